@@ -1,0 +1,1 @@
+//! Turns agent manifests into typed Rust from a build script.

@@ -1,0 +1,3 @@
+//! The `agentbind` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! What the bindings that agentbind generates run on.
