@@ -1,0 +1,5 @@
+//! What only generated code and the other agentbind crates call. It may change in any release.
+
+pub use crate::recipe::path::{Part, Path, Selector};
+pub use crate::recipe::route::Route;
+pub use crate::recipe::syntax::SyntaxError;
