@@ -1,3 +1,42 @@
-//! The `agentbind` command.
+//! The `agentbind` command. Each subcommand is a module with `Arguments` and `run`.
 
-fn main() {}
+mod check;
+mod failure;
+mod generate;
+mod output;
+mod project;
+mod uri;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Checks, draws and runs agent manifests, and generates typed Rust from them
+#[derive(Parser)]
+#[command(name = "agentbind", version, styles = output::HELP_STYLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 100)]
+    color: clap::ColorChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report every problem in manifests
+    Check(check::Arguments),
+    /// Write the Rust bindings of manifests
+    Generate(generate::Arguments),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    output::set_color(cli.color);
+    let outcome = match cli.command {
+        Command::Check(arguments) => check::run(arguments),
+        Command::Generate(arguments) => generate::run(arguments),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

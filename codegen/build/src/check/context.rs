@@ -1,0 +1,64 @@
+//! What every check is given: the files, the options, and a place for diagnostics.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{self, Diagnostic, Severity};
+use crate::load::{Document, Files};
+use crate::pipeline::Options;
+
+/// The state of one run of the checks.
+pub struct Context<'a> {
+    /// Reads what manifests refer to, such as prompts.
+    pub files: &'a Files,
+    /// The user's choices.
+    pub options: &'a Options,
+    diagnostics: Vec<Diagnostic>,
+    /// For each file, the pointers of the values that its schema refused.
+    faults: HashMap<PathBuf, BTreeSet<String>>,
+}
+
+impl<'a> Context<'a> {
+    /// A context with no diagnostics yet.
+    pub fn new(files: &'a Files, options: &'a Options) -> Self {
+        Self { files, options, diagnostics: Vec::new(), faults: HashMap::new() }
+    }
+
+    /// Records a problem, unless it is an allowed warning or lies in a value already refused.
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        let allowed = diagnostic.severity() == Severity::Warning
+            && self.options.allowed.iter().any(|code| code == diagnostic.code());
+        if !allowed && !self.is_in_fault(diagnostic.file(), diagnostic.pointer()) {
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
+    /// Marks a value as refused, so that nothing more is reported at or inside it.
+    pub fn mark_fault(&mut self, document: &Document, pointer: &str) {
+        self.faults.entry(document.path().to_owned()).or_default().insert(pointer.to_owned());
+    }
+
+    /// Whether the value is all as its author wrote it, with no stand-in for a refused part.
+    ///
+    /// A rule that reads one value and reports at another asks this first.
+    pub fn is_sound(&self, document: &Document, pointer: &str) -> bool {
+        let Some(faults) = self.faults.get(document.path()) else { return true };
+        let inside = format!("{pointer}/");
+        let holds_fault =
+            faults.range(inside.clone()..).next().is_some_and(|fault| fault.starts_with(&inside));
+        !holds_fault && !self.is_in_fault(document.path(), pointer)
+    }
+
+    fn is_in_fault(&self, file: &Path, pointer: &str) -> bool {
+        self.faults.get(file).is_some_and(|faults| {
+            faults.contains(pointer)
+                || pointer.match_indices('/').any(|(end, _)| faults.contains(&pointer[..end]))
+        })
+    }
+
+    /// The diagnostics, by file and position.
+    pub fn finish(mut self) -> Vec<Diagnostic> {
+        diagnostic::arrange(&mut self.diagnostics);
+        self.diagnostics
+    }
+}

@@ -1,0 +1,15 @@
+//! The second stage: documents are held against their schemas, then against each format's rules.
+
+mod context;
+mod unique;
+
+pub use context::Context;
+pub use unique::Unique;
+
+use crate::load::Inputs;
+use crate::model::Project;
+
+/// Reports every problem, and resolves as much as it can.
+pub fn project(_cx: &mut Context<'_>, _inputs: &Inputs) -> Project {
+    Project::default()
+}

@@ -1,0 +1,3 @@
+//! The `agent/` codes.
+
+codes! {}

@@ -1,0 +1,47 @@
+//! Every kind of problem, in a file for each area.
+
+use super::Code;
+
+/// Declares a static for each code, and `ALL`.
+macro_rules! codes {
+    ($($name:ident = $severity:ident($id:literal) {
+        summary: $summary:literal,
+        explanation: $explanation:literal,
+        right: $right:expr,
+        wrong: $wrong:expr $(,)?
+    })*) => {
+        $(
+            #[doc = $summary]
+            pub static $name: $crate::diagnostic::Code = $crate::diagnostic::Code {
+                id: $id,
+                severity: $crate::diagnostic::Severity::$severity,
+                summary: $summary,
+                explanation: $explanation,
+                right: $right,
+                wrong: $wrong,
+            };
+        )*
+        pub(super) static ALL: &[&$crate::diagnostic::Code] = &[$(&$name),*];
+    };
+}
+
+pub mod agent;
+pub mod catalog;
+pub mod limit;
+pub mod recipe;
+pub mod schema;
+pub mod syntax;
+pub mod workflow;
+
+/// Every code, in the order of the manual.
+pub fn all() -> impl Iterator<Item = &'static Code> {
+    [syntax::ALL, schema::ALL, agent::ALL, recipe::ALL, workflow::ALL, catalog::ALL, limit::ALL]
+        .into_iter()
+        .flatten()
+        .copied()
+}
+
+/// The code with this id.
+pub fn find(id: &str) -> Option<&'static Code> {
+    all().find(|code| code.id == id)
+}

@@ -1,0 +1,3 @@
+//! The `recipe/` codes.
+
+codes! {}

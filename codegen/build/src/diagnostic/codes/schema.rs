@@ -1,0 +1,69 @@
+//! The `schema/` codes: a file that the JSON Schema of its format refuses.
+
+use crate::diagnostic::Edit::{Add, Remove, Replace};
+
+const AGENT: &str = "triage.agent.yaml";
+const FOLDER: &[(&str, &str)] = &[(
+    AGENT,
+    "\
+universalIdentifier: 6f1c2a9e-3b7d-4c58-9a10-5e2f8d4b7c31
+standardId: 6f1c2a9e-3b7d-4c58-9a10-5e2f8d4b7c31
+name: triage
+label: Triage
+prompt: Sort each ticket by how urgent it is.
+modelId: auto
+responseFormat:
+  type: text
+",
+)];
+
+codes! {
+    MISSING_PROPERTY = Error("schema/missing-property") {
+        summary: "a required property is missing",
+        explanation: "The format requires the property, always or because of a value beside it.",
+        right: FOLDER,
+        wrong: &[Replace(AGENT, "name: triage\nlabel: Triage", "name: triage")],
+    }
+    UNKNOWN_PROPERTY = Error("schema/unknown-property") {
+        summary: "a property is not part of the format",
+        explanation: "The format does not allow this key here. If it is a misspelling of a \
+            required property, that one is not reported as missing too.",
+        right: FOLDER,
+        wrong: &[Replace(AGENT, "label:", "lable:")],
+    }
+    WRONG_TYPE = Error("schema/wrong-type") {
+        summary: "a value has the wrong type",
+        explanation: "The format wants another kind of value here. In YAML, text that looks like \
+            a number, `true`, `false` or `null` needs quotes.",
+        right: FOLDER,
+        wrong: &[Replace(AGENT, "label: Triage", "label: 2024")],
+    }
+    UNKNOWN_VALUE = Error("schema/unknown-value") {
+        summary: "a value is not one of those that the format lists",
+        explanation: "Only the listed values are allowed, and their case matters.",
+        right: FOLDER,
+        wrong: &[Replace(AGENT, "type: text", "type: txt")],
+    }
+    INVALID_VALUE = Error("schema/invalid-value") {
+        summary: "a value breaks a rule of the format",
+        explanation: "The value has the right type, but breaks a pattern, a length, a bound or \
+            another rule. The message names the rule.",
+        right: FOLDER,
+        wrong: &[Replace(AGENT, "name: triage", "name: ticket-triage")],
+    }
+    UNKNOWN_FORMAT = Error("schema/unknown-format") {
+        summary: "a file is of no known format",
+        explanation: "The file was asked for by name, but neither its name, its `$schema` nor its \
+            content says what it is. In a folder, such a file is passed over.",
+        right: FOLDER,
+        wrong: &[Add("notes.yaml", "colour: green\n")],
+    }
+    NO_MANIFESTS = Warning("schema/no-manifests") {
+        summary: "a folder holds no manifests",
+        explanation: "Files are told apart by name: `*.agent.*`, `agents/**/*.manifest.*`, \
+            `*.recipes.*`, `agent-recipes.*`, `*.workflow.*`, `*.tools.*`, `*.openapi.*`, \
+            `*.overrides.*` and `*.schema.*`, each ending in `json`, `jsonc`, `yaml` or `yml`.",
+        right: FOLDER,
+        wrong: &[Remove(AGENT)],
+    }
+}

@@ -1,0 +1,195 @@
+//! Problems in manifests: what they are, where they are, and how they are shown.
+
+mod code;
+pub mod codes;
+mod render;
+mod wording;
+
+use std::fmt;
+use std::path::Path;
+
+pub use code::{Code, Edit};
+pub use wording::{closest, listed, printable, quoted};
+
+use crate::load::{Location, Span};
+
+/// Whether a problem stops the build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Severity {
+    /// No bindings are generated.
+    Error,
+    /// Bindings are generated, but something is unchecked or likely to be a mistake.
+    Warning,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        })
+    }
+}
+
+/// One problem in a manifest. `Display` shows it with its source lines, as rustc would.
+#[derive(Clone)]
+pub struct Diagnostic(Box<Details>);
+
+/// The parts of a diagnostic.
+#[derive(Clone)]
+pub struct Details {
+    /// The kind of problem.
+    pub code: &'static Code,
+    /// What is wrong.
+    pub message: String,
+    /// The text at fault.
+    pub span: Span,
+    /// The JSON Pointer of the value at fault.
+    pub pointer: String,
+    /// Shown beside the text at fault.
+    pub label: Option<String>,
+    /// What to do.
+    pub help: Option<String>,
+    /// Other places that take part in the problem.
+    pub related: Vec<(Span, String)>,
+    /// Text that mends the problem when it is put in place of a span.
+    pub fix: Option<(Span, String)>,
+}
+
+impl Details {
+    /// The message, the label and the help, a line each, for where no source line is shown.
+    pub fn full_message(&self) -> String {
+        let lines = [Some(&self.message), self.label.as_ref(), self.help.as_ref()];
+        lines.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl Diagnostic {
+    /// Whether the problem stops the build.
+    pub fn severity(&self) -> Severity {
+        self.0.code.severity
+    }
+
+    /// The kind of problem, such as `recipe/unknown-field`. `agentbind explain` describes each.
+    pub fn code(&self) -> &str {
+        self.0.code.id
+    }
+
+    /// What is wrong, in one line.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The file, spelled from the path that was given.
+    pub fn file(&self) -> &Path {
+        self.0.span.source.path()
+    }
+
+    /// The line, from 1.
+    pub fn line(&self) -> usize {
+        self.0.span.start().line
+    }
+
+    /// The column, from 1, in characters.
+    pub fn column(&self) -> usize {
+        self.0.span.start().column
+    }
+
+    /// The JSON Pointer of the value at fault. It is empty for a whole file.
+    pub fn pointer(&self) -> &str {
+        &self.0.pointer
+    }
+
+    /// What to do about it, where that is known.
+    pub fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+}
+
+#[doc(hidden)]
+impl Diagnostic {
+    /// A message starts in lower case and has no full stop.
+    pub fn new(code: &'static Code, at: Location, message: impl AsRef<str>) -> Self {
+        Self(Box::new(Details {
+            code,
+            message: printable(message.as_ref()),
+            span: at.span(),
+            pointer: at.pointer(),
+            label: None,
+            help: None,
+            related: Vec::new(),
+            fix: None,
+        }))
+    }
+
+    pub fn with_label(mut self, label: impl AsRef<str>) -> Self {
+        self.0.label = Some(printable(label.as_ref()));
+        self
+    }
+
+    pub fn with_help(mut self, help: impl AsRef<str>) -> Self {
+        self.0.help = Some(printable(help.as_ref()));
+        self
+    }
+
+    pub fn with_related(mut self, at: Location, label: impl AsRef<str>) -> Self {
+        self.0.related.push((at.span(), printable(label.as_ref())));
+        self
+    }
+
+    /// If one of `known` is near to `found`, makes it the help and offers it as a quick fix.
+    pub fn with_suggestion<S: AsRef<str>>(
+        self,
+        found: &str,
+        known: impl IntoIterator<Item = S>,
+    ) -> Self {
+        match closest(found, known) {
+            Some(meant) => self.with_replacement(found, meant.as_ref()),
+            None => self,
+        }
+    }
+
+    /// Asks "did you mean", and offers to put `meant` where the span holds `found`.
+    pub fn with_replacement(mut self, found: &str, meant: &str) -> Self {
+        // Any other character may need an escape, which depends on how the value is quoted.
+        let is_bare = meant.chars().all(|c| c.is_alphanumeric() || "_-.$/".contains(c));
+        if let Some(span) = self.0.span.find(found).filter(|_| is_bare) {
+            self.0.fix = Some((span, meant.to_owned()));
+        }
+        self.with_help(format!("did you mean {}?", quoted(meant)))
+    }
+
+    pub fn details(&self) -> &Details {
+        &self.0
+    }
+
+    pub fn render(&self, color: bool) -> String {
+        render::snippet(&self.0, color)
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.render(false))
+    }
+}
+
+impl fmt::Debug for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (file, line, column) = (self.file().display(), self.line(), self.column());
+        write!(formatter, "{file}:{line}:{column}: {}: {}", self.code(), self.message())
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// Sorts by file and position, and drops repeats: a YAML anchor is checked once for each alias.
+pub fn arrange(diagnostics: &mut Vec<Diagnostic>) {
+    fn key(diagnostic: &Diagnostic) -> (&Path, usize, &str, &str) {
+        let start = diagnostic.0.span.range.start;
+        (diagnostic.file(), start, diagnostic.code(), diagnostic.message())
+    }
+    diagnostics.sort_by(|a, b| key(a).cmp(&key(b)));
+    diagnostics.dedup_by(|a, b| key(a) == key(b));
+}

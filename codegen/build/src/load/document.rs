@@ -1,0 +1,166 @@
+//! A parsed file.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+
+use super::location::Part;
+use super::node::{Content, Node};
+use super::{Cursor, Location, Source, json, kind, scalar, yaml};
+use crate::diagnostic::Diagnostic;
+use crate::diagnostic::codes::syntax;
+
+/// How a file is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    /// JSON, with comments and trailing commas.
+    Json,
+    /// YAML 1.2.
+    Yaml,
+}
+
+impl Syntax {
+    /// The syntax that a file's extension stands for.
+    pub fn of_path(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "json" | "jsonc" => Some(Self::Json),
+            "yaml" | "yml" => Some(Self::Yaml),
+            _ => None,
+        }
+    }
+
+    /// The syntax by the file's extension, or else by its first character.
+    pub fn of(source: &Source) -> Self {
+        Self::of_path(source.path()).unwrap_or_else(|| {
+            let is_json = source.text().trim_start().starts_with(['{', '[', '/']);
+            if is_json { Self::Json } else { Self::Yaml }
+        })
+    }
+}
+
+/// A file's value, which can say where each of its parts was written. Cheap to clone.
+#[derive(Clone)]
+pub struct Document {
+    shared: Arc<Shared>,
+    /// The pointer of the part of the file that counts as the document.
+    root: &'static str,
+}
+
+struct Shared {
+    source: Source,
+    value: Value,
+    /// Most files have no diagnostic, so spans come from a second parse, when one is asked for.
+    tree: OnceLock<Node>,
+}
+
+impl Document {
+    /// Parses a file. A file that does not parse has exactly one diagnostic.
+    pub fn parse(source: Source) -> Result<Self, Diagnostic> {
+        let value = match Syntax::of(&source) {
+            Syntax::Json => json::value(&source),
+            Syntax::Yaml => yaml::parse(&source).map(|tree| tree.to_value()),
+        };
+        let value = value.map_err(|error| merge_conflict(&source).unwrap_or(error))?;
+        // YAML reads a file that is one big conflict as a string.
+        if let Some(conflict) = value.as_str().and_then(|_| merge_conflict(&source)) {
+            return Err(conflict);
+        }
+        Ok(Self { shared: Arc::new(Shared { source, value, tree: OnceLock::new() }), root: "" })
+    }
+
+    /// The result of a saved JSON-RPC response. Any other document stays as it is.
+    pub(super) fn without_envelope(self) -> Self {
+        let value = self.value();
+        let is_envelope = value.get("tools").is_none() && value.get("result").is_some();
+        if is_envelope { Self { root: "/result", ..self } } else { self }
+    }
+
+    /// The value.
+    pub fn value(&self) -> &Value {
+        self.shared.value.pointer(self.root).unwrap_or(&self.shared.value)
+    }
+
+    /// The text.
+    pub fn source(&self) -> &Source {
+        &self.shared.source
+    }
+
+    /// The path, as it was given or found.
+    pub fn path(&self) -> &Path {
+        self.source().path()
+    }
+
+    /// The folder that holds the file. It is empty for a bare file name.
+    pub fn folder(&self) -> &Path {
+        self.path().parent().unwrap_or(Path::new(""))
+    }
+
+    /// The file's name without kind and extension: `market` for `market.tools.json`.
+    pub fn stem(&self) -> String {
+        kind::stem(self.path())
+    }
+
+    /// The value at a JSON Pointer.
+    pub fn at(&self, pointer: &str) -> Location {
+        Location::new(self, pointer, Part::Value)
+    }
+
+    /// The key of the value at a JSON Pointer. An item of an array stands for its own key.
+    pub fn key(&self, pointer: &str) -> Location {
+        Location::new(self, pointer, Part::Key)
+    }
+
+    /// Bytes of the string at a JSON Pointer, counted in the string's value.
+    pub fn within(&self, pointer: &str, range: Range<usize>) -> Location {
+        Location::new(self, pointer, Part::Within(range))
+    }
+
+    /// What lies at a byte offset of the text.
+    pub fn cursor(&self, offset: usize) -> Option<Cursor> {
+        let (pointer, on_key) = self.tree().locate(offset, String::new());
+        let node = self.tree().find(&pointer).node;
+        let offset = node.as_str().filter(|_| !on_key).map_or(0, |text| {
+            let offsets = scalar::offsets(self.source().text(), node.range.clone(), text);
+            offsets.partition_point(|&written| written < offset).min(text.len())
+        });
+        Some(Cursor { pointer: pointer.strip_prefix(self.root)?.to_owned(), on_key, offset })
+    }
+
+    pub(super) fn root(&self) -> &str {
+        self.root
+    }
+
+    pub(super) fn tree(&self) -> &Node {
+        self.shared.tree.get_or_init(|| {
+            let tree = match Syntax::of(self.source()) {
+                Syntax::Json => json::parse(self.source()),
+                Syntax::Yaml => yaml::parse(self.source()),
+            };
+            tree.unwrap_or_else(|_| Node::new(0..0, Content::Scalar(Value::Null)))
+        })
+    }
+}
+
+impl fmt::Debug for Document {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.source().fmt(formatter)
+    }
+}
+
+/// A marker makes the parser fail, but with a message about something else.
+fn merge_conflict(source: &Source) -> Option<Diagnostic> {
+    let mut start = 0;
+    for line in source.text().split('\n') {
+        if line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>") || line == "=======" {
+            let at = source.at(start..start + line.len());
+            let message = "the file holds a merge conflict marker";
+            let error = Diagnostic::new(&syntax::MERGE_CONFLICT, at, message);
+            return Some(error.with_help("keep one side, and remove the markers"));
+        }
+        start += line.len() + 1;
+    }
+    None
+}

@@ -1,0 +1,153 @@
+//! The documents of a project, each with its kind.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::walk::Walk;
+use super::{Document, Files, Kind, Location, ReadError};
+use crate::diagnostic::Diagnostic;
+use crate::diagnostic::codes::schema;
+
+/// The manifests, catalogs and schemas that some paths lead to, in the order of their paths.
+#[derive(Default)]
+pub struct Inputs {
+    /// A file that did not parse has no document.
+    found: BTreeMap<PathBuf, (Kind, Option<Document>)>,
+    /// The folders in which a catalog did not parse.
+    incomplete: BTreeSet<PathBuf>,
+}
+
+impl Inputs {
+    /// Walks each folder and reads each file. Recipes and overrides bring the catalogs beside them.
+    pub fn load(paths: &[PathBuf], files: &Files) -> (Self, Vec<Diagnostic>) {
+        let mut loader = Loader { inputs: Self::default(), files, problems: Vec::new() };
+        let mut need_catalogs = BTreeSet::new();
+        for path in paths {
+            let is_virtual_folder =
+                || files.overlays_under(path).next().is_some() && files.overlaid(path).is_none();
+            if path.is_dir() || is_virtual_folder() {
+                loader.folder(path);
+            } else if let Some(Kind::Recipes | Kind::Overrides) = loader.named(path) {
+                need_catalogs.extend(path.parent());
+            }
+        }
+        for folder in need_catalogs {
+            for path in Walk::shallow(folder, files).files {
+                if let Some(kind) = Kind::of_path(&path).filter(|kind| kind.is_catalog()) {
+                    loader.read(&path, kind);
+                }
+            }
+        }
+        (loader.inputs, loader.problems)
+    }
+
+    /// Every document that parsed.
+    pub fn all(&self) -> impl Iterator<Item = (Kind, &Document)> {
+        self.found.values().filter_map(|(kind, document)| Some((*kind, document.as_ref()?)))
+    }
+
+    /// The documents of one kind.
+    pub fn of(&self, wanted: Kind) -> impl Iterator<Item = &Document> {
+        self.all().filter(move |(kind, _)| *kind == wanted).map(|(_, document)| document)
+    }
+
+    /// What is known of one file.
+    pub fn get(&self, path: &Path) -> Option<(Kind, Option<&Document>)> {
+        self.found.get(path).map(|(kind, document)| (*kind, document.as_ref()))
+    }
+
+    /// The paths of all files, whether or not they parsed.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.found.keys().map(PathBuf::as_path)
+    }
+
+    /// Whether a catalog in this folder did not parse, so that a missing tool proves nothing.
+    pub fn has_broken_catalog(&self, folder: &Path) -> bool {
+        self.incomplete.contains(folder)
+    }
+}
+
+struct Loader<'a> {
+    inputs: Inputs,
+    files: &'a Files,
+    problems: Vec<Diagnostic>,
+}
+
+impl Loader<'_> {
+    fn folder(&mut self, root: &Path) {
+        let walk = Walk::deep(root, self.files);
+        for path in &walk.files {
+            match Kind::of_path(path) {
+                Some(kind) => self.read(path, kind),
+                None => self.read_if_declared(path),
+            }
+        }
+        for (path, error) in walk.unreadable {
+            if self.files.overlays_under(&path).next().is_none() {
+                self.problems.push(ReadError::Io(error).into_diagnostic(&path));
+            }
+        }
+        if self.problems.is_empty() && self.inputs.found.is_empty() {
+            let message = format!("there are no manifests in `{}`", root.display());
+            let warning = Diagnostic::new(&schema::NO_MANIFESTS, Location::path(root), message);
+            self.problems.push(warning.with_help(NAMING));
+        }
+    }
+
+    fn named(&mut self, path: &Path) -> Option<Kind> {
+        if let Some(kind) = Kind::of_path(path) {
+            self.read(path, kind);
+            return Some(kind);
+        }
+        let document = self.files.document(path).map_err(|error| self.problems.push(error)).ok()?;
+        let kind = Kind::declared(document.source().text(), document.value())
+            .or_else(|| Kind::of_content(document.value()));
+        match kind {
+            Some(kind) => self.add(path, kind, Ok(document)),
+            None => {
+                let message = "this is not an agent, recipes, a workflow, a catalog or a schema";
+                let error = Diagnostic::new(&schema::UNKNOWN_FORMAT, document.at(""), message);
+                self.problems.push(error.with_help(NAMING));
+            }
+        }
+        kind
+    }
+
+    fn read(&mut self, path: &Path, kind: Kind) {
+        if !self.inputs.found.contains_key(path) {
+            self.add(path, kind, self.files.document(path));
+        }
+    }
+
+    /// Any other JSON or YAML file may be unrelated, so its faults count only if it names a format.
+    fn read_if_declared(&mut self, path: &Path) {
+        let Ok(source) = self.files.text(path) else { return };
+        let Some(likely) = Kind::named_in_text(source.text()) else { return };
+        match Document::parse(source) {
+            Ok(document) => {
+                if let Some(kind) = Kind::declared(document.source().text(), document.value()) {
+                    self.add(path, kind, Ok(document));
+                }
+            }
+            error => self.add(path, likely, error),
+        }
+    }
+
+    fn add(&mut self, path: &Path, kind: Kind, parsed: Result<Document, Diagnostic>) {
+        let document = match parsed {
+            Ok(document) if kind == Kind::Tools => Some(document.without_envelope()),
+            Ok(document) => Some(document),
+            Err(error) => {
+                self.problems.push(error);
+                if kind.is_catalog() {
+                    self.inputs.incomplete.extend(path.parent().map(Path::to_owned));
+                }
+                None
+            }
+        };
+        self.inputs.found.insert(path.to_owned(), (kind, document));
+    }
+}
+
+const NAMING: &str = "name a file for its kind, as in `a.recipes.json`, `a.workflow.yaml`, \
+    `a.agent.json` or `a.tools.json`";

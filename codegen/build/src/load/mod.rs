@@ -1,0 +1,27 @@
+//! The first stage: files become values that know where each part was written.
+
+mod decode;
+mod document;
+mod files;
+mod inputs;
+mod json;
+mod kind;
+mod location;
+mod node;
+pub mod pointer;
+mod scalar;
+mod source;
+mod walk;
+mod yaml;
+
+pub use document::{Document, Syntax};
+pub use files::{Files, ReadError};
+pub use inputs::Inputs;
+pub use kind::Kind;
+pub use location::{Cursor, Location};
+pub use source::{Position, Source, Span};
+
+/// The most bytes that a file may take, also once its YAML aliases are expanded.
+const MAX_BYTES: usize = 16 << 20;
+/// The most arrays and objects that may lie one inside another.
+const MAX_DEPTH: usize = 128;

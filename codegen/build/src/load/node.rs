@@ -1,0 +1,122 @@
+//! A value together with the span of each of its parts.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::{MAX_DEPTH, Source, pointer};
+use crate::diagnostic::codes::{limit, syntax};
+use crate::diagnostic::{Diagnostic, quoted};
+
+/// Cloning shares the content, which is how a YAML alias costs nothing until it is measured.
+#[derive(Clone)]
+pub(super) struct Node {
+    pub range: Range<usize>,
+    pub content: Arc<Content>,
+}
+
+pub(super) enum Content {
+    Scalar(Value),
+    List(Vec<Node>),
+    Map(Entries),
+}
+
+/// For each key, its span and its value.
+pub(super) type Entries = IndexMap<String, (Range<usize>, Node)>;
+
+/// The node at a pointer, or the last one on the way there.
+pub(super) struct Found<'a> {
+    pub node: &'a Node,
+    pub key: Option<Range<usize>>,
+    pub is_exact: bool,
+}
+
+impl Node {
+    pub fn new(range: Range<usize>, content: Content) -> Self {
+        Self { range, content: Arc::new(content) }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        match &*self.content {
+            Content::Scalar(value) => value.as_str(),
+            _ => None,
+        }
+    }
+
+    pub fn to_value(&self) -> Value {
+        match &*self.content {
+            Content::Scalar(value) => value.clone(),
+            Content::List(items) => items.iter().map(Self::to_value).collect(),
+            Content::Map(entries) => {
+                entries.iter().map(|(key, (_, node))| (key.clone(), node.to_value())).collect()
+            }
+        }
+    }
+
+    pub fn find(&self, pointer: &str) -> Found<'_> {
+        let mut found = Found { node: self, key: None, is_exact: true };
+        for segment in pointer::segments(pointer) {
+            let next = match &*found.node.content {
+                Content::Scalar(_) => None,
+                Content::List(items) => {
+                    segment.parse().ok().and_then(|i: usize| items.get(i)).map(|node| (None, node))
+                }
+                Content::Map(entries) => {
+                    entries.get(&*segment).map(|(key, node)| (Some(key.clone()), node))
+                }
+            };
+            match next {
+                Some((key, node)) => (found.key, found.node) = (key, node),
+                None => return Found { is_exact: false, ..found },
+            }
+        }
+        found
+    }
+
+    /// The pointer of the innermost value or key that touches an offset, and whether it is a key.
+    pub fn locate(&self, offset: usize, here: String) -> (String, bool) {
+        let touches = |range: &Range<usize>| (range.start..=range.end).contains(&offset);
+        match &*self.content {
+            Content::Scalar(_) => {}
+            Content::List(items) => {
+                if let Some(index) = items.iter().rposition(|item| touches(&item.range)) {
+                    return items[index].locate(offset, format!("{here}/{index}"));
+                }
+            }
+            Content::Map(entries) => {
+                for (key, (key_range, node)) in entries.iter().rev() {
+                    if touches(key_range) {
+                        return (pointer::join(&here, key), true);
+                    } else if touches(&node.range) {
+                        return node.locate(offset, pointer::join(&here, key));
+                    }
+                }
+            }
+        }
+        (here, false)
+    }
+}
+
+pub(super) fn duplicate_key(
+    source: &Source,
+    key: &str,
+    first: Range<usize>,
+    second: Range<usize>,
+) -> Diagnostic {
+    let message = format!("the key {} appears twice in one object", quoted(key));
+    Diagnostic::new(&syntax::DUPLICATE_KEY, source.at(second), message)
+        .with_related(source.at(first), "first here")
+        .with_help("remove one of the duplicates, or merge them")
+}
+
+pub(super) fn too_deep(source: &Source, at: Range<usize>) -> Diagnostic {
+    let message = format!("nesting goes past the limit of {MAX_DEPTH} levels");
+    Diagnostic::new(&limit::NESTING, source.at(at), message)
+}
+
+pub(super) fn empty(source: &Source) -> Diagnostic {
+    Diagnostic::new(&syntax::EMPTY, source.at(0..0), "the file is empty")
+        .with_help("write the manifest, or remove the file")
+}

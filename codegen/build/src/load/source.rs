@@ -1,0 +1,122 @@
+//! The text of a file, and positions in it.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::Location;
+
+/// The text of a file, with `\n` for every line end and no byte-order mark. Cheap to clone.
+#[derive(Clone)]
+pub struct Source(Arc<Shared>);
+
+struct Shared {
+    path: PathBuf,
+    text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+/// A line and a column, both from 1. Columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// The line.
+    pub line: usize,
+    /// The column.
+    pub column: usize,
+}
+
+impl Source {
+    /// Evens out the line ends, so that a checkout with CRLF gives the same bindings.
+    pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
+        let mut text = text.into();
+        text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        Self(Arc::new(Shared { path: path.into(), text, line_starts: OnceLock::new() }))
+    }
+
+    /// The path, as it was given or found.
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    /// The text.
+    pub fn text(&self) -> &str {
+        &self.0.text
+    }
+
+    /// The location of these bytes of the text.
+    pub fn at(&self, range: Range<usize>) -> Location {
+        self.span(range).into()
+    }
+
+    /// These bytes of the text, moved to the nearest that exist and split no character.
+    pub fn span(&self, range: Range<usize>) -> Span {
+        let text = self.text();
+        let boundary = |offset: usize| {
+            (offset..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len())
+        };
+        let range = boundary(range.start)..boundary(range.end.max(range.start));
+        Span { source: self.clone(), range }
+    }
+
+    /// The bytes of a line, without its line end. A line past the last is empty.
+    pub fn line_range(&self, line: usize) -> Range<usize> {
+        let (starts, end) = (self.line_starts(), self.text().len());
+        let start = starts.get(line.saturating_sub(1)).map_or(end, |&start| start);
+        start..starts.get(line.max(1)).map_or(end, |next| next - 1)
+    }
+
+    fn position(&self, offset: usize) -> Position {
+        let starts = self.line_starts();
+        let line = starts.partition_point(|&start| start <= offset);
+        Position { line, column: self.text()[starts[line - 1]..offset].chars().count() + 1 }
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.0.line_starts.get_or_init(|| {
+            let after_breaks = self.text().match_indices('\n').map(|(at, _)| at + 1);
+            std::iter::once(0).chain(after_breaks).collect()
+        })
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path().fmt(formatter)
+    }
+}
+
+/// A stretch of a file's text.
+#[derive(Clone, Debug)]
+pub struct Span {
+    /// The file.
+    pub source: Source,
+    /// The bytes.
+    pub range: Range<usize>,
+}
+
+impl Span {
+    /// The text, as it is written.
+    pub fn text(&self) -> &str {
+        &self.source.text()[self.range.clone()]
+    }
+
+    /// Where it starts.
+    pub fn start(&self) -> Position {
+        self.source.position(self.range.start)
+    }
+
+    /// The position just after it.
+    pub fn end(&self) -> Position {
+        self.source.position(self.range.end)
+    }
+
+    /// The first part of it that is this text.
+    pub fn find(&self, text: &str) -> Option<Self> {
+        let start = self.range.start + self.text().find(text).filter(|_| !text.is_empty())?;
+        Some(self.source.span(start..start + text.len()))
+    }
+}

@@ -1,0 +1,54 @@
+//! Runs the stages in order, for the build script, the command line and the language server.
+
+use std::path::PathBuf;
+
+use crate::check::{self, Context};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::load::{Files, Inputs};
+use crate::model::Project;
+
+/// What a user can choose without editing a manifest.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The ids of the recipes to check and generate. Empty selects all.
+    pub recipes: Vec<String>,
+    /// The codes of the warnings to leave out.
+    pub allowed: Vec<String>,
+    /// Whether generated types implement `JsonSchema`.
+    pub json_schema: bool,
+}
+
+impl Options {
+    /// Whether the recipe with this id is wanted.
+    pub fn selects(&self, recipe: &str) -> bool {
+        self.recipes.is_empty() || self.recipes.iter().any(|id| id == recipe)
+    }
+}
+
+/// All that is known about a set of manifests.
+pub struct Analysis {
+    /// The files that were found.
+    pub inputs: Inputs,
+    /// Complete if there are no errors, and otherwise as much as could be made out.
+    pub project: Project,
+    /// Every problem, by file and position.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Analysis {
+    /// Whether the project is unfit to generate from or to run.
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity() == Severity::Error)
+    }
+}
+
+/// Loads and checks these files and folders as one project.
+pub fn analyze(paths: &[PathBuf], files: &Files, options: &Options) -> Analysis {
+    let (inputs, problems) = Inputs::load(paths, files);
+    let mut cx = Context::new(files, options);
+    for problem in problems {
+        cx.report(problem);
+    }
+    let project = check::project(&mut cx, &inputs);
+    Analysis { inputs, project, diagnostics: cx.finish() }
+}

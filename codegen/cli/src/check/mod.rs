@@ -1,0 +1,107 @@
+//! `agentbind check`.
+
+mod sarif;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use agentbind_build::internal::load::Files;
+use agentbind_build::internal::{analyze, diagnostic};
+use agentbind_build::{Diagnostic, Severity};
+use serde_json::json;
+
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, counted};
+use crate::project::Selection;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Manifests, or folders of them. Each folder is a project of its own
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// How to show the diagnostics
+    #[arg(long, value_enum, default_value_t = Format::Human)]
+    format: Format,
+
+    /// Fail on warnings too
+    #[arg(long)]
+    deny_warnings: bool,
+
+    #[command(flatten)]
+    selection: Selection,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// With source lines, on standard error
+    Human,
+    /// One JSON object a line
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let options = arguments.selection.options()?;
+    let mut diagnostics = Vec::new();
+    let mut files = 0;
+    for paths in projects(&arguments.paths) {
+        let mut analysis = analyze(&paths, &Files::default(), &options);
+        files += analysis.inputs.paths().count();
+        diagnostics.append(&mut analysis.diagnostics);
+    }
+    diagnostic::arrange(&mut diagnostics);
+
+    match arguments.format {
+        Format::Human => output::diagnostics(&diagnostics),
+        Format::Json => output::print(&diagnostics.iter().map(json_line).collect::<String>())?,
+        Format::Sarif => output::print(&format!("{:#}\n", sarif::log(&diagnostics)))?,
+    }
+
+    let errors = diagnostics.iter().filter(|d| d.severity() == Severity::Error).count();
+    let warnings = diagnostics.len() - errors;
+    let fails = errors > 0 || arguments.deny_warnings && warnings > 0;
+    let tally = format!("{}, {}", counted(errors, "error"), counted(warnings, "warning"));
+    match (arguments.format, fails) {
+        (Format::Human, true) => Err(Failure::input(format!(
+            "the check failed: {tally}\nFor more about a code, run `agentbind explain {}`",
+            diagnostics[0].code()
+        ))),
+        (Format::Human, false) => {
+            output::status("Checked", &format!("{}: {tally}", counted(files, "file")));
+            Ok(())
+        }
+        (_, true) => Err(Failure::Reported),
+        (_, false) => Ok(()),
+    }
+}
+
+/// Each folder is a project, and so are the files that are named from one folder.
+fn projects(paths: &[PathBuf]) -> Vec<Vec<PathBuf>> {
+    let mut projects: BTreeMap<(bool, &Path), Vec<PathBuf>> = BTreeMap::new();
+    for path in paths {
+        let key = if path.is_dir() { (true, &**path) } else { (false, path.parent().unwrap_or(path)) };
+        projects.entry(key).or_default().push(path.clone());
+    }
+    projects.into_values().collect()
+}
+
+fn json_line(diagnostic: &Diagnostic) -> String {
+    let mut object = json!({
+        "severity": diagnostic.severity().to_string(),
+        "code": diagnostic.code(),
+        "message": diagnostic.message(),
+        "file": diagnostic.file().to_string_lossy(),
+        "line": diagnostic.line(),
+        "column": diagnostic.column(),
+        "pointer": diagnostic.pointer(),
+    });
+    if let Some(label) = &diagnostic.details().label {
+        object["label"] = label.as_str().into();
+    }
+    if let Some(help) = diagnostic.help() {
+        object["help"] = help.into();
+    }
+    format!("{object}\n")
+}

@@ -1,0 +1,36 @@
+//! How a command fails, and the exit status of each way.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use crate::output;
+
+/// What every command returns.
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// Status 1. The command has already said why.
+    Reported,
+    /// Status 1: the input is at fault, or a run failed.
+    Input(String),
+    /// Status 2: the command was called wrongly.
+    Usage(String),
+}
+
+impl Failure {
+    pub fn input(message: impl Display) -> Self {
+        Self::Input(message.to_string())
+    }
+
+    pub fn usage(message: impl Display) -> Self {
+        Self::Usage(message.to_string())
+    }
+
+    pub fn report(self) -> ExitCode {
+        if let Self::Input(message) | Self::Usage(message) = &self {
+            output::error(message);
+        }
+        ExitCode::from(if matches!(self, Self::Usage(_)) { 2 } else { 1 })
+    }
+}

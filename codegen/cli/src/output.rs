@@ -1,0 +1,71 @@
+//! Results go to standard output, and all else to standard error.
+//!
+//! As in cargo, `NO_COLOR` is honoured and a closed pipe is no error, so nothing here panics as
+//! `println!` would.
+
+use std::io::{self, Write};
+
+use agentbind_build::Diagnostic;
+use agentbind_build::internal::diagnostic::printable;
+use anstream::{AutoStream, ColorChoice};
+use clap::builder::styling::{AnsiColor, Style, Styles};
+
+use crate::failure::{Failure, Outcome};
+
+const GREEN: Style = AnsiColor::BrightGreen.on_default().bold();
+const CYAN: Style = AnsiColor::BrightCyan.on_default().bold();
+const RED: Style = AnsiColor::BrightRed.on_default().bold();
+
+pub const HELP_STYLES: Styles = Styles::styled()
+    .header(GREEN)
+    .usage(GREEN)
+    .literal(CYAN)
+    .placeholder(AnsiColor::Cyan.on_default())
+    .error(RED);
+
+pub fn set_color(choice: clap::ColorChoice) {
+    match choice {
+        clap::ColorChoice::Auto => {}
+        clap::ColorChoice::Always => ColorChoice::Always.write_global(),
+        clap::ColorChoice::Never => ColorChoice::Never.write_global(),
+    }
+}
+
+/// Writes a result to standard output, exactly as it is.
+pub fn print(text: &str) -> Outcome {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::input(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A line of progress, such as `     Checked 3 files`.
+pub fn status(verb: &str, message: &str) {
+    to_stderr(&format!("{GREEN}{verb:>12}{GREEN:#} {}\n", printable(message)));
+}
+
+pub fn error(message: &str) {
+    let lines: Vec<_> = message.lines().map(printable).collect();
+    to_stderr(&format!("{RED}error{RED:#}: {}\n", lines.join("\n")));
+}
+
+/// Shows diagnostics with their source lines.
+pub fn diagnostics(diagnostics: &[Diagnostic]) {
+    let color = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+    for diagnostic in diagnostics {
+        to_stderr(&(diagnostic.render(color) + "\n\n"));
+    }
+}
+
+fn to_stderr(text: &str) {
+    // If this fails, there is nowhere left to say so.
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+/// `1 file` or `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
