@@ -24,7 +24,13 @@ impl Unique {
     }
 
     /// Takes an id and the Rust names made from it. Reports it and returns false if one is taken.
-    pub fn claim(&mut self, cx: &mut Context<'_>, id: &str, names: &[&Ident], at: Location) -> bool {
+    pub fn claim(
+        &mut self,
+        cx: &mut Context<'_>,
+        id: &str,
+        names: &[&Ident],
+        at: Location,
+    ) -> bool {
         let noun = self.noun;
         if let Some(first) = self.ids.get(id) {
             let message = format!("the {noun} {} is used twice", quoted(id));

@@ -26,7 +26,9 @@ pub(super) fn decode(path: &Path, bytes: Vec<u8>) -> Result<Source, Diagnostic> 
         refusal(at, &format!("the file's encoding is not valid {encoding}"))
     })?;
     match source.text().find('\0') {
-        Some(at) => Err(refusal(source.at(at..at + 1), "the file holds a NUL byte, so it is not text")),
+        Some(at) => {
+            Err(refusal(source.at(at..at + 1), "the file holds a NUL byte, so it is not text"))
+        }
         None => Ok(source),
     }
 }

@@ -20,7 +20,12 @@ pub(super) trait Tree: Sized {
     fn list(items: Vec<Self>, range: Range<usize>) -> Self;
     fn map(entries: Self::Entries, range: Range<usize>) -> Self;
     /// If the key is taken, fails with its earlier span, as far as that is known.
-    fn insert(self, into: &mut Self::Entries, key: String, at: Range<usize>) -> Option<Range<usize>>;
+    fn insert(
+        self,
+        into: &mut Self::Entries,
+        key: String,
+        at: Range<usize>,
+    ) -> Option<Range<usize>>;
 }
 
 impl Tree for Value {
@@ -38,7 +43,12 @@ impl Tree for Value {
         Self::Object(entries)
     }
 
-    fn insert(self, into: &mut Self::Entries, key: String, at: Range<usize>) -> Option<Range<usize>> {
+    fn insert(
+        self,
+        into: &mut Self::Entries,
+        key: String,
+        at: Range<usize>,
+    ) -> Option<Range<usize>> {
         into.insert(key, self).map(|_| at)
     }
 }
@@ -194,8 +204,9 @@ impl<'a> Parser<'a> {
             token => {
                 let error = self.expected(&format!("`,` or `{}`", close.as_str()));
                 Err(match token {
-                    Token::String(_) | Token::OpenBrace | Token::OpenBracket => error
-                        .with_related(self.source.at(end..end), "a comma may be missing here"),
+                    Token::String(_) | Token::OpenBrace | Token::OpenBracket => {
+                        error.with_related(self.source.at(end..end), "a comma may be missing here")
+                    }
                     _ => error,
                 })
             }
@@ -257,10 +268,14 @@ impl<'a> Parser<'a> {
         };
         let error = self.error(start..end, &message);
         match span.text().chars().next() {
-            Some('\'' | '“' | '”' | '‘' | '’') => error.with_help("JSON takes straight double quotes"),
+            Some('\'' | '“' | '”' | '‘' | '’') => {
+                error.with_help("JSON takes straight double quotes")
+            }
             Some('#') => error.with_help("a comment starts with `//`"),
             Some('\\') => error.with_help("write a backslash as `\\\\`"),
-            Some('<') => error.with_help("this may be a web page that was saved in place of the file"),
+            Some('<') => {
+                error.with_help("this may be a web page that was saved in place of the file")
+            }
             Some('`') => error.with_help("remove the Markdown code fence"),
             _ => error,
         }

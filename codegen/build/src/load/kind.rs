@@ -71,7 +71,9 @@ impl Kind {
     pub(super) fn named_in_text(text: &str) -> Option<Self> {
         text.split("$schema").skip(1).find_map(|rest| {
             let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "\"':=".contains(c));
-            Self::of_schema_url(rest.split(|c: char| c.is_whitespace() || "\"',}".contains(c)).next()?)
+            Self::of_schema_url(
+                rest.split(|c: char| c.is_whitespace() || "\"',}".contains(c)).next()?,
+            )
         })
     }
 
@@ -92,7 +94,8 @@ impl Kind {
     /// The kind that a value looks like, even with a mistake in it.
     pub(super) fn of_content(value: &Value) -> Option<Self> {
         let has = |keys: &[&str]| keys.iter().filter(|&&key| value.get(key).is_some()).count();
-        let is_tool_list = |list: &Value| list.get(0).is_some_and(|t| t.get("inputSchema").is_some());
+        let is_tool_list =
+            |list: &Value| list.get(0).is_some_and(|t| t.get("inputSchema").is_some());
         Some(if has(&["recipes", "generated_at"]) > 0 {
             Self::Recipes
         } else if has(&["steps", "start", "command"]) > 1 {

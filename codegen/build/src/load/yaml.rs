@@ -25,7 +25,7 @@ pub(super) fn parse(source: &Source) -> Result<Node, Diagnostic> {
             (Event::StreamEnd { .. }, _) => return document.ok_or_else(|| node::empty(source)),
             (Event::DocumentStart { .. }, start) => match reader.next()? {
                 // A stray `---` starts a document with nothing in it.
-                (Event::Scalar { style: ScalarStyle::Plain, value, .. }, range)
+                (Event::Scalar { style: ScalarStyle::Plain { .. }, value, .. }, range)
                     if range.is_empty() || value.is_empty() => {}
                 _ if document.is_some() => {
                     let message = "the file holds several YAML documents";
@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
                 self.size += value.len() + 1;
                 let value = match (tag, style) {
                     (Some(Core::Text), _) => Value::String(value.into_owned()),
-                    (Some(Core::Other), _) | (None, ScalarStyle::Plain) => {
+                    (Some(Core::Other), _) | (None, ScalarStyle::Plain { .. }) => {
                         self.plain(&value, &range)?
                     }
                     (None, _) => Value::String(value.into_owned()),
@@ -141,10 +141,11 @@ impl<'a> Reader<'a> {
         loop {
             let (event, at) = self.next()?;
             if matches!(event, Event::MappingEnd { .. }) {
-                let entries = if merges.is_empty() { entries } else { self.merge(entries, merges)? };
+                let entries =
+                    if merges.is_empty() { entries } else { self.merge(entries, merges)? };
                 return Ok(Node::new(self.closed(range, &at), Content::Map(entries)));
             }
-            let is_merge = event.scalar() == Some(("<<", ScalarStyle::Plain));
+            let is_merge = matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. })));
             let key = self.key((event, at.clone()), depth)?;
             let value = self.next()?;
             range.end = value.1.end.max(at.end);

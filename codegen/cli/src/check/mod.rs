@@ -81,7 +81,8 @@ pub fn run(arguments: Arguments) -> Outcome {
 fn projects(paths: &[PathBuf]) -> Vec<Vec<PathBuf>> {
     let mut projects: BTreeMap<(bool, &Path), Vec<PathBuf>> = BTreeMap::new();
     for path in paths {
-        let key = if path.is_dir() { (true, &**path) } else { (false, path.parent().unwrap_or(path)) };
+        let key =
+            if path.is_dir() { (true, &**path) } else { (false, path.parent().unwrap_or(path)) };
         projects.entry(key).or_default().push(path.clone());
     }
     projects.into_values().collect()
