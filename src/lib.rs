@@ -3,4 +3,6 @@
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+mod atomic;
 pub mod recipe;
+pub mod workflow;

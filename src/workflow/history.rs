@@ -1,0 +1,83 @@
+//! The record of a run.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Outcome;
+
+/// One thing that happened in a run. `S` is the workflow's `Step`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Entry<'a, S> {
+    /// The step that the run was at.
+    pub step: S,
+    /// What happened.
+    pub event: &'a Event,
+}
+
+/// What happened at a step.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[non_exhaustive]
+pub enum Event {
+    /// The step made a report that was accepted.
+    #[non_exhaustive]
+    Reported {
+        /// How it ended.
+        outcome: Outcome,
+        /// Its summary.
+        summary: String,
+        /// How many calls it counted through its [`Context`](super::Context).
+        tool_calls: u32,
+    },
+    /// The step's report broke a rule of the workflow, so the step runs again.
+    #[non_exhaustive]
+    Refused {
+        /// The rule that it broke.
+        reason: String,
+    },
+    /// The gate approved the artifact.
+    #[non_exhaustive]
+    Approved {
+        /// What the reviewer added.
+        feedback: String,
+    },
+    /// The gate sent the artifact back.
+    #[non_exhaustive]
+    Rejected {
+        /// What the reviewer asked for.
+        feedback: String,
+    },
+    /// The step was entered more than `maxStepVisits` times, so the run paused.
+    VisitLimit,
+    /// The paused run was resumed.
+    #[non_exhaustive]
+    Resumed {
+        /// What it was resumed with.
+        input: String,
+    },
+    /// The finished run was started again.
+    Restarted,
+}
+
+/// Writes the kind of event in a word or two, without its text.
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Reported { outcome, .. } => outcome.as_str(),
+            Self::Refused { .. } => "refused",
+            Self::Approved { .. } => "approved",
+            Self::Rejected { .. } => "rejected",
+            Self::VisitLimit => "visit limit",
+            Self::Resumed { .. } => "resumed",
+            Self::Restarted => "restarted",
+        })
+    }
+}
+
+impl<S: fmt::Display> fmt::Display for Entry<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.step, self.event)
+    }
+}

@@ -1,0 +1,114 @@
+//! The static description of a workflow, which generated code declares.
+
+use super::{Context, Gate, Outcome, Permissions, Prompt, Report, Review, Target, Verdict};
+
+/// What a workflow's manifest says. Steps refer to each other by their place in `steps`.
+///
+/// Fields may be added, so only generated code makes one.
+#[derive(Debug)]
+pub struct WorkflowInfo {
+    /// Its `id`.
+    pub id: &'static str,
+    /// The slash command that starts it in Pi.
+    pub command: &'static str,
+    /// What it is for.
+    pub description: &'static str,
+    /// The first step.
+    pub start: usize,
+    /// Its `maxStepVisits`.
+    pub max_step_visits: u32,
+    /// Its `summaryMaxChars`.
+    pub summary_max_chars: usize,
+    /// Its steps, in file order.
+    pub steps: &'static [StepInfo],
+}
+
+impl WorkflowInfo {
+    #[doc(hidden)]
+    pub const DEFAULT: Self = Self {
+        id: "",
+        command: "",
+        description: "",
+        start: 0,
+        max_step_visits: 0,
+        summary_max_chars: 0,
+        steps: &[],
+    };
+
+    pub(super) fn position(&self, step: &str) -> Option<usize> {
+        self.steps.iter().position(|info| info.id == step)
+    }
+}
+
+/// What a workflow's manifest says of one step.
+///
+/// Fields may be added, so only generated code makes one.
+#[derive(Debug)]
+pub struct StepInfo {
+    /// Its key in `steps`.
+    pub id: &'static str,
+    /// Its `title`, or else its id.
+    pub title: &'static str,
+    /// The contents of its prompt file.
+    pub prompt: Prompt,
+    /// Its `agent`.
+    pub agent: Option<&'static str>,
+    /// Its `maxToolCalls`.
+    pub max_tool_calls: Option<u32>,
+    /// Its `permissions`, and the roots of its `workspace`.
+    pub permissions: Permissions,
+    /// Its `gate`.
+    pub gate: Option<Gate>,
+    /// Its `transitions`.
+    pub transitions: &'static [(Outcome, Target<usize>)],
+}
+
+impl StepInfo {
+    #[doc(hidden)]
+    pub const DEFAULT: Self = Self {
+        id: "",
+        title: "",
+        prompt: Prompt::declare(""),
+        agent: None,
+        max_tool_calls: None,
+        permissions: Permissions::NONE,
+        gate: None,
+        transitions: &[],
+    };
+
+    pub(super) fn target(&self, outcome: Outcome) -> Option<Target<usize>> {
+        self.transitions.iter().find(|(name, _)| *name == outcome).map(|(_, target)| *target)
+    }
+}
+
+/// The `Step` enum of a generated workflow.
+pub trait Steps: Copy + Send + Sync + 'static {
+    /// The workflow that the steps belong to.
+    const WORKFLOW: &'static WorkflowInfo;
+
+    /// The step at this place in the file.
+    fn at(index: usize) -> Self;
+}
+
+/// Calls the method that a handler of type `H` has for a step.
+#[diagnostic::on_unimplemented(message = "`{H}` does not implement this workflow's `Handler`")]
+pub trait Dispatch<H>: Steps {
+    /// The handler's error.
+    type Error;
+
+    /// Calls the step's own method.
+    fn work(
+        self,
+        handler: &mut H,
+        cx: Context<'_>,
+    ) -> impl Future<Output = Result<Report<Outcome>, Self::Error>> + Send;
+
+    /// Calls the method of the step's gate.
+    fn review(
+        self,
+        _handler: &mut H,
+        _review: Review<'_>,
+    ) -> impl Future<Output = Result<Verdict, Self::Error>> + Send {
+        async { Ok(Verdict::Defer) }
+    }
+}

@@ -1,0 +1,237 @@
+//! The rules by which a run moves. No part of this is generic or asynchronous.
+
+use std::mem;
+use std::path::{Path, PathBuf};
+
+use super::info::{StepInfo, WorkflowInfo};
+use super::state::{Record, Reviewed, State};
+use super::{Error, Event, Outcome, Pause, Report, Review, Status, Target, Variables, Verdict};
+
+#[derive(Clone)]
+pub(super) struct Machine {
+    pub workflow: &'static WorkflowInfo,
+    pub state: State,
+}
+
+impl Machine {
+    pub fn position(&self, step: &str) -> usize {
+        self.workflow.position(step).expect("state names only steps of its workflow")
+    }
+
+    pub fn step(&self) -> &'static StepInfo {
+        &self.workflow.steps[self.position(&self.state.step)]
+    }
+
+    pub fn visits(&self, step: &str) -> u32 {
+        self.state.visits.get(step).copied().unwrap_or(0)
+    }
+
+    /// The workspace, for any step but the one that binds it: that one's roots start where the run
+    /// began, also when it comes round again.
+    pub fn confinement(&self) -> Option<&Path> {
+        self.state.workspace.as_deref().filter(|_| !self.step().permissions.binds_workspace())
+    }
+
+    /// The folder that the current step's paths start at.
+    pub fn folder(&self) -> &Path {
+        self.confinement().unwrap_or(&self.state.start_folder)
+    }
+
+    pub fn variables(&self) -> Variables {
+        let state = &self.state;
+        let mut summaries = vec![state.incoming_summary.as_str(), &state.own_summary];
+        summaries.retain(|summary| !summary.is_empty());
+        Variables {
+            workflow_input: state.input.clone(),
+            workflow_id: self.workflow.id.to_owned(),
+            workflow_iteration: state.iteration,
+            run_id: state.id.clone(),
+            step_id: state.step.clone(),
+            step_title: self.step().title.to_owned(),
+            last_summary: summaries.join("\n\n"),
+            reviewed_artifact: state.approved.artifact.clone(),
+            reviewed_feedback: state.approved.feedback.clone(),
+            gate_artifact: state.sent_back.artifact.clone(),
+            gate_feedback: state.sent_back.feedback.clone(),
+            resume_input: state.resume_input.clone(),
+            restart_workspace: state.restart_workspace.clone(),
+        }
+    }
+
+    pub fn review(&self) -> Option<Review<'_>> {
+        let gate = self.step().gate.as_ref().filter(|_| self.state.status == Status::InReview)?;
+        Some(Review { artifact: &self.state.submitted, summary: self.summary(), gate })
+    }
+
+    /// The summary of the latest accepted report.
+    pub fn summary(&self) -> &str {
+        let mut latest_first = self.state.history.iter().rev();
+        let summary = latest_first.find_map(|record| match &record.event {
+            Event::Reported { summary, .. } => Some(summary.as_str()),
+            _ => None,
+        });
+        summary.unwrap_or_default()
+    }
+
+    /// Takes the current step's report.
+    pub fn report(&mut self, report: Report<Outcome>, tool_calls: u32) {
+        let workspace = match self.check_summary(&report).and_then(|()| self.binding(&report)) {
+            Ok(workspace) => workspace,
+            Err(reason) => {
+                self.state.own_summary = format!("The last report was refused: {reason}");
+                return self.refuse(reason);
+            }
+        };
+        let Report { outcome, summary, artifact, .. } = report;
+        let artifact = artifact.unwrap_or_default();
+        let gate = self.step().gate.filter(|_| outcome == Outcome::Ready);
+        if let Some(Err(error)) = gate.map(|gate| gate.check(&artifact)) {
+            self.state.sent_back = Reviewed { artifact, feedback: error.to_string() };
+            return self.refuse(error.to_string());
+        }
+
+        self.record(Event::Reported { outcome, summary: summary.clone(), tool_calls });
+        self.state.resume_input.clear();
+        if workspace.is_some() {
+            self.state.workspace = workspace;
+            self.state.restart_workspace = None;
+        }
+        if gate.is_some() {
+            self.state.submitted = artifact;
+            self.state.status = Status::InReview;
+        } else {
+            self.follow(outcome, summary);
+        }
+    }
+
+    fn check_summary(&self, report: &Report<Outcome>) -> Result<(), String> {
+        let (length, limit) = (report.summary.chars().count(), self.workflow.summary_max_chars);
+        if length > limit {
+            return Err(format!("the summary has {length} characters, and the limit is {limit}"));
+        }
+        Ok(())
+    }
+
+    /// The workspace that a report binds, if it should bind one.
+    fn binding(&self, report: &Report<Outcome>) -> Result<Option<PathBuf>, String> {
+        let permissions = &self.step().permissions;
+        let binds = permissions.binds_workspace() && report.outcome == Outcome::Ready;
+        let folder = match (&report.workspace, binds) {
+            (None, false) => return Ok(None),
+            (None, true) => return Err("`ready` must name the workspace to bind".to_owned()),
+            (Some(_), false) => {
+                return Err("only `ready` of the step with a `workspace` may bind one".to_owned());
+            }
+            (Some(folder), true) => folder,
+        };
+        let folder = permissions.check_path(self.folder(), folder).map_err(|no| no.to_string())?;
+        if !folder.is_dir() {
+            return Err(format!("the workspace {folder:?} is not a folder"));
+        }
+        match &self.state.restart_workspace {
+            Some(before) if *before != folder => {
+                Err(format!("a restarted run must bind its earlier workspace, {before:?}"))
+            }
+            _ => Ok(Some(folder)),
+        }
+    }
+
+    /// Runs the step again. This is a visit, so a step that never complies ends in a pause.
+    fn refuse(&mut self, reason: String) {
+        self.record(Event::Refused { reason });
+        self.enter(self.step().id);
+        self.keep_visit_limit();
+    }
+
+    pub fn decide(&mut self, verdict: Verdict) -> Result<(), Error> {
+        self.require(self.state.status == Status::InReview, "decide on")?;
+        match verdict {
+            Verdict::Approve(feedback) => {
+                self.record(Event::Approved { feedback: feedback.clone() });
+                let artifact = mem::take(&mut self.state.submitted);
+                self.state.approved = Reviewed { artifact, feedback };
+                self.state.sent_back = Reviewed::default();
+                self.follow(Outcome::Ready, self.summary().to_owned());
+            }
+            Verdict::Reject(feedback) => {
+                self.record(Event::Rejected { feedback: feedback.clone() });
+                let artifact = mem::take(&mut self.state.submitted);
+                match self.step().target(Outcome::Handoff) {
+                    Some(to) if to != Target::Step(self.position(&self.state.step)) => {
+                        self.follow(Outcome::Handoff, self.summary().to_owned());
+                    }
+                    // Each such round waits for a reviewer, so it needs no limit.
+                    _ => self.enter(self.step().id),
+                }
+                self.state.sent_back = Reviewed { artifact, feedback };
+            }
+            Verdict::Defer => {}
+        }
+        Ok(())
+    }
+
+    pub fn resume(&mut self, input: String) -> Result<(), Error> {
+        self.require(matches!(self.state.status, Status::Paused(_)), "resume")?;
+        self.record(Event::Resumed { input: input.clone() });
+        self.state.resume_input = input;
+        self.state.status = Status::Running;
+        Ok(())
+    }
+
+    pub fn restart(&mut self, input: String) -> Result<(), Error> {
+        self.require(self.state.status == Status::Done, "restart")?;
+        self.record(Event::Restarted);
+        let summary = self.summary().to_owned();
+        let before = mem::replace(&mut self.state, State::new(self.workflow, input));
+        self.state.id = before.id;
+        self.state.iteration = before.iteration.saturating_add(1);
+        self.state.start_folder = before.start_folder;
+        self.state.restart_workspace = before.workspace.or(before.restart_workspace);
+        self.state.incoming_summary = summary;
+        self.state.history = before.history;
+        Ok(())
+    }
+
+    fn follow(&mut self, outcome: Outcome, summary: String) {
+        let target = self.step().target(outcome).expect("a step has only its declared outcomes");
+        match target.map(|index| self.workflow.steps[index].id) {
+            Target::Done => self.state.status = Status::Done,
+            Target::Pause => {
+                self.state.own_summary = summary;
+                self.state.status = Status::Paused(Pause::Requested);
+            }
+            Target::Step(next) => {
+                if next == self.state.step {
+                    self.state.own_summary = summary;
+                } else {
+                    self.state.incoming_summary = summary;
+                    self.state.own_summary.clear();
+                    self.state.sent_back = Reviewed::default();
+                }
+                self.enter(next);
+                self.keep_visit_limit();
+            }
+        }
+    }
+
+    fn enter(&mut self, step: &str) {
+        self.state.visits.insert(step.to_owned(), self.visits(step).saturating_add(1));
+        self.state.step = step.to_owned();
+        self.state.status = Status::Running;
+    }
+
+    fn keep_visit_limit(&mut self) {
+        if self.visits(&self.state.step) > self.workflow.max_step_visits {
+            self.record(Event::VisitLimit);
+            self.state.status = Status::Paused(Pause::VisitLimit);
+        }
+    }
+
+    fn record(&mut self, event: Event) {
+        self.state.history.push(Record { step: self.state.step.clone(), event });
+    }
+
+    fn require(&self, applies: bool, action: &'static str) -> Result<(), Error> {
+        applies.then_some(()).ok_or(Error::WrongStatus { action, status: self.state.status })
+    }
+}

@@ -1,0 +1,169 @@
+//! All that a run remembers, in the format in which it is saved.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::info::{StepInfo, WorkflowInfo};
+use super::{Error, Event};
+
+const VERSION: u64 = 1;
+
+/// Where a run stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Status {
+    /// The current step is due to run.
+    Running,
+    /// The current step's artifact waits for a verdict.
+    InReview,
+    /// Nothing happens until [`Run::resume`](super::Run::resume).
+    Paused(Pause),
+    /// The run reached `$done`.
+    Done,
+}
+
+/// Why a run is paused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Pause {
+    /// The step's outcome leads to `$pause`.
+    Requested,
+    /// The step was entered more than `maxStepVisits` times.
+    VisitLimit,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Running => "running",
+            Self::InReview => "in review",
+            Self::Paused(Pause::Requested) => "paused",
+            Self::Paused(Pause::VisitLimit) => "paused at its visit limit",
+            Self::Done => "done",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct State {
+    version: u64,
+    workflow: String,
+    /// What the run's course depends on, by step. Prompts, limits and permissions may change.
+    shape: BTreeMap<String, String>,
+    pub id: String,
+    pub input: String,
+    pub iteration: u32,
+    pub status: Status,
+    pub step: String,
+    pub visits: BTreeMap<String, u32>,
+    pub start_folder: PathBuf,
+    pub workspace: Option<PathBuf>,
+    pub restart_workspace: Option<PathBuf>,
+    /// The summary of the step that led here.
+    pub incoming_summary: String,
+    /// What the current step last left for itself.
+    pub own_summary: String,
+    pub resume_input: String,
+    /// The artifact that is in review.
+    pub submitted: String,
+    pub approved: Reviewed,
+    pub sent_back: Reviewed,
+    pub history: Vec<Record>,
+}
+
+/// An artifact, and what was said of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Reviewed {
+    pub artifact: String,
+    pub feedback: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub step: String,
+    pub event: Event,
+}
+
+impl State {
+    pub fn new(workflow: &WorkflowInfo, input: String) -> Self {
+        let start = workflow.steps[workflow.start].id;
+        Self {
+            version: VERSION,
+            workflow: workflow.id.to_owned(),
+            shape: shape(workflow),
+            id: format!("{:016x}", RandomState::new().hash_one(SystemTime::now())),
+            input,
+            iteration: 1,
+            status: Status::Running,
+            step: start.to_owned(),
+            visits: BTreeMap::from([(start.to_owned(), 1)]),
+            start_folder: std::env::current_dir().unwrap_or_else(|_| ".".into()),
+            workspace: None,
+            restart_workspace: None,
+            incoming_summary: String::new(),
+            own_summary: String::new(),
+            resume_input: String::new(),
+            submitted: String::new(),
+            approved: Reviewed::default(),
+            sent_back: Reviewed::default(),
+            history: Vec::new(),
+        }
+    }
+
+    /// Reads saved state. Every step that the result names is a step of `workflow`.
+    pub fn read(workflow: &WorkflowInfo, saved: Value) -> Result<Self, Error> {
+        match saved.get("version").and_then(Value::as_u64) {
+            Some(VERSION) => {}
+            Some(version) => return Err(Error::UnknownVersion { version }),
+            None => return Err(Error::malformed("it has no `version`")),
+        }
+        let state: Self = serde_json::from_value(saved).map_err(Error::malformed)?;
+        if let Some(reason) = state.difference_from(workflow) {
+            return Err(Error::Changed { reason });
+        }
+        let mut steps = state.history.iter().map(|record| &record.step).chain(Some(&state.step));
+        if let Some(step) = steps.find(|step| !state.shape.contains_key(*step)) {
+            return Err(Error::malformed(format!("the workflow has no step {step:?}")));
+        }
+        let gated = |step: &StepInfo| step.id == state.step && step.gate.is_some();
+        if state.status == Status::InReview && !workflow.steps.iter().any(gated) {
+            return Err(Error::malformed(format!("`{}` is in review but has no gate", state.step)));
+        }
+        Ok(state)
+    }
+
+    fn difference_from(&self, workflow: &WorkflowInfo) -> Option<String> {
+        if self.workflow != workflow.id {
+            return Some(format!("it is a run of {:?}, not of {:?}", self.workflow, workflow.id));
+        }
+        let (then, now) = (&self.shape, shape(workflow));
+        let step = then.keys().chain(now.keys()).find(|step| then.get(*step) != now.get(*step))?;
+        Some(match (then.get(step), now.get(step)) {
+            (Some(then), Some(now)) => format!("step {step:?} had {then:?} and now has {now:?}"),
+            (Some(_), None) => format!("step {step:?} has been removed"),
+            (None, _) => format!("step {step:?} has been added"),
+        })
+    }
+}
+
+fn shape(workflow: &WorkflowInfo) -> BTreeMap<String, String> {
+    let of_step = |step: &StepInfo| {
+        let mut parts: Vec<_> = (step.transitions.iter())
+            .map(|(outcome, to)| format!("{outcome} -> {}", to.map(|to| workflow.steps[to].id)))
+            .chain(step.gate.map(|_| "gate".to_owned()))
+            .chain(step.permissions.roots().iter().map(|root| format!("workspace in {root}")))
+            .collect();
+        parts.sort();
+        (step.id.to_owned(), parts.join(", "))
+    };
+    workflow.steps.iter().map(of_step).collect()
+}
