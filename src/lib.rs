@@ -6,3 +6,23 @@ pub mod __private;
 mod atomic;
 pub mod recipe;
 pub mod workflow;
+
+/// Brings in the bindings that `agentbind_build` generated in the crate's build script.
+///
+/// It expands to the modules `agents`, `recipes`, `tools`, `types` and `workflows`, as far as the
+/// manifests call for them, and may stand in any module. With an argument, it brings in the output
+/// of the `Builder` that was given that name.
+#[macro_export]
+macro_rules! include_bindings {
+    () => {
+        $crate::include_bindings!("agentbind");
+    };
+    ($name:literal) => {
+        ::core::include!(::core::concat!(
+            ::core::env!("OUT_DIR", "add a build.rs that calls `agentbind_build::build`"),
+            "/",
+            $name,
+            ".rs"
+        ));
+    };
+}

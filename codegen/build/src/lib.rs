@@ -1,17 +1,34 @@
 //! Turns agent manifests into typed Rust from a build script.
+//!
+//! Call [`build`] from `main` in `build.rs`, and put `agentbind::include_bindings!();` in the crate:
+//!
+//! ```no_run
+//! agentbind_build::build("manifests");
+//! ```
+//!
+//! The folder may hold Twenty agents, Finmagine recipes, Pi workflows, the tool catalogs that
+//! recipes are checked against, and any JSON Schema, each as JSON or YAML. A mistake in one fails
+//! the build at its file, line and column. [`Builder`] has the options.
 
+mod builder;
+mod cargo;
 mod check;
 mod diagnostic;
 mod emit;
+mod error;
 mod load;
 mod model;
 mod pipeline;
 
+pub use builder::{Bindings, Builder};
+pub use cargo::build;
 pub use diagnostic::{Diagnostic, Severity};
+pub use error::Error;
 
 /// The stages themselves, for the `agentbind` command. They may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::cargo::write_if_changed;
     pub use crate::pipeline::{Analysis, Options, analyze};
 
     pub mod check {

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use crate::check::{self, Context};
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::load::{Files, Inputs};
+use crate::diagnostic::{Diagnostic, Severity, codes, did_you_mean, quoted};
+use crate::load::{Files, Inputs, Kind};
 use crate::model::Project;
 
 /// What a user can choose without editing a manifest.
@@ -22,6 +22,28 @@ impl Options {
     /// Whether the recipe with this id is wanted.
     pub fn selects(&self, recipe: &str) -> bool {
         self.recipes.is_empty() || self.recipes.iter().any(|id| id == recipe)
+    }
+
+    /// Fails if an option names a warning or a recipe that does not exist.
+    pub fn verify(&self, analyses: &[&Analysis]) -> Result<(), String> {
+        for id in &self.allowed {
+            if codes::find(id)?.severity == Severity::Error {
+                return Err(format!("`{id}` is an error, and only a warning can be allowed"));
+            }
+        }
+        // A recipe may be hidden by an error in its file.
+        if self.recipes.is_empty() || analyses.iter().any(|analysis| analysis.has_errors()) {
+            return Ok(());
+        }
+        let files = analyses.iter().flat_map(|analysis| analysis.inputs.of(Kind::Recipes));
+        let recipes = files.filter_map(|file| file.value()["recipes"].as_array()).flatten();
+        let known: Vec<_> = recipes.filter_map(|recipe| recipe["id"].as_str()).collect();
+        match self.recipes.iter().find(|id| !known.contains(&id.as_str())) {
+            Some(id) => {
+                Err(format!("there is no recipe {}{}", quoted(id), did_you_mean(id, known)))
+            }
+            None => Ok(()),
+        }
     }
 }
 

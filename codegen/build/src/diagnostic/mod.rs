@@ -9,7 +9,7 @@ use std::fmt;
 use std::path::Path;
 
 pub use code::{Code, Edit};
-pub use wording::{closest, listed, printable, quoted};
+pub use wording::{closest, counted, did_you_mean, listed, printable, quoted};
 
 use crate::load::{Location, Span};
 

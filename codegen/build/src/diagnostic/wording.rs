@@ -21,6 +21,17 @@ pub fn listed<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
     }
 }
 
+/// `1 file` or `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The end of a message that has no help of its own. It is empty if no word is near.
+pub fn did_you_mean<S: AsRef<str>>(found: &str, known: impl IntoIterator<Item = S>) -> String {
+    let meant = closest(found, known);
+    meant.map(|meant| format!("; did you mean {}?", quoted(meant.as_ref()))).unwrap_or_default()
+}
+
 /// The text on one line, with an escape for each character that is unseen or steers a terminal.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());

@@ -1,6 +1,6 @@
 //! Every kind of problem, in a file for each area.
 
-use super::Code;
+use super::{Code, did_you_mean, quoted};
 
 /// Declares a static for each code, and `ALL`.
 macro_rules! codes {
@@ -41,7 +41,9 @@ pub fn all() -> impl Iterator<Item = &'static Code> {
         .copied()
 }
 
-/// The code with this id.
-pub fn find(id: &str) -> Option<&'static Code> {
-    all().find(|code| code.id == id)
+/// The code with this id, or a message that there is none.
+pub fn find(id: &str) -> Result<&'static Code, String> {
+    all().find(|code| code.id == id).ok_or_else(|| {
+        format!("there is no code {}{}", quoted(id), did_you_mean(id, all().map(|code| code.id)))
+    })
 }

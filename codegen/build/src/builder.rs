@@ -1,0 +1,106 @@
+//! The generator with its options.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Cause, Error};
+use crate::load::Files;
+use crate::pipeline::{Options, analyze};
+use crate::{Diagnostic, cargo, emit};
+
+/// Generates bindings with options, and returns problems where [`build`](crate::build) exits.
+///
+/// ```no_run
+/// fn main() -> Result<(), agentbind_build::Error> {
+///     agentbind_build::Builder::new("manifests")
+///         .recipes(["screen_then_rate"])
+///         .allow("recipe/no-catalog")
+///         .build()?;
+///     Ok(())
+/// }
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "nothing happens until `build` or `generate` is called"]
+pub struct Builder {
+    path: PathBuf,
+    name: String,
+    options: Options,
+}
+
+/// Generated source, and the warnings that came with it.
+#[derive(Clone, Debug)]
+pub struct Bindings {
+    source: String,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Builder {
+    /// A generator for a folder of manifests, or for one manifest.
+    pub fn new(path: impl AsRef<Path>) -> Self {
+        let name = "agentbind".to_owned();
+        Self { path: path.as_ref().to_owned(), name, options: Options::default() }
+    }
+
+    /// Checks and generates only the recipes with these ids. Calls add up.
+    pub fn recipes(mut self, ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.options.recipes.extend(ids.into_iter().map(Into::into));
+        self
+    }
+
+    /// Leaves out the warnings with this code. An error cannot be allowed.
+    pub fn allow(mut self, code: impl Into<String>) -> Self {
+        self.options.allowed.push(code.into());
+        self
+    }
+
+    /// Makes the generated types implement `JsonSchema`, for which `agentbind` needs its
+    /// `schemars` feature.
+    pub fn json_schema(mut self, implement: bool) -> Self {
+        self.options.json_schema = implement;
+        self
+    }
+
+    /// Names the output, for a crate with several: `agentbind::include_bindings!("name")`.
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.name = name.into();
+        self
+    }
+
+    /// In a build script: writes the bindings for `agentbind::include_bindings!`, and tells Cargo
+    /// of the warnings and of the files to watch.
+    pub fn build(&self) -> Result<Bindings, Error> {
+        let script = cargo::Script::start(&self.name)?;
+        let files = Files::default();
+        let bindings = self.generate_from(&files);
+        script.watch(&self.path, &files.asked_for());
+        let bindings = bindings?;
+        script.finish(&bindings)?;
+        Ok(bindings)
+    }
+
+    /// Anywhere: returns the bindings, and neither writes nor prints anything.
+    pub fn generate(&self) -> Result<Bindings, Error> {
+        self.generate_from(&Files::default())
+    }
+
+    fn generate_from(&self, files: &Files) -> Result<Bindings, Error> {
+        let analysis = analyze(std::slice::from_ref(&self.path), files, &self.options);
+        if analysis.has_errors() {
+            return Err(Cause::Manifests(analysis.diagnostics).into());
+        }
+        self.options.verify(&[&analysis]).map_err(Cause::Usage)?;
+        let source = emit::bindings(&analysis.project, &self.options);
+        Ok(Bindings { source, warnings: analysis.diagnostics })
+    }
+}
+
+impl Bindings {
+    /// The Rust source.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The warnings, by file and position.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+}

@@ -1,0 +1,104 @@
+//! A build script's side of the talk with Cargo.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::{env, fs, process};
+
+use crate::diagnostic::{printable, quoted};
+use crate::error::{Cause, Error};
+use crate::{Bindings, Builder};
+
+/// Generates the bindings for a folder of manifests. This is all that a build script needs:
+///
+/// ```no_run
+/// agentbind_build::build("manifests");
+/// ```
+///
+/// If a manifest has an error, every diagnostic is printed and the process exits with status 1,
+/// which fails the build. [`Builder`] has options, and returns the diagnostics.
+pub fn build(path: impl AsRef<Path>) {
+    if let Err(error) = Builder::new(path).build() {
+        let color = env::var_os("CARGO_TERM_COLOR").is_some_and(|choice| choice == "always");
+        for diagnostic in error.diagnostics() {
+            eprintln!("{}\n", diagnostic.render(color));
+        }
+        eprintln!("error: {}", error.summary());
+        process::exit(1);
+    }
+}
+
+/// The outputs that this process has written. A second use of one would drop the first.
+static WRITTEN: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// One output of a running build script.
+pub(crate) struct Script {
+    output: PathBuf,
+}
+
+impl Script {
+    pub fn start(name: &str) -> Result<Self, Cause> {
+        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
+            let message = format!("the name {} is not letters, digits, `-` and `_`", quoted(name));
+            return Err(Cause::Usage(message));
+        }
+        let folder = env::var_os("OUT_DIR").ok_or_else(|| {
+            Cause::Usage("`OUT_DIR` is not set; outside a build script, call `generate`".into())
+        })?;
+        Ok(Self { output: Path::new(&folder).join(format!("{name}.rs")) })
+    }
+
+    /// Asks for another run when a manifest, or a file that one refers to, comes, goes or changes.
+    pub fn watch(&self, path: &Path, read: &BTreeSet<PathBuf>) {
+        // A single manifest may gain a catalog beside it.
+        let folder = if path.is_file() { path.parent().unwrap_or(path) } else { path };
+        let is_inside = |file: &&PathBuf| {
+            let rest = file.strip_prefix(folder);
+            rest.is_ok_and(|rest| rest.components().all(|c| matches!(c, Component::Normal(_))))
+        };
+        if !contains(folder, &self.output) {
+            rerun_if_changed(folder);
+            read.iter().filter(|file| !is_inside(file)).for_each(|file| rerun_if_changed(file));
+        } else if !read.iter().all(|file| contains(Path::new("."), file)) {
+            read.iter().for_each(|file| rerun_if_changed(file));
+        }
+        // A folder that holds the target folder changes with every build, so it cannot be watched.
+        // Told nothing, Cargo watches the files of the package.
+    }
+
+    pub fn finish(self, bindings: &Bindings) -> Result<(), Error> {
+        if !WRITTEN.lock().unwrap_or_else(PoisonError::into_inner).insert(self.output.clone()) {
+            let message = "the build script generates bindings twice under one name; \
+                give each its own with `Builder::name`";
+            return Err(Cause::Usage(message.to_owned()).into());
+        }
+        for warning in bindings.warnings() {
+            let file = printable(&warning.file().to_string_lossy());
+            let (line, column, code) = (warning.line(), warning.column(), warning.code());
+            println!("cargo::warning={file}:{line}:{column}: {} [{code}]", warning.message());
+            if let Some(help) = warning.help() {
+                println!("cargo::warning=  help: {help}");
+            }
+        }
+        write_if_changed(&self.output, bindings.source())
+            .map_err(|error| Cause::Write(self.output, error).into())
+    }
+}
+
+/// Leaves a file that is up to date alone, so that nothing that watches it is woken.
+pub fn write_if_changed(path: &Path, text: &str) -> std::io::Result<()> {
+    if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
+        return Ok(());
+    }
+    agentbind::__private::write_atomically(path, text.as_bytes())
+}
+
+fn contains(folder: &Path, file: &Path) -> bool {
+    let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
+    real(folder).zip(file.parent().and_then(real)).is_some_and(|(a, b)| b.starts_with(a))
+}
+
+fn rerun_if_changed(path: &Path) {
+    // A line break in a file's name would start another instruction to Cargo.
+    println!("cargo::rerun-if-changed={}", path.to_string_lossy().replace(['\n', '\r'], "?"));
+}
