@@ -1,6 +1,7 @@
 //! How a command fails, and the exit status of each way.
 
 use std::fmt::Display;
+use std::path::Path;
 use std::process::ExitCode;
 
 use crate::output;
@@ -25,6 +26,11 @@ impl Failure {
 
     pub fn usage(message: impl Display) -> Self {
         Self::Usage(message.to_string())
+    }
+
+    /// "cannot write `out.rs`: ..."
+    pub fn cannot(verb: &str, path: &Path, cause: impl Display) -> Self {
+        Self::Input(format!("cannot {verb} `{}`: {cause}", path.display()))
     }
 
     pub fn report(self) -> ExitCode {

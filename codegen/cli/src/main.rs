@@ -1,8 +1,11 @@
 //! The `agentbind` command. Each subcommand is a module with `Arguments` and `run`.
 
 mod check;
+mod completions;
+mod explain;
 mod failure;
 mod generate;
+mod init;
 mod output;
 mod project;
 mod uri;
@@ -29,6 +32,12 @@ enum Command {
     Check(check::Arguments),
     /// Write the Rust bindings of manifests
     Generate(generate::Arguments),
+    /// Make a crate that uses agentbind, or add agentbind to one
+    Init(init::Arguments),
+    /// Describe a diagnostic, with a wrong and a right example
+    Explain(explain::Arguments),
+    /// Print a completion script for a shell
+    Completions(completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -37,6 +46,9 @@ fn main() -> ExitCode {
     let outcome = match cli.command {
         Command::Check(arguments) => check::run(arguments),
         Command::Generate(arguments) => generate::run(arguments),
+        Command::Init(arguments) => init::run(arguments),
+        Command::Explain(arguments) => explain::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

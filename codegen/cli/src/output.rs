@@ -6,6 +6,7 @@
 use std::io::{self, Write};
 
 use agentbind_build::Diagnostic;
+pub use agentbind_build::internal::diagnostic::counted;
 use agentbind_build::internal::diagnostic::printable;
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style, Styles};
@@ -63,9 +64,4 @@ pub fn diagnostics(diagnostics: &[Diagnostic]) {
 fn to_stderr(text: &str) {
     // If this fails, there is nowhere left to say so.
     let _ = anstream::stderr().write_all(text.as_bytes());
-}
-
-/// `1 file` or `2 files`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use agentbind_build::internal::diagnostic::codes;
 use agentbind_build::internal::load::Files;
 use agentbind_build::internal::{Analysis, Options, analyze};
 
@@ -22,17 +21,15 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn options(self) -> Outcome<Options> {
-        for code in &self.allowed {
-            codes::find(code).ok_or_else(|| Failure::usage(format!("no code `{code}`")))?;
-        }
-        Ok(Options { recipes: self.recipes, allowed: self.allowed, ..Options::default() })
+    pub fn options(self) -> Options {
+        Options { recipes: self.recipes, allowed: self.allowed, ..Options::default() }
     }
 }
 
 /// Checks a file or a folder and shows its diagnostics. Fails if one is an error.
 pub fn load(path: &Path, options: &Options) -> Outcome<Analysis> {
     let analysis = analyze(&[path.to_owned()], &Files::default(), options);
+    options.verify(&[&analysis]).map_err(Failure::usage)?;
     output::diagnostics(&analysis.diagnostics);
     if analysis.has_errors() { Err(Failure::Reported) } else { Ok(analysis) }
 }

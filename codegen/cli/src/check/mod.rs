@@ -43,14 +43,15 @@ enum Format {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let options = arguments.selection.options()?;
-    let mut diagnostics = Vec::new();
-    let mut files = 0;
-    for paths in projects(&arguments.paths) {
-        let mut analysis = analyze(&paths, &Files::default(), &options);
-        files += analysis.inputs.paths().count();
-        diagnostics.append(&mut analysis.diagnostics);
-    }
+    let options = arguments.selection.options();
+    let projects = projects(&arguments.paths);
+    let analyses: Vec<_> =
+        projects.iter().map(|paths| analyze(paths, &Files::default(), &options)).collect();
+    options.verify(&analyses.iter().collect::<Vec<_>>()).map_err(Failure::usage)?;
+    let files = analyses.iter().map(|analysis| analysis.inputs.paths().count()).sum();
+    let mut diagnostics = analyses.iter().flat_map(|all| &all.diagnostics).cloned().collect();
+    // The process is about to end, and freeing a large project value by value is slow.
+    std::mem::forget(analyses);
     diagnostic::arrange(&mut diagnostics);
 
     match arguments.format {
