@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::Syntax;
+use super::{Source, Syntax};
 
 /// What a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,6 +65,12 @@ impl Kind {
                 (suffix == "manifest" && is_in_agents_folder(path)).then_some(Self::Agent)
             }
         })
+    }
+
+    /// The kind by a file's name, or else by the `$schema` in its text, which need not parse.
+    pub fn of_source(source: &Source) -> Option<Self> {
+        Syntax::of_path(source.path())?;
+        Self::of_path(source.path()).or_else(|| Self::named_in_text(source.text()))
     }
 
     /// The format whose schema the text seems to name. It need not parse.

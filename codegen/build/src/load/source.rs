@@ -114,6 +114,12 @@ impl Span {
         self.source.position(self.range.end)
     }
 
+    /// As much of it as lies on the line where it starts.
+    pub fn first_line(&self) -> Self {
+        let length = self.text().find('\n').unwrap_or(self.range.len());
+        self.source.span(self.range.start..self.range.start + length)
+    }
+
     /// The first part of it that is this text.
     pub fn find(&self, text: &str) -> Option<Self> {
         let start = self.range.start + self.text().find(text).filter(|_| !text.is_empty())?;
