@@ -110,7 +110,7 @@ fn too_large(path: &Path) -> ReadError {
 }
 
 /// The path without `.` and `a/..`, so that each spelling of it finds the same overlay.
-fn tidy(path: &Path) -> PathBuf {
+pub fn tidy(path: &Path) -> PathBuf {
     let mut tidied = PathBuf::new();
     for component in path.components() {
         match component {

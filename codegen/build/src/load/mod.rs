@@ -15,7 +15,7 @@ mod walk;
 mod yaml;
 
 pub use document::{Document, Syntax};
-pub use files::{Files, ReadError};
+pub use files::{Files, ReadError, tidy};
 pub use inputs::Inputs;
 pub use kind::Kind;
 pub use location::{Cursor, Location};
