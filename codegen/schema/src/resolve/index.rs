@@ -1,0 +1,180 @@
+//! The documents that a schema spans, and the resources and anchors in them.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use super::{Dialect, uri};
+use crate::schema::{Holds, applicator};
+
+/// A place in one of the documents.
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Location {
+    pub document: usize,
+    pub pointer: String,
+}
+
+impl Location {
+    pub fn child(&self, key: &str) -> Self {
+        let mut pointer = format!("{}/", self.pointer);
+        if key.contains(['~', '/']) {
+            pointer += &key.replace('~', "~0").replace('/', "~1");
+        } else {
+            pointer += key;
+        }
+        Self { document: self.document, pointer }
+    }
+}
+
+/// A document that can be read while the index is changed.
+#[derive(Clone)]
+pub(super) enum Contents<'a> {
+    Given(&'a Value),
+    Loaded(Rc<Value>),
+}
+
+impl Deref for Contents<'_> {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        match self {
+            Self::Given(value) => value,
+            Self::Loaded(value) => value,
+        }
+    }
+}
+
+pub(super) struct Document<'a> {
+    pub contents: Contents<'a>,
+    pub file: Option<PathBuf>,
+}
+
+/// A document, or a schema in one that has its own `$id`.
+pub(super) struct Resource {
+    pub uri: String,
+    pub root: Location,
+    pub dialect: Dialect,
+    pub anchors: HashMap<String, Location>,
+    /// `$recursiveAnchor` is the one with the empty name.
+    pub dynamic_anchors: BTreeMap<String, Location>,
+}
+
+#[derive(Default)]
+pub(super) struct Index<'a> {
+    pub documents: Vec<Document<'a>>,
+    pub resources: Vec<Resource>,
+    pub by_uri: HashMap<String, usize>,
+    by_root: HashMap<Location, usize>,
+}
+
+impl<'a> Index<'a> {
+    /// Adds a document, and returns the resource at its root.
+    pub fn add(&mut self, document: Document<'a>, uri: Option<&str>, dialect: Dialect) -> usize {
+        let root = Location { document: self.documents.len(), pointer: String::new() };
+        let uri = uri.map_or_else(|| format!("local://{}/~", root.document), str::to_owned);
+        let contents = document.contents.clone();
+        self.documents.push(document);
+        let resource =
+            self.add_resource(uri.clone(), &root, declared(&contents).unwrap_or(dialect));
+        self.scan(&contents, &root, resource);
+        if let Some(schemas) = contents.pointer("/components/schemas").and_then(Value::as_object) {
+            for (name, schema) in schemas {
+                self.scan(schema, &root.child("components").child("schemas").child(name), resource);
+            }
+        }
+        let resource = self.resource_of(&root);
+        self.by_uri.insert(uri, resource);
+        resource
+    }
+
+    /// The innermost resource around a place.
+    pub fn resource_of(&self, location: &Location) -> usize {
+        let mut location = location.clone();
+        loop {
+            if let Some(resource) = self.resource_at(&location) {
+                return resource;
+            }
+            location.pointer.truncate(location.pointer.rfind('/').unwrap_or(0));
+        }
+    }
+
+    pub fn resource_at(&self, location: &Location) -> Option<usize> {
+        self.by_root.get(location).copied()
+    }
+
+    fn add_resource(&mut self, uri: String, root: &Location, dialect: Dialect) -> usize {
+        let resource = self.resources.len();
+        self.by_uri.entry(uri.clone()).or_insert(resource);
+        self.by_root.insert(root.clone(), resource);
+        let (anchors, dynamic_anchors) = Default::default();
+        self.resources.push(Resource {
+            uri,
+            root: root.clone(),
+            dialect,
+            anchors,
+            dynamic_anchors,
+        });
+        resource
+    }
+
+    fn scan(&mut self, schema: &Value, at: &Location, mut resource: usize) {
+        let Value::Object(keywords) = schema else { return };
+        let dialect = declared(schema).unwrap_or(self.resources[resource].dialect);
+        let hidden = dialect.ref_hides_siblings() && keywords.contains_key("$ref");
+        if let Some(Value::String(id)) = keywords.get(dialect.id_keyword()).filter(|_| !hidden) {
+            let (path, anchor) = uri::split_fragment(id);
+            if !path.is_empty() {
+                let uri = uri::join(&self.resources[resource].uri, path);
+                resource = self.add_resource(uri, at, dialect);
+            }
+            self.resources[resource].anchors.insert(anchor.to_owned(), at.clone());
+        }
+        for (keyword, value) in keywords {
+            let Resource { anchors, dynamic_anchors, .. } = &mut self.resources[resource];
+            match (keyword.as_str(), value) {
+                ("$anchor", Value::String(name)) => drop(anchors.insert(name.clone(), at.clone())),
+                ("$dynamicAnchor", Value::String(name)) => {
+                    anchors.insert(name.clone(), at.clone());
+                    dynamic_anchors.insert(name.clone(), at.clone());
+                }
+                ("$recursiveAnchor", Value::Bool(true)) => {
+                    dynamic_anchors.insert(String::new(), at.clone());
+                }
+                (_, Value::Array(_) | Value::Object(_)) => {
+                    self.scan_keyword(keyword, value, at, resource);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn scan_keyword(&mut self, keyword: &str, value: &Value, at: &Location, resource: usize) {
+        let holds = match (keyword, applicator(keyword)) {
+            ("$defs" | "definitions" | "dependencies", _) => Holds::Named,
+            ("additionalItems", _) => Holds::One,
+            (_, Some((holds, _))) => holds,
+            _ => return,
+        };
+        let at = at.child(keyword);
+        match value {
+            Value::Array(list) => {
+                for (index, schema) in list.iter().enumerate() {
+                    self.scan(schema, &at.child(&index.to_string()), resource);
+                }
+            }
+            Value::Object(named) if holds == Holds::Named => {
+                for (name, schema) in named {
+                    self.scan(schema, &at.child(name), resource);
+                }
+            }
+            _ => self.scan(value, &at, resource),
+        }
+    }
+}
+
+fn declared(schema: &Value) -> Option<Dialect> {
+    Dialect::named(schema.get("$schema")?.as_str()?)
+}

@@ -1,0 +1,90 @@
+//! References that would keep a validator on one value for ever, or nearly so.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::Resolver;
+use crate::schema::{Applies, children, referenced};
+use crate::{Problem, ProblemKind};
+
+const MAX_DEPTH: usize = 128;
+const MAX_SCHEMAS: usize = 100_000;
+
+/// The schemas that a definition applies to one value. `None` while it is being measured.
+pub(super) type Sizes = HashMap<String, Option<Size>>;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Size {
+    depth: usize,
+    schemas: usize,
+}
+
+impl Resolver<'_> {
+    /// The problems of each definition that `root` reaches.
+    pub(super) fn problems_reached_from(&mut self, root: &Value) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        let mut seen = HashSet::new();
+        let mut sizes = std::mem::take(&mut self.sizes);
+        let mut pending = vec![root];
+        while let Some(schema) = pending.pop() {
+            pending.extend(children(schema).map(|(_, child)| child));
+            let Some(name) = referenced(schema).filter(|name| seen.insert(*name)) else { continue };
+            problems.extend(self.definitions[name].problems.iter().cloned());
+            pending.push(&self.definitions[name].schema);
+            if let Err(problem) = self.measure_definition(name, 0, &mut sizes) {
+                problems.push(problem);
+                sizes.clear();
+                break;
+            }
+        }
+        self.sizes = sizes;
+        problems
+    }
+
+    fn measure_definition(
+        &self,
+        name: &str,
+        depth: usize,
+        sizes: &mut Sizes,
+    ) -> Result<Size, Problem> {
+        let definition = &self.definitions[name];
+        let refuse =
+            |kind, message: &str| Err(self.problem(kind, &definition.source, message.into()));
+        let size = match sizes.get(name) {
+            Some(Some(size)) => *size,
+            Some(None) => {
+                let message = "this schema refers to itself before it looks inside the value";
+                return refuse(ProblemKind::Invalid, message);
+            }
+            None if depth > MAX_DEPTH => Size::default(),
+            None => {
+                sizes.insert(name.to_owned(), None);
+                self.measure(&definition.schema, depth, sizes)?
+            }
+        };
+        if depth + size.depth > MAX_DEPTH || size.schemas > MAX_SCHEMAS {
+            let message = format!(
+                "references apply more than {MAX_SCHEMAS} schemas, or {MAX_DEPTH} levels of them, to one value"
+            );
+            return refuse(ProblemKind::Unsupported, &message);
+        }
+        sizes.insert(name.to_owned(), Some(size));
+        Ok(size)
+    }
+
+    fn measure(&self, schema: &Value, depth: usize, sizes: &mut Sizes) -> Result<Size, Problem> {
+        let mut total = Size { depth: 1, schemas: 1 };
+        let mut add = |part: Size| {
+            total.depth = total.depth.max(part.depth + 1);
+            total.schemas = total.schemas.saturating_add(part.schemas);
+        };
+        if let Some(name) = referenced(schema) {
+            add(self.measure_definition(name, depth + 1, sizes)?);
+        }
+        for (_, child) in children(schema).filter(|(applies, _)| *applies == Applies::InPlace) {
+            add(self.measure(child, depth + 1, sizes)?);
+        }
+        Ok(total)
+    }
+}

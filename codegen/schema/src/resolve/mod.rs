@@ -1,0 +1,167 @@
+//! Any dialect of JSON Schema, in any number of local files, to one canonical [`Schema`].
+
+mod dialect;
+mod index;
+mod keywords;
+mod loops;
+mod references;
+mod rewrite;
+mod uri;
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use serde_json::Value;
+
+pub use dialect::Dialect;
+use index::{Contents, Document, Index, Location};
+
+use crate::names::Scope;
+use crate::schema::reference_to;
+use crate::{Problem, ProblemKind, Schema};
+
+/// The canonical keyword for a `format` that refuses values.
+pub(crate) const ASSERTED_FORMAT: &str = "x-asserted-format";
+
+/// Where each dynamic anchor leads, given the resources that were entered on the way here.
+///
+/// A schema is rewritten once for each of these, which turns `$dynamicRef` into `$ref`.
+type DynamicScope = BTreeMap<String, Location>;
+
+type Loader<'a> = Box<dyn FnMut(&Path) -> Result<Value, String> + 'a>;
+
+/// Reads schemas out of a document. It never uses the network.
+pub struct Resolver<'a> {
+    root: &'a Value,
+    file: Option<PathBuf>,
+    dialect: Dialect,
+    assert_formats: bool,
+    loader: Option<Loader<'a>>,
+    known_documents: HashMap<String, Rc<Value>>,
+    index: Index<'a>,
+    names: HashMap<(Location, DynamicScope), String>,
+    taken_names: Scope,
+    pending: VecDeque<(String, Location, DynamicScope)>,
+    definitions: HashMap<String, Definition>,
+    sizes: loops::Sizes,
+    problems: Vec<Problem>,
+}
+
+struct Definition {
+    schema: Value,
+    source: Location,
+    /// Kept, so that each schema that uses this definition is refused.
+    problems: Vec<Problem>,
+}
+
+impl<'a> Resolver<'a> {
+    /// A resolver for the document that `#` refers to.
+    pub fn new(document: &'a Value) -> Self {
+        Self {
+            root: document,
+            file: None,
+            dialect: Dialect::default(),
+            assert_formats: false,
+            loader: None,
+            known_documents: HashMap::new(),
+            index: Index::default(),
+            names: HashMap::new(),
+            taken_names: Scope::default(),
+            pending: VecDeque::new(),
+            definitions: HashMap::new(),
+            sizes: loops::Sizes::default(),
+            problems: Vec::new(),
+        }
+    }
+
+    /// Sets the dialect of documents that have no `$schema`.
+    pub fn dialect(mut self, dialect: Dialect) -> Self {
+        self.dialect = dialect;
+        self
+    }
+
+    /// Lets `$ref` name local files. `path` is where the document is; `load` reads another.
+    pub fn files(
+        mut self,
+        path: impl AsRef<Path>,
+        load: impl FnMut(&Path) -> Result<Value, String> + 'a,
+    ) -> Self {
+        self.file = Some(references::normalize(path.as_ref()));
+        self.loader = Some(Box::new(load));
+        self
+    }
+
+    /// Supplies the document that a `$ref` to `uri` means.
+    pub fn document(mut self, uri: &str, document: Value) -> Self {
+        self.known_documents.insert(uri::split_fragment(uri).0.to_owned(), Rc::new(document));
+        self
+    }
+
+    /// Makes `format` refuse values. `date-time`, `date` and `time` can; others are then problems.
+    pub fn assert_formats(mut self) -> Self {
+        self.assert_formats = true;
+        self
+    }
+
+    /// The schema at a JSON Pointer, which is `""` for the whole document.
+    ///
+    /// # Errors
+    ///
+    /// Each keyword that is invalid or cannot be enforced, in this schema or one that it uses.
+    pub fn schema(&mut self, pointer: &str) -> Result<Schema, Vec<Problem>> {
+        self.fragment(pointer).map(|root| self.bundle(root))
+    }
+
+    /// The canonical form of one schema without its definitions, to build into a larger one.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::schema`].
+    pub fn fragment(&mut self, pointer: &str) -> Result<Value, Vec<Problem>> {
+        if self.index.documents.is_empty() {
+            let root = Document { contents: Contents::Given(self.root), file: self.file.clone() };
+            self.index.add(root, None, self.dialect);
+        }
+        let at = Location { document: 0, pointer: pointer.to_owned() };
+        let scope = self.enter(self.index.resource_of(&at), &DynamicScope::new());
+        let mut fragment = self.rewrite_at(&at, &scope);
+        let mut problems = std::mem::take(&mut self.problems);
+        while let Some((name, source, scope)) = self.pending.pop_front() {
+            let schema = self.rewrite_at(&source, &scope);
+            let problems = std::mem::take(&mut self.problems);
+            self.definitions.insert(name, Definition { schema, source, problems });
+        }
+        // A schema that refers to itself is one type, not two.
+        if let Some(name) = self.names.get(&(at, scope)) {
+            fragment = reference_to(name);
+        }
+        for problem in self.problems_reached_from(&fragment) {
+            if !problems.contains(&problem) {
+                problems.push(problem);
+            }
+        }
+        if problems.is_empty() { Ok(fragment) } else { Err(problems) }
+    }
+
+    /// Joins a schema that was built from [fragments](Self::fragment) with their definitions.
+    pub fn bundle(&self, root: Value) -> Schema {
+        Schema::bundle(root, |name| self.definitions.get(name).map(|found| &found.schema))
+    }
+
+    /// The dynamic scope inside a resource. The outermost anchor of a name wins.
+    fn enter(&self, resource: usize, outer: &DynamicScope) -> DynamicScope {
+        let mut scope = self.index.resources[resource].dynamic_anchors.clone();
+        scope.extend(outer.clone());
+        scope
+    }
+
+    fn problem(&self, kind: ProblemKind, at: &Location, message: String) -> Problem {
+        let file = self.index.documents[at.document].file.clone().filter(|_| at.document != 0);
+        Problem { kind, file, pointer: at.pointer.clone(), message }
+    }
+
+    fn refuse(&mut self, kind: ProblemKind, at: &Location, message: String) {
+        self.problems.push(self.problem(kind, at, message));
+    }
+}

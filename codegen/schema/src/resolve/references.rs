@@ -1,0 +1,113 @@
+//! From the text of a `$ref` to the name of a definition.
+
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use super::index::{Contents, Document, Location};
+use super::{DynamicScope, Resolver, uri};
+
+/// Dynamic anchors can multiply the copies of a schema without bound.
+const MAX_DEFINITIONS: usize = 100_000;
+
+impl Resolver<'_> {
+    /// The definition that `keyword` leads to, which is queued to be rewritten if it is new.
+    pub(super) fn follow(
+        &mut self,
+        keyword: &str,
+        reference: &str,
+        resource: usize,
+        scope: &DynamicScope,
+    ) -> Result<String, String> {
+        let (path, fragment) = uri::split_fragment(reference);
+        let fragment = uri::percent_decode(fragment);
+        let found = self.find_resource(path, resource)?;
+        let found = &self.index.resources[found];
+        let is_dynamic = keyword != "$ref" && found.dynamic_anchors.contains_key(&fragment);
+        let target = if let Some(outermost) = scope.get(&fragment).filter(|_| is_dynamic) {
+            Some(outermost.clone())
+        } else if fragment.is_empty() || fragment.starts_with('/') {
+            let Location { document, pointer } = found.root.clone();
+            Some(Location { document, pointer: pointer + &fragment })
+        } else {
+            found.anchors.get(&fragment).cloned()
+        };
+        let exists = |at: &Location| {
+            self.index.documents[at.document].contents.pointer(&at.pointer).is_some()
+        };
+        let target = target.filter(exists).ok_or_else(|| format!("nothing is at `{reference}`"))?;
+        let key = (target.clone(), self.enter(self.index.resource_of(&target), scope));
+        if let Some(name) = self.names.get(&key) {
+            return Ok(name.clone());
+        }
+        if self.names.len() >= MAX_DEFINITIONS {
+            return Err(format!("references lead to more than {MAX_DEFINITIONS} schemas"));
+        }
+        let name = self.taken_names.take(&[self.name_of(&target)], "_");
+        self.pending.push_back((name.clone(), target, key.1.clone()));
+        self.names.insert(key, name.clone());
+        Ok(name)
+    }
+
+    fn find_resource(&mut self, path: &str, from: usize) -> Result<usize, String> {
+        if path.is_empty() {
+            return Ok(from);
+        }
+        let from = &self.index.resources[from];
+        let (absolute, dialect) = (uri::join(&from.uri, path), from.dialect);
+        if let Some(&resource) = self.index.by_uri.get(&absolute) {
+            return Ok(resource);
+        }
+        if let Some(known) = self.known_documents.get(&absolute) {
+            let document = Document { contents: Contents::Loaded(known.clone()), file: None };
+            return Ok(self.index.add(document, Some(&absolute), dialect));
+        }
+        // Schemas that are published side by side are usually kept side by side.
+        let relative = if uri::has_scheme(path) || path.starts_with('/') {
+            absolute.strip_prefix(uri::folder(&from.uri)).filter(|rest| !uri::has_scheme(rest))
+        } else {
+            Some(path)
+        };
+        let beside =
+            self.index.documents[from.root.document].file.as_deref().and_then(Path::parent);
+        let (Some(relative), Some(folder), Some(load)) = (relative, beside, &mut self.loader)
+        else {
+            return Err(format!("`{path}` is not a local file, and schemas are never fetched"));
+        };
+        let file = normalize(&folder.join(uri::percent_decode(relative)));
+        let loaded = self.index.documents.iter().position(|open| open.file.as_ref() == Some(&file));
+        if let Some(document) = loaded {
+            return Ok(self.index.resource_of(&Location { document, pointer: String::new() }));
+        }
+        let value = load(&file).map_err(|cause| format!("cannot read `{path}`: {cause}"))?;
+        let document = Document { contents: Contents::Loaded(Rc::new(value)), file: Some(file) };
+        Ok(self.index.add(document, None, dialect))
+    }
+
+    /// What the author calls the schema at `target`. It needs no escaping in a reference.
+    fn name_of(&self, target: &Location) -> String {
+        let document = &self.index.documents[target.document];
+        let key = target.pointer.rsplit('/').find(|key| {
+            !matches!(*key, "" | "items" | "schema" | "anyOf" | "oneOf" | "allOf" | "properties")
+                && key.parse::<usize>().is_err()
+        });
+        let stem = || document.file.as_ref()?.file_name()?.to_str()?.split('.').next();
+        let title = || document.contents.get("title").and_then(Value::as_str);
+        let name = key.or_else(stem).or_else(title).filter(|name| !name.is_empty());
+        name.unwrap_or("root").replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+    }
+}
+
+/// The path without `.` and `..`, so that one file has one name.
+pub(super) fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
+            _ => normal.push(component),
+        }
+    }
+    normal
+}

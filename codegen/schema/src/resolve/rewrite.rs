@@ -1,0 +1,187 @@
+//! One schema object, keyword by keyword, to its canonical form.
+
+use serde_json::{Map, Value, json};
+
+use super::index::Location;
+use super::keywords::{self, Refusal};
+use super::{ASSERTED_FORMAT, Dialect, DynamicScope, Resolver};
+use crate::ProblemKind::{Invalid, UnresolvedRef, Unsupported};
+use crate::schema::{DEFINITIONS, Holds, applicator, is_annotation};
+
+type Keywords = Map<String, Value>;
+
+#[derive(Clone, Copy)]
+struct Context<'s> {
+    resource: usize,
+    scope: &'s DynamicScope,
+}
+
+impl Resolver<'_> {
+    pub(super) fn rewrite_at(&mut self, at: &Location, scope: &DynamicScope) -> Value {
+        let document = self.index.documents[at.document].contents.clone();
+        let context = Context { resource: self.index.resource_of(at), scope };
+        self.rewrite(document.pointer(&at.pointer).unwrap_or(&Value::Null), at, context)
+    }
+
+    fn rewrite(&mut self, schema: &Value, at: &Location, context: Context<'_>) -> Value {
+        let Value::Object(source) = schema else {
+            if !schema.is_boolean() {
+                self.refuse(Invalid, at, "a schema must be an object, `true` or `false`".into());
+            }
+            return Value::Bool(schema != false);
+        };
+        let scope;
+        let mut context = context;
+        if let Some(resource) = self.index.resource_at(at) {
+            scope = self.enter(resource, context.scope);
+            context = Context { resource, scope: &scope };
+        }
+        let dialect = self.index.resources[context.resource].dialect;
+        let hides = dialect.ref_hides_siblings() && source.contains_key("$ref");
+        let mut canonical = Keywords::new();
+        for keyword in source.keys() {
+            let hidden = hides && keyword != "$ref" && !is_annotation(keyword);
+            if !hidden
+                && dialect.knows(keyword)
+                && let Err((kind, message)) =
+                    self.keyword(keyword, source, at, context, &mut canonical)
+            {
+                self.refuse(kind, &at.child(keyword), message);
+            }
+        }
+        if source.get("nullable") == Some(&Value::Bool(true)) {
+            allow_null(&mut canonical);
+        }
+        Value::Object(canonical)
+    }
+
+    fn keyword(
+        &mut self,
+        keyword: &str,
+        source: &Keywords,
+        at: &Location,
+        context: Context<'_>,
+        canonical: &mut Keywords,
+    ) -> Result<(), Refusal> {
+        let value = &source[keyword];
+        let is_set = |flag: &str| source.get(flag) == Some(&Value::Bool(true));
+        let renamed = match (keyword, value) {
+            ("$schema", Value::String(uri)) if Dialect::named(uri).is_none() => {
+                return Err((
+                    Unsupported,
+                    format!("`{uri}` is not a draft of JSON Schema from 4 to 2020-12"),
+                ));
+            }
+            ("$ref" | "$dynamicRef" | "$recursiveRef", _) => {
+                let text =
+                    value.as_str().ok_or((Invalid, format!("`{keyword}` must be a string")))?;
+                let name = self.follow(keyword, text, context.resource, context.scope);
+                let name = name.map_err(|message| (UnresolvedRef, message))?;
+                add(canonical, "$ref", format!("{DEFINITIONS}{name}").into());
+                return Ok(());
+            }
+            ("dependencies", Value::Object(dependencies)) => {
+                for (name, needs) in dependencies {
+                    let (keyword, needs) = if keywords::is_names(needs) {
+                        ("dependentRequired", needs.clone())
+                    } else {
+                        (
+                            "dependentSchemas",
+                            self.rewrite(needs, &at.child(keyword).child(name), context),
+                        )
+                    };
+                    add(canonical, keyword, json!({ name: needs }));
+                }
+                return Ok(());
+            }
+            ("format", Value::String(format)) if self.assert_formats => {
+                if !matches!(format.as_str(), "date-time" | "date" | "time") {
+                    return Err((Unsupported, format!("the format `{format}` cannot be enforced")));
+                }
+                add(canonical, ASSERTED_FORMAT, value.clone());
+                keyword
+            }
+            ("items", Value::Array(_)) => "prefixItems",
+            ("additionalItems", _) if source.get("items").is_some_and(Value::is_array) => "items",
+            ("minimum", _) if is_set("exclusiveMinimum") => "exclusiveMinimum",
+            ("maximum", _) if is_set("exclusiveMaximum") => "exclusiveMaximum",
+            ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_)) => return Ok(()),
+            _ => keyword,
+        };
+        if let Some((holds, _)) = applicator(renamed) {
+            let subschemas = self.subschemas(keyword, holds, value, &at.child(keyword), context)?;
+            add(canonical, renamed, subschemas);
+        } else if keywords::check(keyword, value)? {
+            add(canonical, renamed, value.clone());
+        }
+        Ok(())
+    }
+
+    fn subschemas(
+        &mut self,
+        keyword: &str,
+        holds: Holds,
+        value: &Value,
+        at: &Location,
+        context: Context<'_>,
+    ) -> Result<Value, Refusal> {
+        match (holds, value) {
+            (Holds::One, _) => Ok(self.rewrite(value, at, context)),
+            (Holds::List, Value::Array(list)) if !list.is_empty() || !keyword.ends_with("Of") => {
+                let rewrite = |(index, schema): (usize, _)| {
+                    self.rewrite(schema, &at.child(&index.to_string()), context)
+                };
+                Ok(list.iter().enumerate().map(rewrite).collect())
+            }
+            (Holds::List, _) => {
+                Err((Invalid, format!("`{keyword}` must be a list of one or more schemas")))
+            }
+            (Holds::Named, Value::Object(named)) => {
+                let mut schemas = Keywords::new();
+                for (name, schema) in named {
+                    let at = at.child(name);
+                    if keyword == "patternProperties"
+                        && let Err((kind, message)) = keywords::check_pattern(name)
+                    {
+                        self.refuse(kind, &at, message);
+                    }
+                    schemas.insert(name.clone(), self.rewrite(schema, &at, context));
+                }
+                Ok(Value::Object(schemas))
+            }
+            (Holds::Named, _) => {
+                Err((Invalid, format!("`{keyword}` must be an object of schemas")))
+            }
+        }
+    }
+}
+
+/// Adds a keyword. Two spellings of one keyword both hold.
+fn add(canonical: &mut Keywords, keyword: &str, value: Value) {
+    if !canonical.contains_key(keyword) {
+        canonical.insert(keyword.to_owned(), value);
+    } else if let Value::Array(all) = canonical.entry("allOf").or_insert(json!([])) {
+        all.push(json!({ keyword: value }));
+    }
+}
+
+/// OpenAPI's `nullable`. It is also written beside `$ref` and `allOf`, where there is no `type`.
+fn allow_null(canonical: &mut Keywords) {
+    let composed =
+        ["$ref", "allOf", "anyOf", "oneOf"].iter().any(|key| canonical.contains_key(*key));
+    match canonical.get_mut("type").filter(|_| !composed) {
+        Some(Value::Array(types)) if types.contains(&json!("null")) => {}
+        Some(Value::Array(types)) => types.push(json!("null")),
+        Some(single) if single != "null" => *single = json!([single.take(), "null"]),
+        Some(_) => {}
+        None => {
+            let (annotations, rules): (Keywords, Keywords) = std::mem::take(canonical)
+                .into_iter()
+                .partition(|(keyword, _)| is_annotation(keyword));
+            *canonical = annotations;
+            if !rules.is_empty() {
+                canonical.insert("anyOf".to_owned(), json!([rules, { "type": "null" }]));
+            }
+        }
+    }
+}
