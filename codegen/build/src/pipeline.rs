@@ -68,9 +68,7 @@ impl Analysis {
 pub fn analyze(paths: &[PathBuf], files: &Files, options: &Options) -> Analysis {
     let (inputs, problems) = Inputs::load(paths, files);
     let mut cx = Context::new(files, options);
-    for problem in problems {
-        cx.report(problem);
-    }
+    cx.report_unloadable(problems);
     let project = check::project(&mut cx, &inputs);
     Analysis { inputs, project, diagnostics: cx.finish() }
 }

@@ -14,6 +14,7 @@ pub struct Context<'a> {
     /// The user's choices.
     pub options: &'a Options,
     diagnostics: Vec<Diagnostic>,
+    unloadable: Vec<Diagnostic>,
     /// For each file, the pointers of the values that its schema refused.
     faults: HashMap<PathBuf, BTreeSet<String>>,
 }
@@ -21,7 +22,13 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// A context with no diagnostics yet.
     pub fn new(files: &'a Files, options: &'a Options) -> Self {
-        Self { files, options, diagnostics: Vec::new(), faults: HashMap::new() }
+        Self {
+            files,
+            options,
+            diagnostics: Vec::new(),
+            unloadable: Vec::new(),
+            faults: HashMap::new(),
+        }
     }
 
     /// Records a problem, unless it is an allowed warning or lies in a value already refused.
@@ -31,6 +38,17 @@ impl<'a> Context<'a> {
         if !allowed && !self.is_in_fault(diagnostic.file(), diagnostic.pointer()) {
             self.diagnostics.push(diagnostic);
         }
+    }
+
+    /// Records the problems of the load stage.
+    pub fn report_unloadable(&mut self, problems: Vec<Diagnostic>) {
+        problems.iter().for_each(|problem| self.report(problem.clone()));
+        self.unloadable = problems;
+    }
+
+    /// The problems of the load stage.
+    pub fn unloadable(&self) -> &[Diagnostic] {
+        &self.unloadable
     }
 
     /// Marks a value as refused, so that nothing more is reported at or inside it.

@@ -7,43 +7,62 @@ use crate::load::Span;
 
 /// How many bytes of a line are shown on each side. A minified file is all one line.
 const REACH: usize = 400;
+/// Places that lie within this many bytes of the primary one share its excerpt.
+const NEAR: usize = 2000;
+
+struct Mark<'a> {
+    span: Span,
+    kind: AnnotationKind,
+    label: Option<&'a str>,
+}
 
 pub(super) fn snippet(details: &Details, color: bool) -> String {
+    let primary = details.span.first_line();
+    let label = details.label.as_deref();
+    let mut excerpts =
+        vec![vec![Mark { span: primary.clone(), kind: AnnotationKind::Primary, label }]];
+    for (span, label) in &details.related {
+        let mark =
+            Mark { span: span.first_line(), kind: AnnotationKind::Context, label: Some(label) };
+        let is_near = span.source.path() == primary.source.path()
+            && span.range.start.abs_diff(primary.range.start) < NEAR;
+        if is_near { excerpts[0].push(mark) } else { excerpts.push(vec![mark]) }
+    }
     let level = match details.code.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
     };
-    let mut elements = excerpt(&details.span, AnnotationKind::Primary, details.label.as_deref());
-    for (span, label) in &details.related {
-        elements.extend(excerpt(span, AnnotationKind::Context, Some(label)));
-    }
-    if let Some(help) = &details.help {
-        elements.push(Level::HELP.message(help).into());
-    }
-    let group = level.primary_title(&details.message).id(details.code.id).elements(elements);
+    let group = level
+        .primary_title(&details.message)
+        .id(details.code.id)
+        .elements(excerpts.iter().flat_map(|marks| excerpt(marks)))
+        .elements(details.help.iter().map(|help| Level::HELP.message(help)));
     let renderer = if color { Renderer::styled() } else { Renderer::plain() };
     renderer.render(&[group])
 }
 
-/// The first line of the span. The renderer gets no more, as it reads all that it is given.
-fn excerpt<'a>(span: &'a Span, kind: AnnotationKind, label: Option<&'a str>) -> Vec<Element<'a>> {
-    let path = printable(&span.source.path().to_string_lossy());
-    let text = span.source.text();
-    if text.is_empty() {
+/// The lines of some marks in one file. The renderer gets no more, as it reads all that it is given.
+fn excerpt<'a>(marks: &[Mark<'a>]) -> Vec<Element<'a>> {
+    let (source, start) = (&marks[0].span.source, marks[0].span.start());
+    let path = printable(&source.path().to_string_lossy());
+    if source.text().is_empty() {
         return vec![Origin::path(path).into()];
     }
-    let start = span.start();
-    let line = span.source.line_range(start.line);
-    let boundary = |offset: usize| (0..=offset).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
-    let from = boundary(span.range.start.saturating_sub(REACH).max(line.start));
-    let to = boundary((span.range.start + REACH).min(line.end));
-    let marked = span.range.start - from..span.range.end.min(to) - from;
+    let around = marks.iter().map(|Mark { span, .. }| {
+        let (line, at) = (source.line_range(span.start().line), span.range.start);
+        at.saturating_sub(REACH).max(line.start)..(at + REACH).min(line.end)
+    });
+    let shown =
+        source.span(around.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0..0));
+    let annotations = marks.iter().map(|Mark { span, kind, label }| {
+        let (from, to) = (shown.range.start, shown.range.end);
+        kind.span(span.range.start - from..span.range.end.min(to) - from).label(*label)
+    });
     // The renderer replaces the other control characters. Both of these take two bytes.
-    let shown = text[from..to].replace(|c| ('\u{80}'..='\u{9f}').contains(&c), "¿");
-    let snippet = Snippet::source(shown + "\n")
-        .line_start(start.line)
-        .annotation(kind.span(marked).label(label));
-    if from == line.start {
+    let text = shown.text().replace(|c| ('\u{80}'..='\u{9f}').contains(&c), "¿");
+    let snippet =
+        Snippet::source(text + "\n").line_start(shown.start().line).annotations(annotations);
+    if shown.start().column == 1 {
         vec![snippet.path(path).into()]
     } else {
         vec![Origin::path(path).line(start.line).char_column(start.column).into(), snippet.into()]

@@ -8,7 +8,10 @@ use std::ops::Range;
 /// quotes, escapes and white space, so the two are walked side by side.
 pub(super) fn offsets(text: &str, written: Range<usize>, decoded: &str) -> Vec<usize> {
     let raw = &text[written.clone()];
-    let quote = raw.chars().next().filter(|c| matches!(c, '"' | '\'') && raw != decoded);
+    // A block scalar may start with a quote that is part of its text.
+    let is_text =
+        |quote| decoded.starts_with(quote) && !raw.starts_with("\"\\") && !raw.starts_with("'''");
+    let quote = raw.chars().next().filter(|&c| matches!(c, '"' | '\'') && !is_text(c));
     let mut rest = &raw[usize::from(quote.is_some())..];
     let mut offsets = Vec::with_capacity(decoded.len() + 1);
     for character in decoded.chars() {
