@@ -31,14 +31,24 @@ pub mod limit;
 pub mod recipe;
 pub mod schema;
 pub mod syntax;
+pub mod types;
 pub mod workflow;
 
 /// Every code, in the order of the manual.
 pub fn all() -> impl Iterator<Item = &'static Code> {
-    [syntax::ALL, schema::ALL, agent::ALL, recipe::ALL, workflow::ALL, catalog::ALL, limit::ALL]
-        .into_iter()
-        .flatten()
-        .copied()
+    [
+        syntax::ALL,
+        schema::ALL,
+        agent::ALL,
+        recipe::ALL,
+        workflow::ALL,
+        catalog::ALL,
+        types::ALL,
+        limit::ALL,
+    ]
+    .into_iter()
+    .flatten()
+    .copied()
 }
 
 /// The code with this id, or a message that there is none.

@@ -17,6 +17,31 @@ responseFormat:
 ",
 )];
 
+const RECIPES: &str = "clock.recipes.yaml";
+const CLOCK: &str = "\
+version: '1'
+generated_at: '2026-01-05T09:00:00Z'
+recipes:
+  - id: tell_time
+    title: Tell the time
+    description: Reads a clock.
+    market: null
+    required_tier: free
+    async: false
+    llm_required: false
+    status: complete
+    guardrail: Never guess.
+    output_contract: The time.
+    steps:
+      - id: read
+        tool: now
+        description: Reads it.
+        depends_on: []
+        input_map: {}
+        transport: mcp
+        external_call: none
+";
+
 codes! {
     MISSING_PROPERTY = Error("schema/missing-property") {
         summary: "a required property is missing",
@@ -30,6 +55,13 @@ codes! {
             required property, that one is not reported as missing too.",
         right: FOLDER,
         wrong: &[Replace(AGENT, "label:", "lable:")],
+    }
+    IGNORED_PROPERTY = Warning("schema/ignored-property") {
+        summary: "a key in a recipes file looks like a misspelling",
+        explanation: "The recipes format allows keys that it does not name, and nothing reads them. \
+            This one is close to an optional key that is absent, so a setting may be lost.",
+        right: &[("clock.tools.yaml", "tools: [{ name: now, inputSchema: {} }]\n"), (RECIPES, CLOCK)],
+        wrong: &[Replace(RECIPES, "guardrail:", "guardrails:")],
     }
     WRONG_TYPE = Error("schema/wrong-type") {
         summary: "a value has the wrong type",
