@@ -26,3 +26,4 @@ macro_rules! include_bindings {
         ));
     };
 }
+pub mod exact;

@@ -1,0 +1,378 @@
+//! The impls of generated types.
+//!
+//! They are macros so that a generated file shows only each type and its rules. `where` is followed
+//! by the rules that the type does not carry, as a canonical schema.
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __exact_serde {
+    ($name:ident) => {
+        impl $crate::exact::__support::serde::Serialize for $name {
+            fn serialize<__S: $crate::exact::__support::serde::Serializer>(
+                &self,
+                serializer: __S,
+            ) -> ::core::result::Result<__S::Ok, __S::Error> {
+                let view = $crate::exact::__support::Json::view(self);
+                $crate::exact::__support::serde::Serialize::serialize(&view, serializer)
+            }
+        }
+
+        impl<'de> $crate::exact::__support::serde::Deserialize<'de> for $name {
+            fn deserialize<__D: $crate::exact::__support::serde::Deserializer<'de>>(
+                source: __D,
+            ) -> ::core::result::Result<Self, __D::Error> {
+                let top = $crate::exact::__support::At::Top(::core::option::Option::None);
+                <Self as $crate::exact::Exact>::read(source, &top)
+            }
+        }
+    };
+}
+
+/// `Exact` and serde, given how to read the type before its rules are checked.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __exact_read {
+    ($name:ident, |$source:ident, $at:ident| $read:expr, [$($rules:literal)?] $($constants:item)?) => {
+        impl $crate::exact::Exact for $name {
+            $($constants)?
+
+            fn read<'de, __D: $crate::exact::__support::serde::Deserializer<'de>>(
+                $source: __D,
+                $at: &$crate::exact::__support::At<'_>,
+            ) -> ::core::result::Result<Self, __D::Error> {
+                let read = $read;
+                $(
+                    static RULES: $crate::exact::__support::Rules =
+                        $crate::exact::__support::Rules::new($rules);
+                    let read = RULES.enforce(read, $at);
+                )?
+                read
+            }
+        }
+
+        $crate::__exact_serde!($name);
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __exact_validate {
+    ($name:ident) => {
+        impl $name {
+            /// Checks a value that was built or changed in code against every rule of its schema.
+            ///
+            /// # Errors
+            ///
+            /// The first rule that it breaks.
+            pub fn validate(&self) -> ::core::result::Result<(), $crate::exact::Error> {
+                $crate::exact::Exact::validate(self)
+            }
+        }
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __exact_object {
+    (@other $object:ident $at:ident $key:ident $known:tt) => {
+        return ::core::result::Result::Err($crate::exact::__support::unknown($at, &$key, &$known))
+    };
+    (@other $object:ident $at:ident $key:ident $known:tt $extra:ident) => {{
+        let value = $crate::exact::__support::value(&mut $object, $at, &$key)?;
+        $crate::exact::Map::insert(&mut $extra, $key.into_owned(), value);
+    }};
+    (
+        $name:ident($($field:ident = $presence:ident($property:literal)),* $(,)? $(..$extra:ident)?)
+        $(with($($constant:literal = $kind:ident($value:literal)),*))?
+        $(where $rules:literal)?
+    ) => {
+        const _: () = {
+            use $crate::exact::__support as support;
+
+            const CONSTANTS: support::Constants = &[$($(($constant, support::Constant::$kind($value))),*)?];
+
+            impl support::Json for $name {
+                fn view(&self) -> support::View<'_> {
+                    support::View::Object(self)
+                }
+
+                $(fn untyped(&self) -> usize {
+                    self.$extra.len()
+                })?
+            }
+
+            impl support::Object for $name {
+                fn each<'a>(&'a self, visit: &mut dyn ::core::ops::FnMut(&'a str, &'a dyn support::Json)) {
+                    support::Constant::show(CONSTANTS, visit);
+                    $(support::$presence::show($property, &self.$field, visit);)*
+                    $(support::Object::each(&self.$extra, visit);)?
+                }
+            }
+
+            impl<'de> support::Content<'de> for $name {
+                fn object<__A: support::serde::de::MapAccess<'de>>(
+                    mut object: __A,
+                    at: &support::At<'_>,
+                ) -> ::core::result::Result<::core::option::Option<Self>, __A::Error> {
+                    use ::core::option::Option::{None, Some};
+                    $(let mut $field = None;)*
+                    $(let mut $extra = $crate::exact::Map::new();)?
+                    let mut seen = 0;
+                    while let Some(key) = support::key(&mut object, at)? {
+                        match &*key {
+                            $($property => $field = Some(support::value(&mut object, at, $property)?),)*
+                            name if support::Constant::read(CONSTANTS, &mut seen, &mut object, at, name)? => {}
+                            _ => $crate::__exact_object!(
+                                @other object at key [$($($constant,)*)? $($property),*] $($extra)?
+                            ),
+                        }
+                    }
+                    support::Constant::require::<__A::Error>(CONSTANTS, seen, at)?;
+                    ::core::result::Result::Ok(Some(Self {
+                        $($field: support::$presence::finish::<_, __A::Error>($field, at, $property)?,)*
+                        $($extra)?
+                    }))
+                }
+            }
+
+            $crate::__exact_read!(
+                $name,
+                |source, at| support::content::<Self, _>(source, at, support::Kinds::OBJECT),
+                [$($rules)?]
+                const CONSTANTS: support::Constants = CONSTANTS;
+            );
+        };
+
+        $crate::__exact_validate!($name);
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __exact_union {
+    ($name:ident($($variant:ident),*) $(where $rules:literal)?) => {
+        impl $crate::exact::__support::Json for $name {
+            fn view(&self) -> $crate::exact::__support::View<'_> {
+                match self {
+                    $($name::$variant(value) => $crate::exact::__support::Json::view(value),)*
+                }
+            }
+
+            fn untyped(&self) -> usize {
+                match self {
+                    $($name::$variant(value) => $crate::exact::__support::Json::untyped(value),)*
+                }
+            }
+        }
+
+        $crate::__exact_read!(
+            $name,
+            |source, at| $crate::exact::__support::choose::<Self, _>(
+                source,
+                at,
+                &[$(|value| $crate::exact::__support::attempt(value).map($name::$variant)),*],
+            ),
+            [$($rules)?]
+        );
+        $crate::__exact_validate!($name);
+    };
+}
+
+/// `From` for the variants of a union.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __exact_from {
+    ($name:ident($($variant:ident($source:ty)),*)) => {$(
+        impl ::core::convert::From<$source> for $name {
+            fn from(value: $source) -> Self {
+                $name::$variant(value.into())
+            }
+        }
+    )*};
+}
+
+/// The conversions of a type that is text, given its `as_str`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __exact_text {
+    ($name:ident) => {
+        impl ::core::fmt::Display for $name {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        impl ::core::str::FromStr for $name {
+            type Err = $crate::exact::Error;
+
+            fn from_str(text: &str) -> ::core::result::Result<Self, $crate::exact::Error> {
+                $crate::exact::from_value(&text.into())
+            }
+        }
+
+        impl ::core::convert::TryFrom<&str> for $name {
+            type Error = $crate::exact::Error;
+
+            fn try_from(text: &str) -> ::core::result::Result<Self, $crate::exact::Error> {
+                text.parse()
+            }
+        }
+
+        impl ::core::cmp::PartialEq<&str> for $name {
+            fn eq(&self, other: &&str) -> bool {
+                self.as_str() == *other
+            }
+        }
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __exact_strings {
+    (@unlisted $name:ident $text:ident) => { ::core::option::Option::None };
+    (@unlisted $name:ident $text:ident $other:ident) => {
+        ::core::option::Option::Some($name::$other($text.into()))
+    };
+    (@as_str $life:lifetime $self:ident $arms:tt $($const:ident)?) => {
+        /// The value as the schema writes it.
+        pub $($const)? fn as_str(&$self) -> &$life str {
+            match $self $arms
+        }
+    };
+    (@text $name:ident [$($variant:ident = $text:literal),*]) => {
+        $crate::__exact_strings!(@as_str 'static self { $($name::$variant => $text,)* } const);
+    };
+    (@text $name:ident [$($variant:ident = $text:literal),*] $other:ident) => {
+        $crate::__exact_strings!(@as_str '_ self { $($name::$variant => $text,)* $name::$other(text) => text });
+    };
+    ($name:ident($($variant:ident = $text:literal),* $(, ..$other:ident)?) $(where $rules:literal)?) => {
+        impl $name {
+            /// Each value that the schema lists, in its order.
+            pub const ALL: &'static [Self] = &[$($name::$variant),*];
+
+            $crate::__exact_strings!(@text $name [$($variant = $text),*] $($other)?);
+        }
+
+        impl $crate::exact::__support::Json for $name {
+            fn view(&self) -> $crate::exact::__support::View<'_> {
+                $crate::exact::__support::View::String(self.as_str())
+            }
+        }
+
+        $crate::__exact_read!(
+            $name,
+            |source, at| $crate::exact::__support::string(source, at, &[$($text),*], |text| match text {
+                $($text => ::core::option::Option::Some($name::$variant),)*
+                _ => $crate::__exact_strings!(@unlisted $name text $($other)?),
+            }),
+            [$($rules)?]
+        );
+        $crate::__exact_text!($name);
+    };
+}
+
+/// After `as` comes `text` for a string, or the primitive that a number is compared with.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __exact_newtype {
+    (@from $name:ident($inner:ty)) => {
+        impl ::core::convert::From<$inner> for $name {
+            fn from(value: $inner) -> Self {
+                Self(value)
+            }
+        }
+    };
+    (@from $name:ident($inner:ty) $rules:literal) => {
+        impl ::core::convert::TryFrom<$inner> for $name {
+            type Error = $crate::exact::Error;
+
+            fn try_from(value: $inner) -> ::core::result::Result<Self, $crate::exact::Error> {
+                let value = Self(value);
+                $crate::exact::Exact::validate(&value).map(|()| value)
+            }
+        }
+    };
+    (@as $name:ident text) => {
+        impl $name {
+            /// The text.
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        $crate::__exact_text!($name);
+    };
+    (@as $name:ident integer) => {
+        impl ::core::convert::TryFrom<i64> for $name {
+            type Error = $crate::exact::Error;
+
+            fn try_from(value: i64) -> ::core::result::Result<Self, $crate::exact::Error> {
+                $crate::exact::from_value(&value.into())
+            }
+        }
+
+        $crate::__exact_newtype!(@as $name i64);
+    };
+    (@as $name:ident $primitive:ident) => {
+        impl ::core::fmt::Display for $name {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                ::core::fmt::Display::fmt(&self.0, f)
+            }
+        }
+
+        impl ::core::str::FromStr for $name {
+            type Err = $crate::exact::Error;
+
+            fn from_str(text: &str) -> ::core::result::Result<Self, $crate::exact::Error> {
+                $crate::exact::__support::parse_number(text)
+            }
+        }
+
+        impl ::core::cmp::PartialEq<$primitive> for $name {
+            fn eq(&self, other: &$primitive) -> bool {
+                self.0 == *other
+            }
+        }
+
+        impl ::core::cmp::PartialOrd<$primitive> for $name {
+            fn partial_cmp(&self, other: &$primitive) -> ::core::option::Option<::core::cmp::Ordering> {
+                self.0.partial_cmp(other)
+            }
+        }
+    };
+    ($name:ident($inner:ty) $(as $scalar:ident)? $(where $rules:literal)?) => {
+        impl $name {
+            /// The value, without its rules.
+            pub fn into_inner(self) -> $inner {
+                self.0
+            }
+        }
+
+        impl ::core::ops::Deref for $name {
+            type Target = $inner;
+
+            fn deref(&self) -> &$inner {
+                &self.0
+            }
+        }
+
+        impl $crate::exact::__support::Json for $name {
+            fn view(&self) -> $crate::exact::__support::View<'_> {
+                $crate::exact::__support::Json::view(&self.0)
+            }
+
+            fn untyped(&self) -> usize {
+                $crate::exact::__support::Json::untyped(&self.0)
+            }
+        }
+
+        $crate::__exact_read!(
+            $name,
+            |source, at| <$inner as $crate::exact::Exact>::read(source, at).map(Self),
+            [$($rules)?]
+        );
+        $crate::__exact_validate!($name);
+        $crate::__exact_newtype!(@from $name($inner) $($rules)?);
+        $($crate::__exact_newtype!(@as $name $scalar);)?
+    };
+}

@@ -1,0 +1,86 @@
+//! The one validator: for the rules that no type carries, and for diagnostics.
+//!
+//! It knows only the canonical form that `agentbind-schema` writes.
+
+mod array;
+mod check;
+mod compile;
+mod format;
+mod object;
+mod scalar;
+
+use std::sync::OnceLock;
+
+use serde_json::Value;
+
+use super::error::{At, Error};
+use super::view::{Json, View};
+use check::{Check, Place};
+use compile::Node;
+
+/// A canonical schema, ready to check values.
+pub struct Validator {
+    root: Node,
+    definitions: Vec<Node>,
+}
+
+impl Validator {
+    pub fn new(canonical: &Value) -> Self {
+        compile::validator(canonical)
+    }
+
+    pub fn is_valid(&self, value: &Value) -> bool {
+        self.accepts(value.view())
+    }
+
+    /// Every broken rule, one for each mistake.
+    pub fn errors(&self, value: &Value) -> Vec<Error> {
+        self.errors_in(value.view())
+    }
+
+    fn accepts(&self, value: View<'_>) -> bool {
+        Check::verdict(self).node(&self.root, &Place::top(value), None)
+    }
+
+    fn errors_in(&self, value: View<'_>) -> Vec<Error> {
+        let mut errors = Check::verdict(self).explain(&self.root, &Place::top(value));
+        // Two subschemas may ask for the same thing.
+        let mut seen = std::collections::HashSet::new();
+        errors.retain(|error| seen.insert(error.to_string()));
+        errors
+    }
+}
+
+/// The rules of a generated type. They are compiled once, when they are first needed.
+pub struct Rules {
+    canonical: &'static str,
+    validator: OnceLock<Validator>,
+}
+
+impl Rules {
+    pub const fn new(canonical: &'static str) -> Self {
+        Self { canonical, validator: OnceLock::new() }
+    }
+
+    #[inline]
+    pub fn enforce<T: Json, E: serde::de::Error>(
+        &self,
+        read: Result<T, E>,
+        at: &At<'_>,
+    ) -> Result<T, E> {
+        match read.as_ref().ok().and_then(|value| self.first_error(value.view())) {
+            Some(error) => Err(at.raise(error)),
+            None => read,
+        }
+    }
+
+    fn first_error(&self, value: View<'_>) -> Option<Error> {
+        let validator = self.validator.get_or_init(|| {
+            let mut json = serde_json::Deserializer::from_str(self.canonical);
+            Validator::new(
+                &serde::Deserialize::deserialize(&mut json).unwrap_or(Value::Bool(false)),
+            )
+        });
+        if validator.accepts(value) { None } else { validator.errors_in(value).into_iter().next() }
+    }
+}

@@ -1,0 +1,316 @@
+//! Any exact type seen as JSON, without a copy.
+//!
+//! Rules are checked on this view and values are written from it, so neither needs a `Value` on
+//! the way, nor code of its own for each generated type.
+
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::Value;
+
+use super::number::Number;
+use super::{Map, Never};
+
+pub trait Json {
+    fn view(&self) -> View<'_>;
+
+    /// How many of its properties this value has no field for. A union prefers the fewest.
+    fn untyped(&self) -> usize {
+        0
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum View<'a> {
+    Null,
+    Bool(bool),
+    Number(Number),
+    String(&'a str),
+    Array(&'a dyn Array),
+    Object(&'a dyn Object),
+}
+
+pub trait Array {
+    fn count(&self) -> usize;
+    fn element(&self, index: usize) -> View<'_>;
+}
+
+pub trait Object {
+    fn each<'a>(&'a self, visit: &mut dyn FnMut(&'a str, &'a dyn Json));
+
+    fn count(&self) -> usize {
+        let mut count = 0;
+        self.each(&mut |_, _| count += 1);
+        count
+    }
+
+    fn property(&self, name: &str) -> Option<View<'_>> {
+        let mut found = None;
+        self.each(&mut |key, value| {
+            if key == name {
+                found = Some(value.view());
+            }
+        });
+        found
+    }
+}
+
+impl dyn Array + '_ {
+    pub(super) fn elements(&self) -> impl ExactSizeIterator<Item = View<'_>> {
+        (0..self.count()).map(|index| self.element(index))
+    }
+}
+
+impl View<'_> {
+    pub(super) fn kind(self) -> Kinds {
+        match self {
+            Self::Null => Kinds::NULL,
+            Self::Bool(_) => Kinds::BOOLEAN,
+            Self::Number(number) if number.is_integer() => Kinds::INTEGER,
+            Self::Number(_) => Kinds::FRACTION,
+            Self::String(_) => Kinds::STRING,
+            Self::Array(_) => Kinds::ARRAY,
+            Self::Object(_) => Kinds::OBJECT,
+        }
+    }
+
+    pub(super) fn to_value(self) -> Value {
+        match self {
+            Self::Null => Value::Null,
+            Self::Bool(flag) => flag.into(),
+            Self::Number(Number::Signed(signed)) => signed.into(),
+            Self::Number(Number::Unsigned(unsigned)) => unsigned.into(),
+            Self::Number(Number::Float(float)) => float.into(),
+            Self::String(text) => text.into(),
+            Self::Array(array) => array.elements().map(View::to_value).collect(),
+            Self::Object(object) => {
+                let mut entries = serde_json::Map::new();
+                object.each(&mut |key, value| {
+                    drop(entries.insert(key.into(), value.view().to_value()))
+                });
+                Value::Object(entries)
+            }
+        }
+    }
+}
+
+impl PartialEq for View<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Self::Null, Self::Null) => true,
+            (Self::Bool(left), Self::Bool(right)) => left == right,
+            (Self::Number(left), Self::Number(right)) => left == right,
+            (Self::String(left), Self::String(right)) => left == right,
+            (Self::Array(left), Self::Array(right)) => left.elements().eq(right.elements()),
+            (Self::Object(left), Self::Object(right)) => {
+                let mut equal = left.count() == right.count();
+                left.each(&mut |key, value| {
+                    equal = equal && right.property(key) == Some(value.view())
+                });
+                equal
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Eq for View<'_> {}
+
+impl Hash for View<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match *self {
+            Self::Null => {}
+            Self::Bool(flag) => flag.hash(state),
+            Self::Number(number) => number.hash(state),
+            Self::String(text) => text.hash(state),
+            Self::Array(array) => array.elements().for_each(|element| element.hash(state)),
+            Self::Object(object) => {
+                let mut in_any_order = 0;
+                object.each(&mut |key, value| {
+                    let mut entry = DefaultHasher::new();
+                    (key, value.view()).hash(&mut entry);
+                    in_any_order ^= entry.finish();
+                });
+                in_any_order.hash(state);
+            }
+        }
+    }
+}
+
+impl Serialize for View<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Null => serializer.serialize_unit(),
+            Self::Bool(flag) => serializer.serialize_bool(flag),
+            Self::Number(Number::Signed(signed)) => serializer.serialize_i64(signed),
+            Self::Number(Number::Unsigned(unsigned)) => serializer.serialize_u64(unsigned),
+            Self::Number(Number::Float(float)) => serializer.serialize_f64(float),
+            Self::String(text) => serializer.serialize_str(text),
+            Self::Array(array) => serializer.collect_seq(array.elements()),
+            Self::Object(object) => {
+                let mut map = serializer.serialize_map(Some(object.count()))?;
+                let mut written = Ok(());
+                object.each(&mut |key, value| {
+                    if written.is_ok() {
+                        written = map.serialize_entry(key, &value.view());
+                    }
+                });
+                written.and_then(|()| map.end())
+            }
+        }
+    }
+}
+
+/// A set of JSON types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kinds(u8);
+
+impl Kinds {
+    pub const NONE: Self = Self(0);
+    pub const NULL: Self = Self(1);
+    pub const BOOLEAN: Self = Self(2);
+    pub const INTEGER: Self = Self(4);
+    const FRACTION: Self = Self(8);
+    pub const NUMBER: Self = Self::INTEGER.with(Self::FRACTION);
+    pub const STRING: Self = Self(16);
+    pub const ARRAY: Self = Self(32);
+    pub const OBJECT: Self = Self(64);
+
+    const NAMED: [(Self, &str, &str); 8] = [
+        (Self::STRING, "string", "a string"),
+        (Self::NUMBER, "number", "a number"),
+        (Self::INTEGER, "integer", "an integer"),
+        (Self::FRACTION, "", "a fraction"),
+        (Self::BOOLEAN, "boolean", "a boolean"),
+        (Self::ARRAY, "array", "an array"),
+        (Self::OBJECT, "object", "an object"),
+        (Self::NULL, "null", "null"),
+    ];
+
+    pub(super) fn named(name: &str) -> Self {
+        Self::NAMED.iter().find(|named| named.1 == name).map_or(Self::NONE, |named| named.0)
+    }
+
+    pub const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub const fn contains(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    /// The kind of a value that is not one of these, in as much detail as explains why.
+    pub(super) fn contrast(self, found: Self) -> Self {
+        let is_number = Self::NUMBER.contains(found);
+        if is_number && !self.contains(Self::INTEGER) { Self::NUMBER } else { found }
+    }
+}
+
+impl fmt::Display for Kinds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut left = *self;
+        let mut separator = "";
+        for (kind, _, words) in Self::NAMED {
+            if left.contains(kind) {
+                left.0 &= !kind.0;
+                write!(f, "{separator}{words}")?;
+                separator = " or ";
+            }
+        }
+        Ok(())
+    }
+}
+
+macro_rules! views {
+    ($([$($generic:ident)?] $type:ty => |$this:pat_param| $view:expr;)*) => {$(
+        impl$(<$generic: Json>)? Json for $type {
+            fn view(&self) -> View<'_> {
+                let $this = self;
+                $view
+            }
+        }
+    )*};
+}
+views! {
+    [] () => |_| View::Null;
+    [] bool => |flag| View::Bool(*flag);
+    [] i64 => |signed| View::Number(Number::Signed(*signed));
+    // A whole number is written without `.0`, as it most likely came.
+    [] f64 => |float| View::Number(Number::Float(*float).normal());
+    [] String => |text| View::String(text);
+    [] Never => |never| match *never {};
+    [T] Vec<T> => |array| View::Array(array);
+    [T] Option<T> => |option| option.as_ref().map_or(View::Null, Json::view);
+}
+
+impl<T: Json> Json for Box<T> {
+    fn view(&self) -> View<'_> {
+        T::view(self)
+    }
+
+    fn untyped(&self) -> usize {
+        T::untyped(self)
+    }
+}
+
+impl<T: Json> Json for Map<T> {
+    fn view(&self) -> View<'_> {
+        View::Object(self)
+    }
+
+    fn untyped(&self) -> usize {
+        self.len()
+    }
+}
+
+impl Json for Value {
+    fn view(&self) -> View<'_> {
+        match self {
+            Self::Null => View::Null,
+            Self::Bool(flag) => View::Bool(*flag),
+            Self::Number(number) => View::Number(number.into()),
+            Self::String(text) => View::String(text),
+            Self::Array(array) => View::Array(array),
+            Self::Object(object) => View::Object(object),
+        }
+    }
+
+    fn untyped(&self) -> usize {
+        usize::MAX
+    }
+}
+
+impl<T: Json> Array for Vec<T> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn element(&self, index: usize) -> View<'_> {
+        self[index].view()
+    }
+}
+
+macro_rules! maps {
+    ($([$($generic:ident)?] $type:ty;)*) => {$(
+        impl$(<$generic: Json>)? Object for $type {
+            fn each<'a>(&'a self, visit: &mut dyn FnMut(&'a str, &'a dyn Json)) {
+                for (key, value) in self {
+                    visit(key, value);
+                }
+            }
+
+            fn count(&self) -> usize {
+                self.len()
+            }
+
+            fn property(&self, name: &str) -> Option<View<'_>> {
+                self.get(name).map(Json::view)
+            }
+        }
+    )*};
+}
+maps! {
+    [T] Map<T>;
+    [] serde_json::Map<String, Value>;
+}
