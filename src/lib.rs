@@ -4,8 +4,17 @@
 #[path = "private.rs"]
 pub mod __private;
 mod atomic;
+mod client;
+mod lock;
 pub mod recipe;
+mod recording;
+mod saved;
+pub mod testing;
+pub mod transport;
+mod word;
 pub mod workflow;
+
+pub use client::Client;
 
 /// Brings in the bindings that `agentbind_build` generated in the crate's build script.
 ///

@@ -2,8 +2,21 @@
 
 pub use crate::atomic::write as write_atomically;
 pub use crate::exact::__support::{Kinds, Validator, Violation};
+pub use crate::recipe::engine::Outputs;
+pub use crate::recipe::engine::plan::{Plan, PlannedStep, Sending, plan};
+pub use crate::recipe::engine::secrets::holds_stand_in;
+pub use crate::recipe::info::{Check, check};
 pub use crate::recipe::path::{Part, Path, Selector};
 pub use crate::recipe::route::Route;
+pub use crate::recipe::run::{run_for_display, run_recipe, run_step};
+pub use crate::recipe::select::{Miss, select};
 pub use crate::recipe::syntax::SyntaxError;
+pub use crate::recipe::tool::{Read, Typed};
+pub use crate::recipe::until::until;
+pub use crate::recording::{RecordedCall, read_recording};
+#[cfg(feature = "mcp")]
+pub use crate::transport::mcp::list_tools;
+pub use crate::transport::query::text as query_text;
+pub use crate::word::unknown_word;
 pub use crate::workflow::private::*;
 pub use {serde, serde_json};

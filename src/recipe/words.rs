@@ -1,59 +1,6 @@
 //! The closed vocabularies of recipes and routes.
 
-use std::fmt;
-use std::str::FromStr;
-
-/// A word that is not one of those allowed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct UnknownWord {
-    found: String,
-    allowed: &'static [&'static str],
-}
-
-impl fmt::Display for UnknownWord {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` is not one of `{}`", self.found.escape_debug(), self.allowed.join("`, `"))
-    }
-}
-
-impl std::error::Error for UnknownWord {}
-
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident = $word:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        pub enum $name {
-            $($(#[$about])* $variant,)*
-        }
-
-        impl $name {
-            /// The word as a manifest spells it.
-            pub const fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $word,)*
-                }
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-
-        impl FromStr for $name {
-            type Err = UnknownWord;
-
-            fn from_str(word: &str) -> Result<Self, UnknownWord> {
-                match word {
-                    $($word => Ok(Self::$variant),)*
-                    _ => Err(UnknownWord { found: word.to_owned(), allowed: &[$($word),*] }),
-                }
-            }
-        }
-    };
-}
+use crate::word::words;
 
 words! {
     /// A plan of the service. Each includes those before it.

@@ -1,0 +1,214 @@
+//! Where calls go, and on what terms.
+
+mod rate_limit;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use self::rate_limit::RateLimit;
+use crate::recipe::{Protocol, Tier, ToolInfo};
+use crate::recording::Recorder;
+use crate::transport::{AnyTransport, Limits, Transport};
+
+/// Longer than any run, yet safe to add to the present.
+pub(crate) const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
+
+/// What generated functions make their calls through: transports, consent and limits.
+///
+/// Make one and keep it. Clones share their connections, rate limit and recording.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use agentbind::Client;
+/// use agentbind::recipe::Tier;
+///
+/// # let transport = agentbind::testing::Mock::new();
+/// let client = Client::new(transport)
+///     .tier(Tier::Free)
+///     .rate_limit(10, Duration::from_secs(3600))
+///     .timeout(Duration::from_secs(20));
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Client {
+    /// Each with the catalog that it is reserved for.
+    transports: Vec<(Option<String>, Arc<dyn AnyTransport>)>,
+    routes: BTreeMap<String, String>,
+    over_mcp: BTreeSet<String>,
+    pub(crate) secret_parameters: Vec<String>,
+    pub(crate) allows_byo_key: bool,
+    pub(crate) tier: Option<Tier>,
+    pub(crate) limits: Limits,
+    pub(crate) retries: u32,
+    pub(crate) max_retry_wait: Duration,
+    pub(crate) overlap: usize,
+    pub(crate) rate_limit: Option<Arc<RateLimit>>,
+    pub(crate) recorder: Option<Arc<Recorder>>,
+}
+
+impl Default for Client {
+    /// A client with no transport yet.
+    fn default() -> Self {
+        Self {
+            transports: Vec::new(),
+            routes: BTreeMap::new(),
+            over_mcp: BTreeSet::new(),
+            secret_parameters: Vec::new(),
+            allows_byo_key: false,
+            tier: None,
+            limits: Limits::default(),
+            retries: 3,
+            max_retry_wait: Duration::from_secs(60),
+            overlap: 8,
+            rate_limit: None,
+            recorder: None,
+        }
+    }
+}
+
+impl Client {
+    /// A client that sends its calls through `transport`.
+    pub fn new(transport: impl Transport) -> Self {
+        Self::default().transport(transport)
+    }
+
+    /// Adds a transport. A step goes to the first that [serves](Transport::serves) its protocol.
+    pub fn transport(mut self, transport: impl Transport) -> Self {
+        self.transports.push((None, Arc::new(transport)));
+        self
+    }
+
+    /// Adds a transport for the tools of one catalog only: `"memory"` for `memory.tools.json`.
+    /// For those it comes before the others.
+    pub fn catalog(mut self, name: impl Into<String>, transport: impl Transport) -> Self {
+        self.transports.push((Some(name.into()), Arc::new(transport)));
+        self
+    }
+
+    /// Gives a tool its REST route, such as `GET /screen/{preset}`, in place of any in a catalog.
+    pub fn route(mut self, tool: impl Into<String>, route: impl Into<String>) -> Self {
+        self.routes.insert(tool.into(), route.into());
+        self
+    }
+
+    /// Sends a tool over MCP, also in steps that say `rest`.
+    pub fn over_mcp(mut self, tool: impl Into<String>) -> Self {
+        self.over_mcp.insert(tool.into());
+        self
+    }
+
+    /// Consents to `byo_key` steps, which spend your own key with a model provider.
+    pub fn allow_byo_key(mut self) -> Self {
+        self.allows_byo_key = true;
+        self
+    }
+
+    /// States your plan, so that a recipe that needs a higher one is refused before any call.
+    /// Without it the server is left to refuse.
+    pub fn tier(mut self, tier: Tier) -> Self {
+        self.tier = Some(tier);
+        self
+    }
+
+    /// Keeps the values of every parameter of this name out of errors, state files and recordings.
+    pub fn secret(mut self, parameter: impl Into<String>) -> Self {
+        self.secret_parameters.push(parameter.into());
+        self
+    }
+
+    /// How long one attempt at a call may take. The default is 60 seconds.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.limits.timeout = timeout;
+        self
+    }
+
+    /// The size of the largest response that is read. The default is 64 MiB.
+    pub fn max_response_bytes(mut self, bytes: usize) -> Self {
+        self.limits.max_response_bytes = bytes;
+        self
+    }
+
+    /// How often a failed call is made again, where that is safe. The default is 3.
+    pub fn retries(mut self, retries: u32) -> Self {
+        self.retries = retries;
+        self
+    }
+
+    /// The longest pause before a retry. A call fails at once if `Retry-After` asks for more. The
+    /// default is 60 seconds.
+    pub fn max_retry_wait(mut self, wait: Duration) -> Self {
+        self.max_retry_wait = wait;
+        self
+    }
+
+    /// Makes at most `calls` calls in any `period`, and waits when it must. Retries and polls count.
+    /// Zero is taken as one.
+    pub fn rate_limit(mut self, calls: usize, period: Duration) -> Self {
+        self.rate_limit = Some(Arc::new(RateLimit::new(calls.max(1), period)));
+        self
+    }
+
+    /// How many read-only steps of a run may be in flight at once. The default is 8, and zero is
+    /// taken as one.
+    pub fn overlap(mut self, steps: usize) -> Self {
+        self.overlap = steps.max(1);
+        self
+    }
+
+    /// Writes each call and its outcome to this file, for [`Replay`](crate::testing::Replay) and
+    /// `agentbind catalog learn`. An older recording there is replaced, unless the first run resumes.
+    pub fn record(mut self, path: impl Into<PathBuf>) -> Self {
+        self.recorder = Some(Arc::new(Recorder::new(path.into())));
+        self
+    }
+
+    /// Ends sessions politely, and gives child processes a moment to exit.
+    ///
+    /// Without it they are killed when the last clone of the client is dropped.
+    pub async fn close(self) {
+        for (_, transport) in &self.transports {
+            transport.close().await;
+        }
+    }
+
+    pub(crate) fn transports(&self) -> impl Iterator<Item = &dyn AnyTransport> {
+        self.transports.iter().map(|(_, transport)| &**transport)
+    }
+
+    pub(crate) fn transport_for(
+        &self,
+        tool: &ToolInfo,
+        protocol: Protocol,
+    ) -> Option<&dyn AnyTransport> {
+        let reserved_for = |wanted: Option<&str>| {
+            let mut transports = self.transports.iter();
+            transports.find(|(catalog, it)| catalog.as_deref() == wanted && it.serves(protocol))
+        };
+        reserved_for(tool.catalog).or_else(|| reserved_for(None)).map(|(_, it)| &**it)
+    }
+
+    pub(crate) fn route_of(&self, tool: &ToolInfo) -> Option<&str> {
+        self.routes.get(tool.name).map(String::as_str).or(tool.route)
+    }
+
+    pub(crate) fn sends_over_mcp(&self, tool: &ToolInfo) -> bool {
+        self.over_mcp.contains(tool.name)
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client")
+            .field("transports", &self.transports.len())
+            .field("tier", &self.tier)
+            .field("allows_byo_key", &self.allows_byo_key)
+            .field("limits", &self.limits)
+            .field("retries", &self.retries)
+            .field("overlap", &self.overlap)
+            .finish_non_exhaustive()
+    }
+}

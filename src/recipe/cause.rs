@@ -1,0 +1,137 @@
+//! Why a run fails.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::{Protocol, Tier};
+use crate::transport;
+
+/// Why a run failed. No text in it holds a secret.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The recipe needs a higher plan than [`Client::tier`](crate::Client::tier) states.
+    #[non_exhaustive]
+    Tier {
+        /// The plan that the recipe needs.
+        required: Tier,
+        /// The plan that the client has.
+        held: Tier,
+    },
+    /// The step spends the caller's own key, and they have not
+    /// [allowed](crate::Client::allow_byo_key) that.
+    NoConsent,
+    /// The step is sent over REST, and neither a catalog nor the client has its tool's route.
+    NoRoute,
+    /// No transport of the client serves the step's protocol.
+    NoTransport(Protocol),
+    /// An option of the client or of the run cannot be applied.
+    Options(String),
+    /// The arguments are wrong, so they were not sent.
+    #[non_exhaustive]
+    Arguments {
+        /// The JSON Pointer of the wrong value.
+        pointer: String,
+        /// The rule that it breaks.
+        message: String,
+    },
+    /// A parameter names more symbols than the recipe's `max_symbols`.
+    #[non_exhaustive]
+    TooManySymbols {
+        /// The parameter.
+        parameter: String,
+        /// How many it names.
+        count: usize,
+        /// How many it may.
+        limit: usize,
+    },
+    /// The call failed, after any retries.
+    Call(transport::Error),
+    /// The result does not fit the tool's output schema.
+    #[non_exhaustive]
+    Result {
+        /// The JSON Pointer of the wrong value.
+        pointer: String,
+        /// The rule that it breaks.
+        message: String,
+    },
+    /// An earlier result lacks what this step reads.
+    #[non_exhaustive]
+    NoValue {
+        /// The path, from the step's `input_map`.
+        path: &'static str,
+        /// What was found instead.
+        reason: String,
+    },
+    /// A polled step did not meet its condition in this time.
+    Deadline(Duration),
+    /// A state file or a recording cannot be read or written, or belongs to another run.
+    #[non_exhaustive]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// An earlier run sent this write and never learned its outcome.
+    /// [`Run::repeat`](super::Run::repeat) sends it again.
+    UnknownOutcome,
+    /// An earlier run finished this write, but a later step needs a secret from its result, and
+    /// secrets are not saved. [`Run::repeat`](super::Run::repeat) sends it again.
+    SecretNotSaved,
+}
+
+impl Cause {
+    /// The text that may quote a server or an argument.
+    pub(super) fn quoted_text(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Arguments { pointer, message } | Self::Result { pointer, message } => {
+                vec![pointer, message]
+            }
+            Self::Call(error) => vec![&mut error.message],
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let at = |pointer: &str| match pointer {
+            "" => String::new(),
+            _ => format!(" at `{pointer}`"),
+        };
+        match self {
+            Self::Tier { required, held } => {
+                write!(f, "it needs the `{required}` tier, and the client has `{held}`")
+            }
+            Self::NoConsent => {
+                f.write_str("it spends your own provider key (`byo_key`), which needs your consent")
+            }
+            Self::NoRoute => f.write_str("it is sent over REST, and its tool has no route"),
+            Self::NoTransport(protocol) => write!(f, "the client has no `{protocol}` transport"),
+            Self::Options(message) => f.write_str(message),
+            Self::Arguments { pointer, message } => {
+                write!(f, "its arguments are wrong{}: {message}", at(pointer))
+            }
+            Self::TooManySymbols { parameter, count, limit } => {
+                write!(f, "`{parameter}` names {count} symbols, and `max_symbols` is {limit}")
+            }
+            Self::Call(error) => error.fmt(f),
+            Self::Result { pointer, message } => {
+                write!(f, "its result does not fit the output schema{}: {message}", at(pointer))
+            }
+            Self::NoValue { path, reason } => write!(f, "`{path}` has no value: {reason}"),
+            Self::Deadline(deadline) => {
+                write!(f, "its result did not meet the condition within the deadline of {deadline:?}")
+            }
+            Self::File { path, reason } => write!(f, "cannot use `{}`: {reason}", path.display()),
+            Self::UnknownOutcome => f.write_str(
+                "an earlier run sent this write and its outcome is unknown, so it is not sent again",
+            ),
+            Self::SecretNotSaved => f.write_str(
+                "a later step needs a secret from the result of this write, and secrets are not saved",
+            ),
+        }
+    }
+}

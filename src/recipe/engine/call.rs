@@ -1,0 +1,198 @@
+//! Takes one step from its arguments to its result: rate limit, time-out, retries and polling.
+
+use std::future::poll_fn;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::Poll;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::Job;
+use super::alarm::Alarm;
+use super::plan::Task;
+use super::state::State;
+use crate::recipe::tool::{Reply, Typed};
+use crate::recipe::{Cause, Event, ToolInfo, Until};
+use crate::transport::{self, Boxed, Call, ErrorKind};
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+
+/// What the calls of a run share.
+pub(super) struct Caller<'a> {
+    pub job: &'a Job<'a>,
+    pub state: Option<&'a State>,
+    pub alarm: Alarm,
+    /// Set when the run has failed. Calls in flight may land, but nothing more is sent.
+    pub halted: AtomicBool,
+}
+
+/// How a step ended.
+pub(super) enum Outcome {
+    Replied(Reply),
+    /// The call succeeded, and its result fails the tool's check.
+    Misfit(Value, Cause),
+    Failed(Cause),
+    Halted,
+}
+
+impl Caller<'_> {
+    /// Gets the task's transport ready. Only a rate limit is waited for: nothing is at stake yet.
+    pub async fn connect(&self, task: &Task<'_>) -> Result<(), Cause> {
+        let limits = self.job.client.limits;
+        let mut retries = 0;
+        loop {
+            let Err(error) = self.in_time(task.transport.connect(limits)).await else {
+                return Ok(());
+            };
+            match self.retry_wait(task, &error, retries) {
+                Some(wait) if error.kind() == ErrorKind::RateLimited => {
+                    self.pause_to_retry(task, &error, wait).await;
+                }
+                _ => return Err(Cause::Call(error)),
+            }
+            retries += 1;
+        }
+    }
+
+    pub async fn perform(&self, task: &Task<'_>, arguments: &Value) -> Outcome {
+        match task.until {
+            None => self.call(task, arguments).await,
+            Some(until) => {
+                let polling = Box::pin(self.poll(task, arguments, until));
+                let outcome = self.alarm.within(until.deadline, polling).await;
+                outcome.unwrap_or(Outcome::Failed(Cause::Deadline(until.deadline)))
+            }
+        }
+    }
+
+    async fn poll(&self, task: &Task<'_>, arguments: &Value, until: &Until) -> Outcome {
+        loop {
+            match self.call(task, arguments).await {
+                Outcome::Replied(reply) if !(until.done)(&reply) => {
+                    self.job.report(Event::Pending { step: task.step, result: &reply.value });
+                }
+                outcome => return outcome,
+            }
+            if !self.pause(until.every).await {
+                return Outcome::Halted;
+            }
+        }
+    }
+
+    async fn call(&self, task: &Task<'_>, arguments: &Value) -> Outcome {
+        let (client, step) = (self.job.client, task.step);
+        // Only a call that cannot be repeated needs a trace of having been sent.
+        let state = self.state.filter(|_| !task.sending.repeatable);
+        let mut retries = 0;
+        loop {
+            while let Some(wait) = client.rate_limit.as_ref().and_then(|limit| limit.acquire()) {
+                self.job.report(Event::Throttled { step, wait });
+                if !self.pause(wait).await {
+                    return Outcome::Halted;
+                }
+            }
+            if let Some(Err(cause)) = state.map(|state| state.mark_sent(step)) {
+                return Outcome::Failed(cause);
+            }
+            let error = match self.send(task, arguments).await {
+                Ok(value) => {
+                    return match read(step.tool, &value) {
+                        Ok(typed) => Outcome::Replied(Reply { value, typed }),
+                        Err(cause) => Outcome::Misfit(value, cause),
+                    };
+                }
+                Err(error) => error,
+            };
+            if !error.kind().may_have_taken_effect()
+                && let Some(Err(cause)) = state.map(|state| state.mark_without_effect(step))
+            {
+                return Outcome::Failed(cause);
+            }
+            let Some(wait) = self.retry_wait(task, &error, retries) else {
+                return Outcome::Failed(Cause::Call(error));
+            };
+            if !self.pause_to_retry(task, &error, wait).await {
+                return Outcome::Halted;
+            }
+            retries += 1;
+        }
+    }
+
+    async fn send(&self, task: &Task<'_>, arguments: &Value) -> Result<Value, transport::Error> {
+        let limits = self.job.client.limits;
+        let call = Call { tool: task.step.tool, arguments, route: task.sending.route, limits };
+        let value = self.in_time(task.transport.call(call)).await?;
+        limits.check_response(&value)?;
+        Ok(value)
+    }
+
+    async fn in_time<T>(
+        &self,
+        work: Boxed<'_, Result<T, transport::Error>>,
+    ) -> Result<T, transport::Error> {
+        let timeout = self.job.client.limits.timeout;
+        let outcome = self.alarm.within(timeout, work).await;
+        outcome.unwrap_or_else(|| Err(transport::Error::timed_out(timeout)))
+    }
+
+    /// The pause before the call is made again, if it is to be.
+    fn retry_wait(&self, task: &Task<'_>, error: &transport::Error, made: u32) -> Option<Duration> {
+        let client = self.job.client;
+        let may_retry = match error.kind() {
+            ErrorKind::RateLimited | ErrorKind::Unreachable => true,
+            ErrorKind::Server | ErrorKind::TimedOut | ErrorKind::Disconnected => {
+                task.sending.repeatable
+            }
+            ErrorKind::Refused
+            | ErrorKind::NotSent
+            | ErrorKind::TooLarge
+            | ErrorKind::InvalidResponse => false,
+        };
+        if !may_retry || made >= client.retries {
+            return None;
+        }
+        match error.retry_after() {
+            Some(wait) => (wait <= client.max_retry_wait).then_some(wait),
+            None => Some(backoff(made).min(client.max_retry_wait)),
+        }
+    }
+
+    async fn pause_to_retry(
+        &self,
+        task: &Task<'_>,
+        error: &transport::Error,
+        wait: Duration,
+    ) -> bool {
+        super::trace::retry(error.kind(), wait);
+        self.job.report(Event::Retrying { step: task.step, error: error.kind(), wait });
+        self.pause(wait).await
+    }
+
+    /// Waits, and says whether the run goes on.
+    async fn pause(&self, wait: Duration) -> bool {
+        let halt = poll_fn(|_| match self.halted.load(Ordering::Relaxed) {
+            true => Poll::Ready(()),
+            // The run polls every call again after it halts, so this needs no waker.
+            false => Poll::Pending,
+        });
+        // Never zero: a transport that answers at once must not keep the thread to itself.
+        self.alarm.within(wait.max(Duration::from_millis(1)), halt).await.is_none()
+    }
+}
+
+/// Checks a result against the open type of its tool.
+pub(super) fn read(tool: &ToolInfo, result: &Value) -> Result<Typed, Cause> {
+    let Some(read) = tool.read_result else { return Ok(None) };
+    read(result).map_err(|error| Cause::Result {
+        pointer: error.pointer().to_string(),
+        message: error.message().to_string(),
+    })
+}
+
+/// Doubles with each retry. Up to a quarter is added at random, so that clients drift apart.
+fn backoff(retries_made: u32) -> Duration {
+    let pause = FIRST_BACKOFF * (1 << retries_made.min(16));
+    let jitter = RandomState::new().hash_one(retries_made) % 256;
+    pause + pause / 1024 * jitter as u32
+}

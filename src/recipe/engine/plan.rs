@@ -1,0 +1,151 @@
+//! Decides how each step is sent, and refuses a run that could not finish.
+
+use super::schedule::Schedule;
+use super::{Failure, Job};
+use crate::Client;
+use crate::recipe::route::Route;
+use crate::recipe::{Cause, ExternalCall, Protocol, RecipeInfo, StepInfo, Until};
+use crate::transport::AnyTransport;
+
+/// How a client sends a step.
+#[derive(Clone, Copy, Debug)]
+pub struct Sending<'a> {
+    /// The step's protocol, unless the client moves its tool to MCP.
+    pub protocol: Protocol,
+    /// The route, for a REST call that has one.
+    pub route: Option<Route<'a>>,
+    /// Whether it may overlap others.
+    pub read_only: bool,
+    /// Whether it may be sent twice.
+    pub repeatable: bool,
+}
+
+impl<'a> Sending<'a> {
+    fn of(client: &'a Client, step: &StepInfo) -> Result<Self, Cause> {
+        let tool = step.tool;
+        let protocol = if client.sends_over_mcp(tool) { Protocol::Mcp } else { step.protocol };
+        let text = client.route_of(tool).filter(|_| protocol == Protocol::Rest);
+        let route = text.map(Route::parse).transpose().map_err(|error| {
+            Cause::Options(format!("the route of `{}` is wrong: {error}", tool.name))
+        })?;
+        // The catalog's marks already weigh its own route against any override.
+        let (read_only, idempotent) = match route {
+            Some(route) if text != tool.route => {
+                (route.method.is_read_only(), route.method.is_idempotent())
+            }
+            _ => (false, false),
+        };
+        let marks_apply = tool.route.is_none() || text.is_none() || text == tool.route;
+        let read_only = read_only || marks_apply && tool.read_only;
+        let repeatable = read_only || idempotent || marks_apply && tool.idempotent;
+        Ok(Self { protocol, route, read_only, repeatable })
+    }
+}
+
+/// A step that is going to run.
+pub(super) struct Task<'a> {
+    pub index: usize,
+    pub step: &'a StepInfo,
+    pub sending: Sending<'a>,
+    pub transport: &'a dyn AnyTransport,
+    pub until: Option<&'a Until>,
+}
+
+/// A task for each step of the job that is to run, at the step's index.
+pub(super) fn tasks<'a>(job: &'a Job<'_>, runs: &[bool]) -> Result<Vec<Option<Task<'a>>>, Failure> {
+    check_tier(job.client, job.recipe).map_err(Failure::of_run)?;
+    check_options(job, runs).map_err(Failure::of_run)?;
+    let task = |index| task(job, index).map_err(Failure::at(index));
+    (0..runs.len()).map(|index| runs[index].then(|| task(index)).transpose()).collect()
+}
+
+fn task<'a>(job: &'a Job<'_>, index: usize) -> Result<Task<'a>, Cause> {
+    let step = &job.steps[index];
+    let sending = Sending::of(job.client, step)?;
+    let transport = admit(job.client, step, sending)?;
+    let until = job.options.polling.iter().rfind(|until| until.step == index);
+    if until.is_some() && !sending.repeatable {
+        let tool = step.tool.name;
+        let message = format!("it cannot be polled, as `{tool}` is not read-only or idempotent");
+        return Err(Cause::Options(message));
+    }
+    Ok(Task { index, step, sending, transport, until })
+}
+
+fn admit<'a>(
+    client: &'a Client,
+    step: &StepInfo,
+    sending: Sending<'_>,
+) -> Result<&'a dyn AnyTransport, Cause> {
+    if step.external_call == ExternalCall::ByoKey && !client.allows_byo_key {
+        return Err(Cause::NoConsent);
+    }
+    if sending.protocol == Protocol::Rest && sending.route.is_none() {
+        return Err(Cause::NoRoute);
+    }
+    client.transport_for(step.tool, sending.protocol).ok_or(Cause::NoTransport(sending.protocol))
+}
+
+fn check_tier(client: &Client, recipe: Option<&RecipeInfo>) -> Result<(), Cause> {
+    match (recipe.map(|recipe| recipe.required_tier), client.tier) {
+        (Some(required), Some(held)) if held < required => Err(Cause::Tier { required, held }),
+        _ => Ok(()),
+    }
+}
+
+fn check_options(job: &Job<'_>, runs: &[bool]) -> Result<(), Cause> {
+    let refuse = |what, step: &str| {
+        Err(Cause::Options(format!("cannot {what} `{step}`, which is not a step of this run")))
+    };
+    for until in &job.options.polling {
+        let is_ours = job.recipe.is_some_and(|recipe| std::ptr::eq(recipe, until.recipe));
+        if !is_ours || !runs[until.step] {
+            return refuse("poll", until.recipe.steps[until.step].id);
+        }
+    }
+    for step in &job.options.repeat {
+        if !job.index_of(step).is_some_and(|index| runs[index]) {
+            return refuse("repeat", step);
+        }
+    }
+    Ok(())
+}
+
+/// What a run would do, found without a call.
+#[derive(Debug)]
+pub struct Plan<'a> {
+    /// The steps in the order that they start. Those of one stage overlap.
+    pub stages: Vec<Vec<PlannedStep<'a>>>,
+    /// Why the recipe as a whole would be refused.
+    pub obstacle: Option<Cause>,
+}
+
+/// A step of a [`Plan`].
+#[derive(Debug)]
+pub struct PlannedStep<'a> {
+    /// Its place in the file.
+    pub index: usize,
+    /// How it would be sent.
+    pub sending: Sending<'a>,
+    /// Why it would be refused.
+    pub obstacle: Option<Cause>,
+}
+
+/// Plans a run of the whole recipe, as if each call took the same time.
+pub fn plan<'a>(client: &'a Client, recipe: &'static RecipeInfo) -> Result<Plan<'a>, Cause> {
+    let job = Job::recipe(client, recipe, Vec::new());
+    let sendings: Vec<_> =
+        recipe.steps.iter().map(|step| Sending::of(client, step)).collect::<Result<_, _>>()?;
+    let mut schedule = Schedule::new(&job, |index| Some(sendings[index].read_only));
+    let planned = |index: usize| PlannedStep {
+        index,
+        sending: sendings[index],
+        obstacle: admit(client, &recipe.steps[index], sendings[index]).err(),
+    };
+    let stages = std::iter::from_fn(|| {
+        let stage: Vec<_> = std::iter::from_fn(|| schedule.start_next()).map(planned).collect();
+        stage.iter().for_each(|step| schedule.finish(step.index));
+        (!stage.is_empty()).then_some(stage)
+    });
+    Ok(Plan { stages: stages.collect(), obstacle: check_tier(client, Some(recipe)).err() })
+}

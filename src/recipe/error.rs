@@ -1,0 +1,91 @@
+//! A failed run.
+
+use std::fmt;
+
+use serde_json::{Map, Value};
+
+use super::{Cause, RecipeInfo};
+
+/// A failed run: the step, the cause and the results so far.
+///
+/// `Display` and `Debug` show no result and no secret, so it is safe to log.
+#[derive(Clone)]
+pub struct Error(pub(super) Box<Report>);
+
+#[derive(Clone)]
+pub(super) struct Report {
+    pub recipe: Option<&'static RecipeInfo>,
+    pub step: Option<&'static str>,
+    pub cause: Cause,
+    pub results: Map<String, Value>,
+    pub not_run: Vec<&'static str>,
+}
+
+impl Error {
+    /// The recipe. `None` for a tool that was called on its own.
+    pub fn recipe(&self) -> Option<&'static RecipeInfo> {
+        self.0.recipe
+    }
+
+    /// The id of the step that failed, or the name of a tool that was called on its own. `None` if
+    /// the run as a whole was refused.
+    pub fn step(&self) -> Option<&'static str> {
+        self.0.step
+    }
+
+    /// Why it failed.
+    pub fn cause(&self) -> &Cause {
+        &self.0.cause
+    }
+
+    /// The result of each step that has one, by step id and in file order.
+    ///
+    /// [`exact::from_value`](crate::exact::from_value) turns one into its step's `Output`.
+    pub fn results(&self) -> &Map<String, Value> {
+        &self.0.results
+    }
+
+    /// The ids of the other steps that were never started.
+    pub fn not_run(&self) -> &[&'static str] {
+        &self.0.not_run
+    }
+
+    /// What the recipe's author says to do now: its `failure_fallback`.
+    pub fn fallback(&self) -> Option<&'static str> {
+        self.0.recipe?.failure_fallback
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let subject = match (self.recipe(), self.step()) {
+            (Some(recipe), Some(step)) => format!("step `{step}` of recipe `{}` failed", recipe.id),
+            (Some(recipe), None) => format!("recipe `{}` cannot run", recipe.id),
+            (None, Some(tool)) => format!("tool `{tool}` failed"),
+            (None, None) => "the call cannot be made".to_owned(),
+        };
+        let fallback = self.fallback().map(|text| format!(" (fallback: {text})"));
+        let line = format!("{subject}: {}{}", self.cause(), fallback.unwrap_or_default());
+        // Servers and manifests are quoted here, and must not drive a terminal or forge log lines.
+        line.chars().try_for_each(|character| match character {
+            '\n' | '\t' => f.write_str(" "),
+            _ if character.is_control() => write!(f, "{}", character.escape_default()),
+            _ => write!(f, "{character}"),
+        })
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Error")
+            .field("recipe", &self.recipe().map(|recipe| recipe.id))
+            .field("step", &self.step())
+            .field("cause", self.cause())
+            .field("finished", &self.results().keys().collect::<Vec<_>>())
+            .field("not_run", &self.not_run())
+            .field("fallback", &self.fallback())
+            .finish()
+    }
+}
+
+impl std::error::Error for Error {}

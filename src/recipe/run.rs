@@ -1,0 +1,129 @@
+//! The future that generated functions return.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::pin::Pin;
+use std::sync::Mutex;
+use std::task::{Context, Poll};
+
+use serde_json::Value;
+
+use super::engine::{self, Job, Options, Outputs};
+use super::{Error, Event, RecipeInfo, Until};
+use crate::Client;
+use crate::exact::Exact;
+use crate::lock::lock;
+use crate::transport::Boxed;
+
+/// A run of a recipe, of one step or of one tool. It starts when it is awaited.
+///
+/// To cancel a run, drop it. Calls in flight are abandoned and no other is made.
+///
+/// # Panics
+///
+/// Its options panic if the run has already been polled.
+#[must_use = "a run does nothing until it is awaited"]
+pub struct Run<'a, T> {
+    stage: Stage<'a>,
+    finish: fn(&mut Outputs) -> T,
+}
+
+/// All of a run that does not depend on its output type, so that it is compiled once.
+struct Stage<'a> {
+    waiting: Option<Job<'a>>,
+    running: Option<Boxed<'a, Result<Outputs, Error>>>,
+}
+
+impl<'a> Stage<'a> {
+    fn options(&mut self) -> &mut Options<'a> {
+        &mut self.waiting.as_mut().expect("options are set before a run starts").options
+    }
+
+    fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<Outputs, Error>> {
+        if let Some(job) = self.waiting.take() {
+            self.running = Some(Box::pin(engine::run(job)));
+        }
+        self.running.as_mut().expect("the run has just started").as_mut().poll(context)
+    }
+}
+
+impl<'a, T> Run<'a, T> {
+    pub(super) fn new(job: Job<'a>, finish: fn(&mut Outputs) -> T) -> Self {
+        Self { stage: Stage { waiting: Some(job), running: None }, finish }
+    }
+
+    /// Saves progress in this file after each step, and goes on from it if it exists.
+    ///
+    /// A finished call is not made again. A file from a changed recipe or from other inputs is
+    /// refused. The file stays after a successful run: delete it to run afresh.
+    pub fn state_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.stage.options().state_file = Some(path.into());
+        self
+    }
+
+    /// Gives your word that this step may be sent again, although the state file says that an
+    /// earlier attempt may have taken effect. It takes a `Step` or its id.
+    pub fn repeat(mut self, step: impl fmt::Display) -> Self {
+        self.stage.options().repeat.push(step.to_string());
+        self
+    }
+
+    /// Polls a step until a condition holds. Its tool must be read-only or idempotent.
+    pub fn polling(mut self, until: Until) -> Self {
+        self.stage.options().polling.push(until);
+        self
+    }
+
+    /// Calls `observer` with each [`Event`] of the run.
+    pub fn observe(mut self, observer: impl FnMut(Event<'_>) + Send + 'a) -> Self {
+        let observer = Mutex::new(observer);
+        self.stage.options().observer = Some(Box::new(move |event| lock(&observer)(event)));
+        self
+    }
+}
+
+impl<T> Future for Run<'_, T> {
+    type Output = Result<T, Error>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        self.stage.poll(context).map_ok(|mut outputs| (self.finish)(&mut outputs))
+    }
+}
+
+impl<T> fmt::Debug for Run<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Run").finish_non_exhaustive()
+    }
+}
+
+/// Runs every step. `inputs` holds the caller's parameters, by step id.
+pub fn run_recipe<'a, T>(
+    client: &'a Client,
+    recipe: &'static RecipeInfo,
+    inputs: Vec<(&str, Value)>,
+    finish: fn(&mut Outputs) -> T,
+) -> Run<'a, T> {
+    Run::new(Job::recipe(client, recipe, inputs), finish)
+}
+
+/// Runs the step at `index`. `parents` holds the results that it reads, by step index.
+pub fn run_step<'a, T: Exact + 'static>(
+    client: &'a Client,
+    recipe: &'static RecipeInfo,
+    index: usize,
+    parents: Vec<(usize, Value)>,
+    input: Value,
+) -> Run<'a, T> {
+    Run::new(Job::step(client, recipe, index, parents, input), Outputs::take_only)
+}
+
+/// Runs every step for a program that prints the results, so secrets are hidden in them too.
+pub fn run_for_display<'a>(
+    client: &'a Client,
+    recipe: &'static RecipeInfo,
+    inputs: Vec<(&str, Value)>,
+) -> Run<'a, serde_json::Map<String, Value>> {
+    let mut job = Job::recipe(client, recipe, inputs);
+    job.options.hide_secrets_in_results = true;
+    Run::new(job, Outputs::take_all)
+}

@@ -1,0 +1,171 @@
+//! What a catalog says of a tool, as generated code declares it.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde_json::Value;
+
+use super::engine::Job;
+use super::info::{Check, check};
+use super::{Protocol, Run};
+use crate::Client;
+use crate::exact::{self, Exact};
+
+/// A tool of a server.
+#[derive(Clone, Copy)]
+pub struct ToolInfo {
+    /// Its name on the server.
+    pub name: &'static str,
+    /// The catalog that lists it. See [`Client::catalog`].
+    pub catalog: Option<&'static str>,
+    /// How a call travels when no recipe says otherwise.
+    pub protocol: Protocol,
+    /// Its REST route, such as `GET /screen/{preset}`.
+    pub route: Option<&'static str>,
+    /// Whether a call changes nothing, so that it may overlap others and be retried.
+    pub read_only: bool,
+    /// Whether two equal calls do no more than one, so that it may be retried.
+    pub idempotent: bool,
+    /// The parameters whose values are kept out of errors, logs and files.
+    pub secrets: &'static [&'static str],
+    /// The parameters that go elsewhere in a REST request than its method implies.
+    pub places: &'static [(&'static str, Place)],
+    #[doc(hidden)]
+    pub check_arguments: Option<Check>,
+    #[doc(hidden)]
+    pub read_result: Option<Read>,
+    #[doc(hidden)]
+    pub __more: (),
+}
+
+impl ToolInfo {
+    #[doc(hidden)]
+    pub const DEFAULT: Self = Self {
+        name: "",
+        catalog: None,
+        protocol: Protocol::Mcp,
+        route: None,
+        read_only: false,
+        idempotent: false,
+        secrets: &[],
+        places: &[],
+        check_arguments: None,
+        read_result: None,
+        __more: (),
+    };
+}
+
+impl fmt::Debug for ToolInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToolInfo")
+            .field("name", &self.name)
+            .field("catalog", &self.catalog)
+            .field("route", &self.route)
+            .field("read_only", &self.read_only)
+            .field("idempotent", &self.idempotent)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Where a parameter goes in a REST request, and its name there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Place {
+    /// In the path.
+    Path(&'static str),
+    /// In the query.
+    Query(&'static str),
+    /// In a header.
+    Header(&'static str),
+    /// In a field of the JSON body.
+    Field(&'static str),
+    /// It is the whole JSON body.
+    Body,
+}
+
+impl Place {
+    /// The parameter of `tool` that fills `{name}` in its route.
+    pub(crate) fn path_parameter<'a>(tool: &ToolInfo, name: &'a str) -> &'a str {
+        let renamed =
+            tool.places.iter().find(|(_, it)| matches!(it, Self::Path(it) if *it == name));
+        renamed.map_or(name, |(parameter, _)| parameter)
+    }
+}
+
+/// A tool, with the types of its arguments and its result.
+///
+/// Each generated tool module has one, named `TOOL`. [`Mock::on`](crate::testing::Mock::on) takes it.
+pub struct Tool<Args, Output> {
+    info: ToolInfo,
+    types: PhantomData<fn(Args) -> Output>,
+}
+
+impl<Args: Exact + 'static, Output: Exact + Send + 'static> Tool<Args, Output> {
+    #[doc(hidden)]
+    pub const fn new(mut info: ToolInfo) -> Self {
+        info.check_arguments = Some(&check::<Args>);
+        info.read_result = Some(&read::<Output>);
+        Self { info, types: PhantomData }
+    }
+
+    /// What the catalog says of the tool.
+    pub const fn info(&self) -> &ToolInfo {
+        &self.info
+    }
+
+    /// Calls the tool outside any recipe.
+    pub fn call<'a>(&'static self, client: &'a Client, arguments: &Args) -> Run<'a, Output> {
+        let job = Job::tool(client, &self.info, exact::to_value(arguments));
+        Run::new(job, |outputs| outputs.take(0))
+    }
+}
+
+impl<Args, Output> fmt::Debug for Tool<Args, Output> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.info.fmt(f)
+    }
+}
+
+/// A result in its generated type. `None` if that type is `Value`, which needs no second copy.
+pub type Typed = Option<Box<dyn Any + Send>>;
+
+/// Checks a result, and keeps the outcome so that the result is parsed only once.
+pub type Read = &'static (dyn Fn(&Value) -> Result<Typed, exact::Error> + Sync);
+
+fn read<T: Exact + Send + 'static>(value: &Value) -> Result<Typed, exact::Error> {
+    if TypeId::of::<T>() == TypeId::of::<Value>() {
+        return Ok(None);
+    }
+    Ok(Some(Box::new(exact::from_value::<T>(value)?)))
+}
+
+/// A result that passed its tool's check.
+pub(crate) struct Reply {
+    pub value: Value,
+    pub typed: Typed,
+}
+
+impl Reply {
+    pub fn satisfies<T: Exact + 'static>(&self, condition: impl Fn(&T) -> bool) -> bool {
+        let any: &dyn Any = match &self.typed {
+            Some(typed) => typed.as_ref(),
+            None => &self.value,
+        };
+        any.downcast_ref().map_or_else(|| condition(&reread(&self.value)), &condition)
+    }
+
+    pub fn take<T: Exact + 'static>(self) -> T {
+        let any: Box<dyn Any> = match self.typed {
+            Some(typed) if typed.is::<T>() => typed,
+            _ if TypeId::of::<T>() == TypeId::of::<Value>() => Box::new(self.value),
+            _ => return reread(&self.value),
+        };
+        *any.downcast().expect("the type was just compared")
+    }
+}
+
+/// Steps that share a tool each have a copy of its output type, so that they cannot be swapped.
+fn reread<T: Exact>(value: &Value) -> T {
+    exact::from_value(value).expect("a step's output type accepts all that its tool's does")
+}

@@ -1,0 +1,60 @@
+//! The condition for which a step of an `async` recipe is polled.
+
+use std::fmt;
+use std::time::Duration;
+
+use super::RecipeInfo;
+use super::tool::Reply;
+use crate::exact::Exact;
+
+/// Calls a step again and again until its result meets a condition.
+///
+/// The steps of an `async` recipe have an `until` function that makes one, for
+/// [`Run::polling`](super::Run::polling).
+#[must_use = "pass it to `Run::polling`"]
+pub struct Until {
+    pub(super) recipe: &'static RecipeInfo,
+    pub(super) step: usize,
+    pub(super) done: Box<dyn Fn(&Reply) -> bool + Send + Sync>,
+    pub(super) every: Duration,
+    pub(super) deadline: Duration,
+}
+
+impl Until {
+    /// The pause between a result and the next call. The default is 2 seconds.
+    pub fn every(mut self, pause: Duration) -> Self {
+        self.every = pause;
+        self
+    }
+
+    /// How long to poll before the run fails. The default is 10 minutes.
+    pub fn deadline(mut self, after: Duration) -> Self {
+        self.deadline = after;
+        self
+    }
+}
+
+impl fmt::Debug for Until {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Until")
+            .field("step", &self.recipe.steps[self.step].id)
+            .field("every", &self.every)
+            .field("deadline", &self.deadline)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Polls the step at `step`, whose tool's output type is `T`.
+pub fn until<T: Exact + 'static>(
+    recipe: &'static RecipeInfo,
+    step: usize,
+    done: impl Fn(&T) -> bool + Send + Sync + 'static,
+) -> Until {
+    Until {
+        recipe,
+        step,
+        done: Box::new(move |reply| reply.satisfies(&done)),
+        every: Duration::from_secs(2),
+        deadline: Duration::from_secs(600),
+    }
+}

@@ -1,0 +1,120 @@
+//! A transport whose answers are written in Rust.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+use crate::exact::{self, Exact};
+use crate::lock::lock;
+use crate::recipe::{Tool, ToolInfo};
+use crate::transport::{Call, Error, ErrorKind, Transport};
+
+/// Answers calls with closures, and remembers them.
+///
+/// Clones share both, so give one to the client and keep one for your assertions.
+///
+/// ```
+/// use agentbind::exact::json;
+/// use agentbind::testing::Mock;
+///
+/// let mock = Mock::new().on_json("get_quote", |_| Ok(json!({ "price": 12.5 })));
+/// let client = agentbind::Client::new(mock.clone());
+/// assert!(mock.calls().is_empty());
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Mock {
+    answers: Arc<Mutex<Vec<Answer>>>,
+    calls: Arc<Mutex<Vec<(&'static ToolInfo, Value)>>>,
+}
+
+type Respond = Box<dyn FnMut(&Value) -> Result<Value, Error> + Send>;
+
+struct Answer {
+    /// `None` matches the tool in any catalog.
+    catalog: Option<&'static str>,
+    tool: String,
+    respond: Respond,
+}
+
+impl Mock {
+    /// A mock that answers nothing yet. A call that it has no answer for fails the run.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Answers a generated tool in its own types, in place of any earlier answer.
+    pub fn on<Args, Output>(
+        self,
+        tool: &Tool<Args, Output>,
+        mut respond: impl FnMut(Args) -> Result<Output, Error> + Send + 'static,
+    ) -> Self
+    where
+        Args: Exact + 'static,
+        Output: Exact + Send + 'static,
+    {
+        let respond = move |arguments: &Value| {
+            let arguments =
+                exact::from_value(arguments).map_err(|error| Error::refused(error.to_string()))?;
+            respond(arguments).map(|output| exact::to_value(&output))
+        };
+        self.add(tool.info().catalog, tool.info().name.to_owned(), Box::new(respond))
+    }
+
+    /// Answers a tool by name and in JSON: one with no catalog, or with a result that is wrong on
+    /// purpose.
+    pub fn on_json(
+        self,
+        tool: impl Into<String>,
+        respond: impl FnMut(&Value) -> Result<Value, Error> + Send + 'static,
+    ) -> Self {
+        self.add(None, tool.into(), Box::new(respond))
+    }
+
+    /// The tool's name and the arguments of every call so far, in order.
+    pub fn calls(&self) -> Vec<(&'static str, Value)> {
+        lock(&self.calls).iter().map(|(tool, arguments)| (tool.name, arguments.clone())).collect()
+    }
+
+    /// The arguments of every call of one tool so far, in order.
+    pub fn calls_of<Args, Output>(&self, tool: &Tool<Args, Output>) -> Vec<Args>
+    where
+        Args: Exact + 'static,
+        Output: Exact + Send + 'static,
+    {
+        let wanted = (tool.info().catalog, tool.info().name);
+        let calls = lock(&self.calls);
+        let calls = calls.iter().filter(|(called, _)| (called.catalog, called.name) == wanted);
+        calls.filter_map(|(_, arguments)| exact::from_value(arguments).ok()).collect()
+    }
+
+    fn add(self, catalog: Option<&'static str>, tool: String, respond: Respond) -> Self {
+        lock(&self.answers).push(Answer { catalog, tool, respond });
+        self
+    }
+}
+
+impl Transport for Mock {
+    async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
+        let tool = call.tool;
+        lock(&self.calls).push((tool, call.arguments.clone()));
+        let mut answers = lock(&self.answers);
+        let answer = answers.iter_mut().rfind(|answer| {
+            answer.tool == tool.name && (answer.catalog.is_none() || answer.catalog == tool.catalog)
+        });
+        match answer {
+            Some(answer) => (answer.respond)(call.arguments),
+            None => {
+                let message = format!("the mock has no answer for `{}`", tool.name);
+                Err(Error::new(ErrorKind::NotSent, message))
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Mock {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Mock").field("calls", &lock(&self.calls).len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,156 @@
+//! An HTTP server and its credentials, for both transports.
+
+use std::fmt;
+use std::net::IpAddr;
+use std::time::{Duration, SystemTime};
+
+use reqwest::Url;
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::redirect::{Attempt, Policy};
+
+use super::{Error, ErrorKind};
+
+const MAX_REDIRECTS: usize = 10;
+
+#[derive(Clone)]
+pub(super) struct Endpoint {
+    pub url: Url,
+    pub headers: HeaderMap,
+    /// The connection pool, which clones share.
+    pub http: reqwest::Client,
+}
+
+impl Endpoint {
+    pub fn new(url: &str) -> Result<Self, Error> {
+        // The URL is not quoted, as it may hold a key.
+        let url =
+            Url::parse(url).map_err(|error| not_sent(format!("the URL is wrong: {error}")))?;
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(not_sent("the URL must start with `https://` or `http://`"));
+        }
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err(not_sent("the URL holds a user name or password; send them in a header"));
+        }
+        let mut builder = reqwest::Client::builder()
+            .user_agent(concat!("agentbind/", env!("CARGO_PKG_VERSION")))
+            .redirect(Policy::custom(follow_within_origin))
+            .referer(false)
+            .retry(reqwest::retry::never());
+        if is_loopback(&url) {
+            builder = builder.no_proxy();
+            if url.scheme() == "http" {
+                // Loading the system's certificates takes longer than many local calls.
+                builder = builder.tls_certs_only([]);
+            }
+        }
+        let http = builder.build().map_err(|error| not_sent(describe(&error)))?;
+        Ok(Self { url, headers: HeaderMap::new(), http })
+    }
+
+    pub fn add_header(&mut self, name: &str, value: &str, is_secret: bool) -> Result<(), Error> {
+        let (name, mut value) = header(name, value)?;
+        value.set_sensitive(is_secret);
+        self.headers.insert(name, value);
+        Ok(())
+    }
+
+    pub fn secrets(&self) -> Vec<String> {
+        let mut secrets = Vec::new();
+        for value in self.headers.values().filter(|value| value.is_sensitive()) {
+            let value = String::from_utf8_lossy(value.as_bytes());
+            // A server may repeat the token of `Bearer <token>` alone.
+            secrets.extend(value.split_once(' ').map(|(_, token)| token.trim().to_owned()));
+            secrets.push(value.into_owned());
+        }
+        secrets
+    }
+}
+
+impl fmt::Debug for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.url.origin().ascii_serialization())
+    }
+}
+
+pub(super) fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Error> {
+    let shown = name.escape_debug();
+    let parsed = name.parse().map_err(|_| not_sent(format!("`{shown}` is not a header name")))?;
+    let value = HeaderValue::from_str(value).map_err(|_| {
+        not_sent(format!("the value of header `{shown}` holds a line break or control character"))
+    })?;
+    Ok((parsed, value))
+}
+
+pub(super) fn not_sent(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::NotSent, message)
+}
+
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+}
+
+/// Dropping the credential would not be enough, since a redirect can carry the body too.
+fn follow_within_origin(attempt: Attempt<'_>) -> reqwest::redirect::Action {
+    let origin = attempt.url().origin();
+    if attempt.previous().first().is_none_or(|first| first.origin() != origin) {
+        let origin = origin.ascii_serialization();
+        attempt.error(format!("a redirect to another origin, {origin}, is never followed"))
+    } else if attempt.previous().len() > MAX_REDIRECTS {
+        attempt.error(format!("the limit is {MAX_REDIRECTS} redirects"))
+    } else {
+        attempt.follow()
+    }
+}
+
+/// The error for a request that got no complete response.
+pub(super) fn failure(error: &reqwest::Error) -> Error {
+    let kind = if error.is_builder() {
+        ErrorKind::NotSent
+    } else if error.is_connect() {
+        ErrorKind::Unreachable
+    } else if error.is_redirect() {
+        ErrorKind::InvalidResponse
+    } else {
+        ErrorKind::Disconnected
+    };
+    Error::new(kind, describe(error))
+}
+
+/// The innermost cause. The outermost quotes the URL, whose query may hold a secret.
+fn describe(error: &reqwest::Error) -> String {
+    let causes = std::iter::successors(std::error::Error::source(error), |cause| cause.source());
+    causes.last().map(ToString::to_string).unwrap_or_default()
+}
+
+/// The error for a status that is not a success, with its `Retry-After` in seconds or as a date.
+pub(super) fn status_error(status: u16, retry_after: Option<&str>, body: &str) -> Error {
+    let error = Error::http(status, body.trim());
+    let wait = retry_after.map(str::trim).and_then(|text| match text.parse::<f64>() {
+        Ok(seconds) => {
+            (seconds >= 0.0).then(|| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+        }
+        Err(_) => {
+            let date = httpdate::parse_http_date(text).ok()?;
+            Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+        }
+    });
+    match wait {
+        Some(wait) => error.with_retry_after(wait),
+        None => error,
+    }
+}
+
+/// Text from a server as a value: the JSON that it spells, or else itself.
+#[cfg(feature = "mcp")]
+pub(super) fn json_or_text(text: String) -> Result<serde_json::Value, Error> {
+    match serde_json::from_str(&text) {
+        Ok(value) => Ok(value),
+        Err(error) if is_too_deep(&error) => Err(Error::too_deep()),
+        Err(_) => Ok(text.into()),
+    }
+}
+
+pub(super) fn is_too_deep(error: &serde_json::Error) -> bool {
+    error.to_string().starts_with("recursion limit")
+}

@@ -1,0 +1,130 @@
+//! How a call fails.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::word::words;
+
+/// A failed call. Its [`ErrorKind`] decides whether the client makes it again.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    pub(crate) message: String,
+    pub(crate) status: Option<u16>,
+    retry_after: Option<Duration>,
+}
+
+words! {
+    /// The way in which a call failed.
+    ErrorKind {
+        /// The server said no: an MCP `isError` result, or an HTTP 4xx. Never retried.
+        Refused = "refused",
+        /// The server asked for a pause: HTTP 429. Always retried.
+        RateLimited = "rate_limited",
+        /// No connection was made, so nothing was sent. Always retried.
+        Unreachable = "unreachable",
+        /// The server broke down: an HTTP 5xx. Retried if the tool is read-only or idempotent.
+        Server = "server",
+        /// No answer came in time. Retried if the tool is read-only or idempotent.
+        TimedOut = "timed_out",
+        /// The connection was lost. Retried if the tool is read-only or idempotent.
+        Disconnected = "disconnected",
+        /// The response is past a limit. Never retried.
+        TooLarge = "too_large",
+        /// The response cannot be understood. Never retried.
+        InvalidResponse = "invalid_response",
+        /// The transport is set up wrongly, or cannot express the call. Never retried.
+        NotSent = "not_sent",
+    }
+}
+
+impl ErrorKind {
+    /// Whether the server may have acted on the call all the same.
+    pub const fn may_have_taken_effect(self) -> bool {
+        !matches!(self, Self::Refused | Self::RateLimited | Self::Unreachable | Self::NotSent)
+    }
+}
+
+impl Error {
+    /// An error of any kind.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), status: None, retry_after: None }
+    }
+
+    /// The tool ran and reported a failure.
+    pub fn refused(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Refused, message)
+    }
+
+    /// The error for an HTTP status that is not a success.
+    pub fn http(status: u16, message: impl Into<String>) -> Self {
+        let kind = match status {
+            408 => ErrorKind::TimedOut,
+            429 => ErrorKind::RateLimited,
+            400..500 => ErrorKind::Refused,
+            500..600 => ErrorKind::Server,
+            _ => ErrorKind::InvalidResponse,
+        };
+        Self { status: Some(status), ..Self::new(kind, message) }
+    }
+
+    /// Adds how long the server asked the client to wait.
+    #[must_use]
+    pub fn with_retry_after(mut self, wait: Duration) -> Self {
+        self.retry_after = Some(wait);
+        self
+    }
+
+    pub(crate) fn timed_out(limit: Duration) -> Self {
+        Self::new(ErrorKind::TimedOut, format!("the limit is {limit:?}"))
+    }
+
+    pub(crate) fn too_large(limit: usize) -> Self {
+        Self::new(ErrorKind::TooLarge, format!("the limit is {limit} bytes"))
+    }
+
+    /// The way in which the call failed.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The details, often in the server's own words.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The HTTP status, if there was one.
+    pub fn status(&self) -> Option<u16> {
+        self.status
+    }
+
+    /// How long the server asked the client to wait.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.retry_after
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.kind {
+            ErrorKind::Refused => "the server refused the call",
+            ErrorKind::RateLimited => "the server's rate limit is reached",
+            ErrorKind::Unreachable => "the server cannot be reached",
+            ErrorKind::Server => "the server failed",
+            ErrorKind::TimedOut => "the call timed out",
+            ErrorKind::Disconnected => "the connection was lost",
+            ErrorKind::TooLarge => "the response is too large",
+            ErrorKind::InvalidResponse => "the response cannot be read",
+            ErrorKind::NotSent => "nothing was sent",
+        })?;
+        if let Some(status) = self.status {
+            write!(f, " (HTTP {status})")?;
+        }
+        if let Some(wait) = self.retry_after {
+            write!(f, ", and it asks for a pause of {wait:.0?}")?;
+        }
+        if self.message.is_empty() { Ok(()) } else { write!(f, ": {}", self.message) }
+    }
+}
+
+impl std::error::Error for Error {}

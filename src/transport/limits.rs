@@ -1,0 +1,62 @@
+//! The limits on one call.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Error, ErrorKind};
+
+const MAX_DEPTH: usize = 128;
+
+/// The client's limits on one call. It enforces both, but a transport that knows the size limit can
+/// stop reading early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// How long one attempt may take.
+    pub timeout: Duration,
+    /// The size of the largest response.
+    pub max_response_bytes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { timeout: Duration::from_secs(60), max_response_bytes: 64 << 20 }
+    }
+}
+
+impl Limits {
+    /// Holds every transport to the limits, also one that never sees bytes.
+    pub(crate) fn check_response(&self, value: &Value) -> Result<(), Error> {
+        match least_size(value, MAX_DEPTH) {
+            Some(size) if size <= self.max_response_bytes => Ok(()),
+            Some(_) => Err(Error::too_large(self.max_response_bytes)),
+            None => Err(Error::too_deep()),
+        }
+    }
+}
+
+impl Error {
+    pub(crate) fn too_deep() -> Self {
+        Self::new(ErrorKind::TooLarge, format!("the limit is {MAX_DEPTH} levels of nesting"))
+    }
+}
+
+/// The fewest bytes in which the value can have arrived. `None` if it nests past `levels`.
+fn least_size(value: &Value, levels: usize) -> Option<usize> {
+    let sum = |size: usize, (key, child): (usize, &Value)| {
+        Some(size + key + 1 + least_size(child, levels.checked_sub(1)?)?)
+    };
+    match value {
+        Value::Null | Value::Bool(_) => Some(4),
+        Value::Number(number) => {
+            let whole = number.as_i64().and_then(|it| it.unsigned_abs().checked_ilog10());
+            Some(whole.unwrap_or(0) as usize + 1)
+        }
+        Value::String(text) => Some(text.len()),
+        Value::Array(items) => items.iter().map(|item| (0, item)).try_fold(1, sum),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, it)| (key.len() + 3, it)).try_fold(1, sum)
+        }
+    }
+}

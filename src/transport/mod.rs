@@ -1,0 +1,147 @@
+//! How a call reaches a server.
+//!
+//! `Mcp` needs the feature `mcp`, and `Rest` the feature `rest`. Implement [`Transport`] for
+//! anything else. Time-outs, retries, the rate limit and the checks of arguments and results are
+//! the client's work, so a transport only sends one call once.
+
+#[cfg(any(feature = "mcp", feature = "rest"))]
+mod endpoint;
+mod error;
+mod limits;
+#[cfg(feature = "mcp")]
+pub(crate) mod mcp;
+pub(crate) mod query;
+#[cfg(feature = "rest")]
+mod rest;
+
+use std::fmt;
+use std::pin::Pin;
+
+use serde_json::Value;
+
+pub use self::error::{Error, ErrorKind};
+pub use self::limits::Limits;
+#[cfg(feature = "mcp")]
+pub use self::mcp::Mcp;
+#[cfg(feature = "rest")]
+pub use self::rest::Rest;
+use crate::recipe::route::Route;
+use crate::recipe::{Method, Protocol, ToolInfo};
+
+/// Sends calls to a server.
+///
+/// ```
+/// use agentbind::exact::{Value, json};
+/// use agentbind::transport::{Call, Error, Transport};
+///
+/// struct Local;
+///
+/// impl Transport for Local {
+///     async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
+///         match call.tool().name {
+///             "echo" => Ok(json!({ "heard": call.arguments() })),
+///             other => Err(Error::refused(format!("no tool `{other}`"))),
+///         }
+///     }
+/// }
+///
+/// let client = agentbind::Client::new(Local);
+/// ```
+pub trait Transport: Send + Sync + 'static {
+    /// Sends the call once, and returns the value at which paths start. The future is dropped at a
+    /// time-out, and when the run is cancelled.
+    fn call(&self, call: Call<'_>) -> impl Future<Output = Result<Value, Error>> + Send;
+
+    /// Whether it takes steps of this protocol. By default it takes all.
+    fn serves(&self, protocol: Protocol) -> bool {
+        let _ = protocol;
+        true
+    }
+
+    /// Gets ready, before the first call of each run that needs it. An error stops that run.
+    fn connect(&self, limits: Limits) -> impl Future<Output = Result<(), Error>> + Send {
+        let _ = limits;
+        async { Ok(()) }
+    }
+
+    /// Ends its session. [`Client::close`](crate::Client::close) calls it.
+    fn close(&self) -> impl Future<Output = ()> + Send {
+        async {}
+    }
+
+    /// The credentials that it sends, so that they are hidden where a server repeats them.
+    fn secrets(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// One call of a tool.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub(crate) tool: &'static ToolInfo,
+    pub(crate) arguments: &'a Value,
+    pub(crate) route: Option<Route<'a>>,
+    pub(crate) limits: Limits,
+}
+
+impl<'a> Call<'a> {
+    /// The tool.
+    pub fn tool(&self) -> &'static ToolInfo {
+        self.tool
+    }
+
+    /// The arguments: an object that has passed the tool's check.
+    pub fn arguments(&self) -> &'a Value {
+        self.arguments
+    }
+
+    /// The method and path template of a REST call. `None` for an MCP call.
+    pub fn route(&self) -> Option<(Method, &'a str)> {
+        self.route.map(|route| (route.method, route.path))
+    }
+
+    /// The client's limits.
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+}
+
+impl fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The arguments may hold a secret.
+        f.debug_struct("Call").field("tool", &self.tool.name).finish_non_exhaustive()
+    }
+}
+
+pub(crate) type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
+/// [`Transport`] as a trait object, so that implementations can be written with `async fn`.
+pub(crate) trait AnyTransport: Send + Sync {
+    fn call<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Value, Error>>;
+    fn serves(&self, protocol: Protocol) -> bool;
+    fn connect(&self, limits: Limits) -> Boxed<'_, Result<(), Error>>;
+    fn close(&self) -> Boxed<'_, ()>;
+    fn secrets(&self) -> Vec<String>;
+}
+
+impl<T: Transport> AnyTransport for T {
+    fn call<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Value, Error>> {
+        Box::pin(Transport::call(self, call))
+    }
+
+    fn serves(&self, protocol: Protocol) -> bool {
+        Transport::serves(self, protocol)
+    }
+
+    fn connect(&self, limits: Limits) -> Boxed<'_, Result<(), Error>> {
+        Box::pin(Transport::connect(self, limits))
+    }
+
+    fn close(&self) -> Boxed<'_, ()> {
+        Box::pin(Transport::close(self))
+    }
+
+    fn secrets(&self) -> Vec<String> {
+        Transport::secrets(self)
+    }
+}

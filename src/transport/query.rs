@@ -1,0 +1,78 @@
+//! Writes values in a URL, exactly as JavaScript's `URLSearchParams` does.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+/// The query for these parameters, without its `?`.
+#[cfg(feature = "rest")]
+pub(super) fn string(mut parameters: Vec<(&str, &Value)>) -> String {
+    // A JavaScript object lists the keys that are array indices first, in numeric order.
+    parameters.sort_by_key(|(name, _)| {
+        let index = name.parse::<u32>().ok().filter(|index| index.to_string() == *name);
+        index.unwrap_or(u32::MAX)
+    });
+    let mut query = String::new();
+    for (position, (name, value)) in parameters.into_iter().enumerate() {
+        if position > 0 {
+            query.push('&');
+        }
+        encode(name, Encoding::Form, &mut query);
+        query.push('=');
+        match value {
+            Value::String(text) => encode(text, Encoding::Form, &mut query),
+            _ => encode(&text(value), Encoding::Form, &mut query),
+        }
+    }
+    query
+}
+
+/// What JavaScript's `String(value)` gives. An array is joined with commas.
+pub fn text(value: &Value) -> String {
+    match value {
+        Value::Null | Value::Bool(_) => value.to_string(),
+        Value::Number(number) => number_text(number.as_f64().unwrap_or(f64::NAN)),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => {
+            let item_text = |item: &Value| if item.is_null() { String::new() } else { text(item) };
+            items.iter().map(item_text).collect::<Vec<_>>().join(",")
+        }
+        Value::Object(_) => "[object Object]".to_owned(),
+    }
+}
+
+/// Rust and JavaScript choose the same digits. They differ in when they use an exponent.
+fn number_text(number: f64) -> String {
+    match number.abs() {
+        0.0 => "0".to_owned(),
+        ..1e-6 => format!("{number:e}"),
+        1e21.. => format!("{number:e}").replace('e', "e+"),
+        _ => number.to_string(),
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Encoding {
+    /// `application/x-www-form-urlencoded`
+    Form,
+    /// One segment of a path: only what RFC 3986 calls unreserved stays.
+    Segment,
+}
+
+pub(crate) fn encoded(text: &str, encoding: Encoding) -> String {
+    let mut out = String::with_capacity(text.len());
+    encode(text, encoding, &mut out);
+    out
+}
+
+fn encode(text: &str, encoding: Encoding, out: &mut String) {
+    for byte in text.bytes() {
+        match (byte, encoding) {
+            (b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'.' | b'_', _)
+            | (b'*', Encoding::Form)
+            | (b'~', Encoding::Segment) => out.push(byte.into()),
+            (b' ', Encoding::Form) => out.push('+'),
+            _ => write!(out, "%{byte:02X}").expect("a string takes any text"),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! The REST transport.
+
+mod request;
+
+use reqwest::Response;
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, RETRY_AFTER};
+use serde_json::Value;
+
+use super::endpoint::{self, Endpoint};
+use super::{Call, Error, ErrorKind, Transport};
+use crate::recipe::Protocol;
+
+/// How much of a failed response is read for its message.
+const MAX_ERROR_BYTES: usize = 64 << 10;
+
+/// Sends `rest` steps to the routes below one base URL. It needs a Tokio runtime.
+///
+/// Clones share one connection pool. A redirect is followed only within the origin.
+///
+/// ```
+/// use agentbind::transport::Rest;
+///
+/// # let key = "invented";
+/// let rest = Rest::new("http://localhost:8080/api/v1")?.header("X-Api-Key", key)?;
+/// let client = agentbind::Client::new(rest);
+/// # Ok::<(), agentbind::transport::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Rest(Endpoint);
+
+impl Rest {
+    /// A transport for the routes below `base_url`. It makes no request yet.
+    pub fn new(base_url: impl AsRef<str>) -> Result<Self, Error> {
+        let mut endpoint = Endpoint::new(base_url.as_ref())?;
+        endpoint.headers.insert(ACCEPT, HeaderValue::from_static("application/json, */*;q=0.5"));
+        Ok(Self(endpoint))
+    }
+
+    /// Sends a credential with each request. Its value is kept out of errors, logs and files.
+    pub fn header(mut self, name: &str, value: impl AsRef<str>) -> Result<Self, Error> {
+        self.0.add_header(name, value.as_ref(), true).map(|()| self)
+    }
+
+    /// Sends a header that is no secret, such as an API version, with each request.
+    pub fn public_header(mut self, name: &str, value: impl AsRef<str>) -> Result<Self, Error> {
+        self.0.add_header(name, value.as_ref(), false).map(|()| self)
+    }
+}
+
+impl Transport for Rest {
+    async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
+        let request = request::build(&self.0, call)?;
+        let written_to = (!request.method().is_idempotent()).then(|| request.url().clone());
+        let sent = self.0.http.execute(request).await;
+        let mut response = sent.map_err(|error| endpoint::failure(&error))?;
+        if !response.status().is_success() {
+            let was_redirected = written_to.is_some_and(|url| url != *response.url());
+            let error = refusal(response).await;
+            // A write may redirect once it is done, so this refusal does not show that it failed.
+            return Err(match was_redirected {
+                true => {
+                    Error::new(ErrorKind::InvalidResponse, format!("after a redirect, {error}"))
+                }
+                false => error,
+            });
+        }
+        let limit = call.limits.max_response_bytes;
+        let mut body = Vec::new();
+        if response.content_length().is_some_and(|length| length > limit as u64)
+            || !read(&mut response, limit, &mut body).await?
+        {
+            return Err(Error::too_large(limit));
+        }
+        parse(&response, &body)
+    }
+
+    fn serves(&self, protocol: Protocol) -> bool {
+        protocol == Protocol::Rest
+    }
+
+    fn secrets(&self) -> Vec<String> {
+        self.0.secrets()
+    }
+}
+
+/// Reads up to `limit` bytes of the body, and says whether that was all of it.
+async fn read(response: &mut Response, limit: usize, body: &mut Vec<u8>) -> Result<bool, Error> {
+    while let Some(chunk) = response.chunk().await.map_err(|error| endpoint::failure(&error))? {
+        let room = limit - body.len();
+        body.extend_from_slice(&chunk[..chunk.len().min(room)]);
+        if chunk.len() > room {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+async fn refusal(mut response: Response) -> Error {
+    let mut body = Vec::new();
+    // The status decides what happens next, so a body that breaks off changes nothing.
+    let _ = read(&mut response, MAX_ERROR_BYTES, &mut body).await;
+    let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
+    endpoint::status_error(response.status().as_u16(), retry_after, &String::from_utf8_lossy(&body))
+}
+
+/// The body as JSON, else as text. A body that claims to be JSON must be.
+fn parse(response: &Response, body: &[u8]) -> Result<Value, Error> {
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    let error = match serde_json::from_slice(body) {
+        Ok(value) => return Ok(value),
+        Err(_) if body.is_empty() => return Ok(Value::Null),
+        Err(error) if endpoint::is_too_deep(&error) => return Err(Error::too_deep()),
+        Err(error) => error,
+    };
+    let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let media_type = content_type.and_then(|it| it.split(';').next()).unwrap_or_default();
+    let media_type = media_type.trim().to_ascii_lowercase();
+    let problem = match str::from_utf8(body) {
+        _ if media_type.ends_with("/json") || media_type.ends_with("+json") => {
+            format!("its JSON is broken: {error}")
+        }
+        Ok(text) => return Ok(text.into()),
+        Err(_) => "it is neither JSON nor UTF-8 text".to_owned(),
+    };
+    Err(Error::new(ErrorKind::InvalidResponse, problem))
+}
