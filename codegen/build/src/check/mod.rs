@@ -1,5 +1,6 @@
 //! The second stage: documents are held against their schemas, then against each format's rules.
 
+mod catalog;
 mod context;
 pub mod types;
 mod unique;
@@ -12,5 +13,6 @@ use crate::model::Project;
 
 /// Reports every problem, and resolves as much as it can.
 pub fn project(cx: &mut Context<'_>, inputs: &Inputs) -> Project {
-    Project { types: types::check(cx, inputs) }
+    let (catalogs, _toolboxes) = catalog::catalogs(cx, inputs);
+    Project { catalogs, types: types::check(cx, inputs) }
 }

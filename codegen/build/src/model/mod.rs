@@ -1,12 +1,18 @@
 //! What the checks hand on: manifests with references bound and Rust names chosen.
 
+mod catalog;
+mod shape;
 mod types;
 
+pub use catalog::{Catalog, Placement, RequestPart, Tool};
+pub use shape::{Case, Kinds, Shape};
 pub use types::Types;
 
 /// Everything that a set of manifests declares, in the order of their paths.
 #[derive(Default)]
 pub struct Project {
+    /// The tool lists and OpenAPI documents, with their overrides.
+    pub catalogs: Vec<Catalog>,
     /// The `*.schema.*` files.
     pub types: Vec<Types>,
 }

@@ -1,0 +1,64 @@
+//! A tool that overrides may still change.
+
+use agentbind::recipe::Protocol;
+use agentbind_schema::Schema;
+
+use super::entry::Entry;
+use crate::check::{Context, types};
+use crate::load::{Document, Location};
+use crate::model::Tool;
+
+/// A schema that is read only if no override replaces it. So an override can stand in for a
+/// faulty schema in a file that the user does not own.
+pub type Unread<'a> = Box<dyn FnOnce(&mut Context<'_>) -> Option<Schema> + 'a>;
+
+/// The schema that is written at `entry`.
+pub fn unread(entry: Entry<'_>) -> Unread<'_> {
+    Box::new(move |cx| types::schema(cx, entry.document, &entry.pointer))
+}
+
+pub struct Draft<'a> {
+    /// All but its schemas.
+    pub tool: Tool,
+    pub input: Option<Unread<'a>>,
+    pub output: Option<Unread<'a>>,
+}
+
+/// The tools that one file lists.
+pub struct Listing<'a> {
+    pub document: &'a Document,
+    pub name: String,
+    pub drafts: Vec<Draft<'a>>,
+    /// False if a mistake hid some of its tools, so that a missing one proves nothing.
+    pub complete: bool,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(document: &'a Document) -> Self {
+        Self { document, name: document.stem(), drafts: Vec::new(), complete: true }
+    }
+
+    /// Adds a tool of which only the name is known yet.
+    pub fn add(&mut self, name: &str, at: Location) -> &mut Draft<'a> {
+        let tool = Tool {
+            name: name.to_owned(),
+            rust_name: name.to_owned(),
+            catalog: self.name.clone(),
+            at,
+            title: None,
+            description: None,
+            protocol: Protocol::Mcp,
+            input: None,
+            output: None,
+            inferred: false,
+            route: None,
+            placements: Vec::new(),
+            read_only: false,
+            idempotent: false,
+            secrets: Vec::new(),
+        };
+        let index = self.drafts.len();
+        self.drafts.push(Draft { tool, input: None, output: None });
+        &mut self.drafts[index]
+    }
+}

@@ -1,0 +1,42 @@
+//! `*.tools.*`: a saved result of MCP's `tools/list`.
+
+use super::draft::{Listing, unread};
+use super::entry::Entry;
+use crate::check::Context;
+use crate::diagnostic::Diagnostic;
+use crate::diagnostic::codes::catalog;
+use crate::load::Document;
+
+pub fn read<'a>(cx: &mut Context<'_>, document: &'a Document) -> Listing<'a> {
+    let mut listing = Listing::new(document);
+    let root = Entry::root(document);
+    // Some clients print the list without the object around it.
+    let list = if root.value.is_array() { Some(root.clone()) } else { root.need(cx, "tools") };
+    let entries = list.and_then(|list| list.items(cx));
+    listing.complete = entries.is_some();
+    for entry in entries.into_iter().flatten() {
+        listing.complete &= tool(cx, &mut listing, &entry).is_some();
+    }
+    if let Some(cursor) = root.get("nextCursor").filter(|cursor| *cursor.value != "") {
+        let message = "this is only the first page of the server's tools";
+        let help = "`agentbind catalog pull` saves every page";
+        cx.report(Diagnostic::new(&catalog::FIRST_PAGE, cursor.at_key(), message).with_help(help));
+    }
+    listing
+}
+
+fn tool<'a>(cx: &mut Context<'_>, listing: &mut Listing<'a>, entry: &Entry<'a>) -> Option<()> {
+    let name = entry.need(cx, "name")?;
+    let draft = listing.add(name.string(cx)?, name.at());
+    draft.input = entry.need(cx, "inputSchema").map(unread);
+    draft.output = entry.get("outputSchema").map(unread);
+    let tool = &mut draft.tool;
+    tool.title = entry.text(cx, "title");
+    tool.description = entry.text(cx, "description");
+    if let Some(hints) = entry.get("annotations") {
+        tool.title = tool.title.take().or_else(|| hints.text(cx, "title"));
+        tool.read_only = hints.flag(cx, "readOnlyHint").unwrap_or(false);
+        tool.idempotent = hints.flag(cx, "idempotentHint").unwrap_or(false);
+    }
+    Some(())
+}

@@ -1,0 +1,155 @@
+//! Catalogs: the tools of each folder, from tool lists, OpenAPI documents and overrides.
+
+mod draft;
+mod entry;
+mod mcp;
+mod openapi;
+mod overrides;
+mod parameters;
+mod toolbox;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+
+use agentbind_schema::names;
+
+use self::draft::Listing;
+use self::entry::Entry;
+use self::overrides::Override;
+pub(super) use self::parameters::unknown_parameter;
+pub(super) use self::toolbox::{Coverage, Toolbox};
+use super::{Context, Unique};
+use crate::diagnostic::codes::catalog;
+use crate::diagnostic::{Diagnostic, quoted};
+use crate::load::{Document, Inputs, Kind};
+use crate::model::Catalog;
+
+/// Reads every catalog. Also gives, for each folder that has any, what its recipes can call.
+pub(super) fn catalogs<'a, 'files: 'a>(
+    cx: &mut Context<'files>,
+    inputs: &'a Inputs,
+) -> (Vec<Catalog>, HashMap<&'a Path, Toolbox>) {
+    let mut folders = BTreeMap::<_, Vec<_>>::new();
+    for (kind, document) in inputs.all().filter(|(kind, _)| kind.is_catalog()) {
+        folders.entry(document.folder()).or_default().push((kind, document));
+    }
+    let mut stems = Unique::new("catalog name", &catalog::DUPLICATE_NAME, &catalog::NAME_CLASH);
+    let mut catalogs = Vec::new();
+    let mut toolboxes = HashMap::new();
+    for (path, documents) in folders {
+        let mut folder = Folder::new(cx, &documents, inputs.has_broken_catalog(path));
+        for (_, document) in documents.iter().filter(|(kind, _)| *kind == Kind::Overrides) {
+            folder.add_overrides(cx, document);
+        }
+        let (found, toolbox) = folder.finish(cx, &mut stems);
+        catalogs.extend(found);
+        toolboxes.insert(path, toolbox);
+    }
+    (catalogs, toolboxes)
+}
+
+/// The catalogs of one folder, while overrides are merged into them.
+struct Folder<'a> {
+    listings: Vec<Listing<'a>>,
+    /// For each tool name, the listings that have it.
+    owners: HashMap<String, Vec<usize>>,
+    /// By listing and tool name.
+    overrides: HashMap<(usize, String), Override<'a>>,
+    coverage: Coverage,
+    /// Whether an override names no tool, and so may be what another tool lacks.
+    has_strays: bool,
+}
+
+impl<'a> Folder<'a> {
+    fn new<'files: 'a>(
+        cx: &mut Context<'files>,
+        documents: &[(Kind, &'a Document)],
+        broken: bool,
+    ) -> Self {
+        let read = |&(kind, document): &(Kind, &'a Document)| match kind {
+            Kind::Tools => Some(mcp::read(cx, document)),
+            Kind::OpenApi => Some(openapi::read(cx, document)),
+            _ => None,
+        };
+        let listings: Vec<_> = documents.iter().filter_map(read).collect();
+        let mut owners = HashMap::<_, Vec<_>>::new();
+        for (index, listing) in listings.iter().enumerate() {
+            for draft in &listing.drafts {
+                owners.entry(draft.tool.name.clone()).or_default().push(index);
+            }
+        }
+        let coverage = if broken || listings.iter().any(|listing| !listing.complete) {
+            Coverage::Broken
+        } else if listings.is_empty() {
+            Coverage::NoCatalog
+        } else {
+            Coverage::Complete
+        };
+        Self { listings, owners, overrides: HashMap::new(), coverage, has_strays: false }
+    }
+
+    fn add_overrides(&mut self, cx: &mut Context<'_>, document: &'a Document) {
+        let Some(tools) = overrides::read(cx, document) else {
+            self.coverage = Coverage::Broken;
+            return;
+        };
+        let stem = document.stem();
+        for (name, entry) in tools {
+            if !self.owners.contains_key(name) && !self.adopt(cx, name, &entry) {
+                continue;
+            }
+            // Of catalogs that share a tool name, the one that is named like this file is meant.
+            let owners = self.owners[name].as_slice();
+            let namesake = owners.iter().find(|&&owner| self.listings[owner].name == stem);
+            for &owner in namesake.map_or(owners, std::slice::from_ref) {
+                self.overrides.entry((owner, name.to_owned())).or_default().add(cx, name, &entry);
+            }
+        }
+    }
+
+    /// Takes in a tool that only overrides name, if there is no catalog that should have had it.
+    fn adopt(&mut self, cx: &mut Context<'_>, name: &str, entry: &Entry<'a>) -> bool {
+        if self.coverage == Coverage::Complete {
+            let drafts = self.listings.iter().flat_map(|listing| &listing.drafts);
+            let message = format!("no catalog in this folder has a tool {}", quoted(name));
+            self.has_strays = true;
+            cx.report(
+                Diagnostic::new(&catalog::UNKNOWN_TOOL, entry.at_key(), message)
+                    .with_suggestion(name, drafts.map(|draft| &draft.tool.name)),
+            );
+        }
+        if self.coverage != Coverage::NoCatalog {
+            return false;
+        }
+        if self.listings.last().is_none_or(|last| last.document.path() != entry.document.path()) {
+            self.listings.push(Listing::new(entry.document));
+        }
+        let last = self.listings.len() - 1;
+        self.listings[last].add(name, entry.at_key());
+        self.owners.insert(name.to_owned(), vec![last]);
+        true
+    }
+
+    fn finish(mut self, cx: &mut Context<'_>, stems: &mut Unique) -> (Vec<Catalog>, Toolbox) {
+        let mut catalogs = Vec::new();
+        let mut toolbox = Toolbox::new(self.coverage);
+        for (index, Listing { document, name, drafts, .. }) in self.listings.into_iter().enumerate()
+        {
+            stems.claim(cx, &name, &[&names::snake(&name)], document.at(""));
+            let mut taken =
+                Unique::new("tool name", &catalog::DUPLICATE_NAME, &catalog::NAME_CLASH);
+            let mut tools = Vec::new();
+            for draft in drafts {
+                let key = (index, draft.tool.name.clone());
+                let mut merged = self.overrides.remove(&key).unwrap_or_default();
+                let tool = Arc::new(merged.apply(cx, draft));
+                taken.claim(cx, &tool.name, &[&names::snake(&tool.rust_name)], tool.at.clone());
+                toolbox.add(&tool, merged.faulty || self.has_strays);
+                tools.push(tool);
+            }
+            catalogs.push(Catalog { name, file: document.path().to_owned(), tools });
+        }
+        (catalogs, toolbox)
+    }
+}

@@ -1,0 +1,133 @@
+//! The parameters and the body that an operation declares.
+
+use std::collections::HashMap;
+
+use agentbind::__private::Route;
+
+use super::{Lost, json_content, reference};
+use crate::check::Context;
+use crate::check::catalog::entry::Entry;
+use crate::diagnostic::codes::catalog;
+use crate::diagnostic::{Diagnostic, quoted};
+use crate::load::Location;
+use crate::model::RequestPart;
+
+/// OpenAPI says to ignore parameters with these names. The client sets them.
+const CLIENT_HEADERS: [&str; 3] = ["accept", "content-type", "authorization"];
+
+/// A parameter, or the whole body.
+pub struct Declared<'a> {
+    pub name: String,
+    pub part: RequestPart,
+    pub required: bool,
+    pub description: Option<String>,
+    pub schema: Option<Entry<'a>>,
+}
+
+/// All that a request can hold: path parameters first, and the body last.
+pub fn read<'a>(
+    cx: &mut Context<'_>,
+    route: &Route,
+    item: &Entry<'a>,
+    operation: &Entry<'a>,
+) -> Result<Vec<Declared<'a>>, Lost> {
+    let mut all = Vec::new();
+    let mut positions = HashMap::new();
+    let mut add = |declared: Declared<'a>| {
+        // The operation's own parameter replaces that of its path.
+        let position =
+            *positions.entry((declared.part, declared.name.clone())).or_insert(all.len());
+        if position < all.len() { all[position] = declared } else { all.push(declared) }
+    };
+    for name in route.parameters() {
+        let (name, part) = (name.to_owned(), RequestPart::Path);
+        add(Declared { name, part, required: true, description: None, schema: None });
+    }
+    for list in [item, operation].into_iter().filter_map(|owner| owner.get("parameters")) {
+        for entry in list.items(cx).ok_or(Lost::Faulty)? {
+            let entry = reference::follow(cx, entry)?;
+            parameter(cx, route, &entry)?.map(&mut add);
+        }
+    }
+    if let Some(entry) = operation.get("requestBody") {
+        let entry = reference::follow(cx, entry)?;
+        body(cx, route, &entry)?.map(&mut add);
+    }
+    Ok(all)
+}
+
+fn parameter<'a>(
+    cx: &mut Context<'_>,
+    route: &Route,
+    entry: &Entry<'a>,
+) -> Result<Option<Declared<'a>>, Lost> {
+    let name = entry.need(cx, "name").and_then(|name| name.string(cx)).ok_or(Lost::Faulty)?;
+    let place = entry.need(cx, "in").ok_or(Lost::Faulty)?;
+    let required = entry.flag(cx, "required").unwrap_or(false);
+    let leave_out = |cx: &mut Context<'_>, why: &str| {
+        unsupported(cx, required, entry.at(), format!("the parameter {} {why}", quoted(name)))
+    };
+    let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte);
+    let part = match place.string(cx).ok_or(Lost::Faulty)? {
+        "path" if route.parameters().any(|other| other == name) => RequestPart::Path,
+        "path" => return leave_out(cx, "is not in the path"),
+        "query" => RequestPart::Query,
+        "header" if CLIENT_HEADERS.contains(&&*name.to_ascii_lowercase()) => return Ok(None),
+        "header" if !name.is_empty() && name.bytes().all(is_token) => RequestPart::Header,
+        "header" => return leave_out(cx, "has a name that no header can have"),
+        "cookie" => return leave_out(cx, "is a cookie, and agentbind sends none"),
+        other => {
+            let message = "`in` must be `path`, `query`, `header` or `cookie`";
+            let error = Diagnostic::new(&catalog::INVALID, place.at(), message);
+            cx.report(error.with_suggestion(other, ["path", "query", "header"]));
+            return Err(Lost::Faulty);
+        }
+    };
+    let style = entry.text(cx, "style");
+    if entry.get("content").is_some() || style.is_some_and(|s| s != "form" && s != "simple") {
+        return leave_out(cx, "is written in a style that agentbind does not write");
+    }
+    let schema = entry.get("schema");
+    let is_array = schema.as_ref().is_some_and(|schema| schema.value["type"] == "array");
+    if is_array && part == RequestPart::Query && entry.flag(cx, "explode") == Some(true) {
+        let message = format!("{} asks for a repeated key, and gets commas", quoted(name));
+        let label = "an array in a query is sent as `key=a,b`";
+        cx.report(Diagnostic::new(&catalog::UNSUPPORTED, entry.at(), message).with_label(label));
+    }
+    let required = required || part == RequestPart::Path;
+    let description = entry.text(cx, "description");
+    Ok(Some(Declared { name: name.to_owned(), part, required, description, schema }))
+}
+
+fn body<'a>(
+    cx: &mut Context<'_>,
+    route: &Route,
+    entry: &Entry<'a>,
+) -> Result<Option<Declared<'a>>, Lost> {
+    let required = entry.flag(cx, "required").unwrap_or(false);
+    let content = entry.need(cx, "content").ok_or(Lost::Faulty)?;
+    if route.method.is_read_only() {
+        let message = format!("a {} request is sent with no body", route.method);
+        return unsupported(cx, required, entry.at_key(), message);
+    }
+    let Some(json) = json_content(cx, entry) else {
+        return unsupported(cx, required, content.at_key(), "this body is not JSON".into());
+    };
+    let (name, part) = ("body".to_owned(), RequestPart::Body);
+    let description = entry.text(cx, "description");
+    Ok(Some(Declared { name, part, required, description, schema: json.get("schema") }))
+}
+
+/// An operation can do without a part that is optional.
+fn unsupported<T>(
+    cx: &mut Context<'_>,
+    required: bool,
+    at: Location,
+    message: String,
+) -> Result<Option<T>, Lost> {
+    if required {
+        return Err(Lost::Unsupported(at, message));
+    }
+    cx.report(Diagnostic::new(&catalog::UNSUPPORTED, at, message).with_label("so it is left out"));
+    Ok(None)
+}

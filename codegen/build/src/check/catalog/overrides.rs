@@ -1,0 +1,136 @@
+//! `*.overrides.*`: what a catalog lacks.
+
+use std::collections::HashMap;
+
+use agentbind::__private::Route;
+
+use super::draft::{Draft, unread};
+use super::entry::Entry;
+use super::parameters;
+use crate::check::Context;
+use crate::diagnostic::codes::catalog;
+use crate::diagnostic::{Diagnostic, listed, quoted};
+use crate::load::Document;
+use crate::model::Tool;
+
+const VERSION: u64 = 1;
+const FILE_KEYS: &[&str] = &["version", "tools", "$schema"];
+const TOOL_KEYS: &[&str] = &[
+    "route",
+    "readOnly",
+    "idempotent",
+    "secret",
+    "inputSchema",
+    "outputSchema",
+    "inferred",
+    "rename",
+];
+
+/// The tools that a file names, each with what it says of them.
+pub fn read<'a>(cx: &mut Context<'_>, document: &'a Document) -> Option<Vec<(&'a str, Entry<'a>)>> {
+    let root = Entry::root(document);
+    let is_ours = |version: &Entry| *version.value == VERSION || *version.value == "1";
+    if let Some(version) = root.get("version").filter(|version| !is_ours(version)) {
+        let message = format!("this overrides file is not of version {VERSION}");
+        let help = "a later version needs a later agentbind";
+        cx.report(Diagnostic::new(&catalog::VERSION, version.at(), message).with_help(help));
+        return None;
+    }
+    if !has_only(cx, &root, FILE_KEYS) {
+        return None;
+    }
+    root.get("tools").map_or(Some(Vec::new()), |tools| tools.properties(cx))
+}
+
+fn has_only(cx: &mut Context<'_>, entry: &Entry, keys: &[&str]) -> bool {
+    let Some(properties) = entry.properties(cx) else { return false };
+    let unknown: Vec<_> = properties.iter().filter(|(key, _)| !keys.contains(key)).collect();
+    for (key, property) in &unknown {
+        let message = format!("overrides have no key {}", quoted(key));
+        cx.report(
+            Diagnostic::new(&catalog::UNKNOWN_KEY, property.at_key(), message)
+                .with_label(format!("expected one of {}", listed(keys)))
+                .with_suggestion(key.trim_end_matches("Hint"), keys)
+                .with_suggestion(key, keys),
+        );
+    }
+    unknown.is_empty()
+}
+
+/// All that the overrides of a folder say of one tool, by key.
+#[derive(Default)]
+pub struct Override<'a> {
+    keys: HashMap<&'static str, Entry<'a>>,
+    /// An `outputSchema` marked `inferred`. Any that a person or a server wrote is preferred.
+    inferred: Option<Entry<'a>>,
+    /// Part of it could not be read, so what the tool seems to lack may be there.
+    pub faulty: bool,
+}
+
+impl<'a> Override<'a> {
+    pub fn add(&mut self, cx: &mut Context<'_>, name: &str, entry: &Entry<'a>) {
+        self.faulty |= !entry.value.is_null() && !has_only(cx, entry, TOOL_KEYS);
+        let inferred = entry.flag(cx, "inferred").unwrap_or(false);
+        for &key in TOOL_KEYS.iter().filter(|&&key| key != "inferred") {
+            let Some(value) = entry.get(key) else { continue };
+            if inferred && key == "outputSchema" {
+                self.inferred = Some(value);
+            } else if let Some(first) = self.keys.get(key).filter(|f| f.value != value.value) {
+                let message = format!("two files set the `{key}` of {}", quoted(name));
+                cx.report(
+                    Diagnostic::new(&catalog::CONFLICT, value.at_key(), message)
+                        .with_related(first.at_key(), "the other one is here")
+                        .with_help("keep one of them"),
+                );
+            } else {
+                self.keys.insert(key, value);
+            }
+        }
+    }
+
+    /// Merges it into a tool, and reads the schemas that remain.
+    pub fn apply(&mut self, cx: &mut Context<'_>, draft: Draft<'a>) -> Tool {
+        let Draft { mut tool, input, output } = draft;
+        let get = |key| self.keys.get(key).cloned();
+        let input = get("inputSchema").map(unread).or(input);
+        let output = get("outputSchema").map(unread).or(output);
+        tool.inferred = output.is_none() && self.inferred.is_some();
+        tool.input = input.and_then(|read| read(cx));
+        tool.output = output.or(self.inferred.clone().map(unread)).and_then(|read| read(cx));
+        if let Some(name) = get("rename").and_then(|name| name.string(cx)) {
+            tool.rust_name = name.to_owned();
+        }
+        if let Some(route) = get("route") {
+            self.faulty |= reroute(cx, &mut tool, &route).is_none();
+        }
+        let flag = |cx: &mut Context<'_>, key| get(key)?.boolean(cx);
+        if let Some(read_only) = flag(cx, "readOnly") {
+            // What is said to write is no longer safe to repeat just because it seemed not to.
+            tool.idempotent &= read_only || !tool.read_only;
+            tool.read_only = read_only;
+        }
+        tool.idempotent = flag(cx, "idempotent").unwrap_or(tool.idempotent);
+        parameters::mark_secrets(cx, &mut tool, get("secret"));
+        tool
+    }
+}
+
+fn reroute(cx: &mut Context<'_>, tool: &mut Tool, entry: &Entry) -> Option<()> {
+    let text = entry.string(cx)?;
+    let within = |range| entry.document.within(&entry.pointer, range);
+    let route = Route::parse(text)
+        .map_err(|e| cx.report(Diagnostic::new(&catalog::BAD_ROUTE, within(e.range), e.message)))
+        .ok()?;
+    for name in route.parameters() {
+        let start = text.find(&format!("{{{name}}}")).unwrap_or_default() + 1;
+        if !tool.placements.iter().any(|placed| placed.wire_name == name) {
+            parameters::require(cx, tool, name, within(start..start + name.len()));
+        }
+    }
+    // Marks that came from another route go with it. A server's own hints stay.
+    let hinted = tool.route.is_none();
+    tool.read_only = hinted && tool.read_only || route.method.is_read_only();
+    tool.idempotent = hinted && tool.idempotent || route.method.is_idempotent();
+    tool.route = Some(text.to_owned());
+    Some(())
+}

@@ -1,0 +1,114 @@
+//! The tools of a service, from whichever files describe them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use agentbind::__private::Route;
+use agentbind::recipe::{Method, Protocol};
+use agentbind_schema::Schema;
+
+use crate::load::Location;
+
+/// The tools of one `*.tools.*` or `*.openapi.*` file, with their overrides merged in.
+///
+/// In a folder with neither, the tools that an overrides file names are a catalog too.
+#[derive(Clone, Debug)]
+pub struct Catalog {
+    /// The stem of the file's name.
+    pub name: String,
+    /// The file.
+    pub file: PathBuf,
+    /// Its tools, in file order.
+    pub tools: Vec<Arc<Tool>>,
+}
+
+/// One thing that a step can call.
+#[derive(Clone, Debug)]
+pub struct Tool {
+    /// What the service and recipes call it.
+    pub name: String,
+    /// What its Rust module is named after: `name`, unless an override renames it.
+    pub rust_name: String,
+    /// The name of its catalog.
+    pub catalog: String,
+    /// Where its name is written.
+    pub at: Location,
+    /// A few words on what it does.
+    pub title: Option<String>,
+    /// More of them.
+    pub description: Option<String>,
+    /// How it is called outside a recipe.
+    pub protocol: Protocol,
+    /// The schema of its arguments, if known.
+    pub input: Option<Schema>,
+    /// The schema of its result, if known.
+    pub output: Option<Schema>,
+    /// Whether `output` was inferred from recorded results.
+    pub inferred: bool,
+    /// Its REST route, such as `GET /screen/{preset}`, which is known to parse.
+    pub route: Option<String>,
+    /// The parameters that do not go where the route alone would put them.
+    pub placements: Vec<Placement>,
+    /// Whether a call changes nothing.
+    pub read_only: bool,
+    /// Whether a repeated call changes nothing more.
+    pub idempotent: bool,
+    /// The parameters whose values must not be shown or saved.
+    pub secrets: Vec<String>,
+}
+
+/// Where one parameter goes in an HTTP request.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Placement {
+    /// Its name among the tool's arguments.
+    pub parameter: String,
+    /// The part of the request.
+    pub part: RequestPart,
+    /// Its name there. Two parts of a request can use one name.
+    pub wire_name: String,
+}
+
+/// A part of an HTTP request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RequestPart {
+    /// A `{name}` in the route.
+    Path,
+    /// The query.
+    Query,
+    /// A header.
+    Header,
+    /// A field of the JSON body.
+    Field,
+    /// The whole JSON body.
+    Body,
+}
+
+impl Tool {
+    /// The parts of its route.
+    pub fn parsed_route(&self) -> Option<Route<'_>> {
+        Route::parse(self.route.as_deref()?).ok()
+    }
+
+    /// Whether a parameter goes in the query of a GET request.
+    pub fn is_in_get_query(&self, parameter: &str) -> bool {
+        let Some(route) = self.parsed_route().filter(|route| route.method == Method::Get) else {
+            return false;
+        };
+        let placed = self.placements.iter().find(|placed| placed.parameter == parameter);
+        placed.map_or(RequestPart::by_default(&route, parameter), |placed| placed.part)
+            == RequestPart::Query
+    }
+}
+
+impl RequestPart {
+    /// Where a route puts a parameter that has no [`Placement`].
+    pub fn by_default(route: &Route, parameter: &str) -> Self {
+        if route.parameters().any(|name| name == parameter) {
+            Self::Path
+        } else if route.method.has_body() {
+            Self::Field
+        } else {
+            Self::Query
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! What a schema says is at a path: the fields there, and their types.
+//!
+//! The data-flow check and the language server both ask here, so they agree. A shape sees through
+//! `$ref`, `allOf`, unions and nullable types. It may allow more than its schema does, so that an
+//! error drawn from it is certain.
+
+mod case;
+mod kinds;
+mod wording;
+
+use std::collections::HashSet;
+
+use agentbind_schema::Schema;
+use serde_json::{Value, json};
+
+pub use self::case::Case;
+use self::case::Expansion;
+pub use self::kinds::Kinds;
+
+/// What a value may be, as alternatives. With none, there is no such value.
+///
+/// `Display` gives its type in a few words: `array of string`.
+#[derive(Clone, Debug)]
+pub struct Shape<'a> {
+    schema: &'a Schema,
+    cases: Vec<Case<'a>>,
+}
+
+impl<'a> Shape<'a> {
+    /// The shape of a whole document.
+    pub fn of(schema: &'a Schema) -> Self {
+        Self { schema, cases: Expansion::new(schema).all(&[schema.as_value()]) }
+    }
+
+    /// Each alternative, and the shape that it alone makes.
+    pub fn alternatives(&self) -> impl Iterator<Item = (&Case<'a>, Self)> {
+        self.cases.iter().map(|case| (case, Self { cases: vec![case.clone()], ..*self }))
+    }
+
+    /// The types that the value may have.
+    pub fn kinds(&self) -> Kinds {
+        self.cases.iter().fold(Kinds::NONE, |all, case| all | case.kinds())
+    }
+
+    /// Whether the schema says nothing of the value's type.
+    pub fn is_unknown(&self) -> bool {
+        self.kinds() | Kinds::NULL == Kinds::ALL
+    }
+
+    /// Takes `null` out of what the value may be.
+    pub fn exclude_null(&mut self) {
+        self.cases.retain_mut(|case| {
+            case.allowed = case.allowed.without(Kinds::NULL);
+            case.allowed != Kinds::NONE
+        });
+    }
+
+    fn cases_of(&self, kinds: Kinds) -> impl Iterator<Item = &Case<'a>> {
+        self.cases.iter().filter(move |case| case.kinds().meets(kinds))
+    }
+
+    /// The union of some lists of schemas, or `None` if that leaves no value.
+    fn inner(&self, alternatives: impl Iterator<Item = Vec<&'a Value>>) -> Option<Self> {
+        let mut expansion = Expansion::new(self.schema);
+        let mut cases: Vec<_> = alternatives.flat_map(|nodes| expansion.all(&nodes)).collect();
+        // Without this, a path through a recursive union would double its cases at each key.
+        let mut seen = HashSet::new();
+        cases.retain(|case| seen.insert(case.identity()));
+        (!cases.is_empty()).then_some(Self { cases, ..*self })
+    }
+
+    /// The value at `.name`, or `None` if it cannot be there.
+    pub fn field(&self, name: &str) -> Option<Self> {
+        self.inner(self.cases_of(Kinds::OBJECT).filter_map(|case| case.field(name)))
+    }
+
+    /// The value at `[index]`, or `None` if it cannot be there.
+    pub fn element(&self, index: usize) -> Option<Self> {
+        self.inner(self.cases_of(Kinds::ARRAY).filter_map(|case| case.element(index)))
+    }
+
+    /// Any one of the values at `[*]`, or `None` if there can be none.
+    pub fn elements(&self) -> Option<Self> {
+        let arrays = self.cases_of(Kinds::ARRAY);
+        self.inner(arrays.flat_map(|case| (0..=case.tuple_length()).flat_map(|i| case.element(i))))
+    }
+
+    /// The fields that the schema names, in its order.
+    pub fn fields(&self) -> Vec<&'a str> {
+        let mut seen = HashSet::new();
+        self.cases_of(Kinds::OBJECT).flat_map(Case::listed).filter(|n| seen.insert(*n)).collect()
+    }
+
+    /// Whether an object may have more than its [`fields`](Self::fields).
+    pub fn is_open(&self) -> bool {
+        self.cases_of(Kinds::OBJECT).any(Case::is_open)
+    }
+
+    /// Whether every object of this shape has the field.
+    pub fn requires(&self, name: &str) -> bool {
+        let mut objects = self.cases_of(Kinds::OBJECT).peekable();
+        objects.peek().is_some() && objects.all(|case| case.required().any(|key| key == name))
+    }
+
+    /// What a keyword says, wherever it applies to the value.
+    pub fn keyword(&self, name: &str) -> impl Iterator<Item = &'a Value> {
+        self.cases.iter().flat_map(move |case| case.keyword(name))
+    }
+
+    /// The values that `enum` and `const` list. Another alternative may allow more.
+    pub fn values(&self) -> Vec<&'a Value> {
+        self.cases.iter().filter_map(Case::values).flatten().collect()
+    }
+
+    /// What the schema's author wrote about the value.
+    pub fn description(&self) -> Option<&'a str> {
+        self.keyword("description").find_map(Value::as_str)
+    }
+
+    /// Whether the schema marks the value with `format: password`.
+    pub fn is_password(&self) -> bool {
+        self.keyword("format").any(|format| format == "password")
+    }
+
+    /// The schema of a field with all its rules, to validate a value against.
+    pub fn field_schema(&self, name: &str) -> Schema {
+        let mut seen = HashSet::new();
+        let alternatives = self
+            .cases_of(Kinds::OBJECT)
+            .filter_map(|case| case.field(name))
+            .filter(|nodes| seen.insert(addresses(nodes)))
+            .map(|nodes| combined("allOf", nodes.into_iter().cloned().collect()));
+        self.schema.with_root(&combined("anyOf", alternatives.collect()))
+    }
+}
+
+impl Case<'_> {
+    /// Equal for two cases that come from the same places in a schema.
+    fn identity(&self) -> (Vec<usize>, bool) {
+        (addresses(&self.parts), self.is_open())
+    }
+}
+
+fn addresses<T>(nodes: &[&T]) -> Vec<usize> {
+    nodes.iter().map(|node| std::ptr::from_ref(*node).addr()).collect()
+}
+
+fn combined(keyword: &str, mut schemas: Vec<Value>) -> Value {
+    match schemas.len() {
+        0 => Value::Bool(true),
+        1 => schemas.remove(0),
+        _ => json!({ keyword: schemas }),
+    }
+}
