@@ -1,0 +1,192 @@
+//! Schema errors in a person's words.
+
+use agentbind::__private::Violation;
+use agentbind::exact;
+use serde_json::Value;
+
+use super::fault::{self, Fault, Flaw};
+use super::{Format, misspelling};
+use crate::diagnostic::codes::schema;
+use crate::diagnostic::{Diagnostic, listed, quoted};
+use crate::load::{Document, Syntax, pointer};
+use crate::model::Kinds;
+
+/// What the formats' patterns mean.
+const PATTERNS: [(&str, &str); 12] = [
+    ("^[a-z][a-z0-9_]*$", "must be lower-case letters, digits and `_`, starting with a letter"),
+    (
+        "^[a-z][a-z0-9-]{0,63}$",
+        "must be up to 64 lower-case letters, digits and `-`, starting with a letter",
+    ),
+    (
+        "^[a-zA-Z][a-zA-Z0-9]*$",
+        "must be letters and digits, starting with a letter, as in `camelCase`",
+    ),
+    ("^[0-9a-f]{8}-[0-9a-f]{4}-", "must be a UUID in lower case"),
+    (r"^(?:\$done|", "must be a step's id, `$done` or `$pause`"),
+    (r"^\S(?:.*\S)?$", "must be one line that neither starts nor ends with a space"),
+    (r"^\S+$", "must be one word, with no spaces"),
+    (
+        "^[a-z0-9][a-z0-9-]*(?:",
+        "must be lower-case letters, digits and `-`, in parts joined by `.`",
+    ),
+    ("^[A-Za-z0-9_@./:+-]+$", "must be made of letters, digits and `_@./:+-`"),
+    ("^[A-Za-z0-9_./+-]+$", "must be one program, made of letters, digits and `_./+-`"),
+    ("^[A-Za-z0-9_.:-]+$", "must be made of letters, digits and `_.:-`"),
+    (
+        "^[A-Za-z0-9_.:-]+(?:/",
+        "must be `server` or `server/tool`, made of letters, digits and `_.:-`",
+    ),
+];
+
+pub(super) fn diagnostic(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
+    let diagnostic = match fault.flaw {
+        Flaw::Missing => missing(format, document, fault),
+        Flaw::Key => key(format, document, fault),
+        Flaw::Value => value(format, document, fault),
+    };
+    match format.condition(fault.owner()).filter(|_| fault.is_conditional) {
+        Some(condition) => {
+            let cause = document.at(&pointer::join(fault.owner(), &condition.key));
+            let label = if condition.is_copied { "it must equal this" } else { "because of this" };
+            diagnostic.with_related(cause, label)
+        }
+        None => diagnostic,
+    }
+}
+
+/// The rule that an error is about, as the end of a sentence.
+pub(super) fn rule(error: &exact::Error) -> String {
+    worded(error.violation())
+}
+
+fn worded(violation: &Violation) -> String {
+    let message = violation.to_string();
+    let known = PATTERNS.iter().find(|(pattern, _)| message.contains(pattern));
+    known.map_or(message, |(_, words)| (*words).to_owned())
+}
+
+fn missing(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
+    let (owner, key) = (subject(fault.owner()), quoted(&fault.key()));
+    let message = format!("{owner} lacks the required property {key}");
+    let diagnostic =
+        Diagnostic::new(&schema::MISSING_PROPERTY, document.key(fault.owner()), message);
+    let Some(shape) = format.shape_at(&fault.pointer) else { return diagnostic };
+    diagnostic.with_help(match shape.values() {
+        values if values.is_empty() => format!("add {key}, of type {shape}"),
+        values if values.len() == 1 => format!("add {key}, with the value {}", shown(values[0])),
+        values => format!("add {key}, as one of {}", listed(values.into_iter().map(text))),
+    })
+}
+
+fn key(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
+    let (at, key, owner) = (document.key(&fault.pointer), fault.key(), subject(fault.owner()));
+    let known = fault::known_keys(format, fault.owner());
+    if let Violation::PropertyName { cause, .. } = fault.error.violation()
+        && known.is_empty()
+    {
+        let message = format!("the key {} in {owner} {}", quoted(&key), worded(cause));
+        return Diagnostic::new(&schema::INVALID_VALUE, at, message);
+    }
+    let message = format!("unknown property {} in {owner}", quoted(&key));
+    let diagnostic = Diagnostic::new(&schema::UNKNOWN_PROPERTY, at, message);
+    match &fault.meant {
+        Some(meant) => diagnostic.with_replacement(&key, meant),
+        None => diagnostic.with_help(format!("remove it; the format has {}", listed(known))),
+    }
+}
+
+fn value(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
+    let (at, subject) = (document.at(&fault.pointer), subject(&fault.pointer));
+    let found = document.value().pointer(&fault.pointer).unwrap_or(&Value::Null);
+    let message = format!("{subject} {}", rule(&fault.error));
+    match fault.error.violation() {
+        Violation::Type { .. } => {
+            let diagnostic = Diagnostic::new(&schema::WRONG_TYPE, at, message);
+            let wanted = format.shape_at(&fault.pointer).map_or(Kinds::NONE, |shape| shape.kinds());
+            match type_help(found, wanted, Syntax::of(document.source())) {
+                Some(help) => diagnostic.with_help(help),
+                None => diagnostic,
+            }
+        }
+        Violation::NotAllowed { allowed, .. } => {
+            let message = format!("{subject} cannot be {}", shown(found));
+            let choices = listed(allowed.iter().map(text));
+            let expected = if allowed.len() == 1 { "it must be" } else { "it must be one of" };
+            let diagnostic = Diagnostic::new(&schema::UNKNOWN_VALUE, at, message);
+            let words = allowed.iter().filter_map(Value::as_str);
+            match found
+                .as_str()
+                .and_then(|typed| Some((typed, misspelling::likeliest(typed, words)?)))
+            {
+                Some((typed, meant)) => diagnostic.with_replacement(typed, meant),
+                None if found.is_string()
+                    && allowed.iter().any(|value| text(value) == text(found)) =>
+                {
+                    diagnostic.with_help("remove the quotes")
+                }
+                None => diagnostic.with_help(format!("{expected} {choices}")),
+            }
+        }
+        Violation::Rule { keyword: "not", .. } => {
+            let message =
+                forbidden(&fault.key(), found).map_or(message, |why| format!("{subject} {why}"));
+            Diagnostic::new(&schema::INVALID_VALUE, at, message)
+        }
+        _ => Diagnostic::new(&schema::INVALID_VALUE, at, message),
+    }
+}
+
+/// What the formats mean by `not`, which by itself says nothing.
+fn forbidden(key: &str, found: &Value) -> Option<String> {
+    Some(match (key, found) {
+        (_, Value::String(text)) if text.contains('\0') => "cannot hold a NUL character".to_owned(),
+        ("command", _) => format!("cannot be {}, which is one of Pi's own commands", shown(found)),
+        ("file", _) => "must be a relative path".to_owned(),
+        (_, Value::Object(_)) => "cannot have both `argsPrefix` and `argsPrefixes`".to_owned(),
+        _ => return None,
+    })
+}
+
+fn type_help(found: &Value, wanted: Kinds, syntax: Syntax) -> Option<&'static str> {
+    let unquoted = found.as_str().and_then(|text| text.parse::<Value>().ok());
+    Some(match found {
+        Value::Number(_) | Value::Bool(_) if wanted.meets(Kinds::STRING) => "put it in quotes",
+        _ if unquoted.is_some_and(|value| wanted.meets(Kinds::of(&value))) => "remove the quotes",
+        Value::String(_) if wanted == Kinds::BOOLEAN => "write `true` or `false`",
+        Value::Null if wanted == Kinds::ARRAY => "write `[]` for none",
+        Value::Null if wanted == Kinds::OBJECT => "write `{}` for none",
+        Value::String(_) if wanted == Kinds::ARRAY => "put it in a list, with `[` and `]`",
+        Value::Object(_) if wanted.meets(Kinds::STRING) && syntax == Syntax::Yaml => {
+            "put quotes around text that holds `: `"
+        }
+        _ => return None,
+    })
+}
+
+/// How a person would name the value at a pointer.
+fn subject(at: &str) -> String {
+    let Some((owner, key)) = pointer::split_last(at) else { return "the manifest".to_owned() };
+    match (key.parse::<usize>(), pointer::split_last(owner)) {
+        (Ok(_), Some((_, list))) if list == "recipes" || list == "steps" => {
+            format!("this {}", list.trim_end_matches('s'))
+        }
+        (Ok(_), Some(_)) => format!("an item of {}", subject(owner)),
+        _ if owner == "/steps" => format!("step {}", quoted(&key)),
+        _ => quoted(&key),
+    }
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+fn shown(value: &Value) -> String {
+    match value {
+        Value::String(text) if text.is_empty() => "empty".to_owned(),
+        Value::String(text) if text.parse::<Value>().is_ok() => {
+            format!("the string {}", quoted(text))
+        }
+        _ => quoted(&text(value)),
+    }
+}
