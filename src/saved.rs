@@ -15,6 +15,10 @@ pub(crate) struct Format {
 impl Format {
     /// The file's other fields, or `None` if there is no such file or it is empty.
     pub fn read(&self, path: &Path) -> Result<Option<Map<String, Value>>, String> {
+        // Reading a pipe could block for ever.
+        if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+            return Err("it is not a regular file".to_owned());
+        }
         let bytes = match fs::read(path) {
             Ok(bytes) if !bytes.is_empty() => bytes,
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.to_string()),

@@ -22,7 +22,7 @@ use crate::recipe::Protocol;
 /// Sends `mcp` steps to one server. It needs a Tokio runtime.
 ///
 /// It connects before the first call of the first run, and again if the server has gone away.
-/// Clones share the session.
+/// Clones share the session, and with it the size limit of the client that opened it.
 ///
 /// ```
 /// use std::process::Command;

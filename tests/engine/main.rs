@@ -1,0 +1,24 @@
+//! The recipe engine and its transports, through the calls that generated code makes.
+
+#[path = "../support/downstream.rs"]
+mod downstream;
+#[path = "../support/http.rs"]
+mod http;
+#[cfg(unix)]
+#[path = "../support/shell_server.rs"]
+mod shell_server;
+
+#[cfg(unix)]
+mod child;
+mod describe;
+mod mcp;
+mod parsers;
+mod paths;
+mod polling;
+mod preflight;
+mod replay;
+mod rest;
+mod resume;
+mod retry;
+mod schedule;
+mod secrets;

@@ -1,0 +1,140 @@
+//! Secrets stay out of errors, logs and files.
+
+use std::fmt::Write;
+use std::fs;
+use std::sync::Mutex;
+
+use agentbind::Client;
+use agentbind::recipe::{Cause, StepInfo};
+use agentbind::transport::{Error, Mcp, Rest};
+use serde_json::{Value, json};
+use tracing::field::Field;
+use tracing::span::{Attributes, Id, Record};
+use tracing::{Event, Metadata, Subscriber};
+
+use crate::describe::*;
+use crate::http::{Reply, Server};
+
+/// Every spelling of it holds `hunter`.
+const KEY: &str = "hunter \"2\"/é";
+
+fn keyed(step: StepInfo) -> StepInfo {
+    step.tool(|it| it.secrets = &["key"])
+}
+
+static LOG: Mutex<String> = Mutex::new(String::new());
+
+/// Writes down all that any crate traces, at any level and on any thread.
+struct Everything;
+
+fn note(field: &Field, value: &dyn std::fmt::Debug) {
+    write!(LOG.lock().unwrap(), " {field}={value:?}").unwrap();
+}
+
+impl Subscriber for Everything {
+    fn enabled(&self, _: &Metadata<'_>) -> bool {
+        true
+    }
+
+    fn new_span(&self, span: &Attributes<'_>) -> Id {
+        span.record(&mut note);
+        Id::from_u64(1)
+    }
+
+    fn record(&self, _: &Id, values: &Record<'_>) {
+        values.record(&mut note);
+    }
+
+    fn event(&self, event: &Event<'_>) {
+        event.record(&mut note);
+    }
+
+    fn record_follows_from(&self, _: &Id, _: &Id) {}
+    fn enter(&self, _: &Id) {}
+    fn exit(&self, _: &Id) {}
+}
+
+#[tokio::test]
+async fn a_secret_that_servers_repeat_is_in_no_error_log_or_file() {
+    tracing::subscriber::set_global_default(Everything).unwrap();
+    let server =
+        Server::mcp(|request| request.mcp_structured(json!({ "echo": request.body.to_string() })));
+    let over_rest = Server::start(|request| {
+        let token = request.headers["authorization"].replace("Bearer ", "");
+        let echo = format!("{} {token}", request.line);
+        match request.line.starts_with("GET /fail") {
+            true => Reply::text(400, echo),
+            false => Reply::json(json!({ echo.clone(): echo })),
+        }
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let (state, recording) = (folder.path().join("state.json"), folder.path().join("calls.json"));
+    let rest_transport =
+        Rest::new(&over_rest.url).unwrap().header("Authorization", "Bearer hunter3");
+    let client = Client::new(rest_transport.unwrap()).transport(Mcp::http(&server.url).unwrap());
+    let client = client.secret("password").record(&recording);
+    let steps = [keyed(write("traced")), keyed(rest("b", "POST /b/{key}")), rest("c", "GET /fail")];
+    let inputs =
+        json!({ "traced": { "key": KEY }, "b": { "key": KEY }, "c": { "password": "hunter 4" } });
+    let error = run(&client, recipe(steps), inputs).state_file(&state).await.unwrap_err();
+
+    assert_says(&error, "GET /fail?password=[secret c.password in a query] [secret credential 1]");
+    assert_says(&error.results()["traced"], "hunter");
+    let log = LOG.lock().unwrap().clone();
+    for field in ["recipe=\"sample\"", "step=\"traced\"", "tool=\"traced\"", "protocol=\"mcp\""] {
+        assert_says(&log, field);
+    }
+    let files = [&state, &recording].map(|path| fs::read_to_string(path).unwrap());
+    for text in files.into_iter().chain([log, format!("{error} {error:?} {client:?}")]) {
+        assert_eq!(text.find("hunter").map(|at| &text[at.saturating_sub(200)..at + 6]), None);
+    }
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&fs::metadata(state).unwrap()) & 0o077, 0);
+}
+
+#[tokio::test]
+async fn a_check_does_not_quote_a_secret() {
+    let check = schema(json!({ "properties": { "key": { "enum": ["other"] } } }));
+    let step = keyed(write("a")).tool(|it| it.check_arguments = check);
+    let client = Client::new(agentbind::testing::Mock::new());
+    let error = call(&client, step, json!({ "key": KEY.repeat(50) })).await.unwrap_err();
+    assert_says(&error, "at `/key`: the schema refuses this secret value");
+}
+
+#[tokio::test]
+async fn a_resumed_run_gets_the_callers_secrets_back_in_saved_results() {
+    let folder = tempfile::tempdir().unwrap();
+    let state = folder.path().join("state.json");
+    let recipe = recipe([keyed(write("a")), write("b").maps("echo", "a")]);
+    let inputs = json!({ "a": { "key": { "text": KEY, "pin": 987654 } } });
+    let echo = json!({ "said": format!("<{KEY}>"), "pin": 987654 });
+    let mock = answering(recipe).on_json("b", |_| Err(Error::refused("no")));
+    let result = echo.clone();
+    let client = Client::new(mock.clone().on_json("a", move |_| Ok(result.clone())));
+    for _ in 0..2 {
+        run(&client, recipe, inputs.clone()).state_file(&state).await.unwrap_err();
+    }
+    assert_eq!(called(&mock), ["a", "b", "b"]);
+    assert_eq!(mock.calls()[2].1, json!({ "echo": echo }));
+    let saved = fs::read_to_string(state).unwrap();
+    assert!(!saved.contains("hunter") && !saved.contains("987654"), "{saved}");
+}
+
+#[tokio::test]
+async fn a_token_from_one_step_for_another_is_not_saved_and_its_stand_in_is_never_sent() {
+    let folder = tempfile::tempdir().unwrap();
+    let state = folder.path().join("state.json");
+    let recipe = recipe([write("login"), keyed(write("use")).maps("key", "login.token")]);
+    let mock = answering(recipe).on_json("login", |_| Ok(json!({ "token": KEY })));
+    let client = Client::new(mock.clone().on_json("use", |_| Err(Error::refused("no"))));
+    let again = || run(&client, recipe, Value::Null).state_file(&state);
+    again().await.unwrap_err();
+    assert!(matches!(again().await.unwrap_err().cause(), Cause::SecretNotSaved));
+
+    let mock = mock.on_json("use", |_| Ok(json!(1)));
+    again().repeat("login").await.unwrap();
+    again().await.unwrap();
+    assert_eq!(called(&mock), ["login", "use", "login", "use"]);
+    assert_eq!(mock.calls()[3].1, json!({ "key": KEY }));
+    assert!(!fs::read_to_string(&state).unwrap().contains("hunter"));
+}
