@@ -84,7 +84,7 @@ pub(super) fn distinct(format: &Format, manifest: &Value) -> Vec<Fault> {
 
 fn find_misspelling(format: &Format, manifest: &Value, fault: &mut Fault) {
     let Some(object) = manifest.pointer(fault.owner()).and_then(Value::as_object) else { return };
-    let known = known_keys(format, fault.owner());
+    let known = format.keys(fault.owner());
     let absent = || known.iter().copied().filter(|key| !object.contains_key(*key));
     let key = fault.key();
     match fault.flaw {
@@ -100,11 +100,4 @@ fn find_misspelling(format: &Format, manifest: &Value, fault: &mut Fault) {
         }
         Flaw::Value => {}
     }
-}
-
-/// The keys that the format names for an object, as properties or as a list of allowed names.
-pub(super) fn known_keys<'a>(format: &'a Format, owner: &str) -> Vec<&'a str> {
-    let Some(shape) = format.shape_at(owner) else { return Vec::new() };
-    let lists = shape.keyword("propertyNames").filter_map(|names| names["enum"].as_array());
-    shape.fields().into_iter().chain(lists.flatten().filter_map(Value::as_str)).collect()
 }

@@ -60,6 +60,13 @@ impl Format {
         })
     }
 
+    /// The keys that the format names for an object, as properties or in a list of allowed names.
+    pub fn keys(&self, owner: &str) -> Vec<&str> {
+        let Some(shape) = self.shape_at(owner) else { return Vec::new() };
+        let lists = shape.keyword("propertyNames").filter_map(|names| names["enum"].as_array());
+        shape.fields().into_iter().chain(lists.flatten().filter_map(Value::as_str)).collect()
+    }
+
     /// Why the object at `owner` cannot have this value under `key`, if it cannot.
     pub fn refusal(&self, owner: &str, key: &str, value: &Value) -> Option<String> {
         let schema = self.shape_at(owner)?.field_schema(key);

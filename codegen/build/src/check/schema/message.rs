@@ -4,7 +4,7 @@ use agentbind::__private::Violation;
 use agentbind::exact;
 use serde_json::Value;
 
-use super::fault::{self, Fault, Flaw};
+use super::fault::{Fault, Flaw};
 use super::{Format, misspelling};
 use crate::diagnostic::codes::schema;
 use crate::diagnostic::{Diagnostic, listed, quoted};
@@ -81,7 +81,7 @@ fn missing(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
 
 fn key(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
     let (at, key, owner) = (document.key(&fault.pointer), fault.key(), subject(fault.owner()));
-    let known = fault::known_keys(format, fault.owner());
+    let known = format.keys(fault.owner());
     if let Violation::PropertyName { cause, .. } = fault.error.violation()
         && known.is_empty()
     {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use super::{Format, fault};
+use super::Format;
 use crate::check::Context;
 use crate::diagnostic::codes::schema;
 use crate::diagnostic::{Diagnostic, closest, quoted};
@@ -29,7 +29,7 @@ pub(super) fn likeliest<'a>(
 /// The recipes format allows any key, so a misspelt `max_items` would be ignored in silence.
 pub(super) fn warn(cx: &mut Context<'_>, document: &Document) {
     static KEYS: LazyLock<[Vec<&str>; 3]> = LazyLock::new(|| {
-        let keys = |owner| Format::of(Kind::Recipes).map(|format| fault::known_keys(format, owner));
+        let keys = |owner| Format::of(Kind::Recipes).map(|format| format.keys(owner));
         ["", "/recipes/0", "/recipes/0/steps/0"].map(|owner| keys(owner).unwrap_or_default())
     });
     let [file_keys, recipe_keys, step_keys] = &*KEYS;

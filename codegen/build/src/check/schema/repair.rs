@@ -85,7 +85,7 @@ fn stand_ins(format: &Format, at: &str, shape: &Shape<'_>) -> Vec<Value> {
         choices.extend([json!([]), json!([null])]);
     }
     if kinds.meets(Kinds::OBJECT) {
-        let key = fault::known_keys(format, at).first().map_or(word, |&key| key.to_owned());
+        let key = format.keys(at).first().map_or(word, |&key| key.to_owned());
         choices.extend([json!({}), Value::Object(Map::from_iter([(key, Value::Null)]))]);
     }
     choices.push(json!(false));
