@@ -1,5 +1,8 @@
 //! What the bindings that agentbind generates run on.
 
+// Generated code names this crate, and `manifest` is generated code.
+extern crate self as agentbind;
+
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
@@ -36,3 +39,5 @@ macro_rules! include_bindings {
     };
 }
 pub mod exact;
+#[cfg(feature = "manifest")]
+pub mod manifest;

@@ -20,3 +20,11 @@ pub use crate::transport::query::text as query_text;
 pub use crate::word::unknown_word;
 pub use crate::workflow::private::*;
 pub use {serde, serde_json};
+
+/// The canonical schemas of the three formats, for a [`Validator`].
+#[cfg(feature = "manifest")]
+pub mod schemas {
+    pub const AGENT: &str = include_str!(concat!(env!("OUT_DIR"), "/agent.json"));
+    pub const RECIPES: &str = include_str!(concat!(env!("OUT_DIR"), "/recipes.json"));
+    pub const WORKFLOW: &str = include_str!(concat!(env!("OUT_DIR"), "/workflow.json"));
+}

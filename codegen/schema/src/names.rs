@@ -31,6 +31,13 @@ pub(crate) fn pascal_text(text: &str) -> String {
     legal(words(text).to_pascal_case())
 }
 
+/// The caller's own spelling, such as `HTTPConfig`, if it is a type's name already.
+pub(crate) fn root_text(text: &str) -> String {
+    let is_pascal = text.starts_with(|first: char| first.is_ascii_uppercase())
+        && text.chars().all(|character| character.is_ascii_alphanumeric());
+    if is_pascal { legal(text.to_owned()) } else { pascal_text(text) }
+}
+
 /// The identifier for a name that this module made.
 pub(crate) fn ident(name: &str) -> Ident {
     if KEYWORDS.contains(&name) {
@@ -119,7 +126,7 @@ impl Scope {
     ///
     /// Text that is a Rust name already keeps it, whatever comes before it.
     pub(crate) fn distinct(
-        mut self,
+        &mut self,
         texts: &[&str],
         case: fn(&str) -> String,
         separator: &str,

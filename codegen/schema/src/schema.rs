@@ -39,6 +39,44 @@ impl Schema {
         Self::bundle(part.clone(), |name| self.named(name))
     }
 
+    /// The schema without its rules about values, unknown properties and unions: what a result
+    /// must still fit when its server has moved on. See [`Mode::Open`](crate::Mode::Open).
+    pub fn open(&self) -> Self {
+        self.clone().retain(&|keyword, value| match keyword {
+            "items" | "additionalProperties" => value != false,
+            _ => matches!(keyword, "type" | "required" | "properties" | "$ref" | "allOf"),
+        })
+    }
+
+    /// The schema with only the keywords that `keep` wants, at every level.
+    pub(crate) fn retain(mut self, keep: &dyn Fn(&str, &Value) -> bool) -> Self {
+        let mut pending = vec![&mut self.0];
+        while let Some(schema) = pending.pop() {
+            let Value::Object(keywords) = schema else { continue };
+            // Without the keyword before it, these would apply to more than they did.
+            for (first, rest) in
+                [("prefixItems", "items"), ("patternProperties", "additionalProperties")]
+            {
+                if keywords.get(first).is_some_and(|value| !keep(first, value)) {
+                    keywords.shift_remove(rest);
+                }
+            }
+            keywords.retain(|keyword, value| keyword == "$defs" || keep(keyword, value));
+            for (keyword, value) in keywords {
+                let holds = applicator(keyword).map(|(holds, _)| holds);
+                match (holds.or((keyword == "$defs").then_some(Holds::Named)), value) {
+                    (Some(Holds::One), value) => pending.push(value),
+                    (Some(Holds::List), Value::Array(list)) => pending.extend(list),
+                    (Some(Holds::Named), Value::Object(named)) => {
+                        pending.extend(named.values_mut())
+                    }
+                    _ => {}
+                }
+            }
+        }
+        self
+    }
+
     pub(crate) fn named(&self, name: &str) -> Option<&Value> {
         self.0.get("$defs")?.get(name)
     }

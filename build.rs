@@ -1,0 +1,33 @@
+//! Generates `agentbind::manifest` from `schemas/`.
+
+fn main() {
+    println!("cargo::rerun-if-changed=schemas");
+    #[cfg(feature = "manifest")]
+    for (file, root) in
+        [("twenty-agent", "Agent"), ("finmagine-recipes", "Recipes"), ("pi-workflow", "Workflow")]
+    {
+        if let Err(error) = generate(file, root) {
+            println!("cargo::error=schemas/{file}.schema.json: {error}");
+        }
+    }
+}
+
+/// Writes the types of one format, and its canonical schema for diagnostics.
+#[cfg(feature = "manifest")]
+fn generate(file: &str, root: &str) -> Result<(), Box<dyn std::error::Error>> {
+    use std::{env, fs, path::Path};
+
+    use agentbind_schema::{Mode, Module, Resolver};
+
+    let document = fs::read_to_string(format!("schemas/{file}.schema.json"))?.parse()?;
+    // The formats' owners validate with Ajv, which enforces `format`.
+    let schema = Resolver::new(&document).assert_formats().schema("");
+    let schema = schema.map_err(|mut problems| problems.remove(0))?;
+    let mut module = Module::new();
+    module.add(root, &schema, Mode::Exact);
+
+    let out = Path::new(&env::var("OUT_DIR")?).join(root.to_lowercase());
+    fs::write(out.with_extension("rs"), agentbind_schema::print(module.tokens()))?;
+    fs::write(out.with_extension("json"), schema.as_value().to_string())?;
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! Enums of strings, and unions.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use super::{Emitter, allow, code, is_complex};
+use crate::docs;
+use crate::model::{Type, Variant};
+use crate::names::{Scope, ident, pascal_text, snake_text};
+
+/// The variant of each value, and last the one for unlisted values if the enum is open.
+pub(super) fn string_variants(values: &[(String, Option<String>)], open: bool) -> Vec<Ident> {
+    let texts: Vec<_> = values.iter().map(|(text, _)| text.as_str()).collect();
+    let mut scope = Scope::with(&["ALL"]);
+    let mut names = scope.distinct(&texts, pascal_text, "");
+    names.extend(open.then(|| scope.take(&["Other".into(), "Unlisted".into()], "")));
+    names.iter().map(|name| ident(name)).collect()
+}
+
+impl Emitter<'_> {
+    pub(super) fn strings_item(
+        &self,
+        name: &Ident,
+        values: &[(String, Option<String>)],
+        open: bool,
+        rules: Option<TokenStream>,
+    ) -> TokenStream {
+        let (exact, string) = (self.exact(), self.standard("String"));
+        let names = string_variants(values, open);
+        let variants = names.iter().zip(values).map(|(variant, (text, description))| {
+            let docs = docs(&description.clone().unwrap_or_else(|| code(text)));
+            quote!(#docs #variant,)
+        });
+        let table = names.iter().zip(values).map(|(variant, (text, _))| quote!(#variant = #text));
+        let other = names.get(values.len());
+        let table = table.chain(other.map(|other| quote!(..#other)));
+        let other = other.map(
+            |other| quote!(#[doc = " A value that the schema does not list."] #other(#string),),
+        );
+        let copy = (!open).then(|| quote!(Copy,));
+        let allow = allow(&naming_lints(name, &names));
+        quote! {
+            #[derive(Clone, #copy Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+            #allow
+            pub enum #name { #(#variants)* #other }
+            #exact::strings!(#name(#(#table),*) #rules);
+        }
+    }
+
+    pub(super) fn union_item(
+        &self,
+        name: &Ident,
+        variants: &[Variant],
+        rules: Option<TokenStream>,
+    ) -> TokenStream {
+        let exact = self.exact();
+        let mut scope = Scope::default();
+        let names: Vec<_> = variants
+            .iter()
+            .map(|variant| ident(&scope.take(&[pascal_text(&variant.name)], "")))
+            .collect();
+        let declared = names.iter().zip(variants).map(|(name, variant)| {
+            let text = variant
+                .description
+                .clone()
+                .unwrap_or_else(|| format!("The {} form.", code(&variant.name)));
+            let (docs, ty) = (docs(&text), self.ty(&variant.ty));
+            quote!(#docs #name(#ty),)
+        });
+        let sources = self.conversions(&names, variants);
+        let from = (!sources.is_empty()).then(|| quote! { #exact::from!(#name(#(#sources),*)); });
+        let mut lints = naming_lints(name, &names).to_vec();
+        lints.push((
+            "large_enum_variant",
+            variants.iter().any(|variant| matches!(variant.ty, Type::Named(_) | Type::Tuple(_))),
+        ));
+        lints.push(("type_complexity", variants.iter().any(|variant| is_complex(&variant.ty))));
+        let allow = allow(&lints);
+        quote! {
+            #[derive(Clone, Debug, PartialEq)]
+            #allow
+            pub enum #name { #(#declared)* }
+            #exact::union!(#name(#(#names),*) #rules);
+            #from
+        }
+    }
+
+    /// The types that one variant is the first to hold.
+    fn conversions(&self, names: &[Ident], variants: &[Variant]) -> Vec<TokenStream> {
+        let mut seen = Vec::new();
+        let mut sources = Vec::new();
+        for (name, variant) in names.iter().zip(variants) {
+            let also = (variant.ty == Type::Integer).then_some(&Type::I64);
+            for ty in [variant.ty.unboxed()].into_iter().chain(also).filter(|ty| **ty != Type::Any)
+            {
+                if !seen.contains(&ty) {
+                    seen.push(ty);
+                    let ty = self.ty(ty);
+                    sources.push(quote!(#name(#ty)));
+                }
+            }
+            if variant.ty == Type::String {
+                sources.push(quote!(#name(&str)));
+            }
+        }
+        sources
+    }
+}
+
+/// The lints that clippy has for the variants of an enum that a crate does not export.
+fn naming_lints(name: &Ident, variants: &[Ident]) -> [(&'static str, bool); 2] {
+    let name = name.to_string();
+    let variants: Vec<_> = variants.iter().map(Ident::to_string).collect();
+    let words: Vec<_> = variants.iter().map(|variant| snake_text(variant)).collect();
+    let share = |word: fn(&str) -> Option<&str>| {
+        words.windows(2).all(|pair| word(&pair[0]) == word(&pair[1]))
+    };
+    let repeats =
+        variants.iter().any(|variant| variant.starts_with(&name) || variant.ends_with(&name))
+            || share(|words| words.split(|c: char| !c.is_ascii_alphabetic()).next())
+            || share(|words| words.rsplit('_').next());
+    let shouts =
+        |name: &String| name.len() > 2 && name.chars().all(|letter| letter.is_ascii_uppercase());
+    [
+        ("enum_variant_names", variants.len() > 2 && repeats),
+        ("upper_case_acronyms", variants.iter().chain([&name]).any(shouts)),
+    ]
+}

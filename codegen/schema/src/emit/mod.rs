@@ -1,0 +1,214 @@
+//! The model to tokens: each type's declaration, then one macro call for its impls.
+
+mod constructors;
+mod defaults;
+mod enums;
+mod structs;
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::quote;
+
+use crate::model::{Body, Definition, Origin, Type};
+use crate::names::ident;
+use crate::{Schema, docs};
+
+pub(crate) struct Emitter<'a> {
+    definitions: &'a [Definition],
+    names: &'a [String],
+    /// The path to the module of the types, if the tokens are for another.
+    home: Option<&'a TokenStream>,
+    /// The roots that hide a name of the prelude.
+    shadowing: Vec<&'a str>,
+}
+
+/// What generated code takes from the prelude.
+const STANDARD: [(&str, &str); 9] = [
+    ("Box", "boxed"),
+    ("Into", "convert"),
+    ("IntoIterator", "iter"),
+    ("None", "option::Option"),
+    ("Option", "option"),
+    ("Result", "result"),
+    ("Some", "option::Option"),
+    ("String", "string"),
+    ("Vec", "vec"),
+];
+
+impl<'a> Emitter<'a> {
+    pub fn new(
+        definitions: &'a [Definition],
+        names: &'a [String],
+        home: Option<&'a TokenStream>,
+    ) -> Self {
+        let is_standard = |name: &&str| STANDARD.iter().any(|standard| standard.0 == *name);
+        let shadowing = names.iter().map(String::as_str).filter(is_standard).collect();
+        Self { definitions, names, home, shadowing }
+    }
+
+    pub fn module(&self) -> TokenStream {
+        let items = self
+            .definitions
+            .iter()
+            .zip(self.names)
+            .map(|(found, name)| self.item(found, &ident(name)));
+        let import = (!self.definitions.is_empty()).then(|| quote! { use ::agentbind::exact; });
+        quote! { #import #(#items)* }
+    }
+
+    pub fn alone(&self, definition: &Definition, name: &str) -> TokenStream {
+        self.item(definition, &ident(name))
+    }
+
+    fn item(&self, definition: &Definition, name: &Ident) -> TokenStream {
+        let exact = self.exact();
+        let docs = type_docs(definition);
+        let rules = definition.rules.as_ref().map(schema_literal).map(|rules| quote!(where #rules));
+        let item = match &definition.body {
+            Body::Struct(body) => self.struct_item(name, body, rules),
+            Body::Strings { values, open } => self.strings_item(name, values, *open, rules),
+            Body::Union(variants) => self.union_item(name, variants, rules),
+            Body::Newtype(Type::Any) if rules.is_none() => {
+                return quote! { #docs pub type #name = #exact::Value; };
+            }
+            Body::Newtype(inner) | Body::Alias(inner) => self.newtype_item(name, inner, rules),
+        };
+        let schema = definition.schema.as_ref().map(schema_literal);
+        let schema = schema.map(|schema| quote! { #exact::json_schema!(#name, #schema); });
+        quote! { #docs #item #schema }
+    }
+
+    fn newtype_item(&self, name: &Ident, inner: &Type, rules: Option<TokenStream>) -> TokenStream {
+        let (exact, ty) = (self.exact(), self.ty(inner));
+        let derives = match inner {
+            Type::String => quote!(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord),
+            Type::I64 | Type::Integer => {
+                quote!(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)
+            }
+            Type::F64 => quote!(Clone, Copy, Debug, PartialEq, PartialOrd),
+            Type::Vec(_) | Type::Map(_) | Type::Option(_) if rules.is_none() => {
+                quote!(Clone, Debug, Default, PartialEq)
+            }
+            _ => quote!(Clone, Debug, PartialEq),
+        };
+        let scalar = match inner {
+            Type::String => quote!(as text),
+            Type::Integer => quote!(as integer),
+            Type::I64 | Type::F64 => quote!(as #ty),
+            _ => quote!(),
+        };
+        let visibility = rules.is_none().then(|| quote!(pub));
+        let allow = allow(&[("type_complexity", is_complex(inner))]);
+        quote! {
+            #[derive(#derives)]
+            #allow
+            pub struct #name(#visibility #ty);
+            #exact::newtype!(#name(#ty) #scalar #rules);
+        }
+    }
+
+    fn exact(&self) -> TokenStream {
+        if self.home.is_some() { quote!(::agentbind::exact) } else { quote!(exact) }
+    }
+
+    /// A name of the prelude, with its path if a root hides it.
+    fn standard(&self, name: &str) -> TokenStream {
+        let item = Ident::new(name, Span::call_site());
+        let Some((_, module)) =
+            STANDARD.iter().find(|found| found.0 == name && self.shadowing.contains(&name))
+        else {
+            return quote!(#item);
+        };
+        let module = module.split("::").map(|part| Ident::new(part, Span::call_site()));
+        quote!(::std::#(#module::)*#item)
+    }
+
+    fn ty(&self, ty: &Type) -> TokenStream {
+        let exact = self.exact();
+        let generic = |outer: TokenStream, inner: &Type| {
+            let inner = self.ty(inner);
+            quote!(#outer<#inner>)
+        };
+        match ty {
+            Type::Any => quote!(#exact::Value),
+            Type::Never => quote!(#exact::Never),
+            Type::Null => quote!(()),
+            Type::Bool => quote!(bool),
+            Type::I64 => quote!(i64),
+            Type::Integer => quote!(#exact::Integer),
+            Type::F64 => quote!(f64),
+            Type::String => self.standard("String"),
+            Type::Option(inner) => generic(self.standard("Option"), inner),
+            Type::Vec(inner) => generic(self.standard("Vec"), inner),
+            Type::Boxed(inner) => generic(self.standard("Box"), inner),
+            Type::Map(inner) if **inner == Type::Any => quote!(#exact::Map),
+            Type::Map(inner) => generic(quote!(#exact::Map), inner),
+            Type::Tuple(members) => {
+                let members = members.iter().map(|member| self.ty(member));
+                quote!((#(#members),*))
+            }
+            Type::Named(id) => {
+                let (home, name) = (self.home.into_iter(), ident(&self.names[*id]));
+                quote!(#(#home::)*#name)
+            }
+        }
+    }
+
+    fn body(&self, ty: &Type) -> Option<&'a Body> {
+        match ty {
+            Type::Named(id) => Some(&self.definitions[*id].body),
+            _ => None,
+        }
+    }
+}
+
+fn type_docs(definition: &Definition) -> TokenStream {
+    let mut text = definition.description.clone().unwrap_or_else(|| match definition.hint.origin {
+        Origin::Root => "A value that its schema accepts.".to_owned(),
+        _ => format!("The schema's {}.", code(&definition.hint.own)),
+    });
+    if let (Body::Newtype(_), Some(rules)) = (&definition.body, &definition.rules) {
+        let rules = rules.as_value().to_string();
+        if rules.len() <= 120 {
+            text += &format!("\n\nIt keeps to {}.", code(&rules));
+        }
+    }
+    docs(&text)
+}
+
+fn code(text: &str) -> String {
+    if text.is_empty() {
+        "`\"\"`".to_owned()
+    } else {
+        format!("`{}`", text.replace(['`', '\n'], "'"))
+    }
+}
+
+/// A raw string where that is safe, since JSON is full of quotes.
+fn schema_literal(schema: &Schema) -> Literal {
+    let json = schema.as_value().to_string();
+    let is_plain = json.chars().all(|character| character == ' ' || character.is_ascii_graphic());
+    let hashes =
+        ["#", "##"].into_iter().find(|hashes| is_plain && !json.contains(&format!("\"{hashes}")));
+    let raw = hashes.and_then(|hashes| format!("r{hashes}\"{json}\"{hashes}").parse().ok());
+    raw.unwrap_or_else(|| Literal::string(&json))
+}
+
+/// Allows the lints that the schema, and not the generator, gives cause for.
+fn allow(lints: &[(&str, bool)]) -> Option<TokenStream> {
+    let lints: Vec<_> = lints.iter().filter(|lint| lint.1).map(|lint| ident(lint.0)).collect();
+    (!lints.is_empty()).then(|| quote!(#[allow(#(clippy::#lints),*)]))
+}
+
+/// Whether clippy may find the type too complex.
+fn is_complex(ty: &Type) -> bool {
+    fn weight(ty: &Type) -> usize {
+        match ty {
+            Type::Option(inner) | Type::Vec(inner) | Type::Map(inner) | Type::Boxed(inner) => {
+                1 + weight(inner)
+            }
+            Type::Tuple(members) => 1 + members.iter().map(weight).sum::<usize>(),
+            _ => 1,
+        }
+    }
+    weight(ty) > 4
+}

@@ -1,0 +1,95 @@
+//! The types of one Rust module.
+
+use std::cell::OnceCell;
+
+use proc_macro2::TokenStream;
+use serde_json::json;
+
+use crate::emit::Emitter;
+use crate::model::{Body, Definition, Origin};
+use crate::{Schema, layout, names, shape, share, type_names};
+
+/// How strictly a type follows its schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// It accepts a document if and only if the schema does.
+    Exact,
+    /// For what a server sends, which changes without notice. It has the schema's types and required
+    /// properties, keeps unknown properties, enum values and variants, and checks nothing else.
+    Open,
+}
+
+/// The types of one Rust module. Equal types with one name are shared between its schemas.
+#[derive(Default)]
+pub struct Module {
+    json_schema: bool,
+    definitions: Vec<Definition>,
+    finished: OnceCell<(Vec<Definition>, Vec<String>)>,
+}
+
+impl Module {
+    /// A module with no types.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether the types that are added next implement `JsonSchema`, which needs the `schemars`
+    /// feature of `agentbind`.
+    pub fn json_schema(mut self, enabled: bool) -> Self {
+        self.json_schema = enabled;
+        self
+    }
+
+    /// Adds a type called `name`, and the types of its parts. A name that is not in PascalCase
+    /// is made so. Each root of a module needs a name of its own.
+    pub fn add(&mut self, name: &str, schema: &Schema, mode: Mode) {
+        self.finished.take();
+        shape::add(&mut self.definitions, &names::root_text(name), schema, mode, self.json_schema);
+    }
+
+    /// The items of the module.
+    pub fn tokens(&self) -> TokenStream {
+        let (definitions, names) = self.finished();
+        Emitter::new(definitions, names, None).module()
+    }
+
+    /// A struct called `name` for another module: the struct `root` without some properties.
+    /// `path` leads from there to this module. `None` if `root` is not a struct.
+    ///
+    /// It keeps the rules of each property, but not those that look at several.
+    pub fn part(
+        &self,
+        root: &str,
+        name: &str,
+        omit: &[&str],
+        path: &TokenStream,
+    ) -> Option<TokenStream> {
+        let (definitions, names) = self.finished();
+        let is_root = |found: &&Definition| found.hint.origin == Origin::Root && found.root == root;
+        let mut part = definitions.iter().find(is_root)?.clone();
+        let Body::Struct(body) = &mut part.body else { return None };
+        body.fields.retain(|field| !omit.contains(&field.property.as_str()));
+        body.constants.retain(|(property, _)| !omit.contains(&property.as_str()));
+        if !omit.is_empty() {
+            part.schema = None;
+            part.rules = part.rules.and_then(|rules| {
+                let mut properties = rules.as_value().get("properties")?.as_object()?.clone();
+                properties
+                    .retain(|property, rule| !omit.contains(&property.as_str()) && rule != true);
+                (!properties.is_empty())
+                    .then(|| rules.with_root(&json!({ "properties": properties })))
+            });
+        }
+        Some(Emitter::new(definitions, names, Some(path)).alone(&part, &names::root_text(name)))
+    }
+
+    fn finished(&self) -> &(Vec<Definition>, Vec<String>) {
+        self.finished.get_or_init(|| {
+            let mut definitions = share::share(self.definitions.clone());
+            layout::lay_out(&mut definitions);
+            let names = type_names::type_names(&definitions);
+            (definitions, names)
+        })
+    }
+}

@@ -1,0 +1,222 @@
+//! A canonical schema to a shape that Rust types can have, and the rules that are left over.
+//!
+//! The invariant of every function here: the shape accepts no less than the schema, and the shape
+//! with its rules accepts exactly as much. Any value may fall back to `Value` and all of its rules.
+
+mod array;
+mod conjunction;
+mod data;
+mod disjoint;
+mod kinds;
+mod object;
+mod rules;
+mod scalar;
+mod union;
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use serde_json::Value;
+
+use crate::model::{Body, Definition, Hint, Id, Origin, Type};
+use crate::{Mode, Schema};
+use conjunction::{Conjunction, Identity, author_name, text};
+use kinds::Kinds;
+
+/// Arrays, maps and unions inside each other. A struct starts the count again.
+const MAX_DEPTH: usize = 32;
+/// `allOf` and unions can multiply types without bound.
+const MAX_SHAPES: usize = 50_000;
+
+/// A type, and the rules that whatever holds it must check.
+#[derive(Clone)]
+struct Shaped {
+    ty: Type,
+    rules: Vec<Value>,
+}
+
+impl From<Type> for Shaped {
+    fn from(ty: Type) -> Self {
+        Self { ty, rules: Vec::new() }
+    }
+}
+
+enum Progress {
+    /// With the id that a use of the type inside itself was given.
+    Started(Option<Id>),
+    Done(Shaped),
+}
+
+struct Shaper<'a> {
+    source: &'a Schema,
+    root: &'a str,
+    mode: Mode,
+    json_schema: bool,
+    data: data::References<'a>,
+    definitions: &'a mut Vec<Definition>,
+    progress: HashMap<Identity, Progress>,
+    depth: usize,
+    /// Structs whose fields are still to be shaped. A queue, so that long chains need no stack.
+    structs: VecDeque<(Id, Conjunction<'a>)>,
+    /// The types that are variants of a union.
+    branches: HashSet<Id>,
+}
+
+/// Adds the types of a schema. One of them is called `root`.
+pub(crate) fn add(
+    definitions: &mut Vec<Definition>,
+    root: &str,
+    source: &Schema,
+    mode: Mode,
+    json_schema: bool,
+) {
+    let data = data::References::new(source);
+    let (progress, structs, branches) = Default::default();
+    let mut shaper = Shaper {
+        source,
+        root,
+        mode,
+        json_schema,
+        data,
+        definitions,
+        progress,
+        depth: 0,
+        structs,
+        branches,
+    };
+    let hint = Hint { own: root.to_owned(), parent: String::new(), origin: Origin::Root };
+    let whole = Conjunction::of(source, &[source.as_value()]);
+    let mut shaped = shaper.shape(&whole, &hint);
+    shaped.rules.extend(shaper.data.left_at_root());
+    let id = match shaped.ty {
+        Type::Named(id) if shaped.rules.is_empty() => id,
+        _ => shaper.define(&whole, &hint, Body::Newtype(shaped.ty), shaped.rules),
+    };
+    while let Some((id, conjunction)) = shaper.structs.pop_front() {
+        shaper.fill_struct(id, &conjunction);
+    }
+    for definition in definitions.iter_mut().filter(|found| found.root == root) {
+        if definition.hint.origin == Origin::Root {
+            definition.hint = hint.renamed(format!("{root} value"));
+        }
+    }
+    definitions[id].hint = hint;
+    definitions[id].description = whole.description().or_else(|| text(whole.annotation("title")));
+}
+
+impl<'a> Shaper<'a> {
+    fn conjunction(&self, schemas: &[&'a Value]) -> Conjunction<'a> {
+        Conjunction::of(self.source, schemas)
+    }
+
+    /// The shape of a property or an element, under the author's name for it if it has one.
+    fn member(&mut self, schemas: &[&'a Value], hint: &Hint) -> Shaped {
+        let name =
+            schemas.first().filter(|_| schemas.len() == 1).and_then(|only| author_name(only));
+        match name.and_then(|name| Some((name, self.source.named(name)?))) {
+            Some((name, definition)) => {
+                let mut conjunction = self.conjunction(&[definition]);
+                conjunction.add(schemas[0]);
+                let hint = Hint {
+                    own: name.to_owned(),
+                    parent: hint.parent.clone(),
+                    origin: Origin::Author,
+                };
+                self.shape(&conjunction, &hint)
+            }
+            None => self.shape(&self.conjunction(schemas), hint),
+        }
+    }
+
+    fn shape(&mut self, conjunction: &Conjunction<'a>, hint: &Hint) -> Shaped {
+        let identity = conjunction.identity();
+        match self.progress.get(&identity) {
+            Some(Progress::Done(shaped)) => return shaped.clone(),
+            Some(Progress::Started(Some(id))) => return Type::Named(*id).into(),
+            Some(Progress::Started(None)) => {
+                let id = self.define(conjunction, hint, Body::Alias(Type::Any), Vec::new());
+                self.progress.insert(identity, Progress::Started(Some(id)));
+                return Type::Named(id).into();
+            }
+            None if self.depth > MAX_DEPTH || self.progress.len() > MAX_SHAPES => {
+                return self.shapeless(conjunction);
+            }
+            None => {}
+        }
+        self.progress.insert(identity.clone(), Progress::Started(None));
+        let first_new = self.definitions.len();
+        self.depth += 1;
+        let mut shaped =
+            self.union(conjunction, hint).unwrap_or_else(|| self.by_kind(conjunction, hint));
+        self.depth -= 1;
+        if let Some(&Progress::Started(Some(id))) = self.progress.get(&identity) {
+            shaped = self.close_recursion(id, shaped, hint, first_new);
+        }
+        // A whole schema is shaped for its own name's sake, even if it is only a map.
+        if hint.origin != Origin::Root || !conjunction.atoms.is_empty() {
+            self.progress.insert(identity, Progress::Done(shaped.clone()));
+        } else {
+            self.progress.remove(&identity);
+        }
+        shaped
+    }
+
+    /// Makes `id`, which the type's parts already use, mean the type.
+    fn close_recursion(&mut self, id: Id, shaped: Shaped, hint: &Hint, first_new: Id) -> Shaped {
+        let inner = if let Type::Option(inner) = &shaped.ty { inner } else { &shaped.ty };
+        if shaped.rules.is_empty()
+            && matches!(*inner, Type::Named(named) if named != id && named >= first_new)
+        {
+            self.definitions[id].body = Body::Alias(shaped.ty.clone());
+            return shaped;
+        }
+        self.definitions[id].hint = hint.clone();
+        self.definitions[id].rules = self.bundle(shaped.rules);
+        self.definitions[id].body = Body::Newtype(shaped.ty);
+        Type::Named(id).into()
+    }
+
+    fn one_kind(&mut self, conjunction: &Conjunction<'a>, hint: &Hint) -> Shaped {
+        match conjunction.kinds {
+            Kinds::NONE if self.mode == Mode::Open => Type::Any.into(),
+            Kinds::NONE => Type::Never.into(),
+            Kinds::OBJECT => self.object(conjunction, hint),
+            Kinds::ARRAY => self.array(conjunction, hint),
+            _ => self.scalar(conjunction, hint),
+        }
+    }
+
+    fn shapeless(&self, conjunction: &Conjunction<'a>) -> Shaped {
+        Shaped { ty: Type::Any, rules: self.enforced(conjunction.to_schemas()) }
+    }
+
+    fn define(
+        &mut self,
+        conjunction: &Conjunction<'a>,
+        hint: &Hint,
+        body: Body,
+        rules: Vec<Value>,
+    ) -> Id {
+        self.definitions.push(Definition {
+            hint: hint.clone(),
+            root: self.root.to_owned(),
+            description: conjunction.description(),
+            body,
+            rules: self.bundle(rules),
+            schema: self.json_schema.then(|| self.described(conjunction)),
+        });
+        self.definitions.len() - 1
+    }
+
+    /// A type that checks its own rules.
+    fn self_checking(
+        &mut self,
+        conjunction: &Conjunction<'a>,
+        hint: &Hint,
+        shaped: Shaped,
+    ) -> Type {
+        if shaped.rules.is_empty() {
+            return shaped.ty;
+        }
+        Type::Named(self.define(conjunction, hint, Body::Newtype(shaped.ty), shaped.rules))
+    }
+}

@@ -1,0 +1,142 @@
+//! Structs and maps.
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value, json};
+
+use super::conjunction::{Conjunction, normal};
+use super::data::equal_sibling;
+use super::rules::merge;
+use super::{Shaped, Shaper};
+use crate::Mode;
+use crate::model::{Body, Field, Hint, Id, Origin, Struct, Type};
+use crate::names::singular;
+
+/// The run time marks the constants that it has read in 64 bits.
+const MAX_CONSTANTS: usize = 63;
+
+impl<'a> Shaper<'a> {
+    pub(super) fn object(&mut self, conjunction: &Conjunction<'a>, hint: &Hint) -> Shaped {
+        if hint.origin == Origin::Root
+            || !conjunction.property_names().is_empty()
+            || is_closed(conjunction)
+        {
+            let id = self.define(conjunction, hint, Body::Struct(Struct::default()), Vec::new());
+            self.structs.push_back((id, conjunction.clone()));
+            return Type::Named(id).into();
+        }
+        let mut map = self.unlisted(conjunction, &[], &hint.renamed(singular(&hint.own)));
+        map.rules.extend(self.own_rules(conjunction));
+        map.rules.extend(self.value_rule(conjunction));
+        map
+    }
+
+    pub(super) fn fill_struct(&mut self, id: Id, conjunction: &Conjunction<'a>) {
+        let hint = self.definitions[id].hint.clone();
+        let required: HashSet<&str> = conjunction.required().collect();
+        let names = conjunction.property_names();
+        let mut body = Struct::default();
+        let mut field_rules = Map::new();
+        // In an open type a constant may change, unless it tells the branches of a union apart.
+        let hides_constants = self.mode == Mode::Exact || self.branches.contains(&id);
+        for &name in &names {
+            let is_required = required.contains(name);
+            let mut schemas = conjunction.property(name);
+            if self.mode == Mode::Open {
+                schemas.retain(|schema| *schema != false);
+            }
+            let property = self.conjunction(&schemas);
+            let constant = property
+                .constant()
+                .map(normal)
+                .filter(|value| value.is_string() || value.is_boolean() || value.is_i64());
+            if let Some(value) = constant
+                .filter(|_| is_required && hides_constants && body.constants.len() < MAX_CONSTANTS)
+            {
+                body.constants.push((name.to_owned(), value));
+                continue;
+            }
+            // What must equal a required property has that property's type.
+            if let [only] = schemas[..]
+                && let Some(sibling) =
+                    equal_sibling(only).filter(|sibling| required.contains(sibling))
+            {
+                schemas = conjunction.property(sibling);
+            }
+            let shaped = self.member(&schemas, &hint.child(name));
+            if !shaped.rules.is_empty() {
+                field_rules.insert(name.to_owned(), merge(shaped.rules));
+            }
+            body.fields.push(Field {
+                property: name.to_owned(),
+                ty: shaped.ty,
+                required: is_required,
+                description: property.description(),
+                default: property
+                    .annotation("default")
+                    .filter(|value| !is_required && !value.is_null())
+                    .map(normal),
+                secret: property.annotation("format").is_some_and(|format| format == "password"),
+            });
+        }
+        let mut rules =
+            Vec::from_iter((!field_rules.is_empty()).then(|| json!({ "properties": field_rules })));
+        if self.mode == Mode::Open || !is_closed(conjunction) {
+            let extra =
+                self.unlisted(conjunction, &names, &hint.renamed(format!("{} extra", hint.own)));
+            body.extra = Some(extra.ty);
+            rules.extend(extra.rules);
+        } else {
+            // A closed struct refuses a property that it has no field for.
+            body.fields.retain(|field| field.required || field.ty != Type::Never);
+        }
+        rules.extend(self.own_rules(conjunction));
+        rules.extend(self.value_rule(conjunction));
+        self.definitions[id].body = Body::Struct(body);
+        self.definitions[id].rules = self.bundle(rules);
+    }
+
+    /// The map of the properties that are not among `names`.
+    fn unlisted(&mut self, conjunction: &Conjunction<'a>, names: &[&str], hint: &Hint) -> Shaped {
+        let any_value = || names.iter().map(|&name| (name, true)).collect::<Value>();
+        let mut schemas = Vec::new();
+        let mut rules = Vec::new();
+        for atom in &conjunction.atoms {
+            let additional = atom.schema.get("additionalProperties");
+            let Some(patterns) = patterns(atom.schema) else {
+                schemas.extend(
+                    additional.filter(|schema| self.mode == Mode::Exact || *schema != false),
+                );
+                continue;
+            };
+            let mut patterns = patterns.clone();
+            if patterns.len() == 1
+                && additional == Some(&Value::Bool(false))
+                && self.mode == Mode::Exact
+            {
+                schemas.extend(self::patterns(atom.schema).into_iter().flat_map(Map::values));
+                patterns.values_mut().for_each(|schema| *schema = true.into());
+            }
+            let additional = additional.cloned().unwrap_or(true.into());
+            rules.push(json!({ "properties": any_value(), "patternProperties": patterns, "additionalProperties": additional }));
+        }
+        let mut rules = self.enforced(rules);
+        let value = self.member(&schemas, hint);
+        if !value.rules.is_empty() {
+            rules.push(
+                json!({ "properties": any_value(), "additionalProperties": merge(value.rules) }),
+            );
+        }
+        Shaped { ty: Type::Map(Box::new(value.ty)), rules }
+    }
+}
+
+fn patterns(schema: &Value) -> Option<&Map<String, Value>> {
+    schema.get("patternProperties")?.as_object().filter(|patterns| !patterns.is_empty())
+}
+
+/// Whether no property is allowed that is not listed by name.
+pub(super) fn is_closed(conjunction: &Conjunction<'_>) -> bool {
+    let closes = |schema: &Value| schema.get("additionalProperties") == Some(&Value::Bool(false));
+    conjunction.atoms.iter().any(|atom| closes(atom.schema) && patterns(atom.schema).is_none())
+}

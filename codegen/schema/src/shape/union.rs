@@ -1,0 +1,256 @@
+//! `anyOf`, `oneOf` and lists of types, as enums and options.
+
+use serde_json::{Value, json};
+
+use super::conjunction::{Conjunction, UNIONS, Union, author_name, list, text};
+use super::kinds::Kinds;
+use super::rules::{ignores_null, merge};
+use super::{Shaped, Shaper};
+use crate::Mode;
+use crate::model::{Body, Hint, Origin, Type, Variant};
+
+const OBJECT_SHAPE: &[&str] = &["properties", "additionalProperties", "patternProperties"];
+const ARRAY_SHAPE: &[&str] = &["items", "prefixItems"];
+
+struct Branch<'a> {
+    name: String,
+    description: Option<String>,
+    conjunction: Conjunction<'a>,
+    hint: Hint,
+    shaped: Shaped,
+}
+
+impl<'a> Shaper<'a> {
+    /// The shape of the first `anyOf` or `oneOf` whose branches differ in shape.
+    pub(super) fn union(&mut self, whole: &Conjunction<'a>, hint: &Hint) -> Option<Shaped> {
+        let places = (0..whole.atoms.len()).flat_map(|atom| [(atom, 0), (atom, 1)]);
+        let mut undecided =
+            places.filter(|&(atom, which)| whole.atoms[atom].unions[which] == Union::Undecided);
+        let schemas_at =
+            |(atom, which): (usize, usize)| list(whole.atoms[atom].schema, UNIONS[which]);
+        let (atom, which) = undecided
+            .find(|&place| schemas_at(place).iter().any(|schema| self.adds_shape(whole, schema)))?;
+        let schemas = schemas_at((atom, which));
+
+        // Splitting the others too would make a variant for each combination.
+        let mut rest = whole.clone();
+        let states = rest.atoms.iter_mut().flat_map(|atom| &mut atom.unions);
+        states.filter(|state| **state == Union::Undecided).for_each(|state| *state = Union::Kept);
+        rest.atoms[atom].unions[which] = Union::Split;
+        rest.atoms.retain(|atom| atom.keywords().next().is_some());
+        let conjunctions: Vec<_> = schemas.iter().map(|schema| rest.and(schema)).collect();
+
+        let exclusive = which == 1 && !self.are_disjoint(&conjunctions);
+        let rules = self.enforced(Vec::from_iter(exclusive.then(|| json!({ "oneOf": schemas }))));
+        let lists_values = |branch: &Conjunction<'_>| {
+            (branch.values.is_some() || branch.kinds == Kinds::NULL)
+                && branch.atoms.len() == rest.atoms.len()
+        };
+        if !exclusive && conjunctions.iter().all(lists_values) {
+            return Some(self.values_of_branches(rest, schemas, &conjunctions, hint));
+        }
+        let is_alone =
+            conjunctions.iter().filter(|branch| branch.kinds - Kinds::NULL != Kinds::NONE).count()
+                == 1;
+        let mut branches = Vec::new();
+        for (schema, conjunction) in schemas.iter().zip(conjunctions) {
+            let (name, hint) = self.name_branch(schema, hint, is_alone);
+            let shaped = self.shape(&conjunction, &hint);
+            branches.push(Branch {
+                name,
+                description: self.conjunction(&[schema]).description(),
+                conjunction,
+                hint,
+                shaped,
+            });
+        }
+        Some(self.join(whole, hint, branches, rules))
+    }
+
+    /// Whether a branch is worth a variant. One that only adds rules is better left a rule.
+    fn adds_shape(&self, whole: &Conjunction<'a>, schema: &'a Value) -> bool {
+        let branch = self.conjunction(&[schema]);
+        let known = whole.property_names();
+        if !known.is_empty() {
+            let is_news = |name: &&str| {
+                !known.contains(name)
+                    || self.conjunction(&branch.property(name)).constant().is_some()
+            };
+            return branch.has_any(&["properties"]) && branch.property_names().iter().any(is_news);
+        }
+        !branch.kinds.contains(whole.kinds)
+            || branch.values.is_some()
+            || [OBJECT_SHAPE, ARRAY_SHAPE, &UNIONS].iter().any(|shape| branch.has_any(shape))
+    }
+
+    /// A union of constants is an `enum` whose values have descriptions.
+    fn values_of_branches(
+        &mut self,
+        mut rest: Conjunction<'a>,
+        schemas: &'a [Value],
+        branches: &[Conjunction<'a>],
+        hint: &Hint,
+    ) -> Shaped {
+        let values = |branch: &Conjunction<'a>| branch.values.clone().unwrap_or(vec![&Value::Null]);
+        rest.allow_only(branches.iter().flat_map(values).collect());
+        let first_new = self.definitions.len();
+        let shaped = self.shape(&rest, hint);
+        let described: Vec<_> = schemas.iter().map(|schema| self.conjunction(&[schema])).collect();
+        for definition in &mut self.definitions[first_new..] {
+            let Body::Strings { values, .. } = &mut definition.body else { continue };
+            for (value, description) in values {
+                let branch = described
+                    .iter()
+                    .find(|branch| branch.constant().is_some_and(|own| own == value));
+                *description = branch
+                    .and_then(|branch| branch.description().or(text(branch.annotation("title"))));
+            }
+        }
+        shaped
+    }
+
+    /// The name of a branch's variant, and of its type.
+    fn name_branch(&self, schema: &'a Value, union: &Hint, is_alone: bool) -> (String, Hint) {
+        let branch = self.conjunction(&[schema]);
+        let names = branch.property_names();
+        let tag = names
+            .iter()
+            .find_map(|name| self.conjunction(&branch.property(name)).constant()?.as_str());
+        let author = author_name(schema);
+        let title = branch.annotation("title").and_then(Value::as_str);
+        let kind = Some(branch.kinds - Kinds::NULL)
+            .filter(|kinds| kinds.each().count() == 1)
+            .map(kind_name);
+        let first_property = branch.required().next().or(names.first().copied());
+        let name =
+            tag.or(author).or(title).or(first_property).or(kind).unwrap_or("other").to_owned();
+        let hint = match author {
+            Some(author) => Hint { origin: Origin::Author, ..union.child(author) },
+            None if is_alone => union.clone(),
+            None if names.is_empty() => part_hint(union, &name),
+            None => union.renamed(format!("{name} {}", union.own)),
+        };
+        (name, hint)
+    }
+
+    /// A variant for each kind of value that is allowed.
+    pub(super) fn by_kind(&mut self, whole: &Conjunction<'a>, hint: &Hint) -> Shaped {
+        let mut shaped_kinds = whole.kinds;
+        if whole.kinds == Kinds::ALL {
+            let shapes = [(OBJECT_SHAPE, Kinds::OBJECT), (ARRAY_SHAPE, Kinds::ARRAY)];
+            let said = shapes.into_iter().filter(|(keywords, _)| whole.has_any(keywords));
+            shaped_kinds = said.fold(Kinds::NONE, |kinds, (_, kind)| kinds | kind);
+            if shaped_kinds == Kinds::NONE {
+                return self.shapeless(whole);
+            }
+        }
+        // Whoever left `type` out of a result's schema meant the kind that they described.
+        let others = if self.mode == Mode::Open { Kinds::NONE } else { whole.kinds - shaped_kinds };
+        if others == Kinds::NONE && shaped_kinds.each().count() <= 1 {
+            return self.one_kind(&whole.narrowed(shaped_kinds), hint);
+        }
+        let is_alone = others == Kinds::NONE && (shaped_kinds - Kinds::NULL).each().count() == 1;
+        let mut branches = Vec::new();
+        for kinds in shaped_kinds
+            .each()
+            .map(|(kind, _)| kind)
+            .chain((others != Kinds::NONE).then_some(others))
+        {
+            let (conjunction, name) = (whole.narrowed(kinds), kind_name(kinds).to_owned());
+            let hint = if is_alone { hint.clone() } else { part_hint(hint, &name) };
+            let shaped = if kinds == others {
+                let own = [json!({ "type": kinds.to_value() })]
+                    .into_iter()
+                    .chain(self.own_rules(&conjunction));
+                Shaped { ty: Type::Any, rules: own.collect() }
+            } else {
+                self.one_kind(&conjunction, &hint)
+            };
+            branches.push(Branch { name, description: None, conjunction, hint, shaped });
+        }
+        self.join(whole, hint, branches, Vec::new())
+    }
+
+    fn join(
+        &mut self,
+        whole: &Conjunction<'a>,
+        hint: &Hint,
+        mut branches: Vec<Branch<'a>>,
+        rules: Vec<Value>,
+    ) -> Shaped {
+        let mut nullable = false;
+        branches.retain_mut(|Branch { shaped, conjunction, .. }| match &shaped.ty {
+            _ if conjunction.kinds == Kinds::NONE => false,
+            Type::Never => false,
+            Type::Null if shaped.rules.is_empty() => {
+                nullable = true;
+                false
+            }
+            Type::Option(inner) if shaped.rules.iter().all(ignores_null) => {
+                nullable = true;
+                shaped.ty = Type::clone(inner);
+                conjunction.narrow(Kinds::ALL - Kinds::NULL);
+                true
+            }
+            _ => true,
+        });
+        // The rules of the whole also hold for `null`, which no variant sees.
+        let mut outer = if nullable || branches.len() < 2 { rules.clone() } else { Vec::new() };
+        let inner = match branches.len() {
+            0 => return Shaped { ty: if nullable { Type::Null } else { Type::Never }, rules },
+            1 => branches.remove(0).shaped,
+            _ => {
+                let whole =
+                    if nullable { whole.narrowed(Kinds::ALL - Kinds::NULL) } else { whole.clone() };
+                let body = Body::Union(self.variants(branches));
+                Type::Named(self.define(&whole, hint, body, rules)).into()
+            }
+        };
+        if !nullable || inner.rules.iter().all(ignores_null) {
+            outer.extend(inner.rules);
+        } else {
+            outer.push(json!({ "if": { "type": "null" }, "else": merge(inner.rules) }));
+        }
+        let ty = if nullable && inner.ty != Type::Any {
+            Type::Option(Box::new(inner.ty))
+        } else {
+            inner.ty
+        };
+        Shaped { ty, rules: outer }
+    }
+
+    fn variants(&mut self, branches: Vec<Branch<'a>>) -> Vec<Variant> {
+        let mut variants: Vec<Variant> = Vec::new();
+        for Branch { name, description, conjunction, hint, shaped } in branches {
+            let ty = self.self_checking(&conjunction, &hint, shaped);
+            if let Type::Named(id) = ty {
+                self.branches.insert(id);
+            }
+            if variants.iter().all(|variant| variant.ty != ty) {
+                variants.push(Variant { name, description, ty });
+            }
+        }
+        if self.mode == Mode::Open && variants.iter().all(|variant| variant.ty != Type::Any) {
+            let description = Some("A value that the schema does not describe.".to_owned());
+            variants.push(Variant { name: "other".to_owned(), description, ty: Type::Any });
+        }
+        variants
+    }
+}
+
+fn part_hint(union: &Hint, part: &str) -> Hint {
+    // The elements of `tags: string | string[]` are still named after `tags`.
+    union.renamed(if part == "list" && union.own.ends_with('s') {
+        union.own.clone()
+    } else {
+        format!("{} {part}", union.own)
+    })
+}
+
+fn kind_name(kinds: Kinds) -> &'static str {
+    match kinds {
+        Kinds::BOOLEAN => "bool",
+        Kinds::ARRAY => "list",
+        _ => kinds.each().find(|(kind, _)| *kind == kinds).map_or("other", |(_, name)| name),
+    }
+}
