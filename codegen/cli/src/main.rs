@@ -6,8 +6,10 @@ mod explain;
 mod failure;
 mod generate;
 mod init;
+mod lsp;
 mod output;
 mod project;
+mod types;
 mod uri;
 
 use std::process::ExitCode;
@@ -32,10 +34,14 @@ enum Command {
     Check(check::Arguments),
     /// Write the Rust bindings of manifests
     Generate(generate::Arguments),
+    /// Print the exact Rust types of a JSON Schema
+    Types(types::Arguments),
     /// Make a crate that uses agentbind, or add agentbind to one
     Init(init::Arguments),
     /// Describe a diagnostic, with a wrong and a right example
     Explain(explain::Arguments),
+    /// Run the language server, on standard input and output
+    Lsp(lsp::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
 }
@@ -46,8 +52,10 @@ fn main() -> ExitCode {
     let outcome = match cli.command {
         Command::Check(arguments) => check::run(arguments),
         Command::Generate(arguments) => generate::run(arguments),
+        Command::Types(arguments) => types::run(arguments),
         Command::Init(arguments) => init::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
+        Command::Lsp(arguments) => lsp::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

@@ -1,6 +1,6 @@
 //! Paths as URIs, for SARIF and the language server.
 
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
@@ -16,4 +16,9 @@ pub fn from_path(path: &Path) -> String {
         .map(|segment| percent_encode(segment.as_os_str().as_encoded_bytes(), RESERVED).to_string())
         .collect();
     if segments.is_empty() { ".".to_owned() } else { segments.join("/") }
+}
+
+/// The path of a `file:` URI.
+pub fn to_path(uri: &str) -> Option<PathBuf> {
+    url::Url::parse(uri).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()
 }

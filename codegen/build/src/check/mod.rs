@@ -2,6 +2,7 @@
 
 mod catalog;
 mod context;
+pub mod schema;
 pub mod types;
 mod unique;
 

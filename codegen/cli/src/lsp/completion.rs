@@ -1,0 +1,155 @@
+//! Completion of tools, steps, parameters and path fields, and of each format's keys and values.
+
+use agentbind_build::internal::check::schema::Format;
+use agentbind_build::internal::load::{Syntax, pointer};
+use agentbind_build::internal::model::{Kinds, Shape};
+use gen_lsp_types::{self as lsp, CompletionItemKind as ItemKind};
+use serde_json::Value;
+
+use super::draft::Draft;
+use super::position;
+use super::site::{Role, Site};
+use super::workspace::{Focus, Workspace};
+
+struct Offer {
+    text: String,
+    kind: ItemKind,
+    detail: Option<String>,
+    documentation: Option<String>,
+}
+
+impl Offer {
+    fn new(text: &str, kind: ItemKind, detail: Option<&str>, documentation: Option<&str>) -> Self {
+        let (detail, documentation) = (detail.map(str::to_owned), documentation.map(str::to_owned));
+        Self { text: text.to_owned(), kind, detail, documentation }
+    }
+}
+
+pub fn complete(
+    workspace: &Workspace,
+    at: &lsp::TextDocumentPositionParams,
+) -> Option<Vec<lsp::CompletionItem>> {
+    let focus = workspace.focus(at)?;
+    let Draft { value, mut cursor, typed } = Draft::new(&focus.source, focus.offset)?;
+    let format = Format::of(focus.kind)?;
+    // In YAML, the first key of an object is a string until its colon is typed.
+    let is_object = |shape: Shape<'_>| shape.kinds() == Kinds::OBJECT;
+    if !cursor.on_key && format.shape_at(&cursor.pointer).is_some_and(is_object) {
+        (cursor.pointer, cursor.on_key) = (cursor.pointer + "/", true);
+    }
+    let site = Site::new(focus.kind, &value, cursor);
+
+    let (word, offers) = match site.role {
+        Role::Path => path_offers(&focus, &site, &typed)?,
+        _ => (typed.as_str(), offers(&focus, &site, format, &value)?),
+    };
+
+    let text = focus.source.text();
+    let start = text[..focus.offset].strip_suffix(word)?.len();
+    let rest = &text[focus.offset..];
+    let end = rest.find(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).unwrap_or(rest.len());
+    let span = focus.source.span(start..focus.offset + end);
+    let needs_quotes = Syntax::of(&focus.source) == Syntax::Json
+        && text[..focus.offset].strip_suffix(&typed).is_some_and(|before| !before.ends_with('"'));
+    let item = |(index, offer): (usize, Offer)| {
+        let new_text =
+            if needs_quotes { Value::from(&*offer.text).to_string() } else { offer.text.clone() };
+        lsp::CompletionItem {
+            label: offer.text,
+            kind: Some(offer.kind),
+            detail: offer.detail,
+            documentation: offer.documentation.map(lsp::Documentation::String),
+            sort_text: Some(format!("{index:05}")),
+            text_edit: Some(lsp::CompletionItemTextEdit::TextEdit(position::edit(&span, new_text))),
+            ..lsp::CompletionItem::default()
+        }
+    };
+    Some(offers.into_iter().enumerate().map(item).collect())
+}
+
+fn offers(
+    focus: &Focus<'_>,
+    site: &Site<'_>,
+    format: &Format,
+    value: &Value,
+) -> Option<Vec<Offer>> {
+    let (parent, _) = pointer::split_last(&site.cursor.pointer)?;
+    let siblings = value.pointer(parent).unwrap_or(&Value::Null);
+    Some(match &site.role {
+        Role::Tool => {
+            let tools = focus.tools.iter().map(|tool| {
+                let description = tool.description.as_deref();
+                Offer::new(&tool.name, ItemKind::Function, Some(&tool.catalog), description)
+            });
+            tools.collect()
+        }
+        Role::Step => {
+            let listed = siblings.as_array().map_or(&[][..], Vec::as_slice);
+            other_steps(site).filter(|offer| !listed.iter().any(|id| *id == offer.text)).collect()
+        }
+        Role::Target => {
+            let ends =
+                ["$done", "$pause"].map(|end| Offer::new(end, ItemKind::Keyword, None, None));
+            site.steps().into_iter().map(step).chain(ends).collect()
+        }
+        Role::Parameter => {
+            let set = [&site.step["input_map"], &site.step["fixed_params"]];
+            let parameters = site.parameters(focus)?;
+            fields(&parameters, parameters.fields(), &set)
+        }
+        Role::FixedValue(name) => values(&site.parameters(focus)?.field(name)?),
+        _ if site.cursor.on_key => {
+            let owner = format.shape_at(parent)?;
+            fields(&owner, format.keys(parent), &[siblings])
+        }
+        _ => values(&format.shape_at(&site.cursor.pointer)?),
+    })
+}
+
+/// The word of the path that is being typed, and what may stand there.
+fn path_offers<'t>(
+    focus: &Focus<'_>,
+    site: &Site<'_>,
+    typed: &'t str,
+) -> Option<(&'t str, Vec<Offer>)> {
+    let Some(cut) = typed.rfind(['.', '[']) else {
+        return Some((typed, other_steps(site).collect()));
+    };
+    let shape = site.shape_at(focus, &typed[..cut])?;
+    let word = &typed[cut + 1..];
+    if typed[cut..].starts_with('.') {
+        return Some((word, fields(&shape, shape.fields(), &[])));
+    }
+    let element = shape.elements().filter(|_| !word.contains(']'))?.to_string();
+    let offers = ["*", "0"].map(|text| Offer::new(text, ItemKind::Operator, Some(&element), None));
+    Some((word, offers.into()))
+}
+
+fn other_steps(site: &Site<'_>) -> impl Iterator<Item = Offer> {
+    site.steps().into_iter().filter(|(_, step)| !std::ptr::eq(*step, site.step)).map(step)
+}
+
+fn step((id, step): (&str, &Value)) -> Offer {
+    let detail = step["tool"].as_str().or(step["title"].as_str());
+    Offer::new(id, ItemKind::Reference, detail, step["description"].as_str())
+}
+
+/// The fields that none of these objects has yet.
+fn fields(shape: &Shape<'_>, names: Vec<&str>, taken: &[&Value]) -> Vec<Offer> {
+    let free = names.into_iter().filter(|name| taken.iter().all(|set| set.get(name).is_none()));
+    let offer = |name| {
+        let field = shape.field(name)?;
+        let detail = format!("{field}{}", if shape.requires(name) { "" } else { ", optional" });
+        Some(Offer::new(name, ItemKind::Field, Some(&detail), field.description()))
+    };
+    free.filter_map(offer).collect()
+}
+
+fn values(shape: &Shape<'_>) -> Vec<Offer> {
+    shape
+        .values()
+        .into_iter()
+        .filter_map(Value::as_str)
+        .map(|v| Offer::new(v, ItemKind::EnumMember, None, None))
+        .collect()
+}

@@ -1,0 +1,82 @@
+//! Hover: the type at a path, a tool's signature, a step, a parameter, or a key of the format.
+//!
+//! It is plain text, so that no description can bring a link or an image into the editor.
+
+use agentbind::__private::{Path, Selector};
+use agentbind_build::internal::check::schema::Format;
+use agentbind_build::internal::model::{Shape, Tool};
+use gen_lsp_types as lsp;
+
+use super::site::{Role, Site};
+use super::workspace::{Focus, Workspace};
+
+pub fn hover(workspace: &Workspace, at: &lsp::TextDocumentPositionParams) -> Option<lsp::Hover> {
+    let focus = workspace.focus(at)?;
+    let site = Site::of(&focus)?;
+    let value = match (site.named_step(), &site.role) {
+        (Some(id), _) => step(&focus, &site, id)?,
+        (_, Role::Path) => path(&focus, &site)?,
+        (_, Role::Tool) => tool(focus.tool(&site.text)?),
+        (_, Role::Parameter) => typed(&site.text, "", &site.parameters(&focus)?.field(&site.text)?),
+        _ if site.cursor.on_key => {
+            typed(&site.text, "", &Format::of(focus.kind)?.shape_at(&site.cursor.pointer)?)
+        }
+        _ => return None,
+    };
+    let content = lsp::MarkupContent { kind: lsp::MarkupKind::PlainText, value };
+    Some(lsp::Hover { contents: lsp::Contents::MarkupContent(content), range: None })
+}
+
+/// The type of the path up to the part under the cursor.
+fn path(focus: &Focus<'_>, site: &Site<'_>) -> Option<String> {
+    let parts = Path::parse(&site.text).ok()?.parts;
+    let last = parts.iter().rposition(|part| part.range.start <= site.cursor.offset)?;
+    let path = &site.text[..parts[last].range.end];
+    let is_mapped = parts[..=last].iter().any(|part| matches!(part.selector, Selector::Each));
+    Some(match site.shape_at(focus, path) {
+        Some(shape) => typed(path, if is_mapped { "array of " } else { "" }, &shape),
+        None if site.source_tool(focus)?.output.is_none() => {
+            format!("{path}: unchecked, as the tool has no output schema")
+        }
+        None => return None,
+    })
+}
+
+fn typed(name: &str, prefix: &str, shape: &Shape<'_>) -> String {
+    paragraphs([Some(&format!("{name}: {prefix}{shape}{}", fields(shape))), shape.description()])
+}
+
+fn step(focus: &Focus<'_>, site: &Site<'_>, id: &str) -> Option<String> {
+    let step = site.find_step(id)?;
+    let name = step["tool"].as_str();
+    let heading = name.map_or(format!("step {id}"), |name| format!("step {id} calls {name}"));
+    let result = name.and_then(|name| focus.tool(name)).and_then(returns);
+    let about = step["description"].as_str().or(step["title"].as_str());
+    Some(paragraphs([Some(&heading), about, result.as_deref()]))
+}
+
+fn tool(tool: &Tool) -> String {
+    let heading = format!("tool {}, of the catalog {}", tool.name, tool.catalog);
+    let takes = tool.input.as_ref().map(|input| fields(&Shape::of(input)));
+    let takes = takes.filter(|fields| !fields.is_empty()).map(|fields| format!("takes{fields}"));
+    let (route, about) = (tool.route.as_deref(), tool.description.as_deref());
+    paragraphs([Some(&heading), route, about, takes.as_deref(), returns(tool).as_deref()])
+}
+
+fn returns(tool: &Tool) -> Option<String> {
+    let shape = Shape::of(tool.output.as_ref()?);
+    Some(format!("returns {shape}{}", fields(&shape)))
+}
+
+/// A line for each field. An optional one has a question mark.
+fn fields(shape: &Shape<'_>) -> String {
+    let line = |name| {
+        let mark = if shape.requires(name) { "" } else { "?" };
+        Some(format!("\n  {name}{mark}: {}", shape.field(name)?))
+    };
+    shape.fields().into_iter().filter_map(line).collect()
+}
+
+fn paragraphs<const N: usize>(all: [Option<&str>; N]) -> String {
+    all.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+}

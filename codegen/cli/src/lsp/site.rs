@@ -1,0 +1,187 @@
+//! What the text under a cursor stands for.
+//!
+//! It is read from the bare value, not from the model, so that it works in a step with errors.
+
+use agentbind::__private::{Path, Selector};
+use agentbind_build::internal::load::{Cursor, Document, Kind, Span, pointer};
+use agentbind_build::internal::model::{Shape, Tool};
+use serde_json::Value;
+
+use super::workspace::Focus;
+
+#[derive(Debug, PartialEq)]
+pub enum Role {
+    /// A step's id, where the step is declared.
+    Declaration,
+    /// An entry of `depends_on`, or a workflow's `start`.
+    Step,
+    /// Where a transition leads.
+    Target,
+    Tool,
+    /// A key of `input_map` or `fixed_params`.
+    Parameter,
+    /// A value of `fixed_params`, with its key.
+    FixedValue(String),
+    /// A value of `input_map`.
+    Path,
+    PromptFile,
+    Other,
+}
+
+pub struct Site<'a> {
+    pub role: Role,
+    /// The key or the string under the cursor.
+    pub text: String,
+    pub cursor: Cursor,
+    /// The step that the cursor is in, or `null`.
+    pub step: &'a Value,
+    /// The steps of the recipe or the workflow that it is in.
+    steps: &'a Value,
+    steps_pointer: String,
+}
+
+/// One place where a step's id is written.
+pub struct Mention {
+    pub span: Span,
+    pub is_declaration: bool,
+}
+
+impl<'a> Site<'a> {
+    /// The site of a cursor in a text that parses.
+    pub fn of(focus: &Focus<'a>) -> Option<Self> {
+        let document = focus.document?;
+        Some(Self::new(focus.kind, document.value(), document.cursor(focus.offset)?))
+    }
+
+    pub fn new(kind: Kind, value: &'a Value, cursor: Cursor) -> Self {
+        let owned: Vec<_> = pointer::segments(&cursor.pointer).collect();
+        let segments: Vec<&str> = owned.iter().map(|segment| &**segment).collect();
+        let (steps_pointer, step, role) = match (kind, &segments[..]) {
+            (Kind::Recipes, ["recipes", recipe, "steps", step, rest @ ..]) => {
+                (format!("/recipes/{recipe}/steps"), *step, recipe_role(rest, cursor.on_key))
+            }
+            (Kind::Workflow, ["steps", step, rest @ ..]) => {
+                ("/steps".to_owned(), *step, workflow_role(rest, cursor.on_key))
+            }
+            (Kind::Workflow, ["start"]) if !cursor.on_key => ("/steps".to_owned(), "", Role::Step),
+            _ => (String::new(), "", Role::Other),
+        };
+        let at = |pointer: &str| value.pointer(pointer).unwrap_or(&Value::Null);
+        let text =
+            if cursor.on_key { segments.last().copied() } else { at(&cursor.pointer).as_str() };
+        let (text, step) =
+            (text.unwrap_or("").to_owned(), at(&pointer::join(&steps_pointer, step)));
+        Self { role, text, step, steps: at(&steps_pointer), steps_pointer, cursor }
+    }
+
+    /// The id and the value of each step in scope.
+    pub fn steps(&self) -> Vec<(&'a str, &'a Value)> {
+        match self.steps {
+            Value::Array(all) => all.iter().filter_map(|s| Some((s["id"].as_str()?, s))).collect(),
+            Value::Object(all) => all.iter().map(|(id, step)| (id.as_str(), step)).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn find_step(&self, id: &str) -> Option<&'a Value> {
+        self.steps().into_iter().find(|step| step.0 == id).map(|step| step.1)
+    }
+
+    /// The id of the step that is named under the cursor.
+    pub fn named_step(&self) -> Option<&str> {
+        let id = match self.role {
+            Role::Declaration | Role::Step | Role::Target => &self.text,
+            Role::Path => Some(head(&self.text)).filter(|id| self.cursor.offset <= id.len())?,
+            _ => return None,
+        };
+        self.find_step(id).map(|_| id)
+    }
+
+    /// The tool whose result a path starts at.
+    pub fn source_tool<'t>(&self, focus: &Focus<'t>) -> Option<&'t Tool> {
+        focus.tool(self.find_step(head(&self.text))?["tool"].as_str()?)
+    }
+
+    /// The shape of the arguments of this step's tool.
+    pub fn parameters<'t>(&self, focus: &Focus<'t>) -> Option<Shape<'t>> {
+        Some(Shape::of(focus.tool(self.step["tool"].as_str()?)?.input.as_ref()?))
+    }
+
+    /// The shape at a leading part of the path under the cursor. `[*]` gives that of one element.
+    pub fn shape_at<'t>(&self, focus: &Focus<'t>, path: &str) -> Option<Shape<'t>> {
+        let result = Shape::of(self.source_tool(focus)?.output.as_ref()?);
+        Path::parse(path).ok()?.parts.iter().try_fold(result, |shape, part| match part.selector {
+            Selector::Key(key) => shape.field(key),
+            Selector::Index(index) => shape.element(index),
+            Selector::Each => shape.elements(),
+        })
+    }
+
+    /// Every place in scope where this step's id is written, in the order of the text.
+    pub fn mentions(&self, document: &Document, id: &str) -> Vec<Mention> {
+        let mut mentions = Vec::new();
+        let mut candidates = Vec::new();
+        if self.steps.is_object() {
+            let key = document.key(&pointer::join(&self.steps_pointer, id)).span();
+            mentions.extend(key.find(id).map(|span| Mention { span, is_declaration: true }));
+            candidates.push(("/start".to_owned(), &document.value()["start"], Role::Step));
+        }
+        for (at, step) in children(&self.steps_pointer, self.steps) {
+            candidates.push((format!("{at}/id"), &step["id"], Role::Declaration));
+            for list in ["depends_on", "transitions", "input_map"] {
+                let role = || if list == "input_map" { Role::Path } else { Role::Step };
+                let entries = children(&format!("{at}/{list}"), &step[list]);
+                candidates.extend(entries.into_iter().map(|(at, value)| (at, value, role())));
+            }
+        }
+        for (at, value, role) in candidates {
+            if value.as_str().map(|text| if role == Role::Path { head(text) } else { text })
+                == Some(id)
+            {
+                let span = document.within(&at, 0..id.len()).span();
+                mentions.push(Mention { span, is_declaration: role == Role::Declaration });
+            }
+        }
+        // An alias shares the text of its anchor.
+        mentions.sort_by_key(|mention| (mention.span.range.start, !mention.is_declaration));
+        mentions.dedup_by_key(|mention| mention.span.range.start);
+        mentions
+    }
+}
+
+fn recipe_role(in_step: &[&str], on_key: bool) -> Role {
+    match (in_step, on_key) {
+        (["id"], false) => Role::Declaration,
+        (["tool"], false) => Role::Tool,
+        (["depends_on", _], false) => Role::Step,
+        (["input_map" | "fixed_params", _], true) => Role::Parameter,
+        (["input_map", _], false) => Role::Path,
+        (["fixed_params", name], false) => Role::FixedValue((*name).to_owned()),
+        _ => Role::Other,
+    }
+}
+
+fn workflow_role(in_step: &[&str], on_key: bool) -> Role {
+    match (in_step, on_key) {
+        ([], true) => Role::Declaration,
+        (["transitions", _], false) => Role::Target,
+        (["prompt", "file"], false) => Role::PromptFile,
+        _ => Role::Other,
+    }
+}
+
+/// The step at the start of a path, whether or not the rest of it parses.
+fn head(path: &str) -> &str {
+    path.split(['.', '[']).next().unwrap_or(path)
+}
+
+/// The pointer and the value of each item or property.
+pub fn children<'v>(parent: &str, value: &'v Value) -> Vec<(String, &'v Value)> {
+    match value {
+        Value::Array(all) => {
+            all.iter().zip(0..).map(|(v, i)| (format!("{parent}/{i}"), v)).collect()
+        }
+        Value::Object(all) => all.iter().map(|(key, v)| (pointer::join(parent, key), v)).collect(),
+        _ => Vec::new(),
+    }
+}

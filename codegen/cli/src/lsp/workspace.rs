@@ -1,0 +1,151 @@
+//! The open buffers, and the checked projects that they belong to.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use agentbind_build::Diagnostic;
+use agentbind_build::internal::load::{Document, Files, Kind, Source, Span};
+use agentbind_build::internal::model::Tool;
+use agentbind_build::internal::{Analysis, Options, analyze};
+use gen_lsp_types as lsp;
+
+use super::{diagnostics, position};
+use crate::uri;
+
+#[derive(Default)]
+pub struct Workspace {
+    files: Files,
+    /// Each open file's URI, as the client spells it, and its version.
+    buffers: BTreeMap<PathBuf, (lsp::Uri, i32)>,
+    /// By folder.
+    projects: BTreeMap<PathBuf, Analysis>,
+    /// The files for which the client shows diagnostics.
+    marked: BTreeMap<PathBuf, lsp::Uri>,
+    is_stale: bool,
+}
+
+/// A cursor in an open manifest.
+pub struct Focus<'a> {
+    pub kind: Kind,
+    pub source: Source,
+    /// There is none while the text does not parse.
+    pub document: Option<&'a Document>,
+    pub offset: usize,
+    /// The tools of the catalogs beside it.
+    pub tools: Vec<&'a Tool>,
+}
+
+impl Workspace {
+    pub fn set(&mut self, uri: lsp::Uri, version: i32, text: String) {
+        if let Some(path) = uri::to_path(&uri.0) {
+            self.files.overlay(&path, text);
+            self.buffers.insert(path, (uri, version));
+            self.mark_stale();
+        }
+    }
+
+    pub fn close(&mut self, uri: &lsp::Uri) {
+        if let Some(path) = uri::to_path(&uri.0) {
+            self.files.remove_overlay(&path);
+            self.buffers.remove(&path);
+            self.mark_stale();
+        }
+    }
+
+    pub fn mark_stale(&mut self) {
+        self.is_stale = true;
+    }
+
+    /// Checks again if anything has changed, and gives the diagnostics to send.
+    pub fn refresh(&mut self) -> Vec<lsp::PublishDiagnosticsParams> {
+        if !std::mem::take(&mut self.is_stale) {
+            return Vec::new();
+        }
+        let check = |paths| analyze(&Vec::from_iter(paths), &self.files, &Options::default());
+        self.projects = self.roots().into_iter().map(|(top, paths)| (top, check(paths))).collect();
+
+        let mut found: BTreeMap<&Path, Vec<_>> = BTreeMap::new();
+        for diagnostic in self.diagnostics() {
+            found
+                .entry(diagnostic.file())
+                .or_default()
+                .push(diagnostics::convert(self, diagnostic));
+        }
+        let marked = found.keys().map(|&path| (path.to_owned(), self.uri(path))).collect();
+        for path in self.buffers.keys().chain(self.marked.keys()) {
+            found.entry(path).or_default();
+        }
+        let notices = found.into_iter().map(|(path, diagnostics)| lsp::PublishDiagnosticsParams {
+            uri: self.uri(path),
+            version: self.buffers.get(path).map(|buffer| buffer.1),
+            diagnostics,
+        });
+        let notices = notices.collect();
+        self.marked = marked;
+        notices
+    }
+
+    /// What to load for the open manifests. A folder named `manifests`, or `agents` for an agent,
+    /// is taken whole. Any other may be a whole repository, so only its own files are.
+    fn roots(&self) -> BTreeMap<PathBuf, BTreeSet<PathBuf>> {
+        let mut roots: BTreeMap<PathBuf, BTreeSet<PathBuf>> = BTreeMap::new();
+        for path in self.buffers.keys() {
+            let Some(kind) = self.files.text(path).ok().and_then(|text| Kind::of_source(&text))
+            else {
+                continue;
+            };
+            let named = |name: &str| path.ancestors().find(|folder| folder.ends_with(name));
+            if let Some(top) =
+                named("manifests").or(named("agents").filter(|_| kind == Kind::Agent))
+            {
+                roots.entry(top.to_owned()).or_default().insert(top.to_owned());
+            } else if let Some(folder) = path.parent() {
+                let beside = fs::read_dir(folder).into_iter().flatten().flatten();
+                let beside =
+                    beside.map(|entry| entry.path()).filter(|p| Kind::of_path(p).is_some());
+                roots.entry(folder.to_owned()).or_default().extend(beside.chain([path.clone()]));
+            }
+        }
+        roots
+    }
+
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.projects.values().flat_map(|analysis| &analysis.diagnostics)
+    }
+
+    pub fn focus(&self, at: &lsp::TextDocumentPositionParams) -> Option<Focus<'_>> {
+        let path = uri::to_path(&at.text_document.uri.0)?;
+        let (analysis, (kind, document)) =
+            self.projects.values().find_map(|all| Some((all, all.inputs.get(&path)?)))?;
+        let source = self.files.text(&path).ok()?;
+        let beside = analysis.project.catalogs.iter().filter(|c| c.file.parent() == path.parent());
+        let tools = beside.flat_map(|catalog| &catalog.tools).map(|tool| &**tool).collect();
+        Some(Focus {
+            kind,
+            offset: position::offset(&source, at.position),
+            source,
+            document,
+            tools,
+        })
+    }
+
+    pub fn files(&self) -> &Files {
+        &self.files
+    }
+
+    pub fn uri(&self, path: &Path) -> lsp::Uri {
+        let known = self.buffers.get(path).map(|buffer| &buffer.0).or(self.marked.get(path));
+        known.cloned().unwrap_or_else(|| uri::from_path(path).into())
+    }
+
+    pub fn location(&self, span: &Span) -> lsp::Location {
+        lsp::Location { uri: self.uri(span.source.path()), range: position::range(span) }
+    }
+}
+
+impl<'a> Focus<'a> {
+    pub fn tool(&self, name: &str) -> Option<&'a Tool> {
+        self.tools.iter().copied().find(|tool| tool.name == name)
+    }
+}
