@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::cache::Cache;
+use crate::emit::{Memo, NoMemo};
 use crate::error::{Cause, Error};
 use crate::load::Files;
 use crate::pipeline::{Options, analyze};
@@ -70,25 +72,27 @@ impl Builder {
     pub fn build(&self) -> Result<Bindings, Error> {
         let script = cargo::Script::start(&self.name)?;
         let files = Files::default();
-        let bindings = self.generate_from(&files);
+        let mut cache = Cache::new(script.cache_folder(), &self.options);
+        let bindings = self.generate_from(&files, &mut cache);
         script.watch(&self.path, &files.asked_for());
         let bindings = bindings?;
+        cache.prune();
         script.finish(&bindings)?;
         Ok(bindings)
     }
 
     /// Anywhere: returns the bindings, and neither writes nor prints anything.
     pub fn generate(&self) -> Result<Bindings, Error> {
-        self.generate_from(&Files::default())
+        self.generate_from(&Files::default(), &mut NoMemo)
     }
 
-    fn generate_from(&self, files: &Files) -> Result<Bindings, Error> {
+    fn generate_from(&self, files: &Files, memo: &mut dyn Memo) -> Result<Bindings, Error> {
         let analysis = analyze(std::slice::from_ref(&self.path), files, &self.options);
         if analysis.has_errors() {
             return Err(Cause::Manifests(analysis.diagnostics).into());
         }
         self.options.verify(&[&analysis]).map_err(Cause::Usage)?;
-        let source = emit::bindings(&analysis.project, &self.options);
+        let source = emit::bindings_with(&analysis.project, &self.options, memo);
         Ok(Bindings { source, warnings: analysis.diagnostics })
     }
 }

@@ -48,6 +48,11 @@ impl Script {
         Ok(Self { output: Path::new(&folder).join(format!("{name}.rs")) })
     }
 
+    /// Where this output's printed modules are kept between runs.
+    pub fn cache_folder(&self) -> PathBuf {
+        self.output.with_extension("cache")
+    }
+
     /// Asks for another run when a manifest, or a file that one refers to, comes, goes or changes.
     pub fn watch(&self, path: &Path, read: &BTreeSet<PathBuf>) {
         // A single manifest may gain a catalog beside it.

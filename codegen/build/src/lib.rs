@@ -11,6 +11,7 @@
 //! the build at its file, line and column. [`Builder`] has the options.
 
 mod builder;
+mod cache;
 mod cargo;
 mod check;
 mod diagnostic;

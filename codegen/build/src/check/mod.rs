@@ -2,6 +2,7 @@
 
 mod catalog;
 mod context;
+mod recipe;
 pub mod schema;
 pub mod types;
 mod unique;
@@ -14,6 +15,7 @@ use crate::model::Project;
 
 /// Reports every problem, and resolves as much as it can.
 pub fn project(cx: &mut Context<'_>, inputs: &Inputs) -> Project {
-    let (catalogs, _toolboxes) = catalog::catalogs(cx, inputs);
-    Project { catalogs, types: types::check(cx, inputs) }
+    let (catalogs, toolboxes) = catalog::catalogs(cx, inputs);
+    let recipes = recipe::recipes(cx, inputs, &toolboxes);
+    Project { recipes, catalogs, types: types::check(cx, inputs) }
 }

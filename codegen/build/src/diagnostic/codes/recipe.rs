@@ -1,3 +1,218 @@
 //! The `recipe/` codes.
 
-codes! {}
+use crate::diagnostic::Edit::{Add, Remove, Replace};
+
+const RECIPES: &str = "books.recipes.yaml";
+const TOOLS: &str = "books.tools.yaml";
+const FOLDER: &[(&str, &str)] = &[
+    (
+        RECIPES,
+        "\
+version: '1'
+generated_at: '2026-01-05T09:00:00Z'
+recipes:
+  - id: rate_poetry
+    title: Rate poetry
+    description: Lists books of poems, then rates them.
+    market: null
+    required_tier: free
+    async: false
+    llm_required: false
+    status: complete
+    output_contract: rate holds the ratings.
+    steps:
+      - id: list
+        tool: list_books
+        description: List the books.
+        depends_on: []
+        input_map: {}
+        fixed_params: { genre: poetry }
+        transport: mcp
+        external_call: none
+      - id: rate
+        tool: rate_books
+        description: Rate them.
+        depends_on: [list]
+        input_map: { isbns: 'list.rows[*].isbn' }
+        max_items: 10
+        transport: mcp
+        external_call: none
+",
+    ),
+    (
+        TOOLS,
+        "\
+tools:
+  - name: list_books
+    inputSchema:
+      properties:
+        genre: { enum: [poetry, history] }
+    outputSchema:
+      required: [rows]
+      properties:
+        rows:
+          items:
+            properties: { isbn: { type: string }, price: { type: number } }
+  - name: rate_books
+    inputSchema:
+      required: [isbns]
+      properties:
+        isbns: { type: array, items: { type: string } }
+",
+    ),
+];
+
+codes! {
+    DUPLICATE_ID = Error("recipe/duplicate-id") {
+        summary: "two recipes, or two steps of one recipe, have the same id",
+        explanation: "A step's id must be unique in its recipe. A recipe's id must be unique among \
+            all files that are generated together, as each becomes a module of `recipes`.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "id: rate\n", "id: list\n")],
+    }
+    NAME_CLASH = Error("recipe/name-clash") {
+        summary: "two ids become the same Rust name",
+        explanation: "An id becomes a module in snake_case, and a step's id also a variant in \
+            PascalCase. So `top_10` and `top10` cannot be steps of one recipe.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "id: rate\n", "id: list_\n")],
+    }
+    UNKNOWN_STEP = Error("recipe/unknown-step") {
+        summary: "`depends_on` or a path names a step that is not there",
+        explanation: "A step can name only the other steps of its own recipe. They may come \
+            before or after it in the file.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "[list]", "[lst]")],
+    }
+    MISSING_DEPENDENCY = Error("recipe/missing-dependency") {
+        summary: "a path reads a step that is not in `depends_on`",
+        explanation: "`depends_on` alone decides the order of steps, so it must list each step \
+            that `input_map` reads, even one that is already an ancestor.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "[list]", "[]")],
+    }
+    REPEATED_DEPENDENCY = Warning("recipe/repeated-dependency") {
+        summary: "`depends_on` lists a step twice",
+        explanation: "The second entry is ignored. Another step may have been meant.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "[list]", "[list, list]")],
+    }
+    CYCLE = Error("recipe/cycle") {
+        summary: "a step depends on itself",
+        explanation: "It does so directly or through other steps, so none of them could start.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "depends_on: []", "depends_on: [rate]")],
+    }
+    PATH_SYNTAX = Error("recipe/path-syntax") {
+        summary: "a value of `input_map` is not a path",
+        explanation: "A path is the id of a step, then any of `.key`, `[N]` and `[*]`. It is not \
+            JSONPath. A constant belongs in `fixed_params`.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "[*]", "[-1]")],
+    }
+    SET_TWICE = Error("recipe/set-twice") {
+        summary: "`input_map` and `fixed_params` set the same parameter",
+        explanation: "Each parameter has one owner: `input_map`, `fixed_params` or the caller.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "max_items: 10", "fixed_params: { isbns: [] }")],
+    }
+    BAD_LIMIT = Error("recipe/bad-limit") {
+        summary: "`max_items` or `max_symbols` is less than 1",
+        explanation: "Such a limit would leave nothing to work on. For no limit, leave the field \
+            out or write `null`.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "max_items: 10", "max_items: 0")],
+    }
+    UNUSED_LIMIT = Warning("recipe/unused-limit") {
+        summary: "a step has `max_items` but no wildcard",
+        explanation: "`max_items` shortens only the arrays that a `[*]` makes in that step.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "{ isbns: 'list.rows[*].isbn' }", "{}")],
+    }
+    NO_CATALOG = Warning("recipe/no-catalog") {
+        summary: "a recipes file has no catalog beside it",
+        explanation: "The recipes still generate and run, with JSON values for arguments and \
+            results. To have them checked and typed, put a `*.tools.*` or `*.openapi.*` file in \
+            the same folder.",
+        right: FOLDER,
+        wrong: &[Remove(TOOLS)],
+    }
+    UNKNOWN_TOOL = Error("recipe/unknown-tool") {
+        summary: "a step calls a tool that no catalog has",
+        explanation: "A recipes file sees the catalogs in its own folder. If the server has gained \
+            the tool, pull its catalog again.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "list_books", "list_book")],
+    }
+    AMBIGUOUS_TOOL = Error("recipe/ambiguous-tool") {
+        summary: "a step calls a tool that two catalogs have",
+        explanation: "A step names only its tool, so the server cannot be told. Catalogs may share \
+            a name that no recipe in their folder uses.",
+        right: FOLDER,
+        wrong: &[Add("shop.tools.yaml", "tools:\n  - { name: list_books, inputSchema: {} }\n")],
+    }
+    NO_ROUTE = Warning("recipe/no-route") {
+        summary: "a `rest` step calls a tool that has no route",
+        explanation: "Routes come from OpenAPI or from an overrides file. Without one the run \
+            fails before its first call, unless the client is given the route or is told to send \
+            that tool over MCP.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "transport: mcp", "transport: rest")],
+    }
+    UNKNOWN_PARAMETER = Error("recipe/unknown-parameter") {
+        summary: "a step sets a parameter that its tool does not have",
+        explanation: "A schema that lists properties is taken as complete, unless it allows more \
+            with `additionalProperties` or `patternProperties`.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "genre:", "genra:")],
+    }
+    REFUSED_VALUE = Error("recipe/refused-value") {
+        summary: "a value in `fixed_params` does not fit its parameter",
+        explanation: "The value is held against all of the parameter's schema: type, listed \
+            values, bounds and pattern.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "genre: poetry", "genre: poerty")],
+    }
+    FIXED_SECRET = Error("recipe/fixed-secret") {
+        summary: "`fixed_params` holds a secret",
+        explanation: "Fixed values are written into the generated code. A parameter that an \
+            overrides file lists under `secret`, or that has `format: password`, must come from \
+            the caller or from another step.",
+        right: FOLDER,
+        wrong: &[Add("books.overrides.yaml", "tools:\n  list_books: { secret: [genre] }\n")],
+    }
+    UNKNOWN_FIELD = Error("recipe/unknown-field") {
+        summary: "a path reads a field that the result does not have",
+        explanation: "A schema that lists properties is taken as complete, unless it allows more. \
+            If the server does send the field, give the tool a fuller `outputSchema` in an \
+            overrides file.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "].isbn", "].isbm")],
+    }
+    NOT_AN_ARRAY = Error("recipe/not-an-array") {
+        summary: "a path applies `[*]` or `[N]` to what is not an array",
+        explanation: "`[*]` maps over the elements of an array, not over the fields of an object.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "list.rows[*]", "list[*]")],
+    }
+    NOT_AN_OBJECT = Error("recipe/not-an-object") {
+        summary: "a path applies `.key` to what is not an object",
+        explanation: "To reach into an array, put `[*]` or `[N]` before the key.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "rows[*]", "rows")],
+    }
+    TYPE_MISMATCH = Error("recipe/type-mismatch") {
+        summary: "what a path finds can never fit its parameter",
+        explanation: "The two types have no value in common. Nothing is converted, except that an \
+            array can feed a string in the query of a GET request.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "].isbn", "].price")],
+    }
+    MAY_BE_ABSENT = Warning("recipe/may-be-absent") {
+        summary: "a value that may be absent or `null` feeds a required parameter",
+        explanation: "When the path finds no value, the run stops before this step. An optional \
+            parameter would be left out instead.",
+        right: FOLDER,
+        wrong: &[Replace(TOOLS, "required: [rows]", "required: []")],
+    }
+}

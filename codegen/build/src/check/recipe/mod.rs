@@ -1,0 +1,166 @@
+//! The rules of recipes: ids, order, paths, and how data flows from one tool into the next.
+
+mod dependencies;
+mod flow;
+mod meet;
+mod order;
+mod parameters;
+mod tool;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use agentbind::exact::Integer;
+use agentbind::manifest::{self, recipes};
+use agentbind_schema::names;
+
+use super::catalog::{Coverage, Toolbox};
+use super::{Context, Unique, schema};
+use crate::diagnostic::Diagnostic;
+use crate::diagnostic::codes::recipe;
+use crate::load::{Document, Inputs, Kind, Location};
+use crate::model::{Edition, Recipe, Step, Tool};
+
+/// Checks the selected recipes of every file against the catalogs beside it.
+pub(super) fn recipes(
+    cx: &mut Context<'_>,
+    inputs: &Inputs,
+    toolboxes: &HashMap<&Path, Toolbox>,
+) -> Vec<Recipe> {
+    let mut ids = Unique::new("recipe id", &recipe::DUPLICATE_ID, &recipe::NAME_CLASH);
+    let mut all = Vec::new();
+    for document in inputs.of(Kind::Recipes) {
+        let Some(file) = schema::parse::<manifest::Recipes>(cx, document, Kind::Recipes) else {
+            continue;
+        };
+        let broken = inputs.has_broken_catalog(document.folder());
+        let empty = Toolbox::new(if broken { Coverage::Broken } else { Coverage::NoCatalog });
+        let toolbox = toolboxes.get(document.folder()).unwrap_or(&empty);
+        let edition = Arc::new(Edition {
+            version: file.version.clone(),
+            generated_at: file.generated_at.to_string(),
+            note: file.note.clone(),
+        });
+        let first = all.len();
+        for (index, manifest) in file.recipes.iter().enumerate() {
+            if !cx.options.selects(&manifest.id) {
+                continue;
+            }
+            let pointer = format!("/recipes/{index}");
+            let (id, at_id) = (manifest.id.as_str(), format!("{pointer}/id"));
+            if cx.is_sound(document, &at_id) {
+                ids.claim(cx, id, &[&names::snake(id)], document.at(&at_id));
+            }
+            all.push(Scope::new(cx, document, pointer, manifest, toolbox).check(cx, &edition));
+        }
+        tool::warn_of_no_catalog(cx, document, toolbox, &all[first..]);
+    }
+    all
+}
+
+/// One recipe, with its names looked up.
+struct Scope<'a> {
+    document: &'a Document,
+    pointer: String,
+    manifest: &'a recipes::Recipe,
+    toolbox: &'a Toolbox,
+    /// The index of each step by its id. An id that is used twice has none.
+    steps: HashMap<&'a str, Option<usize>>,
+    /// False if an id has an error, so that any name might have meant that step.
+    ids_are_sound: bool,
+    /// The tool of each step.
+    tools: Vec<Option<Arc<Tool>>>,
+}
+
+impl<'a> Scope<'a> {
+    fn new(
+        cx: &mut Context<'_>,
+        document: &'a Document,
+        pointer: String,
+        manifest: &'a recipes::Recipe,
+        toolbox: &'a Toolbox,
+    ) -> Self {
+        let (steps, tools) = (HashMap::new(), Vec::new());
+        let mut scope =
+            Self { document, pointer, manifest, toolbox, steps, ids_are_sound: true, tools };
+        let mut ids = Unique::new("step id", &recipe::DUPLICATE_ID, &recipe::NAME_CLASH);
+        for (index, step) in manifest.steps.iter().enumerate() {
+            let id = step.id.as_str();
+            if scope.is_sound(cx, index, "id") {
+                ids.claim(cx, id, &[&names::snake(id), &names::pascal(id)], scope.at(index, "id"));
+                let entry = scope.steps.entry(id).and_modify(|entry| *entry = None);
+                scope.ids_are_sound &= entry.or_insert(Some(index)).is_some();
+            } else {
+                scope.ids_are_sound = false;
+            }
+            let tool = tool::resolve(cx, &scope, index);
+            scope.tools.push(tool);
+        }
+        scope
+    }
+
+    fn check(self, cx: &mut Context<'_>, edition: &Arc<Edition>) -> Recipe {
+        let mut steps = Vec::new();
+        for (index, manifest) in self.manifest.steps.iter().enumerate() {
+            let dependencies = dependencies::resolve(cx, &self, index);
+            let at = self.at(index, "max_items");
+            steps.push(Step {
+                manifest: manifest.clone(),
+                tool: self.tools[index].clone(),
+                mappings: parameters::mapped(cx, &self, index, &dependencies),
+                depends_on: dependencies.steps,
+                fixed_params: parameters::fixed(cx, &self, index),
+                max_items: limit(cx, "max_items", &manifest.max_items, at),
+                caller: parameters::left_to_caller(&self, index),
+            });
+        }
+        let at = self.document.at(&format!("{}/max_symbols", self.pointer));
+        Recipe {
+            file: self.document.path().to_owned(),
+            edition: edition.clone(),
+            manifest: self.manifest.clone(),
+            max_symbols: limit(cx, "max_symbols", &self.manifest.max_symbols, at),
+            order: dependencies::order(cx, &self, &steps),
+            steps,
+            pointer: self.pointer,
+        }
+    }
+
+    fn step(&self, index: usize) -> &'a recipes::Step {
+        &self.manifest.steps[index]
+    }
+
+    /// The pointer of a part of a step.
+    fn pointer(&self, index: usize, part: &str) -> String {
+        format!("{}/steps/{index}/{part}", self.pointer)
+    }
+
+    fn at(&self, index: usize, part: &str) -> Location {
+        self.document.at(&self.pointer(index, part))
+    }
+
+    fn is_sound(&self, cx: &Context<'_>, index: usize, part: &str) -> bool {
+        cx.is_sound(self.document, &self.pointer(index, part))
+    }
+}
+
+/// A limit as a count. One too large to count to is no limit in practice.
+fn limit(
+    cx: &mut Context<'_>,
+    name: &str,
+    field: &Option<Option<Integer>>,
+    at: Location,
+) -> Option<usize> {
+    let written = field.as_ref()?.as_ref()?;
+    let huge = if written.to_string().starts_with('-') { i64::MIN } else { i64::MAX };
+    let count = written.as_i64().unwrap_or(huge);
+    if count < 1 {
+        let message = format!("`{name}` must be at least 1");
+        let help = "for no limit, leave it out or write `null`";
+        cx.report(Diagnostic::new(&recipe::BAD_LIMIT, at, message).with_help(help));
+        return None;
+    }
+    // The generated literal has to fit the `usize` of a 32-bit target too.
+    Some(count.min(u32::MAX.into()) as usize)
+}

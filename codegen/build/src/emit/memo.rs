@@ -1,0 +1,64 @@
+//! A way to skip printing a module that an earlier run printed from the same input.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use agentbind::exact;
+
+use crate::model::{Catalog, Recipe, Tool};
+
+/// Where printed modules are kept. Emitting is pure, so a kept text is as good as a new one.
+pub trait Memo {
+    /// The text of a module. `fingerprint` covers all of the model that `print` reads.
+    fn text(&mut self, fingerprint: &dyn Fn() -> u64, print: &mut dyn FnMut() -> String) -> String;
+}
+
+/// Keeps nothing.
+pub struct NoMemo;
+
+impl Memo for NoMemo {
+    fn text(&mut self, _: &dyn Fn() -> u64, print: &mut dyn FnMut() -> String) -> String {
+        print()
+    }
+}
+
+/// The fingerprint of a catalog's module.
+pub(super) fn of_catalog(Catalog { name, file: _, tools }: &Catalog) -> u64 {
+    hash(("catalog", name, tools.iter().map(|tool| of_tool(tool)).collect::<Vec<_>>()))
+}
+
+/// The fingerprint of a recipe's module. The rest of its model follows from these parts.
+pub(super) fn of_recipe(recipe: &Recipe) -> u64 {
+    let tools: Vec<_> = recipe.steps.iter().map(|step| step.tool.as_deref().map(of_tool)).collect();
+    hash(("recipe", &recipe.edition, exact::to_value(&recipe.manifest).to_string(), tools))
+}
+
+fn of_tool(tool: &Tool) -> u64 {
+    // No `..`, so that a new field cannot be forgotten here.
+    let Tool {
+        name,
+        rust_name,
+        catalog,
+        at: _,
+        title,
+        description,
+        protocol,
+        input,
+        output,
+        inferred: _,
+        route,
+        placements,
+        read_only,
+        idempotent,
+        secrets,
+    } = tool;
+    // As text, since the hash of a `Value` ignores the order of properties.
+    let schemas = [input, output].map(|schema| Some(schema.as_ref()?.as_value().to_string()));
+    let names = (name, rust_name, catalog, title, description);
+    hash((names, schemas, protocol, route, placements, read_only, idempotent, secrets))
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,136 @@
+//! `recipes::<id>`: constants, the `Step` enum, `run`, and a module for each step.
+
+mod about;
+mod info;
+mod step;
+
+use agentbind_schema::{names, print};
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
+use self::step::{StepModule, ToolTypes};
+use super::memo::{self, Memo};
+use super::step_enum::step_enum;
+use super::top_module;
+use crate::model::Recipe;
+use crate::pipeline::Options;
+
+/// The module `recipes`.
+pub fn all(recipes: &[Recipe], options: &Options, memo: &mut dyn Memo) -> String {
+    let mut types = ToolTypes::new(options.json_schema);
+    let text = |each| memo.text(&|| memo::of_recipe(each), &mut || print(recipe(each, &mut types)));
+    let modules: Vec<_> = recipes.iter().map(text).collect();
+    top_module("recipes", "A typed client for each recipe.", &modules.join("\n"))
+}
+
+fn recipe(recipe: &Recipe, types: &mut ToolTypes) -> TokenStream {
+    let name = names::snake(recipe.id());
+    let docs = about::recipe(recipe);
+    let (imports, constants) = (info::imports(recipe), info::constants(recipe));
+    let steps = step::modules(recipe, types);
+    let (run, input, output) = (run(&steps), input(&steps), output(&steps));
+    let step_enum = steps_as_enum(recipe);
+    let modules = steps.iter().map(|step| &step.tokens);
+    quote! {
+        #docs
+        #[allow(clippy::disallowed_names, clippy::module_inception, clippy::too_many_arguments)]
+        pub mod #name {
+            #imports
+            #run
+            #input
+            #output
+            #constants
+            #step_enum
+            #(#modules)*
+        }
+    }
+}
+
+fn run(steps: &[StepModule]) -> TokenStream {
+    let inputs = steps.iter().filter(|step| step.input.is_some());
+    let inputs: Vec<_> =
+        inputs.map(|StepModule { id, name, .. }| quote!((#id, to_value(&input.#name)))).collect();
+    let input = if inputs.is_empty() { quote!(_input) } else { quote!(input) };
+    let names = steps.iter().map(|step| &step.name);
+    let indices = (0..steps.len()).map(Literal::usize_unsuffixed);
+    quote! {
+        /// Runs the whole recipe.
+        pub fn run(client: &Client, #input: Input) -> Run<'_, Output> {
+            let inputs = vec![#(#inputs),*];
+            __private::run_recipe(client, &RECIPE, inputs, |outputs| Output {
+                #(#names: outputs.take(#indices),)*
+            })
+        }
+    }
+}
+
+/// The attribute that keeps a step's id as the key of its field.
+fn rename(StepModule { id, name, .. }: &StepModule) -> Option<TokenStream> {
+    (name.to_string().trim_start_matches("r#") != *id).then(|| quote!(#[serde(rename = #id)]))
+}
+
+fn input(steps: &[StepModule]) -> TokenStream {
+    let inputs = || steps.iter().filter_map(|step| Some((step, step.input?)));
+    let fields = inputs().map(|(step, input)| {
+        let StepModule { name, docs, .. } = step;
+        let (rename, default) =
+            (rename(step), input.has_default.then(|| quote!(#[serde(default)])));
+        quote!(#docs #rename #default pub #name: #name::Input)
+    });
+    let named = |has_default| {
+        let chosen = inputs().filter(move |(_, input)| input.has_default == has_default);
+        chosen.map(|(step, _)| &step.name).collect::<Vec<_>>()
+    };
+    let (needed, optional) = (named(false), named(true));
+    let default = needed.is_empty().then(|| quote!(Default,));
+    let new = (!needed.is_empty() && !optional.is_empty()).then(|| {
+        quote! {
+            impl Input {
+                /// The input of the steps that need some, with defaults for the others.
+                pub fn new(#(#needed: #needed::Input),*) -> Self {
+                    Self { #(#needed,)* #(#optional: Default::default(),)* }
+                }
+            }
+        }
+    });
+    quote! {
+        /// The parameters that the recipe leaves to its caller, by step.
+        #[derive(Clone, Debug, #default PartialEq, _serde::Serialize, _serde::Deserialize)]
+        #[serde(crate = "::agentbind::__private::serde", deny_unknown_fields)]
+        pub struct Input { #(#fields,)* }
+
+        #new
+    }
+}
+
+fn output(steps: &[StepModule]) -> TokenStream {
+    let fields = steps.iter().map(|step| {
+        let (StepModule { name, docs, .. }, rename) = (step, rename(step));
+        quote!(#docs #rename pub #name: #name::Output)
+    });
+    quote! {
+        /// The result of each step.
+        #[derive(Clone, Debug, PartialEq, _serde::Serialize, _serde::Deserialize)]
+        #[serde(crate = "::agentbind::__private::serde")]
+        pub struct Output { #(#fields,)* }
+    }
+}
+
+fn steps_as_enum(recipe: &Recipe) -> TokenStream {
+    let steps: Vec<_> = recipe.steps.iter().map(|step| (step.id(), about::summary(step))).collect();
+    let docs = quote! {
+        /// The steps of the recipe.
+    };
+    let methods = quote! {
+        /// The name of the tool that it calls.
+        pub fn tool(self) -> &'static str {
+            self.info().tool.name
+        }
+
+        /// All that the manifest says of it.
+        pub fn info(self) -> &'static StepInfo {
+            &RECIPE.steps[self as usize]
+        }
+    };
+    step_enum(docs, &steps, methods)
+}

@@ -1,0 +1,187 @@
+//! `recipes::<id>::<step>`: one step, to be run by itself.
+
+use std::collections::{HashMap, HashSet};
+
+use agentbind_schema::{Module, names};
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{format_ident, quote};
+
+use super::about;
+use crate::emit::tools;
+use crate::model::{Caller, Recipe, Step, Tool};
+
+/// The types of the tools that steps call, each worked out once.
+pub struct ToolTypes {
+    json_schema: bool,
+    modules: HashMap<(String, String), Module>,
+}
+
+impl ToolTypes {
+    /// `json_schema` is as the tools were generated with.
+    pub fn new(json_schema: bool) -> Self {
+        Self { json_schema, modules: HashMap::new() }
+    }
+
+    /// A struct with the fields of the tool's type `of`, less those in `omit`.
+    fn part(&mut self, tool: &Tool, of: &str, name: &str, omit: &[&str]) -> Option<TokenStream> {
+        let entry = self.modules.entry((tool.catalog.clone(), tool.name.clone()));
+        let module = entry.or_insert_with(|| tools::types(tool, self.json_schema));
+        module.part(of, name, omit, &quote!(tool))
+    }
+}
+
+/// The module of a step, and what the recipe's own items need to know of it.
+pub struct StepModule<'a> {
+    pub id: &'a str,
+    pub name: Ident,
+    pub docs: TokenStream,
+    /// `None` if it leaves nothing to the caller, and so has no `Input`.
+    pub input: Option<Input>,
+    pub tokens: TokenStream,
+}
+
+#[derive(Clone, Copy)]
+pub struct Input {
+    pub has_default: bool,
+}
+
+pub fn modules<'a>(recipe: &'a Recipe, types: &mut ToolTypes) -> Vec<StepModule<'a>> {
+    let mut calls = HashMap::<_, usize>::new();
+    for step in &recipe.steps {
+        *calls.entry(&step.manifest.tool).or_default() += 1;
+    }
+    let module = |(index, step): (usize, &'a Step)| {
+        let name = names::snake(step.id());
+        let docs = about::step(step);
+        let (input, input_type) = input(step, types).unzip();
+        let output_type = output(step, calls[&step.manifest.tool] > 1, types);
+        let (tool, run) = (tool(step), run(recipe, index, input.is_some()));
+        let until = until(recipe, index);
+        let tokens = quote! {
+            #docs
+            pub mod #name {
+                use ::agentbind::{__private, exact, recipe};
+
+                #tool
+                #run
+                #until
+                #input_type
+                #output_type
+            }
+        };
+        StepModule { id: step.id(), name, docs: about::summary(step), input, tokens }
+    };
+    recipe.steps.iter().enumerate().map(module).collect()
+}
+
+fn tool(step: &Step) -> TokenStream {
+    if let Some(tool) = &step.tool {
+        let path = tools::path(tool);
+        return quote!(pub use super::super::super::#path::{self as tool, TOOL};);
+    }
+    let name = &step.manifest.tool;
+    quote! {
+        /// The tool that it calls, which no catalog describes.
+        pub static TOOL: recipe::Tool<exact::Value, exact::Value> =
+            recipe::Tool::new(recipe::ToolInfo { name: #name, ..recipe::ToolInfo::DEFAULT });
+    }
+}
+
+fn input(step: &Step, types: &mut ToolTypes) -> Option<(Input, TokenStream)> {
+    let untyped = quote! {
+        /// The parameters that are left to the caller, as a JSON object. `null` gives none.
+        pub type Input = exact::Value;
+    };
+    let (left, tool) = match (&step.caller, &step.tool) {
+        (Caller::Nothing, _) => return None,
+        (Caller::Listed(left), Some(tool)) => (left, tool),
+        _ => return Some((Input { has_default: true }, untyped)),
+    };
+    let set: Vec<_> = step.set_parameters().collect();
+    let part = types.part(tool, "Args", "Input", &set);
+    let is_optional = left.iter().all(|parameter| !parameter.required);
+    let input = Input { has_default: is_optional && part.is_some() };
+    Some(match part {
+        _ if set.is_empty() => {
+            let alias = quote! {
+                /// The recipe leaves all parameters to the caller.
+                pub type Input = tool::Args;
+            };
+            (input, alias)
+        }
+        Some(part) => (input, part),
+        None => (Input { has_default: is_optional }, untyped),
+    })
+}
+
+/// Steps that share a tool get a type each, so that one's result cannot pass for the other's.
+fn output(step: &Step, shares_tool: bool, types: &mut ToolTypes) -> TokenStream {
+    let Some(tool) = &step.tool else {
+        return quote! {
+            /// The result.
+            pub type Output = exact::Value;
+        };
+    };
+    let is_apart = shares_tool && tool.output.is_some();
+    is_apart.then(|| types.part(tool, "Output", "Output", &[])).flatten().unwrap_or(quote! {
+        /// The result.
+        pub type Output = tool::Output;
+    })
+}
+
+fn run(recipe: &Recipe, index: usize, has_input: bool) -> TokenStream {
+    let step = &recipe.steps[index];
+    let read: HashSet<_> = step.mappings.iter().map(|mapping| mapping.source).collect();
+    let mut parameters = Vec::new();
+    let mut parents = Vec::new();
+    for &parent in &step.depends_on {
+        let module = names::snake(recipe.steps[parent].id());
+        let name = match () {
+            () if !read.contains(&parent) => format_ident!("_{}", module),
+            () if module == "client" || module == "input" => format_ident!("{module}_"),
+            () => module.clone(),
+        };
+        parameters.push(quote!(#name: &super::#module::Output));
+        let position = Literal::usize_unsuffixed(parent);
+        parents.extend(read.contains(&parent).then(|| quote!((#position, exact::to_value(#name)))));
+    }
+    let (generics, client, lifetime) = match parameters.is_empty() {
+        true => (quote!(), quote!(&::agentbind::Client), quote!('_)),
+        false => (quote!(<'a>), quote!(&'a ::agentbind::Client), quote!('a)),
+    };
+    parameters.extend(has_input.then(|| quote!(input: Input)));
+    let input =
+        if has_input { quote!(exact::to_value(&input)) } else { quote!(exact::Value::Null) };
+    let index = Literal::usize_unsuffixed(index);
+    let docs = match step.depends_on.is_empty() {
+        true => " Runs this step alone.",
+        false => " Runs this step alone, given the results of those that it depends on.",
+    };
+    quote! {
+        #[doc = #docs]
+        pub fn run #generics(client: #client, #(#parameters),*) -> recipe::Run<#lifetime, Output> {
+            let parents = vec![#(#parents),*];
+            __private::run_step(client, &super::RECIPE, #index, parents, #input)
+        }
+    }
+}
+
+/// Only a call that is safe to repeat can be polled. One with no route yet may turn out to be.
+fn until(recipe: &Recipe, index: usize) -> Option<TokenStream> {
+    let step = &recipe.steps[index];
+    let awaits_route =
+        |tool: &Tool| step.manifest.transport.as_str() == "rest" && tool.route.is_none();
+    let may_repeat = match &step.tool {
+        Some(tool) => tool.read_only || tool.idempotent || awaits_route(tool),
+        None => step.manifest.transport.as_str() == "rest",
+    };
+    let index = Literal::usize_unsuffixed(index);
+    (recipe.manifest.r#async && may_repeat).then(|| {
+        quote! {
+            /// Repeats this step until `done` accepts its result. Give it to a run's `polling`.
+            pub fn until(done: impl Fn(&Output) -> bool + Send + Sync + 'static) -> recipe::Until {
+                __private::until(&super::RECIPE, #index, done)
+            }
+        }
+    })
+}

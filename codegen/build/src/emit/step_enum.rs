@@ -1,0 +1,63 @@
+//! The `Step` enum that every recipe and workflow has.
+
+use agentbind_schema::names;
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+
+/// The variant for a step.
+pub fn step_variant(id: &str) -> Ident {
+    let name = names::pascal(id);
+    // A variant would hide the constant of the same name.
+    if name == "ALL" { format_ident!("ALL_") } else { name }
+}
+
+/// The enum of `steps`, each an id and its docs, with `methods` beside `ALL` and `id`.
+pub fn step_enum(
+    docs: TokenStream,
+    steps: &[(&str, TokenStream)],
+    methods: TokenStream,
+) -> TokenStream {
+    let ids: Vec<_> = steps.iter().map(|(id, _)| id).collect();
+    let variants: Vec<_> = ids.iter().map(|id| step_variant(id)).collect();
+    let variant_docs = steps.iter().map(|(_, docs)| docs);
+    let count = proc_macro2::Literal::usize_unsuffixed(steps.len());
+    quote! {
+        #docs
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(::agentbind::__private::serde::Serialize, ::agentbind::__private::serde::Deserialize)]
+        #[serde(crate = "::agentbind::__private::serde")]
+        #[allow(clippy::enum_variant_names, clippy::upper_case_acronyms)]
+        pub enum Step {
+            #(#variant_docs #[serde(rename = #ids)] #variants,)*
+        }
+
+        impl Step {
+            /// Every step, in file order.
+            pub const ALL: [Self; #count] = [#(Self::#variants),*];
+
+            const IDS: &[&str] = &[#(#ids),*];
+
+            /// Its id in the manifest.
+            pub const fn id(self) -> &'static str {
+                Self::IDS[self as usize]
+            }
+
+            #methods
+        }
+
+        impl ::std::fmt::Display for Step {
+            fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+                f.pad(self.id())
+            }
+        }
+
+        impl ::std::str::FromStr for Step {
+            type Err = ::agentbind::recipe::UnknownWord;
+
+            fn from_str(id: &str) -> Result<Self, ::agentbind::recipe::UnknownWord> {
+                let step = Self::ALL.into_iter().find(|step| step.id() == id);
+                step.ok_or_else(|| ::agentbind::__private::unknown_word(id, Self::IDS))
+            }
+        }
+    }
+}

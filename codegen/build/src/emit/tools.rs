@@ -1,0 +1,115 @@
+//! `tools::<catalog>::<tool>`: arguments, output and `call`.
+
+use agentbind::recipe::Protocol;
+use agentbind_schema::{Mode, Module, docs, names, print};
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::fields::Fields;
+use super::memo::{self, Memo};
+use super::top_module;
+use crate::model::{Catalog, Placement, RequestPart, Tool};
+use crate::pipeline::Options;
+
+/// The module `tools`.
+pub fn all(catalogs: &[Catalog], options: &Options, memo: &mut dyn Memo) -> String {
+    let text = |each| {
+        memo.text(&|| memo::of_catalog(each), &mut || print(catalog(each, options.json_schema)))
+    };
+    let modules: Vec<_> = catalogs.iter().map(text).collect();
+    top_module("tools", "The tools of each catalog.", &modules.join("\n"))
+}
+
+fn catalog(catalog: &Catalog, json_schema: bool) -> TokenStream {
+    let name = names::snake(&catalog.name);
+    let docs = docs(&format!("The tools of the catalog `{}`.", catalog.name));
+    let tools = catalog.tools.iter().map(|tool| module(tool, json_schema));
+    quote! {
+        #docs
+        pub mod #name { #(#tools)* }
+    }
+}
+
+/// The types of a tool's module. Steps name them too.
+pub fn types(tool: &Tool, json_schema: bool) -> Module {
+    let mut module = Module::new().json_schema(json_schema);
+    if let Some(schema) = &tool.input {
+        module.add("Args", schema, Mode::Exact);
+    }
+    if let Some(schema) = &tool.output {
+        module.add("Output", schema, Mode::Open);
+    }
+    module
+}
+
+/// The path of a tool's module from the top of the bindings.
+pub fn path(tool: &Tool) -> TokenStream {
+    let (catalog, name) = (names::snake(&tool.catalog), names::snake(&tool.rust_name));
+    quote!(tools::#catalog::#name)
+}
+
+fn module(tool: &Tool, json_schema: bool) -> TokenStream {
+    let name = names::snake(&tool.rust_name);
+    let call_docs = docs(&format!("Calls `{}`.", tool.name));
+    let about = [&tool.title, &tool.description].into_iter().flatten();
+    let about: Vec<_> = about.map(String::as_str).filter(|text| !text.trim().is_empty()).collect();
+    let docs = if about.is_empty() { call_docs.clone() } else { docs(&about.join("\n\n")) };
+    let types = types(tool, json_schema).tokens();
+    let untyped_args = tool.input.is_none().then(|| {
+        quote! {
+            /// The arguments, as a JSON object. The tool has no schema for them.
+            pub type Args = ::agentbind::exact::Value;
+        }
+    });
+    let untyped_output = tool.output.is_none().then(|| {
+        quote! {
+            /// The result. The tool has no schema for it.
+            pub type Output = ::agentbind::exact::Value;
+        }
+    });
+    let info = info(tool);
+    quote! {
+        #docs
+        pub mod #name {
+            use ::agentbind::recipe;
+
+            #call_docs
+            pub fn call(client: &::agentbind::Client, args: Args) -> recipe::Run<'_, Output> {
+                TOOL.call(client, &args)
+            }
+
+            /// The tool's description, which is also how a mock names it.
+            pub static TOOL: recipe::Tool<Args, Output> = recipe::Tool::new(#info);
+
+            #untyped_args
+            #untyped_output
+            #types
+        }
+    }
+}
+
+fn info(tool: &Tool) -> TokenStream {
+    let Tool { name, catalog, secrets, .. } = tool;
+    let places = tool.placements.iter().map(place);
+    Fields::of(quote!(recipe::ToolInfo))
+        .set("name", name)
+        .some("catalog", Some(catalog))
+        .set_if(tool.protocol == Protocol::Rest, "protocol", quote!(recipe::Protocol::Rest))
+        .some("route", tool.route.as_ref())
+        .set_if(tool.read_only, "read_only", true)
+        .set_if(tool.idempotent, "idempotent", true)
+        .list("secrets", secrets)
+        .list("places", places)
+        .finish()
+}
+
+fn place(Placement { parameter, part, wire_name }: &Placement) -> TokenStream {
+    let place = match part {
+        RequestPart::Path => quote!(Path(#wire_name)),
+        RequestPart::Query => quote!(Query(#wire_name)),
+        RequestPart::Header => quote!(Header(#wire_name)),
+        RequestPart::Field => quote!(Field(#wire_name)),
+        RequestPart::Body => quote!(Body),
+    };
+    quote!((#parameter, recipe::Place::#place))
+}
