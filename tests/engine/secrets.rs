@@ -98,7 +98,8 @@ async fn a_check_does_not_quote_a_secret() {
     let step = keyed(write("a")).tool(|it| it.check_arguments = check);
     let client = Client::new(agentbind::testing::Mock::new());
     let error = call(&client, step, json!({ "key": KEY.repeat(50) })).await.unwrap_err();
-    assert_says(&error, "at `/key`: the schema refuses this secret value");
+    assert_says(&error, "at `/key`: must be `other`");
+    assert!(!format!("{error} {error:?}").contains("hunter"));
 }
 
 #[tokio::test]

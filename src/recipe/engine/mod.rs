@@ -223,13 +223,6 @@ impl Engine<'_> {
             }
         }
         let Err(Failure { step, mut cause }) = outcome else { return Ok(Outputs(self.replies)) };
-        if let (Some(step), Cause::Arguments { pointer, message }) = (step, &mut cause) {
-            // A check may quote part of a value, which a search for the whole would miss.
-            let parameter = pointer.split('/').nth(1).unwrap_or_default();
-            if self.secrets.covers(&self.job.steps[step], parameter) {
-                *message = "the schema refuses this secret value".to_owned();
-            }
-        }
         cause.quoted_text().into_iter().for_each(|text| self.quote(text));
         let id = |index: usize| self.job.steps[index].id;
         let not_run = (0..self.waiting.len()).filter(|&it| self.waiting[it] && Some(it) != step);
