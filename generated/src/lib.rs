@@ -1,1 +1,14 @@
-//! Bindings generated from invented manifests.
+//! The bindings that agentbind generates from this crate's `manifests/`, which are all invented.
+//!
+//! `examples/tour` runs them.
+
+agentbind::include_bindings!();
+
+/// The pages of the manual, whose Rust examples run against these bindings.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../docs/recipes.md")]
+    mod recipes {}
+    #[doc = include_str!("../../docs/catalogs.md")]
+    mod catalogs {}
+}

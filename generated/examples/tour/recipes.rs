@@ -1,0 +1,43 @@
+//! The two ways to run a recipe.
+
+use agentbind::Client;
+use agentbind::recipe::{Error, Event};
+use agentbind_demo::recipes::{build_watchlist, screen_then_rate};
+use agentbind_demo::tools::market::screen_stocks::Preset;
+
+/// The engine orders the steps, and carries data from each to the next.
+pub async fn whole(client: &Client) -> Result<(), Error> {
+    use build_watchlist as recipe;
+
+    println!("\n{}, as a whole", recipe::TITLE);
+    let input = recipe::Input {
+        screen: recipe::screen::Input::default(),
+        save: recipe::save::Input::new("spring"),
+    };
+    let output = recipe::run(client, input).observe(print_step).await?;
+    println!("  The list is at {}", output.save.url);
+    Ok(())
+}
+
+/// Each step takes the results that it depends on, so there is room for judgment in between.
+pub async fn step_by_step(client: &Client) -> Result<(), Error> {
+    use screen_then_rate as recipe;
+
+    println!("\n{}, a step at a time", recipe::TITLE);
+    let screen = recipe::screen::Input::new(Preset::Value);
+    let mut screened = recipe::screen::run(client, screen).observe(print_step).await?;
+    screened.rows.retain(|row| row.price < 100.0);
+    println!("  {} of them cost less than 100", screened.rows.len());
+
+    let rated = recipe::rate::run(client, &screened).observe(print_step).await?;
+    for rating in &rated.ratings {
+        println!("  {} scores {}: {}", rating.symbol, rating.score, rating.verdict);
+    }
+    Ok(())
+}
+
+fn print_step(event: Event<'_>) {
+    if let Event::Finished { step, result, .. } = event {
+        println!("  {} calls {}\n    {result}", step.id, step.tool.name);
+    }
+}
