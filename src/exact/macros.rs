@@ -86,6 +86,7 @@ macro_rules! __exact_object {
         $(with($($constant:literal = $kind:ident($value:literal)),*))?
         $(where $rules:literal)?
     ) => {
+        #[allow(clippy::disallowed_names)]
         const _: () = {
             use $crate::exact::__support as support;
 

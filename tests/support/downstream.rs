@@ -81,6 +81,18 @@ incremental = false
         Self::new(name, &["mcp", "rest", "schemars"])
     }
 
+    /// A crate with `schemars`, and with rmcp to write an MCP server and its client.
+    pub fn server(name: &str) -> Self {
+        let this = Self::new(name, &["schemars"]);
+        let rmcp = r#"rmcp = { version = "3", default-features = false, features = ["client", "macros", "server"] }"#;
+        let manifest = fs::read_to_string(this.root.join("Cargo.toml")).unwrap();
+        this.file(
+            "Cargo.toml",
+            manifest.replace("[dependencies]", &format!("[dependencies]\n{rmcp}")),
+        );
+        this
+    }
+
     fn home() -> PathBuf {
         Path::new(env!("CARGO_TARGET_TMPDIR")).join("downstream")
     }

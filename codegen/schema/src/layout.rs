@@ -69,7 +69,12 @@ fn read(space: &TypeSpace, id: &TypeId) -> Type {
         TypeDetails::Option(id) => Type::Option(inner(id)),
         TypeDetails::Vec(id) | TypeDetails::Set(id) => Type::Vec(inner(id)),
         TypeDetails::Map(_, id) => Type::Map(inner(id)),
-        TypeDetails::Box(id) => Type::Boxed(inner(id)),
+        TypeDetails::Box(id) => match read(space, &id) {
+            // `null` needs no allocation.
+            Type::Option(inner) if matches!(*inner, Type::Boxed(_)) => Type::Option(inner),
+            Type::Option(inner) => Type::Option(Box::new(Type::Boxed(inner))),
+            other => Type::Boxed(Box::new(other)),
+        },
         TypeDetails::Tuple(ids) => Type::Tuple(ids.map(|id| read(space, &id)).collect()),
         TypeDetails::Array(id, length) => Type::Tuple(vec![read(space, &id); length]),
         TypeDetails::Unit => Type::Null,

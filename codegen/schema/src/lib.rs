@@ -22,6 +22,7 @@ mod layout;
 mod model;
 mod module;
 pub mod names;
+mod print;
 mod problem;
 mod resolve;
 mod schema;
@@ -31,16 +32,7 @@ mod type_names;
 
 pub use docs::docs;
 pub use module::{Mode, Module};
+pub use print::print;
 pub use problem::{Problem, ProblemKind};
 pub use resolve::{Dialect, Resolver};
 pub use schema::Schema;
-
-/// Formats items as Rust source.
-///
-/// # Panics
-///
-/// If `items` is not a sequence of Rust items.
-pub fn print(items: proc_macro2::TokenStream) -> String {
-    let file = syn::parse2(items).expect("generated tokens are Rust items");
-    prettyplease::unparse(&file)
-}

@@ -59,7 +59,12 @@ impl Emitter<'_> {
             (Type::I64 | Type::Integer, _, _) => {
                 let integer = Literal::i64_suffixed(default.as_i64()?);
                 let short = Literal::i64_unsuffixed(default.as_i64()?);
-                if *plain == Type::I64 { quote!(#short) } else { quote!(#integer.into()) }
+                if *plain == Type::I64 {
+                    quote!(#short)
+                } else {
+                    let ty = self.ty(plain);
+                    quote!(#ty::from(#integer))
+                }
             }
             // clippy takes a number near a constant of mathematics for a slip.
             (Type::F64, _, _) if default.to_string().len() <= 3 || default.is_i64() => {

@@ -159,10 +159,7 @@ impl<'a> Shaper<'a> {
             let (conjunction, name) = (whole.narrowed(kinds), kind_name(kinds).to_owned());
             let hint = if is_alone { hint.clone() } else { part_hint(hint, &name) };
             let shaped = if kinds == others {
-                let own = [json!({ "type": kinds.to_value() })]
-                    .into_iter()
-                    .chain(self.own_rules(&conjunction));
-                Shaped { ty: Type::Any, rules: own.collect() }
+                self.shapeless(&conjunction)
             } else {
                 self.one_kind(&conjunction, &hint)
             };

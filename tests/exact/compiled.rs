@@ -1,0 +1,85 @@
+//! Compiles the types of many schemas in one crate, and reads documents with them.
+
+use std::fmt::Write;
+
+use agentbind::__private::Validator;
+use agentbind::exact::{Value, equal, json};
+use agentbind_schema::{Mode, Module, Schema};
+
+use crate::downstream::Downstream;
+
+/// A schema, and documents with whether it accepts them.
+pub struct Group {
+    pub name: String,
+    /// What to call the type.
+    pub root: String,
+    pub schema: Schema,
+    pub documents: Vec<(Value, bool)>,
+}
+
+const MAIN: &str = r#"
+use agentbind::__private::serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+
+fn read<T: DeserializeOwned + Serialize>(document: &Value) -> Value {
+    match serde_json::from_str::<T>(&document.to_string()) {
+        Ok(value) => json!({ "written": value }),
+        Err(error) => json!({ "error": error.to_string() }),
+    }
+}
+
+fn main() {
+    let groups: Vec<Vec<Value>> = serde_json::from_str(include_str!("documents.json")).unwrap();
+    for (documents, read) in groups.iter().zip(READERS) {
+        println!("{}", documents.iter().map(read).collect::<Value>());
+    }
+}
+"#;
+
+pub fn source(root: &str, schema: &Schema, mode: Mode) -> String {
+    let mut module = Module::new();
+    module.add(root, schema, mode);
+    agentbind_schema::print(module.tokens())
+}
+
+/// Asserts that each type, and the validator, gives each document its verdict, and that a valid
+/// document is written back equal. Returns the crate.
+pub fn assert_exact(name: &str, groups: &[Group]) -> Downstream {
+    let krate = Downstream::offline(name);
+    let mut main = "#![allow(dead_code)]".to_owned() + MAIN;
+    let mut readers = String::new();
+    for (index, group) in groups.iter().enumerate() {
+        krate
+            .file(&format!("src/group{index}.rs"), source(&group.root, &group.schema, Mode::Exact));
+        writeln!(main, "mod group{index}; // {:?}", group.name).unwrap();
+        writeln!(readers, "    read::<group{index}::{}>,", group.root).unwrap();
+    }
+    krate.file(
+        "src/main.rs",
+        format!("{main}const READERS: &[fn(&Value) -> Value] = &[\n{readers}];\n"),
+    );
+    let documents = |group: &Group| {
+        group.documents.iter().map(|(document, _)| document.clone()).collect::<Value>()
+    };
+    krate.file("src/documents.json", groups.iter().map(documents).collect::<Value>().to_string());
+
+    let printed = krate.passes("run --quiet");
+    assert_eq!(printed.stdout.lines().count(), groups.len());
+    let mut wrong = Vec::new();
+    for (group, line) in groups.iter().zip(printed.stdout.lines()) {
+        let outcomes: Vec<Value> = serde_json::from_str(line).unwrap();
+        let validator = Validator::new(group.schema.as_value());
+        for ((document, valid), outcome) in group.documents.iter().zip(outcomes) {
+            let by_type = outcome.get("written").map(|written| equal(written, document));
+            let by_validator =
+                [validator.is_valid(document), validator.errors(document).is_empty()];
+            if by_type != valid.then_some(true) || by_validator != [*valid; 2] {
+                let facts = json!({ "document": document, "valid": valid, "type": outcome, "validator": by_validator });
+                wrong.push(format!("{}: {facts}", group.name));
+                break;
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{} wrong:\n{}", wrong.len(), wrong.join("\n"));
+    krate
+}
