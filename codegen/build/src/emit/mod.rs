@@ -3,6 +3,7 @@
 mod fields;
 mod memo;
 mod recipes;
+mod spacing;
 mod step_enum;
 mod tools;
 pub mod types;

@@ -35,11 +35,11 @@ pub fn step_enum(
             /// Every step, in file order.
             pub const ALL: [Self; #count] = [#(Self::#variants),*];
 
-            const IDS: &[&str] = &[#(#ids),*];
+            const ALL_IDS: &[&str] = &[#(#ids),*];
 
             /// Its id in the manifest.
             pub const fn id(self) -> &'static str {
-                Self::IDS[self as usize]
+                Self::ALL_IDS[self as usize]
             }
 
             #methods
@@ -56,7 +56,7 @@ pub fn step_enum(
 
             fn from_str(id: &str) -> Result<Self, ::agentbind::recipe::UnknownWord> {
                 let step = Self::ALL.into_iter().find(|step| step.id() == id);
-                step.ok_or_else(|| ::agentbind::__private::unknown_word(id, Self::IDS))
+                step.ok_or_else(|| ::agentbind::__private::unknown_word(id, Self::ALL_IDS))
             }
         }
     }

@@ -1,7 +1,7 @@
 //! `tools::<catalog>::<tool>`: arguments, output and `call`.
 
 use agentbind::recipe::Protocol;
-use agentbind_schema::{Mode, Module, docs, names, print};
+use agentbind_schema::{Mode, Module, Schema, docs, names, print};
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -34,12 +34,21 @@ fn catalog(catalog: &Catalog, json_schema: bool) -> TokenStream {
 pub fn types(tool: &Tool, json_schema: bool) -> Module {
     let mut module = Module::new().json_schema(json_schema);
     if let Some(schema) = &tool.input {
-        module.add("Args", schema, Mode::Exact);
+        module.add("Args", &described(schema, "The arguments of a call."), Mode::Exact);
     }
     if let Some(schema) = &tool.output {
-        module.add("Output", schema, Mode::Open);
+        module.add("Output", &described(schema, "The result of a call."), Mode::Open);
     }
     module
+}
+
+/// The schema with a description, which few tools give to the whole of one.
+fn described(schema: &Schema, description: &str) -> Schema {
+    let mut root = schema.as_value().clone();
+    if let Some(keywords) = root.as_object_mut() {
+        keywords.entry("description").or_insert(description.into());
+    }
+    schema.with_root(&root)
 }
 
 /// The path of a tool's module from the top of the bindings.

@@ -25,9 +25,9 @@ pub fn imports(recipe: &Recipe) -> TokenStream {
     ];
     let names = names.iter().filter(|(_, used)| *used).map(|(name, _)| format_ident!("{name}"));
     quote! {
-        use ::agentbind::__private::{self, serde as _serde};
+        use ::agentbind::__private::serde::{Deserialize, Serialize};
         use ::agentbind::recipe::{#(#names),*};
-        use ::agentbind::{Client, exact::to_value};
+        use ::agentbind::{__private, Client, exact::to_value};
     }
 }
 

@@ -10,6 +10,7 @@ use quote::quote;
 
 use self::step::{StepModule, ToolTypes};
 use super::memo::{self, Memo};
+use super::spacing::spaced;
 use super::step_enum::step_enum;
 use super::top_module;
 use crate::model::Recipe;
@@ -18,7 +19,9 @@ use crate::pipeline::Options;
 /// The module `recipes`.
 pub fn all(recipes: &[Recipe], options: &Options, memo: &mut dyn Memo) -> String {
     let mut types = ToolTypes::new(options.json_schema);
-    let text = |each| memo.text(&|| memo::of_recipe(each), &mut || print(recipe(each, &mut types)));
+    let text = |each| {
+        memo.text(&|| memo::of_recipe(each), &mut || spaced(&print(recipe(each, &mut types))))
+    };
     let modules: Vec<_> = recipes.iter().map(text).collect();
     top_module("recipes", "A typed client for each recipe.", &modules.join("\n"))
 }
@@ -56,10 +59,11 @@ fn run(steps: &[StepModule]) -> TokenStream {
     quote! {
         /// Runs the whole recipe.
         pub fn run(client: &Client, #input: Input) -> Run<'_, Output> {
-            let inputs = vec![#(#inputs),*];
-            __private::run_recipe(client, &RECIPE, inputs, |outputs| Output {
+            let inputs = Vec::from([#(#inputs),*]);
+            let finish = |outputs: &mut __private::Outputs| Output {
                 #(#names: outputs.take(#indices),)*
-            })
+            };
+            __private::run_recipe(client, &RECIPE, inputs, finish)
         }
     }
 }
@@ -95,7 +99,7 @@ fn input(steps: &[StepModule]) -> TokenStream {
     });
     quote! {
         /// The parameters that the recipe leaves to its caller, by step.
-        #[derive(Clone, Debug, #default PartialEq, _serde::Serialize, _serde::Deserialize)]
+        #[derive(Clone, Debug, #default PartialEq, Serialize, Deserialize)]
         #[serde(crate = "::agentbind::__private::serde", deny_unknown_fields)]
         pub struct Input { #(#fields,)* }
 
@@ -110,7 +114,7 @@ fn output(steps: &[StepModule]) -> TokenStream {
     });
     quote! {
         /// The result of each step.
-        #[derive(Clone, Debug, PartialEq, _serde::Serialize, _serde::Deserialize)]
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(crate = "::agentbind::__private::serde")]
         pub struct Output { #(#fields,)* }
     }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use agentbind_schema::{Module, names};
-use proc_macro2::{Ident, Literal, TokenStream};
+use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
 use super::about;
@@ -26,8 +26,16 @@ impl ToolTypes {
     fn part(&mut self, tool: &Tool, of: &str, name: &str, omit: &[&str]) -> Option<TokenStream> {
         let entry = self.modules.entry((tool.catalog.clone(), tool.name.clone()));
         let module = entry.or_insert_with(|| tools::types(tool, self.json_schema));
-        module.part(of, name, omit, &quote!(tool))
+        module.part(of, name, omit, &quote!(tool)).map(without_docs)
     }
+}
+
+/// An item less the docs before it, which are those of the type that it is a part of.
+fn without_docs(item: TokenStream) -> TokenStream {
+    let tokens: Vec<_> = item.into_iter().collect();
+    let is_doc = |pair: &&[TokenTree]| matches!(pair, [_, TokenTree::Group(group)] if group.stream().to_string().starts_with("doc"));
+    let docs = tokens.chunks(2).take_while(is_doc).count();
+    tokens.into_iter().skip(2 * docs).collect()
 }
 
 /// The module of a step, and what the recipe's own items need to know of it.
@@ -60,7 +68,7 @@ pub fn modules<'a>(recipe: &'a Recipe, types: &mut ToolTypes) -> Vec<StepModule<
         let tokens = quote! {
             #docs
             pub mod #name {
-                use ::agentbind::{__private, exact, recipe};
+                use ::agentbind::{__private, Client, exact, recipe};
 
                 #tool
                 #run
@@ -109,7 +117,13 @@ fn input(step: &Step, types: &mut ToolTypes) -> Option<(Input, TokenStream)> {
             };
             (input, alias)
         }
-        Some(part) => (input, part),
+        Some(part) => {
+            let documented = quote! {
+                /// The parameters that are left to the caller.
+                #part
+            };
+            (input, documented)
+        }
         None => (Input { has_default: is_optional }, untyped),
     })
 }
@@ -123,10 +137,12 @@ fn output(step: &Step, shares_tool: bool, types: &mut ToolTypes) -> TokenStream 
         };
     };
     let is_apart = shares_tool && tool.output.is_some();
-    is_apart.then(|| types.part(tool, "Output", "Output", &[])).flatten().unwrap_or(quote! {
+    let apart = is_apart.then(|| types.part(tool, "Output", "Output", &[])).flatten();
+    let item = apart.unwrap_or(quote! { pub type Output = tool::Output; });
+    quote! {
         /// The result.
-        pub type Output = tool::Output;
-    })
+        #item
+    }
 }
 
 fn run(recipe: &Recipe, index: usize, has_input: bool) -> TokenStream {
@@ -146,8 +162,8 @@ fn run(recipe: &Recipe, index: usize, has_input: bool) -> TokenStream {
         parents.extend(read.contains(&parent).then(|| quote!((#position, exact::to_value(#name)))));
     }
     let (generics, client, lifetime) = match parameters.is_empty() {
-        true => (quote!(), quote!(&::agentbind::Client), quote!('_)),
-        false => (quote!(<'a>), quote!(&'a ::agentbind::Client), quote!('a)),
+        true => (quote!(), quote!(&Client), quote!('_)),
+        false => (quote!(<'a>), quote!(&'a Client), quote!('a)),
     };
     parameters.extend(has_input.then(|| quote!(input: Input)));
     let input =
@@ -161,7 +177,8 @@ fn run(recipe: &Recipe, index: usize, has_input: bool) -> TokenStream {
         #[doc = #docs]
         pub fn run #generics(client: #client, #(#parameters),*) -> recipe::Run<#lifetime, Output> {
             let parents = vec![#(#parents),*];
-            __private::run_step(client, &super::RECIPE, #index, parents, #input)
+            let input = #input;
+            __private::run_step(client, &super::RECIPE, #index, parents, input)
         }
     }
 }
