@@ -82,7 +82,7 @@ fn each_case_is_answered_rightly_or_refused() {
     assert_exact("conformance", &groups);
 
     let aided: usize = groups.iter().map(|group| group.documents.len()).sum();
-    assert_eq!((total, unaided, aided), (2226, 2146, 2170));
+    assert_eq!((total, unaided, aided), (2226, 2154, 2178));
     let manual = fs::read_to_string(checkout().join("docs/exact-types.md")).unwrap();
     for right in [unaided, aided] {
         let figure = format!(

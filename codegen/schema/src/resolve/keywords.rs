@@ -5,7 +5,8 @@ use serde_json::Value;
 use crate::ProblemKind::{self, Invalid, Pattern, Unsupported};
 use crate::schema::{data_reference, levels_up, regex};
 
-const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
+pub(super) const TYPES: [&str; 7] =
+    ["null", "boolean", "integer", "number", "string", "array", "object"];
 
 pub(super) type Refusal = (ProblemKind, String);
 

@@ -4,6 +4,7 @@ mod dialect;
 mod index;
 mod keywords;
 mod loops;
+mod meta;
 mod references;
 mod rewrite;
 mod uri;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::index::{Contents, Document, Location};
+use super::meta::meta_schema;
 use super::{DynamicScope, Resolver, uri};
 
 /// Dynamic anchors can multiply the copies of a schema without bound.
@@ -59,8 +60,9 @@ impl Resolver<'_> {
         if let Some(&resource) = self.index.by_uri.get(&absolute) {
             return Ok(resource);
         }
-        if let Some(known) = self.known_documents.get(&absolute) {
-            let document = Document { contents: Contents::Loaded(known.clone()), file: None };
+        let known = self.known_documents.get(&absolute).cloned();
+        if let Some(known) = known.or_else(|| meta_schema(&absolute).map(Rc::new)) {
+            let document = Document { contents: Contents::Loaded(known), file: None };
             return Ok(self.index.add(document, Some(&absolute), dialect));
         }
         // Schemas that are published side by side are usually kept side by side.

@@ -1,0 +1,117 @@
+//! What the engine adds to calls, against a server in this process.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::thread;
+use std::time::Duration;
+
+use agentbind::Client;
+use agentbind::transport::Rest;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::bindings::recipes::{chain, fan, single};
+use crate::invented;
+use crate::measure::Target::AtMost;
+use crate::measure::{Unit, pairs, report, seconds};
+
+/// Starts a server that answers each request with ten rows, and returns its URL.
+fn serve(delay: Duration) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            thread::spawn(move || answer(&stream, delay));
+        }
+    });
+    url
+}
+
+fn answer(mut stream: &TcpStream, delay: Duration) -> std::io::Result<()> {
+    let body = invented::rows(10).to_string();
+    let reply = format!(
+        "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
+        body.len()
+    );
+    stream.set_nodelay(true)?;
+    let mut requests = BufReader::new(stream);
+    let (mut line, mut length) = (String::new(), 0);
+    while requests.read_line(&mut line)? > 0 {
+        if let Some(value) = line.strip_prefix("content-length: ") {
+            length = value.trim().parse().unwrap();
+        } else if line == "\r\n" {
+            requests.read_exact(&mut vec![0; length])?;
+            thread::sleep(delay);
+            stream.write_all(reply.as_bytes())?;
+        }
+        line.clear();
+    }
+    Ok(())
+}
+
+#[derive(Deserialize)]
+struct Page {
+    rows: Vec<Row>,
+}
+
+#[derive(Deserialize)]
+#[allow(dead_code)]
+struct Row {
+    symbol: String,
+    name: String,
+    price: f64,
+    volume: i64,
+    sector: String,
+    tags: Vec<String>,
+    note: Option<String>,
+}
+
+async fn by_hand(client: &reqwest::Client, url: &str) -> Vec<Page> {
+    let mut pages: Vec<Page> = Vec::new();
+    for _ in 0..10 {
+        let symbols =
+            pages.last().map(|page| Vec::from_iter(page.rows.iter().map(|row| &row.symbol)));
+        let body = symbols.map_or(json!({}), |symbols| json!({ "symbols": symbols }));
+        let request = client.post(format!("{url}/rows")).header("content-type", "application/json");
+        let reply =
+            request.body(body.to_string()).send().await.unwrap().error_for_status().unwrap();
+        pages.push(serde_json::from_slice(&reply.bytes().await.unwrap()).unwrap());
+    }
+    pages
+}
+
+pub fn rows() {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let plain =
+        reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(60)).build().unwrap();
+    for (what, delay, calls) in [("at once", 0, 50), ("after 1 ms", 1, 4)] {
+        let url = serve(Duration::from_millis(delay));
+        let client = Client::new(Rest::new(&url).unwrap());
+        let ours = || {
+            seconds(calls, || {
+                runtime.block_on(async { chain::run(&client, Default::default()).await.unwrap() })
+            })
+        };
+        let hand = || seconds(calls, || runtime.block_on(by_hand(&plain, &url)));
+        let what = format!("10 steps, beside reqwest by hand; the server answers {what}");
+        report(&what, Unit::Seconds, AtMost(1.1), &pairs(31, ours, hand));
+    }
+
+    let client = Client::new(Rest::new(serve(Duration::from_millis(50))).unwrap());
+    let eight = || {
+        seconds(1, || {
+            runtime.block_on(async { fan::run(&client, Default::default()).await.unwrap() })
+        })
+    };
+    let one = || {
+        seconds(1, || {
+            runtime.block_on(async { single::run(&client, Default::default()).await.unwrap() })
+        })
+    };
+    report(
+        "8 read-only steps of 50 ms, beside one",
+        Unit::Seconds,
+        AtMost(1.2),
+        &pairs(21, eight, one),
+    );
+}
