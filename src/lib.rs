@@ -6,6 +6,7 @@ extern crate self as agentbind;
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+pub mod agent;
 mod atomic;
 mod client;
 mod lock;

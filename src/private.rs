@@ -1,7 +1,10 @@
 //! What only generated code and the other agentbind crates call. It may change in any release.
 
+pub use crate::agent::reply::{json_constant, parse_reply};
 pub use crate::atomic::write as write_atomically;
 pub use crate::exact::__support::{Kinds, Validator, Violation};
+#[cfg(feature = "manifest")]
+pub use crate::manifest::yaml::document as to_yaml;
 pub use crate::recipe::engine::Outputs;
 pub use crate::recipe::engine::plan::{Plan, PlannedStep, Sending, plan};
 pub use crate::recipe::engine::secrets::holds_stand_in;

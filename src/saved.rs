@@ -24,14 +24,18 @@ impl Format {
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.to_string()),
             _ => return Ok(None),
         };
-        let foreign = format!("it is not an {} file", self.name);
-        let mut document: Map<String, Value> =
-            serde_json::from_slice(&bytes).map_err(|error| format!("{foreign}: {error}"))?;
+        let document = serde_json::from_slice(&bytes)
+            .map_err(|error| format!("it is not an {} file: {error}", self.name))?;
+        self.open(document).map(Some)
+    }
+
+    /// The other fields of a document that names this format and version.
+    pub fn open(&self, mut document: Map<String, Value>) -> Result<Map<String, Value>, String> {
         if document.shift_remove("format").is_none_or(|name| name != self.name) {
-            return Err(foreign);
+            return Err(format!("it is not an {} file", self.name));
         }
         match document.shift_remove("version").unwrap_or_default() {
-            version if version == self.version => Ok(Some(document)),
+            version if version == self.version => Ok(document),
             version => Err(format!(
                 "it has version {version}, and this agentbind reads version {}",
                 self.version

@@ -11,4 +11,10 @@ mod manual {
     mod recipes {}
     #[doc = include_str!("../../docs/catalogs.md")]
     mod catalogs {}
+    #[doc = include_str!("../../docs/workflows.md")]
+    mod workflows {}
+    #[doc = include_str!("../../docs/agents.md")]
+    mod agents {}
+    #[doc = include_str!("../../docs/writing-manifests.md")]
+    mod writing_manifests {}
 }

@@ -8,6 +8,9 @@
 //! assert_eq!(error.to_string(), "`/maxStepVisits`: must be at least 1");
 //! ```
 
+mod write;
+pub(crate) mod yaml;
+
 pub use agent::Agent;
 pub use recipes::Recipes;
 pub use workflow::Workflow;

@@ -1,7 +1,7 @@
 //! Why a run cannot be read, saved or moved on.
 
+use std::fmt;
 use std::path::PathBuf;
-use std::{fmt, io};
 
 use super::Status;
 
@@ -17,31 +17,25 @@ pub enum Error {
         /// The status that the run has.
         status: Status,
     },
-    /// The state is in a format that this version of agentbind does not read.
-    #[non_exhaustive]
-    UnknownVersion {
-        /// The version that the state names.
-        version: u64,
-    },
     /// The state is of another workflow, or the workflow's steps have changed since it was saved.
     #[non_exhaustive]
     Changed {
         /// What differs.
         reason: String,
     },
-    /// The text is not the state of a run.
+    /// The state lacks a part, or contradicts itself.
     #[non_exhaustive]
     Malformed {
         /// What is wrong with it.
         reason: String,
     },
-    /// The state file cannot be read or written.
+    /// The file cannot be read or written, or is not a saved run of a version that is known.
     #[non_exhaustive]
-    Io {
+    File {
         /// The file.
         path: PathBuf,
-        /// What the system said.
-        source: io::Error,
+        /// What is wrong.
+        reason: String,
     },
 }
 
@@ -57,15 +51,9 @@ impl fmt::Display for Error {
             Self::WrongStatus { action, status } => {
                 write!(f, "cannot {action} a run that is {status}")
             }
-            Self::UnknownVersion { version } => {
-                write!(
-                    f,
-                    "the saved run has format version {version}, which needs another agentbind"
-                )
-            }
             Self::Changed { reason } => write!(f, "the saved run does not fit: {reason}"),
-            Self::Malformed { reason } => write!(f, "this is not a saved run: {reason}"),
-            Self::Io { path, source } => write!(f, "cannot use {}: {source}", path.display()),
+            Self::Malformed { reason } => write!(f, "the saved run is damaged: {reason}"),
+            Self::File { path, reason } => write!(f, "cannot use {}: {reason}", path.display()),
         }
     }
 }

@@ -76,7 +76,8 @@ impl StepInfo {
         transitions: &[],
     };
 
-    pub(super) fn target(&self, outcome: Outcome) -> Option<Target<usize>> {
+    /// Where an outcome leads, if the step has it.
+    pub fn target(&self, outcome: Outcome) -> Option<Target<usize>> {
         self.transitions.iter().find(|(name, _)| *name == outcome).map(|(_, target)| *target)
     }
 }

@@ -18,6 +18,7 @@ mod report;
 mod roots;
 mod run;
 mod state;
+mod step_outcome;
 
 pub use context::Context;
 pub use denied::{Denied, DeniedKind};
@@ -37,4 +38,5 @@ pub(crate) mod private {
     pub use super::gate::heading_text;
     pub use super::info::{Dispatch, Steps};
     pub use super::prompt::{Placeholder, placeholders, variable_names};
+    pub use crate::__step_outcome as step_outcome;
 }

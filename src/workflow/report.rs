@@ -5,37 +5,27 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-/// Any of the outcomes that the format has. Each step's own `Outcome` converts into this.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Outcome {
-    /// The step's work is finished.
-    Ready,
-    /// The step needs something from a person.
-    Blocked,
-    /// The step goes on in a fresh visit.
-    Handoff,
-    /// Earlier work is incomplete.
-    Gaps,
+use crate::word::words;
+
+words! {
+    /// Any of the outcomes that the format has. Each step's own `Outcome` converts into this.
+    #[derive(PartialOrd, Ord, Serialize, Deserialize)]
+    #[serde(rename_all = "lowercase")]
+    Outcome {
+        /// The step's work is finished.
+        Ready = "ready",
+        /// The step needs something from a person.
+        Blocked = "blocked",
+        /// The step goes on in a fresh visit.
+        Handoff = "handoff",
+        /// Earlier work is incomplete.
+        Gaps = "gaps",
+    }
 }
 
 impl Outcome {
-    /// Its name in a manifest.
-    pub const fn as_str(self) -> &'static str {
-        match self {
-            Self::Ready => "ready",
-            Self::Blocked => "blocked",
-            Self::Handoff => "handoff",
-            Self::Gaps => "gaps",
-        }
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
+    /// Every outcome.
+    pub const ALL: &[Self] = &[Self::Ready, Self::Blocked, Self::Handoff, Self::Gaps];
 }
 
 /// Where a transition leads.

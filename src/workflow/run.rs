@@ -1,12 +1,12 @@
 //! A run, as its user sees it: a typed shell around the machine.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::path::{self, Path, PathBuf};
 use std::sync::atomic::AtomicU32;
-use std::{fmt, fs};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use serde_json::Value;
+use serde_json::Map;
 
 use super::info::{Dispatch, Steps};
 use super::machine::Machine;
@@ -137,33 +137,27 @@ impl<S: Steps> Run<S> {
         })
     }
 
-    /// Writes the run to a file as JSON. A crash leaves the old file or the new one, never a part.
+    /// Writes the run as JSON. A new file is for its owner alone, and a crash never leaves a part.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        (serde_json::to_vec_pretty(&self.machine.state).map_err(Into::into))
-            .and_then(|json| crate::atomic::write(path, &json))
-            .map_err(|source| Error::Io { path: path.to_owned(), source })
+        self.machine.state.save(path.as_ref())
     }
 
     /// Reads a file that [`save`](Self::save) wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let json = fs::read(path).map_err(|source| Error::Io { path: path.to_owned(), source })?;
-        let saved = serde_json::from_slice(&json).map_err(Error::malformed)?;
-        State::read(S::WORKFLOW, saved).map(Self::from_state)
+        State::load(S::WORKFLOW, path.as_ref()).map(Self::from_state)
     }
 }
 
 impl<S> Serialize for Run<S> {
     fn serialize<T: Serializer>(&self, serializer: T) -> Result<T::Ok, T::Error> {
-        self.machine.state.serialize(serializer)
+        self.machine.state.labelled().serialize(serializer)
     }
 }
 
 impl<'de, S: Steps> Deserialize<'de> for Run<S> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let saved = Value::deserialize(deserializer)?;
-        State::read(S::WORKFLOW, saved).map(Self::from_state).map_err(de::Error::custom)
+        let saved = Map::deserialize(deserializer)?;
+        State::from_labelled(S::WORKFLOW, saved).map(Self::from_state).map_err(de::Error::custom)
     }
 }
 

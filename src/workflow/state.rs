@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::info::{StepInfo, WorkflowInfo};
 use super::{Error, Event};
+use crate::saved::Format;
 
-const VERSION: u64 = 1;
+const FORMAT: Format = Format { name: "agentbind-workflow-run", version: 1 };
 
 /// Where a run stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,7 +56,6 @@ impl fmt::Display for Status {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct State {
-    version: u64,
     workflow: String,
     /// What the run's course depends on, by step. Prompts, limits and permissions may change.
     shape: BTreeMap<String, String>,
@@ -97,7 +97,6 @@ impl State {
     pub fn new(workflow: &WorkflowInfo, input: String) -> Self {
         let start = workflow.steps[workflow.start].id;
         Self {
-            version: VERSION,
             workflow: workflow.id.to_owned(),
             shape: shape(workflow),
             id: format!("{:016x}", RandomState::new().hash_one(SystemTime::now())),
@@ -119,14 +118,40 @@ impl State {
         }
     }
 
-    /// Reads saved state. Every step that the result names is a step of `workflow`.
-    pub fn read(workflow: &WorkflowInfo, saved: Value) -> Result<Self, Error> {
-        match saved.get("version").and_then(Value::as_u64) {
-            Some(VERSION) => {}
-            Some(version) => return Err(Error::UnknownVersion { version }),
-            None => return Err(Error::malformed("it has no `version`")),
+    pub fn save(&self, path: &Path) -> Result<(), Error> {
+        let fields = serde_json::to_value(self).and_then(serde_json::from_value);
+        (fields.map_err(|error| error.to_string()).and_then(|fields| FORMAT.write(path, &fields)))
+            .map_err(|reason| Error::File { path: path.to_owned(), reason })
+    }
+
+    pub fn load(workflow: &WorkflowInfo, path: &Path) -> Result<Self, Error> {
+        let fields = FORMAT.read(path).and_then(|found| Ok(found.ok_or("it is missing or empty")?));
+        let fields = fields.map_err(|reason| Error::File { path: path.to_owned(), reason })?;
+        Self::from_fields(workflow, fields)
+    }
+
+    /// The same value as in a saved file, for a caller who keeps it elsewhere.
+    pub fn labelled(&self) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Labelled<'a> {
+            format: &'a str,
+            version: u64,
+            #[serde(flatten)]
+            state: &'a State,
         }
-        let state: Self = serde_json::from_value(saved).map_err(Error::malformed)?;
+        Labelled { format: FORMAT.name, version: FORMAT.version, state: self }
+    }
+
+    pub fn from_labelled(
+        workflow: &WorkflowInfo,
+        saved: Map<String, Value>,
+    ) -> Result<Self, String> {
+        Self::from_fields(workflow, FORMAT.open(saved)?).map_err(|error| error.to_string())
+    }
+
+    /// Every step that the result names is a step of `workflow`.
+    fn from_fields(workflow: &WorkflowInfo, fields: Map<String, Value>) -> Result<Self, Error> {
+        let state: Self = serde_json::from_value(fields.into()).map_err(Error::malformed)?;
         if let Some(reason) = state.difference_from(workflow) {
             return Err(Error::Changed { reason });
         }

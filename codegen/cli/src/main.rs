@@ -2,9 +2,11 @@
 
 mod check;
 mod completions;
+mod diff;
 mod explain;
 mod failure;
 mod generate;
+mod graph;
 mod init;
 mod lsp;
 mod output;
@@ -36,6 +38,10 @@ enum Command {
     Generate(generate::Arguments),
     /// Print the exact Rust types of a JSON Schema
     Types(types::Arguments),
+    /// List the changes between two versions of manifests, and fail on those that break callers
+    Diff(diff::Arguments),
+    /// Draw recipes and workflows
+    Graph(graph::Arguments),
     /// Make a crate that uses agentbind, or add agentbind to one
     Init(init::Arguments),
     /// Describe a diagnostic, with a wrong and a right example
@@ -53,6 +59,8 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(arguments),
         Command::Generate(arguments) => generate::run(arguments),
         Command::Types(arguments) => types::run(arguments),
+        Command::Diff(arguments) => diff::run(arguments),
+        Command::Graph(arguments) => graph::run(arguments),
         Command::Init(arguments) => init::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Lsp(arguments) => lsp::run(arguments),

@@ -1,11 +1,13 @@
 //! The second stage: documents are held against their schemas, then against each format's rules.
 
+mod agent;
 mod catalog;
 mod context;
 mod recipe;
 pub mod schema;
 pub mod types;
 mod unique;
+mod workflow;
 
 pub use context::Context;
 pub use unique::Unique;
@@ -17,5 +19,6 @@ use crate::model::Project;
 pub fn project(cx: &mut Context<'_>, inputs: &Inputs) -> Project {
     let (catalogs, toolboxes) = catalog::catalogs(cx, inputs);
     let recipes = recipe::recipes(cx, inputs, &toolboxes);
-    Project { recipes, catalogs, types: types::check(cx, inputs) }
+    let (agents, workflows) = (agent::agents(cx, inputs), workflow::workflows(cx, inputs));
+    Project { agents, workflows, recipes, catalogs, types: types::check(cx, inputs) }
 }

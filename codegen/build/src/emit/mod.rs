@@ -1,14 +1,18 @@
 //! The last stage: the model becomes Rust source. It cannot fail, and reads no file.
 
+mod agents;
 mod fields;
 mod memo;
 mod recipes;
+mod registry;
 mod spacing;
 mod step_enum;
 mod tools;
 pub mod types;
+mod workflows;
 
 pub use memo::{Memo, NoMemo};
+pub use step_enum::step_variant;
 
 use crate::model::Project;
 use crate::pipeline::Options;
@@ -23,10 +27,13 @@ pub fn bindings(project: &Project, options: &Options) -> String {
 /// The same, taking from `memo` the modules that it has kept.
 pub fn bindings_with(project: &Project, options: &Options, memo: &mut dyn Memo) -> String {
     let mut source = String::from(HEADER);
+    source += &agents::all(&project.agents, options);
     source += &recipes::all(&project.recipes, options, memo);
     source += &tools::all(&project.catalogs, options, memo);
     let types = types::modules(&project.types, options);
     source += &top_module("types", "The exact types of each JSON Schema.", &types);
+    source += &workflows::all(&project.workflows);
+    source += &registry::all(project);
     source
 }
 

@@ -1,18 +1,26 @@
 //! What the checks hand on: manifests with references bound and Rust names chosen.
 
+mod agent;
 mod catalog;
 mod recipe;
 mod shape;
 mod types;
+mod workflow;
 
+pub use agent::{Agent, Response};
 pub use catalog::{Catalog, Placement, RequestPart, Tool};
 pub use recipe::{Caller, Edition, Mapping, Parameter, Recipe, Step};
 pub use shape::{Case, Kinds, Shape};
 pub use types::Types;
+pub use workflow::{Grants, Workflow, WorkflowStep};
 
 /// Everything that a set of manifests declares, in the order of their paths.
 #[derive(Default)]
 pub struct Project {
+    /// The Twenty agents.
+    pub agents: Vec<Agent>,
+    /// The Pi workflows.
+    pub workflows: Vec<Workflow>,
     /// The selected recipes of all files.
     pub recipes: Vec<Recipe>,
     /// The tool lists and OpenAPI documents, with their overrides.

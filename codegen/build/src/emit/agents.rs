@@ -1,0 +1,119 @@
+//! `agents::<name>`: what the manifest says, and the type of a reply.
+
+use agentbind::__private::{json_constant, schemas};
+use agentbind_schema::{Mode, Module, Resolver, docs, names, print};
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::fields::{Fields, json_literal};
+use super::top_module;
+use crate::model::{Agent, Response};
+use crate::pipeline::Options;
+
+/// `ModelId`, and a module for each agent.
+pub fn all(agents: &[Agent], &Options { json_schema, .. }: &Options) -> String {
+    if agents.is_empty() {
+        return String::new();
+    }
+    let modules = agents.iter().map(|agent| module(agent, json_schema));
+    let items: String = std::iter::once(model_id(json_schema)).chain(modules).map(print).collect();
+    top_module("agents", "A module for each agent.", &items)
+}
+
+/// The same enum as in `agentbind::manifest`, which generated code cannot count on.
+fn model_id(json_schema: bool) -> TokenStream {
+    let format = json_constant(schemas::AGENT);
+    let schema = Resolver::new(&format).schema("/properties/modelId");
+    let mut module = Module::new().json_schema(json_schema);
+    module.add("ModelId", &schema.expect("the agent format has `modelId`"), Mode::Exact);
+    module.tokens()
+}
+
+fn module(agent: &Agent, json_schema: bool) -> TokenStream {
+    let manifest = &agent.manifest;
+    let (name, label, prompt) = (agent.name(), manifest.label.as_str(), manifest.prompt.as_str());
+    let identifier = manifest.universal_identifier.as_str();
+    let description = manifest.description.as_ref().map(|text| text.as_str());
+    let icon = manifest.icon.as_ref().map(|text| text.as_str());
+    let model = names::pascal(manifest.model_id.as_str());
+    let info = Fields::of(quote!(::agentbind::agent::AgentInfo))
+        .set("universal_identifier", quote!(UNIVERSAL_IDENTIFIER))
+        .set("name", quote!(NAME))
+        .set("label", quote!(LABEL))
+        .set("description", quote!(DESCRIPTION))
+        .set("icon", quote!(ICON))
+        .set("prompt", quote!(PROMPT))
+        .set("model_id", manifest.model_id.as_str())
+        .some("response_schema", agent.response.as_ref().map(|_| quote!(RESPONSE_SCHEMA)))
+        .finish();
+
+    let module = names::snake(name);
+    let docs = docs(&description.map_or(label.to_owned(), |text| format!("{label}\n\n{text}")));
+    let [description, icon] =
+        [description, icon].map(|text| text.map_or(quote!(None), |text| quote!(Some(#text))));
+    let response = agent.response.as_ref().map_or_else(prose, |json| typed(json, json_schema));
+    quote! {
+        #docs
+        #[allow(clippy::module_inception)]
+        pub mod #module {
+            /// The agent's `universalIdentifier`, which is also its `standardId`.
+            pub const UNIVERSAL_IDENTIFIER: &str = #identifier;
+            /// Its name in code.
+            pub const NAME: &str = #name;
+            /// Its name for people.
+            pub const LABEL: &str = #label;
+            /// What it does.
+            pub const DESCRIPTION: ::std::option::Option<&str> = #description;
+            /// An emoji, or the name of an icon.
+            pub const ICON: ::std::option::Option<&str> = #icon;
+            /// Its system prompt.
+            pub const PROMPT: &str = #prompt;
+            /// The model that it runs on.
+            pub const MODEL_ID: super::ModelId = super::ModelId::#model;
+            /// All that the manifest says of it.
+            #[allow(clippy::needless_update)]
+            pub static AGENT: ::agentbind::agent::AgentInfo = #info;
+
+            #response
+        }
+    }
+}
+
+fn prose() -> TokenStream {
+    quote! {
+        /// The agent replies in prose.
+        pub type Response = String;
+
+        /// Takes a model's reply as it is. This never fails for an agent that replies in prose.
+        pub fn parse(reply: &str) -> Result<Response, ::agentbind::agent::ReplyError> {
+            Ok(reply.to_owned())
+        }
+    }
+}
+
+fn typed(Response { schema, for_model }: &Response, json_schema: bool) -> TokenStream {
+    let mut types = Module::new().json_schema(json_schema);
+    types.add("Response", schema, Mode::Exact);
+    let types = types.tokens();
+    let written = json_literal(for_model);
+    let canonical = (schema.as_value() != for_model).then(|| json_literal(schema.as_value()));
+    let canonical = canonical.map_or(quote!(RESPONSE_SCHEMA), |json| quote!(#json));
+    quote! {
+        /// The JSON Schema of a reply, as JSON text.
+        pub const RESPONSE_SCHEMA: &str = #written;
+
+        /// The JSON Schema of a reply, to send to a model as its response format.
+        pub fn response_schema() -> ::agentbind::exact::Value {
+            ::agentbind::__private::json_constant(RESPONSE_SCHEMA)
+        }
+
+        /// Reads a model's reply: bare JSON, JSON in a code fence, or JSON amid prose.
+        ///
+        /// The text of the error is meant to be sent to the model for another try.
+        pub fn parse(reply: &str) -> ::std::result::Result<Response, ::agentbind::agent::ReplyError> {
+            ::agentbind::__private::parse_reply(reply, #canonical)
+        }
+
+        #types
+    }
+}

@@ -1,0 +1,150 @@
+//! `workflows::<id>`: the steps, their outcomes, and the trait that implements them.
+
+mod handler;
+mod info;
+
+use agentbind::workflow::{Outcome, Target};
+use agentbind_schema::{docs, names, print};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use super::step_enum::{step_enum, step_variant};
+use super::top_module;
+use crate::model::{Workflow, WorkflowStep};
+
+/// A module for each workflow.
+pub fn all(workflows: &[Workflow]) -> String {
+    let modules: String = workflows.iter().map(|workflow| print(module(workflow))).collect();
+    top_module("workflows", "A module for each workflow.", &modules)
+}
+
+fn module(workflow: &Workflow) -> TokenStream {
+    let name = names::snake(workflow.id());
+    let docs = docs(&workflow.manifest.description);
+    let constants = info::constants(workflow);
+    let steps = steps(workflow);
+    let handler = handler::handler(workflow);
+    let modules = workflow.steps.iter().map(|step| step_module(workflow, step));
+    quote! {
+        #docs
+        #[allow(clippy::module_inception)]
+        pub mod #name {
+            use ::agentbind::__private::{Bash, Dispatch, Steps};
+            use ::agentbind::workflow::{Gate, Heading, Permissions, StepInfo, WorkflowInfo};
+            pub use ::agentbind::workflow::{
+                Context, Outcome, Report, Review, Status, Target, Verdict,
+            };
+
+            #constants
+
+            /// A run of this workflow. Make one with `Run::new`, and `drive` it with a [`Handler`].
+            pub type Run = ::agentbind::workflow::Run<Step>;
+
+            #steps
+            #handler
+            #(#modules)*
+        }
+    }
+}
+
+fn step_docs(step: &WorkflowStep) -> TokenStream {
+    match &step.manifest.title {
+        Some(title) => docs(title),
+        None => own_docs(&format!("The step `{}`.", step.id)),
+    }
+}
+
+/// A line of Markdown of our own. It may hold ids, which have no character with a meaning there.
+fn own_docs(line: &str) -> TokenStream {
+    let line = format!(" {line}");
+    quote!(#[doc = #line])
+}
+
+fn steps(workflow: &Workflow) -> TokenStream {
+    let steps: Vec<_> = workflow.steps.iter().map(|step| (&*step.id, step_docs(step))).collect();
+    let methods = quote! {
+        /// All that the manifest says of it.
+        pub const fn info(self) -> &'static StepInfo {
+            &WORKFLOW.steps[self as usize]
+        }
+
+        /// What it may do.
+        pub const fn permissions(self) -> &'static Permissions {
+            &self.info().permissions
+        }
+
+        /// Where an outcome leads, if the step has it.
+        pub fn target(self, outcome: Outcome) -> Option<Target<Self>> {
+            Some(self.info().target(outcome)?.map(Self::at))
+        }
+    };
+    let steps = step_enum(own_docs("The steps of the workflow."), &steps, methods);
+    quote! {
+        #steps
+
+        impl Steps for Step {
+            const WORKFLOW: &'static WorkflowInfo = &WORKFLOW;
+
+            fn at(index: usize) -> Self {
+                Self::ALL[index]
+            }
+        }
+    }
+}
+
+fn outcome_variant(outcome: Outcome) -> Ident {
+    names::pascal(outcome.as_str())
+}
+
+/// The expression of a target, with `step` for the step at an index.
+fn target(target: Target<usize>, step: impl FnOnce(usize) -> TokenStream) -> TokenStream {
+    match target.map(step) {
+        Target::Step(step) => quote!(Target::Step(#step)),
+        Target::Pause => quote!(Target::Pause),
+        Target::Done => quote!(Target::Done),
+    }
+}
+
+fn step_module(workflow: &Workflow, step: &WorkflowStep) -> TokenStream {
+    let (name, docs, prompt) = (names::snake(&step.id), step_docs(step), &step.prompt);
+    let variants: Vec<_> =
+        step.transitions.iter().map(|(name, _)| outcome_variant(*name)).collect();
+    let variant_docs = step.transitions.iter().map(|&(outcome, to)| {
+        let is_gated = outcome == Outcome::Ready && step.manifest.gate.is_some();
+        let condition = if is_gated { ", once the gate approves the artifact" } else { "" };
+        own_docs(&format!("Leads to `{}`{condition}.", workflow.spell(to)))
+    });
+    let targets = step.transitions.iter().map(|&(_, to)| {
+        target(to, |index| {
+            let variant = step_variant(&workflow.steps[index].id);
+            quote!(Step::#variant)
+        })
+    });
+    quote! {
+        #docs
+        pub mod #name {
+            use super::{Step, Target};
+            use ::agentbind::workflow::Prompt;
+
+            /// The step's prompt file.
+            pub const PROMPT: Prompt = Prompt::declare(#prompt);
+
+            /// The ways in which the step can end.
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+            pub enum Outcome {
+                #(#variant_docs #variants,)*
+            }
+
+            impl Outcome {
+                /// Where it leads.
+                pub const fn target(self) -> Target<Step> {
+                    match self {
+                        #(Self::#variants => #targets,)*
+                    }
+                }
+            }
+
+            ::agentbind::__private::step_outcome!(#(#variants),*);
+        }
+    }
+}

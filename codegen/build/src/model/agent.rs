@@ -1,0 +1,34 @@
+//! An agent with its response schema resolved.
+
+use std::path::PathBuf;
+
+use agentbind::manifest;
+use agentbind_schema::Schema;
+use serde_json::Value;
+
+/// One agent file.
+#[derive(Clone, Debug)]
+pub struct Agent {
+    /// The file.
+    pub file: PathBuf,
+    /// The agent as it is written.
+    pub manifest: manifest::Agent,
+    /// What it replies with. `None` if that is prose.
+    pub response: Option<Response>,
+}
+
+/// The schema of an agent's replies.
+#[derive(Clone, Debug)]
+pub struct Response {
+    /// The schema that replies are held against.
+    pub schema: Schema,
+    /// The schema to send to a model: as it is written, unless it refers to other files.
+    pub for_model: Value,
+}
+
+impl Agent {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.manifest.name
+    }
+}

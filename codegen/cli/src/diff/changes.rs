@@ -1,0 +1,147 @@
+//! The list of changes, and the comparisons that every kind of manifest needs.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
+
+use agentbind::exact::{self, Exact};
+use agentbind_build::internal::diagnostic::quoted;
+
+/// What a change means to those who use the bindings.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Impact {
+    /// Code that worked may no longer compile or run
+    #[value(hide = true)]
+    Breaking,
+    /// A run may cost more
+    Cost,
+    /// A run may do more
+    Permissions,
+    /// Any other change
+    Compatible,
+}
+
+impl Impact {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Breaking => "breaking",
+            Self::Cost => "cost",
+            Self::Permissions => "permissions",
+            Self::Compatible => "compatible",
+        }
+    }
+
+    /// This impact if the condition holds, and otherwise none to speak of.
+    pub fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::Compatible }
+    }
+}
+
+pub struct Change {
+    pub impact: Impact,
+    pub subject: String,
+    pub message: String,
+}
+
+/// Adds changes about one subject to a list.
+pub struct Changes<'a> {
+    list: &'a mut Vec<Change>,
+    subject: String,
+}
+
+impl<'a> Changes<'a> {
+    pub fn new(list: &'a mut Vec<Change>) -> Self {
+        Self { list, subject: String::new() }
+    }
+
+    /// The same list, for a part of the subject.
+    pub fn within(&mut self, part: &str) -> Changes<'_> {
+        let separator = if self.subject.is_empty() { "" } else { ", " };
+        Changes { subject: format!("{}{separator}{part}", self.subject), list: self.list }
+    }
+
+    pub fn add(&mut self, impact: Impact, message: impl Into<String>) {
+        self.list.push(Change { impact, subject: self.subject.clone(), message: message.into() });
+    }
+
+    pub fn breaking(&mut self, message: impl Into<String>) {
+        self.add(Impact::Breaking, message);
+    }
+
+    pub fn compatible(&mut self, message: impl Into<String>) {
+        self.add(Impact::Compatible, message);
+    }
+
+    /// Pairs things by name. One that is gone breaks callers. `compare` gets each of the others,
+    /// with its old self if it had one.
+    pub fn each<T>(
+        &mut self,
+        noun: &str,
+        [old, new]: [&[T]; 2],
+        name: impl Fn(&T) -> &str,
+        mut compare: impl FnMut(&mut Changes<'_>, Option<&T>, &T),
+    ) {
+        let subject = |item| format!("{noun} {}", quoted(name(item)));
+        let kept: HashSet<_> = new.iter().map(&name).collect();
+        for item in old.iter().filter(|item| !kept.contains(name(item))) {
+            self.within(&subject(item)).breaking("removed");
+        }
+        let before: HashMap<_, _> = old.iter().map(|item| (name(item), item)).collect();
+        for item in new {
+            compare(&mut self.within(&subject(item)), before.get(name(item)).copied(), item);
+        }
+    }
+
+    /// Reports if the steps that both have are in another order, as `Step::ALL` then is.
+    pub fn order<'s>(
+        &mut self,
+        old: impl Iterator<Item = &'s str> + Clone,
+        new: impl Iterator<Item = &'s str> + Clone,
+    ) {
+        let (before, after): (HashSet<_>, HashSet<_>) =
+            (old.clone().collect(), new.clone().collect());
+        if old.filter(|id| after.contains(id)).ne(new.filter(|id| before.contains(id))) {
+            self.compatible("the steps are in another order");
+        }
+    }
+
+    /// Reports a setting, if it differs.
+    pub fn setting(&mut self, impact: Impact, name: &str, old: impl Display, new: impl Display) {
+        let (old, new) = (old.to_string(), new.to_string());
+        if old != new {
+            self.add(impact, format!("`{name}` was {} and is now {}", quoted(&old), quoted(&new)));
+        }
+    }
+
+    /// Reports a limit that differs, with `impacts` for one that fell and one that rose.
+    pub fn limit<T: PartialOrd + Display>(
+        &mut self,
+        [fell, rose]: [Impact; 2],
+        name: &str,
+        [old, new]: [Option<T>; 2],
+    ) {
+        match (old, new) {
+            (Some(old), Some(new)) => {
+                self.setting(if new > old { rose } else { fell }, name, old, new);
+            }
+            (Some(old), None) => {
+                self.add(rose, format!("`{name}` was `{old}` and is now unlimited"))
+            }
+            (None, Some(new)) => {
+                self.add(fell, format!("`{name}` was unlimited and is now `{new}`"))
+            }
+            (None, None) => {}
+        }
+    }
+
+    /// Names each property that differs and is not among `judged`. Values may be long, or secret.
+    pub fn rest<T: Exact>(&mut self, old: &T, new: &T, judged: &[&str]) {
+        let (old, new) = (exact::to_value(old), exact::to_value(new));
+        let (Some(before), Some(after)) = (old.as_object(), new.as_object()) else { return };
+        let added = after.keys().filter(|key| !before.contains_key(*key));
+        for key in before.keys().chain(added).filter(|key| !judged.contains(&key.as_str())) {
+            if key != "$schema" && !exact::equal(&old[key], &new[key]) {
+                self.compatible(format!("{} changed", quoted(key)));
+            }
+        }
+    }
+}

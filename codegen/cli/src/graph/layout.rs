@@ -1,0 +1,232 @@
+//! Places a directed graph in rows, top to bottom, so that nothing overlaps.
+//!
+//! Nodes take the even rows. An edge holds a slot in each row that it crosses, and its label sits in
+//! the first of these, so edges and labels are kept apart just as nodes are.
+
+const COLUMN_GAP: f64 = 26.0;
+const ROW_GAP: f64 = 24.0;
+const SWEEPS: usize = 8;
+/// How hard an upward link pulls, beside a downward one: it gives way to keep the main line straight.
+const UPWARD_WEIGHT: f64 = 0.001;
+
+/// The room that something needs around its centre line.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    pub left: f64,
+    pub right: f64,
+    pub height: f64,
+}
+
+/// An edge between two different nodes.
+pub struct Link {
+    pub from: usize,
+    pub to: usize,
+    pub label: Extent,
+}
+
+/// Where a node, or an edge on its way, lies in a row.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub x: f64,
+    pub top: f64,
+    pub bottom: f64,
+}
+
+impl Place {
+    pub fn y(self) -> f64 {
+        (self.top + self.bottom) / 2.0
+    }
+}
+
+pub struct Layout {
+    pub nodes: Vec<Place>,
+    /// For each link, its place in each row between its ends, from the upper end down.
+    pub links: Vec<Vec<Place>>,
+    pub width: f64,
+    pub height: f64,
+}
+
+#[derive(Default)]
+struct Slot {
+    extent: Extent,
+    row: usize,
+    x: f64,
+    weight: f64,
+    above: Vec<usize>,
+    below: Vec<usize>,
+}
+
+/// Links that close a cycle, as seen from the earliest nodes, point upwards.
+pub fn layout(nodes: &[Extent], links: &[Link]) -> Layout {
+    let ranks = ranks(nodes.len(), links);
+    let mut slots: Vec<_> = (nodes.iter().zip(&ranks))
+        .map(|(&extent, rank)| Slot { extent, row: rank * 2, weight: 1.0, ..Slot::default() })
+        .collect();
+    let chains: Vec<_> = links.iter().map(|link| add_chain(&mut slots, link)).collect();
+
+    let mut rows = vec![Vec::new(); slots.iter().map(|slot| slot.row + 1).max().unwrap_or(0)];
+    for (index, slot) in slots.iter().enumerate() {
+        rows[slot.row].push(index);
+    }
+    arrange(&mut slots, &mut rows);
+
+    let left = slots.iter().map(|slot| slot.x - slot.extent.left).fold(f64::MAX, f64::min);
+    let width = slots.iter().map(|slot| slot.x + slot.extent.right - left).fold(0.0, f64::max);
+    let mut bands = Vec::new();
+    let mut top = 0.0;
+    for row in &rows {
+        let height = row.iter().map(|&slot| slots[slot].extent.height).fold(0.0, f64::max);
+        bands.push((top, top + height));
+        top += height + ROW_GAP;
+    }
+    let place = |slot: &Slot| {
+        let (top, bottom) = bands[slot.row];
+        Place { x: slot.x - left, top, bottom }
+    };
+    Layout {
+        nodes: slots[..nodes.len()].iter().map(place).collect(),
+        links: chains.into_iter().map(|chain| slots[chain].iter().map(place).collect()).collect(),
+        width,
+        height: bands.last().map_or(0.0, |band| band.1),
+    }
+}
+
+/// For each node, the length of the longest way to it that closes no cycle.
+fn ranks(count: usize, links: &[Link]) -> Vec<usize> {
+    let mut targets = vec![Vec::new(); count];
+    for link in links {
+        targets[link.from].push(link.to);
+    }
+    // In a depth-first search, a node finishes after its targets, but for those that close a cycle.
+    let mut finished = Vec::with_capacity(count);
+    let mut seen = vec![false; count];
+    for root in 0..count {
+        let mut stack = Vec::new();
+        if !std::mem::replace(&mut seen[root], true) {
+            stack.push((root, targets[root].iter()));
+        }
+        while let Some((node, rest)) = stack.last_mut() {
+            match rest.find(|&&target| !seen[target]) {
+                Some(&target) => {
+                    seen[target] = true;
+                    stack.push((target, targets[target].iter()));
+                }
+                None => {
+                    finished.push(*node);
+                    stack.pop();
+                }
+            }
+        }
+    }
+    let mut ranks = vec![0; count];
+    let mut ranked = vec![false; count];
+    for &node in finished.iter().rev() {
+        ranked[node] = true;
+        for &target in targets[node].iter().filter(|&&target| !ranked[target]) {
+            ranks[target] = ranks[target].max(ranks[node] + 1);
+        }
+    }
+    ranks
+}
+
+/// Adds a slot for each row that the link crosses, and returns them.
+fn add_chain(slots: &mut Vec<Slot>, link: &Link) -> std::ops::Range<usize> {
+    let mut ends = [link.from, link.to];
+    ends.sort_by_key(|&end| slots[end].row);
+    let [mut upper, lower] = ends;
+    let weight = if upper == link.from { 1.0 } else { UPWARD_WEIGHT };
+    let first = slots.len();
+    for row in slots[upper].row + 1..slots[lower].row {
+        let index = slots.len();
+        let extent = if index == first { link.label } else { Extent::default() };
+        slots.push(Slot { extent, row, weight, above: vec![upper], ..Slot::default() });
+        slots[upper].below.push(index);
+        upper = index;
+    }
+    slots[upper].below.push(lower);
+    slots[lower].above.push(upper);
+    first..slots.len()
+}
+
+/// Sweeps down and up, moving each slot towards its neighbours in the row before.
+fn arrange(slots: &mut [Slot], rows: &mut [Vec<usize>]) {
+    for sweep in 0..=SWEEPS {
+        let downwards = sweep % 2 == 0;
+        for step in 0..rows.len() {
+            let index = if downwards { step } else { rows.len() - 1 - step };
+            let mut wishes: Vec<_> = (rows[index].iter())
+                .map(|&slot| (slot, wish(slots, &slots[slot], downwards)))
+                .collect();
+            wishes.sort_by(|a, b| a.1.total_cmp(&b.1));
+            rows[index] = wishes.iter().map(|(slot, _)| *slot).collect();
+            spread(slots, &wishes);
+        }
+    }
+}
+
+fn wish(slots: &[Slot], slot: &Slot, downwards: bool) -> f64 {
+    let neighbours = if downwards { &slot.above } else { &slot.below };
+    let pulling =
+        neighbours.iter().map(|&index| &slots[index]).filter(|it| it.weight >= slot.weight);
+    match pulling.clone().count() {
+        0 => slot.x,
+        count => pulling.map(|neighbour| neighbour.x).sum::<f64>() / count as f64,
+    }
+}
+
+/// Puts a row's slots as near to their wishes as they can be, in order and apart. Slots that would
+/// overlap are pooled into a block, which sits at the weighted mean of their wishes.
+fn spread(slots: &mut [Slot], wishes: &[(usize, f64)]) {
+    let mut offsets = Vec::with_capacity(wishes.len());
+    let mut blocks: Vec<(f64, f64, usize)> = Vec::new();
+    let mut edge = 0.0;
+    for &(slot, wish) in wishes {
+        let offset = edge + slots[slot].extent.left;
+        edge = offset + slots[slot].extent.right + COLUMN_GAP;
+        offsets.push(offset);
+        let (mut shift, mut weight, mut count) = (wish - offset, slots[slot].weight, 1);
+        while let Some((earlier, its_weight, size)) = blocks.pop_if(|block| block.0 > shift) {
+            shift = (earlier * its_weight + shift * weight) / (its_weight + weight);
+            (weight, count) = (weight + its_weight, count + size);
+        }
+        blocks.push((shift, weight, count));
+    }
+    let shifts = blocks.into_iter().flat_map(|(shift, _, count)| std::iter::repeat_n(shift, count));
+    for ((&(slot, _), offset), shift) in wishes.iter().zip(offsets).zip(shifts) {
+        slots[slot].x = offset + shift;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_overlaps_in_any_graph_of_four_nodes() {
+        let node = Extent { left: 30.0, right: 70.0, height: 40.0 };
+        let label = Extent { left: 50.0, right: 50.0, height: 14.0 };
+        let pairs: Vec<_> =
+            (0..16).map(|n| (n / 4, n % 4)).filter(|(from, to)| from != to).collect();
+        for chosen in 0..1 << pairs.len() {
+            let links: Vec<_> = (pairs.iter().enumerate())
+                .filter(|(bit, _)| chosen >> bit & 1 == 1)
+                .map(|(_, &(from, to))| Link { from, to, label })
+                .collect();
+            let layout = layout(&[node; 4], &links);
+
+            let mut placed: Vec<_> = layout.nodes.iter().map(|&place| (place, node)).collect();
+            for chain in &layout.links {
+                placed.push((chain[0], label));
+                placed.extend(chain[1..].iter().map(|&place| (place, Extent::default())));
+            }
+            for (index, (a, a_size)) in placed.iter().enumerate() {
+                assert!(a.x - a_size.left > -0.01 && a.x + a_size.right < layout.width + 0.01);
+                for (b, b_size) in &placed[..index] {
+                    let apart = a.x + a_size.right < b.x - b_size.left
+                        || b.x + b_size.right < a.x - a_size.left;
+                    assert!(apart || a.bottom < b.top || b.bottom < a.top, "graph {chosen}");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! `agentbind graph`: the model becomes diagrams, and a diagram becomes any of three formats.
+
+mod diagram;
+mod dot;
+mod layout;
+mod mermaid;
+mod subjects;
+mod svg;
+
+use std::path::PathBuf;
+
+use agentbind_build::internal::Options;
+use agentbind_build::internal::diagnostic::{listed, quoted};
+
+use crate::failure::{Failure, Outcome};
+use crate::{output, project};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A recipes or workflow file, or a folder of manifests
+    path: PathBuf,
+
+    /// The format to print
+    #[arg(long, value_enum, default_value_t = Format::Mermaid)]
+    format: Format,
+
+    /// Draw only the recipe or workflow with this id (may be repeated)
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    only: Vec<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// A flowchart for Markdown, which GitHub and GitLab draw
+    Mermaid,
+    /// A graph for Graphviz
+    Dot,
+    /// A finished picture
+    Svg,
+}
+
+pub fn run(Arguments { path, format, only }: Arguments) -> Outcome {
+    let project = project::load(&path, &Options::default())?.project;
+    let recipes = project.recipes.iter().map(|recipe| (recipe.id(), subjects::recipe(recipe)));
+    let workflows = project.workflows.iter().map(|flow| (flow.id(), subjects::workflow(flow)));
+    let all: Vec<_> = recipes.chain(workflows).collect();
+    if all.is_empty() {
+        return Err(Failure::input(format!("`{}` has no recipe or workflow", path.display())));
+    }
+    if let Some(unknown) = only.iter().find(|wanted| all.iter().all(|(id, _)| id != wanted)) {
+        let (unknown, known) = (quoted(unknown), listed(all.iter().map(|(id, _)| id)));
+        return Err(Failure::usage(format!("no recipe or workflow {unknown}; there are {known}")));
+    }
+    let is_wanted = |id| only.is_empty() || only.iter().any(|wanted| wanted == id);
+    let diagrams: Vec<_> = all.into_iter().filter(|(id, _)| is_wanted(*id)).map(|x| x.1).collect();
+
+    let write = match format {
+        Format::Mermaid => mermaid::write,
+        Format::Dot => dot::write,
+        Format::Svg => svg::write,
+    };
+    let mut text = String::new();
+    write(&mut text, &diagrams).map_err(Failure::input)?;
+    output::print(&text)
+}

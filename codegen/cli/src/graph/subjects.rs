@@ -1,0 +1,94 @@
+//! What a picture shows of a recipe and of a workflow.
+
+use agentbind::workflow::{Outcome, Target};
+use agentbind_build::internal::model::{Caller, Recipe, Step, Workflow, WorkflowStep};
+
+use super::diagram::{Diagram, Edge, Line, Node, NodeKind};
+
+/// Steps, with an edge from each dependency that is labelled with the data that flows.
+pub fn recipe(recipe: &Recipe) -> Diagram {
+    let mut edges = Vec::new();
+    for (to, step) in recipe.steps.iter().enumerate() {
+        for &from in &step.depends_on {
+            let label: Vec<_> = (step.mappings.iter().filter(|mapping| mapping.source == from))
+                .map(|mapping| {
+                    let path = &mapping.path[recipe.steps[from].id().len()..];
+                    let path = path.strip_prefix('.').unwrap_or(path);
+                    let path = if path.is_empty() { "result" } else { path };
+                    Line::new(format!("{path} → {}", mapping.parameter))
+                })
+                .collect();
+            edges.push(Edge { from, to, dashed: label.is_empty(), label });
+        }
+    }
+    let tier = recipe.manifest.required_tier.as_str();
+    let title = Line::new(format!("recipe {} (tier: {tier})", recipe.id()));
+    Diagram { title, nodes: recipe.steps.iter().map(recipe_step).collect(), edges }
+}
+
+fn recipe_step(step: &Step) -> Node {
+    let manifest = &step.manifest;
+    let mut lines = vec![
+        Line::new(step.id()),
+        Line::new(format!("{} ({})", manifest.tool, manifest.transport.as_str())),
+    ];
+    if let Caller::Listed(parameters) = &step.caller {
+        let required = parameters.iter().filter(|parameter| parameter.required);
+        let names: Vec<_> = required.map(|parameter| parameter.name.as_str()).collect();
+        lines
+            .extend((!names.is_empty()).then(|| Line::new(format!("input: {}", names.join(", ")))));
+    }
+    let (kind, cost) = match manifest.external_call.as_str() {
+        "byo_key" => (NodeKind::Paid, Some("paid: byo_key")),
+        "none" => (NodeKind::Step, None),
+        other => (NodeKind::Step, Some(other)),
+    };
+    lines.extend(cost.map(Line::new));
+    Node { lines, kind }
+}
+
+/// Steps between `start` and `$done`, with an edge for each target that is labelled with outcomes.
+pub fn workflow(workflow: &Workflow) -> Diagram {
+    let mark = |name, kind| Node { lines: vec![Line::new(name)], kind };
+    let mut nodes = vec![mark("start", NodeKind::Terminal)];
+    nodes.extend(workflow.steps.iter().map(workflow_step));
+    let done = nodes.len();
+    nodes.push(mark("$done", NodeKind::Terminal));
+    let pause = nodes.len();
+
+    let mut edges = vec![Edge { from: 0, to: 1 + workflow.start, label: vec![], dashed: false }];
+    for (index, step) in workflow.steps.iter().enumerate() {
+        // With `ready` first, the layout takes it as the way forward.
+        let mut transitions = step.transitions.clone();
+        transitions.sort_by_key(|(outcome, _)| *outcome);
+        while let Some(&(first, target)) = transitions.first() {
+            let same = transitions.extract_if(.., |(_, to)| *to == target);
+            let outcomes: Vec<_> = same.map(|(outcome, _)| outcome.as_str()).collect();
+            let to = match target {
+                Target::Step(step) => 1 + step,
+                Target::Done => done,
+                Target::Pause => pause,
+            };
+            let label = vec![Line::new(outcomes.join(", "))];
+            edges.push(Edge { from: 1 + index, to, label, dashed: first != Outcome::Ready });
+        }
+    }
+    if edges.iter().any(|edge| edge.to == pause) {
+        nodes.push(mark("$pause", NodeKind::Pause));
+    }
+    Diagram { title: Line::new(format!("workflow {}", workflow.id())), nodes, edges }
+}
+
+fn workflow_step(step: &WorkflowStep) -> Node {
+    let is_gated = step.manifest.gate.is_some();
+    let traits = [
+        (is_gated, "gate"),
+        (step.manifest.workspace.is_some(), "workspace"),
+        (step.grants.commands.is_none(), "unrestricted bash"),
+    ];
+    let traits: Vec<_> = traits.iter().filter(|(has, _)| *has).map(|(_, name)| *name).collect();
+    let mut lines = vec![Line::new(&step.id)];
+    lines.extend(step.manifest.title.as_ref().map(|title| Line::new(title.as_str())));
+    lines.extend((!traits.is_empty()).then(|| Line::new(format!("[{}]", traits.join(", ")))));
+    Node { lines, kind: if is_gated { NodeKind::Gated } else { NodeKind::Step } }
+}

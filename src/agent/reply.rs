@@ -1,0 +1,141 @@
+//! Reads a model's reply as the exact type of an agent's response.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use super::candidates::candidates;
+use crate::__private::Validator;
+use crate::exact::{self, Exact};
+
+/// A reply can break one rule thousands of times, and the error goes into a prompt.
+const MAX_PROBLEMS: usize = 20;
+
+/// Why a reply is not a response. Its text is meant to be sent to the model for another try.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ReplyError {
+    kind: ReplyErrorKind,
+    problems: Vec<String>,
+}
+
+/// What is wrong with a reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ReplyErrorKind {
+    /// It holds no JSON.
+    NoJson,
+    /// Its JSON is never closed, as when a model runs out of tokens.
+    CutOff,
+    /// Its JSON does not parse.
+    Syntax,
+    /// Its JSON is refused by the response schema.
+    Schema,
+    /// It holds several different values that the response schema accepts.
+    Ambiguous,
+}
+
+impl ReplyError {
+    fn new(kind: ReplyErrorKind) -> Self {
+        Self { kind, problems: Vec::new() }
+    }
+
+    /// What is wrong with the reply.
+    pub fn kind(&self) -> ReplyErrorKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for ReplyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.kind {
+            ReplyErrorKind::NoJson => "The reply holds no JSON.",
+            ReplyErrorKind::CutOff => "The JSON in the reply ends before it is closed.",
+            ReplyErrorKind::Syntax => "The JSON in the reply does not parse:",
+            ReplyErrorKind::Schema => "The JSON in the reply does not match the response schema:",
+            ReplyErrorKind::Ambiguous => "The reply holds more than one answer.",
+        })?;
+        for problem in self.problems.iter().take(MAX_PROBLEMS) {
+            write!(f, "\n- {problem}")?;
+        }
+        if self.problems.len() > MAX_PROBLEMS {
+            write!(f, "\n- and {} more", self.problems.len() - MAX_PROBLEMS)?;
+        }
+        f.write_str("\nReply with one JSON value that matches the schema, and nothing else.")
+    }
+}
+
+impl std::error::Error for ReplyError {}
+
+/// The one value in `reply` that `T` accepts. `schema` is the canonical schema of `T`.
+pub fn parse_reply<T: Exact>(reply: &str, schema: &str) -> Result<T, ReplyError> {
+    let mut response = None;
+    find_answer(reply, schema, &mut |json| {
+        response = Some(exact::from_str(json)?);
+        Ok(())
+    })?;
+    response.ok_or(ReplyError::new(ReplyErrorKind::NoJson))
+}
+
+/// Offers each candidate to `accept`, and fails unless it takes exactly one value.
+fn find_answer(
+    reply: &str,
+    schema: &str,
+    accept: &mut dyn FnMut(&str) -> Result<(), exact::Error>,
+) -> Result<(), ReplyError> {
+    let mut answer: Option<Value> = None;
+    // Of the refused candidates, the longest is the likeliest to be meant as the answer.
+    let mut longest: Option<(String, exact::Error)> = None;
+    for candidate in candidates(reply) {
+        // What came before may be only an example.
+        if candidate.cut_off {
+            return Err(ReplyError::new(ReplyErrorKind::CutOff));
+        }
+        if let Err(error) = accept(&candidate.text) {
+            if longest.as_ref().is_none_or(|(text, _)| text.len() <= candidate.text.len()) {
+                longest = Some((candidate.text, error));
+            }
+            continue;
+        }
+        let value = serde_json::from_str(&candidate.text).unwrap_or_default();
+        if answer.is_some_and(|earlier| !exact::equal(&earlier, &value)) {
+            return Err(ReplyError::new(ReplyErrorKind::Ambiguous));
+        }
+        answer = Some(value);
+    }
+    match longest {
+        // A stray `{}` or `[1]` in the prose does not stand in for a faulty answer.
+        Some((text, error)) if answer.as_ref().is_none_or(is_incidental) => {
+            Err(explain(&text, &error, schema))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_incidental(value: &Value) -> bool {
+    match value {
+        Value::Object(members) => members.is_empty(),
+        Value::Array(items) => items.len() <= 1 && items.iter().all(Value::is_number),
+        _ => false,
+    }
+}
+
+/// Every mistake in `json`, so that one more try can mend them all.
+fn explain(json: &str, first: &exact::Error, schema: &str) -> ReplyError {
+    let value = match serde_json::from_str(json) {
+        Ok(value) => value,
+        Err(error) => {
+            return ReplyError { kind: ReplyErrorKind::Syntax, problems: vec![error.to_string()] };
+        }
+    };
+    let errors = Validator::new(&json_constant(schema)).errors(&value);
+    let errors = if errors.is_empty() { std::slice::from_ref(first) } else { &errors };
+    ReplyError {
+        kind: ReplyErrorKind::Schema,
+        problems: errors.iter().map(ToString::to_string).collect(),
+    }
+}
+
+/// Parses JSON text that the generator wrote.
+pub fn json_constant(json: &str) -> Value {
+    serde_json::from_str(json).expect("the generator writes valid JSON")
+}
