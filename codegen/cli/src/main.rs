@@ -1,5 +1,6 @@
 //! The `agentbind` command. Each subcommand is a module with `Arguments` and `run`.
 
+mod catalog;
 mod check;
 mod completions;
 mod diff;
@@ -11,6 +12,8 @@ mod init;
 mod lsp;
 mod output;
 mod project;
+mod run;
+mod servers;
 mod types;
 mod uri;
 
@@ -42,6 +45,10 @@ enum Command {
     Diff(diff::Arguments),
     /// Draw recipes and workflows
     Graph(graph::Arguments),
+    /// Run a recipe, or print its plan
+    Run(Box<run::Arguments>),
+    /// Save a server's tools, or learn their output schemas
+    Catalog(catalog::Arguments),
     /// Make a crate that uses agentbind, or add agentbind to one
     Init(init::Arguments),
     /// Describe a diagnostic, with a wrong and a right example
@@ -61,6 +68,8 @@ fn main() -> ExitCode {
         Command::Types(arguments) => types::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
         Command::Graph(arguments) => graph::run(arguments),
+        Command::Run(arguments) => run::run(*arguments),
+        Command::Catalog(arguments) => catalog::run(arguments),
         Command::Init(arguments) => init::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Lsp(arguments) => lsp::run(arguments),

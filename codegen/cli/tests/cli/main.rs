@@ -2,6 +2,13 @@
 
 #[path = "../../../../tests/support/downstream.rs"]
 mod downstream;
+#[path = "../../../../tests/support/http.rs"]
+mod http;
 mod sandbox;
+#[cfg(unix)]
+#[path = "../../../../tests/support/shell_server.rs"]
+mod shell_server;
 
+mod catalog;
 mod conventions;
+mod run;

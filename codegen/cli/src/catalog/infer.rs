@@ -1,0 +1,141 @@
+//! Infers a schema from sample values.
+
+use std::collections::BTreeSet;
+
+use agentbind::__private::holds_stand_in;
+use indexmap::IndexMap;
+use serde_json::{Map, Value, json};
+
+/// Past this an `f64` loses digits, so such a number is taken for an id.
+const LARGEST_EXACT: u64 = 1 << 53;
+
+/// All that has been seen at one place in the samples.
+#[derive(Default)]
+pub struct Seen {
+    types: BTreeSet<String>,
+    /// Each with whether every object had it.
+    fields: IndexMap<String, (Seen, bool)>,
+    items: Option<Box<Seen>>,
+}
+
+impl Seen {
+    /// Takes up an earlier inference, so that new samples only widen it.
+    pub fn from_schema(schema: &Value) -> Self {
+        let types =
+            schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), |it| it);
+        let required = schema["required"].as_array().map_or(&[][..], |it| it);
+        let field = |(name, schema): (&String, &Value)| {
+            (name.clone(), (Self::from_schema(schema), required.iter().any(|it| it == name)))
+        };
+        let mut types: BTreeSet<_> =
+            types.iter().filter_map(Value::as_str).map(str::to_owned).collect();
+        if types.is_empty() {
+            types.insert("null".to_owned());
+        }
+        Self {
+            types,
+            fields: schema["properties"].as_object().into_iter().flatten().map(field).collect(),
+            items: schema.get("items").map(|items| Box::new(Self::from_schema(items))),
+        }
+    }
+
+    pub fn add(&mut self, sample: &Value) {
+        let name = match sample {
+            Value::Null => "null",
+            Value::Bool(_) => "boolean",
+            // A price of 100 today is 100.5 tomorrow.
+            Value::Number(number) => {
+                let size = number.as_u64().or(number.as_i64().map(i64::unsigned_abs));
+                if size.is_some_and(|size| size > LARGEST_EXACT) { "integer" } else { "number" }
+            }
+            Value::String(text) if holds_stand_in(sample) && text.ends_with(" as a number]") => {
+                "number"
+            }
+            Value::String(_) => "string",
+            Value::Array(items) => {
+                items.iter().for_each(|item| self.items.get_or_insert_default().add(item));
+                "array"
+            }
+            Value::Object(fields) => {
+                self.add_fields(fields);
+                "object"
+            }
+        };
+        self.types.insert(name.to_owned());
+    }
+
+    fn add_fields(&mut self, fields: &Map<String, Value>) {
+        let is_first = !self.types.contains("object");
+        for (name, (_, is_always_there)) in &mut self.fields {
+            *is_always_there &= fields.contains_key(name);
+        }
+        for (name, value) in fields {
+            self.fields
+                .entry(name.clone())
+                .or_insert_with(|| (Self::default(), is_first))
+                .0
+                .add(value);
+        }
+    }
+
+    pub fn to_schema(&self) -> Value {
+        let is_subsumed = |name: &&String| *name == "integer" && self.types.contains("number");
+        let mut types: Vec<_> = self.types.iter().filter(|name| !is_subsumed(name)).collect();
+        types.sort_by_key(|name| *name == "null");
+        let mut schema = match types[..] {
+            // What is only ever `null` could be anything when it is not.
+            [only] if only == "null" => json!({}),
+            [only] => json!({ "type": only }),
+            _ => json!({ "type": types }),
+        };
+        let required: Vec<_> =
+            self.fields.iter().filter(|(_, it)| it.1).map(|(name, _)| name).collect();
+        if !required.is_empty() {
+            schema["required"] = json!(required);
+        }
+        for (name, (field, _)) in &self.fields {
+            schema["properties"][name] = field.to_schema();
+        }
+        if let Some(items) = &self.items {
+            schema["items"] = items.to_schema();
+        }
+        schema
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn widened(mut seen: Seen, samples: &[Value]) -> Value {
+        samples.iter().for_each(|sample| seen.add(sample));
+        seen.to_schema()
+    }
+
+    #[test]
+    fn samples_give_the_same_schema_at_once_or_in_turn() {
+        let samples = [
+            json!({ "id": 9007199254740993_u64, "rows": [], "note": null, "gap": null, "old": true }),
+            json!({ "id": 9007199254740995_u64, "rows": [{ "n": 1 }, { "n": 2.5, "x": "" }], "note": "a", "gap": null }),
+        ];
+        let row = json!({
+            "type": "object",
+            "required": ["n"],
+            "properties": { "n": { "type": "number" }, "x": { "type": "string" } },
+        });
+        let expected = json!({
+            "type": "object",
+            "required": ["id", "rows", "note", "gap"],
+            "properties": {
+                "id": { "type": "integer" },
+                "rows": { "type": "array", "items": row },
+                "note": { "type": ["string", "null"] },
+                "gap": {},
+                "old": { "type": "boolean" },
+            },
+        });
+        assert_eq!(widened(Seen::default(), &samples), expected);
+        let first = widened(Seen::default(), &samples[..1]);
+        assert_eq!(widened(Seen::from_schema(&first), &samples[1..]), expected);
+    }
+}

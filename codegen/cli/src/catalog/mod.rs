@@ -1,0 +1,56 @@
+//! `agentbind catalog`: keeps the files that describe a server's tools.
+
+mod drift;
+mod edit;
+mod infer;
+mod learn;
+mod pull;
+
+use std::path::Path;
+
+use agentbind_build::internal::load::Files;
+use agentbind_build::internal::{Analysis, Options, analyze, write_if_changed};
+
+use crate::failure::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Save the tools of an MCP server, or check that the saved ones are current
+    Pull(pull::Arguments),
+    /// Infer the output schemas that a catalog lacks from a recorded run
+    Learn(learn::Arguments),
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    match arguments.command {
+        Command::Pull(arguments) => pull::run(arguments),
+        Command::Learn(arguments) => learn::run(arguments),
+    }
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Checks a folder without showing its diagnostics, which are `check`'s to report.
+fn examine(folder: &Path, files: &Files) -> Analysis {
+    analyze(&[folder.to_owned()], files, &Options::default())
+}
+
+fn save(path: &Path, text: &str) -> Outcome {
+    let saved =
+        std::fs::create_dir_all(folder_of(path)).and_then(|()| write_if_changed(path, text));
+    saved.map(drop).map_err(|error| Failure::cannot("write", path, error))
+}
+
+/// Shows why a file does not parse.
+fn unreadable(diagnostic: agentbind_build::Diagnostic) -> Failure {
+    crate::output::diagnostics(&[diagnostic]);
+    Failure::Reported
+}

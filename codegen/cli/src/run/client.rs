@@ -1,0 +1,180 @@
+//! The client that the flags describe.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use agentbind::Client;
+use agentbind::recipe::{RecipeInfo, Tier};
+use agentbind::transport::Transport;
+use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
+use agentbind_build::internal::model::Project;
+
+use crate::failure::{Failure, Outcome};
+use crate::servers::{self, Header};
+
+#[derive(clap::Args)]
+#[group(id = "client")]
+pub struct Flags {
+    /// Write each call and its result here, for replay and `catalog learn`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+
+    /// Your plan, to refuse a recipe that needs a higher one: free, api_pro or api_max
+    #[arg(long)]
+    tier: Option<Tier>,
+
+    /// Keep the values of this parameter out of all output and files
+    #[arg(long, value_name = "PARAMETER")]
+    secret: Vec<String>,
+
+    /// Where REST routes start; with CATALOG=, for that catalog only
+    #[arg(long, value_name = "[CATALOG=]URL", help_heading = "Servers")]
+    base_url: Vec<String>,
+
+    /// An MCP server to start; with CATALOG=, for that catalog only
+    #[arg(long, value_name = "[CATALOG=]CMD", help_heading = "Servers")]
+    mcp_command: Vec<String>,
+
+    /// An MCP server that speaks streamable HTTP; with CATALOG=, for that catalog only
+    #[arg(long, value_name = "[CATALOG=]URL", help_heading = "Servers")]
+    mcp_url: Vec<String>,
+
+    /// Send a header from an environment variable, to the URLs with the same CATALOG or with none
+    #[arg(long, value_name = "[CATALOG:]HEADER=VAR", help_heading = "Servers")]
+    header_env: Vec<String>,
+
+    /// Give a tool its REST route, as in 'quote=GET /quote/{symbol}'
+    #[arg(long, value_name = "TOOL=ROUTE", help_heading = "Servers")]
+    route: Vec<String>,
+
+    /// Send this tool over MCP, also in steps that say `rest`
+    #[arg(long, value_name = "TOOL", help_heading = "Servers")]
+    over_mcp: Vec<String>,
+
+    /// How long one attempt at a call may take [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
+    timeout: Option<Duration>,
+
+    /// How often a failed call is made again, where that is safe [default: 3]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    retries: Option<u32>,
+
+    /// The longest `Retry-After` to wait for [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
+    max_retry_wait: Option<Duration>,
+
+    /// Make no more calls than this, as in 10/3600
+    #[arg(long, value_name = "CALLS/SECONDS", value_parser = rate, help_heading = "Limits")]
+    rate_limit: Option<(usize, Duration)>,
+
+    /// How many read-only steps may be in flight at once [default: 8]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    overlap: Option<usize>,
+
+    /// The size of the largest response [default: 64 MiB]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_response_bytes: Option<usize>,
+}
+
+impl Flags {
+    /// A dry run sends nothing, so it needs no credentials.
+    pub fn build(&self, project: &Project, recipe: &RecipeInfo, dry_run: bool) -> Outcome<Client> {
+        let mut client = self.with_servers(project, dry_run)?;
+        for flag in &self.route {
+            let wrong = || Failure::usage("`--route` takes TOOL=ROUTE, as in 'quote=GET /quote'");
+            let (tool, route) = flag.split_once('=').ok_or_else(wrong)?;
+            client = client.route(tool, route);
+        }
+        for tool in &self.over_mcp {
+            if !recipe.steps.iter().any(|step| step.tool.name == tool) {
+                let hint = did_you_mean(tool, recipe.steps.iter().map(|step| step.tool.name));
+                return Err(Failure::usage(format!("no step calls {}{hint}", quoted(tool))));
+            }
+            client = client.over_mcp(tool);
+        }
+        client = self.secret.iter().fold(client, Client::secret);
+        client = self.record.iter().fold(client, Client::record);
+        client = self.tier.into_iter().fold(client, Client::tier);
+        client = self.timeout.into_iter().fold(client, Client::timeout);
+        client = self.retries.into_iter().fold(client, Client::retries);
+        client = self.max_retry_wait.into_iter().fold(client, Client::max_retry_wait);
+        client = self.overlap.into_iter().fold(client, Client::overlap);
+        client = self.max_response_bytes.into_iter().fold(client, Client::max_response_bytes);
+        Ok(self.rate_limit.into_iter().fold(client, |it, (calls, per)| it.rate_limit(calls, per)))
+    }
+
+    fn with_servers(&self, project: &Project, dry_run: bool) -> Outcome<Client> {
+        let scope_all = |flags, separator| scoped(project, flags, separator);
+        let (rest, mcp_urls) = (scope_all(&self.base_url, '=')?, scope_all(&self.mcp_url, '=')?);
+        let (commands, headers) =
+            (scope_all(&self.mcp_command, '=')?, scope_all(&self.header_env, ':')?);
+        check_one_each("REST", rest.iter())?;
+        check_one_each("MCP", commands.iter().chain(&mcp_urls))?;
+        let urls: Vec<_> = rest.iter().chain(&mcp_urls).map(|(catalog, _)| catalog).collect();
+        if !urls.is_empty() && headers.iter().any(|(catalog, _)| !urls.contains(&catalog)) {
+            let message =
+                "a `--header-env` is for no URL: one with `CATALOG=` takes `CATALOG:HEADER=VAR`";
+            return Err(Failure::usage(message));
+        }
+        let headers_for = |wanted| {
+            let flags = headers.iter().filter(|(catalog, _)| *catalog == wanted && !dry_run);
+            flags.map(|(_, flag)| Header::from_env(flag)).collect::<Outcome<Vec<_>>>()
+        };
+        let mut client = Client::default();
+        for (catalog, url) in rest {
+            client = add(client, catalog, servers::rest(url, &headers_for(catalog)?)?);
+        }
+        for (catalog, url) in mcp_urls {
+            client = add(client, catalog, servers::mcp_over_http(url, &headers_for(catalog)?)?);
+        }
+        for (catalog, command) in commands {
+            client = add(client, catalog, servers::mcp_child(command)?);
+        }
+        Ok(client)
+    }
+}
+
+/// The value of a flag, and the catalog that it is limited to.
+type Scoped<'a> = (Option<&'a str>, &'a str);
+
+fn scoped<'a>(project: &Project, flags: &'a [String], separator: char) -> Outcome<Vec<Scoped<'a>>> {
+    let catalogs = || project.catalogs.iter().map(|catalog| catalog.name.as_str());
+    let is_name = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    let split = |flag: &'a String| match flag.split_once(separator) {
+        Some((name, rest)) if catalogs().any(|it| it == name) => Ok((Some(name), rest)),
+        Some((name, _)) if is_name(name) && !servers::is_variable(name) => {
+            let hint = did_you_mean(name, catalogs());
+            Err(Failure::usage(format!("there is no catalog {}{hint}", quoted(name))))
+        }
+        _ => Ok((None, flag.as_str())),
+    };
+    flags.iter().map(split).collect()
+}
+
+fn check_one_each<'a>(protocol: &str, servers: impl Iterator<Item = &'a Scoped<'a>>) -> Outcome {
+    let mut seen = std::collections::HashSet::new();
+    if servers.into_iter().all(|(catalog, _)| seen.insert(catalog)) {
+        return Ok(());
+    }
+    Err(Failure::usage(format!(
+        "two {protocol} servers are for the same tools; start each with `CATALOG=`"
+    )))
+}
+
+fn add(client: Client, catalog: Option<&str>, transport: impl Transport) -> Client {
+    match catalog {
+        Some(catalog) => client.catalog(catalog, transport),
+        None => client.transport(transport),
+    }
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("expected a number of seconds")
+}
+
+fn rate(text: &str) -> Result<(usize, Duration), &'static str> {
+    let (calls, period) = text.split_once('/').ok_or("expected CALLS/SECONDS")?;
+    let calls = calls.parse().ok().filter(|&calls| calls > 0).ok_or("expected at least 1 call")?;
+    Ok((calls, seconds(period)?))
+}

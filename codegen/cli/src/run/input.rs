@@ -1,0 +1,53 @@
+//! The caller's parameters, from `--input`.
+
+use std::path::Path;
+
+use agentbind::recipe::RecipeInfo;
+use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
+use agentbind_build::internal::load::{Document, Source};
+use agentbind_build::internal::model::{Recipe, Shape, Step};
+use serde_json::Value;
+
+use crate::failure::{Failure, Outcome};
+
+pub type Inputs = Vec<(&'static str, Value)>;
+
+pub fn read(path: Option<&Path>, model: &Recipe, recipe: &'static RecipeInfo) -> Outcome<Inputs> {
+    let Some(path) = path else { return Ok(Vec::new()) };
+    let refuse = |reason: String| Failure::cannot("use the input", path, reason);
+    let text = match path.to_str() {
+        Some("-") => std::io::read_to_string(std::io::stdin()),
+        _ => std::fs::read_to_string(path),
+    };
+    let text = text.map_err(|error| Failure::cannot("read", path, error))?;
+    // The source line is not shown, since it may hold a secret.
+    let document = Document::parse(Source::new(path, text.trim_start_matches('\u{feff}')))
+        .map_err(|it| {
+            refuse(format!("line {}, column {}: {}", it.line(), it.column(), it.message()))
+        })?;
+    let Value::Object(steps) = document.value() else {
+        return Err(refuse("it must be an object of step id -> parameters".to_owned()));
+    };
+    let entry = |(id, parameters): (&String, &Value)| {
+        let index = super::step_index(recipe, id)?;
+        check_names(&model.steps[index], parameters)?;
+        Ok((recipe.steps[index].id, parameters.clone()))
+    };
+    steps.iter().map(entry).collect::<Result<_, _>>().map_err(refuse)
+}
+
+/// A schema that lists its parameters is taken as complete, as it is for a manifest.
+fn check_names(step: &Step, parameters: &Value) -> Result<(), String> {
+    let Some(schema) = step.tool.as_ref().and_then(|tool| tool.input.as_ref()) else {
+        return Ok(());
+    };
+    let shape = Shape::of(schema);
+    let mut names = parameters.as_object().into_iter().flat_map(|it| it.keys());
+    match names.find(|name| shape.field(name).is_none()) {
+        Some(name) => {
+            let hint = did_you_mean(name, shape.fields());
+            Err(format!("step `{}` has no parameter {}{hint}", step.id(), quoted(name)))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,110 @@
+//! `agentbind run`: runs a recipe on the engine that generated code uses.
+
+mod client;
+mod describe;
+mod dry_run;
+mod input;
+mod polling;
+mod progress;
+
+use std::path::PathBuf;
+
+use agentbind::__private::run_for_display;
+use agentbind::recipe::RecipeInfo;
+use agentbind_build::internal::Options;
+use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
+use serde_json::{Map, Value};
+
+use crate::failure::{Failure, Outcome};
+use crate::{output, project, servers};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The recipes file. The catalogs beside it are used
+    file: PathBuf,
+
+    /// The id of the recipe
+    recipe: String,
+
+    /// A JSON object of step id -> parameters; `-` reads standard input
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+
+    /// Consent to `byo_key` steps, or leave out the warnings with a code
+    #[arg(long, value_name = "byo_key|CODE", value_delimiter = ',')]
+    allow: Vec<String>,
+
+    /// Save progress here after each step, and go on from it if it exists
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+
+    /// Send this step again although the state file says that it may have taken effect
+    #[arg(long, value_name = "STEP", requires = "state")]
+    repeat: Vec<String>,
+
+    /// Print the plan, and call nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    #[command(flatten)]
+    client: client::Flags,
+
+    #[command(flatten)]
+    polling: polling::Flags,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let (consent, allowed): (Vec<_>, _) =
+        arguments.allow.iter().cloned().partition(|word| word == "byo_key");
+    let options =
+        Options { recipes: vec![arguments.recipe.clone()], allowed, ..Options::default() };
+    let project = project::load(&arguments.file, &options)?.project;
+    let model = project.recipes.iter().find(|recipe| recipe.id() == arguments.recipe);
+    let model = model.ok_or_else(|| {
+        Failure::usage(format!("there is no recipe {}", quoted(&arguments.recipe)))
+    })?;
+    let recipe = describe::recipe(model);
+    let inputs = input::read(arguments.input.as_deref(), model, recipe)?;
+    let conditions = arguments.polling.conditions(recipe)?;
+    let mut client = arguments.client.build(&project, recipe, arguments.dry_run)?;
+    if !consent.is_empty() {
+        client = client.allow_byo_key();
+    }
+    if arguments.dry_run {
+        return output::print(&dry_run::plan(&client, model, recipe, &inputs)?);
+    }
+
+    progress::announce(recipe);
+    servers::until_interrupted(async move {
+        let mut run = run_for_display(&client, recipe, inputs).observe(progress::show);
+        if let Some(path) = &arguments.state {
+            run = run.state_file(path);
+        }
+        run = arguments.repeat.iter().fold(run, |run, step| run.repeat(step));
+        run = conditions.into_iter().fold(run, |run, until| run.polling(until));
+        let outcome = match run.await {
+            Ok(results) => print(&results).map(|()| progress::conclude(recipe)),
+            Err(error) => {
+                // They may have been paid for.
+                if !error.results().is_empty() {
+                    print(error.results())?;
+                }
+                Err(progress::failure(&error))
+            }
+        };
+        client.close().await;
+        outcome
+    })
+}
+
+fn print(results: &Map<String, Value>) -> Outcome {
+    output::print(&format!("{:#}\n", Value::Object(results.clone())))
+}
+
+/// The index of a step that a flag or the input names.
+fn step_index(recipe: &RecipeInfo, id: &str) -> Result<usize, String> {
+    recipe.steps.iter().position(|step| step.id == id).ok_or_else(|| {
+        let hint = did_you_mean(id, recipe.steps.iter().map(|step| step.id));
+        format!("recipe `{}` has no step {}{hint}", recipe.id, quoted(id))
+    })
+}

@@ -1,0 +1,73 @@
+//! What a run tells the person who started it. No argument and no result is shown here.
+
+use agentbind::recipe::{Cause, Error, Event, Protocol, RecipeInfo, Status};
+use agentbind_build::internal::diagnostic::listed;
+
+use crate::failure::Failure;
+use crate::output::status;
+
+/// What to know before a run, under a label each.
+pub fn terms(recipe: &RecipeInfo) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let terms = [
+        ("Status", (recipe.status != Status::Complete).then(|| recipe.status.as_str())),
+        ("Note", recipe.note),
+        ("Needs", recipe.llm_required.then_some("a language model")),
+        ("Quota", recipe.quota),
+        ("Takes", recipe.estimated_runtime),
+        ("Guardrail", recipe.guardrail),
+    ];
+    terms.into_iter().filter_map(|(label, text)| Some((label, text?)))
+}
+
+pub fn announce(recipe: &RecipeInfo) {
+    status("Running", &format!("{}: {}", recipe.id, recipe.title));
+    terms(recipe).for_each(|(label, text)| status(label, text));
+}
+
+pub fn show(event: Event<'_>) {
+    match event {
+        Event::Started { step, .. } => {
+            status("Calling", &format!("{} ({})", step.id, step.tool.name))
+        }
+        Event::Throttled { step, wait, .. } => {
+            status("Waiting", &format!("{}: {wait:.1?} for the rate limit", step.id));
+        }
+        Event::Retrying { step, error, wait, .. } => {
+            let error = error.as_str().replace('_', " ");
+            status("Retrying", &format!("{} in {wait:.1?} ({error})", step.id));
+        }
+        Event::Pending { step, .. } => status("Pending", step.id),
+        Event::Restored { step, .. } => status("Restored", step.id),
+        _ => {}
+    }
+}
+
+pub fn conclude(recipe: &RecipeInfo) {
+    status("Finished", &format!("{}: {}", recipe.id, recipe.output_contract));
+}
+
+pub fn failure(error: &Error) -> Failure {
+    let mut message = error.to_string();
+    if let Some(help) = remedy(error.cause(), error.step().unwrap_or_default()) {
+        message += &format!("\n  help: {help}");
+    }
+    if !error.results().is_empty() && !error.not_run().is_empty() {
+        message += &format!("\n  note: not run: {}", listed(error.not_run()));
+    }
+    Failure::Input(message)
+}
+
+/// The flag that removes a cause.
+pub fn remedy(cause: &Cause, step: &str) -> Option<String> {
+    let flags = match cause {
+        Cause::NoConsent => "`--allow byo_key`",
+        Cause::NoRoute => "`--route` or `--over-mcp`, or give the route in an overrides file",
+        Cause::NoTransport(Protocol::Rest) => "`--base-url`",
+        Cause::NoTransport(_) => "`--mcp-command` or `--mcp-url`",
+        Cause::UnknownOutcome | Cause::SecretNotSaved => {
+            &format!("`--repeat {step}` once you know that it is safe to send again")
+        }
+        _ => return None,
+    };
+    Some(format!("pass {flags}"))
+}

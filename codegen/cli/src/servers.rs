@@ -1,0 +1,101 @@
+//! Reaching the servers that flags name, for `run` and `catalog pull`.
+
+use std::process::Command;
+
+use agentbind::transport::{self, Mcp, Rest};
+
+use crate::failure::{Failure, Outcome};
+
+/// A credential from `--header-env`.
+pub struct Header {
+    name: String,
+    value: String,
+}
+
+impl Header {
+    /// Reads `HEADER=VAR`. The flag is never quoted: a key may have been put there by mistake.
+    pub fn from_env(flag: &str) -> Outcome<Self> {
+        let Some((name, variable)) = flag.split_once('=') else {
+            return Err(Failure::usage(
+                "`--header-env` takes HEADER=VAR, as in `X-Api-Key=API_KEY`",
+            ));
+        };
+        match std::env::var(variable) {
+            Ok(value) if !value.trim().is_empty() => {
+                Ok(Self { name: name.to_owned(), value: value.trim().to_owned() })
+            }
+            _ => {
+                let shown =
+                    if is_variable(variable) { format!(" `{variable}`") } else { String::new() };
+                let subject = format!("the environment variable{shown} for header `{name}`");
+                Err(Failure::usage(format!("{subject} is not set, or is empty")))
+            }
+        }
+    }
+}
+
+pub fn rest(url: &str, headers: &[Header]) -> Outcome<Rest> {
+    let add = |rest| headers.iter().try_fold(rest, |it: Rest, h| it.header(&h.name, &h.value));
+    Rest::new(url).and_then(add).map_err(misuse("--base-url"))
+}
+
+pub fn mcp_over_http(url: &str, headers: &[Header]) -> Outcome<Mcp> {
+    let add = |mcp| headers.iter().try_fold(mcp, |it: Mcp, h| it.header(&h.name, &h.value));
+    Mcp::http(url).and_then(add).map_err(misuse("--mcp-url"))
+}
+
+/// A server from a command line, split as a shell would, with any leading `VAR=value`.
+pub fn mcp_child(line: &str) -> Outcome<Mcp> {
+    let words = shlex::split(line)
+        .ok_or_else(|| Failure::usage("`--mcp-command` has a quote that is never closed"))?;
+    let assignments = words.iter().map_while(|word| word.split_once('='));
+    let variables: Vec<_> = assignments.take_while(|(name, _)| is_variable(name)).collect();
+    let Some((program, arguments)) = words[variables.len()..].split_first() else {
+        return Err(Failure::usage("`--mcp-command` names no program"));
+    };
+    let mut command = Command::new(program);
+    command.args(arguments).envs(variables);
+    Ok(Mcp::command(command))
+}
+
+pub fn is_variable(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_uppercase() || c == '_')
+        && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+}
+
+fn misuse(flag: &str) -> impl Fn(transport::Error) -> Failure {
+    move |error| Failure::usage(format!("cannot use `{flag}`: {}", error.message()))
+}
+
+/// Runs `work` to its end. A signal drops it, and with it any server process that it owns.
+pub fn until_interrupted<T>(work: impl Future<Output = Outcome<T>>) -> Outcome<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| Failure::input(format!("cannot start: {error}")))?;
+    let outcome = runtime.block_on(async {
+        tokio::select! {
+            // The handlers are in place before any process is started.
+            biased;
+            Ok(()) = interruption() => Err(Failure::input("interrupted")),
+            outcome = work => outcome,
+        }
+    });
+    // A name lookup that hangs must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}
+
+#[cfg(unix)]
+async fn interruption() -> std::io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        interrupted = tokio::signal::ctrl_c() => interrupted,
+        _ = terminate.recv() => Ok(()),
+    }
+}
+
+#[cfg(not(unix))]
+async fn interruption() -> std::io::Result<()> {
+    tokio::signal::ctrl_c().await
+}

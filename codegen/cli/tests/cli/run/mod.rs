@@ -1,0 +1,8 @@
+//! `agentbind run`.
+
+#[cfg(unix)]
+mod child;
+mod faults;
+mod live;
+mod loopback;
+pub mod shop;
