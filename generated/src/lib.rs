@@ -17,4 +17,8 @@ mod manual {
     mod agents {}
     #[doc = include_str!("../../docs/writing-manifests.md")]
     mod writing_manifests {}
+    #[doc = include_str!("../../docs/running.md")]
+    mod running {}
+    #[doc = include_str!("../../docs/testing.md")]
+    mod testing {}
 }

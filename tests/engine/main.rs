@@ -11,6 +11,7 @@ mod shell_server;
 #[cfg(unix)]
 mod child;
 mod describe;
+mod finmagine_page;
 mod mcp;
 mod parsers;
 mod paths;
