@@ -5,7 +5,6 @@ mod fields;
 mod memo;
 mod recipes;
 mod registry;
-mod spacing;
 mod step_enum;
 mod tools;
 pub mod types;

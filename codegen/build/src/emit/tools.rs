@@ -26,6 +26,7 @@ fn catalog(catalog: &Catalog, json_schema: bool) -> TokenStream {
     let tools = catalog.tools.iter().map(|tool| module(tool, json_schema));
     quote! {
         #docs
+        #[allow(clippy::module_inception)]
         pub mod #name { #(#tools)* }
     }
 }

@@ -10,7 +10,6 @@ use quote::quote;
 
 use self::step::{StepModule, ToolTypes};
 use super::memo::{self, Memo};
-use super::spacing::spaced;
 use super::step_enum::step_enum;
 use super::top_module;
 use crate::model::Recipe;
@@ -19,9 +18,7 @@ use crate::pipeline::Options;
 /// The module `recipes`.
 pub fn all(recipes: &[Recipe], options: &Options, memo: &mut dyn Memo) -> String {
     let mut types = ToolTypes::new(options.json_schema);
-    let text = |each| {
-        memo.text(&|| memo::of_recipe(each), &mut || spaced(&print(recipe(each, &mut types))))
-    };
+    let text = |each| memo.text(&|| memo::of_recipe(each), &mut || print(recipe(each, &mut types)));
     let modules: Vec<_> = recipes.iter().map(text).collect();
     top_module("recipes", "A typed client for each recipe.", &modules.join("\n"))
 }

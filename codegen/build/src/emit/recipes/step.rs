@@ -152,14 +152,16 @@ fn run(recipe: &Recipe, index: usize, has_input: bool) -> TokenStream {
     let mut parents = Vec::new();
     for &parent in &step.depends_on {
         let module = names::snake(recipe.steps[parent].id());
-        let name = match () {
-            () if !read.contains(&parent) => format_ident!("_{}", module),
-            () if module == "client" || module == "input" => format_ident!("{module}_"),
-            () => module.clone(),
+        let is_read = read.contains(&parent);
+        let prefix = if is_read { "" } else { "_" };
+        let suffix = if module == "client" || module == "input" { "_" } else { "" };
+        let name = match (prefix, suffix) {
+            ("", "") => module.clone(),
+            _ => format_ident!("{prefix}{}{suffix}", module),
         };
         parameters.push(quote!(#name: &super::#module::Output));
         let position = Literal::usize_unsuffixed(parent);
-        parents.extend(read.contains(&parent).then(|| quote!((#position, exact::to_value(#name)))));
+        parents.extend(is_read.then(|| quote!((#position, exact::to_value(#name)))));
     }
     let (generics, client, lifetime) = match parameters.is_empty() {
         true => (quote!(), quote!(&Client), quote!('_)),

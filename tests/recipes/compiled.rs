@@ -1,0 +1,127 @@
+//! Generated code in a user's crate: what must compile and run, and what must not compile.
+
+use serde_json::{Value, json};
+
+use crate::bindings::{closed, every_field, market_tools, screen_then_rate};
+use crate::downstream::{Downstream, checkout};
+use crate::folder::{object, of, recipe, recipes, step, with};
+
+/// Keywords, and the names that generated code itself uses.
+const AWKWARD: &str = "run input output step self super crate type async gen fn mod client tool \
+    tools recipe recipes exact std core serde agentbind clippy str bool usize u8 vec to_value \
+    parents inputs outputs until done new default some none ok err error result option all a_l_l \
+    i_d_s id from_str foo x_1_2 trailing_";
+
+/// Text that would be code, a link, HTML or a failing doc test if it were not kept as text.
+const MARKUP: &str = "*/ \"#\" {x} \\ [link] <b> https://example.com \u{202e}\r\n\
+    ```\npanic!()\n```\n\n    panic!()\n- item\nruns on";
+
+fn awkward_recipes() -> Vec<Value> {
+    let ids: Vec<_> = AWKWARD.split_whitespace().collect();
+    let first = ids.iter().map(|id| step(id, "echo", json!({})));
+    let paths = Value::from_iter(ids.iter().map(|id| (*id, format!("{id}.text"))));
+    let reads = step("reads", "type", json!({ "depends_on": ids, "input_map": paths }));
+    let waits =
+        json!({ "depends_on": ids, "fixed_params": { "text": MARKUP }, "description": MARKUP });
+    let steps: Vec<_> = first.chain([reads, step("waits", "echo", waits)]).collect();
+    let text = json!({ "async": true, "title": MARKUP, "description": "", "note": MARKUP });
+    let blank = json!({ "description": "", "fixed_params": { "text": "" } });
+    let named = |id| recipe(id, [step(id, "echo", blank.clone())]);
+    let mut all = vec![with(recipe("awkward", steps), text)];
+    all.extend(["self", "type", "recipes", "tools", "std"].map(named));
+    all
+}
+
+fn awkward_tools() -> Value {
+    let text = closed(json!({ "text": of("string") }));
+    let named =
+        |names: [&str; 4]| Value::from_iter(names.map(|name| (name, object(json!({ "a": {} })))));
+    let either =
+        json!({ "oneOf": [closed(json!({ "a": {} })), closed(json!({ "b": {}, "c": {} }))] });
+    json!({ "tools": [
+        {
+            "name": "echo", "description": MARKUP, "annotations": { "readOnlyHint": true },
+            "inputSchema": text, "outputSchema": text,
+        },
+        { "name": "type", "inputSchema": of("object") },
+        { "name": "awkward", "inputSchema": either, "outputSchema": of("string") },
+        {
+            "name": "1st call", "title": " ",
+            "inputSchema": object(named(["client", "tool", "input", "some"])),
+            "outputSchema": object(named(["run", "args", "option", "output"])),
+        },
+    ] })
+}
+
+/// Steps that each set part of an awkward schema, and so need an `Input` of their own.
+fn partly_set() -> Value {
+    recipe(
+        "partly_set",
+        [
+            step("union", "awkward", json!({ "fixed_params": { "b": 1 } })),
+            step("whole_union", "awkward", json!({})),
+            step("named", "1st call", json!({ "fixed_params": { "some": { "a": 1 } } })),
+            step("named_again", "1st call", json!({})),
+            step("open", "type", json!({ "fixed_params": { "a": 1 } })),
+        ],
+    )
+}
+
+fn write(user: &Downstream, path: &str, value: Value) {
+    user.file(&format!("manifests/{path}"), format!("{value:#}"));
+}
+
+#[test]
+fn a_users_crate() {
+    let user = Downstream::offline("recipe-user").with_build_script();
+    let sources = checkout().join("tests/recipes");
+    user.copy(sources.join("crates/user"), ".");
+    user.copy(sources.join("fixtures/shop.openapi.yaml"), "manifests/shop.openapi.yaml");
+    write(&user, "market.tools.json", market_tools());
+    write(&user, "market.recipes.json", recipes([screen_then_rate()]));
+    write(&user, "awkward.tools.json", awkward_tools());
+    write(&user, "awkward.recipes.json", recipes([awkward_recipes(), vec![partly_set()]].concat()));
+    write(&user, "untyped/research.recipes.json", recipes([every_field()]));
+
+    let printed = user.passes("test");
+    assert!(printed.stdout.contains("6 passed"), "{}", printed.stdout);
+    user.passes("clippy --lib --bins -- -D warnings");
+    user.passes("doc --no-deps --lib");
+
+    wrong_calls_do_not_compile(&user);
+    a_renamed_step_breaks_its_callers(&user);
+}
+
+fn wrong_calls_do_not_compile(user: &Downstream) {
+    let mistakes = [
+        ("rate::run(client)", "E0061"),
+        ("rate::run(client, rated)", "E0308"),
+        ("awkward::r#type::Output::clone(other)", "E0308"),
+        ("screen::Input { preset: 7 }", "E0308"),
+        ("screen::Input { preset: String::new(), market: String::new() }", "E0560"),
+        ("Input {}", "E0063"),
+        ("match Step::Rate { Step::Rate => () }", "E0004"),
+    ];
+    let functions = mistakes.iter().enumerate().map(|(n, (code, _))| {
+        let parameters =
+            "client: &agentbind::Client, rated: &rate::Output, other: &awkward::id::Output";
+        format!("fn f{n}({parameters}) {{ let _ = {code}; }}\n")
+    });
+    let rest = "use recipe_user::recipes::{awkward, screen_then_rate::*};\nfn main() {}\n";
+    user.file("examples/wrong.rs", functions.collect::<String>() + rest);
+    let errors = user.fails("build --example wrong --message-format short").stderr;
+    for (line, (code, error)) in (1..).zip(mistakes) {
+        let place = format!("examples/wrong.rs:{line}:");
+        let is_reported = errors.lines().any(|it| it.starts_with(&place) && it.contains(error));
+        assert!(is_reported, "`{code}` should give {error}:\n{errors}");
+    }
+}
+
+fn a_renamed_step_breaks_its_callers(user: &Downstream) {
+    let mut renamed = screen_then_rate();
+    renamed["steps"][1]["id"] = "score".into();
+    write(user, "market.recipes.json", recipes([renamed]));
+    let errors = user.fails("test --test run --message-format short").stderr;
+    assert!(errors.contains("could not find `rate` in `recipe`"), "{errors}");
+    assert!(errors.contains("no field `rate`"), "{errors}");
+}

@@ -1,0 +1,111 @@
+//! Runs recipes on the server that its arguments start. Prints what happened as JSON.
+
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+
+use agentbind::Client;
+use agentbind::recipe::Error;
+use agentbind::transport::{self, Call, Limits, Mcp, Transport};
+use serde_json::{Value, json};
+
+agentbind::include_bindings!();
+
+/// Notes each call on its way to the server.
+#[derive(Clone)]
+struct Witness {
+    server: Mcp,
+    calls: Arc<Mutex<Vec<Value>>>,
+}
+
+impl Transport for Witness {
+    async fn call(&self, call: Call<'_>) -> Result<Value, transport::Error> {
+        let noted = json!({ "tool": call.tool().name, "arguments": call.arguments() });
+        self.calls.lock().unwrap().push(noted);
+        self.server.call(call).await
+    }
+
+    async fn connect(&self, limits: Limits) -> Result<(), transport::Error> {
+        self.server.connect(limits).await
+    }
+
+    async fn close(&self) {
+        self.server.close().await;
+    }
+}
+
+impl Witness {
+    fn report(&self, recipe: &str, outcome: Result<Value, Error>) {
+        let calls = std::mem::take(&mut *self.calls.lock().unwrap());
+        let (results, error) = match &outcome {
+            Ok(results) => (results.clone(), None),
+            Err(error) => (json!(error.results()), Some(error)),
+        };
+        let report = json!({
+            "recipe": recipe,
+            "calls": calls,
+            "results": results,
+            "failed_step": error.and_then(Error::step),
+            "not_run": error.map_or(&[][..], Error::not_run),
+            "error": error.map(Error::to_string),
+        });
+        println!("{report}");
+    }
+}
+
+async fn memory(client: &Client, witness: &Witness) {
+    use recipes::{annotate_and_open as annotate, open_matches, reassign_engineers as reassign};
+    use tools::memory::add_observations::Observation;
+    use tools::memory::create_entities::Entity;
+    use tools::memory::create_relations::Relation;
+
+    let texts = |texts: &[&str]| texts.iter().map(|&text| text.to_owned()).collect::<Vec<_>>();
+    let input = reassign::Input {
+        add_entities: reassign::add_entities::Input::new(vec![
+            Entity::new("Asha", "engineer", texts(&["writes Rust"])),
+            Entity::new("Bjørn", "engineer", texts(&["writes Go", "on call"])),
+            Entity::new("Chen", "engineer", texts(&[])),
+            Entity::new("Atlas", "project", texts(&["ships in May"])),
+            Entity::new("Borealis", "project", texts(&[])),
+        ]),
+        link: reassign::link::Input::new(vec![
+            Relation::new("Asha", "Atlas", "works_on"),
+            Relation::new("Bjørn", "Borealis", "works_on"),
+            Relation::new("Chen", "Atlas", "works_on"),
+        ]),
+    };
+    witness.report(reassign::ID, reassign::run(client, input).await.map(|output| json!(output)));
+
+    let found = open_matches::find::run(client, open_matches::find::Input::new("nobody"));
+    let found = found.await.unwrap();
+    let opened = open_matches::open::run(client, &found).await;
+    witness.report(open_matches::ID, opened.map(|open| json!({ "find": found, "open": open })));
+
+    let observations = vec![Observation::new("Ghost", texts(&["unseen"]))];
+    let input = annotate::Input { annotate: annotate::annotate::Input::new(observations) };
+    witness.report(annotate::ID, annotate::run(client, input).await.map(|output| json!(output)));
+}
+
+async fn filesystem(client: &Client, witness: &Witness) {
+    use recipes::{follow_index as follow, publish_note as publish};
+
+    let index = publish::index::Input::new("index.txt");
+    let input = publish::Input::new(index, publish::logo::Input::new("image/logo.svg"));
+    witness.report(publish::ID, publish::run(client, input).await.map(|output| json!(output)));
+
+    let input = follow::Input::new(follow::index::Input::new("index.txt").tail(1.0));
+    witness.report(follow::ID, follow::run(client, input).await.map(|output| json!(output)));
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let mut server = Command::new(&arguments[1]);
+    server.args(&arguments[2..]);
+    let witness = Witness { server: Mcp::command(server), calls: Arc::default() };
+    let client = Client::new(witness.clone());
+    match arguments[0].as_str() {
+        "memory" => memory(&client, &witness).await,
+        _ => filesystem(&client, &witness).await,
+    }
+    client.close().await;
+}

@@ -1,0 +1,7 @@
+//! Bindings in a module of a program that uses none of them.
+
+mod bindings {
+    agentbind::include_bindings!();
+}
+
+fn main() {}

@@ -1,0 +1,26 @@
+//! What the manual's pages show, held against the demo's manifests.
+
+use crate::folder::Folder;
+
+const TOOLS: &str = include_str!("../../generated/manifests/market.tools.json");
+const RECIPES: &str = include_str!("../../generated/manifests/market.recipes.json");
+
+/// The first code block of a language.
+fn block<'a>(page: &'a str, language: &str) -> &'a str {
+    page.split(&format!("```{language}\n")).nth(1).unwrap().split("```").next().unwrap()
+}
+
+#[test]
+fn the_overrides_load() {
+    let overrides = block(include_str!("../../docs/catalogs.md"), "yaml");
+    let folder = Folder::default().text("market.tools.json", TOOLS);
+    assert!(folder.text("market.overrides.yaml", overrides).tool("screen_stocks").route.is_some());
+}
+
+#[test]
+fn the_diagnostic_is_the_real_one() {
+    let mistyped = RECIPES.replacen("[*].symbol", "[*].symbl", 1);
+    let folder = Folder::default().text("market.tools.json", TOOLS);
+    let rendered = folder.text("market.recipes.json", &mistyped).rendered();
+    assert_eq!(rendered.trim(), block(include_str!("../../docs/recipes.md"), "text").trim());
+}

@@ -1,0 +1,122 @@
+//! The catalogs of real servers, and two of those servers at work.
+
+use std::fs;
+use std::process::Command;
+
+use agentbind::exact::equal;
+use serde_json::{Value, json};
+
+use crate::downstream::{Downstream, Printed, checkout, shared};
+
+const CATALOGS: [&str; 9] = [
+    "everything",
+    "excel",
+    "filesystem",
+    "git",
+    "memory",
+    "notion",
+    "playwright",
+    "sequential-thinking",
+    "time",
+];
+
+fn read(path: &str) -> Value {
+    serde_json::from_str(&fs::read_to_string(shared(path)).unwrap()).unwrap()
+}
+
+fn add_catalog(user: &Downstream, name: &str) {
+    user.copy(
+        shared(&format!("samples/catalogs/{name}.json")),
+        &format!("manifests/{name}.tools.json"),
+    );
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn every_real_tool_has_a_call_and_is_clean() {
+    let user = Downstream::offline("real-catalogs").with_build_script();
+    let mut calls = Vec::new();
+    for catalog in CATALOGS {
+        add_catalog(&user, catalog);
+        for tool in read(&format!("samples/catalogs/{catalog}.json"))["tools"].as_array().unwrap() {
+            let path = format!("{catalog}::{}", tool["name"].as_str().unwrap());
+            calls.push(format!(
+                "    let _ = tools::{}::call;\n",
+                path.to_lowercase().replace('-', "_")
+            ));
+        }
+    }
+    assert_eq!(calls.len(), 146);
+    let library = include_str!("crates/user/src/lib.rs");
+    let calls = calls.concat();
+    user.file(
+        "src/lib.rs",
+        format!("{library}\n/// Names each call.\npub fn calls() {{\n{calls}}}\n"),
+    );
+
+    user.passes("clippy -- -D warnings");
+    user.passes("doc --no-deps");
+    let doc_tests = user.passes("test --doc").stdout;
+    assert!(doc_tests.contains("running 0 tests"), "a description became a doc test:\n{doc_tests}");
+}
+
+#[test]
+#[ignore = "needs ../shared, and the servers that .ci/run installs with npm"]
+fn generated_functions_make_the_recorded_calls_on_real_servers() {
+    let user = Downstream::online("live-servers").with_build_script();
+    user.copy(checkout().join("tests/recipes/crates/live"), ".");
+    user.copy(shared("samples/live/filesystem-root"), "root");
+    for server in ["memory", "filesystem"] {
+        add_catalog(&user, server);
+        let recipes = format!("{server}.recipes.json");
+        user.copy(shared(&format!("samples/live/{recipes}")), &format!("manifests/{recipes}"));
+    }
+    user.passes("build");
+
+    let modules = checkout().join("target/npm/node_modules");
+    for server in ["memory", "filesystem"] {
+        let expected = read(&format!("samples/live/{server}.expected.json"));
+        let package = modules.join(expected["package"].as_str().unwrap()).join("package.json");
+        let package: Value = serde_json::from_slice(&fs::read(package).unwrap()).unwrap();
+        assert_eq!(package["version"], expected["version"]);
+
+        let root = user.root.join("root");
+        let output = Command::new(user.binary())
+            .arg(server)
+            .arg(modules.join(format!(".bin/mcp-server-{server}")))
+            .arg(&root)
+            .current_dir(&root)
+            .env("MEMORY_FILE_PATH", user.root.join("memory.jsonl"))
+            .output();
+        let printed = Printed::from(output.unwrap());
+        let runs = expected["runs"].as_array().unwrap();
+        assert_eq!(printed.stdout.lines().count(), runs.len(), "{}", printed.stderr);
+        for (report, run) in printed.stdout.lines().zip(runs) {
+            assert_is_as_recorded(&serde_json::from_str(report).unwrap(), run);
+        }
+    }
+}
+
+fn assert_is_as_recorded(report: &Value, run: &Value) {
+    let calls = run["calls"].as_array().unwrap();
+    let sent =
+        calls.iter().map(|call| json!({ "tool": call["tool"], "arguments": call["arguments"] }));
+    let (failed, finished): (Vec<_>, Vec<_>) =
+        calls.iter().partition(|call| call["result"]["isError"] == true);
+    let results = finished
+        .iter()
+        .map(|call| (call["step"].as_str().unwrap(), call["result"]["structuredContent"].clone()));
+    for (key, expected) in [
+        ("recipe", &run["recipe"]),
+        ("calls", &sent.collect()),
+        ("results", &results.collect()),
+        ("failed_step", &run["failed_step"]),
+        ("not_run", &run["not_run"]),
+    ] {
+        assert!(equal(&report[key], expected), "`{key}` should be {expected:#} in {report:#}");
+    }
+    for call in failed {
+        let text = call["result"]["content"][0]["text"].as_str().unwrap();
+        assert!(report["error"].as_str().unwrap().contains(text), "{report:#}");
+    }
+}
