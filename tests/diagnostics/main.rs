@@ -1,0 +1,15 @@
+//! From bytes to diagnostics: loaders, discovery, schema errors, and the build script.
+
+#[path = "../support/downstream.rs"]
+mod downstream;
+
+mod builder;
+mod discovery;
+mod examples;
+mod folder;
+mod limits;
+mod properties;
+mod saved;
+mod schema;
+mod spans;
+mod syntax;
