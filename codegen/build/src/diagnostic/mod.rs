@@ -188,7 +188,9 @@ impl std::error::Error for Diagnostic {}
 pub fn arrange(diagnostics: &mut Vec<Diagnostic>) {
     fn key(diagnostic: &Diagnostic) -> (&Path, usize, &str, &str) {
         let start = diagnostic.0.span.range.start;
-        (diagnostic.file(), start, diagnostic.code(), diagnostic.message())
+        // A `$ref` reaches `./a.json` as `a.json`.
+        let file = diagnostic.file().strip_prefix(".").unwrap_or(diagnostic.file());
+        (file, start, diagnostic.code(), diagnostic.message())
     }
     diagnostics.sort_by(|a, b| key(a).cmp(&key(b)));
     diagnostics.dedup_by(|a, b| key(a) == key(b));

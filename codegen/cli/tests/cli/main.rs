@@ -4,11 +4,19 @@
 mod downstream;
 #[path = "../../../../tests/support/http.rs"]
 mod http;
+mod notes;
 mod sandbox;
 #[cfg(unix)]
 #[path = "../../../../tests/support/shell_server.rs"]
 mod shell_server;
 
 mod catalog;
+mod check;
 mod conventions;
+mod explain;
+mod generate;
+mod init;
+mod lsp;
+mod manual;
 mod run;
+mod types;

@@ -1,0 +1,49 @@
+use serde_json::{Value, json};
+
+use super::editor::Editor;
+use super::{JSON, MORE, SHIP, YAML, changed, start};
+
+fn items(editor: &mut Editor, name: &str, text: &str) -> Vec<Value> {
+    let answer = editor.write(name, text).ask("completion", json!({})).unwrap();
+    answer.as_array().cloned().unwrap_or_default()
+}
+
+#[test]
+fn each_place_offers_what_may_stand_there_even_half_written() {
+    let mut editor = start();
+    let path = r#""find.matches[0].title" },"#;
+    for (name, old, new, expected) in [
+        (YAML, "tool: read_note", "tool: ‸", "search_notes read_note"),
+        (YAML, "[find]", "[‸", "find"),
+        (YAML, "[find]", "[find, ‸]", ""),
+        (YAML, "title: find.matches[0].title", "‸", "title"),
+        (YAML, "find.matches[0].title", "f‸", "find"),
+        (YAML, "find.matches[0].title", "\"find.‸", "matches"),
+        (YAML, "find.matches[0].title", "find.matches[‸", "* 0"),
+        (YAML, "input_map: {}", "input_map: { ‸ }", "query"),
+        (YAML, "transport: mcp", "transport: ‸", "rest mcp"),
+        (YAML, "transport: mcp", "tr‸", "input_from transport max_items fixed_params"),
+        (JSON, "\"read_note\",", "\"re‸\"", "search_notes read_note"),
+        (JSON, "[\"find\"]", "[\"‸\"]", "find"),
+        (JSON, path, "\"find.matches[*].‸ },", "title"),
+        (JSON, path, "‸ },", "find"),
+        (JSON, "\"title\": \"find.matches[0].title\"", "\"‸\"", "title"),
+        (JSON, "\"input_map\": {}", "\"input_map\": {} /* c */ \"fixed_params\": { ‸", "query"),
+        (SHIP, "start: plan", "start: ‸", "plan build"),
+        (SHIP, "ready: $done", "ready: $‸", "plan build $done $pause"),
+        (SHIP, "gaps: plan", "‸", "blocked handoff gaps"),
+    ] {
+        let items = items(&mut editor, name, &changed(name, old, new));
+        let labels: Vec<_> = items.iter().map(|item| item["label"].as_str().unwrap()).collect();
+        assert_eq!(labels.join(" "), expected, "{new}");
+    }
+}
+
+#[test]
+fn an_item_replaces_the_word_at_the_cursor_and_brings_its_quotes() {
+    let mut editor = start();
+    for (old, new) in [("[0].title", "[0].t‸xt"), ("[\"find\"]", "[fi‸]")] {
+        let items = items(&mut editor, JSON, &changed(JSON, old, new));
+        assert_eq!(editor.edited(JSON, &[items[0]["textEdit"].clone()]), MORE);
+    }
+}

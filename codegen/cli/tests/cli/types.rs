@@ -1,0 +1,52 @@
+use crate::sandbox::Sandbox;
+
+fn order() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox
+        .file("order.schema.yaml", "type: object\nproperties:\n  item: { $ref: parts/item.json }");
+    sandbox.file(
+        "parts/item.json",
+        r#"{"type": "object", "properties": {"sku": {"type": "string"}}}"#,
+    );
+    sandbox
+}
+
+#[test]
+fn the_root_type_is_named_by_the_file_or_the_option() {
+    let sandbox = order();
+    let source = sandbox.run("types order.schema.yaml").exits(0).stdout;
+    assert!(source.contains("pub struct Order {") && source.contains("pub sku:"), "{source}");
+    let source = sandbox.run("types parts/item.json --name HTTPItem").exits(0).stdout;
+    assert!(source.contains("pub struct HTTPItem {"), "{source}");
+    sandbox.run("types parts/item.json --name my-item").exits(2).says("`MyItem`");
+}
+
+#[test]
+fn a_schema_in_a_folder_becomes_a_module() {
+    let source = order().run("generate .").exits(0).stdout;
+    let parts = ["pub mod types {", "pub mod order {", "pub struct Order {"];
+    assert!(parts.iter().all(|part| source.contains(part)), "{source}");
+}
+
+#[test]
+fn a_fault_is_shown_in_the_file_that_has_it() {
+    let sandbox = order();
+    sandbox.file("parts/item.json", "{\n  \"pattern\": \"[a\"\n}");
+    let run = sandbox.run("types order.schema.yaml").exits(1);
+    assert_eq!(run.says("error[types/pattern]").says("parts/item.json:2:14").stdout, "");
+    sandbox.file("parts/item.json", "{");
+    sandbox.run("types order.schema.yaml").exits(1).says("item.json:1:1: this `{` is never closed");
+}
+
+#[test]
+fn a_broken_schema_that_another_refers_to_is_one_mistake() {
+    let sandbox = Sandbox::new();
+    sandbox.file("a.schema.json", r#"{"$ref": "b.schema.json"}"#);
+    for broken in ["{", r#"{"type": "text"}"#] {
+        sandbox.file("b.schema.json", broken);
+        for path in [".".into(), sandbox.path("")] {
+            let run = sandbox.run(&format!("check {} --format json", path.display())).exits(1);
+            assert_eq!(run.stdout.lines().count(), 1, "{}", run.stdout);
+        }
+    }
+}
