@@ -183,6 +183,10 @@ macro_rules! __exact_union {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_from {
+    ($name:ident $variants:tt, str as $text:ident) => {
+        $crate::__exact_from!($name $variants);
+        $crate::__exact_from!($name($text(&str)));
+    };
     ($name:ident($($variant:ident($source:ty)),*)) => {$(
         impl ::core::convert::From<$source> for $name {
             fn from(value: $source) -> Self {

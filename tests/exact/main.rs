@@ -8,5 +8,6 @@ mod downstream;
 #[cfg(feature = "manifest")]
 mod formats;
 mod refused;
+mod untyped;
 mod usage;
 mod written;

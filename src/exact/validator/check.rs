@@ -60,9 +60,13 @@ impl<'v> Check<'v> {
         check.errors.unwrap_or_default()
     }
 
+    pub fn explains(&self) -> bool {
+        self.errors.is_some()
+    }
+
     /// Whether there is anything more to find out.
     pub fn goes_on(&self, valid: bool) -> bool {
-        valid || self.errors.is_some()
+        valid || self.explains()
     }
 
     #[inline]
@@ -136,7 +140,7 @@ impl<'v> Check<'v> {
         let accepting =
             nodes.iter().filter(|node| self.accepts(node, place, evaluated.as_deref_mut()));
         let matches = accepting.take(enough).count();
-        if matches == 0 && self.errors.is_some() {
+        if matches == 0 && self.explains() {
             for error in likeliest(nodes.iter().map(|node| self.explain(node, place)).collect()) {
                 let error =
                     Error::new(place.at.pointer() + error.pointer(), error.violation().clone());

@@ -37,6 +37,19 @@ impl<'v> Check<'v> {
                 })
             }
             Rule::Dependent(name, node) if has(name) => self.node(node, place, evaluated),
+            // Most rules of a struct are about a field or two, and need not walk all of them.
+            Rule::Properties(Properties { named, patterns, additional: None, .. })
+                if named.len() <= 2
+                    && patterns.is_empty()
+                    && evaluated.is_none()
+                    && !self.explains() =>
+            {
+                named.iter().all(|(name, node)| {
+                    object
+                        .property(name)
+                        .is_none_or(|value| self.node(node, &place.property(name, value), None))
+                })
+            }
             Rule::Properties(properties) => {
                 self.properties(object, place, evaluated, &|check, _, name, place| {
                     check.property(properties, name, place)

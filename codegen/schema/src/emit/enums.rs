@@ -68,7 +68,10 @@ impl Emitter<'_> {
             quote!(#docs #name(#ty),)
         });
         let sources = self.conversions(&names, variants);
-        let from = (!sources.is_empty()).then(|| quote! { #exact::from!(#name(#(#sources),*)); });
+        let text = names.iter().zip(variants).find(|(_, variant)| variant.ty == Type::String);
+        let text = text.map(|(variant, _)| quote!(, str as #variant));
+        let from =
+            (!sources.is_empty()).then(|| quote! { #exact::from!(#name(#(#sources),*) #text); });
         let mut lints = naming_lints(name, &names).to_vec();
         lints.push((
             "large_enum_variant",
@@ -98,9 +101,6 @@ impl Emitter<'_> {
                     let ty = self.ty(ty);
                     sources.push(quote!(#name(#ty)));
                 }
-            }
-            if variant.ty == Type::String {
-                sources.push(quote!(#name(&str)));
             }
         }
         sources

@@ -4,6 +4,7 @@
 //! with its rules accepts exactly as much. Any value may fall back to `Value` and all of its rules.
 
 mod array;
+mod branch_names;
 mod conjunction;
 mod data;
 mod disjoint;

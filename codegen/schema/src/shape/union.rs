@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::conjunction::{Conjunction, UNIONS, Union, author_name, list, text};
+use super::branch_names::{Company, kind_name, part_hint};
+use super::conjunction::{Conjunction, UNIONS, Union, list, text};
 use super::kinds::Kinds;
 use super::rules::{ignores_null, merge};
 use super::{Shaped, Shaper};
 use crate::Mode;
-use crate::model::{Body, Hint, Origin, Type, Variant};
+use crate::model::{Body, Hint, Type, Variant};
 
 const OBJECT_SHAPE: &[&str] = &["properties", "additionalProperties", "patternProperties"];
 const ARRAY_SHAPE: &[&str] = &["items", "prefixItems"];
@@ -49,12 +50,16 @@ impl<'a> Shaper<'a> {
         if !exclusive && conjunctions.iter().all(lists_values) {
             return Some(self.values_of_branches(rest, schemas, &conjunctions, hint));
         }
-        let is_alone =
-            conjunctions.iter().filter(|branch| branch.kinds - Kinds::NULL != Kinds::NONE).count()
-                == 1;
+        let count = |kinds: Kinds| {
+            conjunctions.iter().filter(|branch| branch.kinds & kinds != Kinds::NONE).count()
+        };
+        let company = Company {
+            is_alone: count(Kinds::ALL - Kinds::NULL) == 1,
+            objects: count(Kinds::OBJECT),
+        };
         let mut branches = Vec::new();
         for (schema, conjunction) in schemas.iter().zip(conjunctions) {
-            let (name, hint) = self.name_branch(schema, hint, is_alone);
+            let (name, hint) = self.name_branch(schema, hint, company);
             let shaped = self.shape(&conjunction, &hint);
             branches.push(Branch {
                 name,
@@ -107,30 +112,6 @@ impl<'a> Shaper<'a> {
             }
         }
         shaped
-    }
-
-    /// The name of a branch's variant, and of its type.
-    fn name_branch(&self, schema: &'a Value, union: &Hint, is_alone: bool) -> (String, Hint) {
-        let branch = self.conjunction(&[schema]);
-        let names = branch.property_names();
-        let tag = names
-            .iter()
-            .find_map(|name| self.conjunction(&branch.property(name)).constant()?.as_str());
-        let author = author_name(schema);
-        let title = branch.annotation("title").and_then(Value::as_str);
-        let kind = Some(branch.kinds - Kinds::NULL)
-            .filter(|kinds| kinds.each().count() == 1)
-            .map(kind_name);
-        let first_property = branch.required().next().or(names.first().copied());
-        let name =
-            tag.or(author).or(title).or(first_property).or(kind).unwrap_or("other").to_owned();
-        let hint = match author {
-            Some(author) => Hint { origin: Origin::Author, ..union.child(author) },
-            None if is_alone => union.clone(),
-            None if names.is_empty() => part_hint(union, &name),
-            None => union.renamed(format!("{name} {}", union.own)),
-        };
-        (name, hint)
     }
 
     /// A variant for each kind of value that is allowed.
@@ -232,22 +213,5 @@ impl<'a> Shaper<'a> {
             variants.push(Variant { name: "other".to_owned(), description, ty: Type::Any });
         }
         variants
-    }
-}
-
-fn part_hint(union: &Hint, part: &str) -> Hint {
-    // The elements of `tags: string | string[]` are still named after `tags`.
-    union.renamed(if part == "list" && union.own.ends_with('s') {
-        union.own.clone()
-    } else {
-        format!("{} {part}", union.own)
-    })
-}
-
-fn kind_name(kinds: Kinds) -> &'static str {
-    match kinds {
-        Kinds::BOOLEAN => "bool",
-        Kinds::ARRAY => "list",
-        _ => kinds.each().find(|(kind, _)| *kind == kinds).map_or("other", |(_, name)| name),
     }
 }

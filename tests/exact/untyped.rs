@@ -1,0 +1,50 @@
+//! How much of the real catalogs is left untyped.
+
+use std::fs;
+
+use agentbind::exact::Value;
+use agentbind_schema::{Mode, Module, Resolver};
+
+use crate::downstream::{checkout, shared};
+
+#[test]
+#[ignore = "needs the sample catalogs in ../shared"]
+fn the_manual_gives_the_share_of_untyped_fields() {
+    let mut source = String::new();
+    for file in fs::read_dir(shared("samples/catalogs")).unwrap() {
+        let Ok(catalog) = fs::read_to_string(file.unwrap().path()).unwrap().parse::<Value>() else {
+            continue;
+        };
+        for tool in catalog["tools"].as_array().unwrap() {
+            let mut module = Module::new();
+            for (key, name, mode) in
+                [("inputSchema", "Args", Mode::Exact), ("outputSchema", "Output", Mode::Open)]
+            {
+                if let Some(schema) = tool.get(key) {
+                    module.add(name, &Resolver::new(schema).schema("").unwrap(), mode);
+                }
+            }
+            source += &agentbind_schema::print(module.tokens());
+        }
+    }
+    let is_field = |line: &&str| {
+        line.starts_with("    pub ") && line.ends_with(',') && !line.starts_with("    pub extra:")
+    };
+    let fields: Vec<_> = source.lines().filter(is_field).collect();
+    let holding = |ty: &str| fields.iter().filter(|field| field.contains(ty)).count();
+    let maps = holding("exact::Map>") + holding("exact::Map,");
+    let variants = source.lines().filter(|line| line.ends_with("(exact::Map),")).count();
+
+    let manual =
+        fs::read_to_string(checkout().join("docs/exact-types.md")).unwrap().replace(",0", "0");
+    let figures = [
+        format!("have {} fields", fields.len()),
+        format!("| `Value` | {} fields", holding("exact::Value")),
+        format!("| `Map<Value>` | {maps} fields"),
+        format!("and {variants} variants"),
+    ];
+    assert!(
+        figures.iter().all(|figure| manual.contains(figure)),
+        "the manual should say {figures:?}"
+    );
+}
