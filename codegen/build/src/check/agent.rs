@@ -83,9 +83,9 @@ fn advise(agent: &Value, pointer: &str, diagnostic: Diagnostic) -> Diagnostic {
             };
             diagnostic.with_help(format!("{add}, and the same value for `standardId`{keep}"))
         }
-        ("/standardId", _) if identifier.is_string() => diagnostic.with_help(format!(
-            "`standardId` must equal `universalIdentifier`, so use \"standardId\": {identifier}"
-        )),
+        ("/standardId", _) if identifier.is_string() => {
+            diagnostic.with_help(format!("use \"standardId\": {identifier}"))
+        }
         ("/modelId", Some(model)) => diagnostic.with_replacement(model, nearest_model(model)),
         _ => diagnostic,
     }

@@ -1,5 +1,6 @@
 //! The `agentbind` command, run as a user runs it. Each command has a module.
 
+mod demo;
 #[path = "../../../../tests/support/downstream.rs"]
 mod downstream;
 #[path = "../../../../tests/support/http.rs"]
@@ -13,8 +14,10 @@ mod shell_server;
 mod catalog;
 mod check;
 mod conventions;
+mod diff;
 mod explain;
 mod generate;
+mod graph;
 mod init;
 mod lsp;
 mod manual;

@@ -89,7 +89,13 @@ impl Checker<'_, '_> {
         for (rank, &step) in nearest_first.iter().enumerate() {
             distance_rank[step] = rank;
         }
-        for index in (0..steps.len()).filter(|&index| is_fine[index] && start.is_some()) {
+        // A transition into a dead end is part of that mistake.
+        for (index, step) in steps.iter().enumerate().filter(|_| start.is_some()) {
+            for &(outcome, target) in &step.transitions {
+                if !is_fine[index] || matches!(target, Target::Step(to) if !is_fine[to]) {
+                    self.blamed.insert((index, outcome));
+                }
+            }
             self.conventions(workflow, index, &distance_rank);
         }
     }

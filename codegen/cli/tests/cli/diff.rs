@@ -1,0 +1,163 @@
+//! `agentbind diff`.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Finished, Sandbox};
+
+const RECIPES: &str = "market.recipes.json";
+const TOOLS: &str = "market.tools.json";
+const WORK: &str = "work.workflow.yaml";
+const AGENT: &str = "agents/analyst/agent.manifest.jsonc";
+
+/// The demo in `old`, and in `new` with these edits: a file, a text and what replaces it.
+fn edited(edits: &[(&str, &str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.demo("old").demo("new");
+    for (file, from, to) in edits {
+        sandbox.edit(&format!("new/{file}"), from, to);
+    }
+    sandbox
+}
+
+/// The kind of each change, and a check that only a breaking one fails the command.
+fn kinds(finished: Finished) -> String {
+    let kinds: Vec<_> = finished.stdout.lines().filter_map(|line| line.split(' ').next()).collect();
+    let status = i32::from(kinds.contains(&"breaking"));
+    assert_eq!(finished.status, status, "{finished:?}");
+    kinds.join(" ")
+}
+
+#[test]
+fn each_edit_is_judged_in_both_directions() {
+    let cases = [
+        (RECIPES, "\"version\": \"1\",", "// Note.\n\"version\": \"2\",", "", ""),
+        (RECIPES, "Screen, then rate", "Rate", "compatible", "compatible"),
+        (
+            RECIPES,
+            "\"screen_then_rate\"",
+            "\"other\"",
+            "breaking compatible",
+            "breaking compatible",
+        ),
+        (RECIPES, "\"id\": \"save\"", "\"id\": \"keep\"", "breaking breaking", "breaking breaking"),
+        (RECIPES, "\"free\"", "\"api_max\"", "cost", "compatible"),
+        (RECIPES, "\"none\"", "\"byo_key\"", "cost", "compatible"),
+        (RECIPES, "\"max_items\": 3,", "", "cost", "compatible"),
+        (RECIPES, "[\"rate\"]", "[\"rate\", \"screen\"]", "breaking", "breaking"),
+        (RECIPES, "\"preset\": \"growth\", ", "", "breaking compatible", "breaking compatible"),
+        (TOOLS, "\"readOnlyHint\": true", "", "permissions", "compatible"),
+        (TOOLS, "\"maxItems\": 10", "\"maxItems\": 20", "compatible", "breaking"),
+        (TOOLS, "\"sell\"", "\"sell\", \"short\"", "compatible", "breaking"),
+        (WORK, "maxToolCalls: 3", "maxToolCalls: 9", "cost", "compatible"),
+        (WORK, "maxStepVisits: 3\n", "", "cost", "compatible"),
+        (WORK, "gaps: plan, ", "", "breaking", "breaking"),
+        (WORK, "gaps: plan", "gaps: set-up", "compatible", "compatible"),
+        (WORK, "tracker/get_issue", "tracker", "permissions", "compatible"),
+        (WORK, "[diff, --stat]", "[diff]", "permissions", "compatible"),
+        (WORK, "argsPrefix: [test]", "argsPrefixes: [[test]]", "", ""),
+        (WORK, "[trees]", "[trees/mine]", "compatible", "permissions"),
+        (WORK, "[trees]", "[trees/..]", "permissions compatible", "permissions compatible"),
+        (WORK, "maxChars: 2000", "maxChars: 900", "breaking", "compatible"),
+        ("prompts/work/plan.md", "Plan this", "Plan", "compatible", "compatible"),
+        (AGENT, "\"auto\"", "\"grok-4\"", "cost", "cost"),
+        (AGENT, "\"high\"", "\"high\", \"total\"", "breaking", "breaking"),
+    ];
+    let mut wrong = Vec::new();
+    for (file, from, to, forwards, backwards) in cases {
+        let sandbox = edited(&[(file, from, to)]);
+        let found = ["diff old new", "diff new old"].map(|command| kinds(sandbox.run(command)));
+        if found != [forwards, backwards] {
+            wrong
+                .push(format!("{from} -> {to}: {found:?}\n{}", sandbox.run("diff old new").stdout));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn schemas_are_compared_through_references_and_recursion() {
+    let tree = |leaf: &Value| {
+        let node = json!({ "$ref": "#/$defs/node" });
+        let properties = json!({ "kids": { "type": "array", "items": node }, "leaf": leaf });
+        json!({ "$ref": "#/$defs/node", "$defs": { "node": { "type": "object", "properties": properties } } })
+    };
+    let text = |length: u8| json!({ "type": "string", "maxLength": length });
+    let object = |properties, required| json!({ "properties": properties, "required": required });
+    for (old, new, expected) in [
+        (text(5), text(5), ""),
+        (text(5), text(9), "compatible"),
+        (text(9), text(5), "breaking"),
+        (text(5), json!({ "type": "string" }), "breaking"),
+        (json!({ "not": text(5) }), json!({ "not": text(9) }), "breaking"),
+        (json!({ "type": "string" }), json!({ "type": ["string", "null"] }), "breaking"),
+        (json!({}), json!({ "description": "A leaf." }), "compatible"),
+        (
+            object(json!({ "a": {} }), json!([])),
+            object(json!({ "a": {}, "b": {} }), json!([])),
+            "compatible",
+        ),
+        (
+            object(json!({ "a": {} }), json!([])),
+            object(json!({ "a": {} }), json!(["a"])),
+            "breaking",
+        ),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.file("old/tree.schema.json", tree(&old).to_string());
+        sandbox.file("new/tree.schema.json", tree(&new).to_string());
+        let finished = sandbox.run("diff old new");
+        assert!(
+            expected.is_empty() || finished.stdout.contains("type `tree`: `leaf"),
+            "{finished:?}"
+        );
+        assert_eq!(kinds(finished), expected, "{old} -> {new}");
+    }
+}
+
+#[test]
+fn the_report_in_the_manual_is_real() {
+    let allow_list = "allow-list\n        allow:\n          - { executable: cargo, argsPrefix: [test] }\n          \
+        - { executable: git, argsPrefixes: [[status], [diff, --stat]] }";
+    let lint = "  lint: { prompt: { file: prompts/work/build.md }, transitions: { ready: $done } }\n  set-up:";
+    let rate = "3,\n          \"transport\": \"mcp\",\n          \"external_call\": \"none\"";
+    let sandbox = edited(&[
+        (WORK, allow_list, "unrestricted"),
+        (WORK, "  set-up:", lint),
+        (RECIPES, rate, &rate.replace("none", "byo_key")),
+        (AGENT, "Pick the one", "Choose the one"),
+    ]);
+    let report =
+        sandbox.run("diff old new").exits(1).says("1 of 4 changes can break callers").stdout;
+    assert!(
+        include_str!("../../../../docs/review.md").contains(&format!("```text\n{report}```")),
+        "{report}"
+    );
+}
+
+#[test]
+fn cost_and_permissions_fail_only_when_denied() {
+    let sandbox = edited(&[(RECIPES, "\"free\"", "\"api_pro\"")]);
+    sandbox.run("diff old new --deny permissions").exits(0);
+    let line = sandbox.run("diff old new --deny cost --format json").exits(1).stdout;
+    let expected = json!({
+        "kind": "cost",
+        "subject": "recipe `screen_then_rate`",
+        "message": "`required_tier` was `free` and is now `api_pro`",
+    });
+    assert_eq!(serde_json::from_str::<Value>(&line).unwrap(), expected);
+}
+
+#[test]
+fn a_new_manifest_breaks_nothing_but_shows_what_it_may_do() {
+    let sandbox = edited(&[(RECIPES, "\"none\"", "\"byo_key\"")]);
+    let report = sandbox.run("diff old/agents new").exits(0).stdout;
+    assert!(report.contains("step `screen`: a new `byo_key` step"), "{report}");
+    assert!(report.contains("step `build`: may now run `cargo test`"), "{report}");
+}
+
+#[test]
+fn a_side_with_errors_is_not_compared() {
+    let sandbox = edited(&[(WORK, "ready: build", "ready: biuld")]);
+    assert_eq!(sandbox.run("diff old new").exits(1).says("workflow/unknown-step").stdout, "");
+    sandbox.run("diff old nowhere").exits(1).says("does not exist");
+}
