@@ -51,9 +51,9 @@ fn class(kind: NodeKind) -> &'static str {
 
 /// Even in quotes, Mermaid reads HTML, Markdown, `%%` directives, `$$` maths and `fa:` icons.
 fn label(lines: &[Line]) -> String {
-    let escape = |c: char| "\"#&<>`%|\\:;{}~".contains(c).then(|| entity(c));
+    let escape = |c: char| "\"#&<>`%|\\;{}~".contains(c).then(|| entity(c));
     let lines = lines.iter().map(|line| {
-        let mut text = line.escaped(escape);
+        let mut text = line.escaped(escape).replace(":fa", &(entity(':') + "fa"));
         for marker in ['*', '$'] {
             if text.matches(marker).count() > 1 {
                 text = text.replace(marker, &entity(marker));
