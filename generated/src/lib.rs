@@ -7,6 +7,10 @@ agentbind::include_bindings!();
 /// The pages of the manual, whose Rust examples run against these bindings.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../../README.md")]
+    mod readme {}
+    #[doc = include_str!("../../docs/exact-types.md")]
+    mod exact_types {}
     #[doc = include_str!("../../docs/recipes.md")]
     mod recipes {}
     #[doc = include_str!("../../docs/catalogs.md")]

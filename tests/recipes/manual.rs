@@ -2,6 +2,7 @@
 
 use crate::folder::Folder;
 
+const README: &str = include_str!("../../README.md");
 const TOOLS: &str = include_str!("../../generated/manifests/market.tools.json");
 const RECIPES: &str = include_str!("../../generated/manifests/market.recipes.json");
 
@@ -22,5 +23,14 @@ fn the_diagnostic_is_the_real_one() {
     let mistyped = RECIPES.replacen("[*].symbol", "[*].symbl", 1);
     let folder = Folder::default().text("market.tools.json", TOOLS);
     let rendered = folder.text("market.recipes.json", &mistyped).rendered();
-    assert_eq!(rendered.trim(), block(include_str!("../../docs/recipes.md"), "text").trim());
+    for page in [README, include_str!("../../docs/recipes.md")] {
+        assert_eq!(rendered.trim(), block(page, "text").trim());
+    }
+}
+
+#[test]
+fn the_readme_quotes_the_real_manifest() {
+    let unindented: String =
+        RECIPES.lines().map(|line| line.trim_start().to_owned() + "\n").collect();
+    assert!(unindented.contains(block(README, "json")));
 }

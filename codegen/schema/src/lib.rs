@@ -36,3 +36,5 @@ pub use print::print;
 pub use problem::{Problem, ProblemKind};
 pub use resolve::{Dialect, Resolver};
 pub use schema::Schema;
+#[doc(hidden)]
+pub use shape::kinds::Kinds;

@@ -4,8 +4,8 @@ use std::ops::{BitAnd, BitOr, Sub};
 
 use serde_json::Value;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Kinds(u8);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Kinds(u8);
 
 impl Kinds {
     pub const NONE: Self = Self(0);
@@ -16,6 +16,7 @@ impl Kinds {
     pub const STRING: Self = Self(16);
     pub const ARRAY: Self = Self(32);
     pub const OBJECT: Self = Self(64);
+    pub const SCALAR: Self = Self(2 | 4 | 8 | 16);
     pub const ALL: Self = Self(127);
 
     const NAMED: [(Self, &str); 7] = [
@@ -55,6 +56,10 @@ impl Kinds {
 
     pub fn contains(self, other: Self) -> bool {
         self & other == other
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self & other != Self::NONE
     }
 
     /// Each kind with its name. Integers are part of the numbers where both are allowed.

@@ -8,7 +8,8 @@ mod branch_names;
 mod conjunction;
 mod data;
 mod disjoint;
-mod kinds;
+#[allow(missing_docs)]
+pub(crate) mod kinds;
 mod object;
 mod rules;
 mod scalar;
