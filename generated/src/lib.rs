@@ -25,4 +25,6 @@ mod manual {
     mod running {}
     #[doc = include_str!("../../docs/testing.md")]
     mod testing {}
+    #[doc = include_str!("../../docs/files.md")]
+    mod files {}
 }

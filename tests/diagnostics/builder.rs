@@ -59,6 +59,8 @@ const SCRIPT: &str = r#"
 fn main() -> Result<(), agentbind_build::Error> {
     agentbind_build::build("manifests");
     agentbind_build::Builder::new("second").name("second").build()?;
+    let overwrite = agentbind_build::Builder::new("second").build().unwrap_err();
+    assert!(overwrite.to_string().contains("twice under one name"));
     Ok(())
 }"#;
 

@@ -79,7 +79,9 @@ fn mistakes_in_an_agent() {
             ("label: Triage", "label: Triage\ncolour: red"),
         ],
     );
-    insta::assert_snapshot!(shown);
+    // The help offers a fresh UUID.
+    let (before, after) = shown.split_once("use \"universalIdentifier\": \"").unwrap();
+    insta::assert_snapshot!(format!("{before}use \"universalIdentifier\": \"UUID{}", &after[36..]));
 }
 
 #[test]

@@ -160,6 +160,12 @@ impl Diagnostic {
         self.with_help(format!("did you mean {}?", quoted(meant)))
     }
 
+    pub(crate) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let Details { message, label, help, related, .. } = &mut *self.0;
+        let related = related.iter_mut().map(|(_, label)| label);
+        std::iter::once(message).chain(label).chain(help).chain(related)
+    }
+
     pub fn details(&self) -> &Details {
         &self.0
     }

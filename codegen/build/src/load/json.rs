@@ -61,11 +61,11 @@ impl Tree for Node {
     }
 
     fn list(items: Vec<Self>, range: Range<usize>) -> Self {
-        Self::new(range, Content::List(items))
+        Self::new(range, Content::List(items.into()))
     }
 
     fn map(entries: Entries, range: Range<usize>) -> Self {
-        Self::new(range, Content::Map(entries))
+        Self::new(range, Content::Map(entries.into()))
     }
 
     fn insert(self, into: &mut Entries, key: String, at: Range<usize>) -> Option<Range<usize>> {

@@ -10,17 +10,18 @@ use super::{MAX_DEPTH, Source, pointer};
 use crate::diagnostic::codes::{limit, syntax};
 use crate::diagnostic::{Diagnostic, quoted};
 
-/// Cloning shares the content, which is how a YAML alias costs nothing until it is measured.
+/// Cloning shares lists and maps, which is how a YAML alias costs little until it is measured.
 #[derive(Clone)]
 pub(super) struct Node {
     pub range: Range<usize>,
-    pub content: Arc<Content>,
+    pub content: Content,
 }
 
+#[derive(Clone)]
 pub(super) enum Content {
     Scalar(Value),
-    List(Vec<Node>),
-    Map(Entries),
+    List(Arc<Vec<Node>>),
+    Map(Arc<Entries>),
 }
 
 /// For each key, its span and its value.
@@ -35,18 +36,18 @@ pub(super) struct Found<'a> {
 
 impl Node {
     pub fn new(range: Range<usize>, content: Content) -> Self {
-        Self { range, content: Arc::new(content) }
+        Self { range, content }
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        match &*self.content {
+        match &self.content {
             Content::Scalar(value) => value.as_str(),
             _ => None,
         }
     }
 
     pub fn to_value(&self) -> Value {
-        match &*self.content {
+        match &self.content {
             Content::Scalar(value) => value.clone(),
             Content::List(items) => items.iter().map(Self::to_value).collect(),
             Content::Map(entries) => {
@@ -58,7 +59,7 @@ impl Node {
     pub fn find(&self, pointer: &str) -> Found<'_> {
         let mut found = Found { node: self, key: None, is_exact: true };
         for segment in pointer::segments(pointer) {
-            let next = match &*found.node.content {
+            let next = match &found.node.content {
                 Content::Scalar(_) => None,
                 Content::List(items) => {
                     segment.parse().ok().and_then(|i: usize| items.get(i)).map(|node| (None, node))
@@ -78,7 +79,7 @@ impl Node {
     /// The pointer of the innermost value or key that touches an offset, and whether it is a key.
     pub fn locate(&self, offset: usize, here: String) -> (String, bool) {
         let touches = |range: &Range<usize>| (range.start..=range.end).contains(&offset);
-        match &*self.content {
+        match &self.content {
             Content::Scalar(_) => {}
             Content::List(items) => {
                 if let Some(index) = items.iter().rposition(|item| touches(&item.range)) {

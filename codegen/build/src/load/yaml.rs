@@ -122,7 +122,7 @@ impl<'a> Reader<'a> {
         loop {
             match self.next()? {
                 (Event::SequenceEnd { .. }, end) => {
-                    return Ok(Node::new(self.closed(range, &end), Content::List(items)));
+                    return Ok(Node::new(self.closed(range, &end), Content::List(items.into())));
                 }
                 item => {
                     range.end = item.1.end;
@@ -143,7 +143,7 @@ impl<'a> Reader<'a> {
             if matches!(event, Event::MappingEnd { .. }) {
                 let entries =
                     if merges.is_empty() { entries } else { self.merge(entries, merges)? };
-                return Ok(Node::new(self.closed(range, &at), Content::Map(entries)));
+                return Ok(Node::new(self.closed(range, &at), Content::Map(entries.into())));
             }
             let is_merge = matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. })));
             let key = self.key((event, at.clone()), depth)?;
@@ -182,15 +182,15 @@ impl<'a> Reader<'a> {
         for (position, at, merged) in merges {
             all.extend(own.by_ref().take(position - taken));
             taken = position;
-            let maps = match &*merged.content {
-                Content::List(maps) => maps,
+            let maps = match &merged.content {
+                Content::List(maps) => &maps[..],
                 _ => std::slice::from_ref(&merged),
             };
             for map in maps {
-                let Content::Map(entries) = &*map.content else {
+                let Content::Map(entries) = &map.content else {
                     return Err(self.error(at, "`<<` merges a map or a list of maps"));
                 };
-                for (key, entry) in entries {
+                for (key, entry) in entries.iter() {
                     all.entry(key.clone()).or_insert_with(|| entry.clone());
                 }
             }
@@ -257,6 +257,10 @@ impl<'a> Reader<'a> {
         let line = &text[self.source.line_range(diagnostic.line())];
         if line.trim_start_matches(' ').starts_with('\t') {
             diagnostic.with_help("indent with spaces, not tabs")
+        } else if line.starts_with("```") {
+            diagnostic.with_help("remove the Markdown code fence")
+        } else if line.contains('\u{a0}') {
+            diagnostic.with_help("this line has a no-break space, which YAML reads as text")
         } else if line.matches(": ").count() > 1 && !line.contains('{') {
             diagnostic.with_help("put quotes around a value that holds `: `")
         } else {

@@ -103,16 +103,17 @@ fn value(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
     match fault.error.violation() {
         Violation::Type { .. } => {
             let diagnostic = Diagnostic::new(&schema::WRONG_TYPE, at, message);
-            let wanted = format.shape_at(&fault.pointer).map_or(Kinds::NONE, |shape| shape.kinds());
-            match type_help(found, wanted, Syntax::of(document.source())) {
+            let Some(shape) = format.shape_at(&fault.pointer) else { return diagnostic };
+            match type_help(found, shape.kinds(), Syntax::of(document.source())) {
+                _ if !shape.values().is_empty() => {
+                    diagnostic.with_help(choices(shape.values().into_iter()))
+                }
                 Some(help) => diagnostic.with_help(help),
                 None => diagnostic,
             }
         }
         Violation::NotAllowed { allowed, .. } => {
             let message = format!("{subject} cannot be {}", shown(found));
-            let choices = listed(allowed.iter().map(text));
-            let expected = if allowed.len() == 1 { "it must be" } else { "it must be one of" };
             let diagnostic = Diagnostic::new(&schema::UNKNOWN_VALUE, at, message);
             let words = allowed.iter().filter_map(Value::as_str);
             match found
@@ -125,7 +126,7 @@ fn value(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
                 {
                     diagnostic.with_help("remove the quotes")
                 }
-                None => diagnostic.with_help(format!("{expected} {choices}")),
+                None => diagnostic.with_help(choices(allowed.iter())),
             }
         }
         Violation::Rule { keyword: "not", .. } => {
@@ -135,6 +136,11 @@ fn value(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
         }
         _ => Diagnostic::new(&schema::INVALID_VALUE, at, message),
     }
+}
+
+fn choices<'a>(allowed: impl ExactSizeIterator<Item = &'a Value>) -> String {
+    let expected = if allowed.len() == 1 { "it must be" } else { "it must be one of" };
+    format!("{expected} {}", listed(allowed.map(text)))
 }
 
 /// What the formats mean by `not`, which by itself says nothing.

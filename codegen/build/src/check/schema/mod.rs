@@ -13,6 +13,7 @@ use agentbind::exact::{self, Exact};
 use serde_json::Value;
 
 pub use self::format::Format;
+pub(super) use self::repair::hide_stand_ins;
 use super::Context;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::schema;

@@ -9,6 +9,17 @@ use super::fault::{self, Fault, Flaw};
 use crate::load::pointer;
 use crate::model::{Kinds, Shape};
 
+/// Unlike any name that an author would choose.
+const STAND_IN: &str = "agentbindstandin";
+
+/// A rule may name a recipe or a step whose id was refused. Its message then shows `?`.
+pub fn hide_stand_ins(text: &mut String) {
+    while let Some(start) = text.find(STAND_IN) {
+        let rest = text[start + STAND_IN.len()..].trim_start_matches(|c: char| c.is_ascii_digit());
+        text.replace_range(start..text.len() - rest.len(), "?");
+    }
+}
+
 /// A stand-in may need stand-ins inside it, each after a few tries.
 const MOST_ROUNDS: usize = 24;
 
@@ -66,9 +77,9 @@ fn mend_one(format: &Format, copy: &mut Value, fault: &Fault, tried: usize) -> O
 
 /// Values that a place may accept, the likeliest first. There is always one.
 fn stand_ins(format: &Format, at: &str, shape: &Shape<'_>) -> Vec<Value> {
-    // Unlike any name that an author would choose, and unlike its neighbours in a list of unique items.
+    // The index sets it apart from its neighbours in a list of unique items.
     let index = pointer::split_last(at).and_then(|(_, last)| last.parse().ok()).unwrap_or(0);
-    let word = format!("agentbindstandin{index}");
+    let word = format!("{STAND_IN}{index}");
     let mut choices: Vec<Value> = shape.values().into_iter().cloned().collect();
     let kinds = shape.kinds();
     if choices.is_empty() && kinds.meets(Kinds::STRING) {
