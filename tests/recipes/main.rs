@@ -3,6 +3,7 @@
 mod bindings;
 mod catalogs;
 mod compiled;
+mod damaged;
 mod data_flow;
 #[path = "../support/downstream.rs"]
 mod downstream;
@@ -10,4 +11,5 @@ mod folder;
 mod manual;
 mod openapi;
 mod real;
+mod rebuild;
 mod rules;

@@ -63,7 +63,7 @@ fn every_real_tool_has_a_call_and_is_clean() {
 #[test]
 #[ignore = "needs ../shared, and the servers that .ci/run installs with npm"]
 fn generated_functions_make_the_recorded_calls_on_real_servers() {
-    let user = Downstream::online("live-servers").with_build_script();
+    let user = Downstream::online("live-servers");
     user.copy(checkout().join("tests/recipes/crates/live"), ".");
     user.copy(shared("samples/live/filesystem-root"), "root");
     for server in ["memory", "filesystem"] {

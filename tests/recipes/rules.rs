@@ -88,6 +88,14 @@ fn a_step_that_is_renamed_in_one_place_is_reported_at_each_reader() {
 }
 
 #[test]
+fn a_max_symbols_below_one_is_ignored_with_a_warning() {
+    let zero = with(recipe("sample", [after("a", &[])]), json!({ "max_symbols": 0 }));
+    let folder = folder().json("x.recipes.json", recipes([zero]));
+    assert_eq!(folder.codes(), ["recipe/unused-limit"]);
+    assert!(!folder.bindings().contains("max_symbols"));
+}
+
+#[test]
 fn file_order_does_not_matter() {
     let steps = [after("c", &["b", "a"]), after("b", &["a"]), after("a", &[])];
     let recipe = folder().steps(steps).analysis().project.recipes.remove(0);

@@ -61,9 +61,9 @@ pub fn path(tool: &Tool) -> TokenStream {
 fn module(tool: &Tool, json_schema: bool) -> TokenStream {
     let name = names::snake(&tool.rust_name);
     let call_docs = docs(&format!("Calls `{}`.", tool.name));
-    let about = [&tool.title, &tool.description].into_iter().flatten();
-    let about: Vec<_> = about.map(String::as_str).filter(|text| !text.trim().is_empty()).collect();
-    let docs = if about.is_empty() { call_docs.clone() } else { docs(&about.join("\n\n")) };
+    let about = [&tool.title, &tool.description].map(|text| text.as_deref().unwrap_or_default());
+    let about = docs(&about.join("\n\n"));
+    let docs = if about.is_empty() { &call_docs } else { &about };
     let types = types(tool, json_schema).tokens();
     let untyped_args = tool.input.is_none().then(|| {
         quote! {

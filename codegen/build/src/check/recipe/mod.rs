@@ -17,8 +17,8 @@ use agentbind_schema::names;
 
 use super::catalog::{Coverage, Toolbox};
 use super::{Context, Unique, schema};
-use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::recipe;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::load::{Document, Inputs, Kind, Location};
 use crate::model::{Edition, Recipe, Step, Tool};
 
@@ -111,7 +111,7 @@ impl<'a> Scope<'a> {
                 mappings: parameters::mapped(cx, &self, index, &dependencies),
                 depends_on: dependencies.steps,
                 fixed_params: parameters::fixed(cx, &self, index),
-                max_items: limit(cx, "max_items", &manifest.max_items, at),
+                max_items: limit(cx, &recipe::BAD_LIMIT, "max_items", &manifest.max_items, at),
                 caller: parameters::left_to_caller(&self, index),
             });
         }
@@ -120,7 +120,13 @@ impl<'a> Scope<'a> {
             file: self.document.path().to_owned(),
             edition: edition.clone(),
             manifest: self.manifest.clone(),
-            max_symbols: limit(cx, "max_symbols", &self.manifest.max_symbols, at),
+            max_symbols: limit(
+                cx,
+                &recipe::UNUSED_LIMIT,
+                "max_symbols",
+                &self.manifest.max_symbols,
+                at,
+            ),
             order: dependencies::order(cx, &self, &steps),
             steps,
             pointer: self.pointer,
@@ -145,9 +151,10 @@ impl<'a> Scope<'a> {
     }
 }
 
-/// A limit as a count. One too large to count to is no limit in practice.
+/// A limit as a count, or `code` if it is below 1. One too large to count to is no limit in practice.
 fn limit(
     cx: &mut Context<'_>,
+    code: &'static Code,
     name: &str,
     field: &Option<Option<Integer>>,
     at: Location,
@@ -158,7 +165,7 @@ fn limit(
     if count < 1 {
         let message = format!("`{name}` must be at least 1");
         let help = "for no limit, leave it out or write `null`";
-        cx.report(Diagnostic::new(&recipe::BAD_LIMIT, at, message).with_help(help));
+        cx.report(Diagnostic::new(code, at, message).with_help(help));
         return None;
     }
     // The generated literal has to fit the `usize` of a 32-bit target too.

@@ -117,15 +117,16 @@ codes! {
         wrong: &[Replace(RECIPES, "max_items: 10", "fixed_params: { isbns: [] }")],
     }
     BAD_LIMIT = Error("recipe/bad-limit") {
-        summary: "`max_items` or `max_symbols` is less than 1",
+        summary: "`max_items` is less than 1",
         explanation: "Such a limit would leave nothing to work on. For no limit, leave the field \
             out or write `null`.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "max_items: 10", "max_items: 0")],
     }
     UNUSED_LIMIT = Warning("recipe/unused-limit") {
-        summary: "a step has `max_items` but no wildcard",
-        explanation: "`max_items` shortens only the arrays that a `[*]` makes in that step.",
+        summary: "a limit has no effect",
+        explanation: "`max_items` shortens only the arrays that a `[*]` makes in that step. A \
+            `max_symbols` below 1 is ignored.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "{ isbns: 'list.rows[*].isbn' }", "{}")],
     }

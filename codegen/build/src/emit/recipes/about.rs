@@ -48,10 +48,8 @@ pub fn recipe(recipe: &Recipe) -> TokenStream {
 
 /// The description of a step. An item with empty docs would count as undocumented.
 pub fn summary(step: &Step) -> TokenStream {
-    match step.manifest.description.as_str() {
-        blank if blank.trim().is_empty() => docs(&format!("The step `{}`.", step.id())),
-        description => docs(description),
-    }
+    let described = docs(&step.manifest.description);
+    if described.is_empty() { docs(&format!("The step `{}`.", step.id())) } else { described }
 }
 
 /// What a step calls, and with what.
