@@ -8,7 +8,7 @@ use agentbind_demo::workflows::research::{self, Context, Report, Review, Verdict
 
 type Error = Box<dyn std::error::Error + Send + Sync>;
 
-pub async fn research(client: &Client) -> Result<(), Error> {
+pub async fn research(client: &Client) -> Result<research::Run, Error> {
     println!("\n{}", research::DESCRIPTION);
     let mut run = research::Run::new("good value");
     let mut desk = Desk { client };
@@ -18,7 +18,7 @@ pub async fn research(client: &Client) -> Result<(), Error> {
         }
     }
     println!("  The run is {}: {}", run.status(), run.summary());
-    Ok(())
+    Ok(run)
 }
 
 struct Desk<'a> {

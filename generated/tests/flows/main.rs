@@ -5,3 +5,4 @@ mod permissions;
 mod replies;
 mod saving;
 mod team;
+mod tour;

@@ -26,7 +26,15 @@ fn model_id(json_schema: bool) -> TokenStream {
     let schema = Resolver::new(&format).schema("/properties/modelId");
     let mut module = Module::new().json_schema(json_schema);
     module.add("ModelId", &schema.expect("the agent format has `modelId`"), Mode::Exact);
-    module.tokens()
+    let items = module.tokens();
+    // Its imports must not meet the modules of agents, none of which can have this name.
+    quote! {
+        pub use model_id_::ModelId;
+
+        mod model_id_ {
+            #items
+        }
+    }
 }
 
 fn module(agent: &Agent, json_schema: bool) -> TokenStream {
