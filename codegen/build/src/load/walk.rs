@@ -35,11 +35,10 @@ impl Walk {
         walk.descend(root);
         while let Some(link) = walk.links.pop_first() {
             match link.canonicalize() {
-                Ok(target) if target.is_dir() => {
-                    if !real_root.starts_with(&target) && !is_skipped(&link) {
-                        walk.descend(&link);
-                    }
-                }
+                // A link to the root, or to a folder above it, is a loop.
+                Ok(target) if real_root.starts_with(&target) => {}
+                Ok(target) if target.is_dir() && is_skipped(&link) => {}
+                Ok(target) if target.is_dir() => walk.descend(&link),
                 Ok(target) if walk.repeats(&link, &target, root, &real_root) => {}
                 _ if is_candidate(&link) => drop(walk.files.insert(link)),
                 _ => {}
