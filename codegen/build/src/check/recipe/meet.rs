@@ -108,7 +108,7 @@ impl Comparison {
 
 /// The types of the values that both cases allow.
 fn shared_kinds(from: &Case, to: &Case) -> Kinds {
-    let kinds = (from.kinds() & to.kinds()).without(Kinds::NULL);
+    let kinds = (from.kinds() & to.kinds()) - Kinds::NULL;
     let nulls = from.kinds() & to.kinds() & Kinds::NULL;
     match (from.values(), to.values()) {
         (Some(from), Some(to)) if !from.iter().any(|a| to.iter().any(|b| equal(a, b))) => {

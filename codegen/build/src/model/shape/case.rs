@@ -115,7 +115,7 @@ impl<'a> Case<'a> {
     pub(super) const ANY: Self = Self { parts: Vec::new(), allowed: Kinds::ALL, abridged: false };
 
     fn of(part: &'a Map<String, Value>) -> Self {
-        let mut allowed = part.get("type").map_or(Kinds::ALL, Kinds::named);
+        let mut allowed = part.get("type").map_or(Kinds::ALL, Kinds::allowed_by);
         if let Some(values) = values_of(part) {
             allowed = allowed & values.iter().fold(Kinds::NONE, |all, v| all | Kinds::of(v));
         }

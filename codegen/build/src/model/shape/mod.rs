@@ -5,17 +5,16 @@
 //! error drawn from it is certain.
 
 mod case;
-mod kinds;
 mod wording;
 
 use std::collections::HashSet;
 
+pub use agentbind_schema::Kinds;
 use agentbind_schema::Schema;
 use serde_json::{Value, json};
 
 pub use self::case::Case;
 use self::case::Expansion;
-pub use self::kinds::Kinds;
 
 /// What a value may be, as alternatives. With none, there is no such value.
 ///
@@ -50,7 +49,7 @@ impl<'a> Shape<'a> {
     /// Takes `null` out of what the value may be.
     pub fn exclude_null(&mut self) {
         self.cases.retain_mut(|case| {
-            case.allowed = case.allowed.without(Kinds::NULL);
+            case.allowed = case.allowed - Kinds::NULL;
             case.allowed != Kinds::NONE
         });
     }

@@ -37,7 +37,7 @@ impl Shape<'_> {
         let kinds = self.kinds();
         let lists: Option<Vec<_>> = self.cases.iter().map(Case::values).collect();
         let values = lists.unwrap_or_default().concat();
-        let listable = kinds.without(Kinds::SCALAR | Kinds::NULL) == Kinds::NONE;
+        let listable = (Kinds::SCALAR | Kinds::NULL).contains(kinds);
         if listable && (1..=MAX_VALUES).contains(&values.len()) {
             let first = |&(at, value): &(usize, _)| !values[..at].contains(value);
             return values.iter().enumerate().filter(first).map(|(_, v)| v.to_string()).collect();
