@@ -59,7 +59,7 @@ proptest! {
     fn any_value_comes_back_from_yaml(value in awkward_value()) {
         thread_local!(static RECIPES: Recipes = demo("market.recipes.json"));
         let mut recipes = RECIPES.with(Recipes::clone);
-        recipes.recipes = recipes.recipes[..1].to_vec().try_into().unwrap();
+        recipes.recipes.truncate(1);
         recipes.extra.insert("x".to_owned(), value.clone());
         let yaml = recipes.to_yaml().unwrap();
         prop_assert_eq!(&read("a.yaml", &yaml)["x"], &value, "{}", yaml);

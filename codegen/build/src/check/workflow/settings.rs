@@ -16,7 +16,7 @@ impl Checker<'_, '_> {
                 self.text(&part(step, "/title"), title);
             }
             if step.manifest.workspace.is_some() {
-                self.workspace(index, step, *binder.get_or_insert(step));
+                self.workspace(index, step, binder.get_or_insert(step));
             }
             if step.manifest.gate.is_some() {
                 self.gate(index, step);
