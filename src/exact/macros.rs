@@ -1,7 +1,8 @@
 //! The impls of generated types.
 //!
 //! They are macros so that a generated file shows only each type and its rules. `where` is followed
-//! by the rules that the type does not carry, as a canonical schema.
+//! by the rules that the type does not carry, as a canonical schema. `#[inline]` keeps a method, and
+//! the reader that it calls, from being compiled for types that never use it.
 
 #[doc(hidden)]
 #[macro_export]
@@ -64,6 +65,7 @@ macro_rules! __exact_validate {
             /// # Errors
             ///
             /// The first rule that it breaks.
+            #[inline]
             pub fn validate(&self) -> ::core::result::Result<(), $crate::exact::Error> {
                 $crate::exact::Exact::validate(self)
             }
@@ -189,6 +191,7 @@ macro_rules! __exact_from {
     };
     ($name:ident($($variant:ident($source:ty)),*)) => {$(
         impl ::core::convert::From<$source> for $name {
+            #[inline]
             fn from(value: $source) -> Self {
                 $name::$variant(value.into())
             }
@@ -202,6 +205,7 @@ macro_rules! __exact_from {
 macro_rules! __exact_text {
     ($name:ident) => {
         impl ::core::fmt::Display for $name {
+            #[inline]
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                 f.pad(self.as_str())
             }
@@ -210,6 +214,7 @@ macro_rules! __exact_text {
         impl ::core::str::FromStr for $name {
             type Err = $crate::exact::Error;
 
+            #[inline]
             fn from_str(text: &str) -> ::core::result::Result<Self, $crate::exact::Error> {
                 $crate::exact::from_value(&text.into())
             }
@@ -218,12 +223,14 @@ macro_rules! __exact_text {
         impl ::core::convert::TryFrom<&str> for $name {
             type Error = $crate::exact::Error;
 
+            #[inline]
             fn try_from(text: &str) -> ::core::result::Result<Self, $crate::exact::Error> {
                 text.parse()
             }
         }
 
         impl ::core::cmp::PartialEq<&str> for $name {
+            #[inline]
             fn eq(&self, other: &&str) -> bool {
                 self.as_str() == *other
             }
@@ -282,6 +289,7 @@ macro_rules! __exact_strings {
 macro_rules! __exact_newtype {
     (@from $name:ident($inner:ty)) => {
         impl ::core::convert::From<$inner> for $name {
+            #[inline]
             fn from(value: $inner) -> Self {
                 Self(value)
             }
@@ -291,6 +299,7 @@ macro_rules! __exact_newtype {
         impl ::core::convert::TryFrom<$inner> for $name {
             type Error = $crate::exact::Error;
 
+            #[inline]
             fn try_from(value: $inner) -> ::core::result::Result<Self, $crate::exact::Error> {
                 let value = Self(value);
                 $crate::exact::Exact::validate(&value).map(|()| value)
@@ -311,6 +320,7 @@ macro_rules! __exact_newtype {
         impl ::core::convert::TryFrom<i64> for $name {
             type Error = $crate::exact::Error;
 
+            #[inline]
             fn try_from(value: i64) -> ::core::result::Result<Self, $crate::exact::Error> {
                 $crate::exact::from_value(&value.into())
             }
@@ -320,6 +330,7 @@ macro_rules! __exact_newtype {
     };
     (@as $name:ident $primitive:ident) => {
         impl ::core::fmt::Display for $name {
+            #[inline]
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                 ::core::fmt::Display::fmt(&self.0, f)
             }
@@ -328,18 +339,21 @@ macro_rules! __exact_newtype {
         impl ::core::str::FromStr for $name {
             type Err = $crate::exact::Error;
 
+            #[inline]
             fn from_str(text: &str) -> ::core::result::Result<Self, $crate::exact::Error> {
                 $crate::exact::__support::parse_number(text)
             }
         }
 
         impl ::core::cmp::PartialEq<$primitive> for $name {
+            #[inline]
             fn eq(&self, other: &$primitive) -> bool {
                 self.0 == *other
             }
         }
 
         impl ::core::cmp::PartialOrd<$primitive> for $name {
+            #[inline]
             fn partial_cmp(&self, other: &$primitive) -> ::core::option::Option<::core::cmp::Ordering> {
                 self.0.partial_cmp(other)
             }
@@ -348,6 +362,7 @@ macro_rules! __exact_newtype {
     ($name:ident($inner:ty) $(as $scalar:ident)? $(where $rules:literal)?) => {
         impl $name {
             /// The value, without its rules.
+            #[inline]
             pub fn into_inner(self) -> $inner {
                 self.0
             }
@@ -356,6 +371,7 @@ macro_rules! __exact_newtype {
         impl ::core::ops::Deref for $name {
             type Target = $inner;
 
+            #[inline]
             fn deref(&self) -> &$inner {
                 &self.0
             }
