@@ -14,9 +14,10 @@ pub use crate::recipe::route::Route;
 pub use crate::recipe::run::{run_for_display, run_recipe, run_step};
 pub use crate::recipe::select::{Miss, select};
 pub use crate::recipe::syntax::SyntaxError;
-pub use crate::recipe::tool::{Read, Typed};
+pub use crate::recipe::tool::{Read, Typed, read};
 pub use crate::recipe::until::until;
 pub use crate::recording::{RecordedCall, read_recording};
+pub use crate::transport::json::Json;
 #[cfg(feature = "mcp")]
 pub use crate::transport::mcp::list_tools;
 pub use crate::transport::query::text as query_text;

@@ -7,6 +7,7 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::tool::Read;
 use super::{ExternalCall, Market, Protocol, Status, Tier, ToolInfo};
 use crate::exact::{self, Exact};
 
@@ -98,6 +99,9 @@ pub struct StepInfo {
     /// Checks the caller's share of the parameters, before the others are known.
     #[doc(hidden)]
     pub check_input: Option<Check>,
+    /// Reads the result into the step's own type, where that is not the tool's.
+    #[doc(hidden)]
+    pub read_result: Option<Read>,
     #[doc(hidden)]
     pub __more: (),
 }
@@ -116,6 +120,7 @@ impl StepInfo {
         max_items: None,
         fixed_params: "",
         check_input: None,
+        read_result: None,
         __more: (),
     };
 }

@@ -11,6 +11,7 @@ use super::info::{Check, check};
 use super::{Protocol, Run};
 use crate::Client;
 use crate::exact::{self, Exact};
+use crate::transport::json::Json;
 
 /// A tool of a server.
 #[derive(Clone, Copy)]
@@ -131,18 +132,19 @@ impl<Args, Output> fmt::Debug for Tool<Args, Output> {
 pub type Typed = Option<Box<dyn Any + Send>>;
 
 /// Checks a result, and keeps the outcome so that the result is parsed only once.
-pub type Read = &'static (dyn Fn(&Value) -> Result<Typed, exact::Error> + Sync);
+pub type Read = &'static (dyn Fn(&Json) -> Result<Typed, exact::Error> + Sync);
 
-fn read<T: Exact + Send + 'static>(value: &Value) -> Result<Typed, exact::Error> {
+/// The [`Read`] of a generated type.
+pub fn read<T: Exact + Send + 'static>(json: &Json) -> Result<Typed, exact::Error> {
     if TypeId::of::<T>() == TypeId::of::<Value>() {
         return Ok(None);
     }
-    Ok(Some(Box::new(exact::from_value::<T>(value)?)))
+    Ok(Some(Box::new(json.read::<T>()?)))
 }
 
 /// A result that passed its tool's check.
 pub(crate) struct Reply {
-    pub value: Value,
+    pub json: Json,
     pub typed: Typed,
 }
 
@@ -150,22 +152,22 @@ impl Reply {
     pub fn satisfies<T: Exact + 'static>(&self, condition: impl Fn(&T) -> bool) -> bool {
         let any: &dyn Any = match &self.typed {
             Some(typed) => typed.as_ref(),
-            None => &self.value,
+            None => self.json.value(),
         };
-        any.downcast_ref().map_or_else(|| condition(&reread(&self.value)), &condition)
+        any.downcast_ref().map_or_else(|| condition(&reread(&self.json)), &condition)
     }
 
     pub fn take<T: Exact + 'static>(self) -> T {
         let any: Box<dyn Any> = match self.typed {
             Some(typed) if typed.is::<T>() => typed,
-            _ if TypeId::of::<T>() == TypeId::of::<Value>() => Box::new(self.value),
-            _ => return reread(&self.value),
+            _ if TypeId::of::<T>() == TypeId::of::<Value>() => Box::new(self.json.into_value()),
+            _ => return reread(&self.json),
         };
         *any.downcast().expect("the type was just compared")
     }
 }
 
 /// Steps that share a tool each have a copy of its output type, so that they cannot be swapped.
-fn reread<T: Exact>(value: &Value) -> T {
-    exact::from_value(value).expect("a step's output type accepts all that its tool's does")
+fn reread<T: Exact>(json: &Json) -> T {
+    json.read().expect("a step's output type accepts all that its tool's does")
 }

@@ -142,15 +142,10 @@ pub(super) fn status_error(status: u16, retry_after: Option<&str>, body: &str) -
 }
 
 /// Text from a server as a value: the JSON that it spells, or else itself.
-#[cfg(feature = "mcp")]
 pub(super) fn json_or_text(text: String) -> Result<serde_json::Value, Error> {
     match serde_json::from_str(&text) {
         Ok(value) => Ok(value),
-        Err(error) if is_too_deep(&error) => Err(Error::too_deep()),
+        Err(error) if Error::is_too_deep(&error) => Err(Error::too_deep()),
         Err(_) => Ok(text.into()),
     }
-}
-
-pub(super) fn is_too_deep(error: &serde_json::Error) -> bool {
-    error.to_string().starts_with("recursion limit")
 }

@@ -37,6 +37,10 @@ impl Limits {
 }
 
 impl Error {
+    pub(crate) fn is_too_deep(error: &serde_json::Error) -> bool {
+        error.to_string().starts_with("recursion limit")
+    }
+
     pub(crate) fn too_deep() -> Self {
         Self::new(ErrorKind::TooLarge, format!("the limit is {MAX_DEPTH} levels of nesting"))
     }

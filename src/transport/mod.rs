@@ -7,6 +7,7 @@
 #[cfg(any(feature = "mcp", feature = "rest"))]
 mod endpoint;
 mod error;
+pub(crate) mod json;
 mod limits;
 #[cfg(feature = "mcp")]
 pub(crate) mod mcp;
@@ -20,6 +21,7 @@ use std::pin::Pin;
 use serde_json::Value;
 
 pub use self::error::{Error, ErrorKind};
+use self::json::Json;
 pub use self::limits::Limits;
 #[cfg(feature = "mcp")]
 pub use self::mcp::Mcp;
@@ -51,6 +53,12 @@ pub trait Transport: Send + Sync + 'static {
     /// Sends the call once, and returns the value at which paths start. The future is dropped at a
     /// time-out, and when the run is cancelled.
     fn call(&self, call: Call<'_>) -> impl Future<Output = Result<Value, Error>> + Send;
+
+    /// [`Self::call`], for a transport that can leave the parsing to the engine.
+    #[doc(hidden)]
+    fn call_unparsed(&self, call: Call<'_>) -> impl Future<Output = Result<Json, Error>> + Send {
+        async move { self.call(call).await.map(Json::from) }
+    }
 
     /// Whether it takes steps of this protocol. By default it takes all.
     fn serves(&self, protocol: Protocol) -> bool {
@@ -117,7 +125,7 @@ pub(crate) type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
 /// [`Transport`] as a trait object, so that implementations can be written with `async fn`.
 pub(crate) trait AnyTransport: Send + Sync {
-    fn call<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Value, Error>>;
+    fn call<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Json, Error>>;
     fn serves(&self, protocol: Protocol) -> bool;
     fn connect(&self, limits: Limits) -> Boxed<'_, Result<(), Error>>;
     fn close(&self) -> Boxed<'_, ()>;
@@ -125,8 +133,8 @@ pub(crate) trait AnyTransport: Send + Sync {
 }
 
 impl<T: Transport> AnyTransport for T {
-    fn call<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Value, Error>> {
-        Box::pin(Transport::call(self, call))
+    fn call<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Json, Error>> {
+        Box::pin(self.call_unparsed(call))
     }
 
     fn serves(&self, protocol: Protocol) -> bool {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use agentbind::Client;
-use agentbind::recipe::{Cause, Place};
+use agentbind::recipe::{Cause, Place, Tool, ToolInfo};
 use agentbind::transport::{ErrorKind, Rest};
 use serde_json::{Value, json};
 
@@ -144,6 +144,28 @@ async fn a_body_is_json_or_text() {
         (Reply::text(204, ""), Value::Null),
     ] {
         assert_eq!(outcome(reply, 60_000).await.unwrap(), expected);
+    }
+}
+
+#[tokio::test]
+async fn a_typed_result_feeds_paths_and_errors_as_a_tree_would() {
+    static ROWS: Tool<Value, Vec<Value>> = Tool::new(ToolInfo { name: "a", ..ToolInfo::DEFAULT });
+    let typed = rest("a", "GET /a").tool(|it| it.read_result = ROWS.info().read_result);
+    let recipe = recipe([typed, rest("b", "GET /b").maps("n", "a[*].n")]);
+    let deep = format!("{}{}", "[".repeat(200), "]".repeat(200));
+    for (body, words) in [
+        (r#"[{"n":1,"x":0},{"n":2}]"#, "(HTTP 400): GET /b?n=1%2C2"),
+        ("{}", "does not fit the output schema"),
+        ("[1] 2", "JSON is broken"),
+        (deep.leak(), "128 levels"),
+    ] {
+        let server = Server::start(move |request| match &*request.line {
+            "GET /a" => Reply::text(200, body).header("Content-Type", "application/json"),
+            line => Reply::text(400, line),
+        });
+        let error = run(&client(&server, ""), recipe, Value::Null).await.unwrap_err();
+        assert_says(&error, words);
+        assert_eq!(error.results().get("a"), serde_json::from_str(body).ok().as_ref());
     }
 }
 

@@ -8,6 +8,7 @@ use super::{Failure, Job};
 use crate::recipe::path::Path;
 use crate::recipe::select::{kind, select};
 use crate::recipe::{Cause, Mapping, Place, StepInfo};
+use crate::transport::json::Json;
 use crate::transport::query;
 
 /// The arguments of every step, filled in as results arrive.
@@ -77,11 +78,11 @@ impl<'a> Arguments<'a> {
     }
 
     /// Notes the parts of a result that feed secret parameters, before the result is saved.
-    pub fn note_secrets(&self, source: usize, result: &Value, secrets: &mut Secrets<'_>) {
+    pub fn note_secrets(&self, source: usize, result: &Json, secrets: &mut Secrets<'_>) {
         for Reader { step, mapping, path } in &self.readers[source] {
             let step = &self.job.steps[*step];
             if secrets.covers(step, mapping.parameter)
-                && let Ok(value) = select(path, mapping.path, result, None)
+                && let Ok(value) = select(path, mapping.path, &result.along(path), None)
             {
                 secrets.note_parameter(step, mapping.parameter, &value);
             }
@@ -97,11 +98,12 @@ impl<'a> Arguments<'a> {
 
     /// Hands a result to the steps that read it. A step that can no longer run fails now, before
     /// any other is paid for.
-    pub fn fill(&mut self, source: usize, result: &Value) -> Result<(), Failure> {
+    pub fn fill(&mut self, source: usize, result: &Json) -> Result<(), Failure> {
         for Reader { step, mapping, path } in std::mem::take(&mut self.readers[source]) {
             let draft = &mut self.drafts[step];
             let Some(parameters) = draft.value.as_object_mut() else { continue };
-            match select(&path, mapping.path, result, self.job.steps[step].max_items) {
+            match select(&path, mapping.path, &result.along(&path), self.job.steps[step].max_items)
+            {
                 Ok(value) if mapping.joined && value.is_array() => {
                     parameters[mapping.parameter] = query::text(&value).into();
                 }

@@ -13,7 +13,8 @@ use super::alarm::Alarm;
 use super::plan::Task;
 use super::state::State;
 use crate::recipe::tool::{Reply, Typed};
-use crate::recipe::{Cause, Event, ToolInfo, Until};
+use crate::recipe::{Cause, Event, StepInfo, Until};
+use crate::transport::json::Json;
 use crate::transport::{self, Boxed, Call, ErrorKind};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
@@ -31,7 +32,7 @@ pub(super) struct Caller<'a> {
 pub(super) enum Outcome {
     Replied(Reply),
     /// The call succeeded, and its result fails the tool's check.
-    Misfit(Value, Cause),
+    Misfit(Json, Cause),
     Failed(Cause),
     Halted,
 }
@@ -70,7 +71,8 @@ impl Caller<'_> {
         loop {
             match self.call(task, arguments).await {
                 Outcome::Replied(reply) if !(until.done)(&reply) => {
-                    self.job.report(Event::Pending { step: task.step, result: &reply.value });
+                    self.job
+                        .report(|| Event::Pending { step: task.step, result: reply.json.value() });
                 }
                 outcome => return outcome,
             }
@@ -87,7 +89,7 @@ impl Caller<'_> {
         let mut retries = 0;
         loop {
             while let Some(wait) = client.rate_limit.as_ref().and_then(|limit| limit.acquire()) {
-                self.job.report(Event::Throttled { step, wait });
+                self.job.report(|| Event::Throttled { step, wait });
                 if !self.pause(wait).await {
                     return Outcome::Halted;
                 }
@@ -96,12 +98,7 @@ impl Caller<'_> {
                 return Outcome::Failed(cause);
             }
             let error = match self.send(task, arguments).await {
-                Ok(value) => {
-                    return match read(step.tool, &value) {
-                        Ok(typed) => Outcome::Replied(Reply { value, typed }),
-                        Err(cause) => Outcome::Misfit(value, cause),
-                    };
-                }
+                Ok(outcome) => return outcome,
                 Err(error) => error,
             };
             if !error.kind().may_have_taken_effect()
@@ -119,12 +116,23 @@ impl Caller<'_> {
         }
     }
 
-    async fn send(&self, task: &Task<'_>, arguments: &Value) -> Result<Value, transport::Error> {
+    async fn send(&self, task: &Task<'_>, arguments: &Value) -> Result<Outcome, transport::Error> {
         let limits = self.job.client.limits;
         let call = Call { tool: task.step.tool, arguments, route: task.sending.route, limits };
-        let value = self.in_time(task.transport.call(call)).await?;
+        let json = self.in_time(task.transport.call(call)).await?;
+        if json.is_text()
+            && let Ok(typed @ Some(_)) = read(task.step, &json)
+        {
+            return Ok(Outcome::Replied(Reply { json, typed }));
+        }
+        // Only a tree tells broken JSON from a result that does not fit.
+        let value = json.parse()?;
         limits.check_response(&value)?;
-        Ok(value)
+        let json = value.into();
+        Ok(match read(task.step, &json) {
+            Ok(typed) => Outcome::Replied(Reply { json, typed }),
+            Err(cause) => Outcome::Misfit(json, cause),
+        })
     }
 
     async fn in_time<T>(
@@ -165,7 +173,7 @@ impl Caller<'_> {
         wait: Duration,
     ) -> bool {
         super::trace::retry(error.kind(), wait);
-        self.job.report(Event::Retrying { step: task.step, error: error.kind(), wait });
+        self.job.report(|| Event::Retrying { step: task.step, error: error.kind(), wait });
         self.pause(wait).await
     }
 
@@ -182,8 +190,8 @@ impl Caller<'_> {
 }
 
 /// Checks a result against the open type of its tool.
-pub(super) fn read(tool: &ToolInfo, result: &Value) -> Result<Typed, Cause> {
-    let Some(read) = tool.read_result else { return Ok(None) };
+pub(super) fn read(step: &StepInfo, result: &Json) -> Result<Typed, Cause> {
+    let Some(read) = step.read_result.or(step.tool.read_result) else { return Ok(None) };
     read(result).map_err(|error| Cause::Result {
         pointer: error.pointer().to_string(),
         message: error.message().to_string(),

@@ -84,9 +84,10 @@ impl<'a> Job<'a> {
         self.steps.iter().position(|step| step.id == id)
     }
 
-    pub fn report(&self, event: Event<'_>) {
+    /// Makes the event only if someone listens, since its result may have to be parsed.
+    pub fn report<'e>(&self, event: impl FnOnce() -> Event<'e>) {
         if let Some(observer) = &self.options.observer {
-            observer(event);
+            observer(event());
         }
     }
 }
@@ -106,6 +107,9 @@ impl Outputs {
     }
 
     pub(crate) fn take_all(&mut self) -> Map<String, Value> {
-        self.0.drain(..).filter_map(|(id, reply)| Some((id.to_owned(), reply?.value))).collect()
+        self.0
+            .drain(..)
+            .filter_map(|(id, reply)| Some((id.to_owned(), reply?.json.into_value())))
+            .collect()
     }
 }

@@ -34,6 +34,7 @@ use super::error::Report;
 use super::tool::Reply;
 use super::{Cause, Error, Event};
 use crate::recording::RecordedCall;
+use crate::transport::json::Json;
 use crate::transport::{self, Boxed};
 
 /// How much of a server's words an error keeps.
@@ -96,9 +97,10 @@ impl Engine<'_> {
                 .begin(task, input, &mut self.secrets)
                 .map_err(Failure::at(task.index))?;
         }
-        for (source, result) in &given {
-            self.arguments.note_secrets(*source, result, &mut self.secrets);
-            self.arguments.fill(*source, result)?;
+        for (source, result) in given {
+            let result = result.into();
+            self.arguments.note_secrets(source, &result, &mut self.secrets);
+            self.arguments.fill(source, &result)?;
         }
         let state_file = job.options.state_file.as_ref();
         let state = state_file.map(|path| self.resume(path, &tasks)).transpose()?;
@@ -133,7 +135,7 @@ impl Engine<'_> {
                 && let Some(task) = schedule.start_next().and_then(|index| tasks[index].as_ref())
             {
                 self.waiting[task.index] = false;
-                self.job.report(Event::Started { step: task.step });
+                self.job.report(|| Event::Started { step: task.step });
                 let arguments = self.arguments.take(task.index);
                 in_flight.push(Box::pin(trace::in_call_span(task, async move {
                     let ended = caller.perform(task, &arguments).await;
@@ -160,7 +162,7 @@ impl Engine<'_> {
         let failure = Failure::at(task.index);
         let (reply, misfit) = match outcome {
             Outcome::Replied(reply) => (reply, None),
-            Outcome::Misfit(value, cause) => (Reply { value, typed: None }, Some(cause)),
+            Outcome::Misfit(json, cause) => (Reply { json, typed: None }, Some(cause)),
             Outcome::Halted => return Ok(()),
             Outcome::Failed(cause) => {
                 if let Cause::Call(error) = &cause {
@@ -170,15 +172,16 @@ impl Engine<'_> {
                 return Err(failure(cause));
             }
         };
-        self.arguments.note_secrets(task.index, &reply.value, &mut self.secrets);
+        self.arguments.note_secrets(task.index, &reply.json, &mut self.secrets);
         // Even a misfit is saved: the call is finished, and the schema may be what is wrong.
-        let save = |state: &State| state.mark_finished(task.step, self.secrets.hide(&reply.value));
-        let saved = state.map_or(Ok(()), save).and(self.record(task, arguments, Ok(&reply.value)));
+        let save =
+            |state: &State| state.mark_finished(task.step, self.secrets.hide(reply.json.value()));
+        let saved = state.map_or(Ok(()), save).and(self.record(task, arguments, Ok(&reply.json)));
         if let Some(cause) = misfit {
             self.replies[task.index].1 = Some(reply);
             return Err(failure(cause));
         }
-        self.job.report(Event::Finished { step: task.step, result: &reply.value });
+        self.job.report(|| Event::Finished { step: task.step, result: reply.json.value() });
         let accepted = self.accept(task.index, reply);
         saved.map_err(failure).and(accepted)
     }
@@ -186,21 +189,21 @@ impl Engine<'_> {
     fn accept(&mut self, index: usize, reply: Reply) -> Result<(), Failure> {
         self.waiting[index] = false;
         let reply = self.replies[index].1.insert(reply);
-        self.arguments.fill(index, &reply.value)
+        self.arguments.fill(index, &reply.json)
     }
 
     fn record(
         &self,
         task: &Task<'_>,
         arguments: &Value,
-        outcome: Result<&Value, &transport::Error>,
+        outcome: Result<&Json, &transport::Error>,
     ) -> Result<(), Cause> {
         let Some(recorder) = &self.job.client.recorder else { return Ok(()) };
         recorder.add(&RecordedCall {
             catalog: task.step.tool.catalog.map(str::to_owned),
             tool: task.step.tool.name.to_owned(),
             arguments: self.secrets.hide_arguments(task.step, arguments),
-            outcome: outcome.map(|result| self.secrets.hide(result)).map_err(|error| {
+            outcome: outcome.map(|result| self.secrets.hide(result.value())).map_err(|error| {
                 let mut error = error.clone();
                 self.quote(&mut error.message);
                 error
@@ -219,7 +222,7 @@ impl Engine<'_> {
     fn conclude(mut self, outcome: Result<(), Failure>) -> Result<Outputs, Error> {
         if self.job.options.hide_secrets_in_results {
             for reply in self.replies.iter_mut().filter_map(|(_, reply)| reply.as_mut()) {
-                reply.value = self.secrets.hide(&reply.value);
+                reply.json = self.secrets.hide(reply.json.value()).into();
             }
         }
         let Err(Failure { step, mut cause }) = outcome else { return Ok(Outputs(self.replies)) };

@@ -11,6 +11,7 @@ use super::state::{Identity, Progress, State, definition};
 use super::{Engine, Failure};
 use crate::recipe::tool::Reply;
 use crate::recipe::{Cause, Event};
+use crate::transport::json::Json;
 
 impl Engine<'_> {
     /// Opens the state file, and accepts the result of each step that need not be called again.
@@ -28,7 +29,7 @@ impl Engine<'_> {
             self.arguments.take(task.index);
         }
         for (task, reply) in usable {
-            self.job.report(Event::Restored { step: task.step, result: &reply.value });
+            self.job.report(|| Event::Restored { step: task.step, result: reply.json.value() });
             outcome = outcome.and(self.accept(task.index, reply));
         }
         outcome.map(|()| state)
@@ -53,10 +54,10 @@ impl Engine<'_> {
             Progress::NotSent => return Ok(None),
             Progress::Sent => Cause::UnknownOutcome,
             Progress::Finished(saved) => {
-                let value = self.secrets.reveal(&saved);
-                match read(task.step.tool, &value) {
-                    _ if self.lacks_a_secret(state, task, &value) => Cause::SecretNotSaved,
-                    Ok(typed) => return Ok(Some(Reply { value, typed })),
+                let json = Json::from(self.secrets.reveal(&saved));
+                match read(task.step, &json) {
+                    _ if self.lacks_a_secret(state, task, json.value()) => Cause::SecretNotSaved,
+                    Ok(typed) => return Ok(Some(Reply { json, typed })),
                     Err(cause) => cause,
                 }
             }

@@ -7,6 +7,7 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, RETRY_AFTER};
 use serde_json::Value;
 
 use super::endpoint::{self, Endpoint};
+use super::json::Json;
 use super::{Call, Error, ErrorKind, Transport};
 use crate::recipe::Protocol;
 
@@ -49,6 +50,10 @@ impl Rest {
 
 impl Transport for Rest {
     async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
+        self.call_unparsed(call).await?.parse()
+    }
+
+    async fn call_unparsed(&self, call: Call<'_>) -> Result<Json, Error> {
         let request = request::build(&self.0, call)?;
         let written_to = (!request.method().is_idempotent()).then(|| request.url().clone());
         let sent = self.0.http.execute(request).await;
@@ -71,7 +76,7 @@ impl Transport for Rest {
         {
             return Err(Error::too_large(limit));
         }
-        parse(&response, &body)
+        content(&response, body)
     }
 
     fn serves(&self, protocol: Protocol) -> bool {
@@ -104,23 +109,20 @@ async fn refusal(mut response: Response) -> Error {
 }
 
 /// The body as JSON, else as text. A body that claims to be JSON must be.
-fn parse(response: &Response, body: &[u8]) -> Result<Value, Error> {
-    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    let error = match serde_json::from_slice(body) {
-        Ok(value) => return Ok(value),
-        Err(_) if body.is_empty() => return Ok(Value::Null),
-        Err(error) if endpoint::is_too_deep(&error) => return Err(Error::too_deep()),
-        Err(error) => error,
-    };
+fn content(response: &Response, body: Vec<u8>) -> Result<Json, Error> {
+    let not_text = |_| Error::new(ErrorKind::InvalidResponse, "it is neither JSON nor UTF-8 text");
+    let mut text = String::from_utf8(body).map_err(not_text)?;
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
     let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
     let media_type = content_type.and_then(|it| it.split(';').next()).unwrap_or_default();
-    let media_type = media_type.trim().to_ascii_lowercase();
-    let problem = match str::from_utf8(body) {
-        _ if media_type.ends_with("/json") || media_type.ends_with("+json") => {
-            format!("its JSON is broken: {error}")
-        }
-        Ok(text) => return Ok(text.into()),
-        Err(_) => "it is neither JSON nor UTF-8 text".to_owned(),
-    };
-    Err(Error::new(ErrorKind::InvalidResponse, problem))
+    let subtype = media_type.rsplit(['/', '+']).next().unwrap_or_default();
+    if text.is_empty() {
+        Ok(Value::Null.into())
+    } else if subtype.trim().eq_ignore_ascii_case("json") {
+        Ok(Json::unparsed(text))
+    } else {
+        endpoint::json_or_text(text).map(Json::from)
+    }
 }
