@@ -5,6 +5,7 @@ use agentbind_schema::names;
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
+use super::step::StepModule;
 use crate::emit::fields::{Fields, json_literal};
 use crate::model::{Caller, Edition, Mapping, Recipe, Step};
 
@@ -32,7 +33,7 @@ pub fn imports(recipe: &Recipe) -> TokenStream {
 }
 
 /// The constants of a recipe's module.
-pub fn constants(recipe: &Recipe) -> TokenStream {
+pub fn constants(recipe: &Recipe, modules: &[StepModule]) -> TokenStream {
     let manifest = &recipe.manifest;
     let (id, title, description) = (recipe.id(), &manifest.title, &manifest.description);
     let market = manifest.market.as_ref().map(|market| word(quote!(Market), market.as_str()));
@@ -52,7 +53,10 @@ pub fn constants(recipe: &Recipe) -> TokenStream {
         .some("failure_fallback", text(&manifest.failure_fallback))
         .some("guardrail", text(&manifest.guardrail))
         .some("note", text(&manifest.note))
-        .list("steps", recipe.steps.iter().map(|step| step_info(recipe, step)))
+        .list(
+            "steps",
+            recipe.steps.iter().zip(modules).map(|(step, it)| step_info(recipe, step, it)),
+        )
         .finish();
     let Edition { version, generated_at, note } = &*recipe.edition;
     let note = note.iter();
@@ -88,9 +92,9 @@ fn word(of: TokenStream, word: &str) -> TokenStream {
     quote!(#of::#variant)
 }
 
-fn step_info(recipe: &Recipe, step: &Step) -> TokenStream {
+fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
     let manifest = &step.manifest;
-    let module = names::snake(step.id());
+    let StepModule { name: module, has_own_output, .. } = module;
     let external_call = manifest.external_call.as_str();
     let fixed_params = Value::from_iter(step.fixed_params.clone());
     // Without an `input_map` the arguments are whole, and checked, before the first call.
@@ -107,6 +111,7 @@ fn step_info(recipe: &Recipe, step: &Step) -> TokenStream {
         .some("max_items", step.max_items.map(Literal::usize_unsuffixed))
         .set_if(!step.fixed_params.is_empty(), "fixed_params", json_literal(&fixed_params))
         .some("check_input", check_input.then(|| quote!(&__private::check::<#module::Input>)))
+        .some("read_result", has_own_output.then(|| quote!(&__private::read::<#module::Output>)))
         .finish()
 }
 

@@ -26,8 +26,8 @@ pub fn all(recipes: &[Recipe], options: &Options, memo: &mut dyn Memo) -> String
 fn recipe(recipe: &Recipe, types: &mut ToolTypes) -> TokenStream {
     let name = names::snake(recipe.id());
     let docs = about::recipe(recipe);
-    let (imports, constants) = (info::imports(recipe), info::constants(recipe));
     let steps = step::modules(recipe, types);
+    let (imports, constants) = (info::imports(recipe), info::constants(recipe, &steps));
     let (run, input, output) = (run(&steps), input(&steps), output(&steps));
     let step_enum = steps_as_enum(recipe);
     let modules = steps.iter().map(|step| &step.tokens);

@@ -45,6 +45,8 @@ pub struct StepModule<'a> {
     pub docs: TokenStream,
     /// `None` if it leaves nothing to the caller, and so has no `Input`.
     pub input: Option<Input>,
+    /// Whether its `Output` is a struct of its own, not the tool's.
+    pub has_own_output: bool,
     pub tokens: TokenStream,
 }
 
@@ -62,7 +64,10 @@ pub fn modules<'a>(recipe: &'a Recipe, types: &mut ToolTypes) -> Vec<StepModule<
         let name = names::snake(step.id());
         let docs = about::step(step);
         let (input, input_type) = input(step, types).unzip();
-        let output_type = output(step, calls[&step.manifest.tool] > 1, types);
+        let own_output =
+            (calls[&step.manifest.tool] > 1).then(|| own_output(step, types)).flatten();
+        let has_own_output = own_output.is_some();
+        let output_type = own_output.unwrap_or_else(|| output_alias(step));
         let (tool, run) = (tool(step), run(recipe, index, input.is_some()));
         let until = until(recipe, index);
         let tokens = quote! {
@@ -74,10 +79,18 @@ pub fn modules<'a>(recipe: &'a Recipe, types: &mut ToolTypes) -> Vec<StepModule<
                 #run
                 #until
                 #input_type
+                /// The result.
                 #output_type
             }
         };
-        StepModule { id: step.id(), name, docs: about::summary(step), input, tokens }
+        StepModule {
+            id: step.id(),
+            name,
+            docs: about::summary(step),
+            input,
+            has_own_output,
+            tokens,
+        }
     };
     recipe.steps.iter().enumerate().map(module).collect()
 }
@@ -129,20 +142,14 @@ fn input(step: &Step, types: &mut ToolTypes) -> Option<(Input, TokenStream)> {
 }
 
 /// Steps that share a tool get a type each, so that one's result cannot pass for the other's.
-fn output(step: &Step, shares_tool: bool, types: &mut ToolTypes) -> TokenStream {
-    let Some(tool) = &step.tool else {
-        return quote! {
-            /// The result.
-            pub type Output = exact::Value;
-        };
-    };
-    let is_apart = shares_tool && tool.output.is_some();
-    let apart = is_apart.then(|| types.part(tool, "Output", "Output", &[])).flatten();
-    let item = apart.unwrap_or(quote! { pub type Output = tool::Output; });
-    quote! {
-        /// The result.
-        #item
-    }
+fn own_output(step: &Step, types: &mut ToolTypes) -> Option<TokenStream> {
+    let tool = step.tool.as_ref().filter(|tool| tool.output.is_some())?;
+    types.part(tool, "Output", "Output", &[])
+}
+
+fn output_alias(step: &Step) -> TokenStream {
+    let of = if step.tool.is_some() { quote!(tool::Output) } else { quote!(exact::Value) };
+    quote! { pub type Output = #of; }
 }
 
 fn run(recipe: &Recipe, index: usize, has_input: bool) -> TokenStream {
