@@ -57,3 +57,10 @@ fn a_huge_file_is_refused_unread_and_an_unrelated_one_is_ignored() {
     }
     assert_eq!(codes(&folder.analyze("").diagnostics), ["limit/file-size"]);
 }
+
+#[test]
+fn tiny_values_count_for_more_than_their_text() {
+    let level = |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(8));
+    let text = "a0: &a0 {'': }\n".to_owned() + &(1..8).map(level).collect::<String>();
+    assert_eq!(parse("a.yaml", &text).unwrap_err().code(), "limit/alias-expansion");
+}

@@ -118,3 +118,16 @@ fn a_minified_file_shows_only_the_part_at_fault() {
         "{shown}"
     );
 }
+
+#[test]
+fn text_under_a_tag_of_another_type_is_refused() {
+    for text in ["a: !!int ten", "a: !!bool yes", "a: !!map text"] {
+        assert_eq!(parse("a.yaml", text).unwrap_err().code(), "syntax/yaml", "{text}");
+    }
+}
+
+#[test]
+fn half_a_surrogate_pair_is_named() {
+    let error = parse("a.json", r#""\ud800""#).unwrap_err();
+    assert!(error.help().unwrap().contains("half of a character"), "{error}");
+}

@@ -139,7 +139,7 @@ impl Document {
                 Syntax::Json => json::parse(self.source()),
                 Syntax::Yaml => yaml::parse(self.source()),
             };
-            tree.unwrap_or_else(|_| Node::new(0..0, Content::Scalar(Value::Null)))
+            tree.unwrap_or_else(|_| Node::new(0..0, Content::Null))
         })
     }
 }

@@ -57,7 +57,7 @@ impl Tree for Node {
     type Entries = Entries;
 
     fn scalar(value: Value, range: Range<usize>) -> Self {
-        Self::new(range, Content::Scalar(value))
+        Node::scalar(range, value)
     }
 
     fn list(items: Vec<Self>, range: Range<usize>) -> Self {
@@ -272,6 +272,9 @@ impl<'a> Parser<'a> {
                 error.with_help("JSON takes straight double quotes")
             }
             Some('#') => error.with_help("a comment starts with `//`"),
+            Some('\\') if message.contains("surrogate") => {
+                error.with_help("this is half of a character; write the character itself")
+            }
             Some('\\') => error.with_help("write a backslash as `\\\\`"),
             Some('<') => {
                 error.with_help("this may be a web page that was saved in place of the file")

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::{MAX_DEPTH, Source, pointer};
 use crate::diagnostic::codes::{limit, syntax};
@@ -17,9 +17,13 @@ pub(super) struct Node {
     pub content: Content,
 }
 
+/// It holds no `Value`, which is three times its size: a dense file has millions of nodes.
 #[derive(Clone)]
 pub(super) enum Content {
-    Scalar(Value),
+    Null,
+    Bool(bool),
+    Number(Number),
+    Text(Arc<str>),
     List(Arc<Vec<Node>>),
     Map(Arc<Entries>),
 }
@@ -39,16 +43,29 @@ impl Node {
         Self { range, content }
     }
 
+    pub fn scalar(range: Range<usize>, value: Value) -> Self {
+        let content = match value {
+            Value::Bool(value) => Content::Bool(value),
+            Value::Number(number) => Content::Number(number),
+            Value::String(text) => Content::Text(text.into()),
+            _ => Content::Null,
+        };
+        Self { range, content }
+    }
+
     pub fn as_str(&self) -> Option<&str> {
         match &self.content {
-            Content::Scalar(value) => value.as_str(),
+            Content::Text(text) => Some(text),
             _ => None,
         }
     }
 
     pub fn to_value(&self) -> Value {
         match &self.content {
-            Content::Scalar(value) => value.clone(),
+            Content::Null => Value::Null,
+            Content::Bool(value) => Value::Bool(*value),
+            Content::Number(number) => Value::Number(number.clone()),
+            Content::Text(text) => Value::from(&**text),
             Content::List(items) => items.iter().map(Self::to_value).collect(),
             Content::Map(entries) => {
                 entries.iter().map(|(key, (_, node))| (key.clone(), node.to_value())).collect()
@@ -60,13 +77,13 @@ impl Node {
         let mut found = Found { node: self, key: None, is_exact: true };
         for segment in pointer::segments(pointer) {
             let next = match &found.node.content {
-                Content::Scalar(_) => None,
                 Content::List(items) => {
                     segment.parse().ok().and_then(|i: usize| items.get(i)).map(|node| (None, node))
                 }
                 Content::Map(entries) => {
                     entries.get(&*segment).map(|(key, node)| (Some(key.clone()), node))
                 }
+                _ => None,
             };
             match next {
                 Some((key, node)) => (found.key, found.node) = (key, node),
@@ -80,7 +97,6 @@ impl Node {
     pub fn locate(&self, offset: usize, here: String) -> (String, bool) {
         let touches = |range: &Range<usize>| (range.start..=range.end).contains(&offset);
         match &self.content {
-            Content::Scalar(_) => {}
             Content::List(items) => {
                 if let Some(index) = items.iter().rposition(|item| touches(&item.range)) {
                     return items[index].locate(offset, format!("{here}/{index}"));
@@ -95,6 +111,7 @@ impl Node {
                     }
                 }
             }
+            _ => {}
         }
         (here, false)
     }

@@ -11,12 +11,17 @@ use super::{MAX_BYTES, MAX_DEPTH, Source};
 use crate::diagnostic::codes::{limit, syntax};
 use crate::diagnostic::{Diagnostic, quoted};
 
+/// The least that a key or a value counts for when an alias copies it: about a short, indented
+/// line. By their text alone, a few lines of tiny values could expand to gigabytes of memory.
+const LEAST_COPY: usize = 8;
+
 pub(super) fn parse(source: &Source) -> Result<Node, Diagnostic> {
     let mut reader = Reader {
         source,
         events: Parser::new_from_str(source.text()),
         anchors: HashMap::new(),
         size: 0,
+        nodes: 0,
         deepest: 0,
     };
     let mut document = None;
@@ -50,6 +55,8 @@ struct Reader<'a> {
     anchors: HashMap<usize, Anchor>,
     /// About how many bytes all that has been read would take with its aliases written out.
     size: usize,
+    /// How many keys and values that would be.
+    nodes: usize,
     /// The deepest level reached inside the node that is being read.
     deepest: usize,
 }
@@ -57,6 +64,7 @@ struct Reader<'a> {
 struct Anchor {
     node: Node,
     size: usize,
+    nodes: usize,
     height: usize,
 }
 
@@ -70,8 +78,8 @@ impl<'a> Reader<'a> {
     }
 
     fn node(&mut self, (event, range): Spanned<'a>, depth: usize) -> Result<Node, Diagnostic> {
-        let (size_before, deepest_before) = (self.size, self.deepest);
-        self.deepest = depth;
+        let (size_before, nodes_before, deepest_before) = (self.size, self.nodes, self.deepest);
+        (self.nodes, self.deepest) = (self.nodes + 1, depth);
         let anchor = event.anchor_id();
         let tag = event.tag().map(|tag| self.core_tag(tag, &range)).transpose()?;
         let node = match event {
@@ -80,12 +88,17 @@ impl<'a> Reader<'a> {
                 self.size += value.len() + 1;
                 let value = match (tag, style) {
                     (Some(Core::Text), _) => Value::String(value.into_owned()),
-                    (Some(Core::Other), _) | (None, ScalarStyle::Plain { .. }) => {
-                        self.plain(&value, &range)?
-                    }
+                    (Some(Core::Other), _) => match self.plain(&value, &range)? {
+                        Value::String(_) => {
+                            let message = format!("{} does not fit its tag", quoted(&value));
+                            return Err(self.error(range, &message).with_help("remove the tag"));
+                        }
+                        value => value,
+                    },
+                    (None, ScalarStyle::Plain { .. }) => self.plain(&value, &range)?,
                     (None, _) => Value::String(value.into_owned()),
                 };
-                Node::new(range, Content::Scalar(value))
+                Node::scalar(range, value)
             }
             _ if depth == MAX_DEPTH => return Err(node::too_deep(self.source, range)),
             Event::SequenceStart { .. } => self.list(range, depth + 1)?,
@@ -94,7 +107,8 @@ impl<'a> Reader<'a> {
         };
         if let Some(id) = anchor {
             let (size, height) = (self.size - size_before, self.deepest - depth);
-            self.anchors.insert(id, Anchor { node: node.clone(), size, height });
+            let nodes = self.nodes - nodes_before;
+            self.anchors.insert(id, Anchor { node: node.clone(), size, nodes, height });
         }
         self.deepest = self.deepest.max(deepest_before);
         Ok(node)
@@ -104,7 +118,9 @@ impl<'a> Reader<'a> {
         let Some(anchor) = self.anchors.get(&id) else {
             return Err(self.error(range, "this alias lies inside its own anchor"));
         };
-        self.size += anchor.size;
+        self.size += anchor.size.max(anchor.nodes * LEAST_COPY);
+        // The alias itself has been counted.
+        self.nodes += anchor.nodes - 1;
         self.deepest = depth + anchor.height;
         if self.size > MAX_BYTES {
             let message = format!("aliases expand past the limit of {} MiB", MAX_BYTES >> 20);
@@ -231,8 +247,8 @@ impl<'a> Reader<'a> {
     fn core_tag(&self, tag: &Tag, range: &Range<usize>) -> Result<Core, Diagnostic> {
         let written = tag.original();
         match tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref() {
-            Some("str" | "timestamp") => Ok(Core::Text),
-            Some("int" | "float" | "bool" | "null" | "seq" | "map" | "merge") => Ok(Core::Other),
+            Some("str" | "timestamp" | "merge") => Ok(Core::Text),
+            Some("int" | "float" | "bool" | "null" | "seq" | "map") => Ok(Core::Other),
             _ if written == "!" => Ok(Core::Text),
             _ => Err(self
                 .error(range.clone(), &format!("the tag {} has no meaning here", quoted(&written)))

@@ -21,7 +21,8 @@ codes! {
     ALIAS_EXPANSION = Error("limit/alias-expansion") {
         summary: "YAML aliases expand to more than 16 MiB",
         explanation: "An alias stands for a copy of its anchor, so aliases of aliases multiply. \
-            The size is worked out before any copy is made.",
+            The size is worked out before any copy is made, with each copied key or value as at \
+            least 8 bytes.",
         right: FOLDER,
         wrong: &[Replace(YAML, "minimum: 1", "\
 a: &a [text, text, text, text, text, text, text, text, text, text]
