@@ -64,11 +64,13 @@ impl Script {
         if !contains(folder, &self.output) {
             rerun_if_changed(folder);
             read.iter().filter(|file| !is_inside(file)).for_each(|file| rerun_if_changed(file));
-        } else if !read.iter().all(|file| contains(Path::new("."), file)) {
+        } else if read.iter().any(|file| is_hidden(file) || !contains(Path::new("."), file)) {
             read.iter().for_each(|file| rerun_if_changed(file));
+            let folders: BTreeSet<_> = read.iter().filter_map(|file| file.parent()).collect();
+            folders.into_iter().filter(|at| !contains(at, &self.output)).for_each(rerun_if_changed);
         }
         // A folder that holds the target folder changes with every build, so it cannot be watched.
-        // Told nothing, Cargo watches the files of the package.
+        // Told nothing, Cargo watches the files of the package, but outside Git no hidden ones.
     }
 
     pub fn finish(self, bindings: &Bindings) -> Result<(), Error> {
@@ -103,7 +105,28 @@ fn contains(folder: &Path, file: &Path) -> bool {
     real(folder).zip(file.parent().and_then(real)).is_some_and(|(a, b)| b.starts_with(a))
 }
 
+/// Whether the way from the package's root to a file has a hidden folder, such as `.pi`.
+fn is_hidden(file: &Path) -> bool {
+    let root = env::current_dir().unwrap_or_default();
+    let mut parts = file.strip_prefix(root).unwrap_or(file).components();
+    parts.any(
+        |part| matches!(part, Component::Normal(name) if name.as_encoded_bytes().starts_with(b".")),
+    )
+}
+
 fn rerun_if_changed(path: &Path) {
     // A line break in a file's name would start another instruction to Cargo.
     println!("cargo::rerun-if-changed={}", path.to_string_lossy().replace(['\n', '\r'], "?"));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_folder_inside_the_package_hides_a_file() {
+        assert!(is_hidden(Path::new("./.pi/a.workflow.yaml")));
+        assert!(!is_hidden(Path::new("./b/../a.workflow.yaml")));
+        assert!(!is_hidden(&env::current_dir().unwrap().join("a.workflow.yaml")));
+    }
 }
