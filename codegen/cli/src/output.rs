@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 use agentbind_build::Diagnostic;
 pub use agentbind_build::internal::diagnostic::counted;
-use agentbind_build::internal::diagnostic::printable;
+use agentbind_build::internal::diagnostic::{is_unseen, printable};
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style, Styles};
 
@@ -41,6 +41,20 @@ pub fn print(text: &str) -> Outcome {
         }
         _ => Ok(()),
     }
+}
+
+/// Writes JSON to standard output, with an escape for each character that could steer a terminal.
+pub fn print_json(json: &str) -> Outcome {
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        // Those below the space are already escaped in strings, and are layout outside them.
+        if character > '~' && is_unseen(character) {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    print(&escaped)
 }
 
 /// A line of progress, such as `     Checked 3 files`.

@@ -9,7 +9,7 @@ use std::fmt;
 use std::path::Path;
 
 pub use code::{Code, Edit};
-pub use wording::{closest, counted, did_you_mean, listed, printable, quoted};
+pub use wording::{closest, counted, did_you_mean, is_unseen, listed, printable, quoted};
 
 use crate::load::{Location, Span};
 
@@ -55,6 +55,8 @@ pub struct Details {
     pub related: Vec<(Span, String)>,
     /// Text that mends the problem when it is put in place of a span.
     pub fix: Option<(Span, String)>,
+    /// Whether the lines at fault may be shown.
+    pub shows_source: bool,
 }
 
 impl Details {
@@ -120,6 +122,7 @@ impl Diagnostic {
             help: None,
             related: Vec::new(),
             fix: None,
+            shows_source: true,
         }))
     }
 
@@ -135,6 +138,12 @@ impl Diagnostic {
 
     pub fn with_related(mut self, at: Location, label: impl AsRef<str>) -> Self {
         self.0.related.push((at.span(), printable(label.as_ref())));
+        self
+    }
+
+    /// Gives only the position, for a line that may hold a secret.
+    pub fn without_source(mut self) -> Self {
+        self.0.shows_source = false;
         self
     }
 

@@ -35,18 +35,22 @@ pub(super) fn snippet(details: &Details, color: bool) -> String {
     let group = level
         .primary_title(&details.message)
         .id(details.code.id)
-        .elements(excerpts.iter().flat_map(|marks| excerpt(marks)))
+        .elements(excerpts.iter().flat_map(|marks| excerpt(marks, details.shows_source)))
         .elements(details.help.iter().map(|help| Level::HELP.message(help)));
     let renderer = if color { Renderer::styled() } else { Renderer::plain() };
     renderer.render(&[group])
 }
 
 /// The lines of some marks in one file. The renderer gets no more, as it reads all that it is given.
-fn excerpt<'a>(marks: &[Mark<'a>]) -> Vec<Element<'a>> {
+fn excerpt<'a>(marks: &[Mark<'a>], shows_source: bool) -> Vec<Element<'a>> {
     let (source, start) = (&marks[0].span.source, marks[0].span.start());
     let path = printable(&source.path().to_string_lossy());
     if source.text().is_empty() {
         return vec![Origin::path(path).into()];
+    }
+    let origin = Origin::path(path.clone()).line(start.line).char_column(start.column);
+    if !shows_source {
+        return vec![origin.into()];
     }
     let around = marks.iter().map(|Mark { span, .. }| {
         let (line, at) = (source.line_range(span.start().line), span.range.start);
@@ -65,6 +69,6 @@ fn excerpt<'a>(marks: &[Mark<'a>]) -> Vec<Element<'a>> {
     if shown.start().column == 1 {
         vec![snippet.path(path).into()]
     } else {
-        vec![Origin::path(path).line(start.line).char_column(start.column).into(), snippet.into()]
+        vec![origin.into(), snippet.into()]
     }
 }

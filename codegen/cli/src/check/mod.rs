@@ -56,18 +56,19 @@ pub fn run(arguments: Arguments) -> Outcome {
 
     match arguments.format {
         Format::Human => output::diagnostics(&diagnostics),
-        Format::Json => output::print(&diagnostics.iter().map(json_line).collect::<String>())?,
-        Format::Sarif => output::print(&format!("{:#}\n", sarif::log(&diagnostics)))?,
+        Format::Json => output::print_json(&diagnostics.iter().map(json_line).collect::<String>())?,
+        Format::Sarif => output::print_json(&format!("{:#}\n", sarif::log(&diagnostics)))?,
     }
 
     let errors = diagnostics.iter().filter(|d| d.severity() == Severity::Error).count();
+    let first_error = diagnostics.iter().find(|d| d.severity() == Severity::Error);
     let warnings = diagnostics.len() - errors;
     let fails = errors > 0 || arguments.deny_warnings && warnings > 0;
     let tally = format!("{}, {}", counted(errors, "error"), counted(warnings, "warning"));
     match (arguments.format, fails) {
         (Format::Human, true) => Err(Failure::input(format!(
             "the check failed: {tally}\nFor more about a code, run `agentbind explain {}`",
-            diagnostics[0].code()
+            first_error.unwrap_or(&diagnostics[0]).code()
         ))),
         (Format::Human, false) => {
             output::status("Checked", &format!("{}: {tally}", counted(files, "file")));

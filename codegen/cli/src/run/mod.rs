@@ -98,7 +98,7 @@ pub fn run(arguments: Arguments) -> Outcome {
 }
 
 fn print(results: &Map<String, Value>) -> Outcome {
-    output::print(&format!("{:#}\n", Value::Object(results.clone())))
+    output::print_json(&format!("{:#}\n", Value::Object(results.clone())))
 }
 
 /// The index of a step that a flag or the input names.

@@ -103,3 +103,45 @@ fn sarif_is_valid_against_its_schema() {
     let clean = notes::with_recipes(RECIPES).run("check m --format sarif").exits(0).stdout;
     validate(&sandbox, &clean).exits(0);
 }
+
+#[test]
+fn json_escapes_what_could_steer_a_terminal() {
+    let sandbox = notes::with_recipes(&RECIPES.replace(" title: find.", r#" "\x9b\u202e": find."#));
+    let json = sandbox.run("check m --format json").exits(1).stdout;
+    assert!(json.is_ascii(), "{json}");
+    let line: Value = json.parse().unwrap();
+    assert_eq!(line["pointer"], "/recipes/0/steps/1/input_map/\u{9b}\u{202e}");
+}
+
+#[test]
+fn the_closing_hint_names_an_error_before_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.file("a.recipes.yaml", RECIPES.replace("[find]", "[fnid]"));
+    sandbox.run("check .").exits(1).says("explain recipe/unknown-step");
+}
+
+#[test]
+fn a_step_that_two_paths_read_is_reported_once() {
+    let twice = RECIPES.replace("[0].title\n", "[0].title\n          other: find.matches\n");
+    for recipes in [twice.replace("[find]", "[]"), twice.replace(": find.", ": search.")] {
+        let sandbox = Sandbox::new();
+        sandbox.file("a.recipes.yaml", recipes);
+        sandbox.run("check . --allow recipe/no-catalog").exits(1).says("1 error,");
+    }
+}
+
+#[test]
+fn a_fixed_secret_is_not_shown() {
+    let fixed = "input_map: {}\n        fixed_params: { query: hunter2 }";
+    let sandbox = notes::with_recipes(&RECIPES.replace("input_map: {}", fixed));
+    sandbox.file("m/notes.overrides.yaml", "tools: { search_notes: { secret: [query] } }");
+    let run = sandbox.run("check m").exits(1).says("m/notes.recipes.yaml:20:9");
+    assert!(!run.stderr.contains("hunter2"), "{}", run.stderr);
+}
+
+#[test]
+fn a_saved_error_response_is_named() {
+    let sandbox = notes::with_recipes(RECIPES);
+    sandbox.file("m/notes.tools.yaml", "{ jsonrpc: '2.0', id: 1, error: { code: -32601 } }");
+    sandbox.run("check m").exits(1).says("a server's error").says("1 error,");
+}

@@ -10,6 +10,13 @@ use crate::load::Document;
 pub fn read<'a>(cx: &mut Context<'_>, document: &'a Document) -> Listing<'a> {
     let mut listing = Listing::new(document);
     let root = Entry::root(document);
+    if let (None, Some(error)) = (root.get("tools"), root.get("error")) {
+        let message = "the file holds a server's error, not its list of tools";
+        let help = "save the list again, with `agentbind catalog pull`";
+        cx.report(Diagnostic::new(&catalog::INVALID, error.at_key(), message).with_help(help));
+        listing.complete = false;
+        return listing;
+    }
     // Some clients print the list without the object around it.
     let list = if root.value.is_array() { Some(root.clone()) } else { root.need(cx, "tools") };
     let entries = list.and_then(|list| list.items(cx));

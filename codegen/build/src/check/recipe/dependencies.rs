@@ -10,16 +10,19 @@ use crate::load::Location;
 use crate::model::Step;
 
 /// The `depends_on` of one step.
+#[derive(Default)]
 pub struct Dependencies<'a> {
     /// The steps that it names, each once.
     pub steps: Vec<usize>,
     written: HashSet<&'a str>,
     /// The steps that its unknown entries seem to mean. They count as listed.
     meant: HashSet<&'a str>,
+    /// The names that paths start at and that it lacks. Each is one mistake, however often it is read.
+    unlisted: HashSet<String>,
 }
 
 pub fn resolve<'a>(cx: &mut Context<'_>, scope: &Scope<'a>, index: usize) -> Dependencies<'a> {
-    let mut found = Dependencies { steps: Vec::new(), written: HashSet::new(), meant: [].into() };
+    let mut found = Dependencies::default();
     for (position, id) in scope.step(index).depends_on.iter().enumerate() {
         let part = format!("depends_on/{position}");
         let at = scope.at(index, &part);
@@ -41,15 +44,15 @@ pub fn resolve<'a>(cx: &mut Context<'_>, scope: &Scope<'a>, index: usize) -> Dep
 impl Dependencies<'_> {
     /// The step that a path of step `index` starts at.
     pub fn source(
-        &self,
+        &mut self,
         cx: &mut Context<'_>,
         scope: &Scope,
         index: usize,
         id: &str,
         at: Location,
     ) -> Option<usize> {
-        if self.written.contains(id) {
-            // Whatever is wrong with the name is reported in `depends_on`.
+        if self.written.contains(id) || !self.unlisted.insert(id.to_owned()) {
+            // Whatever is wrong with the name is reported in `depends_on`, or at its first path.
             return scope.steps.get(id).copied().flatten().filter(|&source| source != index);
         }
         let source = other_step(cx, scope, index, id, at.clone())?;

@@ -103,12 +103,12 @@ impl<'a> Scope<'a> {
     fn check(self, cx: &mut Context<'_>, edition: &Arc<Edition>) -> Recipe {
         let mut steps = Vec::new();
         for (index, manifest) in self.manifest.steps.iter().enumerate() {
-            let dependencies = dependencies::resolve(cx, &self, index);
+            let mut dependencies = dependencies::resolve(cx, &self, index);
             let at = self.at(index, "max_items");
             steps.push(Step {
                 manifest: manifest.clone(),
                 tool: self.tools[index].clone(),
-                mappings: parameters::mapped(cx, &self, index, &dependencies),
+                mappings: parameters::mapped(cx, &self, index, &mut dependencies),
                 depends_on: dependencies.steps,
                 fixed_params: parameters::fixed(cx, &self, index),
                 max_items: limit(cx, &recipe::BAD_LIMIT, "max_items", &manifest.max_items, at),

@@ -43,7 +43,7 @@ pub fn mapped(
     cx: &mut Context<'_>,
     scope: &Scope,
     index: usize,
-    dependencies: &Dependencies,
+    dependencies: &mut Dependencies,
 ) -> Vec<Mapping> {
     let mut mappings = Vec::new();
     let mut may_have_wildcard = !scope.is_sound(cx, index, "input_map");
@@ -107,11 +107,14 @@ pub fn fixed(cx: &mut Context<'_>, scope: &Scope, index: usize) -> Map {
                     .with_help("remove one of them"),
             );
         } else if scope.tools[index].as_ref().is_some_and(|tool| tool.secrets.contains(name)) {
-            // At the `fixed_params` key, so that the line with the secret is seldom shown.
             let at = scope.document.key(&scope.pointer(index, "fixed_params"));
             let message = format!("{} is a secret, and would be compiled in", quoted(name));
             let help = "remove it from `fixed_params`, and let the caller supply it";
-            cx.report(Diagnostic::new(&recipe::FIXED_SECRET, at, message).with_help(help));
+            cx.report(
+                Diagnostic::new(&recipe::FIXED_SECRET, at, message)
+                    .with_help(help)
+                    .without_source(),
+            );
         } else if let Some(target) = target(cx, scope, index, name, &pointer) {
             if target.joined && value.is_array() {
                 value = query_text(&value).into();
