@@ -23,7 +23,7 @@ fn generate(file: &str, root: &str) -> Result<(), Box<dyn std::error::Error>> {
     // The formats' owners validate with Ajv, which enforces `format`.
     let schema = Resolver::new(&document).assert_formats().schema("");
     let schema = schema.map_err(|mut problems| problems.remove(0))?;
-    let mut module = Module::new();
+    let mut module = Module::new().non_exhaustive();
     module.add(root, &schema, Mode::Exact);
 
     let out = Path::new(&env::var("OUT_DIR")?).join(root.to_lowercase());

@@ -1,6 +1,5 @@
 //! Which rule a value breaks, and where.
 
-use std::cell::Cell;
 use std::fmt;
 
 use serde_json::Value;
@@ -41,6 +40,16 @@ impl Error {
     #[doc(hidden)]
     pub fn violation(&self) -> &Violation {
         &self.0.1
+    }
+
+    pub(super) fn violation_mut(&mut self) -> &mut Violation {
+        &mut self.0.1
+    }
+
+    /// The error of a value that is at `pointer` in a larger document.
+    pub(super) fn under(mut self, pointer: &str) -> Self {
+        self.0.0.insert_str(0, pointer);
+        self
     }
 
     pub(super) fn new(pointer: String, violation: Violation) -> Self {
@@ -162,98 +171,5 @@ pub(super) fn listed(values: &[Value]) -> String {
     match values.len().saturating_sub(SHOWN) {
         0 => shown,
         more => format!("{shown} and {more} more"),
-    }
-}
-
-/// The way from the top of a document to a value. It lives on the stack, and costs nothing until
-/// there is an error.
-#[derive(Clone, Copy)]
-pub enum At<'a> {
-    /// serde's errors hold only text, so a caller that wants an [`Error`] gives a place for it.
-    Top(Option<&'a Cell<Option<Error>>>),
-    Property(&'a At<'a>, &'a str),
-    Element(&'a At<'a>, usize),
-}
-
-impl At<'_> {
-    pub(super) fn pointer(&self) -> String {
-        match self {
-            Self::Top(_) => String::new(),
-            Self::Property(parent, name) => {
-                format!("{}/{}", parent.pointer(), name.replace('~', "~0").replace('/', "~1"))
-            }
-            Self::Element(parent, index) => format!("{}/{index}", parent.pointer()),
-        }
-    }
-
-    #[cold]
-    pub(super) fn fail<E: serde::de::Error>(&self, violation: Violation) -> E {
-        self.raise(Error::new(String::new(), violation))
-    }
-
-    /// Fails with an error whose pointer starts at this value.
-    #[cold]
-    pub(super) fn raise<E: serde::de::Error>(&self, error: Error) -> E {
-        E::custom(self.record(error))
-    }
-
-    fn record(&self, mut error: Error) -> String {
-        error.0.0.insert_str(0, &self.pointer());
-        let message = error.to_string();
-        let mut at = self;
-        while let Self::Property(parent, _) | Self::Element(parent, _) = at {
-            at = parent;
-        }
-        if let Self::Top(Some(slot)) = at {
-            slot.set(Some(error));
-        }
-        message
-    }
-}
-
-/// Of the ways in which a value fails each branch of a union, those of the branch that it was most
-/// likely meant for. Pointers start at the value.
-pub(super) fn likeliest(mut branches: Vec<Vec<Error>>) -> Vec<Error> {
-    fn nearness(error: &Error) -> usize {
-        match (error.pointer().matches('/').count(), error.violation()) {
-            (0, Violation::Type { .. }) => 0,
-            (0, Violation::NotAllowed { .. }) => 1,
-            (1, Violation::NotAllowed { allowed, .. }) if allowed.len() == 1 => 1,
-            (0, Violation::MissingProperty { .. }) | (1, Violation::UnknownProperty { .. }) => 2,
-            (depth, _) => 3 + depth,
-        }
-    }
-    for errors in &mut branches {
-        errors.sort_by_key(|error| nearness(error).min(2));
-    }
-    let score = |errors: &Vec<Error>| errors.iter().map(nearness).min().unwrap_or(0);
-    let best = branches.iter().map(score).max().unwrap_or(0);
-    branches.retain(|errors| !errors.is_empty() && score(errors) == best);
-    branches.sort_by_key(Vec::len);
-    let mut branches = branches.into_iter();
-    let Some(mut errors) = branches.next() else { return Vec::new() };
-    if best < 2 {
-        // The value is of no branch, so only what tells the branches apart is at fault.
-        errors.truncate(1);
-        branches.for_each(|other| widen(&mut errors[0], &other[0]));
-    }
-    errors
-}
-
-/// Lets `error` also name what `other` would have accepted in the same place.
-fn widen(error: &mut Error, other: &Error) {
-    if error.pointer() != other.pointer() {
-        return;
-    }
-    match (&mut error.0.1, other.violation()) {
-        (Violation::Type { expected, .. }, Violation::Type { expected: more, .. }) => {
-            *expected = expected.with(*more);
-        }
-        (Violation::NotAllowed { allowed, .. }, Violation::NotAllowed { allowed: more, .. }) => {
-            let new: Vec<_> =
-                more.iter().filter(|value| !allowed.contains(value)).cloned().collect();
-            allowed.extend(new);
-        }
-        _ => {}
     }
 }

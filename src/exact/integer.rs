@@ -6,7 +6,8 @@ use std::fmt;
 use serde::Deserializer;
 
 use super::__support::parse_number;
-use super::error::{At, Violation};
+use super::at::At;
+use super::error::Violation;
 use super::number::Number;
 use super::read::{Exact, Scalar, scalar};
 use super::view::{Json, Kinds, View};

@@ -33,9 +33,9 @@ macro_rules! __exact_serde {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_read {
-    ($name:ident, |$source:ident, $at:ident| $read:expr, [$($rules:literal)?] $($constants:item)?) => {
+    ($name:ident, |$source:ident, $at:ident| $read:expr, [$($rules:literal)?] $($more:item)*) => {
         impl $crate::exact::Exact for $name {
-            $($constants)?
+            $($more)*
 
             fn read<'de, __D: $crate::exact::__support::serde::Deserializer<'de>>(
                 $source: __D,
@@ -98,10 +98,6 @@ macro_rules! __exact_object {
                 fn view(&self) -> support::View<'_> {
                     support::View::Object(self)
                 }
-
-                $(fn untyped(&self) -> usize {
-                    self.$extra.len()
-                })?
             }
 
             impl support::Object for $name {
@@ -143,6 +139,10 @@ macro_rules! __exact_object {
                 |source, at| support::content::<Self, _>(source, at, support::Kinds::OBJECT),
                 [$($rules)?]
                 const CONSTANTS: support::Constants = CONSTANTS;
+                #[inline]
+                fn untyped(value: &$crate::exact::Value) -> usize {
+                    support::unlisted(value, &[$($($constant,)*)? $($property),*])
+                }
             );
         };
 
@@ -160,12 +160,6 @@ macro_rules! __exact_union {
                     $($name::$variant(value) => $crate::exact::__support::Json::view(value),)*
                 }
             }
-
-            fn untyped(&self) -> usize {
-                match self {
-                    $($name::$variant(value) => $crate::exact::__support::Json::untyped(value),)*
-                }
-            }
         }
 
         $crate::__exact_read!(
@@ -173,9 +167,13 @@ macro_rules! __exact_union {
             |source, at| $crate::exact::__support::choose::<Self, _>(
                 source,
                 at,
-                &[$(|value| $crate::exact::__support::attempt(value).map($name::$variant)),*],
+                &[$(&($name::$variant as fn(_) -> Self)),*],
             ),
             [$($rules)?]
+            #[inline]
+            fn untyped(value: &$crate::exact::Value) -> usize {
+                $crate::exact::__support::fewest::<Self>(value, &[$(&($name::$variant as fn(_) -> Self)),*])
+            }
         );
         $crate::__exact_validate!($name);
     };
@@ -381,16 +379,16 @@ macro_rules! __exact_newtype {
             fn view(&self) -> $crate::exact::__support::View<'_> {
                 $crate::exact::__support::Json::view(&self.0)
             }
-
-            fn untyped(&self) -> usize {
-                $crate::exact::__support::Json::untyped(&self.0)
-            }
         }
 
         $crate::__exact_read!(
             $name,
             |source, at| <$inner as $crate::exact::Exact>::read(source, at).map(Self),
             [$($rules)?]
+            #[inline]
+            fn untyped(value: &$crate::exact::Value) -> usize {
+                <$inner as $crate::exact::Exact>::untyped(value)
+            }
         );
         $crate::__exact_validate!($name);
         $crate::__exact_newtype!(@from $name($inner) $($rules)?);

@@ -6,11 +6,14 @@
 
 // What is `pub` in these is for the macros, and is hidden.
 #[allow(missing_docs)]
+mod at;
+#[allow(missing_docs)]
 mod error;
 mod integer;
 #[cfg(feature = "schemars")]
 #[allow(missing_docs)]
 mod json_schema;
+mod likeliest;
 mod macros;
 mod number;
 #[allow(missing_docs)]
@@ -42,11 +45,12 @@ pub mod __support {
     pub use schemars;
     pub use serde;
 
-    pub use super::error::{At, Violation};
+    pub use super::at::At;
+    pub use super::error::Violation;
     #[cfg(feature = "schemars")]
     pub use super::json_schema::json_schema;
     pub use super::read::object::{Constant, Constants, key, optional, required, unknown, value};
-    pub use super::read::union::{attempt, choose};
+    pub use super::read::union::{choose, fewest, unlisted};
     pub use super::read::{Content, content, string};
     pub use super::validator::{Rules, Validator};
     pub use super::view::{Json, Kinds, Object, View};

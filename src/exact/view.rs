@@ -14,11 +14,6 @@ use super::{Map, Never};
 
 pub trait Json {
     fn view(&self) -> View<'_>;
-
-    /// How many of its properties this value has no field for. A union prefers the fewest.
-    fn untyped(&self) -> usize {
-        0
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -248,19 +243,11 @@ impl<T: Json> Json for Box<T> {
     fn view(&self) -> View<'_> {
         T::view(self)
     }
-
-    fn untyped(&self) -> usize {
-        T::untyped(self)
-    }
 }
 
 impl<T: Json> Json for Map<T> {
     fn view(&self) -> View<'_> {
         View::Object(self)
-    }
-
-    fn untyped(&self) -> usize {
-        self.len()
     }
 }
 
@@ -274,10 +261,6 @@ impl Json for Value {
             Self::Array(array) => View::Array(array),
             Self::Object(object) => View::Object(object),
         }
-    }
-
-    fn untyped(&self) -> usize {
-        usize::MAX
     }
 }
 

@@ -167,3 +167,32 @@ fn a_mistake_in_a_catalog_causes_no_errors_in_recipes() {
         assert_eq!(folder.codes(), [code], "{text}");
     }
 }
+
+fn one_tool(properties: Value) -> Folder {
+    let tool = json!({ "name": "login", "inputSchema": object(properties) });
+    Folder::default().json("auth.tools.json", json!({ "tools": [tool] }))
+}
+
+#[test]
+fn a_password_is_found_at_any_depth_and_beside_listed_secrets() {
+    let password = json!({ "type": "string", "format": "password" });
+    let folder = one_tool(json!({
+        "key": { "anyOf": [password, of("null")] },
+        "account": object(json!({ "user": of("string"), "pin": password })),
+        "token": of("string"),
+        "region": of("string"),
+    }));
+    let folder = folder
+        .json("auth.overrides.json", json!({ "tools": { "login": { "secret": ["token"] } } }));
+    assert_eq!(folder.tool("login").secrets, ["key", "account", "token"]);
+    let bindings = folder.bindings();
+    for field in ["key", "pin", "token"] {
+        assert!(bindings.contains(&format!(r#".field("{field}", &"***")"#)), "{field}");
+    }
+}
+
+#[test]
+fn a_parameter_does_not_take_the_name_of_an_untyped_output() {
+    let bindings = one_tool(json!({ "output": { "enum": ["json", "text"] } })).bindings();
+    assert!(bindings.contains("pub enum ArgsOutput ") && bindings.contains("pub type Output "));
+}

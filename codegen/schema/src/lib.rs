@@ -21,6 +21,7 @@ mod emit;
 mod layout;
 mod model;
 mod module;
+#[doc(hidden)]
 pub mod names;
 mod print;
 mod problem;
@@ -30,11 +31,17 @@ mod shape;
 mod share;
 mod type_names;
 
-pub use docs::docs;
 pub use module::{Mode, Module};
 pub use print::print;
 pub use problem::{Problem, ProblemKind};
 pub use resolve::{Dialect, Resolver};
 pub use schema::Schema;
+
+// For the other agentbind crates. What is hidden may change in any release.
 #[doc(hidden)]
-pub use shape::kinds::Kinds;
+pub use {
+    docs::docs,
+    emit::json_literal,
+    resolve::{percent_decode, tidy},
+    shape::kinds::Kinds,
+};

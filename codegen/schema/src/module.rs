@@ -24,6 +24,8 @@ pub enum Mode {
 #[derive(Default)]
 pub struct Module {
     json_schema: bool,
+    non_exhaustive: bool,
+    reserved: Vec<String>,
     definitions: Vec<Definition>,
     finished: OnceCell<(Vec<Definition>, Vec<String>)>,
 }
@@ -41,6 +43,30 @@ impl Module {
         self
     }
 
+    /// Marks structs and enums `#[non_exhaustive]`, for a library whose schemas may grow.
+    pub fn non_exhaustive(mut self) -> Self {
+        self.non_exhaustive = true;
+        self
+    }
+
+    /// Keeps the types of parts from taking names that the module has other uses for.
+    pub fn reserve(mut self, names: &[&str]) -> Self {
+        self.reserved.extend(names.iter().map(|&name| name.to_owned()));
+        self
+    }
+
+    /// Keeps properties of these names out of the `Debug` output of each struct added so far.
+    #[doc(hidden)]
+    pub fn hide_secrets(&mut self, properties: &[String]) {
+        self.finished.take();
+        for definition in &mut self.definitions {
+            let Body::Struct(body) = &mut definition.body else { continue };
+            body.fields
+                .iter_mut()
+                .for_each(|field| field.secret |= properties.contains(&field.property));
+        }
+    }
+
     /// Adds a type called `name`, and the types of its parts. A name that is not in PascalCase
     /// is made so. Each root of a module needs a name of its own.
     pub fn add(&mut self, name: &str, schema: &Schema, mode: Mode) {
@@ -51,13 +77,14 @@ impl Module {
     /// The items of the module.
     pub fn tokens(&self) -> TokenStream {
         let (definitions, names) = self.finished();
-        Emitter::new(definitions, names, None).module()
+        Emitter::new(definitions, names, None).module(self.non_exhaustive)
     }
 
     /// A struct called `name` for another module: the struct `root` without some properties.
     /// `path` leads from there to this module. `None` if `root` is not a struct.
     ///
     /// It keeps the rules of each property, but not those that look at several.
+    #[doc(hidden)]
     pub fn part(
         &self,
         root: &str,
@@ -88,7 +115,7 @@ impl Module {
         self.finished.get_or_init(|| {
             let mut definitions = share::share(self.definitions.clone());
             layout::lay_out(&mut definitions);
-            let names = type_names::type_names(&definitions);
+            let names = type_names::type_names(&definitions, &self.reserved);
             (definitions, names)
         })
     }

@@ -30,17 +30,20 @@ impl Schema {
     }
 
     /// The schema that the value of a `$ref` names. An unknown name accepts everything.
+    #[doc(hidden)]
     pub fn definition(&self, reference: &str) -> &Value {
         self.named(reference.trim_start_matches(DEFINITIONS)).unwrap_or(&Value::Bool(true))
     }
 
     /// A schema of its own for a part of this one.
+    #[doc(hidden)]
     pub fn with_root(&self, part: &Value) -> Self {
         Self::bundle(part.clone(), |name| self.named(name))
     }
 
     /// The schema without its rules about values, unknown properties and unions: what a result
-    /// must still fit when its server has moved on. See [`Mode::Open`](crate::Mode::Open).
+    /// must still fit when there is no type of [`Mode::Open`](crate::Mode::Open) to read it with.
+    #[doc(hidden)]
     pub fn open(&self) -> Self {
         self.clone().retain(&|keyword, value| match keyword {
             "items" | "additionalProperties" => value != false,

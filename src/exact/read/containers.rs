@@ -7,11 +7,16 @@ use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use super::object::{Constants, key, value};
 use super::{Content, Exact, Seed, content};
 use crate::exact::Map;
-use crate::exact::error::{At, Violation};
+use crate::exact::at::At;
+use crate::exact::error::Violation;
 use crate::exact::view::{Array, Json, Kinds, View};
 
 impl<T: Exact> Exact for Box<T> {
     const CONSTANTS: Constants = T::CONSTANTS;
+
+    fn untyped(value: &serde_json::Value) -> usize {
+        T::untyped(value)
+    }
 
     fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
         T::read(source, at).map(Box::new)

@@ -15,7 +15,8 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, Seq
 use serde_json::Value;
 
 use super::Never;
-use super::error::{At, Error, Violation};
+use super::at::At;
+use super::error::{Error, Violation};
 use super::number::Number;
 use super::view::{Json, Kinds, View};
 
@@ -28,6 +29,12 @@ pub trait Exact: Json + Sized {
 
     #[doc(hidden)]
     fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error>;
+
+    /// How many properties of `value` the type has no field for. A union prefers the fewest.
+    #[doc(hidden)]
+    fn untyped(value: &Value) -> usize {
+        union::unlisted(value, &[])
+    }
 
     /// Checks a value that was built or changed in code against every rule of its schema.
     ///
@@ -235,6 +242,10 @@ impl Exact for Never {
 crate::__exact_serde!(Never);
 
 impl Exact for Value {
+    fn untyped(_: &Value) -> usize {
+        usize::MAX
+    }
+
     fn read<'de, D: Deserializer<'de>>(source: D, _: &At<'_>) -> Result<Self, D::Error> {
         Self::deserialize(source)
     }

@@ -7,7 +7,8 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess};
 use serde_json::Value;
 
 use super::{Exact, Seed, text};
-use crate::exact::error::{At, Error, Violation};
+use crate::exact::at::At;
+use crate::exact::error::{Error, Violation};
 use crate::exact::number::Number;
 use crate::exact::view::{Json, View};
 

@@ -4,42 +4,65 @@ use serde::de::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::Exact;
-use crate::exact::error::{At, Error, Violation, likeliest};
+use crate::exact::at::At;
+use crate::exact::error::{Error, Violation};
 use crate::exact::from_value;
-use crate::exact::view::Json;
+use crate::exact::likeliest::likeliest;
 
-/// Reads a value as one variant.
-pub type Attempt<T> = fn(&Value) -> Result<T, Error>;
+/// A variant of the union `U`, given by its constructor.
+pub trait Variant<U> {
+    fn untyped(&self, value: &Value) -> usize;
+    fn read(&self, value: &Value) -> Result<U, Error>;
+}
 
-/// Reads `T`, looking at its tag first: that is quicker, and tells a wrong variant from a wrong value.
-pub fn attempt<T: Exact>(value: &Value) -> Result<T, Error> {
-    let mut tags = T::CONSTANTS.iter();
-    match tags.find_map(|(name, tag)| tag.mismatch(name, value.get(name)?)) {
-        Some(error) => Err(error),
-        None => from_value(value),
+impl<T: Exact, U> Variant<U> for fn(T) -> U {
+    fn untyped(&self, value: &Value) -> usize {
+        T::untyped(value)
+    }
+
+    /// Looks at the tag first: that is quicker, and tells a wrong variant from a wrong value.
+    fn read(&self, value: &Value) -> Result<U, Error> {
+        match T::CONSTANTS.iter().find_map(|(name, tag)| tag.mismatch(name, value.get(name)?)) {
+            Some(error) => Err(error),
+            None => from_value(value).map(self),
+        }
     }
 }
 
+/// How many properties of `value` are not among `listed`.
+pub fn unlisted(value: &Value, listed: &[&str]) -> usize {
+    value
+        .as_object()
+        .map_or(0, |object| object.keys().filter(|key| !listed.contains(&key.as_str())).count())
+}
+
+pub fn fewest<U>(value: &Value, variants: &[&dyn Variant<U>]) -> usize {
+    variants.iter().map(|variant| variant.untyped(value)).min().unwrap_or(0)
+}
+
 /// Of the variants that accept the value, the first with a field for most of its properties.
-pub fn choose<'de, T: Json, D: Deserializer<'de>>(
+pub fn choose<'de, U, D: Deserializer<'de>>(
     source: D,
     at: &At<'_>,
-    variants: &[Attempt<T>],
-) -> Result<T, D::Error> {
+    variants: &[&dyn Variant<U>],
+) -> Result<U, D::Error> {
     let value = Value::deserialize(source)?;
-    let mut best: Option<T> = None;
-    let mut failures = Vec::new();
-    for read in variants {
-        match read(&value) {
-            Ok(variant) if variant.untyped() == 0 => return Ok(variant),
-            Ok(variant)
-                if best.as_ref().is_some_and(|best| best.untyped() <= variant.untyped()) => {}
-            Ok(variant) => best = Some(variant),
-            Err(error) => failures.push(vec![error]),
+    let mut failures = vec![Vec::new(); variants.len()];
+    for index in best_first(variants.iter().map(|variant| variant.untyped(&value)).collect()) {
+        match variants[index].read(&value) {
+            Ok(variant) => return Ok(variant),
+            Err(error) => failures[index].push(error),
         }
     }
-    best.ok_or_else(|| match likeliest(failures).pop() {
+    Err(match likeliest(failures).pop() {
         Some(error) => at.raise(error),
         None => at.fail(Violation::rule("anyOf", "is not allowed")),
     })
+}
+
+/// Not generic, so that the sort is compiled once and not for each union.
+fn best_first(untyped: Vec<usize>) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..untyped.len()).collect();
+    order.sort_by_key(|&index| untyped[index]);
+    order
 }

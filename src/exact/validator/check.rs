@@ -2,7 +2,9 @@
 
 use super::Validator;
 use super::compile::{Data, Node, Rule};
-use crate::exact::error::{At, Error, Quoted, Violation, likeliest};
+use crate::exact::at::At;
+use crate::exact::error::{Error, Quoted, Violation};
+use crate::exact::likeliest::likeliest;
 use crate::exact::view::{Kinds, View};
 
 /// A value, and the way to it.
@@ -142,8 +144,7 @@ impl<'v> Check<'v> {
         let matches = accepting.take(enough).count();
         if matches == 0 && self.explains() {
             for error in likeliest(nodes.iter().map(|node| self.explain(node, place)).collect()) {
-                let error =
-                    Error::new(place.at.pointer() + error.pointer(), error.violation().clone());
+                let error = error.under(&place.at.pointer());
                 self.errors.get_or_insert_default().push(error);
             }
         }

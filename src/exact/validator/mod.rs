@@ -13,7 +13,8 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use super::error::{At, Error};
+use super::at::At;
+use super::error::Error;
 use super::view::{Json, View};
 use check::{Check, Place};
 use compile::Node;

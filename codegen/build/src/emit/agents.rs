@@ -1,11 +1,11 @@
 //! `agents::<name>`: what the manifest says, and the type of a reply.
 
 use agentbind::__private::{json_constant, schemas};
-use agentbind_schema::{Mode, Module, Resolver, docs, names, print};
+use agentbind_schema::{Mode, Module, Resolver, docs, json_literal, names, print};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::fields::{Fields, json_literal};
+use super::fields::Fields;
 use super::top_module;
 use crate::model::{Agent, Response};
 use crate::pipeline::Options;

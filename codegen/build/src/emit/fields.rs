@@ -1,8 +1,7 @@
 //! The literal of one of the engine's descriptions, with only the fields that are not defaults.
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use serde_json::Value;
 
 /// `Type { field: value, ..Type::DEFAULT }`
 pub struct Fields {
@@ -40,12 +39,4 @@ impl Fields {
         let Self { of, fields } = self;
         quote!(#of { #fields ..#of::DEFAULT })
     }
-}
-
-/// JSON text as a raw string, which is easier to read, where that is sure to mean the same.
-pub fn json_literal(value: &Value) -> Literal {
-    let json = value.to_string();
-    let plain = json.is_ascii() && !json.contains(['#', '\x7f']);
-    let raw = plain.then(|| format!("r#\"{json}\"#").parse().ok()).flatten();
-    raw.unwrap_or_else(|| Literal::string(&json))
 }

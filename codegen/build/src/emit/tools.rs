@@ -33,9 +33,10 @@ fn catalog(catalog: &Catalog, json_schema: bool) -> TokenStream {
 
 /// The types of a tool's module. Steps name them too.
 pub fn types(tool: &Tool, json_schema: bool) -> Module {
-    let mut module = Module::new().json_schema(json_schema);
+    let mut module = Module::new().json_schema(json_schema).reserve(&["Args", "Output"]);
     if let Some(schema) = &tool.input {
         module.add("Args", &described(schema, "The arguments of a call."), Mode::Exact);
+        module.hide_secrets(&tool.secrets);
     }
     if let Some(schema) = &tool.output {
         module.add("Output", &described(schema, "The result of a call."), Mode::Open);

@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+
+use agentbind_schema::tidy;
 
 use super::{Document, Location, MAX_BYTES, Source, decode};
 use crate::diagnostic::Diagnostic;
@@ -107,17 +109,4 @@ fn read(path: &Path) -> Result<Source, ReadError> {
 fn too_large(path: &Path) -> ReadError {
     let message = format!("the file is larger than the limit of {} MiB", MAX_BYTES >> 20);
     ReadError::Refused(Diagnostic::new(&limit::FILE_SIZE, Location::path(path), message))
-}
-
-/// The path without `.` and `a/..`, so that each spelling of it finds the same overlay.
-pub fn tidy(path: &Path) -> PathBuf {
-    let mut tidied = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if tidied.file_name().is_some() => drop(tidied.pop()),
-            other => tidied.push(other),
-        }
-    }
-    tidied
 }

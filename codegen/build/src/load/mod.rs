@@ -14,8 +14,9 @@ mod source;
 mod walk;
 mod yaml;
 
+pub use agentbind_schema::tidy;
 pub use document::{Document, Syntax};
-pub use files::{Files, ReadError, tidy};
+pub use files::{Files, ReadError};
 pub use inputs::Inputs;
 pub use kind::Kind;
 pub use location::{Cursor, Location};

@@ -45,21 +45,26 @@ impl<'a> Emitter<'a> {
         Self { definitions, names, home, shadowing }
     }
 
-    pub fn module(&self) -> TokenStream {
-        let items = self
-            .definitions
-            .iter()
-            .zip(self.names)
-            .map(|(found, name)| self.item(found, &ident(name)));
+    pub fn module(&self, non_exhaustive: bool) -> TokenStream {
+        let item = |(definition, name): (&Definition, &String)| {
+            let can_grow = non_exhaustive && !matches!(definition.body, Body::Newtype(_));
+            self.item(definition, &ident(name), can_grow.then(|| quote!(#[non_exhaustive])))
+        };
+        let items = self.definitions.iter().zip(self.names).map(item);
         let import = (!self.definitions.is_empty()).then(|| quote! { use ::agentbind::exact; });
         quote! { #import #(#items)* }
     }
 
     pub fn alone(&self, definition: &Definition, name: &str) -> TokenStream {
-        self.item(definition, &ident(name))
+        self.item(definition, &ident(name), None)
     }
 
-    fn item(&self, definition: &Definition, name: &Ident) -> TokenStream {
+    fn item(
+        &self,
+        definition: &Definition,
+        name: &Ident,
+        attribute: Option<TokenStream>,
+    ) -> TokenStream {
         let exact = self.exact();
         let docs = type_docs(definition);
         let rules = definition.rules.as_ref().map(schema_literal).map(|rules| quote!(where #rules));
@@ -74,7 +79,7 @@ impl<'a> Emitter<'a> {
         };
         let schema = definition.schema.as_ref().map(schema_literal);
         let schema = schema.map(|schema| quote! { #exact::json_schema!(#name, #schema); });
-        quote! { #docs #item #schema }
+        quote! { #docs #attribute #item #schema }
     }
 
     fn newtype_item(&self, name: &Ident, inner: &Type, rules: Option<TokenStream>) -> TokenStream {
@@ -183,9 +188,13 @@ fn code(text: &str) -> String {
     }
 }
 
-/// A raw string where that is safe, since JSON is full of quotes.
 fn schema_literal(schema: &Schema) -> Literal {
-    let json = schema.as_value().to_string();
+    json_literal(schema.as_value())
+}
+
+/// JSON text as a raw string where that is safe, since JSON is full of quotes.
+pub fn json_literal(value: &serde_json::Value) -> Literal {
+    let json = value.to_string();
     let is_plain = json.chars().all(|character| character == ' ' || character.is_ascii_graphic());
     let hashes =
         ["#", "##"].into_iter().find(|hashes| is_plain && !json.contains(&format!("\"{hashes}")));

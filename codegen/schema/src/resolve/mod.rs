@@ -17,6 +17,8 @@ use serde_json::Value;
 
 pub use dialect::Dialect;
 use index::{Contents, Document, Index, Location};
+pub use references::tidy;
+pub use uri::percent_decode;
 
 use crate::names::Scope;
 use crate::schema::reference_to;
@@ -88,7 +90,7 @@ impl<'a> Resolver<'a> {
         path: impl AsRef<Path>,
         load: impl FnMut(&Path) -> Result<Value, String> + 'a,
     ) -> Self {
-        self.file = Some(references::normalize(path.as_ref()));
+        self.file = Some(tidy(path.as_ref()));
         self.loader = Some(Box::new(load));
         self
     }
@@ -119,6 +121,7 @@ impl<'a> Resolver<'a> {
     /// # Errors
     ///
     /// As for [`Self::schema`].
+    #[doc(hidden)]
     pub fn fragment(&mut self, pointer: &str) -> Result<Value, Vec<Problem>> {
         if self.index.documents.is_empty() {
             let root = Document { contents: Contents::Given(self.root), file: self.file.clone() };
@@ -146,6 +149,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Joins a schema that was built from [fragments](Self::fragment) with their definitions.
+    #[doc(hidden)]
     pub fn bundle(&self, root: Value) -> Schema {
         Schema::bundle(root, |name| self.definitions.get(name).map(|found| &found.schema))
     }

@@ -77,7 +77,7 @@ impl Resolver<'_> {
         else {
             return Err(format!("`{path}` is not a local file, and schemas are never fetched"));
         };
-        let file = normalize(&folder.join(uri::percent_decode(relative)));
+        let file = tidy(&folder.join(uri::percent_decode(relative)));
         let loaded = self.index.documents.iter().position(|open| open.file.as_ref() == Some(&file));
         if let Some(document) = loaded {
             return Ok(self.index.resource_of(&Location { document, pointer: String::new() }));
@@ -102,7 +102,7 @@ impl Resolver<'_> {
 }
 
 /// The path without `.` and `..`, so that one file has one name.
-pub(super) fn normalize(path: &Path) -> PathBuf {
+pub fn tidy(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         match component {

@@ -48,7 +48,8 @@ pub(super) fn join(base: &str, reference: &str) -> String {
     format!("{origin}/{}", segments.join("/"))
 }
 
-pub(super) fn percent_decode(text: &str) -> String {
+/// The text with each `%XX` decoded.
+pub fn percent_decode(text: &str) -> String {
     let mut bytes = Vec::new();
     let mut at = 0;
     while let Some(&byte) = text.as_bytes().get(at) {

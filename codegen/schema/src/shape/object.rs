@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
 
-use super::conjunction::{Conjunction, normal};
+use super::conjunction::{Conjunction, UNIONS, normal};
 use super::data::equal_sibling;
 use super::rules::merge;
 use super::{Shaped, Shaper};
@@ -76,7 +76,7 @@ impl<'a> Shaper<'a> {
                     .annotation("default")
                     .filter(|value| !is_required && !value.is_null())
                     .map(normal),
-                secret: property.annotation("format").is_some_and(|format| format == "password"),
+                secret: self.is_password(&property, 0),
             });
         }
         let mut rules =
@@ -94,6 +94,17 @@ impl<'a> Shaper<'a> {
         rules.extend(self.value_rule(conjunction));
         self.definitions[id].body = Body::Struct(body);
         self.definitions[id].rules = self.bundle(rules);
+    }
+
+    /// Also through unions and lists, which have no struct of their own to hide it.
+    fn is_password(&self, value: &Conjunction<'a>, depth: usize) -> bool {
+        let branches =
+            UNIONS.iter().flat_map(|union| value.each(union)).filter_map(Value::as_array).flatten();
+        let mut parts =
+            branches.chain(value.each("items")).chain(value.each("additionalProperties"));
+        value.annotation("format").is_some_and(|format| format == "password")
+            || (depth < 2
+                && parts.any(|part| self.is_password(&self.conjunction(&[part]), depth + 1)))
     }
 
     /// The map of the properties that are not among `names`.

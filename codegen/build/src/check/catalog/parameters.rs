@@ -1,5 +1,7 @@
 //! The parameters of a tool that other files name.
 
+use serde_json::Value;
+
 use super::entry::Entry;
 use crate::check::Context;
 use crate::diagnostic::codes::catalog;
@@ -31,29 +33,31 @@ pub fn require(cx: &mut Context<'_>, tool: &Tool, name: &str, at: Location) {
     }
 }
 
-/// Finds the secrets of a tool: those that an override lists, or else its passwords.
+/// Finds the secrets of a tool: each parameter with a password in it, and those that an override lists.
 pub fn mark_secrets(cx: &mut Context<'_>, tool: &mut Tool, listed: Option<Entry>) {
-    let Some(listed) = listed else {
-        let Some(parameters) = tool.input.as_ref().map(Shape::of) else { return };
-        let is_password = |name: &&str| parameters.field(name).is_some_and(|p| p.is_password());
-        tool.secrets =
-            parameters.fields().into_iter().filter(is_password).map(From::from).collect();
-        return;
-    };
-    for entry in listed.items(cx).into_iter().flatten() {
-        if let Some(name) = entry.string(cx) {
+    if let Some(parameters) =
+        tool.input.as_ref().filter(|input| has_password(input.as_value())).map(Shape::of)
+    {
+        let is_secret = |name: &&str| has_password(parameters.field_schema(name).as_value());
+        tool.secrets = parameters.fields().into_iter().filter(is_secret).map(From::from).collect();
+    }
+    for entry in listed.and_then(|listed| listed.items(cx)).into_iter().flatten() {
+        if let Some(name) =
+            entry.string(cx).filter(|name| !tool.secrets.iter().any(|known| known == name))
+        {
             require(cx, tool, name, entry.at());
             tool.secrets.push(name.to_owned());
         }
     }
-    // Generated types keep a password out of their `Debug` output.
-    let Some(schema) = &tool.input else { return };
-    let mut root = schema.as_value().clone();
-    for name in &tool.secrets {
-        let parameter = root.get_mut("properties").and_then(|all| all.get_mut(name));
-        if let Some(parameter) = parameter.and_then(|parameter| parameter.as_object_mut()) {
-            parameter.insert("format".into(), "password".into());
-        }
+}
+
+/// A canonical schema holds only the definitions that it uses, so no reference needs following.
+fn has_password(schema: &Value) -> bool {
+    match schema {
+        Value::Array(schemas) => schemas.iter().any(has_password),
+        Value::Object(keywords) => keywords.iter().any(|(keyword, value)| {
+            (keyword == "format" && value == "password") || has_password(value)
+        }),
+        _ => false,
     }
-    tool.input = Some(schema.with_root(&root));
 }

@@ -1,12 +1,13 @@
 //! The static description of a recipe, which the engine runs.
 
 use agentbind::exact::Value;
+use agentbind_schema::json_literal;
 use agentbind_schema::names;
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use super::step::StepModule;
-use crate::emit::fields::{Fields, json_literal};
+use crate::emit::fields::Fields;
 use crate::model::{Caller, Edition, Mapping, Recipe, Step};
 
 /// The names that [`constants`] and `run` use. Steps become modules beside them, so all that

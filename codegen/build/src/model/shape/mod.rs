@@ -116,11 +116,6 @@ impl<'a> Shape<'a> {
         self.keyword("description").find_map(Value::as_str)
     }
 
-    /// Whether the schema marks the value with `format: password`.
-    pub fn is_password(&self) -> bool {
-        self.keyword("format").any(|format| format == "password")
-    }
-
     /// The schema of a field with all its rules, to validate a value against.
     pub fn field_schema(&self, name: &str) -> Schema {
         let mut seen = HashSet::new();

@@ -15,7 +15,7 @@ pub fn follow<'a>(cx: &mut Context<'_>, start: Entry<'a>) -> Result<Entry<'a>, L
     for _ in 0..MAX_HOPS {
         let Some(reference) = entry.get("$ref") else { return Ok(entry) };
         let text = reference.string(cx).ok_or(Lost::Faulty)?;
-        let Some(pointer) = text.strip_prefix('#').map(percent_decoded) else {
+        let Some(pointer) = text.strip_prefix('#').map(agentbind_schema::percent_decode) else {
             let message = "only a schema can be in another file; bundle the document into one";
             return Err(Lost::Unsupported(reference.at(), message.into()));
         };
@@ -37,16 +37,4 @@ pub fn follow<'a>(cx: &mut Context<'_>, start: Entry<'a>) -> Result<Entry<'a>, L
         "this `$ref` leads round in a circle",
     ));
     Err(Lost::Faulty)
-}
-
-fn percent_decoded(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].into_iter().chain(piece[2..].bytes())),
-            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }
