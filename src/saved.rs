@@ -1,10 +1,15 @@
 //! Files that agentbind writes and later reads back.
 
-use std::fs::{self, OpenOptions};
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
+use serde::de::{Error as _, IgnoredAny};
 use serde_json::{Map, Value};
+
+use crate::transport;
+
+/// How many levels a file may have beyond those that serde_json reads.
+const OUTER_LEVELS: usize = 32;
 
 /// A kind of JSON file that names itself and its version.
 pub(crate) struct Format {
@@ -24,8 +29,8 @@ impl Format {
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.to_string()),
             _ => return Ok(None),
         };
-        let document = serde_json::from_slice(&bytes)
-            .map_err(|error| format!("it is not an {} file: {error}", self.name))?;
+        let document =
+            parse(&bytes).map_err(|error| format!("it is not an {} file: {error}", self.name))?;
         self.open(document).map(Some)
     }
 
@@ -48,16 +53,51 @@ impl Format {
         let fields = serde_json::to_string_pretty(fields).map_err(|error| error.to_string())?;
         let (name, version, rest) = (self.name, self.version, &fields[1..]);
         let text = format!("{{\n  \"format\": \"{name}\",\n  \"version\": {version},{rest}\n");
-        create_private(path)
-            .and_then(|()| crate::atomic::write(path, text.as_bytes()))
-            .map_err(|error| error.to_string())
+        crate::atomic::write_private(path, text.as_bytes()).map_err(|error| error.to_string())
     }
 }
 
-/// Creates an empty file for its owner alone, unless there is one. Replacing it keeps its mode.
-fn create_private(path: &Path) -> io::Result<()> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.append(true).create(true).open(path).map(drop)
+/// A result may be as deep as serde_json reads, and lies some levels down in the file.
+fn parse(mut json: &[u8]) -> serde_json::Result<Map<String, Value>> {
+    match serde_json::from_slice(json) {
+        Err(error) if transport::Error::is_too_deep(&error) => {
+            // This checks the syntax, at any depth.
+            serde_json::from_slice::<IgnoredAny>(json)?;
+            match take_value(&mut json, OUTER_LEVELS)? {
+                Value::Object(fields) => Ok(fields),
+                _ => Err(error),
+            }
+        }
+        parsed => parsed,
+    }
+}
+
+/// Takes the next value off sound JSON. serde_json is given only what lies below `levels`.
+fn take_value(json: &mut &[u8], levels: usize) -> serde_json::Result<Value> {
+    if levels > 0 && take_mark(json, b'[') {
+        let mut items = Vec::new();
+        while !take_mark(json, b']') {
+            items.push(take_value(json, levels - 1)?);
+            take_mark(json, b',');
+        }
+        Ok(items.into())
+    } else if levels > 0 && take_mark(json, b'{') {
+        let mut fields = Map::new();
+        while !take_mark(json, b'}') {
+            let key = serde_json::from_value(take_value(json, 0)?)?;
+            take_mark(json, b':');
+            fields.insert(key, take_value(json, levels - 1)?);
+            take_mark(json, b',');
+        }
+        Ok(fields.into())
+    } else {
+        let mut values = serde_json::Deserializer::from_slice(json).into_iter();
+        let value = values.next().ok_or_else(|| serde_json::Error::custom("it ends early"))?;
+        *json = &json[values.byte_offset()..];
+        value
+    }
+}
+
+fn take_mark(json: &mut &[u8], mark: u8) -> bool {
+    json.trim_ascii_start().strip_prefix(&[mark]).map(|rest| *json = rest).is_some()
 }
