@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::redirect::{Attempt, Policy};
+use reqwest::redirect::Policy;
 
 use super::{Error, ErrorKind};
 
@@ -21,7 +21,7 @@ pub(super) struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn new(url: &str) -> Result<Self, Error> {
+    pub fn new(url: &str, redirects: Policy) -> Result<Self, Error> {
         // The URL is not quoted, as it may hold a key.
         let url =
             Url::parse(url).map_err(|error| not_sent(format!("the URL is wrong: {error}")))?;
@@ -33,7 +33,7 @@ impl Endpoint {
         }
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("agentbind/", env!("CARGO_PKG_VERSION")))
-            .redirect(Policy::custom(follow_within_origin))
+            .redirect(redirects)
             .referer(false)
             .retry(reqwest::retry::never());
         if is_loopback(&url) {
@@ -62,6 +62,10 @@ impl Endpoint {
             secrets.extend(value.split_once(' ').map(|(_, token)| token.trim().to_owned()));
             secrets.push(value.into_owned());
         }
+        // Some servers take their key in the query, and may repeat it decoded or as it was sent.
+        secrets.extend(self.url.query_pairs().map(|(_, value)| value.into_owned()));
+        let pairs = self.url.query().unwrap_or_default().split('&');
+        secrets.extend(pairs.filter_map(|pair| Some(pair.split_once('=')?.1.to_owned())));
         secrets
     }
 }
@@ -90,17 +94,22 @@ fn is_loopback(url: &Url) -> bool {
     host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
-/// Dropping the credential would not be enough, since a redirect can carry the body too.
-fn follow_within_origin(attempt: Attempt<'_>) -> reqwest::redirect::Action {
-    let origin = attempt.url().origin();
-    if attempt.previous().first().is_none_or(|first| first.origin() != origin) {
-        let origin = origin.ascii_serialization();
-        attempt.error(format!("a redirect to another origin, {origin}, is never followed"))
-    } else if attempt.previous().len() > MAX_REDIRECTS {
-        attempt.error(format!("the limit is {MAX_REDIRECTS} redirects"))
+/// Says why the redirect to `next`, the `count`th since `first`, is not followed.
+pub(super) fn check_redirect(first: &Url, next: &Url, count: usize) -> Result<(), String> {
+    // Dropping the credential would not be enough, since a redirect can carry the body too.
+    if next.origin() != first.origin() {
+        let origin = next.origin().ascii_serialization();
+        Err(format!("a redirect to another origin, {origin}, is never followed"))
+    } else if count > MAX_REDIRECTS {
+        Err(format!("the limit is {MAX_REDIRECTS} redirects"))
     } else {
-        attempt.follow()
+        Ok(())
     }
+}
+
+/// Why a redirect that would lose the method and the body is not followed.
+pub(super) fn lossy_redirect(status: u16) -> String {
+    format!("a redirect with HTTP {status} would turn this request into a GET; use the final URL")
 }
 
 /// The error for a request that got no complete response.

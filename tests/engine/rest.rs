@@ -1,10 +1,12 @@
 //! The REST transport, against servers on loopback.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
 use std::time::Duration;
 
 use agentbind::Client;
 use agentbind::recipe::{Cause, Place, Tool, ToolInfo};
-use agentbind::transport::{ErrorKind, Rest};
+use agentbind::transport::{ErrorKind, Mcp, Rest};
 use serde_json::{Value, json};
 
 use crate::describe::*;
@@ -126,6 +128,46 @@ async fn a_write_is_not_repeated_when_the_page_that_it_redirects_to_is_rate_limi
     let error = call(&client, rest("a", "POST /pay"), Value::Null).await.unwrap_err();
     assert!(kind(&error).may_have_taken_effect());
     assert_eq!(server.lines(), ["POST /pay", "GET /receipt"]);
+}
+
+#[tokio::test]
+async fn a_write_follows_only_a_redirect_that_keeps_it_or_says_that_it_is_done() {
+    for (status, second) in [
+        (301, None),
+        (302, None),
+        (303, Some(json!(["GET /new", null]))),
+        (307, Some(json!(["POST /new", { "n": 1 }]))),
+    ] {
+        let server = Server::start(move |request| match &*request.line {
+            "POST /old" => Reply::text(status, "").header("Location", "/new"),
+            line => Reply::json(json!([line, request.body])),
+        });
+        let client = client(&server, "").retries(3);
+        let outcome = call(&client, rest("a", "POST /old"), json!({ "n": 1 })).await;
+        assert_eq!(server.lines().len(), 1 + usize::from(second.is_some()));
+        let outcome = outcome.map_err(|error| kind(&error));
+        assert_eq!(outcome, second.ok_or(ErrorKind::InvalidResponse), "{status}");
+    }
+    let server = Server::mcp(|_| Reply::text(302, "").header("Location", "/new"));
+    let client = Client::new(Mcp::http(&server.url).unwrap());
+    assert_says(&call(&client, write("a"), Value::Null).await.unwrap_err(), "HTTP 302");
+}
+
+#[tokio::test]
+async fn a_write_may_have_taken_effect_if_its_server_is_gone_after_a_redirect() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        drop(listener);
+        BufReader::new(&stream).read_until(b'}', &mut Vec::new()).unwrap();
+        let head = "HTTP/1.1 303 X\r\nLocation: /done\r\nConnection: close\r\nContent-Length: 0";
+        write!(stream, "{head}\r\n\r\n").unwrap();
+    });
+    let client = Client::new(Rest::new(url).unwrap());
+    let error = call(&client, rest("a", "POST /pay"), Value::Null).await.unwrap_err();
+    assert!(kind(&error).may_have_taken_effect());
+    assert_says(&error, "after a redirect, the server cannot be reached");
 }
 
 async fn outcome(reply: Reply, timeout: u64) -> Result<Value, agentbind::recipe::Error> {

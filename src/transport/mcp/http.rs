@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use futures_util::stream::{BoxStream, StreamExt};
 use reqwest::header::{HeaderName, HeaderValue};
+use reqwest::redirect::Policy;
 use rmcp::model::{ClientJsonRpcMessage, ErrorData, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::{
@@ -17,7 +18,7 @@ use rmcp::transport::streamable_http_client::{
 use serde_json::json;
 use sse_stream::Sse;
 
-use crate::transport::endpoint::Endpoint;
+use crate::transport::endpoint::{self, Endpoint};
 
 /// The key, in the data of a JSON-RPC error, of the limit that a response passed.
 pub(super) const LIMIT_KEY: &str = "agentbind/maxResponseBytes";
@@ -25,6 +26,18 @@ pub(super) const LIMIT_KEY: &str = "agentbind/maxResponseBytes";
 pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
 type Headers = HashMap<HeaderName, HeaderValue>;
 type Events = BoxStream<'static, Result<Sse, SseError>>;
+
+/// Each message is a POST, so only the redirects that keep it whole are followed.
+pub(super) fn redirects() -> Policy {
+    Policy::custom(|attempt| {
+        let (before, status) = (attempt.previous(), attempt.status().as_u16());
+        match endpoint::check_redirect(&before[0], attempt.url(), before.len()) {
+            Err(reason) => attempt.error(reason),
+            Ok(()) if matches!(status, 307 | 308) => attempt.follow(),
+            Ok(()) => attempt.error(endpoint::lossy_redirect(status)),
+        }
+    })
+}
 
 pub(super) fn transport(
     endpoint: &Endpoint,

@@ -49,7 +49,7 @@ impl Mcp {
 
     /// A server that speaks streamable HTTP. A redirect is followed only within the origin.
     pub fn http(url: impl AsRef<str>) -> Result<Self, Error> {
-        Ok(Self::new(Server::Http(Box::new(Endpoint::new(url.as_ref())?))))
+        Ok(Self::new(Server::Http(Box::new(Endpoint::new(url.as_ref(), http::redirects())?))))
     }
 
     /// A server at the other end of a stream, such as a socket or a `tokio::io::duplex`.

@@ -1,9 +1,11 @@
 //! The REST transport.
 
+mod redirect;
 mod request;
 
 use reqwest::Response;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, RETRY_AFTER};
+use reqwest::redirect::Policy;
 use serde_json::Value;
 
 use super::endpoint::{self, Endpoint};
@@ -31,8 +33,10 @@ pub struct Rest(Endpoint);
 
 impl Rest {
     /// A transport for the routes below `base_url`. It makes no request yet.
+    ///
+    /// The values in its query are sent with each request, and count as credentials.
     pub fn new(base_url: impl AsRef<str>) -> Result<Self, Error> {
-        let mut endpoint = Endpoint::new(base_url.as_ref())?;
+        let mut endpoint = Endpoint::new(base_url.as_ref(), Policy::none())?;
         endpoint.headers.insert(ACCEPT, HeaderValue::from_static("application/json, */*;q=0.5"));
         Ok(Self(endpoint))
     }
@@ -54,21 +58,12 @@ impl Transport for Rest {
     }
 
     async fn call_unparsed(&self, call: Call<'_>) -> Result<Json, Error> {
-        let request = request::build(&self.0, call)?;
-        let written_to = (!request.method().is_idempotent()).then(|| request.url().clone());
-        let sent = self.0.http.execute(request).await;
-        let mut response = sent.map_err(|error| endpoint::failure(&error))?;
-        if !response.status().is_success() {
-            let was_redirected = written_to.is_some_and(|url| url != *response.url());
-            let error = refusal(response).await;
-            // A write may redirect once it is done, so this refusal does not show that it failed.
-            return Err(match was_redirected {
-                true => {
-                    Error::new(ErrorKind::InvalidResponse, format!("after a redirect, {error}"))
-                }
-                false => error,
-            });
-        }
+        let sent = self.0.http.execute(request::build(&self.0, call)?).await;
+        let response = sent.map_err(|error| endpoint::failure(&error))?;
+        let mut response = match redirect::location(&response) {
+            Some(_) => Box::pin(redirect::follow(&self.0, call, response)).await?,
+            None => success(response).await?,
+        };
         let limit = call.limits.max_response_bytes;
         let mut body = Vec::new();
         if response.content_length().is_some_and(|length| length > limit as u64)
@@ -100,12 +95,17 @@ async fn read(response: &mut Response, limit: usize, body: &mut Vec<u8>) -> Resu
     Ok(true)
 }
 
-async fn refusal(mut response: Response) -> Error {
+/// The response, or the error that its status stands for.
+async fn success(mut response: Response) -> Result<Response, Error> {
+    if response.status().is_success() {
+        return Ok(response);
+    }
     let mut body = Vec::new();
     // The status decides what happens next, so a body that breaks off changes nothing.
     let _ = read(&mut response, MAX_ERROR_BYTES, &mut body).await;
     let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
-    endpoint::status_error(response.status().as_u16(), retry_after, &String::from_utf8_lossy(&body))
+    let body = String::from_utf8_lossy(&body);
+    Err(endpoint::status_error(response.status().as_u16(), retry_after, &body))
 }
 
 /// The body as JSON, else as text. A body that claims to be JSON must be.
