@@ -140,3 +140,26 @@ fn what_cannot_be_sent_is_reported() {
         assert_eq!(folder.analysis().project.catalogs[0].tools.len(), tools, "{changes}");
     }
 }
+
+#[test]
+fn a_query_parameter_is_judged_by_its_resolved_schema() {
+    let elsewhere = |name| json!({ "$ref": format!("parts.json#/{name}") });
+    for (schema, explode, warnings, is_kept) in [
+        (of("object"), false, 1, false),
+        (elsewhere("Filter"), false, 1, false),
+        (json!({ "type": "array", "items": elsewhere("Filter") }), false, 1, false),
+        (json!({ "type": ["string", "object"] }), false, 1, true),
+        (elsewhere("List"), true, 1, true),
+        (json!({ "type": ["array", "null"] }), true, 1, true),
+        (elsewhere("List"), false, 0, true),
+        (json!({}), true, 0, true),
+    ] {
+        let parameter = json!({ "name": "p", "in": "query", "explode": explode, "schema": schema });
+        let folder = operation(json!({ "parameters": [parameter] }))
+            .json("parts.json", json!({ "Filter": of("object"), "List": of("array") }));
+        assert_eq!(folder.codes(), vec!["catalog/unsupported"; warnings], "{schema}");
+        assert_eq!(parameters(&folder.tool("make")).len(), usize::from(is_kept), "{schema}");
+    }
+    let broken = json!({ "name": "p", "in": "query", "schema": { "$ref": "#/gone" } });
+    assert!(operation(json!({ "parameters": [broken] })).analysis().has_errors());
+}

@@ -133,7 +133,7 @@ impl<'a> Reader<'a> {
             return Err(Lost::Unsupported(operation.at_key(), message.into()));
         };
         let name = id.string(cx).ok_or(Lost::Faulty)?;
-        let request = request::read(cx, &route, item, operation)?;
+        let request = request::read(cx, &self.schemas, &route, item, operation)?;
         let responses = response::read(cx, operation)?;
         let (input, placements) = arguments::combine(&self.schemas, &route, request);
 

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use agentbind::__private::Route;
 
-use super::{Lost, json_content, reference};
+use super::{Lost, Schemas, json_content, reference};
 use crate::check::Context;
 use crate::check::catalog::entry::Entry;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::load::Location;
-use crate::model::RequestPart;
+use crate::model::{Kinds, RequestPart, Shape};
 
 /// OpenAPI says to ignore parameters with these names. The client sets them.
 const CLIENT_HEADERS: [&str; 3] = ["accept", "content-type", "authorization"];
@@ -27,6 +27,7 @@ pub struct Declared<'a> {
 /// All that a request can hold: path parameters first, and the body last.
 pub fn read<'a>(
     cx: &mut Context<'_>,
+    schemas: &Schemas<'_>,
     route: &Route,
     item: &Entry<'a>,
     operation: &Entry<'a>,
@@ -46,7 +47,7 @@ pub fn read<'a>(
     for list in [item, operation].into_iter().filter_map(|owner| owner.get("parameters")) {
         for entry in list.items(cx).ok_or(Lost::Faulty)? {
             let entry = reference::follow(cx, entry)?;
-            parameter(cx, route, &entry)?.map(&mut add);
+            parameter(cx, schemas, route, &entry)?.map(&mut add);
         }
     }
     if let Some(entry) = operation.get("requestBody") {
@@ -58,6 +59,7 @@ pub fn read<'a>(
 
 fn parameter<'a>(
     cx: &mut Context<'_>,
+    schemas: &Schemas<'_>,
     route: &Route,
     entry: &Entry<'a>,
 ) -> Result<Option<Declared<'a>>, Lost> {
@@ -88,7 +90,19 @@ fn parameter<'a>(
         return leave_out(cx, "is written in a style that agentbind does not write");
     }
     let schema = entry.get("schema");
-    let is_array = schema.as_ref().is_some_and(|schema| schema.value["type"] == "array");
+    // A schema that does not resolve is reported with the other arguments.
+    let resolved = schema.as_ref().and_then(|it| Some(schemas.bundle(schemas.fragment(it).ok()?)));
+    let shape = resolved.as_ref().map(Shape::of).filter(|shape| !shape.is_unknown());
+    let (kinds, written) =
+        shape.map_or((Kinds::NONE, Kinds::NONE), |it| (it.kinds(), written(&it)));
+    if written == Kinds::OBJECT {
+        return leave_out(cx, "holds an object, which agentbind sends only in a JSON body");
+    } else if written.meets(Kinds::OBJECT) {
+        let message = format!("the parameter {} may hold an object", quoted(name));
+        let label = "an object can be sent only in a JSON body";
+        cx.report(Diagnostic::new(&catalog::UNSUPPORTED, entry.at(), message).with_label(label));
+    }
+    let is_array = kinds.meets(Kinds::ARRAY);
     if is_array && part == RequestPart::Query && entry.flag(cx, "explode") == Some(true) {
         let message = format!("{} asks for a repeated key, and gets commas", quoted(name));
         let label = "an array in a query is sent as `key=a,b`";
@@ -97,6 +111,16 @@ fn parameter<'a>(
     let required = required || part == RequestPart::Path;
     let description = entry.text(cx, "description");
     Ok(Some(Declared { name: name.to_owned(), part, required, description, schema }))
+}
+
+/// The kinds of value that a parameter turns into text: its own, or those of its elements.
+fn written(shape: &Shape<'_>) -> Kinds {
+    let elements = match shape.elements() {
+        Some(elements) if elements.is_unknown() => Kinds::STRING,
+        Some(elements) => elements.kinds(),
+        None => Kinds::NONE,
+    };
+    ((shape.kinds() - Kinds::ARRAY) | elements) - Kinds::NULL
 }
 
 fn body<'a>(
