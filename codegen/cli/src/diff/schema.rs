@@ -121,11 +121,27 @@ impl<'a> Walk<'a, '_, '_> {
         if let Some(reference) = old_ref {
             self.descend(pair, "", self.schemas.map(|schema| schema.definition(reference)), false);
         }
+        let [was, is] = both.map(|schema| self.integer_type(schema));
+        if old_types.contains("integer") && was != is {
+            self.report(pair, Breaking, &format!("was an `{was}` and is now an `{is}`"));
+        }
         self.properties(pair);
         let keywords: BTreeSet<_> = both.iter().flat_map(|schema| keys(schema)).collect();
         for keyword in keywords {
             self.keyword(pair, keyword);
         }
+    }
+
+    /// The Rust type that holds an integer of this schema.
+    fn integer_type(&self, schema: &Value) -> &'static str {
+        let fits = |it: &Value| it.is_i64() || it.as_f64().is_some_and(|it| it.abs() < 9e18);
+        let is_bounded = [["minimum", "exclusiveMinimum"], ["maximum", "exclusiveMaximum"]]
+            .iter()
+            .all(|keywords| keywords.iter().any(|keyword| fits(&schema[keyword])));
+        let is_listed = schema["enum"].as_array().is_some_and(|values| values.iter().all(fits));
+        let is_promised = self.role == Role::Result
+            && matches!(schema["format"].as_str(), Some("int32" | "int64"));
+        if is_bounded || is_listed || is_promised { "i64" } else { "Integer" }
     }
 
     fn properties(&mut self, pair: &Pair<'a>) {
@@ -198,6 +214,9 @@ impl<'a> Walk<'a, '_, '_> {
                 }
             }
             (_, [Some(old), Some(new)]) if exact::equal(old, new) => {}
+            ("default", [Some(_), None]) if !pair.is_rule => {
+                self.report(pair, Breaking, "has lost its `default`, and any `_or_default` method");
+            }
             _ if ANNOTATIONS.contains(&keyword) || keyword.starts_with("x-") => {
                 let pair = Pair { path: pair.path.clone(), is_rule: false, ..*pair };
                 self.report(&pair, Compatible, &format!("has another {}", quoted(keyword)));

@@ -161,3 +161,30 @@ fn a_side_with_errors_is_not_compared() {
     assert_eq!(sandbox.run("diff old new").exits(1).says("workflow/unknown-step").stdout, "");
     sandbox.run("diff old nowhere").exits(1).says("does not exist");
 }
+
+#[test]
+fn another_integer_type_or_a_lost_default_is_breaking() {
+    let plain = json!({ "type": "integer" });
+    let above = json!({ "type": "integer", "minimum": 0 });
+    let between = json!({ "type": "integer", "minimum": 0, "maximum": 9 });
+    let int64 = json!({ "type": "integer", "format": "int64" });
+    let defaulted = json!({ "type": "integer", "default": 1 });
+    for (part, old, new, status) in [
+        ("outputSchema", &plain, &above, 0),
+        ("outputSchema", &above, &between, 1),
+        ("outputSchema", &plain, &int64, 1),
+        ("inputSchema", &plain, &int64, 0),
+        ("inputSchema", &between, &above, 1),
+        ("inputSchema", &plain, &defaulted, 0),
+        ("inputSchema", &defaulted, &plain, 1),
+    ] {
+        let sandbox = Sandbox::new();
+        for (side, field) in [("old", old), ("new", new)] {
+            let mut tool = json!({ "name": "count", "inputSchema": { "type": "object" } });
+            tool[part] = json!({ "type": "object", "properties": { "n": field } });
+            sandbox.file(&format!("{side}/a.tools.json"), json!({ "tools": [tool] }).to_string());
+        }
+        let report = sandbox.run("diff old new").exits(status).stdout;
+        assert!(report.contains("`n` "), "{old} -> {new}: {report}");
+    }
+}
