@@ -16,6 +16,8 @@ pub struct Seen {
     /// Each with whether every object had it.
     fields: IndexMap<String, (Seen, bool)>,
     items: Option<Box<Seen>>,
+    /// An earlier inference allows any value here, so no sample may narrow it.
+    is_anything: bool,
 }
 
 impl Seen {
@@ -27,12 +29,10 @@ impl Seen {
         let field = |(name, schema): (&String, &Value)| {
             (name.clone(), (Self::from_schema(schema), required.iter().any(|it| it == name)))
         };
-        let mut types: BTreeSet<_> =
+        let types: BTreeSet<_> =
             types.iter().filter_map(Value::as_str).map(str::to_owned).collect();
-        if types.is_empty() {
-            types.insert("null".to_owned());
-        }
         Self {
+            is_anything: types.is_empty(),
             types,
             fields: schema["properties"].as_object().into_iter().flatten().map(field).collect(),
             items: schema.get("items").map(|items| Box::new(Self::from_schema(items))),
@@ -79,6 +79,9 @@ impl Seen {
     }
 
     pub fn to_schema(&self) -> Value {
+        if self.is_anything {
+            return json!({});
+        }
         let is_subsumed = |name: &&String| *name == "integer" && self.types.contains("number");
         let mut types: Vec<_> = self.types.iter().filter(|name| !is_subsumed(name)).collect();
         types.sort_by_key(|name| *name == "null");
@@ -113,7 +116,7 @@ mod tests {
     }
 
     #[test]
-    fn samples_give_the_same_schema_at_once_or_in_turn() {
+    fn later_samples_widen_a_schema_and_anything_stays_anything() {
         let samples = [
             json!({ "id": 9007199254740993_u64, "rows": [], "note": null, "gap": null, "old": true }),
             json!({ "id": 9007199254740995_u64, "rows": [{ "n": 1 }, { "n": 2.5, "x": "" }], "note": "a", "gap": null }),
@@ -123,7 +126,7 @@ mod tests {
             "required": ["n"],
             "properties": { "n": { "type": "number" }, "x": { "type": "string" } },
         });
-        let expected = json!({
+        let mut expected = json!({
             "type": "object",
             "required": ["id", "rows", "note", "gap"],
             "properties": {
@@ -136,6 +139,7 @@ mod tests {
         });
         assert_eq!(widened(Seen::default(), &samples), expected);
         let first = widened(Seen::default(), &samples[..1]);
+        expected["properties"]["note"] = json!({});
         assert_eq!(widened(Seen::from_schema(&first), &samples[1..]), expected);
     }
 }
