@@ -19,6 +19,7 @@ mod word;
 pub mod workflow;
 
 pub use client::Client;
+pub use word::UnknownWord;
 
 /// Brings in the bindings that `agentbind_build` generated in the crate's build script.
 ///

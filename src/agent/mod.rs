@@ -26,6 +26,8 @@ pub struct AgentInfo {
     pub model_id: &'static str,
     /// The JSON Schema of its replies, as JSON text. `None` if it replies in prose.
     pub response_schema: Option<&'static str>,
+    #[doc(hidden)]
+    pub __more: (),
 }
 
 impl AgentInfo {
@@ -39,5 +41,6 @@ impl AgentInfo {
         prompt: "",
         model_id: "",
         response_schema: None,
+        __more: (),
     };
 }

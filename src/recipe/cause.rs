@@ -25,9 +25,17 @@ pub enum Cause {
     /// The step is sent over REST, and neither a catalog nor the client has its tool's route.
     NoRoute,
     /// No transport of the client serves the step's protocol.
-    NoTransport(Protocol),
+    #[non_exhaustive]
+    NoTransport {
+        /// The protocol.
+        protocol: Protocol,
+    },
     /// An option of the client or of the run cannot be applied.
-    Options(String),
+    #[non_exhaustive]
+    Options {
+        /// Which, and why.
+        message: String,
+    },
     /// The arguments are wrong, so they were not sent.
     #[non_exhaustive]
     Arguments {
@@ -64,8 +72,12 @@ pub enum Cause {
         /// What was found instead.
         reason: String,
     },
-    /// A polled step did not meet its condition in this time.
-    Deadline(Duration),
+    /// A polled step did not meet its condition in time.
+    #[non_exhaustive]
+    Deadline {
+        /// The time that it had.
+        deadline: Duration,
+    },
     /// A state file or a recording cannot be read or written, or belongs to another run.
     #[non_exhaustive]
     File {
@@ -109,8 +121,8 @@ impl fmt::Display for Cause {
                 f.write_str("it spends your own provider key (`byo_key`), which needs your consent")
             }
             Self::NoRoute => f.write_str("it is sent over REST, and its tool has no route"),
-            Self::NoTransport(protocol) => write!(f, "the client has no `{protocol}` transport"),
-            Self::Options(message) => f.write_str(message),
+            Self::NoTransport { protocol } => write!(f, "the client has no `{protocol}` transport"),
+            Self::Options { message } => f.write_str(message),
             Self::Arguments { pointer, message } => {
                 write!(f, "its arguments are wrong{}: {message}", at(pointer))
             }
@@ -122,7 +134,7 @@ impl fmt::Display for Cause {
                 write!(f, "its result does not fit the output schema{}: {message}", at(pointer))
             }
             Self::NoValue { path, reason } => write!(f, "`{path}` has no value: {reason}"),
-            Self::Deadline(deadline) => {
+            Self::Deadline { deadline } => {
                 write!(f, "its result did not meet the condition within the deadline of {deadline:?}")
             }
             Self::File { path, reason } => write!(f, "cannot use `{}`: {reason}", path.display()),

@@ -45,7 +45,7 @@ impl Error {
         &self.0.results
     }
 
-    /// The ids of the other steps that were never started.
+    /// The ids of the other steps for which nothing was sent.
     pub fn not_run(&self) -> &[&'static str] {
         &self.0.not_run
     }

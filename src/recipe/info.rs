@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::tool::Read;
 use super::{ExternalCall, Market, Protocol, Status, Tier, ToolInfo};
@@ -94,7 +94,8 @@ pub struct StepInfo {
     pub input_map: &'static [Mapping],
     /// How many elements it keeps of each array that a wildcard makes.
     pub max_items: Option<usize>,
-    /// The parameters that never change, as the text of a JSON object. Empty if there are none.
+    /// The text of a JSON object, or empty.
+    #[doc(hidden)]
     pub fixed_params: &'static str,
     /// Checks the caller's share of the parameters, before the others are known.
     #[doc(hidden)]
@@ -107,6 +108,14 @@ pub struct StepInfo {
 }
 
 impl StepInfo {
+    /// The parameters that never change.
+    pub fn fixed_params(&self) -> Map<String, Value> {
+        match self.fixed_params {
+            "" => Map::new(),
+            text => serde_json::from_str(text).expect("the build wrote `fixed_params` as JSON"),
+        }
+    }
+
     #[doc(hidden)]
     pub const DEFAULT: Self = Self {
         id: "",

@@ -25,5 +25,3 @@ pub use run::Run;
 pub use tool::{Place, Tool, ToolInfo};
 pub use until::Until;
 pub use words::{ExternalCall, Market, Method, Protocol, Status, Tier};
-
-pub use crate::word::UnknownWord;

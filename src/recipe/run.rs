@@ -56,6 +56,9 @@ impl<'a, T> Run<'a, T> {
     ///
     /// A finished call is not made again. A file from a changed recipe or from other inputs is
     /// refused. The file stays after a successful run: delete it to run afresh.
+    ///
+    /// Secrets are not saved. Where an earlier run's result held one that only its server knew, the
+    /// output holds a stand-in such as `[secret fetch.token]`. A stand-in is never sent in that run.
     pub fn state_file(mut self, path: impl Into<PathBuf>) -> Self {
         self.stage.options().state_file = Some(path.into());
         self

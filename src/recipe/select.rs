@@ -20,6 +20,17 @@ pub fn select(
     result: &Value,
     max_items: Option<usize>,
 ) -> Result<Value, Miss> {
+    let mut each = Each { limit: max_items.unwrap_or(usize::MAX), ..Each::default() };
+    let outcome = follow(path, text, result, &mut each);
+    each.misfit.map_or(outcome, |(end, found)| Err(wrong_kind(&text[..end], found, "an array")))
+}
+
+/// All that `path` reaches, even if another element has the wrong type. A secret is among it.
+pub(crate) fn reachable(path: &Path<'_>, text: &str, result: &Value) -> Option<Value> {
+    follow(path, text, result, &mut Each { limit: usize::MAX, ..Each::default() }).ok()
+}
+
+fn follow(path: &Path<'_>, text: &str, result: &Value, each: &mut Each) -> Result<Value, Miss> {
     let mut value = result;
     let mut walked = path.step;
     for (position, part) in path.parts.iter().enumerate() {
@@ -28,24 +39,26 @@ pub fn select(
             (Selector::Key(key), Value::Object(fields)) => fields.get(key),
             (Selector::Index(index), Value::Array(items)) => items.get(index),
             (Selector::Each, Value::Array(_)) => {
-                let mut each = Each { limit: max_items.unwrap_or(usize::MAX), ..Each::default() };
-                each.gather(value, &path.parts[position..]);
+                each.gather(value, walked.len(), &path.parts[position..]);
                 if each.found.is_empty() && !each.met_empty_array {
                     let reason = format!("no element of `{walked}` has a value there");
                     return Err(Miss { is_absent: false, reason });
                 }
-                return Ok(Value::Array(each.found));
+                return Ok(Value::Array(std::mem::take(&mut each.found)));
             }
             (selector, _) => {
                 let wanted = if let Selector::Key(_) = selector { "an object" } else { "an array" };
-                let reason = format!("`{walked}` is {}, not {wanted}", kind(value));
-                return Err(Miss { is_absent: false, reason });
+                return Err(wrong_kind(walked, kind(value), wanted));
             }
         };
         walked = &text[..part.range.end];
         value = next.ok_or_else(|| absent(walked, "absent"))?;
     }
     if value.is_null() { Err(absent(walked, "null")) } else { Ok(value.clone()) }
+}
+
+fn wrong_kind(walked: &str, found: &str, wanted: &str) -> Miss {
+    Miss { is_absent: false, reason: format!("`{walked}` is {found}, not {wanted}") }
 }
 
 fn absent(walked: &str, how: &str) -> Miss {
@@ -70,10 +83,13 @@ struct Each {
     limit: usize,
     /// An empty array is a value, so its element does not count as left out.
     met_empty_array: bool,
+    /// The first value that had to be an array and is not: where its path ends, and its kind.
+    misfit: Option<(usize, &'static str)>,
 }
 
 impl Each {
-    fn gather(&mut self, value: &Value, parts: &[Part<'_>]) {
+    /// `walked` is the length of the text of the path to `value`.
+    fn gather(&mut self, value: &Value, walked: usize, parts: &[Part<'_>]) {
         let Some((part, rest)) = parts.split_first() else {
             if !value.is_null() {
                 self.found.push(value.clone());
@@ -81,22 +97,27 @@ impl Each {
             return;
         };
         let next = match (part.selector, value) {
+            (_, Value::Null) => None,
+            // The elements may be a union, in which only the objects have the key.
             (Selector::Key(key), _) => value.get(key),
-            (Selector::Index(index), _) => value.get(index),
+            (Selector::Index(index), Value::Array(items)) => items.get(index),
             (Selector::Each, Value::Array(items)) => {
                 self.met_empty_array |= items.is_empty();
                 for item in items {
                     if self.found.len() >= self.limit {
                         break;
                     }
-                    self.gather(item, rest);
+                    self.gather(item, part.range.end, rest);
                 }
                 None
             }
-            (Selector::Each, _) => None,
+            (Selector::Index(_) | Selector::Each, _) => {
+                self.misfit.get_or_insert((walked, kind(value)));
+                None
+            }
         };
         if let Some(next) = next {
-            self.gather(next, rest);
+            self.gather(next, part.range.end, rest);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::RecipeInfo;
-use super::tool::Reply;
+use super::engine::reply::Reply;
 use crate::exact::Exact;
 
 /// Calls a step again and again until its result meets a condition.

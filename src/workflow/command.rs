@@ -87,10 +87,17 @@ fn plain_words(line: &str) -> Result<Vec<String>, String> {
             '\'' | '"' => {
                 let (quoted, rest) = (characters.as_str().split_once(character))
                     .ok_or_else(|| format!("a `{character}` is never closed"))?;
-                if character == '"' && quoted.contains(['$', '`', '\\']) {
-                    return Err("a shell still substitutes and escapes inside double quotes; \
-                                use single quotes"
+                // Even in single quotes, fish reads `\'` and `\\` as escapes.
+                if quoted.contains('\\') {
+                    return Err("shells differ on a backslash inside quotes; \
+                                write it as `\\\\` outside them"
                         .to_owned());
+                }
+                if character == '"' && quoted.contains(['$', '`']) {
+                    return Err(
+                        "a shell still substitutes inside double quotes; use single quotes"
+                            .to_owned(),
+                    );
                 }
                 word.get_or_insert_default().push_str(quoted);
                 characters = rest.chars();
@@ -163,6 +170,7 @@ mod tests {
             "ls \"`true`\"",
             "ls \"\\\"\"; true \"",
             "ls '\\'; true '\\'",
+            r"ls 'a\' '; true; \'",
             "ls $'a'",
             "ls ${A}",
             "ls > a",

@@ -18,7 +18,7 @@ pub struct Entry<'a, S> {
 
 /// What happened at a step.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Event {
     /// The step made a report that was accepted.

@@ -2,7 +2,7 @@
 
 use super::{Context, Gate, Outcome, Permissions, Prompt, Report, Review, Target, Verdict};
 
-/// What a workflow's manifest says. Steps refer to each other by their place in `steps`.
+/// What a workflow's manifest says.
 ///
 /// Fields may be added, so only generated code makes one.
 #[derive(Debug)]
@@ -13,7 +13,8 @@ pub struct WorkflowInfo {
     pub command: &'static str,
     /// What it is for.
     pub description: &'static str,
-    /// The first step.
+    /// The place of the first step in `steps`.
+    #[doc(hidden)]
     pub start: usize,
     /// Its `maxStepVisits`.
     pub max_step_visits: u32,
@@ -21,6 +22,8 @@ pub struct WorkflowInfo {
     pub summary_max_chars: usize,
     /// Its steps, in file order.
     pub steps: &'static [StepInfo],
+    #[doc(hidden)]
+    pub __more: (),
 }
 
 impl WorkflowInfo {
@@ -33,6 +36,7 @@ impl WorkflowInfo {
         max_step_visits: 0,
         summary_max_chars: 0,
         steps: &[],
+        __more: (),
     };
 
     pub(super) fn position(&self, step: &str) -> Option<usize> {
@@ -59,8 +63,11 @@ pub struct StepInfo {
     pub permissions: Permissions,
     /// Its `gate`.
     pub gate: Option<Gate>,
-    /// Its `transitions`.
+    /// Its `transitions`, to places in the workflow's `steps`.
+    #[doc(hidden)]
     pub transitions: &'static [(Outcome, Target<usize>)],
+    #[doc(hidden)]
+    pub __more: (),
 }
 
 impl StepInfo {
@@ -74,9 +81,11 @@ impl StepInfo {
         permissions: Permissions::NONE,
         gate: None,
         transitions: &[],
+        __more: (),
     };
 
     /// Where an outcome leads, if the step has it.
+    #[doc(hidden)]
     pub fn target(&self, outcome: Outcome) -> Option<Target<usize>> {
         self.transitions.iter().find(|(name, _)| *name == outcome).map(|(_, target)| *target)
     }

@@ -13,6 +13,15 @@ pub(super) struct Machine {
     pub state: State,
 }
 
+/// Who gives a verdict.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Judge {
+    /// The gate's method, which could reject for ever.
+    Handler,
+    /// A caller of `Run::decide`. The run stops for each of their verdicts, so it needs no limit.
+    Person,
+}
+
 impl Machine {
     pub fn position(&self, step: &str) -> usize {
         self.workflow.position(step).expect("state names only steps of its workflow")
@@ -143,7 +152,7 @@ impl Machine {
         self.keep_visit_limit();
     }
 
-    pub fn decide(&mut self, verdict: Verdict) -> Result<(), Error> {
+    pub fn decide(&mut self, verdict: Verdict, judge: Judge) -> Result<(), Error> {
         self.require(self.state.status == Status::InReview, "decide on")?;
         match verdict {
             Verdict::Approve(feedback) => {
@@ -160,8 +169,12 @@ impl Machine {
                     Some(to) if to != Target::Step(self.position(&self.state.step)) => {
                         self.follow(Outcome::Handoff, self.summary().to_owned());
                     }
-                    // Each such round waits for a reviewer, so it needs no limit.
-                    _ => self.enter(self.step().id),
+                    _ => {
+                        self.enter(self.step().id);
+                        if judge == Judge::Handler {
+                            self.keep_visit_limit();
+                        }
+                    }
                 }
                 self.state.sent_back = Reviewed { artifact, feedback };
             }

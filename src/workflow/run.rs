@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Map;
 
 use super::info::{Dispatch, Steps};
-use super::machine::Machine;
+use super::machine::{Judge, Machine};
 use super::state::State;
 use super::{Context, Entry, Error, Review, Status, Verdict};
 
@@ -70,7 +70,9 @@ impl<S: Steps> Run<S> {
         let step = self.step();
         if let Some(review) = self.machine.review() {
             let verdict = step.review(handler, review).await?;
-            return Ok(verdict != Verdict::Defer && self.decide(verdict).is_ok());
+            return Ok(
+                verdict != Verdict::Defer && self.machine.decide(verdict, Judge::Handler).is_ok()
+            );
         }
         if self.status() != Status::Running {
             return Ok(false);
@@ -88,9 +90,10 @@ impl<S: Steps> Run<S> {
         self.machine.resume(input.into())
     }
 
-    /// Gives the verdict that a gate's method deferred.
+    /// Gives the verdict that a gate's method deferred. A rejection from here that goes back to the
+    /// same step is not held to `maxStepVisits`.
     pub fn decide(&mut self, verdict: Verdict) -> Result<(), Error> {
-        self.machine.decide(verdict)
+        self.machine.decide(verdict, Judge::Person)
     }
 
     /// Starts the next iteration of a run that is done. It keeps its id and history, and must bind
@@ -137,7 +140,7 @@ impl<S: Steps> Run<S> {
         })
     }
 
-    /// Writes the run as JSON. A new file is for its owner alone, and a crash never leaves a part.
+    /// Writes the run as JSON. The file is for its owner alone, and a crash never leaves a part.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.machine.state.save(path.as_ref())
     }

@@ -13,11 +13,11 @@ use super::info::{StepInfo, WorkflowInfo};
 use super::{Error, Event};
 use crate::saved::Format;
 
-const FORMAT: Format = Format { name: "agentbind-workflow-run", version: 1 };
+const FORMAT: Format = Format { name: "agentbind workflow run", version: 1 };
 
 /// Where a run stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
     /// The current step is due to run.
@@ -32,7 +32,7 @@ pub enum Status {
 
 /// Why a run is paused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Pause {
     /// The step's outcome leads to `$pause`.
@@ -54,7 +54,7 @@ impl fmt::Display for Status {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(deny_unknown_fields)]
 pub(super) struct State {
     workflow: String,
     /// What the run's course depends on, by step. Prompts, limits and permissions may change.

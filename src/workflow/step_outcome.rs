@@ -32,7 +32,7 @@ macro_rules! __step_outcome {
         }
 
         impl ::std::str::FromStr for Outcome {
-            type Err = $crate::recipe::UnknownWord;
+            type Err = $crate::UnknownWord;
 
             fn from_str(name: &str) -> Result<Self, Self::Err> {
                 const NAMES: &[&str] = &[$(Outcome::$variant.as_str()),+];

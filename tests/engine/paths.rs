@@ -44,7 +44,7 @@ async fn paths_follow_the_rules() {
 
 #[tokio::test]
 async fn no_value_omits_an_optional_parameter_and_fails_a_required_one() {
-    let result = json!({ "null": null, "rows": [{}, { "n": null }], "text": "x" });
+    let result = json!({ "null": null, "rows": [{}, { "n": null }], "text": "x", "mixed": [{ "t": ["x"] }, { "t": "y" }] });
     for (path, reason, may_omit) in [
         ("a.gone", "`a.gone` is absent", true),
         ("a.gone[*].n", "`a.gone` is absent", true),
@@ -52,6 +52,8 @@ async fn no_value_omits_an_optional_parameter_and_fails_a_required_one() {
         ("a.rows[2]", "`a.rows[2]` is absent", true),
         ("a.rows[*].n", "no element of `a.rows`", false),
         ("a.text[*]", "`a.text` is a string, not an array", false),
+        ("a.mixed[*].t[*]", "`a.mixed[*].t` is a string, not an array", false),
+        ("a.mixed[*].t[0]", "`a.mixed[*].t` is a string, not an array", false),
         ("a.rows.n", "`a.rows` is an array, not an object", false),
     ] {
         let error = sent(Mapping::required("p", path), None, result.clone()).await.unwrap_err();

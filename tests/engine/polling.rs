@@ -34,7 +34,7 @@ async fn the_deadline_ends_polling_even_in_a_pause() {
     for pause in [Duration::ZERO, Duration::MAX] {
         let never = reaches(recipe, 1, 3).every(pause).deadline(Duration::from_millis(20));
         let error = run(&client, recipe, Value::Null).polling(never).await.unwrap_err();
-        assert!(matches!(error.cause(), Cause::Deadline(_)), "{error}");
+        assert!(matches!(error.cause(), Cause::Deadline { .. }), "{error}");
         assert_eq!((error.step(), error.not_run()), (Some("status"), &["fetch"][..]));
     }
 }

@@ -176,3 +176,19 @@ async fn a_file_that_is_not_sound_state_is_refused_and_kept() {
     );
     assert!(mock.calls().is_empty());
 }
+
+#[tokio::test]
+async fn the_deepest_result_is_read_back() {
+    let (recipe, (folder, path)) = (recipe([write("a")]), state_file());
+    let deep = (0..64).fold(json!(-1.5), |inner, _| json!({ "k\"": [1, "]", inner, null] }));
+    let result = deep.clone();
+    let mock = answering(recipe).on_json("a", move |_| Ok(result.clone()));
+    let recording = folder.path().join("calls.json");
+    let client = Client::new(mock.clone()).record(&recording);
+    for _ in 0..2 {
+        assert_eq!(run(&client, recipe, Value::Null).state_file(&path).await.unwrap(), deep);
+    }
+    assert_eq!(called(&mock), ["a"]);
+    let replay = Client::new(agentbind::testing::Replay::open(recording).unwrap());
+    assert_eq!(run(&replay, recipe, Value::Null).await.unwrap(), deep);
+}

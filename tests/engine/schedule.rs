@@ -96,3 +96,11 @@ async fn a_run_can_be_spawned_and_dropping_it_stops_it() {
     assert!(task.await.unwrap_err().is_cancelled());
     assert_eq!(journal.text(), "+long_enough_to_catch");
 }
+
+#[tokio::test]
+async fn a_step_that_is_started_but_not_yet_sent_is_not_sent_after_a_failure() {
+    let recipe = recipe([read("a"), read("b")]);
+    let mock = answering(recipe).on_json("a", |_| Err(Error::refused("no")));
+    let error = run(&Client::new(mock.clone()), recipe, Value::Null).await.unwrap_err();
+    assert_eq!((called(&mock), error.not_run()), (vec!["a"], &["b"][..]));
+}

@@ -134,8 +134,39 @@ async fn a_token_from_one_step_for_another_is_not_saved_and_its_stand_in_is_neve
 
     let mock = mock.on_json("use", |_| Ok(json!(1)));
     again().repeat("login").await.unwrap();
-    again().await.unwrap();
+    assert_eq!(again().await.unwrap(), json!({ "token": "[secret use.key]" }));
     assert_eq!(called(&mock), ["login", "use", "login", "use"]);
     assert_eq!(mock.calls()[3].1, json!({ "key": KEY }));
     assert!(!fs::read_to_string(&state).unwrap().contains("hunter"));
+}
+
+#[tokio::test]
+async fn a_string_inside_a_secret_parameter_or_the_base_query_is_hidden_when_echoed_alone() {
+    let server = Server::start(|request| match request.line.starts_with("POST /a") {
+        true => Reply::json(json!({ "was": request.body["key"]["logins"][0]["password"] })),
+        false => Reply::text(400, format!("{}: neither {KEY} nor hunter+5", request.line)),
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let (state, recording) = (folder.path().join("state.json"), folder.path().join("calls.json"));
+    let transport = Rest::new(format!("{}?api_key=hunter%2b5", server.url)).unwrap();
+    let client = Client::new(transport).record(&recording);
+    let recipe = recipe([keyed(rest("a", "POST /a")), rest("b", "POST /b")]);
+    let inputs = json!({ "a": { "key": { "logins": [{ "password": KEY }] } } });
+    let error = run(&client, recipe, inputs).state_file(&state).await.unwrap_err();
+
+    assert_says(&error, "neither [secret a.key.0.0.0] nor [secret credential 1]");
+    let files = [&state, &recording].map(|path| fs::read_to_string(path).unwrap());
+    for text in files.into_iter().chain([error.to_string()]) {
+        assert!(!text.contains("hunter"), "{text}");
+    }
+}
+
+#[tokio::test]
+async fn tokens_beside_an_element_of_the_wrong_type_are_not_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let state = folder.path().join("state.json");
+    let recipe = recipe([write("login"), keyed(write("use")).maps("key", "login[*][0]")]);
+    let client = Client::new(answering(recipe).on_json("login", |_| Ok(json!([[KEY], 7]))));
+    run(&client, recipe, Value::Null).state_file(&state).await.unwrap_err();
+    assert_says(&fs::read_to_string(&state).unwrap(), "[secret use.key.0]");
 }

@@ -73,10 +73,22 @@ async fn a_step_that_is_entered_too_often_pauses_the_run() {
 }
 
 #[tokio::test]
-async fn rejections_go_back_to_the_step_and_are_never_stopped() {
+async fn a_gate_method_that_always_rejects_pauses_the_run() {
     let (mut run, _folder) = new_run();
     let mut team = Team::new(vec![ready("planned").artifact(PLAN); 5])
         .deciding(vec![Verdict::reject("Say more."); 5]);
+    assert_eq!(run.drive(&mut team).await, Ok(Status::Paused(Pause::VisitLimit)));
+    assert_eq!(story(&run, 4), "plan: ready, plan: rejected, plan: visit limit");
+}
+
+#[tokio::test]
+async fn rejections_by_a_person_go_back_to_the_step_and_are_never_stopped() {
+    let (mut run, _folder) = new_run();
+    let mut team = Team::new(vec![ready("planned").artifact(PLAN); 5]);
+    for _ in 0..5 {
+        assert_eq!(run.drive(&mut team).await, Ok(Status::InReview));
+        run.decide(Verdict::reject("Say more.")).unwrap();
+    }
     assert_eq!(run.drive(&mut team).await, Err(OutOfScript));
     assert_eq!(story(&run, 8), "plan: ready, plan: rejected");
     assert_eq!(team.prompt, "Plan this: fix it\n\n\nSay more.\n");

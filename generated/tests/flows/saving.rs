@@ -53,10 +53,10 @@ async fn version_1_still_loads_and_resumes() {
 fn state_that_does_not_fit_is_refused_with_the_reason() {
     for (pointer, value, reason) in [
         ("/version", json!(2), "it has version 2"),
-        ("/format", json!(null), "not an agentbind-workflow-run"),
+        ("/format", json!(null), "not an agentbind workflow run"),
         ("/step", json!("gone"), "no step \"gone\""),
         ("/history/0/step", json!("gone"), "no step \"gone\""),
-        ("/status", json!("inReview"), "`build` is in review but has no gate"),
+        ("/status", json!("in_review"), "`build` is in review but has no gate"),
         ("/shape/set-up", json!("ready -> plan"), "step \"set-up\" had \"ready -> plan\" and now"),
         ("/shape", json!({}), "step \"build\" has been added"),
         ("/visits", json!([]), "the saved run is damaged"),

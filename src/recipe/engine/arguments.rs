@@ -6,7 +6,7 @@ use super::plan::Task;
 use super::secrets::Secrets;
 use super::{Failure, Job};
 use crate::recipe::path::Path;
-use crate::recipe::select::{kind, select};
+use crate::recipe::select::{kind, reachable, select};
 use crate::recipe::{Cause, Mapping, Place, StepInfo};
 use crate::transport::json::Json;
 use crate::transport::query;
@@ -54,10 +54,7 @@ impl<'a> Arguments<'a> {
     ) -> Result<(), Cause> {
         let step = task.step;
         let input = if input.is_null() { Value::Object(Map::new()) } else { input };
-        let fixed: Map<String, Value> = match step.fixed_params {
-            "" => Map::new(),
-            text => serde_json::from_str(text).expect("the build wrote `fixed_params` as JSON"),
-        };
+        let fixed = step.fixed_params();
         for (name, value) in input.as_object().into_iter().flatten().chain(&fixed) {
             secrets.note_parameter(step, name, value);
         }
@@ -82,7 +79,7 @@ impl<'a> Arguments<'a> {
         for Reader { step, mapping, path } in &self.readers[source] {
             let step = &self.job.steps[*step];
             if secrets.covers(step, mapping.parameter)
-                && let Ok(value) = select(path, mapping.path, &result.along(path), None)
+                && let Some(value) = reachable(path, mapping.path, &result.along(path))
             {
                 secrets.note_parameter(step, mapping.parameter, &value);
             }
@@ -92,7 +89,7 @@ impl<'a> Arguments<'a> {
     /// What each step takes from this result of `source`.
     pub fn reads(&self, source: usize, result: &Value) -> impl Iterator<Item = (usize, Value)> {
         self.readers[source].iter().filter_map(move |Reader { step, mapping, path }| {
-            Some((*step, select(path, mapping.path, result, None).ok()?))
+            Some((*step, reachable(path, mapping.path, result)?))
         })
     }
 

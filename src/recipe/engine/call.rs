@@ -11,8 +11,9 @@ use serde_json::Value;
 use super::Job;
 use super::alarm::Alarm;
 use super::plan::Task;
+use super::reply::Reply;
 use super::state::State;
-use crate::recipe::tool::{Reply, Typed};
+use crate::recipe::tool::Typed;
 use crate::recipe::{Cause, Event, StepInfo, Until};
 use crate::transport::json::Json;
 use crate::transport::{self, Boxed, Call, ErrorKind};
@@ -34,7 +35,10 @@ pub(super) enum Outcome {
     /// The call succeeded, and its result fails the tool's check.
     Misfit(Json, Cause),
     Failed(Cause),
+    /// The run failed while the step waited to call again.
     Halted,
+    /// The run failed before the step's first call.
+    Unsent,
 }
 
 impl Caller<'_> {
@@ -62,20 +66,23 @@ impl Caller<'_> {
             Some(until) => {
                 let polling = Box::pin(self.poll(task, arguments, until));
                 let outcome = self.alarm.within(until.deadline, polling).await;
-                outcome.unwrap_or(Outcome::Failed(Cause::Deadline(until.deadline)))
+                outcome.unwrap_or(Outcome::Failed(Cause::Deadline { deadline: until.deadline }))
             }
         }
     }
 
     async fn poll(&self, task: &Task<'_>, arguments: &Value, until: &Until) -> Outcome {
+        let mut was_sent = false;
         loop {
             match self.call(task, arguments).await {
                 Outcome::Replied(reply) if !(until.done)(&reply) => {
                     self.job
                         .report(|| Event::Pending { step: task.step, result: reply.json.value() });
                 }
+                Outcome::Unsent if was_sent => return Outcome::Halted,
                 outcome => return outcome,
             }
+            was_sent = true;
             if !self.pause(until.every).await {
                 return Outcome::Halted;
             }
@@ -88,11 +95,13 @@ impl Caller<'_> {
         let state = self.state.filter(|_| !task.sending.repeatable);
         let mut retries = 0;
         loop {
-            while let Some(wait) = client.rate_limit.as_ref().and_then(|limit| limit.acquire()) {
+            if self.halted.load(Ordering::Relaxed) {
+                return if retries == 0 { Outcome::Unsent } else { Outcome::Halted };
+            }
+            if let Some(wait) = client.rate_limit.as_ref().and_then(|limit| limit.acquire()) {
                 self.job.report(|| Event::Throttled { step, wait });
-                if !self.pause(wait).await {
-                    return Outcome::Halted;
-                }
+                self.pause(wait).await;
+                continue;
             }
             if let Some(Err(cause)) = state.map(|state| state.mark_sent(step)) {
                 return Outcome::Failed(cause);

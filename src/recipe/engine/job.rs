@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
+use super::reply::Reply;
 use crate::Client;
 use crate::exact::Exact;
-use crate::recipe::tool::Reply;
 use crate::recipe::{Event, Protocol, RecipeInfo, StepInfo, ToolInfo, Until};
 
 /// A recipe, one of its steps or a lone tool. To the engine each is a list of steps.

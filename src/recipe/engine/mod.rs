@@ -8,6 +8,7 @@ mod arguments;
 mod call;
 mod job;
 pub(crate) mod plan;
+pub(crate) mod reply;
 mod resume;
 mod schedule;
 pub(crate) mod secrets;
@@ -27,11 +28,11 @@ use self::call::{Caller, Outcome};
 pub use self::job::Outputs;
 pub(crate) use self::job::{Job, Options};
 use self::plan::Task;
+use self::reply::Reply;
 use self::schedule::Schedule;
 use self::secrets::Secrets;
 use self::state::State;
 use super::error::Report;
-use super::tool::Reply;
 use super::{Cause, Error, Event};
 use crate::recording::RecordedCall;
 use crate::transport::json::Json;
@@ -164,6 +165,10 @@ impl Engine<'_> {
             Outcome::Replied(reply) => (reply, None),
             Outcome::Misfit(json, cause) => (Reply { json, typed: None }, Some(cause)),
             Outcome::Halted => return Ok(()),
+            Outcome::Unsent => {
+                self.waiting[task.index] = true;
+                return Ok(());
+            }
             Outcome::Failed(cause) => {
                 if let Cause::Call(error) = &cause {
                     // The failed call matters more to the caller than a failure to record it.

@@ -25,8 +25,8 @@ impl<'a> Sending<'a> {
         let tool = step.tool;
         let protocol = if client.sends_over_mcp(tool) { Protocol::Mcp } else { step.protocol };
         let text = client.route_of(tool).filter(|_| protocol == Protocol::Rest);
-        let route = text.map(Route::parse).transpose().map_err(|error| {
-            Cause::Options(format!("the route of `{}` is wrong: {error}", tool.name))
+        let route = text.map(Route::parse).transpose().map_err(|error| Cause::Options {
+            message: format!("the route of `{}` is wrong: {error}", tool.name),
         })?;
         // The catalog's marks already weigh its own route against any override.
         let (read_only, idempotent) = match route {
@@ -67,7 +67,7 @@ fn task<'a>(job: &'a Job<'_>, index: usize) -> Result<Task<'a>, Cause> {
     if until.is_some() && !sending.repeatable {
         let tool = step.tool.name;
         let message = format!("it cannot be polled, as `{tool}` is not read-only or idempotent");
-        return Err(Cause::Options(message));
+        return Err(Cause::Options { message });
     }
     Ok(Task { index, step, sending, transport, until })
 }
@@ -83,7 +83,9 @@ fn admit<'a>(
     if sending.protocol == Protocol::Rest && sending.route.is_none() {
         return Err(Cause::NoRoute);
     }
-    client.transport_for(step.tool, sending.protocol).ok_or(Cause::NoTransport(sending.protocol))
+    client
+        .transport_for(step.tool, sending.protocol)
+        .ok_or(Cause::NoTransport { protocol: sending.protocol })
 }
 
 fn check_tier(client: &Client, recipe: Option<&RecipeInfo>) -> Result<(), Cause> {
@@ -95,7 +97,9 @@ fn check_tier(client: &Client, recipe: Option<&RecipeInfo>) -> Result<(), Cause>
 
 fn check_options(job: &Job<'_>, runs: &[bool]) -> Result<(), Cause> {
     let refuse = |what, step: &str| {
-        Err(Cause::Options(format!("cannot {what} `{step}`, which is not a step of this run")))
+        Err(Cause::Options {
+            message: format!("cannot {what} `{step}`, which is not a step of this run"),
+        })
     };
     for until in &job.options.polling {
         let is_ours = job.recipe.is_some_and(|recipe| std::ptr::eq(recipe, until.recipe));

@@ -6,10 +6,10 @@ use serde_json::{Map, Value};
 
 use super::call::read;
 use super::plan::Task;
+use super::reply::Reply;
 use super::secrets::holds_stand_in;
 use super::state::{Identity, Progress, State, definition};
 use super::{Engine, Failure};
-use crate::recipe::tool::Reply;
 use crate::recipe::{Cause, Event};
 use crate::transport::json::Json;
 
@@ -38,8 +38,7 @@ impl Engine<'_> {
     fn identity(&self, tasks: &[&Task<'_>]) -> Identity {
         let (mut steps, mut inputs) = (Map::new(), Map::new());
         for Task { index, step, .. } in tasks {
-            let fixed = serde_json::from_str(step.fixed_params).unwrap_or(Value::Null);
-            let fixed = self.secrets.hide_arguments(step, &fixed);
+            let fixed = self.secrets.hide_arguments(step, &step.fixed_params().into());
             steps.insert(step.id.to_owned(), definition(step, fixed));
             let known = self.secrets.hide_arguments(step, self.arguments.get(*index));
             inputs.insert(step.id.to_owned(), known);

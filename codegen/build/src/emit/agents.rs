@@ -79,7 +79,6 @@ fn module(agent: &Agent, json_schema: bool) -> TokenStream {
             /// The model that it runs on.
             pub const MODEL_ID: super::ModelId = super::ModelId::#model;
             /// All that the manifest says of it.
-            #[allow(clippy::needless_update)]
             pub static AGENT: ::agentbind::agent::AgentInfo = #info;
 
             #response

@@ -11,7 +11,6 @@ pub mod types;
 mod workflows;
 
 pub use memo::{Memo, NoMemo};
-pub use step_enum::step_variant;
 
 use crate::model::Project;
 use crate::pipeline::Options;

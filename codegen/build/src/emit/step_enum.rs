@@ -1,15 +1,9 @@
 //! The `Step` enum that every recipe and workflow has.
 
-use agentbind_schema::names;
-use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use proc_macro2::TokenStream;
+use quote::quote;
 
-/// The variant for a step.
-pub fn step_variant(id: &str) -> Ident {
-    let name = names::pascal(id);
-    // A variant would hide the constant of the same name.
-    if name == "ALL" { format_ident!("ALL_") } else { name }
-}
+use crate::model::step_variant;
 
 /// The enum of `steps`, each an id and its docs, with `methods` beside `ALL` and `id`.
 pub fn step_enum(
@@ -52,9 +46,9 @@ pub fn step_enum(
         }
 
         impl ::std::str::FromStr for Step {
-            type Err = ::agentbind::recipe::UnknownWord;
+            type Err = ::agentbind::UnknownWord;
 
-            fn from_str(id: &str) -> Result<Self, ::agentbind::recipe::UnknownWord> {
+            fn from_str(id: &str) -> Result<Self, ::agentbind::UnknownWord> {
                 let step = Self::ALL.into_iter().find(|step| step.id() == id);
                 step.ok_or_else(|| ::agentbind::__private::unknown_word(id, Self::ALL_IDS))
             }

@@ -4,6 +4,7 @@ mod agent;
 mod catalog;
 mod recipe;
 mod shape;
+mod step_name;
 mod types;
 mod workflow;
 
@@ -11,6 +12,7 @@ pub use agent::{Agent, Response};
 pub use catalog::{Catalog, Placement, RequestPart, Tool};
 pub use recipe::{Caller, Edition, Mapping, Parameter, Recipe, Step};
 pub use shape::{Case, Kinds, Shape};
+pub use step_name::step_variant;
 pub use types::Types;
 pub use workflow::{Grants, Workflow, WorkflowStep};
 

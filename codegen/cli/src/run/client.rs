@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use agentbind::Client;
-use agentbind::recipe::{RecipeInfo, Tier};
+use agentbind::recipe::Tier;
 use agentbind::transport::Transport;
 use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
-use agentbind_build::internal::model::Project;
+use agentbind_build::internal::model::{Project, Recipe, Shape};
 
 use crate::failure::{Failure, Outcome};
 use crate::servers::{self, Header};
@@ -52,7 +52,7 @@ pub struct Flags {
     over_mcp: Vec<String>,
 
     /// How long one attempt at a call may take [default: 60]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
+    #[arg(long, value_name = "SECONDS", value_parser = timeout, help_heading = "Limits")]
     timeout: Option<Duration>,
 
     /// How often a failed call is made again, where that is safe [default: 3]
@@ -78,21 +78,22 @@ pub struct Flags {
 
 impl Flags {
     /// A dry run sends nothing, so it needs no credentials.
-    pub fn build(&self, project: &Project, recipe: &RecipeInfo, dry_run: bool) -> Outcome<Client> {
+    pub fn build(&self, project: &Project, recipe: &Recipe, dry_run: bool) -> Outcome<Client> {
         let mut client = self.with_servers(project, dry_run)?;
         for flag in &self.route {
             let wrong = || Failure::usage("`--route` takes TOOL=ROUTE, as in 'quote=GET /quote'");
             let (tool, route) = flag.split_once('=').ok_or_else(wrong)?;
+            check_tool(recipe, tool)?;
             client = client.route(tool, route);
         }
         for tool in &self.over_mcp {
-            if !recipe.steps.iter().any(|step| step.tool.name == tool) {
-                let hint = did_you_mean(tool, recipe.steps.iter().map(|step| step.tool.name));
-                return Err(Failure::usage(format!("no step calls {}{hint}", quoted(tool))));
-            }
+            check_tool(recipe, tool)?;
             client = client.over_mcp(tool);
         }
-        client = self.secret.iter().fold(client, Client::secret);
+        for parameter in &self.secret {
+            check_parameter(recipe, parameter)?;
+            client = client.secret(parameter);
+        }
         client = self.record.iter().fold(client, Client::record);
         client = self.tier.into_iter().fold(client, Client::tier);
         client = self.timeout.into_iter().fold(client, Client::timeout);
@@ -134,6 +135,27 @@ impl Flags {
     }
 }
 
+fn check_tool(recipe: &Recipe, tool: &str) -> Outcome {
+    let tools = || recipe.steps.iter().map(|step| step.manifest.tool.as_str());
+    if tools().any(|name| name == tool) {
+        return Ok(());
+    }
+    Err(Failure::usage(format!("no step calls {}{}", quoted(tool), did_you_mean(tool, tools()))))
+}
+
+/// A tool with no input schema may take any name.
+fn check_parameter(recipe: &Recipe, name: &str) -> Outcome {
+    let mut known = Vec::new();
+    for step in &recipe.steps {
+        match step.tool.as_ref().and_then(|tool| tool.input.as_ref()).map(Shape::of) {
+            Some(shape) if shape.field(name).is_none() => known.extend(shape.fields()),
+            _ => return Ok(()),
+        }
+    }
+    let hint = did_you_mean(name, known);
+    Err(Failure::usage(format!("no step has a parameter {}{hint}", quoted(name))))
+}
+
 /// The value of a flag, and the catalog that it is limited to.
 type Scoped<'a> = (Option<&'a str>, &'a str);
 
@@ -171,6 +193,10 @@ fn add(client: Client, catalog: Option<&str>, transport: impl Transport) -> Clie
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or("expected a number of seconds")
+}
+
+fn timeout(text: &str) -> Result<Duration, &'static str> {
+    Some(seconds(text)?).filter(|it| !it.is_zero()).ok_or("expected more than 0 seconds")
 }
 
 fn rate(text: &str) -> Result<(usize, Duration), &'static str> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use agentbind::recipe::RecipeInfo;
-use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
+use agentbind_build::internal::diagnostic::{codes, did_you_mean, quoted};
 use agentbind_build::internal::load::{Document, Source};
 use agentbind_build::internal::model::{Recipe, Shape, Step};
 use serde_json::Value;
@@ -20,10 +20,11 @@ pub fn read(path: Option<&Path>, model: &Recipe, recipe: &'static RecipeInfo) ->
         _ => std::fs::read_to_string(path),
     };
     let text = text.map_err(|error| Failure::cannot("read", path, error))?;
-    // The source line is not shown, since it may hold a secret.
+    // Neither the source line nor the message is shown, since both may quote a secret.
     let document = Document::parse(Source::new(path, text.trim_start_matches('\u{feff}')))
         .map_err(|it| {
-            refuse(format!("line {}, column {}: {}", it.line(), it.column(), it.message()))
+            let summary = codes::find(it.code()).map_or(it.code(), |code| code.summary);
+            refuse(format!("line {}, column {}: {summary}", it.line(), it.column()))
         })?;
     let Value::Object(steps) = document.value() else {
         return Err(refuse("it must be an object of step id -> parameters".to_owned()));

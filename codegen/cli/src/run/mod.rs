@@ -66,7 +66,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let recipe = describe::recipe(model);
     let inputs = input::read(arguments.input.as_deref(), model, recipe)?;
     let conditions = arguments.polling.conditions(recipe)?;
-    let mut client = arguments.client.build(&project, recipe, arguments.dry_run)?;
+    let mut client = arguments.client.build(&project, model, arguments.dry_run)?;
     if !consent.is_empty() {
         client = client.allow_byo_key();
     }

@@ -62,8 +62,8 @@ pub fn remedy(cause: &Cause, step: &str) -> Option<String> {
     let flags = match cause {
         Cause::NoConsent => "`--allow byo_key`",
         Cause::NoRoute => "`--route` or `--over-mcp`, or give the route in an overrides file",
-        Cause::NoTransport(Protocol::Rest) => "`--base-url`",
-        Cause::NoTransport(_) => "`--mcp-command` or `--mcp-url`",
+        Cause::NoTransport { protocol: Protocol::Rest, .. } => "`--base-url`",
+        Cause::NoTransport { .. } => "`--mcp-command` or `--mcp-url`",
         Cause::UnknownOutcome | Cause::SecretNotSaved => {
             &format!("`--repeat {step}` once you know that it is safe to send again")
         }

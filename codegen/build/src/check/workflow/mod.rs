@@ -14,9 +14,8 @@ use agentbind_schema::names;
 use super::{Context, Unique, schema};
 use crate::diagnostic::codes::workflow as codes;
 use crate::diagnostic::{Diagnostic, listed, quoted};
-use crate::emit::step_variant;
 use crate::load::{Document, Inputs, Kind, Location, pointer};
-use crate::model::{Grants, Workflow, WorkflowStep};
+use crate::model::{Grants, Workflow, WorkflowStep, step_variant};
 
 /// Checks every workflow, alone and against the others.
 pub fn workflows(cx: &mut Context<'_>, inputs: &Inputs) -> Vec<Workflow> {

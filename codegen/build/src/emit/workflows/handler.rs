@@ -7,8 +7,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::{own_docs, step_docs};
-use crate::emit::step_enum::step_variant;
-use crate::model::{Workflow, WorkflowStep};
+use crate::model::{Workflow, WorkflowStep, step_variant};
 
 pub fn handler(workflow: &Workflow) -> TokenStream {
     let steps = &workflow.steps;

@@ -7,8 +7,7 @@ use quote::{ToTokens, format_ident, quote};
 
 use super::{outcome_variant, target};
 use crate::emit::fields::Fields;
-use crate::emit::step_enum::step_variant;
-use crate::model::{Grants, Workflow, WorkflowStep};
+use crate::model::{Grants, Workflow, WorkflowStep, step_variant};
 
 /// The constants of a workflow's module.
 pub fn constants(workflow: &Workflow) -> TokenStream {
@@ -35,7 +34,6 @@ pub fn constants(workflow: &Workflow) -> TokenStream {
         /// The step that a run begins with.
         pub const START: Step = Step::#start;
         /// All that the manifest says of it.
-        #[allow(clippy::needless_update)]
         pub static WORKFLOW: WorkflowInfo = #info;
     }
 }

@@ -8,9 +8,9 @@ use agentbind_schema::{docs, names, print};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::step_enum::{step_enum, step_variant};
+use super::step_enum::step_enum;
 use super::top_module;
-use crate::model::{Workflow, WorkflowStep};
+use crate::model::{Workflow, WorkflowStep, step_variant};
 
 /// A module for each workflow.
 pub fn all(workflows: &[Workflow]) -> String {

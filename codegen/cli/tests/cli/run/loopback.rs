@@ -60,7 +60,11 @@ fn a_run_that_could_not_finish_makes_no_call() {
     let run = run_at(&server.url);
     for (arguments, status, words) in [
         (run.replace(" --allow byo_key", ""), 1, "help: pass `--allow byo_key`"),
-        (run.replace("--mcp-url ", "--secret "), 1, "help: pass `--mcp-command` or `--mcp-url`"),
+        (
+            run.replace("--mcp-url ", "--base-url shop="),
+            1,
+            "help: pass `--mcp-command` or `--mcp-url`",
+        ),
         (format!("{run} --tier free"), 1, "needs the `api_pro` tier"),
         (run.replace(" order ", " ordr "), 2, "`order`"),
         (
@@ -70,6 +74,9 @@ fn a_run_that_could_not_finish_makes_no_call() {
         ),
         (format!("{run} --header-env shop:X-Api-Key=PATH"), 2, "is for no URL"),
         (format!("{run} --base-url shp={}", server.url), 2, "did you mean `shop`"),
+        (format!("{run} --secret crad"), 2, "no step has a parameter `crad`"),
+        (format!("{run} --route serch=GET"), 2, "did you mean `search`"),
+        (format!("{run} --timeout 0"), 2, "more than 0 seconds"),
         (format!("{run} --mcp-command true"), 2, "two MCP servers"),
         (format!("{run} --until bset.poll=1"), 2, "did you mean `best`"),
     ] {
@@ -88,6 +95,8 @@ fn a_run_that_could_not_finish_makes_no_call() {
         (r#"{ "find": { "shlef": "a" } }"#, "did you mean `shelf`"),
         (r#"{ "fnid": {} }"#, "did you mean `find`"),
         (r#"{ "buy": { "card": "123456" "#, "line 1"),
+        (r#"{ "buy": { "card" "123456" } }"#, "line 1, column 19: a file is not valid JSON"),
+        (r#"{ "buy": { "card": x123456 } }"#, "line 1, column 20"),
         ("[]", "step id -> parameters"),
     ] {
         let finished = sandbox.file("input.json", input).run(&run).exits(1).says(words);

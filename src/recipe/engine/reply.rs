@@ -1,0 +1,39 @@
+//! A step's result, as JSON and in its generated type.
+
+use std::any::{Any, TypeId};
+
+use serde_json::Value;
+
+use crate::exact::Exact;
+use crate::recipe::tool::Typed;
+use crate::transport::json::Json;
+
+/// A result that passed its tool's check.
+pub(crate) struct Reply {
+    pub json: Json,
+    pub typed: Typed,
+}
+
+impl Reply {
+    pub fn satisfies<T: Exact + 'static>(&self, condition: impl Fn(&T) -> bool) -> bool {
+        let any: &dyn Any = match &self.typed {
+            Some(typed) => typed.as_ref(),
+            None => self.json.value(),
+        };
+        any.downcast_ref().map_or_else(|| condition(&reread(&self.json)), &condition)
+    }
+
+    pub fn take<T: Exact + 'static>(self) -> T {
+        let any: Box<dyn Any> = match self.typed {
+            Some(typed) if typed.is::<T>() => typed,
+            _ if TypeId::of::<T>() == TypeId::of::<Value>() => Box::new(self.json.into_value()),
+            _ => return reread(&self.json),
+        };
+        *any.downcast().expect("the type was just compared")
+    }
+}
+
+/// Steps that share a tool each have a copy of its output type, so that they cannot be swapped.
+fn reread<T: Exact>(json: &Json) -> T {
+    json.read().expect("a step's output type accepts all that its tool's does")
+}
