@@ -8,13 +8,13 @@ use crate::measure::Target::{AtMost, FasterBy};
 use crate::measure::{Unit, pairs, report, seconds};
 use crate::scratch::{Scratch, checkout, succeed};
 
-/// The command, as `cargo install` builds it.
+/// The command, in a release build.
 pub fn agentbind() -> Command {
     static BUILD: Once = Once::new();
     BUILD.call_once(|| {
         succeed(
             Command::new(env!("CARGO"))
-                .args(["build", "--release", "-p", "agentbind-cli"])
+                .args(["build", "--release", "-p", "agentbind-cli", "-p", "agentbind-bench"])
                 .current_dir(checkout()),
         );
     });
