@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use agentbind_schema::tidy;
 
@@ -69,6 +70,32 @@ impl Files {
     /// The value of a JSON or YAML file.
     pub fn document(&self, path: &Path) -> Result<Document, Diagnostic> {
         Document::parse(self.text(path).map_err(|error| error.into_diagnostic(path))?)
+    }
+
+    /// The values of many files, in their order. Each core parses a share of them.
+    pub fn documents<'a>(
+        &self,
+        paths: impl Iterator<Item = &'a Path>,
+    ) -> Vec<Result<Document, Diagnostic>> {
+        const FILES_WORTH_A_THREAD: usize = 32;
+        let texts: Vec<_> = paths
+            .map(|path| self.text(path).map_err(|error| error.into_diagnostic(path)))
+            .collect();
+        let parse = |texts: &[Result<Source, Diagnostic>]| -> Vec<_> {
+            texts.iter().map(|text| Document::parse(text.clone()?)).collect()
+        };
+        if texts.len() <= FILES_WORTH_A_THREAD {
+            return parse(&texts);
+        }
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let shares = texts.chunks(texts.len().div_ceil(cores).max(FILES_WORTH_A_THREAD));
+        thread::scope(|scope| {
+            let threads: Vec<_> = shares.map(|share| scope.spawn(move || parse(share))).collect();
+            threads
+                .into_iter()
+                .flat_map(|thread| thread.join().expect("parsing does not panic"))
+                .collect()
+        })
     }
 
     /// Every file that was asked for, whether or not it could be read.

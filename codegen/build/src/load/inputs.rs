@@ -76,11 +76,17 @@ struct Loader<'a> {
 impl Loader<'_> {
     fn folder(&mut self, root: &Path) {
         let walk = Walk::deep(root, self.files);
+        let mut named = Vec::new();
         for path in &walk.files {
             match Kind::of_path(path) {
-                Some(kind) => self.read(path, kind),
+                Some(_) if self.inputs.found.contains_key(path) => {}
+                Some(kind) => named.push((path.as_path(), kind)),
                 None => self.read_if_declared(path),
             }
+        }
+        let documents = self.files.documents(named.iter().map(|(path, _)| *path));
+        for ((path, kind), document) in named.into_iter().zip(documents) {
+            self.add(path, kind, document);
         }
         for (path, error) in walk.unreadable {
             if self.files.overlays_under(&path).next().is_none() {

@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 /// The pointer of an object's property. The key may hold `/` and `~`.
 pub fn join(parent: &str, key: &str) -> String {
-    format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"))
+    if key.contains(['~', '/']) {
+        return [parent, "/", &key.replace('~', "~0").replace('/', "~1")].concat();
+    }
+    [parent, "/", key].concat()
 }
 
 /// The keys and indexes on the way to a value.

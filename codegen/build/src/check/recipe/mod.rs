@@ -139,7 +139,7 @@ impl<'a> Scope<'a> {
 
     /// The pointer of a part of a step.
     fn pointer(&self, index: usize, part: &str) -> String {
-        format!("{}/steps/{index}/{part}", self.pointer)
+        [&self.pointer, "/steps/", &index.to_string(), "/", part].concat()
     }
 
     fn at(&self, index: usize, part: &str) -> Location {

@@ -37,7 +37,11 @@ impl<'a> Expansion<'a> {
 
     /// The cases of a value that satisfies all of `nodes`.
     pub fn all(&mut self, nodes: &[&'a Value]) -> Vec<Case<'a>> {
-        nodes.iter().fold(vec![Case::ANY], |cases, node| both(cases, self.expand(node, 0)))
+        nodes
+            .iter()
+            .map(|node| self.expand(node, 0))
+            .reduce(both)
+            .unwrap_or_else(|| vec![Case::ANY])
     }
 
     fn expand(&mut self, node: &'a Value, depth: usize) -> Vec<Case<'a>> {
@@ -49,7 +53,8 @@ impl<'a> Expansion<'a> {
             return vec![Case { abridged: true, ..Case::ANY }];
         }
         let depth = depth + 1;
-        let mut cases = both(vec![Case::ANY], vec![Case::of(part)]);
+        let mut cases = vec![Case::of(part)];
+        cases.retain(|case| case.allowed != Kinds::NONE);
         for (keyword, value) in part {
             match (keyword.as_str(), value) {
                 ("$ref", Value::String(reference)) => {

@@ -63,8 +63,10 @@ impl<'a> Shape<'a> {
         let mut expansion = Expansion::new(self.schema);
         let mut cases: Vec<_> = alternatives.flat_map(|nodes| expansion.all(&nodes)).collect();
         // Without this, a path through a recursive union would double its cases at each key.
-        let mut seen = HashSet::new();
-        cases.retain(|case| seen.insert(case.identity()));
+        if cases.len() > 1 {
+            let mut seen = HashSet::new();
+            cases.retain(|case| seen.insert(case.identity()));
+        }
         (!cases.is_empty()).then_some(Self { cases, ..*self })
     }
 
