@@ -77,12 +77,18 @@ macro_rules! __exact_validate {
 #[macro_export]
 macro_rules! __exact_object {
     (@other $object:ident $at:ident $key:ident $known:tt) => {
-        return ::core::result::Result::Err($crate::exact::__support::unknown($at, &$key, &$known))
+        $crate::exact::__support::unknown::<__A::Error>($at, &$key, &$known)
     };
-    (@other $object:ident $at:ident $key:ident $known:tt $extra:ident) => {{
-        let value = $crate::exact::__support::value(&mut $object, $at, &$key)?;
-        $crate::exact::Map::insert(&mut $extra, $key.into_owned(), value);
-    }};
+    (@other $object:ident $at:ident $key:ident $known:tt $extra:ident) => {
+        $crate::exact::__support::keep(&mut $extra, &mut $object, $at, &$key)
+    };
+    (@field optional $read:ident $at:ident $property:literal) => { $read };
+    (@field required $read:ident $at:ident $property:literal) => {
+        match $read {
+            Some(value) => value,
+            None => return $crate::exact::__support::missing($at, $property),
+        }
+    };
     (
         $name:ident($($field:ident = $presence:ident($property:literal)),* $(,)? $(..$extra:ident)?)
         $(with($($constant:literal = $kind:ident($value:literal)),*))?
@@ -103,7 +109,7 @@ macro_rules! __exact_object {
             impl support::Object for $name {
                 fn each<'a>(&'a self, visit: &mut dyn ::core::ops::FnMut(&'a str, &'a dyn support::Json)) {
                     support::Constant::show(CONSTANTS, visit);
-                    $(support::$presence::show($property, &self.$field, visit);)*
+                    $(support::show::$presence($property, &self.$field, visit);)*
                     $(support::Object::each(&self.$extra, visit);)?
                 }
             }
@@ -116,19 +122,23 @@ macro_rules! __exact_object {
                     use ::core::option::Option::{None, Some};
                     $(let mut $field = None;)*
                     $(let mut $extra = $crate::exact::Map::new();)?
-                    let mut seen = 0;
+                    #[allow(unused)]
+                    let mut seen = 0_u64;
                     while let Some(key) = support::key(&mut object, at)? {
+                        // One `?` for all arms: each costs the compiler more than the rest of its arm.
                         match &*key {
-                            $($property => $field = Some(support::value(&mut object, at, $property)?),)*
-                            name if support::Constant::read(CONSTANTS, &mut seen, &mut object, at, name)? => {}
+                            $($property => support::store(&mut $field, &mut object, at, $property),)*
+                            $($($constant => support::Constant::read(CONSTANTS, &mut seen, &mut object, at, $constant),)*)?
                             _ => $crate::__exact_object!(
                                 @other object at key [$($($constant,)*)? $($property),*] $($extra)?
                             ),
-                        }
+                        }?;
                     }
-                    support::Constant::require::<__A::Error>(CONSTANTS, seen, at)?;
+                    if let Some((name, _)) = CONSTANTS.get(seen.trailing_ones() as usize) {
+                        return support::missing(at, name);
+                    }
                     ::core::result::Result::Ok(Some(Self {
-                        $($field: support::$presence::finish::<_, __A::Error>($field, at, $property)?,)*
+                        $($field: $crate::__exact_object!(@field $presence $field at $property),)*
                         $($extra)?
                     }))
                 }

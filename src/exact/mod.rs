@@ -49,7 +49,7 @@ pub mod __support {
     pub use super::error::Violation;
     #[cfg(feature = "schemars")]
     pub use super::json_schema::json_schema;
-    pub use super::read::object::{Constant, Constants, key, optional, required, unknown, value};
+    pub use super::read::object::{Constant, Constants, keep, key, missing, show, store, unknown};
     pub use super::read::union::{choose, fewest, unlisted};
     pub use super::read::{Content, content, string};
     pub use super::validator::{Rules, Validator};

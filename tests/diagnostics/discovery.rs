@@ -128,3 +128,15 @@ fn a_manifest_that_is_no_regular_file_is_reported_unopened() {
     std::os::unix::fs::symlink("nowhere", folder.path("b.recipes.json")).unwrap();
     assert_eq!(codes(&folder.analyze("").diagnostics), ["syntax/unreadable"; 2]);
 }
+
+#[test]
+fn each_of_many_files_keeps_its_own_value_and_error() {
+    let folder = Folder::new();
+    for index in 0..100 {
+        folder.file(&format!("{index}.schema.json"), format!(r#"{{ "title": "{index}" }}"#));
+    }
+    folder.file("77.schema.json", "{");
+    let (inputs, problems) = Inputs::load(&[folder.path("")], &Files::default());
+    assert_eq!((inputs.all().count(), problems.len()), (99, 1));
+    assert!(inputs.all().all(|(_, document)| document.value()["title"] == document.stem()));
+}

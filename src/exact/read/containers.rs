@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::object::{Constants, key, value};
+use super::object::{Constants, keep, key};
 use super::{Content, Exact, Seed, content};
 use crate::exact::Map;
 use crate::exact::at::At;
@@ -87,8 +87,7 @@ impl<'de, T: Exact> Content<'de> for Map<T> {
     fn object<A: MapAccess<'de>>(mut object: A, at: &At<'_>) -> Result<Option<Self>, A::Error> {
         let mut entries = Map::new();
         while let Some(name) = key(&mut object, at)? {
-            let value = value(&mut object, at, &name)?;
-            entries.insert(name.into_owned(), value);
+            keep(&mut entries, &mut object, at, &name)?;
         }
         Ok(Some(entries))
     }

@@ -7,6 +7,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess};
 use serde_json::Value;
 
 use super::{Exact, Seed, text};
+use crate::exact::Map;
 use crate::exact::at::At;
 use crate::exact::error::{Error, Violation};
 use crate::exact::number::Number;
@@ -41,36 +42,23 @@ impl Constant {
         })
     }
 
-    /// Reads the constant called `name`, if there is one, and marks it in `seen`.
-    #[inline]
+    /// Reads the constant called `name`, and marks it in `seen`.
     pub fn read<'de, A: MapAccess<'de>>(
         constants: Constants,
         seen: &mut u64,
         object: &mut A,
         at: &At<'_>,
         name: &str,
-    ) -> Result<bool, A::Error> {
-        let Some(index) = constants.iter().position(|constant| constant.0 == name) else {
-            return Ok(false);
-        };
+    ) -> Result<(), A::Error> {
+        let index = constants.iter().take_while(|constant| constant.0 != name).count();
         *seen |= 1 << index;
-        constants[index]
-            .1
-            .mismatch(name, &object.next_value()?)
-            .map_or(Ok(true), |error| Err(at.raise(error)))
+        let mismatch = constants[index].1.mismatch(name, &object.next_value()?);
+        mismatch.map_or(Ok(()), |error| Err(at.raise(error)))
     }
 
     #[inline]
     pub fn show<'a>(constants: Constants, visit: &mut dyn FnMut(&'a str, &'a dyn Json)) {
         constants.iter().for_each(|(name, constant)| visit(name, constant));
-    }
-
-    #[inline]
-    pub fn require<E: de::Error>(constants: Constants, seen: u64, at: &At<'_>) -> Result<(), E> {
-        match constants.get(seen.trailing_ones() as usize) {
-            Some((name, _)) => required::finish(None, at, name),
-            None => Ok(()),
-        }
     }
 }
 
@@ -94,7 +82,7 @@ pub fn key<'de, A: MapAccess<'de>>(
 }
 
 #[inline]
-pub fn value<'de, T: Exact, A: MapAccess<'de>>(
+fn value<'de, T: Exact, A: MapAccess<'de>>(
     object: &mut A,
     at: &At<'_>,
     name: &str,
@@ -102,46 +90,53 @@ pub fn value<'de, T: Exact, A: MapAccess<'de>>(
     object.next_value_seed(Seed(&At::Property(at, name), PhantomData))
 }
 
-#[cold]
-pub fn unknown<E: de::Error>(at: &At<'_>, name: &str, known: &[&str]) -> E {
-    let known = known.iter().map(|&name| name.to_owned()).collect();
-    At::Property(at, name).fail(Violation::UnknownProperty { name: name.to_owned(), known })
+/// Reads the value of a listed property.
+#[inline]
+pub fn store<'de, T: Exact, A: MapAccess<'de>>(
+    field: &mut Option<T>,
+    object: &mut A,
+    at: &At<'_>,
+    name: &str,
+) -> Result<(), A::Error> {
+    *field = Some(value(object, at, name)?);
+    Ok(())
 }
 
-/// A field of type `T`.
-pub mod required {
-    use super::{At, Json, Violation, de};
+/// Reads the value of any other property.
+pub fn keep<'de, T: Exact, A: MapAccess<'de>>(
+    map: &mut Map<T>,
+    object: &mut A,
+    at: &At<'_>,
+    name: &str,
+) -> Result<(), A::Error> {
+    map.insert(name.to_owned(), value(object, at, name)?);
+    Ok(())
+}
+
+#[cold]
+pub fn unknown<E: de::Error>(at: &At<'_>, name: &str, known: &[&str]) -> Result<(), E> {
+    let known = known.iter().map(|&name| name.to_owned()).collect();
+    Err(At::Property(at, name).fail(Violation::UnknownProperty { name: name.to_owned(), known }))
+}
+
+#[cold]
+pub fn missing<T, E: de::Error>(at: &At<'_>, name: &str) -> Result<T, E> {
+    Err(at.fail(Violation::MissingProperty { name: name.to_owned() }))
+}
+
+/// Hands a field to the visitor of an object's view.
+pub mod show {
+    use super::Json;
+
+    type Visit<'v, 'a> = &'v mut dyn FnMut(&'a str, &'a dyn Json);
 
     #[inline]
-    pub fn finish<T, E: de::Error>(read: Option<T>, at: &At<'_>, name: &str) -> Result<T, E> {
-        read.ok_or_else(|| at.fail(Violation::MissingProperty { name: name.to_owned() }))
-    }
-
-    #[inline]
-    pub fn show<'a>(
-        name: &'a str,
-        field: &'a dyn Json,
-        visit: &mut dyn FnMut(&'a str, &'a dyn Json),
-    ) {
+    pub fn required<'a>(name: &'a str, field: &'a dyn Json, visit: Visit<'_, 'a>) {
         visit(name, field);
     }
-}
-
-/// A field of type `Option<T>`, which is `None` when the property is absent.
-pub mod optional {
-    use super::{At, Json};
 
     #[inline]
-    pub fn finish<T, E>(read: Option<T>, _: &At<'_>, _: &str) -> Result<Option<T>, E> {
-        Ok(read)
-    }
-
-    #[inline]
-    pub fn show<'a, T: Json>(
-        name: &'a str,
-        field: &'a Option<T>,
-        visit: &mut dyn FnMut(&'a str, &'a dyn Json),
-    ) {
+    pub fn optional<'a, T: Json>(name: &'a str, field: &'a Option<T>, visit: Visit<'_, 'a>) {
         if let Some(value) = field {
             visit(name, value);
         }
