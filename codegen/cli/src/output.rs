@@ -76,6 +76,10 @@ pub fn diagnostics(diagnostics: &[Diagnostic]) {
 }
 
 fn to_stderr(text: &str) {
+    // A stream that strips colours writes the text in pieces, and a server that shares standard
+    // error could cut in between them.
+    let is_plain = AutoStream::choice(&io::stderr()) == ColorChoice::Never;
+    let text = if is_plain { anstream::adapter::strip_str(text).to_string() } else { text.into() };
     // If this fails, there is nowhere left to say so.
     let _ = anstream::stderr().write_all(text.as_bytes());
 }
