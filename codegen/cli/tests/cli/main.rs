@@ -21,5 +21,6 @@ mod graph;
 mod init;
 mod lsp;
 mod manual;
+mod released;
 mod run;
 mod types;
