@@ -13,6 +13,7 @@ mod lock;
 pub mod recipe;
 mod recording;
 mod saved;
+mod secret;
 pub mod testing;
 pub mod transport;
 mod word;

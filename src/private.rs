@@ -17,6 +17,7 @@ pub use crate::recipe::syntax::SyntaxError;
 pub use crate::recipe::tool::{Read, Typed, read};
 pub use crate::recipe::until::until;
 pub use crate::recording::{RecordedCall, read_recording};
+pub use crate::secret::naming::names_credential;
 pub use crate::transport::json::Json;
 #[cfg(feature = "mcp")]
 pub use crate::transport::mcp::list_tools;
