@@ -1,5 +1,7 @@
-//! The syntax of an `input_map` path: a step, then any of `.key`, `[N]` and `[*]`.
+//! The syntax of an `input_map` path: a step, then any of `.key`, `["key"]`, `[N]` and `[*]`.
 
+use std::borrow::Cow;
+use std::fmt;
 use std::ops::Range;
 
 use super::syntax::SyntaxError;
@@ -22,15 +24,32 @@ pub struct Part<'a> {
     pub range: Range<usize>,
 }
 
-/// What a part of a path picks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a part of a path picks. `Display` spells it as a path does.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Selector<'a> {
-    /// `.key`
-    Key(&'a str),
+    /// `.key`, or `["key"]` with a JSON string
+    Key(Cow<'a, str>),
     /// `[N]`
     Index(usize),
     /// `[*]`
     Each,
+}
+
+impl fmt::Display for Selector<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Key(name) if can_follow_a_dot(name) => write!(f, ".{name}"),
+            Self::Key(name) => write!(f, "[{}]", serde_json::Value::from(&**name)),
+            Self::Index(index) => write!(f, "[{index}]"),
+            Self::Each => f.write_str("[*]"),
+        }
+    }
+}
+
+fn can_follow_a_dot(name: &str) -> bool {
+    let written = format!(".{name}");
+    !name.contains(char::is_control)
+        && key(&written, 0).is_ok_and(|part| part.range.end == written.len())
 }
 
 impl<'a> Path<'a> {
@@ -46,6 +65,7 @@ impl<'a> Path<'a> {
         while offset < text.len() {
             let part = match text.as_bytes()[offset] {
                 b'.' => key(text, offset)?,
+                b'[' if text[offset + 1..].starts_with('"') => quoted_key(text, offset)?,
                 b'[' => brackets(text, offset)?,
                 _ => return Err(SyntaxError::unexpected(text, offset, "where `.` or `[` belongs")),
             };
@@ -75,7 +95,29 @@ fn key(text: &str, dot: usize) -> Result<Part<'_>, SyntaxError> {
     } else if key.trim() != key {
         Err(SyntaxError::new("a field name cannot start or end with a space", start..end))
     } else {
-        Ok(Part { selector: Selector::Key(key), range: start..end })
+        Ok(Part { selector: Selector::Key(key.into()), range: start..end })
+    }
+}
+
+fn quoted_key(text: &str, open: usize) -> Result<Part<'_>, SyntaxError> {
+    let quote = open + 1;
+    let mut escaped = false;
+    let closes = |c: char| {
+        let closes = c == '"' && !escaped;
+        escaped = c == '\\' && !escaped;
+        closes
+    };
+    let Some(end) = text[quote + 1..].find(closes).map(|length| quote + length + 2) else {
+        return Err(SyntaxError::new("this `\"` is never closed", quote..quote + 1));
+    };
+    let Ok(key) = serde_json::from_str::<String>(&text[quote..end]) else {
+        let message = "a key in brackets is a JSON string; check its escapes";
+        return Err(SyntaxError::new(message, quote..end));
+    };
+    match text.as_bytes().get(end) {
+        Some(b']') => Ok(Part { selector: Selector::Key(key.into()), range: open..end + 1 }),
+        Some(_) => Err(SyntaxError::unexpected(text, end, "where `]` belongs")),
+        None => Err(SyntaxError::new("this `[` is never closed", open..quote)),
     }
 }
 
@@ -90,12 +132,14 @@ fn brackets(text: &str, open: usize) -> Result<Part<'_>, SyntaxError> {
     let selector = match inside.as_bytes() {
         b"*" => Selector::Each,
         [b'-', ..] => return refuse("an index counts from 0 and cannot be negative"),
-        [b'"' | b'\'', ..] => return refuse("a field is written `.name`, not in brackets"),
+        [b'\'', ..] => {
+            return refuse("a field is written `.name`, or `[\"name\"]` in double quotes");
+        }
         digits if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit) => {
             let Ok(index) = inside.parse() else { return refuse("this index is too large") };
             Selector::Index(index)
         }
-        _ => return refuse("brackets hold an index, as in `[0]`, or `*`"),
+        _ => return refuse("brackets hold an index, `*` or a key in quotes, as in `[\"name\"]`"),
     };
     Ok(Part { selector, range })
 }

@@ -34,10 +34,10 @@ fn follow(path: &Path<'_>, text: &str, result: &Value, each: &mut Each) -> Resul
     let mut value = result;
     let mut walked = path.step;
     for (position, part) in path.parts.iter().enumerate() {
-        let next = match (part.selector, value) {
+        let next = match (&part.selector, value) {
             (_, Value::Null) => break,
-            (Selector::Key(key), Value::Object(fields)) => fields.get(key),
-            (Selector::Index(index), Value::Array(items)) => items.get(index),
+            (Selector::Key(key), Value::Object(fields)) => fields.get(&**key),
+            (Selector::Index(index), Value::Array(items)) => items.get(*index),
             (Selector::Each, Value::Array(_)) => {
                 each.gather(value, walked.len(), &path.parts[position..]);
                 if each.found.is_empty() && !each.met_empty_array {
@@ -96,11 +96,11 @@ impl Each {
             }
             return;
         };
-        let next = match (part.selector, value) {
+        let next = match (&part.selector, value) {
             (_, Value::Null) => None,
             // The elements may be a union, in which only the objects have the key.
-            (Selector::Key(key), _) => value.get(key),
-            (Selector::Index(index), Value::Array(items)) => items.get(index),
+            (Selector::Key(key), _) => value.get(&**key),
+            (Selector::Index(index), Value::Array(items)) => items.get(*index),
             (Selector::Each, Value::Array(items)) => {
                 self.met_empty_array |= items.is_empty();
                 for item in items {

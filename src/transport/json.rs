@@ -104,7 +104,7 @@ impl<'de> Visitor<'de> for Branch<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Value, A::Error> {
         let mut kept = Map::new();
-        while let Some(wanted) = fields.next_key_seed(Wanted(self.0[0].selector))? {
+        while let Some(wanted) = fields.next_key_seed(Wanted(&self.0[0].selector))? {
             match wanted {
                 Some(key) => drop(kept.insert(key, fields.next_value_seed(Branch(&self.0[1..]))?)),
                 None => drop(fields.next_value::<IgnoredAny>()?),
@@ -116,8 +116,8 @@ impl<'de> Visitor<'de> for Branch<'_> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
         let mut kept = Vec::new();
         loop {
-            let item = match self.0[0].selector {
-                selector if [Selector::Each, Selector::Index(kept.len())].contains(&selector) => {
+            let item = match &self.0[0].selector {
+                selector if [Selector::Each, Selector::Index(kept.len())].contains(selector) => {
                     items.next_element_seed(Branch(&self.0[1..]))?
                 }
                 _ => items.next_element()?.map(|IgnoredAny| Value::Null),
@@ -153,7 +153,7 @@ impl<'de> Visitor<'de> for Branch<'_> {
 }
 
 /// Reads a key, and keeps it only if the selector picks it.
-struct Wanted<'a>(Selector<'a>);
+struct Wanted<'a>(&'a Selector<'a>);
 
 impl<'de> DeserializeSeed<'de> for Wanted<'_> {
     type Value = Option<String>;
@@ -171,7 +171,7 @@ impl Visitor<'_> for Wanted<'_> {
     }
 
     fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
-        Ok((self.0 == Selector::Key(key)).then(|| key.to_owned()))
+        Ok((*self.0 == Selector::Key(key.into())).then(|| key.to_owned()))
     }
 }
 
@@ -191,7 +191,8 @@ mod tests {
                 let found = select(&path, text, &json.along(&path), None);
                 assert_eq!(found, select(&path, text, &tree, None), "{text}");
             }
-            let longer = |path| [".a", ".b", "[*]", "[1]", "[9]"].map(|it| format!("{path}{it}"));
+            let longer =
+                |path| [".a", r#"["\u0062"]"#, "[*]", "[1]", "[9]"].map(|it| format!("{path}{it}"));
             paths = paths.iter().flat_map(longer).collect();
         }
         assert!(json.tree.get().is_none());

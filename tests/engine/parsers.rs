@@ -20,6 +20,12 @@ fn a_wrong_path_is_blamed_on_the_right_bytes() {
         ("list.rows[+1]", "[+1]", "brackets hold"),
         ("list.rows[]", "[]", "brackets hold"),
         ("list['é']", "['é']", "`.name`"),
+        (r#"list["a]"#, "\"", "never closed"),
+        (r#"list["a\"]"#, "\"", "never closed"),
+        (r#"list["a""#, "[", "never closed"),
+        (r#"list["a"b]"#, "b", "where `]` belongs"),
+        (r#"list["\x"]"#, r#""\x""#, "JSON string"),
+        ("list[name]", "[name]", r#"`["name"]`"#),
         ("list[99999999999999999999]", "[99999999999999999999]", "too large"),
         ("list.*", ".*", "`[*]`"),
         ("list.rows ", "rows ", "space"),
@@ -63,7 +69,7 @@ proptest! {
     })]
 
     #[test]
-    fn any_text_parses_or_is_blamed_within_itself(text in r"(a|GET /)?([.\[\]*{}/0-9a$' -]|\[\*\]|\[1\]|\.a|\PC|\n){0,12}") {
+    fn any_text_parses_or_is_blamed_within_itself(text in r"(a|GET /)?([.\[\]*{}/0-9a$' -]|\[\x22|\x22\]|\\|\[\*\]|\[1\]|\.a|\PC|\n){0,12}") {
         if let Err(error) = Route::parse(&text) {
             prop_assert!(text.get(error.range).is_some());
         }
@@ -71,7 +77,7 @@ proptest! {
             Err(error) => prop_assert!(text.get(error.range).is_some()),
             Ok(path) => {
                 let written = path.parts.iter().map(|part| match part.selector {
-                    Selector::Key(_) => format!(".{}", &text[part.range.clone()]),
+                    Selector::Key(_) if !text[part.range.clone()].starts_with('[') => format!(".{}", &text[part.range.clone()]),
                     _ => text[part.range.clone()].to_owned(),
                 });
                 prop_assert_eq!(&format!("{}{}", path.step, written.collect::<String>()), &text);
@@ -84,12 +90,13 @@ proptest! {
     #[test]
     fn a_written_path_reads_back(
         step in "[a-z][a-z0-9_]{0,8}",
-        parts in prop::collection::vec((0..3, r"[\w$@é-]([\w ]{0,4}\w)?", any::<usize>()), 0..8),
+        parts in prop::collection::vec((0..4, r"[\w$@é-]([\w ]{0,4}\w)?|[.\[\]*\x22\\ \na]{0,4}", any::<usize>()), 0..8),
     ) {
         let (mut text, mut expected) = (step.clone(), Vec::new());
         for (choice, key, index) in &parts {
             let (written, selector) = match choice {
-                0 => (format!(".{key}"), Selector::Key(key)),
+                0 => (Selector::Key(key.into()).to_string(), Selector::Key(key.into())),
+                2 => (format!("[{}]", json!(key)), Selector::Key(key.into())),
                 1 => (format!("[{index}]"), Selector::Index(*index)),
                 _ => ("[*]".to_owned(), Selector::Each),
             };
@@ -98,6 +105,6 @@ proptest! {
         }
         let path = Path::parse(&text).unwrap();
         prop_assert_eq!(path.step, step);
-        prop_assert_eq!(path.parts.iter().map(|part| part.selector).collect::<Vec<_>>(), expected);
+        prop_assert_eq!(path.parts.into_iter().map(|part| part.selector).collect::<Vec<_>>(), expected);
     }
 }

@@ -18,12 +18,15 @@ async fn sent(mapping: Mapping, max_items: Option<usize>, result: Value) -> Resu
 #[tokio::test]
 async fn paths_follow_the_rules() {
     let rows = json!([{ "n": 1, "t": ["x", "y"] }, { "n": null, "t": [] }, 7, { "n": 3, "t": [null, "z"] }]);
-    let result = json!({ "rows": rows, "none": [], "no": false, "Market Cap": 0, "0": "key" });
+    let result = json!({ "rows": rows, "none": [], "no": false, "Market Cap": 0, "0": "key", "@odata.nextLink": { "": 1, "a\"]": 2 } });
     for (path, max_items, expected) in [
         ("a", None, result.clone()),
         ("a.no", None, json!(false)),
         ("a.Market Cap", None, json!(0)),
         ("a.0", None, json!("key")),
+        (r#"a["@odata.nextLink"][""]"#, None, json!(1)),
+        (r#"a["@odata.nextLink"]["a\"]"]"#, None, json!(2)),
+        (r#"a["rows"][*]["\u006e"]"#, None, json!([1, 3])),
         ("a.rows[3].t[1]", None, json!("z")),
         ("a.rows[*].n", None, json!([1, 3])),
         ("a.rows[*].t[*]", None, json!(["x", "y", "z"])),

@@ -53,6 +53,24 @@ fn an_error_points_at_the_part_of_the_path() {
 }
 
 #[test]
+fn a_key_of_any_spelling_goes_in_brackets() {
+    let user = object(json!({ "id": of("string") }));
+    let result =
+        object(json!({ "@odata.nextLink": of("string"), "user": user, "user.name": user }));
+    assert_eq!(feed(&result, r#"a["@odata.nextLink"]"#, &of("string")).codes(), [""; 0]);
+    assert_eq!(feed(&result, r#"a["user"].id"#, &of("integer")).codes(), ["recipe/type-mismatch"]);
+    for (path, meant) in [
+        ("a.@odata.nextLink", r#"a["@odata.nextLink"]"#),
+        ("a.odataNextLink", r#"a["@odata.nextLink"]"#),
+        (r#"a["@odata.nextlink"]"#, r#"a["@odata.nextLink"]"#),
+        ("a.user.name.id", r#"a["user.name"].id"#),
+    ] {
+        let found = feed(&result, path, &of("string")).analysis().diagnostics;
+        assert!(found[0].help().unwrap().contains(meant), "{}", found[0]);
+    }
+}
+
+#[test]
 fn only_types_that_cannot_meet_are_an_error() {
     check(
         books(),

@@ -5,6 +5,7 @@
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::ptr;
 
+use agentbind::__private::Selector;
 use agentbind::exact;
 use agentbind_build::internal::diagnostic::quoted;
 use agentbind_schema::Schema;
@@ -150,7 +151,8 @@ impl<'a> Walk<'a, '_, '_> {
         let mut names: BTreeSet<_> = both.iter().flat_map(|it| keys(&it["properties"])).collect();
         names.extend(was_required.iter().chain(&is_required));
         for name in names {
-            let field = Pair { path: format!("{}.{name}", pair.path), ..*pair };
+            let field =
+                Pair { path: format!("{}{}", pair.path, Selector::Key(name.into())), ..*pair };
             let required = is_required.contains(name);
             let word = if required { "required" } else { "optional" };
             match both.map(|schema| schema["properties"].get(name)) {

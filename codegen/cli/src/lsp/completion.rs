@@ -1,5 +1,6 @@
 //! Completion of tools, steps, parameters and path fields, and of each format's keys and values.
 
+use agentbind::__private::{Path, Selector};
 use agentbind_build::internal::check::schema::Format;
 use agentbind_build::internal::load::{Syntax, pointer};
 use agentbind_build::internal::model::{Kinds, Shape};
@@ -8,6 +9,7 @@ use serde_json::Value;
 
 use super::draft::Draft;
 use super::position;
+use super::quotes::Quotes;
 use super::site::{Role, Site};
 use super::workspace::{Focus, Workspace};
 
@@ -16,12 +18,14 @@ struct Offer {
     kind: ItemKind,
     detail: Option<String>,
     documentation: Option<String>,
+    /// What is written in place of the dot and the word, for a key that cannot follow a dot.
+    in_brackets: Option<String>,
 }
 
 impl Offer {
     fn new(text: &str, kind: ItemKind, detail: Option<&str>, documentation: Option<&str>) -> Self {
         let (detail, documentation) = (detail.map(str::to_owned), documentation.map(str::to_owned));
-        Self { text: text.to_owned(), kind, detail, documentation }
+        Self { text: text.to_owned(), kind, detail, documentation, in_brackets: None }
     }
 }
 
@@ -45,16 +49,23 @@ pub fn complete(
     };
 
     let text = focus.source.text();
-    let start = text[..focus.offset].strip_suffix(word)?.len();
+    let quotes = Quotes::before(&text[..focus.offset], &typed);
+    let start = text[..focus.offset].strip_suffix(&quotes.escape(word))?.len();
     let rest = &text[focus.offset..];
     let end = rest.find(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).unwrap_or(rest.len());
-    let span = focus.source.span(start..focus.offset + end);
     let needs_quotes = Syntax::of(&focus.source) == Syntax::Json
-        && text[..focus.offset].strip_suffix(&typed).is_some_and(|before| !before.ends_with('"'));
+        && quotes == Quotes::None
+        && text[..focus.offset].ends_with(&typed);
     let item = |(index, offer): (usize, Offer)| {
-        let new_text =
-            if needs_quotes { Value::from(&*offer.text).to_string() } else { offer.text.clone() };
+        let (start, new_text) = match &offer.in_brackets {
+            Some(key) if text[..start].ends_with('.') => (start - 1, quotes.escape(key)),
+            _ if needs_quotes => (start, Value::from(&*offer.text).to_string()),
+            _ => (start, quotes.escape(&offer.text)),
+        };
+        let span = focus.source.span(start..focus.offset + end);
         lsp::CompletionItem {
+            // An editor matches this against all that the edit replaces.
+            filter_text: offer.in_brackets.map(|_| format!(".{}", offer.text)),
             label: offer.text,
             kind: Some(offer.kind),
             detail: offer.detail,
@@ -112,17 +123,34 @@ fn path_offers<'t>(
     site: &Site<'_>,
     typed: &'t str,
 ) -> Option<(&'t str, Vec<Offer>)> {
-    let Some(cut) = typed.rfind(['.', '[']) else {
+    if !typed.contains(['.', '[']) {
         return Some((typed, other_steps(site).collect()));
-    };
-    let shape = site.shape_at(focus, &typed[..cut])?;
-    let word = &typed[cut + 1..];
-    if typed[cut..].starts_with('.') {
-        return Some((word, fields(&shape, shape.fields(), &[])));
     }
-    let element = shape.elements().filter(|_| !word.contains(']'))?.to_string();
-    let offers = ["*", "0"].map(|text| Offer::new(text, ItemKind::Operator, Some(&element), None));
-    Some((word, offers.into()))
+    // A dot or a bracket inside a quoted key starts no part.
+    let mut cuts = typed.rmatch_indices(['.', '[']).map(|(cut, _)| typed.split_at(cut));
+    let (before, part) = cuts.find(|(before, _)| Path::parse(before).is_ok())?;
+    let shape = site.shape_at(focus, before)?;
+    let mut offers = fields(&shape, shape.fields(), &[]);
+    if let Some(word) = part.strip_prefix('.') {
+        for offer in &mut offers {
+            let spelled = Selector::Key(offer.text.as_str().into()).to_string();
+            offer.in_brackets = spelled.starts_with('[').then_some(spelled);
+        }
+        return Some((word, offers));
+    }
+    if part.ends_with(']') {
+        return None;
+    }
+    if let Some(word) = part.strip_prefix("[\"") {
+        offers.iter_mut().for_each(|offer| offer.text = Quotes::Double.escape(&offer.text));
+        return Some((word, offers));
+    }
+    offers.iter_mut().for_each(|offer| offer.text = Value::from(&*offer.text).to_string());
+    if let Some(element) = shape.elements().map(|element| element.to_string()) {
+        let selector = |text| Offer::new(text, ItemKind::Operator, Some(&element), None);
+        offers.splice(..0, ["*", "0"].map(selector));
+    }
+    Some((&part[1..], offers))
 }
 
 fn other_steps(site: &Site<'_>) -> impl Iterator<Item = Offer> {

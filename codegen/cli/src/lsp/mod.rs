@@ -6,6 +6,7 @@ mod draft;
 mod hover;
 mod navigation;
 mod position;
+mod quotes;
 mod site;
 mod workspace;
 

@@ -2,7 +2,7 @@
 //!
 //! It is read from the bare value, not from the model, so that it works in a step with errors.
 
-use agentbind::__private::{Path, Selector};
+use agentbind::__private::Path;
 use agentbind_build::internal::load::{Cursor, Document, Kind, Span, pointer};
 use agentbind_build::internal::model::{Shape, Tool};
 use serde_json::Value;
@@ -110,11 +110,8 @@ impl<'a> Site<'a> {
     /// The shape at a leading part of the path under the cursor. `[*]` gives that of one element.
     pub fn shape_at<'t>(&self, focus: &Focus<'t>, path: &str) -> Option<Shape<'t>> {
         let result = Shape::of(self.source_tool(focus)?.output.as_ref()?);
-        Path::parse(path).ok()?.parts.iter().try_fold(result, |shape, part| match part.selector {
-            Selector::Key(key) => shape.field(key),
-            Selector::Index(index) => shape.element(index),
-            Selector::Each => shape.elements(),
-        })
+        let parts = Path::parse(path).ok()?.parts;
+        parts.iter().try_fold(result, |shape, part| shape.select(&part.selector))
     }
 
     /// Every place in scope where this step's id is written, in the order of the text.

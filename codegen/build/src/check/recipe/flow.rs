@@ -7,7 +7,7 @@ use agentbind::__private::{Part, Path, Selector};
 use super::meet::{self, Clash, Reason};
 use crate::check::Context;
 use crate::diagnostic::codes::recipe;
-use crate::diagnostic::{Code, Diagnostic, listed, quoted};
+use crate::diagnostic::{Code, Diagnostic, closest, listed, quoted};
 use crate::load::Document;
 use crate::model::{Kinds, Shape, Tool};
 
@@ -36,6 +36,13 @@ struct Found<'a> {
     has_wildcard: bool,
     /// The first part of the path that may find no value, and why.
     doubt: Option<(Range<usize>, &'static str)>,
+}
+
+/// A key that a path takes apart, as `a.@odata.nextLink` does.
+struct SplitKey {
+    /// The position of its last part.
+    last: usize,
+    help: String,
 }
 
 impl<'a> Feed<'a> {
@@ -68,17 +75,20 @@ impl<'a> Feed<'a> {
     fn follow(&self, result: Shape<'a>) -> Result<Found<'a>, Diagnostic> {
         let mut found = Found { shape: result, has_wildcard: false, doubt: None };
         found.arrive(0..self.path.step.len(), false);
+        let mut split_key = None;
         for (position, part) in self.path.parts.iter().enumerate() {
             let parent = &found.shape;
-            let (child, kind) = match part.selector {
-                Selector::Key(key) => (parent.field(key), Kinds::OBJECT),
-                Selector::Index(index) => (parent.element(index), Kinds::ARRAY),
-                Selector::Each => (parent.elements(), Kinds::ARRAY),
+            split_key = self.split_key(position, parent).or(split_key);
+            let Some(child) = parent.select(&part.selector) else {
+                let error = self.dead_end(position, parent);
+                return Err(match split_key.filter(|key| key.last >= position) {
+                    Some(key) => error.with_help(key.help),
+                    None => error,
+                });
             };
-            let child = child.ok_or_else(|| self.dead_end(position, parent, kind))?;
             // Any array may be too short for an index. A warning for each would say nothing.
-            let optional = match part.selector {
-                Selector::Key(key) => !parent.requires(key) && parent.fields().contains(&key),
+            let optional = match &part.selector {
+                Selector::Key(key) => !parent.requires(key) && parent.fields().contains(&&**key),
                 Selector::Index(_) | Selector::Each => false,
             };
             found.shape = child;
@@ -88,28 +98,50 @@ impl<'a> Feed<'a> {
         Ok(found)
     }
 
-    /// The error for the part at `position`, which needs a value of `kind` and finds nothing.
-    fn dead_end(&self, position: usize, parent: &Shape, kind: Kinds) -> Diagnostic {
+    /// A field of `parent` whose name is the text of several parts, from the one at `position`.
+    fn split_key(&self, position: usize, parent: &Shape) -> Option<SplitKey> {
+        let start = self.path.parts[position].range.start;
+        let before = self.text[..start].strip_suffix('.')?;
+        let fields = parent.fields();
+        let mut later = self.path.parts.iter().enumerate().skip(position + 1);
+        let (last, part) =
+            later.rfind(|(_, it)| fields.contains(&&self.text[start..it.range.end]))?;
+        let (name, after) = (&self.text[start..part.range.end], &self.text[part.range.end..]);
+        let meant = format!("{before}{}{after}", Selector::Key(name.into()));
+        let help = format!("{} is one key, so write {}", quoted(name), quoted(&meant));
+        Some(SplitKey { last, help })
+    }
+
+    /// The error for the part at `position`, which finds nothing.
+    fn dead_end(&self, position: usize, parent: &Shape) -> Diagnostic {
         let (before, part) = (&self.path.parts[..position], &self.path.parts[position]);
         let so_far = &self.text[..before.last().map_or(self.path.step.len(), |p| p.range.end)];
         let at = |code, message| self.diagnostic(code, part.range.clone(), message);
         let step = quoted(self.path.step);
-        match (part.selector, parent.kinds().meets(kind)) {
+        let is_key = matches!(part.selector, Selector::Key(_));
+        let needed = if is_key { Kinds::OBJECT } else { Kinds::ARRAY };
+        match (&part.selector, parent.kinds().meets(needed)) {
             (Selector::Key(key), true) => {
                 let known = parent.fields();
                 let has = if known.is_empty() { "no fields".into() } else { listed(&known) };
-                at(&recipe::UNKNOWN_FIELD, format!("{step} returns no field {}", quoted(key)))
-                    .with_label(format!("{} {has}", owner(before)))
-                    .with_suggestion(key, known)
+                let message = format!("{step} returns no field {}", quoted(key));
+                let error = at(&recipe::UNKNOWN_FIELD, message)
+                    .with_label(format!("{} {has}", owner(before)));
+                let Some(meant) = closest(key, known) else { return error };
+                let spelled = Selector::Key(meant.into()).to_string();
+                if spelled.starts_with('.') && self.text[..part.range.start].ends_with('.') {
+                    return error.with_replacement(key, meant);
+                }
+                error.with_help(format!("did you mean {}?", quoted(&format!("{so_far}{spelled}"))))
             }
-            (Selector::Key(key), false) => {
+            (key @ Selector::Key(_), false) => {
                 let message = format!("{} is not an object, so it has no fields", quoted(so_far));
                 let error =
                     at(&recipe::NOT_AN_OBJECT, message).with_label(format!("its type is {parent}"));
                 if !parent.kinds().meets(Kinds::ARRAY) {
                     return error;
                 }
-                let [each, first] = ["*", "0"].map(|n| quoted(&format!("{so_far}[{n}].{key}")));
+                let [each, first] = ["*", "0"].map(|n| quoted(&format!("{so_far}[{n}]{key}")));
                 error.with_help(format!("{each} reads each element, and {first} the first"))
             }
             (_, true) => {
@@ -183,7 +215,7 @@ impl Found<'_> {
 
 /// The subject and verb for the fields at the end of these parts: `rows have`.
 fn owner(parts: &[Part]) -> String {
-    let key = parts.iter().enumerate().rev().find_map(|(position, part)| match part.selector {
+    let key = parts.iter().enumerate().rev().find_map(|(position, part)| match &part.selector {
         Selector::Key(key) => Some((key, position + 1 == parts.len())),
         Selector::Index(_) | Selector::Each => None,
     });

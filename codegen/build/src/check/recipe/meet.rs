@@ -1,5 +1,6 @@
 //! Whether a value of one shape can also be of another.
 
+use agentbind::__private::Selector;
 use agentbind::exact::equal;
 
 use crate::model::{Case, Kinds, Shape};
@@ -96,9 +97,10 @@ impl Comparison {
         let only_in_source = from.required().filter(|name| !target.requires(name));
         to.required().chain(only_in_source).find_map(|name| {
             match (source.field(name), target.field(name)) {
-                (Some(source), Some(target)) => {
-                    Some(self.shapes(&source, &target, depth)?.under(&format!(".{name}")))
-                }
+                (Some(source), Some(target)) => Some(
+                    self.shapes(&source, &target, depth)?
+                        .under(&Selector::Key(name.into()).to_string()),
+                ),
                 (None, _) => Some(Clash::here(Reason::Lacks(name.into()))),
                 (_, None) => to.is_sealed().then(|| Clash::here(Reason::Brings(name.into()))),
             }

@@ -105,7 +105,8 @@ codes! {
     }
     PATH_SYNTAX = Error("recipe/path-syntax") {
         summary: "a value of `input_map` is not a path",
-        explanation: "A path is the id of a step, then any of `.key`, `[N]` and `[*]`. It is not \
+        explanation: "A path is the id of a step, then any of `.key`, `[N]` and `[*]`. A key of \
+            any spelling goes in brackets as a JSON string: `list[\"@odata.nextLink\"]`. It is not \
             JSONPath. A constant belongs in `fixed_params`.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "[*]", "[-1]")],

@@ -9,6 +9,7 @@ mod wording;
 
 use std::collections::HashSet;
 
+use agentbind::__private::Selector;
 pub use agentbind_schema::Kinds;
 use agentbind_schema::Schema;
 use serde_json::{Value, json};
@@ -84,6 +85,15 @@ impl<'a> Shape<'a> {
     pub fn elements(&self) -> Option<Self> {
         let arrays = self.cases_of(Kinds::ARRAY);
         self.inner(arrays.flat_map(|case| (0..=case.tuple_length()).flat_map(|i| case.element(i))))
+    }
+
+    /// What one part of a path finds. For `[*]`, that is any one element.
+    pub fn select(&self, selector: &Selector<'_>) -> Option<Self> {
+        match selector {
+            Selector::Key(key) => self.field(key),
+            Selector::Index(index) => self.element(*index),
+            Selector::Each => self.elements(),
+        }
     }
 
     /// The fields that the schema names, in its order.

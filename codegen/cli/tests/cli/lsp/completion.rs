@@ -47,3 +47,26 @@ fn an_item_replaces_the_word_at_the_cursor_and_brings_its_quotes() {
         assert_eq!(editor.edited(JSON, &[items[0]["textEdit"].clone()]), MORE);
     }
 }
+
+#[test]
+fn a_key_that_cannot_follow_a_dot_is_written_in_brackets() {
+    let result = json!({ "properties": { "@odata.next": { "type": "string" } } });
+    let tools = json!({ "tools": { "search_notes": { "outputSchema": result } } });
+    let mut editor = start();
+    editor.write("m/notes.overrides.json", &tools.to_string());
+    let path = "find.matches[0].title";
+    for (name, typed, completed) in [
+        (JSON, "find.@o‸", r#"find[\"@odata.next\"]"#),
+        (JSON, r#"find[\"@odata.n‸\"]"#, r#"find[\"@odata.next\"]"#),
+        (JSON, "find[‸]", r#"find[\"@odata.next\"]"#),
+        (YAML, "find.‸", r#"find["@odata.next"]"#),
+        (YAML, r#"'find["@‸"]'"#, r#"'find["@odata.next"]'"#),
+    ] {
+        let items = items(&mut editor, name, &changed(name, path, typed));
+        let edited = editor.edited(name, &[items[0]["textEdit"].clone()]);
+        assert_eq!(edited, changed(name, path, completed));
+    }
+    editor.write(JSON, &changed(JSON, path, r#"find[\"@odata.n‸ext\"]"#));
+    let hover = editor.ask("hover", json!({})).unwrap();
+    assert_eq!(hover["contents"]["value"], r#"find["@odata.next"]: string"#);
+}
