@@ -3,6 +3,8 @@
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use serde::de::IgnoredAny;
 
+use super::reasoning::without_reasoning;
+
 /// A piece of a reply that is JSON, or is meant to be.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Candidate {
@@ -35,22 +37,12 @@ pub(super) fn candidates(reply: &str) -> Vec<Candidate> {
     if fenced.is_empty() { bracketed(reply) } else { fenced }
 }
 
-fn is_json(text: &str) -> bool {
+pub(super) fn is_json(text: &str) -> bool {
     serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
 fn ends_early(text: &str) -> bool {
     serde_json::from_str::<IgnoredAny>(text).is_err_and(|error| error.is_eof() && text.len() > 1)
-}
-
-/// Some models begin with their reasoning, which may hold drafts of the answer.
-fn without_reasoning(reply: &str) -> &str {
-    for (open, close) in [("<think>", "</think>"), ("<thinking>", "</thinking>")] {
-        if let Some(rest) = reply.strip_prefix(open) {
-            return rest.split_once(close).map_or("", |(_, answer)| answer.trim());
-        }
-    }
-    reply
 }
 
 /// The contents of each code fence that is marked as JSON or not at all.

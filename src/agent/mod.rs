@@ -1,6 +1,7 @@
 //! Twenty agents: what a manifest says, and reading a model's reply.
 
 mod candidates;
+mod reasoning;
 pub(crate) mod reply;
 
 pub use reply::{ReplyError, ReplyErrorKind};

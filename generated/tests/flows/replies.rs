@@ -26,10 +26,26 @@ fn the_answer_is_found_however_it_is_wrapped() {
         "Not OTHER but:\n```json\nANSWER\n```",
         "```python\nprint(OTHER)\n```\n```json\nANSWER\n```",
         "<think>Maybe OTHER {\"</think>\nANSWER",
+        "Maybe OTHER. No.\n</think>\n\nANSWER",
+        "A draft:\n```json\nOTHER\n```\nNo.</thinking>ANSWER",
+        "OTHER</think>ANSWER",
+        "```json\nOTHER or {\"symbol\": \"BO</think>ANSWER",
+        "<think>a</think>OTHER, and \"</think>\" comes next.</think>\n```json\nANSWER\n```",
+        "<think>{\"a\": \"</think>\"} OTHER</think>ANSWER",
+        "Hm. <think>OTHER</think> ANSWER",
         "ANSWER\n\nOnce more: ANSWER",
     ] {
         let reply = reply.replace("ANSWER", ANSWER).replace("OTHER", OTHER);
         assert_eq!(analyst::parse(&reply).as_ref(), Ok(&expected), "{reply}");
+    }
+}
+
+#[test]
+fn a_closing_tag_in_a_string_of_the_answer_is_data() {
+    let answer = r#"{"symbol": "</think>", "confidence": "low", "risks": ["\"</thinking> []"]}"#;
+    for reply in ["ANSWER", "So: ANSWER.", "```json\nANSWER\n```", "OTHER \" </think> So: ANSWER"] {
+        let reply = reply.replace("ANSWER", answer).replace("OTHER", OTHER);
+        assert_eq!(analyst::parse(&reply), Ok(serde_json::from_str(answer).unwrap()), "{reply}");
     }
 }
 
@@ -39,6 +55,9 @@ fn a_doubtful_reply_is_an_error_and_never_a_guess() {
         ("", NoJson),
         ("I cannot pick {one}.", NoJson),
         ("<think>ANSWER", NoJson),
+        ("ANSWER</think>", NoJson),
+        ("</think><think>ANSWER", NoJson),
+        ("{\"note\": \"</think>\", \"draft\": ANSWER", CutOff),
         ("{\"draft\": ANSWER, \"symbol\": \"AC", CutOff),
         ("For example OTHER. Mine: {\"symbol\": \"AC", CutOff),
         ("[1, ANSWER, 2", CutOff),
