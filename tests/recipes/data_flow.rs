@@ -68,6 +68,8 @@ fn a_key_of_any_spelling_goes_in_brackets() {
         let found = feed(&result, path, &of("string")).analysis().diagnostics;
         assert!(found[0].help().unwrap().contains(meant), "{}", found[0]);
     }
+    let open = with(result, json!({ "additionalProperties": true }));
+    check(open, &[("a.@odata.nextLink", of("string"), "may-be-absent @odata")]);
 }
 
 #[test]

@@ -13,3 +13,4 @@ mod openapi;
 mod real;
 mod rebuild;
 mod rules;
+mod runnable;

@@ -96,6 +96,15 @@ fn a_max_symbols_below_one_is_ignored_with_a_warning() {
 }
 
 #[test]
+fn any_key_that_nothing_reads_is_a_warning() {
+    let guarded = step("a", "t", json!({ "when": "false", "x-when": "false" }));
+    let file = recipes([with(recipe("sample", [guarded]), json!({ "budget": 1 }))]);
+    let folder = folder().json("x.recipes.json", with(file, json!({ "$schema": "x.json" })));
+    let ignored = ["when", "x-when", "budget"].map(|it| format!("schema/ignored-property {it:?}"));
+    assert_eq!(folder.problems(), ignored);
+}
+
+#[test]
 fn file_order_does_not_matter() {
     let steps = [after("c", &["b", "a"]), after("b", &["a"]), after("a", &[])];
     let recipe = folder().steps(steps).analysis().project.recipes.remove(0);

@@ -10,6 +10,7 @@ mod unique;
 mod workflow;
 
 pub use context::Context;
+pub use recipe::follow::{DeadEnd, Found, follow};
 pub use unique::Unique;
 
 use crate::load::Inputs;

@@ -68,7 +68,7 @@ pub struct Mapping {
     pub path: String,
     /// Whether the catalog lets the parameter be left out when the path finds no value.
     pub optional: bool,
-    /// Whether an array is sent as text: a string parameter in the query of a GET request.
+    /// Whether the value is written as text before it is checked, for a string outside a body.
     pub joined: bool,
 }
 

@@ -2,23 +2,18 @@
 
 use std::ops::Range;
 
-use agentbind::__private::{Part, Path, Selector};
+use agentbind::__private::Path;
+use agentbind::exact::{Value, equal};
 
+use super::follow::{DeadEnd, Found, follow};
 use super::meet::{self, Clash, Reason};
+use super::request;
+use super::target::Target;
 use crate::check::Context;
 use crate::diagnostic::codes::recipe;
-use crate::diagnostic::{Code, Diagnostic, closest, listed, quoted};
+use crate::diagnostic::{Code, Diagnostic, quoted};
 use crate::load::Document;
 use crate::model::{Kinds, Shape, Tool};
-
-/// A parameter that a path feeds.
-pub struct Target<'a> {
-    pub name: &'a str,
-    pub shape: Shape<'a>,
-    pub required: bool,
-    /// It is a string in the query of a GET request, where an array is written as text.
-    pub joined: bool,
-}
 
 /// A path into the result of a tool.
 pub struct Feed<'a> {
@@ -26,160 +21,101 @@ pub struct Feed<'a> {
     pub pointer: &'a str,
     pub text: &'a str,
     pub path: Path<'a>,
-    pub tool: &'a Tool,
+    pub tool: Option<&'a Tool>,
+    /// That of the step which reads.
+    pub max_items: Option<usize>,
 }
 
-/// What a path finds.
-struct Found<'a> {
-    /// Of the value, or under a wildcard of each of the values.
-    shape: Shape<'a>,
-    has_wildcard: bool,
-    /// The first part of the path that may find no value, and why.
-    doubt: Option<(Range<usize>, &'static str)>,
+/// How a sound path feeds its parameter.
+pub struct Flow {
+    /// Whether the parameter has a value in every call.
+    pub is_certain: bool,
+    /// Whether the value is written as text before it is checked.
+    pub as_text: bool,
 }
 
-/// A key that a path takes apart, as `a.@odata.nextLink` does.
-struct SplitKey {
-    /// The position of its last part.
-    last: usize,
-    help: String,
-}
-
-impl<'a> Feed<'a> {
-    /// Reports what is wrong with the path. Returns false if it has an error.
-    pub fn check(&self, cx: &mut Context<'_>, target: Option<&Target>) -> bool {
-        let Some(result) = self.tool.output.as_ref().map(Shape::of) else { return true };
-        let outcome = self.follow(result).and_then(|found| {
-            target.map_or(Ok(None), |target| {
-                self.fit(&found, target).map(|()| self.doubt(&found, target))
-            })
+impl Feed<'_> {
+    /// Reports what is wrong with the path. `None` if it has an error.
+    pub fn check(&self, cx: &mut Context<'_>, target: &Target) -> Option<Flow> {
+        let result = self.tool.and_then(|tool| tool.output.as_ref());
+        let found = follow(&self.path, self.text, result.map_or_else(Shape::any, Shape::of));
+        let outcome = found.map_err(|end| self.dead_end(*end)).and_then(|found| {
+            self.check_sendable(&found, target)?;
+            let as_text = self.fit(&found, target)?;
+            self.check_limit(&found, target)?;
+            let flow = Flow { is_certain: found.is_promised || target.required, as_text };
+            Ok((flow, self.doubt(&found, target)))
         });
-        let is_right = outcome.is_ok();
-        if let Some(mut diagnostic) = outcome.unwrap_or_else(Some) {
-            if self.tool.inferred && diagnostic.help().is_none() {
+        let (flow, diagnostic) = match outcome {
+            Ok((flow, warning)) => (Some(flow), warning),
+            Err(error) => (None, Some(error)),
+        };
+        if let Some(mut diagnostic) = diagnostic {
+            if let Some(tool) = self.tool.filter(|it| it.inferred && diagnostic.help().is_none()) {
                 diagnostic = diagnostic.with_help(format!(
                     "the schema of {} is inferred; if it is too narrow, record another run and \
                      learn from it",
-                    quoted(&self.tool.name)
+                    quoted(&tool.name)
                 ));
             }
             cx.report(diagnostic);
         }
-        is_right
+        flow
     }
 
     fn diagnostic(&self, code: &'static Code, range: Range<usize>, message: String) -> Diagnostic {
         Diagnostic::new(code, self.document.within(self.pointer, range), message)
     }
 
-    fn follow(&self, result: Shape<'a>) -> Result<Found<'a>, Diagnostic> {
-        let mut found = Found { shape: result, has_wildcard: false, doubt: None };
-        found.arrive(0..self.path.step.len(), false);
-        let mut split_key = None;
-        for (position, part) in self.path.parts.iter().enumerate() {
-            let parent = &found.shape;
-            split_key = self.split_key(position, parent).or(split_key);
-            let Some(child) = parent.select(&part.selector) else {
-                let error = self.dead_end(position, parent);
-                return Err(match split_key.filter(|key| key.last >= position) {
-                    Some(key) => error.with_help(key.help),
-                    None => error,
-                });
-            };
-            // Any array may be too short for an index. A warning for each would say nothing.
-            let optional = match &part.selector {
-                Selector::Key(key) => !parent.requires(key) && parent.fields().contains(&&**key),
-                Selector::Index(_) | Selector::Each => false,
-            };
-            found.shape = child;
-            found.has_wildcard |= part.selector == Selector::Each;
-            found.arrive(part.range.clone(), optional);
-        }
-        Ok(found)
+    fn cannot_feed(&self, code: &'static Code, target: &Target) -> Diagnostic {
+        let message = format!("{} cannot feed {}", quoted(self.text), quoted(target.name));
+        self.diagnostic(code, 0..self.text.len(), message)
     }
 
-    /// A field of `parent` whose name is the text of several parts, from the one at `position`.
-    fn split_key(&self, position: usize, parent: &Shape) -> Option<SplitKey> {
-        let start = self.path.parts[position].range.start;
-        let before = self.text[..start].strip_suffix('.')?;
-        let fields = parent.fields();
-        let mut later = self.path.parts.iter().enumerate().skip(position + 1);
-        let (last, part) =
-            later.rfind(|(_, it)| fields.contains(&&self.text[start..it.range.end]))?;
-        let (name, after) = (&self.text[start..part.range.end], &self.text[part.range.end..]);
-        let meant = format!("{before}{}{after}", Selector::Key(name.into()));
-        let help = format!("{} is one key, so write {}", quoted(name), quoted(&meant));
-        Some(SplitKey { last, help })
-    }
-
-    /// The error for the part at `position`, which finds nothing.
-    fn dead_end(&self, position: usize, parent: &Shape) -> Diagnostic {
-        let (before, part) = (&self.path.parts[..position], &self.path.parts[position]);
-        let so_far = &self.text[..before.last().map_or(self.path.step.len(), |p| p.range.end)];
-        let at = |code, message| self.diagnostic(code, part.range.clone(), message);
-        let step = quoted(self.path.step);
-        let is_key = matches!(part.selector, Selector::Key(_));
-        let needed = if is_key { Kinds::OBJECT } else { Kinds::ARRAY };
-        match (&part.selector, parent.kinds().meets(needed)) {
-            (Selector::Key(key), true) => {
-                let known = parent.fields();
-                let has = if known.is_empty() { "no fields".into() } else { listed(&known) };
-                let message = format!("{step} returns no field {}", quoted(key));
-                let error = at(&recipe::UNKNOWN_FIELD, message)
-                    .with_label(format!("{} {has}", owner(before)));
-                let Some(meant) = closest(key, known) else { return error };
-                let spelled = Selector::Key(meant.into()).to_string();
-                if spelled.starts_with('.') && self.text[..part.range.start].ends_with('.') {
-                    return error.with_replacement(key, meant);
-                }
-                error.with_help(format!("did you mean {}?", quoted(&format!("{so_far}{spelled}"))))
-            }
-            (key @ Selector::Key(_), false) => {
-                let message = format!("{} is not an object, so it has no fields", quoted(so_far));
-                let error =
-                    at(&recipe::NOT_AN_OBJECT, message).with_label(format!("its type is {parent}"));
-                if !parent.kinds().meets(Kinds::ARRAY) {
-                    return error;
-                }
-                let [each, first] = ["*", "0"].map(|n| quoted(&format!("{so_far}[{n}]{key}")));
-                error.with_help(format!("{each} reads each element, and {first} the first"))
-            }
-            (_, true) => {
-                let selector = quoted(&self.text[part.range.clone()]);
-                at(&recipe::UNKNOWN_FIELD, format!("{} has no element {selector}", quoted(so_far)))
-                    .with_label("its schema allows no array that long")
-            }
-            (_, false) => {
-                let fields = parent.fields();
-                let label = match fields.as_slice() {
-                    [] => format!("its type is {parent}"),
-                    _ => format!("it is an object with {}", listed(&fields)),
-                };
-                at(&recipe::NOT_AN_ARRAY, format!("{} is not an array", quoted(so_far)))
-                    .with_label(label)
-            }
+    fn dead_end(
+        &self,
+        DeadEnd { code, range, message, label, help, meant }: DeadEnd,
+    ) -> Diagnostic {
+        let error = self.diagnostic(code, range.clone(), message).with_label(label);
+        match meant {
+            Some(meant) => error.with_replacement(&self.text[range], &meant),
+            None => help.into_iter().fold(error, Diagnostic::with_help),
         }
     }
 
-    fn fit(&self, found: &Found, target: &Target) -> Result<(), Diagnostic> {
+    fn check_sendable(&self, found: &Found, target: &Target) -> Result<(), Diagnostic> {
+        let Some(place) = target.text_place() else { return Ok(()) };
+        let help = if request::is_objects(&found.shape) {
+            "end the path at a string, a number or a boolean inside the object"
+        } else if request::is_objects(&target.shape) {
+            request::USE_A_BODY
+        } else {
+            return Ok(());
+        };
+        let error = self.cannot_feed(&recipe::UNSENDABLE_VALUE, target);
+        Err(error.with_label(format!("an object cannot go in {place}")).with_help(help))
+    }
+
+    /// Whether the value has to be written as text.
+    fn fit(&self, found: &Found, target: &Target) -> Result<bool, Diagnostic> {
         let Found { shape, has_wildcard, .. } = found;
-        let has_text = |each: &Shape| each.kinds().meets(Kinds::SCALAR);
         let clash = match has_wildcard {
-            true if target.joined && has_text(shape) => None,
             true => meet::clash_of_array(shape, &target.shape),
-            false if target.joined && shape.elements().is_some_and(|e| has_text(&e)) => None,
             false => meet::clash(shape, &target.shape),
         };
-        let Some(Clash { at, reason }) = clash else { return Ok(()) };
+        let Some(Clash { at, reason }) = clash else {
+            return Ok(may_need_text(shape, *has_wildcard, target));
+        };
+        if fits_as_text(found, target) {
+            return Ok(true);
+        }
         let place = quoted(&format!("{}{at}", target.name));
         let label = match reason {
             Reason::Types { found, wanted } => format!("{place} takes {wanted}, and gets {found}"),
             Reason::Lacks(field) => format!("{place} needs {}, and gets none", quoted(&field)),
             Reason::Brings(field) => format!("{place} refuses {}, and gets it", quoted(&field)),
         };
-        let message = format!("{} cannot feed {}", quoted(self.text), quoted(target.name));
-        let error = self.diagnostic(&recipe::TYPE_MISMATCH, 0..self.text.len(), message);
-        let error = error.with_label(label);
+        let error = self.cannot_feed(&recipe::TYPE_MISMATCH, target).with_label(label);
         Err(match has_wildcard {
             true if meet::clash(shape, &target.shape).is_none() => error.with_help(
                 "`[*]` gives an array, which only the query of a GET route writes as text; \
@@ -189,7 +125,26 @@ impl<'a> Feed<'a> {
         })
     }
 
+    fn check_limit(&self, found: &Found, target: &Target) -> Result<(), Diagnostic> {
+        let least = *target.shape.lengths().start();
+        let Some(limit) = self.max_items.filter(|&limit| found.has_wildcard && limit < least)
+        else {
+            return Ok(());
+        };
+        let name = quoted(target.name);
+        Err(self
+            .cannot_feed(&recipe::TYPE_MISMATCH, target)
+            .with_label(format!(
+                "{name} takes at least {least} elements, and `max_items` is {limit}"
+            ))
+            .with_help(format!("raise `max_items` to {least} or more")))
+    }
+
     fn doubt(&self, found: &Found, target: &Target) -> Option<Diagnostic> {
+        if let Some((range, help)) = found.split_key.clone() {
+            let message = format!("the schema lists no {}", quoted(&self.text[..range.end]));
+            return Some(self.diagnostic(&recipe::MAY_BE_ABSENT, range, message).with_help(help));
+        }
         let (range, why) = found.doubt.clone().filter(|_| target.required)?;
         let (path, name) = (quoted(&self.text[..range.end]), quoted(target.name));
         let message = format!("{path} may be {why}, but {name} is required");
@@ -198,31 +153,35 @@ impl<'a> Feed<'a> {
     }
 }
 
-impl Found<'_> {
-    /// Takes in that the part at `range` led to `shape`. A `null` there counts as no value.
-    fn arrive(&mut self, range: Range<usize>, optional: bool) {
-        let kinds = self.shape.kinds();
-        let nullable = kinds.meets(Kinds::NULL) && !self.shape.is_unknown();
-        // Under a wildcard, an element with no value is only left out.
-        if (optional || nullable) && !self.has_wildcard {
-            self.doubt.get_or_insert((range, if optional { "absent" } else { "`null`" }));
-        }
-        if kinds != Kinds::NULL {
-            self.shape.exclude_null();
-        }
-    }
+fn fits_as_text(Found { shape, has_wildcard, .. }: &Found, target: &Target) -> bool {
+    let elements = if *has_wildcard { Some(shape.clone()) } else { shape.elements() };
+    let is_list = elements.is_some_and(|each| each.kinds().meets(Kinds::SCALAR));
+    (target.joins_arrays && is_list)
+        || (target.takes_text && !has_wildcard && has_text_in_common(shape, &target.shape))
 }
 
-/// The subject and verb for the fields at the end of these parts: `rows have`.
-fn owner(parts: &[Part]) -> String {
-    let key = parts.iter().enumerate().rev().find_map(|(position, part)| match &part.selector {
-        Selector::Key(key) => Some((key, position + 1 == parts.len())),
-        Selector::Index(_) | Selector::Each => None,
-    });
-    match key {
-        Some((key, true)) => format!("{key} has"),
-        Some((key, false)) => format!("{key} have"),
-        None if parts.is_empty() => "the result has".into(),
-        None => "its elements have".into(),
-    }
+/// Whether the text of a number or a boolean of `source` can be a string of `target`.
+fn has_text_in_common(source: &Shape, target: &Shape) -> bool {
+    let kinds = source.kinds() & (Kinds::SCALAR - Kinds::STRING);
+    let spells_a_source = |text: &&Value| {
+        let value = text.as_str().and_then(|text| text.parse::<Value>().ok()).unwrap_or_default();
+        let may_be_it = |values: Vec<&Value>| values.iter().any(|it| equal(it, &value));
+        kinds.contains(Kinds::of(&value))
+            && source.alternatives().any(|(case, _)| case.values().is_none_or(may_be_it))
+    };
+    let mut strings = target.alternatives().filter(|(case, _)| case.kinds().meets(Kinds::STRING));
+    kinds != Kinds::NONE
+        && strings.any(|(case, _)| case.values().is_none_or(|all| all.iter().any(spells_a_source)))
+}
+
+/// For a source of which some values fit as they are: whether text lets more of them through.
+///
+/// It must refuse none, as it would a number that feeds "a number, or the word `latest`".
+fn may_need_text(source: &Shape, has_wildcard: bool, target: &Target) -> bool {
+    let refused = source.kinds() - target.shape.kinds() - Kinds::NULL - Kinds::OBJECT;
+    let has_rule = |keyword| target.shape.keyword(keyword).next().is_some();
+    let is_harmless = target.shape.kinds() - Kinds::NULL == Kinds::STRING
+        || target.text_place().is_some()
+            && !["enum", "const", "pattern", "minLength", "maxLength"].into_iter().any(has_rule);
+    target.takes_text && !has_wildcard && refused != Kinds::NONE && is_harmless
 }

@@ -3,6 +3,7 @@
 use agentbind::__private::Selector;
 use agentbind::exact::equal;
 
+use crate::diagnostic::counted;
 use crate::model::{Case, Kinds, Shape};
 
 /// How many pairs of cases are compared. Past this, as in a recursive type, they are said to meet.
@@ -85,6 +86,16 @@ impl Comparison {
 
     /// The empty array is of both types, but a recipe that can pass on nothing else is wrong.
     fn arrays(&mut self, source: &Shape, target: &Shape, depth: usize) -> Option<Clash> {
+        let (has, takes) = (source.lengths(), target.lengths());
+        let lengths = |found, wanted| Some(Clash::here(Reason::Types { found, wanted }));
+        let at_least = |count: &usize| format!("at least {}", counted(*count, "element"));
+        let at_most = |count: &usize| format!("at most {}", counted(*count, "element"));
+        if has.end() < takes.start() {
+            return lengths(at_most(has.end()), at_least(takes.start()));
+        }
+        if has.start() > takes.end() {
+            return lengths(at_least(has.start()), at_most(takes.end()));
+        }
         Some(self.shapes(&source.elements()?, &target.elements()?, depth)?.under("[*]"))
     }
 

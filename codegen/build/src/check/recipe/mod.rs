@@ -1,10 +1,17 @@
 //! The rules of recipes: ids, order, paths, and how data flows from one tool into the next.
 
+mod combination;
+mod credentials;
 mod dependencies;
+mod fixed;
 mod flow;
+pub(super) mod follow;
 mod meet;
 mod order;
 mod parameters;
+mod request;
+mod symbols;
+mod target;
 mod tool;
 
 use std::collections::HashMap;
@@ -20,7 +27,7 @@ use super::{Context, Unique, schema};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::load::{Document, Inputs, Kind, Location};
-use crate::model::{Edition, Recipe, Step, Tool};
+use crate::model::{Edition, Recipe, Shape, Step, Tool};
 
 /// Checks the selected recipes of every file against the catalogs beside it.
 pub(super) fn recipes(
@@ -101,40 +108,66 @@ impl<'a> Scope<'a> {
     }
 
     fn check(self, cx: &mut Context<'_>, edition: &Arc<Edition>) -> Recipe {
-        let mut steps = Vec::new();
-        for (index, manifest) in self.manifest.steps.iter().enumerate() {
-            let mut dependencies = dependencies::resolve(cx, &self, index);
-            let at = self.at(index, "max_items");
-            steps.push(Step {
-                manifest: manifest.clone(),
-                tool: self.tools[index].clone(),
-                mappings: parameters::mapped(cx, &self, index, &mut dependencies),
-                depends_on: dependencies.steps,
-                fixed_params: parameters::fixed(cx, &self, index),
-                max_items: limit(cx, &recipe::BAD_LIMIT, "max_items", &manifest.max_items, at),
-                caller: parameters::left_to_caller(&self, index),
-            });
-        }
         let at = self.document.at(&format!("{}/max_symbols", self.pointer));
+        let written = &self.manifest.max_symbols;
+        let max_symbols = limit(cx, &recipe::UNUSED_LIMIT, "max_symbols", written, at);
+        let steps = (0..self.manifest.steps.len()).map(|it| self.check_step(cx, it, max_symbols));
+        let steps: Vec<_> = steps.collect();
         Recipe {
             file: self.document.path().to_owned(),
             edition: edition.clone(),
             manifest: self.manifest.clone(),
-            max_symbols: limit(
-                cx,
-                &recipe::UNUSED_LIMIT,
-                "max_symbols",
-                &self.manifest.max_symbols,
-                at,
-            ),
+            max_symbols,
             order: dependencies::order(cx, &self, &steps),
             steps,
             pointer: self.pointer,
         }
     }
 
+    fn check_step(&self, cx: &mut Context<'_>, index: usize, max_symbols: Option<usize>) -> Step {
+        let manifest = self.step(index);
+        let mut dependencies = dependencies::resolve(cx, self, index);
+        let at = self.at(index, "max_items");
+        let max_items = limit(cx, &recipe::BAD_LIMIT, "max_items", &manifest.max_items, at);
+        // A stand-in for a refused limit says nothing of what the author meant.
+        let sound_limit = max_items.filter(|_| self.is_sound(cx, index, "max_items"));
+        let mapped = parameters::mapped(cx, self, index, sound_limit, &mut dependencies);
+        let fixed = fixed::check(cx, self, index);
+        let step = Step {
+            manifest: manifest.clone(),
+            tool: self.tools[index].clone(),
+            mappings: mapped.mappings,
+            depends_on: dependencies.steps,
+            fixed_params: fixed.values,
+            max_items,
+            caller: parameters::left_to_caller(self, index),
+        };
+        credentials::check(cx, self, index);
+        let is_read = ["transport", "input_map", "fixed_params"];
+        if fixed.is_sound && is_read.iter().all(|part| self.is_sound(cx, index, part)) {
+            request::check_caller(cx, self, index, &step.caller);
+            if step.mappings.len() == manifest.input_map.len() {
+                combination::check(cx, self, index, &step, &mapped.certain);
+            }
+            let at_limit = format!("{}/max_symbols", self.pointer);
+            if let Some(limit) = max_symbols.filter(|_| cx.is_sound(self.document, &at_limit)) {
+                symbols::check(cx, self, index, &step, limit);
+            }
+        }
+        step
+    }
+
     fn step(&self, index: usize) -> &'a recipes::Step {
         &self.manifest.steps[index]
+    }
+
+    /// The shape of the arguments of a step's tool, if a schema gives it.
+    fn parameters(&self, index: usize) -> Option<Shape<'_>> {
+        self.tools[index].as_ref()?.input.as_ref().map(Shape::of)
+    }
+
+    fn is_secret(&self, index: usize, parameter: &str) -> bool {
+        self.tools[index].iter().flat_map(|tool| &tool.secrets).any(|secret| secret == parameter)
     }
 
     /// The pointer of a part of a step.

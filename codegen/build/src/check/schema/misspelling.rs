@@ -1,4 +1,4 @@
-//! Keys and values that are nearly what the format names.
+//! Keys that the format does not name, and what they may have meant.
 
 use std::sync::LazyLock;
 
@@ -26,7 +26,8 @@ pub(super) fn likeliest<'a>(
     })
 }
 
-/// The recipes format allows any key, so a misspelt `max_items` would be ignored in silence.
+/// The recipes format allows any key, so a `when` or a misspelt `max_items` would be ignored in
+/// silence.
 pub(super) fn warn(cx: &mut Context<'_>, document: &Document) {
     static KEYS: LazyLock<[Vec<&str>; 3]> = LazyLock::new(|| {
         let keys = |owner| Format::of(Kind::Recipes).map(|format| format.keys(owner));
@@ -58,11 +59,18 @@ fn warn_in(
 ) {
     let Some(object) = object.as_object() else { return };
     for key in object.keys().filter(|key| !known.contains(&key.as_str())) {
-        if let Some(meant) = closest(key, known.iter().filter(|key| !object.contains_key(**key))) {
-            let at = document.key(&pointer::join(&owner(), key));
-            let message = format!("{} is not part of the format, and is ignored", quoted(key));
-            let warning = Diagnostic::new(&schema::IGNORED_PROPERTY, at, message);
-            cx.report(warning.with_replacement(key, meant));
+        let meant = closest(key, known.iter().filter(|key| !object.contains_key(**key)));
+        let owner = owner();
+        // The top of a file is where `$schema` and YAML anchors go, and it sets nothing in a run.
+        if owner.is_empty() && meant.is_none() {
+            continue;
         }
+        let at = document.key(&pointer::join(&owner, key));
+        let message = format!("{} is not part of the format, and is ignored", quoted(key));
+        let warning = Diagnostic::new(&schema::IGNORED_PROPERTY, at, message);
+        cx.report(match meant {
+            Some(meant) => warning.with_replacement(key, meant),
+            None => warning.with_help("the recipe runs as if it were not there, so remove it"),
+        });
     }
 }

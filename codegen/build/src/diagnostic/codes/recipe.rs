@@ -4,6 +4,7 @@ use crate::diagnostic::Edit::{Add, Remove, Replace};
 
 const RECIPES: &str = "books.recipes.yaml";
 const TOOLS: &str = "books.tools.yaml";
+const OVERRIDES: &str = "books.overrides.yaml";
 const FOLDER: &[(&str, &str)] = &[
     (
         RECIPES,
@@ -59,6 +60,51 @@ tools:
       properties:
         isbns: { type: array, items: { type: string } }
 ",
+    ),
+];
+
+/// With a limit, a REST step and a step that takes the caller's key.
+const PAID: &[(&str, &str)] = &[
+    (
+        RECIPES,
+        "\
+version: '1'
+generated_at: '2026-01-05T09:00:00Z'
+recipes:
+  - id: review_shelf
+    title: Review a shelf
+    description: Has a model review the books on a shelf.
+    market: null
+    required_tier: free
+    async: false
+    llm_required: true
+    status: complete
+    max_symbols: 2
+    output_contract: review holds the text.
+    steps:
+      - id: review
+        tool: review_books
+        description: Review them.
+        depends_on: []
+        input_map: {}
+        fixed_params: { shelf: poetry, symbols: [PR, PS], short: true }
+        transport: rest
+        external_call: byo_key
+",
+    ),
+    (
+        TOOLS,
+        "\
+tools:
+  - name: review_books
+    inputSchema:
+      properties: { shelf: {}, symbols: {}, short: {}, words: {}, api_key: { type: string } }
+      not: { required: [short, words] }
+",
+    ),
+    (
+        OVERRIDES,
+        "tools:\n  review_books:\n    route: POST /shelves/{shelf}\n    secret: [api_key]\n",
     ),
 ];
 
@@ -175,13 +221,43 @@ codes! {
         right: FOLDER,
         wrong: &[Replace(RECIPES, "genre: poetry", "genre: poerty")],
     }
+    REFUSED_COMBINATION = Error("recipe/refused-combination") {
+        summary: "the parameters that a step sets break a rule across parameters",
+        explanation: "A rule such as `oneOf`, `not`, `dependentRequired` or `maxProperties` refuses \
+            the call, whatever the caller gives or leaves out.",
+        right: PAID,
+        wrong: &[Replace(RECIPES, "short: true", "short: true, words: 90")],
+    }
+    UNSENDABLE_VALUE = Error("recipe/unsendable-value") {
+        summary: "a value cannot be written in the path, the query or a header of a request",
+        explanation: "Only text goes there, so no object, alone or in an array. A path parameter \
+            cannot be empty, `.`, `..` or `null`. A header holds only visible ASCII. `null` leaves \
+            a query parameter or a header out, so it cannot stand for a required one.",
+        right: PAID,
+        wrong: &[Replace(RECIPES, "shelf: poetry", "shelf: { name: poetry }")],
+    }
+    TOO_MANY_SYMBOLS = Error("recipe/too-many-symbols") {
+        summary: "a parameter always has more symbols than `max_symbols` allows",
+        explanation: "`max_symbols` bounds each parameter whose name ends in `symbols`. This one \
+            is past it by its fixed value, or by its schema's `minItems`.",
+        right: PAID,
+        wrong: &[Replace(RECIPES, "[PR, PS]", "[PR, PS, PT]")],
+    }
+    UNMARKED_SECRET = Warning("recipe/unmarked-secret") {
+        summary: "a `byo_key` step has a parameter named like a key that is not marked secret",
+        explanation: "Only a secret is kept out of messages, state files and recordings. List the \
+            parameter under `secret` in an overrides file, or give it `format: password`. If the \
+            client marks it at run time, or it is no secret, allow this code.",
+        right: PAID,
+        wrong: &[Replace(OVERRIDES, "[api_key]", "[]")],
+    }
     FIXED_SECRET = Error("recipe/fixed-secret") {
         summary: "`fixed_params` holds a secret",
         explanation: "Fixed values are written into the generated code. A parameter that an \
             overrides file lists under `secret`, or that has `format: password`, must come from \
             the caller or from another step.",
         right: FOLDER,
-        wrong: &[Add("books.overrides.yaml", "tools:\n  list_books: { secret: [genre] }\n")],
+        wrong: &[Add(OVERRIDES, "tools:\n  list_books: { secret: [genre] }\n")],
     }
     UNKNOWN_FIELD = Error("recipe/unknown-field") {
         summary: "a path reads a field that the result does not have",
@@ -205,15 +281,18 @@ codes! {
     }
     TYPE_MISMATCH = Error("recipe/type-mismatch") {
         summary: "what a path finds can never fit its parameter",
-        explanation: "The two types have no value in common. Nothing is converted, except that an \
-            array can feed a string in the query of a GET request.",
+        explanation: "The two types have no value in common. Nor has an array that `max_items` \
+            keeps below the parameter's `minItems`. Nothing is converted, except that a number or \
+            a boolean can feed a string in a path, a query or a header, and an array can feed one \
+            in the query of a GET request.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "].isbn", "].price")],
     }
     MAY_BE_ABSENT = Warning("recipe/may-be-absent") {
         summary: "a value that may be absent or `null` feeds a required parameter",
         explanation: "When the path finds no value, the run stops before this step. An optional \
-            parameter would be left out instead.",
+            parameter would be left out instead. For any parameter, this also reports a path that \
+            splits a listed key at its dot, where the schema allows unlisted keys too.",
         right: FOLDER,
         wrong: &[Replace(TOOLS, "required: [rows]", "required: []")],
     }

@@ -57,9 +57,11 @@ codes! {
         wrong: &[Replace(AGENT, "label:", "lable:")],
     }
     IGNORED_PROPERTY = Warning("schema/ignored-property") {
-        summary: "a key in a recipes file looks like a misspelling",
+        summary: "a key in a recipes file is one that nothing reads",
         explanation: "The recipes format allows keys that it does not name, and nothing reads them. \
-            This one is close to an optional key that is absent, so a setting may be lost.",
+            So a setting or a condition may be lost. Each such key of a recipe or a step is \
+            reported, also one that starts with `x-`. At the top of the file, only a likely \
+            misspelling is.",
         right: &[("clock.tools.yaml", "tools: [{ name: now, inputSchema: {} }]\n"), (RECIPES, CLOCK)],
         wrong: &[Replace(RECIPES, "guardrail:", "guardrails:")],
     }

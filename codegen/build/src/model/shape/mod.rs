@@ -8,10 +8,12 @@ mod case;
 mod wording;
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use agentbind::__private::Selector;
 pub use agentbind_schema::Kinds;
-use agentbind_schema::Schema;
+use agentbind_schema::{Resolver, Schema};
 use serde_json::{Value, json};
 
 pub use self::case::Case;
@@ -30,6 +32,13 @@ impl<'a> Shape<'a> {
     /// The shape of a whole document.
     pub fn of(schema: &'a Schema) -> Self {
         Self { schema, cases: Expansion::new(schema).all(&[schema.as_value()]) }
+    }
+
+    /// The shape of a value that no schema describes.
+    pub fn any() -> Self {
+        static ANY: LazyLock<Schema> =
+            LazyLock::new(|| Resolver::new(&json!({})).schema("").expect("`{}` is a schema"));
+        Self::of(&ANY)
     }
 
     /// Each alternative, and the shape that it alone makes.
@@ -85,6 +94,18 @@ impl<'a> Shape<'a> {
     pub fn elements(&self) -> Option<Self> {
         let arrays = self.cases_of(Kinds::ARRAY);
         self.inner(arrays.flat_map(|case| (0..=case.tuple_length()).flat_map(|i| case.element(i))))
+    }
+
+    /// How many elements an array of this shape may have.
+    pub fn lengths(&self) -> RangeInclusive<usize> {
+        let counts = |case: &Case<'a>, keyword| -> Vec<_> {
+            case.keyword(keyword).filter_map(Value::as_f64).map(|count| count as usize).collect()
+        };
+        let arrays = || self.cases_of(Kinds::ARRAY);
+        let least = arrays().map(|case| counts(case, "minItems").into_iter().fold(0, usize::max));
+        let most =
+            arrays().map(|it| counts(it, "maxItems").into_iter().fold(usize::MAX, usize::min));
+        least.min().unwrap_or(0)..=most.max().unwrap_or(usize::MAX)
     }
 
     /// What one part of a path finds. For `[*]`, that is any one element.

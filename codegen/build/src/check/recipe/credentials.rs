@@ -1,0 +1,43 @@
+//! Keys that a `byo_key` step would show and save, because nothing marks them secret.
+
+use agentbind::__private::names_credential;
+use indexmap::IndexSet;
+
+use super::Scope;
+use crate::check::Context;
+use crate::diagnostic::codes::recipe;
+use crate::diagnostic::{Diagnostic, quoted};
+use crate::model::Kinds;
+
+pub fn check(cx: &mut Context<'_>, scope: &Scope, index: usize) {
+    let step = scope.step(index);
+    if step.external_call.as_str() != "byo_key" {
+        return;
+    }
+    let parameters = scope.parameters(index);
+    let fixed = || step.fixed_params.iter().flat_map(|all| all.keys());
+    let set = step.input_map.keys().chain(fixed()).map(String::as_str);
+    let names: IndexSet<_> = parameters.iter().flat_map(|all| all.fields()).chain(set).collect();
+    let may_hold_text = |name| {
+        let holders = Kinds::STRING | Kinds::ARRAY | Kinds::OBJECT;
+        let Some(all) = &parameters else { return true };
+        all.field(name).is_some_and(|field| field.kinds().meets(holders))
+    };
+    for name in names {
+        if !names_credential(name) || scope.is_secret(index, name) || !may_hold_text(name) {
+            continue;
+        }
+        let message = format!("{} is named like a key, but nothing marks it secret", quoted(name));
+        let at = scope.at(index, "external_call");
+        let warning = Diagnostic::new(&recipe::UNMARKED_SECRET, at, message);
+        let mark =
+            format!("list it under `secret` for {} in an overrides file", quoted(&step.tool));
+        cx.report(match fixed().any(|fixed| fixed == name) {
+            // The lines of the step may hold the key itself.
+            true => {
+                warning.with_help(format!("leave it to the caller, and {mark}")).without_source()
+            }
+            false => warning.with_label("its value would be shown and saved").with_help(mark),
+        });
+    }
+}

@@ -1,0 +1,175 @@
+//! Follows a path through the schema of a result. `agentbind run --until` asks here too.
+
+use std::ops::Range;
+
+use agentbind::__private::{Part, Path, Selector};
+
+use crate::diagnostic::codes::recipe;
+use crate::diagnostic::{Code, closest, listed, quoted};
+use crate::model::{Kinds, Shape};
+
+/// What a path finds.
+pub struct Found<'a> {
+    /// Of the value, or under a wildcard of each of the values.
+    pub shape: Shape<'a>,
+    /// Whether the path has a `[*]`.
+    pub has_wildcard: bool,
+    /// The first part of the path that may find no value, and why.
+    pub doubt: Option<(Range<usize>, &'static str)>,
+    /// Whether the schema promises a value.
+    pub is_promised: bool,
+    /// An unlisted key that an open schema lets pass, though it starts a listed one, and the help.
+    pub split_key: Option<(Range<usize>, String)>,
+}
+
+/// A part of a path that can find nothing.
+pub struct DeadEnd {
+    /// The kind of mistake.
+    pub code: &'static Code,
+    /// The part's bytes in the path.
+    pub range: Range<usize>,
+    /// What is wrong.
+    pub message: String,
+    /// What the schema has there.
+    pub label: String,
+    /// What to write instead.
+    pub help: Option<String>,
+    /// The key that was meant, if it can stand in place of the part's text.
+    pub meant: Option<String>,
+}
+
+/// A key that a path takes apart, as `a.@odata.nextLink` does.
+struct SplitKey {
+    /// The position of its last part.
+    last: usize,
+    help: String,
+}
+
+/// What `path`, which was parsed from `text`, finds in a `result`.
+pub fn follow<'a>(path: &Path, text: &str, result: Shape<'a>) -> Result<Found<'a>, Box<DeadEnd>> {
+    let mut found = Found {
+        shape: result,
+        has_wildcard: false,
+        doubt: None,
+        is_promised: true,
+        split_key: None,
+    };
+    found.arrive(0..path.step.len(), false);
+    let mut split = None;
+    for (position, part) in path.parts.iter().enumerate() {
+        let parent = &found.shape;
+        split = split_key(path, text, position, parent).or(split);
+        let Some(child) = parent.select(&part.selector) else {
+            let mut end = dead_end(path, text, position, parent);
+            if let Some(key) = split.filter(|key| key.last >= position) {
+                (end.help, end.meant) = (Some(key.help), None);
+            }
+            return Err(end.into());
+        };
+        // Any array may be too short for an index. A warning for each would say nothing.
+        let (is_promised, optional) = match &part.selector {
+            Selector::Key(key) if parent.requires(key) => (true, false),
+            Selector::Key(key) => (false, parent.fields().contains(&&**key)),
+            Selector::Index(_) => (false, false),
+            Selector::Each => (true, false),
+        };
+        if let Some(key) =
+            split.as_ref().filter(|key| key.last > position && !is_promised && !optional)
+        {
+            found.split_key.get_or_insert((part.range.clone(), key.help.clone()));
+        }
+        found.shape = child;
+        found.has_wildcard |= part.selector == Selector::Each;
+        found.is_promised &= is_promised || found.has_wildcard;
+        found.arrive(part.range.clone(), optional);
+    }
+    Ok(found)
+}
+
+impl Found<'_> {
+    /// Takes in that the part at `range` led to `shape`. A `null` there counts as no value.
+    fn arrive(&mut self, range: Range<usize>, optional: bool) {
+        let kinds = self.shape.kinds();
+        let nullable = kinds.meets(Kinds::NULL) && !self.shape.is_unknown();
+        // Under a wildcard, an element with no value is only left out.
+        if (optional || nullable) && !self.has_wildcard {
+            self.doubt.get_or_insert((range, if optional { "absent" } else { "`null`" }));
+        }
+        self.is_promised &= self.has_wildcard || !kinds.meets(Kinds::NULL);
+        if kinds != Kinds::NULL {
+            self.shape.exclude_null();
+        }
+    }
+}
+
+/// A field of `parent` whose name is the text of several parts, from the one at `position`.
+fn split_key(path: &Path, text: &str, position: usize, parent: &Shape) -> Option<SplitKey> {
+    let start = path.parts[position].range.start;
+    let before = text[..start].strip_suffix('.')?;
+    let is_field = |name| parent.keyword("properties").any(|all| all.get(name).is_some());
+    let mut later = path.parts.iter().enumerate().skip(position + 1);
+    let (last, part) = later.rfind(|(_, part)| is_field(&text[start..part.range.end]))?;
+    let (name, after) = (&text[start..part.range.end], &text[part.range.end..]);
+    let meant = format!("{before}{}{after}", Selector::Key(name.into()));
+    let help = format!("{} is one key, so write {}", quoted(name), quoted(&meant));
+    Some(SplitKey { last, help })
+}
+
+fn dead_end(path: &Path, text: &str, position: usize, parent: &Shape) -> DeadEnd {
+    let (before, part) = (&path.parts[..position], &path.parts[position]);
+    let so_far = &text[..before.last().map_or(path.step.len(), |it| it.range.end)];
+    let range = part.range.clone();
+    let end =
+        |code, message, label| DeadEnd { code, range, message, label, help: None, meant: None };
+    let (kinds, known) = (parent.kinds(), parent.fields());
+    match &part.selector {
+        Selector::Key(key) if kinds.meets(Kinds::OBJECT) => {
+            let message = format!("{} returns no field {}", quoted(path.step), quoted(key));
+            let has = if known.is_empty() { "no fields".into() } else { listed(&known) };
+            let mut end = end(&recipe::UNKNOWN_FIELD, message, format!("{} {has}", owner(before)));
+            if let Some(meant) = closest(key, known) {
+                let spelled = Selector::Key(meant.into()).to_string();
+                let is_dotted = spelled.starts_with('.') && text[..part.range.start].ends_with('.');
+                end.meant = is_dotted.then(|| meant.to_owned());
+                let shown = end.meant.clone().unwrap_or_else(|| format!("{so_far}{spelled}"));
+                end.help = Some(format!("did you mean {}?", quoted(&shown)));
+            }
+            end
+        }
+        key @ Selector::Key(_) => {
+            let message = format!("{} is not an object, so it has no fields", quoted(so_far));
+            let [each, first] = ["*", "0"].map(|n| quoted(&format!("{so_far}[{n}]{key}")));
+            let help = format!("{each} reads each element, and {first} the first");
+            DeadEnd {
+                help: kinds.meets(Kinds::ARRAY).then_some(help),
+                ..end(&recipe::NOT_AN_OBJECT, message, format!("its type is {parent}"))
+            }
+        }
+        _ if kinds.meets(Kinds::ARRAY) => {
+            let selector = quoted(&text[part.range.clone()]);
+            let message = format!("{} has no element {selector}", quoted(so_far));
+            end(&recipe::UNKNOWN_FIELD, message, "its schema allows no array that long".into())
+        }
+        _ => {
+            let label = match known.as_slice() {
+                [] => format!("its type is {parent}"),
+                _ => format!("it is an object with {}", listed(&known)),
+            };
+            end(&recipe::NOT_AN_ARRAY, format!("{} is not an array", quoted(so_far)), label)
+        }
+    }
+}
+
+/// The subject and verb for the fields at the end of these parts: `rows have`.
+fn owner(parts: &[Part]) -> String {
+    let key = parts.iter().enumerate().rev().find_map(|(position, part)| match &part.selector {
+        Selector::Key(key) => Some((key, position + 1 == parts.len())),
+        Selector::Index(_) | Selector::Each => None,
+    });
+    match key {
+        Some((key, true)) => format!("{key} has"),
+        Some((key, false)) => format!("{key} have"),
+        None if parts.is_empty() => "the result has".into(),
+        None => "its elements have".into(),
+    }
+}

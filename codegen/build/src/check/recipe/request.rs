@@ -1,0 +1,89 @@
+//! What the path, the query and the headers of a request cannot carry.
+
+use agentbind::__private::query_text;
+use agentbind::exact::Value;
+
+use super::Scope;
+use super::target::Target;
+use crate::check::Context;
+use crate::diagnostic::codes::recipe;
+use crate::diagnostic::{Diagnostic, quoted};
+use crate::model::{Caller, Kinds, RequestPart, Shape, Tool};
+
+pub const USE_A_BODY: &str = "send it in the body of a POST, PUT or PATCH route, or over MCP";
+
+/// Arrays can nest for ever.
+const MAX_DEPTH: usize = 4;
+
+/// A value as a request writes it. `None` if it holds an object.
+pub fn text(value: &Value) -> Option<String> {
+    fn holds_object(value: &Value) -> bool {
+        value.is_object() || value.as_array().is_some_and(|items| items.iter().any(holds_object))
+    }
+    (!holds_object(value)).then(|| query_text(value))
+}
+
+/// Whether a value can only be an object, or an array of them.
+pub fn is_objects(shape: &Shape) -> bool {
+    let mut kinds = Kinds::NONE;
+    for level in std::iter::successors(Some(shape.clone()), Shape::elements).take(MAX_DEPTH) {
+        kinds = kinds | level.kinds();
+        if !level.kinds().meets(Kinds::ARRAY) {
+            return kinds.meets(Kinds::OBJECT) && !kinds.meets(Kinds::SCALAR);
+        }
+    }
+    false
+}
+
+/// Why a fixed value cannot be sent, and what to do.
+pub fn obstacle(tool: &Tool, target: &Target, value: &Value) -> Option<(String, &'static str)> {
+    let place = target.text_place()?;
+    let Some(text) = text(value) else {
+        return Some((format!("an object cannot go in {place}"), USE_A_BODY));
+    };
+    let is_visible = |c: char| c.is_ascii_graphic() || c == ' ' || c == '\t';
+    let (reason, help) = match target.part? {
+        RequestPart::Path if value.is_null() => ("a path cannot hold `null`", "give it a value"),
+        RequestPart::Path if text.is_empty() => {
+            ("a path parameter cannot be empty", "give it a value")
+        }
+        RequestPart::Path if makes_dot_segment(tool, target.name, &text) => {
+            ("`.` or `..` in a path would name another route", "give it another value")
+        }
+        _ if value.is_null() && target.required => {
+            ("`null` leaves it out of the request, but it is required", "give it a value")
+        }
+        RequestPart::Header if !text.chars().all(is_visible) => {
+            ("a header holds only visible ASCII", "encode the other characters as the server asks")
+        }
+        _ => return None,
+    };
+    Some((reason.to_owned(), help))
+}
+
+fn makes_dot_segment(tool: &Tool, parameter: &str, text: &str) -> bool {
+    let placed = tool.placements.iter().find(|placed| placed.parameter == parameter);
+    let slot = format!("{{{}}}", placed.map_or(parameter, |placed| &placed.wire_name));
+    let mut segments = tool.parsed_route().into_iter().flat_map(|route| route.path.split('/'));
+    segments.any(|segment| matches!(&*segment.replace(&slot, text), "." | ".."))
+}
+
+/// Reports each parameter that the caller must give, and could give no value for.
+pub fn check_caller(cx: &mut Context<'_>, scope: &Scope, index: usize, caller: &Caller) {
+    let Caller::Listed(left) = caller else { return };
+    if scope.step(index).transport.as_str() != "rest" {
+        return;
+    }
+    let required = left.iter().filter(|parameter| parameter.required);
+    for target in required.filter_map(|parameter| Target::of(scope, index, &parameter.name)) {
+        if let Some(place) = target.text_place().filter(|_| is_objects(&target.shape)) {
+            let (tool, name) = (quoted(&scope.step(index).tool), quoted(target.name));
+            let message = format!("{tool} needs {name}, which no caller could send");
+            cx.report(
+                Diagnostic::new(&recipe::UNSENDABLE_VALUE, scope.at(index, "tool"), message)
+                    .with_label(format!("an object cannot go in {place}"))
+                    .with_help(USE_A_BODY),
+            );
+        }
+    }
+}
