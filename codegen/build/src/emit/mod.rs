@@ -1,6 +1,7 @@
 //! The last stage: the model becomes Rust source. It cannot fail, and reads no file.
 
 mod agents;
+pub mod constructors;
 mod fields;
 mod memo;
 mod recipes;

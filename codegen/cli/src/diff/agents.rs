@@ -20,7 +20,13 @@ pub fn compare(changes: &mut Changes<'_>, old: Option<&Agent>, new: &Agent) {
     );
     match (&old.response, &new.response) {
         (Some(old), Some(new)) => {
-            schema::compare(&mut changes.within("response"), Role::Reply, &old.schema, &new.schema);
+            schema::compare(
+                &mut changes.within("response"),
+                Role::Reply,
+                "Response",
+                &old.schema,
+                &new.schema,
+            );
         }
         (Some(_), None) => changes.breaking("replied in JSON and now replies in text"),
         (None, Some(_)) => changes.breaking("replied in text and now replies in JSON"),

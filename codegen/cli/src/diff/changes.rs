@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
 use agentbind::exact::{self, Exact};
-use agentbind_build::internal::diagnostic::quoted;
+use agentbind_build::internal::diagnostic::{listed, quoted};
 
 /// What a change means to those who use the bindings.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -40,6 +40,15 @@ pub struct Change {
     pub impact: Impact,
     pub subject: String,
     pub message: String,
+}
+
+/// Whether the names that both have are in another order.
+pub fn is_reordered<'s>(
+    old: impl Iterator<Item = &'s str> + Clone,
+    new: impl Iterator<Item = &'s str> + Clone,
+) -> bool {
+    let (before, after): (HashSet<_>, HashSet<_>) = (old.clone().collect(), new.clone().collect());
+    old.filter(|name| after.contains(name)).ne(new.filter(|name| before.contains(name)))
 }
 
 /// Adds changes about one subject to a list.
@@ -97,11 +106,15 @@ impl<'a> Changes<'a> {
         old: impl Iterator<Item = &'s str> + Clone,
         new: impl Iterator<Item = &'s str> + Clone,
     ) {
-        let (before, after): (HashSet<_>, HashSet<_>) =
-            (old.clone().collect(), new.clone().collect());
-        if old.filter(|id| after.contains(id)).ne(new.filter(|id| before.contains(id))) {
+        if is_reordered(old, new) {
             self.compatible("the steps are in another order");
         }
+    }
+
+    /// Reports that a `new` has other arguments. Callers may still compile, with values swapped.
+    pub fn constructor<S: AsRef<str>>(&mut self, owner: &str, [old, new]: [&[S]; 2]) {
+        let (old, new) = (listed(old), listed(new));
+        self.breaking(format!("`{owner}::new` took ({old}) and now takes ({new})"));
     }
 
     /// Reports a setting, if it differs.

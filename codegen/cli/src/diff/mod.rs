@@ -2,6 +2,7 @@
 
 mod agents;
 mod changes;
+mod order;
 mod recipes;
 mod schema;
 mod tools;
@@ -95,7 +96,7 @@ fn compare(old: &Project, new: &Project) -> Vec<Change> {
         [&old.types, &new.types],
         |it| &it.name,
         |changes, old, new| match old {
-            Some(old) => schema::compare(changes, Role::Both, &old.schema, &new.schema),
+            Some(old) => schema::compare(changes, Role::Both, &new.name, &old.schema, &new.schema),
             None => changes.compatible("added"),
         },
     );

@@ -2,10 +2,11 @@
 
 use agentbind::recipe::Tier;
 use agentbind_build::internal::diagnostic::listed;
+use agentbind_build::internal::emit::constructors;
 use agentbind_build::internal::model::{Caller, Parameter, Recipe, Step};
 
-use super::changes::Changes;
 use super::changes::Impact::{Breaking, Compatible, Cost};
+use super::changes::{Changes, is_reordered};
 
 pub fn compare(changes: &mut Changes<'_>, old: Option<&Recipe>, new: &Recipe) {
     match old {
@@ -57,7 +58,14 @@ fn settings(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
         after,
         &["required_tier", "llm_required", "async", "max_symbols", "steps"],
     );
-    changes.order(old.steps.iter().map(Step::id), new.steps.iter().map(Step::id));
+    let [old_ids, new_ids] = [old, new].map(|recipe| recipe.steps.iter().map(Step::id));
+    if is_reordered(old_ids.clone(), new_ids.clone()) {
+        let [before, after] = [old, new].map(constructors::of_recipe);
+        if is_reordered(before.iter().copied(), after.iter().copied()) {
+            return changes.constructor("Input", [&before, &after]);
+        }
+    }
+    changes.order(old_ids, new_ids);
 }
 
 fn step(changes: &mut Changes<'_>, old: (&Recipe, &Step), new: (&Recipe, &Step)) {

@@ -8,7 +8,7 @@ use std::ptr;
 use agentbind::__private::Selector;
 use agentbind::exact;
 use agentbind_build::internal::diagnostic::quoted;
-use agentbind_schema::Schema;
+use agentbind_schema::{Mode, Schema};
 use serde_json::Value;
 
 use super::changes::Changes;
@@ -64,7 +64,10 @@ const ANNOTATIONS: [&str; 9] = [
     "$comment",
 ];
 
-pub fn compare(changes: &mut Changes<'_>, role: Role, old: &Schema, new: &Schema) {
+/// `name` is that of the schema's own type.
+pub fn compare(changes: &mut Changes<'_>, role: Role, name: &str, old: &Schema, new: &Schema) {
+    let mode = if role == Role::Result { Mode::Open } else { Mode::Exact };
+    super::order::compare(changes, name, mode, [old, new]);
     let root =
         Pair { old: old.as_value(), new: new.as_value(), path: String::new(), is_rule: false };
     let mut walk = Walk { changes, role, schemas: [old, new], queue: VecDeque::from([root]) };

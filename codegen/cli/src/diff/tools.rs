@@ -31,13 +31,13 @@ fn tool(changes: &mut Changes<'_>, old: Option<&Arc<Tool>>, new: &Arc<Tool>) {
     if (&old.title, &old.description) != (&new.title, &new.description) {
         changes.compatible("the description changed");
     }
-    for (part, role, old, new) in [
-        ("arguments", Role::Arguments, &old.input, &new.input),
-        ("result", Role::Result, &old.output, &new.output),
+    for (part, role, name, old, new) in [
+        ("arguments", Role::Arguments, "Args", &old.input, &new.input),
+        ("result", Role::Result, "Output", &old.output, &new.output),
     ] {
         let changes = &mut changes.within(part);
         match (old, new) {
-            (Some(old), Some(new)) => schema::compare(changes, role, old, new),
+            (Some(old), Some(new)) => schema::compare(changes, role, name, old, new),
             (Some(_), None) => changes.breaking("has lost its schema, and is now a `Value`"),
             (None, Some(_)) => changes.breaking("has a schema, and is no longer a `Value`"),
             (None, None) => {}

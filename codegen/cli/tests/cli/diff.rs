@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::run::shop::{recipes, step};
 use crate::sandbox::{Finished, Sandbox};
 
 const RECIPES: &str = "market.recipes.json";
@@ -186,5 +187,52 @@ fn another_integer_type_or_a_lost_default_is_breaking() {
         }
         let report = sandbox.run("diff old new").exits(status).stdout;
         assert!(report.contains("`n` "), "{old} -> {new}: {report}");
+    }
+}
+
+#[test]
+fn a_reorder_is_breaking_if_it_changes_a_constructor() {
+    let object = |names: &[&str], required: &[&str]| {
+        let properties: Value = names.iter().map(|it| (*it, json!({ "type": "string" }))).collect();
+        json!({ "type": "object", "properties": properties, "required": required })
+    };
+    let (ab, ba) = (object(&["a", "b"], &["a", "b"]), object(&["b", "a"], &["a", "b"]));
+    let (a, b) = (object(&["a"], &["a"]), object(&["b"], &["b"]));
+    let nested = |it| json!({ "type": "object", "properties": { "n": { "items": it } } });
+    for (old, new, is_breaking) in [
+        (ab.clone(), ba.clone(), true),
+        (nested(&ab), nested(&ba), true),
+        (object(&[], &["a", "b"]), object(&[], &["b", "a"]), true),
+        (json!({ "allOf": [a, b] }), json!({ "allOf": [b, a] }), true),
+        (ab.clone(), object(&["b", "c", "a"], &["a", "b"]), true),
+        (ab.clone(), object(&["a", "b"], &["b", "a"]), false),
+        (object(&["a", "b"], &["a"]), object(&["b", "a"], &["a"]), false),
+    ] {
+        for part in ["inputSchema", "outputSchema"] {
+            let sandbox = Sandbox::new();
+            for (side, schema) in [("old", &old), ("new", &new)] {
+                let mut tool = json!({ "name": "t", "inputSchema": { "type": "object" } });
+                tool[part] = schema.clone();
+                sandbox.file(&format!("{side}/a.tools.json"), json!([tool]).to_string());
+            }
+            let report = sandbox.run("diff old new").exits(is_breaking.into()).stdout;
+            let says = report.contains("::new` took (`a`, `b`) and now takes (`b`, `a`)");
+            assert_eq!(says, is_breaking, "{old} -> {new}: {report}");
+        }
+    }
+}
+
+#[test]
+fn so_is_a_reorder_of_the_steps_that_input_new_takes() {
+    let needy = json!({ "name": "needy", "inputSchema": { "type": "object", "required": ["p"] } });
+    let tools = json!([needy, { "name": "free", "inputSchema": { "type": "object" } }]);
+    for (order, expected) in [(["b", "a", "c"], "breaking"), (["c", "a", "b"], "compatible")] {
+        let sandbox = Sandbox::new();
+        for (side, ids) in [("old", ["a", "b", "c"]), ("new", order)] {
+            let steps = ids.map(|id| step(id, if id == "c" { "free" } else { "needy" }, json!({})));
+            sandbox.file(&format!("{side}/a.recipes.json"), recipes(&steps, json!({})));
+            sandbox.file(&format!("{side}/a.tools.json"), tools.to_string());
+        }
+        assert_eq!(kinds(sandbox.run("diff old new")), expected);
     }
 }

@@ -70,6 +70,20 @@ fn rename(StepModule { id, name, .. }: &StepModule) -> Option<TokenStream> {
     (name.to_string().trim_start_matches("r#") != *id).then(|| quote!(#[serde(rename = #id)]))
 }
 
+fn with_input<'s, 'a>(
+    steps: &'s [StepModule<'a>],
+    has_default: bool,
+) -> impl Iterator<Item = &'s StepModule<'a>> {
+    steps.iter().filter(move |step| step.input.is_some_and(|it| it.has_default == has_default))
+}
+
+/// The steps whose inputs `Input::new` takes, in order. There are none if it is not generated.
+pub fn constructor(recipe: &Recipe) -> Vec<&str> {
+    let steps = step::modules(recipe, &mut ToolTypes::new(false));
+    let exists = with_input(&steps, true).next().is_some();
+    with_input(&steps, false).filter(|_| exists).map(|step| step.id).collect()
+}
+
 fn input(steps: &[StepModule]) -> TokenStream {
     let inputs = || steps.iter().filter_map(|step| Some((step, step.input?)));
     let fields = inputs().map(|(step, input)| {
@@ -78,11 +92,9 @@ fn input(steps: &[StepModule]) -> TokenStream {
             (rename(step), input.has_default.then(|| quote!(#[serde(default)])));
         quote!(#docs #rename #default pub #name: #name::Input)
     });
-    let named = |has_default| {
-        let chosen = inputs().filter(move |(_, input)| input.has_default == has_default);
-        chosen.map(|(step, _)| &step.name).collect::<Vec<_>>()
-    };
-    let (needed, optional) = (named(false), named(true));
+    let [needed, optional] = [false, true].map(|has_default| {
+        with_input(steps, has_default).map(|step| &step.name).collect::<Vec<_>>()
+    });
     let default = needed.is_empty().then(|| quote!(Default,));
     let new = (!needed.is_empty() && !optional.is_empty()).then(|| {
         quote! {
