@@ -20,6 +20,8 @@ pub use crate::recording::{RecordedCall, read_recording};
 pub use crate::secret::naming::names_credential;
 pub use crate::transport::json::Json;
 #[cfg(feature = "mcp")]
+pub use crate::transport::mcp::child::kill_servers;
+#[cfg(feature = "mcp")]
 pub use crate::transport::mcp::list_tools;
 pub use crate::transport::query::text as query_text;
 pub use crate::word::unknown_word;

@@ -9,6 +9,7 @@ mod failure;
 mod generate;
 mod graph;
 mod init;
+mod interrupt;
 mod lsp;
 mod output;
 mod project;
@@ -68,7 +69,7 @@ fn main() -> ExitCode {
         Command::Types(arguments) => types::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
         Command::Graph(arguments) => graph::run(arguments),
-        Command::Run(arguments) => run::run(*arguments),
+        Command::Run(arguments) => interrupt::watch().and_then(|()| run::run(*arguments)),
         Command::Catalog(arguments) => catalog::run(arguments),
         Command::Init(arguments) => init::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),

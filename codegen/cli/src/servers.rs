@@ -66,36 +66,3 @@ pub fn is_variable(name: &str) -> bool {
 fn misuse(flag: &str) -> impl Fn(transport::Error) -> Failure {
     move |error| Failure::usage(format!("cannot use `{flag}`: {}", error.message()))
 }
-
-/// Runs `work` to its end. A signal drops it, and with it any server process that it owns.
-pub fn until_interrupted<T>(work: impl Future<Output = Outcome<T>>) -> Outcome<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| Failure::input(format!("cannot start: {error}")))?;
-    let outcome = runtime.block_on(async {
-        tokio::select! {
-            // The handlers are in place before any process is started.
-            biased;
-            Ok(()) = interruption() => Err(Failure::input("interrupted")),
-            outcome = work => outcome,
-        }
-    });
-    // A name lookup that hangs must not hold up the exit.
-    runtime.shutdown_background();
-    outcome
-}
-
-#[cfg(unix)]
-async fn interruption() -> std::io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let mut terminate = signal(SignalKind::terminate())?;
-    tokio::select! {
-        interrupted = tokio::signal::ctrl_c() => interrupted,
-        _ = terminate.recv() => Ok(()),
-    }
-}
-
-#[cfg(not(unix))]
-async fn interruption() -> std::io::Result<()> {
-    tokio::signal::ctrl_c().await
-}

@@ -1,7 +1,7 @@
 //! A server that runs as a child process, and does not outlive its client.
 
 use std::process::Stdio;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use rmcp::transport::child_process::process_wrap::tokio as wrap;
@@ -10,6 +10,17 @@ use super::session::Pipes;
 use crate::lock::lock;
 use crate::transport::Error;
 use crate::transport::endpoint::not_sent;
+
+type Process = Mutex<Box<dyn wrap::ChildWrapper>>;
+
+/// Every server that this program runs. `None` once they were killed, so that no other starts.
+static RUNNING: Mutex<Option<Vec<Weak<Process>>>> = Mutex::new(Some(Vec::new()));
+
+/// Kills every server process, for a program that must exit without dropping its clients.
+pub fn kill_servers() {
+    let running = lock(&RUNNING).take();
+    running.iter().flatten().filter_map(Weak::upgrade).for_each(|process| kill(&process));
+}
 
 /// Starts the server, as often as it is needed.
 pub(super) struct Launcher {
@@ -32,33 +43,51 @@ impl Launcher {
     }
 
     pub fn launch(&self) -> Result<(Child, Pipes), Error> {
+        let cannot_start =
+            |why: String| not_sent(format!("cannot start `{}`: {why}", self.program));
+        let mut running = lock(&RUNNING);
+        let running =
+            running.as_mut().ok_or_else(|| cannot_start("the program is ending".into()))?;
         let spawned = lock(&self.command).spawn();
-        let cannot_start = |error| not_sent(format!("cannot start `{}`: {error}", self.program));
-        let mut child = Child(spawned.map_err(cannot_start)?);
-        let stdout = child.0.stdout().take().expect("standard output is piped");
-        let stdin = child.0.stdin().take().expect("standard input is piped");
+        let mut process = spawned.map_err(|error| cannot_start(error.to_string()))?;
+        let stdout = process.stdout().take().expect("standard output is piped");
+        let stdin = process.stdin().take().expect("standard input is piped");
+        let child = Child(Arc::new(Mutex::new(process)));
+        running.retain(|process| process.strong_count() > 0);
+        running.push(Arc::downgrade(&child.0));
         Ok((child, (Box::new(stdout), Box::new(stdin))))
     }
 }
 
 /// A process and all that it started.
-pub(super) struct Child(Box<dyn wrap::ChildWrapper>);
+pub(super) struct Child(Arc<Process>);
+
+const POLL: Duration = Duration::from_millis(1);
 
 impl Child {
+    /// It polls, since a wait would hold the lock that [`kill_servers`] needs.
     pub async fn exited(&mut self) {
-        let _ = self.0.inner_mut().wait().await;
+        while is_running(&self.0) {
+            tokio::time::sleep(POLL).await;
+        }
     }
 }
 
 impl Drop for Child {
     /// rmcp kills from a spawned task, which never runs if the program is on its way out.
     fn drop(&mut self) {
-        let _ = self.0.start_kill();
-        let killed = Instant::now();
-        while matches!(self.0.inner_mut().try_wait(), Ok(None))
-            && killed.elapsed() < Duration::from_secs(1)
-        {
-            std::thread::sleep(Duration::from_millis(1));
-        }
+        kill(&self.0);
+    }
+}
+
+fn is_running(process: &Process) -> bool {
+    matches!(lock(process).inner_mut().try_wait(), Ok(None))
+}
+
+fn kill(process: &Process) {
+    let _ = lock(process).start_kill();
+    let killed = Instant::now();
+    while is_running(process) && killed.elapsed() < Duration::from_secs(1) {
+        std::thread::sleep(POLL);
     }
 }

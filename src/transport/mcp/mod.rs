@@ -1,6 +1,6 @@
 //! The MCP transport, on rmcp.
 
-mod child;
+pub(crate) mod child;
 mod http;
 mod outcome;
 mod session;

@@ -11,7 +11,7 @@ use agentbind_build::internal::load::{Files, Kind};
 use agentbind_build::internal::model::{Caller, Parameter, Step};
 use serde_json::Value;
 
-use super::{examine, folder_of, unreadable};
+use super::{examine, folder_of, saved_tools, unreadable};
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, counted};
 
@@ -29,9 +29,7 @@ const COMPARED: [&str; 7] = [
 /// Fails if the `live` tools, whose catalog is `live_text`, are not those saved at `path`.
 pub fn report(path: &Path, live: &[Value], live_text: String) -> Outcome {
     let saved = Files::default().document(path).map_err(unreadable)?;
-    let places = ["/tools", "/result/tools", ""];
-    let saved = places.iter().find_map(|pointer| saved.value().pointer(pointer)?.as_array());
-    let changes = changes(saved.map_or(&[], Vec::as_slice), live);
+    let changes = changes(saved_tools(saved.value()), live);
     if changes.is_empty() {
         output::status("Current", &format!("{}: {}", path.display(), counted(live.len(), "tool")));
         return Ok(());

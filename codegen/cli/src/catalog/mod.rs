@@ -4,14 +4,17 @@ mod drift;
 mod edit;
 mod infer;
 mod learn;
+mod order;
 mod pull;
 
 use std::path::Path;
 
 use agentbind_build::internal::load::Files;
 use agentbind_build::internal::{Analysis, Options, analyze, write_if_changed};
+use serde_json::Value;
 
 use crate::failure::{Failure, Outcome};
+use crate::interrupt;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,13 +32,20 @@ enum Command {
 
 pub fn run(arguments: Arguments) -> Outcome {
     match arguments.command {
-        Command::Pull(arguments) => pull::run(arguments),
+        Command::Pull(arguments) => interrupt::watch().and_then(|()| pull::run(arguments)),
         Command::Learn(arguments) => learn::run(arguments),
     }
 }
 
 fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The tools of a catalog file, in any of its forms.
+fn saved_tools(catalog: &Value) -> &[Value] {
+    let places = ["/tools", "/result/tools", ""];
+    let tools = places.iter().find_map(|pointer| catalog.pointer(pointer)?.as_array());
+    tools.map_or(&[], Vec::as_slice)
 }
 
 /// Checks a folder without showing its diagnostics, which are `check`'s to report.

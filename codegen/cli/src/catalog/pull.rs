@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use agentbind::__private::list_tools;
-use agentbind_build::internal::load::Kind;
+use agentbind_build::internal::load::{Files, Kind};
 use serde_json::json;
 
-use super::drift;
+use super::{drift, order, saved_tools};
 use crate::failure::{Failure, Outcome};
+use crate::interrupt;
 use crate::output::{self, counted};
 use crate::servers::{self, Header};
 
@@ -41,7 +42,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         Some(url) => servers::mcp_over_http(url, &headers.collect::<Outcome<Vec<_>>>()?)?,
         None => servers::mcp_child(arguments.mcp_command.as_deref().unwrap_or_default())?,
     };
-    let mut tools = servers::until_interrupted(async move {
+    let mut tools = interrupt::until_interrupted(async move {
         let tools = list_tools(&server).await;
         agentbind::Client::new(server).close().await;
         tools.map_err(|error| Failure::input(format!("cannot list the server's tools: {error}")))
@@ -49,6 +50,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     // A server may list them in any order, and a diff should show only real changes.
     tools.sort_by(|a, b| a["name"].as_str().cmp(&b["name"].as_str()));
     tools.dedup();
+    // A file that is missing or broken has no order to keep.
+    if let Ok(saved) = Files::default().document(&arguments.out) {
+        order::keep(saved_tools(saved.value()), &mut tools);
+    }
 
     let (path, text) = (&arguments.out, format!("{:#}\n", json!({ "tools": tools })));
     if arguments.check {

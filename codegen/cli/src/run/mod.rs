@@ -1,6 +1,7 @@
 //! `agentbind run`: runs a recipe on the engine that generated code uses.
 
 mod client;
+mod condition;
 mod describe;
 mod dry_run;
 mod input;
@@ -16,7 +17,7 @@ use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
 use serde_json::{Map, Value};
 
 use crate::failure::{Failure, Outcome};
-use crate::{output, project, servers};
+use crate::{interrupt, output, project};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -65,7 +66,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     })?;
     let recipe = describe::recipe(model);
     let inputs = input::read(arguments.input.as_deref(), model, recipe)?;
-    let conditions = arguments.polling.conditions(recipe)?;
+    let conditions = arguments.polling.conditions(model, recipe)?;
     let mut client = arguments.client.build(&project, model, arguments.dry_run)?;
     if !consent.is_empty() {
         client = client.allow_byo_key();
@@ -75,7 +76,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
 
     progress::announce(recipe);
-    servers::until_interrupted(async move {
+    interrupt::until_interrupted(async move {
         let mut run = run_for_display(&client, recipe, inputs).observe(progress::show);
         if let Some(path) = &arguments.state {
             run = run.state_file(path);

@@ -1,20 +1,22 @@
 //! The conditions for which steps are polled.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use agentbind::__private::{Path, select, until};
-use agentbind::exact;
+use agentbind::__private::until;
 use agentbind::recipe::{RecipeInfo, Until};
+use agentbind_build::internal::model::Recipe;
 use serde_json::Value;
 
 use super::client::seconds;
+use super::condition::Condition;
 use crate::failure::{Failure, Outcome};
 
 #[derive(clap::Args)]
 #[group(id = "polling")]
 #[command(next_help_heading = "Polling an async recipe")]
 pub struct Flags {
-    /// Poll a step until a path has this value, as in status.state=done
+    /// Poll a step until a path has this value, as in status.state=done (if repeated, all must hold)
     #[arg(long, value_name = "PATH=VALUE")]
     until: Vec<String>,
 
@@ -28,28 +30,21 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn conditions(&self, recipe: &'static RecipeInfo) -> Outcome<Vec<Until>> {
-        let timed = |flag: &String| {
-            let until = condition(recipe, flag)
-                .map_err(|reason| Failure::usage(format!("cannot use `--until`: {reason}")))?;
-            let until = self.poll_every.into_iter().fold(until, Until::every);
-            Ok(self.deadline.into_iter().fold(until, Until::deadline))
+    /// One for each step that is polled.
+    pub fn conditions(&self, model: &Recipe, recipe: &'static RecipeInfo) -> Outcome<Vec<Until>> {
+        let mut by_step = BTreeMap::<_, Vec<_>>::new();
+        for flag in &self.until {
+            let misuse = |reason| Failure::usage(format!("cannot use `--until`: {reason}"));
+            let condition = Condition::parse(flag, model, recipe).map_err(misuse)?;
+            let others = by_step.entry(condition.step).or_default();
+            others.iter().try_for_each(|other| condition.check_beside(other)).map_err(misuse)?;
+            others.push(condition);
+        }
+        let timed = |(step, all): (usize, Vec<Condition>)| {
+            let done = move |result: &Value| all.iter().all(|condition| condition.holds(result));
+            let until = self.poll_every.into_iter().fold(until(recipe, step, done), Until::every);
+            self.deadline.into_iter().fold(until, Until::deadline)
         };
-        self.until.iter().map(timed).collect()
+        Ok(by_step.into_iter().map(timed).collect())
     }
-}
-
-fn condition(recipe: &'static RecipeInfo, flag: &str) -> Result<Until, String> {
-    if !recipe.is_async {
-        return Err(format!("recipe `{}` is not `async`", recipe.id));
-    }
-    let (text, wanted) = flag.split_once('=').ok_or("it takes PATH=VALUE")?;
-    let (text, wanted): (&str, _) = (text.to_owned().leak(), wanted.to_owned());
-    let path = Path::parse(text).map_err(|error| error.message)?;
-    let as_json: Option<Value> = serde_json::from_str(&wanted).ok();
-    Ok(until(recipe, super::step_index(recipe, path.step)?, move |result: &Value| {
-        select(&path, text, result, None).is_ok_and(|found| {
-            found == *wanted || as_json.as_ref().is_some_and(|json| exact::equal(json, &found))
-        })
-    }))
 }

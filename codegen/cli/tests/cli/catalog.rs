@@ -41,6 +41,65 @@ fn pull_saves_every_page_in_one_order() {
     );
 }
 
+/// The same schema with each object, and each list that is a set, backwards.
+fn backwards(schema: &Value) -> Value {
+    let entry = |(key, value): (&String, &Value)| match (key.as_str(), value) {
+        ("default", _) => (key.clone(), value.clone()),
+        ("required" | "enum" | "allOf" | "oneOf", Value::Array(all)) => {
+            (key.clone(), all.iter().rev().map(backwards).collect())
+        }
+        _ => (key.clone(), backwards(value)),
+    };
+    schema.as_object().map_or(schema.clone(), |all| all.iter().rev().map(entry).collect())
+}
+
+fn strings(names: &[&str]) -> Value {
+    let properties: Value = names.iter().map(|name| (*name, json!({ "type": "string" }))).collect();
+    json!({ "type": "object", "properties": properties, "required": names })
+}
+
+/// Pulls one schema and then another. Gives what is saved, as text, in which order shows.
+fn pulled_after(first: &Value, second: &Value) -> String {
+    let sandbox = Sandbox::new();
+    for schema in [first, second] {
+        sandbox.run(&pull(&listing(json!([{ "name": "t", "inputSchema": schema }])))).exits(0);
+    }
+    let saved: Value = sandbox.read("m/shop.tools.json").parse().unwrap();
+    saved["tools"][0]["inputSchema"].to_string()
+}
+
+#[test]
+fn pull_keeps_the_order_that_constructors_follow() {
+    let (login, pair) = (strings(&["provider", "key"]), strings(&["a", "b"]));
+    let schema = json!({
+        "type": "object",
+        "allOf": [login, { "required": ["c", "d"] }],
+        "properties": {
+            "list": { "items": { "$ref": "#/$defs/pair" } },
+            "either": { "oneOf": [login, pair, { "enum": ["x", "y"] }] },
+        },
+        "$defs": { "pair": pair },
+    });
+    let moved = |it: &Value| json!({ "$ref": "#/$defs/it", "$defs": { "it": it } });
+    let data = |list| json!({ "default": { "required": list }, "prefixItems": list });
+    let counted = |list| json!({ "oneOf": list, "items": { "$ref": "#/oneOf/0" } });
+    for (first, second, expected) in [
+        (schema.clone(), backwards(&schema), schema),
+        (login.clone(), strings(&["new", "key", "provider"]), strings(&["provider", "key", "new"])),
+        (login.clone(), strings(&["key", "vendor"]), strings(&["vendor", "key"])),
+        (data(json!([true, false])), data(json!([false, true])), data(json!([false, true]))),
+        (
+            counted(json!([login, pair])),
+            counted(json!([pair, login])),
+            counted(json!([pair, login])),
+        ),
+    ] {
+        assert_eq!(pulled_after(&first, &second), expected.to_string());
+    }
+    let saved = pulled_after(&login, &moved(&backwards(&login)));
+    assert!(saved.contains(&login["properties"].to_string()), "{saved}");
+}
+
 #[test]
 fn a_failed_pull_keeps_the_file_and_hides_the_key() {
     let sandbox = shop::sandbox();

@@ -6,3 +6,4 @@ mod faults;
 mod live;
 mod loopback;
 pub mod shop;
+mod until;

@@ -1,0 +1,93 @@
+//! One `--until PATH=VALUE`. One that could never hold is refused before the first call.
+
+use agentbind::__private::{Path, select};
+use agentbind::exact::equal;
+use agentbind::recipe::RecipeInfo;
+use agentbind_build::internal::check::follow;
+use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
+use agentbind_build::internal::model::{Kinds, Recipe, Shape};
+use serde_json::Value;
+
+pub struct Condition {
+    /// The index of the step that is polled.
+    pub step: usize,
+    text: &'static str,
+    path: Path<'static>,
+    written: &'static str,
+    /// What `written` may mean: that string, and the value that it spells if it is JSON.
+    wanted: Vec<Value>,
+}
+
+impl Condition {
+    pub fn parse(flag: &str, model: &Recipe, recipe: &RecipeInfo) -> Result<Self, String> {
+        if !recipe.is_async {
+            return Err(format!("recipe `{}` is not `async`", recipe.id));
+        }
+        let flag: &str = flag.to_owned().leak();
+        // What comes before an `=` inside a quoted key is no path.
+        let splits = || flag.match_indices('=').map(|(at, _)| (&flag[..at], &flag[at + 1..]));
+        let split = splits().find(|(text, _)| Path::parse(text).is_ok()).or(splits().next_back());
+        let (text, written) = split.ok_or("it takes PATH=VALUE")?;
+        let path = Path::parse(text).map_err(|error| error.message)?;
+        let step = super::step_index(recipe, path.step)?;
+        let wanted = [written.into()].into_iter().chain(written.parse::<Value>()).collect();
+        let condition = Self { step, text, path, written, wanted };
+
+        let tool = model.steps[step].tool.as_ref();
+        let result = tool.and_then(|tool| tool.output.as_ref()).map_or_else(Shape::any, Shape::of);
+        condition.check(result).map_err(|reason| match tool.filter(|tool| tool.inferred) {
+            Some(tool) => format!(
+                "{reason}\n  note: the schema of {} is inferred; if it is too narrow, record a run \
+                 and learn from it",
+                quoted(&tool.name)
+            ),
+            None => reason,
+        })?;
+        Ok(condition)
+    }
+
+    pub fn holds(&self, result: &Value) -> bool {
+        select(&self.path, self.text, result, None).is_ok_and(|found| self.wants(&found))
+    }
+
+    /// Fails if the two cannot both hold.
+    pub fn check_beside(&self, other: &Self) -> Result<(), String> {
+        let [ours, theirs] = [self, other].map(|it| it.path.parts.iter().map(|it| &it.selector));
+        if ours.ne(theirs) || other.wanted.iter().any(|value| self.wants(value)) {
+            return Ok(());
+        }
+        let [path, first, second] = [self.text, other.written, self.written].map(quoted);
+        Err(format!("all conditions must hold, and {path} cannot be both {first} and {second}"))
+    }
+
+    fn wants(&self, value: &Value) -> bool {
+        self.wanted.iter().any(|wanted| equal(wanted, value))
+    }
+
+    fn check(&self, result: Shape) -> Result<(), String> {
+        let found = follow(&self.path, self.text, result).map_err(|end| {
+            let help = end.help.map(|help| format!("; {help}")).unwrap_or_default();
+            format!("{} ({}){help}", end.message, end.label)
+        })?;
+        let can_be_found = |value: &Value| match value {
+            Value::Array(all) if found.has_wildcard => all.iter().all(|it| fits(it, &found.shape)),
+            _ => !found.has_wildcard && fits(value, &found.shape),
+        };
+        if self.wanted.iter().any(can_be_found) {
+            return Ok(());
+        }
+        let shape = &found.shape;
+        let kind = if found.has_wildcard { shape.in_array() } else { shape.to_string() };
+        let hint = did_you_mean(self.written, shape.values().into_iter().filter_map(Value::as_str));
+        Err(format!("{} is {kind}, and never {}{hint}", quoted(self.text), quoted(self.written)))
+    }
+}
+
+/// A path never finds `null`, which counts as no value.
+fn fits(value: &Value, shape: &Shape) -> bool {
+    !value.is_null()
+        && shape.alternatives().any(|(case, _)| {
+            case.kinds().contains(Kinds::of(value))
+                && case.values().is_none_or(|all| all.iter().any(|it| equal(it, value)))
+        })
+}
