@@ -3,11 +3,11 @@
 pub use crate::agent::reply::{json_constant, parse_reply};
 pub use crate::atomic::write as write_atomically;
 pub use crate::exact::__support::{Kinds, Validator, Violation};
+pub use crate::journal::recording::{RecordedCall, read_recording};
 #[cfg(feature = "manifest")]
 pub use crate::manifest::yaml::document as to_yaml;
 pub use crate::recipe::engine::Outputs;
 pub use crate::recipe::engine::plan::{Plan, PlannedStep, Sending, plan};
-pub use crate::recipe::engine::secrets::holds_stand_in;
 pub use crate::recipe::info::{Check, check};
 pub use crate::recipe::path::{Part, Path, Selector};
 pub use crate::recipe::route::Route;
@@ -16,7 +16,6 @@ pub use crate::recipe::select::{Miss, select};
 pub use crate::recipe::syntax::SyntaxError;
 pub use crate::recipe::tool::{Read, Typed, read};
 pub use crate::recipe::until::until;
-pub use crate::recording::{RecordedCall, read_recording};
 pub use crate::secret::naming::names_credential;
 pub use crate::transport::json::Json;
 #[cfg(feature = "mcp")]

@@ -20,29 +20,27 @@ pub(crate) struct Format {
 impl Format {
     /// The file's other fields, or `None` if there is no such file or it is empty.
     pub fn read(&self, path: &Path) -> Result<Option<Map<String, Value>>, String> {
-        // Reading a pipe could block for ever.
-        if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
-            return Err("it is not a regular file".to_owned());
-        }
-        let bytes = match fs::read(path) {
-            Ok(bytes) if !bytes.is_empty() => bytes,
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.to_string()),
-            _ => return Ok(None),
-        };
-        let document =
-            parse(&bytes).map_err(|error| format!("it is not an {} file: {error}", self.name))?;
-        self.open(document).map(Some)
+        read(path)?.map(|bytes| Ok(self.parse(&bytes)?.1)).transpose()
     }
 
-    /// The other fields of a document that names this format and version.
+    /// The version and the other fields of a file in this format.
+    pub fn parse(&self, bytes: &[u8]) -> Result<(u64, Map<String, Value>), String> {
+        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let document =
+            parse(json).map_err(|error| format!("it is not an {} file: {error}", self.name))?;
+        let version = document.get("version").and_then(Value::as_u64).unwrap_or_default();
+        Ok((version, self.open(document)?))
+    }
+
+    /// The other fields of a document that names this format, in this version or an earlier one.
     pub fn open(&self, mut document: Map<String, Value>) -> Result<Map<String, Value>, String> {
         if document.shift_remove("format").is_none_or(|name| name != self.name) {
             return Err(format!("it is not an {} file", self.name));
         }
         match document.shift_remove("version").unwrap_or_default() {
-            version if version == self.version => Ok(document),
+            version if (1..=self.version).any(|known| version == known) => Ok(document),
             version => Err(format!(
-                "it has version {version}, and this agentbind reads version {}",
+                "it has version {version}, and this agentbind reads none later than version {}",
                 self.version
             )),
         }
@@ -57,8 +55,25 @@ impl Format {
     }
 }
 
+/// The bytes of a file, or `None` if there is no such file or it is empty.
+pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, String> {
+    check_regular(path)?;
+    match fs::read(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.to_string()),
+        read => Ok(read.ok().filter(|bytes| !bytes.is_empty())),
+    }
+}
+
+/// Opening a pipe could block for ever.
+pub(crate) fn check_regular(path: &Path) -> Result<(), String> {
+    match fs::metadata(path) {
+        Ok(metadata) if !metadata.is_file() => Err("it is not a regular file".to_owned()),
+        _ => Ok(()),
+    }
+}
+
 /// A result may be as deep as serde_json reads, and lies some levels down in the file.
-fn parse(mut json: &[u8]) -> serde_json::Result<Map<String, Value>> {
+pub(crate) fn parse(mut json: &[u8]) -> serde_json::Result<Map<String, Value>> {
     match serde_json::from_slice(json) {
         Err(error) if transport::Error::is_too_deep(&error) => {
             // This checks the syntax, at any depth.

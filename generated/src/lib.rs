@@ -23,6 +23,8 @@ mod manual {
     mod writing_manifests {}
     #[doc = include_str!("../../docs/running.md")]
     mod running {}
+    #[doc = include_str!("../../docs/requests.md")]
+    mod requests {}
     #[doc = include_str!("../../docs/testing.md")]
     mod testing {}
     #[doc = include_str!("../../docs/files.md")]

@@ -9,8 +9,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use self::rate_limit::RateLimit;
+use crate::journal::recording::Recorder;
 use crate::recipe::{Protocol, Tier, ToolInfo};
-use crate::recording::Recorder;
+use crate::secret::Credential;
 use crate::transport::{AnyTransport, Limits, Transport};
 
 /// Longer than any run, yet safe to add to the present.
@@ -39,7 +40,7 @@ pub struct Client {
     transports: Vec<(Option<String>, Arc<dyn AnyTransport>)>,
     routes: BTreeMap<String, String>,
     over_mcp: BTreeSet<String>,
-    pub(crate) secret_parameters: Vec<String>,
+    secret_parameters: Vec<String>,
     pub(crate) allows_byo_key: bool,
     pub(crate) tier: Option<Tier>,
     pub(crate) limits: Limits,
@@ -161,6 +162,7 @@ impl Client {
 
     /// Writes each call and its outcome to this file, for [`Replay`](crate::testing::Replay) and
     /// `agentbind catalog learn`. An older recording there is replaced, unless the first run resumes.
+    /// The file is locked while a run is under way.
     pub fn record(mut self, path: impl Into<PathBuf>) -> Self {
         self.recorder = Some(Arc::new(Recorder::new(path.into())));
         self
@@ -175,8 +177,12 @@ impl Client {
         }
     }
 
-    pub(crate) fn transports(&self) -> impl Iterator<Item = &dyn AnyTransport> {
-        self.transports.iter().map(|(_, transport)| &**transport)
+    pub(crate) fn credentials(&self) -> Vec<Credential> {
+        self.transports.iter().flat_map(|(_, transport)| transport.credentials()).collect()
+    }
+
+    pub(crate) fn is_secret(&self, tool: &ToolInfo, parameter: &str) -> bool {
+        tool.secrets.contains(&parameter) || self.secret_parameters.iter().any(|it| it == parameter)
     }
 
     pub(crate) fn transport_for(

@@ -12,6 +12,8 @@ pub enum At<'a> {
     Top(Option<&'a Cell<Option<Error>>>),
     Property(&'a At<'a>, &'a str),
     Element(&'a At<'a>, usize),
+    /// The same place, inside a type that is for what a server sends.
+    Open(&'a At<'a>),
 }
 
 impl At<'_> {
@@ -19,9 +21,20 @@ impl At<'_> {
         match self {
             Self::Top(_) => String::new(),
             Self::Property(parent, name) => {
-                format!("{}/{}", parent.pointer(), name.replace('~', "~0").replace('/', "~1"))
+                format!("{}/{}", parent.pointer(), pointer_segment(name))
             }
             Self::Element(parent, index) => format!("{}/{index}", parent.pointer()),
+            Self::Open(place) => place.pointer(),
+        }
+    }
+
+    /// Whether `null` in an optional property reads as absent here. It depends on the place, since
+    /// arguments and results may share a type.
+    pub(super) fn is_open(&self) -> bool {
+        match self {
+            Self::Top(_) => false,
+            Self::Property(parent, _) | Self::Element(parent, _) => parent.is_open(),
+            Self::Open(_) => true,
         }
     }
 
@@ -40,7 +53,7 @@ impl At<'_> {
         let error = error.under(&self.pointer());
         let message = error.to_string();
         let mut at = self;
-        while let Self::Property(parent, _) | Self::Element(parent, _) = at {
+        while let Self::Property(parent, _) | Self::Element(parent, _) | Self::Open(parent) = at {
             at = parent;
         }
         if let Self::Top(Some(slot)) = at {
@@ -48,4 +61,9 @@ impl At<'_> {
         }
         message
     }
+}
+
+/// A key as it is written in a JSON Pointer.
+pub(crate) fn pointer_segment(key: &str) -> String {
+    key.replace('~', "~0").replace('/', "~1")
 }

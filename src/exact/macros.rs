@@ -1,8 +1,9 @@
 //! The impls of generated types.
 //!
 //! They are macros so that a generated file shows only each type and its rules. `where` is followed
-//! by the rules that the type does not carry, as a canonical schema. `#[inline]` keeps a method, and
-//! the reader that it calls, from being compiled for types that never use it.
+//! by the rules that the type does not carry, as a canonical schema. `in Open` marks a type for
+//! what a server sends. `#[inline]` keeps a method, and the reader that it calls, from being
+//! compiled for types that never use it.
 
 #[doc(hidden)]
 #[macro_export]
@@ -33,7 +34,7 @@ macro_rules! __exact_serde {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_read {
-    ($name:ident, |$source:ident, $at:ident| $read:expr, [$($rules:literal)?] $($more:item)*) => {
+    ($name:ident, |$source:ident, $at:ident| $read:expr, [$($rules:literal)? $(in $mode:ident)?] $($more:item)*) => {
         impl $crate::exact::Exact for $name {
             $($more)*
 
@@ -41,6 +42,7 @@ macro_rules! __exact_read {
                 $source: __D,
                 $at: &$crate::exact::__support::At<'_>,
             ) -> ::core::result::Result<Self, __D::Error> {
+                $(let $at = &$crate::exact::__support::At::$mode($at);)?
                 let read = $read;
                 $(
                     static RULES: $crate::exact::__support::Rules =
@@ -92,7 +94,7 @@ macro_rules! __exact_object {
     (
         $name:ident($($field:ident = $presence:ident($property:literal)),* $(,)? $(..$extra:ident)?)
         $(with($($constant:literal = $kind:ident($value:literal)),*))?
-        $(where $rules:literal)?
+        $(where $rules:literal)? $(in $mode:ident)?
     ) => {
         #[allow(clippy::disallowed_names)]
         const _: () = {
@@ -127,7 +129,7 @@ macro_rules! __exact_object {
                     while let Some(key) = support::key(&mut object, at)? {
                         // One `?` for all arms: each costs the compiler more than the rest of its arm.
                         match &*key {
-                            $($property => support::store(&mut $field, &mut object, at, $property),)*
+                            $($property => support::store::$presence(&mut $field, &mut object, at, $property),)*
                             $($($constant => support::Constant::read(CONSTANTS, &mut seen, &mut object, at, $constant),)*)?
                             _ => $crate::__exact_object!(
                                 @other object at key [$($($constant,)*)? $($property),*] $($extra)?
@@ -147,7 +149,7 @@ macro_rules! __exact_object {
             $crate::__exact_read!(
                 $name,
                 |source, at| support::content::<Self, _>(source, at, support::Kinds::OBJECT),
-                [$($rules)?]
+                [$($rules)? $(in $mode)?]
                 const CONSTANTS: support::Constants = CONSTANTS;
                 #[inline]
                 fn untyped(value: &$crate::exact::Value) -> usize {
@@ -163,7 +165,7 @@ macro_rules! __exact_object {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_union {
-    ($name:ident($($variant:ident),*) $(where $rules:literal)?) => {
+    ($name:ident($($variant:ident),*) $(where $rules:literal)? $(in $mode:ident)?) => {
         impl $crate::exact::__support::Json for $name {
             fn view(&self) -> $crate::exact::__support::View<'_> {
                 match self {
@@ -179,7 +181,7 @@ macro_rules! __exact_union {
                 at,
                 &[$(&($name::$variant as fn(_) -> Self)),*],
             ),
-            [$($rules)?]
+            [$($rules)? $(in $mode)?]
             #[inline]
             fn untyped(value: &$crate::exact::Value) -> usize {
                 $crate::exact::__support::fewest::<Self>(value, &[$(&($name::$variant as fn(_) -> Self)),*])
@@ -367,7 +369,7 @@ macro_rules! __exact_newtype {
             }
         }
     };
-    ($name:ident($inner:ty) $(as $scalar:ident)? $(where $rules:literal)?) => {
+    ($name:ident($inner:ty) $(as $scalar:ident)? $(where $rules:literal)? $(in $mode:ident)?) => {
         impl $name {
             /// The value, without its rules.
             #[inline]
@@ -394,7 +396,7 @@ macro_rules! __exact_newtype {
         $crate::__exact_read!(
             $name,
             |source, at| <$inner as $crate::exact::Exact>::read(source, at).map(Self),
-            [$($rules)?]
+            [$($rules)? $(in $mode)?]
             #[inline]
             fn untyped(value: &$crate::exact::Value) -> usize {
                 <$inner as $crate::exact::Exact>::untyped(value)

@@ -25,6 +25,7 @@ mod view;
 
 pub use serde_json::{Value, json};
 
+pub(crate) use at::pointer_segment;
 pub use error::Error;
 pub use integer::Integer;
 pub use read::Exact;

@@ -92,19 +92,23 @@ pub enum Cause {
     /// An earlier run finished this write, but a later step needs a secret from its result, and
     /// secrets are not saved. [`Run::repeat`](super::Run::repeat) sends it again.
     SecretNotSaved,
-}
-
-impl Cause {
-    /// The text that may quote a server or an argument.
-    pub(super) fn quoted_text(&mut self) -> Vec<&mut String> {
-        match self {
-            Self::Arguments { pointer, message } | Self::Result { pointer, message } => {
-                vec![pointer, message]
-            }
-            Self::Call(error) => vec![&mut error.message],
-            _ => Vec::new(),
-        }
-    }
+    /// The step's saved result held a secret that this run does not have, so the output would not
+    /// be exact. [`Run::allow_stand_ins`](super::Run::allow_stand_ins) goes on without it.
+    StandIn,
+    /// An earlier run sent this step with a result that no longer holds: its source gave another when
+    /// it was called again, or is now polled. [`Run::repeat`](super::Run::repeat) sends it again.
+    #[non_exhaustive]
+    Outdated {
+        /// The id of the step whose result it used.
+        source: &'static str,
+    },
+    /// The state file was saved with another server for this step.
+    /// [`Run::same_server`](super::Run::same_server) says that the server has only moved.
+    #[non_exhaustive]
+    OtherServer {
+        /// The origin or the program of that server, if its transport names one.
+        saved: Option<String>,
+    },
 }
 
 impl fmt::Display for Cause {
@@ -139,11 +143,27 @@ impl fmt::Display for Cause {
             }
             Self::File { path, reason } => write!(f, "cannot use `{}`: {reason}", path.display()),
             Self::UnknownOutcome => f.write_str(
-                "an earlier run sent this write and its outcome is unknown, so it is not sent again",
+                "an earlier run sent this write and its outcome is unknown, so it is not sent again; \
+                 look at the server, and have the step repeated if it had no effect",
             ),
             Self::SecretNotSaved => f.write_str(
-                "a later step needs a secret from the result of this write, and secrets are not saved",
+                "a later step needs a secret from the result of this write, and secrets are not \
+                 saved; give the run the secrets that it had, or have the step repeated",
             ),
+            Self::StandIn => f.write_str(
+                "its result held a secret, and secrets are not saved; give the run the secrets that \
+                 it had, allow stand-ins in the output, or have the step repeated",
+            ),
+            Self::Outdated { source } => write!(
+                f,
+                "an earlier run sent it with a result of `{source}` that no longer holds; have the \
+                 step repeated, or delete the state file to start afresh",
+            ),
+            Self::OtherServer { saved } => {
+                f.write_str("the state file was saved with another server, URL or command")?;
+                saved.iter().try_for_each(|saved| write!(f, " (`{saved}`)"))?;
+                f.write_str("; use that one, say that it has only moved, or name another state file")
+            }
         }
     }
 }

@@ -5,6 +5,8 @@ use std::fmt;
 use serde_json::{Map, Value};
 
 use super::{Cause, RecipeInfo};
+use crate::exact;
+use crate::transport::Reply;
 
 /// A failed run: the step, the cause and the results so far.
 ///
@@ -18,6 +20,7 @@ pub(super) struct Report {
     pub step: Option<&'static str>,
     pub cause: Cause,
     pub results: Map<String, Value>,
+    pub replies: exact::Map<Reply>,
     pub not_run: Vec<&'static str>,
 }
 
@@ -43,6 +46,11 @@ impl Error {
     /// [`exact::from_value`](crate::exact::from_value) turns one into its step's `Output`.
     pub fn results(&self) -> &Map<String, Value> {
         &self.0.results
+    }
+
+    /// The whole reply behind each of the [`results`](Self::results).
+    pub fn replies(&self) -> &exact::Map<Reply> {
+        &self.0.replies
     }
 
     /// The ids of the other steps for which nothing was sent.

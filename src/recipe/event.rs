@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::StepInfo;
-use crate::transport::ErrorKind;
+use crate::transport::{ErrorKind, Reply};
 
 /// Something that happened to a step. See [`Run::observe`](super::Run::observe).
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +50,8 @@ pub enum Event<'a> {
         step: &'a StepInfo,
         /// The result as the server sent it.
         result: &'a Value,
+        /// The whole reply.
+        reply: &'a Reply,
     },
     /// Its result was in the state file, so it is not called.
     #[non_exhaustive]
@@ -58,5 +60,7 @@ pub enum Event<'a> {
         step: &'a StepInfo,
         /// The saved result.
         result: &'a Value,
+        /// The whole reply. Its headers may hold a stand-in, as for a cookie.
+        reply: &'a Reply,
     },
 }

@@ -170,7 +170,7 @@ impl Mapping {
         Self { optional: true, ..Self::required(parameter, path) }
     }
 
-    /// The parameter is a string in a query, so an array is written as text before it is checked.
+    /// The parameter is a string in a URL or a header, so any value is written as text before it is checked.
     pub const fn joined(self) -> Self {
         Self { joined: true, ..self }
     }

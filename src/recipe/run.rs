@@ -11,9 +11,9 @@ use serde_json::Value;
 use super::engine::{self, Job, Options, Outputs};
 use super::{Error, Event, RecipeInfo, Until};
 use crate::Client;
-use crate::exact::Exact;
+use crate::exact::{Exact, Map};
 use crate::lock::lock;
-use crate::transport::Boxed;
+use crate::transport::{Boxed, Reply};
 
 /// A run of a recipe, of one step or of one tool. It starts when it is awaited.
 ///
@@ -52,13 +52,13 @@ impl<'a, T> Run<'a, T> {
         Self { stage: Stage { waiting: Some(job), running: None }, finish }
     }
 
-    /// Saves progress in this file after each step, and goes on from it if it exists.
+    /// Keeps a journal of the calls in this file, and goes on from it if it exists.
     ///
-    /// A finished call is not made again. A file from a changed recipe or from other inputs is
-    /// refused. The file stays after a successful run: delete it to run afresh.
+    /// A finished call is not made again. A file from a changed recipe, other inputs or another
+    /// server is refused, and so is one that another run is using. The file stays after a successful
+    /// run: delete it to run afresh.
     ///
-    /// Secrets are not saved. Where an earlier run's result held one that only its server knew, the
-    /// output holds a stand-in such as `[secret fetch.token]`. A stand-in is never sent in that run.
+    /// Each saved result comes back exactly, or the run stops and says why.
     pub fn state_file(mut self, path: impl Into<PathBuf>) -> Self {
         self.stage.options().state_file = Some(path.into());
         self
@@ -68,6 +68,20 @@ impl<'a, T> Run<'a, T> {
     /// earlier attempt may have taken effect. It takes a `Step` or its id.
     pub fn repeat(mut self, step: impl fmt::Display) -> Self {
         self.stage.options().repeat.push(step.to_string());
+        self
+    }
+
+    /// Gives your word that the servers are those that the state file was saved with, although a
+    /// URL or a command differs.
+    pub fn same_server(mut self) -> Self {
+        self.stage.options().is_same_server = true;
+        self
+    }
+
+    /// Lets the output of a resumed run hold a stand-in, such as `[secret fetch.token]`, where a
+    /// saved result held a secret that this run does not have. A stand-in is never sent.
+    pub fn allow_stand_ins(mut self) -> Self {
+        self.stage.options().allows_stand_ins = true;
         self
     }
 
@@ -82,6 +96,32 @@ impl<'a, T> Run<'a, T> {
         let observer = Mutex::new(observer);
         self.stage.options().observer = Some(Box::new(move |event| lock(&observer)(event)));
         self
+    }
+
+    /// Also gives the whole [`Reply`] of each step: its status, headers and content blocks. This
+    /// comes after the other options.
+    pub fn with_replies(mut self) -> WithReplies<'a, T> {
+        self.stage.options().wants_replies = true;
+        WithReplies(self)
+    }
+}
+
+/// A [`Run`] that gives its output and the reply of each step.
+///
+/// The replies are in file order, by step id. That of a tool that is called on its own is
+/// `replies[0]`.
+#[must_use = "a run does nothing until it is awaited"]
+#[derive(Debug)]
+pub struct WithReplies<'a, T>(Run<'a, T>);
+
+impl<T> Future for WithReplies<'_, T> {
+    type Output = Result<(T, Map<Reply>), Error>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        self.0.stage.poll(context).map_ok(|mut outputs| {
+            let replies = outputs.replies();
+            ((self.0.finish)(&mut outputs), replies)
+        })
     }
 }
 
@@ -128,5 +168,5 @@ pub fn run_for_display<'a>(
 ) -> Run<'a, serde_json::Map<String, Value>> {
     let mut job = Job::recipe(client, recipe, inputs);
     job.options.hide_secrets_in_results = true;
-    Run::new(job, Outputs::take_all)
+    Run::new(job, Outputs::take_all).allow_stand_ins()
 }

@@ -32,6 +32,14 @@ pub struct ToolInfo {
     pub secrets: &'static [&'static str],
     /// The parameters that go elsewhere in a REST request than its method implies.
     pub places: &'static [(&'static str, Place)],
+    /// How an array is written in a URL.
+    pub style: Style,
+    /// The parameters that have a style of their own.
+    pub styles: &'static [(&'static str, Style)],
+    /// The media type of a REST request's body. `None` if the tool declares no body.
+    pub media_type: Option<&'static str>,
+    /// What it declares of its result, which decides how text is read.
+    pub returns: Returns,
     #[doc(hidden)]
     pub check_arguments: Option<Check>,
     #[doc(hidden)]
@@ -51,10 +59,18 @@ impl ToolInfo {
         idempotent: false,
         secrets: &[],
         places: &[],
+        style: Style::Joined,
+        styles: &[],
+        media_type: Some("application/json"),
+        returns: Returns::Unknown,
         check_arguments: None,
         read_result: None,
         __more: (),
     };
+
+    pub(crate) fn style_of(&self, parameter: &str) -> Style {
+        self.styles.iter().find(|(name, _)| *name == parameter).map_or(self.style, |(_, it)| *it)
+    }
 }
 
 impl fmt::Debug for ToolInfo {
@@ -92,6 +108,36 @@ impl Place {
             tool.places.iter().find(|(_, it)| matches!(it, Self::Path(it) if *it == name));
         renamed.map_or(name, |(parameter, _)| parameter)
     }
+}
+
+/// How an array is written in a query. A path has commas in any case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Style {
+    /// `id=1%2C2`: joined with commas and then encoded, as JavaScript's `URLSearchParams` does.
+    Joined,
+    /// `id=1&id=2`, which is OpenAPI's default.
+    Repeated,
+    /// `id=1,2`. A comma inside an element is encoded.
+    Commas,
+    /// `id=1%202`
+    Spaces,
+    /// `id=1%7C2`
+    Pipes,
+}
+
+/// What a catalog declares of a tool's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Returns {
+    /// Nothing. A JSON media type, or text that is an object or an array, is parsed.
+    Unknown,
+    /// JSON. Any text that is JSON is parsed.
+    Json,
+    /// Text of this media type. It is never parsed.
+    Text(&'static str),
+    /// Either, or a string. Only a JSON media type is parsed.
+    JsonOrText,
 }
 
 /// A tool, with the types of its arguments and its result.

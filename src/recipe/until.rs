@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::RecipeInfo;
-use super::engine::reply::Reply;
+use super::engine::checked::Checked;
 use crate::exact::Exact;
 
 /// Calls a step again and again until its result meets a condition.
@@ -15,7 +15,7 @@ use crate::exact::Exact;
 pub struct Until {
     pub(super) recipe: &'static RecipeInfo,
     pub(super) step: usize,
-    pub(super) done: Box<dyn Fn(&Reply) -> bool + Send + Sync>,
+    pub(super) done: Box<dyn Fn(&Checked) -> bool + Send + Sync>,
     pub(super) every: Duration,
     pub(super) deadline: Duration,
 }
@@ -53,7 +53,7 @@ pub fn until<T: Exact + 'static>(
     Until {
         recipe,
         step,
-        done: Box::new(move |reply| reply.satisfies(&done)),
+        done: Box::new(move |result| result.satisfies(&done)),
         every: Duration::from_secs(2),
         deadline: Duration::from_secs(600),
     }

@@ -69,6 +69,32 @@ pub fn names_credential(name: &str) -> bool {
     }
 }
 
+/// Whether a named value is kept secret. Only one that is plainly a setting is not.
+pub(crate) fn is_credential(name: &str, value: &str) -> bool {
+    let is_path = ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start));
+    let is_setting = match value.split_once("://") {
+        // A password, or a token in the path, gives a URL away.
+        Some((_, rest)) => !rest.contains('@') && has_only_words(rest),
+        None => is_path || value.get(1..3) == Some(":\\") || is_ordinary(value),
+    };
+    names_credential(name) || !is_setting
+}
+
+/// Whether text reads like `json`, `us-east-1` or `2024-02-15-preview`, and not like a token.
+pub(crate) fn is_ordinary(text: &str) -> bool {
+    text.len() <= 24 && has_only_words(text)
+}
+
+fn has_only_words(text: &str) -> bool {
+    text.split(|c: char| !c.is_alphanumeric()).all(|word| {
+        let capitals = word.chars().filter(|c| c.is_uppercase()).count();
+        let is_cased = capitals * 4 <= word.len() || capitals == word.len();
+        word.len() <= 3
+            || word.len() <= 5 && word.chars().all(|c| c.is_ascii_digit())
+            || word.len() <= 15 && word.chars().all(char::is_alphabetic) && is_cased
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -82,6 +108,17 @@ mod tests {
             ["", "format", "max_tokens", "sort_key", "nextPageToken", "monkey", "key_points"]
         {
             assert!(!names_credential(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn only_what_is_plainly_a_setting_is_no_secret() {
+        let settings = ["json", "true", "us-east-1", "2024-02-15-preview", "/srv/a1b2c3", "v2"];
+        for value in settings.into_iter().chain(["https://api.example.com/v1", "8080"]) {
+            assert!(!is_credential("mode", value) && is_credential("key", value), "{value}");
+        }
+        for value in ["hunter2", "sk-SECRET123", "12345678", "aBcDeFgH", "postgres://me:pw@db/a"] {
+            assert!(is_credential("mode", value), "{value}");
         }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::exact::{self, Exact};
 use crate::lock::lock;
 use crate::recipe::{Tool, ToolInfo};
-use crate::transport::{Call, Error, ErrorKind, Transport};
+use crate::transport::{Call, Error, ErrorKind, Reply, Transport};
 
 /// Answers calls with closures, and remembers them.
 ///
@@ -29,7 +29,7 @@ pub struct Mock {
     calls: Arc<Mutex<Vec<(&'static ToolInfo, Value)>>>,
 }
 
-type Respond = Box<dyn FnMut(&Value) -> Result<Value, Error> + Send>;
+type Respond = Box<dyn FnMut(&Value) -> Result<Reply, Error> + Send>;
 
 struct Answer {
     /// `None` matches the tool in any catalog.
@@ -57,7 +57,7 @@ impl Mock {
         let respond = move |arguments: &Value| {
             let arguments =
                 exact::from_value(arguments).map_err(|error| Error::refused(error.to_string()))?;
-            respond(arguments).map(|output| exact::to_value(&output))
+            respond(arguments).map(|output| Reply::new(exact::to_value(&output)))
         };
         self.add(tool.info().catalog, tool.info().name.to_owned(), Box::new(respond))
     }
@@ -67,7 +67,16 @@ impl Mock {
     pub fn on_json(
         self,
         tool: impl Into<String>,
-        respond: impl FnMut(&Value) -> Result<Value, Error> + Send + 'static,
+        mut respond: impl FnMut(&Value) -> Result<Value, Error> + Send + 'static,
+    ) -> Self {
+        self.on_reply(tool, move |arguments| respond(arguments).map(Reply::new))
+    }
+
+    /// Answers a tool by name with a whole reply, which may have a status, headers and content blocks.
+    pub fn on_reply(
+        self,
+        tool: impl Into<String>,
+        respond: impl FnMut(&Value) -> Result<Reply, Error> + Send + 'static,
     ) -> Self {
         self.add(None, tool.into(), Box::new(respond))
     }
@@ -97,6 +106,10 @@ impl Mock {
 
 impl Transport for Mock {
     async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
+        self.reply(call).await?.json.parse()
+    }
+
+    async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {
         let tool = call.tool;
         lock(&self.calls).push((tool, call.arguments.clone()));
         let mut answers = lock(&self.answers);

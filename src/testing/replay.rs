@@ -6,11 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-use crate::exact;
+use crate::journal::recording::{RecordedCall, read_recording};
 use crate::lock::lock;
-use crate::recipe::engine::secrets::holds_stand_in;
-use crate::recording::{RecordedCall, read_recording};
-use crate::transport::{Call, Error, ErrorKind, Transport};
+use crate::transport::{Call, Error, ErrorKind, Reply, Transport};
 
 /// Answers calls from a file that [`Client::record`](crate::Client::record) or
 /// `agentbind run --record` wrote.
@@ -42,6 +40,10 @@ impl Replay {
 
 impl Transport for Replay {
     async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
+        self.reply(call).await?.json.parse()
+    }
+
+    async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {
         let mut calls = lock(&self.calls);
         let mut repeated_failure = None;
         for (recorded, is_used) in calls.iter_mut().filter(|(recorded, _)| answers(recorded, call))
@@ -64,19 +66,5 @@ fn answers(recorded: &RecordedCall, call: Call<'_>) -> bool {
     let catalogs = recorded.catalog.as_deref().zip(call.tool.catalog);
     recorded.tool == call.tool.name
         && catalogs.is_none_or(|(recorded, called)| recorded == called)
-        && matches(&recorded.arguments, call.arguments)
-}
-
-fn matches(recorded: &Value, sent: &Value) -> bool {
-    match (recorded, sent) {
-        (Value::String(_), _) if holds_stand_in(recorded) => true,
-        (Value::Array(recorded), Value::Array(sent)) => {
-            recorded.len() == sent.len() && recorded.iter().zip(sent).all(|(a, b)| matches(a, b))
-        }
-        (Value::Object(recorded), Value::Object(sent)) => {
-            recorded.len() == sent.len()
-                && recorded.iter().all(|(key, a)| sent.get(key).is_some_and(|b| matches(a, b)))
-        }
-        _ => exact::equal(recorded, sent),
-    }
+        && recorded.was_sent(call.arguments)
 }

@@ -5,10 +5,13 @@ use std::net::IpAddr;
 use std::time::{Duration, SystemTime};
 
 use reqwest::Url;
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
 
+use super::layout::header_fault;
 use super::{Error, ErrorKind};
+use crate::secret::Credential;
+use crate::secret::naming::{is_credential, names_credential};
 
 const MAX_REDIRECTS: usize = 10;
 
@@ -54,19 +57,40 @@ impl Endpoint {
         Ok(())
     }
 
-    pub fn secrets(&self) -> Vec<String> {
-        let mut secrets = Vec::new();
-        for value in self.headers.values().filter(|value| value.is_sensitive()) {
+    /// The order is that in which state files of version 1 number them.
+    pub fn credentials(&self) -> Vec<Credential> {
+        let mut all = Vec::new();
+        let mut add = |name: &str, value: &str, is_secret, is_numbered| {
+            let (name, value) = (name.to_owned(), value.to_owned());
+            all.push(Credential { name, value, is_secret, is_numbered });
+        };
+        for (name, value) in self.headers.iter().filter(|(_, value)| value.is_sensitive()) {
             let value = String::from_utf8_lossy(value.as_bytes());
-            // A server may repeat the token of `Bearer <token>` alone.
-            secrets.extend(value.split_once(' ').map(|(_, token)| token.trim().to_owned()));
-            secrets.push(value.into_owned());
+            // A server may repeat the token of `Bearer <token>` alone, or one cookie of several.
+            if let Some((_, token)) = value.split_once(' ') {
+                add(name.as_str(), token.trim(), true, true);
+            }
+            add(name.as_str(), &value, true, true);
+            for (key, value) in value.split(';').filter_map(|it| it.split_once('=')) {
+                add(name.as_str(), value, name == COOKIE && is_credential(key, value), false);
+            }
         }
         // Some servers take their key in the query, and may repeat it decoded or as it was sent.
-        secrets.extend(self.url.query_pairs().map(|(_, value)| value.into_owned()));
-        let pairs = self.url.query().unwrap_or_default().split('&');
-        secrets.extend(pairs.filter_map(|pair| Some(pair.split_once('=')?.1.to_owned())));
-        secrets
+        let decoded = || self.url.query_pairs();
+        decoded().for_each(|(name, value)| add(&name, &value, is_credential(&name, &value), true));
+        let written = self.url.query().unwrap_or_default().split('&').filter(|it| !it.is_empty());
+        for (pair, (name, _)) in written.zip(decoded()) {
+            pair.split_once('=').into_iter().for_each(|(_, value)| add(&name, value, false, true));
+        }
+        all
+    }
+
+    /// The URL without the values that are named like credentials, which may change.
+    pub fn server(&self) -> String {
+        let kept = self.url.query_pairs().filter(|(name, _)| !names_credential(name));
+        let query: Vec<_> = kept.map(|(name, value)| format!("{name}={value}")).collect();
+        let (origin, path) = (self.url.origin().ascii_serialization(), self.url.path());
+        format!("{origin}{}?{}", path.trim_end_matches('/'), query.join("&"))
     }
 }
 
@@ -79,10 +103,10 @@ impl fmt::Debug for Endpoint {
 pub(super) fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Error> {
     let shown = name.escape_debug();
     let parsed = name.parse().map_err(|_| not_sent(format!("`{shown}` is not a header name")))?;
-    let value = HeaderValue::from_str(value).map_err(|_| {
-        not_sent(format!("the value of header `{shown}` holds a line break or control character"))
-    })?;
-    Ok((parsed, value))
+    match header_fault(value) {
+        Some(fault) => Err(not_sent(format!("the value of header `{shown}` {fault}"))),
+        None => Ok((parsed, value.parse().expect("it is visible ASCII"))),
+    }
 }
 
 pub(super) fn not_sent(message: impl Into<String>) -> Error {
@@ -126,6 +150,17 @@ pub(super) fn failure(error: &reqwest::Error) -> Error {
     Error::new(kind, describe(error))
 }
 
+/// The error for a body that was not read to its end.
+pub(super) fn body_failure(error: &reqwest::Error) -> Error {
+    // Only a decompressor's error lies directly under reqwest's. A connection's lies under hyper's.
+    match std::error::Error::source(error).filter(|cause| cause.is::<std::io::Error>()) {
+        Some(cause) => {
+            Error::new(ErrorKind::InvalidResponse, format!("its compression is broken: {cause}"))
+        }
+        None => failure(error),
+    }
+}
+
 /// The innermost cause. The outermost quotes the URL, whose query may hold a secret.
 fn describe(error: &reqwest::Error) -> String {
     let causes = std::iter::successors(std::error::Error::source(error), |cause| cause.source());
@@ -147,14 +182,5 @@ pub(super) fn status_error(status: u16, retry_after: Option<&str>, body: &str) -
     match wait {
         Some(wait) => error.with_retry_after(wait),
         None => error,
-    }
-}
-
-/// Text from a server as a value: the JSON that it spells, or else itself.
-pub(super) fn json_or_text(text: String) -> Result<serde_json::Value, Error> {
-    match serde_json::from_str(&text) {
-        Ok(value) => Ok(value),
-        Err(error) if Error::is_too_deep(&error) => Err(Error::too_deep()),
-        Err(_) => Ok(text.into()),
     }
 }

@@ -3,27 +3,36 @@
 use std::fmt;
 use std::time::Duration;
 
+use serde_json::Value;
+
+use super::Reply;
 use crate::word::words;
 
 /// A failed call. Its [`ErrorKind`] decides whether the client makes it again.
-#[derive(Clone, Debug, PartialEq, Eq)]
+///
+/// Two are equal if their kind, message, status and pause are.
+#[derive(Clone)]
 pub struct Error {
     kind: ErrorKind,
     pub(crate) message: String,
     pub(crate) status: Option<u16>,
     retry_after: Option<Duration>,
+    pub(crate) code: Option<i64>,
+    pub(crate) reply: Option<Box<Reply>>,
 }
 
 words! {
     /// The way in which a call failed.
     ErrorKind {
-        /// The server said no: an MCP `isError` result, or an HTTP 4xx. Never retried.
+        /// The server said no: an MCP `isError` result, a JSON-RPC code for a bad request, or an
+        /// HTTP 4xx. Never retried.
         Refused = "refused",
         /// The server asked for a pause: HTTP 429. Always retried.
         RateLimited = "rate_limited",
         /// No connection was made, so nothing was sent. Always retried.
         Unreachable = "unreachable",
-        /// The server broke down: an HTTP 5xx. Retried if the tool is read-only or idempotent.
+        /// The server broke down: an HTTP 5xx, or any other JSON-RPC code. Retried if the tool is
+        /// read-only or idempotent.
         Server = "server",
         /// No answer came in time. Retried if the tool is read-only or idempotent.
         TimedOut = "timed_out",
@@ -48,7 +57,14 @@ impl ErrorKind {
 impl Error {
     /// An error of any kind.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), status: None, retry_after: None }
+        Self {
+            kind,
+            message: message.into(),
+            status: None,
+            retry_after: None,
+            code: None,
+            reply: None,
+        }
     }
 
     /// The tool ran and reported a failure.
@@ -60,6 +76,8 @@ impl Error {
     pub fn http(status: u16, message: impl Into<String>) -> Self {
         let kind = match status {
             408 => ErrorKind::TimedOut,
+            // A proxy or a server gave up on work that had begun.
+            499 => ErrorKind::Disconnected,
             429 => ErrorKind::RateLimited,
             400..500 => ErrorKind::Refused,
             500..600 => ErrorKind::Server,
@@ -72,6 +90,13 @@ impl Error {
     #[must_use]
     pub fn with_retry_after(mut self, wait: Duration) -> Self {
         self.retry_after = Some(wait);
+        self
+    }
+
+    /// Adds the reply that reported the failure.
+    #[must_use]
+    pub fn with_reply(mut self, reply: Reply) -> Self {
+        self.reply = Some(Box::new(reply));
         self
     }
 
@@ -102,6 +127,49 @@ impl Error {
     pub fn retry_after(&self) -> Option<Duration> {
         self.retry_after
     }
+
+    /// The code of a JSON-RPC error.
+    pub fn code(&self) -> Option<i64> {
+        self.code
+    }
+
+    /// The `data` of a JSON-RPC error, the structured content of an `isError` result, or the JSON
+    /// body of an HTTP error.
+    pub fn data(&self) -> Option<&Value> {
+        Some(self.reply()?.value()).filter(|data| !data.is_null())
+    }
+
+    /// The reply that reported the failure, with its headers and content blocks. Its value is
+    /// [`Self::data`].
+    pub fn reply(&self) -> Option<&Reply> {
+        self.reply.as_deref()
+    }
+
+    /// The `WWW-Authenticate` header, which says what credentials the server wants.
+    pub fn www_authenticate(&self) -> Option<&str> {
+        self.reply()?.header("www-authenticate")
+    }
+}
+
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        (self.kind, &self.message, self.status, self.retry_after)
+            == (other.kind, &other.message, other.status, other.retry_after)
+    }
+}
+
+impl Eq for Error {}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Error")
+            .field("kind", &self.kind)
+            .field("message", &self.message)
+            .field("status", &self.status)
+            .field("retry_after", &self.retry_after)
+            .field("code", &self.code)
+            .finish_non_exhaustive()
+    }
 }
 
 impl fmt::Display for Error {
@@ -123,7 +191,10 @@ impl fmt::Display for Error {
         if let Some(wait) = self.retry_after {
             write!(f, ", and it asks for a pause of {wait:.0?}")?;
         }
-        if self.message.is_empty() { Ok(()) } else { write!(f, ": {}", self.message) }
+        if !self.message.is_empty() {
+            write!(f, ": {}", self.message)?;
+        }
+        self.www_authenticate().map_or(Ok(()), |it| write!(f, " (WWW-Authenticate: {it})"))
     }
 }
 

@@ -17,7 +17,7 @@ use crate::recipe::path::{Part, Path, Selector};
 ///
 /// Building and dropping a tree costs more than a call on loopback. Text can go straight into a
 /// generated type, and a path needs only the branch that it follows.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Json {
     text: Option<String>,
     tree: OnceLock<Value>,
@@ -25,7 +25,7 @@ pub struct Json {
 
 impl Json {
     /// Text that claims to be JSON.  [`Self::read`] and [`Self::parse`] find out.
-    #[cfg(feature = "rest")]
+    #[cfg(any(feature = "mcp", feature = "rest"))]
     pub(crate) fn unparsed(text: String) -> Self {
         Self { text: Some(text), tree: OnceLock::new() }
     }

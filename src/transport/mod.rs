@@ -5,13 +5,17 @@
 //! the client's work, so a transport only sends one call once.
 
 #[cfg(any(feature = "mcp", feature = "rest"))]
+mod body;
+#[cfg(any(feature = "mcp", feature = "rest"))]
 mod endpoint;
 mod error;
 pub(crate) mod json;
+pub(crate) mod layout;
 mod limits;
 #[cfg(feature = "mcp")]
 pub(crate) mod mcp;
 pub(crate) mod query;
+pub(crate) mod reply;
 #[cfg(feature = "rest")]
 mod rest;
 
@@ -21,14 +25,15 @@ use std::pin::Pin;
 use serde_json::Value;
 
 pub use self::error::{Error, ErrorKind};
-use self::json::Json;
 pub use self::limits::Limits;
 #[cfg(feature = "mcp")]
 pub use self::mcp::Mcp;
+pub use self::reply::Reply;
 #[cfg(feature = "rest")]
 pub use self::rest::Rest;
 use crate::recipe::route::Route;
 use crate::recipe::{Method, Protocol, ToolInfo};
+use crate::secret::Credential;
 
 /// Sends calls to a server.
 ///
@@ -54,10 +59,10 @@ pub trait Transport: Send + Sync + 'static {
     /// time-out, and when the run is cancelled.
     fn call(&self, call: Call<'_>) -> impl Future<Output = Result<Value, Error>> + Send;
 
-    /// [`Self::call`], for a transport that can leave the parsing to the engine.
-    #[doc(hidden)]
-    fn call_unparsed(&self, call: Call<'_>) -> impl Future<Output = Result<Json, Error>> + Send {
-        async move { self.call(call).await.map(Json::from) }
+    /// Sends the call once, and returns the whole reply. This is what a client calls. By default
+    /// the reply is only the value of [`Self::call`].
+    fn reply(&self, call: Call<'_>) -> impl Future<Output = Result<Reply, Error>> + Send {
+        async move { self.call(call).await.map(Reply::new) }
     }
 
     /// Whether it takes steps of this protocol. By default it takes all.
@@ -80,6 +85,24 @@ pub trait Transport: Send + Sync + 'static {
     /// The credentials that it sends, so that they are hidden where a server repeats them.
     fn secrets(&self) -> Vec<String> {
         Vec::new()
+    }
+
+    /// [`Self::secrets`], with their names.
+    #[doc(hidden)]
+    fn credentials(&self) -> Vec<Credential> {
+        let named = |(value, number)| Credential {
+            name: format!("credential {number}"),
+            value,
+            is_secret: true,
+            is_numbered: true,
+        };
+        self.secrets().into_iter().zip(1..).map(named).collect()
+    }
+
+    /// Text that tells its server from any other, such as a URL or a command, so that a run is not
+    /// resumed on another. A state file keeps a digest of it, and only its origin or first word.
+    fn server(&self) -> Option<String> {
+        None
     }
 }
 
@@ -125,16 +148,17 @@ pub(crate) type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
 /// [`Transport`] as a trait object, so that implementations can be written with `async fn`.
 pub(crate) trait AnyTransport: Send + Sync {
-    fn call<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Json, Error>>;
+    fn call<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Reply, Error>>;
     fn serves(&self, protocol: Protocol) -> bool;
     fn connect(&self, limits: Limits) -> Boxed<'_, Result<(), Error>>;
     fn close(&self) -> Boxed<'_, ()>;
-    fn secrets(&self) -> Vec<String>;
+    fn credentials(&self) -> Vec<Credential>;
+    fn server(&self) -> Option<String>;
 }
 
 impl<T: Transport> AnyTransport for T {
-    fn call<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Json, Error>> {
-        Box::pin(self.call_unparsed(call))
+    fn call<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Reply, Error>> {
+        Box::pin(self.reply(call))
     }
 
     fn serves(&self, protocol: Protocol) -> bool {
@@ -149,7 +173,11 @@ impl<T: Transport> AnyTransport for T {
         Box::pin(Transport::close(self))
     }
 
-    fn secrets(&self) -> Vec<String> {
-        Transport::secrets(self)
+    fn credentials(&self) -> Vec<Credential> {
+        Transport::credentials(self)
+    }
+
+    fn server(&self) -> Option<String> {
+        Transport::server(self)
     }
 }

@@ -1,12 +1,12 @@
-//! Writes values in a URL, exactly as JavaScript's `URLSearchParams` does.
+//! Writes values in a URL as JavaScript's `URLSearchParams` does, wherever that loses nothing.
 
 use std::fmt::Write;
 
 use serde_json::Value;
 
-/// The query for these parameters, without its `?`.
+/// The query for these names and their encoded values, without its `?`.
 #[cfg(feature = "rest")]
-pub(super) fn string(mut parameters: Vec<(&str, &Value)>) -> String {
+pub(super) fn string(mut parameters: Vec<(&str, String)>) -> String {
     // A JavaScript object lists the keys that are array indices first, in numeric order.
     parameters.sort_by_key(|(name, _)| {
         let index = name.parse::<u32>().ok().filter(|index| index.to_string() == *name);
@@ -19,26 +19,25 @@ pub(super) fn string(mut parameters: Vec<(&str, &Value)>) -> String {
         }
         encode(name, Encoding::Form, &mut query);
         query.push('=');
-        match value {
-            Value::String(text) => encode(text, Encoding::Form, &mut query),
-            _ => encode(&text(value), Encoding::Form, &mut query),
-        }
+        query.push_str(&value);
     }
     query
 }
 
-/// What JavaScript's `String(value)` gives. An array is joined with commas.
-pub fn text(value: &Value) -> String {
-    match value {
-        Value::Null | Value::Bool(_) => value.to_string(),
-        Value::Number(number) => number_text(number.as_f64().unwrap_or(f64::NAN)),
+/// A value as text, with an array joined by commas. `None` if it holds an object.
+pub fn text(value: &Value) -> Option<String> {
+    Some(match value {
+        // An integer keeps all its digits: a rounded id names something else.
+        Value::Number(number) if number.is_f64() => number_text(number.as_f64()?),
+        Value::Null | Value::Bool(_) | Value::Number(_) => value.to_string(),
         Value::String(text) => text.clone(),
         Value::Array(items) => {
-            let item_text = |item: &Value| if item.is_null() { String::new() } else { text(item) };
-            items.iter().map(item_text).collect::<Vec<_>>().join(",")
+            let item_text =
+                |item: &Value| if item.is_null() { Some(String::new()) } else { text(item) };
+            items.iter().map(item_text).collect::<Option<Vec<_>>>()?.join(",")
         }
-        Value::Object(_) => "[object Object]".to_owned(),
-    }
+        Value::Object(_) => return None,
+    })
 }
 
 /// Rust and JavaScript choose the same digits. They differ in when they use an exponent.

@@ -160,7 +160,7 @@ async fn a_file_that_is_not_sound_state_is_refused_and_kept() {
     let mock = answering(recipe);
     let client = Client::new(mock.clone());
     for (text, reason) in [
-        (VERSION_1.replace("\"version\": 1", "\"version\": 2"), "it has version 2"),
+        (VERSION_1.replace("\"version\": 1", "\"version\": 3"), "it has version 3"),
         (VERSION_1.replace("\"results\"", "\"other\""), "damaged: `results`"),
         (VERSION_1[..100].to_owned(), "not an agentbind run state file"),
         ("{}".to_owned(), "not an agentbind run state file"),

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 
 use agentbind::Client;
 use agentbind::recipe::{Cause, StepInfo};
+use agentbind::testing::{Mock, Replay};
 use agentbind::transport::{Error, Mcp, Rest};
 use serde_json::{Value, json};
 use tracing::field::Field;
@@ -78,7 +79,7 @@ async fn a_secret_that_servers_repeat_is_in_no_error_log_or_file() {
         json!({ "traced": { "key": KEY }, "b": { "key": KEY }, "c": { "password": "hunter 4" } });
     let error = run(&client, recipe(steps), inputs).state_file(&state).await.unwrap_err();
 
-    assert_says(&error, "GET /fail?password=[secret c.password in a query] [secret credential 1]");
+    assert_says(&error, "GET /fail?password=[secret c.password] [secret authorization]");
     assert_says(&error.results()["traced"], "hunter");
     let log = LOG.lock().unwrap().clone();
     for field in ["recipe=\"sample\"", "step=\"traced\"", "tool=\"traced\"", "protocol=\"mcp\""] {
@@ -96,7 +97,7 @@ async fn a_secret_that_servers_repeat_is_in_no_error_log_or_file() {
 async fn a_check_does_not_quote_a_secret() {
     let check = schema(json!({ "properties": { "key": { "enum": ["other"] } } }));
     let step = keyed(write("a")).tool(|it| it.check_arguments = check);
-    let client = Client::new(agentbind::testing::Mock::new());
+    let client = Client::new(Mock::new());
     let error = call(&client, step, json!({ "key": KEY.repeat(50) })).await.unwrap_err();
     assert_says(&error, "at `/key`: must be `other`");
     assert!(!format!("{error} {error:?}").contains("hunter"));
@@ -134,7 +135,8 @@ async fn a_token_from_one_step_for_another_is_not_saved_and_its_stand_in_is_neve
 
     let mock = mock.on_json("use", |_| Ok(json!(1)));
     again().repeat("login").await.unwrap();
-    assert_eq!(again().await.unwrap(), json!({ "token": "[secret use.key]" }));
+    assert!(matches!(again().await.unwrap_err().cause(), Cause::StandIn));
+    assert_eq!(again().allow_stand_ins().await.unwrap(), json!({ "token": "[secret use.key]" }));
     assert_eq!(called(&mock), ["login", "use", "login", "use"]);
     assert_eq!(mock.calls()[3].1, json!({ "key": KEY }));
     assert!(!fs::read_to_string(&state).unwrap().contains("hunter"));
@@ -154,7 +156,7 @@ async fn a_string_inside_a_secret_parameter_or_the_base_query_is_hidden_when_ech
     let inputs = json!({ "a": { "key": { "logins": [{ "password": KEY }] } } });
     let error = run(&client, recipe, inputs).state_file(&state).await.unwrap_err();
 
-    assert_says(&error, "neither [secret a.key.0.0.0] nor [secret credential 1]");
+    assert_says(&error, "neither [secret a.key.0.0.0] nor [secret api_key]");
     let files = [&state, &recording].map(|path| fs::read_to_string(path).unwrap());
     for text in files.into_iter().chain([error.to_string()]) {
         assert!(!text.contains("hunter"), "{text}");
@@ -169,4 +171,84 @@ async fn tokens_beside_an_element_of_the_wrong_type_are_not_saved() {
     let client = Client::new(answering(recipe).on_json("login", |_| Ok(json!([[KEY], 7]))));
     run(&client, recipe, Value::Null).state_file(&state).await.unwrap_err();
     assert_says(&fs::read_to_string(&state).unwrap(), "[secret use.key.0]");
+}
+
+#[tokio::test]
+async fn a_secret_is_found_in_any_json_or_percent_spelling() {
+    let spellings = [
+        "wJalr/K7MD+é bPx",
+        r"wJalr\/K7MD\u002B\u00e9 bPx",
+        r"\u0077Jalr\\/K7MD+é bPx",
+        "wJalr/K7MD%2B%C3%A9%20bPx",
+        "%77Jalr%2fK7MD%2b%c3%a9+bPx",
+        "wJalr%252FK7MD%252B%25C3%25A9%2520bPx",
+        "wJalr%5C%2FK7MD%2B%5Cu00E9%20bPx",
+        "wJalr~1K7MD+é bPx",
+    ];
+    for spelling in spellings {
+        let mock = Mock::new().on_json("a", move |_| Err(Error::refused(format!("<{spelling}>"))));
+        let arguments = json!({ "key": format!("Bearer {}", spellings[0]) });
+        let error = call(&Client::new(mock), keyed(write("a")), arguments).await.unwrap_err();
+        assert_says(&error, ": <[secret a.key]>");
+    }
+}
+
+#[tokio::test]
+async fn a_token_is_taken_out_of_the_records_that_were_written_before_it_was_known() {
+    let folder = tempfile::tempdir().unwrap();
+    let (state, recording) = (folder.path().join("state.json"), folder.path().join("calls.json"));
+    let steps = [
+        write("create"),
+        read("fetch").after("create"),
+        keyed(write("use")).maps("key", "fetch.token"),
+    ];
+    let token = |_: &Value| Ok(json!({ "token": KEY, KEY: 1, KEY.replace(' ', "%20"): 2 }));
+    let mock = ["alone", "create", "fetch"]
+        .into_iter()
+        .fold(answering(recipe(steps)), |it, id| it.on_json(id, token));
+    let client = Client::new(mock).record(&recording);
+    call(&client, write("alone"), Value::Null).await.unwrap();
+    run(&client, recipe(steps), Value::Null).state_file(&state).await.unwrap();
+    for path in [&state, &recording] {
+        let text = fs::read_to_string(path).unwrap();
+        assert!(!text.contains("hunter"), "{text}");
+    }
+    let replay = Client::new(Replay::open(&recording).unwrap());
+    let created = run(&replay, recipe(steps), Value::Null).await.unwrap();
+    assert_eq!(
+        created,
+        json!({ "token": "[secret use.key]", "[secret use.key]": 1, "[secret use.key']": 2 })
+    );
+    assert!(!fs::read_to_string(&recording).unwrap().contains("digest"));
+}
+
+#[tokio::test]
+async fn an_error_names_no_key_inside_a_secret_parameter() {
+    for inner in [json!({ "type": "integer" }), json!(false)] {
+        let check = schema(json!({ "properties": { "key": { "additionalProperties": inner } } }));
+        let step = keyed(write("a")).tool(|it| it.check_arguments = check);
+        let error =
+            call(&Client::new(Mock::new()), step, json!({ "key": { "hunter": "x" } })).await;
+        let error = error.unwrap_err();
+        assert_says(&error, "at `/key`");
+        assert!(!format!("{error} {error:?}").contains("hunter"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_credential_that_a_server_issues_is_not_saved() {
+    let server = Server::start(|_| {
+        let reply = Reply::json(json!({})).header("Set-Cookie", "session=hunter2; Path=/");
+        reply.header("X-Auth-Token", "hunter3")
+    });
+    let recording = tempfile::NamedTempFile::new().unwrap();
+    let client = Client::new(Rest::new(&server.url).unwrap()).record(recording.path());
+    let (_, replies) =
+        call(&client, rest("a", "GET /a"), Value::Null).with_replies().await.unwrap();
+    assert_eq!(replies[0].header("x-auth-token"), Some("hunter3"));
+    let saved = fs::read_to_string(recording.path()).unwrap();
+    assert!(
+        saved.contains("session=[secret set-cookie]; Path=/") && !saved.contains("hunter"),
+        "{saved}"
+    );
 }

@@ -84,7 +84,7 @@ fn a_users_crate() {
     write(&user, "untyped/research.recipes.json", recipes([every_field()]));
 
     let printed = user.passes("test");
-    assert!(printed.stdout.contains("6 passed"), "{}", printed.stdout);
+    assert!(printed.stdout.contains("7 passed"), "{}", printed.stdout);
     user.passes("clippy --lib --bins -- -D warnings");
     user.passes("doc --no-deps --lib");
 

@@ -149,8 +149,8 @@ fn a_query_parameter_is_judged_by_its_resolved_schema() {
         (elsewhere("Filter"), false, 1, false),
         (json!({ "type": "array", "items": elsewhere("Filter") }), false, 1, false),
         (json!({ "type": ["string", "object"] }), false, 1, true),
-        (elsewhere("List"), true, 1, true),
-        (json!({ "type": ["array", "null"] }), true, 1, true),
+        (elsewhere("List"), true, 0, true),
+        (json!({ "type": ["array", "null"] }), true, 0, true),
         (elsewhere("List"), false, 0, true),
         (json!({}), true, 0, true),
     ] {

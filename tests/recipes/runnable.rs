@@ -115,11 +115,11 @@ fn a_fixed_value_must_have_a_place_in_the_request() {
 
     let nullable = json!({ "type": ["string", "null"] });
     let null = || fixed(Value::Null);
-    assert_code(&calling("DELETE /b", v(nullable.clone()), null()), "unsendable-value");
+    assert_code(&calling("DELETE /b", v(nullable.clone()), null()), "");
     assert_code(&calling("DELETE /b", object(json!({ "v?": nullable })), null()), "");
     assert_code(&calling("POST /b", v(nullable.clone()), null()), "");
-    assert_code(&with_header(true, nullable.clone(), null()), "unsendable-value");
-    assert_code(&with_header(false, nullable, null()), "");
+    assert_code(&with_header(true, nullable, null()), "");
+    assert_code(&with_header(true, of("string"), null()), "refused-value");
 
     for (text, code) in [("a b\t~", ""), ("é", "unsendable-value"), ("a\nb", "unsendable-value")] {
         assert_code(&with_header(true, of("string"), fixed(json!(text))), code);

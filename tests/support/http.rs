@@ -27,7 +27,7 @@ pub enum Reply {
     Whole {
         status: u16,
         headers: Vec<(&'static str, String)>,
-        body: String,
+        body: Vec<u8>,
     },
     /// Closes the connection without a word.
     Drop,
@@ -42,8 +42,8 @@ impl Reply {
         Self::text(200, body.to_string()).header("Content-Type", "application/json")
     }
 
-    pub fn text(status: u16, body: impl Into<String>) -> Self {
-        Self::Whole { status, headers: Vec::new(), body: body.into() }
+    pub fn text(status: u16, body: impl AsRef<[u8]>) -> Self {
+        Self::Whole { status, headers: Vec::new(), body: body.as_ref().to_vec() }
     }
 
     pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
@@ -59,14 +59,20 @@ impl Request {
     pub fn mcp_preamble(&self) -> Option<Reply> {
         match self.body["method"].as_str() {
             Some("tools/call" | "tools/list") => None,
-            Some("initialize") => Some(self.mcp_result(json!({
-                "protocolVersion": "2025-11-25",
-                "capabilities": { "tools": {} },
-                "serverInfo": { "name": "test", "version": "1" },
-            }))),
+            Some("initialize") => Some(Reply::json(Self::mcp_greeting(&self.body))),
             Some(_) => Some(Reply::text(202, "")),
             None => Some(Reply::text(405, "")),
         }
+    }
+
+    /// The answer to `initialize`.
+    pub fn mcp_greeting(message: &Value) -> Value {
+        let result = json!({
+            "protocolVersion": "2025-11-25",
+            "capabilities": { "tools": {} },
+            "serverInfo": { "name": "test", "version": "1" },
+        });
+        json!({ "jsonrpc": "2.0", "id": message["id"], "result": result })
     }
 
     pub fn mcp_message(&self, result: Value) -> Value {
@@ -142,7 +148,7 @@ fn serve(
                     headers.iter().map(|(k, v)| format!("{k}: {v}\r\n")).collect();
                 let head =
                     format!("HTTP/1.1 {status} X\r\n{headers}Content-Length: {}", body.len());
-                stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes())?;
+                stream.write_all(&[head.as_bytes(), b"\r\n\r\n", &body].concat())?;
             }
             Reply::Drop => return Ok(()),
             Reply::Stall => return io::copy(&mut reader, &mut io::sink()).map(drop),

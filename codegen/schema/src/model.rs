@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::Schema;
+use crate::{Mode, Schema};
 
 /// The index of a [`Definition`] in its module.
 pub(crate) type Id = usize;
@@ -86,6 +86,8 @@ pub(crate) struct Definition {
     pub body: Body,
     /// What the schema asks for and the body does not carry.
     pub rules: Option<Schema>,
+    /// That of the root that it was made for. One that an exact root shares is exact.
+    pub mode: Mode,
     /// What `JsonSchema` gives back.
     pub schema: Option<Schema>,
 }

@@ -45,10 +45,12 @@ impl Schema {
     /// must still fit when there is no type of [`Mode::Open`](crate::Mode::Open) to read it with.
     #[doc(hidden)]
     pub fn open(&self) -> Self {
-        self.clone().retain(&|keyword, value| match keyword {
+        let mut open = self.clone().retain(&|keyword, value| match keyword {
             "items" | "additionalProperties" => value != false,
             _ => matches!(keyword, "type" | "required" | "properties" | "$ref" | "allOf"),
-        })
+        });
+        allow_null_where_optional(&mut open.0);
+        open
     }
 
     /// The schema with only the keywords that `keep` wants, at every level.
@@ -82,6 +84,26 @@ impl Schema {
 
     pub(crate) fn named(&self, name: &str) -> Option<&Value> {
         self.0.get("$defs")?.get(name)
+    }
+}
+
+fn allow_null_where_optional(schema: &mut Value) {
+    let required = schema["required"].as_array().cloned().unwrap_or_default();
+    for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
+        match (keyword.as_str(), value) {
+            ("items" | "additionalProperties", value) => allow_null_where_optional(value),
+            ("allOf", Value::Array(all)) => all.iter_mut().for_each(allow_null_where_optional),
+            ("$defs", Value::Object(all)) => all.values_mut().for_each(allow_null_where_optional),
+            ("properties", Value::Object(all)) => {
+                for (name, property) in all {
+                    allow_null_where_optional(property);
+                    if !required.iter().any(|it| it == name) {
+                        *property = json!({ "if": { "type": "null" }, "else": property.take() });
+                    }
+                }
+            }
+            _ => {}
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::Mode;
 use crate::model::{Body, Definition, Id, Origin, Type};
 use crate::names::pascal_text;
 
@@ -46,6 +47,9 @@ fn merge_equal(definitions: &mut [Definition]) -> bool {
     }
     for &(id, twin) in &merged {
         definitions[id].body = Body::Alias(Type::Named(twin));
+        if definitions[id].mode == Mode::Exact {
+            definitions[twin].mode = Mode::Exact;
+        }
     }
     !merged.is_empty()
 }

@@ -91,15 +91,42 @@ fn value<'de, T: Exact, A: MapAccess<'de>>(
 }
 
 /// Reads the value of a listed property.
-#[inline]
-pub fn store<'de, T: Exact, A: MapAccess<'de>>(
-    field: &mut Option<T>,
-    object: &mut A,
-    at: &At<'_>,
-    name: &str,
-) -> Result<(), A::Error> {
-    *field = Some(value(object, at, name)?);
-    Ok(())
+pub mod store {
+    use super::{At, Exact, MapAccess, value};
+
+    #[inline]
+    pub fn required<'de, T: Exact, A: MapAccess<'de>>(
+        field: &mut Option<T>,
+        object: &mut A,
+        at: &At<'_>,
+        name: &str,
+    ) -> Result<(), A::Error> {
+        *field = Some(value(object, at, name)?);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn optional<'de, T: Exact, A: MapAccess<'de>>(
+        field: &mut Option<T>,
+        object: &mut A,
+        at: &At<'_>,
+        name: &str,
+    ) -> Result<(), A::Error> {
+        *field = match value::<Option<T>, A>(object, at, name)? {
+            None => super::null(at, name)?,
+            some => some,
+        };
+        Ok(())
+    }
+}
+
+/// What `null` in an optional property is: a value if its type has one, else absent or an error.
+#[cold]
+fn null<T: Exact, E: de::Error>(at: &At<'_>, name: &str) -> Result<Option<T>, E> {
+    match crate::exact::from_value(&Value::Null) {
+        Err(error) if !at.is_open() => Err(At::Property(at, name).raise(error)),
+        read => Ok(read.ok()),
+    }
 }
 
 /// Reads the value of any other property.

@@ -3,16 +3,15 @@
 use serde::de::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::Exact;
+use super::{Exact, keeping_error};
 use crate::exact::at::At;
 use crate::exact::error::{Error, Violation};
-use crate::exact::from_value;
 use crate::exact::likeliest::likeliest;
 
 /// A variant of the union `U`, given by its constructor.
 pub trait Variant<U> {
     fn untyped(&self, value: &Value) -> usize;
-    fn read(&self, value: &Value) -> Result<U, Error>;
+    fn read(&self, value: &Value, is_open: bool) -> Result<U, Error>;
 }
 
 impl<T: Exact, U> Variant<U> for fn(T) -> U {
@@ -21,10 +20,13 @@ impl<T: Exact, U> Variant<U> for fn(T) -> U {
     }
 
     /// Looks at the tag first: that is quicker, and tells a wrong variant from a wrong value.
-    fn read(&self, value: &Value) -> Result<U, Error> {
+    fn read(&self, value: &Value, is_open: bool) -> Result<U, Error> {
         match T::CONSTANTS.iter().find_map(|(name, tag)| tag.mismatch(name, value.get(name)?)) {
             Some(error) => Err(error),
-            None => from_value(value).map(self),
+            None => {
+                keeping_error(|top| T::read(value, &if is_open { At::Open(top) } else { *top }))
+                    .map(self)
+            }
         }
     }
 }
@@ -49,7 +51,7 @@ pub fn choose<'de, U, D: Deserializer<'de>>(
     let value = Value::deserialize(source)?;
     let mut failures = vec![Vec::new(); variants.len()];
     for index in best_first(variants.iter().map(|variant| variant.untyped(&value)).collect()) {
-        match variants[index].read(&value) {
+        match variants[index].read(&value, at.is_open()) {
             Ok(variant) => return Ok(variant),
             Err(error) => failures[index].push(error),
         }

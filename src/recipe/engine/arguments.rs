@@ -2,28 +2,31 @@
 
 use serde_json::{Map, Value};
 
+use super::admission::{Admission, check_digits, wrong};
 use super::plan::Task;
-use super::secrets::Secrets;
+use super::trail::Trail;
 use super::{Failure, Job};
+use crate::exact;
 use crate::recipe::path::Path;
 use crate::recipe::select::{kind, reachable, select};
-use crate::recipe::{Cause, Mapping, Place, StepInfo};
+use crate::recipe::{Cause, Mapping};
 use crate::transport::json::Json;
 use crate::transport::query;
 
 /// The arguments of every step, filled in as results arrive.
 pub(super) struct Arguments<'a> {
     job: &'a Job<'a>,
-    drafts: Vec<Draft>,
+    /// `None` for a step that is not to run, or has started.
+    drafts: Vec<Option<Draft<'a>>>,
     /// For each step, the mappings that read its result.
     readers: Vec<Vec<Reader>>,
 }
 
-#[derive(Default)]
-struct Draft {
-    /// An object, or `Null` for a step that is not to run.
+struct Draft<'a> {
+    admission: Admission<'a>,
     value: Value,
-    unfilled: usize,
+    /// The parameters that wait for a result.
+    pending: Vec<&'static str>,
 }
 
 struct Reader {
@@ -42,144 +45,109 @@ impl<'a> Arguments<'a> {
                 readers[source].push(Reader { step, mapping, path });
             }
         }
-        Self { job, drafts: job.steps.iter().map(|_| Draft::default()).collect(), readers }
+        Self { job, drafts: job.steps.iter().map(|_| None).collect(), readers }
     }
 
     /// Takes the caller's share and the fixed share of a step's parameters.
     pub fn begin(
         &mut self,
-        task: &Task<'_>,
+        task: &Task<'a>,
         input: Value,
-        secrets: &mut Secrets<'_>,
+        trail: &mut Trail<'_>,
     ) -> Result<(), Cause> {
         let step = task.step;
+        let admission = Admission { job: self.job, step, route: task.sending.route };
         let input = if input.is_null() { Value::Object(Map::new()) } else { input };
         let fixed = step.fixed_params();
         for (name, value) in input.as_object().into_iter().flatten().chain(&fixed) {
-            secrets.note_parameter(step, name, value);
+            trail.note_parameter(step, name, value);
         }
-        check_owners(step, &input, &fixed)?;
-        if let Some(check) = step.check_input {
-            check(&input).map_err(refused)?;
-        }
+        admission.check_input(&input, &fixed)?;
         let Value::Object(mut parameters) = input else {
             return Err(wrong("", format!("they must be an object, not {}", kind(&input))));
         };
         // Holding their places keeps the order the same, whichever parent finishes first.
-        parameters.extend(step.input_map.iter().map(|it| (it.parameter.to_owned(), Value::Null)));
+        let pending: Vec<_> = step.input_map.iter().map(|mapping| mapping.parameter).collect();
+        parameters.extend(pending.iter().map(|&name| (name.to_owned(), Value::Null)));
         parameters.extend(fixed);
-        check_route(task, &parameters)?;
-        self.drafts[task.index] =
-            Draft { value: Value::Object(parameters), unfilled: step.input_map.len() };
-        self.check(task.index)
+        let draft =
+            self.drafts[task.index].insert(Draft { admission, value: parameters.into(), pending });
+        admission.check(&draft.value, &draft.pending)
     }
 
-    /// Notes the parts of a result that feed secret parameters, before the result is saved.
-    pub fn note_secrets(&self, source: usize, result: &Json, secrets: &mut Secrets<'_>) {
+    /// Notes the parts of a result that feed secret parameters, but for those of the `skipped` steps.
+    pub fn note_secrets(
+        &self,
+        source: usize,
+        result: &Json,
+        skipped: &[usize],
+        trail: &mut Trail<'_>,
+    ) {
         for Reader { step, mapping, path } in &self.readers[source] {
-            let step = &self.job.steps[*step];
-            if secrets.covers(step, mapping.parameter)
+            let info = &self.job.steps[*step];
+            if self.job.client.is_secret(info.tool, mapping.parameter)
+                && !skipped.contains(step)
                 && let Some(value) = reachable(path, mapping.path, &result.along(path))
             {
-                secrets.note_parameter(step, mapping.parameter, &value);
+                trail.note_parameter(info, mapping.parameter, &value);
             }
         }
     }
 
-    /// What each step takes from this result of `source`.
-    pub fn reads(&self, source: usize, result: &Value) -> impl Iterator<Item = (usize, Value)> {
-        self.readers[source].iter().filter_map(move |Reader { step, mapping, path }| {
-            Some((*step, reachable(path, mapping.path, result)?))
-        })
+    pub fn readers_of(&self, source: usize) -> impl Iterator<Item = usize> {
+        self.readers[source].iter().map(|reader| reader.step)
+    }
+
+    /// The steps that would take something else from one result of `source` than from the other.
+    pub fn differing(&self, source: usize, one: &Value, other: &Value) -> Vec<usize> {
+        let differs = |Reader { step, mapping, path }: &&Reader| {
+            let take = |result| select(path, mapping.path, result, self.job.steps[*step].max_items);
+            match (take(one), take(other)) {
+                (Ok(one), Ok(other)) => !exact::equal(&one, &other),
+                (one, other) => one.is_ok() || other.is_ok(),
+            }
+        };
+        self.readers[source].iter().filter(differs).map(|reader| reader.step).collect()
     }
 
     /// Hands a result to the steps that read it. A step that can no longer run fails now, before
     /// any other is paid for.
     pub fn fill(&mut self, source: usize, result: &Json) -> Result<(), Failure> {
-        for Reader { step, mapping, path } in std::mem::take(&mut self.readers[source]) {
-            let draft = &mut self.drafts[step];
-            let Some(parameters) = draft.value.as_object_mut() else { continue };
-            match select(&path, mapping.path, &result.along(&path), self.job.steps[step].max_items)
-            {
-                Ok(value) if mapping.joined && value.is_array() => {
-                    parameters[mapping.parameter] = query::text(&value).into();
-                }
-                Ok(value) => parameters[mapping.parameter] = value,
-                Err(miss) if miss.is_absent && mapping.optional => {
-                    parameters.shift_remove(mapping.parameter);
-                }
-                Err(miss) => {
-                    let cause = Cause::NoValue { path: mapping.path, reason: miss.reason };
-                    return Err(Failure::at(step)(cause));
-                }
+        for reader in &self.readers[source] {
+            if let Some(draft) = &mut self.drafts[reader.step] {
+                draft.fill(reader, result).map_err(Failure::at(reader.step))?;
             }
-            draft.unfilled -= 1;
-            self.check(step).map_err(Failure::at(step))?;
         }
         Ok(())
     }
 
     /// The arguments of a step as far as they are known.
     pub fn get(&self, step: usize) -> &Value {
-        &self.drafts[step].value
+        self.drafts[step].as_ref().map_or(&Value::Null, |draft| &draft.value)
     }
 
     pub fn take(&mut self, step: usize) -> Value {
-        self.drafts[step].value.take()
-    }
-
-    fn check(&self, step: usize) -> Result<(), Cause> {
-        let draft = &self.drafts[step];
-        if let Some(limit) = self.job.recipe.and_then(|recipe| recipe.max_symbols) {
-            check_symbols(&draft.value, limit)?;
-        }
-        match self.job.steps[step].tool.check_arguments {
-            Some(check) if draft.unfilled == 0 => check(&draft.value).map_err(refused),
-            _ => Ok(()),
-        }
+        self.drafts[step].take().map(|draft| draft.value).unwrap_or_default()
     }
 }
 
-fn check_owners(step: &StepInfo, input: &Value, fixed: &Map<String, Value>) -> Result<(), Cause> {
-    let mapped = step.input_map.iter().map(|mapping| (mapping.parameter, "input_map"));
-    let mut owned = mapped.chain(fixed.keys().map(|name| (name.as_str(), "fixed_params")));
-    match owned.find(|(name, _)| input.get(name).is_some()) {
-        Some((name, owner)) => {
-            Err(wrong("", format!("`{name}` is set by the step's `{owner}`, not by the caller")))
+impl Draft<'_> {
+    fn fill(&mut self, Reader { mapping, path, .. }: &Reader, result: &Json) -> Result<(), Cause> {
+        let parameters = self.value.as_object_mut().expect("arguments are an object");
+        match select(path, mapping.path, &result.along(path), self.admission.step.max_items) {
+            Ok(value) => {
+                check_digits(mapping.parameter, &value)?;
+                // What has no text stays as it is, for the checks to refuse.
+                let may_join = !value.is_array() || self.admission.joins_arrays(mapping.parameter);
+                let text = (mapping.joined && may_join).then(|| query::text(&value)).flatten();
+                parameters[mapping.parameter] = text.map_or(value, Value::String);
+            }
+            Err(miss) if miss.is_absent && mapping.optional => {
+                parameters.shift_remove(mapping.parameter);
+            }
+            Err(miss) => return Err(Cause::NoValue { path: mapping.path, reason: miss.reason }),
         }
-        None => Ok(()),
+        self.pending.retain(|name| *name != mapping.parameter);
+        self.admission.check(&self.value, &self.pending)
     }
-}
-
-fn check_route(task: &Task<'_>, parameters: &Map<String, Value>) -> Result<(), Cause> {
-    let Some(route) = task.sending.route else { return Ok(()) };
-    for name in route.parameters() {
-        let name = Place::path_parameter(task.step.tool, name);
-        if !parameters.contains_key(name) {
-            return Err(wrong("", format!("the route `{}` needs `{name}`", route.path)));
-        }
-    }
-    Ok(())
-}
-
-fn check_symbols(arguments: &Value, limit: usize) -> Result<(), Cause> {
-    for (name, value) in arguments.as_object().into_iter().flatten() {
-        let count = match value {
-            Value::Array(symbols) => symbols.len(),
-            Value::String(list) => list.split(',').filter(|it| !it.trim().is_empty()).count(),
-            _ => 0,
-        };
-        if count > limit && name.to_ascii_lowercase().ends_with("symbols") {
-            return Err(Cause::TooManySymbols { parameter: name.clone(), count, limit });
-        }
-    }
-    Ok(())
-}
-
-fn wrong(pointer: &str, message: String) -> Cause {
-    Cause::Arguments { pointer: pointer.to_owned(), message }
-}
-
-fn refused(error: crate::exact::Error) -> Cause {
-    wrong(error.pointer(), error.message().to_string())
 }

@@ -2,6 +2,7 @@
 
 use std::future::poll_fn;
 use std::hash::{BuildHasher, RandomState};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 use std::time::Duration;
@@ -10,20 +11,21 @@ use serde_json::Value;
 
 use super::Job;
 use super::alarm::Alarm;
+use super::checked::Checked;
 use super::plan::Task;
-use super::reply::Reply;
-use super::state::State;
+use super::trail::Trail;
+use crate::lock::lock;
 use crate::recipe::tool::Typed;
 use crate::recipe::{Cause, Event, StepInfo, Until};
 use crate::transport::json::Json;
-use crate::transport::{self, Boxed, Call, ErrorKind};
+use crate::transport::{self, Boxed, Call, ErrorKind, Reply};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
 
 /// What the calls of a run share.
-pub(super) struct Caller<'a> {
+pub(super) struct Caller<'a, 't> {
     pub job: &'a Job<'a>,
-    pub state: Option<&'a State>,
+    pub trail: &'a Mutex<Trail<'t>>,
     pub alarm: Alarm,
     /// Set when the run has failed. Calls in flight may land, but nothing more is sent.
     pub halted: AtomicBool,
@@ -31,9 +33,9 @@ pub(super) struct Caller<'a> {
 
 /// How a step ended.
 pub(super) enum Outcome {
-    Replied(Reply),
+    Replied(Checked),
     /// The call succeeded, and its result fails the tool's check.
-    Misfit(Json, Cause),
+    Misfit(Reply, Cause),
     Failed(Cause),
     /// The run failed while the step waited to call again.
     Halted,
@@ -41,7 +43,7 @@ pub(super) enum Outcome {
     Unsent,
 }
 
-impl Caller<'_> {
+impl Caller<'_, '_> {
     /// Gets the task's transport ready. Only a rate limit is waited for: nothing is at stake yet.
     pub async fn connect(&self, task: &Task<'_>) -> Result<(), Cause> {
         let limits = self.job.client.limits;
@@ -75,9 +77,9 @@ impl Caller<'_> {
         let mut was_sent = false;
         loop {
             match self.call(task, arguments).await {
-                Outcome::Replied(reply) if !(until.done)(&reply) => {
+                Outcome::Replied(it) if !(until.done)(&it) => {
                     self.job
-                        .report(|| Event::Pending { step: task.step, result: reply.json.value() });
+                        .report(|| Event::Pending { step: task.step, result: it.reply.value() });
                 }
                 Outcome::Unsent if was_sent => return Outcome::Halted,
                 outcome => return outcome,
@@ -91,8 +93,7 @@ impl Caller<'_> {
 
     async fn call(&self, task: &Task<'_>, arguments: &Value) -> Outcome {
         let (client, step) = (self.job.client, task.step);
-        // Only a call that cannot be repeated needs a trace of having been sent.
-        let state = self.state.filter(|_| !task.sending.repeatable);
+        let entry = task.entry(arguments);
         let mut retries = 0;
         loop {
             if self.halted.load(Ordering::Relaxed) {
@@ -103,20 +104,20 @@ impl Caller<'_> {
                 self.pause(wait).await;
                 continue;
             }
-            if let Some(Err(cause)) = state.map(|state| state.mark_sent(step)) {
+            if let Err(cause) = lock(self.trail).sent(entry) {
                 return Outcome::Failed(cause);
             }
             let error = match self.send(task, arguments).await {
                 Ok(outcome) => return outcome,
                 Err(error) => error,
             };
-            if !error.kind().may_have_taken_effect()
-                && let Some(Err(cause)) = state.map(|state| state.mark_without_effect(step))
-            {
-                return Outcome::Failed(cause);
-            }
-            let Some(wait) = self.retry_wait(task, &error, retries) else {
-                return Outcome::Failed(Cause::Call(error));
+            let wait = self.retry_wait(task, &error, retries);
+            let noted = lock(self.trail).ended(entry, Err(&error), wait.is_none());
+            let wait = match (wait, noted) {
+                // The failed call matters more to the caller than a failure to note it.
+                (None, _) => return Outcome::Failed(Cause::Call(error)),
+                (_, Err(cause)) => return Outcome::Failed(cause),
+                (Some(wait), Ok(())) => wait,
             };
             if !self.pause_to_retry(task, &error, wait).await {
                 return Outcome::Halted;
@@ -128,19 +129,19 @@ impl Caller<'_> {
     async fn send(&self, task: &Task<'_>, arguments: &Value) -> Result<Outcome, transport::Error> {
         let limits = self.job.client.limits;
         let call = Call { tool: task.step.tool, arguments, route: task.sending.route, limits };
-        let json = self.in_time(task.transport.call(call)).await?;
-        if json.is_text()
-            && let Ok(typed @ Some(_)) = read(task.step, &json)
+        let mut reply = self.in_time(task.transport.call(call)).await?;
+        if reply.json.is_text()
+            && let Ok(typed @ Some(_)) = read(task.step, &reply.json)
         {
-            return Ok(Outcome::Replied(Reply { json, typed }));
+            return Ok(Outcome::Replied(Checked { reply, typed }));
         }
         // Only a tree tells broken JSON from a result that does not fit.
-        let value = json.parse()?;
+        let value = reply.json.parse()?;
         limits.check_response(&value)?;
-        let json = value.into();
-        Ok(match read(task.step, &json) {
-            Ok(typed) => Outcome::Replied(Reply { json, typed }),
-            Err(cause) => Outcome::Misfit(json, cause),
+        reply.json = value.into();
+        Ok(match read(task.step, &reply.json) {
+            Ok(typed) => Outcome::Replied(Checked { reply, typed }),
+            Err(cause) => Outcome::Misfit(reply, cause),
         })
     }
 

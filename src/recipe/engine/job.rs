@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use super::reply::Reply;
+use super::checked::Checked;
 use crate::Client;
-use crate::exact::Exact;
+use crate::exact::{self, Exact};
 use crate::recipe::{Event, Protocol, RecipeInfo, StepInfo, ToolInfo, Until};
+use crate::transport::Reply;
 
 /// A recipe, one of its steps or a lone tool. To the engine each is a list of steps.
 pub(crate) struct Job<'a> {
@@ -31,6 +32,9 @@ pub(crate) struct Options<'a> {
     pub polling: Vec<Until>,
     pub observer: Option<Observer<'a>>,
     pub hide_secrets_in_results: bool,
+    pub allows_stand_ins: bool,
+    pub is_same_server: bool,
+    pub wants_replies: bool,
 }
 
 impl<'a> Job<'a> {
@@ -93,7 +97,7 @@ impl<'a> Job<'a> {
 }
 
 /// The result of each step that ran, in file order.
-pub struct Outputs(pub(super) Vec<(&'static str, Option<Reply>)>);
+pub struct Outputs(pub(super) Vec<(&'static str, Option<Checked>)>);
 
 impl Outputs {
     /// Moves out the result of the step at `index`, whose tool's output type is `T`.
@@ -106,10 +110,17 @@ impl Outputs {
         self.take(index.unwrap_or_default())
     }
 
+    pub(crate) fn replies(&self) -> exact::Map<Reply> {
+        self.0
+            .iter()
+            .filter_map(|(id, it)| Some(((*id).to_owned(), it.as_ref()?.reply.clone())))
+            .collect()
+    }
+
     pub(crate) fn take_all(&mut self) -> Map<String, Value> {
         self.0
             .drain(..)
-            .filter_map(|(id, reply)| Some((id.to_owned(), reply?.json.into_value())))
+            .filter_map(|(id, reply)| Some((id.to_owned(), reply?.reply.json.into_value())))
             .collect()
     }
 }

@@ -1,6 +1,9 @@
 //! Decides how each step is sent, and refuses a run that could not finish.
 
+use serde_json::Value;
+
 use super::schedule::Schedule;
+use super::trail::Entry;
 use super::{Failure, Job};
 use crate::Client;
 use crate::recipe::route::Route;
@@ -49,6 +52,12 @@ pub(super) struct Task<'a> {
     pub sending: Sending<'a>,
     pub transport: &'a dyn AnyTransport,
     pub until: Option<&'a Until>,
+}
+
+impl Task<'_> {
+    pub fn entry<'e>(&'e self, arguments: &'e Value) -> Entry<'e> {
+        Entry { step: self.step, arguments, durable: !self.sending.repeatable }
+    }
 }
 
 /// A task for each step of the job that is to run, at the step's index.

@@ -1,27 +1,32 @@
-//! Streamable HTTP, with an oversized event reported as what it is.
+//! Streamable HTTP. rmcp keeps the session, and requests are posted here.
 //!
-//! rmcp drops a stream whose event is too large, and says only that the connection closed. That
-//! would be retried, and would not name the limit.
+//! rmcp's own client drops the status of a response whose body is a JSON-RPC error, and only the
+//! status tells a gateway's time-out from a refusal.
 
 use std::collections::HashMap;
+use std::io;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use futures_util::stream::{BoxStream, StreamExt};
-use reqwest::header::{HeaderName, HeaderValue};
+use futures_util::stream::{self, BoxStream, StreamExt};
+use reqwest::StatusCode;
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
-use rmcp::model::{ClientJsonRpcMessage, ErrorData, RequestId, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, RequestId};
 use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::common::http_header::HEADER_SESSION_ID;
 use rmcp::transport::streamable_http_client::{
     SseError, StreamableHttpClient, StreamableHttpClientTransportConfig, StreamableHttpError,
-    StreamableHttpPostResponse as Response, StreamableHttpResponseLimits,
+    StreamableHttpPostResponse as Response,
 };
 use serde_json::json;
-use sse_stream::Sse;
+use sse_stream::{Sse, SseStream};
 
+use super::envelope::Envelope;
+use super::inbox::Inbox;
+use super::outcome;
 use crate::transport::endpoint::{self, Endpoint};
-
-/// The key, in the data of a JSON-RPC error, of the limit that a response passed.
-pub(super) const LIMIT_KEY: &str = "agentbind/maxResponseBytes";
+use crate::transport::{Error, ErrorKind, body};
 
 pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
 type Headers = HashMap<HeaderName, HeaderValue>;
@@ -46,15 +51,105 @@ pub(super) fn transport(
     let headers = endpoint.headers.iter().map(|(name, value)| (name.clone(), value.clone()));
     let config = StreamableHttpClientTransportConfig::with_uri(endpoint.url.as_str())
         .custom_headers(headers.collect());
-    let mut limits = StreamableHttpResponseLimits::default();
-    (limits.max_sse_event_size, limits.max_json_response_size) = (max_bytes, max_bytes);
-    StreamableHttpClientTransport::with_client(Http { http: endpoint.http.clone(), limits }, config)
+    let http = Http { http: endpoint.http.clone(), max_bytes, inbox: Inbox::default() };
+    StreamableHttpClientTransport::with_client(http, config)
 }
 
 #[derive(Clone)]
 pub(super) struct Http {
     http: reqwest::Client,
-    limits: StreamableHttpResponseLimits,
+    max_bytes: usize,
+    inbox: Inbox,
+}
+
+impl Http {
+    async fn request(
+        &self,
+        id: &RequestId,
+        request: reqwest::RequestBuilder,
+        has_session: bool,
+    ) -> Result<Response, HttpError> {
+        let ours = |error: Error| HttpError::Io(io::Error::other(error));
+        let mut response = request.send().await?;
+        match response.status() {
+            // rmcp starts a new session.
+            StatusCode::NOT_FOUND if has_session => return Err(HttpError::SessionExpired),
+            StatusCode::ACCEPTED => return Ok(Response::Accepted),
+            status if status.is_success() => {}
+            _ => return Err(ours(outcome::http_failure(body::failure(response).await))),
+        }
+        let head = body::head(&response);
+        let session = head.header(HEADER_SESSION_ID).map(str::to_owned);
+        self.inbox.set_head(id, head);
+        if body::media_type(&response) == "text/event-stream" {
+            return Ok(Response::Sse(
+                self.sorted(self.events(response), Some(id.clone())),
+                session,
+            ));
+        }
+        let text = body::text(&mut response, self.max_bytes).await.map_err(ours)?;
+        Ok(Response::Json(self.inbox.answer(id, Ok(text)), session))
+    }
+
+    /// The events of a response, which ends in an error of ours at one that is too large.
+    fn events(&self, response: reqwest::Response) -> Events {
+        let (limit, unread) = (self.max_bytes, Arc::new(AtomicUsize::new(0)));
+        let counter = Arc::clone(&unread);
+        let bytes = response.bytes_stream().map(move |chunk| {
+            let chunk = chunk.map_err(|error| endpoint::body_failure(&error))?;
+            let is_within = counter.fetch_add(chunk.len(), Ordering::Relaxed) <= limit;
+            is_within.then_some(chunk).ok_or_else(|| Error::too_large(limit))
+        });
+        SseStream::from_bytes_stream(bytes)
+            .inspect(move |_| unread.store(0, Ordering::Relaxed))
+            .boxed()
+    }
+
+    /// Passes the messages of a stream through the inbox. `request` is the one that opened it.
+    fn sorted(&self, events: Events, request: Option<RequestId>) -> Events {
+        let (inbox, limit) = (self.inbox.clone(), self.max_bytes);
+        let sort = move |event: Result<Sse, SseError>| {
+            let (event, text) = match event {
+                Ok(mut event) if matches!(event.event.as_deref(), None | Some("" | "message")) => {
+                    let text = event.data.take().unwrap_or_default();
+                    (event, Ok(text))
+                }
+                Ok(other) => return vec![Ok(other)],
+                Err(error) => match unreadable(&error).filter(|_| request.is_some()) {
+                    Some(ours) => (Sse::default(), Err(ours)),
+                    None => return vec![Err(error)],
+                },
+            };
+            let envelope = Envelope::of(text.as_deref().unwrap_or_default().as_bytes());
+            let is_answer = text.is_err() || envelope.is_response() && envelope.id.is_none();
+            let text =
+                text.and_then(
+                    |it| if it.len() > limit { Err(Error::too_large(limit)) } else { Ok(it) },
+                );
+            let messages = match &request {
+                Some(id) if is_answer => vec![inbox.answer(id, text)],
+                _ => inbox.receive(&envelope, text),
+            };
+            // The event goes on without its data, since its id lets the stream be resumed.
+            let messages =
+                messages.into_iter().map(|it| Sse::default().data(json!(it).to_string()));
+            [event].into_iter().chain(messages).map(Ok).collect()
+        };
+        events.flat_map(move |event| stream::iter(sort(event))).boxed()
+    }
+}
+
+/// Why a stream cannot be read. `None` if it only broke off, which rmcp may recover from.
+fn unreadable(error: &SseError) -> Option<Error> {
+    match error {
+        SseError::Body(error) => {
+            error.downcast_ref::<Error>().filter(|it| it.kind() != ErrorKind::Disconnected).cloned()
+        }
+        error => Some(Error::new(
+            ErrorKind::InvalidResponse,
+            format!("its event stream is broken: {error}"),
+        )),
+    }
 }
 
 impl StreamableHttpClient for Http {
@@ -68,19 +163,18 @@ impl StreamableHttpClient for Http {
         auth: Option<String>,
         headers: Headers,
     ) -> Result<Response, HttpError> {
-        let Self { http, limits } = self;
-        let request = match &message {
-            ClientJsonRpcMessage::Request(request) => Some(request.id.clone()),
-            _ => None,
+        self.inbox.sending(&message);
+        let ClientJsonRpcMessage::Request(request) = &message else {
+            return self.http.post_message(uri, message, session, auth, headers).await;
         };
-        let posted =
-            http.post_message_with_response_limits(uri, message, session, auth, headers, *limits);
-        Ok(match (posted.await?, request) {
-            (Response::Sse(events, session), Some(request)) => {
-                Response::Sse(answer_oversized(events, request, limits.max_sse_event_size), session)
-            }
-            (response, _) => response,
-        })
+        let mut post = (self.http.post(&*uri).headers(headers.into_iter().collect()))
+            .header(ACCEPT, "text/event-stream, application/json")
+            .header(CONTENT_TYPE, "application/json")
+            .body(serde_json::to_vec(&message)?);
+        post = auth.iter().fold(post, |post, token| post.bearer_auth(token));
+        post = session.iter().fold(post, |post, id| post.header(HEADER_SESSION_ID, &**id));
+        let response = self.request(&request.id, post, session.is_some()).await;
+        response.inspect_err(|_| self.inbox.forget(&request.id))
     }
 
     async fn delete_session(
@@ -101,22 +195,9 @@ impl StreamableHttpClient for Http {
         auth: Option<String>,
         headers: Headers,
     ) -> Result<Events, HttpError> {
-        let (http, limit) = (&self.http, self.limits.max_sse_event_size);
-        http.get_stream_with_max_sse_event_size(uri, session, last_event, auth, headers, limit)
-            .await
+        let (http, limit) = (&self.http, self.max_bytes);
+        let events =
+            http.get_stream_with_max_sse_event_size(uri, session, last_event, auth, headers, limit);
+        Ok(self.sorted(events.await?, None))
     }
-}
-
-/// Turns the stream's size error into an error response to the request.
-fn answer_oversized(events: Events, request: RequestId, limit: usize) -> Events {
-    let answer = move |event: Result<Sse, SseError>| match event {
-        // rmcp keeps the type of this error private.
-        Err(SseError::Body(error)) if error.to_string().contains("exceeded the maximum size") => {
-            let error = ErrorData::internal_error("too large", Some(json!({ LIMIT_KEY: limit })));
-            let response = ServerJsonRpcMessage::error(error, Some(request.clone()));
-            Ok(Sse::default().data(json!(response).to_string()))
-        }
-        event => event,
-    };
-    events.map(answer).boxed()
 }

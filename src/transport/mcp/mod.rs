@@ -1,9 +1,13 @@
 //! The MCP transport, on rmcp.
 
 pub(crate) mod child;
+mod command_line;
+mod envelope;
 mod http;
+mod inbox;
 mod outcome;
 mod session;
+mod stdio;
 
 use std::fmt;
 use std::sync::Arc;
@@ -14,10 +18,12 @@ use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::Mutex;
 
+use self::command_line::CommandLine;
 use self::session::{Server, Session};
 use super::endpoint::{Endpoint, not_sent};
-use super::{Call, Error, Limits, Transport};
+use super::{Call, Error, Limits, Reply, Transport};
 use crate::recipe::Protocol;
+use crate::secret::{Credential, Secrets};
 
 /// Sends `mcp` steps to one server. It needs a Tokio runtime.
 ///
@@ -42,9 +48,11 @@ pub struct Mcp {
 impl Mcp {
     /// A server that runs as a child process and speaks on its standard input and output.
     ///
-    /// When the last clone is dropped, the process is killed with all that it started.
+    /// When the last clone is dropped, the process is killed with all that it started. The values of
+    /// its variables are secrets, unless they are plainly settings, such as `debug` or a path.
     pub fn command(command: std::process::Command) -> Self {
-        Self::new(Server::Child(Arc::new(child::Launcher::new(command))))
+        let line = Arc::new(CommandLine::of(&command));
+        Self::new(Server::Child(Arc::new(child::Launcher::new(command)), line))
     }
 
     /// A server that speaks streamable HTTP. A redirect is followed only within the origin.
@@ -94,10 +102,14 @@ impl Mcp {
 
 impl Transport for Mcp {
     async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
+        self.reply(call).await?.json.parse()
+    }
+
+    async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {
         let mut request = CallToolRequestParams::new(call.tool.name);
         request.arguments = call.arguments.as_object().cloned();
         let answer = self.peer(call.limits).await?.call_tool(request).await;
-        outcome::value(answer.map_err(outcome::failure)?)
+        outcome::reply(answer.map_err(outcome::failure)?, call.tool.returns)
     }
 
     fn serves(&self, protocol: Protocol) -> bool {
@@ -116,9 +128,22 @@ impl Transport for Mcp {
     }
 
     fn secrets(&self) -> Vec<String> {
+        Credential::secret_values(self.credentials())
+    }
+
+    fn credentials(&self) -> Vec<Credential> {
         match &self.server {
-            Server::Http(endpoint) => endpoint.secrets(),
-            Server::Child(_) | Server::Stream(_) => Vec::new(),
+            Server::Http(endpoint) => endpoint.credentials(),
+            Server::Child(_, line) => line.credentials.clone(),
+            Server::Stream(_) => Vec::new(),
+        }
+    }
+
+    fn server(&self) -> Option<String> {
+        match &self.server {
+            Server::Http(endpoint) => Some(endpoint.server()),
+            Server::Child(_, line) => Some(line.server.clone()),
+            Server::Stream(_) => None,
         }
     }
 }
@@ -126,7 +151,7 @@ impl Transport for Mcp {
 impl fmt::Debug for Mcp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.server {
-            Server::Child(launcher) => write!(f, "Mcp({})", launcher.program),
+            Server::Child(launcher, _) => write!(f, "Mcp({})", launcher.program),
             Server::Http(endpoint) => write!(f, "Mcp({endpoint:?})"),
             Server::Stream(_) => f.write_str("Mcp(stream)"),
         }
@@ -141,6 +166,12 @@ pub async fn list_tools(server: &Mcp) -> Result<Vec<Value>, Error> {
     let listed = tokio::time::timeout(limits.timeout, list).await;
     match listed.unwrap_or_else(|_| Err(Error::timed_out(limits.timeout))) {
         Ok(tools) => Ok(tools.iter().map(|tool| serde_json::json!(tool)).collect()),
-        Err(error) => Err(crate::recipe::engine::secrets::hide_credentials(server.clone(), error)),
+        Err(error) => {
+            let mut secrets = Secrets::default();
+            secrets.add_credentials(&server.credentials());
+            let mut hidden = Error::new(error.kind(), secrets.hide_text(error.message()));
+            hidden.status = error.status;
+            Err(hidden)
+        }
     }
 }

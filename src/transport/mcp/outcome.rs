@@ -1,39 +1,95 @@
-//! Turns what rmcp returns into a value or an error of ours.
+//! Turns a server's answer, or what rmcp says of its absence, into a reply or an error of ours.
 
 use rmcp::ServiceError;
 use rmcp::model::{CallToolResult, ErrorCode, ErrorData};
 use rmcp::service::ClientInitializeError;
 use rmcp::transport::DynamicTransportError;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::http::{HttpError, LIMIT_KEY};
-use crate::transport::{Error, ErrorKind, endpoint};
+use super::http::HttpError;
+use super::inbox;
+use crate::recipe::Returns;
+use crate::transport::{Error, ErrorKind, Reply, body, endpoint};
 
-/// Where paths start: the structured content, else the text as JSON, else the text.
-pub(super) fn value(mut result: CallToolResult) -> Result<Value, Error> {
-    let structured = result.structured_content.take().filter(|value| !value.is_null());
-    let text = || {
-        let blocks = result.content.iter().filter_map(|block| Some(&*block.as_text()?.text));
-        Some(blocks.collect::<Vec<_>>()).filter(|it| !it.is_empty()).map(|it| it.join("\n"))
+/// The codes by which JSON-RPC and MCP say that a request was not carried out. Any other may have
+/// come after the work, or from a proxy that lost sight of it.
+const REFUSALS: [ErrorCode; 8] = [
+    ErrorCode::PARSE_ERROR,
+    ErrorCode::INVALID_REQUEST,
+    ErrorCode::METHOD_NOT_FOUND,
+    ErrorCode::INVALID_PARAMS,
+    ErrorCode::HEADER_MISMATCH,
+    ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY,
+    ErrorCode::UNSUPPORTED_PROTOCOL_VERSION,
+    // The user must first visit a URL.
+    ErrorCode(-32042),
+];
+
+/// Paths start at the structured content, else at the text, else at the blocks.
+pub(super) fn reply(answer: CallToolResult, returns: Returns) -> Result<Reply, Error> {
+    let invalid = |message: &str| Error::new(ErrorKind::InvalidResponse, message);
+    let (mut message, mut reply) = inbox::open(answer)?;
+    if let Some(error) = message.get("error").filter(|error| !error.is_null()) {
+        let error = serde_json::from_value(error.clone());
+        return Err(protocol_error(
+            &error.map_err(|_| invalid("its `error` is not JSON-RPC's"))?,
+            reply,
+        ));
+    }
+    let result = message["result"].as_object_mut().ok_or_else(|| invalid("it has no result"))?;
+    let mut part = |key| result.remove(key).filter(|part| !part.is_null());
+    if let Some(kind) = part("resultType").filter(|kind| kind != "complete") {
+        return Err(invalid(&format!(
+            "its `resultType` is {kind}, and only a complete result is read"
+        )));
+    } else if part("task").is_some() {
+        return Err(invalid("the server started a task, and only a complete result is read"));
+    }
+    reply.meta = part("_meta");
+    reply.content = match part("content") {
+        Some(Value::Array(blocks)) => blocks,
+        Some(_) => return Err(invalid("its `content` is not an array")),
+        None => Vec::new(),
     };
-    if result.is_error == Some(true) {
-        let message = text().or_else(|| structured.map(|value| value.to_string()));
-        return Err(Error::refused(message.unwrap_or_default()));
+    let (structured, is_error) = (part("structuredContent"), part("isError"));
+    let texts = reply.content.iter().filter(|block| block["type"] == "text");
+    let texts: Vec<_> = texts.filter_map(|block| block["text"].as_str()).collect();
+    let text = || (!texts.is_empty()).then(|| texts.join("\n"));
+    match is_error {
+        None | Some(Value::Bool(false)) => {}
+        Some(Value::Bool(true)) => {
+            let message = text().or_else(|| structured.as_ref().map(Value::to_string));
+            reply.json = structured.unwrap_or_default().into();
+            return Err(Error::refused(message.unwrap_or_default()).with_reply(reply));
+        }
+        Some(_) => return Err(invalid("its `isError` is neither `true` nor `false`")),
     }
-    match structured.ok_or_else(text) {
-        Ok(value) => Ok(value),
-        Err(Some(text)) => endpoint::json_or_text(text),
-        Err(None) if result.content.is_empty() => Ok(Value::Null),
-        // Only pictures, sounds or links, which would otherwise be lost.
-        Err(None) => Ok(json!(result.content)),
+    reply.json = match structured.ok_or_else(text) {
+        Ok(value) => value.into(),
+        Err(Some(text)) => body::value(text, false, returns)?,
+        Err(None) if !reply.content.is_empty() => Value::from(reply.content.clone()).into(),
+        Err(None) if result.is_empty() => Value::Null.into(),
+        Err(None) => {
+            return Err(invalid("its result has neither `content` nor `structuredContent`"));
+        }
+    };
+    Ok(reply)
+}
+
+/// The error for an HTTP status, with what a JSON-RPC error in its body adds. The status decides its kind.
+pub(super) fn http_failure(mut error: Error) -> Error {
+    let inner = error.data().and_then(|body| serde_json::from_value(body["error"].clone()).ok());
+    if let Some((inner, head)) = inner.zip(error.reply()) {
+        let inner = protocol_error(&inner, head.clone());
+        (error.message, error.code, error.reply) = (inner.message, inner.code, inner.reply);
     }
+    error
 }
 
 pub(super) fn failure(error: ServiceError) -> Error {
     match error {
-        ServiceError::McpError(error) => protocol_error(&error),
+        ServiceError::McpError(error) => rpc_failure(&error),
         ServiceError::TransportSend(error) => transport_error(&error),
-        ServiceError::ResponseTooLarge { max_line_length } => Error::too_large(max_line_length),
         ServiceError::TransportClosed => {
             Error::new(ErrorKind::Disconnected, "the server closed it before it answered")
         }
@@ -45,10 +101,7 @@ pub(super) fn failure(error: ServiceError) -> Error {
 pub(super) fn handshake_failure(error: ClientInitializeError) -> Error {
     let error = match error {
         ClientInitializeError::TransportError { error, .. } => transport_error(&error),
-        ClientInitializeError::JsonRpcError(error) => protocol_error(&error),
-        ClientInitializeError::ResponseTooLarge { max_line_length } => {
-            Error::too_large(max_line_length)
-        }
+        ClientInitializeError::JsonRpcError(error) => rpc_failure(&error),
         ClientInitializeError::ConnectionClosed(_) => Error::new(ErrorKind::Disconnected, ""),
         error => Error::new(ErrorKind::InvalidResponse, error.to_string()),
     };
@@ -64,13 +117,18 @@ pub(super) fn handshake_failure(error: ClientInitializeError) -> Error {
     }
 }
 
-fn protocol_error(error: &ErrorData) -> Error {
-    if let Some(limit) = error.data.as_ref().and_then(|data| data[LIMIT_KEY].as_u64()) {
-        return Error::too_large(limit as usize);
-    }
-    let is_internal = error.code == ErrorCode::INTERNAL_ERROR;
-    let kind = if is_internal { ErrorKind::Server } else { ErrorKind::Refused };
-    Error::new(kind, format!("{} (MCP error {})", error.message, error.code.0))
+fn rpc_failure(error: &ErrorData) -> Error {
+    inbox::own_failure(error).unwrap_or_else(|| protocol_error(error, Reply::new(Value::Null)))
+}
+
+fn protocol_error(error: &ErrorData, mut head: Reply) -> Error {
+    let kind = if REFUSALS.contains(&error.code) { ErrorKind::Refused } else { ErrorKind::Server };
+    head.json = error.data.clone().unwrap_or_default().into();
+    let data = error.data.as_ref().map(|data| format!(", with data {data}")).unwrap_or_default();
+    let message = format!("{} (MCP error {}{data})", error.message, error.code.0);
+    let mut ours = Error::new(kind, message).with_reply(head);
+    ours.code = Some(error.code.0.into());
+    ours
 }
 
 fn transport_error(error: &DynamicTransportError) -> Error {
@@ -78,28 +136,20 @@ fn transport_error(error: &DynamicTransportError) -> Error {
         return Error::new(ErrorKind::Disconnected, error.error.to_string());
     };
     match http {
+        HttpError::Io(error) => match error.get_ref().and_then(|it| it.downcast_ref::<Error>()) {
+            Some(ours) => ours.clone(),
+            None => Error::new(ErrorKind::Disconnected, error.to_string()),
+        },
         HttpError::HttpStatus(error) => {
             endpoint::status_error(error.status, error.retry_after.as_deref(), "")
         }
         HttpError::Client(error) => endpoint::failure(error),
-        HttpError::ResponseBodyTooLarge { max_size } => Error::too_large(*max_size),
         HttpError::AuthRequired(_) => Error::http(401, "it needs other credentials"),
         HttpError::InsufficientScope(_) => Error::http(403, "the credentials do not allow this"),
         HttpError::SessionExpired => Error::http(404, "the session has expired"),
-        HttpError::ReservedHeaderConflict(_) => endpoint::not_sent(http.to_string()),
-        HttpError::UnexpectedServerResponse(text) => match status_in(text) {
-            Some((status, body)) => Error::http(status, body),
-            None => Error::new(ErrorKind::InvalidResponse, &**text),
-        },
-        HttpError::UnexpectedContentType(_) | HttpError::Deserialize(_) => {
-            Error::new(ErrorKind::InvalidResponse, http.to_string())
-        }
+        HttpError::UnexpectedServerResponse(_)
+        | HttpError::UnexpectedContentType(_)
+        | HttpError::Deserialize(_) => Error::new(ErrorKind::InvalidResponse, http.to_string()),
         _ => Error::new(ErrorKind::Disconnected, http.to_string()),
     }
-}
-
-/// rmcp gives most 4xx responses only as the text `HTTP 401 Unauthorized: body`.
-fn status_in(text: &str) -> Option<(u16, &str)> {
-    let status = text.strip_prefix("HTTP ")?.get(..3)?.parse().ok()?;
-    Some((status, text.split_once(": ").map_or("", |(_, body)| body)))
 }

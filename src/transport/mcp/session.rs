@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use rmcp::model::{ClientCapabilities, ClientConfig, Implementation};
 use rmcp::service::{RunningService, serve_client};
-use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{Peer, RoleClient};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::runtime::{self, Handle};
@@ -13,6 +12,8 @@ use tokio::sync::oneshot;
 use tracing::subscriber::NoSubscriber;
 
 use super::child::{Child, Launcher};
+use super::command_line::CommandLine;
+use super::stdio::Lines;
 use super::{http, outcome};
 use crate::lock::lock;
 use crate::transport::endpoint::{Endpoint, not_sent};
@@ -26,7 +27,7 @@ pub(super) type Pipes = (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite +
 /// How to reach a server.
 #[derive(Clone)]
 pub(super) enum Server {
-    Child(Arc<Launcher>),
+    Child(Arc<Launcher>, Arc<CommandLine>),
     Http(Box<Endpoint>),
     /// Good for one session.
     Stream(Arc<Mutex<Option<Pipes>>>),
@@ -44,12 +45,11 @@ impl Session {
         let worker = Worker::start().map_err(no_thread)?;
         let identity = Implementation::new("agentbind", env!("CARGO_PKG_VERSION"));
         let config = ClientConfig::new(ClientCapabilities::default(), identity);
-        let over_pipes = |config, (read, write): Pipes| {
-            let lines = AsyncRwTransport::new(read, write).with_max_line_length(max_bytes.max(1));
-            worker.runtime.spawn(serve_client(config, lines))
+        let over_pipes = |config, pipes| {
+            worker.runtime.spawn(serve_client(config, Lines::new(pipes, max_bytes)))
         };
         let (child, handshake) = match server {
-            Server::Child(launcher) => {
+            Server::Child(launcher, _) => {
                 let _entered = worker.runtime.enter();
                 let (child, pipes) = launcher.launch()?;
                 (Some(child), over_pipes(config, pipes))

@@ -4,17 +4,13 @@ mod redirect;
 mod request;
 
 use reqwest::Response;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, RETRY_AFTER};
 use reqwest::redirect::Policy;
 use serde_json::Value;
 
 use super::endpoint::{self, Endpoint};
-use super::json::Json;
-use super::{Call, Error, ErrorKind, Transport};
-use crate::recipe::Protocol;
-
-/// How much of a failed response is read for its message.
-const MAX_ERROR_BYTES: usize = 64 << 10;
+use super::{Call, Error, Reply, Transport, body};
+use crate::recipe::{Protocol, Returns};
+use crate::secret::Credential;
 
 /// Sends `rest` steps to the routes below one base URL. It needs a Tokio runtime.
 ///
@@ -34,11 +30,10 @@ pub struct Rest(Endpoint);
 impl Rest {
     /// A transport for the routes below `base_url`. It makes no request yet.
     ///
-    /// The values in its query are sent with each request, and count as credentials.
+    /// The values in its query are sent with each request. They count as credentials, unless they
+    /// are plainly settings, such as `format=json`.
     pub fn new(base_url: impl AsRef<str>) -> Result<Self, Error> {
-        let mut endpoint = Endpoint::new(base_url.as_ref(), Policy::none())?;
-        endpoint.headers.insert(ACCEPT, HeaderValue::from_static("application/json, */*;q=0.5"));
-        Ok(Self(endpoint))
+        Endpoint::new(base_url.as_ref(), Policy::none()).map(Self)
     }
 
     /// Sends a credential with each request. Its value is kept out of errors, logs and files.
@@ -54,24 +49,25 @@ impl Rest {
 
 impl Transport for Rest {
     async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
-        self.call_unparsed(call).await?.parse()
+        self.reply(call).await?.json.parse()
     }
 
-    async fn call_unparsed(&self, call: Call<'_>) -> Result<Json, Error> {
+    async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {
         let sent = self.0.http.execute(request::build(&self.0, call)?).await;
         let response = sent.map_err(|error| endpoint::failure(&error))?;
         let mut response = match redirect::location(&response) {
             Some(_) => Box::pin(redirect::follow(&self.0, call, response)).await?,
             None => success(response).await?,
         };
-        let limit = call.limits.max_response_bytes;
-        let mut body = Vec::new();
-        if response.content_length().is_some_and(|length| length > limit as u64)
-            || !read(&mut response, limit, &mut body).await?
-        {
-            return Err(Error::too_large(limit));
+        let mut reply = body::head(&response);
+        let text = body::text(&mut response, call.limits.max_response_bytes).await?;
+        let may_be_empty = matches!(call.tool.returns, Returns::Text(_))
+            || call.tool.returns == Returns::JsonOrText
+                && body::media_type(&response).starts_with("text/");
+        if !text.is_empty() || may_be_empty && reply.status == Some(200) {
+            reply.json = body::value(text, body::claims_json(&response), call.tool.returns)?;
         }
-        content(&response, body)
+        Ok(reply)
     }
 
     fn serves(&self, protocol: Protocol) -> bool {
@@ -79,50 +75,19 @@ impl Transport for Rest {
     }
 
     fn secrets(&self) -> Vec<String> {
-        self.0.secrets()
+        Credential::secret_values(self.credentials())
     }
-}
 
-/// Reads up to `limit` bytes of the body, and says whether that was all of it.
-async fn read(response: &mut Response, limit: usize, body: &mut Vec<u8>) -> Result<bool, Error> {
-    while let Some(chunk) = response.chunk().await.map_err(|error| endpoint::failure(&error))? {
-        let room = limit - body.len();
-        body.extend_from_slice(&chunk[..chunk.len().min(room)]);
-        if chunk.len() > room {
-            return Ok(false);
-        }
+    fn credentials(&self) -> Vec<Credential> {
+        self.0.credentials()
     }
-    Ok(true)
+
+    fn server(&self) -> Option<String> {
+        Some(self.0.server())
+    }
 }
 
 /// The response, or the error that its status stands for.
-async fn success(mut response: Response) -> Result<Response, Error> {
-    if response.status().is_success() {
-        return Ok(response);
-    }
-    let mut body = Vec::new();
-    // The status decides what happens next, so a body that breaks off changes nothing.
-    let _ = read(&mut response, MAX_ERROR_BYTES, &mut body).await;
-    let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
-    let body = String::from_utf8_lossy(&body);
-    Err(endpoint::status_error(response.status().as_u16(), retry_after, &body))
-}
-
-/// The body as JSON, else as text. A body that claims to be JSON must be.
-fn content(response: &Response, body: Vec<u8>) -> Result<Json, Error> {
-    let not_text = |_| Error::new(ErrorKind::InvalidResponse, "it is neither JSON nor UTF-8 text");
-    let mut text = String::from_utf8(body).map_err(not_text)?;
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
-    }
-    let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    let media_type = content_type.and_then(|it| it.split(';').next()).unwrap_or_default();
-    let subtype = media_type.rsplit(['/', '+']).next().unwrap_or_default();
-    if text.is_empty() {
-        Ok(Value::Null.into())
-    } else if subtype.trim().eq_ignore_ascii_case("json") {
-        Ok(Json::unparsed(text))
-    } else {
-        endpoint::json_or_text(text).map(Json::from)
-    }
+async fn success(response: Response) -> Result<Response, Error> {
+    if response.status().is_success() { Ok(response) } else { Err(body::failure(response).await) }
 }

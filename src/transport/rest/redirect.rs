@@ -1,6 +1,6 @@
 //! Follows redirects. reqwest's own policy sees no method, and would send a POST again as a GET.
 
-use reqwest::header::{CONTENT_TYPE, LOCATION};
+use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
 use reqwest::{Method, Response, StatusCode};
 
 use super::request;
@@ -41,6 +41,7 @@ pub(super) async fn follow(
             StatusCode::SEE_OTHER => {
                 (*request.method_mut(), *request.body_mut()) = (Method::GET, None);
                 request.headers_mut().remove(CONTENT_TYPE);
+                request.headers_mut().remove(CONTENT_LENGTH);
             }
             status => return Err(not_followed(endpoint::lossy_redirect(status.as_u16()))),
         }

@@ -47,6 +47,10 @@ fn of_tool(tool: &Tool) -> u64 {
         inferred: _,
         route,
         placements,
+        style,
+        styles,
+        media_type,
+        returns,
         read_only,
         idempotent,
         secrets,
@@ -54,7 +58,8 @@ fn of_tool(tool: &Tool) -> u64 {
     // As text, since the hash of a `Value` ignores the order of properties.
     let schemas = [input, output].map(|schema| Some(schema.as_ref()?.as_value().to_string()));
     let names = (name, rust_name, catalog, title, description);
-    hash((names, schemas, protocol, route, placements, read_only, idempotent, secrets))
+    let wire = (route, placements, style, styles, media_type, returns);
+    hash((names, schemas, protocol, wire, read_only, idempotent, secrets))
 }
 
 fn hash(value: impl Hash) -> u64 {

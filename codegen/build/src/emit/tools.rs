@@ -1,14 +1,14 @@
 //! `tools::<catalog>::<tool>`: arguments, output and `call`.
 
-use agentbind::recipe::Protocol;
+use agentbind::recipe::{Protocol, Style};
 use agentbind_schema::{Mode, Module, Schema, docs, names, print};
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 
 use super::fields::Fields;
 use super::memo::{self, Memo};
 use super::top_module;
-use crate::model::{Catalog, Placement, RequestPart, Tool};
+use crate::model::{Catalog, Placement, RequestPart, Returns, Tool};
 use crate::pipeline::Options;
 
 /// The module `tools`.
@@ -102,6 +102,14 @@ fn module(tool: &Tool, json_schema: bool) -> TokenStream {
 fn info(tool: &Tool) -> TokenStream {
     let Tool { name, catalog, secrets, .. } = tool;
     let places = tool.placements.iter().map(place);
+    let styles = tool.styles.iter().map(|(name, it)| (name, style(*it)));
+    let media_type = tool.media_type.as_ref().map_or(quote!(None), |it| quote!(Some(#it)));
+    let returns = match &tool.returns {
+        Returns::Unknown => quote!(Unknown),
+        Returns::Json => quote!(Json),
+        Returns::Text(media_type) => quote!(Text(#media_type)),
+        Returns::JsonOrText => quote!(JsonOrText),
+    };
     Fields::of(quote!(recipe::ToolInfo))
         .set("name", name)
         .some("catalog", Some(catalog))
@@ -111,7 +119,16 @@ fn info(tool: &Tool) -> TokenStream {
         .set_if(tool.idempotent, "idempotent", true)
         .list("secrets", secrets)
         .list("places", places)
+        .set_if(tool.style != Style::Joined, "style", style(tool.style))
+        .list("styles", styles.map(|(name, style)| quote!((#name, #style))))
+        .set_if(tool.media_type.as_deref() != Some(Tool::JSON), "media_type", media_type)
+        .set_if(tool.returns != Returns::Unknown, "returns", quote!(recipe::Returns::#returns))
         .finish()
+}
+
+fn style(style: Style) -> TokenStream {
+    let variant = format_ident!("{style:?}");
+    quote!(recipe::Style::#variant)
 }
 
 fn place(Placement { parameter, part, wire_name }: &Placement) -> TokenStream {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use agentbind::__private::Route;
-use agentbind::recipe::{Method, Protocol};
+use agentbind::recipe::{Method, Protocol, Style};
 use agentbind_schema::Schema;
 
 use crate::load::Location;
@@ -49,12 +49,33 @@ pub struct Tool {
     pub route: Option<String>,
     /// The parameters that do not go where the route alone would put them.
     pub placements: Vec<Placement>,
+    /// How an array is written in a URL.
+    pub style: Style,
+    /// The parameters that have a style of their own.
+    pub styles: Vec<(String, Style)>,
+    /// The media type of its body. `None` if it declares no body.
+    pub media_type: Option<String>,
+    /// What it declares of its result.
+    pub returns: Returns,
     /// Whether a call changes nothing.
     pub read_only: bool,
     /// Whether a repeated call changes nothing more.
     pub idempotent: bool,
     /// The parameters whose values must not be shown or saved.
     pub secrets: Vec<String>,
+}
+
+/// What a catalog declares of a result. The run time's `Returns` says how each is read.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Returns {
+    /// Nothing.
+    Unknown,
+    /// JSON.
+    Json,
+    /// Text of this media type.
+    Text(String),
+    /// Either, or a string.
+    JsonOrText,
 }
 
 /// Where one parameter goes in an HTTP request.
@@ -84,6 +105,9 @@ pub enum RequestPart {
 }
 
 impl Tool {
+    /// The media type of a body, unless a catalog names another.
+    pub const JSON: &str = "application/json";
+
     /// The parts of its route.
     pub fn parsed_route(&self) -> Option<Route<'_>> {
         Route::parse(self.route.as_deref()?).ok()

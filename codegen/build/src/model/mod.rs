@@ -9,7 +9,7 @@ mod types;
 mod workflow;
 
 pub use agent::{Agent, Response};
-pub use catalog::{Catalog, Placement, RequestPart, Tool};
+pub use catalog::{Catalog, Placement, RequestPart, Returns, Tool};
 pub use recipe::{Caller, Edition, Mapping, Parameter, Recipe, Step};
 pub use shape::{Case, Kinds, Shape};
 pub use step_name::step_variant;

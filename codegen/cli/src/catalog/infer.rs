@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use agentbind::__private::holds_stand_in;
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
@@ -47,9 +46,6 @@ impl Seen {
             Value::Number(number) => {
                 let size = number.as_u64().or(number.as_i64().map(i64::unsigned_abs));
                 if size.is_some_and(|size| size > LARGEST_EXACT) { "integer" } else { "number" }
-            }
-            Value::String(text) if holds_stand_in(sample) && text.ends_with(" as a number]") => {
-                "number"
             }
             Value::String(_) => "string",
             Value::Array(items) => {

@@ -27,7 +27,7 @@ pub struct Arguments {
 }
 
 /// The recorded results of each tool.
-type Samples<'a> = IndexMap<&'a str, Vec<&'a Value>>;
+type Samples<'a> = IndexMap<&'a str, Vec<Value>>;
 
 pub fn run(Arguments { file, out }: Arguments) -> Outcome {
     let calls = read_recording(&file).map_err(|reason| Failure::cannot("read", &file, reason))?;
@@ -40,7 +40,7 @@ pub fn run(Arguments { file, out }: Arguments) -> Outcome {
     let mut files = IndexMap::<PathBuf, Samples>::new();
     let mut skipped = IndexMap::new();
     for call in &calls {
-        let Ok(result) = &call.outcome else { continue };
+        let Some(result) = call.sample() else { continue };
         let found = projects.iter().find_map(|project| locate(project, call, out.as_deref()));
         let path = match (found, &out) {
             (Some((Some(tool), _)), _) if tool.output.is_some() && !tool.inferred => {

@@ -4,7 +4,7 @@
 
 use agentbind::__private::{Check, Json, Read, Validator, Violation};
 use agentbind::exact;
-use agentbind::recipe::{Mapping, Place, RecipeInfo, StepInfo, ToolInfo};
+use agentbind::recipe::{Mapping, Place, RecipeInfo, Returns, StepInfo, ToolInfo};
 use agentbind_build::internal::model::{self, RequestPart};
 use agentbind_schema::Schema;
 use serde_json::Value;
@@ -68,6 +68,15 @@ fn tool(tool: &model::Tool) -> ToolInfo {
         idempotent: tool.idempotent,
         secrets: list(tool.secrets.iter().map(|name| text(name))),
         places: list(tool.placements.iter().map(|it| (text(&it.parameter), place(it)))),
+        style: tool.style,
+        styles: list(tool.styles.iter().map(|(name, style)| (text(name), *style))),
+        media_type: tool.media_type.as_deref().map(text),
+        returns: match &tool.returns {
+            model::Returns::Unknown => Returns::Unknown,
+            model::Returns::Json => Returns::Json,
+            model::Returns::Text(media_type) => Returns::Text(text(media_type)),
+            model::Returns::JsonOrText => Returns::JsonOrText,
+        },
         check_arguments: tool.input.as_ref().map(|schema| check(schema, |_| true)),
         read_result: tool.output.as_ref().map(|schema| {
             let check = check(&schema.open(), |_| true);

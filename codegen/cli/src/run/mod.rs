@@ -11,10 +11,12 @@ mod progress;
 use std::path::PathBuf;
 
 use agentbind::__private::run_for_display;
+use agentbind::exact;
 use agentbind::recipe::RecipeInfo;
+use agentbind::transport::Reply;
 use agentbind_build::internal::Options;
 use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::failure::{Failure, Outcome};
 use crate::{interrupt, output, project};
@@ -35,13 +37,21 @@ pub struct Arguments {
     #[arg(long, value_name = "byo_key|CODE", value_delimiter = ',')]
     allow: Vec<String>,
 
-    /// Save progress here after each step, and go on from it if it exists
+    /// Keep a journal of the calls here, and go on from it if it exists
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
 
     /// Send this step again although the state file says that it may have taken effect
     #[arg(long, value_name = "STEP", requires = "state")]
     repeat: Vec<String>,
+
+    /// Say that the servers are those of the state file, although a URL or a command differs
+    #[arg(long, requires = "state")]
+    same_server: bool,
+
+    /// Print each step's whole reply: value, status, headers and content
+    #[arg(long)]
+    full: bool,
 
     /// Print the plan, and call nothing
     #[arg(long)]
@@ -81,14 +91,24 @@ pub fn run(arguments: Arguments) -> Outcome {
         if let Some(path) = &arguments.state {
             run = run.state_file(path);
         }
+        if arguments.same_server {
+            run = run.same_server();
+        }
         run = arguments.repeat.iter().fold(run, |run, step| run.repeat(step));
         run = conditions.into_iter().fold(run, |run, until| run.polling(until));
-        let outcome = match run.await {
-            Ok(results) => print(&results).map(|()| progress::conclude(recipe)),
+        let print = |results: &Map<String, Value>, replies: &exact::Map<Reply>| {
+            let whole = || replies.iter().map(|(id, reply)| (id, json!(reply))).collect();
+            let json: Value = if arguments.full { whole() } else { results.clone().into() };
+            output::print_json(&format!("{json:#}\n"))
+        };
+        let outcome = match run.with_replies().await {
+            Ok((results, replies)) => {
+                print(&results, &replies).map(|()| progress::conclude(recipe))
+            }
             Err(error) => {
                 // They may have been paid for.
                 if !error.results().is_empty() {
-                    print(error.results())?;
+                    print(error.results(), error.replies())?;
                 }
                 Err(progress::failure(&error))
             }
@@ -96,10 +116,6 @@ pub fn run(arguments: Arguments) -> Outcome {
         client.close().await;
         outcome
     })
-}
-
-fn print(results: &Map<String, Value>) -> Outcome {
-    output::print_json(&format!("{:#}\n", Value::Object(results.clone())))
 }
 
 /// The index of a step that a flag or the input names.

@@ -51,7 +51,7 @@ impl Emitter<'_> {
         &self,
         name: &Ident,
         variants: &[Variant],
-        rules: Option<TokenStream>,
+        clauses: TokenStream,
     ) -> TokenStream {
         let exact = self.exact();
         let mut scope = Scope::default();
@@ -83,7 +83,7 @@ impl Emitter<'_> {
             #[derive(Clone, Debug, PartialEq)]
             #allow
             pub enum #name { #(#declared)* }
-            #exact::union!(#name(#(#names),*) #rules);
+            #exact::union!(#name(#(#names),*) #clauses);
             #from
         }
     }

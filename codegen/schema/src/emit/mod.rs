@@ -8,6 +8,7 @@ mod structs;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
 
+use crate::Mode;
 use crate::model::{Body, Definition, Origin, Type};
 use crate::names::ident;
 use crate::{Schema, docs};
@@ -68,21 +69,30 @@ impl<'a> Emitter<'a> {
         let exact = self.exact();
         let docs = type_docs(definition);
         let rules = definition.rules.as_ref().map(schema_literal).map(|rules| quote!(where #rules));
+        let mode = (definition.mode == Mode::Open).then(|| quote!(in Open));
         let item = match &definition.body {
-            Body::Struct(body) => self.struct_item(name, body, rules),
+            Body::Struct(body) => self.struct_item(name, body, quote!(#rules #mode)),
             Body::Strings { values, open } => self.strings_item(name, values, *open, rules),
-            Body::Union(variants) => self.union_item(name, variants, rules),
+            Body::Union(variants) => self.union_item(name, variants, quote!(#rules #mode)),
             Body::Newtype(Type::Any) if rules.is_none() => {
                 return quote! { #docs pub type #name = #exact::Value; };
             }
-            Body::Newtype(inner) | Body::Alias(inner) => self.newtype_item(name, inner, rules),
+            Body::Newtype(inner) | Body::Alias(inner) => {
+                self.newtype_item(name, inner, rules, mode)
+            }
         };
         let schema = definition.schema.as_ref().map(schema_literal);
         let schema = schema.map(|schema| quote! { #exact::json_schema!(#name, #schema); });
         quote! { #docs #attribute #item #schema }
     }
 
-    fn newtype_item(&self, name: &Ident, inner: &Type, rules: Option<TokenStream>) -> TokenStream {
+    fn newtype_item(
+        &self,
+        name: &Ident,
+        inner: &Type,
+        rules: Option<TokenStream>,
+        mode: Option<TokenStream>,
+    ) -> TokenStream {
         let (exact, ty) = (self.exact(), self.ty(inner));
         let derives = match inner {
             Type::String => quote!(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord),
@@ -107,7 +117,7 @@ impl<'a> Emitter<'a> {
             #[derive(#derives)]
             #allow
             pub struct #name(#visibility #ty);
-            #exact::newtype!(#name(#ty) #scalar #rules);
+            #exact::newtype!(#name(#ty) #scalar #rules #mode);
         }
     }
 

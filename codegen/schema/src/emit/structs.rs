@@ -21,7 +21,7 @@ impl Emitter<'_> {
         &self,
         name: &Ident,
         body: &Struct,
-        rules: Option<TokenStream>,
+        clauses: TokenStream,
     ) -> TokenStream {
         let exact = self.exact();
         let properties: Vec<_> = body.fields.iter().map(|field| field.property.as_str()).collect();
@@ -63,7 +63,7 @@ impl Emitter<'_> {
             pub struct #name { #(#fields)* #(#extra_field)* }
             #methods
             #redacted
-            #exact::object!(#name(#(#table),*) #constants #rules);
+            #exact::object!(#name(#(#table),*) #constants #clauses);
         }
     }
 

@@ -204,6 +204,7 @@ impl<'a> Shaper<'a> {
             description: conjunction.description(),
             body,
             rules: self.bundle(rules),
+            mode: self.mode,
             schema: self.json_schema.then(|| self.described(conjunction)),
         });
         self.definitions.len() - 1

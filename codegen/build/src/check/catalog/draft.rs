@@ -1,12 +1,12 @@
 //! A tool that overrides may still change.
 
-use agentbind::recipe::Protocol;
+use agentbind::recipe::{Protocol, Style};
 use agentbind_schema::Schema;
 
 use super::entry::Entry;
 use crate::check::{Context, types};
 use crate::load::{Document, Location};
-use crate::model::Tool;
+use crate::model::{Returns, Tool};
 
 /// A schema that is read only if no override replaces it. So an override can stand in for a
 /// faulty schema in a file that the user does not own.
@@ -53,6 +53,10 @@ impl<'a> Listing<'a> {
             inferred: false,
             route: None,
             placements: Vec::new(),
+            style: Style::Joined,
+            styles: Vec::new(),
+            media_type: Some(Tool::JSON.to_owned()),
+            returns: Returns::Unknown,
             read_only: false,
             idempotent: false,
             secrets: Vec::new(),

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use agentbind::__private::Route;
+use agentbind::recipe::Style;
 
 use super::draft::{Draft, unread};
 use super::entry::Entry;
@@ -11,7 +12,7 @@ use crate::check::Context;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, listed, quoted};
 use crate::load::Document;
-use crate::model::Tool;
+use crate::model::{Kinds, Returns, Shape, Tool};
 
 const VERSION: u64 = 1;
 const FILE_KEYS: &[&str] = &["version", "tools", "$schema"];
@@ -24,6 +25,7 @@ const TOOL_KEYS: &[&str] = &[
     "outputSchema",
     "inferred",
     "rename",
+    "arrays",
 ];
 
 /// The tools that a file names, each with what it says of them.
@@ -97,6 +99,12 @@ impl<'a> Override<'a> {
         tool.inferred = output.is_none() && self.inferred.is_some();
         tool.input = input.and_then(|read| read(cx));
         tool.output = output.or(self.inferred.clone().map(unread)).and_then(|read| read(cx));
+        if get("outputSchema").is_some() || tool.returns == Returns::Unknown {
+            tool.returns = returns(&tool);
+        }
+        if let Some(style) = get("arrays").and_then(|entry| array_style(cx, &entry)) {
+            (tool.style, tool.styles) = (style, Vec::new());
+        }
         if let Some(name) = get("rename").and_then(|name| name.string(cx)) {
             tool.rust_name = name.to_owned();
         }
@@ -112,6 +120,33 @@ impl<'a> Override<'a> {
         tool.idempotent = flag(cx, "idempotent").unwrap_or(tool.idempotent);
         parameters::mark_secrets(cx, &mut tool, get("secret"));
         tool
+    }
+}
+
+/// What a tool's output schema declares of its result.
+fn returns(tool: &Tool) -> Returns {
+    match (tool.output.as_ref().map(Shape::of).filter(|it| !it.is_unknown()), &tool.returns) {
+        (Some(shape), _) if !shape.kinds().meets(Kinds::STRING) => Returns::Json,
+        (Some(shape), Returns::Unknown) if !shape.kinds().meets(Kinds::OBJECT | Kinds::ARRAY) => {
+            Returns::JsonOrText
+        }
+        (_, declared) => declared.clone(),
+    }
+}
+
+fn array_style(cx: &mut Context<'_>, entry: &Entry) -> Option<Style> {
+    match entry.string(cx)? {
+        "repeat" => Some(Style::Repeated),
+        "comma" => Some(Style::Joined),
+        other => {
+            let error = Diagnostic::new(
+                &catalog::INVALID,
+                entry.at(),
+                "`arrays` must be `repeat` or `comma`",
+            );
+            cx.report(error.with_suggestion(other, ["repeat", "comma"]));
+            None
+        }
     }
 }
 

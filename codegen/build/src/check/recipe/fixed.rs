@@ -1,6 +1,6 @@
 //! The values of `fixed_params`, one at a time.
 
-use agentbind::__private::Validator;
+use agentbind::__private::{Validator, query_text};
 use agentbind::exact::{Map, Value};
 
 use super::target::Target;
@@ -60,7 +60,7 @@ fn parameter(
         Value::Number(_) | Value::Bool(_) => target.takes_text,
         _ => false,
     };
-    let text = request::text(value).filter(|_| is_converted).map(Value::from);
+    let text = query_text(value).filter(|_| is_converted).map(Value::from);
     let errors = validator.errors(text.as_ref().unwrap_or(value));
     for error in &errors {
         let at = scope.document.at(&format!("{pointer}{}", error.pointer()));

@@ -15,14 +15,6 @@ pub const USE_A_BODY: &str = "send it in the body of a POST, PUT or PATCH route,
 /// Arrays can nest for ever.
 const MAX_DEPTH: usize = 4;
 
-/// A value as a request writes it. `None` if it holds an object.
-pub fn text(value: &Value) -> Option<String> {
-    fn holds_object(value: &Value) -> bool {
-        value.is_object() || value.as_array().is_some_and(|items| items.iter().any(holds_object))
-    }
-    (!holds_object(value)).then(|| query_text(value))
-}
-
 /// Whether a value can only be an object, or an array of them.
 pub fn is_objects(shape: &Shape) -> bool {
     let mut kinds = Kinds::NONE;
@@ -38,7 +30,7 @@ pub fn is_objects(shape: &Shape) -> bool {
 /// Why a fixed value cannot be sent, and what to do.
 pub fn obstacle(tool: &Tool, target: &Target, value: &Value) -> Option<(String, &'static str)> {
     let place = target.text_place()?;
-    let Some(text) = text(value) else {
+    let Some(text) = query_text(value) else {
         return Some((format!("an object cannot go in {place}"), USE_A_BODY));
     };
     let is_visible = |c: char| c.is_ascii_graphic() || c == ' ' || c == '\t';
@@ -49,9 +41,6 @@ pub fn obstacle(tool: &Tool, target: &Target, value: &Value) -> Option<(String, 
         }
         RequestPart::Path if makes_dot_segment(tool, target.name, &text) => {
             ("`.` or `..` in a path would name another route", "give it another value")
-        }
-        _ if value.is_null() && target.required => {
-            ("`null` leaves it out of the request, but it is required", "give it a value")
         }
         RequestPart::Header if !text.chars().all(is_visible) => {
             ("a header holds only visible ASCII", "encode the other characters as the server asks")

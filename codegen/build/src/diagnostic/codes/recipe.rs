@@ -231,8 +231,7 @@ codes! {
     UNSENDABLE_VALUE = Error("recipe/unsendable-value") {
         summary: "a value cannot be written in the path, the query or a header of a request",
         explanation: "Only text goes there, so no object, alone or in an array. A path parameter \
-            cannot be empty, `.`, `..` or `null`. A header holds only visible ASCII. `null` leaves \
-            a query parameter or a header out, so it cannot stand for a required one.",
+            cannot be empty, `.`, `..` or `null`. A header holds only visible ASCII.",
         right: PAID,
         wrong: &[Replace(RECIPES, "shelf: poetry", "shelf: { name: poetry }")],
     }

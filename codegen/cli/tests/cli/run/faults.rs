@@ -114,14 +114,14 @@ fn survive(seed: u64) -> Calls {
     // What the server knows: the calls that it answered, and the writes that it may have acted on.
     let (mut history, mut answered, mut acted_on) =
         (Calls::new(), BTreeSet::new(), BTreeSet::new());
-    let (mut saved, mut word) = (Value::Null, String::new());
+    let (mut saved, mut word) = (Vec::<Value>::new(), String::new());
     for _ in 0..100 {
         let is_done = attempt(&sandbox, &format!("{run} {word}"), &calls);
         let stderr = sandbox.read("stderr");
         for (tool, fault) in std::mem::take(&mut *calls.lock().unwrap()) {
             let context = format!("seed {seed}: `{tool}` after {history:?}\n{stderr}");
             assert!(
-                saved["results"].get(&tool).is_none(),
+                !saved.iter().any(|it| it["record"] == "finished" && it["step"] == *tool),
                 "a finished call was repeated, {context}"
             );
             assert!(!answered.contains(&tool), "an answered call was repeated, {context}");
@@ -148,7 +148,8 @@ fn survive(seed: u64) -> Calls {
             assert_eq!(STEPS.map(|id| results[id]["by"].as_str().unwrap()), STEPS);
             return history;
         }
-        saved = serde_json::from_str(&sandbox.read("state.json")).unwrap();
+        let state: Value = serde_json::from_str(&sandbox.read("state.json")).unwrap();
+        saved = state["records"].as_array().unwrap().clone();
         // The caller gives their word only when asked, and it is good for one call.
         let asked = STEPS.into_iter().find(|id| stderr.contains(&format!("`--repeat {id}`")));
         word = asked.map(|id| format!("--repeat {id}")).unwrap_or_default();

@@ -29,7 +29,7 @@ fn a_recipe_mixes_rest_and_mcp_and_shows_no_secret() {
     assert_eq!(results["find"]["rows"][1]["state"], "refurbished");
     assert_eq!(
         results["buy"],
-        json!({ "got": { "card": "[secret buy.card]", "sku": "b" }, "key": "[secret credential 1]" })
+        json!({ "got": { "card": "[secret buy.card]", "sku": "b" }, "key": "[secret x-api-key]" })
     );
     insta::assert_snapshot!(finished.stderr);
 }

@@ -2,8 +2,13 @@
 
 #[cfg(unix)]
 mod child;
+#[cfg(unix)]
+mod everything;
 mod faults;
 mod live;
 mod loopback;
+mod openapi;
+mod secrets;
 pub mod shop;
+mod undisturbed;
 mod until;

@@ -118,3 +118,19 @@ async fn an_operation_is_called_with_its_route_and_places() {
     assert!(!format!("{args:?}").contains("hunter2"));
     assert_eq!(shop::amend_order::call(&Client::new(mock), args).await.unwrap().item, "tea");
 }
+
+#[test]
+fn null_in_an_optional_field_is_absent_in_a_result_and_wrong_in_arguments() {
+    use agentbind::exact::{from_value, to_value};
+    use recipe_user::tools::people::greet::{Args, Output};
+
+    let nameless = json!({ "name": null });
+    let result = json!({ "id": 1, "person": nameless, "age": null, "note": null, "either": nameless });
+    let output: Output = serde_json::from_str(&result.to_string()).unwrap();
+    assert_eq!(to_value(&output), json!({ "id": 1, "person": {}, "note": null, "either": {} }));
+    assert!(from_value::<Output>(&json!({ "id": null })).is_err());
+
+    let _shared = Args { person: output.person, ..Args::default() };
+    let refused = from_value::<Args>(&json!({ "person": nameless })).unwrap_err();
+    assert_eq!(refused.to_string(), "`/person/name`: must be a string, not null");
+}

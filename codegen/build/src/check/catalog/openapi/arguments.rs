@@ -1,6 +1,7 @@
 //! One object of arguments, from the parameters and the body of a request.
 
 use agentbind::__private::Route;
+use agentbind::recipe::Style;
 use agentbind_schema::Schema;
 use serde_json::{Map, Value, json};
 
@@ -16,16 +17,16 @@ const HARMLESS: &[&str] = &["title", "description", "default", "deprecated", "$d
 /// How many `$ref` and `allOf` a body may be made of.
 const MAX_PIECES: usize = 64;
 
-/// The schema of the arguments, and where those go that the route alone would misplace.
+/// The schema of the arguments, where those go that the route alone would misplace, and their styles.
 pub fn combine<'a>(
     schemas: &Schemas<'a>,
     route: &Route,
     request: Vec<Declared>,
-) -> (Unread<'a>, Vec<Placement>) {
+) -> (Unread<'a>, Vec<Placement>, Vec<(String, Style)>) {
     let mut arguments = Arguments::default();
-    let mut problems = Vec::new();
+    let (mut problems, mut styles) = (Vec::new(), Vec::new());
     let mut others = Value::Bool(false);
-    for Declared { name, part, required, description, schema } in request {
+    for Declared { name, part, required, description, schema, style, .. } in request {
         let mut schema = match schema.map(|entry| schemas.fragment(&entry)) {
             Some(fragment) => fragment.map_err(|found| problems.extend(found)).unwrap_or(json!({})),
             None if part == RequestPart::Body => json!({}),
@@ -43,7 +44,8 @@ pub fn combine<'a>(
         if let (Some(schema), Some(description)) = (schema.as_object_mut(), description) {
             schema.insert("description".into(), description.into());
         }
-        arguments.add(route, &name, part, required, schema);
+        let parameter = arguments.add(route, &name, part, required, schema);
+        styles.extend(style.map(|style| (parameter, style)));
     }
     let schema = schemas.bundle(json!({
         "type": "object",
@@ -57,7 +59,7 @@ pub fn combine<'a>(
         types::report(cx, document, "", problems);
         is_right.then(|| unrequire(schema, "readOnly"))
     });
-    (input, arguments.placements)
+    (input, arguments.placements, styles)
 }
 
 #[derive(Default)]
@@ -69,7 +71,14 @@ struct Arguments {
 
 impl Arguments {
     /// A name that is taken gets its place as a prefix: `id` in the path, then `body_id`.
-    fn add(&mut self, route: &Route, name: &str, part: RequestPart, required: bool, schema: Value) {
+    fn add(
+        &mut self,
+        route: &Route,
+        name: &str,
+        part: RequestPart,
+        required: bool,
+        schema: Value,
+    ) -> String {
         let prefix = match part {
             RequestPart::Path => "path",
             RequestPart::Query => "query",
@@ -84,8 +93,13 @@ impl Arguments {
         self.required.extend(required.then(|| parameter.clone()));
         self.properties.insert(parameter.clone(), schema);
         if parameter != name || part != RequestPart::by_default(route, name) {
-            self.placements.push(Placement { parameter, part, wire_name: name.to_owned() });
+            self.placements.push(Placement {
+                parameter: parameter.clone(),
+                part,
+                wire_name: name.to_owned(),
+            });
         }
+        parameter
     }
 }
 

@@ -10,7 +10,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use agentbind::__private::Route;
-use agentbind::recipe::Protocol;
+use agentbind::recipe::{Protocol, Style};
 use agentbind_schema::{Dialect, Problem, Resolver, Schema};
 use serde_json::Value;
 
@@ -134,8 +134,9 @@ impl<'a> Reader<'a> {
         };
         let name = id.string(cx).ok_or(Lost::Faulty)?;
         let request = request::read(cx, &self.schemas, &route, item, operation)?;
-        let responses = response::read(cx, operation)?;
-        let (input, placements) = arguments::combine(&self.schemas, &route, request);
+        let (returns, responses) = response::read(cx, operation)?;
+        let media_type = request.iter().find_map(|declared| declared.media_type.clone());
+        let (input, placements, styles) = arguments::combine(&self.schemas, &route, request);
 
         let draft = self.listing.add(name, id.at());
         let schemas = self.schemas.clone();
@@ -146,21 +147,36 @@ impl<'a> Reader<'a> {
         tool.description = operation.text(cx, "description");
         tool.protocol = Protocol::Rest;
         tool.route = Some(format!("{} {}", route.method, route.path));
-        tool.placements = placements;
+        (tool.placements, tool.style, tool.styles) = (placements, Style::Repeated, styles);
+        // An override may give a method that has no body one that has.
+        if media_type.is_some() || route.method.has_body() {
+            tool.media_type = media_type;
+        }
+        tool.returns = returns;
         tool.read_only = route.method.is_read_only();
         tool.idempotent = route.method.is_idempotent();
         Ok(())
     }
 }
 
-/// The entry of `content` that is JSON.
-fn json_content<'a>(cx: &mut Context<'_>, holder: &Entry<'a>) -> Option<Entry<'a>> {
+/// The entry of `content` that is JSON, and its media type.
+fn json_content<'a>(cx: &mut Context<'_>, holder: &Entry<'a>) -> Option<(&'a str, Entry<'a>)> {
     let rank = |media_type: &str| {
-        let essence = media_type.split(';').next()?.trim().to_ascii_lowercase();
+        let essence = essence(media_type);
         let matches = [essence == "application/json", essence.ends_with("+json"), essence == "*/*"];
         matches.iter().position(|&found| found)
     };
     let content = holder.get("content")?.properties(cx)?.into_iter();
-    let ranked = content.filter_map(|(media_type, entry)| Some((rank(media_type)?, entry)));
+    let ranked = content.filter_map(|entry| Some((rank(entry.0)?, entry)));
     ranked.min_by_key(|(rank, _)| *rank).map(|(_, entry)| entry)
+}
+
+/// A media type in lower case, without its parameters.
+fn essence(media_type: &str) -> String {
+    media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+}
+
+/// Whether a header can name this media type, which is then not a range such as `*/*`.
+fn is_concrete(media_type: &str) -> bool {
+    !media_type.contains('*') && media_type.bytes().all(|byte| (b' '..=b'~').contains(&byte))
 }

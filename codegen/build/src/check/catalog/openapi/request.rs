@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 
 use agentbind::__private::Route;
+use agentbind::recipe::Style;
 
-use super::{Lost, Schemas, json_content, reference};
+use super::{Lost, Schemas, is_concrete, json_content, reference};
 use crate::check::Context;
 use crate::check::catalog::entry::Entry;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::load::Location;
-use crate::model::{Kinds, RequestPart, Shape};
+use crate::model::{Kinds, RequestPart, Shape, Tool};
 
 /// OpenAPI says to ignore parameters with these names. The client sets them.
 const CLIENT_HEADERS: [&str; 3] = ["accept", "content-type", "authorization"];
@@ -22,6 +23,25 @@ pub struct Declared<'a> {
     pub required: bool,
     pub description: Option<String>,
     pub schema: Option<Entry<'a>>,
+    /// Of a parameter in the query that may be an array, if it is not OpenAPI's default.
+    pub style: Option<Style>,
+    /// Of the body.
+    pub media_type: Option<String>,
+}
+
+impl Declared<'_> {
+    fn new(name: &str, part: RequestPart, required: bool) -> Self {
+        let name = name.to_owned();
+        Self {
+            name,
+            part,
+            required,
+            description: None,
+            schema: None,
+            style: None,
+            media_type: None,
+        }
+    }
 }
 
 /// All that a request can hold: path parameters first, and the body last.
@@ -41,8 +61,7 @@ pub fn read<'a>(
         if position < all.len() { all[position] = declared } else { all.push(declared) }
     };
     for name in route.parameters() {
-        let (name, part) = (name.to_owned(), RequestPart::Path);
-        add(Declared { name, part, required: true, description: None, schema: None });
+        add(Declared::new(name, RequestPart::Path, true));
     }
     for list in [item, operation].into_iter().filter_map(|owner| owner.get("parameters")) {
         for entry in list.items(cx).ok_or(Lost::Faulty)? {
@@ -85,16 +104,15 @@ fn parameter<'a>(
             return Err(Lost::Faulty);
         }
     };
-    let style = entry.text(cx, "style");
-    if entry.get("content").is_some() || style.is_some_and(|s| s != "form" && s != "simple") {
+    let style = style(cx, entry, part, required).filter(|_| entry.get("content").is_none());
+    let Some(style) = style else {
         return leave_out(cx, "is written in a style that agentbind does not write");
-    }
+    };
     let schema = entry.get("schema");
     // A schema that does not resolve is reported with the other arguments.
     let resolved = schema.as_ref().and_then(|it| Some(schemas.bundle(schemas.fragment(it).ok()?)));
     let shape = resolved.as_ref().map(Shape::of).filter(|shape| !shape.is_unknown());
-    let (kinds, written) =
-        shape.map_or((Kinds::NONE, Kinds::NONE), |it| (it.kinds(), written(&it)));
+    let (kinds, written) = shape.map_or((Kinds::ALL, Kinds::NONE), |it| (it.kinds(), written(&it)));
     if written == Kinds::OBJECT {
         return leave_out(cx, "holds an object, which agentbind sends only in a JSON body");
     } else if written.meets(Kinds::OBJECT) {
@@ -102,15 +120,32 @@ fn parameter<'a>(
         let label = "an object can be sent only in a JSON body";
         cx.report(Diagnostic::new(&catalog::UNSUPPORTED, entry.at(), message).with_label(label));
     }
-    let is_array = kinds.meets(Kinds::ARRAY);
-    if is_array && part == RequestPart::Query && entry.flag(cx, "explode") == Some(true) {
-        let message = format!("{} asks for a repeated key, and gets commas", quoted(name));
-        let label = "an array in a query is sent as `key=a,b`";
-        cx.report(Diagnostic::new(&catalog::UNSUPPORTED, entry.at(), message).with_label(label));
-    }
-    let required = required || part == RequestPart::Path;
-    let description = entry.text(cx, "description");
-    Ok(Some(Declared { name: name.to_owned(), part, required, description, schema }))
+    Ok(Some(Declared {
+        description: entry.text(cx, "description"),
+        schema,
+        style: (style != Style::Repeated && kinds.meets(Kinds::ARRAY)).then_some(style),
+        ..Declared::new(name, part, required || part == RequestPart::Path)
+    }))
+}
+
+/// How a parameter writes an array. `None` for a style that is not supported.
+fn style(
+    cx: &mut Context<'_>,
+    entry: &Entry<'_>,
+    part: RequestPart,
+    required: bool,
+) -> Option<Style> {
+    let name = entry.text(cx, "style").unwrap_or_else(|| "form".to_owned());
+    let explode = entry.flag(cx, "explode").unwrap_or(name == "form");
+    let unexploded = match name.as_str() {
+        "form" | "simple" if part != RequestPart::Query => return Some(Style::Repeated),
+        "form" | "simple" => Style::Commas,
+        // An optional one has been left out of `Args`, and a new field would break its literals.
+        "spaceDelimited" if required && part == RequestPart::Query => Style::Spaces,
+        "pipeDelimited" if required && part == RequestPart::Query => Style::Pipes,
+        _ => return None,
+    };
+    Some(if explode { Style::Repeated } else { unexploded })
 }
 
 /// The kinds of value that a parameter turns into text: its own, or those of its elements.
@@ -134,12 +169,15 @@ fn body<'a>(
         let message = format!("a {} request is sent with no body", route.method);
         return unsupported(cx, required, entry.at_key(), message);
     }
-    let Some(json) = json_content(cx, entry) else {
+    let Some((media_type, json)) = json_content(cx, entry) else {
         return unsupported(cx, required, content.at_key(), "this body is not JSON".into());
     };
-    let (name, part) = ("body".to_owned(), RequestPart::Body);
-    let description = entry.text(cx, "description");
-    Ok(Some(Declared { name, part, required, description, schema: json.get("schema") }))
+    Ok(Some(Declared {
+        description: entry.text(cx, "description"),
+        schema: json.get("schema"),
+        media_type: Some(if is_concrete(media_type) { media_type } else { Tool::JSON }.to_owned()),
+        ..Declared::new("body", RequestPart::Body, required)
+    }))
 }
 
 /// An operation can do without a part that is optional.

@@ -5,32 +5,54 @@ use std::rc::Rc;
 use serde_json::json;
 
 use super::direction::unrequire;
-use super::{Lost, Schemas, json_content, reference};
+use super::{Lost, Schemas, essence, is_concrete, json_content, reference};
 use crate::check::catalog::draft::Unread;
 use crate::check::catalog::entry::Entry;
 use crate::check::{Context, types};
+use crate::model::Returns;
 
 /// The schema of each success, or `None` for one with no body.
 type Bodies<'a> = Vec<Option<Entry<'a>>>;
 
-/// `None` if the document does not say what every success holds.
-pub fn read<'a>(cx: &mut Context<'_>, operation: &Entry<'a>) -> Result<Option<Bodies<'a>>, Lost> {
-    let Some(responses) = operation.get("responses") else { return Ok(None) };
+/// What the successes hold. There are no bodies if the document does not give the schema of each.
+pub fn read<'a>(
+    cx: &mut Context<'_>,
+    operation: &Entry<'a>,
+) -> Result<(Returns, Option<Bodies<'a>>), Lost> {
+    let Some(responses) = operation.get("responses") else { return Ok((Returns::Unknown, None)) };
     let responses = responses.properties(cx).ok_or(Lost::Faulty)?;
     // Beside a success, `default` describes the failures.
     let has_success = responses.iter().any(|(status, _)| status.starts_with('2'));
     let prefix = if has_success { "2" } else { "default" };
-    let mut bodies = Vec::new();
+    let (mut bodies, mut media_types, mut is_described) = (Vec::new(), Vec::new(), true);
     for (_, response) in responses.into_iter().filter(|(status, _)| status.starts_with(prefix)) {
         let response = reference::follow(cx, response)?;
-        let is_empty = response.get("content").is_none_or(|content| *content.value == json!({}));
-        let schema = json_content(cx, &response).and_then(|json| json.get("schema"));
-        if schema.is_none() && !is_empty {
-            return Ok(None);
-        }
+        let content = response.get("content").filter(|content| *content.value != json!({}));
+        let schema = json_content(cx, &response).and_then(|(_, json)| json.get("schema"));
+        is_described &= schema.is_some() || content.is_none();
+        let content = content.and_then(|content| content.value.as_object());
+        media_types
+            .extend(content.into_iter().flatten().map(|(media_type, _)| media_type.as_str()));
         bodies.push(schema);
     }
-    Ok(bodies.iter().any(Option::is_some).then_some(bodies))
+    let is_described = is_described && bodies.iter().any(Option::is_some);
+    Ok((returns(&media_types), is_described.then_some(bodies)))
+}
+
+fn returns(media_types: &[&str]) -> Returns {
+    let is_json = |it: &&str| essence(it).rsplit(['/', '+']).next() == Some("json");
+    // Servers declare these for whatever they have no better name for.
+    let says_nothing =
+        |it: &&str| ["*/*", "application/*", "application/octet-stream"].contains(&&*essence(it));
+    let text = media_types.iter().find(|it| !is_json(it) && !says_nothing(it));
+    match (media_types.iter().any(is_json), text) {
+        (false, None) => Returns::Unknown,
+        (true, None) => Returns::Json,
+        (false, Some(text)) if !media_types.iter().any(says_nothing) => {
+            Returns::Text(if is_concrete(text) { text } else { "text/*" }.to_owned())
+        }
+        (_, Some(_)) => Returns::JsonOrText,
+    }
 }
 
 pub fn unread<'a>(schemas: Rc<Schemas<'a>>, bodies: Bodies<'a>) -> Unread<'a> {

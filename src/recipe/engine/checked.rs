@@ -1,4 +1,4 @@
-//! A step's result, as JSON and in its generated type.
+//! A step's reply, and its result in the generated type.
 
 use std::any::{Any, TypeId};
 
@@ -6,28 +6,31 @@ use serde_json::Value;
 
 use crate::exact::Exact;
 use crate::recipe::tool::Typed;
+use crate::transport::Reply;
 use crate::transport::json::Json;
 
-/// A result that passed its tool's check.
-pub(crate) struct Reply {
-    pub json: Json,
+/// A reply whose value passed its tool's check.
+pub(crate) struct Checked {
+    pub reply: Reply,
     pub typed: Typed,
 }
 
-impl Reply {
+impl Checked {
     pub fn satisfies<T: Exact + 'static>(&self, condition: impl Fn(&T) -> bool) -> bool {
         let any: &dyn Any = match &self.typed {
             Some(typed) => typed.as_ref(),
-            None => self.json.value(),
+            None => self.reply.json.value(),
         };
-        any.downcast_ref().map_or_else(|| condition(&reread(&self.json)), &condition)
+        any.downcast_ref().map_or_else(|| condition(&reread(&self.reply.json)), &condition)
     }
 
     pub fn take<T: Exact + 'static>(self) -> T {
         let any: Box<dyn Any> = match self.typed {
             Some(typed) if typed.is::<T>() => typed,
-            _ if TypeId::of::<T>() == TypeId::of::<Value>() => Box::new(self.json.into_value()),
-            _ => return reread(&self.json),
+            _ if TypeId::of::<T>() == TypeId::of::<Value>() => {
+                Box::new(self.reply.json.into_value())
+            }
+            _ => return reread(&self.reply.json),
         };
         *any.downcast().expect("the type was just compared")
     }

@@ -1,0 +1,201 @@
+//! A file of real calls and their outcomes, to replay and to learn schemas from.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use serde_json::Value;
+
+use super::log::{Layout, Log};
+use super::{Journal, record, version1};
+use crate::lock::lock;
+use crate::recipe::Cause;
+use crate::saved::{self, Format};
+use crate::secret::{Hidden, Secrets, Spelling};
+use crate::transport::{Error, Reply};
+
+static LAYOUT: Layout =
+    Layout { format: Format { name: "agentbind recording", version: 2 }, list: "calls" };
+
+/// A call and how it ended, after any retries and polling. Secrets are already hidden.
+#[derive(Clone, Debug)]
+pub struct RecordedCall {
+    /// The catalog that lists the tool.
+    pub catalog: Option<String>,
+    /// The tool's name.
+    pub tool: String,
+    pub(crate) outcome: Result<Reply, Error>,
+    record: Hidden,
+}
+
+impl RecordedCall {
+    fn of(record: Hidden) -> Option<Self> {
+        let call = &record.value;
+        let outcome = match (record::reply(call), record::error(call)) {
+            (Some(reply), None) => Ok(reply),
+            (None, Some(error)) => Err(error),
+            _ => return None,
+        };
+        let (catalog, tool) = (call["catalog"].as_str().map(str::to_owned), call["tool"].as_str()?);
+        call.get("arguments")?;
+        Some(Self { catalog, tool: tool.to_owned(), outcome, record })
+    }
+
+    /// Whether it was sent these arguments, as far as that can be told without its secrets.
+    pub(crate) fn was_sent(&self, arguments: &Value) -> bool {
+        self.record.fits("/arguments", arguments)
+    }
+
+    /// A value of the same shape as the result, if there is one. A field with a secret name is left out.
+    pub fn sample(&self) -> Option<Value> {
+        let mut record = self.record.value.clone();
+        for mark in self.record.marks_under("/result") {
+            let (parent, key) = mark.at.rsplit_once('/')?;
+            if mark.is_key {
+                let key = key.replace("~1", "/").replace("~0", "~");
+                record.pointer_mut(parent).and_then(|it| it.as_object_mut()?.shift_remove(&key));
+            } else if let (Spelling::Number, Some(number)) =
+                (mark.spelling, record.pointer_mut(&mark.at))
+            {
+                *number = 0.into();
+            }
+        }
+        record.get_mut("result").map(Value::take)
+    }
+}
+
+/// The calls in a recording, or why it cannot be read.
+pub fn read_recording(path: &Path) -> Result<Vec<RecordedCall>, String> {
+    let bytes = saved::read(path)?.ok_or("it is missing or empty")?;
+    let records = LAYOUT.read(&bytes, version1::recording)?.into_iter().enumerate();
+    records
+        .map(|(at, record)| RecordedCall::of(record).ok_or_else(|| LAYOUT.damaged_at(at)))
+        .collect()
+}
+
+/// Keeps the calls of a client and of its clones.
+pub(crate) struct Recorder {
+    path: PathBuf,
+    /// `None` until the first run opens the file.
+    opened: Mutex<Option<Opened>>,
+}
+
+struct Opened {
+    log: Log,
+    /// Those of every run, since one run may return what is secret in another.
+    secrets: Secrets,
+    /// How many runs are under way. The file is locked while any is.
+    runs: usize,
+    /// The calls that were kept from the older file, and that no resumed run has claimed.
+    inherited: HashMap<String, usize>,
+    /// The salt of each journal whose calls are in the file.
+    journals: HashSet<String>,
+}
+
+/// One run's use of a [`Recorder`].
+pub(crate) struct Recording<'a> {
+    recorder: &'a Recorder,
+    /// Whether the calls that this run restores were recorded when they were made.
+    has_restored_calls: bool,
+}
+
+impl Recorder {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, opened: Mutex::default() }
+    }
+
+    /// The first run starts the file afresh, unless it is resumed. A file that is not a recording
+    /// is never replaced.
+    pub fn begin(
+        &self,
+        journal: Option<&Journal>,
+        secrets: &Secrets,
+    ) -> Result<Recording<'_>, Cause> {
+        let mut slot = lock(&self.opened);
+        let opened = match &mut *slot {
+            Some(opened) => opened,
+            None => {
+                slot.insert(Opened::new(&self.path, journal.filter(|it| it.has_begun()), secrets)?)
+            }
+        };
+        opened.log.lock()?;
+        opened.runs += 1;
+        let has_restored_calls =
+            journal.is_some_and(|it| !opened.journals.insert(it.salt().to_owned()));
+        drop(slot);
+        let recording = Recording { recorder: self, has_restored_calls };
+        recording.save(secrets, 0).map(|()| recording)
+    }
+}
+
+impl Opened {
+    fn new(path: &Path, resumed: Option<&Journal>, secrets: &Secrets) -> Result<Self, Cause> {
+        let mut log = Log::open(path, &LAYOUT, version1::recording)?;
+        log.edit(|call| call.hide(record::DATA, secrets));
+        // The journal has the last word on its own calls. A failure is made again, and a replay
+        // must not stop there.
+        let own: Option<HashSet<_>> = resumed.map(|it| it.records().iter().map(request).collect());
+        log.retain(|call| {
+            call.value.get("error").is_none()
+                && own.as_ref().is_some_and(|own| !own.contains(&request(call)))
+        });
+        let mut inherited = HashMap::new();
+        log.records().iter().for_each(|call| *inherited.entry(request(call)).or_default() += 1);
+        Ok(Self { log, secrets: Secrets::default(), runs: 0, inherited, journals: HashSet::new() })
+    }
+}
+
+impl Recording<'_> {
+    /// Adds the journal's record of how a step ended.
+    pub fn add(&self, record: &Hidden) -> Result<(), Cause> {
+        let mut call = record.clone();
+        call.value.as_object_mut().and_then(|fields| fields.shift_remove("record"));
+        // A recording is shared, and a digest would let anyone test a guess.
+        call.marks.iter_mut().for_each(|mark| mark.digest = None);
+        self.with_file(|opened| {
+            call.hide(record::DATA, &opened.secrets);
+            opened.log.append(call, false)
+        })
+    }
+
+    /// Adds a call that an earlier run made, unless the file has it.
+    pub fn restore(&self, record: &Hidden) -> Result<(), Cause> {
+        let claim = |opened: &mut Opened| {
+            let count = opened.inherited.get_mut(&request(record)).filter(|count| **count > 0);
+            count.map(|count| *count -= 1).is_some()
+        };
+        if self.has_restored_calls || self.with_file(claim) { Ok(()) } else { self.add(record) }
+    }
+
+    /// Hides all but the first `known` secrets in the calls so far, and brings the file up to date.
+    pub fn save(&self, secrets: &Secrets, known: usize) -> Result<(), Cause> {
+        self.with_file(|Opened { log, secrets: all, .. }| {
+            let before = all.len();
+            all.add_from(secrets, known);
+            if all.len() > before {
+                log.edit(|call| call.hide(record::DATA, all));
+            }
+            log.save()
+        })
+    }
+
+    fn with_file<T>(&self, work: impl FnOnce(&mut Opened) -> T) -> T {
+        work(lock(&self.recorder.opened).as_mut().expect("a run has opened the file"))
+    }
+}
+
+impl Drop for Recording<'_> {
+    fn drop(&mut self) {
+        self.with_file(|opened| {
+            opened.runs -= 1;
+            if opened.runs == 0 {
+                opened.log.unlock();
+            }
+        });
+    }
+}
+
+/// What a replay looks a call up by.
+fn request(record: &Hidden) -> String {
+    format!("{} {}", record.value["tool"], record.value["arguments"])
+}

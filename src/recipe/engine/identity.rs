@@ -1,0 +1,168 @@
+//! What makes two runs the same run: the recipe, the inputs and the servers.
+
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use super::plan::Task;
+use super::trail::Trail;
+use super::{Engine, Failure};
+use crate::exact::pointer_segment;
+use crate::journal::record::{self, Kind};
+use crate::journal::{Journal, run_record};
+use crate::recipe::{Cause, StepInfo};
+use crate::secret::{Credential, Hidden, Secrets};
+
+/// A journal that is of this run, and the records that it lacks.
+pub(super) struct Opened {
+    pub journal: Journal,
+    pub missing: Vec<Hidden>,
+}
+
+impl Engine<'_, '_> {
+    /// Opens the state file, and refuses that of another run. It writes nothing.
+    pub(super) fn open_journal(
+        &self,
+        path: &Path,
+        tasks: &[&Task<'_>],
+        trail: &mut Trail<'_>,
+    ) -> Result<Opened, Failure> {
+        let mut journal = Journal::open(path).map_err(Failure::of_run)?;
+        let recipe = self.job.recipe.map_or(self.job.steps[0].id, |recipe| recipe.id);
+        let by_step = |part: &dyn Fn(&Task<'_>) -> Value| -> Value {
+            tasks.iter().map(|task| (task.step.id, part(task))).collect()
+        };
+        let inputs = by_step(&|task| self.arguments.get(task.index).clone());
+        let run =
+            run_record(recipe, journal.salt(), by_step(&|task| definition(task.step)), inputs);
+
+        let secrets = trail.secrets();
+        secrets.set_salt(journal.salt());
+        let numbered = self.numbered_credentials();
+        journal
+            .identify_marks(|source| secrets.digest(version_1_secret(source, &numbered, secrets)?));
+        secrets.recognize(&run["inputs"], journal.marks());
+        let servers = by_step(&|task| server(task, secrets));
+
+        let mut missing = Vec::new();
+        if let Some(saved) = journal.run() {
+            let way_out = "; to start afresh, delete it or name another file";
+            compare(&saved.clone().reveal(secrets), &run)
+                .map_err(|reason| Failure::of_run(journal.refusal(reason + way_out)))?;
+        } else {
+            let mut run = Hidden::new(run);
+            for Task { step, .. } in tasks {
+                let id = pointer_segment(step.id);
+                trail.hide_parameters(&mut run, &format!("/inputs/{id}"), step);
+                trail.hide_parameters(&mut run, &format!("/steps/{id}/fixed_params"), step);
+            }
+            run.hide(record::DATA, trail.secrets());
+            missing.push(run);
+        }
+        let is_bound = journal.has_begun() && !self.job.options.is_same_server;
+        if let Some(saved) = journal.servers().filter(|_| is_bound) {
+            tasks.iter().try_for_each(|task| compare_server(task, saved, &servers))?;
+        }
+        if journal.servers() != Some(&servers) {
+            missing
+                .push(Hidden::new(json!({ "record": Kind::Servers.as_str(), "servers": servers })));
+        }
+        Ok(Opened { journal, missing })
+    }
+
+    /// The credentials as version 1 counted them. Flags may have been added or swapped since, so a
+    /// position counts only if there is one credential, or on the caller's word.
+    fn numbered_credentials(&self) -> Vec<Credential> {
+        let mut all = self.job.client.credentials();
+        all.retain(|credential| credential.is_numbered);
+        let is_sure =
+            self.job.options.is_same_server || all.iter().all(|it| it.name == all[0].name);
+        if is_sure { all } else { Vec::new() }
+    }
+}
+
+fn version_1_secret<'a>(
+    source: &str,
+    numbered: &'a [Credential],
+    secrets: &'a Secrets,
+) -> Option<&'a str> {
+    match source.strip_prefix("credential ") {
+        Some(number) => Some(&numbered.get(number.parse::<usize>().ok()?.checked_sub(1)?)?.value),
+        None => secrets.named(source),
+    }
+}
+
+/// The fields of a step that decide what is sent. A reworded description changes none of them.
+fn definition(step: &StepInfo) -> Value {
+    let input_map: Map<_, _> =
+        step.input_map.iter().map(|it| (it.parameter.to_owned(), it.path.into())).collect();
+    json!({
+        "tool": step.tool.name,
+        "transport": step.protocol.as_str(),
+        "depends_on": step.depends_on,
+        "input_map": input_map,
+        "max_items": step.max_items,
+        "fixed_params": step.fixed_params(),
+    })
+}
+
+/// A path or an argument may hold a key, so only an origin or a program is written out.
+fn server(task: &Task<'_>, secrets: &Secrets) -> Value {
+    let Some(server) = task.transport.server() else { return Value::Null };
+    let first_word = server.split([' ', '?']).next().unwrap_or_default();
+    let origin_end = first_word.match_indices('/').nth(2).filter(|_| first_word.contains("://"));
+    let name = &first_word[..origin_end.map_or(first_word.len(), |(end, _)| end)];
+    json!({ "name": secrets.hide_text(name), "digest": secrets.digest(&server) })
+}
+
+fn compare_server(task: &Task<'_>, saved: &Value, now: &Value) -> Result<(), Failure> {
+    let (saved, now) = (&saved[task.step.id], &now[task.step.id]);
+    if saved["digest"] == now["digest"] {
+        return Ok(());
+    }
+    let saved = saved["name"].as_str().map(str::to_owned);
+    Err(Failure::at(task.index)(Cause::OtherServer { saved }))
+}
+
+/// Says why the saved run is not this one.
+fn compare(saved: &Hidden, run: &Value) -> Result<(), String> {
+    let [was, is] = [&saved.value, run].map(|it| it["recipe"].as_str().unwrap_or_default());
+    if was != is {
+        return Err(format!("it holds a run of `{was}`, not of `{is}`"));
+    }
+    if let Some(change) = difference(saved, run, "steps") {
+        return Err(format!("the recipe has changed since it was saved: {change}"));
+    }
+    difference(saved, run, "inputs")
+        .map_or(Ok(()), |it| Err(format!("it was saved with other inputs: {it}")))
+}
+
+/// The first difference in a map of step id to object. It names keys, never values.
+fn difference(saved: &Hidden, run: &Value, part: &str) -> Option<String> {
+    let (old, new) = (&saved.value[part], &run[part]);
+    let step = differing_key(saved, &format!("/{part}"), old, new)?;
+    Some(match (old.get(step), new.get(step)) {
+        (None, _) => format!("step `{step}` is new"),
+        (_, None) => format!("step `{step}` is gone"),
+        (Some(old), Some(new)) => {
+            match differing_key(saved, &format!("/{part}/{}", pointer_segment(step)), old, new) {
+                Some(key) => format!("`{key}` of step `{step}` differs"),
+                None => format!("step `{step}` differs"),
+            }
+        }
+    })
+}
+
+/// `old` is the object at `pointer` in `saved`.
+fn differing_key<'a>(
+    saved: &Hidden,
+    pointer: &str,
+    old: &'a Value,
+    new: &'a Value,
+) -> Option<&'a str> {
+    let differs = |key: &&String| {
+        let at = format!("{pointer}/{}", pointer_segment(key));
+        !new.get(key).is_some_and(|new| saved.fits(&at, new))
+    };
+    new.as_object()?.keys().chain(old.as_object()?.keys()).find(differs).map(String::as_str)
+}

@@ -1,0 +1,97 @@
+//! Where a secret was, and which one.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use serde_json::{Value, json};
+
+use super::Spelling;
+
+/// The place of one stand-in in a JSON document.
+#[derive(Clone, Debug)]
+pub(crate) struct Mark {
+    /// The JSON Pointer of the string.
+    pub at: String,
+    /// Whether the string is the key of that value.
+    pub is_key: bool,
+    /// The bytes of the string that are the stand-in.
+    pub range: Range<usize>,
+    /// What people know the secret by.
+    pub name: String,
+    pub spelling: Spelling,
+    /// What a program knows it by. A secret that has changed has another.
+    pub digest: Option<String>,
+}
+
+/// A part of a string, or a number.
+pub(crate) enum Piece {
+    Text(String),
+    Number(serde_json::Number),
+    Secret(Mark),
+}
+
+impl Mark {
+    /// A mark that has no place yet.
+    pub fn new(name: &str, spelling: Spelling) -> Self {
+        let (at, name) = (String::new(), name.to_owned());
+        Self { at, is_key: false, range: 0..0, name, spelling, digest: None }
+    }
+
+    /// Whether it is in the value at `pointer`.
+    pub fn is_under(&self, pointer: &str) -> bool {
+        let rest = self.at.strip_prefix(pointer);
+        rest.is_some_and(|rest| rest.starts_with('/') || rest.is_empty() && !self.is_key)
+    }
+
+    pub(super) fn to_json(&self) -> Value {
+        let mut json = json!({
+            if self.is_key { "key" } else { "value" }: self.at,
+            "bytes": [self.range.start, self.range.end],
+            "name": self.name,
+            "spelling": self.spelling.as_str(),
+        });
+        if let Some(digest) = &self.digest {
+            json["digest"] = digest.as_str().into();
+        }
+        json
+    }
+
+    pub(super) fn from_json(json: &Value) -> Option<Self> {
+        let offset = |index: usize| usize::try_from(json["bytes"][index].as_u64()?).ok();
+        Some(Self {
+            at: json.get("key").or(json.get("value"))?.as_str()?.to_owned(),
+            is_key: json.get("key").is_some(),
+            range: offset(0)?..offset(1)?,
+            name: json["name"].as_str()?.to_owned(),
+            spelling: json["spelling"].as_str()?.parse().ok()?,
+            digest: json["digest"].as_str().map(str::to_owned),
+        })
+    }
+}
+
+impl Piece {
+    /// Its text, which for a secret is the stand-in.
+    pub fn shown(&self) -> Cow<'_, str> {
+        match self {
+            Self::Text(text) => text.into(),
+            Self::Number(number) => number.to_string().into(),
+            Self::Secret(mark) => format!("[secret {}]", mark.name).into(),
+        }
+    }
+
+    /// Cuts text at its marks, which are in order. One that is not on its stand-in, as after an
+    /// edit by hand, is dropped.
+    pub(super) fn split(text: &str, marks: Vec<Mark>) -> Vec<Self> {
+        let (mut pieces, mut done) = (Vec::new(), 0);
+        for mark in marks {
+            let (range, secret) = (mark.range.clone(), Self::Secret(mark));
+            if range.start >= done && text.get(range.clone()) == Some(&secret.shown()) {
+                pieces.extend([Self::Text(text[done..range.start].to_owned()), secret]);
+                done = range.end;
+            }
+        }
+        pieces.push(Self::Text(text[done..].to_owned()));
+        pieces.retain(|piece| !matches!(piece, Self::Text(text) if text.is_empty()));
+        pieces
+    }
+}

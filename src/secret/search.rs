@@ -1,0 +1,137 @@
+//! Finds secrets in text, however it escapes them.
+//!
+//! Each character of a secret can be escaped in several ways, so its spellings cannot be listed.
+//! The text is unescaped instead, and what is found there is traced back.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+
+/// How many escapings may lie over each other, as for JSON in a URL in a URL.
+const MAX_LAYERS: usize = 3;
+
+/// Reads the escape at the start of some bytes: how long it is, and what it stands for.
+type Escape = fn(&[u8]) -> Option<(usize, Unescaped)>;
+
+enum Unescaped {
+    Byte(u8),
+    Character(char),
+}
+
+const ESCAPES: [(u8, Escape); 3] = [(b'\\', json), (b'%', percent), (b'~', pointer)];
+
+/// Where a secret is, and its number.
+type Found = (Range<usize>, usize);
+
+pub(super) struct Search {
+    automaton: AhoCorasick,
+    numbers: Vec<usize>,
+}
+
+impl Search {
+    pub fn new<'a>(secrets: impl Iterator<Item = (usize, &'a str)>) -> Self {
+        let (numbers, texts): (Vec<_>, Vec<_>) =
+            secrets.map(|(number, text)| (number, with_spaces(text.as_bytes()))).unzip();
+        let automaton = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+            .build(texts)
+            .expect("secrets are within a response's size");
+        Self { automaton, numbers }
+    }
+
+    /// The secrets in the text, in order and apart. Of two that start together the longer is taken.
+    pub fn find(&self, text: &str) -> Vec<Found> {
+        let mut found = self.find_under(text.as_bytes(), MAX_LAYERS);
+        found.sort_by_key(|(range, _)| (range.start, Reverse(range.end)));
+        let mut done = 0;
+        found.retain(|(range, _)| {
+            let is_apart = range.start >= done && text.get(range.clone()).is_some();
+            done = if is_apart { range.end } else { done };
+            is_apart
+        });
+        found
+    }
+
+    fn find_under(&self, text: &[u8], layers: usize) -> Vec<Found> {
+        let spaced = with_spaces(text);
+        let matches = self.automaton.find_iter(&spaced);
+        let mut found: Vec<_> =
+            matches.map(|it| (it.range(), self.numbers[it.pattern()])).collect();
+        for (start, escape) in ESCAPES.into_iter().filter(|_| layers > 0) {
+            let Some(layer) = Layer::under(text, start, escape) else { continue };
+            let deeper = self.find_under(&layer.text, layers - 1).into_iter();
+            found.extend(deeper.map(|(at, it)| (layer.source(at.start)..layer.source(at.end), it)));
+        }
+        found
+    }
+}
+
+/// A query writes a space as `+`, so the two are taken for the same.
+fn with_spaces(text: &[u8]) -> Vec<u8> {
+    text.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect()
+}
+
+/// Text with one kind of escape undone.
+struct Layer {
+    text: Vec<u8>,
+    /// Where each escape ends, here and in the source.
+    ends: Vec<(usize, usize)>,
+}
+
+impl Layer {
+    /// `None` if the source has no such escape.
+    fn under(source: &[u8], start: u8, escape: Escape) -> Option<Self> {
+        if !source.contains(&start) {
+            return None;
+        }
+        let (mut text, mut ends, mut offset) = (Vec::new(), Vec::new(), 0);
+        while let Some(&byte) = source.get(offset) {
+            let Some((length, unescaped)) =
+                (byte == start).then(|| escape(&source[offset..])).flatten()
+            else {
+                text.push(byte);
+                offset += 1;
+                continue;
+            };
+            match unescaped {
+                Unescaped::Byte(byte) => text.push(byte),
+                Unescaped::Character(it) => text.extend(it.encode_utf8(&mut [0; 4]).bytes()),
+            }
+            offset += length;
+            ends.push((text.len(), offset));
+        }
+        (!ends.is_empty()).then_some(Self { text, ends })
+    }
+
+    fn source(&self, offset: usize) -> usize {
+        let before = self.ends.partition_point(|&(end, _)| end <= offset);
+        self.ends[..before].last().map_or(offset, |(end, source)| source + offset - end)
+    }
+}
+
+fn json(text: &[u8]) -> Option<(usize, Unescaped)> {
+    // Python and JavaScript also escape an apostrophe.
+    let simple = b"\"\\/'bfnrt".iter().zip(b"\"\\/'\x08\x0c\n\r\t");
+    if let Some((_, &byte)) = simple.into_iter().find(|(letter, _)| text.get(1) == Some(letter)) {
+        return Some((2, Unescaped::Byte(byte)));
+    }
+    let unit = |at: usize| hex(text.get(at..at + 6)?.strip_prefix(b"\\u")?);
+    let character = char::decode_utf16([unit(0)?, unit(6).unwrap_or(0)]).next()?.ok()?;
+    Some((6 * character.len_utf16(), Unescaped::Character(character)))
+}
+
+fn percent(text: &[u8]) -> Option<(usize, Unescaped)> {
+    Some((3, Unescaped::Byte(hex(text.get(1..3)?)?.try_into().ok()?)))
+}
+
+fn pointer(text: &[u8]) -> Option<(usize, Unescaped)> {
+    let index = text.get(1)?.checked_sub(b'0')?;
+    Some((2, Unescaped::Byte(*b"~/".get(usize::from(index))?)))
+}
+
+fn hex(digits: &[u8]) -> Option<u16> {
+    let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u16);
+    digits.iter().try_fold(0, |number, &byte| Some(number * 16 + digit(byte)?))
+}

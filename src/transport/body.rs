@@ -1,0 +1,146 @@
+//! Makes a value of the text that a server sent.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8};
+use reqwest::Response;
+use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE};
+use serde_json::Value;
+
+use super::json::Json;
+use super::{Error, ErrorKind, Reply, endpoint};
+use crate::recipe::Returns;
+
+/// How much of a failed response is read.
+const MAX_ERROR_BYTES: usize = 64 << 10;
+
+/// The value of a result's text. `claims_json` says that it has a JSON media type.
+pub(super) fn value(text: String, claims_json: bool, returns: Returns) -> Result<Json, Error> {
+    let is_container = text.trim_start().starts_with(['{', '[']);
+    let may_be_json = match returns {
+        Returns::Text(_) => false,
+        _ if claims_json => return Ok(Json::unparsed(whole_surrogates(text))),
+        Returns::JsonOrText => false,
+        Returns::Json => true,
+        Returns::Unknown => is_container,
+    };
+    match may_be_json.then(|| serde_json::from_str::<Value>(&without_half_surrogates(&text))) {
+        Some(Ok(value)) => Ok(value.into()),
+        Some(Err(error)) if Error::is_too_deep(&error) => Err(Error::too_deep()),
+        _ => Ok(Value::from(text).into()),
+    }
+}
+
+/// Parses text that must be JSON.
+#[cfg(feature = "mcp")]
+pub(super) fn parse(text: String) -> Result<Value, Error> {
+    Json::unparsed(whole_surrogates(text)).parse()
+}
+
+/// The status and headers of a response.
+pub(super) fn head(response: &Response) -> Reply {
+    let reply = Reply::new(Value::Null).with_status(response.status().as_u16());
+    response.headers().iter().fold(reply, |reply, (name, value)| {
+        reply.with_header(name.as_str(), &String::from_utf8_lossy(value.as_bytes()))
+    })
+}
+
+/// The media type of a response in lower case, without its parameters.
+pub(super) fn media_type(response: &Response) -> String {
+    content_type(response).split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+}
+
+pub(super) fn claims_json(response: &Response) -> bool {
+    media_type(response).rsplit(['/', '+']).next() == Some("json")
+}
+
+/// The whole body, in its charset.
+pub(super) async fn text(response: &mut Response, limit: usize) -> Result<String, Error> {
+    let mut bytes = Vec::new();
+    if response.content_length().is_some_and(|length| length > limit as u64)
+        || !read(response, limit, &mut bytes).await?
+    {
+        return Err(Error::too_large(limit));
+    }
+    let invalid = |message| Error::new(ErrorKind::InvalidResponse, message);
+    // The client removes this header when it undoes the compression.
+    let compression = response.headers().get(CONTENT_ENCODING).and_then(|it| it.to_str().ok());
+    let compression = compression.filter(|it| !["", "identity"].contains(it) && !bytes.is_empty());
+    let (text, encoding, is_malformed) = charset(response, &bytes).map_err(invalid)?.decode(&bytes);
+    match compression {
+        _ if !is_malformed => Ok(text.into_owned()),
+        Some(name) => {
+            Err(invalid(format!("it is compressed as `{name}`, not as gzip, deflate or br")))
+        }
+        None => Err(invalid(format!("it is neither JSON nor {} text", encoding.name()))),
+    }
+}
+
+/// The error that a response stands for, whose status is not a success.
+pub(super) async fn failure(mut response: Response) -> Error {
+    let mut bytes = Vec::new();
+    // The status decides what happens next, so a body that breaks off changes nothing.
+    let _ = read(&mut response, MAX_ERROR_BYTES, &mut bytes).await;
+    let text = charset(&response, &bytes).unwrap_or(UTF_8).decode(&bytes).0;
+    let mut reply = head(&response);
+    let error =
+        endpoint::status_error(response.status().as_u16(), reply.header("retry-after"), &text);
+    reply.json =
+        serde_json::from_str(&without_half_surrogates(&text)).unwrap_or(Value::Null).into();
+    error.with_reply(reply)
+}
+
+/// Reads up to `limit` bytes of the body, and says whether that was all of it.
+async fn read(response: &mut Response, limit: usize, body: &mut Vec<u8>) -> Result<bool, Error> {
+    while let Some(chunk) =
+        response.chunk().await.map_err(|error| endpoint::body_failure(&error))?
+    {
+        let room = limit - body.len();
+        body.extend_from_slice(&chunk[..chunk.len().min(room)]);
+        if chunk.len() > room {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn content_type(response: &Response) -> &str {
+    response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}
+
+fn charset(response: &Response, body: &[u8]) -> Result<&'static Encoding, String> {
+    let mut parameters = content_type(response).split(';').filter_map(|it| it.split_once('='));
+    let named = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"));
+    let label = named.map_or("utf-8", |(_, label)| label.trim().trim_matches('"'));
+    // JSON is UTF-8 by its standard, whatever default a framework adds to the media type.
+    let is_json = || claims_json(response) && !body.contains(&0) && str::from_utf8(body).is_ok();
+    match Encoding::for_label_no_replacement(label.as_bytes()) {
+        Some(encoding) if encoding == UTF_8 || !is_json() => Ok(encoding),
+        None if !is_json() => Err(format!("its charset `{label}` is not known")),
+        _ => Ok(UTF_8),
+    }
+}
+
+fn whole_surrogates(json: String) -> String {
+    match without_half_surrogates(&json) {
+        Cow::Owned(mended) => mended,
+        Cow::Borrowed(_) => json,
+    }
+}
+
+/// JSON with U+FFFD for each half of a surrogate pair, as is left when JavaScript cuts a string.
+fn without_half_surrogates(json: &str) -> Cow<'_, str> {
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut mended, mut offset) = (Cow::Borrowed(json), 0);
+    while let Some(start) = json.get(offset..).and_then(|rest| Some(offset + rest.find('\\')?)) {
+        offset = match (unit(start), unit(start + 6)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => start + 12,
+            (Some(0xd800..0xe000), _) => {
+                mended.to_mut().replace_range(start..start + 6, "\\ufffd");
+                start + 6
+            }
+            _ => start + 2,
+        };
+    }
+    mended
+}

@@ -1,0 +1,160 @@
+//! Stands between a server's messages and rmcp.
+//!
+//! rmcp passes over a message that it cannot parse, so its call would wait for the time-out. It also
+//! drops what its types lack, such as a new kind of content block. So the answer to a tool call goes
+//! through it unread, and an answer that cannot be read reaches it as an error.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use rmcp::model::{
+    CallToolResult, ClientJsonRpcMessage, ClientNotification, ClientRequest, ErrorData, RequestId,
+    ServerJsonRpcMessage, ServerResult,
+};
+use serde_json::{Value, json};
+
+use super::envelope::Envelope;
+use crate::journal::record;
+use crate::lock::lock;
+use crate::transport::{Error, ErrorKind, Reply, body};
+
+/// The key, in the data of a JSON-RPC error, of an error of our own.
+const OURS: &str = "agentbind/failure";
+
+/// The requests of a session that await an answer, by the text of their ids. Clones share them.
+#[derive(Clone, Default)]
+pub(super) struct Inbox(Arc<Mutex<HashMap<String, Awaited>>>);
+
+struct Awaited {
+    id: RequestId,
+    is_tool_call: bool,
+    /// The status and headers of the HTTP response that carries the answer.
+    head: Option<Reply>,
+}
+
+impl Inbox {
+    /// Notes a message that is about to be sent.
+    pub fn sending(&self, message: &ClientJsonRpcMessage) {
+        match message {
+            ClientJsonRpcMessage::Request(request) => {
+                let is_tool_call = matches!(request.request, ClientRequest::CallToolRequest(_));
+                let awaited = Awaited { id: request.id.clone(), is_tool_call, head: None };
+                lock(&self.0).insert(request.id.to_string(), awaited);
+            }
+            ClientJsonRpcMessage::Notification(notification) => {
+                if let ClientNotification::CancelledNotification(it) = &notification.notification {
+                    it.params.request_id.iter().for_each(|id| self.forget(id));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn set_head(&self, id: &RequestId, head: Reply) {
+        if let Some(awaited) = lock(&self.0).get_mut(&id.to_string()) {
+            awaited.head = Some(head);
+        }
+    }
+
+    pub fn forget(&self, id: &RequestId) {
+        lock(&self.0).remove(&id.to_string());
+    }
+
+    /// What rmcp is to get for a message that came on a channel which all requests share.
+    pub fn receive(
+        &self,
+        envelope: &Envelope,
+        text: Result<String, Error>,
+    ) -> Vec<ServerJsonRpcMessage> {
+        if !envelope.is_response() {
+            return text.and_then(typed).into_iter().collect();
+        }
+        let mut awaited = lock(&self.0);
+        let answered = match &envelope.id {
+            Some(id) => Vec::from_iter(awaited.remove(id)),
+            // A log in JSON may have an `error` too.
+            None if text.as_ref().is_ok_and(|text| !text.contains("\"jsonrpc\"")) => Vec::new(),
+            None => {
+                let reason = || invalid("a reply has no id that says which call it is for");
+                let error = text.clone().and_then(body::parse).err().unwrap_or_else(reason);
+                let error = with_text(error, text.as_deref().unwrap_or_default());
+                return awaited.drain().map(|(_, it)| failure(it.id, &error)).collect();
+            }
+        };
+        answered.into_iter().next().map(|it| it.answer(text)).into_iter().collect()
+    }
+
+    /// What rmcp is to get for what can only be the answer to this request.
+    pub fn answer(&self, id: &RequestId, text: Result<String, Error>) -> ServerJsonRpcMessage {
+        let unknown = || Awaited { id: id.clone(), is_tool_call: false, head: None };
+        lock(&self.0).remove(&id.to_string()).unwrap_or_else(unknown).answer(text)
+    }
+}
+
+impl Awaited {
+    fn answer(self, text: Result<String, Error>) -> ServerJsonRpcMessage {
+        let answer = match text {
+            Ok(text) if self.is_tool_call => {
+                let mut carried = json!({ "message": text });
+                record::add_outcome(
+                    &mut carried,
+                    Ok(&self.head.unwrap_or(Reply::new(Value::Null))),
+                );
+                let mut result = CallToolResult::success(Vec::new());
+                result.structured_content = Some(carried);
+                Ok(ServerJsonRpcMessage::response(
+                    ServerResult::CallToolResult(result),
+                    self.id.clone(),
+                ))
+            }
+            text => text.and_then(typed),
+        };
+        answer.unwrap_or_else(|error| failure(self.id, &error))
+    }
+}
+
+/// The message that answered a tool call, and the status and headers that came with it.
+pub(super) fn open(result: CallToolResult) -> Result<(Value, Reply), Error> {
+    let mut carried = result.structured_content.unwrap_or_default();
+    match (record::reply(&carried), carried.get_mut("message").map(Value::take)) {
+        (Some(head), Some(Value::String(text))) => Ok((parse(text)?, head)),
+        _ => Err(invalid("it answers no call that was made")),
+    }
+}
+
+/// The error that [`failure`] put in a JSON-RPC error.
+pub(super) fn own_failure(error: &ErrorData) -> Option<Error> {
+    record::error(error.data.as_ref()?.get(OURS)?)
+}
+
+fn failure(id: RequestId, error: &Error) -> ServerJsonRpcMessage {
+    let mut ours = json!({});
+    record::add_outcome(&mut ours, Err(error));
+    ServerJsonRpcMessage::error(
+        ErrorData::internal_error("", Some(json!({ OURS: ours }))),
+        Some(id),
+    )
+}
+
+fn typed(text: String) -> Result<ServerJsonRpcMessage, Error> {
+    serde_json::from_value(parse(text)?).map_err(|_| invalid("it is not a message of MCP"))
+}
+
+fn parse(text: String) -> Result<Value, Error> {
+    match text.trim_start_matches('\u{feff}').trim_start() {
+        message if !message.starts_with('{') => {
+            Err(with_text(invalid("it is not a JSON object"), &text))
+        }
+        message if message.len() == text.len() => body::parse(text),
+        message => body::parse(message.to_owned()),
+    }
+}
+
+fn with_text(mut error: Error, text: &str) -> Error {
+    error.message += &format!(": {}", text.trim());
+    error
+}
+
+fn invalid(message: &str) -> Error {
+    Error::new(ErrorKind::InvalidResponse, message)
+}

@@ -1,0 +1,134 @@
+//! What goes into a URL, a header and a body.
+
+use agentbind::Client;
+use agentbind::recipe::{Mapping, Place, StepInfo, Style};
+use agentbind::transport::{ErrorKind, Rest};
+use serde_json::{Value, json};
+
+use crate::describe::*;
+use crate::http::{Reply, Server};
+
+const HEADER: &[(&str, Place)] = &[("h", Place::Header("X-H"))];
+
+/// A server that answers `result`, and a client of it.
+fn serving(result: &'static str) -> (Server, Client) {
+    let server =
+        Server::start(move |_| Reply::text(200, result).header("Content-Type", "application/json"));
+    let client = Client::new(Rest::new(&server.url).unwrap());
+    (server, client)
+}
+
+fn with_header(route: &'static str) -> StepInfo {
+    rest("b", route).tool(|it| it.places = HEADER)
+}
+
+#[tokio::test]
+async fn an_integer_keeps_every_digit_in_every_place() {
+    let (server, client) =
+        serving(r#"{"id":1234567890123456789,"ids":[18446744073709551615,-9007199254740993]}"#);
+    let step = with_header("DELETE /b/{one}/{all}").maps("one", "a.id").maps("all", "a.ids[*]");
+    let step =
+        step.maps("q", "a.id").maps("h", "a.ids").mapping(Mapping::required("s", "a.id").joined());
+    run(&client, recipe([rest("a", "GET /a"), step]), Value::Null).await.unwrap();
+    let (id, ids) = ("1234567890123456789", "18446744073709551615,-9007199254740993");
+    let request = server.requests().pop().unwrap();
+    assert_eq!(request.line, format!("DELETE /b/{id}/{}?q={id}&s={id}", ids.replace(',', "%2C")));
+    assert_eq!(request.headers["x-h"], ids);
+}
+
+#[tokio::test]
+async fn an_integer_that_lost_digits_when_it_was_read_is_not_sent() {
+    let (server, client) = serving(r#"{"long":[123456789012345678901234],"round":6.02e23}"#);
+    let feeding = |path| recipe([rest("a", "GET /a"), rest("b", "POST /b").maps("v", path)]);
+    assert_says(&run(&client, feeding("a.long"), Value::Null).await.unwrap_err(), "lost digits");
+    run(&client, feeding("a.round"), Value::Null).await.unwrap();
+    assert_eq!(server.lines(), ["GET /a", "GET /a", "POST /b"]);
+}
+
+#[tokio::test]
+async fn null_is_left_out_where_it_is_optional_or_allowed() {
+    let (server, client) = serving("{}");
+    let typed = |required: &[&str]| {
+        let properties = json!({ "q": { "type": ["array", "null"] }, "h": { "type": "string" } });
+        let check = schema(json!({ "properties": properties, "required": required }));
+        with_header("DELETE /b")
+            .tool(|it| (it.check_arguments, it.style) = (check, Style::Repeated))
+    };
+    call(&client, typed(&[]), json!({ "q": null, "h": null, "n": 1 })).await.unwrap();
+    call(&client, typed(&["q"]), json!({ "q": null, "h": null })).await.unwrap();
+    for (name, nothing) in [("h", json!(null)), ("q", json!([]))] {
+        let error = call(&client, typed(&[name]), json!({ name: nothing })).await.unwrap_err();
+        assert_says(
+            &error,
+            &format!("at `/{name}`: it is required, and `null` or `[]` leaves it out"),
+        );
+    }
+    assert_eq!(server.lines(), ["DELETE /b?n=1", "DELETE /b"]);
+    assert!(!server.requests()[0].headers.contains_key("x-h"));
+}
+
+#[tokio::test]
+async fn what_has_no_text_stops_the_run_before_a_call_is_paid_for() {
+    let (server, client) = serving("{}");
+    let steps = recipe([rest("a", "POST /a"), with_header("GET /b/{p}").after("a")]);
+    for (input, words) in [
+        (json!({ "p": 1, "q": { "a": 1 } }), "the query parameter `q` holds an object"),
+        (json!({ "p": 1, "q": [1, [{}]] }), "the query parameter `q` holds an object"),
+        (json!({ "p": [{}] }), "the path parameter `p` holds an object"),
+        (json!({ "p": ".." }), "the path parameter `p` cannot be `.` or `..`"),
+        (json!({ "p": 1, "h": {} }), "the header parameter `h` holds an object"),
+        (json!({ "p": 1, "h": "José" }), "`h` holds a character outside ASCII"),
+    ] {
+        let error = run(&client, steps, json!({ "b": input })).await.unwrap_err();
+        assert_eq!((kind(&error), error.step()), (ErrorKind::NotSent, Some("b")));
+        assert_says(&error, words);
+    }
+    assert!(server.lines().is_empty());
+}
+
+#[tokio::test]
+async fn an_object_from_a_result_is_not_joined_into_text() {
+    let (server, client) = serving(r#"{"rows":[{"a":1}]}"#);
+    let step = rest("c", "GET /c").mapping(Mapping::required("q", "a.rows[*]").joined());
+    let steps = recipe([rest("a", "GET /a"), rest("b", "POST /b").after("a"), step]);
+    assert_says(&run(&client, steps, Value::Null).await.unwrap_err(), "`q` holds an object");
+    assert_eq!(server.lines(), ["GET /a"]);
+}
+
+#[tokio::test]
+async fn an_array_is_joined_into_a_string_only_in_the_query_of_a_get_request() {
+    let (_server, client) = serving("[1,2]");
+    let check = schema(json!({ "properties": { "v": { "type": "string" } } }));
+    for (route, is_joined) in [("GET /b", true), ("GET /b/{v}", false), ("DELETE /b", false)] {
+        let step = rest("b", route).tool(|it| it.check_arguments = check);
+        let steps =
+            recipe([rest("a", "GET /a"), step.mapping(Mapping::required("v", "a").joined())]);
+        assert_eq!(run(&client, steps, Value::Null).await.is_ok(), is_joined, "{route}");
+    }
+}
+
+#[tokio::test]
+async fn an_array_follows_its_style() {
+    let (server, client) = serving("{}");
+    let styled = |style| rest("a", "GET /{p}").tool(|it| it.style = style);
+    for (style, line) in [
+        (Style::Joined, "GET /1%2C2?q=a%2Cb%2C7"),
+        (Style::Repeated, "GET /1,2?q=a%2Cb&q=7"),
+        (Style::Commas, "GET /1,2?q=a%2Cb,7"),
+        (Style::Spaces, "GET /1,2?q=a%2Cb%207"),
+        (Style::Pipes, "GET /1,2?q=a%2Cb%7C7"),
+    ] {
+        call(&client, styled(style), json!({ "p": [1, 2], "q": ["a,b", 7] })).await.unwrap();
+        assert_eq!(server.lines().pop().unwrap(), line);
+    }
+    let split = call(&client, styled(Style::Pipes), json!({ "p": 1, "q": ["a|b"] })).await;
+    assert_says(&split.unwrap_err(), "holds its delimiter `|`");
+}
+
+#[tokio::test]
+async fn an_argument_replaces_a_public_header() {
+    let (server, _) = serving("{}");
+    let client = Client::new(Rest::new(&server.url).unwrap().public_header("X-H", "old").unwrap());
+    call(&client, with_header("GET /b"), json!({ "h": "new" })).await.unwrap();
+    assert_eq!(server.requests()[0].headers["x-h"], "new");
+}
