@@ -79,6 +79,15 @@ impl Number {
     }
 }
 
+impl From<f64> for Number {
+    /// A whole number loses its `.0`, as it most likely came without. One that may have been rounded
+    /// stays a float, so that it cannot pass for an exact id.
+    #[inline]
+    fn from(float: f64) -> Self {
+        if float.abs() <= 2_f64.powi(53) { Self::Float(float).normal() } else { Self::Float(float) }
+    }
+}
+
 impl From<u64> for Number {
     #[inline]
     fn from(unsigned: u64) -> Self {

@@ -231,8 +231,7 @@ views! {
     [] () => |_| View::Null;
     [] bool => |flag| View::Bool(*flag);
     [] i64 => |signed| View::Number(Number::Signed(*signed));
-    // A whole number is written without `.0`, as it most likely came.
-    [] f64 => |float| View::Number(Number::Float(*float).normal());
+    [] f64 => |float| View::Number(Number::from(*float));
     [] String => |text| View::String(text);
     [] Never => |never| match *never {};
     [T] Vec<T> => |array| View::Array(array);

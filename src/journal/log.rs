@@ -69,10 +69,14 @@ impl Layout {
         let mut lines = lines.trim_ascii_end().split(|&byte| byte == b'\n').peekable();
         let mut records = Vec::new();
         while let Some(line) = lines.next() {
-            match saved::parse(line.strip_prefix(b",").unwrap_or(line)) {
-                Ok(record) => records.push(record.into()),
-                Err(_) if lines.peek().is_none() || line == CLOSING.trim_end().as_bytes() => {}
-                Err(_) => return Err(self.damaged_at(records.len())),
+            // A record's first byte and the rest of the closing line make `{}`.
+            match saved::parse(line.strip_prefix(b",").unwrap_or(line))
+                .ok()
+                .filter(|it| !it.is_empty())
+            {
+                Some(record) => records.push(record.into()),
+                None if lines.peek().is_none() || line == CLOSING.trim_end().as_bytes() => {}
+                None => return Err(self.damaged_at(records.len())),
             }
         }
         Ok(records)
@@ -197,7 +201,7 @@ fn open_locked(path: &Path) -> Result<File, String> {
     match FileExt::try_lock(&file) {
         Ok(()) => Ok(file),
         Err(TryLockError::WouldBlock) => {
-            Err("another run is using it; wait for that run, or name another file".to_owned())
+            Err("another run is using it, or it is both state file and recording; wait, or name another file".to_owned())
         }
         Err(TryLockError::Error(error)) => Err(format!("it cannot be locked: {error}")),
     }

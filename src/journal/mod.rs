@@ -36,6 +36,10 @@ pub(crate) struct Journal {
 pub(crate) struct Progress {
     /// The index of the record of its last result.
     finished: Option<usize>,
+    /// The index of the last record that says that it was sent, or has finished.
+    pub position: usize,
+    /// Whether it was last sent as a poll, whose condition has not been met.
+    pub is_polled: bool,
     in_flight: bool,
     /// An attempt since its last result may have taken effect. A later refusal does not undo that.
     in_doubt: bool,
@@ -149,7 +153,10 @@ impl Journal {
             _ => self.calls.entry(CallId::of(record)?).or_default(),
         };
         match kind {
-            Kind::Sent => call.in_doubt |= std::mem::replace(&mut call.in_flight, true),
+            Kind::Sent => {
+                call.in_doubt |= std::mem::replace(&mut call.in_flight, true);
+                (call.position, call.is_polled) = (index, record["polled"] == true);
+            }
             Kind::Failed => {
                 call.in_flight = false;
                 call.in_doubt |= record::error(record)?.kind().may_have_taken_effect();
@@ -157,7 +164,7 @@ impl Journal {
             Kind::Outdated => call.outdated_by = Some(record["by"].as_str()?.to_owned()),
             _ => {
                 record.get("result")?;
-                *call = Progress { finished: Some(index), ..Progress::default() };
+                *call = Progress { finished: Some(index), position: index, ..Progress::default() };
             }
         }
         Some(())

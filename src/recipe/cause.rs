@@ -148,7 +148,8 @@ impl fmt::Display for Cause {
             ),
             Self::SecretNotSaved => f.write_str(
                 "a later step needs a secret from the result of this write, and secrets are not \
-                 saved; give the run the secrets that it had, or have the step repeated",
+                 saved; give the run the secrets that it had (for a file of version 1, also say \
+                 that the servers are the same), or have the step repeated",
             ),
             Self::StandIn => f.write_str(
                 "its result held a secret, and secrets are not saved; give the run the secrets that \
@@ -160,7 +161,7 @@ impl fmt::Display for Cause {
                  step repeated, or delete the state file to start afresh",
             ),
             Self::OtherServer { saved } => {
-                f.write_str("the state file was saved with another server, URL or command")?;
+                f.write_str("the state file was saved for another server, by its URL, route, header or command")?;
                 saved.iter().try_for_each(|saved| write!(f, " (`{saved}`)"))?;
                 f.write_str("; use that one, say that it has only moved, or name another state file")
             }

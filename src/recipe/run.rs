@@ -72,7 +72,7 @@ impl<'a, T> Run<'a, T> {
     }
 
     /// Gives your word that the servers are those that the state file was saved with, although a
-    /// URL or a command differs.
+    /// URL, a route, a header or a command differs.
     pub fn same_server(mut self) -> Self {
         self.stage.options().is_same_server = true;
         self

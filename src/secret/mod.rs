@@ -50,6 +50,8 @@ impl Credential {
 pub(crate) struct Secrets {
     /// The name of each, such as `login.key`, by its text.
     names: IndexMap<String, String>,
+    /// Those that are numbers. A header's `2` does not make every 2 a secret.
+    numbers: HashSet<String>,
     /// Makes the digests of one journal useless for any other. Without it marks have none.
     salt: Option<String>,
     search: OnceLock<Search>,
@@ -92,7 +94,10 @@ impl Secrets {
     pub fn add_value(&mut self, name: &str, value: &Value) {
         match value {
             Value::String(text) => self.add(name, text),
-            Value::Number(number) => self.add(name, &number.to_string()),
+            Value::Number(number) => {
+                self.numbers.insert(number.to_string());
+                self.add(name, &number.to_string());
+            }
             Value::Array(items) => {
                 for (index, item) in items.iter().enumerate() {
                     self.add_value(&format!("{name}.{index}"), item);
@@ -160,8 +165,10 @@ impl Secrets {
         let whole =
             |text: &str, spelling| Some(self.mark(self.names.get_index_of(text)?, spelling));
         let text = match &piece {
-            Piece::Number(it) => {
-                return vec![whole(&it.to_string(), Spelling::Number).unwrap_or(piece)];
+            Piece::Number(number) => {
+                let text = number.to_string();
+                let counts = text.len() >= SHORTEST_IN_TEXT || self.numbers.contains(&text);
+                return vec![whole(&text, Spelling::Number).filter(|_| counts).unwrap_or(piece)];
             }
             Piece::Secret(_) => return vec![piece],
             Piece::Text(text) => text,

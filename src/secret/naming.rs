@@ -5,6 +5,7 @@ const ENDINGS: &[&str] = &[
     "accesskey",
     "accesstoken",
     "apikey",
+    "apikeys",
     "apisecret",
     "apitoken",
     "appkey",
@@ -55,6 +56,19 @@ const HARMLESS: &[&str] = &[
 
 /// Whether a parameter, header or variable is named like a credential: `apiKey`, `X-Auth-Token`.
 pub fn names_credential(name: &str) -> bool {
+    match words(name).iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+        ["no", ..] => false,
+        [.., before, "key" | "token"] => !HARMLESS.contains(before),
+        [.., last] if ENDINGS.contains(last) => true,
+        [.., "env" | "file" | "header" | "id" | "name" | "path"] => false,
+        words => {
+            words.windows(2).any(|it| matches!(it, ["api" | "private" | "secret", "key" | "keys"]))
+        }
+    }
+}
+
+/// The words of a name, in lower case and without digits.
+fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     for (character, before) in name.chars().zip([' '].into_iter().chain(name.chars())) {
         if character.is_uppercase() && before.is_lowercase() {
@@ -62,11 +76,11 @@ pub fn names_credential(name: &str) -> bool {
         }
         spaced.push(character.to_ascii_lowercase());
     }
-    let mut words = spaced.rsplit(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
-    match (words.next(), words.next()) {
-        (Some("key" | "token"), Some(before)) => !HARMLESS.contains(&before),
-        (last, _) => last.is_some_and(|last| ENDINGS.contains(&last)),
-    }
+    spaced
+        .split(|c: char| !c.is_alphabetic())
+        .filter(|it| !it.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Whether a named value is kept secret. Only one that is plainly a setting is not.
@@ -77,7 +91,16 @@ pub(crate) fn is_credential(name: &str, value: &str) -> bool {
         Some((_, rest)) => !rest.contains('@') && has_only_words(rest),
         None => is_path || value.get(1..3) == Some(":\\") || is_ordinary(value),
     };
-    names_credential(name) || !is_setting
+    let names_setting = match words(name).iter().map(String::as_str).collect::<Vec<_>>().as_slice()
+    {
+        [.., "app" | "key" | "session", "id"] => false,
+        [
+            ..,
+            "id" | "ids" | "limit" | "model" | "port" | "region" | "size" | "timeout" | "version",
+        ] => true,
+        _ => false,
+    };
+    names_credential(name) || !is_setting && !names_setting
 }
 
 /// Whether text reads like `json`, `us-east-1` or `2024-02-15-preview`, and not like a token.
@@ -101,12 +124,30 @@ mod tests {
 
     #[test]
     fn a_credential_is_known_by_the_end_of_its_name() {
-        for name in ["key", "apiKey", "API_KEY_2", "X-Auth-Token", "apikey", "GITHUB_PAT", "sig"] {
+        for name in [
+            "key",
+            "apiKey",
+            "API_KEY_2",
+            "X-Auth-Token",
+            "apikey",
+            "GITHUB_PAT",
+            "sig",
+            "api_keys",
+            "SECRET_KEY_BASE",
+        ] {
             assert!(names_credential(name), "{name}");
         }
-        for name in
-            ["", "format", "max_tokens", "sort_key", "nextPageToken", "monkey", "key_points"]
-        {
+        for name in [
+            "",
+            "format",
+            "max_tokens",
+            "sort_key",
+            "nextPageToken",
+            "monkey",
+            "key_points",
+            "--no-auth",
+            "api_key_file",
+        ] {
             assert!(!names_credential(name), "{name}");
         }
     }
@@ -120,5 +161,6 @@ mod tests {
         for value in ["hunter2", "sk-SECRET123", "12345678", "aBcDeFgH", "postgres://me:pw@db/a"] {
             assert!(is_credential("mode", value), "{value}");
         }
+        assert!(!is_credential("TEAM_ID", "T0123ABCD") && is_credential("SESSION_ID", "T0123ABCD"));
     }
 }

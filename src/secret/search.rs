@@ -19,7 +19,7 @@ enum Unescaped {
     Character(char),
 }
 
-const ESCAPES: [(u8, Escape); 3] = [(b'\\', json), (b'%', percent), (b'~', pointer)];
+const ESCAPES: [(u8, Escape); 4] = [(b'\\', json), (b'%', percent), (b'~', pointer), (b'&', html)];
 
 /// Where a secret is, and its number.
 type Found = (Range<usize>, usize);
@@ -129,6 +129,22 @@ fn percent(text: &[u8]) -> Option<(usize, Unescaped)> {
 fn pointer(text: &[u8]) -> Option<(usize, Unescaped)> {
     let index = text.get(1)?.checked_sub(b'0')?;
     Some((2, Unescaped::Byte(*b"~/".get(usize::from(index))?)))
+}
+
+fn html(text: &[u8]) -> Option<(usize, Unescaped)> {
+    let end = text.iter().take(10).position(|&byte| byte == b';')?;
+    let character = match str::from_utf8(&text[1..end]).ok()? {
+        "amp" => '&',
+        "lt" => '<',
+        "gt" => '>',
+        "quot" => '"',
+        "apos" => '\'',
+        name => match name.strip_prefix('#')?.split_at_checked(1)? {
+            ("x" | "X", digits) => char::from_u32(u32::from_str_radix(digits, 16).ok()?)?,
+            _ => char::from_u32(name[1..].parse().ok()?)?,
+        },
+    };
+    Some((end + 1, Unescaped::Character(character)))
 }
 
 fn hex(digits: &[u8]) -> Option<u16> {

@@ -100,6 +100,13 @@ impl Error {
         self
     }
 
+    /// Adds the status and headers of a response whose body cannot be read.
+    pub(crate) fn under_head(mut self, mut head: Reply) -> Self {
+        head.json = self.reply.take().map_or(head.json, |body| body.json);
+        self.status = head.status;
+        self.with_reply(head)
+    }
+
     pub(crate) fn timed_out(limit: Duration) -> Self {
         Self::new(ErrorKind::TimedOut, format!("the limit is {limit:?}"))
     }
@@ -133,8 +140,8 @@ impl Error {
         self.code
     }
 
-    /// The `data` of a JSON-RPC error, the structured content of an `isError` result, or the JSON
-    /// body of an HTTP error.
+    /// The `data` of a JSON-RPC error, the structured content of an `isError` result, the JSON
+    /// body of an HTTP error, or the text of a body whose JSON is broken.
     pub fn data(&self) -> Option<&Value> {
         Some(self.reply()?.value()).filter(|data| !data.is_null())
     }

@@ -9,7 +9,7 @@ use serde::de::{
 };
 use serde_json::{Map, Value};
 
-use super::{Error, ErrorKind};
+use super::{Error, ErrorKind, Reply};
 use crate::exact::{self, Exact};
 use crate::recipe::path::{Part, Path, Selector};
 
@@ -48,7 +48,8 @@ impl Json {
         };
         serde_json::from_str(text).map_err(|error| match Error::is_too_deep(&error) {
             true => Error::too_deep(),
-            false => Error::new(ErrorKind::InvalidResponse, format!("its JSON is broken: {error}")),
+            false => Error::new(ErrorKind::InvalidResponse, format!("its JSON is broken: {error}"))
+                .with_reply(Reply::new(text.as_str().into())),
         })
     }
 

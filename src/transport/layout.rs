@@ -48,7 +48,7 @@ impl<'a> Layout<'a> {
                 is_placed = true;
                 match *place {
                     Place::Path(_) => {}
-                    Place::Query(key) => layout.add_to_query(tool, name, key, value)?,
+                    Place::Query(key) => layout.add_to_query((tool, route), name, key, value)?,
                     Place::Header(key) => layout.add_header(name, key, value)?,
                     Place::Field(key) => layout.fields.push((key, value)),
                     Place::Body => layout.body = Some(value),
@@ -57,7 +57,7 @@ impl<'a> Layout<'a> {
             match is_placed {
                 true => {}
                 false if has_fields => layout.fields.push((name, value)),
-                false => layout.add_to_query(tool, name, name, value)?,
+                false => layout.add_to_query((tool, route), name, name, value)?,
             }
         }
         Ok(layout)
@@ -65,12 +65,16 @@ impl<'a> Layout<'a> {
 
     fn add_to_query(
         &mut self,
-        tool: &ToolInfo,
+        (tool, route): (&ToolInfo, Route<'_>),
         name: &'a str,
         key: &'a str,
         value: &Value,
     ) -> Result<(), Error> {
         let texts = encoded("query", name, value, tool.style_of(name), Encoding::Form)?;
+        if texts.is_empty() && !route.method.is_read_only() {
+            let fault = "is an empty array, which would be left out, and a write without it may reach too far";
+            return Err(refusal("query", name, fault));
+        }
         if value.is_null() || texts.is_empty() {
             self.left_out.push(name);
         } else {
@@ -87,6 +91,15 @@ impl<'a> Layout<'a> {
         let text = text("header", name, value)?;
         if let Some(fault) = header_fault(&text) {
             return Err(refusal("header", name, fault));
+        }
+        if value
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .any(|it| it.contains(','))
+        {
+            return Err(refusal("header", name, "has an element that holds its delimiter `,`"));
         }
         self.headers.push((key, text));
         Ok(())

@@ -71,7 +71,7 @@ async fn a_saved_value_comes_back_with_the_secret_that_it_held_and_no_other() {
 #[tokio::test]
 async fn a_value_that_cannot_come_back_is_fetched_again_or_stops_the_run() {
     // The secret has changed, is gone, or was spelled in a way that cannot be written again.
-    let (old, new) = (("X-Org", "acme-corp"), ("X-Org", "other-corp"));
+    let (old, new) = (("X-Org-Key", "acme-corp"), ("X-Org-Key", "other-corp"));
     for (file, second) in
         [("acme-corp/a", &[new][..]), ("acme-corp/a", &[]), ("%61cme-corp/a", &[old])]
     {
@@ -91,7 +91,7 @@ async fn a_value_that_cannot_come_back_is_fetched_again_or_stops_the_run() {
 }
 
 #[tokio::test]
-async fn version_1_gets_a_credential_back_only_if_its_position_is_sure() {
+async fn version_1_gets_a_credential_back_only_on_the_callers_word() {
     let (key, org) = (("X-Api-Key", "sk-live-SECRET123"), ("X-Org", "acme-corp"));
     let step = |tool, parents: &[&str], input_map| json!({ "tool": tool, "transport": "rest", "depends_on": parents, "input_map": input_map, "max_items": null, "fixed_params": {} });
     let saved = json!({
@@ -101,11 +101,9 @@ async fn version_1_gets_a_credential_back_only_if_its_position_is_sure() {
         "results": { "find": { "file": "[secret credential 1]/[secret santa]" } }, "sent": {},
     });
     let whole = vec!["acme-corp/[secret santa]"];
-    for (headers, has_word, shared) in [
-        (&[org][..], false, whole.clone()),
-        (&[key, org], false, vec![]),
-        (&[org, key], true, whole),
-    ] {
+    for (headers, has_word, shared) in
+        [(&[key][..], false, vec![]), (&[key, org], false, vec![]), (&[org, key], true, whole)]
+    {
         let (server, (_folder, state, _)) = (finding(""), files());
         fs::write(&state, saved.to_string()).unwrap();
         let client = with_headers(&server.url, headers);
@@ -137,6 +135,47 @@ async fn another_server_stops_a_run_that_has_begun() {
     run(&moved, steps, Value::Null).state_file(&state).same_server().await.unwrap_err();
     run(&moved, steps, Value::Null).state_file(&state).await.unwrap_err();
     assert_eq!(shared_files(&production), ["a", "a"]);
+}
+
+#[tokio::test]
+async fn so_does_another_tenant_or_another_route_for_a_finished_step() {
+    let (server, (_folder, state, _)) = (finding("a"), files());
+    let tenant = |name| with_headers(&server.url, &[("X-Tenant", name)]);
+    for (client, is_stopped) in [
+        (tenant("staging"), false),
+        (tenant("production"), true),
+        (tenant("staging").route("find", "POST /v2/find"), true),
+        (tenant("staging").route("share", "POST /v2/share"), false),
+    ] {
+        let resumed = run(&client, find_then_share("POST /find"), Value::Null).state_file(&state);
+        assert_eq!(
+            matches!(resumed.await.unwrap_err().cause(), Cause::OtherServer { .. }),
+            is_stopped
+        );
+    }
+}
+
+#[tokio::test]
+async fn an_idempotent_write_is_not_repeated_after_a_later_write() {
+    let (steps, mock) = shop(write("session").tool(|it| it.idempotent = true), &["a"]);
+    let (client, (_folder, state, _)) = (Client::new(mock.clone()), files());
+    let again = || run(&client, steps, Value::Null).state_file(&state);
+    again().await.unwrap_err();
+    assert!(matches!(again().await.unwrap_err().cause(), Cause::SecretNotSaved));
+}
+
+#[tokio::test]
+async fn a_resume_does_not_forget_a_secret_parameter_or_a_condition() {
+    let (steps, (_folder, state, _)) = (recipe([read("a")]), files());
+    let client = Client::new(Mock::new().on_json("a", |arguments| Ok(arguments.clone())));
+    let (input, careful) = (json!({ "a": { "pw": "hunter2" } }), client.clone().secret("pw"));
+    let never = until(steps, 0, |_: &Value| false).deadline(Duration::from_millis(1));
+    run(&careful, steps, input.clone()).state_file(&state).polling(never).await.unwrap_err();
+
+    let again = || run(&client, steps, input.clone()).state_file(&state);
+    assert_says(&again().await.unwrap_err(), "an earlier run was polling it");
+    again().repeat("a").await.unwrap();
+    assert!(!fs::read_to_string(&state).unwrap().contains("hunter2"));
 }
 
 #[tokio::test]

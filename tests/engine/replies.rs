@@ -94,6 +94,16 @@ async fn a_compressed_body_is_read_and_a_broken_one_is_not_retried() {
 }
 
 #[tokio::test]
+async fn a_body_that_cannot_be_read_keeps_its_status_headers_and_text() {
+    let reply =
+        Reply::text(201, "{\"id\":NaN}").header("Content-Type", JSON).header("Location", "/7");
+    let error = read_as(Returns::Json, reply).await.unwrap_err();
+    let (error, location) = (failure(&error), failure(&error).reply().unwrap().header("location"));
+    assert_eq!((error.status(), location), (Some(201), Some("/7")));
+    assert_eq!(error.data(), Some(&json!("{\"id\":NaN}")));
+}
+
+#[tokio::test]
 async fn half_a_surrogate_pair_becomes_a_replacement_character() {
     let body = r#"["\ud83d","\ude00\uD83D\uDE00","\\ud83d","\ud83d\n"]"#;
     let expected = json!(["\u{fffd}", "\u{fffd}😀", "\\ud83d", "\u{fffd}\n"]);
@@ -190,6 +200,9 @@ async fn an_mcp_reply_that_cannot_be_read_fails_at_once_with_that_cause() {
         (format!("Ready{}", result("{}")), "it is not a JSON object: Ready"),
         (result(r#"{"content":"a"}"#), "`content` is not an array"),
         (result(r#"{"rows":[]}"#), "neither `content` nor"),
+        (r#"{"result":{"content":[{"text":"a line that"#.to_owned(), "its JSON is broken"),
+        (r#"{"jsonrpc":"2.0","id":ID}"#.to_owned(), "it has no result"),
+        ("{'jsonrpc': '2.0', 'id': ID, 'result': {}}".to_owned(), "its JSON is broken"),
         (result("7"), "it has no result"),
     ] {
         for (server, calls) in mcp_servers(&message) {

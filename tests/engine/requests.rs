@@ -38,11 +38,14 @@ async fn an_integer_keeps_every_digit_in_every_place() {
 
 #[tokio::test]
 async fn an_integer_that_lost_digits_when_it_was_read_is_not_sent() {
-    let (server, client) = serving(r#"{"long":[123456789012345678901234],"round":6.02e23}"#);
+    let (server, client) = serving(
+        r#"{"long":[123456789012345678901234],"even":25000000000000000007,"round":6.02e23}"#,
+    );
     let feeding = |path| recipe([rest("a", "GET /a"), rest("b", "POST /b").maps("v", path)]);
     assert_says(&run(&client, feeding("a.long"), Value::Null).await.unwrap_err(), "lost digits");
+    assert_says(&run(&client, feeding("a.even"), Value::Null).await.unwrap_err(), "lost digits");
     run(&client, feeding("a.round"), Value::Null).await.unwrap();
-    assert_eq!(server.lines(), ["GET /a", "GET /a", "POST /b"]);
+    assert_eq!(server.lines(), ["GET /a", "GET /a", "GET /a", "POST /b"]);
 }
 
 #[tokio::test]
@@ -51,8 +54,7 @@ async fn null_is_left_out_where_it_is_optional_or_allowed() {
     let typed = |required: &[&str]| {
         let properties = json!({ "q": { "type": ["array", "null"] }, "h": { "type": "string" } });
         let check = schema(json!({ "properties": properties, "required": required }));
-        with_header("DELETE /b")
-            .tool(|it| (it.check_arguments, it.style) = (check, Style::Repeated))
+        with_header("GET /b").tool(|it| (it.check_arguments, it.style) = (check, Style::Repeated))
     };
     call(&client, typed(&[]), json!({ "q": null, "h": null, "n": 1 })).await.unwrap();
     call(&client, typed(&["q"]), json!({ "q": null, "h": null })).await.unwrap();
@@ -63,7 +65,7 @@ async fn null_is_left_out_where_it_is_optional_or_allowed() {
             &format!("at `/{name}`: it is required, and `null` or `[]` leaves it out"),
         );
     }
-    assert_eq!(server.lines(), ["DELETE /b?n=1", "DELETE /b"]);
+    assert_eq!(server.lines(), ["GET /b?n=1", "GET /b"]);
     assert!(!server.requests()[0].headers.contains_key("x-h"));
 }
 
@@ -123,6 +125,10 @@ async fn an_array_follows_its_style() {
     }
     let split = call(&client, styled(Style::Pipes), json!({ "p": 1, "q": ["a|b"] })).await;
     assert_says(&split.unwrap_err(), "holds its delimiter `|`");
+
+    let delete = rest("a", "DELETE /a").tool(|it| it.style = Style::Repeated);
+    let unfiltered = call(&client, delete, json!({ "ids": [] })).await;
+    assert_says(&unfiltered.unwrap_err(), "`ids` is an empty array");
 }
 
 #[tokio::test]

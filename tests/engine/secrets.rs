@@ -184,6 +184,7 @@ async fn a_secret_is_found_in_any_json_or_percent_spelling() {
         "wJalr%252FK7MD%252B%25C3%25A9%2520bPx",
         "wJalr%5C%2FK7MD%2B%5Cu00E9%20bPx",
         "wJalr~1K7MD+é bPx",
+        "wJalr&#x2F;K7MD&#43;é bPx",
     ];
     for spelling in spellings {
         let mock = Mock::new().on_json("a", move |_| Err(Error::refused(format!("<{spelling}>"))));

@@ -143,7 +143,8 @@ pub(super) fn check_digits(parameter: &str, value: &Value) -> Result<(), Cause> 
     }
 }
 
-/// A float of this size that uses all its digits was a longer integer. `6.02e23` was not.
+/// JavaScript gives no number below `1e21` an exponent, so a float that large was an integer.
+/// Above that, so was one that uses all its digits, and `6.02e23` was not.
 fn is_rounded(number: f64) -> bool {
     let digits = || {
         format!("{number:e}")
@@ -152,7 +153,7 @@ fn is_rounded(number: f64) -> bool {
             .filter(u8::is_ascii_digit)
             .count()
     };
-    (2_f64.powi(53)..1e80).contains(&number.abs()) && digits() >= 15
+    (2_f64.powi(53)..1e80).contains(&number.abs()) && (number.abs() < 1e21 || digits() >= 15)
 }
 
 fn without<'a>(arguments: &'a Value, names: &[&str]) -> Cow<'a, Value> {

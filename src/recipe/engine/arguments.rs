@@ -85,7 +85,7 @@ impl<'a> Arguments<'a> {
     ) {
         for Reader { step, mapping, path } in &self.readers[source] {
             let info = &self.job.steps[*step];
-            if self.job.client.is_secret(info.tool, mapping.parameter)
+            if trail.is_secret(info, mapping.parameter)
                 && !skipped.contains(step)
                 && let Some(value) = reachable(path, mapping.path, &result.along(path))
             {

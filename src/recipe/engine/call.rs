@@ -49,9 +49,13 @@ impl Caller<'_, '_> {
         let limits = self.job.client.limits;
         let mut retries = 0;
         loop {
-            let Err(error) = self.in_time(task.transport.connect(limits)).await else {
+            let Err(mut error) = self.in_time(task.transport.connect(limits)).await else {
                 return Ok(());
             };
+            if error.kind() == ErrorKind::TimedOut {
+                error.message +=
+                    ", and the server did not finish its handshake, so nothing was sent";
+            }
             match self.retry_wait(task, &error, retries) {
                 Some(wait) if error.kind() == ErrorKind::RateLimited => {
                     self.pause_to_retry(task, &error, wait).await;
@@ -94,7 +98,7 @@ impl Caller<'_, '_> {
     async fn call(&self, task: &Task<'_>, arguments: &Value) -> Outcome {
         let (client, step) = (self.job.client, task.step);
         let entry = task.entry(arguments);
-        let mut retries = 0;
+        let (mut retries, mut is_in_doubt) = (0, false);
         loop {
             if self.halted.load(Ordering::Relaxed) {
                 return if retries == 0 { Outcome::Unsent } else { Outcome::Halted };
@@ -107,10 +111,14 @@ impl Caller<'_, '_> {
             if let Err(cause) = lock(self.trail).sent(entry) {
                 return Outcome::Failed(cause);
             }
-            let error = match self.send(task, arguments).await {
+            let mut error = match self.send(task, arguments).await {
                 Ok(outcome) => return outcome,
                 Err(error) => error,
             };
+            if is_in_doubt && !error.kind().may_have_taken_effect() {
+                error.message += " (an earlier attempt may have taken effect)";
+            }
+            is_in_doubt |= !task.sending.read_only && error.kind().may_have_taken_effect();
             let wait = self.retry_wait(task, &error, retries);
             let noted = lock(self.trail).ended(entry, Err(&error), wait.is_none());
             let wait = match (wait, noted) {
@@ -136,7 +144,10 @@ impl Caller<'_, '_> {
             return Ok(Outcome::Replied(Checked { reply, typed }));
         }
         // Only a tree tells broken JSON from a result that does not fit.
-        let value = reply.json.parse()?;
+        let value = match std::mem::replace(&mut reply.json, Value::Null.into()).parse() {
+            Ok(value) => value,
+            Err(error) => return Err(error.under_head(reply)),
+        };
         limits.check_response(&value)?;
         reply.json = value.into();
         Ok(match read(task.step, &reply.json) {

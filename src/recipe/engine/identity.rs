@@ -8,10 +8,11 @@ use super::plan::Task;
 use super::trail::Trail;
 use super::{Engine, Failure};
 use crate::exact::pointer_segment;
-use crate::journal::record::{self, Kind};
+use crate::journal::record::{self, CallId, Kind};
 use crate::journal::{Journal, run_record};
 use crate::recipe::{Cause, StepInfo};
-use crate::secret::{Credential, Hidden, Secrets};
+use crate::secret::naming::names_credential;
+use crate::secret::{Credential, Hidden, Secrets, Spelling};
 
 /// A journal that is of this run, and the records that it lacks.
 pub(super) struct Opened {
@@ -36,6 +37,12 @@ impl Engine<'_, '_> {
         let run =
             run_record(recipe, journal.salt(), by_step(&|task| definition(task.step)), inputs);
 
+        let marks = journal.marks().filter(|mark| mark.spelling == Spelling::Parameter);
+        trail.marked = marks.map(|mark| mark.name.clone()).collect();
+        for Task { step, .. } in tasks {
+            let known = run["inputs"][step.id].as_object().into_iter().flatten();
+            known.for_each(|(name, value)| trail.note_parameter(step, name, value));
+        }
         let secrets = trail.secrets();
         secrets.set_salt(journal.salt());
         let numbered = self.numbered_credentials();
@@ -61,7 +68,7 @@ impl Engine<'_, '_> {
         }
         let is_bound = journal.has_begun() && !self.job.options.is_same_server;
         if let Some(saved) = journal.servers().filter(|_| is_bound) {
-            tasks.iter().try_for_each(|task| compare_server(task, saved, &servers))?;
+            tasks.iter().try_for_each(|task| compare_server(task, &journal, saved, &servers))?;
         }
         if journal.servers() != Some(&servers) {
             missing
@@ -71,13 +78,11 @@ impl Engine<'_, '_> {
     }
 
     /// The credentials as version 1 counted them. Flags may have been added or swapped since, so a
-    /// position counts only if there is one credential, or on the caller's word.
+    /// position counts only on the caller's word.
     fn numbered_credentials(&self) -> Vec<Credential> {
         let mut all = self.job.client.credentials();
-        all.retain(|credential| credential.is_numbered);
-        let is_sure =
-            self.job.options.is_same_server || all.iter().all(|it| it.name == all[0].name);
-        if is_sure { all } else { Vec::new() }
+        all.retain(|credential| credential.is_numbered && self.job.options.is_same_server);
+        all
     }
 }
 
@@ -112,12 +117,29 @@ fn server(task: &Task<'_>, secrets: &Secrets) -> Value {
     let first_word = server.split([' ', '?']).next().unwrap_or_default();
     let origin_end = first_word.match_indices('/').nth(2).filter(|_| first_word.contains("://"));
     let name = &first_word[..origin_end.map_or(first_word.len(), |(end, _)| end)];
-    json!({ "name": secrets.hide_text(name), "digest": secrets.digest(&server) })
+    // A header such as `X-Tenant` chooses among the servers behind one URL.
+    let mut headers = task.transport.credentials();
+    headers.retain(|it| it.is_numbered && !names_credential(&it.name) && it.name != "cookie");
+    let headers: Value = headers.iter().map(|it| (&it.name, secrets.digest(&it.value))).collect();
+    let route =
+        task.sending.route.map(|it| secrets.hide_text(&format!("{} {}", it.method, it.path)));
+    json!({ "name": secrets.hide_text(name), "digest": secrets.digest(&server), "headers": headers, "route": route })
 }
 
-fn compare_server(task: &Task<'_>, saved: &Value, now: &Value) -> Result<(), Failure> {
+/// A header may come or go, and so may the route of a step that has had no effect.
+fn compare_server(
+    task: &Task<'_>,
+    journal: &Journal,
+    saved: &Value,
+    now: &Value,
+) -> Result<(), Failure> {
     let (saved, now) = (&saved[task.step.id], &now[task.step.id]);
-    if saved["digest"] == now["digest"] {
+    let progress = journal.progress(&CallId::step(task.step.id));
+    let mut headers = saved["headers"].as_object().into_iter().flatten();
+    if saved["digest"] == now["digest"]
+        && headers.all(|(name, digest)| now["headers"].get(name).is_none_or(|it| it == digest))
+        && (saved["route"] == now["route"] || !progress.is_finished() && !progress.is_unknown())
+    {
         return Ok(());
     }
     let saved = saved["name"].as_str().map(str::to_owned);

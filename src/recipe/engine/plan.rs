@@ -56,7 +56,12 @@ pub(super) struct Task<'a> {
 
 impl Task<'_> {
     pub fn entry<'e>(&'e self, arguments: &'e Value) -> Entry<'e> {
-        Entry { step: self.step, arguments, durable: !self.sending.repeatable }
+        Entry {
+            step: self.step,
+            arguments,
+            durable: !self.sending.repeatable,
+            is_polled: self.until.is_some(),
+        }
     }
 }
 

@@ -30,11 +30,13 @@ pub(super) struct Unsettled {
     unmet: HashSet<usize>,
     /// The steps that are called again only because the output would hold a stand-in.
     for_output: HashSet<usize>,
+    /// The step whose write was the last to reach a server.
+    last_write: Option<usize>,
 }
 
 /// What becomes of a step.
 enum Fate {
-    Restore(Saved),
+    Restore(Box<Saved>),
     Call,
     Stop(Cause),
 }
@@ -145,6 +147,11 @@ impl Engine<'_, '_> {
     }
 
     fn fates(&mut self, journal: &Journal, tasks: &[&Task<'_>], secrets: &Secrets) -> Vec<Fate> {
+        let writes = tasks.iter().filter(|task| !task.sending.read_only);
+        let writes = writes.map(|task| (task.index, journal.progress(&CallId::step(task.step.id))));
+        let writes = writes.filter(|(_, progress)| progress.is_finished() || progress.is_unknown());
+        self.unsettled.last_write =
+            writes.max_by_key(|(_, it)| it.position).map(|(index, _)| index);
         let mut fates: Vec<_> =
             tasks.iter().map(|task| self.fate(journal, task, secrets)).collect();
         let position = |index: usize| tasks.binary_search_by_key(&index, |task| task.index).ok();
@@ -195,6 +202,15 @@ impl Engine<'_, '_> {
         match source.map(|index| self.job.steps[index].id) {
             Some(_) if task.sending.read_only || self.has_word(task) => return Fate::Call,
             Some(source) => return Fate::Stop(Cause::Outdated { source }),
+            None if progress.is_polled
+                && !progress.is_finished()
+                && task.until.is_none()
+                && !self.has_word(task) =>
+            {
+                let message = "an earlier run was polling it, and this one has no condition for it; \
+                               give the condition again, or have the step repeated once";
+                return Fate::Stop(Cause::Options { message: message.to_owned() });
+            }
             None if progress.is_unknown() && !task.sending.read_only => {
                 return self.again(task, Cause::UnknownOutcome);
             }
@@ -226,11 +242,14 @@ impl Engine<'_, '_> {
             return Fate::Call;
         }
         let needed_by = self.needing_a_lost_secret(task, &saved);
-        Fate::Restore(Saved { result, needed_by, has_stand_in, is_deferred: false })
+        Fate::Restore(Box::new(Saved { result, needed_by, has_stand_in, is_deferred: false }))
     }
 
     fn again(&self, task: &Task<'_>, obstacle: Cause) -> Fate {
-        if task.sending.repeatable || self.has_word(task) {
+        // An idempotent write that is sent again would undo any that came after it.
+        let is_last_write = self.unsettled.last_write == Some(task.index);
+        if task.sending.read_only || task.sending.repeatable && is_last_write || self.has_word(task)
+        {
             Fate::Call
         } else {
             Fate::Stop(obstacle)

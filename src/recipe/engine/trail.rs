@@ -1,5 +1,7 @@
 //! What a run leaves behind: its journal, its recording and its error, all without its secrets.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use crate::Client;
@@ -19,6 +21,8 @@ const LONGEST_QUOTE: usize = 2000;
 pub(super) struct Trail<'a> {
     client: &'a Client,
     secrets: Secrets,
+    /// Each `step.parameter` that an earlier run kept secret, and that stays so.
+    pub marked: HashSet<String>,
     /// The transports' are gathered on first use: a run that succeeds and writes no file needs none.
     has_credentials: bool,
     /// How many of the secrets the files are known to be free of.
@@ -34,12 +38,21 @@ pub(super) struct Entry<'a> {
     pub arguments: &'a Value,
     /// Whether a loss of power must not lose its records, since it cannot be repeated.
     pub durable: bool,
+    pub is_polled: bool,
 }
 
 impl<'a> Trail<'a> {
     pub fn new(client: &'a Client) -> Self {
         let secrets = Secrets::default();
-        Self { client, secrets, has_credentials: false, cleared: 0, journal: None, recording: None }
+        Self {
+            client,
+            secrets,
+            marked: HashSet::new(),
+            has_credentials: false,
+            cleared: 0,
+            journal: None,
+            recording: None,
+        }
     }
 
     pub fn secrets(&mut self) -> &mut Secrets {
@@ -49,9 +62,14 @@ impl<'a> Trail<'a> {
         &mut self.secrets
     }
 
+    pub fn is_secret(&self, step: &StepInfo, parameter: &str) -> bool {
+        self.client.is_secret(step.tool, parameter)
+            || !self.marked.is_empty() && self.marked.contains(&format!("{}.{parameter}", step.id))
+    }
+
     /// Remembers the value, if the parameter is secret.
     pub fn note_parameter(&mut self, step: &StepInfo, parameter: &str, value: &Value) {
-        if self.client.is_secret(step.tool, parameter) {
+        if self.is_secret(step, parameter) {
             self.secrets.add_value(&format!("{}.{parameter}", step.id), value);
         }
     }
@@ -104,7 +122,7 @@ impl<'a> Trail<'a> {
     /// Hides each secret parameter in the object at `pointer` by its name, whatever its type.
     pub fn hide_parameters(&self, record: &mut Hidden, pointer: &str, step: &StepInfo) {
         let names = record.value.pointer(pointer).and_then(Value::as_object).into_iter().flatten();
-        let names = names.map(|(name, _)| name).filter(|it| self.client.is_secret(step.tool, it));
+        let names = names.map(|(name, _)| name).filter(|it| self.is_secret(step, it));
         for name in names.cloned().collect::<Vec<_>>() {
             let at = format!("{pointer}/{}", pointer_segment(&name));
             record.hide_parameter(&at, &format!("{}.{name}", step.id));
@@ -146,7 +164,7 @@ impl<'a> Trail<'a> {
 
     fn write(
         &mut self,
-        Entry { step, arguments, durable }: Entry<'_>,
+        Entry { step, arguments, durable, is_polled }: Entry<'_>,
         outcome: Option<Result<&Reply, &Error>>,
         ends_step: bool,
     ) -> Result<(), Cause> {
@@ -158,6 +176,9 @@ impl<'a> Trail<'a> {
         record.value["catalog"] = step.tool.catalog.into();
         record.value["tool"] = step.tool.name.into();
         record.value["arguments"] = arguments.clone();
+        if is_polled && outcome.is_none() {
+            record.value["polled"] = true.into();
+        }
         self.hide_parameters(&mut record, "/arguments", step);
         let record = self.hidden(record, outcome);
         // A failure of one file does not keep the record from the other.

@@ -1,6 +1,7 @@
 //! What the command that starts a server says: which server it is, and which credentials it gets.
 
 use std::ffi::OsStr;
+use std::path::Path;
 use std::process::Command;
 
 use crate::secret::Credential;
@@ -18,12 +19,11 @@ impl CommandLine {
         let mut line = Self { server: text(command.get_program()), credentials: Vec::new() };
         let mut flag = String::new();
         for word in command.get_args().map(text) {
-            match word.split_once('=') {
-                _ if flag.starts_with('-') && !word.starts_with('-') && names_credential(&flag) => {
-                    line.add_secret(&flag, &word);
-                }
-                Some((name, value)) if names_credential(name) => line.add_secret(name, value),
-                _ => line.server += &format!(" {word:?}"),
+            if flag.starts_with('-') && !word.starts_with('-') && names_credential(&flag) {
+                line.add_secret(&flag, &word);
+            } else {
+                let rest = line.without_secrets(&word);
+                line.server += &format!(" {rest:?}");
             }
             flag = if word.contains('=') { String::new() } else { word };
         }
@@ -34,7 +34,8 @@ impl CommandLine {
                 line.add_secret(&name, &value);
             }
             if !names_credential(&name) {
-                line.server += &format!(" {name}={value:?}");
+                let rest = line.without_secrets(&value);
+                line.server += &format!(" {name}={rest:?}");
             }
         }
         // The server also inherits this program's variables. Name and value must both give one away.
@@ -43,17 +44,72 @@ impl CommandLine {
                 line.add_secret(&name, &value);
             }
         }
-        line.server.extend(command.get_current_dir().map(|folder| format!(" in {folder:?}")));
+        // With a relative path in it, as in `server .`, one command means another thing in each folder.
+        let folder = std::path::absolute(command.get_current_dir().unwrap_or(Path::new(".")));
+        let folder = folder.unwrap_or_default();
+        let is_here = |word: &OsStr| {
+            !word.is_empty() && Path::new(word).is_relative() && folder.join(word).exists()
+        };
+        if command.get_current_dir().is_some()
+            || command.get_args().chain([command.get_program()]).any(is_here)
+        {
+            line.server += &format!(" in {folder:?}");
+        }
         line
     }
 
+    /// Takes out what a word holds as `key=VALUE`, `Authorization: VALUE`, `"key": "VALUE"` or the
+    /// password of a URL, and gives the rest.
+    fn without_secrets(&mut self, word: &str) -> String {
+        let is_in_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
+        let mut rest = word.to_owned();
+        for (at, _) in word.match_indices(['=', ':']) {
+            let name = word[..at]
+                .trim_end_matches('"')
+                .rsplit(|c| !is_in_name(c))
+                .next()
+                .unwrap_or_default();
+            let after = word[at + 1..].trim_start();
+            let login =
+                after.strip_prefix("//").and_then(|it| it.split('/').next()?.rsplit_once('@'));
+            let found = match login.and_then(|(login, _)| login.split_once(':')) {
+                Some((_, password)) => ("password", password),
+                None if !names_credential(name) => continue,
+                None if after.starts_with('"') => {
+                    (name, after[1..].split('"').next().unwrap_or_default())
+                }
+                None if word.contains('?') => (name, after.split('&').next().unwrap_or_default()),
+                None => (name, after),
+            };
+            self.add_secret(found.0, found.1);
+            rest = rest.replace(found.1, "");
+        }
+        rest
+    }
+
     fn add_secret(&mut self, name: &str, value: &str) {
-        // A server is more likely to repeat the password of a URL than all of it.
-        let password =
-            reqwest::Url::parse(value).ok().and_then(|url| Some(url.password()?.to_owned()));
-        for value in password.into_iter().chain([value.to_owned()]) {
-            let name = name.to_owned();
-            self.credentials.push(Credential { name, value, is_secret: true, is_numbered: false });
+        let (name, value) = (name.to_owned(), value.to_owned());
+        self.credentials.push(Credential { name, value, is_secret: true, is_numbered: false });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_credential_inside_an_argument_is_secret_and_no_part_of_the_server() {
+        for form in [
+            "Authorization: #",
+            "postgres://me:#@db/main",
+            "--env=API_KEY=#",
+            "--url=http://localhost/?token=#&v=2",
+            "{\"apiKey\": \"#\", \"v\": 2}",
+        ] {
+            let [one, other] = ["hunter2", "hunter3"]
+                .map(|key| CommandLine::of(Command::new("serve").arg(form.replace('#', key))));
+            assert!(one.credentials.iter().any(|it| it.value == "hunter2"), "{form}");
+            assert_eq!(one.server, other.server);
         }
     }
 }

@@ -9,7 +9,9 @@ pub(super) struct Envelope {
     /// The text of its `id`, without quotes.
     pub id: Option<String>,
     has_method: bool,
-    has_outcome: bool,
+    has_version: bool,
+    has_result: bool,
+    has_error: bool,
     depth: usize,
     in_string: bool,
     is_escaped: bool,
@@ -26,7 +28,10 @@ impl Envelope {
 
     /// Whether it answers a request, as opposed to being one, a notification or a line of a log.
     pub fn is_response(&self) -> bool {
-        self.has_outcome && !self.has_method
+        // A log in JSON may have an `error` or an `id` too, but it is whole and names no version.
+        let has_id = self.id.is_some();
+        let is_marked = self.has_version && (has_id || self.has_result || self.has_error);
+        !self.has_method && (is_marked || self.has_result && (has_id || self.depth > 0))
     }
 
     pub fn feed(&mut self, bytes: &[u8]) {
@@ -44,7 +49,7 @@ impl Envelope {
                     }
                     self.depth -= usize::from(byte != b',');
                 }
-                _ if self.depth > 1 || byte.is_ascii_whitespace() => {}
+                _ if self.depth > 1 || byte.is_ascii_whitespace() || byte == b'\'' => {}
                 b':' if !self.in_string => self.start_value(),
                 _ if self.token.len() < LONGEST_TOKEN => self.token.push(byte),
                 _ => {}
@@ -55,7 +60,9 @@ impl Envelope {
     fn start_value(&mut self) {
         self.key = std::mem::take(&mut self.token);
         self.has_method |= self.key == b"method";
-        self.has_outcome |= self.key == b"result" || self.key == b"error";
+        self.has_version |= self.key == b"jsonrpc";
+        self.has_result |= self.key == b"result";
+        self.has_error |= self.key == b"error";
     }
 
     fn end_member(&mut self) {

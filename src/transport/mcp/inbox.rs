@@ -72,8 +72,6 @@ impl Inbox {
         let mut awaited = lock(&self.0);
         let answered = match &envelope.id {
             Some(id) => Vec::from_iter(awaited.remove(id)),
-            // A log in JSON may have an `error` too.
-            None if text.as_ref().is_ok_and(|text| !text.contains("\"jsonrpc\"")) => Vec::new(),
             None => {
                 let reason = || invalid("a reply has no id that says which call it is for");
                 let error = text.clone().and_then(body::parse).err().unwrap_or_else(reason);

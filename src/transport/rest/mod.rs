@@ -60,7 +60,8 @@ impl Transport for Rest {
             None => success(response).await?,
         };
         let mut reply = body::head(&response);
-        let text = body::text(&mut response, call.limits.max_response_bytes).await?;
+        let text = body::text(&mut response, call.limits.max_response_bytes).await;
+        let text = text.map_err(|error| error.under_head(reply.clone()))?;
         let may_be_empty = matches!(call.tool.returns, Returns::Text(_))
             || call.tool.returns == Returns::JsonOrText
                 && body::media_type(&response).starts_with("text/");

@@ -118,6 +118,23 @@ impl Document {
         Location::new(self, pointer, Part::Within(range))
     }
 
+    /// The first number in the value at `pointer` whose written digits are not all kept.
+    pub fn rounded_number(&self, pointer: &str) -> Option<Location> {
+        let inside = |key: &str| self.rounded_number(&super::pointer::join(pointer, key));
+        match self.value().pointer(pointer)? {
+            Value::Array(items) => (0..items.len()).find_map(|index| inside(&index.to_string())),
+            Value::Object(fields) => fields.keys().find_map(|key| inside(key)),
+            number => {
+                let float =
+                    number.as_f64().filter(|it| number.is_f64() && it.abs() >= 2_f64.powi(53))?;
+                let span = self.at(pointer).span();
+                let whole = span.text().split('.').next().unwrap_or_default();
+                (!span.text().contains(['e', 'E']) && whole != float.to_string())
+                    .then(|| self.at(pointer))
+            }
+        }
+    }
+
     /// What lies at a byte offset of the text.
     pub fn cursor(&self, offset: usize) -> Option<Cursor> {
         let (pointer, on_key) = self.tree().locate(offset, String::new());

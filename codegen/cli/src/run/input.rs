@@ -26,6 +26,11 @@ pub fn read(path: Option<&Path>, model: &Recipe, recipe: &'static RecipeInfo) ->
             let summary = codes::find(it.code()).map_or(it.code(), |code| code.summary);
             refuse(format!("line {}, column {}: {summary}", it.line(), it.column()))
         })?;
+    if let Some(at) = document.rounded_number("") {
+        let (line, help) =
+            (at.span().start().line, "write it as a string, or as an integer that fits in 64 bits");
+        return Err(refuse(format!("line {line}: a number would be sent rounded; {help}")));
+    }
     let Value::Object(steps) = document.value() else {
         return Err(refuse("it must be an object of step id -> parameters".to_owned()));
     };

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 use agentbind::__private::run_for_display;
 use agentbind::exact;
-use agentbind::recipe::RecipeInfo;
+use agentbind::recipe::{Cause, RecipeInfo};
 use agentbind::transport::Reply;
 use agentbind_build::internal::Options;
 use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
@@ -45,7 +45,7 @@ pub struct Arguments {
     #[arg(long, value_name = "STEP", requires = "state")]
     repeat: Vec<String>,
 
-    /// Say that the servers are those of the state file, although a URL or a command differs
+    /// Say that the servers are those of the state file, although they look different
     #[arg(long, requires = "state")]
     same_server: bool,
 
@@ -106,9 +106,15 @@ pub fn run(arguments: Arguments) -> Outcome {
                 print(&results, &replies).map(|()| progress::conclude(recipe))
             }
             Err(error) => {
+                let mut replies = error.replies().clone();
+                if let (Some(step), Cause::Call(call), true) =
+                    (error.step(), error.cause(), arguments.full)
+                {
+                    replies.extend(call.reply().map(|reply| (step.to_owned(), reply.clone())));
+                }
                 // They may have been paid for.
-                if !error.results().is_empty() {
-                    print(error.results(), error.replies())?;
+                if !replies.is_empty() {
+                    print(error.results(), &replies)?;
                 }
                 Err(progress::failure(&error))
             }

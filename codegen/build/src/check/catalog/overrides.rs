@@ -99,7 +99,8 @@ impl<'a> Override<'a> {
         tool.inferred = output.is_none() && self.inferred.is_some();
         tool.input = input.and_then(|read| read(cx));
         tool.output = output.or(self.inferred.clone().map(unread)).and_then(|read| read(cx));
-        if get("outputSchema").is_some() || tool.returns == Returns::Unknown {
+        if get("outputSchema").is_some() || matches!(tool.returns, Returns::Unknown | Returns::Json)
+        {
             tool.returns = returns(&tool);
         }
         if let Some(style) = get("arrays").and_then(|entry| array_style(cx, &entry)) {
@@ -130,6 +131,8 @@ fn returns(tool: &Tool) -> Returns {
         (Some(shape), Returns::Unknown) if !shape.kinds().meets(Kinds::OBJECT | Kinds::ARRAY) => {
             Returns::JsonOrText
         }
+        // Frameworks declare JSON of any shape for a route that says nothing.
+        (None, Returns::Json) => Returns::Unknown,
         (_, declared) => declared.clone(),
     }
 }

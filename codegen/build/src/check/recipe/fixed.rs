@@ -41,6 +41,12 @@ fn parameter(
         cx.report(error);
         return None;
     }
+    if let Some(at) = scope.document.rounded_number(&pointer) {
+        let error =
+            Diagnostic::new(&recipe::UNSENDABLE_VALUE, at, "this number would be sent rounded");
+        cx.report(error.with_help("write it as a string, or as an integer that fits in 64 bits"));
+        return None;
+    }
     let target = Target::named_at(cx, scope, index, name, &pointer)?;
     let Some(tool) = &scope.tools[index] else { return Some(value.clone()) };
     if let Some((reason, help)) = request::obstacle(tool, &target, value) {

@@ -231,7 +231,8 @@ codes! {
     UNSENDABLE_VALUE = Error("recipe/unsendable-value") {
         summary: "a value cannot be written in the path, the query or a header of a request",
         explanation: "Only text goes there, so no object, alone or in an array. A path parameter \
-            cannot be empty, `.`, `..` or `null`. A header holds only visible ASCII.",
+            cannot be empty, `.`, `..` or `null`. A header holds only visible ASCII. In any \
+            place, a whole number that does not fit in 64 bits would lose digits.",
         right: PAID,
         wrong: &[Replace(RECIPES, "shelf: poetry", "shelf: { name: poetry }")],
     }

@@ -85,7 +85,7 @@ fn declared_text_stays_text_and_the_whole_reply_is_printed() {
         (returning("text/plain"), json!({}), "1.10", json!("1.10")),
         (returning("text/csv"), json!({}), "[1]", json!("[1]")),
         (json!({}), string, "[1]", json!("[1]")),
-        (returning("application/json"), json!({}), "1.10", json!(1.1)),
+        (returning("application/json"), json!({}), "1.10", json!("1.10")),
         (returning("text/plain"), json!({ "outputSchema": { "type": "integer" } }), "7", json!(7)),
     ] {
         let reply = Reply::text(200, body).header("Content-Type", "text/plain");
@@ -109,4 +109,19 @@ fn null_is_accepted_in_an_optional_result_field_only() {
     answered(json!({ "owner": { "id": null } }))
         .exits(1)
         .says("at `/owner/id`: must be an integer");
+}
+
+#[test]
+fn a_number_that_would_be_rounded_is_refused_in_the_input_and_in_fixed_params() {
+    for number in ["18446744073709551617", "1234567890123456789.0", "100000000000000000001"] {
+        let manifest =
+            |fixed| recipes(&[step("a", "a", json!({ "fixed_params": fixed }))], json!({}));
+        let sandbox = Sandbox::new();
+        sandbox
+            .file("a.recipes.json", manifest(json!({})))
+            .file("in", format!(r#"{{"a":{{"n":[{number}]}}}}"#));
+        sandbox.run("run a.recipes.json order --input in").exits(1).says("would be sent rounded");
+        sandbox.file("a.recipes.json", manifest(json!({ "n": "N" })).replace("\"N\"", number));
+        sandbox.run("check a.recipes.json").exits(1).says("would be sent rounded");
+    }
 }
