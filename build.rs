@@ -12,7 +12,7 @@ fn main() {
     }
 }
 
-/// Writes the types of one format, and its canonical schema for diagnostics.
+/// Writes the types of one format.
 #[cfg(feature = "manifest")]
 fn generate(file: &str, root: &str) -> Result<(), Box<dyn std::error::Error>> {
     use std::{env, fs, path::Path};
@@ -28,6 +28,5 @@ fn generate(file: &str, root: &str) -> Result<(), Box<dyn std::error::Error>> {
 
     let out = Path::new(&env::var("OUT_DIR")?).join(root.to_lowercase());
     fs::write(out.with_extension("rs"), agentbind_schema::print(module.tokens()))?;
-    fs::write(out.with_extension("json"), schema.as_value().to_string())?;
     Ok(())
 }

@@ -22,7 +22,7 @@ fn main() {
     write("plain_rows.rs", typify_alone::types(invented::rows_schema()));
     write(
         "plain_recipes.rs",
-        typify_alone::types(agentbind::__private::schemas::RECIPES.parse().unwrap()),
+        typify_alone::types(agentbind_build::internal::manifest::schemas::RECIPES.parse().unwrap()),
     );
 
     let recipes = [("chain", 10, true), ("fan", 8, false), ("single", 1, false)];

@@ -7,20 +7,21 @@ extern crate self as agentbind;
 #[path = "private.rs"]
 pub mod __private;
 pub mod agent;
-mod atomic;
 mod client;
+pub mod exact;
 mod journal;
 mod lock;
+#[cfg(feature = "manifest")]
+pub mod manifest;
 pub mod recipe;
 mod saved;
 mod secret;
 pub mod testing;
 pub mod transport;
-mod word;
 pub mod workflow;
 
+pub use agentbind_core::UnknownWord;
 pub use client::Client;
-pub use word::UnknownWord;
 
 /// Brings in the bindings that `agentbind_build` generated in the crate's build script.
 ///
@@ -41,6 +42,3 @@ macro_rules! include_bindings {
         ));
     };
 }
-pub mod exact;
-#[cfg(feature = "manifest")]
-pub mod manifest;

@@ -51,7 +51,8 @@ impl Format {
         let fields = serde_json::to_string_pretty(fields).map_err(|error| error.to_string())?;
         let (name, version, rest) = (self.name, self.version, &fields[1..]);
         let text = format!("{{\n  \"format\": \"{name}\",\n  \"version\": {version},{rest}\n");
-        crate::atomic::write_private(path, text.as_bytes()).map_err(|error| error.to_string())
+        agentbind_core::atomic::write_private(path, text.as_bytes())
+            .map_err(|error| error.to_string())
     }
 }
 

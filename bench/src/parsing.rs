@@ -22,7 +22,7 @@ pub fn rows() {
     let manifest = invented::recipes_file(
         (0..10).map(|index| invented::recipe(&format!("recipe{index}"), 5, true, "mcp")),
     );
-    let schema = agentbind::__private::schemas::RECIPES.parse().unwrap();
+    let schema = include_str!("../../codegen/build/src/manifest/recipes.json").parse().unwrap();
     compare::<agentbind::manifest::Recipes, plain_recipes::Root>(
         "a manifest",
         &format!("{manifest:#}"),

@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::Value;
 
 use super::candidates::candidates;
-use crate::__private::Validator;
+use crate::exact::__support::Validator;
 use crate::exact::{self, Exact};
 
 /// A reply can break one rule thousands of times, and the error goes into a prompt.

@@ -1,9 +1,9 @@
 //! The records of a journal and of a recording, as JSON.
 
+use agentbind_core::words;
 use serde_json::{Map, Value, json};
 
 use crate::transport::{Error, Reply};
-use crate::word::words;
 
 /// The parts of a record that come from a caller or a server, and so may hold a secret.
 pub(crate) const DATA: &[&str] = &[

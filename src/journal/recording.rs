@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use agentbind_core::pointer;
 use serde_json::Value;
 
 use super::log::{Layout, Log};
@@ -50,10 +51,9 @@ impl RecordedCall {
     pub fn sample(&self) -> Option<Value> {
         let mut record = self.record.value.clone();
         for mark in self.record.marks_under("/result") {
-            let (parent, key) = mark.at.rsplit_once('/')?;
+            let (parent, key) = pointer::split_last(&mark.at)?;
             if mark.is_key {
-                let key = key.replace("~1", "/").replace("~0", "~");
-                record.pointer_mut(parent).and_then(|it| it.as_object_mut()?.shift_remove(&key));
+                record.pointer_mut(parent).and_then(|it| it.as_object_mut()?.shift_remove(&*key));
             } else if let (Spelling::Number, Some(number)) =
                 (mark.spelling, record.pointer_mut(&mark.at))
             {

@@ -2,12 +2,12 @@
 //!
 //! Those have no marks: a secret is known only by the text of its stand-in.
 
+use agentbind_core::recipe::path::Path;
+use agentbind_core::recipe::select::select;
 use serde_json::{Map, Value};
 
 use super::record::{self, CallId, Kind};
 use super::{new_salt, run_record};
-use crate::recipe::path::Path;
-use crate::recipe::select::select;
 use crate::secret::{Hidden, Mark, Piece, Spelling};
 
 const OPENING: &str = "[secret ";

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::engine::Job;
 use super::info::{Check, check};
-use super::{Protocol, Run};
+use super::{Protocol, Run, Style};
 use crate::Client;
 use crate::exact::{self, Exact};
 use crate::transport::json::Json;
@@ -108,22 +108,6 @@ impl Place {
             tool.places.iter().find(|(_, it)| matches!(it, Self::Path(it) if *it == name));
         renamed.map_or(name, |(parameter, _)| parameter)
     }
-}
-
-/// How an array is written in a query. A path has commas in any case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Style {
-    /// `id=1%2C2`: joined with commas and then encoded, as JavaScript's `URLSearchParams` does.
-    Joined,
-    /// `id=1&id=2`, which is OpenAPI's default.
-    Repeated,
-    /// `id=1,2`. A comma inside an element is encoded.
-    Commas,
-    /// `id=1%202`
-    Spaces,
-    /// `id=1%7C2`
-    Pipes,
 }
 
 /// What a catalog declares of a tool's result.

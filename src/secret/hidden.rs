@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
+use agentbind_core::pointer;
 use serde_json::{Map, Value};
 
 use super::{Mark, Piece, Secrets, Spelling};
-use crate::exact::{self, pointer_segment};
+use crate::exact;
 
 /// The key under which a document keeps its marks when it is written.
 const MARKS: &str = "secrets";
@@ -133,7 +134,7 @@ impl Walk<'_> {
     fn object(&mut self, fields: &mut Map<String, Value>, from: &str, to: &str) {
         let mut taken: HashSet<String> = fields.keys().cloned().collect();
         for (key, mut field) in take(fields) {
-            let from = format!("{from}/{}", pointer_segment(&key));
+            let from = pointer::join(from, &key);
             let mut pieces = self.edited(&key, &from, true);
             taken.remove(&key);
             // Two spellings of one secret have one stand-in, and neither field may be lost.
@@ -144,7 +145,7 @@ impl Walk<'_> {
                 mark.name.push('\'');
             }
             let key: String = pieces.iter().map(Piece::shown).collect();
-            let to = format!("{to}/{}", pointer_segment(&key));
+            let to = pointer::join(to, &key);
             join(pieces, &to, true, &mut self.new);
             self.value(&mut field, &from, &to);
             fields.insert(key, field);
@@ -173,7 +174,7 @@ fn join(pieces: Vec<Piece>, at: &str, is_key: bool, marks: &mut Vec<Mark>) -> St
 /// `marks` are those in `hidden`, which is at `at`.
 fn fits(hidden: &Value, plain: &Value, at: &str, marks: &[&Mark]) -> bool {
     let child = |key: &str, hidden: &Value, plain: &Value| {
-        let at = format!("{at}/{}", pointer_segment(key));
+        let at = pointer::join(at, key);
         let marks: Vec<_> = marks.iter().copied().filter(|mark| mark.is_under(&at)).collect();
         fits(hidden, plain, &at, &marks)
     };
@@ -188,7 +189,7 @@ fn fits(hidden: &Value, plain: &Value, at: &str, marks: &[&Mark]) -> bool {
         }
         (Value::Object(hidden), Value::Object(plain)) => {
             let is_secret = |key: &str| {
-                let at = format!("{at}/{}", pointer_segment(key));
+                let at = pointer::join(at, key);
                 marks.iter().any(|mark| mark.is_key && mark.at == at)
             };
             hidden.len() == plain.len()

@@ -5,7 +5,6 @@
 
 mod hidden;
 mod mark;
-pub(crate) mod naming;
 mod search;
 mod spelling;
 
@@ -106,7 +105,7 @@ impl Secrets {
             Value::Object(fields) => {
                 for (index, (key, field)) in fields.iter().enumerate() {
                     self.add_value(&format!("{name}.{index}"), field);
-                    if !naming::is_ordinary(key) {
+                    if !agentbind_core::credential::is_ordinary(key) {
                         self.add(&format!("{name}.{index} key"), key);
                     }
                 }

@@ -2,10 +2,9 @@
 
 use std::fmt::Write;
 
+use agentbind_core::recipe::query::{self, Encoding};
+use agentbind_core::words;
 use serde_json::Value;
-
-use crate::transport::query::{self, Encoding};
-use crate::word::words;
 
 words! {
     /// How a secret was written where it was found. It says nothing of the secret itself.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::net::IpAddr;
 use std::time::{Duration, SystemTime};
 
+use agentbind_core::credential::{is_credential, names_credential};
 use reqwest::Url;
 use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
@@ -11,7 +12,6 @@ use reqwest::redirect::Policy;
 use super::layout::header_fault;
 use super::{Error, ErrorKind};
 use crate::secret::Credential;
-use crate::secret::naming::{is_credential, names_credential};
 
 const MAX_REDIRECTS: usize = 10;
 

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
+use agentbind_core::words;
 use serde_json::Value;
 
 use super::Reply;
-use crate::word::words;
 
 /// A failed call. Its [`ErrorKind`] decides whether the client makes it again.
 ///

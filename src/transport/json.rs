@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::OnceLock;
 
+use agentbind_core::recipe::path::{Part, Path, Selector};
 use serde::de::{
     Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor,
 };
@@ -11,7 +12,6 @@ use serde_json::{Map, Value};
 
 use super::{Error, ErrorKind, Reply};
 use crate::exact::{self, Exact};
-use crate::recipe::path::{Part, Path, Selector};
 
 /// JSON as text or as a tree.
 ///
@@ -179,7 +179,7 @@ impl Visitor<'_> for Wanted<'_> {
 #[cfg(all(test, feature = "rest"))]
 mod tests {
     use super::*;
-    use crate::recipe::select::select;
+    use agentbind_core::recipe::select::select;
 
     #[test]
     fn every_short_path_finds_the_same_in_a_branch_as_in_the_tree() {

@@ -2,12 +2,12 @@
 //!
 //! The engine asks before the first call of a run, and the transport when it sends.
 
+use agentbind_core::recipe::query::{self, Encoding};
+use agentbind_core::recipe::route::{Route, is_dot_segment};
+use agentbind_core::recipe::select::kind;
 use serde_json::Value;
 
-use super::query::{self, Encoding};
 use super::{Error, ErrorKind};
-use crate::recipe::route::{Route, is_dot_segment};
-use crate::recipe::select::kind;
 use crate::recipe::{Place, Style, ToolInfo};
 
 /// The parts of a request, under their names on the wire.
@@ -168,10 +168,10 @@ fn encoded(
     let texts = items.iter().map(item).collect::<Result<Vec<_>, Error>>()?;
     // A server splits after it decodes, so an element would come apart at its delimiter.
     let (delimiter, inside) = match style {
-        Style::Repeated | Style::Joined => return Ok(texts),
         Style::Commas => return Ok(vec![texts.join(",")]),
         Style::Spaces => ("%20", ' '),
         Style::Pipes => ("%7C", '|'),
+        _ => return Ok(texts),
     };
     if items.iter().filter_map(Value::as_str).any(|text| text.contains(inside)) {
         return Err(refusal(

@@ -14,7 +14,6 @@ pub(crate) mod layout;
 mod limits;
 #[cfg(feature = "mcp")]
 pub(crate) mod mcp;
-pub(crate) mod query;
 pub(crate) mod reply;
 #[cfg(feature = "rest")]
 mod rest;
@@ -31,9 +30,9 @@ pub use self::mcp::Mcp;
 pub use self::reply::Reply;
 #[cfg(feature = "rest")]
 pub use self::rest::Rest;
-use crate::recipe::route::Route;
 use crate::recipe::{Method, Protocol, ToolInfo};
 use crate::secret::Credential;
+use agentbind_core::recipe::route::Route;
 
 /// Sends calls to a server.
 ///

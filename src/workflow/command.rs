@@ -3,6 +3,8 @@
 //! The line is not parsed as a shell would parse it. Only a subset is accepted, in which no shell
 //! can find anything but one command with literal words.
 
+use agentbind_core::workflow::shell::runs_other_commands;
+
 use super::{Denied, DeniedKind};
 
 /// A step's `permissions.bash`.
@@ -37,17 +39,6 @@ impl Bash {
         let listed: Vec<_> = rules.iter().map(|rule| rule.join(" ")).collect();
         Err(Denied::not_listed("command", line, &listed))
     }
-}
-
-/// Whether this is a shell, or a word of the shell that runs its arguments as a command.
-pub fn runs_other_commands(executable: &str) -> bool {
-    const SHELLS: &[&str] = &["bash", "csh", "dash", "fish", "ksh", "sh", "tcsh", "zsh"];
-    const RUNNERS: &[&str] = &[
-        ".", "builtin", "command", "coproc", "env", "eval", "exec", "source", "time", "trap",
-        "xargs",
-    ];
-    let name = executable.rsplit('/').next().unwrap_or(executable);
-    SHELLS.contains(&name) || RUNNERS.contains(&name)
 }
 
 /// What a shell does with this character outside quotes, if it does anything.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use agentbind_core::workflow::heading::{heading_text, headings};
 
 /// The review that a step's `ready` must pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,45 +89,6 @@ impl Gate {
         }
         if problems.is_empty() { Ok(()) } else { Err(ArtifactError { problems }) }
     }
-}
-
-/// What a reader sees of a heading with this title, which is how titles are compared.
-pub fn heading_text(title: &str) -> String {
-    let line = format!("# {}", single_spaced(title));
-    headings(&line).pop().map(|(_, text)| text).unwrap_or_default()
-}
-
-fn single_spaced(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// The level and text of each of a document's own headings: not those in a quote or a list.
-fn headings(markdown: &str) -> Vec<(u8, String)> {
-    let mut found = Vec::new();
-    let mut text: Option<String> = None;
-    let mut depth = 0_usize;
-    for event in Parser::new(markdown.trim_start_matches('\u{feff}')) {
-        match event {
-            Event::Start(tag) => {
-                if depth == 0 && matches!(tag, Tag::Heading { .. }) {
-                    text = Some(String::new());
-                }
-                depth += 1;
-            }
-            Event::End(tag) => {
-                depth -= 1;
-                if let TagEnd::Heading(level) = tag {
-                    found.extend(text.take().map(|text| (level as u8, single_spaced(&text))));
-                }
-            }
-            Event::Text(part) | Event::Code(part) | Event::InlineHtml(part) => {
-                text = text.map(|text| text + &part);
-            }
-            Event::SoftBreak | Event::HardBreak => text = text.map(|text| text + " "),
-            _ => {}
-        }
-    }
-    found
 }
 
 /// Every way in which an artifact breaks its contract. The text is fit to send back to a model.

@@ -50,21 +50,21 @@ impl Machine {
         let state = &self.state;
         let mut summaries = vec![state.incoming_summary.as_str(), &state.own_summary];
         summaries.retain(|summary| !summary.is_empty());
-        Variables {
-            workflow_input: state.input.clone(),
-            workflow_id: self.workflow.id.to_owned(),
-            workflow_iteration: state.iteration,
-            run_id: state.id.clone(),
-            step_id: state.step.clone(),
-            step_title: self.step().title.to_owned(),
-            last_summary: summaries.join("\n\n"),
-            reviewed_artifact: state.approved.artifact.clone(),
-            reviewed_feedback: state.approved.feedback.clone(),
-            gate_artifact: state.sent_back.artifact.clone(),
-            gate_feedback: state.sent_back.feedback.clone(),
-            resume_input: state.resume_input.clone(),
-            restart_workspace: state.restart_workspace.clone(),
-        }
+        let mut all = Variables::default();
+        all.workflow_input = state.input.clone();
+        all.workflow_id = self.workflow.id.to_owned();
+        all.workflow_iteration = state.iteration;
+        all.run_id = state.id.clone();
+        all.step_id = state.step.clone();
+        all.step_title = self.step().title.to_owned();
+        all.last_summary = summaries.join("\n\n");
+        all.reviewed_artifact = state.approved.artifact.clone();
+        all.reviewed_feedback = state.approved.feedback.clone();
+        all.gate_artifact = state.sent_back.artifact.clone();
+        all.gate_feedback = state.sent_back.feedback.clone();
+        all.resume_input = state.resume_input.clone();
+        all.restart_workspace = state.restart_workspace.clone();
+        all
     }
 
     pub fn review(&self) -> Option<Review<'_>> {

@@ -1,7 +1,8 @@
 //! Seeded properties: no input makes a loader or the path parser panic or hang.
 
-use agentbind::__private::Path;
-use agentbind_build::internal::load::{Document, Files, pointer};
+use agentbind_build::internal::load::{Document, Files};
+use agentbind_core::pointer;
+use agentbind_core::recipe::path::Path;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;

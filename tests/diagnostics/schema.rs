@@ -2,7 +2,7 @@
 
 use agentbind_build::Diagnostic;
 use agentbind_build::internal::diagnostic::codes::{recipe, schema, workflow};
-use agentbind_build::internal::load::pointer;
+use agentbind_core::pointer;
 use serde_json::{Value, json};
 
 use crate::downstream::shared;

@@ -1,10 +1,11 @@
 //! Short ways to write the descriptions that generated code would declare.
 
-use agentbind::__private::{Check, Json, Validator, run_recipe};
+use agentbind::__private::{Check, Json, run_recipe};
 use agentbind::Client;
 use agentbind::recipe::{Cause, Error, Mapping, Protocol, RecipeInfo, Run, StepInfo, ToolInfo};
 use agentbind::testing::Mock;
 use agentbind::transport::ErrorKind;
+use agentbind_core::exact::__support::Validator;
 use serde_json::{Value, json};
 
 /// A step whose tool has the same name, and may write.

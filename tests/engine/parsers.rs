@@ -1,7 +1,9 @@
 //! The syntax of paths and routes.
 
-use agentbind::__private::{Path, Route, Selector, select};
 use agentbind::recipe::Method;
+use agentbind_core::recipe::path::{Path, Selector};
+use agentbind_core::recipe::route::Route;
+use agentbind_core::recipe::select::select;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;

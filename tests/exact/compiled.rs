@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use agentbind::__private::Validator;
 use agentbind::exact::{Value, equal, json};
+use agentbind_core::exact::__support::Validator;
 use agentbind_schema::{Mode, Module, Schema};
 
 use crate::downstream::Downstream;

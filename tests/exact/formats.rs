@@ -2,9 +2,10 @@
 
 use std::fs;
 
-use agentbind::__private::{Validator, schemas};
 use agentbind::exact::{self, Exact, Value, json};
 use agentbind::manifest::{Agent, Recipes, Workflow, workflow};
+use agentbind_build::internal::manifest::schemas;
+use agentbind_core::exact::__support::Validator;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::downstream::{checkout, shared};

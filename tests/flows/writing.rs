@@ -89,9 +89,18 @@ fn a_changed_manifest_is_written_as_one_that_passes_check() {
             ("prompts/research/assess.md", ""),
         ]);
         assert_eq!(shown(&analysis), "");
-        assert_eq!(analysis.project.workflows[0].manifest, workflow);
-        assert_eq!(analysis.project.agents[0].manifest, agent);
-        assert_eq!(analysis.project.recipes[0].manifest, recipes.recipes[0]);
+        assert_eq!(
+            agentbind::exact::to_value(&analysis.project.workflows[0].manifest),
+            agentbind::exact::to_value(&workflow)
+        );
+        assert_eq!(
+            agentbind::exact::to_value(&analysis.project.agents[0].manifest),
+            agentbind::exact::to_value(&agent)
+        );
+        assert_eq!(
+            agentbind::exact::to_value(&analysis.project.recipes[0].manifest),
+            agentbind::exact::to_value(&recipes.recipes[0])
+        );
     }
 }
 

@@ -1,7 +1,8 @@
 //! Every value of a catalog or a recipe in turn, replaced by one that does not belong there.
 
 use agentbind_build::internal::emit;
-use agentbind_build::internal::load::{Document, Source, pointer};
+use agentbind_build::internal::load::{Document, Source};
+use agentbind_core::pointer;
 use serde_json::{Value, json};
 
 use crate::bindings::{market_tools, screen_then_rate};

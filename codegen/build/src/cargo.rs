@@ -97,7 +97,7 @@ pub fn write_if_changed(path: &Path, text: &str) -> std::io::Result<()> {
     if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());
     }
-    agentbind::__private::write_atomically(path, text.as_bytes())
+    agentbind_core::atomic::write(path, text.as_bytes())
 }
 
 fn contains(folder: &Path, file: &Path) -> bool {

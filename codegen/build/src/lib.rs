@@ -10,6 +10,9 @@
 //! recipes are checked against, and any JSON Schema, each as JSON or YAML. A mistake in one fails
 //! the build at its file, line and column. [`Builder`] has the options.
 
+// The committed types of `manifest` name the run time, and need only this part of it.
+extern crate agentbind_core as agentbind;
+
 mod builder;
 mod cache;
 mod cargo;
@@ -18,6 +21,7 @@ mod diagnostic;
 mod emit;
 mod error;
 mod load;
+mod manifest;
 mod model;
 mod pipeline;
 
@@ -33,18 +37,31 @@ pub mod internal {
     pub use crate::pipeline::{Analysis, Options, analyze};
 
     pub mod check {
-        pub use crate::check::*;
+        pub use crate::check::schema::Format;
+        pub use crate::check::{Context, DeadEnd, Found, follow, types};
     }
     pub mod diagnostic {
-        pub use crate::diagnostic::*;
+        pub use crate::diagnostic::{
+            Code, Edit, arrange, closest, codes, counted, did_you_mean, is_unseen, listed,
+            printable, quoted,
+        };
     }
     pub mod emit {
-        pub use crate::emit::*;
+        pub use crate::emit::{Memo, bindings, bindings_with, constructors, types};
     }
     pub mod load {
-        pub use crate::load::*;
+        pub use crate::load::{
+            Cursor, Document, Files, Inputs, Kind, Location, Position, ReadError, Source, Span,
+            Syntax, tidy,
+        };
+    }
+    pub mod manifest {
+        pub use crate::manifest::{agent, recipes, schemas, workflow};
     }
     pub mod model {
-        pub use crate::model::*;
+        pub use crate::model::{
+            Agent, Caller, Case, Catalog, Grants, Kinds, Mapping, Parameter, Placement, Project,
+            Recipe, RequestPart, Returns, Shape, Step, Tool, Workflow, WorkflowStep,
+        };
     }
 }

@@ -43,5 +43,4 @@ pub use {
     docs::docs,
     emit::json_literal,
     resolve::{percent_decode, tidy},
-    shape::kinds::Kinds,
 };

@@ -214,8 +214,3 @@ pub(crate) fn data_reference(value: &Value) -> Option<&str> {
 pub(crate) fn levels_up(pointer: &str) -> Option<usize> {
     pointer.split('/').next()?.parse().ok()
 }
-
-/// Compiles a pattern as generated code does: in Unicode mode, unless only the older mode takes it.
-pub(crate) fn regex(pattern: &str) -> Result<regress::Regex, regress::Error> {
-    regress::Regex::with_flags(pattern, "u").or_else(|_| regress::Regex::new(pattern))
-}

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
+use agentbind_core::pointer;
+use agentbind_core::recipe::route::Route;
 use serde_json::{Map, Value};
 
 use super::Job;
+use crate::exact;
 use crate::exact::__support::Violation;
-use crate::exact::{self, pointer_segment};
-use crate::recipe::route::Route;
 use crate::recipe::{Cause, Method, Place, StepInfo};
 use crate::transport::layout::Layout;
 
@@ -96,7 +97,7 @@ impl Admission<'_> {
                 removed.extend(&empty);
                 continue;
             };
-            let is_here = |name: &&&str| error.pointer() == format!("/{}", pointer_segment(name));
+            let is_here = |name: &&&str| error.pointer() == pointer::join("", name);
             match (nulls.iter().find(is_here), error.violation()) {
                 // Where the schema allows `null`, leaving it out is how it is written.
                 (Some(name), _) if !removed.contains(name) => removed.push(name),
@@ -104,7 +105,7 @@ impl Admission<'_> {
                     if error.pointer().is_empty() && removed.contains(&&**name) =>
                 {
                     let message = "it is required, and `null` or `[]` leaves it out of the request";
-                    return Err(wrong(&format!("/{}", pointer_segment(name)), message.to_owned()));
+                    return Err(wrong(&pointer::join("", name), message.to_owned()));
                 }
                 _ => return Err(self.refusal(&error)),
             }
@@ -116,7 +117,7 @@ impl Admission<'_> {
     fn refusal(self, error: &exact::Error) -> Cause {
         let mut segments = error.pointer().split('/').skip(1);
         let parameter = segments.next().unwrap_or_default();
-        let name = parameter.replace("~1", "/").replace("~0", "~");
+        let name = pointer::unescape(parameter);
         if segments.next().is_none() || !self.job.client.is_secret(self.step.tool, &name) {
             return wrong(error.pointer(), error.message());
         }
@@ -137,7 +138,7 @@ pub(super) fn check_digits(parameter: &str, value: &Value) -> Result<(), Cause> 
         Value::Object(fields) => fields.values().try_for_each(|it| check_digits(parameter, it)),
         Value::Number(number) if number.is_f64() && number.as_f64().is_some_and(is_rounded) => {
             let message = "it holds a whole number that has lost digits, as 64 bits cannot hold it";
-            Err(wrong(&format!("/{}", pointer_segment(parameter)), message.to_owned()))
+            Err(wrong(&pointer::join("", parameter), message.to_owned()))
         }
         _ => Ok(()),
     }

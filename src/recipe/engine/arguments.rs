@@ -1,5 +1,8 @@
 //! Builds the arguments of each step, and checks them as early as they are known.
 
+use agentbind_core::recipe::path::Path;
+use agentbind_core::recipe::query;
+use agentbind_core::recipe::select::{kind, reachable, select};
 use serde_json::{Map, Value};
 
 use super::admission::{Admission, check_digits, wrong};
@@ -7,11 +10,8 @@ use super::plan::Task;
 use super::trail::Trail;
 use super::{Failure, Job};
 use crate::exact;
-use crate::recipe::path::Path;
-use crate::recipe::select::{kind, reachable, select};
 use crate::recipe::{Cause, Mapping};
 use crate::transport::json::Json;
-use crate::transport::query;
 
 /// The arguments of every step, filled in as results arrive.
 pub(super) struct Arguments<'a> {

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
+use agentbind_core::credential::names_credential;
+use agentbind_core::pointer;
 use serde_json::{Map, Value, json};
 
 use super::plan::Task;
 use super::trail::Trail;
 use super::{Engine, Failure};
-use crate::exact::pointer_segment;
 use crate::journal::record::{self, CallId, Kind};
 use crate::journal::{Journal, run_record};
 use crate::recipe::{Cause, StepInfo};
-use crate::secret::naming::names_credential;
 use crate::secret::{Credential, Hidden, Secrets, Spelling};
 
 /// A journal that is of this run, and the records that it lacks.
@@ -59,7 +59,7 @@ impl Engine<'_, '_> {
         } else {
             let mut run = Hidden::new(run);
             for Task { step, .. } in tasks {
-                let id = pointer_segment(step.id);
+                let id = pointer::escape(step.id);
                 trail.hide_parameters(&mut run, &format!("/inputs/{id}"), step);
                 trail.hide_parameters(&mut run, &format!("/steps/{id}/fixed_params"), step);
             }
@@ -167,7 +167,7 @@ fn difference(saved: &Hidden, run: &Value, part: &str) -> Option<String> {
         (None, _) => format!("step `{step}` is new"),
         (_, None) => format!("step `{step}` is gone"),
         (Some(old), Some(new)) => {
-            match differing_key(saved, &format!("/{part}/{}", pointer_segment(step)), old, new) {
+            match differing_key(saved, &format!("/{part}/{}", pointer::escape(step)), old, new) {
                 Some(key) => format!("`{key}` of step `{step}` differs"),
                 None => format!("step `{step}` differs"),
             }
@@ -183,7 +183,7 @@ fn differing_key<'a>(
     new: &'a Value,
 ) -> Option<&'a str> {
     let differs = |key: &&String| {
-        let at = format!("{pointer}/{}", pointer_segment(key));
+        let at = pointer::join(pointer, key);
         !new.get(key).is_some_and(|new| saved.fits(&at, new))
     };
     new.as_object()?.keys().chain(old.as_object()?.keys()).find(differs).map(String::as_str)

@@ -1,12 +1,12 @@
 //! Decides how each step is sent, and refuses a run that could not finish.
 
+use agentbind_core::recipe::route::Route;
 use serde_json::Value;
 
 use super::schedule::Schedule;
 use super::trail::Entry;
 use super::{Failure, Job};
 use crate::Client;
-use crate::recipe::route::Route;
 use crate::recipe::{Cause, ExternalCall, Protocol, RecipeInfo, StepInfo, Until};
 use crate::transport::AnyTransport;
 

@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
+use agentbind_core::credential::{is_credential, names_credential};
+use agentbind_core::pointer;
 use serde_json::{Value, json};
 
 use crate::Client;
-use crate::exact::pointer_segment;
 use crate::journal::Journal;
 use crate::journal::record::{self, CallId, Kind};
 use crate::journal::recording::Recording;
 use crate::recipe::{Cause, StepInfo};
-use crate::secret::naming::{is_credential, names_credential};
 use crate::secret::{Hidden, Secrets};
 use crate::transport::reply::SET_COOKIE;
 use crate::transport::{Error, Reply};
@@ -124,7 +124,7 @@ impl<'a> Trail<'a> {
         let names = record.value.pointer(pointer).and_then(Value::as_object).into_iter().flatten();
         let names = names.map(|(name, _)| name).filter(|it| self.is_secret(step, it));
         for name in names.cloned().collect::<Vec<_>>() {
-            let at = format!("{pointer}/{}", pointer_segment(&name));
+            let at = pointer::join(pointer, &name);
             record.hide_parameter(&at, &format!("{}.{name}", step.id));
         }
     }

@@ -4,8 +4,9 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
 
+use agentbind_core::credential::{is_credential, names_credential};
+
 use crate::secret::Credential;
-use crate::secret::naming::{is_credential, names_credential};
 
 pub(super) struct CommandLine {
     /// The command without the values that are named like credentials, which may change.

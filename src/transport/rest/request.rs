@@ -1,21 +1,22 @@
 //! The HTTP request for a call.
 
+use agentbind_core::recipe::query;
 use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use reqwest::{Request, Url};
 use serde::Serializer;
 
-use crate::recipe::{Method, Returns};
+use crate::recipe::Returns;
 use crate::transport::endpoint::{Endpoint, header, not_sent};
 use crate::transport::layout::Layout;
-use crate::transport::{Call, Error, query};
+use crate::transport::{Call, Error};
 
 const JSON: &str = "application/json";
 
 pub(super) fn build(endpoint: &Endpoint, call: Call<'_>) -> Result<Request, Error> {
     let route = call.route.ok_or_else(|| not_sent("a REST call needs a route"))?;
     let layout = Layout::of(call.tool, route, call.arguments, &[])?;
-    let mut request =
-        Request::new(method(route.method), url(&endpoint.url, &layout.path, layout.query));
+    let method = route.method.as_str().parse().expect("HTTP has each method of a route");
+    let mut request = Request::new(method, url(&endpoint.url, &layout.path, layout.query));
     let headers = request.headers_mut();
     *headers = endpoint.headers.clone();
     for (name, text) in layout.headers {
@@ -59,16 +60,4 @@ fn url(base: &Url, path: &str, parameters: Vec<(&str, String)>) -> Url {
         }
     }
     url
-}
-
-fn method(method: Method) -> reqwest::Method {
-    match method {
-        Method::Get => reqwest::Method::GET,
-        Method::Head => reqwest::Method::HEAD,
-        Method::Options => reqwest::Method::OPTIONS,
-        Method::Post => reqwest::Method::POST,
-        Method::Put => reqwest::Method::PUT,
-        Method::Patch => reqwest::Method::PATCH,
-        Method::Delete => reqwest::Method::DELETE,
-    }
 }

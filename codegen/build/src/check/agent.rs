@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use agentbind::manifest::{self, agent::ModelId};
+use crate::manifest::{self, agent::ModelId};
 use agentbind_schema::names;
 use serde_json::Value;
 

@@ -1,6 +1,6 @@
 //! `agents::<name>`: what the manifest says, and the type of a reply.
 
-use agentbind::__private::{json_constant, schemas};
+use crate::manifest::schemas;
 use agentbind_schema::{Mode, Module, Resolver, docs, json_literal, names, print};
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -22,7 +22,7 @@ pub fn all(agents: &[Agent], &Options { json_schema, .. }: &Options) -> String {
 
 /// The same enum as in `agentbind::manifest`, which generated code cannot count on.
 fn model_id(json_schema: bool) -> TokenStream {
-    let format = json_constant(schemas::AGENT);
+    let format = schemas::AGENT.parse().expect("a built-in schema is JSON");
     let schema = Resolver::new(&format).schema("/properties/modelId");
     let mut module = Module::new().json_schema(json_schema);
     module.add("ModelId", &schema.expect("the agent format has `modelId`"), Mode::Exact);

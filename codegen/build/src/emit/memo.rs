@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use agentbind::exact;
+use agentbind_core::exact;
 
 use crate::model::{Catalog, Recipe, Tool};
 

@@ -1,6 +1,6 @@
 //! `tools::<catalog>::<tool>`: arguments, output and `call`.
 
-use agentbind::recipe::{Protocol, Style};
+use agentbind_core::recipe::{Protocol, Style};
 use agentbind_schema::{Mode, Module, Schema, docs, names, print};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};

@@ -120,7 +120,7 @@ impl Document {
 
     /// The first number in the value at `pointer` whose written digits are not all kept.
     pub fn rounded_number(&self, pointer: &str) -> Option<Location> {
-        let inside = |key: &str| self.rounded_number(&super::pointer::join(pointer, key));
+        let inside = |key: &str| self.rounded_number(&agentbind_core::pointer::join(pointer, key));
         match self.value().pointer(pointer)? {
             Value::Array(items) => (0..items.len()).find_map(|index| inside(&index.to_string())),
             Value::Object(fields) => fields.keys().find_map(|key| inside(key)),

@@ -8,7 +8,6 @@ mod json;
 mod kind;
 mod location;
 mod node;
-pub mod pointer;
 mod scalar;
 mod source;
 mod walk;

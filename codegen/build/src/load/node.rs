@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use agentbind_core::pointer;
 use indexmap::IndexMap;
 use serde_json::{Number, Value};
 
-use super::{MAX_DEPTH, Source, pointer};
+use super::{MAX_DEPTH, Source};
 use crate::diagnostic::codes::{limit, syntax};
 use crate::diagnostic::{Diagnostic, quoted};
 

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use agentbind::manifest;
 use agentbind_schema::Schema;
 use serde_json::Value;
+
+use crate::manifest;
 
 /// One agent file.
 #[derive(Clone, Debug)]

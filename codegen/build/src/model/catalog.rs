@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use agentbind::__private::Route;
-use agentbind::recipe::{Method, Protocol, Style};
+use agentbind_core::recipe::route::Route;
+use agentbind_core::recipe::{Method, Protocol, Style};
 use agentbind_schema::Schema;
 
 use crate::load::Location;

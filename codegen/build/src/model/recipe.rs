@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use agentbind::exact::Map;
-use agentbind::manifest::recipes as manifest;
+use agentbind_core::exact::Map;
 
 use super::Tool;
+use crate::manifest::recipes as manifest;
 
 /// One recipe of a recipes file.
 #[derive(Clone, Debug)]

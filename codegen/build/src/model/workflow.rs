@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use agentbind::manifest::{self, workflow};
-use agentbind::workflow::{Outcome, Target};
+use agentbind_core::workflow::{Outcome, Target};
+
+use crate::manifest::{self, workflow};
 
 /// One workflow file.
 #[derive(Clone, Debug)]

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use agentbind::__private::to_yaml;
-use agentbind_build::internal::load::{Document, Source, Syntax, pointer};
+use agentbind_build::internal::load::{Document, Source, Syntax};
+use agentbind_core::pointer;
 use serde_json::{Value, json};
 
 /// The document with `value` under `keys`. `None` if its text is written in a way, such as with an

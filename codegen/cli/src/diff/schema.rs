@@ -5,9 +5,9 @@
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::ptr;
 
-use agentbind::__private::Selector;
 use agentbind::exact;
 use agentbind_build::internal::diagnostic::quoted;
+use agentbind_core::recipe::path::Selector;
 use agentbind_schema::{Mode, Schema};
 use serde_json::Value;
 

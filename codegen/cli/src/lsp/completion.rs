@@ -1,9 +1,10 @@
 //! Completion of tools, steps, parameters and path fields, and of each format's keys and values.
 
-use agentbind::__private::{Path, Selector};
-use agentbind_build::internal::check::schema::Format;
-use agentbind_build::internal::load::{Syntax, pointer};
+use agentbind_build::internal::check::Format;
+use agentbind_build::internal::load::Syntax;
 use agentbind_build::internal::model::{Kinds, Shape};
+use agentbind_core::pointer;
+use agentbind_core::recipe::path::{Path, Selector};
 use gen_lsp_types::{self as lsp, CompletionItemKind as ItemKind};
 use serde_json::Value;
 

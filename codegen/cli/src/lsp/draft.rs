@@ -6,7 +6,8 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-use agentbind_build::internal::load::{Cursor, Document, Source, Syntax, pointer};
+use agentbind_build::internal::load::{Cursor, Document, Source, Syntax};
+use agentbind_core::pointer;
 use serde_json::{Map, Value};
 
 use super::site::children;

@@ -2,9 +2,9 @@
 //!
 //! It is plain text, so that no description can bring a link or an image into the editor.
 
-use agentbind::__private::{Path, Selector};
-use agentbind_build::internal::check::schema::Format;
+use agentbind_build::internal::check::Format;
 use agentbind_build::internal::model::{Shape, Tool};
+use agentbind_core::recipe::path::{Path, Selector};
 use gen_lsp_types as lsp;
 
 use super::site::{Role, Site};

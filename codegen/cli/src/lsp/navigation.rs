@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use agentbind_build::internal::check::schema::Format;
+use agentbind_build::internal::check::Format;
 use agentbind_build::internal::diagnostic::quoted;
 use agentbind_build::internal::load::{Kind, Span, Syntax};
 use gen_lsp_types as lsp;

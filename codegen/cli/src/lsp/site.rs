@@ -2,9 +2,10 @@
 //!
 //! It is read from the bare value, not from the model, so that it works in a step with errors.
 
-use agentbind::__private::Path;
-use agentbind_build::internal::load::{Cursor, Document, Kind, Span, pointer};
+use agentbind_build::internal::load::{Cursor, Document, Kind, Span};
 use agentbind_build::internal::model::{Shape, Tool};
+use agentbind_core::pointer;
+use agentbind_core::recipe::path::Path;
 use serde_json::Value;
 
 use super::workspace::Focus;

@@ -1,11 +1,12 @@
 //! One `--until PATH=VALUE`. One that could never hold is refused before the first call.
 
-use agentbind::__private::{Path, select};
 use agentbind::exact::equal;
 use agentbind::recipe::RecipeInfo;
 use agentbind_build::internal::check::follow;
 use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
 use agentbind_build::internal::model::{Kinds, Recipe, Shape};
+use agentbind_core::recipe::path::Path;
+use agentbind_core::recipe::select::select;
 use serde_json::Value;
 
 pub struct Condition {

@@ -2,10 +2,11 @@
 //!
 //! The command runs one recipe and exits, so they are leaked.
 
-use agentbind::__private::{Check, Json, Read, Validator, Violation};
+use agentbind::__private::{Check, Json, Read};
 use agentbind::exact;
 use agentbind::recipe::{Mapping, Place, RecipeInfo, Returns, StepInfo, ToolInfo};
 use agentbind_build::internal::model::{self, RequestPart};
+use agentbind_core::exact::__support::{Validator, Violation};
 use agentbind_schema::Schema;
 use serde_json::Value;
 

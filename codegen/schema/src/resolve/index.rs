@@ -21,7 +21,7 @@ impl Location {
     pub fn child(&self, key: &str) -> Self {
         let mut pointer = format!("{}/", self.pointer);
         if key.contains(['~', '/']) {
-            pointer += &key.replace('~', "~0").replace('/', "~1");
+            pointer += &agentbind_core::pointer::escape(key);
         } else {
             pointer += key;
         }

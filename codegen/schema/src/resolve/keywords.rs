@@ -1,9 +1,10 @@
 //! Which values the keywords that hold no subschema may have.
 
+use agentbind_core::pattern::Pattern as Compiled;
 use serde_json::Value;
 
 use crate::ProblemKind::{self, Invalid, Pattern, Unsupported};
-use crate::schema::{data_reference, levels_up, regex};
+use crate::schema::{data_reference, levels_up};
 
 pub(super) const TYPES: [&str; 7] =
     ["null", "boolean", "integer", "number", "string", "array", "object"];
@@ -52,13 +53,9 @@ pub(super) fn is_names(value: &Value) -> bool {
 }
 
 pub(super) fn check_pattern(pattern: &str) -> Result<(), Refusal> {
-    match regex(pattern) {
-        Ok(_) => Ok(()),
-        Err(cause) => {
-            let cause = cause.to_string().to_lowercase();
-            Err((Pattern, format!("`{pattern}` is not an ECMA-262 regular expression: {cause}")))
-        }
-    }
+    let refusal =
+        |cause| (Pattern, format!("`{pattern}` is not an ECMA-262 regular expression: {cause}"));
+    Compiled::new(pattern).map(drop).map_err(refusal)
 }
 
 fn check_type(value: &Value) -> Result<(), Refusal> {

@@ -1,10 +1,10 @@
 //! What to call the variants of a union, and their types.
 
+use agentbind_core::Kinds;
 use serde_json::Value;
 
 use super::Shaper;
 use super::conjunction::author_name;
-use super::kinds::Kinds;
 use crate::model::{Hint, Origin};
 use crate::names::snake_text;
 

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
+use agentbind_core::Kinds;
 use serde_json::{Map, Value, json};
 
-use super::kinds::Kinds;
 use crate::Schema;
-use crate::schema::{data_reference, is_annotation, referenced, regex};
+use crate::schema::{data_reference, is_annotation, referenced};
 
 pub(super) const UNIONS: [&str; 2] = ["anyOf", "oneOf"];
 
@@ -188,8 +188,7 @@ impl<'a> Conjunction<'a> {
             schemas.extend(schema.get("properties").and_then(|listed| listed.get(name)));
             let patterns =
                 schema.get("patternProperties").and_then(Value::as_object).into_iter().flatten();
-            let matches =
-                |pattern: &str| regex(pattern).is_ok_and(|regex| regex.find(name).is_some());
+            let matches = |source: &str| agentbind_core::pattern::matches(source, name);
             schemas
                 .extend(patterns.filter(|(pattern, _)| matches(pattern)).map(|(_, schema)| schema));
             if schemas.len() == before {

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use agentbind_core::Kinds;
 use serde_json::Value;
 
 use super::Shaper;
 use super::conjunction::{Conjunction, normal};
-use super::kinds::Kinds;
 use super::object::is_closed;
 
 /// What tells a branch from others.

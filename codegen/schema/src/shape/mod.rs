@@ -8,8 +8,6 @@ mod branch_names;
 mod conjunction;
 mod data;
 mod disjoint;
-#[allow(missing_docs)]
-pub(crate) mod kinds;
 mod object;
 mod rules;
 mod scalar;
@@ -21,8 +19,8 @@ use serde_json::Value;
 
 use crate::model::{Body, Definition, Hint, Id, Origin, Type};
 use crate::{Mode, Schema};
+use agentbind_core::Kinds;
 use conjunction::{Conjunction, Identity, author_name, text};
-use kinds::Kinds;
 
 /// Arrays, maps and unions inside each other. A struct starts the count again.
 const MAX_DEPTH: usize = 32;

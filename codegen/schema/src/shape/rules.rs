@@ -1,10 +1,10 @@
 //! The keywords that no type carries, gathered into one small schema.
 
+use agentbind_core::Kinds;
 use serde_json::{Map, Value, json};
 
 use super::Shaper;
 use super::conjunction::Conjunction;
-use super::kinds::Kinds;
 use crate::resolve::ASSERTED_FORMAT;
 use crate::schema::{data_reference, is_annotation};
 use crate::{Mode, Schema};

@@ -1,9 +1,9 @@
 //! Strings, numbers, booleans and null.
 
+use agentbind_core::Kinds;
 use serde_json::{Value, json};
 
 use super::conjunction::{Conjunction, normal};
-use super::kinds::Kinds;
 use super::{Shaped, Shaper};
 use crate::Mode;
 use crate::model::{Body, Hint, Type};

@@ -1,10 +1,10 @@
 //! `anyOf`, `oneOf` and lists of types, as enums and options.
 
+use agentbind_core::Kinds;
 use serde_json::{Value, json};
 
 use super::branch_names::{Company, kind_name, part_hint};
 use super::conjunction::{Conjunction, UNIONS, Union, list, text};
-use super::kinds::Kinds;
 use super::rules::{ignores_null, merge};
 use super::{Shaped, Shaper};
 use crate::Mode;

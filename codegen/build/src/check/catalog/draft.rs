@@ -1,6 +1,6 @@
 //! A tool that overrides may still change.
 
-use agentbind::recipe::{Protocol, Style};
+use agentbind_core::recipe::{Protocol, Style};
 use agentbind_schema::Schema;
 
 use super::entry::Entry;

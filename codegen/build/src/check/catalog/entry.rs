@@ -1,11 +1,12 @@
 //! Reading the parts of a catalog that we need, each of the type that it must have.
 
+use agentbind_core::pointer;
 use serde_json::Value;
 
 use crate::check::Context;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::load::{Document, Location, pointer};
+use crate::load::{Document, Location};
 
 /// A value in a document, which knows its place.
 #[derive(Clone)]

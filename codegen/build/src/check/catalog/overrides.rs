@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use agentbind::__private::Route;
-use agentbind::recipe::Style;
+use agentbind_core::recipe::Style;
+use agentbind_core::recipe::route::Route;
 
 use super::draft::{Draft, unread};
 use super::entry::Entry;

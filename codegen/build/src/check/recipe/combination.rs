@@ -5,8 +5,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use agentbind::__private::Validator;
-use agentbind::exact::{Map, Value};
+use agentbind_core::exact::__support::Validator;
+use agentbind_core::exact::{Map, Value};
 use agentbind_schema::Schema;
 
 use super::Scope;

@@ -1,6 +1,6 @@
 //! Keys that a `byo_key` step would show and save, because nothing marks them secret.
 
-use agentbind::__private::names_credential;
+use agentbind_core::credential::names_credential;
 use indexmap::IndexSet;
 
 use super::Scope;

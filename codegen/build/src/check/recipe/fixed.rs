@@ -1,14 +1,15 @@
 //! The values of `fixed_params`, one at a time.
 
-use agentbind::__private::{Validator, query_text};
-use agentbind::exact::{Map, Value};
+use agentbind_core::exact::__support::Validator;
+use agentbind_core::exact::{Map, Value};
+use agentbind_core::pointer;
+use agentbind_core::recipe::query;
 
 use super::target::Target;
 use super::{Scope, request};
 use crate::check::Context;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::load::pointer;
 
 /// The `fixed_params` of a step.
 pub struct Fixed {
@@ -66,7 +67,7 @@ fn parameter(
         Value::Number(_) | Value::Bool(_) => target.takes_text,
         _ => false,
     };
-    let text = query_text(value).filter(|_| is_converted).map(Value::from);
+    let text = query::text(value).filter(|_| is_converted).map(Value::from);
     let errors = validator.errors(text.as_ref().unwrap_or(value));
     for error in &errors {
         let at = scope.document.at(&format!("{pointer}{}", error.pointer()));

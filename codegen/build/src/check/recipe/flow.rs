@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use agentbind::__private::Path;
-use agentbind::exact::{Value, equal};
+use agentbind_core::exact::{Value, equal};
+use agentbind_core::recipe::path::Path;
 
 use super::follow::{DeadEnd, Found, follow};
 use super::meet::{self, Clash, Reason};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use agentbind::__private::{Part, Path, Selector};
+use agentbind_core::recipe::path::{Part, Path, Selector};
 
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Code, closest, listed, quoted};

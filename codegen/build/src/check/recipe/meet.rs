@@ -1,7 +1,7 @@
 //! Whether a value of one shape can also be of another.
 
-use agentbind::__private::Selector;
-use agentbind::exact::equal;
+use agentbind_core::exact::equal;
+use agentbind_core::recipe::path::Selector;
 
 use crate::diagnostic::counted;
 use crate::model::{Case, Kinds, Shape};

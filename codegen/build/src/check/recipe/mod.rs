@@ -18,8 +18,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use agentbind::exact::Integer;
-use agentbind::manifest::{self, recipes};
+use agentbind_core::exact::Integer;
 use agentbind_schema::names;
 
 use super::catalog::{Coverage, Toolbox};
@@ -27,6 +26,7 @@ use super::{Context, Unique, schema};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::load::{Document, Inputs, Kind, Location};
+use crate::manifest::{self, recipes};
 use crate::model::{Edition, Recipe, Shape, Step, Tool};
 
 /// Checks the selected recipes of every file against the catalogs beside it.

@@ -1,6 +1,7 @@
 //! The parameters that `input_map` sets, and those that are left to the caller.
 
-use agentbind::__private::{Path, Selector};
+use agentbind_core::pointer;
+use agentbind_core::recipe::path::{Path, Selector};
 
 use super::Scope;
 use super::dependencies::Dependencies;
@@ -9,7 +10,6 @@ use super::target::Target;
 use crate::check::Context;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::recipe;
-use crate::load::pointer;
 use crate::model::{Caller, Mapping, Parameter};
 
 /// The `input_map` of a step.

@@ -1,7 +1,7 @@
 //! What the path, the query and the headers of a request cannot carry.
 
-use agentbind::__private::query_text;
-use agentbind::exact::Value;
+use agentbind_core::exact::Value;
+use agentbind_core::recipe::query;
 
 use super::Scope;
 use super::target::Target;
@@ -30,7 +30,7 @@ pub fn is_objects(shape: &Shape) -> bool {
 /// Why a fixed value cannot be sent, and what to do.
 pub fn obstacle(tool: &Tool, target: &Target, value: &Value) -> Option<(String, &'static str)> {
     let place = target.text_place()?;
-    let Some(text) = query_text(value) else {
+    let Some(text) = query::text(value) else {
         return Some((format!("an object cannot go in {place}"), USE_A_BODY));
     };
     let is_visible = |c: char| c.is_ascii_graphic() || c == ' ' || c == '\t';

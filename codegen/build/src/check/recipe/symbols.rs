@@ -1,12 +1,12 @@
 //! Parameters that could never keep within the recipe's `max_symbols`.
 
-use agentbind::exact::Value;
+use agentbind_core::exact::Value;
+use agentbind_core::pointer;
 
 use super::Scope;
 use crate::check::Context;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::load::pointer;
 use crate::model::{Kinds, Step};
 
 pub fn check(cx: &mut Context<'_>, scope: &Scope, index: usize, step: &Step, limit: usize) {

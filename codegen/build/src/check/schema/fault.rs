@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use agentbind::__private::Violation;
-use agentbind::exact;
+use agentbind_core::exact;
+use agentbind_core::exact::__support::Violation;
+use agentbind_core::pointer;
 use serde_json::Value;
 
 use super::{Format, misspelling};
-use crate::load::pointer;
 
 /// A value, a key or an absence that the schema refuses.
 pub(super) struct Fault {

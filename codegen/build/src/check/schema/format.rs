@@ -2,12 +2,14 @@
 
 use std::sync::LazyLock;
 
-use agentbind::__private::{Validator, schemas};
-use agentbind::exact;
+use agentbind_core::exact;
+use agentbind_core::exact::__support::Validator;
+use agentbind_core::pointer;
 use agentbind_schema::{Resolver, Schema};
 use serde_json::Value;
 
-use crate::load::{Kind, pointer};
+use crate::load::Kind;
+use crate::manifest::schemas;
 use crate::model::{Kinds, Shape};
 
 /// A manifest format's schema, ready for questions. The language server asks them too.

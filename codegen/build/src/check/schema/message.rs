@@ -1,14 +1,15 @@
 //! Schema errors in a person's words.
 
-use agentbind::__private::Violation;
-use agentbind::exact;
+use agentbind_core::exact;
+use agentbind_core::exact::__support::Violation;
+use agentbind_core::pointer;
 use serde_json::Value;
 
 use super::fault::{Fault, Flaw};
 use super::{Format, misspelling};
 use crate::diagnostic::codes::schema;
 use crate::diagnostic::{Diagnostic, listed, quoted};
-use crate::load::{Document, Syntax, pointer};
+use crate::load::{Document, Syntax};
 use crate::model::Kinds;
 
 /// What the formats' patterns mean.

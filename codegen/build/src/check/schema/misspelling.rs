@@ -2,13 +2,14 @@
 
 use std::sync::LazyLock;
 
+use agentbind_core::pointer;
 use serde_json::Value;
 
 use super::Format;
 use crate::check::Context;
 use crate::diagnostic::codes::schema;
 use crate::diagnostic::{Diagnostic, closest, quoted};
-use crate::load::{Document, Kind, pointer};
+use crate::load::{Document, Kind};
 
 /// A near spelling, or else a word that one holds within the other: `model` for `modelId`.
 pub(super) fn likeliest<'a>(

@@ -9,7 +9,7 @@ mod message;
 mod misspelling;
 mod repair;
 
-use agentbind::exact::{self, Exact};
+use agentbind_core::exact::{self, Exact};
 use serde_json::Value;
 
 pub use self::format::Format;

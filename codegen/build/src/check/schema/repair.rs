@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use agentbind_core::pointer;
 use serde_json::{Map, Value, json};
 
 use super::Format;
 use super::fault::{self, Fault, Flaw};
-use crate::load::pointer;
 use crate::model::{Kinds, Shape};
 
 /// Unlike any name that an author would choose.

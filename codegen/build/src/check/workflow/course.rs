@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use agentbind::workflow::{Outcome, Target};
+use agentbind_core::workflow::{Outcome, Target};
 
 use super::{Checker, codes, part};
 use crate::diagnostic::{Diagnostic, listed, quoted};

@@ -1,11 +1,12 @@
 //! Tells the older dialect of the format, which also says `version: 1`, from a file with mistakes.
 
-use agentbind::workflow::Outcome;
+use agentbind_core::pointer;
+use agentbind_core::workflow::Outcome;
 use serde_json::Value;
 
 use crate::diagnostic::codes::workflow::OLDER_DIALECT;
 use crate::diagnostic::{Diagnostic, closest, listed};
-use crate::load::{Document, pointer};
+use crate::load::Document;
 
 const GATE_OUTCOMES: &str = "remove a gate's `submitOutcome`, `approvedOutcome` and \
     `rejectedOutcome`, since approval follows `ready` and rejection `handoff`";

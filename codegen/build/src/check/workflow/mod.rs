@@ -7,14 +7,15 @@ mod settings;
 
 use std::collections::{HashMap, HashSet};
 
-use agentbind::manifest;
-use agentbind::workflow::{Outcome, Target};
+use agentbind_core::pointer;
+use agentbind_core::workflow::{Outcome, Target};
 use agentbind_schema::names;
 
 use super::{Context, Unique, schema};
 use crate::diagnostic::codes::workflow as codes;
 use crate::diagnostic::{Diagnostic, listed, quoted};
-use crate::load::{Document, Inputs, Kind, Location, pointer};
+use crate::load::{Document, Inputs, Kind, Location};
+use crate::manifest;
 use crate::model::{Grants, Workflow, WorkflowStep, step_variant};
 
 /// Checks every workflow, alone and against the others.

@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{self, Path, PathBuf};
 
-use agentbind::__private::{Placeholder, placeholders, variable_names};
+use agentbind_core::workflow::prompt::{Placeholder, placeholders, variable_names};
 
 use super::{Checker, codes};
 use crate::diagnostic::{Diagnostic, quoted};

@@ -1,7 +1,8 @@
 //! Settings of a step that contradict each other.
 
-use agentbind::__private::{heading_text, runs_other_commands};
-use agentbind::workflow::{Outcome, Target};
+use agentbind_core::workflow::heading::heading_text;
+use agentbind_core::workflow::shell::runs_other_commands;
+use agentbind_core::workflow::{Outcome, Target};
 
 use super::{Checker, codes, part};
 use crate::diagnostic::{Code, Diagnostic, quoted};

@@ -1,6 +1,6 @@
 //! The static description of a recipe, which the engine runs.
 
-use agentbind::exact::Value;
+use agentbind_core::exact::Value;
 use agentbind_schema::json_literal;
 use agentbind_schema::names;
 use proc_macro2::{Literal, TokenStream};

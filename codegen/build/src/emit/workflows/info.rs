@@ -1,6 +1,6 @@
 //! The static description of a workflow, which a run follows.
 
-use agentbind::manifest::workflow::Gate;
+use crate::manifest::workflow::Gate;
 use agentbind_schema::names;
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};

@@ -3,7 +3,7 @@
 mod handler;
 mod info;
 
-use agentbind::workflow::{Outcome, Target};
+use agentbind_core::workflow::{Outcome, Target};
 use agentbind_schema::{docs, names, print};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;

@@ -1,7 +1,7 @@
 //! One alternative of a [`Shape`](super::Shape), and the expansion of a schema into them.
 
-use agentbind::__private::Validator;
-use agentbind::exact::equal;
+use agentbind_core::exact::__support::Validator;
+use agentbind_core::exact::equal;
 use agentbind_schema::Schema;
 use serde_json::{Map, Value, json};
 

@@ -11,8 +11,8 @@ use std::collections::HashSet;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use agentbind::__private::Selector;
-pub use agentbind_schema::Kinds;
+pub use agentbind_core::Kinds;
+use agentbind_core::recipe::path::Selector;
 use agentbind_schema::{Resolver, Schema};
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! One object of arguments, from the parameters and the body of a request.
 
-use agentbind::__private::Route;
-use agentbind::recipe::Style;
+use agentbind_core::recipe::Style;
+use agentbind_core::recipe::route::Route;
 use agentbind_schema::Schema;
 use serde_json::{Map, Value, json};
 

@@ -9,8 +9,8 @@ mod response;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use agentbind::__private::Route;
-use agentbind::recipe::{Protocol, Style};
+use agentbind_core::recipe::route::Route;
+use agentbind_core::recipe::{Protocol, Style};
 use agentbind_schema::{Dialect, Problem, Resolver, Schema};
 use serde_json::Value;
 

@@ -1,0 +1,23 @@
+//! The types and the canonical schemas of the three formats, through which manifests are read.
+//!
+//! They are what `agentbind::manifest` is. They are committed, so that a user's build script need
+//! not wait for the run time to compile. A test writes them again when they are stale.
+
+pub use agent::Agent;
+pub use recipes::Recipes;
+pub use workflow::Workflow;
+
+#[rustfmt::skip]
+pub mod agent;
+#[rustfmt::skip]
+pub mod recipes;
+#[rustfmt::skip]
+pub mod workflow;
+
+/// The canonical schemas, as JSON.
+#[expect(missing_docs, reason = "each is named for its format")]
+pub mod schemas {
+    pub const AGENT: &str = include_str!("agent.json");
+    pub const RECIPES: &str = include_str!("recipes.json");
+    pub const WORKFLOW: &str = include_str!("workflow.json");
+}

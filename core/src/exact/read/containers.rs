@@ -1,0 +1,143 @@
+//! Options, boxes, arrays, maps and tuples of exact types.
+
+use std::marker::PhantomData;
+
+use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
+use super::object::{Constants, keep, key};
+use super::{Content, Exact, Seed, content};
+use crate::Kinds;
+use crate::exact::Map;
+use crate::exact::at::At;
+use crate::exact::error::Violation;
+use crate::exact::view::{Array, Json, View};
+
+impl<T: Exact> Exact for Box<T> {
+    const CONSTANTS: Constants = T::CONSTANTS;
+
+    fn untyped(value: &serde_json::Value) -> usize {
+        T::untyped(value)
+    }
+
+    fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
+        T::read(source, at).map(Box::new)
+    }
+}
+
+impl<T: Exact> Exact for Option<T> {
+    #[inline]
+    fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
+        source.deserialize_option(Nullable(at, PhantomData))
+    }
+}
+
+struct Nullable<'a, T>(&'a At<'a>, PhantomData<T>);
+
+impl<'de, T: Exact> Visitor<'de> for Nullable<'_, T> {
+    type Value = Option<T>;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a value or null")
+    }
+
+    fn visit_none<E>(self) -> Result<Self::Value, E> {
+        Ok(None)
+    }
+
+    fn visit_unit<E>(self) -> Result<Self::Value, E> {
+        Ok(None)
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, source: D) -> Result<Self::Value, D::Error> {
+        T::read(source, self.0).map(Some)
+    }
+}
+
+#[inline]
+fn element<'de, T: Exact, A: SeqAccess<'de>>(
+    array: &mut A,
+    at: &At<'_>,
+    index: usize,
+) -> Result<Option<T>, A::Error> {
+    array.next_element_seed(Seed(&At::Element(at, index), PhantomData))
+}
+
+impl<T: Exact> Exact for Vec<T> {
+    fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
+        content(source, at, Kinds::ARRAY)
+    }
+}
+
+impl<'de, T: Exact> Content<'de> for Vec<T> {
+    fn array<A: SeqAccess<'de>>(mut array: A, at: &At<'_>) -> Result<Option<Self>, A::Error> {
+        let mut elements = Vec::new();
+        while let Some(next) = element(&mut array, at, elements.len())? {
+            elements.push(next);
+        }
+        Ok(Some(elements))
+    }
+}
+
+impl<T: Exact> Exact for Map<T> {
+    fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
+        content(source, at, Kinds::OBJECT)
+    }
+}
+
+impl<'de, T: Exact> Content<'de> for Map<T> {
+    fn object<A: MapAccess<'de>>(mut object: A, at: &At<'_>) -> Result<Option<Self>, A::Error> {
+        let mut entries = Map::new();
+        while let Some(name) = key(&mut object, at)? {
+            keep(&mut entries, &mut object, at, &name)?;
+        }
+        Ok(Some(entries))
+    }
+}
+
+fn wrong_length(keyword: &'static str, length: usize) -> Violation {
+    Violation::rule(keyword, format!("must have exactly {length} items"))
+}
+
+macro_rules! tuples {
+    ($($length:literal: ($($index:tt $name:ident),*);)*) => {$(
+        impl<$($name: Json),*> Json for ($($name,)*) {
+            fn view(&self) -> View<'_> {
+                View::Array(self)
+            }
+        }
+
+        impl<$($name: Json),*> Array for ($($name,)*) {
+            fn count(&self) -> usize {
+                $length
+            }
+
+            fn element(&self, index: usize) -> View<'_> {
+                [$(self.$index.view()),*][index]
+            }
+        }
+
+        impl<$($name: Exact),*> Exact for ($($name,)*) {
+            fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
+                content(source, at, Kinds::ARRAY)
+            }
+        }
+
+        impl<'de, $($name: Exact),*> Content<'de> for ($($name,)*) {
+            fn array<A: SeqAccess<'de>>(mut array: A, at: &At<'_>) -> Result<Option<Self>, A::Error> {
+                let too_short = || at.fail::<A::Error>(wrong_length("minItems", $length));
+                let tuple = ($(element(&mut array, at, $index)?.ok_or_else(too_short)?,)*);
+                match array.next_element()? {
+                    Some(IgnoredAny) => Err(at.fail(wrong_length("maxItems", $length))),
+                    None => Ok(Some(tuple)),
+                }
+            }
+        }
+    )*};
+}
+tuples! {
+    2: (0 T0, 1 T1);
+    3: (0 T0, 1 T1, 2 T2);
+    4: (0 T0, 1 T1, 2 T2, 3 T3);
+    5: (0 T0, 1 T1, 2 T2, 3 T3, 4 T4);
+    6: (0 T0, 1 T1, 2 T2, 3 T3, 4 T4, 5 T5);
+}

@@ -1,0 +1,173 @@
+//! Applying a schema to a value, and the rules that combine schemas.
+
+use super::Validator;
+use super::compile::{Data, Node, Rule};
+use crate::Kinds;
+use crate::exact::at::At;
+use crate::exact::error::{Error, Quoted, Violation};
+use crate::exact::likeliest::likeliest;
+use crate::exact::view::View;
+
+/// A value, and the way to it.
+pub(super) struct Place<'a> {
+    pub value: View<'a>,
+    pub at: At<'a>,
+    pub parent: Option<&'a Place<'a>>,
+}
+
+impl<'a> Place<'a> {
+    pub fn top(value: View<'a>) -> Self {
+        Self { value, at: At::Top(None), parent: None }
+    }
+
+    pub fn property(&'a self, name: &'a str, value: View<'a>) -> Self {
+        Self { value, at: At::Property(&self.at, name), parent: Some(self) }
+    }
+
+    pub fn element(&'a self, index: usize, value: View<'a>) -> Self {
+        Self { value, at: At::Element(&self.at, index), parent: Some(self) }
+    }
+
+    pub fn find(&self, data: &Data) -> Option<View<'a>> {
+        let ancestor = (0..data.levels_up).try_fold(self, |place, _| place.parent)?;
+        data.keys.iter().try_fold(ancestor.value, |value, key| match value {
+            View::Object(object) => object.property(key),
+            View::Array(array) => array.elements().nth(key.parse().ok()?),
+            _ => None,
+        })
+    }
+}
+
+/// The positions of the properties or elements that some schema has looked at.
+pub(super) type Evaluated<'a> = Option<&'a mut Vec<usize>>;
+
+pub(super) struct Check<'v> {
+    validator: &'v Validator,
+    /// `None` when only the verdict is wanted: then the first broken rule ends the check.
+    errors: Option<Vec<Error>>,
+}
+
+impl<'v> Check<'v> {
+    pub fn verdict(validator: &'v Validator) -> Self {
+        Self { validator, errors: None }
+    }
+
+    pub fn accepts(&self, node: &Node, place: &Place<'_>, evaluated: Evaluated<'_>) -> bool {
+        Self::verdict(self.validator).node(node, place, evaluated)
+    }
+
+    /// The errors of one schema, with pointers that start at `place`.
+    pub fn explain(&self, node: &Node, place: &Place<'_>) -> Vec<Error> {
+        let mut check = Self { validator: self.validator, errors: Some(Vec::new()) };
+        check.node(node, &Place { at: At::Top(None), ..*place }, None);
+        check.errors.unwrap_or_default()
+    }
+
+    pub fn explains(&self) -> bool {
+        self.errors.is_some()
+    }
+
+    /// Whether there is anything more to find out.
+    pub fn goes_on(&self, valid: bool) -> bool {
+        valid || self.explains()
+    }
+
+    #[inline]
+    pub fn require(
+        &mut self,
+        holds: bool,
+        place: &Place<'_>,
+        violation: impl FnOnce() -> Violation,
+    ) -> bool {
+        if !holds && let Some(errors) = &mut self.errors {
+            errors.push(Error::new(place.at.pointer(), violation()));
+        }
+        holds
+    }
+
+    pub fn node(&mut self, node: &Node, place: &Place<'_>, evaluated: Evaluated<'_>) -> bool {
+        let tracks = node.tracks_evaluated || evaluated.is_some();
+        let mut own = Vec::new();
+        let mut valid = true;
+        for rule in &node.rules {
+            if self.rule(rule, place, tracks.then_some(&mut own)) {
+                continue;
+            }
+            valid = false;
+            // A wrong scalar is one mistake, however many rules it breaks.
+            let has_parts = matches!(place.value, View::Array(_) | View::Object(_));
+            if !self.goes_on(valid) || !has_parts || matches!(rule, Rule::Type(_) | Rule::Enum(_)) {
+                break;
+            }
+        }
+        // When errors are gathered, a property that failed is not also called unevaluated.
+        if let Some(evaluated) = evaluated.filter(|_| self.goes_on(valid)) {
+            evaluated.append(&mut own);
+        }
+        valid
+    }
+
+    fn rule(&mut self, rule: &Rule, place: &Place<'_>, mut evaluated: Evaluated<'_>) -> bool {
+        match rule {
+            Rule::Ref(id) => self.node(&self.validator.definitions[*id], place, evaluated),
+            Rule::All(node) => self.node(node, place, evaluated),
+            Rule::Branches { nodes, only_one } => self.branches(nodes, *only_one, place, evaluated),
+            Rule::Not(node) => self.require(!self.accepts(node, place, None), place, || {
+                Violation::rule("not", negation(node))
+            }),
+            Rule::If { condition, then, otherwise } => {
+                let holds = self.accepts(condition, place, evaluated.as_deref_mut());
+                self.node(if holds { then } else { otherwise }, place, evaluated)
+            }
+            Rule::Type(_) | Rule::Enum(_) | Rule::EqualsData(_) | Rule::Count(..) => {
+                self.any_value(rule, place)
+            }
+            _ => match place.value {
+                View::Number(number) => self.number(rule, number, place),
+                View::String(text) => self.string(rule, text, place),
+                View::Array(array) => self.array(rule, array, place, evaluated),
+                View::Object(object) => self.object(rule, object, place, evaluated),
+                View::Null | View::Bool(_) => true,
+            },
+        }
+    }
+
+    fn branches(
+        &mut self,
+        nodes: &[Node],
+        only_one: bool,
+        place: &Place<'_>,
+        mut evaluated: Evaluated<'_>,
+    ) -> bool {
+        let enough = if evaluated.is_some() { usize::MAX } else { 1 + usize::from(only_one) };
+        let accepting =
+            nodes.iter().filter(|node| self.accepts(node, place, evaluated.as_deref_mut()));
+        let matches = accepting.take(enough).count();
+        if matches == 0 && self.explains() {
+            for error in likeliest(nodes.iter().map(|node| self.explain(node, place)).collect()) {
+                let error = error.under(&place.at.pointer());
+                self.errors.get_or_insert_default().push(error);
+            }
+        }
+        matches > 0
+            && self.require(matches == 1 || !only_one, place, || {
+                Violation::rule("oneOf", "fits more than one alternative, and must fit exactly one")
+            })
+    }
+}
+
+/// What `not` forbids, in words where it is simple.
+fn negation(node: &Node) -> String {
+    match node.rules.as_slice() {
+        [] => "is not allowed".to_owned(),
+        [Rule::Type(kinds)] if *kinds != Kinds::NONE => format!("must not be {kinds}"),
+        [Rule::Enum(_)] => "is reserved, and cannot be used here".to_owned(),
+        [Rule::Pattern(pattern)] => format!("must not match {}", Quoted(pattern.source())),
+        [Rule::Required { names, trigger: None }] => {
+            let both = if names.len() == 2 { "both " } else { "" };
+            let names: Vec<_> = names.iter().map(|name| Quoted(name).to_string()).collect();
+            format!("must not have {both}{}", names.join(" and "))
+        }
+        _ => "fits a schema that `not` forbids".to_owned(),
+    }
+}

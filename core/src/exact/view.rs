@@ -1,0 +1,238 @@
+//! Any exact type seen as JSON, without a copy.
+//!
+//! Rules are checked on this view and values are written from it, so neither needs a `Value` on
+//! the way, nor code of its own for each generated type.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::Value;
+
+use super::number::Number;
+use super::{Map, Never};
+use crate::Kinds;
+
+pub trait Json {
+    fn view(&self) -> View<'_>;
+}
+
+#[derive(Clone, Copy)]
+pub enum View<'a> {
+    Null,
+    Bool(bool),
+    Number(Number),
+    String(&'a str),
+    Array(&'a dyn Array),
+    Object(&'a dyn Object),
+}
+
+pub trait Array {
+    fn count(&self) -> usize;
+    fn element(&self, index: usize) -> View<'_>;
+}
+
+pub trait Object {
+    fn each<'a>(&'a self, visit: &mut dyn FnMut(&'a str, &'a dyn Json));
+
+    fn count(&self) -> usize {
+        let mut count = 0;
+        self.each(&mut |_, _| count += 1);
+        count
+    }
+
+    fn property(&self, name: &str) -> Option<View<'_>> {
+        let mut found = None;
+        self.each(&mut |key, value| {
+            if key == name {
+                found = Some(value.view());
+            }
+        });
+        found
+    }
+}
+
+impl dyn Array + '_ {
+    pub(super) fn elements(&self) -> impl ExactSizeIterator<Item = View<'_>> {
+        (0..self.count()).map(|index| self.element(index))
+    }
+}
+
+impl View<'_> {
+    pub(super) fn kind(self) -> Kinds {
+        match self {
+            Self::Null => Kinds::NULL,
+            Self::Bool(_) => Kinds::BOOLEAN,
+            Self::Number(number) if number.is_integer() => Kinds::INTEGER,
+            Self::Number(_) => Kinds::FRACTION,
+            Self::String(_) => Kinds::STRING,
+            Self::Array(_) => Kinds::ARRAY,
+            Self::Object(_) => Kinds::OBJECT,
+        }
+    }
+
+    pub(super) fn to_value(self) -> Value {
+        match self {
+            Self::Null => Value::Null,
+            Self::Bool(flag) => flag.into(),
+            Self::Number(Number::Signed(signed)) => signed.into(),
+            Self::Number(Number::Unsigned(unsigned)) => unsigned.into(),
+            Self::Number(Number::Float(float)) => float.into(),
+            Self::String(text) => text.into(),
+            Self::Array(array) => array.elements().map(View::to_value).collect(),
+            Self::Object(object) => {
+                let mut entries = serde_json::Map::new();
+                object.each(&mut |key, value| {
+                    drop(entries.insert(key.into(), value.view().to_value()))
+                });
+                Value::Object(entries)
+            }
+        }
+    }
+}
+
+impl PartialEq for View<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Self::Null, Self::Null) => true,
+            (Self::Bool(left), Self::Bool(right)) => left == right,
+            (Self::Number(left), Self::Number(right)) => left == right,
+            (Self::String(left), Self::String(right)) => left == right,
+            (Self::Array(left), Self::Array(right)) => left.elements().eq(right.elements()),
+            (Self::Object(left), Self::Object(right)) => {
+                let mut equal = left.count() == right.count();
+                left.each(&mut |key, value| {
+                    equal = equal && right.property(key) == Some(value.view())
+                });
+                equal
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Eq for View<'_> {}
+
+impl Hash for View<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match *self {
+            Self::Null => {}
+            Self::Bool(flag) => flag.hash(state),
+            Self::Number(number) => number.hash(state),
+            Self::String(text) => text.hash(state),
+            Self::Array(array) => array.elements().for_each(|element| element.hash(state)),
+            Self::Object(object) => {
+                let mut in_any_order = 0;
+                object.each(&mut |key, value| {
+                    let mut entry = DefaultHasher::new();
+                    (key, value.view()).hash(&mut entry);
+                    in_any_order ^= entry.finish();
+                });
+                in_any_order.hash(state);
+            }
+        }
+    }
+}
+
+impl Serialize for View<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Null => serializer.serialize_unit(),
+            Self::Bool(flag) => serializer.serialize_bool(flag),
+            Self::Number(Number::Signed(signed)) => serializer.serialize_i64(signed),
+            Self::Number(Number::Unsigned(unsigned)) => serializer.serialize_u64(unsigned),
+            Self::Number(Number::Float(float)) => serializer.serialize_f64(float),
+            Self::String(text) => serializer.serialize_str(text),
+            Self::Array(array) => serializer.collect_seq(array.elements()),
+            Self::Object(object) => {
+                let mut map = serializer.serialize_map(Some(object.count()))?;
+                let mut written = Ok(());
+                object.each(&mut |key, value| {
+                    if written.is_ok() {
+                        written = map.serialize_entry(key, &value.view());
+                    }
+                });
+                written.and_then(|()| map.end())
+            }
+        }
+    }
+}
+
+macro_rules! views {
+    ($([$($generic:ident)?] $type:ty => |$this:pat_param| $view:expr;)*) => {$(
+        impl$(<$generic: Json>)? Json for $type {
+            fn view(&self) -> View<'_> {
+                let $this = self;
+                $view
+            }
+        }
+    )*};
+}
+views! {
+    [] () => |_| View::Null;
+    [] bool => |flag| View::Bool(*flag);
+    [] i64 => |signed| View::Number(Number::Signed(*signed));
+    [] f64 => |float| View::Number(Number::from(*float));
+    [] String => |text| View::String(text);
+    [] Never => |never| match *never {};
+    [T] Vec<T> => |array| View::Array(array);
+    [T] Option<T> => |option| option.as_ref().map_or(View::Null, Json::view);
+}
+
+impl<T: Json> Json for Box<T> {
+    fn view(&self) -> View<'_> {
+        T::view(self)
+    }
+}
+
+impl<T: Json> Json for Map<T> {
+    fn view(&self) -> View<'_> {
+        View::Object(self)
+    }
+}
+
+impl Json for Value {
+    fn view(&self) -> View<'_> {
+        match self {
+            Self::Null => View::Null,
+            Self::Bool(flag) => View::Bool(*flag),
+            Self::Number(number) => View::Number(number.into()),
+            Self::String(text) => View::String(text),
+            Self::Array(array) => View::Array(array),
+            Self::Object(object) => View::Object(object),
+        }
+    }
+}
+
+impl<T: Json> Array for Vec<T> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn element(&self, index: usize) -> View<'_> {
+        self[index].view()
+    }
+}
+
+macro_rules! maps {
+    ($([$($generic:ident)?] $type:ty;)*) => {$(
+        impl$(<$generic: Json>)? Object for $type {
+            fn each<'a>(&'a self, visit: &mut dyn FnMut(&'a str, &'a dyn Json)) {
+                for (key, value) in self {
+                    visit(key, value);
+                }
+            }
+
+            fn count(&self) -> usize {
+                self.len()
+            }
+
+            fn property(&self, name: &str) -> Option<View<'_>> {
+                self.get(name).map(Json::view)
+            }
+        }
+    )*};
+}
+maps! {
+    [T] Map<T>;
+    [] serde_json::Map<String, Value>;
+}

@@ -1,0 +1,11 @@
+//! The syntax of paths, routes and queries, and the closed vocabularies of recipes.
+
+pub mod path;
+pub mod query;
+pub mod route;
+pub mod select;
+mod syntax;
+mod words;
+
+pub use syntax::SyntaxError;
+pub use words::{ExternalCall, Market, Method, Protocol, Status, Style, Tier};

@@ -1,0 +1,115 @@
+//! The closed vocabularies of recipes and routes.
+
+use crate::words;
+
+words! {
+    /// A plan of the service. Each includes those before it.
+    #[derive(PartialOrd, Ord)]
+    Tier {
+        /// No subscription.
+        Free = "free",
+        /// The middle plan.
+        ApiPro = "api_pro",
+        /// The highest plan.
+        ApiMax = "api_max",
+    }
+}
+
+words! {
+    /// The stock market that a recipe is for.
+    Market {
+        /// India.
+        India = "india",
+        /// The United States.
+        Us = "us",
+        /// Either of them.
+        Both = "both",
+    }
+}
+
+words! {
+    /// How much of its job a recipe does.
+    Status {
+        /// All of it.
+        Complete = "complete",
+        /// Part of it. The recipe's note says what is missing.
+        Partial = "partial",
+        /// It prepares for other recipes.
+        Prerequisite = "prerequisite",
+    }
+}
+
+words! {
+    /// Who pays for a language model that a step uses.
+    ExternalCall {
+        /// The step uses none.
+        None = "none",
+        /// The service does.
+        FinmagineFreeTier = "finmagine_free_tier",
+        /// The caller does, with their own key. This needs their consent.
+        ByoKey = "byo_key",
+    }
+}
+
+words! {
+    /// How a call travels: the `transport` field of a step.
+    Protocol {
+        /// As an HTTP request to the tool's route.
+        Rest = "rest",
+        /// As a `tools/call` request of the Model Context Protocol.
+        Mcp = "mcp",
+    }
+}
+
+words! {
+    /// The HTTP method of a route.
+    Method {
+        /// `GET`
+        Get = "GET",
+        /// `HEAD`
+        Head = "HEAD",
+        /// `OPTIONS`
+        Options = "OPTIONS",
+        /// `POST`
+        Post = "POST",
+        /// `PUT`
+        Put = "PUT",
+        /// `PATCH`
+        Patch = "PATCH",
+        /// `DELETE`
+        Delete = "DELETE",
+    }
+}
+
+impl Method {
+    /// Whether HTTP says that a request changes nothing.
+    pub const fn is_read_only(self) -> bool {
+        matches!(self, Self::Get | Self::Head | Self::Options)
+    }
+
+    /// Whether HTTP says that two equal requests do no more than one.
+    pub const fn is_idempotent(self) -> bool {
+        !matches!(self, Self::Post | Self::Patch)
+    }
+
+    /// Whether parameters go in a JSON body, not in the query, unless the catalog places them.
+    pub const fn has_body(self) -> bool {
+        matches!(self, Self::Post | Self::Put | Self::Patch)
+    }
+}
+
+/// How an array is written in a query. A path has commas in any case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Style {
+    /// `id=1%2C2`: joined with commas and then encoded, as JavaScript's `URLSearchParams` does.
+    Joined,
+    /// `id=1&id=2`, which is OpenAPI's default.
+    Repeated,
+    /// `id=1,2`. A comma inside an element is encoded.
+    Commas,
+    /// `id=1%202`
+    Spaces,
+    /// `id=1%7C2`
+    Pipes,
+}

@@ -1,0 +1,14 @@
+//! What exact types are made of.
+//!
+//! A type that is generated from a JSON Schema deserializes a document if and only if the schema
+//! accepts it. It works with any self-describing serde format; the functions here also give the
+//! [`Error`] as a value.
+
+#[cfg(feature = "schemars")]
+#[doc(hidden)]
+pub use agentbind_core::exact::json_schema;
+#[doc(hidden)]
+pub use agentbind_core::exact::{__support, from, newtype, object, strings, union};
+pub use agentbind_core::exact::{
+    Error, Exact, Integer, Map, Never, Value, equal, from_str, from_value, json, to_value,
+};
