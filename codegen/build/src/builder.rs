@@ -6,7 +6,8 @@ use crate::cache::Cache;
 use crate::emit::{Memo, NoMemo};
 use crate::error::{Cause, Error};
 use crate::load::Files;
-use crate::pipeline::{Options, analyze};
+use crate::options::Options;
+use crate::pipeline::analyze;
 use crate::{Diagnostic, cargo, emit};
 
 /// Generates bindings with options, and returns problems where [`build`](crate::build) exits.

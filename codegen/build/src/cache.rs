@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use std::{env, fs};
 
 use crate::emit::Memo;
-use crate::pipeline::Options;
+use crate::options::Options;
 
 /// A folder with a file for each module, named after its fingerprint.
 pub struct Cache {

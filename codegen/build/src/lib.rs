@@ -23,7 +23,9 @@ mod error;
 mod load;
 mod manifest;
 mod model;
+mod options;
 mod pipeline;
+mod source;
 
 pub use builder::{Bindings, Builder};
 pub use cargo::build;
@@ -34,7 +36,8 @@ pub use error::Error;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cargo::write_if_changed;
-    pub use crate::pipeline::{Analysis, Options, analyze};
+    pub use crate::options::Options;
+    pub use crate::pipeline::{Analysis, analyze};
 
     pub mod check {
         pub use crate::check::schema::Format;
@@ -47,7 +50,11 @@ pub mod internal {
         };
     }
     pub mod emit {
-        pub use crate::emit::{Memo, bindings, bindings_with, constructors, types};
+        pub use crate::emit::{Memo, bindings, bindings_with, constructors, modules, types};
+
+        pub mod tools {
+            pub use crate::emit::tools::types;
+        }
     }
     pub mod load {
         pub use crate::load::{
@@ -61,7 +68,7 @@ pub mod internal {
     pub mod model {
         pub use crate::model::{
             Agent, Caller, Case, Catalog, Grants, Kinds, Mapping, Parameter, Placement, Project,
-            Recipe, RequestPart, Returns, Shape, Step, Tool, Workflow, WorkflowStep,
+            Recipe, RequestPart, Returns, Shape, Step, Tool, Types, Workflow, WorkflowStep,
         };
     }
 }

@@ -6,24 +6,9 @@ use crate::check::{self, Context};
 use crate::diagnostic::{Diagnostic, Severity, codes, did_you_mean, quoted};
 use crate::load::{Files, Inputs, Kind};
 use crate::model::Project;
-
-/// What a user can choose without editing a manifest.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// The ids of the recipes to check and generate. Empty selects all.
-    pub recipes: Vec<String>,
-    /// The codes of the warnings to leave out.
-    pub allowed: Vec<String>,
-    /// Whether generated types implement `JsonSchema`.
-    pub json_schema: bool,
-}
+use crate::options::Options;
 
 impl Options {
-    /// Whether the recipe with this id is wanted.
-    pub fn selects(&self, recipe: &str) -> bool {
-        self.recipes.is_empty() || self.recipes.iter().any(|id| id == recipe)
-    }
-
     /// Fails if an option names a warning or a recipe that does not exist.
     pub fn verify(&self, analyses: &[&Analysis]) -> Result<(), String> {
         for id in &self.allowed {

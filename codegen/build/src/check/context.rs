@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{self, Diagnostic, Severity};
 use crate::load::{Document, Files};
-use crate::pipeline::Options;
+use crate::options::Options;
 
 /// The state of one run of the checks.
 pub struct Context<'a> {

@@ -11,7 +11,7 @@ use std::path::Path;
 pub use code::{Code, Edit};
 pub use wording::{closest, counted, did_you_mean, is_unseen, listed, printable, quoted};
 
-use crate::load::{Location, Span};
+use crate::source::{Location, Span};
 
 /// Whether a problem stops the build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 
 use super::{Details, Severity, printable};
-use crate::load::Span;
+use crate::source::Span;
 
 /// How many bytes of a line are shown on each side. A minified file is all one line.
 const REACH: usize = 400;

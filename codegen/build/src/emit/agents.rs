@@ -8,7 +8,7 @@ use quote::quote;
 use super::fields::Fields;
 use super::top_module;
 use crate::model::{Agent, Response};
-use crate::pipeline::Options;
+use crate::options::Options;
 
 /// `ModelId`, and a module for each agent.
 pub fn all(agents: &[Agent], &Options { json_schema, .. }: &Options) -> String {
@@ -37,7 +37,7 @@ fn model_id(json_schema: bool) -> TokenStream {
     }
 }
 
-fn module(agent: &Agent, json_schema: bool) -> TokenStream {
+pub fn module(agent: &Agent, json_schema: bool) -> TokenStream {
     let manifest = &agent.manifest;
     let (name, label, prompt) = (agent.name(), manifest.label.as_str(), manifest.prompt.as_str());
     let identifier = manifest.universal_identifier.as_str();

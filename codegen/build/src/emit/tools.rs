@@ -9,7 +9,7 @@ use super::fields::Fields;
 use super::memo::{self, Memo};
 use super::top_module;
 use crate::model::{Catalog, Placement, RequestPart, Returns, Tool};
-use crate::pipeline::Options;
+use crate::options::Options;
 
 /// The module `tools`.
 pub fn all(catalogs: &[Catalog], options: &Options, memo: &mut dyn Memo) -> String {
@@ -59,7 +59,7 @@ pub fn path(tool: &Tool) -> TokenStream {
     quote!(tools::#catalog::#name)
 }
 
-fn module(tool: &Tool, json_schema: bool) -> TokenStream {
+pub fn module(tool: &Tool, json_schema: bool) -> TokenStream {
     let name = names::snake(&tool.rust_name);
     let call_docs = docs(&format!("Calls `{}`.", tool.name));
     let about = [&tool.title, &tool.description].map(|text| text.as_deref().unwrap_or_default());

@@ -5,17 +5,18 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::model::Types;
-use crate::pipeline::Options;
+use crate::options::Options;
 
 /// A module for each schema file.
 pub(super) fn modules(all: &[Types], options: &Options) -> String {
-    let module = |types: &Types| {
-        let (name, root) = (names::snake(&types.name), names::pascal(&types.name));
-        let docs = docs(&format!("The types of the schema {}.", types.name));
-        let items = items(&root.to_string(), &types.schema, options);
-        print(quote! { #docs pub mod #name { #items } })
-    };
-    all.iter().map(module).collect()
+    all.iter().map(|types| print(module(types, options))).collect()
+}
+
+pub(super) fn module(types: &Types, options: &Options) -> TokenStream {
+    let (name, root) = (names::snake(&types.name), names::pascal(&types.name));
+    let docs = docs(&format!("The types of the schema {}.", types.name));
+    let items = items(&root.to_string(), &types.schema, options);
+    quote! { #docs pub mod #name { #items } }
 }
 
 /// The source of one schema's types, with `root` as the name of the outermost.

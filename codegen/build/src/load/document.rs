@@ -7,11 +7,11 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use super::location::Part;
 use super::node::{Content, Node};
-use super::{Cursor, Location, Source, json, kind, scalar, yaml};
+use super::{json, kind, scalar, yaml};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::syntax;
+use crate::source::{Location, Place, Source, Span};
 
 /// How a file is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,17 +105,17 @@ impl Document {
 
     /// The value at a JSON Pointer.
     pub fn at(&self, pointer: &str) -> Location {
-        Location::new(self, pointer, Part::Value)
+        self.locate(pointer, Part::Value)
     }
 
     /// The key of the value at a JSON Pointer. An item of an array stands for its own key.
     pub fn key(&self, pointer: &str) -> Location {
-        Location::new(self, pointer, Part::Key)
+        self.locate(pointer, Part::Key)
     }
 
     /// Bytes of the string at a JSON Pointer, counted in the string's value.
     pub fn within(&self, pointer: &str, range: Range<usize>) -> Location {
-        Location::new(self, pointer, Part::Within(range))
+        self.locate(pointer, Part::Within(range))
     }
 
     /// The first number in the value at `pointer` whose written digits are not all kept.
@@ -146,11 +146,7 @@ impl Document {
         Some(Cursor { pointer: pointer.strip_prefix(self.root)?.to_owned(), on_key, offset })
     }
 
-    pub(super) fn root(&self) -> &str {
-        self.root
-    }
-
-    pub(super) fn tree(&self) -> &Node {
+    fn tree(&self) -> &Node {
         self.shared.tree.get_or_init(|| {
             let tree = match Syntax::of(self.source()) {
                 Syntax::Json => json::parse(self.source()),
@@ -158,6 +154,10 @@ impl Document {
             };
             tree.unwrap_or_else(|_| Node::new(0..0, Content::Null))
         })
+    }
+
+    fn locate(&self, pointer: &str, part: Part) -> Location {
+        Location::new(Pointed { document: self.clone(), pointer: pointer.to_owned(), part })
     }
 }
 
@@ -180,4 +180,54 @@ fn merge_conflict(source: &Source) -> Option<Diagnostic> {
         start += line.len() + 1;
     }
     None
+}
+
+/// A place in a document, which is a pointer until its span is needed.
+#[derive(Debug)]
+struct Pointed {
+    document: Document,
+    pointer: String,
+    part: Part,
+}
+
+#[derive(Debug)]
+enum Part {
+    Value,
+    Key,
+    /// Bytes of a string, counted after its escapes are decoded.
+    Within(Range<usize>),
+}
+
+/// What lies at an offset in a document's text.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Cursor {
+    /// The innermost value or key there.
+    pub pointer: String,
+    /// Whether it is the key.
+    pub on_key: bool,
+    /// For a string value, the offset in its decoded text.
+    pub offset: usize,
+}
+
+impl Place for Pointed {
+    fn pointer(&self) -> String {
+        format!("{}{}", self.document.root, self.pointer)
+    }
+
+    fn span(&self) -> Span {
+        let Self { document, part, .. } = self;
+        let source = document.source();
+        let found = document.tree().find(&self.pointer());
+        let written = found.node.range.clone();
+        source.span(match (part, found.node.as_str()) {
+            (Part::Within(range), Some(text)) if found.is_exact && !text.is_empty() => {
+                let offsets = scalar::offsets(source.text(), written, text);
+                let at = |offset: usize| offsets[offset.min(text.len())];
+                at(range.start)..at(range.end)
+            }
+            (Part::Key, _) => found.key.unwrap_or(written),
+            _ if !found.is_exact || written.is_empty() => found.key.unwrap_or(written),
+            _ => written,
+        })
+    }
 }

@@ -6,20 +6,18 @@ mod files;
 mod inputs;
 mod json;
 mod kind;
-mod location;
 mod node;
 mod scalar;
-mod source;
 mod walk;
 mod yaml;
 
 pub use agentbind_schema::tidy;
-pub use document::{Document, Syntax};
+pub use document::{Cursor, Document, Syntax};
 pub use files::{Files, ReadError};
 pub use inputs::Inputs;
 pub use kind::Kind;
-pub use location::{Cursor, Location};
-pub use source::{Position, Source, Span};
+
+pub use crate::source::{Location, Position, Source, Span};
 
 /// The most bytes that a file may take, also once its YAML aliases are expanded.
 const MAX_BYTES: usize = 16 << 20;

@@ -13,7 +13,7 @@ use super::memo::{self, Memo};
 use super::step_enum::step_enum;
 use super::top_module;
 use crate::model::Recipe;
-use crate::pipeline::Options;
+use crate::options::Options;
 
 /// The module `recipes`.
 pub fn all(recipes: &[Recipe], options: &Options, memo: &mut dyn Memo) -> String {
@@ -21,6 +21,11 @@ pub fn all(recipes: &[Recipe], options: &Options, memo: &mut dyn Memo) -> String
     let text = |each| memo.text(&|| memo::of_recipe(each), &mut || print(recipe(each, &mut types)));
     let modules: Vec<_> = recipes.iter().map(text).collect();
     top_module("recipes", "A typed client for each recipe.", &modules.join("\n"))
+}
+
+/// The module of one recipe.
+pub fn module(of: &Recipe, json_schema: bool) -> TokenStream {
+    recipe(of, &mut ToolTypes::new(json_schema))
 }
 
 fn recipe(recipe: &Recipe, types: &mut ToolTypes) -> TokenStream {

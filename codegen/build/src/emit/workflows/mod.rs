@@ -18,7 +18,7 @@ pub fn all(workflows: &[Workflow]) -> String {
     top_module("workflows", "A module for each workflow.", &modules)
 }
 
-fn module(workflow: &Workflow) -> TokenStream {
+pub fn module(workflow: &Workflow) -> TokenStream {
     let name = names::snake(workflow.id());
     let docs = docs(&workflow.manifest.description);
     let constants = info::constants(workflow);

@@ -1,11 +1,9 @@
-//! The text of a file, and positions in it.
+//! The text of a file, and positions and places in it.
 
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-
-use super::Location;
 
 /// The text of a file, with `\n` for every line end and no byte-order mark. Cheap to clone.
 #[derive(Clone)]
@@ -124,5 +122,52 @@ impl Span {
     pub fn find(&self, text: &str) -> Option<Self> {
         let start = self.range.start + self.text().find(text).filter(|_| !text.is_empty())?;
         Some(self.source.span(start..start + text.len()))
+    }
+}
+
+/// A place in a file. Making one is cheap, so a model may keep them.
+#[derive(Clone, Debug)]
+pub struct Location(Arc<dyn Place>);
+
+/// What a [`Location`] stands for. Its span is worked out only if it is shown.
+pub trait Place: fmt::Debug + Send + Sync {
+    fn pointer(&self) -> String;
+    fn span(&self) -> Span;
+}
+
+impl Location {
+    pub(crate) fn new(place: impl Place + 'static) -> Self {
+        Self(Arc::new(place))
+    }
+
+    /// A whole file or folder, whose text is not at hand.
+    pub fn path(path: &Path) -> Self {
+        Source::new(path, "").at(0..0)
+    }
+
+    /// The JSON Pointer from the top of the file. It is empty in a file of plain text.
+    pub fn pointer(&self) -> String {
+        self.0.pointer()
+    }
+
+    /// The text there. A value that does not exist is shown at the nearest one that does.
+    pub fn span(&self) -> Span {
+        self.0.span()
+    }
+}
+
+impl Place for Span {
+    fn pointer(&self) -> String {
+        String::new()
+    }
+
+    fn span(&self) -> Span {
+        self.clone()
+    }
+}
+
+impl From<Span> for Location {
+    fn from(span: Span) -> Self {
+        Self::new(span)
     }
 }
