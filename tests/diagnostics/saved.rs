@@ -52,7 +52,7 @@ fn rewritten(
 
 #[test]
 fn in_any_encoding_and_with_any_line_end() {
-    let encodings: [fn(&str) -> Vec<u8>; 6] = [
+    let encodings: [fn(&str) -> Vec<u8>; 5] = [
         |text| format!("\u{feff}{text}").into(),
         |text| text.replace('\n', "\r\n").into(),
         |text| text.replace('\n', "\r").into(),
@@ -64,7 +64,6 @@ fn in_any_encoding_and_with_any_line_end() {
                 .collect()
         },
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ];
     for encode in encodings {
         assert_same(|name, text| (name.to_owned(), encode(text)));

@@ -101,6 +101,10 @@ fn another_encoding_is_named_at_its_first_bad_byte() {
     assert_eq!(codes(&found), ["syntax/encoding"]);
     assert_eq!((found[0].line(), found[0].column()), (2, 11));
 
+    folder.file("a.recipes.yaml", b"a\0:\0 \0\xe9\0");
+    let found = folder.analyze("").diagnostics;
+    assert!(found[0].message().contains("UTF-16 with no byte-order mark"), "{found:?}");
+
     for bytes in
         [&b"\xff\xfe{\0}"[..], b"\xff\xfe\0\xd8a\0", b"\xff\xfe\0\0{\0\0\0", b"\x1f\x8b\x08"]
     {

@@ -130,7 +130,7 @@ fn read(path: &Path) -> Result<Source, ReadError> {
     if bytes.len() > MAX_BYTES {
         return Err(too_large(path));
     }
-    decode::decode(path, bytes).map_err(ReadError::Refused)
+    decode::decode(path, &bytes).map_err(ReadError::Refused)
 }
 
 fn too_large(path: &Path) -> ReadError {

@@ -52,8 +52,8 @@ codes! {
     }
     ENCODING = Error("syntax/encoding") {
         summary: "a file is not UTF-8 or UTF-16 text",
-        explanation: "The file is binary, or in an older encoding such as Windows-1252, which \
-            cannot be told from its relatives. Save it as UTF-8.",
+        explanation: "The file is binary, is UTF-16 with no byte-order mark, or is in another \
+            encoding such as Windows-1252. Encodings are never guessed. Save it as UTF-8.",
         right: FOLDER,
         wrong: &[Replace(YAML, "integer", "inte\0ger")],
     }
