@@ -1,6 +1,6 @@
 //! Plain typify on the JSON Schema Test Suite. Our own figure is held by a test.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::process::Command;
 
@@ -29,14 +29,16 @@ fn groups() -> Vec<Value> {
     let folder = |draft| {
         fs::read_dir(shared(&format!("cases/json-schema-test-suite/tests/{draft}"))).unwrap()
     };
-    let files = folder("draft7").chain(folder("draft2020-12"));
+    let files =
+        ["draft4", "draft6", "draft7", "draft2019-09", "draft2020-12"].into_iter().flat_map(folder);
     files.flat_map(|file| read_json(&file.unwrap().path()).as_array().unwrap().clone()).collect()
 }
 
 pub fn of_plain_typify() {
     let groups = groups();
     let krate = Scratch::krate("suite", &format!("{SERDE}{FORMATS}"), "");
-    let mut generated = BTreeSet::new();
+    // Most schemas are in several drafts, and equal types are compiled once.
+    let (mut sources, mut module_of) = (BTreeMap::new(), BTreeMap::new());
     for (index, group) in groups.iter().enumerate() {
         let schema = if group["schema"].is_object() {
             group["schema"].clone()
@@ -44,12 +46,14 @@ pub fn of_plain_typify() {
             json!({ "allOf": [group["schema"]] })
         };
         if let Some(types) = try_typify(&schema) {
-            krate.file(
-                &format!("src/m{index}.rs"),
-                types + "pub const READ: fn(&str) = crate::read::<Root>;",
-            );
-            generated.insert(index);
+            module_of.insert(index, *sources.entry(types).or_insert(index));
         }
+    }
+    let mut generated = BTreeSet::new();
+    for (types, index) in sources {
+        let source = types + "pub const READ: fn(&str) = crate::read::<Root>;";
+        krate.file(&format!("src/m{index}.rs"), source);
+        generated.insert(index);
     }
     let compiled = krate.keep_compiling(generated, |modules| {
         let declared: String = modules.iter().map(|index| format!("mod m{index};\n")).collect();
@@ -65,12 +69,13 @@ pub fn of_plain_typify() {
     let (mut right, mut wrong, mut changed, mut refused) = (0, 0, 0, 0);
     for (index, group) in groups.iter().enumerate() {
         for case in group["tests"].as_array().unwrap() {
-            if !compiled.contains(&index) {
+            let Some(module) = module_of.get(&index).filter(|it| compiled.contains(it)) else {
                 refused += 1;
                 continue;
-            }
+            };
             let mut read = Command::new(krate.0.join("target/debug/suite"));
-            let output = read.args([index.to_string(), case["data"].to_string()]).output().unwrap();
+            let output =
+                read.args([module.to_string(), case["data"].to_string()]).output().unwrap();
             let written = serde_json::from_slice::<Value>(&output.stdout).ok();
             if output.status.success() && written.is_some() == case["valid"] {
                 right += 1;

@@ -29,7 +29,8 @@ const GROUPS: [(&str, fn()); 8] = [
 
 fn main() {
     let chosen: Vec<String> = std::env::args().skip(1).collect();
-    if cfg!(debug_assertions)
+    let is_timed = chosen != ["conformance"];
+    if (cfg!(debug_assertions) && is_timed)
         || chosen.iter().any(|name| GROUPS.iter().all(|group| group.0 != name))
     {
         eprintln!(

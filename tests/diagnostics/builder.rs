@@ -58,7 +58,7 @@ fn json_schema_is_an_option() {
 const SCRIPT: &str = r#"
 fn main() -> Result<(), agentbind_build::Error> {
     agentbind_build::build("manifests");
-    agentbind_build::Builder::new("second").name("second").build()?;
+    agentbind_build::Builder::new("second").name("second").refs("urn:answer", "answer.yaml").build()?;
     let overwrite = agentbind_build::Builder::new("second").build().unwrap_err();
     assert!(overwrite.to_string().contains("twice under one name"));
     Ok(())
@@ -79,7 +79,8 @@ fn cargo_runs_the_script_again_exactly_when_its_input_changes() {
     let app = Downstream::offline("rebuilt");
     app.file("build.rs", SCRIPT).file("src/main.rs", MAIN);
     app.file("manifests/deep/a.recipes.yaml", recipes())
-        .file("second/answer.schema.yaml", "enum: [y, n]");
+        .file("second/answer.schema.yaml", "$ref: urn:answer")
+        .file("answer.yaml", "enum: [y, n]");
     app.file("manifests/order.schema.yaml", "$ref: ../outside.yaml")
         .file("outside.yaml", "enum: [tea]");
 
@@ -105,6 +106,8 @@ fn cargo_runs_the_script_again_exactly_when_its_input_changes() {
     assert!(reruns() && !bindings().contains("mod new"));
     app.file("outside.yaml", "enum: [coffee]");
     assert!(reruns() && bindings().contains("Coffee"));
+    app.file("answer.yaml", "enum: [y, n, perhaps]");
+    assert!(reruns());
     assert!(!reruns());
 
     app.file("manifests/deep/a.recipes.yaml", recipes().replace("[list]", "[lsit]"));

@@ -1,96 +1,79 @@
 //! The JSON Schema Test Suite.
 
 use std::fs;
+use std::path::Path;
 
-use agentbind::exact::{Value, json};
-use agentbind_schema::{Dialect, ProblemKind, Resolver};
+use agentbind::exact::Value;
+use agentbind_core::exact::__support::Validator;
+use agentbind_schema::{Dialect, Resolver};
 
 use crate::compiled::{Group, assert_exact};
 use crate::downstream::{checkout, shared};
 
-/// The suite's copy has none of the documents that its cases expect at `localhost:1234`. These say
-/// what the cases' own descriptions and verdicts show those documents to say.
-fn stand_ins() -> Vec<(String, Value)> {
-    let integer = json!({ "type": "integer" });
-    let parts = json!({ "integer": integer, "refToInteger": { "$ref": "#/$defs/integer" } });
-    let older_parts =
-        json!({ "integer": integer, "refToInteger": { "$ref": "#/definitions/integer" } });
-    let documents = [
-        ("integer.json", integer.clone()),
-        ("baseUriChange/folderInteger.json", integer.clone()),
-        ("baseUriChangeFolder/folderInteger.json", integer.clone()),
-        ("baseUriChangeFolderInSubschema/folderInteger.json", integer),
-        ("subSchemas.json", json!({ "$defs": parts, "definitions": older_parts })),
-    ];
-    let everywhere = |(path, document): (&str, Value)| {
-        ["", "draft7/", "draft2020-12/"]
-            .map(|folder| (format!("http://localhost:1234/{folder}{path}"), document.clone()))
-    };
-    documents.into_iter().flat_map(everywhere).collect()
+const DRAFTS: [(&str, Dialect); 5] = [
+    ("draft4", Dialect::Draft4),
+    ("draft6", Dialect::Draft7),
+    ("draft7", Dialect::Draft7),
+    ("draft2019-09", Dialect::Draft2020),
+    ("draft2020-12", Dialect::Draft2020),
+];
+
+fn read(path: &Path) -> Result<Value, String> {
+    let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
+    Ok(text.parse().unwrap())
+}
+
+/// Every case. Most are in several drafts, so those with one canonical schema are one group.
+fn groups() -> Vec<Group> {
+    let suite = shared("cases/json-schema-test-suite");
+    let mut groups = Vec::<Group>::new();
+    for (draft, dialect) in DRAFTS {
+        let files = fs::read_dir(suite.join("tests").join(draft)).unwrap();
+        let mut files: Vec<_> = files.map(|file| file.unwrap().path()).collect();
+        files.sort();
+        for file in files {
+            for group in read(&file).unwrap().as_array().unwrap() {
+                let file_name = file.file_name().unwrap().display();
+                let name = format!("{draft}/{file_name}: {}", group["description"]);
+                let schema = Resolver::new(&group["schema"])
+                    .dialect(dialect)
+                    .files(&file, read)
+                    .refs("http://localhost:1234/", suite.join("remotes"))
+                    .schema("")
+                    .unwrap_or_else(|problems| panic!("{name}: {}", problems[0]));
+                let cases = group["tests"].as_array().unwrap().iter();
+                let documents = cases.map(|case| (case["data"].clone(), case["valid"] == true));
+                match groups.iter_mut().find(|earlier| earlier.schema == schema) {
+                    Some(earlier) => earlier.documents.extend(documents),
+                    None => {
+                        let documents = documents.collect();
+                        groups.push(Group { name, root: "Root".into(), schema, documents });
+                    }
+                }
+            }
+        }
+    }
+    groups
 }
 
 #[test]
 #[ignore = "needs the JSON Schema Test Suite in ../shared"]
-fn each_case_is_answered_rightly_or_refused() {
-    let mut groups = Vec::new();
-    let (mut total, mut unaided) = (0, 0);
-    for (folder, dialect) in [("draft7", Dialect::Draft7), ("draft2020-12", Dialect::Draft2020)] {
-        let files =
-            fs::read_dir(shared(&format!("cases/json-schema-test-suite/tests/{folder}"))).unwrap();
-        let mut files: Vec<_> = files.map(|file| file.unwrap().path()).collect();
-        files.sort();
-        for file in files {
-            for group in serde_json::from_slice::<Vec<Value>>(&fs::read(&file).unwrap()).unwrap() {
-                let name = format!(
-                    "{folder}/{}: {}",
-                    file.file_name().unwrap().display(),
-                    group["description"]
-                );
-                let cases = group["tests"].as_array().unwrap();
-                let resolver = || Resolver::new(&group["schema"]).dialect(dialect);
-                total += cases.len();
-                match resolver().schema("") {
-                    Ok(_) => unaided += cases.len(),
-                    Err(problems) => {
-                        let problem = &problems[0];
-                        let is_elsewhere = problem.kind == ProblemKind::UnresolvedRef
-                            && problem.message.contains("never fetched");
-                        assert!(is_elsewhere || problem.pointer == "/$schema", "{name}: {problem}");
-                        assert!(
-                            group["schema"].pointer(&problem.pointer).is_some(),
-                            "{name}: {problem}"
-                        );
-                    }
-                }
-                let mut aided =
-                    stand_ins().into_iter().fold(resolver(), |resolver, (uri, document)| {
-                        resolver.document(&uri, document)
-                    });
-                let documents = cases
-                    .iter()
-                    .map(|case| (case["data"].clone(), case["valid"] == true))
-                    .collect();
-                groups.extend(aided.schema("").map(|schema| Group {
-                    name,
-                    root: "Root".into(),
-                    schema,
-                    documents,
-                }));
-            }
+fn the_validator_answers_every_case() {
+    let mut cases = 0;
+    for group in groups() {
+        let validator = Validator::new(group.schema.as_value());
+        for (document, valid) in &group.documents {
+            assert_eq!(validator.is_valid(document), *valid, "{}: {document}", group.name);
+            cases += 1;
         }
     }
-    assert_exact("conformance", &groups);
-
-    let aided: usize = groups.iter().map(|group| group.documents.len()).sum();
-    assert_eq!((total, unaided, aided), (2226, 2154, 2178));
+    assert_eq!(cases, 4942);
     let manual = fs::read_to_string(checkout().join("docs/exact-types.md")).unwrap();
-    for right in [unaided, aided] {
-        let figure = format!(
-            "{},{:03} ({:.1}%)",
-            right / 1000,
-            right % 1000,
-            100.0 * right as f64 / total as f64
-        );
-        assert!(manual.contains(&figure), "the manual does not say {figure}");
-    }
+    assert!(manual.contains("| agentbind | 4,942 (100%) | 0 | 0 |"));
+}
+
+#[test]
+#[ignore = "needs the JSON Schema Test Suite in ../shared"]
+fn generated_types_answer_every_case() {
+    assert_exact("conformance", &groups());
 }

@@ -7,6 +7,7 @@ mod differential;
 mod downstream;
 #[cfg(feature = "manifest")]
 mod formats;
+mod references;
 mod refused;
 mod untyped;
 mod usage;

@@ -55,6 +55,22 @@ impl Builder {
         self
     }
 
+    /// Says where the documents that schemas name by URL are kept, since none is ever fetched.
+    ///
+    /// `path` is the file for `url` itself, or the folder for the URLs below it. Calls add up, and
+    /// the longest URL that fits wins.
+    ///
+    /// ```no_run
+    /// agentbind_build::Builder::new("manifests")
+    ///     .refs("https://example.com/schemas/", "vendor")
+    ///     .build()?;
+    /// # Ok::<(), agentbind_build::Error>(())
+    /// ```
+    pub fn refs(mut self, url: impl Into<String>, path: impl AsRef<Path>) -> Self {
+        self.options.refs.push((url.into(), path.as_ref().to_owned()));
+        self
+    }
+
     /// Makes the generated types implement `JsonSchema`, for which `agentbind` needs its
     /// `schemars` feature.
     pub fn json_schema(mut self, implement: bool) -> Self {

@@ -1,5 +1,7 @@
 //! The options of a build.
 
+use std::path::PathBuf;
+
 /// What a user can choose without editing a manifest.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -9,6 +11,8 @@ pub struct Options {
     pub allowed: Vec<String>,
     /// Whether generated types implement `JsonSchema`.
     pub json_schema: bool,
+    /// URLs that schemas name, each with the file or the folder that stands for it.
+    pub refs: Vec<(String, PathBuf)>,
 }
 
 impl Options {

@@ -1,12 +1,39 @@
 //! Loading manifests for a command that needs them free of errors.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use agentbind_build::internal::load::Files;
 use agentbind_build::internal::{Analysis, Options, analyze};
 
 use crate::failure::{Failure, Outcome};
 use crate::output;
+
+/// The option of every command that reads schemas.
+#[derive(clap::Args)]
+pub struct Refs {
+    /// Read the schema at URL from the file PATH, or those below URL from the folder PATH (may be
+    /// repeated)
+    #[arg(long, value_name = "URL=PATH", value_parser = url_and_path)]
+    refs: Vec<(String, PathBuf)>,
+}
+
+impl Refs {
+    pub fn options(&self) -> Options {
+        Options { refs: self.refs.clone(), ..Options::default() }
+    }
+}
+
+/// Splits at the last `=`, since a URL's query has them too.
+fn url_and_path(flag: &str) -> Result<(String, PathBuf), String> {
+    match flag.rsplit_once('=') {
+        Some((url, path)) if agentbind_schema::has_scheme(url) && !path.is_empty() => {
+            Ok((url.to_owned(), path.into()))
+        }
+        _ => {
+            Err("write a whole URL and a path, as in `https://example.com/schemas/=vendor`".into())
+        }
+    }
+}
 
 /// The options that `check` and `generate` share.
 #[derive(clap::Args)]
@@ -18,11 +45,14 @@ pub struct Selection {
     /// Leave out the warnings with this code (may be repeated)
     #[arg(long = "allow", value_name = "CODE", value_delimiter = ',')]
     allowed: Vec<String>,
+
+    #[command(flatten)]
+    refs: Refs,
 }
 
 impl Selection {
     pub fn options(self) -> Options {
-        Options { recipes: self.recipes, allowed: self.allowed, ..Options::default() }
+        Options { recipes: self.recipes, allowed: self.allowed, ..self.refs.options() }
     }
 }
 

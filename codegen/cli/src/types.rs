@@ -10,6 +10,7 @@ use agentbind_schema::names;
 
 use crate::failure::{Failure, Outcome};
 use crate::output;
+use crate::project::Refs;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,11 +24,14 @@ pub struct Arguments {
     /// Implement `JsonSchema` for the types
     #[arg(long)]
     json_schema: bool,
+
+    #[command(flatten)]
+    refs: Refs,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     let files = Files::default();
-    let options = Options { json_schema: arguments.json_schema, ..Options::default() };
+    let options = Options { json_schema: arguments.json_schema, ..arguments.refs.options() };
     let mut cx = Context::new(&files, &options);
     let document = files.document(&arguments.schema).map_err(|error| cx.report(error)).ok();
     let schema = document.as_ref().and_then(|document| check::types::schema(&mut cx, document, ""));

@@ -42,5 +42,5 @@ pub use schema::Schema;
 pub use {
     docs::docs,
     emit::json_literal,
-    resolve::{percent_decode, tidy},
+    resolve::{has_scheme, percent_decode, tidy},
 };

@@ -15,6 +15,9 @@ pub struct Problem {
     pub pointer: String,
     /// What is wrong, in lower case and with no full stop.
     pub message: String,
+    /// The URL of a missing document, for which [`Resolver::refs`](crate::Resolver::refs) could
+    /// name a local copy.
+    pub url: Option<String>,
 }
 
 /// The families of [`Problem`].
@@ -29,6 +32,8 @@ pub enum ProblemKind {
     Unsupported,
     /// A pattern is not an ECMA-262 regular expression.
     Pattern,
+    /// A pattern has syntax that is read as plain characters. This is only ever a warning.
+    DoubtfulPattern,
 }
 
 impl fmt::Display for Problem {

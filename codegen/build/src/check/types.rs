@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Context, Unique};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::types;
-use crate::load::{Document, Files, Inputs, Kind};
+use crate::load::{Document, Inputs, Kind};
 use crate::model::Types;
 
 /// The schemas that stand in files of their own.
@@ -22,13 +22,17 @@ pub(super) fn check(cx: &mut Context<'_>, inputs: &Inputs) -> Vec<Types> {
 
 /// The schema whose root is at a pointer. If there is none, the reasons have been reported.
 pub fn schema(cx: &mut Context<'_>, document: &Document, pointer: &str) -> Option<Schema> {
-    let resolved = resolver(cx.files, document, document.value().pointer(pointer)?).schema("");
+    let mut resolver = resolver(cx, document, document.value().pointer(pointer)?);
+    let resolved = resolver.schema("");
+    report(cx, document, pointer, resolver.take_warnings());
     resolved.map_err(|problems| report(cx, document, pointer, problems)).ok()
 }
 
 /// A resolver for a part of a document, which follows `$ref` to other local files.
-pub fn resolver<'a>(files: &'a Files, document: &Document, root: &'a Value) -> Resolver<'a> {
-    Resolver::new(root).files(document.path(), |path| {
+pub fn resolver<'a>(cx: &Context<'a>, document: &Document, root: &'a Value) -> Resolver<'a> {
+    let (files, refs) = (cx.files, cx.options.refs.iter());
+    let resolver = refs.fold(Resolver::new(root), |resolver, (url, path)| resolver.refs(url, path));
+    resolver.files(document.path(), |path| {
         files.document(path).map(|other| other.value().clone()).map_err(|error| cause(&error))
     })
 }
@@ -41,13 +45,20 @@ pub fn report(cx: &mut Context<'_>, document: &Document, base: &str, problems: V
             ProblemKind::UnresolvedRef => &types::UNRESOLVED_REF,
             ProblemKind::Unsupported => &types::UNSUPPORTED,
             ProblemKind::Pattern => &types::PATTERN,
+            ProblemKind::DoubtfulPattern => &types::DOUBTFUL_PATTERN,
             _ => &types::INVALID_SCHEMA,
         };
         let at = match problem.file.and_then(|path| cx.files.document(&path).ok()) {
             Some(other) => other.at(&problem.pointer),
             None => document.at(&format!("{base}{}", problem.pointer)),
         };
-        cx.report(Diagnostic::new(code, at, problem.message));
+        let diagnostic = Diagnostic::new(code, at, problem.message);
+        cx.report(match problem.url {
+            Some(url) => diagnostic.with_help(format!(
+                "save a copy, and name it with `--refs {url}=PATH` or `Builder::refs`"
+            )),
+            None => diagnostic,
+        });
     }
 }
 

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use agentbind::exact;
 use agentbind_build::Severity;
-use agentbind_build::internal::Analysis;
 use agentbind_build::internal::diagnostic::{printable, quoted};
 use agentbind_build::internal::load::{Files, Kind};
 use agentbind_build::internal::model::{Caller, Parameter, Step};
+use agentbind_build::internal::{Analysis, Options};
 use serde_json::Value;
 
 use super::{examine, folder_of, saved_tools, unreadable};
@@ -27,14 +27,14 @@ const COMPARED: [&str; 7] = [
 ];
 
 /// Fails if the `live` tools, whose catalog is `live_text`, are not those saved at `path`.
-pub fn report(path: &Path, live: &[Value], live_text: String) -> Outcome {
+pub fn report(path: &Path, live: &[Value], live_text: String, options: &Options) -> Outcome {
     let saved = Files::default().document(path).map_err(unreadable)?;
     let changes = changes(saved_tools(saved.value()), live);
     if changes.is_empty() {
         output::status("Current", &format!("{}: {}", path.display(), counted(live.len(), "tool")));
         return Ok(());
     }
-    let breaks = broken_steps(path, live_text);
+    let breaks = broken_steps(path, live_text, options);
     output::print(
         &changes.iter().chain(&breaks).map(|it| printable(it) + "\n").collect::<String>(),
     )?;
@@ -69,11 +69,11 @@ fn changes(saved: &[Value], live: &[Value]) -> Vec<String> {
 }
 
 /// Checks the folder as it is and as it would be after a pull, and reports what is new.
-fn broken_steps(path: &Path, live_text: String) -> Vec<String> {
+fn broken_steps(path: &Path, live_text: String, options: &Options) -> Vec<String> {
     let mut files = Files::default();
-    let before = examine(folder_of(path), &files);
+    let before = examine(folder_of(path), &files, options);
     files.overlay(path, live_text);
-    let after = examine(folder_of(path), &files);
+    let after = examine(folder_of(path), &files, options);
 
     let mut breaks = new_errors(&before, &after);
     let old_steps: HashMap<_, _> = steps(&before).collect();

@@ -14,6 +14,7 @@ use super::infer::Seen;
 use super::{edit, examine, folder_of, save, unreadable};
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, counted};
+use crate::project::Refs;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,18 +25,22 @@ pub struct Arguments {
     /// the current folder and the recording's]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+
+    #[command(flatten)]
+    refs: Refs,
 }
 
 /// The recorded results of each tool.
 type Samples<'a> = IndexMap<&'a str, Vec<Value>>;
 
-pub fn run(Arguments { file, out }: Arguments) -> Outcome {
+pub fn run(Arguments { file, out, refs }: Arguments) -> Outcome {
     let calls = read_recording(&file).map_err(|reason| Failure::cannot("read", &file, reason))?;
     let folders = match &out {
         Some(out) => vec![folder_of(out)],
         None => vec![Path::new("."), folder_of(&file)],
     };
-    let projects: Vec<_> = folders.into_iter().map(|it| examine(it, &Files::default())).collect();
+    let projects: Vec<_> =
+        folders.into_iter().map(|it| examine(it, &Files::default(), &refs.options())).collect();
 
     let mut files = IndexMap::<PathBuf, Samples>::new();
     let mut skipped = IndexMap::new();

@@ -49,8 +49,8 @@ fn saved_tools(catalog: &Value) -> &[Value] {
 }
 
 /// Checks a folder without showing its diagnostics, which are `check`'s to report.
-fn examine(folder: &Path, files: &Files) -> Analysis {
-    analyze(&[folder.to_owned()], files, &Options::default())
+fn examine(folder: &Path, files: &Files, options: &Options) -> Analysis {
+    analyze(&[folder.to_owned()], files, options)
 }
 
 fn save(path: &Path, text: &str) -> Outcome {

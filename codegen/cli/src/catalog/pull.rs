@@ -10,6 +10,7 @@ use super::{drift, order, saved_tools};
 use crate::failure::{Failure, Outcome};
 use crate::interrupt;
 use crate::output::{self, counted};
+use crate::project::Refs;
 use crate::servers::{self, Header};
 
 #[derive(clap::Args)]
@@ -34,6 +35,9 @@ pub struct Arguments {
     /// Write nothing; fail if the server differs from FILE, and name the steps that this breaks
     #[arg(long)]
     check: bool,
+
+    #[command(flatten)]
+    refs: Refs,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
@@ -57,7 +61,7 @@ pub fn run(arguments: Arguments) -> Outcome {
 
     let (path, text) = (&arguments.out, format!("{:#}\n", json!({ "tools": tools })));
     if arguments.check {
-        return drift::report(path, &tools, text);
+        return drift::report(path, &tools, text, &arguments.refs.options());
     }
     super::save(path, &text)?;
     output::status("Saved", &format!("{} to {}", counted(tools.len(), "tool"), path.display()));

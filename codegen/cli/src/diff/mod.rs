@@ -21,6 +21,7 @@ use self::changes::{Change, Changes, Impact};
 use self::schema::Role;
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, counted};
+use crate::project::Refs;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,6 +38,9 @@ pub struct Arguments {
     /// The format to print
     #[arg(long, value_enum, default_value_t = Format::Human)]
     format: Format,
+
+    #[command(flatten)]
+    refs: Refs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -48,7 +52,8 @@ enum Format {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let (old, new) = (load(&arguments.old), load(&arguments.new));
+    let options = arguments.refs.options();
+    let (old, new) = (load(&arguments.old, &options), load(&arguments.new, &options));
     let changes = compare(&old?, &new?);
     let line = |Change { impact, subject, message }: &Change| match arguments.format {
         Format::Human => printable(&format!("{:<11} {subject}: {message}", impact.name())) + "\n",
@@ -76,8 +81,8 @@ pub fn run(arguments: Arguments) -> Outcome {
 }
 
 /// Warnings are left to `check`: here each would show twice.
-fn load(path: &Path) -> Outcome<Project> {
-    let mut analysis = analyze(&[path.to_owned()], &Files::default(), &Options::default());
+fn load(path: &Path, options: &Options) -> Outcome<Project> {
+    let mut analysis = analyze(&[path.to_owned()], &Files::default(), options);
     analysis.diagnostics.retain(|found: &Diagnostic| found.severity() == Severity::Error);
     output::diagnostics(&analysis.diagnostics);
     if analysis.has_errors() { Err(Failure::Reported) } else { Ok(analysis.project) }

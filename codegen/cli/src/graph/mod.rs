@@ -9,10 +9,10 @@ mod svg;
 
 use std::path::PathBuf;
 
-use agentbind_build::internal::Options;
 use agentbind_build::internal::diagnostic::{listed, quoted};
 
 use crate::failure::{Failure, Outcome};
+use crate::project::Refs;
 use crate::{output, project};
 
 #[derive(clap::Args)]
@@ -27,6 +27,9 @@ pub struct Arguments {
     /// Draw only the recipe or workflow with this id (may be repeated)
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     only: Vec<String>,
+
+    #[command(flatten)]
+    refs: Refs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -39,8 +42,8 @@ enum Format {
     Svg,
 }
 
-pub fn run(Arguments { path, format, only }: Arguments) -> Outcome {
-    let project = project::load(&path, &Options::default())?.project;
+pub fn run(Arguments { path, format, only, refs }: Arguments) -> Outcome {
+    let project = project::load(&path, &refs.options())?.project;
     let recipes = project.recipes.iter().map(|recipe| (recipe.id(), subjects::recipe(recipe)));
     let workflows = project.workflows.iter().map(|flow| (flow.id(), subjects::workflow(flow)));
     let all: Vec<_> = recipes.chain(workflows).collect();

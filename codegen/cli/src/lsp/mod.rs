@@ -20,26 +20,29 @@ use serde_json::{Value, json};
 
 use self::workspace::Workspace;
 use crate::failure::{Failure, Outcome};
+use crate::project::Refs;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Accepted because some clients pass it. There is no other transport
     #[arg(long, hide = true)]
     stdio: bool,
+
+    #[command(flatten)]
+    refs: Refs,
 }
 
-pub fn run(_: Arguments) -> Outcome {
+pub fn run(arguments: Arguments) -> Outcome {
     let (connection, threads) = Connection::stdio();
-    let served = serve(&connection);
+    let served = serve(&connection, Workspace::new(arguments.refs.options()));
     drop(connection);
     // After a failure the reading thread may still wait for input, so it is not joined.
     served.map_err(Failure::input)?;
     threads.join().map_err(Failure::input)
 }
 
-fn serve(connection: &Connection) -> Result<(), Box<dyn Error>> {
+fn serve(connection: &Connection, mut workspace: Workspace) -> Result<(), Box<dyn Error>> {
     initialize(connection)?;
-    let mut workspace = Workspace::default();
     let mut waiting = None;
     while let Some(message) = waiting.take().or_else(|| connection.receiver.recv().ok()) {
         match message {

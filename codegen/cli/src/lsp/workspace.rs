@@ -16,6 +16,7 @@ use crate::uri;
 #[derive(Default)]
 pub struct Workspace {
     files: Files,
+    options: Options,
     /// Each open file's URI, as the client spells it, and its version.
     buffers: BTreeMap<PathBuf, (lsp::Uri, i32)>,
     /// By folder.
@@ -37,6 +38,14 @@ pub struct Focus<'a> {
 }
 
 impl Workspace {
+    pub fn new(mut options: Options) -> Self {
+        // The client knows a file by its absolute path.
+        for (_, path) in &mut options.refs {
+            *path = std::path::absolute(&path).unwrap_or_else(|_| path.clone());
+        }
+        Self { options, ..Self::default() }
+    }
+
     pub fn set(&mut self, uri: lsp::Uri, version: i32, text: String) {
         if let Some(path) = uri::to_path(&uri.0) {
             self.files.overlay(&path, text);
@@ -62,7 +71,7 @@ impl Workspace {
         if !std::mem::take(&mut self.is_stale) {
             return Vec::new();
         }
-        let check = |paths| analyze(&Vec::from_iter(paths), &self.files, &Options::default());
+        let check = |paths| analyze(&Vec::from_iter(paths), &self.files, &self.options);
         self.projects = self.roots().into_iter().map(|(top, paths)| (top, check(paths))).collect();
 
         let mut found: BTreeMap<&Path, Vec<_>> = BTreeMap::new();

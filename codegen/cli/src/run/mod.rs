@@ -19,6 +19,7 @@ use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
 use serde_json::{Map, Value, json};
 
 use crate::failure::{Failure, Outcome};
+use crate::project::Refs;
 use crate::{interrupt, output, project};
 
 #[derive(clap::Args)]
@@ -62,13 +63,16 @@ pub struct Arguments {
 
     #[command(flatten)]
     polling: polling::Flags,
+
+    #[command(flatten)]
+    refs: Refs,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     let (consent, allowed): (Vec<_>, _) =
         arguments.allow.iter().cloned().partition(|word| word == "byo_key");
     let options =
-        Options { recipes: vec![arguments.recipe.clone()], allowed, ..Options::default() };
+        Options { recipes: vec![arguments.recipe.clone()], allowed, ..arguments.refs.options() };
     let project = project::load(&arguments.file, &options)?.project;
     let model = project.recipes.iter().find(|recipe| recipe.id() == arguments.recipe);
     let model = model.ok_or_else(|| {

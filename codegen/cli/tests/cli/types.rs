@@ -50,3 +50,44 @@ fn a_broken_schema_that_another_refers_to_is_one_mistake() {
         }
     }
 }
+
+#[test]
+fn a_url_is_read_from_the_copy_that_refs_names() {
+    let sandbox = Sandbox::new();
+    sandbox.file("m/order.schema.yaml", "$ref: https://example.com/s/parts/item.json");
+    sandbox.file("vendor/parts/item.json", r#"{"$ref": "../sku.json"}"#);
+    sandbox.file("vendor/sku.json", r#"{"enum": ["tea", "coffee"]}"#);
+    let flag = "--refs https://example.com/s/=vendor";
+    for command in ["types m/order.schema.yaml", "check m", "generate m", "diff m m"] {
+        sandbox.run(command).exits(1).says("`--refs https://example.com/s/parts/item.json=PATH`");
+        sandbox.run(&format!("{command} {flag}")).exits(0);
+    }
+    for command in ["graph", "run", "lsp", "catalog pull", "catalog learn"] {
+        assert!(sandbox.run(&format!("{command} --help")).stdout.contains("--refs"), "{command}");
+    }
+    assert!(sandbox.run(&format!("generate m {flag}")).stdout.contains("Coffee"));
+    sandbox.run("check m --refs vendor").exits(2).says("a whole URL and a path");
+
+    sandbox.file("vendor/sku.json", r#"{"type": "text"}"#);
+    sandbox.run(&format!("check m {flag}")).exits(1).says("sku.json:1:10");
+}
+
+#[test]
+fn a_doubtful_pattern_is_a_warning_wherever_it_stands() {
+    let sandbox = Sandbox::new();
+    sandbox.file("a.schema.yaml", r"{ pattern: '[\p{L}\_]', patternProperties: { '\Aa': {} } }");
+    sandbox.file(
+        "b.openapi.yaml",
+        r"
+openapi: 3.1.0
+paths:
+  /a:
+    get:
+      operationId: a
+      parameters: [{ name: q, in: query, schema: { type: string, pattern: 'a\z' } }]
+      responses:
+        200: { content: { application/json: { schema: { pattern: '\p{Alnum}' } } } }",
+    );
+    let found = sandbox.run("check . --format json").exits(0).stdout;
+    assert_eq!(found.matches("types/doubtful-pattern").count(), 3, "{found}");
+}

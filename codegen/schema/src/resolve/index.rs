@@ -7,8 +7,13 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::{Dialect, uri};
+use super::library::Library;
+use super::uri;
+use super::vocabulary::Language;
 use crate::schema::{Holds, applicator};
+
+/// How the URI starts that is made up for a document which has none.
+pub(super) const LOCAL: &str = "local://";
 
 /// A place in one of the documents.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -50,13 +55,15 @@ impl Deref for Contents<'_> {
 pub(super) struct Document<'a> {
     pub contents: Contents<'a>,
     pub file: Option<PathBuf>,
+    /// Its references are then URIs too, and never paths from its file.
+    pub found_by_uri: bool,
 }
 
 /// A document, or a schema in one that has its own `$id`.
 pub(super) struct Resource {
     pub uri: String,
     pub root: Location,
-    pub dialect: Dialect,
+    pub language: Language,
     pub anchors: HashMap<String, Location>,
     /// `$recursiveAnchor` is the one with the empty name.
     pub dynamic_anchors: BTreeMap<String, Location>,
@@ -64,6 +71,7 @@ pub(super) struct Resource {
 
 #[derive(Default)]
 pub(super) struct Index<'a> {
+    pub library: Library<'a>,
     pub documents: Vec<Document<'a>>,
     pub resources: Vec<Resource>,
     pub by_uri: HashMap<String, usize>,
@@ -72,13 +80,13 @@ pub(super) struct Index<'a> {
 
 impl<'a> Index<'a> {
     /// Adds a document, and returns the resource at its root.
-    pub fn add(&mut self, document: Document<'a>, uri: Option<&str>, dialect: Dialect) -> usize {
+    pub fn add(&mut self, document: Document<'a>, uri: Option<&str>, language: Language) -> usize {
         let root = Location { document: self.documents.len(), pointer: String::new() };
-        let uri = uri.map_or_else(|| format!("local://{}/~", root.document), str::to_owned);
+        let uri = uri.map_or_else(|| format!("{LOCAL}{}/~", root.document), str::to_owned);
         let contents = document.contents.clone();
         self.documents.push(document);
-        let resource =
-            self.add_resource(uri.clone(), &root, declared(&contents).unwrap_or(dialect));
+        let language = self.declared(&contents).unwrap_or(language);
+        let resource = self.add_resource(uri.clone(), &root, language);
         self.scan(&contents, &root, resource);
         if let Some(schemas) = contents.pointer("/components/schemas").and_then(Value::as_object) {
             for (name, schema) in schemas {
@@ -105,7 +113,7 @@ impl<'a> Index<'a> {
         self.by_root.get(location).copied()
     }
 
-    fn add_resource(&mut self, uri: String, root: &Location, dialect: Dialect) -> usize {
+    fn add_resource(&mut self, uri: String, root: &Location, language: Language) -> usize {
         let resource = self.resources.len();
         self.by_uri.entry(uri.clone()).or_insert(resource);
         self.by_root.insert(root.clone(), resource);
@@ -113,7 +121,7 @@ impl<'a> Index<'a> {
         self.resources.push(Resource {
             uri,
             root: root.clone(),
-            dialect,
+            language,
             anchors,
             dynamic_anchors,
         });
@@ -122,13 +130,14 @@ impl<'a> Index<'a> {
 
     fn scan(&mut self, schema: &Value, at: &Location, mut resource: usize) {
         let Value::Object(keywords) = schema else { return };
-        let dialect = declared(schema).unwrap_or(self.resources[resource].dialect);
+        let language = self.declared(schema).unwrap_or(self.resources[resource].language);
+        let dialect = language.dialect;
         let hidden = dialect.ref_hides_siblings() && keywords.contains_key("$ref");
         if let Some(Value::String(id)) = keywords.get(dialect.id_keyword()).filter(|_| !hidden) {
             let (path, anchor) = uri::split_fragment(id);
             if !path.is_empty() {
                 let uri = uri::join(&self.resources[resource].uri, path);
-                resource = self.add_resource(uri, at, dialect);
+                resource = self.add_resource(uri, at, language);
             }
             self.resources[resource].anchors.insert(anchor.to_owned(), at.clone());
         }
@@ -173,8 +182,8 @@ impl<'a> Index<'a> {
             _ => self.scan(value, &at, resource),
         }
     }
-}
 
-fn declared(schema: &Value) -> Option<Dialect> {
-    Dialect::named(schema.get("$schema")?.as_str()?)
+    fn declared(&mut self, schema: &Value) -> Option<Language> {
+        self.library.language(schema.get("$schema")?.as_str()?).ok()
+    }
 }

@@ -1,9 +1,8 @@
 //! Which values the keywords that hold no subschema may have.
 
-use agentbind_core::pattern::Pattern as Compiled;
 use serde_json::Value;
 
-use crate::ProblemKind::{self, Invalid, Pattern, Unsupported};
+use crate::ProblemKind::{self, Invalid, Unsupported};
 use crate::schema::{data_reference, levels_up};
 
 pub(super) const TYPES: [&str; 7] =
@@ -20,10 +19,7 @@ pub(super) fn check(keyword: &str, value: &Value) -> Result<bool, Refusal> {
         "const" => (true, ""),
         "enum" => (value.is_array(), "a list of values"),
         "type" => return check_type(value).map(|()| true),
-        "pattern" => match value {
-            Value::String(pattern) => return check_pattern(pattern).map(|()| true),
-            _ => (false, "a string"),
-        },
+        "pattern" => (value.is_string(), "a string"),
         "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => {
             (value.is_number(), "a number")
         }
@@ -50,12 +46,6 @@ pub(super) fn check(keyword: &str, value: &Value) -> Result<bool, Refusal> {
 
 pub(super) fn is_names(value: &Value) -> bool {
     value.as_array().is_some_and(|names| names.iter().all(Value::is_string))
-}
-
-pub(super) fn check_pattern(pattern: &str) -> Result<(), Refusal> {
-    let refusal =
-        |cause| (Pattern, format!("`{pattern}` is not an ECMA-262 regular expression: {cause}"));
-    Compiled::new(pattern).map(drop).map_err(refusal)
 }
 
 fn check_type(value: &Value) -> Result<(), Refusal> {

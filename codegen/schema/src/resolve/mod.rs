@@ -3,11 +3,13 @@
 mod dialect;
 mod index;
 mod keywords;
+mod library;
 mod loops;
 mod meta;
 mod references;
 mod rewrite;
 mod uri;
+mod vocabulary;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
@@ -18,7 +20,7 @@ use serde_json::Value;
 pub use dialect::Dialect;
 use index::{Contents, Document, Index, Location};
 pub use references::tidy;
-pub use uri::percent_decode;
+pub use uri::{has_scheme, percent_decode};
 
 use crate::names::Scope;
 use crate::schema::reference_to;
@@ -32,16 +34,12 @@ pub(crate) const ASSERTED_FORMAT: &str = "x-asserted-format";
 /// A schema is rewritten once for each of these, which turns `$dynamicRef` into `$ref`.
 type DynamicScope = BTreeMap<String, Location>;
 
-type Loader<'a> = Box<dyn FnMut(&Path) -> Result<Value, String> + 'a>;
-
 /// Reads schemas out of a document. It never uses the network.
 pub struct Resolver<'a> {
     root: &'a Value,
     file: Option<PathBuf>,
     dialect: Dialect,
     assert_formats: bool,
-    loader: Option<Loader<'a>>,
-    known_documents: HashMap<String, Rc<Value>>,
     index: Index<'a>,
     names: HashMap<(Location, DynamicScope), String>,
     taken_names: Scope,
@@ -49,6 +47,7 @@ pub struct Resolver<'a> {
     definitions: HashMap<String, Definition>,
     sizes: loops::Sizes,
     problems: Vec<Problem>,
+    warnings: Vec<Problem>,
 }
 
 struct Definition {
@@ -66,8 +65,6 @@ impl<'a> Resolver<'a> {
             file: None,
             dialect: Dialect::default(),
             assert_formats: false,
-            loader: None,
-            known_documents: HashMap::new(),
             index: Index::default(),
             names: HashMap::new(),
             taken_names: Scope::default(),
@@ -75,6 +72,7 @@ impl<'a> Resolver<'a> {
             definitions: HashMap::new(),
             sizes: loops::Sizes::default(),
             problems: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -91,13 +89,20 @@ impl<'a> Resolver<'a> {
         load: impl FnMut(&Path) -> Result<Value, String> + 'a,
     ) -> Self {
         self.file = Some(tidy(path.as_ref()));
-        self.loader = Some(Box::new(load));
+        self.index.library.loader = Some(Box::new(load));
         self
     }
 
     /// Supplies the document that a `$ref` to `uri` means.
     pub fn document(mut self, uri: &str, document: Value) -> Self {
-        self.known_documents.insert(uri::split_fragment(uri).0.to_owned(), Rc::new(document));
+        self.index.library.supplied.insert(uri::normalize(uri), Rc::new(document));
+        self
+    }
+
+    /// Says that the document at `url` is the file `path`, and that those below `url` are in the
+    /// folder `path`. The longest URL that fits wins. The `load` of [`Self::files`] reads them.
+    pub fn refs(mut self, url: &str, path: impl Into<PathBuf>) -> Self {
+        self.index.library.copies.insert(uri::normalize(url), path.into());
         self
     }
 
@@ -116,6 +121,11 @@ impl<'a> Resolver<'a> {
         self.fragment(pointer).map(|root| self.bundle(root))
     }
 
+    /// Takes the keywords read so far that are enforced, but perhaps not as their author meant.
+    pub fn take_warnings(&mut self) -> Vec<Problem> {
+        std::mem::take(&mut self.warnings)
+    }
+
     /// The canonical form of one schema without its definitions, to build into a larger one.
     ///
     /// # Errors
@@ -124,8 +134,9 @@ impl<'a> Resolver<'a> {
     #[doc(hidden)]
     pub fn fragment(&mut self, pointer: &str) -> Result<Value, Vec<Problem>> {
         if self.index.documents.is_empty() {
-            let root = Document { contents: Contents::Given(self.root), file: self.file.clone() };
-            self.index.add(root, None, self.dialect);
+            let (contents, file) = (Contents::Given(self.root), self.file.clone());
+            let root = Document { contents, file, found_by_uri: false };
+            self.index.add(root, None, self.dialect.into());
         }
         let at = Location { document: 0, pointer: pointer.to_owned() };
         let scope = self.enter(self.index.resource_of(&at), &DynamicScope::new());
@@ -163,7 +174,7 @@ impl<'a> Resolver<'a> {
 
     fn problem(&self, kind: ProblemKind, at: &Location, message: String) -> Problem {
         let file = self.index.documents[at.document].file.clone().filter(|_| at.document != 0);
-        Problem { kind, file, pointer: at.pointer.clone(), message }
+        Problem { kind, file, pointer: at.pointer.clone(), message, url: None }
     }
 
     fn refuse(&mut self, kind: ProblemKind, at: &Location, message: String) {

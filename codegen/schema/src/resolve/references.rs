@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::index::{Contents, Document, Location};
-use super::meta::meta_schema;
+use super::index::{Contents, Document, LOCAL, Location};
+use super::library::NotFound;
 use super::{DynamicScope, Resolver, uri};
 
 /// Dynamic anchors can multiply the copies of a schema without bound.
@@ -20,7 +20,7 @@ impl Resolver<'_> {
         reference: &str,
         resource: usize,
         scope: &DynamicScope,
-    ) -> Result<String, String> {
+    ) -> Result<String, NotFound> {
         let (path, fragment) = uri::split_fragment(reference);
         let fragment = uri::percent_decode(fragment);
         let found = self.find_resource(path, resource)?;
@@ -43,7 +43,7 @@ impl Resolver<'_> {
             return Ok(name.clone());
         }
         if self.names.len() >= MAX_DEFINITIONS {
-            return Err(format!("references lead to more than {MAX_DEFINITIONS} schemas"));
+            return Err(format!("references lead to more than {MAX_DEFINITIONS} schemas").into());
         }
         let name = self.taken_names.take(&[self.name_of(&target)], "_");
         self.pending.push_back((name.clone(), target, key.1.clone()));
@@ -51,40 +51,44 @@ impl Resolver<'_> {
         Ok(name)
     }
 
-    fn find_resource(&mut self, path: &str, from: usize) -> Result<usize, String> {
+    fn find_resource(&mut self, path: &str, from: usize) -> Result<usize, NotFound> {
         if path.is_empty() {
             return Ok(from);
         }
         let from = &self.index.resources[from];
-        let (absolute, dialect) = (uri::join(&from.uri, path), from.dialect);
+        let (absolute, language) = (uri::join(&from.uri, path), from.language);
         if let Some(&resource) = self.index.by_uri.get(&absolute) {
             return Ok(resource);
         }
-        let known = self.known_documents.get(&absolute).cloned();
-        if let Some(known) = known.or_else(|| meta_schema(&absolute).map(Rc::new)) {
-            let document = Document { contents: Contents::Loaded(known), file: None };
-            return Ok(self.index.add(document, Some(&absolute), dialect));
+        if let Some(document) = self.index.library.find(&absolute)? {
+            return Ok(self.index.add(document, Some(&absolute), language));
         }
+        let url = Some(absolute.clone()).filter(|it| uri::has_scheme(it) && !it.starts_with(LOCAL));
         // Schemas that are published side by side are usually kept side by side.
         let relative = if uri::has_scheme(path) || path.starts_with('/') {
-            absolute.strip_prefix(uri::folder(&from.uri)).filter(|rest| !uri::has_scheme(rest))
+            uri::relative_to(&from.uri, &absolute)
         } else {
             Some(path)
         };
-        let beside =
-            self.index.documents[from.root.document].file.as_deref().and_then(Path::parent);
-        let (Some(relative), Some(folder), Some(load)) = (relative, beside, &mut self.loader)
+        let referrer = &self.index.documents[from.root.document];
+        let beside = referrer.file.as_deref().filter(|_| !referrer.found_by_uri);
+        let (Some(relative), Some(folder), Some(load)) =
+            (relative, beside.and_then(Path::parent), &mut self.index.library.loader)
         else {
-            return Err(format!("`{path}` is not a local file, and schemas are never fetched"));
+            let name = url.as_deref().unwrap_or(path);
+            let message = format!("`{name}` is not a local file, and schemas are never fetched");
+            return Err(NotFound { message, url });
         };
         let file = tidy(&folder.join(uri::percent_decode(relative)));
-        let loaded = self.index.documents.iter().position(|open| open.file.as_ref() == Some(&file));
-        if let Some(document) = loaded {
+        let is_open = |open: &Document<'_>| !open.found_by_uri && open.file.as_ref() == Some(&file);
+        if let Some(document) = self.index.documents.iter().position(is_open) {
             return Ok(self.index.resource_of(&Location { document, pointer: String::new() }));
         }
-        let value = load(&file).map_err(|cause| format!("cannot read `{path}`: {cause}"))?;
-        let document = Document { contents: Contents::Loaded(Rc::new(value)), file: Some(file) };
-        Ok(self.index.add(document, None, dialect))
+        let value = load(&file)
+            .map_err(|cause| NotFound { message: format!("cannot read `{path}`: {cause}"), url })?;
+        let contents = Contents::Loaded(Rc::new(value));
+        let document = Document { contents, file: Some(file), found_by_uri: false };
+        Ok(self.index.add(document, None, language))
     }
 
     /// What the author calls the schema at `target`. It needs no escaping in a reference.

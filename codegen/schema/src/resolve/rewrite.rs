@@ -1,11 +1,14 @@
 //! One schema object, keyword by keyword, to its canonical form.
 
+use agentbind_core::pattern::Pattern;
 use serde_json::{Map, Value, json};
 
 use super::index::Location;
 use super::keywords::{self, Refusal};
-use super::{ASSERTED_FORMAT, Dialect, DynamicScope, Resolver};
-use crate::ProblemKind::{Invalid, UnresolvedRef, Unsupported};
+use super::library::NotFound;
+use super::{ASSERTED_FORMAT, DynamicScope, Resolver};
+use crate::Problem;
+use crate::ProblemKind::{self, DoubtfulPattern, Invalid, UnresolvedRef, Unsupported};
 use crate::schema::{DEFINITIONS, Holds, applicator, is_annotation};
 
 type Keywords = Map<String, Value>;
@@ -36,13 +39,13 @@ impl Resolver<'_> {
             scope = self.enter(resource, context.scope);
             context = Context { resource, scope: &scope };
         }
-        let dialect = self.index.resources[context.resource].dialect;
-        let hides = dialect.ref_hides_siblings() && source.contains_key("$ref");
+        let language = self.index.resources[context.resource].language;
+        let hides = language.dialect.ref_hides_siblings() && source.contains_key("$ref");
         let mut canonical = Keywords::new();
         for keyword in source.keys() {
             let hidden = hides && keyword != "$ref" && !is_annotation(keyword);
             if !hidden
-                && dialect.knows(keyword)
+                && language.knows(keyword)
                 && let Err((kind, message)) =
                     self.keyword(keyword, source, at, context, &mut canonical)
             {
@@ -65,19 +68,22 @@ impl Resolver<'_> {
     ) -> Result<(), Refusal> {
         let value = &source[keyword];
         let is_set = |flag: &str| source.get(flag) == Some(&Value::Bool(true));
+        let asserts_formats =
+            self.assert_formats || self.index.resources[context.resource].language.asserts_formats;
         let renamed = match (keyword, value) {
-            ("$schema", Value::String(uri)) if Dialect::named(uri).is_none() => {
-                return Err((
-                    Unsupported,
-                    format!("`{uri}` is not a draft of JSON Schema from 4 to 2020-12"),
-                ));
+            ("$schema", Value::String(uri)) => {
+                if let Err(cause) = self.index.library.language(uri) {
+                    self.not_found(Unsupported, &at.child(keyword), cause);
+                }
+                return Ok(());
             }
             ("$ref" | "$dynamicRef" | "$recursiveRef", _) => {
                 let text =
                     value.as_str().ok_or((Invalid, format!("`{keyword}` must be a string")))?;
-                let name = self.follow(keyword, text, context.resource, context.scope);
-                let name = name.map_err(|message| (UnresolvedRef, message))?;
-                add(canonical, "$ref", format!("{DEFINITIONS}{name}").into());
+                match self.follow(keyword, text, context.resource, context.scope) {
+                    Ok(name) => add(canonical, "$ref", format!("{DEFINITIONS}{name}").into()),
+                    Err(cause) => self.not_found(UnresolvedRef, &at.child(keyword), cause),
+                }
                 return Ok(());
             }
             ("dependencies", Value::Object(dependencies)) => {
@@ -94,11 +100,15 @@ impl Resolver<'_> {
                 }
                 return Ok(());
             }
-            ("format", Value::String(format)) if self.assert_formats => {
+            ("format", Value::String(format)) if asserts_formats => {
                 if !matches!(format.as_str(), "date-time" | "date" | "time") {
                     return Err((Unsupported, format!("the format `{format}` cannot be enforced")));
                 }
                 add(canonical, ASSERTED_FORMAT, value.clone());
+                keyword
+            }
+            ("pattern", Value::String(pattern)) => {
+                self.check_pattern(pattern, &at.child(keyword));
                 keyword
             }
             ("items", Value::Array(_)) => "prefixItems",
@@ -115,6 +125,23 @@ impl Resolver<'_> {
             add(canonical, renamed, value.clone());
         }
         Ok(())
+    }
+
+    fn not_found(&mut self, kind: ProblemKind, at: &Location, cause: NotFound) {
+        self.problems.push(Problem { url: cause.url, ..self.problem(kind, at, cause.message) });
+    }
+
+    fn check_pattern(&mut self, source: &str, at: &Location) {
+        match Pattern::new(source).as_ref().map(Pattern::caveat) {
+            Ok(None) => {}
+            Ok(Some(caveat)) => {
+                self.warnings.push(self.problem(DoubtfulPattern, at, caveat.into()))
+            }
+            Err(cause) => {
+                let message = format!("`{source}` is not an ECMA-262 regular expression: {cause}");
+                self.refuse(ProblemKind::Pattern, at, message);
+            }
+        }
     }
 
     fn subschemas(
@@ -140,10 +167,8 @@ impl Resolver<'_> {
                 let mut schemas = Keywords::new();
                 for (name, schema) in named {
                     let at = at.child(name);
-                    if keyword == "patternProperties"
-                        && let Err((kind, message)) = keywords::check_pattern(name)
-                    {
-                        self.refuse(kind, &at, message);
+                    if keyword == "patternProperties" {
+                        self.check_pattern(name, &at);
                     }
                     schemas.insert(name.clone(), self.rewrite(schema, &at, context));
                 }

@@ -27,7 +27,8 @@ codes! {
     UNRESOLVED_REF = Error("types/unresolved-ref") {
         summary: "a `$ref` leads nowhere",
         explanation: "A reference may lead into the same document, or to another local file by a \
-            relative path. Nothing is fetched from the network: save such a schema beside this one.",
+            relative path. Nothing is fetched from the network: save such a schema, and say where \
+            it is with `--refs URL=PATH` or `Builder::refs`.",
         right: FOLDER,
         wrong: &[Replace(FILE, "#/$defs/item", "#/$defs/items")],
     }
@@ -43,6 +44,15 @@ codes! {
         explanation: "JSON Schema's patterns are those of ECMA-262, as in JavaScript.",
         right: FOLDER,
         wrong: &[Replace(FILE, "[A-Z]+", "[A-Z+")],
+    }
+    DOUBTFUL_PATTERN = Warning("types/doubtful-pattern") {
+        summary: "a pattern has syntax that is read as plain characters",
+        explanation: "JSON Schema's patterns are those of ECMA-262, as in JavaScript. There `\\A`, \
+            `\\z`, `[[:alpha:]]` and `{,5}` are plain characters, and so is `\\p{L}` in a pattern \
+            that Unicode mode refuses. Generated types read the pattern so too. Write `^`, `$`, \
+            `[A-Za-z]` and `{0,5}`, and use only the property names that JavaScript has.",
+        right: FOLDER,
+        wrong: &[Replace(FILE, "^[A-Z]+$", "\\A[A-Z]+\\z")],
     }
     NAME_CLASH = Error("types/name-clash") {
         summary: "two schema files would become one module",

@@ -30,6 +30,11 @@ struct Schemas<'a> {
 }
 
 impl Schemas<'_> {
+    /// Reports the warnings of the schemas that were read since the last call.
+    fn warn(&self, cx: &mut Context<'_>) {
+        types::report(cx, self.document, "", self.resolver.borrow_mut().take_warnings());
+    }
+
     /// The schema at `entry`, to be bundled with others.
     fn fragment(&self, entry: &Entry) -> Result<Value, Vec<Problem>> {
         self.resolver.borrow_mut().fragment(&entry.pointer)
@@ -55,7 +60,7 @@ pub fn read<'a, 'files: 'a>(cx: &mut Context<'files>, document: &'a Document) ->
         listing.complete = false;
         return listing;
     };
-    let resolver = types::resolver(cx.files, document, document.value());
+    let resolver = types::resolver(cx, document, document.value());
     let resolver = if is_3_0 { resolver.dialect(Dialect::OpenApi30) } else { resolver };
     let mut reader =
         Reader { listing, schemas: Rc::new(Schemas { document, resolver: resolver.into() }) };
@@ -65,6 +70,7 @@ pub fn read<'a, 'files: 'a>(cx: &mut Context<'files>, document: &'a Document) ->
         let outcome = reader.path(cx, path, item);
         reader.note(cx, outcome);
     }
+    reader.schemas.warn(cx);
     reader.listing
 }
 

@@ -70,6 +70,7 @@ pub fn unread<'a>(schemas: Rc<Schemas<'a>>, bodies: Bodies<'a>) -> Unread<'a> {
                 alternatives.push(schema);
             }
         }
+        schemas.warn(cx);
         let root = match alternatives.len() {
             1 => alternatives.remove(0),
             _ => json!({ "anyOf": alternatives }),
