@@ -7,9 +7,11 @@ extern crate self as agentbind;
 #[path = "private.rs"]
 pub mod __private;
 pub mod agent;
+mod cause;
 mod client;
 pub mod exact;
 mod journal;
+mod lazy_json;
 mod lock;
 #[cfg(feature = "manifest")]
 pub mod manifest;
@@ -17,6 +19,7 @@ pub mod recipe;
 mod saved;
 mod secret;
 pub mod testing;
+mod tool_info;
 pub mod transport;
 pub mod workflow;
 

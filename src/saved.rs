@@ -6,7 +6,7 @@ use std::{fs, io};
 use serde::de::{Error as _, IgnoredAny};
 use serde_json::{Map, Value};
 
-use crate::transport;
+use crate::lazy_json::is_too_deep;
 
 /// How many levels a file may have beyond those that serde_json reads.
 const OUTER_LEVELS: usize = 32;
@@ -76,7 +76,7 @@ pub(crate) fn check_regular(path: &Path) -> Result<(), String> {
 /// A result may be as deep as serde_json reads, and lies some levels down in the file.
 pub(crate) fn parse(mut json: &[u8]) -> serde_json::Result<Map<String, Value>> {
     match serde_json::from_slice(json) {
-        Err(error) if transport::Error::is_too_deep(&error) => {
+        Err(error) if is_too_deep(&error) => {
             // This checks the syntax, at any depth.
             serde_json::from_slice::<IgnoredAny>(json)?;
             match take_value(&mut json, OUTER_LEVELS)? {

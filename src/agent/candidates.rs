@@ -3,7 +3,7 @@
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use serde::de::IgnoredAny;
 
-use super::reasoning::without_reasoning;
+use super::reasoning::{is_json, without_reasoning};
 
 /// A piece of a reply that is JSON, or is meant to be.
 #[derive(Debug, PartialEq, Eq)]
@@ -35,10 +35,6 @@ pub(super) fn candidates(reply: &str) -> Vec<Candidate> {
         }
     }
     if fenced.is_empty() { bracketed(reply) } else { fenced }
-}
-
-pub(super) fn is_json(text: &str) -> bool {
-    serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
 fn ends_early(text: &str) -> bool {

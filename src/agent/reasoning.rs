@@ -1,6 +1,6 @@
 //! Drops the reasoning with which some models begin, since it may hold drafts of the answer.
 
-use super::candidates::is_json;
+use serde::de::IgnoredAny;
 
 const OPENING: [&str; 2] = ["<think>", "<thinking>"];
 const CLOSING: [&str; 2] = ["</think>", "</thinking>"];
@@ -48,4 +48,8 @@ fn member_length(text: &str) -> Option<usize> {
         }
     }
     None
+}
+
+pub(super) fn is_json(text: &str) -> bool {
+    serde_json::from_str::<IgnoredAny>(text).is_ok()
 }

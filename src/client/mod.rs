@@ -8,10 +8,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use agentbind_core::recipe::{Protocol, Tier};
+
 use self::rate_limit::RateLimit;
 use crate::journal::recording::Recorder;
-use crate::recipe::{Protocol, Tier, ToolInfo};
 use crate::secret::Credential;
+use crate::tool_info::ToolInfo;
 use crate::transport::{AnyTransport, Limits, Transport};
 
 /// Longer than any run, yet safe to add to the present.

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use fs4::{FileExt, TryLockError};
 use serde_json::{Map, Value};
 
-use crate::recipe::Cause;
+use crate::cause::Cause;
 use crate::saved::{self, Format};
 use crate::secret::Hidden;
 

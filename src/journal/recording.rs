@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::log::{Layout, Log};
 use super::{Journal, record, version1};
+use crate::cause::Cause;
 use crate::lock::lock;
-use crate::recipe::Cause;
 use crate::saved::{self, Format};
 use crate::secret::{Hidden, Secrets, Spelling};
 use crate::transport::{Error, Reply};

@@ -6,8 +6,7 @@ use agentbind_core::recipe::path::Path;
 use agentbind_core::recipe::select::select;
 use serde_json::{Map, Value};
 
-use super::record::{self, CallId, Kind};
-use super::{new_salt, run_record};
+use super::record::{self, CallId, Kind, new_salt, run_record};
 use crate::secret::{Hidden, Mark, Piece, Spelling};
 
 const OPENING: &str = "[secret ";

@@ -7,9 +7,8 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
-use super::tool::Read;
-use super::{ExternalCall, Market, Protocol, Status, Tier, ToolInfo};
-use crate::exact::{self, Exact};
+use super::{ExternalCall, Market, Protocol, Status, Tier};
+use crate::tool_info::{Check, Read, ToolInfo};
 
 /// A recipe, with every field of its manifest.
 #[derive(Clone, Copy, Debug)]
@@ -174,12 +173,4 @@ impl Mapping {
     pub const fn joined(self) -> Self {
         Self { joined: true, ..self }
     }
-}
-
-/// Refuses a value that breaks a schema.
-pub type Check = &'static (dyn Fn(&Value) -> Result<(), exact::Error> + Sync);
-
-/// The [`Check`] of a generated type.
-pub fn check<T: Exact>(value: &Value) -> Result<(), exact::Error> {
-    exact::from_value::<T>(value).map(drop)
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::RecipeInfo;
-use super::engine::checked::Checked;
+use super::checked::Checked;
 use crate::exact::Exact;
 
 /// Calls a step again and again until its result meets a condition.

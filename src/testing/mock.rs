@@ -106,7 +106,7 @@ impl Mock {
 
 impl Transport for Mock {
     async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
-        self.reply(call).await?.json.parse()
+        self.reply(call).await?.json.parse().map_err(Error::broken)
     }
 
     async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {

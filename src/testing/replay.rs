@@ -40,7 +40,7 @@ impl Replay {
 
 impl Transport for Replay {
     async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
-        self.reply(call).await?.json.parse()
+        self.reply(call).await?.json.parse().map_err(Error::broken)
     }
 
     async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {

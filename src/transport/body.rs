@@ -7,26 +7,26 @@ use reqwest::Response;
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use serde_json::Value;
 
-use super::json::Json;
 use super::{Error, ErrorKind, Reply, endpoint};
-use crate::recipe::Returns;
+use crate::lazy_json::{LazyJson, is_too_deep};
+use crate::tool_info::Returns;
 
 /// How much of a failed response is read.
 const MAX_ERROR_BYTES: usize = 64 << 10;
 
 /// The value of a result's text. `claims_json` says that it has a JSON media type.
-pub(super) fn value(text: String, claims_json: bool, returns: Returns) -> Result<Json, Error> {
+pub(super) fn value(text: String, claims_json: bool, returns: Returns) -> Result<LazyJson, Error> {
     let is_container = text.trim_start().starts_with(['{', '[']);
     let may_be_json = match returns {
         Returns::Text(_) => false,
-        _ if claims_json => return Ok(Json::unparsed(whole_surrogates(text))),
+        _ if claims_json => return Ok(LazyJson::unparsed(whole_surrogates(text))),
         Returns::JsonOrText => false,
         Returns::Json => true,
         Returns::Unknown => is_container,
     };
     match may_be_json.then(|| serde_json::from_str::<Value>(&without_half_surrogates(&text))) {
         Some(Ok(value)) => Ok(value.into()),
-        Some(Err(error)) if Error::is_too_deep(&error) => Err(Error::too_deep()),
+        Some(Err(error)) if is_too_deep(&error) => Err(Error::too_deep()),
         _ => Ok(Value::from(text).into()),
     }
 }
@@ -34,7 +34,7 @@ pub(super) fn value(text: String, claims_json: bool, returns: Returns) -> Result
 /// Parses text that must be JSON.
 #[cfg(feature = "mcp")]
 pub(super) fn parse(text: String) -> Result<Value, Error> {
-    Json::unparsed(whole_surrogates(text)).parse()
+    LazyJson::unparsed(whole_surrogates(text)).parse().map_err(Error::broken)
 }
 
 /// The status and headers of a response.

@@ -2,13 +2,14 @@
 //!
 //! The engine asks before the first call of a run, and the transport when it sends.
 
+use agentbind_core::recipe::Style;
 use agentbind_core::recipe::query::{self, Encoding};
 use agentbind_core::recipe::route::{Route, is_dot_segment};
 use agentbind_core::recipe::select::kind;
 use serde_json::Value;
 
 use super::{Error, ErrorKind};
-use crate::recipe::{Place, Style, ToolInfo};
+use crate::tool_info::{Place, ToolInfo};
 
 /// The parts of a request, under their names on the wire.
 #[derive(Default)]

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Error, ErrorKind};
+use super::{Error, ErrorKind, Reply};
+use crate::lazy_json::{BrokenJson, is_too_deep};
 
 const MAX_DEPTH: usize = 128;
 
@@ -37,8 +38,12 @@ impl Limits {
 }
 
 impl Error {
-    pub(crate) fn is_too_deep(error: &serde_json::Error) -> bool {
-        error.to_string().starts_with("recursion limit")
+    pub(crate) fn broken(BrokenJson { text, error }: BrokenJson) -> Self {
+        if is_too_deep(&error) {
+            return Self::too_deep();
+        }
+        Self::new(ErrorKind::InvalidResponse, format!("its JSON is broken: {error}"))
+            .with_reply(Reply::new(text.into()))
     }
 
     pub(crate) fn too_deep() -> Self {

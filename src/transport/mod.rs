@@ -9,11 +9,11 @@ mod body;
 #[cfg(any(feature = "mcp", feature = "rest"))]
 mod endpoint;
 mod error;
-pub(crate) mod json;
 pub(crate) mod layout;
 mod limits;
 #[cfg(feature = "mcp")]
 pub(crate) mod mcp;
+pub(crate) mod record;
 pub(crate) mod reply;
 #[cfg(feature = "rest")]
 mod rest;
@@ -21,6 +21,7 @@ mod rest;
 use std::fmt;
 use std::pin::Pin;
 
+use agentbind_core::recipe::{Method, Protocol, route::Route};
 use serde_json::Value;
 
 pub use self::error::{Error, ErrorKind};
@@ -30,9 +31,8 @@ pub use self::mcp::Mcp;
 pub use self::reply::Reply;
 #[cfg(feature = "rest")]
 pub use self::rest::Rest;
-use crate::recipe::{Method, Protocol, ToolInfo};
 use crate::secret::Credential;
-use agentbind_core::recipe::route::Route;
+use crate::tool_info::ToolInfo;
 
 /// Sends calls to a server.
 ///

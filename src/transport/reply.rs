@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use super::json::Json;
+use crate::lazy_json::LazyJson;
 
 /// The one header whose values cannot be joined with commas.
 pub(crate) const SET_COOKIE: &str = "set-cookie";
@@ -22,7 +22,7 @@ pub(crate) const SET_COOKIE: &str = "set-cookie";
 /// ```
 #[derive(Clone, Debug)]
 pub struct Reply {
-    pub(crate) json: Json,
+    pub(crate) json: LazyJson,
     pub(crate) status: Option<u16>,
     headers: Vec<(String, String)>,
     pub(crate) content: Vec<Value>,
@@ -35,7 +35,7 @@ impl Reply {
         Self::of(value.into())
     }
 
-    pub(crate) fn of(json: Json) -> Self {
+    pub(crate) fn of(json: LazyJson) -> Self {
         Self { json, status: None, headers: Vec::new(), content: Vec::new(), meta: None }
     }
 

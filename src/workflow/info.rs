@@ -1,6 +1,6 @@
 //! The static description of a workflow, which generated code declares.
 
-use super::{Context, Gate, Outcome, Permissions, Prompt, Report, Review, Target, Verdict};
+use super::{Gate, Outcome, Permissions, Prompt, Target};
 
 /// What a workflow's manifest says.
 ///
@@ -88,37 +88,5 @@ impl StepInfo {
     #[doc(hidden)]
     pub fn target(&self, outcome: Outcome) -> Option<Target<usize>> {
         self.transitions.iter().find(|(name, _)| *name == outcome).map(|(_, target)| *target)
-    }
-}
-
-/// The `Step` enum of a generated workflow.
-pub trait Steps: Copy + Send + Sync + 'static {
-    /// The workflow that the steps belong to.
-    const WORKFLOW: &'static WorkflowInfo;
-
-    /// The step at this place in the file.
-    fn at(index: usize) -> Self;
-}
-
-/// Calls the method that a handler of type `H` has for a step.
-#[diagnostic::on_unimplemented(message = "`{H}` does not implement this workflow's `Handler`")]
-pub trait Dispatch<H>: Steps {
-    /// The handler's error.
-    type Error;
-
-    /// Calls the step's own method.
-    fn work(
-        self,
-        handler: &mut H,
-        cx: Context<'_>,
-    ) -> impl Future<Output = Result<Report<Outcome>, Self::Error>> + Send;
-
-    /// Calls the method of the step's gate.
-    fn review(
-        self,
-        _handler: &mut H,
-        _review: Review<'_>,
-    ) -> impl Future<Output = Result<Verdict, Self::Error>> + Send {
-        async { Ok(Verdict::Defer) }
     }
 }

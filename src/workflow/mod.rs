@@ -7,16 +7,18 @@
 pub(crate) mod command;
 mod context;
 mod denied;
+pub(crate) mod dispatch;
 mod error;
 mod gate;
 mod history;
-pub(crate) mod info;
+mod info;
 mod machine;
 mod permissions;
 mod report;
 mod roots;
 mod run;
 mod state;
+mod status;
 mod step_outcome;
 
 pub use agentbind_core::workflow::prompt::{Prompt, Variables};
@@ -30,4 +32,4 @@ pub use info::{StepInfo, WorkflowInfo};
 pub use permissions::Permissions;
 pub use report::Report;
 pub use run::Run;
-pub use state::{Pause, Status};
+pub use status::{Pause, Status};

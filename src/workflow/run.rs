@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU32;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Map;
 
-use super::info::{Dispatch, Steps};
+use super::dispatch::{Dispatch, Steps};
 use super::machine::{Judge, Machine};
 use super::state::State;
 use super::{Context, Entry, Error, Review, Status, Verdict};

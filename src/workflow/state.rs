@@ -1,7 +1,6 @@
 //! All that a run remembers, in the format in which it is saved.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -10,48 +9,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::info::{StepInfo, WorkflowInfo};
-use super::{Error, Event};
+use super::{Error, Event, Status};
 use crate::saved::Format;
 
 const FORMAT: Format = Format { name: "agentbind workflow run", version: 1 };
-
-/// Where a run stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Status {
-    /// The current step is due to run.
-    Running,
-    /// The current step's artifact waits for a verdict.
-    InReview,
-    /// Nothing happens until [`Run::resume`](super::Run::resume).
-    Paused(Pause),
-    /// The run reached `$done`.
-    Done,
-}
-
-/// Why a run is paused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Pause {
-    /// The step's outcome leads to `$pause`.
-    Requested,
-    /// The step was entered more than `maxStepVisits` times.
-    VisitLimit,
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Running => "running",
-            Self::InReview => "in review",
-            Self::Paused(Pause::Requested) => "paused",
-            Self::Paused(Pause::VisitLimit) => "paused at its visit limit",
-            Self::Done => "done",
-        })
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

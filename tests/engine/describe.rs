@@ -1,6 +1,6 @@
 //! Short ways to write the descriptions that generated code would declare.
 
-use agentbind::__private::{Check, Json, run_recipe};
+use agentbind::__private::{Check, LazyJson, run_recipe};
 use agentbind::Client;
 use agentbind::recipe::{Cause, Error, Mapping, Protocol, RecipeInfo, Run, StepInfo, ToolInfo};
 use agentbind::testing::Mock;
@@ -57,7 +57,7 @@ pub fn schema(schema: Value) -> Option<Check> {
 
 pub fn returning(step: StepInfo, output: Value) -> StepInfo {
     let check = schema(output).unwrap();
-    let read = Box::leak(Box::new(move |json: &Json| check(json.value()).map(|()| None)));
+    let read = Box::leak(Box::new(move |json: &LazyJson| check(json.value()).map(|()| None)));
     step.tool(|tool| tool.read_result = Some(read))
 }
 

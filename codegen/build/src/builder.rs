@@ -1,6 +1,7 @@
 //! The generator with its options.
 
 use std::path::{Path, PathBuf};
+use std::{env, process};
 
 use crate::cache::Cache;
 use crate::emit::{Memo, NoMemo};
@@ -9,6 +10,25 @@ use crate::load::Files;
 use crate::options::Options;
 use crate::pipeline::analyze;
 use crate::{Diagnostic, cargo, emit};
+
+/// Generates the bindings for a folder of manifests. This is all that a build script needs:
+///
+/// ```no_run
+/// agentbind_build::build("manifests");
+/// ```
+///
+/// If a manifest has an error, every diagnostic is printed and the process exits with status 1,
+/// which fails the build. [`Builder`] has options, and returns the diagnostics.
+pub fn build(path: impl AsRef<Path>) {
+    if let Err(error) = Builder::new(path).build() {
+        let color = env::var_os("CARGO_TERM_COLOR").is_some_and(|choice| choice == "always");
+        for diagnostic in error.diagnostics() {
+            eprintln!("{}\n", diagnostic.render(color));
+        }
+        eprintln!("error: {}", error.summary());
+        process::exit(1);
+    }
+}
 
 /// Generates bindings with options, and returns problems where [`build`](crate::build) exits.
 ///
@@ -94,7 +114,7 @@ impl Builder {
         script.watch(&self.path, &files.asked_for());
         let bindings = bindings?;
         cache.prune();
-        script.finish(&bindings)?;
+        script.finish(bindings.source(), bindings.warnings())?;
         Ok(bindings)
     }
 

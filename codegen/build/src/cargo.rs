@@ -3,30 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::{env, fs, process};
+use std::{env, fs};
 
-use crate::diagnostic::{printable, quoted};
+use crate::diagnostic::{Diagnostic, printable, quoted};
 use crate::error::{Cause, Error};
-use crate::{Bindings, Builder};
-
-/// Generates the bindings for a folder of manifests. This is all that a build script needs:
-///
-/// ```no_run
-/// agentbind_build::build("manifests");
-/// ```
-///
-/// If a manifest has an error, every diagnostic is printed and the process exits with status 1,
-/// which fails the build. [`Builder`] has options, and returns the diagnostics.
-pub fn build(path: impl AsRef<Path>) {
-    if let Err(error) = Builder::new(path).build() {
-        let color = env::var_os("CARGO_TERM_COLOR").is_some_and(|choice| choice == "always");
-        for diagnostic in error.diagnostics() {
-            eprintln!("{}\n", diagnostic.render(color));
-        }
-        eprintln!("error: {}", error.summary());
-        process::exit(1);
-    }
-}
 
 /// The outputs that this process has written. A second use of one would drop the first.
 static WRITTEN: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
@@ -73,13 +53,13 @@ impl Script {
         // Told nothing, Cargo watches the files of the package, but outside Git no hidden ones.
     }
 
-    pub fn finish(self, bindings: &Bindings) -> Result<(), Error> {
+    pub fn finish(self, source: &str, warnings: &[Diagnostic]) -> Result<(), Error> {
         if !WRITTEN.lock().unwrap_or_else(PoisonError::into_inner).insert(self.output.clone()) {
             let message = "the build script generates bindings twice under one name; \
                 give each its own with `Builder::name`";
             return Err(Cause::Usage(message.to_owned()).into());
         }
-        for warning in bindings.warnings() {
+        for warning in warnings {
             let file = printable(&warning.file().to_string_lossy());
             let (line, column, code) = (warning.line(), warning.column(), warning.code());
             println!("cargo::warning={file}:{line}:{column}: {} [{code}]", warning.message());
@@ -87,7 +67,7 @@ impl Script {
                 println!("cargo::warning=  help: {help}");
             }
         }
-        write_if_changed(&self.output, bindings.source())
+        write_if_changed(&self.output, source)
             .map_err(|error| Cause::Write(self.output, error).into())
     }
 }

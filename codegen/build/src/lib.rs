@@ -27,8 +27,7 @@ mod options;
 mod pipeline;
 mod source;
 
-pub use builder::{Bindings, Builder};
-pub use cargo::build;
+pub use builder::{Bindings, Builder, build};
 pub use diagnostic::{Diagnostic, Severity};
 pub use error::Error;
 

@@ -1,9 +1,7 @@
 //! `agentbind completions`.
 
-use clap::CommandFactory;
-
 use crate::failure::Outcome;
-use crate::{Cli, output};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -11,9 +9,9 @@ pub struct Arguments {
     shell: clap_complete::Shell,
 }
 
-pub fn run(arguments: Arguments) -> Outcome {
+pub fn run(arguments: Arguments, mut command: clap::Command) -> Outcome {
     // Written straight to a closed pipe, the generator would panic.
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut Cli::command(), "agentbind", &mut script);
+    clap_complete::generate(arguments.shell, &mut command, "agentbind", &mut script);
     output::print(&String::from_utf8_lossy(&script))
 }

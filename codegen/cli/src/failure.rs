@@ -1,10 +1,7 @@
-//! How a command fails, and the exit status of each way.
+//! The ways in which a command fails.
 
 use std::fmt::Display;
 use std::path::Path;
-use std::process::ExitCode;
-
-use crate::output;
 
 /// What every command returns.
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -31,12 +28,5 @@ impl Failure {
     /// "cannot write `out.rs`: ..."
     pub fn cannot(verb: &str, path: &Path, cause: impl Display) -> Self {
         Self::Input(format!("cannot {verb} `{}`: {cause}", path.display()))
-    }
-
-    pub fn report(self) -> ExitCode {
-        if let Self::Input(message) | Self::Usage(message) = &self {
-            output::error(message);
-        }
-        ExitCode::from(if matches!(self, Self::Usage(_)) { 2 } else { 1 })
     }
 }

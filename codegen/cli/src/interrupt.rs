@@ -11,6 +11,7 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Notify;
 
 use crate::failure::{Failure, Outcome};
+use crate::output;
 
 /// How long the main thread has to end in order, and then how long the last message may take.
 const GRACE: Duration = Duration::from_millis(300);
@@ -50,7 +51,7 @@ fn exit_now() -> ! {
     agentbind::__private::kill_servers();
     // Standard error may be the pipe that is full.
     let (reported, wait) = mpsc::channel();
-    let _ = thread::Builder::new().spawn(move || reported.send(interrupted().report()));
+    let _ = thread::Builder::new().spawn(move || reported.send(output::report(interrupted())));
     let _ = wait.recv_timeout(GRACE);
     process::exit(1)
 }

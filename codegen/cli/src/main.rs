@@ -20,6 +20,7 @@ mod uri;
 
 use std::process::ExitCode;
 
+use clap::CommandFactory;
 use clap::{Parser, Subcommand};
 
 /// Checks, draws and runs agent manifests, and generates typed Rust from them
@@ -74,7 +75,7 @@ fn main() -> ExitCode {
         Command::Init(arguments) => init::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Lsp(arguments) => lsp::run(arguments),
-        Command::Completions(arguments) => completions::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments, Cli::command()),
     };
-    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    outcome.map_or_else(output::report, |()| ExitCode::SUCCESS)
 }

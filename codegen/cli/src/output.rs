@@ -4,6 +4,7 @@
 //! `println!` would.
 
 use std::io::{self, Write};
+use std::process::ExitCode;
 
 use agentbind_build::Diagnostic;
 pub use agentbind_build::internal::diagnostic::counted;
@@ -65,6 +66,14 @@ pub fn status(verb: &str, message: &str) {
 pub fn error(message: &str) {
     let lines: Vec<_> = message.lines().map(printable).collect();
     to_stderr(&format!("{RED}error{RED:#}: {}\n", lines.join("\n")));
+}
+
+/// Says why a command failed, and gives its exit status.
+pub fn report(failure: Failure) -> ExitCode {
+    if let Failure::Input(message) | Failure::Usage(message) = &failure {
+        error(message);
+    }
+    ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
 }
 
 /// Shows diagnostics with their source lines.

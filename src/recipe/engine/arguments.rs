@@ -6,12 +6,12 @@ use agentbind_core::recipe::select::{kind, reachable, select};
 use serde_json::{Map, Value};
 
 use super::admission::{Admission, check_digits, wrong};
-use super::plan::Task;
+use super::task::Task;
 use super::trail::Trail;
 use super::{Failure, Job};
 use crate::exact;
+use crate::lazy_json::LazyJson;
 use crate::recipe::{Cause, Mapping};
-use crate::transport::json::Json;
 
 /// The arguments of every step, filled in as results arrive.
 pub(super) struct Arguments<'a> {
@@ -79,7 +79,7 @@ impl<'a> Arguments<'a> {
     pub fn note_secrets(
         &self,
         source: usize,
-        result: &Json,
+        result: &LazyJson,
         skipped: &[usize],
         trail: &mut Trail<'_>,
     ) {
@@ -112,7 +112,7 @@ impl<'a> Arguments<'a> {
 
     /// Hands a result to the steps that read it. A step that can no longer run fails now, before
     /// any other is paid for.
-    pub fn fill(&mut self, source: usize, result: &Json) -> Result<(), Failure> {
+    pub fn fill(&mut self, source: usize, result: &LazyJson) -> Result<(), Failure> {
         for reader in &self.readers[source] {
             if let Some(draft) = &mut self.drafts[reader.step] {
                 draft.fill(reader, result).map_err(Failure::at(reader.step))?;
@@ -132,7 +132,11 @@ impl<'a> Arguments<'a> {
 }
 
 impl Draft<'_> {
-    fn fill(&mut self, Reader { mapping, path, .. }: &Reader, result: &Json) -> Result<(), Cause> {
+    fn fill(
+        &mut self,
+        Reader { mapping, path, .. }: &Reader,
+        result: &LazyJson,
+    ) -> Result<(), Cause> {
         let parameters = self.value.as_object_mut().expect("arguments are an object");
         match select(path, mapping.path, &result.along(path), self.admission.step.max_items) {
             Ok(value) => {

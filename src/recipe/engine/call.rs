@@ -11,13 +11,13 @@ use serde_json::Value;
 
 use super::Job;
 use super::alarm::Alarm;
-use super::checked::Checked;
-use super::plan::Task;
+use super::task::Task;
 use super::trail::Trail;
+use crate::lazy_json::LazyJson;
 use crate::lock::lock;
-use crate::recipe::tool::Typed;
+use crate::recipe::checked::Checked;
 use crate::recipe::{Cause, Event, StepInfo, Until};
-use crate::transport::json::Json;
+use crate::tool_info::Typed;
 use crate::transport::{self, Boxed, Call, ErrorKind, Reply};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
@@ -35,7 +35,7 @@ pub(super) struct Caller<'a, 't> {
 pub(super) enum Outcome {
     Replied(Checked),
     /// The call succeeded, and its result fails the tool's check.
-    Misfit(Reply, Cause),
+    Invalid(Reply, Cause),
     Failed(Cause),
     /// The run failed while the step waited to call again.
     Halted,
@@ -144,7 +144,8 @@ impl Caller<'_, '_> {
             return Ok(Outcome::Replied(Checked { reply, typed }));
         }
         // Only a tree tells broken JSON from a result that does not fit.
-        let value = match std::mem::replace(&mut reply.json, Value::Null.into()).parse() {
+        let json = std::mem::replace(&mut reply.json, Value::Null.into());
+        let value = match json.parse().map_err(transport::Error::broken) {
             Ok(value) => value,
             Err(error) => return Err(error.under_head(reply)),
         };
@@ -152,7 +153,7 @@ impl Caller<'_, '_> {
         reply.json = value.into();
         Ok(match read(task.step, &reply.json) {
             Ok(typed) => Outcome::Replied(Checked { reply, typed }),
-            Err(cause) => Outcome::Misfit(reply, cause),
+            Err(cause) => Outcome::Invalid(reply, cause),
         })
     }
 
@@ -211,7 +212,7 @@ impl Caller<'_, '_> {
 }
 
 /// Checks a result against the open type of its tool.
-pub(super) fn read(step: &StepInfo, result: &Json) -> Result<Typed, Cause> {
+pub(super) fn read(step: &StepInfo, result: &LazyJson) -> Result<Typed, Cause> {
     let Some(read) = step.read_result.or(step.tool.read_result) else { return Ok(None) };
     read(result).map_err(|error| Cause::Result {
         pointer: error.pointer().to_string(),

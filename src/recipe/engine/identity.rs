@@ -6,7 +6,7 @@ use agentbind_core::credential::names_credential;
 use agentbind_core::pointer;
 use serde_json::{Map, Value, json};
 
-use super::plan::Task;
+use super::task::Task;
 use super::trail::Trail;
 use super::{Engine, Failure};
 use crate::journal::record::{self, CallId, Kind};

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use super::checked::Checked;
 use crate::Client;
 use crate::exact::{self, Exact};
+use crate::recipe::checked::Checked;
 use crate::recipe::{Event, Protocol, RecipeInfo, StepInfo, ToolInfo, Until};
 use crate::transport::Reply;
 

@@ -7,12 +7,13 @@ mod admission;
 mod alarm;
 mod arguments;
 mod call;
-pub(crate) mod checked;
+mod failure;
 mod identity;
 mod job;
-pub(crate) mod plan;
 mod resume;
 mod schedule;
+mod state;
+pub(crate) mod task;
 mod trace;
 mod trail;
 
@@ -27,15 +28,16 @@ use serde_json::Value;
 use self::alarm::Alarm;
 use self::arguments::Arguments;
 use self::call::{Caller, Outcome};
-use self::checked::Checked;
+use self::failure::Failure;
 pub use self::job::Outputs;
 pub(crate) use self::job::{Job, Options};
-use self::plan::Task;
-use self::resume::Unsettled;
 use self::schedule::Schedule;
+use self::state::{Engine, Unsettled};
+use self::task::Task;
 use self::trail::Trail;
+use super::checked::Checked;
 use super::error::Report;
-use super::{Cause, Error, Event};
+use super::{Error, Event};
 use crate::lock::lock;
 use crate::transport::Boxed;
 
@@ -57,32 +59,6 @@ pub(super) async fn run(mut job: Job<'_>) -> Result<Outputs, Error> {
     trace::in_run_span(job.recipe, run).await
 }
 
-struct Engine<'a, 't> {
-    job: &'a Job<'a>,
-    arguments: Arguments<'a>,
-    /// The calls in flight write to it too.
-    trail: &'a Mutex<Trail<'t>>,
-    results: Vec<(&'static str, Option<Checked>)>,
-    /// The steps that are to run and have not started.
-    waiting: Vec<bool>,
-    unsettled: Unsettled,
-}
-
-struct Failure {
-    step: Option<usize>,
-    cause: Cause,
-}
-
-impl Failure {
-    fn of_run(cause: Cause) -> Self {
-        Self { step: None, cause }
-    }
-
-    fn at(step: usize) -> impl Fn(Cause) -> Self {
-        move |cause| Self { step: Some(step), cause }
-    }
-}
-
 /// A step that has ended, with the arguments that it was sent.
 type Landing<'a> = (&'a Task<'a>, Value, Outcome);
 
@@ -93,7 +69,7 @@ impl Engine<'_, '_> {
         given: Vec<(usize, Value)>,
     ) -> Result<(), Failure> {
         let job = self.job;
-        let by_index = plan::tasks(job, &self.waiting)?;
+        let by_index = task::tasks(job, &self.waiting)?;
         let mut tasks: Vec<_> = by_index.iter().flatten().collect();
         for (task, input) in tasks.iter().zip(inputs.into_iter().flatten()) {
             self.arguments
@@ -172,9 +148,9 @@ impl Engine<'_, '_> {
         tasks: &[Option<Task<'_>>],
     ) -> Result<(), Failure> {
         let failure = Failure::at(task.index);
-        let (result, misfit) = match outcome {
+        let (result, invalid) = match outcome {
             Outcome::Replied(result) => (result, None),
-            Outcome::Misfit(reply, cause) => (Checked { reply, typed: None }, Some(cause)),
+            Outcome::Invalid(reply, cause) => (Checked { reply, typed: None }, Some(cause)),
             Outcome::Halted => return Ok(()),
             Outcome::Unsent => {
                 self.waiting[task.index] = true;
@@ -186,21 +162,15 @@ impl Engine<'_, '_> {
         self.arguments.note_secrets(task.index, &reply.json, &[], &mut lock(self.trail));
         lock(self.trail).recognize(reply);
         let goes_on = self.supersede(task, reply, tasks)?;
-        // Even a misfit is saved: the call is finished, and the schema may be what is wrong.
+        // Even an invalid result is saved: the call is finished, and the schema may be what is wrong.
         let saved = lock(self.trail).ended(task.entry(arguments), Ok(reply), true);
-        if let Some(cause) = misfit {
+        if let Some(cause) = invalid {
             self.results[task.index].1 = Some(result);
             return Err(failure(cause));
         }
         self.job.report(|| Event::Finished { step: task.step, result: reply.value(), reply });
         let accepted = self.accept(task.index, result);
         saved.map_err(failure).and(goes_on).and(accepted)
-    }
-
-    fn accept(&mut self, index: usize, result: Checked) -> Result<(), Failure> {
-        self.waiting[index] = false;
-        let result = self.results[index].1.insert(result);
-        self.arguments.fill(index, &result.reply.json)
     }
 
     fn conclude(mut self, outcome: Result<(), Failure>) -> Result<Outputs, Error> {

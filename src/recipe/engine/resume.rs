@@ -3,36 +3,22 @@
 //! A saved result is used only if it comes back exactly, as far as anyone will read it. Otherwise
 //! its step is called again if that is safe, and the run stops if it is not.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde_json::Value;
 
 use super::call::read;
-use super::checked::Checked;
 use super::identity::Opened;
-use super::plan::Task;
+use super::task::Task;
 use super::trail::Trail;
 use super::{Engine, Failure};
 use crate::journal::Journal;
 use crate::journal::record::{self, CallId};
 use crate::lock::lock;
+use crate::recipe::checked::Checked;
 use crate::recipe::{Cause, Event};
 use crate::secret::{Hidden, Secrets};
 use crate::transport::Reply;
-
-/// What a resumed run still has to settle, once the steps that it calls again have their results.
-#[derive(Default)]
-pub(super) struct Unsettled {
-    /// Saved results that hold unless a parent's new result differs. The caller lets these steps be repeated.
-    pub deferred: HashMap<usize, Checked>,
-    /// The steps whose saved result does not meet the condition that they are now polled for.
-    unmet: HashSet<usize>,
-    /// The steps that are called again only because the output would hold a stand-in.
-    for_output: HashSet<usize>,
-    /// The step whose write was the last to reach a server.
-    last_write: Option<usize>,
-}
 
 /// What becomes of a step.
 enum Fate {

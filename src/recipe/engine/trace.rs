@@ -11,7 +11,7 @@ mod implementation {
     use tracing::instrument::Instrumented;
 
     use crate::recipe::RecipeInfo;
-    use crate::recipe::engine::plan::Task;
+    use crate::recipe::engine::task::Task;
     use crate::transport::ErrorKind;
 
     pub(in crate::recipe::engine) fn in_run_span<F: Future>(
@@ -49,7 +49,7 @@ mod implementation {
     use std::time::Duration;
 
     use crate::recipe::RecipeInfo;
-    use crate::recipe::engine::plan::Task;
+    use crate::recipe::engine::task::Task;
     use crate::transport::ErrorKind;
 
     pub(in crate::recipe::engine) fn in_run_span<F>(_: Option<&RecipeInfo>, future: F) -> F {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rmcp::transport::child_process::process_wrap::tokio as wrap;
 
-use super::session::Pipes;
+use super::stdio::Pipes;
 use crate::lock::lock;
 use crate::transport::Error;
 use crate::transport::endpoint::not_sent;

@@ -16,7 +16,7 @@ use rmcp::model::{ClientJsonRpcMessage, RequestId};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::common::http_header::HEADER_SESSION_ID;
 use rmcp::transport::streamable_http_client::{
-    SseError, StreamableHttpClient, StreamableHttpClientTransportConfig, StreamableHttpError,
+    SseError, StreamableHttpClient, StreamableHttpClientTransportConfig,
     StreamableHttpPostResponse as Response,
 };
 use serde_json::json;
@@ -24,12 +24,12 @@ use sse_stream::{Sse, SseStream};
 
 use super::envelope::Envelope;
 use super::inbox::Inbox;
-use super::outcome;
+use super::outcome::{self, HttpError};
 use crate::transport::endpoint::{self, Endpoint};
 use crate::transport::{Error, ErrorKind, body};
 
-pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
 type Headers = HashMap<HeaderName, HeaderValue>;
+
 type Events = BoxStream<'static, Result<Sse, SseError>>;
 
 /// Each message is a POST, so only the redirects that keep it whole are followed.

@@ -14,8 +14,8 @@ use rmcp::model::{
 use serde_json::{Value, json};
 
 use super::envelope::Envelope;
-use crate::journal::record;
 use crate::lock::lock;
+use crate::transport::record;
 use crate::transport::{Error, ErrorKind, Reply, body};
 
 /// The key, in the data of a JSON-RPC error, of an error of our own.

@@ -12,6 +12,7 @@ mod stdio;
 use std::fmt;
 use std::sync::Arc;
 
+use agentbind_core::recipe::Protocol;
 use rmcp::model::CallToolRequestParams;
 use rmcp::{Peer, RoleClient};
 use serde_json::Value;
@@ -22,7 +23,6 @@ use self::command_line::CommandLine;
 use self::session::{Server, Session};
 use super::endpoint::{Endpoint, not_sent};
 use super::{Call, Error, Limits, Reply, Transport};
-use crate::recipe::Protocol;
 use crate::secret::{Credential, Secrets};
 
 /// Sends `mcp` steps to one server. It needs a Tokio runtime.
@@ -63,7 +63,7 @@ impl Mcp {
     /// A server at the other end of a stream, such as a socket or a `tokio::io::duplex`.
     pub fn stream(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> Self {
         let (read, write) = tokio::io::split(stream);
-        let pipes: session::Pipes = (Box::new(read), Box::new(write));
+        let pipes: stdio::Pipes = (Box::new(read), Box::new(write));
         Self::new(Server::Stream(Arc::new(Some(pipes).into())))
     }
 
@@ -102,7 +102,7 @@ impl Mcp {
 
 impl Transport for Mcp {
     async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
-        self.reply(call).await?.json.parse()
+        self.reply(call).await?.json.parse().map_err(Error::broken)
     }
 
     async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {

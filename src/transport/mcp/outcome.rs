@@ -4,12 +4,14 @@ use rmcp::ServiceError;
 use rmcp::model::{CallToolResult, ErrorCode, ErrorData};
 use rmcp::service::ClientInitializeError;
 use rmcp::transport::DynamicTransportError;
+use rmcp::transport::streamable_http_client::StreamableHttpError;
 use serde_json::Value;
 
-use super::http::HttpError;
 use super::inbox;
-use crate::recipe::Returns;
+use crate::tool_info::Returns;
 use crate::transport::{Error, ErrorKind, Reply, body, endpoint};
+
+pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
 
 /// The codes by which JSON-RPC and MCP say that a request was not carried out. Any other may have
 /// come after the work, or from a proxy that lost sight of it.

@@ -6,14 +6,13 @@ use std::time::Duration;
 use rmcp::model::{ClientCapabilities, ClientConfig, Implementation};
 use rmcp::service::{RunningService, serve_client};
 use rmcp::{Peer, RoleClient};
-use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::runtime::{self, Handle};
 use tokio::sync::oneshot;
 use tracing::subscriber::NoSubscriber;
 
 use super::child::{Child, Launcher};
 use super::command_line::CommandLine;
-use super::stdio::Lines;
+use super::stdio::{Lines, Pipes};
 use super::{http, outcome};
 use crate::lock::lock;
 use crate::transport::endpoint::{Endpoint, not_sent};
@@ -21,8 +20,6 @@ use crate::transport::{Error, ErrorKind};
 
 /// How long a polite end may take, for the session and again for the process.
 const GRACE: Duration = Duration::from_secs(2);
-
-pub(super) type Pipes = (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + Unpin>);
 
 /// How to reach a server.
 #[derive(Clone)]

@@ -14,6 +14,8 @@ use super::envelope::Envelope;
 use super::inbox::Inbox;
 use crate::transport::{Error, ErrorKind};
 
+pub(super) type Pipes = (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + Unpin>);
+
 type Reader = Box<dyn AsyncRead + Send + Unpin>;
 type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 

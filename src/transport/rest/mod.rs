@@ -3,14 +3,14 @@
 mod redirect;
 mod request;
 
-use reqwest::Response;
+use agentbind_core::recipe::Protocol;
 use reqwest::redirect::Policy;
 use serde_json::Value;
 
 use super::endpoint::{self, Endpoint};
 use super::{Call, Error, Reply, Transport, body};
-use crate::recipe::{Protocol, Returns};
 use crate::secret::Credential;
+use crate::tool_info::Returns;
 
 /// Sends `rest` steps to the routes below one base URL. It needs a Tokio runtime.
 ///
@@ -49,7 +49,7 @@ impl Rest {
 
 impl Transport for Rest {
     async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
-        self.reply(call).await?.json.parse()
+        self.reply(call).await?.json.parse().map_err(Error::broken)
     }
 
     async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {
@@ -57,7 +57,7 @@ impl Transport for Rest {
         let response = sent.map_err(|error| endpoint::failure(&error))?;
         let mut response = match redirect::location(&response) {
             Some(_) => Box::pin(redirect::follow(&self.0, call, response)).await?,
-            None => success(response).await?,
+            None => redirect::success(response).await?,
         };
         let mut reply = body::head(&response);
         let text = body::text(&mut response, call.limits.max_response_bytes).await;
@@ -86,9 +86,4 @@ impl Transport for Rest {
     fn server(&self) -> Option<String> {
         Some(self.0.server())
     }
-}
-
-/// The response, or the error that its status stands for.
-async fn success(response: Response) -> Result<Response, Error> {
-    if response.status().is_success() { Ok(response) } else { Err(body::failure(response).await) }
 }

@@ -5,7 +5,7 @@ use reqwest::{Method, Response, StatusCode};
 
 use super::request;
 use crate::transport::endpoint::{self, Endpoint};
-use crate::transport::{Call, Error, ErrorKind};
+use crate::transport::{Call, Error, ErrorKind, body};
 
 /// Where a response sends the client, if it is a redirect.
 pub(super) fn location(response: &Response) -> Option<reqwest::Url> {
@@ -50,5 +50,10 @@ pub(super) async fn follow(
         let sent = endpoint.http.execute(again).await;
         response = sent.map_err(|error| in_doubt(endpoint::failure(&error)))?;
     }
-    super::success(response).await.map_err(in_doubt)
+    success(response).await.map_err(in_doubt)
+}
+
+/// The response, or the error that its status stands for.
+pub(super) async fn success(response: Response) -> Result<Response, Error> {
+    if response.status().is_success() { Ok(response) } else { Err(body::failure(response).await) }
 }

@@ -5,7 +5,7 @@ use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use reqwest::{Request, Url};
 use serde::Serializer;
 
-use crate::recipe::Returns;
+use crate::tool_info::Returns;
 use crate::transport::endpoint::{Endpoint, header, not_sent};
 use crate::transport::layout::Layout;
 use crate::transport::{Call, Error};

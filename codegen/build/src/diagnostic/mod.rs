@@ -2,70 +2,24 @@
 
 mod code;
 pub mod codes;
+mod details;
 mod render;
+mod severity;
 mod wording;
 
 use std::fmt;
 use std::path::Path;
 
 pub use code::{Code, Edit};
+pub use details::Details;
+pub use severity::Severity;
 pub use wording::{closest, counted, did_you_mean, is_unseen, listed, printable, quoted};
 
-use crate::source::{Location, Span};
-
-/// Whether a problem stops the build.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Severity {
-    /// No bindings are generated.
-    Error,
-    /// Bindings are generated, but something is unchecked or likely to be a mistake.
-    Warning,
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Error => "error",
-            Self::Warning => "warning",
-        })
-    }
-}
+use crate::source::Location;
 
 /// One problem in a manifest. `Display` shows it with its source lines, as rustc would.
 #[derive(Clone)]
 pub struct Diagnostic(Box<Details>);
-
-/// The parts of a diagnostic.
-#[derive(Clone)]
-pub struct Details {
-    /// The kind of problem.
-    pub code: &'static Code,
-    /// What is wrong.
-    pub message: String,
-    /// The text at fault.
-    pub span: Span,
-    /// The JSON Pointer of the value at fault.
-    pub pointer: String,
-    /// Shown beside the text at fault.
-    pub label: Option<String>,
-    /// What to do.
-    pub help: Option<String>,
-    /// Other places that take part in the problem.
-    pub related: Vec<(Span, String)>,
-    /// Text that mends the problem when it is put in place of a span.
-    pub fix: Option<(Span, String)>,
-    /// Whether the lines at fault may be shown.
-    pub shows_source: bool,
-}
-
-impl Details {
-    /// The message, the label and the help, a line each, for where no source line is shown.
-    pub fn full_message(&self) -> String {
-        let lines = [Some(&self.message), self.label.as_ref(), self.help.as_ref()];
-        lines.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("\n")
-    }
-}
 
 impl Diagnostic {
     /// Whether the problem stops the build.

@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::fields::Fields;
-use super::top_module;
+use super::top_module::top_module;
 use crate::model::{Agent, Response};
 use crate::options::Options;
 

@@ -3,7 +3,7 @@
 use agentbind_schema::{names, print};
 use quote::quote;
 
-use super::top_module;
+use super::top_module::top_module;
 use crate::model::Project;
 
 /// The three lists, and a look-up in each.

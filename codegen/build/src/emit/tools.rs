@@ -7,7 +7,7 @@ use quote::{format_ident, quote};
 
 use super::fields::Fields;
 use super::memo::{self, Memo};
-use super::top_module;
+use super::top_module::top_module;
 use crate::model::{Catalog, Placement, RequestPart, Returns, Tool};
 use crate::options::Options;
 

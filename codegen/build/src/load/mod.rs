@@ -8,14 +8,16 @@ mod json;
 mod kind;
 mod node;
 mod scalar;
+mod syntax;
 mod walk;
 mod yaml;
 
 pub use agentbind_schema::tidy;
-pub use document::{Cursor, Document, Syntax};
+pub use document::{Cursor, Document};
 pub use files::{Files, ReadError};
 pub use inputs::Inputs;
 pub use kind::Kind;
+pub use syntax::Syntax;
 
 pub use crate::source::{Location, Position, Source, Span};
 

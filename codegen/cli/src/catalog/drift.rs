@@ -11,7 +11,7 @@ use agentbind_build::internal::model::{Caller, Parameter, Step};
 use agentbind_build::internal::{Analysis, Options};
 use serde_json::Value;
 
-use super::{examine, folder_of, saved_tools, unreadable};
+use super::files::{examine, folder_of, saved_tools, unreadable};
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, counted};
 

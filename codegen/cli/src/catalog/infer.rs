@@ -10,16 +10,16 @@ const LARGEST_EXACT: u64 = 1 << 53;
 
 /// All that has been seen at one place in the samples.
 #[derive(Default)]
-pub struct Seen {
+pub struct InferredSchema {
     types: BTreeSet<String>,
     /// Each with whether every object had it.
-    fields: IndexMap<String, (Seen, bool)>,
-    items: Option<Box<Seen>>,
+    fields: IndexMap<String, (InferredSchema, bool)>,
+    items: Option<Box<InferredSchema>>,
     /// An earlier inference allows any value here, so no sample may narrow it.
     is_anything: bool,
 }
 
-impl Seen {
+impl InferredSchema {
     /// Takes up an earlier inference, so that new samples only widen it.
     pub fn from_schema(schema: &Value) -> Self {
         let types =
@@ -106,7 +106,7 @@ impl Seen {
 mod tests {
     use super::*;
 
-    fn widened(mut seen: Seen, samples: &[Value]) -> Value {
+    fn widened(mut seen: InferredSchema, samples: &[Value]) -> Value {
         samples.iter().for_each(|sample| seen.add(sample));
         seen.to_schema()
     }
@@ -133,9 +133,9 @@ mod tests {
                 "old": { "type": "boolean" },
             },
         });
-        assert_eq!(widened(Seen::default(), &samples), expected);
-        let first = widened(Seen::default(), &samples[..1]);
+        assert_eq!(widened(InferredSchema::default(), &samples), expected);
+        let first = widened(InferredSchema::default(), &samples[..1]);
         expected["properties"]["note"] = json!({});
-        assert_eq!(widened(Seen::from_schema(&first), &samples[1..]), expected);
+        assert_eq!(widened(InferredSchema::from_schema(&first), &samples[1..]), expected);
     }
 }

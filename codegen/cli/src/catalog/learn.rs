@@ -10,8 +10,9 @@ use agentbind_build::internal::model::Tool;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::infer::Seen;
-use super::{edit, examine, folder_of, save, unreadable};
+use super::edit;
+use super::files::{examine, folder_of, save, unreadable};
+use super::infer::InferredSchema;
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, counted};
 use crate::project::Refs;
@@ -140,8 +141,8 @@ fn learn(path: &Path, samples: &Samples) -> Outcome<String> {
     for (tool, results) in samples {
         let entry = &document.value()["tools"][tool];
         let mut seen = match entry.get("outputSchema") {
-            None => Seen::default(),
-            Some(earlier) if entry["inferred"] == true => Seen::from_schema(earlier),
+            None => InferredSchema::default(),
+            Some(earlier) if entry["inferred"] == true => InferredSchema::from_schema(earlier),
             // The user's own, in a file that has some other mistake.
             Some(_) => continue,
         };

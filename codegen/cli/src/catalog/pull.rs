@@ -6,7 +6,8 @@ use agentbind::__private::list_tools;
 use agentbind_build::internal::load::{Files, Kind};
 use serde_json::json;
 
-use super::{drift, order, saved_tools};
+use super::files::{save, saved_tools};
+use super::{drift, order};
 use crate::failure::{Failure, Outcome};
 use crate::interrupt;
 use crate::output::{self, counted};
@@ -63,7 +64,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     if arguments.check {
         return drift::report(path, &tools, text, &arguments.refs.options());
     }
-    super::save(path, &text)?;
+    save(path, &text)?;
     output::status("Saved", &format!("{} to {}", counted(tools.len(), "tool"), path.display()));
     if Kind::of_path(path) != Some(Kind::Tools) {
         output::status("Note", "recipes find a catalog only under a name like `NAME.tools.json`");

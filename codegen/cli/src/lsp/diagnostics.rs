@@ -1,18 +1,18 @@
-//! Diagnostics in the protocol's terms, and the quick fixes that "did you mean" gives.
+//! Converts a diagnostic to the protocol's type.
 
-use std::collections::HashMap;
-
+use agentbind_build::internal::load::Span;
 use agentbind_build::{Diagnostic, Severity};
 use gen_lsp_types as lsp;
 
 use super::position;
-use super::workspace::Workspace;
-use crate::uri;
 
-pub fn convert(workspace: &Workspace, diagnostic: &Diagnostic) -> lsp::Diagnostic {
+pub fn convert(
+    diagnostic: &Diagnostic,
+    locate: impl Fn(&Span) -> lsp::Location,
+) -> lsp::Diagnostic {
     let details = diagnostic.details();
     let related = details.related.iter().map(|(span, label)| lsp::DiagnosticRelatedInformation {
-        location: workspace.location(span),
+        location: locate(span),
         message: label.clone(),
     });
     lsp::Diagnostic {
@@ -27,25 +27,4 @@ pub fn convert(workspace: &Workspace, diagnostic: &Diagnostic) -> lsp::Diagnosti
         related_information: (related.len() > 0).then(|| related.collect()),
         ..lsp::Diagnostic::default()
     }
-}
-
-/// The fixes of the diagnostics on the lines asked about.
-pub fn quick_fixes(workspace: &Workspace, params: &lsp::CodeActionParams) -> Vec<lsp::CodeAction> {
-    let uri = &params.text_document.uri;
-    let path = uri::to_path(&uri.0);
-    let lines = params.range.start.line as usize + 1..=params.range.end.line as usize + 1;
-    let here = |d: &&Diagnostic| Some(d.file()) == path.as_deref() && lines.contains(&d.line());
-    let action = |diagnostic: &Diagnostic| {
-        let (span, text) = diagnostic.details().fix.as_ref()?;
-        let changes = HashMap::from([(uri.clone(), vec![position::edit(span, text)])]);
-        Some(lsp::CodeAction {
-            title: format!("Change to `{text}`"),
-            kind: Some(lsp::CodeActionKind::QuickFix),
-            diagnostics: Some(vec![convert(workspace, diagnostic)]),
-            is_preferred: Some(true),
-            edit: Some(lsp::WorkspaceEdit { changes: Some(changes), ..Default::default() }),
-            ..lsp::CodeAction::default()
-        })
-    };
-    workspace.diagnostics().filter(here).filter_map(action).collect()
 }

@@ -6,6 +6,7 @@ mod draft;
 mod hover;
 mod navigation;
 mod position;
+mod quick_fixes;
 mod quotes;
 mod site;
 mod workspace;
@@ -140,7 +141,7 @@ fn answer(workspace: &Workspace, Request { id, method, params }: Request) -> Res
             call(params, |at| Ok(navigation::renamable(workspace, &at)))
         }
         "textDocument/rename" => call(params, |params| navigation::rename(workspace, &params)),
-        "textDocument/codeAction" => call(params, |p| Ok(diagnostics::quick_fixes(workspace, &p))),
+        "textDocument/codeAction" => call(params, |p| Ok(quick_fixes::on_lines(workspace, &p))),
         _ => Err((ErrorCode::MethodNotFound, format!("`{method}` is not supported"))),
     };
     match result {

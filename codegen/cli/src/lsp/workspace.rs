@@ -79,7 +79,7 @@ impl Workspace {
             found
                 .entry(diagnostic.file())
                 .or_default()
-                .push(diagnostics::convert(self, diagnostic));
+                .push(diagnostics::convert(diagnostic, |span| self.location(span)));
         }
         let marked = found.keys().map(|&path| (path.to_owned(), self.uri(path))).collect();
         for path in self.buffers.keys().chain(self.marked.keys()) {

@@ -30,7 +30,7 @@ impl Condition {
         let split = splits().find(|(text, _)| Path::parse(text).is_ok()).or(splits().next_back());
         let (text, written) = split.ok_or("it takes PATH=VALUE")?;
         let path = Path::parse(text).map_err(|error| error.message)?;
-        let step = super::step_index(recipe, path.step)?;
+        let step = super::step_id::index(recipe, path.step)?;
         let wanted = [written.into()].into_iter().chain(written.parse::<Value>()).collect();
         let condition = Self { step, text, path, written, wanted };
 

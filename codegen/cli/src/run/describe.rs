@@ -2,7 +2,7 @@
 //!
 //! The command runs one recipe and exits, so they are leaked.
 
-use agentbind::__private::{Check, Json, Read};
+use agentbind::__private::{Check, LazyJson, Read};
 use agentbind::exact;
 use agentbind::recipe::{Mapping, Place, RecipeInfo, Returns, StepInfo, ToolInfo};
 use agentbind_build::internal::model::{self, RequestPart};
@@ -81,7 +81,7 @@ fn tool(tool: &model::Tool) -> ToolInfo {
         check_arguments: tool.input.as_ref().map(|schema| check(schema, |_| true)),
         read_result: tool.output.as_ref().map(|schema| {
             let check = check(&schema.open(), |_| true);
-            leak(move |result: &Json| check(result.value()).map(|()| None)) as Read
+            leak(move |result: &LazyJson| check(result.value()).map(|()| None)) as Read
         }),
         ..ToolInfo::DEFAULT
     }

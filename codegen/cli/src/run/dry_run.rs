@@ -1,6 +1,6 @@
 //! `--dry-run`: the order, the transports, the paid steps and the inputs that are still needed.
 
-use agentbind::__private::{self, PlannedStep};
+use agentbind::__private::{self, StepPreview};
 use agentbind::Client;
 use agentbind::recipe::{ExternalCall, RecipeInfo};
 use agentbind_build::internal::diagnostic::{listed, printable};
@@ -11,13 +11,13 @@ use super::input::Inputs;
 use super::progress;
 use crate::failure::{Failure, Outcome};
 
-pub fn plan(
+pub fn preview(
     client: &Client,
     model: &Recipe,
     recipe: &'static RecipeInfo,
     inputs: &Inputs,
 ) -> Outcome<String> {
-    let plan = __private::plan(client, recipe).map_err(Failure::usage)?;
+    let preview = __private::preview(client, recipe).map_err(Failure::usage)?;
     let mut lines = vec![format!("{}: {}", recipe.id, recipe.title)];
     lines.push(format!("  Tier: {}", recipe.required_tier));
     lines.extend(progress::terms(recipe).map(|(label, text)| format!("  {label}: {text}")));
@@ -26,8 +26,8 @@ pub fn plan(
     let id_width = recipe.steps.iter().map(|step| step.id.len()).max().unwrap_or_default();
     let tool_width = recipe.steps.iter().map(|step| step.tool.name.len()).max().unwrap_or_default();
     let mut needed = Vec::new();
-    let mut obstacles = Vec::from_iter(plan.obstacle.map(|cause| format!("  {cause}")));
-    for (stage, number) in plan.stages.iter().zip(1..) {
+    let mut obstacles = Vec::from_iter(preview.obstacle.map(|cause| format!("  {cause}")));
+    for (stage, number) in preview.stages.iter().zip(1..) {
         for planned in stage {
             let step = &recipe.steps[planned.index];
             let (id, tool, how) = (step.id, step.tool.name, manner(planned, step.external_call));
@@ -51,7 +51,7 @@ pub fn plan(
     Ok(lines.iter().map(|line| printable(line) + "\n").collect())
 }
 
-fn manner(planned: &PlannedStep<'_>, external_call: ExternalCall) -> String {
+fn manner(planned: &StepPreview<'_>, external_call: ExternalCall) -> String {
     let sending = planned.sending;
     let route = sending.route.map(|it| format!(" {} {}", it.method, it.path)).unwrap_or_default();
     let effect = if sending.read_only { "read-only" } else { "may write" };
@@ -63,7 +63,7 @@ fn manner(planned: &PlannedStep<'_>, external_call: ExternalCall) -> String {
     format!("{}{route}, {effect}{cost}", sending.protocol)
 }
 
-fn missing(step: &Step, planned: &PlannedStep<'_>, input: &Value) -> Option<String> {
+fn missing(step: &Step, planned: &StepPreview<'_>, input: &Value) -> Option<String> {
     let mut names: Vec<&str> = match &step.caller {
         Caller::Nothing => Vec::new(),
         Caller::Listed(all) => all.iter().filter(|it| it.required).map(|it| &*it.name).collect(),

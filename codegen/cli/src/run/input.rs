@@ -35,7 +35,7 @@ pub fn read(path: Option<&Path>, model: &Recipe, recipe: &'static RecipeInfo) ->
         return Err(refuse("it must be an object of step id -> parameters".to_owned()));
     };
     let entry = |(id, parameters): (&String, &Value)| {
-        let index = super::step_index(recipe, id)?;
+        let index = super::step_id::index(recipe, id)?;
         check_names(&model.steps[index], parameters)?;
         Ok((recipe.steps[index].id, parameters.clone()))
     };

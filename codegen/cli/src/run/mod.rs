@@ -7,15 +7,16 @@ mod dry_run;
 mod input;
 mod polling;
 mod progress;
+mod step_id;
 
 use std::path::PathBuf;
 
 use agentbind::__private::run_for_display;
 use agentbind::exact;
-use agentbind::recipe::{Cause, RecipeInfo};
+use agentbind::recipe::Cause;
 use agentbind::transport::Reply;
 use agentbind_build::internal::Options;
-use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
+use agentbind_build::internal::diagnostic::quoted;
 use serde_json::{Map, Value, json};
 
 use crate::failure::{Failure, Outcome};
@@ -86,7 +87,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         client = client.allow_byo_key();
     }
     if arguments.dry_run {
-        return output::print(&dry_run::plan(&client, model, recipe, &inputs)?);
+        return output::print(&dry_run::preview(&client, model, recipe, &inputs)?);
     }
 
     progress::announce(recipe);
@@ -125,13 +126,5 @@ pub fn run(arguments: Arguments) -> Outcome {
         };
         client.close().await;
         outcome
-    })
-}
-
-/// The index of a step that a flag or the input names.
-fn step_index(recipe: &RecipeInfo, id: &str) -> Result<usize, String> {
-    recipe.steps.iter().position(|step| step.id == id).ok_or_else(|| {
-        let hint = did_you_mean(id, recipe.steps.iter().map(|step| step.id));
-        format!("recipe `{}` has no step {}{hint}", recipe.id, quoted(id))
     })
 }

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use agentbind_core::workflow::{Outcome, Target};
 
-use super::{Checker, codes, part};
+use super::checker::{Checker, part};
+use crate::diagnostic::codes::workflow as codes;
 use crate::diagnostic::{Diagnostic, listed, quoted};
 use crate::model::Workflow;
 

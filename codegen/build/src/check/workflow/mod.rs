@@ -1,20 +1,18 @@
 //! The rules of Pi workflows.
 
+mod checker;
 mod course;
 mod dialect;
 mod prompt;
 mod settings;
 
-use std::collections::{HashMap, HashSet};
-
 use agentbind_core::pointer;
-use agentbind_core::workflow::{Outcome, Target};
 use agentbind_schema::names;
 
+use self::checker::{Checker, Index};
 use super::{Context, Unique, schema};
 use crate::diagnostic::codes::workflow as codes;
-use crate::diagnostic::{Diagnostic, listed, quoted};
-use crate::load::{Document, Inputs, Kind, Location};
+use crate::load::{Inputs, Kind};
 use crate::manifest;
 use crate::model::{Grants, Workflow, WorkflowStep, step_variant};
 
@@ -43,19 +41,7 @@ pub fn workflows(cx: &mut Context<'_>, inputs: &Inputs) -> Vec<Workflow> {
     workflows
 }
 
-/// The checks of one file.
-struct Checker<'a, 'b> {
-    cx: &'a mut Context<'b>,
-    document: &'a Document,
-    /// The transitions, present or missing, that have a diagnostic and so get no other.
-    blamed: HashSet<(usize, Outcome)>,
-}
-
-impl<'a, 'b> Checker<'a, 'b> {
-    fn new(cx: &'a mut Context<'b>, document: &'a Document) -> Self {
-        Self { cx, document, blamed: HashSet::new() }
-    }
-
+impl Checker<'_, '_> {
     fn workflow(mut self, manifest: manifest::Workflow) -> Workflow {
         let ids: Vec<_> = manifest.steps.keys().map(ToString::to_string).collect();
         let index = Index::new(&ids, self.document);
@@ -89,65 +75,5 @@ impl<'a, 'b> Checker<'a, 'b> {
         self.settings(&workflow);
         self.course(&workflow, start.filter(|_| index.is_complete));
         workflow
-    }
-
-    fn target(&mut self, index: &Index<'_>, target: &str, at: &str) -> Option<Target<usize>> {
-        match target {
-            _ if !self.cx.is_sound(self.document, at) => None,
-            "$done" => Some(Target::Done),
-            "$pause" => Some(Target::Pause),
-            step => self.step(index, step, at, &["$done", "$pause"]).map(Target::Step),
-        }
-    }
-
-    /// The step that `at` names. `others` are what else may stand there.
-    fn step(&mut self, index: &Index<'_>, id: &str, at: &str, others: &[&str]) -> Option<usize> {
-        let found = index.positions.get(id).copied();
-        if found.is_none() && index.is_complete {
-            let known = || index.ids.iter().map(String::as_str);
-            let message = format!("there is no step {}", quoted(id));
-            self.cx.report(
-                Diagnostic::new(&codes::UNKNOWN_STEP, self.document.at(at), message)
-                    .with_label(format!("the steps are {}", listed(known())))
-                    .with_suggestion(id, known().chain(others.iter().copied())),
-            );
-        }
-        found.filter(|_| self.cx.is_sound(self.document, at))
-    }
-
-    /// Where a transition is written, or would be.
-    fn transition(&self, step: &WorkflowStep, outcome: Outcome) -> Location {
-        let transitions = part(step, "/transitions");
-        match step.target(outcome) {
-            Some(_) => self.document.at(&format!("{transitions}/{outcome}")),
-            None => self.document.key(&transitions),
-        }
-    }
-
-    fn is_sound(&self, step: &WorkflowStep, path: &str) -> bool {
-        self.cx.is_sound(self.document, &part(step, path))
-    }
-}
-
-/// The pointer of a part of a step.
-fn part(step: &WorkflowStep, path: &str) -> String {
-    pointer::join("/steps", &step.id) + path
-}
-
-/// Finds steps by id.
-struct Index<'a> {
-    ids: &'a [String],
-    positions: HashMap<&'a str, usize>,
-    /// False if the schema refused an id, so that a name that is not found proves nothing.
-    is_complete: bool,
-}
-
-impl<'a> Index<'a> {
-    fn new(ids: &'a [String], document: &Document) -> Self {
-        let positions: HashMap<_, _> = ids.iter().map(String::as_str).zip(0..).collect();
-        let is_complete = document.value()["steps"].as_object().is_some_and(|written| {
-            !written.is_empty() && written.keys().all(|id| positions.contains_key(id.as_str()))
-        });
-        Self { ids, positions, is_complete }
     }
 }

@@ -5,7 +5,8 @@ use std::path::{self, Path, PathBuf};
 
 use agentbind_core::workflow::prompt::{Placeholder, placeholders, variable_names};
 
-use super::{Checker, codes};
+use super::checker::Checker;
+use crate::diagnostic::codes::workflow as codes;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::load::{ReadError, Source, tidy};
 

@@ -4,7 +4,8 @@ use agentbind_core::workflow::heading::heading_text;
 use agentbind_core::workflow::shell::runs_other_commands;
 use agentbind_core::workflow::{Outcome, Target};
 
-use super::{Checker, codes, part};
+use super::checker::{Checker, part};
+use crate::diagnostic::codes::workflow as codes;
 use crate::diagnostic::{Code, Diagnostic, quoted};
 use crate::model::{Workflow, WorkflowStep};
 

@@ -11,7 +11,7 @@ use quote::quote;
 use self::step::{StepModule, ToolTypes};
 use super::memo::{self, Memo};
 use super::step_enum::step_enum;
-use super::top_module;
+use super::top_module::top_module;
 use crate::model::Recipe;
 use crate::options::Options;
 

@@ -6,7 +6,7 @@ use agentbind_schema::names;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::{own_docs, step_docs};
+use super::about::{own_docs, step_docs};
 use crate::model::{Workflow, WorkflowStep, step_variant};
 
 pub fn handler(workflow: &Workflow) -> TokenStream {

@@ -1,12 +1,12 @@
 //! The static description of a workflow, which a run follows.
 
-use crate::manifest::workflow::Gate;
 use agentbind_schema::names;
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
-use super::{outcome_variant, target};
+use super::transition::{outcome_variant, target};
 use crate::emit::fields::Fields;
+use crate::manifest::workflow::Gate;
 use crate::model::{Grants, Workflow, WorkflowStep, step_variant};
 
 /// The constants of a workflow's module.

@@ -1,15 +1,19 @@
 //! `workflows::<id>`: the steps, their outcomes, and the trait that implements them.
 
+mod about;
 mod handler;
 mod info;
+mod transition;
 
-use agentbind_core::workflow::{Outcome, Target};
+use agentbind_core::workflow::Outcome;
 use agentbind_schema::{docs, names, print};
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
+use self::about::{own_docs, step_docs};
+use self::transition::{outcome_variant, target};
 use super::step_enum::step_enum;
-use super::top_module;
+use super::top_module::top_module;
 use crate::model::{Workflow, WorkflowStep, step_variant};
 
 /// A module for each workflow.
@@ -47,19 +51,6 @@ pub fn module(workflow: &Workflow) -> TokenStream {
     }
 }
 
-fn step_docs(step: &WorkflowStep) -> TokenStream {
-    match &step.manifest.title {
-        Some(title) => docs(title),
-        None => own_docs(&format!("The step `{}`.", step.id)),
-    }
-}
-
-/// A line of Markdown of our own. It may hold ids, which have no character with a meaning there.
-fn own_docs(line: &str) -> TokenStream {
-    let line = format!(" {line}");
-    quote!(#[doc = #line])
-}
-
 fn steps(workflow: &Workflow) -> TokenStream {
     let steps: Vec<_> = workflow.steps.iter().map(|step| (&*step.id, step_docs(step))).collect();
     let methods = quote! {
@@ -89,19 +80,6 @@ fn steps(workflow: &Workflow) -> TokenStream {
                 Self::ALL[index]
             }
         }
-    }
-}
-
-fn outcome_variant(outcome: Outcome) -> Ident {
-    names::pascal(outcome.as_str())
-}
-
-/// The expression of a target, with `step` for the step at an index.
-fn target(target: Target<usize>, step: impl FnOnce(usize) -> TokenStream) -> TokenStream {
-    match target.map(step) {
-        Target::Step(step) => quote!(Target::Step(#step)),
-        Target::Pause => quote!(Target::Pause),
-        Target::Done => quote!(Target::Done),
     }
 }
 

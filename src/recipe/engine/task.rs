@@ -131,16 +131,16 @@ fn check_options(job: &Job<'_>, runs: &[bool]) -> Result<(), Cause> {
 
 /// What a run would do, found without a call.
 #[derive(Debug)]
-pub struct Plan<'a> {
+pub struct Preview<'a> {
     /// The steps in the order that they start. Those of one stage overlap.
-    pub stages: Vec<Vec<PlannedStep<'a>>>,
+    pub stages: Vec<Vec<StepPreview<'a>>>,
     /// Why the recipe as a whole would be refused.
     pub obstacle: Option<Cause>,
 }
 
-/// A step of a [`Plan`].
+/// A step of a [`Preview`].
 #[derive(Debug)]
-pub struct PlannedStep<'a> {
+pub struct StepPreview<'a> {
     /// Its place in the file.
     pub index: usize,
     /// How it would be sent.
@@ -149,13 +149,13 @@ pub struct PlannedStep<'a> {
     pub obstacle: Option<Cause>,
 }
 
-/// Plans a run of the whole recipe, as if each call took the same time.
-pub fn plan<'a>(client: &'a Client, recipe: &'static RecipeInfo) -> Result<Plan<'a>, Cause> {
+/// Previews a run of the whole recipe, as if each call took the same time.
+pub fn preview<'a>(client: &'a Client, recipe: &'static RecipeInfo) -> Result<Preview<'a>, Cause> {
     let job = Job::recipe(client, recipe, Vec::new());
     let sendings: Vec<_> =
         recipe.steps.iter().map(|step| Sending::of(client, step)).collect::<Result<_, _>>()?;
     let mut schedule = Schedule::new(&job, |index| Some(sendings[index].read_only));
-    let planned = |index: usize| PlannedStep {
+    let planned = |index: usize| StepPreview {
         index,
         sending: sendings[index],
         obstacle: admit(client, &recipe.steps[index], sendings[index]).err(),
@@ -165,5 +165,5 @@ pub fn plan<'a>(client: &'a Client, recipe: &'static RecipeInfo) -> Result<Plan<
         stage.iter().for_each(|step| schedule.finish(step.index));
         (!stage.is_empty()).then_some(stage)
     });
-    Ok(Plan { stages: stages.collect(), obstacle: check_tier(client, Some(recipe)).err() })
+    Ok(Preview { stages: stages.collect(), obstacle: check_tier(client, Some(recipe)).err() })
 }

@@ -1,4 +1,4 @@
-//! A result that is made into a tree only if something needs one.
+//! JSON text that is parsed into a tree only if something needs one.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -10,7 +10,6 @@ use serde::de::{
 };
 use serde_json::{Map, Value};
 
-use super::{Error, ErrorKind, Reply};
 use crate::exact::{self, Exact};
 
 /// JSON as text or as a tree.
@@ -18,13 +17,13 @@ use crate::exact::{self, Exact};
 /// Building and dropping a tree costs more than a call on loopback. Text can go straight into a
 /// generated type, and a path needs only the branch that it follows.
 #[derive(Clone, Debug)]
-pub struct Json {
+pub struct LazyJson {
     text: Option<String>,
     tree: OnceLock<Value>,
 }
 
-impl Json {
-    /// Text that claims to be JSON.  [`Self::read`] and [`Self::parse`] find out.
+impl LazyJson {
+    /// Text that claims to be JSON. [`Self::read`] and [`Self::parse`] find out.
     #[cfg(any(feature = "mcp", feature = "rest"))]
     pub(crate) fn unparsed(text: String) -> Self {
         Self { text: Some(text), tree: OnceLock::new() }
@@ -41,16 +40,14 @@ impl Json {
         }
     }
 
-    pub(crate) fn parse(self) -> Result<Value, Error> {
+    pub(crate) fn parse(self) -> Result<Value, BrokenJson> {
         let is_parsed = self.tree.get().is_some_and(|tree| !tree.is_null());
-        let Some(text) = self.text.as_ref().filter(|_| !is_parsed) else {
-            return Ok(self.into_value());
-        };
-        serde_json::from_str(text).map_err(|error| match Error::is_too_deep(&error) {
-            true => Error::too_deep(),
-            false => Error::new(ErrorKind::InvalidResponse, format!("its JSON is broken: {error}"))
-                .with_reply(Reply::new(text.as_str().into())),
-        })
+        match self.text {
+            Some(text) if !is_parsed => {
+                serde_json::from_str(&text).map_err(|error| BrokenJson { text, error })
+            }
+            _ => Ok(self.into_value()),
+        }
     }
 
     /// The tree. It is `null` for broken text, which the engine then refuses.
@@ -78,10 +75,20 @@ impl Json {
     }
 }
 
-impl From<Value> for Json {
+impl From<Value> for LazyJson {
     fn from(value: Value) -> Self {
         Self { text: None, tree: value.into() }
     }
+}
+
+/// Text that claimed to be JSON and does not parse.
+pub(crate) struct BrokenJson {
+    pub text: String,
+    pub error: serde_json::Error,
+}
+
+pub(crate) fn is_too_deep(error: &serde_json::Error) -> bool {
+    error.to_string().starts_with("recursion limit")
 }
 
 /// Reads what lies along a path. Of anything else it keeps only the type and the position.
@@ -184,7 +191,8 @@ mod tests {
     #[test]
     fn every_short_path_finds_the_same_in_a_branch_as_in_the_tree() {
         let text = r#"{"a":0,"\u0061":[{"a":[1,null,"x"],"b":true},[[],{"a":-1}],null,1.5],"b":{"a":"x","b":[]}}"#;
-        let (json, tree) = (Json::unparsed(text.to_owned()), serde_json::from_str(text).unwrap());
+        let (json, tree) =
+            (LazyJson::unparsed(text.to_owned()), serde_json::from_str(text).unwrap());
         let mut paths = vec!["s".to_owned()];
         for _ in 0..5 {
             for text in &paths {

@@ -5,9 +5,9 @@ use std::any::{Any, TypeId};
 use serde_json::Value;
 
 use crate::exact::Exact;
-use crate::recipe::tool::Typed;
+use crate::lazy_json::LazyJson;
+use crate::tool_info::Typed;
 use crate::transport::Reply;
-use crate::transport::json::Json;
 
 /// A reply whose value passed its tool's check.
 pub(crate) struct Checked {
@@ -37,6 +37,6 @@ impl Checked {
 }
 
 /// Steps that share a tool each have a copy of its output type, so that they cannot be swapped.
-fn reread<T: Exact>(json: &Json) -> T {
+fn reread<T: Exact>(json: &LazyJson) -> T {
     json.read().expect("a step's output type accepts all that its tool's does")
 }

@@ -1,0 +1,35 @@
+//! All the parts of a diagnostic, for the code that shows one.
+
+use super::Code;
+use crate::source::Span;
+
+/// The parts of a diagnostic.
+#[derive(Clone)]
+pub struct Details {
+    /// The kind of problem.
+    pub code: &'static Code,
+    /// What is wrong.
+    pub message: String,
+    /// The text at fault.
+    pub span: Span,
+    /// The JSON Pointer of the value at fault.
+    pub pointer: String,
+    /// Shown beside the text at fault.
+    pub label: Option<String>,
+    /// What to do.
+    pub help: Option<String>,
+    /// Other places that take part in the problem.
+    pub related: Vec<(Span, String)>,
+    /// Text that mends the problem when it is put in place of a span.
+    pub fix: Option<(Span, String)>,
+    /// Whether the lines at fault may be shown.
+    pub shows_source: bool,
+}
+
+impl Details {
+    /// The message, the label and the help, a line each, for where no source line is shown.
+    pub fn full_message(&self) -> String {
+        let lines = [Some(&self.message), self.label.as_ref(), self.help.as_ref()];
+        lines.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("\n")
+    }
+}

@@ -1,0 +1,20 @@
+//! A named value that a transport sends with each call.
+
+/// A value that a transport sends with each call.
+#[derive(Clone)]
+pub struct Credential {
+    /// The header, query parameter or variable that holds it.
+    pub(crate) name: String,
+    pub(crate) value: String,
+    /// False for a setting, such as `format=json`.
+    pub(crate) is_secret: bool,
+    /// Whether a state file of version 1, which names credentials by position, counts it.
+    pub(crate) is_numbered: bool,
+}
+
+impl Credential {
+    #[cfg(any(feature = "mcp", feature = "rest"))]
+    pub(crate) fn secret_values(all: Vec<Self>) -> Vec<String> {
+        all.into_iter().filter(|it| it.is_secret).map(|it| it.value).collect()
+    }
+}

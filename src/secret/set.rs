@@ -1,0 +1,191 @@
+//! The secrets that a run knows, and the search for them in a value.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::search::Search;
+use super::{Credential, Mark, Piece, Spelling};
+
+/// A shorter secret is hidden only where it is a whole value. Inside text it would match by chance.
+const SHORTEST_IN_TEXT: usize = 4;
+
+/// What may stand before a token, which a server may repeat without it.
+const SCHEMES: [&str; 4] = ["bearer", "basic", "token", "apikey"];
+
+/// A set of secrets. It only grows.
+#[derive(Default)]
+pub(crate) struct Secrets {
+    /// The name of each, such as `login.key`, by its text.
+    names: IndexMap<String, String>,
+    /// Those that are numbers. A header's `2` does not make every 2 a secret.
+    numbers: HashSet<String>,
+    /// Makes the digests of one journal useless for any other. Without it marks have none.
+    salt: Option<String>,
+    search: OnceLock<Search>,
+    by_digest: OnceLock<HashMap<String, usize>>,
+}
+
+impl Secrets {
+    pub fn len(&self) -> usize {
+        self.names.len()
+    }
+
+    pub fn set_salt(&mut self, salt: &str) {
+        self.salt = Some(salt.to_owned());
+        self.by_digest.take();
+    }
+
+    /// An empty set whose digests are comparable with this one's.
+    pub fn sibling(&self) -> Self {
+        Self { salt: self.salt.clone(), ..Self::default() }
+    }
+
+    pub fn add(&mut self, name: &str, text: &str) {
+        if text.is_empty() || self.names.contains_key(text) {
+            return;
+        }
+        self.names.insert(text.to_owned(), name.to_owned());
+        (self.search, self.by_digest) = Default::default();
+        if let Some((scheme, token)) = text.split_once(' ')
+            && SCHEMES.iter().any(|known| known.eq_ignore_ascii_case(scheme))
+        {
+            self.add(name, token.trim());
+        }
+    }
+
+    pub fn add_credentials(&mut self, credentials: &[Credential]) {
+        credentials.iter().filter(|it| it.is_secret).for_each(|it| self.add(&it.name, &it.value));
+    }
+
+    /// Adds each string and number in a value, and each key that is no ordinary word.
+    pub fn add_value(&mut self, name: &str, value: &Value) {
+        match value {
+            Value::String(text) => self.add(name, text),
+            Value::Number(number) => {
+                self.numbers.insert(number.to_string());
+                self.add(name, &number.to_string());
+            }
+            Value::Array(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    self.add_value(&format!("{name}.{index}"), item);
+                }
+            }
+            Value::Object(fields) => {
+                for (index, (key, field)) in fields.iter().enumerate() {
+                    self.add_value(&format!("{name}.{index}"), field);
+                    if !agentbind_core::credential::is_ordinary(key) {
+                        self.add(&format!("{name}.{index} key"), key);
+                    }
+                }
+            }
+            Value::Null | Value::Bool(_) => {}
+        }
+    }
+
+    /// Adds the secrets of `other`, but for its first `skipped`.
+    pub fn add_from(&mut self, other: &Self, skipped: usize) {
+        other.names[skipped..].iter().for_each(|(text, name)| self.add(name, text));
+    }
+
+    /// Adds each string or word of `value` that an earlier run hid, and this one does not know.
+    pub fn recognize<'a>(&mut self, value: &Value, marks: impl Iterator<Item = &'a Mark>) {
+        let digests = marks.filter_map(|mark| Some((mark.digest.as_deref()?, mark.name.as_str())));
+        let lost: HashMap<_, _> =
+            digests.filter(|(it, _)| self.with_digest(it).is_none()).collect();
+        if lost.is_empty() {
+            return;
+        }
+        let mut texts = HashSet::new();
+        gather_texts(value, &mut texts);
+        let is_gap = |c: char| c.is_whitespace() || "\"'&=,;<>()".contains(c);
+        for text in texts.iter().flat_map(|text| text.split(is_gap).chain([text.as_str()])) {
+            if let Some(name) = self.digest(text).and_then(|digest| lost.get(digest.as_str())) {
+                self.add(name, text);
+            }
+        }
+    }
+
+    /// What tells a text from any other, and cannot be turned back into it.
+    pub fn digest(&self, text: &str) -> Option<String> {
+        let mac = hmac_sha256::HMAC::mac(text, self.salt.as_ref()?);
+        Some(mac[..8].iter().map(|byte| format!("{byte:02x}")).collect())
+    }
+
+    pub fn named(&self, name: &str) -> Option<&str> {
+        self.names.iter().find(|(_, it)| *it == name).map(|(text, _)| text.as_str())
+    }
+
+    pub fn hide_text(&self, text: &str) -> String {
+        self.hide(Piece::Text(text.to_owned())).iter().map(Piece::shown).collect()
+    }
+
+    fn with_digest(&self, digest: &str) -> Option<&str> {
+        let by_digest = self.by_digest.get_or_init(|| {
+            let texts = self.names.keys().enumerate();
+            texts.filter_map(|(index, text)| Some((self.digest(text)?, index))).collect()
+        });
+        Some(self.names.get_index(*by_digest.get(digest)?)?.0)
+    }
+
+    /// Splits a piece into the secrets in it and what lies between them.
+    pub(super) fn hide(&self, piece: Piece) -> Vec<Piece> {
+        let whole =
+            |text: &str, spelling| Some(self.mark(self.names.get_index_of(text)?, spelling));
+        let text = match &piece {
+            Piece::Number(number) => {
+                let text = number.to_string();
+                let counts = text.len() >= SHORTEST_IN_TEXT || self.numbers.contains(&text);
+                return vec![whole(&text, Spelling::Number).filter(|_| counts).unwrap_or(piece)];
+            }
+            Piece::Secret(_) => return vec![piece],
+            Piece::Text(text) => text,
+        };
+        if let Some(secret) = whole(text, Spelling::Plain) {
+            return vec![secret];
+        }
+        let search = self.search.get_or_init(|| {
+            let texts = self.names.keys().map(String::as_str).enumerate();
+            Search::new(texts.filter(|(_, text)| text.len() >= SHORTEST_IN_TEXT))
+        });
+        let (mut pieces, mut done) = (Vec::new(), 0);
+        for (range, index) in search.find(text) {
+            let spelling = Spelling::of(&text[range.clone()], &self.names.keys()[index]);
+            pieces.extend([
+                Piece::Text(text[done..range.start].to_owned()),
+                self.mark(index, spelling),
+            ]);
+            done = range.end;
+        }
+        pieces.push(if done == 0 { piece } else { Piece::Text(text[done..].to_owned()) });
+        pieces
+    }
+
+    /// Undoes [`Self::hide`], if this set has the very secret and its spelling can be written.
+    pub(super) fn reveal(&self, piece: Piece) -> Piece {
+        let Piece::Secret(mark) = &piece else { return piece };
+        let text = mark.digest.as_deref().and_then(|digest| self.with_digest(digest));
+        let revealed = text.and_then(|text| match mark.spelling {
+            Spelling::Number => text.parse().ok().map(Piece::Number),
+            spelling => spelling.write(text).map(Piece::Text),
+        });
+        revealed.unwrap_or(piece)
+    }
+
+    fn mark(&self, index: usize, spelling: Spelling) -> Piece {
+        let digest = self.digest(&self.names.keys()[index]);
+        Piece::Secret(Mark { digest, ..Mark::new(&self.names[index], spelling) })
+    }
+}
+
+fn gather_texts(value: &Value, texts: &mut HashSet<String>) {
+    match value {
+        Value::String(text) => drop(texts.insert(text.clone())),
+        Value::Number(number) => drop(texts.insert(number.to_string())),
+        Value::Array(items) => items.iter().for_each(|item| gather_texts(item, texts)),
+        Value::Object(fields) => fields.values().for_each(|field| gather_texts(field, texts)),
+        Value::Null | Value::Bool(_) => {}
+    }
+}
