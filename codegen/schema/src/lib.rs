@@ -16,9 +16,9 @@
 //! assert!(agentbind_schema::print(module.tokens()).contains("pub name: Option<Name>"));
 //! ```
 
+mod boxes;
 mod docs;
 mod emit;
-mod layout;
 mod model;
 mod module;
 #[doc(hidden)]

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::emit::Emitter;
 use crate::model::{Body, Definition, Origin};
-use crate::{Schema, layout, names, shape, share, type_names};
+use crate::{Schema, boxes, names, shape, share, type_names};
 
 /// How strictly a type follows its schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,7 +115,7 @@ impl Module {
     fn finished(&self) -> &(Vec<Definition>, Vec<String>) {
         self.finished.get_or_init(|| {
             let mut definitions = share::share(self.definitions.clone());
-            layout::lay_out(&mut definitions);
+            boxes::box_cycles(&mut definitions);
             let names = type_names::type_names(&definitions, &self.reserved);
             (definitions, names)
         })

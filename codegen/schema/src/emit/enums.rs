@@ -1,9 +1,11 @@
-//! Enums of strings, and unions.
+//! Amends typify's enums, of strings and of a union's branches: their variants and their impls.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
+use syn::{DataEnum, Fields, parse_quote};
 
-use super::{Emitter, allow, code, is_complex};
+use super::declarations::{attributes, description};
+use super::{Amended, Emitter, code, is_complex};
 use crate::docs;
 use crate::model::{Type, Variant};
 use crate::names::{Scope, ident, pascal_text, snake_text};
@@ -18,55 +20,58 @@ pub(super) fn string_variants(values: &[(String, Option<String>)], open: bool) -
 }
 
 impl Emitter<'_> {
-    pub(super) fn strings_item(
+    pub(super) fn amend_strings(
         &self,
         name: &Ident,
+        declared: &mut DataEnum,
         values: &[(String, Option<String>)],
         open: bool,
         rules: Option<TokenStream>,
-    ) -> TokenStream {
-        let (exact, string) = (self.exact(), self.standard("String"));
+    ) -> Amended {
+        let exact = self.exact();
         let names = string_variants(values, open);
-        let variants = names.iter().zip(values).map(|(variant, (text, description))| {
-            let docs = docs(&description.clone().unwrap_or_else(|| code(text)));
-            quote!(#docs #variant,)
-        });
+        for (index, (variant, name)) in declared.variants.iter_mut().zip(&names).enumerate() {
+            let text = match values.get(index) {
+                Some((value, _)) => description(&variant.attrs).unwrap_or_else(|| code(value)),
+                None => "A value that the schema does not list.".to_owned(),
+            };
+            variant.attrs = attributes(docs(&text));
+            variant.ident = name.clone();
+        }
         let table = names.iter().zip(values).map(|(variant, (text, _))| quote!(#variant = #text));
-        let other = names.get(values.len());
-        let table = table.chain(other.map(|other| quote!(..#other)));
-        let other = other.map(
-            |other| quote!(#[doc = " A value that the schema does not list."] #other(#string),),
-        );
+        let table = table.chain(names.get(values.len()).map(|other| quote!(..#other)));
         let copy = (!open).then(|| quote!(Copy,));
-        let allow = allow(&naming_lints(name, &names));
-        quote! {
-            #[derive(Clone, #copy Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-            #allow
-            pub enum #name { #(#variants)* #other }
-            #exact::strings!(#name(#(#table),*) #rules);
+        Amended {
+            derives: quote!(Clone, #copy Debug, PartialEq, Eq, Hash, PartialOrd, Ord),
+            lints: naming_lints(name, &names).to_vec(),
+            impls: quote! { #exact::strings!(#name(#(#table),*) #rules); },
         }
     }
 
-    pub(super) fn union_item(
+    pub(super) fn amend_union(
         &self,
         name: &Ident,
+        declared: &mut DataEnum,
         variants: &[Variant],
         clauses: TokenStream,
-    ) -> TokenStream {
+    ) -> Amended {
         let exact = self.exact();
         let mut scope = Scope::default();
         let names: Vec<_> = variants
             .iter()
             .map(|variant| ident(&scope.take(&[pascal_text(&variant.name)], "")))
             .collect();
-        let declared = names.iter().zip(variants).map(|(name, variant)| {
-            let text = variant
-                .description
-                .clone()
-                .unwrap_or_else(|| format!("The {} form.", code(&variant.name)));
-            let (docs, ty) = (docs(&text), self.ty(&variant.ty));
-            quote!(#docs #name(#ty),)
-        });
+        for ((variant, name), branch) in declared.variants.iter_mut().zip(&names).zip(variants) {
+            let text = description(&variant.attrs)
+                .unwrap_or_else(|| format!("The {} form.", code(&branch.name)));
+            variant.attrs = attributes(docs(&text));
+            variant.ident = name.clone();
+            // Each variant holds one value, where typify spreads a tuple and leaves out `()`.
+            if variant.fields.len() != 1 {
+                let members = variant.fields.iter().map(|field| &field.ty);
+                variant.fields = Fields::Unnamed(parse_quote!(((#(#members),*))));
+            }
+        }
         let sources = self.conversions(&names, variants);
         let text = names.iter().zip(variants).find(|(_, variant)| variant.ty == Type::String);
         let text = text.map(|(variant, _)| quote!(, str as #variant));
@@ -78,13 +83,10 @@ impl Emitter<'_> {
             variants.iter().any(|variant| matches!(variant.ty, Type::Named(_) | Type::Tuple(_))),
         ));
         lints.push(("type_complexity", variants.iter().any(|variant| is_complex(&variant.ty))));
-        let allow = allow(&lints);
-        quote! {
-            #[derive(Clone, Debug, PartialEq)]
-            #allow
-            pub enum #name { #(#declared)* }
-            #exact::union!(#name(#(#names),*) #clauses);
-            #from
+        Amended {
+            derives: quote!(Clone, Debug, PartialEq),
+            lints,
+            impls: quote! { #exact::union!(#name(#(#names),*) #clauses); #from },
         }
     }
 

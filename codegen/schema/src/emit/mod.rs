@@ -1,13 +1,17 @@
-//! The model to tokens: each type's declaration, then one macro call for its impls.
+//! The model to tokens: typify's declaration of each type, amended, then a macro call for its impls.
 
 mod constructors;
+mod declarations;
 mod defaults;
 mod enums;
+mod shaped;
 mod structs;
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
+use syn::{Data, DeriveInput, Visibility};
 
+use self::declarations::{attributes, description};
 use crate::Mode;
 use crate::model::{Body, Definition, Origin, Type};
 use crate::names::ident;
@@ -20,6 +24,14 @@ pub(crate) struct Emitter<'a> {
     home: Option<&'a TokenStream>,
     /// The roots that hide a name of the prelude.
     shadowing: Vec<&'a str>,
+}
+
+/// What takes the place of typify's derives and impls.
+struct Amended {
+    derives: TokenStream,
+    /// Lints of clippy, and whether each must be allowed.
+    lints: Vec<(&'static str, bool)>,
+    impls: TokenStream,
 }
 
 /// What generated code takes from the prelude.
@@ -47,52 +59,71 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn module(&self, non_exhaustive: bool) -> TokenStream {
-        let item = |(definition, name): (&Definition, &String)| {
-            let can_grow = non_exhaustive && !matches!(definition.body, Body::Newtype(_));
-            self.item(definition, &ident(name), can_grow.then(|| quote!(#[non_exhaustive])))
-        };
-        let items = self.definitions.iter().zip(self.names).map(item);
-        let import = (!self.definitions.is_empty()).then(|| quote! { use ::agentbind::exact; });
-        quote! { #import #(#items)* }
+        if self.definitions.is_empty() {
+            return TokenStream::new();
+        }
+        let names = self.names.iter().map(String::as_str);
+        let items =
+            self.items(&self.definitions.iter().zip(names).collect::<Vec<_>>(), non_exhaustive);
+        quote! { use ::agentbind::exact; #items }
     }
 
     pub fn alone(&self, definition: &Definition, name: &str) -> TokenStream {
-        self.item(definition, &ident(name), None)
+        self.items(&[(definition, name)], false)
+    }
+
+    fn items(&self, definitions: &[(&Definition, &str)], non_exhaustive: bool) -> TokenStream {
+        let declared = definitions.iter().zip(self.declarations(definitions));
+        declared.map(|((it, _), declared)| self.item(it, declared, non_exhaustive)).collect()
     }
 
     fn item(
         &self,
         definition: &Definition,
-        name: &Ident,
-        attribute: Option<TokenStream>,
+        mut declared: DeriveInput,
+        non_exhaustive: bool,
     ) -> TokenStream {
-        let exact = self.exact();
-        let docs = type_docs(definition);
+        let (exact, name) = (self.exact(), &declared.ident);
+        // Without a description, typify repeats the name.
+        let text = description(&declared.attrs).filter(|_| definition.description.is_some());
+        let docs = type_docs(definition, text);
         let rules = definition.rules.as_ref().map(schema_literal).map(|rules| quote!(where #rules));
         let mode = (definition.mode == Mode::Open).then(|| quote!(in Open));
-        let item = match &definition.body {
-            Body::Struct(body) => self.struct_item(name, body, quote!(#rules #mode)),
-            Body::Strings { values, open } => self.strings_item(name, values, *open, rules),
-            Body::Union(variants) => self.union_item(name, variants, quote!(#rules #mode)),
-            Body::Newtype(Type::Any) if rules.is_none() => {
+        let Amended { derives, lints, impls } = match (&definition.body, &mut declared.data) {
+            (Body::Struct(body), Data::Struct(data)) => {
+                self.amend_struct(name, data, body, quote!(#rules #mode))
+            }
+            (Body::Strings { values, open }, Data::Enum(data)) => {
+                self.amend_strings(name, data, values, *open, rules)
+            }
+            (Body::Union(variants), Data::Enum(data)) => {
+                self.amend_union(name, data, variants, quote!(#rules #mode))
+            }
+            (Body::Newtype(Type::Any), _) if rules.is_none() => {
                 return quote! { #docs pub type #name = #exact::Value; };
             }
-            Body::Newtype(inner) | Body::Alias(inner) => {
-                self.newtype_item(name, inner, rules, mode)
+            (Body::Newtype(inner) | Body::Alias(inner), Data::Struct(data)) => {
+                self.amend_newtype(name, data, inner, rules, mode)
             }
+            _ => unreachable!("typify declares the kind of type that the shaped schema asks for"),
         };
+        let can_grow = non_exhaustive && !matches!(definition.body, Body::Newtype(_));
+        let can_grow = can_grow.then(|| quote!(#[non_exhaustive]));
+        let allow = allow(&lints);
+        declared.attrs = attributes(quote! { #docs #can_grow #[derive(#derives)] #allow });
         let schema = definition.schema.as_ref().map(schema_literal);
         let schema = schema.map(|schema| quote! { #exact::json_schema!(#name, #schema); });
-        quote! { #docs #attribute #item #schema }
+        quote! { #declared #impls #schema }
     }
 
-    fn newtype_item(
+    fn amend_newtype(
         &self,
         name: &Ident,
+        declared: &mut syn::DataStruct,
         inner: &Type,
         rules: Option<TokenStream>,
         mode: Option<TokenStream>,
-    ) -> TokenStream {
+    ) -> Amended {
         let (exact, ty) = (self.exact(), self.ty(inner));
         let derives = match inner {
             Type::String => quote!(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord),
@@ -111,13 +142,13 @@ impl<'a> Emitter<'a> {
             Type::I64 | Type::F64 => quote!(as #ty),
             _ => quote!(),
         };
-        let visibility = rules.is_none().then(|| quote!(pub));
-        let allow = allow(&[("type_complexity", is_complex(inner))]);
-        quote! {
-            #[derive(#derives)]
-            #allow
-            pub struct #name(#visibility #ty);
-            #exact::newtype!(#name(#ty) #scalar #rules #mode);
+        if rules.is_some() {
+            declared.fields.iter_mut().for_each(|field| field.vis = Visibility::Inherited);
+        }
+        Amended {
+            derives,
+            lints: vec![("type_complexity", is_complex(inner))],
+            impls: quote! { #exact::newtype!(#name(#ty) #scalar #rules #mode); },
         }
     }
 
@@ -176,8 +207,8 @@ impl<'a> Emitter<'a> {
     }
 }
 
-fn type_docs(definition: &Definition) -> TokenStream {
-    let mut text = definition.description.clone().unwrap_or_else(|| match definition.hint.origin {
+fn type_docs(definition: &Definition, description: Option<String>) -> TokenStream {
+    let mut text = description.unwrap_or_else(|| match definition.hint.origin {
         Origin::Root => "A value that its schema accepts.".to_owned(),
         _ => format!("The schema's {}.", code(&definition.hint.own)),
     });

@@ -1,12 +1,17 @@
-//! The declaration of a struct.
+//! Amends typify's struct: the order, names and docs of its fields, and its impls.
+
+use std::collections::HashMap;
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 use serde_json::Value;
+use syn::{DataStruct, Fields, LitStr};
 
-use super::{Emitter, allow, code, is_complex};
+use super::declarations::{attributes, description};
+use super::shaped::property_labels;
+use super::{Amended, Emitter, code, is_complex};
 use crate::docs;
-use crate::model::{Field, Struct};
+use crate::model::{Field, Struct, Type};
 use crate::names::{Scope, ident, snake_text};
 
 /// A struct with the Rust names of its fields.
@@ -17,12 +22,13 @@ pub(super) struct Named<'a> {
 }
 
 impl Emitter<'_> {
-    pub(super) fn struct_item(
+    pub(super) fn amend_struct(
         &self,
         name: &Ident,
+        declared: &mut DataStruct,
         body: &Struct,
         clauses: TokenStream,
-    ) -> TokenStream {
+    ) -> Amended {
         let exact = self.exact();
         let properties: Vec<_> = body.fields.iter().map(|field| field.property.as_str()).collect();
         let mut scope = Scope::default();
@@ -33,11 +39,8 @@ impl Emitter<'_> {
             .map(|_| ident(&scope.take(&["extra".into(), "unlisted".into()], "_")));
         let named = Named { name, fields: names.into_iter().zip(&body.fields).collect(), extra };
 
-        let fields = named.fields.iter().map(|(name, field)| self.field(name, field));
-        let extra_field = named.extra.iter().zip(&body.extra).map(|(name, ty)| {
-            let ty = self.ty(ty);
-            quote! { #[doc = " The properties that the schema does not list."] pub #name: #ty, }
-        });
+        self.amend_fields(declared, body, &named);
+
         let table = named.fields.iter().map(|(name, Field { property, required, .. })| {
             let name = ident(name);
             if *required {
@@ -54,31 +57,62 @@ impl Emitter<'_> {
         let debug = (!has_secret).then(|| quote!(Debug,));
         let redacted = has_secret.then(|| redacting_debug(&named));
         let default = body.fields.iter().all(|field| !field.required).then(|| quote!(Default,));
-        let allow =
-            allow(&[("type_complexity", body.fields.iter().any(|field| is_complex(&field.ty)))]);
         let methods = self.methods(&named);
-        quote! {
-            #[derive(Clone, #debug #default PartialEq)]
-            #allow
-            pub struct #name { #(#fields)* #(#extra_field)* }
-            #methods
-            #redacted
-            #exact::object!(#name(#(#table),*) #constants #clauses);
+        Amended {
+            derives: quote!(Clone, #debug #default PartialEq),
+            lints: vec![("type_complexity", body.fields.iter().any(|field| is_complex(&field.ty)))],
+            impls: quote! {
+                #methods
+                #redacted
+                #exact::object!(#name(#(#table),*) #constants #clauses);
+            },
         }
     }
 
-    fn field(&self, name: &str, field: &Field) -> TokenStream {
-        let text = field
-            .description
-            .clone()
-            .unwrap_or_else(|| format!("The {} property.", code(&field.property)));
-        let (docs, name, mut ty) = (docs(&text), ident(name), self.ty(&field.ty));
-        if !field.required {
-            let option = self.standard("Option");
-            ty = quote!(#option<#ty>);
+    /// typify sorts the fields by name. They go back to the schema's order.
+    fn amend_fields(&self, declared: &mut DataStruct, body: &Struct, named: &Named<'_>) {
+        let Fields::Named(declared) = &mut declared.fields else { return };
+        let sorted = std::mem::take(&mut declared.named).into_iter();
+        let mut by_label: HashMap<_, _> = sorted.map(|field| (label(&field), field)).collect();
+        let mut ordered = property_labels(body)
+            .into_iter()
+            .map(|label| by_label.remove(&label).expect("typify declares each property"));
+        for ((name, field), mut amended) in named.fields.iter().zip(&mut ordered) {
+            let text = description(&amended.attrs)
+                .unwrap_or_else(|| format!("The {} property.", code(&field.property)));
+            amended.attrs = attributes(docs(&text));
+            amended.ident = Some(ident(name));
+            // typify reads an absent property as null or empty, which would not be written back.
+            let can_be_empty =
+                matches!(field.ty, Type::Null | Type::Option(_) | Type::Vec(_) | Type::Map(_));
+            if can_be_empty && !field.required {
+                let (option, ty) = (self.standard("Option"), &amended.ty);
+                amended.ty = syn::Type::Verbatim(quote!(#option<#ty>));
+            }
+            declared.named.push(amended);
         }
-        quote! { #docs pub #name: #ty, }
+        if let Some(mut extra) = ordered.next() {
+            extra.attrs = attributes(docs("The properties that the schema does not list."));
+            extra.ident.clone_from(&named.extra);
+            declared.named.push(extra);
+        }
     }
+}
+
+/// The property that typify declared a field for.
+fn label(field: &syn::Field) -> String {
+    let mut renamed = None;
+    for serde in field.attrs.iter().filter(|attribute| attribute.path().is_ident("serde")) {
+        let options = serde.parse_nested_meta(|option| {
+            let value: Option<LitStr> = option.value().and_then(|value| value.parse()).ok();
+            if option.path.is_ident("rename") {
+                renamed = value.map(|text| text.value());
+            }
+            Ok(())
+        });
+        options.expect("typify writes options that serde reads");
+    }
+    renamed.or_else(|| field.ident.as_ref().map(Ident::to_string)).unwrap_or_default()
 }
 
 fn constant(property: &str, value: &Value) -> TokenStream {

@@ -1,0 +1,102 @@
+//! Puts a `Box` wherever a type would hold itself.
+//!
+//! A box is part of the generated API, so the order of this search cannot change. typify has a
+//! search of its own, but there a renamed or newly optional property would move a box.
+
+use std::collections::HashSet;
+
+use crate::model::{Body, Definition, Type};
+
+/// Each holder, with a type that it holds in a box.
+type Cuts = HashSet<(Type, Type)>;
+
+pub(crate) fn box_cycles(definitions: &mut [Definition]) {
+    let cuts = cuts(definitions);
+    if cuts.is_empty() {
+        return;
+    }
+    for (id, definition) in definitions.iter_mut().enumerate() {
+        for member in held(&mut definition.body) {
+            *member = boxed(&Type::Named(id), member, &cuts);
+        }
+    }
+}
+
+/// The steps of a depth-first search that lead back to a type on its path.
+fn cuts(definitions: &mut [Definition]) -> Cuts {
+    enum Step {
+        Enter(Type),
+        Leave(Type),
+    }
+    let (mut cuts, mut visited, mut path) = (Cuts::new(), HashSet::new(), HashSet::new());
+    let mut steps: Vec<_> =
+        (0..definitions.len()).rev().map(|id| Step::Enter(Type::Named(id))).collect();
+    while let Some(step) = steps.pop() {
+        let holder = match step {
+            Step::Enter(ty) => ty,
+            Step::Leave(ty) => {
+                path.remove(&ty);
+                continue;
+            }
+        };
+        let members = match &holder {
+            _ if visited.contains(&holder) => continue,
+            Type::Named(id) => {
+                held(&mut definitions[*id].body).into_iter().map(|ty| ty.clone()).collect()
+            }
+            Type::Option(inner) => vec![(**inner).clone()],
+            Type::Tuple(members) => members.clone(),
+            _ => continue,
+        };
+        visited.insert(holder.clone());
+        path.insert(holder.clone());
+        steps.push(Step::Leave(holder.clone()));
+        for member in members {
+            if path.contains(&member) {
+                cuts.insert((holder.clone(), member));
+            } else {
+                steps.push(Step::Enter(member));
+            }
+        }
+    }
+    cuts
+}
+
+/// The types that a definition holds, in the order of the search.
+fn held(body: &mut Body) -> Vec<&mut Type> {
+    let is_struct = matches!(body, Body::Struct(_));
+    let members = body.members();
+    if is_struct {
+        // By position as text: 0, 1, 10, 2.
+        let mut members: Vec<_> = members.into_iter().enumerate().collect();
+        members.sort_by_cached_key(|(position, _)| position.to_string());
+        return members.into_iter().map(|(_, member)| member).collect();
+    }
+    if members.len() == 1 {
+        return members;
+    }
+    // A union holds the members of a variant's tuple itself.
+    let spread = members.into_iter().flat_map(|member| match member {
+        Type::Tuple(members) => members.iter_mut().collect(),
+        other => vec![other],
+    });
+    spread.collect()
+}
+
+fn boxed(holder: &Type, member: &Type, cuts: &Cuts) -> Type {
+    let within = |inner: &Type| boxed(member, inner, cuts);
+    let ty = match member {
+        Type::Option(inner) => Type::Option(Box::new(within(inner))),
+        Type::Vec(inner) => Type::Vec(Box::new(within(inner))),
+        Type::Map(inner) => Type::Map(Box::new(within(inner))),
+        Type::Tuple(members) => Type::Tuple(members.iter().map(within).collect()),
+        other => other.clone(),
+    };
+    match ty {
+        _ if !cuts.contains(&(holder.clone(), member.clone())) => ty,
+        // `null` needs no allocation.
+        Type::Option(inner) if matches!(*inner, Type::Boxed(_)) => Type::Option(inner),
+        Type::Option(inner) => Type::Option(Box::new(Type::Boxed(inner))),
+        other => Type::Boxed(Box::new(other)),
+    }
+}
