@@ -5,6 +5,11 @@
 //! what a server sends. `#[inline]` keeps a method, and the reader that it calls, from being
 //! compiled for types that never use it.
 
+/// `Serialize` and `Deserialize` for a type that is `Exact`.
+///
+/// ```text
+/// __exact_serde!(Pet);
+/// ```
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_serde {
@@ -31,6 +36,10 @@ macro_rules! __exact_serde {
 }
 
 /// `Exact` and serde, given how to read the type before its rules are checked.
+///
+/// ```text
+/// __exact_read!(Name, |source, at| String::read(source, at).map(Self), [r#"{"minLength":1}"#]);
+/// ```
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_read {
@@ -57,6 +66,11 @@ macro_rules! __exact_read {
     };
 }
 
+/// The method `validate`, which needs no trait in scope.
+///
+/// ```text
+/// __exact_validate!(Pet);
+/// ```
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_validate {
@@ -75,6 +89,15 @@ macro_rules! __exact_validate {
     };
 }
 
+/// The impls of a struct. After `with` come the properties that have one value and no field.
+///
+/// ```text
+/// exact::object!(
+///     Pet(name = required("name"), born_in = optional("bornIn"), ..extra)
+///     with("kind" = String("pet"))
+///     where r#"{"maxProperties":8}"#
+/// );
+/// ```
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_object {
@@ -162,6 +185,11 @@ macro_rules! __exact_object {
     };
 }
 
+/// The impls of an enum with a variant for each branch.
+///
+/// ```text
+/// exact::union!(Owner(Id, Person) in Open);
+/// ```
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_union {
@@ -192,6 +220,10 @@ macro_rules! __exact_union {
 }
 
 /// `From` for the variants of a union.
+///
+/// ```text
+/// exact::from!(Owner(Id(String), Person(Person)), str as Id);
+/// ```
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_from {
@@ -210,6 +242,10 @@ macro_rules! __exact_from {
 }
 
 /// The conversions of a type that is text, given its `as_str`.
+///
+/// ```text
+/// __exact_text!(Name);
+/// ```
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_text {
@@ -248,6 +284,11 @@ macro_rules! __exact_text {
     };
 }
 
+/// The impls of an enum of strings. After `..` comes the variant for unlisted values.
+///
+/// ```text
+/// exact::strings!(Size(Small = "small", Large = "large", ..Other));
+/// ```
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_strings {
@@ -293,7 +334,12 @@ macro_rules! __exact_strings {
     };
 }
 
-/// After `as` comes `text` for a string, or the primitive that a number is compared with.
+/// The impls of a struct around one value. After `as` comes `text` for a string, or the primitive
+/// that a number is compared with.
+///
+/// ```text
+/// exact::newtype!(Name(String) as text where r#"{"minLength":1}"#);
+/// ```
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_newtype {
