@@ -7,6 +7,7 @@ use agentbind::exact::equal;
 use serde_json::{Value, json};
 
 use crate::downstream::{Downstream, Printed, checkout, shared};
+use crate::folder::Folder;
 
 const CATALOGS: [&str; 9] = [
     "everything",
@@ -58,6 +59,32 @@ fn every_real_tool_has_a_call_and_is_clean() {
     user.passes("doc --no-deps");
     let doc_tests = user.passes("test --doc").stdout;
     assert!(doc_tests.contains("running 0 tests"), "a description became a doc test:\n{doc_tests}");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_bindings_of_real_catalogs_are_tidy() {
+    let mut folder = Folder::default();
+    folder.options.json_schema = true;
+    for name in CATALOGS {
+        let catalog = read(&format!("samples/catalogs/{name}.json"));
+        folder = folder.json(&format!("{name}.tools.json"), catalog);
+    }
+    let bindings = folder.bindings();
+    assert!(bindings.contains("](https://"), "no link is left");
+    let mut previous = "";
+    for line in bindings.lines() {
+        assert!(line.len() < 500, "too long: {line}");
+        assert!(!line.contains("\\](http"), "a link became text: {line}");
+        let line = line.trim();
+        let fillers = [("The `", "` property."), ("The `", "` form."), ("The schema's `", "`.")];
+        let doc = line.strip_prefix("/// ").unwrap_or_default();
+        let is_filler = |(start, end)| doc.starts_with(start) && doc.ends_with(end);
+        assert!(!fillers.into_iter().any(is_filler), "filler: {line}");
+        let is_at_top = previous.starts_with("use ") || previous.contains("mod ");
+        assert!(!line.starts_with("use ") || is_at_top, "`{line}` follows `{previous}`");
+        previous = line;
+    }
 }
 
 #[test]

@@ -5,8 +5,8 @@ use quote::quote;
 
 /// `#[doc]` attributes that show `text` as it was written.
 ///
-/// Nothing in it becomes a doc test, a link, HTML, a heading or a list. Only code spans that open
-/// and close on one line keep their meaning.
+/// Nothing in it becomes a doc test, an image, HTML, a heading or a list. Only code spans and links
+/// to `http` and `https` addresses keep their meaning, if they open and close on one line.
 pub fn docs(text: &str) -> TokenStream {
     let lines = lines(text);
     quote!(#(#[doc = #lines])*)
@@ -66,6 +66,13 @@ fn inline(line: &str) -> String {
         let taken = if let Some(span) = code_span(rest).filter(|_| !escaped.ends_with('`')) {
             escaped += span;
             span.len()
+        } else if let Some((link, length)) = link(rest) {
+            if escaped.ends_with('!') {
+                // That would make it an image, which a reader's browser fetches unasked.
+                escaped.insert(escaped.len() - 1, '\\');
+            }
+            escaped += &link;
+            length
         } else if let Some(url) = url(rest).filter(|_| !escaped.ends_with('`')) {
             // rustdoc warns of a bare URL, and a link is more than text.
             escaped += &format!("`{url}`");
@@ -94,6 +101,36 @@ fn code_span(text: &str) -> Option<&str> {
     (!after.starts_with('`')).then_some(span)
 }
 
+/// The link that `text` starts with, as `[label](address)` or `<address>`, and its length there.
+fn link(text: &str) -> Option<(String, usize)> {
+    if let Some(rest) = text.strip_prefix('<') {
+        let address = address(rest).filter(|address| rest[address.len()..].starts_with('>'))?;
+        return Some((format!("<{address}>"), address.len() + 2));
+    }
+    let rest = text.strip_prefix('[')?;
+    let (label, rest) = rest.split_at(rest.find(['[', ']'])?);
+    let rest = rest.strip_prefix("](")?;
+    let address = address(rest)?;
+    let rest = &rest[address.len()..];
+    // A title is left out.
+    let rest = rest.strip_prefix(" \"").and_then(|it| it.split_once('"')).map_or(rest, |it| it.1);
+    let rest = rest.strip_prefix(')')?;
+    // `[^` starts a footnote, and one link cannot hold another.
+    let is_plain = !label.trim().is_empty() && !label.starts_with('^') && !label.contains("<http");
+    is_plain.then(|| (format!("[{}]({address})", inline(label)), text.len() - rest.len()))
+}
+
+/// The web address that `text` starts with, whose own parentheses are in pairs.
+fn address(text: &str) -> Option<&str> {
+    let host = text.strip_prefix("https://").or_else(|| text.strip_prefix("http://"))?;
+    let mut open = 0;
+    let end = text.find(|character: char| {
+        open += i32::from(character == '(') - i32::from(character == ')');
+        open < 0 || character.is_whitespace() || "`<>\"\\".contains(character)
+    })?;
+    (open <= 0 && host.starts_with(char::is_alphanumeric)).then(|| &text[..end])
+}
+
 fn url(text: &str) -> Option<&str> {
     if !text.starts_with("http://") && !text.starts_with("https://") {
         return None;
@@ -115,6 +152,11 @@ mod tests {
             ("```rust\n    panic!()\n```", &[r" \`\`\`rust", " panic!()", r" \`\`\`"]),
             ("[a](b) <b>&amp;", &[r" \[a\](b) \<b\>\&amp;"]),
             ("See https://example.com/a_b.", &[" See `https://example.com/a_b`."]),
+            ("[a *b*](https://example.com/c_(d)).", &[r" [a \*b\*](https://example.com/c_(d))."]),
+            ("[a](http://example.com \"b\")", &[" [a](http://example.com)"]),
+            ("<https://example.com>", &[" <https://example.com>"]),
+            ("![a](https://example.com)", &[r" \![a](https://example.com)"]),
+            ("[a](javascript:b) [c](crate::d)", &[r" \[a\](javascript:b) \[c\](crate::d)"]),
             ("Steps:\n1. one\n- two", &[" Steps:", "", r" 1\. one", "", r" \- two"]),
             ("a\rb\u{202E}c", &[" a b c"]),
         ];

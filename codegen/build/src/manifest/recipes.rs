@@ -50,10 +50,7 @@ exact::object!(
 /// It keeps to `{"x-asserted-format":"date-time"}`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct GeneratedAt(String);
-exact::newtype!(
-    GeneratedAt(String) as text
-    where r#"{"x-asserted-format":"date-time"}"#
-);
+exact::newtype!(GeneratedAt(String) as text where r#"{"x-asserted-format":"date-time"}"#);
 
 /// Tool calls that do one job together, and how results flow between them.
 #[derive(Clone, Debug, PartialEq)]
@@ -72,7 +69,8 @@ pub struct Recipe {
     pub r#async: bool,
     /// Whether it cannot finish without a language model.
     pub llm_required: bool,
-    /// `complete` does the whole job, `partial` leaves a gap that `note` names, and `prerequisite` prepares for other recipes.
+    /// `complete` does the whole job, `partial` leaves a gap that `note` names, and `prerequisite`
+    /// prepares for other recipes.
     pub status: Status,
     /// What a run uses up, in words.
     pub quota: Option<Option<String>>,
@@ -209,7 +207,8 @@ pub enum RequiredTier {
 }
 exact::strings!(RequiredTier(Free = "free", ApiPro = "api_pro", ApiMax = "api_max"));
 
-/// `complete` does the whole job, `partial` leaves a gap that `note` names, and `prerequisite` prepares for other recipes.
+/// `complete` does the whole job, `partial` leaves a gap that `note` names, and `prerequisite`
+/// prepares for other recipes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Status {
     /// `complete`
@@ -219,9 +218,7 @@ pub enum Status {
     /// `prerequisite`
     Prerequisite,
 }
-exact::strings!(
-    Status(Complete = "complete", Partial = "partial", Prerequisite = "prerequisite")
-);
+exact::strings!(Status(Complete = "complete", Partial = "partial", Prerequisite = "prerequisite"));
 
 /// One call of a tool.
 #[derive(Clone, Debug, PartialEq)]
@@ -236,11 +233,13 @@ pub struct Step {
     pub input_from: Option<Option<String>>,
     /// The steps that must finish first.
     pub depends_on: Vec<String>,
-    /// For each parameter, the path of its value in an earlier result, like `screen.rows[*].symbol`.
+    /// For each parameter, the path of its value in an earlier result, like
+    /// `screen.rows[*].symbol`.
     pub input_map: exact::Map<String>,
     /// Whether the call goes over REST or MCP.
     pub transport: Transport,
-    /// Who pays for a language model in this call: nobody (`none`), the service (`finmagine_free_tier`) or the caller's own key (`byo_key`).
+    /// Who pays for a language model in this call: nobody (`none`), the
+    /// service (`finmagine_free_tier`) or the caller's own key (`byo_key`).
     pub external_call: ExternalCall,
     /// How many elements to keep of each array that `[*]` makes.
     pub max_items: Option<Option<exact::Integer>>,
@@ -312,7 +311,8 @@ pub enum Transport {
 }
 exact::strings!(Transport(Rest = "rest", Mcp = "mcp"));
 
-/// Who pays for a language model in this call: nobody (`none`), the service (`finmagine_free_tier`) or the caller's own key (`byo_key`).
+/// Who pays for a language model in this call: nobody (`none`), the service (`finmagine_free_tier`)
+/// or the caller's own key (`byo_key`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum ExternalCall {
     /// `none`

@@ -86,17 +86,20 @@ exact::object!(
 /// It keeps to `{"pattern":"^[a-z][a-z0-9-]{0,63}$"}`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Identifier(String);
-exact::newtype!(
-    Identifier(String) as text
-    where r#"{"pattern":"^[a-z][a-z0-9-]{0,63}$"}"#
-);
+exact::newtype!(Identifier(String) as text where r#"{"pattern":"^[a-z][a-z0-9-]{0,63}$"}"#);
 
 /// The slash command that starts it. Pi's own commands are reserved.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Command(String);
 exact::newtype!(
     Command(String) as text
-    where r#"{"pattern":"^[a-z][a-z0-9-]{0,63}$","not":{"enum":["arminsayshi","changelog","clone","compact","copy","debug","dementedelves","export","fork","hotkeys","import","login","logout","model","name","new","quit","reload","resume","scoped-models","session","settings","share","tree","trust","workflow-abort","workflow-doctor","workflow-list","workflow-pause","workflow-reload","workflow-restart","workflow-resume","workflow-start","workflow-status"]}}"#
+    where "{\"pattern\":\"^[a-z][a-z0-9-]{0,63}$\",\"not\":{\"enum\":[\"arminsayshi\",\
+        \"changelog\",\"clone\",\"compact\",\"copy\",\"debug\",\"dementedelves\",\
+        \"export\",\"fork\",\"hotkeys\",\"import\",\"login\",\"logout\",\"model\",\
+        \"name\",\"new\",\"quit\",\"reload\",\"resume\",\"scoped-models\",\"session\",\
+        \"settings\",\"share\",\"tree\",\"trust\",\"workflow-abort\",\"workflow-doctor\",\
+        \"workflow-list\",\"workflow-pause\",\"workflow-reload\",\"workflow-restart\",\
+        \"workflow-resume\",\"workflow-start\",\"workflow-status\"]}}"
 );
 
 /// What the workflow does.
@@ -296,15 +299,11 @@ exact::object!(
     where r#"{"properties":{"tools":{"uniqueItems":true},"mcp":{"uniqueItems":true},"skills":{"uniqueItems":true}}}"#
 );
 
-/// The schema's `tool`.
-///
 /// It keeps to `{"pattern":"^[A-Za-z0-9_.:-]+$"}`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Tool(String);
 exact::newtype!(Tool(String) as text where r#"{"pattern":"^[A-Za-z0-9_.:-]+$"}"#);
 
-/// The schema's `mcp item`.
-///
 /// It keeps to `{"pattern":"^[A-Za-z0-9_.:-]+(?:/[A-Za-z0-9_.:-]+)?$"}`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct McpItem(String);
@@ -318,10 +317,7 @@ exact::newtype!(
 /// It keeps to `{"pattern":"^[A-Za-z0-9_@./:+-]+$"}`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ResourceName(String);
-exact::newtype!(
-    ResourceName(String) as text
-    where r#"{"pattern":"^[A-Za-z0-9_@./:+-]+$"}"#
-);
+exact::newtype!(ResourceName(String) as text where r#"{"pattern":"^[A-Za-z0-9_@./:+-]+$"}"#);
 
 /// Which command lines a step may run.
 #[derive(Clone, Debug, PartialEq)]
@@ -359,9 +355,7 @@ pub enum Mode {
     /// `unrestricted`
     Unrestricted,
 }
-exact::strings!(
-    Mode(Deny = "deny", AllowList = "allow-list", Unrestricted = "unrestricted")
-);
+exact::strings!(Mode(Deny = "deny", AllowList = "allow-list", Unrestricted = "unrestricted"));
 
 /// Command lines that are allowed.
 #[derive(Clone, Debug, PartialEq)]
@@ -420,15 +414,11 @@ exact::object!(
 pub struct Executable(String);
 exact::newtype!(Executable(String) as text where r#"{"pattern":"^[A-Za-z0-9_./+-]+$"}"#);
 
-/// The schema's `argsPrefix item`.
-///
 /// It keeps to `{"pattern":"^\\S+$"}`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ArgsPrefixItem(String);
 exact::newtype!(ArgsPrefixItem(String) as text where r#"{"pattern":"^\\S+$"}"#);
 
-/// The schema's `transition`.
-///
 /// It keeps to `{"pattern":"^(?:\\$done|\\$pause|[a-z][a-z0-9-]{0,63})$"}`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Transition(String);
@@ -548,10 +538,7 @@ exact::newtype!(Level(i64) as i64 where r#"{"enum":[1,2,3]}"#);
 /// It keeps to `{"minLength":1,"maxLength":1024}`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RequiredHeadingTitle(String);
-exact::newtype!(
-    RequiredHeadingTitle(String) as text
-    where r#"{"minLength":1,"maxLength":1024}"#
-);
+exact::newtype!(RequiredHeadingTitle(String) as text where r#"{"minLength":1,"maxLength":1024}"#);
 
 /// What belongs under it.
 ///
@@ -602,8 +589,8 @@ exact::object!(
     where r#"{"properties":{"bindOn":{"minItems":1,"uniqueItems":true},"allowedRoots":{"minItems":1,"maxItems":32,"uniqueItems":true}}}"#
 );
 
-/// The schema's `bindOn item`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[allow(missing_docs)]
 pub enum BindOnItem {
     /// `ready`
     Ready,
@@ -612,7 +599,8 @@ exact::strings!(BindOnItem(Ready = "ready"));
 
 /// A folder that a workspace may be in.
 ///
-/// It keeps to `{"not":{"pattern":"\\u0000"},"minLength":1,"maxLength":4096,"pattern":"^\\S(?:.*\\S)?$"}`.
+/// It keeps to
+/// `{"not":{"pattern":"\\u0000"},"minLength":1,"maxLength":4096,"pattern":"^\\S(?:.*\\S)?$"}`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct WorkspaceRoot(String);
 exact::newtype!(

@@ -61,10 +61,8 @@ impl Emitter<'_> {
             .iter()
             .map(|variant| ident(&scope.take(&[pascal_text(&variant.name)], "")))
             .collect();
-        for ((variant, name), branch) in declared.variants.iter_mut().zip(&names).zip(variants) {
-            let text = description(&variant.attrs)
-                .unwrap_or_else(|| format!("The {} form.", code(&branch.name)));
-            variant.attrs = attributes(docs(&text));
+        for (variant, name) in declared.variants.iter_mut().zip(&names) {
+            variant.attrs = attributes(docs(&description(&variant.attrs).unwrap_or_default()));
             variant.ident = name.clone();
             // Each variant holds one value, where typify spreads a tuple and leaves out `()`.
             if variant.fields.len() != 1 {

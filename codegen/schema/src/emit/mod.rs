@@ -13,7 +13,7 @@ use syn::{Data, DeriveInput, Visibility};
 
 use self::declarations::{attributes, description};
 use crate::Mode;
-use crate::model::{Body, Definition, Origin, Type};
+use crate::model::{Body, Definition, Type};
 use crate::names::ident;
 use crate::{Schema, docs};
 
@@ -100,7 +100,8 @@ impl<'a> Emitter<'a> {
                 self.amend_union(name, data, variants, quote!(#rules #mode))
             }
             (Body::Newtype(Type::Any), _) if rules.is_none() => {
-                return quote! { #docs pub type #name = #exact::Value; };
+                let undocumented = docs.is_empty().then(|| quote!(#[allow(missing_docs)]));
+                return quote! { #docs #undocumented pub type #name = #exact::Value; };
             }
             (Body::Newtype(inner) | Body::Alias(inner), Data::Struct(data)) => {
                 self.amend_newtype(name, data, inner, rules, mode)
@@ -109,7 +110,8 @@ impl<'a> Emitter<'a> {
         };
         let can_grow = non_exhaustive && !matches!(definition.body, Body::Newtype(_));
         let can_grow = can_grow.then(|| quote!(#[non_exhaustive]));
-        let allow = allow(&lints);
+        let undocumented = (!is_documented(&docs, &declared.data)).then(|| quote!(missing_docs));
+        let allow = allow_all(undocumented.into_iter().chain(clippy(&lints)));
         declared.attrs = attributes(quote! { #docs #can_grow #[derive(#derives)] #allow });
         let schema = definition.schema.as_ref().map(schema_literal);
         let schema = schema.map(|schema| quote! { #exact::json_schema!(#name, #schema); });
@@ -207,11 +209,20 @@ impl<'a> Emitter<'a> {
     }
 }
 
+/// Whether the schema describes the type and all its members. Nothing is made up where it does not.
+fn is_documented(docs: &TokenStream, data: &Data) -> bool {
+    !docs.is_empty()
+        && match data {
+            Data::Struct(data) => {
+                data.fields.iter().all(|it| it.ident.is_none() || !it.attrs.is_empty())
+            }
+            Data::Enum(data) => data.variants.iter().all(|variant| !variant.attrs.is_empty()),
+            Data::Union(_) => true,
+        }
+}
+
 fn type_docs(definition: &Definition, description: Option<String>) -> TokenStream {
-    let mut text = description.unwrap_or_else(|| match definition.hint.origin {
-        Origin::Root => "A value that its schema accepts.".to_owned(),
-        _ => format!("The schema's {}.", code(&definition.hint.own)),
-    });
+    let mut text = description.unwrap_or_default();
     if let (Body::Newtype(_), Some(rules)) = (&definition.body, &definition.rules) {
         let rules = rules.as_value().to_string();
         if rules.len() <= 120 {
@@ -245,8 +256,16 @@ pub fn json_literal(value: &serde_json::Value) -> Literal {
 
 /// Allows the lints that the schema, and not the generator, gives cause for.
 fn allow(lints: &[(&str, bool)]) -> Option<TokenStream> {
-    let lints: Vec<_> = lints.iter().filter(|lint| lint.1).map(|lint| ident(lint.0)).collect();
-    (!lints.is_empty()).then(|| quote!(#[allow(#(clippy::#lints),*)]))
+    allow_all(clippy(lints))
+}
+
+fn allow_all(lints: impl Iterator<Item = TokenStream>) -> Option<TokenStream> {
+    let lints: Vec<_> = lints.collect();
+    (!lints.is_empty()).then(|| quote!(#[allow(#(#lints),*)]))
+}
+
+fn clippy(lints: &[(&str, bool)]) -> impl Iterator<Item = TokenStream> {
+    lints.iter().filter(|lint| lint.1).map(|lint| ident(lint.0)).map(|lint| quote!(clippy::#lint))
 }
 
 /// Whether clippy may find the type too complex.

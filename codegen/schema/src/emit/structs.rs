@@ -9,7 +9,7 @@ use syn::{DataStruct, Fields, LitStr};
 
 use super::declarations::{attributes, description};
 use super::shaped::property_labels;
-use super::{Amended, Emitter, code, is_complex};
+use super::{Amended, Emitter, is_complex};
 use crate::docs;
 use crate::model::{Field, Struct, Type};
 use crate::names::{Scope, ident, snake_text};
@@ -78,9 +78,7 @@ impl Emitter<'_> {
             .into_iter()
             .map(|label| by_label.remove(&label).expect("typify declares each property"));
         for ((name, field), mut amended) in named.fields.iter().zip(&mut ordered) {
-            let text = description(&amended.attrs)
-                .unwrap_or_else(|| format!("The {} property.", code(&field.property)));
-            amended.attrs = attributes(docs(&text));
+            amended.attrs = attributes(docs(&description(&amended.attrs).unwrap_or_default()));
             amended.ident = Some(ident(name));
             // typify reads an absent property as null or empty, which would not be written back.
             let can_be_empty =
