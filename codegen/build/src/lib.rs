@@ -25,6 +25,7 @@ mod manifest;
 mod model;
 mod options;
 mod pipeline;
+mod plan;
 mod source;
 
 pub use builder::{Bindings, Builder, build};
@@ -68,6 +69,12 @@ pub mod internal {
         pub use crate::model::{
             Agent, Caller, Case, Catalog, Grants, Kinds, Mapping, Parameter, Placement, Project,
             Recipe, RequestPart, Returns, Shape, Step, Tool, Types, Workflow, WorkflowStep,
+        };
+    }
+    pub mod plan {
+        pub use crate::plan::{
+            Caller, Expression, Lookup, Parameter, Placement, Recipe, RequestPart, Returns, Step,
+            Tool, lower,
         };
     }
 }

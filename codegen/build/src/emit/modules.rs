@@ -5,6 +5,7 @@ use proc_macro2::TokenStream;
 use super::{agents, recipes, tools, types, workflows};
 use crate::model::{Agent, Recipe, Tool, Types, Workflow};
 use crate::options::Options;
+use crate::plan::lower;
 
 /// `agents::<name>`
 pub fn agent(agent: &Agent, options: &Options) -> TokenStream {
@@ -13,7 +14,7 @@ pub fn agent(agent: &Agent, options: &Options) -> TokenStream {
 
 /// `recipes::<id>`, with the module of each step.
 pub fn recipe(recipe: &Recipe, options: &Options) -> TokenStream {
-    recipes::module(recipe, options.json_schema)
+    recipes::module(&lower(recipe), options.json_schema)
 }
 
 /// `tools::<catalog>::<tool>`

@@ -8,8 +8,9 @@ use quote::{format_ident, quote};
 use super::fields::Fields;
 use super::memo::{self, Memo};
 use super::top_module::top_module;
-use crate::model::{Catalog, Placement, RequestPart, Returns, Tool};
+use crate::model::Catalog;
 use crate::options::Options;
+use crate::plan::{Placement, RequestPart, Returns, Tool};
 
 /// The module `tools`.
 pub fn all(catalogs: &[Catalog], options: &Options, memo: &mut dyn Memo) -> String {
@@ -99,12 +100,35 @@ pub fn module(tool: &Tool, json_schema: bool) -> TokenStream {
     }
 }
 
+#[deny(unused_variables)]
 fn info(tool: &Tool) -> TokenStream {
-    let Tool { name, catalog, secrets, .. } = tool;
-    let places = tool.placements.iter().map(place);
-    let styles = tool.styles.iter().map(|(name, it)| (name, style(*it)));
-    let media_type = tool.media_type.as_ref().map_or(quote!(None), |it| quote!(Some(#it)));
-    let returns = match &tool.returns {
+    // The module's name, docs and types stand for the fields that are left out.
+    let Tool {
+        name,
+        catalog,
+        protocol,
+        route,
+        read_only,
+        idempotent,
+        secrets,
+        placements,
+        style: usual_style,
+        styles,
+        media_type,
+        returns,
+        rust_name: _,
+        at: _,
+        title: _,
+        description: _,
+        input: _,
+        output: _,
+        inferred: _,
+    } = tool;
+    let places = placements.iter().map(place);
+    let styles = styles.iter().map(|(name, it)| (name, style(*it)));
+    let is_json = media_type.as_deref() == Some(Tool::JSON);
+    let media_type = media_type.as_ref().map_or(quote!(None), |it| quote!(Some(#it)));
+    let result = match returns {
         Returns::Unknown => quote!(Unknown),
         Returns::Json => quote!(Json),
         Returns::Text(media_type) => quote!(Text(#media_type)),
@@ -113,16 +137,16 @@ fn info(tool: &Tool) -> TokenStream {
     Fields::of(quote!(recipe::ToolInfo))
         .set("name", name)
         .some("catalog", Some(catalog))
-        .set_if(tool.protocol == Protocol::Rest, "protocol", quote!(recipe::Protocol::Rest))
-        .some("route", tool.route.as_ref())
-        .set_if(tool.read_only, "read_only", true)
-        .set_if(tool.idempotent, "idempotent", true)
+        .set_if(*protocol == Protocol::Rest, "protocol", quote!(recipe::Protocol::Rest))
+        .some("route", route.as_ref())
+        .set_if(*read_only, "read_only", true)
+        .set_if(*idempotent, "idempotent", true)
         .list("secrets", secrets)
         .list("places", places)
-        .set_if(tool.style != Style::Joined, "style", style(tool.style))
+        .set_if(*usual_style != Style::Joined, "style", style(*usual_style))
         .list("styles", styles.map(|(name, style)| quote!((#name, #style))))
-        .set_if(tool.media_type.as_deref() != Some(Tool::JSON), "media_type", media_type)
-        .set_if(tool.returns != Returns::Unknown, "returns", quote!(recipe::Returns::#returns))
+        .set_if(!is_json, "media_type", media_type)
+        .set_if(*returns != Returns::Unknown, "returns", quote!(recipe::Returns::#result))
         .finish()
 }
 

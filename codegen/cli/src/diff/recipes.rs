@@ -1,64 +1,81 @@
 //! Changes to a recipe. Those to the types of its tools are listed with the tools.
 
-use agentbind::recipe::Tier;
+use agentbind::recipe::{ExternalCall, Tier};
 use agentbind_build::internal::diagnostic::listed;
 use agentbind_build::internal::emit::constructors;
-use agentbind_build::internal::model::{Caller, Parameter, Recipe, Step};
+use agentbind_build::internal::model;
+use agentbind_build::internal::plan::{Caller, Parameter, Recipe, Step, lower};
 
 use super::changes::Impact::{Breaking, Compatible, Cost};
 use super::changes::{Changes, is_reordered};
 
-pub fn compare(changes: &mut Changes<'_>, old: Option<&Recipe>, new: &Recipe) {
+/// The plans say what a change does. The manifests only name the other keys that changed.
+pub fn compare(changes: &mut Changes<'_>, old: Option<&model::Recipe>, new: &model::Recipe) {
+    let (old_plan, new_plan) = (old.map(lower), lower(new));
+    let old = old.zip(old_plan.as_ref());
     match old {
-        Some(old) => settings(changes, old, new),
+        Some((old, old_plan)) => {
+            settings(changes, old_plan, &new_plan);
+            let judged = ["required_tier", "llm_required", "async", "max_symbols", "steps"];
+            changes.rest(&old.manifest, &new.manifest, &judged);
+            order(changes, old_plan, &new_plan);
+        }
         None => {
             changes.compatible("added");
-            if tier(new) > Tier::Free {
-                changes.add(Cost, format!("needs the tier `{}`", tier(new)));
+            if new_plan.required_tier > Tier::Free {
+                changes.add(Cost, format!("needs the tier `{}`", new_plan.required_tier));
             }
         }
     }
-    let old_steps = old.map_or(&[][..], |old| &old.steps);
-    changes.each("step", [old_steps, &new.steps], Step::id, |changes, before, after| {
-        if let Some((old, before)) = old.zip(before) {
-            return step(changes, (old, before), (new, after));
-        }
-        if old.is_some() {
-            changes.breaking("added, so `Step` has a new variant and `Output` a new field");
-        }
-        if expense(after) > 0 {
-            changes.add(Cost, format!("a new `{}` step", after.manifest.external_call.as_str()));
-        }
-    });
-}
-
-fn tier(recipe: &Recipe) -> Tier {
-    recipe.manifest.required_tier.as_str().parse().unwrap_or(Tier::Free)
+    let old_steps = old.map_or(&[][..], |(_, plan)| &plan.steps);
+    changes.each(
+        "step",
+        [old_steps, &new_plan.steps],
+        |it| &it.id,
+        |changes, before, after| {
+            if let Some(((old, old_plan), before)) = old.zip(before) {
+                step(changes, (old_plan, before), (&new_plan, after));
+                let [was, is] = [old, new].map(|it| it.steps.iter().find(|it| it.id() == after.id));
+                if let Some((was, is)) = was.zip(is) {
+                    let judged = ["depends_on", "tool", "transport", "external_call", "max_items"];
+                    changes.rest(&was.manifest, &is.manifest, &judged);
+                }
+                if before.tool_name == after.tool_name {
+                    input(changes, &before.caller, &after.caller);
+                }
+                return;
+            }
+            if old.is_some() {
+                changes.breaking("added, so `Step` has a new variant and `Output` a new field");
+            }
+            if expense(after) > 0 {
+                changes.add(Cost, format!("a new `{}` step", after.external_call));
+            }
+        },
+    );
 }
 
 /// Nothing, the service's allowance, or the caller's own money.
 fn expense(step: &Step) -> u8 {
-    match step.manifest.external_call.as_str() {
-        "none" => 0,
-        "byo_key" => 2,
+    match step.external_call {
+        ExternalCall::None => 0,
+        ExternalCall::ByoKey => 2,
         _ => 1,
     }
 }
 
 fn settings(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
-    let (before, after) = (&old.manifest, &new.manifest);
-    changes.setting(Cost.when(tier(new) > tier(old)), "required_tier", tier(old), tier(new));
-    let llm = after.llm_required;
-    changes.setting(Cost.when(llm), "llm_required", before.llm_required, llm);
+    let (before, after) = (old.required_tier, new.required_tier);
+    changes.setting(Cost.when(after > before), "required_tier", before, after);
+    let llm = new.llm_required;
+    changes.setting(Cost.when(llm), "llm_required", old.llm_required, llm);
     // Only the steps of an `async` recipe have `until`.
-    changes.setting(Breaking.when(before.r#async), "async", before.r#async, after.r#async);
+    changes.setting(Breaking.when(old.is_async), "async", old.is_async, new.is_async);
     changes.limit([Breaking, Cost], "max_symbols", [old.max_symbols, new.max_symbols]);
-    changes.rest(
-        before,
-        after,
-        &["required_tier", "llm_required", "async", "max_symbols", "steps"],
-    );
-    let [old_ids, new_ids] = [old, new].map(|recipe| recipe.steps.iter().map(Step::id));
+}
+
+fn order(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
+    let [old_ids, new_ids] = [old, new].map(|recipe| recipe.steps.iter().map(|step| &*step.id));
     if is_reordered(old_ids.clone(), new_ids.clone()) {
         let [before, after] = [old, new].map(constructors::of_recipe);
         if is_reordered(before.iter().copied(), after.iter().copied()) {
@@ -69,30 +86,18 @@ fn settings(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
 }
 
 fn step(changes: &mut Changes<'_>, old: (&Recipe, &Step), new: (&Recipe, &Step)) {
-    let [parents_before, parents_after] = [old, new].map(|(recipe, step)| {
-        step.depends_on.iter().map(|&parent| recipe.steps[parent].id()).collect::<Vec<_>>()
-    });
-    if parents_before != parents_after {
-        let (before, after) = (listed(parents_before), listed(parents_after));
+    let [before, after] = [old, new].map(|(recipe, step)| recipe.ids(&step.depends_on));
+    if before != after {
+        let (before, after) = (listed(before), listed(after));
         changes.breaking(format!("`depends_on` was [{before}] and is now [{after}]"));
     }
 
     let (old, new) = (old.1, new.1);
-    let (before, after) = (&old.manifest, &new.manifest);
-    changes.setting(Breaking, "tool", &before.tool, &after.tool);
-    changes.setting(Breaking, "transport", before.transport.as_str(), after.transport.as_str());
-    let (call_before, call_after) = (before.external_call.as_str(), after.external_call.as_str());
-    changes.setting(
-        Cost.when(expense(new) > expense(old)),
-        "external_call",
-        call_before,
-        call_after,
-    );
+    changes.setting(Breaking, "tool", &old.tool_name, &new.tool_name);
+    changes.setting(Breaking, "transport", old.protocol, new.protocol);
+    let impact = Cost.when(expense(new) > expense(old));
+    changes.setting(impact, "external_call", old.external_call, new.external_call);
     changes.limit([Compatible, Cost], "max_items", [old.max_items, new.max_items]);
-    changes.rest(before, after, &["depends_on", "tool", "transport", "external_call", "max_items"]);
-    if before.tool == after.tool {
-        input(changes, &old.caller, &new.caller);
-    }
 }
 
 fn input(changes: &mut Changes<'_>, old: &Caller, new: &Caller) {

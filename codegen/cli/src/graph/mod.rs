@@ -10,6 +10,7 @@ mod svg;
 use std::path::PathBuf;
 
 use agentbind_build::internal::diagnostic::{listed, quoted};
+use agentbind_build::internal::plan::lower;
 
 use crate::failure::{Failure, Outcome};
 use crate::project::Refs;
@@ -44,7 +45,8 @@ enum Format {
 
 pub fn run(Arguments { path, format, only, refs }: Arguments) -> Outcome {
     let project = project::load(&path, &refs.options())?.project;
-    let recipes = project.recipes.iter().map(|recipe| (recipe.id(), subjects::recipe(recipe)));
+    let recipes =
+        project.recipes.iter().map(|recipe| (recipe.id(), subjects::recipe(&lower(recipe))));
     let workflows = project.workflows.iter().map(|flow| (flow.id(), subjects::workflow(flow)));
     let all: Vec<_> = recipes.chain(workflows).collect();
     if all.is_empty() {

@@ -1,7 +1,9 @@
 //! What a picture shows of a recipe and of a workflow.
 
+use agentbind::recipe::ExternalCall;
 use agentbind::workflow::{Outcome, Target};
-use agentbind_build::internal::model::{Caller, Recipe, Step, Workflow, WorkflowStep};
+use agentbind_build::internal::model::{Workflow, WorkflowStep};
+use agentbind_build::internal::plan::{Caller, Recipe, Step};
 
 use super::diagram::{Diagram, Edge, Line, Node, NodeKind};
 
@@ -10,38 +12,34 @@ pub fn recipe(recipe: &Recipe) -> Diagram {
     let mut edges = Vec::new();
     for (to, step) in recipe.steps.iter().enumerate() {
         for &from in &step.depends_on {
-            let label: Vec<_> = (step.mappings.iter().filter(|mapping| mapping.source == from))
-                .map(|mapping| {
-                    let path = &mapping.path[recipe.steps[from].id().len()..];
+            let label: Vec<_> = (step.lookups().filter(|(_, lookup)| lookup.source == from))
+                .map(|(parameter, lookup)| {
+                    let path = &lookup.path[recipe.steps[from].id.len()..];
                     let path = path.strip_prefix('.').unwrap_or(path);
                     let path = if path.is_empty() { "result" } else { path };
-                    Line::new(format!("{path} → {}", mapping.parameter))
+                    Line::new(format!("{path} → {parameter}"))
                 })
                 .collect();
             edges.push(Edge { from, to, dashed: label.is_empty(), label });
         }
     }
-    let tier = recipe.manifest.required_tier.as_str();
-    let title = Line::new(format!("recipe {} (tier: {tier})", recipe.id()));
+    let title = Line::new(format!("recipe {} (tier: {})", recipe.id, recipe.required_tier));
     Diagram { title, nodes: recipe.steps.iter().map(recipe_step).collect(), edges }
 }
 
 fn recipe_step(step: &Step) -> Node {
-    let manifest = &step.manifest;
-    let mut lines = vec![
-        Line::new(step.id()),
-        Line::new(format!("{} ({})", manifest.tool, manifest.transport.as_str())),
-    ];
+    let mut lines =
+        vec![Line::new(&step.id), Line::new(format!("{} ({})", step.tool_name, step.protocol))];
     if let Caller::Listed(parameters) = &step.caller {
         let required = parameters.iter().filter(|parameter| parameter.required);
         let names: Vec<_> = required.map(|parameter| parameter.name.as_str()).collect();
         lines
             .extend((!names.is_empty()).then(|| Line::new(format!("input: {}", names.join(", ")))));
     }
-    let (kind, cost) = match manifest.external_call.as_str() {
-        "byo_key" => (NodeKind::Paid, Some("paid: byo_key")),
-        "none" => (NodeKind::Step, None),
-        other => (NodeKind::Step, Some(other)),
+    let (kind, cost) = match step.external_call {
+        ExternalCall::ByoKey => (NodeKind::Paid, Some("paid: byo_key")),
+        ExternalCall::None => (NodeKind::Step, None),
+        other => (NodeKind::Step, Some(other.as_str())),
     };
     lines.extend(cost.map(Line::new));
     Node { lines, kind }

@@ -7,7 +7,8 @@ use agentbind::Client;
 use agentbind::recipe::Tier;
 use agentbind::transport::Transport;
 use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
-use agentbind_build::internal::model::{Project, Recipe, Shape};
+use agentbind_build::internal::model::{Project, Shape};
+use agentbind_build::internal::plan::Recipe;
 
 use crate::failure::{Failure, Outcome};
 use crate::servers::{self, Header};
@@ -136,7 +137,7 @@ impl Flags {
 }
 
 fn check_tool(recipe: &Recipe, tool: &str) -> Outcome {
-    let tools = || recipe.steps.iter().map(|step| step.manifest.tool.as_str());
+    let tools = || recipe.steps.iter().map(|step| step.tool_name.as_str());
     if tools().any(|name| name == tool) {
         return Ok(());
     }

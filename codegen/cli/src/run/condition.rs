@@ -4,7 +4,8 @@ use agentbind::exact::equal;
 use agentbind::recipe::RecipeInfo;
 use agentbind_build::internal::check::follow;
 use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
-use agentbind_build::internal::model::{Kinds, Recipe, Shape};
+use agentbind_build::internal::model::{Kinds, Shape};
+use agentbind_build::internal::plan::Recipe;
 use agentbind_core::recipe::path::Path;
 use agentbind_core::recipe::select::select;
 use serde_json::Value;
@@ -20,7 +21,7 @@ pub struct Condition {
 }
 
 impl Condition {
-    pub fn parse(flag: &str, model: &Recipe, recipe: &RecipeInfo) -> Result<Self, String> {
+    pub fn parse(flag: &str, plan: &Recipe, recipe: &RecipeInfo) -> Result<Self, String> {
         if !recipe.is_async {
             return Err(format!("recipe `{}` is not `async`", recipe.id));
         }
@@ -34,7 +35,7 @@ impl Condition {
         let wanted = [written.into()].into_iter().chain(written.parse::<Value>()).collect();
         let condition = Self { step, text, path, written, wanted };
 
-        let tool = model.steps[step].tool.as_ref();
+        let tool = plan.steps[step].tool.as_ref();
         let result = tool.and_then(|tool| tool.output.as_ref()).map_or_else(Shape::any, Shape::of);
         condition.check(result).map_err(|reason| match tool.filter(|tool| tool.inferred) {
             Some(tool) => format!(

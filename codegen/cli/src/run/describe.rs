@@ -1,110 +1,181 @@
-//! Builds at run time the descriptions that generated code declares as statics.
+//! Builds from a plan the descriptions that generated code declares as statics.
 //!
 //! The command runs one recipe and exits, so they are leaked.
+
+// A field of the plan that is bound here and not passed on is a mistake.
+#![deny(unused_variables)]
 
 use agentbind::__private::{Check, LazyJson, Read};
 use agentbind::exact;
 use agentbind::recipe::{Mapping, Place, RecipeInfo, Returns, StepInfo, ToolInfo};
-use agentbind_build::internal::model::{self, RequestPart};
+use agentbind_build::internal::model;
+use agentbind_build::internal::plan::{self, Expression, Lookup, RequestPart};
 use agentbind_core::exact::__support::{Validator, Violation};
 use agentbind_schema::Schema;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-pub fn recipe(recipe: &model::Recipe) -> &'static RecipeInfo {
-    let manifest = &recipe.manifest;
+// Each literal below has no `..DEFAULT`, so a new field of the run time must be given a value here.
+// That takes a field of the plan, which the generator then cannot leave out either.
+
+pub fn recipe(recipe: &'static plan::Recipe) -> &'static RecipeInfo {
+    let plan::Recipe {
+        id,
+        title,
+        description,
+        output_contract,
+        market,
+        required_tier,
+        status,
+        is_async,
+        llm_required,
+        quota,
+        estimated_runtime,
+        max_symbols,
+        failure_fallback,
+        guardrail,
+        note,
+        steps,
+        order: _,
+        edition: _,
+    } = recipe;
     leak(RecipeInfo {
-        id: text(recipe.id()),
-        title: text(&manifest.title),
-        description: text(&manifest.description),
-        market: manifest.market.as_ref().map(|market| word(market.as_str())),
-        required_tier: word(manifest.required_tier.as_str()),
-        is_async: manifest.r#async,
-        llm_required: manifest.llm_required,
-        status: word(manifest.status.as_str()),
-        quota: nullable(&manifest.quota),
-        estimated_runtime: nullable(&manifest.estimated_runtime),
-        max_symbols: recipe.max_symbols,
-        steps: list(recipe.steps.iter().map(|it| step(recipe, it))),
-        output_contract: text(&manifest.output_contract),
-        failure_fallback: nullable(&manifest.failure_fallback),
-        guardrail: nullable(&manifest.guardrail),
-        note: nullable(&manifest.note),
-        ..RecipeInfo::DEFAULT
+        id,
+        title,
+        description,
+        output_contract,
+        market: *market,
+        required_tier: *required_tier,
+        status: *status,
+        is_async: *is_async,
+        llm_required: *llm_required,
+        quota: quota.as_deref(),
+        estimated_runtime: estimated_runtime.as_deref(),
+        max_symbols: *max_symbols,
+        failure_fallback: failure_fallback.as_deref(),
+        guardrail: guardrail.as_deref(),
+        note: note.as_deref(),
+        steps: list(steps.iter().map(|it| step(recipe, it))),
+        __more: (),
     })
 }
 
-fn step(recipe: &model::Recipe, step: &model::Step) -> StepInfo {
-    let manifest = &step.manifest;
-    let unlisted = || ToolInfo { name: text(&manifest.tool), ..ToolInfo::DEFAULT };
-    let input = step.tool.as_ref().and_then(|tool| tool.input.as_ref());
+fn step(recipe: &'static plan::Recipe, step: &'static plan::Step) -> StepInfo {
+    let plan::Step {
+        id,
+        description,
+        protocol,
+        external_call,
+        input_from,
+        max_items,
+        tool_name,
+        tool: listed,
+        depends_on,
+        arguments,
+        caller: _,
+    } = step;
+    let (mut input_map, mut fixed_params) = (Vec::new(), Map::new());
+    for (parameter, value) in arguments {
+        match value {
+            Expression::Path(lookup) => input_map.push(mapping(parameter, lookup)),
+            Expression::Literal(value) => {
+                drop(fixed_params.insert(parameter.clone(), value.clone()))
+            }
+        }
+    }
+    let unlisted = ToolInfo { name: tool_name, ..ToolInfo::DEFAULT };
+    let input = listed.as_ref().and_then(|tool| tool.input.as_ref());
     StepInfo {
-        id: text(step.id()),
-        description: text(&manifest.description),
-        tool: leak(step.tool.as_deref().map_or_else(unlisted, tool)),
-        protocol: word(manifest.transport.as_str()),
-        external_call: word(manifest.external_call.as_str()),
-        depends_on: list(step.depends_on.iter().map(|&parent| text(recipe.steps[parent].id()))),
-        input_from: nullable(&manifest.input_from),
-        input_map: list(step.mappings.iter().map(mapping)),
-        max_items: step.max_items,
-        fixed_params: text(&Value::from_iter(step.fixed_params.clone()).to_string()),
-        check_input: input.filter(|_| !step.mappings.is_empty()).map(|it| caller_check(step, it)),
-        ..StepInfo::DEFAULT
+        id,
+        description,
+        tool: leak(listed.as_deref().map_or(unlisted, tool)),
+        protocol: *protocol,
+        external_call: *external_call,
+        depends_on: recipe.ids(depends_on).leak(),
+        input_from: input_from.as_deref(),
+        max_items: *max_items,
+        check_input: input.filter(|_| !input_map.is_empty()).map(|it| caller_check(step, it)),
+        input_map: input_map.leak(),
+        fixed_params: Value::from(fixed_params).to_string().leak(),
+        // Only a generated step has a type of its own.
+        read_result: None,
+        __more: (),
     }
 }
 
-fn mapping(mapping: &model::Mapping) -> Mapping {
-    let new = if mapping.optional { Mapping::optional } else { Mapping::required };
-    let plain = new(text(&mapping.parameter), text(&mapping.path));
-    if mapping.joined { plain.joined() } else { plain }
+fn mapping(parameter: &'static str, lookup: &'static Lookup) -> Mapping {
+    let Lookup { source: _, path, optional, joined } = lookup;
+    let new = if *optional { Mapping::optional } else { Mapping::required };
+    if *joined { new(parameter, path).joined() } else { new(parameter, path) }
 }
 
-fn tool(tool: &model::Tool) -> ToolInfo {
+fn tool(tool: &'static plan::Tool) -> ToolInfo {
+    let plan::Tool {
+        name,
+        catalog,
+        protocol,
+        route,
+        read_only,
+        idempotent,
+        secrets,
+        placements,
+        style,
+        styles,
+        media_type,
+        returns,
+        input,
+        output,
+        rust_name: _,
+        at: _,
+        title: _,
+        description: _,
+        inferred: _,
+    } = tool;
     ToolInfo {
-        name: text(&tool.name),
-        catalog: Some(text(&tool.catalog)),
-        protocol: tool.protocol,
-        route: tool.route.as_deref().map(text),
-        read_only: tool.read_only,
-        idempotent: tool.idempotent,
-        secrets: list(tool.secrets.iter().map(|name| text(name))),
-        places: list(tool.placements.iter().map(|it| (text(&it.parameter), place(it)))),
-        style: tool.style,
-        styles: list(tool.styles.iter().map(|(name, style)| (text(name), *style))),
-        media_type: tool.media_type.as_deref().map(text),
-        returns: match &tool.returns {
-            model::Returns::Unknown => Returns::Unknown,
-            model::Returns::Json => Returns::Json,
-            model::Returns::Text(media_type) => Returns::Text(text(media_type)),
-            model::Returns::JsonOrText => Returns::JsonOrText,
+        name,
+        catalog: Some(catalog),
+        protocol: *protocol,
+        route: route.as_deref(),
+        read_only: *read_only,
+        idempotent: *idempotent,
+        secrets: list(secrets.iter().map(String::as_str)),
+        places: list(placements.iter().map(place)),
+        style: *style,
+        styles: list(styles.iter().map(|(name, style)| (name.as_str(), *style))),
+        media_type: media_type.as_deref(),
+        returns: match returns {
+            plan::Returns::Unknown => Returns::Unknown,
+            plan::Returns::Json => Returns::Json,
+            plan::Returns::Text(media_type) => Returns::Text(media_type),
+            plan::Returns::JsonOrText => Returns::JsonOrText,
         },
-        check_arguments: tool.input.as_ref().map(|schema| check(schema, |_| true)),
-        read_result: tool.output.as_ref().map(|schema| {
+        check_arguments: input.as_ref().map(|schema| check(schema, |_| true)),
+        read_result: output.as_ref().map(|schema| {
             let check = check(&schema.open(), |_| true);
             leak(move |result: &LazyJson| check(result.value()).map(|()| None)) as Read
         }),
-        ..ToolInfo::DEFAULT
+        __more: (),
     }
 }
 
-fn place(placement: &model::Placement) -> Place {
-    let name = text(&placement.wire_name);
-    match placement.part {
-        RequestPart::Path => Place::Path(name),
-        RequestPart::Query => Place::Query(name),
-        RequestPart::Header => Place::Header(name),
-        RequestPart::Field => Place::Field(name),
+fn place(placement: &'static plan::Placement) -> (&'static str, Place) {
+    let plan::Placement { parameter, part, wire_name } = placement;
+    let place = match part {
+        RequestPart::Path => Place::Path(wire_name),
+        RequestPart::Query => Place::Query(wire_name),
+        RequestPart::Header => Place::Header(wire_name),
+        RequestPart::Field => Place::Field(wire_name),
         RequestPart::Body => Place::Body,
-    }
+    };
+    (parameter, place)
 }
 
 /// Checks each of the caller's parameters. Rules across parameters wait until all are known.
-fn caller_check(step: &model::Step, schema: &Schema) -> Check {
-    let set_by_recipe: Vec<_> = step.set_parameters().map(text).collect();
+fn caller_check(step: &plan::Step, schema: &Schema) -> Check {
+    let set_by_recipe: Vec<_> = step.set_parameters().map(str::to_owned).collect();
     let is_union = model::Shape::of(schema).alternatives().nth(1).is_some();
     check(schema, move |error| match (error.pointer(), error.violation()) {
         _ if is_union => false,
-        ("", Violation::MissingProperty { name }) => !set_by_recipe.contains(&name.as_str()),
+        ("", Violation::MissingProperty { name }) => !set_by_recipe.contains(name),
         (pointer, _) => !pointer.is_empty(),
     })
 }
@@ -114,22 +185,10 @@ fn check(schema: &Schema, counts: impl Fn(&exact::Error) -> bool + Sync + 'stati
     leak(move |value: &Value| validator.errors(value).into_iter().find(&counts).map_or(Ok(()), Err))
 }
 
-fn word<T: std::str::FromStr<Err: std::fmt::Debug>>(word: &str) -> T {
-    word.parse().expect("the engine knows every word that the schema allows")
-}
-
-fn nullable(field: &Option<Option<String>>) -> Option<&'static str> {
-    field.as_ref()?.as_deref().map(text)
-}
-
-fn text(text: &str) -> &'static str {
-    text.to_owned().leak()
-}
-
 fn list<T>(items: impl Iterator<Item = T>) -> &'static [T] {
     items.collect::<Vec<_>>().leak()
 }
 
-fn leak<T>(value: T) -> &'static T {
+pub fn leak<T>(value: T) -> &'static T {
     Box::leak(Box::new(value))
 }

@@ -4,7 +4,7 @@ use agentbind::__private::{self, StepPreview};
 use agentbind::Client;
 use agentbind::recipe::{ExternalCall, RecipeInfo};
 use agentbind_build::internal::diagnostic::{listed, printable};
-use agentbind_build::internal::model::{Caller, Recipe, Step};
+use agentbind_build::internal::plan::{Caller, Recipe, Step};
 use serde_json::Value;
 
 use super::input::Inputs;
@@ -13,7 +13,7 @@ use crate::failure::{Failure, Outcome};
 
 pub fn preview(
     client: &Client,
-    model: &Recipe,
+    plan: &Recipe,
     recipe: &'static RecipeInfo,
     inputs: &Inputs,
 ) -> Outcome<String> {
@@ -33,7 +33,7 @@ pub fn preview(
             let (id, tool, how) = (step.id, step.tool.name, manner(planned, step.external_call));
             lines.push(format!("  {number:>2}. {id:id_width$}  {tool:tool_width$}  {how}"));
             let input = inputs.iter().find(|(it, _)| *it == id).map_or(&Value::Null, |it| &it.1);
-            let missing = missing(&model.steps[planned.index], planned, input);
+            let missing = missing(&plan.steps[planned.index], planned, input);
             needed.extend(missing.map(|names| format!("  {id}: {names}")));
             obstacles.extend(planned.obstacle.iter().map(|cause| {
                 match progress::remedy(cause, id) {

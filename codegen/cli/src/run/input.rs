@@ -5,14 +5,15 @@ use std::path::Path;
 use agentbind::recipe::RecipeInfo;
 use agentbind_build::internal::diagnostic::{codes, did_you_mean, quoted};
 use agentbind_build::internal::load::{Document, Source};
-use agentbind_build::internal::model::{Recipe, Shape, Step};
+use agentbind_build::internal::model::Shape;
+use agentbind_build::internal::plan::{Recipe, Step};
 use serde_json::Value;
 
 use crate::failure::{Failure, Outcome};
 
 pub type Inputs = Vec<(&'static str, Value)>;
 
-pub fn read(path: Option<&Path>, model: &Recipe, recipe: &'static RecipeInfo) -> Outcome<Inputs> {
+pub fn read(path: Option<&Path>, plan: &Recipe, recipe: &'static RecipeInfo) -> Outcome<Inputs> {
     let Some(path) = path else { return Ok(Vec::new()) };
     let refuse = |reason: String| Failure::cannot("use the input", path, reason);
     let text = match path.to_str() {
@@ -36,7 +37,7 @@ pub fn read(path: Option<&Path>, model: &Recipe, recipe: &'static RecipeInfo) ->
     };
     let entry = |(id, parameters): (&String, &Value)| {
         let index = super::step_id::index(recipe, id)?;
-        check_names(&model.steps[index], parameters)?;
+        check_names(&plan.steps[index], parameters)?;
         Ok((recipe.steps[index].id, parameters.clone()))
     };
     steps.iter().map(entry).collect::<Result<_, _>>().map_err(refuse)
@@ -52,7 +53,7 @@ fn check_names(step: &Step, parameters: &Value) -> Result<(), String> {
     match names.find(|name| shape.field(name).is_none()) {
         Some(name) => {
             let hint = did_you_mean(name, shape.fields());
-            Err(format!("step `{}` has no parameter {}{hint}", step.id(), quoted(name)))
+            Err(format!("step `{}` has no parameter {}{hint}", step.id, quoted(name)))
         }
         None => Ok(()),
     }

@@ -17,6 +17,7 @@ use agentbind::recipe::Cause;
 use agentbind::transport::Reply;
 use agentbind_build::internal::Options;
 use agentbind_build::internal::diagnostic::quoted;
+use agentbind_build::internal::plan::lower;
 use serde_json::{Map, Value, json};
 
 use crate::failure::{Failure, Outcome};
@@ -79,15 +80,16 @@ pub fn run(arguments: Arguments) -> Outcome {
     let model = model.ok_or_else(|| {
         Failure::usage(format!("there is no recipe {}", quoted(&arguments.recipe)))
     })?;
-    let recipe = describe::recipe(model);
-    let inputs = input::read(arguments.input.as_deref(), model, recipe)?;
-    let conditions = arguments.polling.conditions(model, recipe)?;
-    let mut client = arguments.client.build(&project, model, arguments.dry_run)?;
+    let plan = describe::leak(lower(model));
+    let recipe = describe::recipe(plan);
+    let inputs = input::read(arguments.input.as_deref(), plan, recipe)?;
+    let conditions = arguments.polling.conditions(plan, recipe)?;
+    let mut client = arguments.client.build(&project, plan, arguments.dry_run)?;
     if !consent.is_empty() {
         client = client.allow_byo_key();
     }
     if arguments.dry_run {
-        return output::print(&dry_run::preview(&client, model, recipe, &inputs)?);
+        return output::print(&dry_run::preview(&client, plan, recipe, &inputs)?);
     }
 
     progress::announce(recipe);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use agentbind::__private::until;
 use agentbind::recipe::{RecipeInfo, Until};
-use agentbind_build::internal::model::Recipe;
+use agentbind_build::internal::plan::Recipe;
 use serde_json::Value;
 
 use super::client::seconds;
@@ -31,11 +31,11 @@ pub struct Flags {
 
 impl Flags {
     /// One for each step that is polled.
-    pub fn conditions(&self, model: &Recipe, recipe: &'static RecipeInfo) -> Outcome<Vec<Until>> {
+    pub fn conditions(&self, plan: &Recipe, recipe: &'static RecipeInfo) -> Outcome<Vec<Until>> {
         let mut by_step = BTreeMap::<_, Vec<_>>::new();
         for flag in &self.until {
             let misuse = |reason| Failure::usage(format!("cannot use `--until`: {reason}"));
-            let condition = Condition::parse(flag, model, recipe).map_err(misuse)?;
+            let condition = Condition::parse(flag, plan, recipe).map_err(misuse)?;
             let others = by_step.entry(condition.step).or_default();
             others.iter().try_for_each(|other| condition.check_beside(other)).map_err(misuse)?;
             others.push(condition);

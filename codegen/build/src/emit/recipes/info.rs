@@ -1,23 +1,26 @@
 //! The static description of a recipe, which the engine runs.
 
-use agentbind_core::exact::Value;
-use agentbind_schema::json_literal;
-use agentbind_schema::names;
+// A field of the plan that is bound here and not printed is a mistake.
+#![deny(unused_variables)]
+
+use agentbind_core::recipe::ExternalCall;
+use agentbind_schema::{json_literal, names};
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
+use serde_json::Map;
 
 use super::step::StepModule;
 use crate::emit::fields::Fields;
-use crate::model::{Caller, Edition, Mapping, Recipe, Step};
+use crate::plan::{Caller, Edition, Expression, Lookup, Recipe, Step};
 
 /// The names that [`constants`] and `run` use. Steps become modules beside them, so all that
 /// lives in the namespace of types starts with a capital or an underscore.
 pub fn imports(recipe: &Recipe) -> TokenStream {
     let any = |has: fn(&Step) -> bool| recipe.steps.iter().any(has);
     let names = [
-        ("ExternalCall", any(|step| step.manifest.external_call.as_str() != "none")),
-        ("Mapping", any(|step| !step.mappings.is_empty())),
-        ("Market", recipe.manifest.market.is_some()),
+        ("ExternalCall", any(|step| step.external_call != ExternalCall::None)),
+        ("Mapping", any(|step| step.lookups().next().is_some())),
+        ("Market", recipe.market.is_some()),
         ("Protocol", true),
         ("RecipeInfo", true),
         ("Run", true),
@@ -35,31 +38,45 @@ pub fn imports(recipe: &Recipe) -> TokenStream {
 
 /// The constants of a recipe's module.
 pub fn constants(recipe: &Recipe, modules: &[StepModule]) -> TokenStream {
-    let manifest = &recipe.manifest;
-    let (id, title, description) = (recipe.id(), &manifest.title, &manifest.description);
-    let market = manifest.market.as_ref().map(|market| word(quote!(Market), market.as_str()));
+    let Recipe {
+        id,
+        title,
+        description,
+        output_contract,
+        market,
+        required_tier,
+        status,
+        is_async,
+        llm_required,
+        quota,
+        estimated_runtime,
+        max_symbols,
+        failure_fallback,
+        guardrail,
+        note,
+        steps,
+        order: _,
+        edition,
+    } = recipe;
     let info = Fields::of(quote!(RecipeInfo))
         .set("id", quote!(ID))
         .set("title", quote!(TITLE))
         .set("description", quote!(DESCRIPTION))
-        .set("output_contract", &manifest.output_contract)
-        .some("market", market)
-        .set("required_tier", word(quote!(Tier), manifest.required_tier.as_str()))
-        .set("status", word(quote!(Status), manifest.status.as_str()))
-        .set_if(manifest.r#async, "is_async", true)
-        .set_if(manifest.llm_required, "llm_required", true)
-        .some("quota", text(&manifest.quota))
-        .some("estimated_runtime", text(&manifest.estimated_runtime))
-        .some("max_symbols", recipe.max_symbols.map(Literal::usize_unsuffixed))
-        .some("failure_fallback", text(&manifest.failure_fallback))
-        .some("guardrail", text(&manifest.guardrail))
-        .some("note", text(&manifest.note))
-        .list(
-            "steps",
-            recipe.steps.iter().zip(modules).map(|(step, it)| step_info(recipe, step, it)),
-        )
+        .set("output_contract", output_contract)
+        .some("market", market.map(|market| word(quote!(Market), market.as_str())))
+        .set("required_tier", word(quote!(Tier), required_tier.as_str()))
+        .set("status", word(quote!(Status), status.as_str()))
+        .set_if(*is_async, "is_async", true)
+        .set_if(*llm_required, "llm_required", true)
+        .some("quota", quota.as_ref())
+        .some("estimated_runtime", estimated_runtime.as_ref())
+        .some("max_symbols", max_symbols.map(Literal::usize_unsuffixed))
+        .some("failure_fallback", failure_fallback.as_ref())
+        .some("guardrail", guardrail.as_ref())
+        .some("note", note.as_ref())
+        .list("steps", steps.iter().zip(modules).map(|(step, it)| step_info(recipe, step, it)))
         .finish();
-    let Edition { version, generated_at, note } = &*recipe.edition;
+    let Edition { version, generated_at, note } = &**edition;
     let note = note.iter();
     quote! {
         /// The recipe's id.
@@ -82,11 +99,6 @@ pub fn constants(recipe: &Recipe, modules: &[StepModule]) -> TokenStream {
     }
 }
 
-/// A field that may be absent or `null`.
-pub fn text(field: &Option<Option<String>>) -> Option<&str> {
-    field.as_ref()?.as_deref()
-}
-
 /// The variant of one of the engine's enums for a word of the format.
 fn word(of: TokenStream, word: &str) -> TokenStream {
     let variant = names::pascal(word);
@@ -94,29 +106,50 @@ fn word(of: TokenStream, word: &str) -> TokenStream {
 }
 
 fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
-    let manifest = &step.manifest;
+    // The step's module declares its tool.
+    let Step {
+        id,
+        description,
+        protocol,
+        external_call,
+        input_from,
+        max_items,
+        tool_name: _,
+        tool: _,
+        depends_on,
+        arguments,
+        caller,
+    } = step;
     let StepModule { name: module, has_own_output, .. } = module;
-    let external_call = manifest.external_call.as_str();
-    let fixed_params = Value::from_iter(step.fixed_params.clone());
+    let (mut input_map, mut fixed_params) = (Vec::new(), Map::new());
+    for (parameter, value) in arguments {
+        match value {
+            Expression::Path(lookup) => input_map.push(mapping(parameter, lookup)),
+            Expression::Literal(value) => {
+                drop(fixed_params.insert(parameter.clone(), value.clone()))
+            }
+        }
+    }
     // Without an `input_map` the arguments are whole, and checked, before the first call.
-    let check_input = !step.mappings.is_empty() && matches!(step.caller, Caller::Listed(_));
+    let check_input = !input_map.is_empty() && matches!(caller, Caller::Listed(_));
+    let payer = word(quote!(ExternalCall), external_call.as_str());
     Fields::of(quote!(StepInfo))
-        .set("id", step.id())
-        .set("description", &manifest.description)
+        .set("id", id)
+        .set("description", description)
         .set("tool", quote!(#module::TOOL.info()))
-        .set("protocol", word(quote!(Protocol), manifest.transport.as_str()))
-        .set_if(external_call != "none", "external_call", word(quote!(ExternalCall), external_call))
-        .list("depends_on", step.depends_on.iter().map(|&parent| recipe.steps[parent].id()))
-        .some("input_from", text(&manifest.input_from))
-        .list("input_map", step.mappings.iter().map(mapping))
-        .some("max_items", step.max_items.map(Literal::usize_unsuffixed))
-        .set_if(!step.fixed_params.is_empty(), "fixed_params", json_literal(&fixed_params))
+        .set("protocol", word(quote!(Protocol), protocol.as_str()))
+        .set_if(*external_call != ExternalCall::None, "external_call", payer)
+        .list("depends_on", recipe.ids(depends_on))
+        .some("input_from", input_from.as_ref())
+        .list("input_map", input_map)
+        .some("max_items", max_items.map(Literal::usize_unsuffixed))
+        .set_if(!fixed_params.is_empty(), "fixed_params", json_literal(&fixed_params.into()))
         .some("check_input", check_input.then(|| quote!(&__private::check::<#module::Input>)))
         .some("read_result", has_own_output.then(|| quote!(&__private::read::<#module::Output>)))
         .finish()
 }
 
-fn mapping(Mapping { parameter, path, optional, joined, .. }: &Mapping) -> TokenStream {
+fn mapping(parameter: &str, Lookup { source: _, path, optional, joined }: &Lookup) -> TokenStream {
     let constructor = if *optional { quote!(optional) } else { quote!(required) };
     let joined = joined.then(|| quote!(.joined()));
     quote!(Mapping::#constructor(#parameter, #path) #joined)

@@ -12,13 +12,16 @@ use self::step::{StepModule, ToolTypes};
 use super::memo::{self, Memo};
 use super::step_enum::step_enum;
 use super::top_module::top_module;
-use crate::model::Recipe;
+use crate::model;
 use crate::options::Options;
+use crate::plan::{Recipe, lower};
 
 /// The module `recipes`.
-pub fn all(recipes: &[Recipe], options: &Options, memo: &mut dyn Memo) -> String {
+pub fn all(recipes: &[model::Recipe], options: &Options, memo: &mut dyn Memo) -> String {
     let mut types = ToolTypes::new(options.json_schema);
-    let text = |each| memo.text(&|| memo::of_recipe(each), &mut || print(recipe(each, &mut types)));
+    let text = |each| {
+        memo.text(&|| memo::of_recipe(each), &mut || print(recipe(&lower(each), &mut types)))
+    };
     let modules: Vec<_> = recipes.iter().map(text).collect();
     top_module("recipes", "A typed client for each recipe.", &modules.join("\n"))
 }
@@ -29,7 +32,7 @@ pub fn module(of: &Recipe, json_schema: bool) -> TokenStream {
 }
 
 fn recipe(recipe: &Recipe, types: &mut ToolTypes) -> TokenStream {
-    let name = names::snake(recipe.id());
+    let name = names::snake(&recipe.id);
     let docs = about::recipe(recipe);
     let steps = step::modules(recipe, types);
     let (imports, constants) = (info::imports(recipe), info::constants(recipe, &steps));
@@ -135,7 +138,7 @@ fn output(steps: &[StepModule]) -> TokenStream {
 }
 
 fn steps_as_enum(recipe: &Recipe) -> TokenStream {
-    let steps: Vec<_> = recipe.steps.iter().map(|step| (step.id(), about::summary(step))).collect();
+    let steps: Vec<_> = recipe.steps.iter().map(|step| (&*step.id, about::summary(step))).collect();
     let docs = quote! {
         /// The steps of the recipe.
     };

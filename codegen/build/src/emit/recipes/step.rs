@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use agentbind_core::recipe::Protocol;
 use agentbind_schema::{Module, names};
 use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
 use super::about;
 use crate::emit::tools;
-use crate::model::{Caller, Recipe, Step, Tool};
+use crate::plan::{Caller, Recipe, Step, Tool};
 
 /// The types of the tools that steps call, each worked out once.
 pub struct ToolTypes {
@@ -58,14 +59,13 @@ pub struct Input {
 pub fn modules<'a>(recipe: &'a Recipe, types: &mut ToolTypes) -> Vec<StepModule<'a>> {
     let mut calls = HashMap::<_, usize>::new();
     for step in &recipe.steps {
-        *calls.entry(&step.manifest.tool).or_default() += 1;
+        *calls.entry(&step.tool_name).or_default() += 1;
     }
     let module = |(index, step): (usize, &'a Step)| {
-        let name = names::snake(step.id());
+        let name = names::snake(&step.id);
         let docs = about::step(step);
         let (input, input_type) = input(step, types).unzip();
-        let own_output =
-            (calls[&step.manifest.tool] > 1).then(|| own_output(step, types)).flatten();
+        let own_output = (calls[&step.tool_name] > 1).then(|| own_output(step, types)).flatten();
         let has_own_output = own_output.is_some();
         let output_type = own_output.unwrap_or_else(|| output_alias(step));
         let (tool, run) = (tool(step), run(recipe, index, input.is_some()));
@@ -83,14 +83,7 @@ pub fn modules<'a>(recipe: &'a Recipe, types: &mut ToolTypes) -> Vec<StepModule<
                 #output_type
             }
         };
-        StepModule {
-            id: step.id(),
-            name,
-            docs: about::summary(step),
-            input,
-            has_own_output,
-            tokens,
-        }
+        StepModule { id: &step.id, name, docs: about::summary(step), input, has_own_output, tokens }
     };
     recipe.steps.iter().enumerate().map(module).collect()
 }
@@ -100,7 +93,7 @@ fn tool(step: &Step) -> TokenStream {
         let path = tools::path(tool);
         return quote!(pub use super::super::super::#path::{self as tool, TOOL};);
     }
-    let name = &step.manifest.tool;
+    let name = &step.tool_name;
     quote! {
         /// The tool that it calls, which no catalog describes.
         pub static TOOL: recipe::Tool<exact::Value, exact::Value> =
@@ -154,11 +147,11 @@ fn output_alias(step: &Step) -> TokenStream {
 
 fn run(recipe: &Recipe, index: usize, has_input: bool) -> TokenStream {
     let step = &recipe.steps[index];
-    let read: HashSet<_> = step.mappings.iter().map(|mapping| mapping.source).collect();
+    let read: HashSet<_> = step.lookups().map(|(_, lookup)| lookup.source).collect();
     let mut parameters = Vec::new();
     let mut parents = Vec::new();
     for &parent in &step.depends_on {
-        let module = names::snake(recipe.steps[parent].id());
+        let module = names::snake(&recipe.steps[parent].id);
         let is_read = read.contains(&parent);
         let prefix = if is_read { "" } else { "_" };
         let suffix = if module == "client" || module == "input" { "_" } else { "" };
@@ -195,14 +188,13 @@ fn run(recipe: &Recipe, index: usize, has_input: bool) -> TokenStream {
 /// Only a call that is safe to repeat can be polled. One with no route yet may turn out to be.
 fn until(recipe: &Recipe, index: usize) -> Option<TokenStream> {
     let step = &recipe.steps[index];
-    let awaits_route =
-        |tool: &Tool| step.manifest.transport.as_str() == "rest" && tool.route.is_none();
+    let awaits_route = |tool: &Tool| step.protocol == Protocol::Rest && tool.route.is_none();
     let may_repeat = match &step.tool {
         Some(tool) => tool.read_only || tool.idempotent || awaits_route(tool),
-        None => step.manifest.transport.as_str() == "rest",
+        None => step.protocol == Protocol::Rest,
     };
     let index = Literal::usize_unsuffixed(index);
-    (recipe.manifest.r#async && may_repeat).then(|| {
+    (recipe.is_async && may_repeat).then(|| {
         quote! {
             /// Repeats this step until `done` accepts its result. Give it to a run's `polling`.
             pub fn until(done: impl Fn(&Output) -> bool + Send + Sync + 'static) -> recipe::Until {

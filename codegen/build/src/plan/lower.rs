@@ -1,0 +1,61 @@
+//! Turns the model of a recipe into its plan.
+
+use std::fmt::Debug;
+use std::str::FromStr;
+
+use super::recipe::{Expression, Lookup, Recipe, Step};
+use crate::model::{self, Mapping};
+
+/// The plan of a recipe that has no errors.
+pub fn lower(recipe: &model::Recipe) -> Recipe {
+    let model::Recipe { file: _, pointer: _, edition, manifest, max_symbols, steps, order } =
+        recipe;
+    Recipe {
+        id: recipe.id().to_owned(),
+        title: manifest.title.clone(),
+        description: manifest.description.clone(),
+        output_contract: manifest.output_contract.clone(),
+        market: manifest.market.as_ref().map(|market| word(market.as_str())),
+        required_tier: word(manifest.required_tier.as_str()),
+        status: word(manifest.status.as_str()),
+        is_async: manifest.r#async,
+        llm_required: manifest.llm_required,
+        quota: manifest.quota.clone().flatten(),
+        estimated_runtime: manifest.estimated_runtime.clone().flatten(),
+        max_symbols: *max_symbols,
+        failure_fallback: manifest.failure_fallback.clone().flatten(),
+        guardrail: manifest.guardrail.clone().flatten(),
+        note: manifest.note.clone().flatten(),
+        steps: steps.iter().map(step).collect(),
+        order: order.clone(),
+        edition: edition.clone(),
+    }
+}
+
+fn step(step: &model::Step) -> Step {
+    let id = step.id().to_owned();
+    let model::Step { manifest, tool, depends_on, mappings, fixed_params, max_items, caller } =
+        step.clone();
+    let paths =
+        mappings.into_iter().map(|Mapping { parameter, source, path, optional, joined }| {
+            (parameter, Expression::Path(Lookup { source, path, optional, joined }))
+        });
+    let literals = fixed_params.into_iter().map(|(name, value)| (name, Expression::Literal(value)));
+    Step {
+        id,
+        description: manifest.description,
+        protocol: word(manifest.transport.as_str()),
+        external_call: word(manifest.external_call.as_str()),
+        input_from: manifest.input_from.flatten(),
+        max_items,
+        tool_name: manifest.tool,
+        tool,
+        depends_on,
+        arguments: paths.chain(literals).collect(),
+        caller,
+    }
+}
+
+fn word<T: FromStr<Err: Debug>>(word: &str) -> T {
+    word.parse().expect("the engine knows every word that the schema allows")
+}

@@ -1,0 +1,11 @@
+//! The plan: a checked recipe as plain data, which `emit`, `run`, `graph` and `diff` all read.
+//!
+//! `emit` and `run` take each of these structs apart without `..`, so a new field does not compile
+//! until both handle it.
+
+mod lower;
+mod recipe;
+
+pub use self::lower::lower;
+pub use self::recipe::{Expression, Lookup, Recipe, Step};
+pub use crate::model::{Caller, Edition, Parameter, Placement, RequestPart, Returns, Tool};
