@@ -94,6 +94,12 @@ fn own_keys_win_over_merged_ones_and_an_earlier_merge_over_a_later() {
 }
 
 #[test]
+fn a_no_break_space_is_named_when_a_later_line_fails() {
+    let found = check(&[("a.schema.yaml", "type:\u{a0}object\ntitle: a\n")]);
+    assert!(rendered(&found).contains("line 1 has a no-break space"), "{found:?}");
+}
+
+#[test]
 fn another_encoding_is_named_at_its_first_bad_byte() {
     let folder = Folder::new();
     folder.file("a.recipes.yaml", b"note: ok\ntitle: caf\xe9\n");

@@ -39,6 +39,8 @@ pub fn resolver<'a>(cx: &Context<'a>, document: &Document, root: &'a Value) -> R
 
 /// Reports the problems of a resolver whose root is at `base`.
 pub fn report(cx: &mut Context<'_>, document: &Document, base: &str, problems: Vec<Problem>) {
+    let root = document.value().pointer(base).unwrap_or(&Value::Null);
+    let may_be_draft_4 = root["id"].is_string() && root["$schema"].is_null();
     for problem in problems {
         let code = match problem.kind {
             ProblemKind::UnresolvedRef if is_already_reported(cx, &problem) => continue,
@@ -54,6 +56,10 @@ pub fn report(cx: &mut Context<'_>, document: &Document, base: &str, problems: V
         };
         let diagnostic = Diagnostic::new(code, at, problem.message);
         cx.report(match problem.url {
+            None if problem.kind == ProblemKind::UnresolvedRef && may_be_draft_4 => diagnostic
+                .with_help(
+                    "`id` counts only in draft 4: write `$id`, or name that draft in `$schema`",
+                ),
             Some(url) => diagnostic.with_help(format!(
                 "save a copy, and name it with `--refs {url}=PATH` or `Builder::refs`"
             )),

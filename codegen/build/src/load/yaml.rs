@@ -277,6 +277,12 @@ impl<'a> Reader<'a> {
             diagnostic.with_help("remove the Markdown code fence")
         } else if line.contains('\u{a0}') {
             diagnostic.with_help("this line has a no-break space, which YAML reads as text")
+        } else if let Some(before) =
+            text.lines().take(diagnostic.line()).position(|it| it.contains(":\u{a0}"))
+        {
+            let help =
+                format!("line {} has a no-break space, which YAML reads as text", before + 1);
+            diagnostic.with_help(help)
         } else if line.matches(": ").count() > 1 && !line.contains('{') {
             diagnostic.with_help("put quotes around a value that holds `: `")
         } else {

@@ -73,6 +73,13 @@ fn a_url_is_read_from_the_copy_that_refs_names() {
 }
 
 #[test]
+fn an_id_that_is_ignored_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.file("a.schema.yaml", "{ id: 'https://example.com/', items: { $ref: b.json } }");
+    sandbox.run("types a.schema.yaml").exits(1).says("`id` counts only in draft 4");
+}
+
+#[test]
 fn a_doubtful_pattern_is_a_warning_wherever_it_stands() {
     let sandbox = Sandbox::new();
     sandbox.file("a.schema.yaml", r"{ pattern: '[\p{L}\_]', patternProperties: { '\Aa': {} } }");
