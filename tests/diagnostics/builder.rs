@@ -59,7 +59,7 @@ const SCRIPT: &str = r#"
 fn main() -> Result<(), agentbind_build::Error> {
     agentbind_build::build("manifests");
     agentbind_build::Builder::new("second").name("second").refs("urn:answer", "answer.yaml").build()?;
-    let overwrite = agentbind_build::Builder::new("second").build().unwrap_err();
+    let overwrite = agentbind_build::Builder::new("manifests").build().unwrap_err();
     assert!(overwrite.to_string().contains("twice under one name"));
     Ok(())
 }"#;
