@@ -17,6 +17,31 @@ fn generated_code() {
     insta::assert_snapshot!(source("Order", &order().1, Mode::Exact));
 }
 
+/// typify alone would sort these fields, fold their names, and put the boxes elsewhere.
+#[test]
+fn names_order_and_boxes_are_as_released() {
+    let object = |properties| json!({ "type": "object", "properties": properties });
+    let (b, c) = (json!({ "$ref": "#/$defs/b" }), json!({ "$ref": "#/$defs/c" }));
+    let mut document = object(json!({
+        "z": b, "aB": c, "a_b": { "type": "array" }, "sign": { "enum": ["a", "A", "+1", "plus1"] },
+    }));
+    document["$defs"] = json!({
+        "b": object(json!({ "c": c })),
+        "c": object(json!({ "b": b, "up": { "$ref": "#" } })),
+    });
+    let source = source("HTTPConfig", &Resolver::new(&document).schema("").unwrap(), Mode::Exact);
+    let code = source.lines().map(str::trim).filter(|line| !line.starts_with("///"));
+    let code = code.collect::<Vec<_>>().join(" ");
+    for declaration in [
+        "struct HTTPConfig { pub z: Option<B>, pub a_b_2: Option<C>, pub a_b: Option<Vec<",
+        "struct B { pub c: Option<Box<C>>,",
+        "struct C { pub b: Option<B>, pub up: Option<Box<HTTPConfig>>,",
+        "enum Sign { A2, A, _1, Plus1, }",
+    ] {
+        assert!(code.contains(declaration), "no `{declaration}` in:\n{source}");
+    }
+}
+
 #[test]
 fn types_are_built_in_code_and_serve_an_rmcp_tool() {
     let (original, schema) = order();
