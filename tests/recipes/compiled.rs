@@ -4,13 +4,13 @@ use serde_json::{Value, json};
 
 use crate::bindings::{closed, every_field, market_tools, screen_then_rate};
 use crate::downstream::{Downstream, checkout};
-use crate::folder::{object, of, recipe, recipes, step, with};
+use crate::folder::{Folder, object, of, recipe, recipes, step, with};
 
 /// Keywords, and the names that generated code itself uses.
 const AWKWARD: &str = "run input output step self super crate type async gen fn mod client tool \
     tools recipe recipes exact std core serde agentbind clippy str bool usize u8 vec to_value \
     parents inputs outputs until done new default some none ok err error result option all a_l_l \
-    i_d_s id from_str foo x_1_2 trailing_";
+    i_d_s id from_str foo x_1_2 trailing_ fmt display";
 
 /// Text that would be code, a link, HTML or a failing doc test if it were not kept as text.
 const MARKUP: &str = "*/ \"#\" {x} \\ [link] <b> https://example.com \u{202e}\r\n\
@@ -71,6 +71,18 @@ fn write(user: &Downstream, path: &str, value: Value) {
     user.file(&format!("manifests/{path}"), format!("{value:#}"));
 }
 
+/// A program that holds the example from a recipe's rustdoc, which rustdoc itself does not compile.
+fn documented_example() -> String {
+    let folder = Folder::default().json("market.tools.json", market_tools());
+    let bindings = folder.json("x.recipes.json", recipes([screen_then_rate()])).bindings();
+    let example = bindings.split("```text").nth(1).unwrap().split("```").next().unwrap();
+    format!(
+        "use agentbind::{{Client, recipe::Error}};\nuse recipe_user::recipes;\nfn main() {{}}\n\
+        pub async fn f(client: Client, preset: String) -> Result<(), Error> {{ {} Ok(()) }}\n",
+        example.replace("///", "")
+    )
+}
+
 #[test]
 fn a_users_crate() {
     let user = Downstream::offline("recipe-user").with_build_script();
@@ -82,6 +94,8 @@ fn a_users_crate() {
     write(&user, "awkward.tools.json", awkward_tools());
     write(&user, "awkward.recipes.json", recipes([awkward_recipes(), vec![partly_set()]].concat()));
     write(&user, "untyped/research.recipes.json", recipes([every_field()]));
+
+    user.file("examples/documented.rs", documented_example());
 
     let printed = user.passes("test");
     assert!(printed.stdout.contains("7 passed"), "{}", printed.stdout);

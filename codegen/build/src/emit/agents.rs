@@ -6,6 +6,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::fields::Fields;
+use super::imports;
 use super::top_module::top_module;
 use crate::model::{Agent, Response};
 use crate::options::Options;
@@ -44,7 +45,7 @@ pub fn module(agent: &Agent, json_schema: bool) -> TokenStream {
     let description = manifest.description.as_ref().map(|text| text.as_str());
     let icon = manifest.icon.as_ref().map(|text| text.as_str());
     let model = names::pascal(manifest.model_id.as_str());
-    let info = Fields::of(quote!(::agentbind::agent::AgentInfo))
+    let info = Fields::of(quote!(agent::AgentInfo))
         .set("universal_identifier", quote!(UNIVERSAL_IDENTIFIER))
         .set("name", quote!(NAME))
         .set("label", quote!(LABEL))
@@ -59,11 +60,14 @@ pub fn module(agent: &Agent, json_schema: bool) -> TokenStream {
     let docs = docs(&description.map_or(label.to_owned(), |text| format!("{label}\n\n{text}")));
     let [description, icon] =
         [description, icon].map(|text| text.map_or(quote!(None), |text| quote!(Some(#text))));
-    let response = agent.response.as_ref().map_or_else(prose, |json| typed(json, json_schema));
+    let (imports, response) =
+        agent.response.as_ref().map_or_else(prose, |json| typed(json, json_schema));
     quote! {
         #docs
         #[allow(clippy::module_inception)]
         pub mod #module {
+            #imports
+
             /// The agent's `universalIdentifier`, which is also its `standardId`.
             pub const UNIVERSAL_IDENTIFIER: &str = #identifier;
             /// Its name in code.
@@ -79,48 +83,60 @@ pub fn module(agent: &Agent, json_schema: bool) -> TokenStream {
             /// The model that it runs on.
             pub const MODEL_ID: super::ModelId = super::ModelId::#model;
             /// All that the manifest says of it.
-            pub static AGENT: ::agentbind::agent::AgentInfo = #info;
+            pub static AGENT: agent::AgentInfo = #info;
 
             #response
         }
     }
 }
 
-fn prose() -> TokenStream {
-    quote! {
+/// The imports and the items for a reply in prose.
+fn prose() -> (TokenStream, TokenStream) {
+    let items = quote! {
         /// The agent replies in prose.
         pub type Response = String;
 
         /// Takes a model's reply as it is. This never fails for an agent that replies in prose.
-        pub fn parse(reply: &str) -> Result<Response, ::agentbind::agent::ReplyError> {
+        pub fn parse(reply: &str) -> Result<Response, agent::ReplyError> {
             Ok(reply.to_owned())
         }
-    }
+    };
+    (
+        quote!(
+            use ::agentbind::agent;
+        ),
+        items,
+    )
 }
 
-fn typed(Response { schema, for_model }: &Response, json_schema: bool) -> TokenStream {
+/// The imports and the items for a reply in JSON.
+fn typed(
+    Response { schema, for_model }: &Response,
+    json_schema: bool,
+) -> (TokenStream, TokenStream) {
     let mut types = Module::new().json_schema(json_schema);
     types.add("Response", schema, Mode::Exact);
-    let types = types.tokens();
+    let (imports, types) = imports::split(types.tokens());
     let written = json_literal(for_model);
     let canonical = (schema.as_value() != for_model).then(|| json_literal(schema.as_value()));
     let canonical = canonical.map_or(quote!(RESPONSE_SCHEMA), |json| quote!(#json));
-    quote! {
+    let items = quote! {
         /// The JSON Schema of a reply, as JSON text.
         pub const RESPONSE_SCHEMA: &str = #written;
 
         /// The JSON Schema of a reply, to send to a model as its response format.
-        pub fn response_schema() -> ::agentbind::exact::Value {
-            ::agentbind::__private::json_constant(RESPONSE_SCHEMA)
+        pub fn response_schema() -> exact::Value {
+            __private::json_constant(RESPONSE_SCHEMA)
         }
 
         /// Reads a model's reply: bare JSON, JSON in a code fence, or JSON amid prose.
         ///
         /// The text of the error is meant to be sent to the model for another try.
-        pub fn parse(reply: &str) -> ::std::result::Result<Response, ::agentbind::agent::ReplyError> {
-            ::agentbind::__private::parse_reply(reply, #canonical)
+        pub fn parse(reply: &str) -> ::std::result::Result<Response, agent::ReplyError> {
+            __private::parse_reply(reply, #canonical)
         }
 
         #types
-    }
+    };
+    (quote!(#imports use ::agentbind::{__private, agent};), items)
 }

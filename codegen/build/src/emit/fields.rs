@@ -1,4 +1,4 @@
-//! The literal of one of the engine's descriptions, with only the fields that are not defaults.
+//! Builds a struct literal that lists only the fields that differ from its `DEFAULT`.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};

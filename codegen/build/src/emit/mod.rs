@@ -3,6 +3,7 @@
 mod agents;
 pub mod constructors;
 mod fields;
+mod imports;
 mod memo;
 pub mod modules;
 mod recipes;

@@ -5,6 +5,17 @@ use quote::quote;
 
 use crate::model::step_variant;
 
+/// The names that [`step_enum`] uses. None is a module in lower case, such as `fmt`, since a step
+/// could have that name.
+pub fn imports() -> TokenStream {
+    quote! {
+        use ::std::fmt::{Display, Formatter, Result as FmtResult};
+        use ::std::str::FromStr;
+        use ::agentbind::__private::serde::{Deserialize, Serialize};
+        use ::agentbind::{__private, UnknownWord};
+    }
+}
+
 /// The enum of `steps`, each an id and its docs, with `methods` beside `ALL` and `id`.
 pub fn step_enum(
     docs: TokenStream,
@@ -18,7 +29,7 @@ pub fn step_enum(
     quote! {
         #docs
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(::agentbind::__private::serde::Serialize, ::agentbind::__private::serde::Deserialize)]
+        #[derive(Serialize, Deserialize)]
         #[serde(crate = "::agentbind::__private::serde")]
         #[allow(clippy::enum_variant_names, clippy::upper_case_acronyms)]
         pub enum Step {
@@ -39,18 +50,18 @@ pub fn step_enum(
             #methods
         }
 
-        impl ::std::fmt::Display for Step {
-            fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+        impl Display for Step {
+            fn fmt(&self, f: &mut Formatter<'_>) -> FmtResult {
                 f.pad(self.id())
             }
         }
 
-        impl ::std::str::FromStr for Step {
-            type Err = ::agentbind::UnknownWord;
+        impl FromStr for Step {
+            type Err = UnknownWord;
 
-            fn from_str(id: &str) -> Result<Self, ::agentbind::UnknownWord> {
+            fn from_str(id: &str) -> Result<Self, UnknownWord> {
                 let step = Self::ALL.into_iter().find(|step| step.id() == id);
-                step.ok_or_else(|| ::agentbind::__private::unknown_word(id, Self::ALL_IDS))
+                step.ok_or_else(|| __private::unknown_word(id, Self::ALL_IDS))
             }
         }
     }

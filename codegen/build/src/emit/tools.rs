@@ -6,6 +6,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::fields::Fields;
+use super::imports;
 use super::memo::{self, Memo};
 use super::top_module::top_module;
 use crate::model::Catalog;
@@ -54,10 +55,10 @@ fn described(schema: &Schema, description: &str) -> Schema {
     schema.with_root(&root)
 }
 
-/// The path of a tool's module from the top of the bindings.
+/// The path of a tool's module from the module `tools`.
 pub fn path(tool: &Tool) -> TokenStream {
     let (catalog, name) = (names::snake(&tool.catalog), names::snake(&tool.rust_name));
-    quote!(tools::#catalog::#name)
+    quote!(#catalog::#name)
 }
 
 pub fn module(tool: &Tool, json_schema: bool) -> TokenStream {
@@ -66,23 +67,31 @@ pub fn module(tool: &Tool, json_schema: bool) -> TokenStream {
     let about = [&tool.title, &tool.description].map(|text| text.as_deref().unwrap_or_default());
     let about = docs(&about.join("\n\n"));
     let docs = if about.is_empty() { &call_docs } else { &about };
-    let types = types(tool, json_schema).tokens();
+    let (imports, types) = imports::split(types(tool, json_schema).tokens());
+    let imports = if imports.is_empty() {
+        quote!(
+            use ::agentbind::exact;
+        )
+    } else {
+        imports
+    };
     let untyped_args = tool.input.is_none().then(|| {
         quote! {
             /// The arguments, as a JSON object. The tool has no schema for them.
-            pub type Args = ::agentbind::exact::Value;
+            pub type Args = exact::Value;
         }
     });
     let untyped_output = tool.output.is_none().then(|| {
         quote! {
             /// The result. The tool has no schema for it.
-            pub type Output = ::agentbind::exact::Value;
+            pub type Output = exact::Value;
         }
     });
     let info = info(tool);
     quote! {
         #docs
         pub mod #name {
+            #imports
             use ::agentbind::recipe;
 
             #call_docs

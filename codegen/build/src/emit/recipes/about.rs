@@ -45,10 +45,10 @@ pub fn recipe(recipe: &Recipe) -> TokenStream {
     docs(&page.0)
 }
 
-/// The description of a step. An item with empty docs would count as undocumented.
+/// The description of a step, or else what it calls.
 pub fn summary(step: &Step) -> TokenStream {
     let described = docs(&step.description);
-    if described.is_empty() { docs(&format!("The step `{}`.", step.id)) } else { described }
+    if described.is_empty() { docs(&format!("Calls `{}`.", step.tool_name)) } else { described }
 }
 
 /// What a step calls, and with what.

@@ -9,8 +9,9 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 use serde_json::Map;
 
-use super::step::StepModule;
+use super::step::{StepModule, tools_import};
 use crate::emit::fields::Fields;
+use crate::emit::step_enum;
 use crate::plan::{Caller, Edition, Expression, Lookup, Recipe, Step};
 
 /// The names that [`constants`] and `run` use. Steps become modules beside them, so all that
@@ -29,10 +30,18 @@ pub fn imports(recipe: &Recipe) -> TokenStream {
         ("Tier", true),
     ];
     let names = names.iter().filter(|(_, used)| *used).map(|(name, _)| format_ident!("{name}"));
+    let of_step_enum = step_enum::imports();
+    let tools = any(|step| step.tool.is_some()).then(|| match tools_import(recipe) {
+        name if name == "tools" => quote!(
+            use super::super::tools;
+        ),
+        name => quote!(use super::super::tools as #name;),
+    });
     quote! {
-        use ::agentbind::__private::serde::{Deserialize, Serialize};
+        #of_step_enum
         use ::agentbind::recipe::{#(#names),*};
-        use ::agentbind::{__private, Client, exact::to_value};
+        use ::agentbind::{Client, exact::to_value};
+        #tools
     }
 }
 

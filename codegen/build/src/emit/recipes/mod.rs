@@ -1,6 +1,7 @@
 //! `recipes::<id>`: constants, the `Step` enum, `run`, and a module for each step.
 
 mod about;
+mod example;
 mod info;
 mod step;
 
@@ -8,6 +9,7 @@ use agentbind_schema::{names, print};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
+use self::example::example;
 use self::step::{StepModule, ToolTypes};
 use super::memo::{self, Memo};
 use super::step_enum::step_enum;
@@ -35,12 +37,14 @@ fn recipe(recipe: &Recipe, types: &mut ToolTypes) -> TokenStream {
     let name = names::snake(&recipe.id);
     let docs = about::recipe(recipe);
     let steps = step::modules(recipe, types);
+    let example = example(&name, &steps, recipe.order.last().map(|&index| &steps[index]));
     let (imports, constants) = (info::imports(recipe), info::constants(recipe, &steps));
     let (run, input, output) = (run(&steps), input(&steps), output(&steps));
     let step_enum = steps_as_enum(recipe);
     let modules = steps.iter().map(|step| &step.tokens);
     quote! {
         #docs
+        #example
         #[allow(clippy::disallowed_names, clippy::module_inception, clippy::too_many_arguments)]
         pub mod #name {
             #imports
@@ -82,7 +86,9 @@ fn with_input<'s, 'a>(
     steps: &'s [StepModule<'a>],
     has_default: bool,
 ) -> impl Iterator<Item = &'s StepModule<'a>> {
-    steps.iter().filter(move |step| step.input.is_some_and(|it| it.has_default == has_default))
+    steps
+        .iter()
+        .filter(move |step| step.input.as_ref().is_some_and(|it| it.has_default == has_default))
 }
 
 /// The steps whose inputs `Input::new` takes, in order. There are none if it is not generated.
@@ -93,7 +99,7 @@ pub fn constructor(recipe: &Recipe) -> Vec<&str> {
 }
 
 fn input(steps: &[StepModule]) -> TokenStream {
-    let inputs = || steps.iter().filter_map(|step| Some((step, step.input?)));
+    let inputs = || steps.iter().filter_map(|step| Some((step, step.input.as_ref()?)));
     let fields = inputs().map(|(step, input)| {
         let StepModule { name, docs, .. } = step;
         let (rename, default) =

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use agentbind_core::recipe::Protocol;
 use agentbind_schema::{Module, names};
 use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
 use super::about;
 use crate::emit::tools;
@@ -39,6 +39,27 @@ fn without_docs(item: TokenStream) -> TokenStream {
     tokens.into_iter().skip(2 * docs).collect()
 }
 
+/// The names of the arguments of the first `fn new` in these items.
+fn arguments_of_new(items: TokenStream) -> Option<Vec<String>> {
+    let tokens: Vec<_> = items.into_iter().collect();
+    let here = tokens.windows(3).find_map(|window| match window {
+        [TokenTree::Ident(keyword), TokenTree::Ident(name), TokenTree::Group(arguments)]
+            if keyword == "fn" && name == "new" =>
+        {
+            let signature: syn::Signature = syn::parse2(quote!(fn new #arguments)).ok()?;
+            let name = |it: &syn::FnArg| Some(it.to_token_stream().into_iter().next()?.to_string());
+            signature.inputs.iter().map(name).collect()
+        }
+        _ => None,
+    });
+    here.or_else(|| {
+        tokens.into_iter().find_map(|token| match token {
+            TokenTree::Group(group) => arguments_of_new(group.stream()),
+            _ => None,
+        })
+    })
+}
+
 /// The module of a step, and what the recipe's own items need to know of it.
 pub struct StepModule<'a> {
     pub id: &'a str,
@@ -51,9 +72,10 @@ pub struct StepModule<'a> {
     pub tokens: TokenStream,
 }
 
-#[derive(Clone, Copy)]
 pub struct Input {
     pub has_default: bool,
+    /// The arguments of its `new`, if it is a struct.
+    pub arguments: Option<Vec<String>>,
 }
 
 pub fn modules<'a>(recipe: &'a Recipe, types: &mut ToolTypes) -> Vec<StepModule<'a>> {
@@ -61,6 +83,7 @@ pub fn modules<'a>(recipe: &'a Recipe, types: &mut ToolTypes) -> Vec<StepModule<
     for step in &recipe.steps {
         *calls.entry(&step.tool_name).or_default() += 1;
     }
+    let tools = tools_import(recipe);
     let module = |(index, step): (usize, &'a Step)| {
         let name = names::snake(&step.id);
         let docs = about::step(step);
@@ -68,7 +91,8 @@ pub fn modules<'a>(recipe: &'a Recipe, types: &mut ToolTypes) -> Vec<StepModule<
         let own_output = (calls[&step.tool_name] > 1).then(|| own_output(step, types)).flatten();
         let has_own_output = own_output.is_some();
         let output_type = own_output.unwrap_or_else(|| output_alias(step));
-        let (tool, run) = (tool(step), run(recipe, index, input.is_some()));
+        let (tool, run) = (tool(step, &tools), run(recipe, index, input.is_some()));
+        let output_docs = agentbind_schema::docs(&format!("What `{}` returns.", step.tool_name));
         let until = until(recipe, index);
         let tokens = quote! {
             #docs
@@ -79,7 +103,7 @@ pub fn modules<'a>(recipe: &'a Recipe, types: &mut ToolTypes) -> Vec<StepModule<
                 #run
                 #until
                 #input_type
-                /// The result.
+                #output_docs
                 #output_type
             }
         };
@@ -88,10 +112,18 @@ pub fn modules<'a>(recipe: &'a Recipe, types: &mut ToolTypes) -> Vec<StepModule<
     recipe.steps.iter().enumerate().map(module).collect()
 }
 
-fn tool(step: &Step) -> TokenStream {
+/// The name under which a recipe's module imports `tools` for its steps.
+pub fn tools_import(recipe: &Recipe) -> Ident {
+    let is_taken = recipe.steps.iter().any(|step| names::snake(&step.id) == "tools");
+    // No id becomes this name.
+    format_ident!("{}", if is_taken { "tools_" } else { "tools" })
+}
+
+/// The step's `TOOL`: an import, or else an item.
+fn tool(step: &Step, tools: &Ident) -> TokenStream {
     if let Some(tool) = &step.tool {
         let path = tools::path(tool);
-        return quote!(pub use super::super::super::#path::{self as tool, TOOL};);
+        return quote!(pub use super::#tools::#path::{self as tool, TOOL};);
     }
     let name = &step.tool_name;
     quote! {
@@ -109,12 +141,13 @@ fn input(step: &Step, types: &mut ToolTypes) -> Option<(Input, TokenStream)> {
     let (left, tool) = match (&step.caller, &step.tool) {
         (Caller::Nothing, _) => return None,
         (Caller::Listed(left), Some(tool)) => (left, tool),
-        _ => return Some((Input { has_default: true }, untyped)),
+        _ => return Some((Input { has_default: true, arguments: None }, untyped)),
     };
     let set: Vec<_> = step.set_parameters().collect();
     let part = types.part(tool, "Args", "Input", &set);
     let is_optional = left.iter().all(|parameter| !parameter.required);
-    let input = Input { has_default: is_optional && part.is_some() };
+    let arguments = part.clone().and_then(arguments_of_new);
+    let input = Input { has_default: is_optional && part.is_some(), arguments };
     Some(match part {
         _ if set.is_empty() => {
             let alias = quote! {
@@ -130,7 +163,7 @@ fn input(step: &Step, types: &mut ToolTypes) -> Option<(Input, TokenStream)> {
             };
             (input, documented)
         }
-        None => (Input { has_default: is_optional }, untyped),
+        None => (Input { has_default: is_optional, arguments: None }, untyped),
     })
 }
 

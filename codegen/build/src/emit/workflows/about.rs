@@ -6,10 +6,14 @@ use quote::quote;
 
 use crate::model::WorkflowStep;
 
+/// Its title, or else the ways in which it can end.
 pub fn step_docs(step: &WorkflowStep) -> TokenStream {
     match &step.manifest.title {
         Some(title) => docs(title),
-        None => own_docs(&format!("The step `{}`.", step.id)),
+        None => {
+            let outcomes: Vec<_> = step.transitions.iter().map(|(it, _)| it.as_str()).collect();
+            own_docs(&format!("Can end as `{}`.", outcomes.join("`, `")))
+        }
     }
 }
 

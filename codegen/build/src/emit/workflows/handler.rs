@@ -46,7 +46,7 @@ pub fn handler(workflow: &Workflow) -> TokenStream {
                 fn #methods(
                     &mut self,
                     cx: Context<'_>,
-                ) -> impl ::std::future::Future<Output = Result<Report<#methods::Outcome>, Self::Error>> + Send;
+                ) -> impl Future<Output = Result<Report<#methods::Outcome>, Self::Error>> + Send;
             )*
 
             #(
@@ -56,7 +56,7 @@ pub fn handler(workflow: &Workflow) -> TokenStream {
                 fn #gate_methods(
                     &mut self,
                     _review: Review<'_>,
-                ) -> impl ::std::future::Future<Output = Result<Verdict, Self::Error>> + Send {
+                ) -> impl Future<Output = Result<Verdict, Self::Error>> + Send {
                     async { Ok(Verdict::Defer) }
                 }
             )*

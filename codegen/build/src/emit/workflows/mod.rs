@@ -12,7 +12,7 @@ use quote::quote;
 
 use self::about::{own_docs, step_docs};
 use self::transition::{outcome_variant, target};
-use super::step_enum::step_enum;
+use super::step_enum::{self, step_enum};
 use super::top_module::top_module;
 use crate::model::{Workflow, WorkflowStep, step_variant};
 
@@ -25,6 +25,7 @@ pub fn all(workflows: &[Workflow]) -> String {
 pub fn module(workflow: &Workflow) -> TokenStream {
     let name = names::snake(workflow.id());
     let docs = docs(&workflow.manifest.description);
+    let imports = step_enum::imports();
     let constants = info::constants(workflow);
     let steps = steps(workflow);
     let handler = handler::handler(workflow);
@@ -33,6 +34,8 @@ pub fn module(workflow: &Workflow) -> TokenStream {
         #docs
         #[allow(clippy::module_inception)]
         pub mod #name {
+            use ::std::future::Future;
+            #imports
             use ::agentbind::__private::{Bash, Dispatch, Steps};
             use ::agentbind::workflow::{Gate, Heading, Permissions, StepInfo, WorkflowInfo};
             pub use ::agentbind::workflow::{
@@ -101,8 +104,8 @@ fn step_module(workflow: &Workflow, step: &WorkflowStep) -> TokenStream {
     quote! {
         #docs
         pub mod #name {
+            use ::agentbind::{__private, workflow::Prompt};
             use super::{Step, Target};
-            use ::agentbind::workflow::Prompt;
 
             /// The step's prompt file.
             pub const PROMPT: Prompt = Prompt::declare(#prompt);
@@ -122,7 +125,7 @@ fn step_module(workflow: &Workflow, step: &WorkflowStep) -> TokenStream {
                 }
             }
 
-            ::agentbind::__private::step_outcome!(#(#variants),*);
+            __private::step_outcome!(#(#variants),*);
         }
     }
 }
