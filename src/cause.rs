@@ -1,4 +1,4 @@
-//! Why a run fails.
+//! `Cause`: each reason for which a run can fail.
 
 use std::fmt;
 use std::path::PathBuf;

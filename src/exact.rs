@@ -1,4 +1,4 @@
-//! What exact types are made of.
+//! The values, errors and functions that generated types use.
 //!
 //! A type that is generated from a JSON Schema deserializes a document if and only if the schema
 //! accepts it. It works with any self-describing serde format; the functions here also give the

@@ -1,4 +1,4 @@
-//! What the bindings that agentbind generates run on.
+//! The run time of the bindings that agentbind generates.
 
 // Generated code names this crate, and `manifest` is generated code.
 extern crate self as agentbind;

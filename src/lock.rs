@@ -1,4 +1,4 @@
-//! Locking without poison.
+//! Locks a mutex even if a thread panicked while it held it.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -1,4 +1,4 @@
-//! Where calls go, and on what terms.
+//! `Client`: the transports that calls go through, with their limits and consent.
 
 mod rate_limit;
 

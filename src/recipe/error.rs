@@ -1,4 +1,4 @@
-//! A failed run.
+//! The error of a run, with the failed step and the results so far.
 
 use std::fmt;
 

@@ -1,4 +1,4 @@
-//! What a run reports as it goes.
+//! The events that a run reports to its observer.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! Recipes: what describes one, and what running one gives.
+//! The description of a recipe, and the types for running one.
 //!
 //! The generated `run` and `call` functions return a [`Run`]. Await it for the typed output, or for
 //! an [`Error`] that holds the failed step, its [`Cause`] and the results so far.

@@ -1,4 +1,4 @@
-//! Where a secret was, and which one.
+//! The record of where a secret was taken out of saved data, and which secret it was.
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! The ways of writing a secret that can be written again.
+//! The encodings, such as JSON or URL escapes, in which a hidden secret can be put back.
 
 use std::fmt::Write;
 

@@ -1,4 +1,4 @@
-//! Makes a value of the text that a server sent.
+//! Reads the body of a response, as JSON or as text.
 
 use std::borrow::Cow;
 

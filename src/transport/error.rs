@@ -1,4 +1,4 @@
-//! How a call fails.
+//! The error of a call, and the kinds that decide whether it is retried.
 
 use std::fmt;
 use std::time::Duration;

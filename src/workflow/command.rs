@@ -1,4 +1,4 @@
-//! Holds a command line against an allow-list.
+//! Checks a command line against a step's allow-list.
 //!
 //! The line is not parsed as a shell would parse it. Only a subset is accepted, in which no shell
 //! can find anything but one command with literal words.

@@ -1,4 +1,4 @@
-//! What a step is given.
+//! `Context`, which gives a handler its step's prompt, permissions and budget.
 
 use std::fmt;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! Why a step may not do something.
+//! The error for a tool, a command or a path that a step may not use.
 
 use std::fmt;
 

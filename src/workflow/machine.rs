@@ -1,4 +1,4 @@
-//! The rules by which a run moves. No part of this is generic or asynchronous.
+//! The state machine of a run: transitions, gates and limits. None of it is generic or asynchronous.
 
 use std::mem;
 use std::path::{Path, PathBuf};

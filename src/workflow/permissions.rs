@@ -1,4 +1,4 @@
-//! What a step may do.
+//! The tools, commands and folders that a step may use, and the checks of them.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-//! What a handler says when a step ends.
+//! `Report`, which a handler returns when its step ends.
 
 use std::path::PathBuf;
 

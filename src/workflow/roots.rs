@@ -1,4 +1,4 @@
-//! Holds a path against the allowed roots, after following it as the file system would.
+//! Checks that a path is inside the allowed roots, after following its links.
 
 use std::io::{self, ErrorKind};
 use std::path::{self, Component, Path, PathBuf};

@@ -1,4 +1,4 @@
-//! A run, as its user sees it: a typed shell around the machine.
+//! `Run`, the typed interface to the state machine of a workflow.
 
 use std::fmt;
 use std::marker::PhantomData;

@@ -1,4 +1,4 @@
-//! What the `Outcome` of every generated step has in common.
+//! The macro that implements the traits of the `Outcome` of each generated step.
 
 /// Completes a step's own `Outcome`, whose variants are some of those of `workflow::Outcome`.
 #[doc(hidden)]

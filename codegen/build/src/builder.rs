@@ -1,4 +1,4 @@
-//! The generator with its options.
+//! `build` and `Builder`, which a build script calls.
 
 use std::path::{Path, PathBuf};
 use std::{env, process};

@@ -1,4 +1,4 @@
-//! A build script's side of the talk with Cargo.
+//! Writes the bindings to `OUT_DIR`, and tells Cargo of warnings and of the files to watch.
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};

@@ -1,4 +1,4 @@
-//! Why there are no bindings.
+//! The error of a build that generates no bindings.
 
 use std::path::PathBuf;
 use std::{fmt, io};

@@ -1,4 +1,4 @@
-//! How a step ends, and where that leads.
+//! The outcomes of a step, and the targets of its transitions.
 
 use std::fmt;
 

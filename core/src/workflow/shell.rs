@@ -1,4 +1,4 @@
-//! What an allow-list of commands cannot hold in.
+//! Recognises programs that run other commands, and so would get around an allow-list.
 
 /// Whether this is a shell, or a word of the shell that runs its arguments as a command.
 pub fn runs_other_commands(executable: &str) -> bool {

@@ -1,4 +1,4 @@
-//! Whether the arguments of a step may be sent, as far as they are known.
+//! Checks the arguments of a step, as far as they are known, before they may be sent.
 
 use std::borrow::Cow;
 

@@ -1,4 +1,4 @@
-//! Every wait of a run, on one timer.
+//! One timer for all the time-outs and pauses of a run.
 
 use std::future::poll_fn;
 use std::pin::{Pin, pin};

@@ -1,4 +1,4 @@
-//! What makes two runs the same run: the recipe, the inputs and the servers.
+//! Checks that a state file is of this run: the same recipe, inputs and servers.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! What the engine is asked to do, and what it hands back.
+//! The engine's input, a `Job`, and its output, the result of each step.
 
 use std::borrow::Cow;
 use std::path::PathBuf;

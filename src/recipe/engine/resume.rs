@@ -1,4 +1,4 @@
-//! Takes over what an earlier run left in the journal.
+//! Resumes a run from its state file, with the results that are saved there.
 //!
 //! A saved result is used only if it comes back exactly, as far as anyone will read it. Otherwise
 //! its step is called again if that is safe, and the run stops if it is not.

@@ -1,4 +1,4 @@
-//! What a run leaves behind: its journal, its recording and its error, all without its secrets.
+//! Writes a run's journal and recording, and keeps its secrets out of them and of its error.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,4 @@
-//! What the command that starts a server says: which server it is, and which credentials it gets.
+//! Reads the identity and the credentials of a server from the command that starts it.
 
 use std::ffi::OsStr;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! Stands between a server's messages and rmcp.
+//! Matches a server's messages to requests, and passes them through rmcp without loss.
 //!
 //! rmcp passes over a message that it cannot parse, so its call would wait for the time-out. It also
 //! drops what its types lack, such as a new kind of content block. So the answer to a tool call goes

@@ -1,4 +1,4 @@
-//! A message on each line, as a child process or a stream carries them.
+//! Sends and receives MCP messages, one on each line, over a child's pipes or a stream.
 
 use std::collections::VecDeque;
 use std::io;

@@ -34,7 +34,7 @@ impl<'a> Context<'a> {
     /// Records a problem, unless it is an allowed warning or lies in a value already refused.
     pub fn report(&mut self, mut diagnostic: Diagnostic) {
         if self.faults.contains_key(diagnostic.file()) {
-            diagnostic.texts_mut().for_each(super::schema::hide_stand_ins);
+            diagnostic.texts_mut().for_each(super::stand_in::hide_stand_ins);
         }
         let allowed = diagnostic.severity() == Severity::Warning
             && self.options.allowed.iter().any(|code| code == diagnostic.code());

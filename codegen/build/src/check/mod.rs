@@ -5,6 +5,7 @@ mod catalog;
 mod context;
 mod recipe;
 pub mod schema;
+mod stand_in;
 pub mod types;
 mod unique;
 mod workflow;

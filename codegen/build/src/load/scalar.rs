@@ -1,4 +1,4 @@
-//! Lines a decoded string up with the way it was written.
+//! Maps each offset in a decoded string to its offset in the file, across quotes and escapes.
 
 use std::ops::Range;
 

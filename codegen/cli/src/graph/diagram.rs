@@ -1,4 +1,4 @@
-//! What there is to draw, whatever the format.
+//! The nodes and edges of a diagram, which each output format draws.
 
 use unicode_width::UnicodeWidthChar;
 

@@ -1,4 +1,4 @@
-//! What a picture shows of a recipe and of a workflow.
+//! Makes a diagram of a recipe or of a workflow.
 
 use agentbind::recipe::ExternalCall;
 use agentbind::workflow::{Outcome, Target};

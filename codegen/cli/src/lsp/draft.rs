@@ -1,4 +1,4 @@
-//! Making sense of a half-written file.
+//! Repairs a half-written file, so that it parses and can be completed.
 //!
 //! A marker word is put at the cursor, the text is read leniently, and the marker is then looked
 //! for in the value. That gives the cursor's pointer with no need for spans.

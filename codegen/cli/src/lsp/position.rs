@@ -1,4 +1,4 @@
-//! The protocol counts lines from 0 and columns in UTF-16 units; spans count bytes.
+//! Converts between spans, which count bytes, and the protocol's lines and UTF-16 columns.
 
 use agentbind_build::internal::load::{Source, Span};
 use gen_lsp_types as lsp;

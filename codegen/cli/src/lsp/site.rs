@@ -1,4 +1,4 @@
-//! What the text under a cursor stands for.
+//! Finds out whether the cursor is on a step, a tool, a parameter or a path.
 //!
 //! It is read from the bare value, not from the model, so that it works in a step with errors.
 

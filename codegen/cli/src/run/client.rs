@@ -1,4 +1,4 @@
-//! The client that the flags describe.
+//! Builds the client of a run from its flags.
 
 use std::path::PathBuf;
 use std::time::Duration;

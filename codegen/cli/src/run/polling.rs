@@ -1,4 +1,4 @@
-//! The conditions for which steps are polled.
+//! The polling flags, and the conditions that they give to a run.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! What a run tells the person who started it. No argument and no result is shown here.
+//! Prints the progress and the failure of a run. No argument and no result is shown here.
 
 use agentbind::recipe::{Cause, Error, Event, Protocol, RecipeInfo, Status};
 use agentbind_build::internal::diagnostic::listed;

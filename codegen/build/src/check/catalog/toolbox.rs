@@ -1,4 +1,4 @@
-//! What the recipes of one folder can call.
+//! Looks up the tools that the recipes of one folder can call.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;

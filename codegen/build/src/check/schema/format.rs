@@ -72,7 +72,7 @@ impl Format {
     /// Why the object at `owner` cannot have this value under `key`, if it cannot.
     pub fn refusal(&self, owner: &str, key: &str, value: &Value) -> Option<String> {
         let schema = self.shape_at(owner)?.field_schema(key);
-        Validator::new(schema.as_value()).errors(value).first().map(super::message::rule)
+        Validator::new(schema.as_value()).errors(value).first().map(super::rule::rule)
     }
 
     pub(super) fn errors(&self, value: &Value) -> Vec<exact::Error> {

@@ -8,12 +8,12 @@ mod format;
 mod message;
 mod misspelling;
 mod repair;
+mod rule;
 
 use agentbind_core::exact::{self, Exact};
 use serde_json::Value;
 
 pub use self::format::Format;
-pub(super) use self::repair::hide_stand_ins;
 use super::Context;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::schema;

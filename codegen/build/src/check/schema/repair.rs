@@ -7,18 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::Format;
 use super::fault::{self, Fault, Flaw};
+use crate::check::stand_in::STAND_IN;
 use crate::model::{Kinds, Shape};
-
-/// Unlike any name that an author would choose.
-const STAND_IN: &str = "agentbindstandin";
-
-/// A rule may name a recipe or a step whose id was refused. Its message then shows `?`.
-pub fn hide_stand_ins(text: &mut String) {
-    while let Some(start) = text.find(STAND_IN) {
-        let rest = text[start + STAND_IN.len()..].trim_start_matches(|c: char| c.is_ascii_digit());
-        text.replace_range(start..text.len() - rest.len(), "?");
-    }
-}
 
 /// A stand-in may need stand-ins inside it, each after a few tries.
 const MOST_ROUNDS: usize = 24;

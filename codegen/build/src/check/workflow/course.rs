@@ -1,4 +1,4 @@
-//! The ways through a workflow: what a run can reach, and whether it can end from there.
+//! Checks that each step of a workflow can be reached, and that a run can end from there.
 
 use std::collections::VecDeque;
 
