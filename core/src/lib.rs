@@ -10,6 +10,7 @@ mod kinds;
 pub mod pattern;
 pub mod pointer;
 pub mod recipe;
+pub mod schema;
 mod word;
 pub mod workflow;
 

@@ -1,6 +1,6 @@
 //! Operations of OpenAPI documents as tools.
 
-use agentbind_build::internal::model::{Shape, Tool};
+use agentbind_build::internal::model::{Outline, Tool};
 use serde_json::{Value, json};
 
 use crate::folder::{Folder, object, of, step, with};
@@ -24,14 +24,14 @@ fn body(schema: Value) -> Value {
 
 /// `name: type`, with `?` if it is optional and its place if that is not the usual one.
 fn parameters(tool: &Tool) -> Vec<String> {
-    let shape = Shape::of(tool.input.as_ref().unwrap());
+    let outline = Outline::of(tool.input.as_ref().unwrap());
     let describe = |name: &str| {
-        let optional = if shape.requires(name) { "" } else { "?" };
+        let optional = if outline.requires(name) { "" } else { "?" };
         let placed = tool.placements.iter().find(|placed| placed.parameter == name);
         let place = placed.map_or(String::new(), |p| format!(" in {:?} {}", p.part, p.wire_name));
-        format!("{name}{optional}: {}{place}", shape.field(name).unwrap())
+        format!("{name}{optional}: {}{place}", outline.field(name).unwrap())
     };
-    shape.fields().into_iter().map(describe).collect()
+    outline.fields().into_iter().map(describe).collect()
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn the_method_says_what_is_safe() {
 fn a_password_is_a_secret_and_is_not_expected_back() {
     let tool = shop().tool("amendOrder");
     assert_eq!(tool.secrets, ["pin"]);
-    let result = Shape::of(tool.output.as_ref().unwrap());
+    let result = Outline::of(tool.output.as_ref().unwrap());
     assert!(result.requires("id") && !result.requires("pin"));
 }
 
@@ -102,7 +102,7 @@ fn a_body_is_spread_only_if_its_fields_stand_alone() {
 fn the_result_is_that_of_any_success() {
     let result = |responses: Value| {
         let output = operation(json!({ "responses": responses })).tool("make").output;
-        output.map(|schema| Shape::of(&schema).to_string())
+        output.map(|schema| Outline::of(&schema).to_string())
     };
     let (object, text) = (body(of("object")), json!({ "content": { "text/plain": {} } }));
     assert_eq!(result(json!({ "200": object, "404": body(of("string")) })).unwrap(), "object");

@@ -50,7 +50,7 @@ pub mod internal {
         };
     }
     pub mod emit {
-        pub use crate::emit::{Memo, bindings, bindings_with, constructors, modules, types};
+        pub use crate::emit::{Memo, bindings, bindings_with, input_arguments, modules, types};
 
         pub mod tools {
             pub use crate::emit::tools::types;
@@ -67,8 +67,8 @@ pub mod internal {
     }
     pub mod model {
         pub use crate::model::{
-            Agent, Caller, Case, Catalog, Grants, Kinds, Mapping, Parameter, Placement, Project,
-            Recipe, RequestPart, Returns, Shape, Step, Tool, Types, Workflow, WorkflowStep,
+            Agent, Caller, Case, Catalog, Grants, Kinds, Mapping, Outline, Parameter, Placement,
+            Project, Recipe, RequestPart, Returns, Step, Tool, Types, Workflow, WorkflowStep,
         };
     }
     pub mod plan {

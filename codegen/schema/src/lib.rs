@@ -17,12 +17,19 @@
 //! ```
 
 mod boxes;
+mod combination;
+mod difference;
 mod docs;
 mod emit;
+mod fields;
 mod model;
 mod module;
 #[doc(hidden)]
 pub mod names;
+mod open;
+#[allow(missing_docs)]
+mod outline;
+mod places;
 mod print;
 mod problem;
 mod resolve;
@@ -40,7 +47,12 @@ pub use schema::Schema;
 // For the other agentbind crates. What is hidden may change in any release.
 #[doc(hidden)]
 pub use {
+    combination::Partial,
+    difference::Difference,
     docs::docs,
     emit::json_literal,
+    fields::Fields,
+    outline::{Case, Outline, meet},
     resolve::{has_scheme, percent_decode, tidy},
+    schema::Condition,
 };

@@ -1,9 +1,10 @@
 //! The types of one Rust module.
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
 
+use agentbind_core::schema::{Keyword, Named};
 use proc_macro2::TokenStream;
-use serde_json::json;
 
 use crate::emit::Emitter;
 use crate::model::{Body, Definition, Origin};
@@ -102,14 +103,22 @@ impl Module {
         if !omit.is_empty() {
             part.schema = None;
             part.rules = part.rules.and_then(|rules| {
-                let mut properties = rules.as_value().get("properties")?.as_object()?.clone();
-                properties
-                    .retain(|property, rule| !omit.contains(&property.as_str()) && rule != true);
+                let mut properties = rules.root().named(Named::Properties)?.clone();
+                properties.retain(|property, rule| {
+                    !omit.contains(&property.as_str()) && !rule.0.is_empty()
+                });
                 (!properties.is_empty())
-                    .then(|| rules.with_root(&json!({ "properties": properties })))
+                    .then(|| rules.with_root(Keyword::Named(Named::Properties, properties).into()))
             });
         }
         Some(Emitter::new(definitions, names, Some(path)).alone(&part, &names::root_text(name)))
+    }
+
+    /// The paths of the values that each `Type` and `Type.field` under `root` stands for.
+    #[doc(hidden)]
+    pub fn places(&self, root: &str) -> HashMap<String, Vec<String>> {
+        let (definitions, names) = self.finished();
+        crate::places::places(definitions, names, &names::root_text(root))
     }
 
     fn finished(&self) -> &(Vec<Definition>, Vec<String>) {

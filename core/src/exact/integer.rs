@@ -10,7 +10,7 @@ use super::at::At;
 use super::error::Violation;
 use super::number::Number;
 use super::read::{Exact, Scalar, scalar};
-use super::view::{Json, View};
+use super::view::{AsView, View};
 use crate::Kinds;
 
 /// Any JSON integer. No Rust integer holds them all: `1e20` is one.
@@ -108,7 +108,7 @@ impl std::str::FromStr for Integer {
     }
 }
 
-impl Json for Integer {
+impl AsView for Integer {
     fn view(&self) -> View<'_> {
         View::Number(self.0)
     }

@@ -19,7 +19,7 @@ macro_rules! __exact_serde {
                 &self,
                 serializer: __S,
             ) -> ::core::result::Result<__S::Ok, __S::Error> {
-                let view = $crate::exact::__support::Json::view(self);
+                let view = $crate::exact::__support::AsView::view(self);
                 $crate::exact::__support::serde::Serialize::serialize(&view, serializer)
             }
         }
@@ -125,14 +125,14 @@ macro_rules! __exact_object {
 
             const CONSTANTS: support::Constants = &[$($(($constant, support::Constant::$kind($value))),*)?];
 
-            impl support::Json for $name {
+            impl support::AsView for $name {
                 fn view(&self) -> support::View<'_> {
                     support::View::Object(self)
                 }
             }
 
             impl support::Object for $name {
-                fn each<'a>(&'a self, visit: &mut dyn ::core::ops::FnMut(&'a str, &'a dyn support::Json)) {
+                fn each<'a>(&'a self, visit: &mut dyn ::core::ops::FnMut(&'a str, &'a dyn support::AsView)) {
                     support::Constant::show(CONSTANTS, visit);
                     $(support::show::$presence($property, &self.$field, visit);)*
                     $(support::Object::each(&self.$extra, visit);)?
@@ -194,10 +194,10 @@ macro_rules! __exact_object {
 #[macro_export]
 macro_rules! __exact_union {
     ($name:ident($($variant:ident),*) $(where $rules:literal)? $(in $mode:ident)?) => {
-        impl $crate::exact::__support::Json for $name {
+        impl $crate::exact::__support::AsView for $name {
             fn view(&self) -> $crate::exact::__support::View<'_> {
                 match self {
-                    $($name::$variant(value) => $crate::exact::__support::Json::view(value),)*
+                    $($name::$variant(value) => $crate::exact::__support::AsView::view(value),)*
                 }
             }
         }
@@ -316,7 +316,7 @@ macro_rules! __exact_strings {
             $crate::__exact_strings!(@text $name [$($variant = $text),*] $($other)?);
         }
 
-        impl $crate::exact::__support::Json for $name {
+        impl $crate::exact::__support::AsView for $name {
             fn view(&self) -> $crate::exact::__support::View<'_> {
                 $crate::exact::__support::View::String(self.as_str())
             }
@@ -433,9 +433,9 @@ macro_rules! __exact_newtype {
             }
         }
 
-        impl $crate::exact::__support::Json for $name {
+        impl $crate::exact::__support::AsView for $name {
             fn view(&self) -> $crate::exact::__support::View<'_> {
-                $crate::exact::__support::Json::view(&self.0)
+                $crate::exact::__support::AsView::view(&self.0)
             }
         }
 

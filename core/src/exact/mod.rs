@@ -49,7 +49,7 @@ pub mod __support {
     pub use super::read::union::{choose, fewest, unlisted};
     pub use super::read::{Content, content, string};
     pub use super::validator::{Rules, Validator};
-    pub use super::view::{Json, Object, View};
+    pub use super::view::{AsView, Object, View};
     pub use crate::Kinds;
 
     /// `FromStr` for a number.
@@ -94,6 +94,6 @@ pub fn to_value<T: Exact>(value: &T) -> Value {
 
 /// Whether two values are equal as JSON Schema sees them: `1.0` equals `1`.
 pub fn equal(left: &Value, right: &Value) -> bool {
-    use view::Json;
+    use view::AsView;
     left.view() == right.view()
 }

@@ -12,7 +12,7 @@ use super::number::Number;
 use super::{Map, Never};
 use crate::Kinds;
 
-pub trait Json {
+pub trait AsView {
     fn view(&self) -> View<'_>;
 }
 
@@ -32,7 +32,7 @@ pub trait Array {
 }
 
 pub trait Object {
-    fn each<'a>(&'a self, visit: &mut dyn FnMut(&'a str, &'a dyn Json));
+    fn each<'a>(&'a self, visit: &mut dyn FnMut(&'a str, &'a dyn AsView));
 
     fn count(&self) -> usize {
         let mut count = 0;
@@ -159,7 +159,7 @@ impl Serialize for View<'_> {
 
 macro_rules! views {
     ($([$($generic:ident)?] $type:ty => |$this:pat_param| $view:expr;)*) => {$(
-        impl$(<$generic: Json>)? Json for $type {
+        impl$(<$generic: AsView>)? AsView for $type {
             fn view(&self) -> View<'_> {
                 let $this = self;
                 $view
@@ -175,22 +175,22 @@ views! {
     [] String => |text| View::String(text);
     [] Never => |never| match *never {};
     [T] Vec<T> => |array| View::Array(array);
-    [T] Option<T> => |option| option.as_ref().map_or(View::Null, Json::view);
+    [T] Option<T> => |option| option.as_ref().map_or(View::Null, AsView::view);
 }
 
-impl<T: Json> Json for Box<T> {
+impl<T: AsView> AsView for Box<T> {
     fn view(&self) -> View<'_> {
         T::view(self)
     }
 }
 
-impl<T: Json> Json for Map<T> {
+impl<T: AsView> AsView for Map<T> {
     fn view(&self) -> View<'_> {
         View::Object(self)
     }
 }
 
-impl Json for Value {
+impl AsView for Value {
     fn view(&self) -> View<'_> {
         match self {
             Self::Null => View::Null,
@@ -203,7 +203,7 @@ impl Json for Value {
     }
 }
 
-impl<T: Json> Array for Vec<T> {
+impl<T: AsView> Array for Vec<T> {
     fn count(&self) -> usize {
         self.len()
     }
@@ -215,8 +215,8 @@ impl<T: Json> Array for Vec<T> {
 
 macro_rules! maps {
     ($([$($generic:ident)?] $type:ty;)*) => {$(
-        impl$(<$generic: Json>)? Object for $type {
-            fn each<'a>(&'a self, visit: &mut dyn FnMut(&'a str, &'a dyn Json)) {
+        impl$(<$generic: AsView>)? Object for $type {
+            fn each<'a>(&'a self, visit: &mut dyn FnMut(&'a str, &'a dyn AsView)) {
                 for (key, value) in self {
                     visit(key, value);
                 }
@@ -227,7 +227,7 @@ macro_rules! maps {
             }
 
             fn property(&self, name: &str) -> Option<View<'_>> {
-                self.get(name).map(Json::view)
+                self.get(name).map(AsView::view)
             }
         }
     )*};

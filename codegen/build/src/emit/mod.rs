@@ -1,7 +1,6 @@
 //! The last stage: the model becomes Rust source. It cannot fail, and reads no file.
 
 mod agents;
-pub mod constructors;
 mod fields;
 mod imports;
 mod memo;
@@ -15,6 +14,7 @@ pub mod types;
 mod workflows;
 
 pub use memo::{Memo, NoMemo};
+pub use recipes::constructor as input_arguments;
 
 use self::top_module::top_module;
 use crate::model::Project;

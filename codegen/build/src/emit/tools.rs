@@ -1,7 +1,7 @@
 //! `tools::<catalog>::<tool>`: arguments, output and `call`.
 
 use agentbind_core::recipe::{Protocol, Style};
-use agentbind_schema::{Mode, Module, Schema, docs, names, print};
+use agentbind_schema::{Mode, Module, docs, names, print};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
@@ -37,22 +37,13 @@ fn catalog(catalog: &Catalog, json_schema: bool) -> TokenStream {
 pub fn types(tool: &Tool, json_schema: bool) -> Module {
     let mut module = Module::new().json_schema(json_schema).reserve(&["Args", "Output"]);
     if let Some(schema) = &tool.input {
-        module.add("Args", &described(schema, "The arguments of a call."), Mode::Exact);
+        module.add("Args", schema, Mode::Exact);
         module.hide_secrets(&tool.secrets);
     }
     if let Some(schema) = &tool.output {
-        module.add("Output", &described(schema, "The result of a call."), Mode::Open);
+        module.add("Output", schema, Mode::Open);
     }
     module
-}
-
-/// The schema with a description, which few tools give to the whole of one.
-fn described(schema: &Schema, description: &str) -> Schema {
-    let mut root = schema.as_value().clone();
-    if let Some(keywords) = root.as_object_mut() {
-        keywords.entry("description").or_insert(description.into());
-    }
-    schema.with_root(&root)
 }
 
 /// The path of a tool's module from the module `tools`.

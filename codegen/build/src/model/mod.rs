@@ -3,15 +3,15 @@
 mod agent;
 mod catalog;
 mod recipe;
-mod shape;
 mod step_name;
 mod types;
 mod workflow;
 
 pub use agent::{Agent, Response};
+pub use agentbind_core::Kinds;
+pub use agentbind_schema::{Case, Outline};
 pub use catalog::{Catalog, Placement, RequestPart, Returns, Tool};
 pub use recipe::{Caller, Edition, Mapping, Parameter, Recipe, Step};
-pub use shape::{Case, Kinds, Shape};
 pub use step_name::step_variant;
 pub use types::Types;
 pub use workflow::{Grants, Workflow, WorkflowStep};

@@ -24,8 +24,7 @@ pub fn compare(changes: &mut Changes<'_>, old: Option<&Agent>, new: &Agent) {
                 &mut changes.within("response"),
                 Role::Reply,
                 "Response",
-                &old.schema,
-                &new.schema,
+                [&old.schema, &new.schema],
             );
         }
         (Some(_), None) => changes.breaking("replied in JSON and now replies in text"),

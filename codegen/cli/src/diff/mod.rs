@@ -1,8 +1,8 @@
 //! `agentbind diff`: what a reviewer should know about a change to manifests.
 
 mod agents;
+mod api;
 mod changes;
-mod order;
 mod recipes;
 mod schema;
 mod tools;
@@ -11,12 +11,15 @@ mod workflows;
 use std::path::{Path, PathBuf};
 
 use agentbind_build::internal::diagnostic::printable;
+use agentbind_build::internal::emit::modules;
 use agentbind_build::internal::load::Files;
 use agentbind_build::internal::model::Project;
 use agentbind_build::internal::{Options, analyze};
 use agentbind_build::{Diagnostic, Severity};
+use proc_macro2::TokenStream;
 use serde_json::json;
 
+use self::api::Api;
 use self::changes::{Change, Changes, Impact};
 use self::schema::Role;
 use crate::failure::{Failure, Outcome};
@@ -101,10 +104,53 @@ fn compare(old: &Project, new: &Project) -> Vec<Change> {
         [&old.types, &new.types],
         |it| &it.name,
         |changes, old, new| match old {
-            Some(old) => schema::compare(changes, Role::Both, &new.name, &old.schema, &new.schema),
+            Some(old) => {
+                schema::compare(changes, Role::Both, &new.name, [&old.schema, &new.schema])
+            }
             None => changes.compatible("added"),
         },
     );
+    // The rules above give the reasons. This holds whatever they have missed.
+    if list.iter().all(|change| change.impact != Impact::Breaking) {
+        let (changes, options) = (&mut Changes::new(&mut list), &Options::default());
+        lost_items(
+            changes,
+            "recipe",
+            [&old.recipes, &new.recipes],
+            |it| it.id(),
+            |it| modules::recipe(it, options),
+        );
+        lost_items(
+            changes,
+            "workflow",
+            [&old.workflows, &new.workflows],
+            |it| it.id(),
+            modules::workflow,
+        );
+        lost_items(
+            changes,
+            "agent",
+            [&old.agents, &new.agents],
+            |it| it.name(),
+            |it| modules::agent(it, options),
+        );
+    }
     list.sort_by_key(|change| change.impact);
     list
+}
+
+/// Reports the first item that each subject's module has lost.
+fn lost_items<T>(
+    changes: &mut Changes<'_>,
+    noun: &str,
+    subjects: [&[T]; 2],
+    name: impl Fn(&T) -> &str,
+    module: impl Fn(&T) -> TokenStream,
+) {
+    changes.each(noun, subjects, name, |changes, old, new| {
+        let losses = old.map(|old| Api::of(module(old)).losses(&Api::of(module(new)), false));
+        if let Some(loss) = losses.into_iter().flatten().next() {
+            changes.breaking(loss.message);
+        }
+    });
 }

@@ -2,7 +2,7 @@
 
 use agentbind::recipe::{ExternalCall, Tier};
 use agentbind_build::internal::diagnostic::listed;
-use agentbind_build::internal::emit::constructors;
+use agentbind_build::internal::emit::input_arguments;
 use agentbind_build::internal::model;
 use agentbind_build::internal::plan::{Caller, Parameter, Recipe, Step, lower};
 
@@ -77,7 +77,7 @@ fn settings(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
 fn order(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
     let [old_ids, new_ids] = [old, new].map(|recipe| recipe.steps.iter().map(|step| &*step.id));
     if is_reordered(old_ids.clone(), new_ids.clone()) {
-        let [before, after] = [old, new].map(constructors::of_recipe);
+        let [before, after] = [old, new].map(input_arguments);
         if is_reordered(before.iter().copied(), after.iter().copied()) {
             return changes.constructor("Input", [&before, &after]);
         }

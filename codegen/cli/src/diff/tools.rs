@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use agentbind_build::internal::diagnostic::quoted;
+use agentbind_build::internal::emit;
 use agentbind_build::internal::model::{Catalog, Tool};
 
 use super::changes::Changes;
 use super::changes::Impact::{Breaking, Compatible, Permissions};
-use super::schema::{self, Role};
+use super::schema::{Role, Types, is_same};
 
 pub fn compare(changes: &mut Changes<'_>, old: Option<&Catalog>, new: &Catalog) {
     let Some(old) = old else { return changes.compatible("added") };
@@ -31,13 +32,26 @@ fn tool(changes: &mut Changes<'_>, old: Option<&Arc<Tool>>, new: &Arc<Tool>) {
     if (&old.title, &old.description) != (&new.title, &new.description) {
         changes.compatible("the description changed");
     }
-    for (part, role, name, old, new) in [
+    schemas(changes, old, new);
+}
+
+/// Both have one module, so a type of the one can take a name from the other.
+fn schemas(changes: &mut Changes<'_>, old: &Tool, new: &Tool) {
+    let parts = [
         ("arguments", Role::Arguments, "Args", &old.input, &new.input),
         ("result", Role::Result, "Output", &old.output, &new.output),
-    ] {
+    ];
+    if parts.iter().all(|(.., old, new)| match (old, new) {
+        (Some(old), Some(new)) => is_same(old, new),
+        _ => old == new,
+    }) {
+        return;
+    }
+    let mut types = Types::new([old, new].map(|it| emit::tools::types(it, false)), Role::Arguments);
+    for (part, role, root, old, new) in parts {
         let changes = &mut changes.within(part);
         match (old, new) {
-            (Some(old), Some(new)) => schema::compare(changes, role, name, old, new),
+            (Some(old), Some(new)) => types.report(changes, role, root, [old, new]),
             (Some(_), None) => changes.breaking("has lost its schema, and is now a `Value`"),
             (None, Some(_)) => changes.breaking("has a schema, and is no longer a `Value`"),
             (None, None) => {}

@@ -2,7 +2,7 @@
 
 use agentbind_build::internal::check::Format;
 use agentbind_build::internal::load::Syntax;
-use agentbind_build::internal::model::{Kinds, Shape};
+use agentbind_build::internal::model::{Kinds, Outline};
 use agentbind_core::pointer;
 use agentbind_core::recipe::path::{Path, Selector};
 use gen_lsp_types::{self as lsp, CompletionItemKind as ItemKind};
@@ -38,8 +38,8 @@ pub fn complete(
     let Draft { value, mut cursor, typed } = Draft::new(&focus.source, focus.offset)?;
     let format = Format::of(focus.kind)?;
     // In YAML, the first key of an object is a string until its colon is typed.
-    let is_object = |shape: Shape<'_>| shape.kinds() == Kinds::OBJECT;
-    if !cursor.on_key && format.shape_at(&cursor.pointer).is_some_and(is_object) {
+    let is_object = |outline: Outline<'_>| outline.kinds() == Kinds::OBJECT;
+    if !cursor.on_key && format.outline_at(&cursor.pointer).is_some_and(is_object) {
         (cursor.pointer, cursor.on_key) = (cursor.pointer + "/", true);
     }
     let site = Site::new(focus.kind, &value, cursor);
@@ -111,10 +111,10 @@ fn offers(
         }
         Role::FixedValue(name) => values(&site.parameters(focus)?.field(name)?),
         _ if site.cursor.on_key => {
-            let owner = format.shape_at(parent)?;
+            let owner = format.outline_at(parent)?;
             fields(&owner, format.keys(parent), &[siblings])
         }
-        _ => values(&format.shape_at(&site.cursor.pointer)?),
+        _ => values(&format.outline_at(&site.cursor.pointer)?),
     })
 }
 
@@ -130,8 +130,8 @@ fn path_offers<'t>(
     // A dot or a bracket inside a quoted key starts no part.
     let mut cuts = typed.rmatch_indices(['.', '[']).map(|(cut, _)| typed.split_at(cut));
     let (before, part) = cuts.find(|(before, _)| Path::parse(before).is_ok())?;
-    let shape = site.shape_at(focus, before)?;
-    let mut offers = fields(&shape, shape.fields(), &[]);
+    let outline = site.outline_at(focus, before)?;
+    let mut offers = fields(&outline, outline.fields(), &[]);
     if let Some(word) = part.strip_prefix('.') {
         for offer in &mut offers {
             let spelled = Selector::Key(offer.text.as_str().into()).to_string();
@@ -147,7 +147,7 @@ fn path_offers<'t>(
         return Some((word, offers));
     }
     offers.iter_mut().for_each(|offer| offer.text = Value::from(&*offer.text).to_string());
-    if let Some(element) = shape.elements().map(|element| element.to_string()) {
+    if let Some(element) = outline.elements().map(|element| element.to_string()) {
         let selector = |text| Offer::new(text, ItemKind::Operator, Some(&element), None);
         offers.splice(..0, ["*", "0"].map(selector));
     }
@@ -164,18 +164,18 @@ fn step((id, step): (&str, &Value)) -> Offer {
 }
 
 /// The fields that none of these objects has yet.
-fn fields(shape: &Shape<'_>, names: Vec<&str>, taken: &[&Value]) -> Vec<Offer> {
+fn fields(outline: &Outline<'_>, names: Vec<&str>, taken: &[&Value]) -> Vec<Offer> {
     let free = names.into_iter().filter(|name| taken.iter().all(|set| set.get(name).is_none()));
     let offer = |name| {
-        let field = shape.field(name)?;
-        let detail = format!("{field}{}", if shape.requires(name) { "" } else { ", optional" });
+        let field = outline.field(name)?;
+        let detail = format!("{field}{}", if outline.requires(name) { "" } else { ", optional" });
         Some(Offer::new(name, ItemKind::Field, Some(&detail), field.description()))
     };
     free.filter_map(offer).collect()
 }
 
-fn values(shape: &Shape<'_>) -> Vec<Offer> {
-    shape
+fn values(outline: &Outline<'_>) -> Vec<Offer> {
+    outline
         .values()
         .into_iter()
         .filter_map(Value::as_str)

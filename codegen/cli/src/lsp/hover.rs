@@ -3,7 +3,7 @@
 //! It is plain text, so that no description can bring a link or an image into the editor.
 
 use agentbind_build::internal::check::Format;
-use agentbind_build::internal::model::{Shape, Tool};
+use agentbind_build::internal::model::{Outline, Tool};
 use agentbind_core::recipe::path::{Path, Selector};
 use gen_lsp_types as lsp;
 
@@ -19,7 +19,7 @@ pub fn hover(workspace: &Workspace, at: &lsp::TextDocumentPositionParams) -> Opt
         (_, Role::Tool) => tool(focus.tool(&site.text)?),
         (_, Role::Parameter) => typed(&site.text, "", &site.parameters(&focus)?.field(&site.text)?),
         _ if site.cursor.on_key => {
-            typed(&site.text, "", &Format::of(focus.kind)?.shape_at(&site.cursor.pointer)?)
+            typed(&site.text, "", &Format::of(focus.kind)?.outline_at(&site.cursor.pointer)?)
         }
         _ => return None,
     };
@@ -33,8 +33,8 @@ fn path(focus: &Focus<'_>, site: &Site<'_>) -> Option<String> {
     let last = parts.iter().rposition(|part| part.range.start <= site.cursor.offset)?;
     let path = &site.text[..parts[last].range.end];
     let is_mapped = parts[..=last].iter().any(|part| matches!(part.selector, Selector::Each));
-    Some(match site.shape_at(focus, path) {
-        Some(shape) => typed(path, if is_mapped { "array of " } else { "" }, &shape),
+    Some(match site.outline_at(focus, path) {
+        Some(outline) => typed(path, if is_mapped { "array of " } else { "" }, &outline),
         None if site.source_tool(focus)?.output.is_none() => {
             format!("{path}: unchecked, as the tool has no output schema")
         }
@@ -42,8 +42,11 @@ fn path(focus: &Focus<'_>, site: &Site<'_>) -> Option<String> {
     })
 }
 
-fn typed(name: &str, prefix: &str, shape: &Shape<'_>) -> String {
-    paragraphs([Some(&format!("{name}: {prefix}{shape}{}", fields(shape))), shape.description()])
+fn typed(name: &str, prefix: &str, outline: &Outline<'_>) -> String {
+    paragraphs([
+        Some(&format!("{name}: {prefix}{outline}{}", fields(outline))),
+        outline.description(),
+    ])
 }
 
 fn step(focus: &Focus<'_>, site: &Site<'_>, id: &str) -> Option<String> {
@@ -57,24 +60,24 @@ fn step(focus: &Focus<'_>, site: &Site<'_>, id: &str) -> Option<String> {
 
 fn tool(tool: &Tool) -> String {
     let heading = format!("tool {}, of the catalog {}", tool.name, tool.catalog);
-    let takes = tool.input.as_ref().map(|input| fields(&Shape::of(input)));
+    let takes = tool.input.as_ref().map(|input| fields(&Outline::of(input)));
     let takes = takes.filter(|fields| !fields.is_empty()).map(|fields| format!("takes{fields}"));
     let (route, about) = (tool.route.as_deref(), tool.description.as_deref());
     paragraphs([Some(&heading), route, about, takes.as_deref(), returns(tool).as_deref()])
 }
 
 fn returns(tool: &Tool) -> Option<String> {
-    let shape = Shape::of(tool.output.as_ref()?);
-    Some(format!("returns {shape}{}", fields(&shape)))
+    let outline = Outline::of(tool.output.as_ref()?);
+    Some(format!("returns {outline}{}", fields(&outline)))
 }
 
 /// A line for each field. An optional one has a question mark.
-fn fields(shape: &Shape<'_>) -> String {
+fn fields(outline: &Outline<'_>) -> String {
     let line = |name| {
-        let mark = if shape.requires(name) { "" } else { "?" };
-        Some(format!("\n  {name}{mark}: {}", shape.field(name)?))
+        let mark = if outline.requires(name) { "" } else { "?" };
+        Some(format!("\n  {name}{mark}: {}", outline.field(name)?))
     };
-    shape.fields().into_iter().filter_map(line).collect()
+    outline.fields().into_iter().filter_map(line).collect()
 }
 
 fn paragraphs<const N: usize>(all: [Option<&str>; N]) -> String {

@@ -3,7 +3,7 @@
 //! It is read from the bare value, not from the model, so that it works in a step with errors.
 
 use agentbind_build::internal::load::{Cursor, Document, Kind, Span};
-use agentbind_build::internal::model::{Shape, Tool};
+use agentbind_build::internal::model::{Outline, Tool};
 use agentbind_core::pointer;
 use agentbind_core::recipe::path::Path;
 use serde_json::Value;
@@ -103,16 +103,16 @@ impl<'a> Site<'a> {
         focus.tool(self.find_step(head(&self.text))?["tool"].as_str()?)
     }
 
-    /// The shape of the arguments of this step's tool.
-    pub fn parameters<'t>(&self, focus: &Focus<'t>) -> Option<Shape<'t>> {
-        Some(Shape::of(focus.tool(self.step["tool"].as_str()?)?.input.as_ref()?))
+    /// The outline of the arguments of this step's tool.
+    pub fn parameters<'t>(&self, focus: &Focus<'t>) -> Option<Outline<'t>> {
+        Some(Outline::of(focus.tool(self.step["tool"].as_str()?)?.input.as_ref()?))
     }
 
-    /// The shape at a leading part of the path under the cursor. `[*]` gives that of one element.
-    pub fn shape_at<'t>(&self, focus: &Focus<'t>, path: &str) -> Option<Shape<'t>> {
-        let result = Shape::of(self.source_tool(focus)?.output.as_ref()?);
+    /// The outline at a leading part of the path under the cursor. `[*]` gives that of one element.
+    pub fn outline_at<'t>(&self, focus: &Focus<'t>, path: &str) -> Option<Outline<'t>> {
+        let result = Outline::of(self.source_tool(focus)?.output.as_ref()?);
         let parts = Path::parse(path).ok()?.parts;
-        parts.iter().try_fold(result, |shape, part| shape.select(&part.selector))
+        parts.iter().try_fold(result, |outline, part| outline.select(&part.selector))
     }
 
     /// Every place in scope where this step's id is written, in the order of the text.

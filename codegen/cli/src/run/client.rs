@@ -7,7 +7,7 @@ use agentbind::Client;
 use agentbind::recipe::Tier;
 use agentbind::transport::Transport;
 use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
-use agentbind_build::internal::model::{Project, Shape};
+use agentbind_build::internal::model::{Outline, Project};
 use agentbind_build::internal::plan::Recipe;
 
 use crate::failure::{Failure, Outcome};
@@ -148,8 +148,8 @@ fn check_tool(recipe: &Recipe, tool: &str) -> Outcome {
 fn check_parameter(recipe: &Recipe, name: &str) -> Outcome {
     let mut known = Vec::new();
     for step in &recipe.steps {
-        match step.tool.as_ref().and_then(|tool| tool.input.as_ref()).map(Shape::of) {
-            Some(shape) if shape.field(name).is_none() => known.extend(shape.fields()),
+        match step.tool.as_ref().and_then(|tool| tool.input.as_ref()).map(Outline::of) {
+            Some(outline) if outline.field(name).is_none() => known.extend(outline.fields()),
             _ => return Ok(()),
         }
     }

@@ -4,7 +4,7 @@ use agentbind::exact::equal;
 use agentbind::recipe::RecipeInfo;
 use agentbind_build::internal::check::follow;
 use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
-use agentbind_build::internal::model::{Kinds, Shape};
+use agentbind_build::internal::model::{Kinds, Outline};
 use agentbind_build::internal::plan::Recipe;
 use agentbind_core::recipe::path::Path;
 use agentbind_core::recipe::select::select;
@@ -36,7 +36,8 @@ impl Condition {
         let condition = Self { step, text, path, written, wanted };
 
         let tool = plan.steps[step].tool.as_ref();
-        let result = tool.and_then(|tool| tool.output.as_ref()).map_or_else(Shape::any, Shape::of);
+        let result =
+            tool.and_then(|tool| tool.output.as_ref()).map_or_else(Outline::any, Outline::of);
         condition.check(result).map_err(|reason| match tool.filter(|tool| tool.inferred) {
             Some(tool) => format!(
                 "{reason}\n  note: the schema of {} is inferred; if it is too narrow, record a run \
@@ -66,29 +67,32 @@ impl Condition {
         self.wanted.iter().any(|wanted| equal(wanted, value))
     }
 
-    fn check(&self, result: Shape) -> Result<(), String> {
+    fn check(&self, result: Outline) -> Result<(), String> {
         let found = follow(&self.path, self.text, result).map_err(|end| {
             let help = end.help.map(|help| format!("; {help}")).unwrap_or_default();
             format!("{} ({}){help}", end.message, end.label)
         })?;
         let can_be_found = |value: &Value| match value {
-            Value::Array(all) if found.has_wildcard => all.iter().all(|it| fits(it, &found.shape)),
-            _ => !found.has_wildcard && fits(value, &found.shape),
+            Value::Array(all) if found.has_wildcard => {
+                all.iter().all(|it| fits(it, &found.outline))
+            }
+            _ => !found.has_wildcard && fits(value, &found.outline),
         };
         if self.wanted.iter().any(can_be_found) {
             return Ok(());
         }
-        let shape = &found.shape;
-        let kind = if found.has_wildcard { shape.in_array() } else { shape.to_string() };
-        let hint = did_you_mean(self.written, shape.values().into_iter().filter_map(Value::as_str));
+        let outline = &found.outline;
+        let kind = if found.has_wildcard { outline.in_array() } else { outline.to_string() };
+        let hint =
+            did_you_mean(self.written, outline.values().into_iter().filter_map(Value::as_str));
         Err(format!("{} is {kind}, and never {}{hint}", quoted(self.text), quoted(self.written)))
     }
 }
 
 /// A path never finds `null`, which counts as no value.
-fn fits(value: &Value, shape: &Shape) -> bool {
+fn fits(value: &Value, outline: &Outline) -> bool {
     !value.is_null()
-        && shape.alternatives().any(|(case, _)| {
+        && outline.alternatives().any(|(case, _)| {
             case.kinds().contains(Kinds::of(value))
                 && case.values().is_none_or(|all| all.iter().any(|it| equal(it, value)))
         })

@@ -10,7 +10,7 @@ use agentbind::exact;
 use agentbind::recipe::{Mapping, Place, RecipeInfo, Returns, StepInfo, ToolInfo};
 use agentbind_build::internal::model;
 use agentbind_build::internal::plan::{self, Expression, Lookup, RequestPart};
-use agentbind_core::exact::__support::{Validator, Violation};
+use agentbind_core::exact::__support::Violation;
 use agentbind_schema::Schema;
 use serde_json::{Map, Value};
 
@@ -172,7 +172,7 @@ fn place(placement: &'static plan::Placement) -> (&'static str, Place) {
 /// Checks each of the caller's parameters. Rules across parameters wait until all are known.
 fn caller_check(step: &plan::Step, schema: &Schema) -> Check {
     let set_by_recipe: Vec<_> = step.set_parameters().map(str::to_owned).collect();
-    let is_union = model::Shape::of(schema).alternatives().nth(1).is_some();
+    let is_union = model::Outline::of(schema).alternatives().nth(1).is_some();
     check(schema, move |error| match (error.pointer(), error.violation()) {
         _ if is_union => false,
         ("", Violation::MissingProperty { name }) => !set_by_recipe.contains(name),
@@ -181,7 +181,7 @@ fn caller_check(step: &plan::Step, schema: &Schema) -> Check {
 }
 
 fn check(schema: &Schema, counts: impl Fn(&exact::Error) -> bool + Sync + 'static) -> Check {
-    let validator = Validator::new(schema.as_value());
+    let validator = schema.validator();
     leak(move |value: &Value| validator.errors(value).into_iter().find(&counts).map_or(Ok(()), Err))
 }
 

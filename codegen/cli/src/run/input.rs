@@ -5,7 +5,7 @@ use std::path::Path;
 use agentbind::recipe::RecipeInfo;
 use agentbind_build::internal::diagnostic::{codes, did_you_mean, quoted};
 use agentbind_build::internal::load::{Document, Source};
-use agentbind_build::internal::model::Shape;
+use agentbind_build::internal::model::Outline;
 use agentbind_build::internal::plan::{Recipe, Step};
 use serde_json::Value;
 
@@ -48,11 +48,11 @@ fn check_names(step: &Step, parameters: &Value) -> Result<(), String> {
     let Some(schema) = step.tool.as_ref().and_then(|tool| tool.input.as_ref()) else {
         return Ok(());
     };
-    let shape = Shape::of(schema);
+    let outline = Outline::of(schema);
     let mut names = parameters.as_object().into_iter().flat_map(|it| it.keys());
-    match names.find(|name| shape.field(name).is_none()) {
+    match names.find(|name| outline.field(name).is_none()) {
         Some(name) => {
-            let hint = did_you_mean(name, shape.fields());
+            let hint = did_you_mean(name, outline.fields());
             Err(format!("step `{}` has no parameter {}{hint}", step.id, quoted(name)))
         }
         None => Ok(()),

@@ -7,10 +7,10 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
+use super::keywords::{Holds, applicator};
 use super::library::Library;
 use super::uri;
 use super::vocabulary::Language;
-use crate::schema::{Holds, applicator};
 
 /// How the URI starts that is made up for a document which has none.
 pub(super) const LOCAL: &str = "local://";
@@ -164,7 +164,7 @@ impl<'a> Index<'a> {
         let holds = match (keyword, applicator(keyword)) {
             ("$defs" | "definitions" | "dependencies", _) => Holds::Named,
             ("additionalItems", _) => Holds::One,
-            (_, Some((holds, _))) => holds,
+            (_, Some(holds)) => holds,
             _ => return,
         };
         let at = at.child(keyword);

@@ -1,14 +1,34 @@
 //! Which values the keywords that hold no subschema may have.
 
+use agentbind_core::schema::{Data, List, Named, Note, One};
 use serde_json::Value;
 
 use crate::ProblemKind::{self, Invalid, Unsupported};
-use crate::schema::{data_reference, levels_up};
 
 pub(super) const TYPES: [&str; 7] =
     ["null", "boolean", "integer", "number", "string", "array", "object"];
 
 pub(super) type Refusal = (ProblemKind, String);
+
+/// How a keyword holds its subschemas.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Holds {
+    One,
+    List,
+    Named,
+}
+
+/// `None` for a keyword that holds no subschema in the canonical form.
+pub(super) fn applicator(keyword: &str) -> Option<Holds> {
+    let (one, list) =
+        (One::called(keyword).map(|_| Holds::One), List::called(keyword).map(|_| Holds::List));
+    one.or(list).or(Named::called(keyword).map(|_| Holds::Named))
+}
+
+/// Whether a keyword never refuses a value.
+pub(super) fn is_annotation(keyword: &str) -> bool {
+    keyword == "$defs" || Note::called(keyword).is_some()
+}
 
 /// Checks a keyword's value. `Ok(false)` for a keyword that the canonical form leaves out.
 pub(super) fn check(keyword: &str, value: &Value) -> Result<bool, Refusal> {
@@ -37,8 +57,8 @@ pub(super) fn check(keyword: &str, value: &Value) -> Result<bool, Refusal> {
         ),
         _ => return Ok(false),
     };
-    match data_reference(value) {
-        Some(pointer) => check_data(keyword, pointer).map(|()| true),
+    match Data::read(value) {
+        Some(data) => check_data(keyword, data).map(|()| true),
         None if holds => Ok(true),
         None => Err((Invalid, format!("`{keyword}` must be {expected}"))),
     }
@@ -59,12 +79,12 @@ fn check_type(value: &Value) -> Result<(), Refusal> {
     Err((Invalid, format!("{unknown} is not a type: the types are `{}`", TYPES.join("`, `"))))
 }
 
-fn check_data(keyword: &str, pointer: &str) -> Result<(), Refusal> {
+fn check_data(keyword: &str, data: Option<Data>) -> Result<(), Refusal> {
     if !matches!(keyword, "const" | "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum")
     {
         return Err((Unsupported, format!("`$data` cannot be enforced in `{keyword}`")));
     }
-    match levels_up(pointer) {
+    match data {
         Some(_) => Ok(()),
         None => Err((
             Unsupported,

@@ -2,10 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
+use agentbind_core::schema::{Keyword, Node};
 
 use super::Resolver;
-use crate::schema::{Applies, children, referenced};
 use crate::{Problem, ProblemKind};
 
 const MAX_DEPTH: usize = 128;
@@ -22,14 +21,14 @@ pub(super) struct Size {
 
 impl Resolver<'_> {
     /// The problems of each definition that `root` reaches.
-    pub(super) fn problems_reached_from(&mut self, root: &Value) -> Vec<Problem> {
+    pub(super) fn problems_reached_from(&mut self, root: &Node) -> Vec<Problem> {
         let mut problems = Vec::new();
         let mut seen = HashSet::new();
         let mut sizes = std::mem::take(&mut self.sizes);
         let mut pending = vec![root];
         while let Some(schema) = pending.pop() {
-            pending.extend(children(schema).map(|(_, child)| child));
-            let Some(name) = referenced(schema).filter(|name| seen.insert(*name)) else { continue };
+            pending.extend(schema.children());
+            let Some(name) = schema.reference().filter(|name| seen.insert(*name)) else { continue };
             problems.extend(self.definitions[name].problems.iter().cloned());
             pending.push(&self.definitions[name].schema);
             if let Err(problem) = self.measure_definition(name, 0, &mut sizes) {
@@ -73,16 +72,16 @@ impl Resolver<'_> {
         Ok(size)
     }
 
-    fn measure(&self, schema: &Value, depth: usize, sizes: &mut Sizes) -> Result<Size, Problem> {
+    fn measure(&self, schema: &Node, depth: usize, sizes: &mut Sizes) -> Result<Size, Problem> {
         let mut total = Size { depth: 1, schemas: 1 };
         let mut add = |part: Size| {
             total.depth = total.depth.max(part.depth + 1);
             total.schemas = total.schemas.saturating_add(part.schemas);
         };
-        if let Some(name) = referenced(schema) {
+        if let Some(name) = schema.reference() {
             add(self.measure_definition(name, depth + 1, sizes)?);
         }
-        for (_, child) in children(schema).filter(|(applies, _)| *applies == Applies::InPlace) {
+        for child in schema.0.iter().filter(|it| it.is_in_place()).flat_map(Keyword::children) {
             add(self.measure(child, depth + 1, sizes)?);
         }
         Ok(total)

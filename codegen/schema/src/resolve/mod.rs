@@ -14,7 +14,9 @@ mod vocabulary;
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
+use agentbind_core::schema::{Canonical, Keyword, Node};
 use serde_json::Value;
 
 pub use dialect::Dialect;
@@ -23,11 +25,7 @@ pub use references::tidy;
 pub use uri::{has_scheme, percent_decode};
 
 use crate::names::Scope;
-use crate::schema::reference_to;
 use crate::{Problem, ProblemKind, Schema};
-
-/// The canonical keyword for a `format` that refuses values.
-pub(crate) const ASSERTED_FORMAT: &str = "x-asserted-format";
 
 /// Where each dynamic anchor leads, given the resources that were entered on the way here.
 ///
@@ -51,7 +49,7 @@ pub struct Resolver<'a> {
 }
 
 struct Definition {
-    schema: Value,
+    schema: Arc<Node>,
     source: Location,
     /// Kept, so that each schema that uses this definition is refused.
     problems: Vec<Problem>,
@@ -132,7 +130,7 @@ impl<'a> Resolver<'a> {
     ///
     /// As for [`Self::schema`].
     #[doc(hidden)]
-    pub fn fragment(&mut self, pointer: &str) -> Result<Value, Vec<Problem>> {
+    pub fn fragment(&mut self, pointer: &str) -> Result<Node, Vec<Problem>> {
         if self.index.documents.is_empty() {
             let (contents, file) = (Contents::Given(self.root), self.file.clone());
             let root = Document { contents, file, found_by_uri: false };
@@ -140,16 +138,16 @@ impl<'a> Resolver<'a> {
         }
         let at = Location { document: 0, pointer: pointer.to_owned() };
         let scope = self.enter(self.index.resource_of(&at), &DynamicScope::new());
-        let mut fragment = self.rewrite_at(&at, &scope);
+        let mut fragment = Node::read(&self.rewrite_at(&at, &scope));
         let mut problems = std::mem::take(&mut self.problems);
         while let Some((name, source, scope)) = self.pending.pop_front() {
-            let schema = self.rewrite_at(&source, &scope);
+            let schema = Node::read(&self.rewrite_at(&source, &scope)).into();
             let problems = std::mem::take(&mut self.problems);
             self.definitions.insert(name, Definition { schema, source, problems });
         }
         // A schema that refers to itself is one type, not two.
         if let Some(name) = self.names.get(&(at, scope)) {
-            fragment = reference_to(name);
+            fragment = Keyword::Ref(name.clone()).into();
         }
         for problem in self.problems_reached_from(&fragment) {
             if !problems.contains(&problem) {
@@ -161,8 +159,8 @@ impl<'a> Resolver<'a> {
 
     /// Joins a schema that was built from [fragments](Self::fragment) with their definitions.
     #[doc(hidden)]
-    pub fn bundle(&self, root: Value) -> Schema {
-        Schema::bundle(root, |name| self.definitions.get(name).map(|found| &found.schema))
+    pub fn bundle(&self, root: Node) -> Schema {
+        Canonical::bundle(root, |name| self.definitions.get(name).map(|it| &it.schema)).into()
     }
 
     /// The dynamic scope inside a resource. The outermost anchor of a name wins.

@@ -1,15 +1,15 @@
 //! One schema object, keyword by keyword, to its canonical form.
 
 use agentbind_core::pattern::Pattern;
+use agentbind_core::schema::{ASSERTED_FORMAT, DEFINITIONS};
 use serde_json::{Map, Value, json};
 
 use super::index::Location;
-use super::keywords::{self, Refusal};
+use super::keywords::{self, Holds, Refusal, applicator, is_annotation};
 use super::library::NotFound;
-use super::{ASSERTED_FORMAT, DynamicScope, Resolver};
+use super::{DynamicScope, Resolver};
 use crate::Problem;
 use crate::ProblemKind::{self, DoubtfulPattern, Invalid, UnresolvedRef, Unsupported};
-use crate::schema::{DEFINITIONS, Holds, applicator, is_annotation};
 
 type Keywords = Map<String, Value>;
 
@@ -118,7 +118,7 @@ impl Resolver<'_> {
             ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_)) => return Ok(()),
             _ => keyword,
         };
-        if let Some((holds, _)) = applicator(renamed) {
+        if let Some(holds) = applicator(renamed) {
             let subschemas = self.subschemas(keyword, holds, value, &at.child(keyword), context)?;
             add(canonical, renamed, subschemas);
         } else if keywords::check(keyword, value)? {

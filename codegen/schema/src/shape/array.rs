@@ -1,8 +1,8 @@
 //! Lists and tuples.
 
-use serde_json::{Value, json};
+use agentbind_core::schema::{Count, Keyword, List, Node, One};
 
-use super::conjunction::{Conjunction, list};
+use super::conjunction::Conjunction;
 use super::rules::merge;
 use super::{Shaped, Shaper};
 use crate::model::{Hint, Type};
@@ -26,23 +26,27 @@ impl<'a> Shaper<'a> {
             let (types, own): (_, Vec<_>) =
                 (0..length).map(member).map(|shaped| (shaped.ty, shaped.rules)).unzip();
             if own.iter().any(|rules| !rules.is_empty()) {
-                rules.push(json!({ "prefixItems": own.into_iter().map(merge).collect::<Value>() }));
+                rules.push(
+                    Keyword::List(List::PrefixItems, own.into_iter().map(merge).collect()).into(),
+                );
             }
             return Shaped { ty: Type::Tuple(types), rules };
         }
         let mut shared = Vec::new();
-        for atom in &conjunction.atoms {
-            let items = atom.schema.get("items");
-            match list(atom.schema, "prefixItems") {
+        for schema in conjunction.schemas() {
+            let items = schema.one(One::Items);
+            match schema.list(List::PrefixItems) {
                 [] => shared.extend(items),
-                prefix => rules.extend(self.enforced(vec![
-                    json!({ "prefixItems": prefix, "items": items.unwrap_or(&json!(true)) }),
-                ])),
+                prefix => {
+                    let rest = Keyword::One(One::Items, items.cloned().unwrap_or_default());
+                    let prefix = Keyword::List(List::PrefixItems, prefix.to_vec());
+                    rules.extend(self.enforced(vec![Node(vec![prefix, rest])]));
+                }
             }
         }
         let element = self.member(&shared, &item);
         if !element.rules.is_empty() {
-            rules.push(json!({ "items": merge(element.rules) }));
+            rules.push(Keyword::One(One::Items, merge(element.rules)).into());
         }
         Shaped { ty: Type::Vec(Box::new(element.ty)), rules }
     }
@@ -50,23 +54,17 @@ impl<'a> Shaper<'a> {
 
 /// The one length that the array can have, if its elements are described one by one.
 fn tuple_length(conjunction: &Conjunction<'_>) -> Option<usize> {
-    let counts =
-        |keyword| conjunction.each(keyword).filter_map(Value::as_f64).map(|count| count as usize);
-    let closed = conjunction
-        .atoms
-        .iter()
-        .filter(|atom| atom.schema.get("items") == Some(&Value::Bool(false)));
-    let longest = counts("maxItems")
-        .chain(closed.map(|atom| list(atom.schema, "prefixItems").len()))
-        .min()?;
-    let is_fixed = counts("minItems").max()? == longest && TUPLES.contains(&longest);
-    (is_fixed && conjunction.has_any(&["prefixItems"])).then_some(longest)
+    let closed = conjunction.schemas().filter(|it| it.one(One::Items).is_some_and(Node::is_false));
+    let closed = closed.map(|schema| schema.list(List::PrefixItems).len());
+    let longest = conjunction.counts(Count::MaxItems).chain(closed).min()?;
+    let is_fixed =
+        conjunction.counts(Count::MinItems).max()? == longest && TUPLES.contains(&longest);
+    let is_described =
+        conjunction.keywords().any(|it| matches!(it, Keyword::List(List::PrefixItems, _)));
+    (is_fixed && is_described).then_some(longest)
 }
 
 /// The schemas that apply to one element.
-fn element<'a>(conjunction: &Conjunction<'a>, index: usize) -> Vec<&'a Value> {
-    let atoms = conjunction.atoms.iter().map(|atom| atom.schema);
-    atoms
-        .filter_map(|schema| list(schema, "prefixItems").get(index).or(schema.get("items")))
-        .collect()
+fn element<'a>(conjunction: &Conjunction<'a>, index: usize) -> Vec<&'a Node> {
+    conjunction.schemas().filter_map(|schema| schema.element(index)).collect()
 }

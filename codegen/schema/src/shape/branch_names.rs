@@ -1,6 +1,7 @@
 //! What to call the variants of a union, and their types.
 
 use agentbind_core::Kinds;
+use agentbind_core::schema::{Node, Note};
 use serde_json::Value;
 
 use super::Shaper;
@@ -21,7 +22,7 @@ impl<'a> Shaper<'a> {
     /// The name of a branch's variant, and of its type.
     pub(super) fn name_branch(
         &self,
-        schema: &'a Value,
+        schema: &'a Node,
         union: &Hint,
         company: Company,
     ) -> (String, Hint) {
@@ -43,7 +44,7 @@ impl<'a> Shaper<'a> {
         let name = tag
             .map(str::to_owned)
             .or(author.map(|author| without_suffix(author, &union.own)))
-            .or(branch.annotation("title").and_then(Value::as_str).map(str::to_owned))
+            .or(branch.note(Note::Title).and_then(Value::as_str).map(str::to_owned))
             .or(properties
                 .first()
                 .map(|first| branch.required().next().unwrap_or(first).to_owned()))

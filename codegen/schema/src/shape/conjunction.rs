@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use agentbind_core::Kinds;
-use serde_json::{Map, Value, json};
+use agentbind_core::schema::{Count, Keyword, List, Named, Node, Note, One};
+use serde_json::Value;
 
 use crate::Schema;
-use crate::schema::{data_reference, is_annotation, referenced};
 
-pub(super) const UNIONS: [&str; 2] = ["anyOf", "oneOf"];
+pub(super) const UNIONS: [List; 2] = [List::AnyOf, List::OneOf];
 
 #[derive(Clone)]
 pub(super) struct Conjunction<'a> {
@@ -17,14 +17,15 @@ pub(super) struct Conjunction<'a> {
     /// What every `enum` and `const` allows.
     pub values: Option<Vec<&'a Value>>,
     /// The schemas that say more than `kinds` and `values` do.
-    pub atoms: Vec<Atom<'a>>,
+    pub conjuncts: Vec<Conjunct<'a>>,
     /// Every schema that was met, outermost first, for their annotations.
-    met: Vec<&'a Value>,
+    met: Vec<&'a Node>,
 }
 
+/// One of the schemas that all hold.
 #[derive(Clone, Copy)]
-pub(super) struct Atom<'a> {
-    pub schema: &'a Value,
+pub(super) struct Conjunct<'a> {
+    pub schema: &'a Node,
     /// One for each of [`UNIONS`].
     pub unions: [Union; 2],
 }
@@ -41,68 +42,65 @@ pub(super) enum Union {
 
 /// Equal for conjunctions of the same parts of a document.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Identity(Kinds, Option<Vec<*const Value>>, Vec<(*const Value, [Union; 2])>);
+pub(super) struct Identity(Kinds, Option<Vec<*const Value>>, Vec<(*const Node, [Union; 2])>);
 
-impl Atom<'_> {
-    /// Whether the conjunction must still answer for this keyword.
-    pub fn owes(&self, keyword: &str) -> bool {
-        match keyword {
-            "$ref" | "allOf" | "type" | "enum" => false,
-            "const" => data_reference(&self.schema["const"]).is_some(),
-            "anyOf" => self.unions[0] != Union::Split,
-            "oneOf" => self.unions[1] != Union::Split,
-            _ => !is_annotation(keyword),
-        }
-    }
-
-    pub fn keywords(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.schema.as_object().into_iter().flatten().filter(|(keyword, _)| self.owes(keyword))
+impl<'a> Conjunct<'a> {
+    /// The keywords that the conjunction has not taken in yet.
+    pub fn remaining(&self) -> impl Iterator<Item = &'a Keyword> + use<'a> {
+        let unions = self.unions;
+        self.schema.0.iter().filter(move |keyword| match keyword {
+            Keyword::List(List::AnyOf, _) => unions[0] != Union::Split,
+            Keyword::List(List::OneOf, _) => unions[1] != Union::Split,
+            Keyword::Ref(_)
+            | Keyword::List(List::AllOf, _)
+            | Keyword::Type(..)
+            | Keyword::Enum(_)
+            | Keyword::Const(_)
+            | Keyword::Note(..) => false,
+            _ => true,
+        })
     }
 
     /// `unevaluated*` depends on all else in its schema, so that schema cannot be taken apart.
     pub fn is_indivisible(&self) -> bool {
-        ["unevaluatedItems", "unevaluatedProperties"]
-            .iter()
-            .any(|key| self.schema.get(key).is_some())
+        self.schema
+            .one(One::UnevaluatedItems)
+            .or(self.schema.one(One::UnevaluatedProperties))
+            .is_some()
     }
 }
 
 impl<'a> Conjunction<'a> {
-    pub fn of(source: &'a Schema, schemas: &[&'a Value]) -> Self {
-        let mut this =
-            Self { source, kinds: Kinds::ALL, values: None, atoms: Vec::new(), met: Vec::new() };
+    pub fn of(source: &'a Schema, schemas: &[&'a Node]) -> Self {
+        let mut this = Self {
+            source,
+            kinds: Kinds::ALL,
+            values: None,
+            conjuncts: Vec::new(),
+            met: Vec::new(),
+        };
         schemas.iter().for_each(|schema| this.add(schema));
         this
     }
 
-    pub fn add(&mut self, schema: &'a Value) {
-        if schema == false {
-            self.kinds = Kinds::NONE;
-        }
-        if !schema.is_object() || self.met.iter().any(|met| std::ptr::eq(*met, schema)) {
+    pub fn add(&mut self, schema: &'a Node) {
+        if self.met.iter().any(|met| std::ptr::eq(*met, schema)) {
             return;
         }
         self.met.push(schema);
-        if let Some(types) = schema.get("type") {
-            self.narrow(Kinds::allowed_by(types));
-        }
-        if let Some(Value::Array(values)) = schema.get("enum") {
-            self.allow_only(values.iter().collect());
-        }
-        if let Some(value) = schema.get("const").filter(|value| data_reference(value).is_none()) {
-            self.allow_only(vec![value]);
-        }
+        self.narrow(schema.kinds());
+        schema.value_lists().for_each(|values| self.allow_only(values.iter().collect()));
         // What a schema extends comes first, and so do its fields.
-        let extended = referenced(schema).and_then(|name| self.source.named(name));
-        extended.into_iter().chain(list(schema, "allOf")).for_each(|part| self.add(part));
-        let atom = Atom { schema, unions: [Union::Undecided; 2] };
-        if atom.keywords().next().is_some() {
-            self.atoms.push(atom);
+        let extended = self.source.target(schema).into_iter().chain(schema.list(List::AllOf));
+        extended.for_each(|part| self.add(part));
+        let conjunct = Conjunct { schema, unions: [Union::Undecided; 2] };
+        if conjunct.remaining().next().is_some() {
+            self.conjuncts.push(conjunct);
         }
     }
 
     /// This conjunction and one branch of its union, which has annotations of its own.
-    pub fn and(&self, branch: &'a Value) -> Self {
+    pub fn and(&self, branch: &'a Node) -> Self {
         let mut both = self.clone();
         both.add(branch);
         both.met.rotate_left(self.met.len());
@@ -134,7 +132,7 @@ impl<'a> Conjunction<'a> {
     pub fn constant(&self) -> Option<&'a Value> {
         self.values
             .as_deref()
-            .filter(|values| values.len() == 1 && self.atoms.is_empty())
+            .filter(|values| values.len() == 1 && self.conjuncts.is_empty())
             .map(|values| values[0])
     }
 
@@ -144,92 +142,105 @@ impl<'a> Conjunction<'a> {
         Identity(
             self.kinds,
             values,
-            self.atoms.iter().map(|atom| (atom.schema as _, atom.unions)).collect(),
+            self.conjuncts.iter().map(|conjunct| (conjunct.schema as _, conjunct.unions)).collect(),
         )
     }
 
-    /// The values of a keyword, in each schema that has it.
-    pub fn each(&self, keyword: &str) -> impl Iterator<Item = &'a Value> {
-        self.atoms.iter().filter_map(move |atom| atom.schema.get(keyword))
+    pub fn schemas(&self) -> impl Iterator<Item = &'a Node> {
+        self.conjuncts.iter().map(|conjunct| conjunct.schema)
     }
 
-    pub fn has_any(&self, keywords: &[&str]) -> bool {
-        keywords.iter().any(|keyword| self.each(keyword).next().is_some())
+    pub fn keywords(&self) -> impl Iterator<Item = &'a Keyword> {
+        self.schemas().flat_map(|schema| &schema.0)
     }
 
-    pub fn annotation(&self, keyword: &str) -> Option<&'a Value> {
-        self.met.iter().find_map(|schema| schema.get(keyword))
+    pub fn counts(&self, count: Count) -> impl Iterator<Item = usize> {
+        self.schemas().filter_map(move |schema| schema.count(count))
+    }
+
+    /// The kinds whose parts it describes.
+    pub fn described_kinds(&self) -> Kinds {
+        let describing = self.keywords().filter(|keyword| describes_parts(keyword));
+        describing.fold(Kinds::NONE, |kinds, keyword| kinds | keyword.judges())
+    }
+
+    /// The kinds of which it accepts every value.
+    pub fn unjudged_kinds(&self) -> Kinds {
+        let kinds = if self.values.is_some() { Kinds::NONE } else { self.kinds };
+        let remaining = self.conjuncts.iter().flat_map(Conjunct::remaining);
+        remaining.fold(kinds, |kinds, keyword| kinds - keyword.judges())
+    }
+
+    pub fn note(&self, note: Note) -> Option<&'a Value> {
+        self.met.iter().find_map(|schema| schema.note(note))
+    }
+
+    /// An annotation that is text, unless it is blank.
+    pub fn text(&self, note: Note) -> Option<String> {
+        self.note(note)?.as_str().filter(|text| !text.trim().is_empty()).map(str::to_owned)
     }
 
     pub fn description(&self) -> Option<String> {
-        text(self.annotation("description"))
+        self.text(Note::Description)
     }
 
     pub fn required(&self) -> impl Iterator<Item = &'a str> {
-        self.each("required").filter_map(Value::as_array).flatten().filter_map(Value::as_str)
+        self.schemas().flat_map(Node::required).map(String::as_str)
     }
 
     /// The properties that are listed or required, in the schema's order.
     pub fn property_names(&self) -> Vec<&'a str> {
-        let listed = self.each("properties").filter_map(Value::as_object).flat_map(Map::keys);
+        let listed = self.schemas().filter_map(|it| it.named(Named::Properties)).flatten();
         let mut seen = HashSet::new();
-        listed
-            .map(String::as_str)
-            .chain(self.required())
-            .filter(|name| seen.insert(*name))
-            .collect()
+        let names = listed.map(|(name, _)| name.as_str()).chain(self.required());
+        names.filter(|name| seen.insert(*name)).collect()
     }
 
     /// The schemas that apply to a property.
-    pub fn property(&self, name: &str) -> Vec<&'a Value> {
-        let mut schemas = Vec::new();
-        for Atom { schema, .. } in &self.atoms {
-            let before = schemas.len();
-            schemas.extend(schema.get("properties").and_then(|listed| listed.get(name)));
-            let patterns =
-                schema.get("patternProperties").and_then(Value::as_object).into_iter().flatten();
-            let matches = |source: &str| agentbind_core::pattern::matches(source, name);
-            schemas
-                .extend(patterns.filter(|(pattern, _)| matches(pattern)).map(|(_, schema)| schema));
-            if schemas.len() == before {
-                schemas.extend(schema.get("additionalProperties"));
-            }
-        }
-        schemas
+    pub fn property(&self, name: &str) -> Vec<&'a Node> {
+        let of = |schema: &'a Node| match schema.naming(name) {
+            none if none.is_empty() => Vec::from_iter(schema.one(One::AdditionalProperties)),
+            naming => naming,
+        };
+        self.schemas().flat_map(of).collect()
+    }
+
+    /// The rule for its `enum` and `const`.
+    pub fn values_rule(&self) -> Option<Node> {
+        Some(Keyword::Enum(self.values.as_ref()?.iter().copied().cloned().collect()).into())
     }
 
     /// Schemas that together accept what this conjunction does.
-    pub fn to_schemas(&self) -> Vec<Value> {
+    pub fn to_schemas(&self) -> Vec<Node> {
         if self.kinds == Kinds::NONE {
-            return vec![json!({ "not": {} })];
+            return vec![Keyword::One(One::Not, Node::default()).into()];
         }
-        let kinds = (self.kinds != Kinds::ALL).then(|| json!({ "type": self.kinds.to_value() }));
-        let values = self.values.as_ref().map(|values| json!({ "enum": values }));
-        let atoms = self.atoms.iter().map(|atom| match atom.is_indivisible() {
-            true => atom.schema.clone(),
-            false => atom.keywords().map(|(key, value)| (key.clone(), value.clone())).collect(),
+        let kinds = (self.kinds != Kinds::ALL).then(|| self.kinds.into());
+        let conjuncts = self.conjuncts.iter().map(|conjunct| match conjunct.is_indivisible() {
+            true => conjunct.schema.clone(),
+            false => conjunct.remaining().cloned().collect(),
         });
-        kinds.into_iter().chain(values).chain(atoms).collect()
+        kinds.into_iter().chain(self.values_rule()).chain(conjuncts).collect()
     }
 }
 
-pub(super) fn list<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
-    schema.get(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
-}
-
-pub(super) fn text(annotation: Option<&Value>) -> Option<String> {
-    annotation?.as_str().filter(|text| !text.trim().is_empty()).map(str::to_owned)
+/// Whether a keyword gives the types of a value's properties or elements.
+pub(super) fn describes_parts(keyword: &Keyword) -> bool {
+    matches!(
+        keyword,
+        Keyword::Named(Named::Properties | Named::PatternProperties, _)
+            | Keyword::One(One::AdditionalProperties | One::Items, _)
+            | Keyword::List(List::PrefixItems, _)
+    )
 }
 
 /// The definition that a schema is no more than a reference to.
-pub(super) fn author_name(schema: &Value) -> Option<&str> {
+pub(super) fn author_name(schema: &Node) -> Option<&str> {
     let mut keywords =
-        schema.as_object()?.iter().filter(|(key, _)| !is_annotation(key) && *key != "type");
+        schema.0.iter().filter(|it| !matches!(it, Keyword::Note(..) | Keyword::Type(..)));
     match (keywords.next()?, keywords.next()) {
-        ((keyword, Value::Array(all)), None) if keyword == "allOf" && all.len() == 1 => {
-            author_name(&all[0])
-        }
-        (_, None) => referenced(schema),
+        (Keyword::List(List::AllOf, all), None) if all.len() == 1 => author_name(&all[0]),
+        (_, None) => schema.reference(),
         _ => None,
     }
 }

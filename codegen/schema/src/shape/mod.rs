@@ -15,12 +15,12 @@ mod union;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use serde_json::Value;
+use agentbind_core::Kinds;
+use agentbind_core::schema::{Node, Note};
 
 use crate::model::{Body, Definition, Hint, Id, Origin, Type};
 use crate::{Mode, Schema};
-use agentbind_core::Kinds;
-use conjunction::{Conjunction, Identity, author_name, text};
+use conjunction::{Conjunction, Identity, author_name};
 
 /// Arrays, maps and unions inside each other. A struct starts the count again.
 const MAX_DEPTH: usize = 32;
@@ -31,7 +31,7 @@ const MAX_SHAPES: usize = 50_000;
 #[derive(Clone)]
 struct Shaped {
     ty: Type,
-    rules: Vec<Value>,
+    rules: Vec<Node>,
 }
 
 impl From<Type> for Shaped {
@@ -84,7 +84,7 @@ pub(crate) fn add(
         branches,
     };
     let hint = Hint { own: root.to_owned(), parent: String::new(), origin: Origin::Root };
-    let whole = Conjunction::of(source, &[source.as_value()]);
+    let whole = Conjunction::of(source, &[source.root()]);
     let mut shaped = shaper.shape(&whole, &hint);
     shaped.rules.extend(shaper.data.left_at_root());
     let id = match shaped.ty {
@@ -100,19 +100,19 @@ pub(crate) fn add(
         }
     }
     definitions[id].hint = hint;
-    definitions[id].description = whole.description().or_else(|| text(whole.annotation("title")));
+    definitions[id].description = whole.description().or_else(|| whole.text(Note::Title));
 }
 
 impl<'a> Shaper<'a> {
-    fn conjunction(&self, schemas: &[&'a Value]) -> Conjunction<'a> {
+    fn conjunction(&self, schemas: &[&'a Node]) -> Conjunction<'a> {
         Conjunction::of(self.source, schemas)
     }
 
     /// The shape of a property or an element, under the author's name for it if it has one.
-    fn member(&mut self, schemas: &[&'a Value], hint: &Hint) -> Shaped {
+    fn member(&mut self, schemas: &[&'a Node], hint: &Hint) -> Shaped {
         let name =
             schemas.first().filter(|_| schemas.len() == 1).and_then(|only| author_name(only));
-        match name.and_then(|name| Some((name, self.source.named(name)?))) {
+        match name.and_then(|name| Some((name, &**self.source.canonical.definitions.get(name)?))) {
             Some((name, definition)) => {
                 let mut conjunction = self.conjunction(&[definition]);
                 conjunction.add(schemas[0]);
@@ -152,7 +152,7 @@ impl<'a> Shaper<'a> {
             shaped = self.close_recursion(id, shaped, hint, first_new);
         }
         // A whole schema is shaped for its own name's sake, even if it is only a map.
-        if hint.origin != Origin::Root || !conjunction.atoms.is_empty() {
+        if hint.origin != Origin::Root || !conjunction.conjuncts.is_empty() {
             self.progress.insert(identity, Progress::Done(shaped.clone()));
         } else {
             self.progress.remove(&identity);
@@ -194,7 +194,7 @@ impl<'a> Shaper<'a> {
         conjunction: &Conjunction<'a>,
         hint: &Hint,
         body: Body,
-        rules: Vec<Value>,
+        rules: Vec<Node>,
     ) -> Id {
         self.definitions.push(Definition {
             hint: hint.clone(),

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Map, Value, json};
+use agentbind_core::exact::Map;
+use agentbind_core::schema::{Keyword, Named, Node, Note, One};
 
 use super::conjunction::{Conjunction, UNIONS, normal};
 use super::data::equal_sibling;
@@ -43,7 +44,7 @@ impl<'a> Shaper<'a> {
             let is_required = required.contains(name);
             let mut schemas = conjunction.property(name);
             if self.mode == Mode::Open {
-                schemas.retain(|schema| *schema != false);
+                schemas.retain(|schema| !schema.is_false());
             }
             let property = self.conjunction(&schemas);
             let constant = property
@@ -73,14 +74,16 @@ impl<'a> Shaper<'a> {
                 required: is_required,
                 description: property.description(),
                 default: property
-                    .annotation("default")
+                    .note(Note::Default)
                     .filter(|value| !is_required && !value.is_null())
                     .map(normal),
                 secret: self.is_password(&property, 0),
             });
         }
-        let mut rules =
-            Vec::from_iter((!field_rules.is_empty()).then(|| json!({ "properties": field_rules })));
+        let mut rules = Vec::from_iter(
+            (!field_rules.is_empty())
+                .then(|| Keyword::Named(Named::Properties, field_rules).into()),
+        );
         if self.mode == Mode::Open || !is_closed(conjunction) {
             let extra =
                 self.unlisted(conjunction, &names, &hint.renamed(format!("{} extra", hint.own)));
@@ -99,55 +102,54 @@ impl<'a> Shaper<'a> {
     /// Also through unions and lists, which have no struct of their own to hide it.
     fn is_password(&self, value: &Conjunction<'a>, depth: usize) -> bool {
         let branches =
-            UNIONS.iter().flat_map(|union| value.each(union)).filter_map(Value::as_array).flatten();
-        let mut parts =
-            branches.chain(value.each("items")).chain(value.each("additionalProperties"));
-        value.annotation("format").is_some_and(|format| format == "password")
+            UNIONS.iter().flat_map(|&union| value.schemas().flat_map(move |it| it.list(union)));
+        let inside =
+            |it: &'a Node| [One::Items, One::AdditionalProperties].map(|keyword| it.one(keyword));
+        let mut parts = branches.chain(value.schemas().flat_map(inside).flatten());
+        value.note(Note::Format).is_some_and(|format| format == "password")
             || (depth < 2
                 && parts.any(|part| self.is_password(&self.conjunction(&[part]), depth + 1)))
     }
 
     /// The map of the properties that are not among `names`.
     fn unlisted(&mut self, conjunction: &Conjunction<'a>, names: &[&str], hint: &Hint) -> Shaped {
-        let any_value = || names.iter().map(|&name| (name, true)).collect::<Value>();
-        let mut schemas = Vec::new();
-        let mut rules = Vec::new();
-        for atom in &conjunction.atoms {
-            let additional = atom.schema.get("additionalProperties");
-            let Some(patterns) = patterns(atom.schema) else {
-                schemas.extend(
-                    additional.filter(|schema| self.mode == Mode::Exact || *schema != false),
-                );
+        // What is left once the listed properties are let through.
+        let rule = |patterns: Option<Map<Node>>, additional: Node| -> Node {
+            let listed = names.iter().map(|&name| (name.to_owned(), Node::default())).collect();
+            let patterns = patterns.map(|it| Keyword::Named(Named::PatternProperties, it));
+            let keywords = [Keyword::Named(Named::Properties, listed)].into_iter().chain(patterns);
+            keywords.chain([Keyword::One(One::AdditionalProperties, additional)]).collect()
+        };
+        let (mut schemas, mut rules) = (Vec::new(), Vec::new());
+        for schema in conjunction.schemas() {
+            let additional = schema.one(One::AdditionalProperties);
+            let Some(patterns) = patterns(schema) else {
+                schemas.extend(additional.filter(|it| self.mode == Mode::Exact || !it.is_false()));
                 continue;
             };
-            let mut patterns = patterns.clone();
+            let mut checked = patterns.clone();
             if patterns.len() == 1
-                && additional == Some(&Value::Bool(false))
+                && additional.is_some_and(Node::is_false)
                 && self.mode == Mode::Exact
             {
-                schemas.extend(self::patterns(atom.schema).into_iter().flat_map(Map::values));
-                patterns.values_mut().for_each(|schema| *schema = true.into());
+                schemas.extend(patterns.values());
+                checked[0] = Node::default();
             }
-            let additional = additional.cloned().unwrap_or(true.into());
-            rules.push(json!({ "properties": any_value(), "patternProperties": patterns, "additionalProperties": additional }));
+            rules.push(rule(Some(checked), additional.cloned().unwrap_or_default()));
         }
         let mut rules = self.enforced(rules);
         let value = self.member(&schemas, hint);
-        if !value.rules.is_empty() {
-            rules.push(
-                json!({ "properties": any_value(), "additionalProperties": merge(value.rules) }),
-            );
-        }
+        rules.extend((!value.rules.is_empty()).then(|| rule(None, merge(value.rules))));
         Shaped { ty: Type::Map(Box::new(value.ty)), rules }
     }
 }
 
-fn patterns(schema: &Value) -> Option<&Map<String, Value>> {
-    schema.get("patternProperties")?.as_object().filter(|patterns| !patterns.is_empty())
+fn patterns(schema: &Node) -> Option<&Map<Node>> {
+    schema.named(Named::PatternProperties).filter(|patterns| !patterns.is_empty())
 }
 
 /// Whether no property is allowed that is not listed by name.
 pub(super) fn is_closed(conjunction: &Conjunction<'_>) -> bool {
-    let closes = |schema: &Value| schema.get("additionalProperties") == Some(&Value::Bool(false));
-    conjunction.atoms.iter().any(|atom| closes(atom.schema) && patterns(atom.schema).is_none())
+    let closes = |schema: &Node| schema.one(One::AdditionalProperties).is_some_and(Node::is_false);
+    conjunction.schemas().any(|schema| closes(schema) && patterns(schema).is_none())
 }

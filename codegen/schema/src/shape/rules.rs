@@ -1,132 +1,96 @@
 //! The keywords that no type carries, gathered into one small schema.
 
 use agentbind_core::Kinds;
-use serde_json::{Map, Value, json};
+use agentbind_core::schema::{Count, Keyword, List, Named, Node, Note, One};
 
 use super::Shaper;
-use super::conjunction::Conjunction;
-use crate::resolve::ASSERTED_FORMAT;
-use crate::schema::{data_reference, is_annotation};
+use super::conjunction::{Conjunction, describes_parts};
 use crate::{Mode, Schema};
 
-const ANY_KIND: &[&str] = &["const", "not", "if", "then", "else", "anyOf", "oneOf"];
-
-/// Keywords that change each other's meaning when they stand side by side.
-const GROUPS: [&[&str]; 4] = [
-    &["properties", "patternProperties", "additionalProperties"],
-    &["prefixItems", "items"],
-    &["contains", "minContains", "maxContains"],
-    &["if", "then", "else"],
-];
-
-fn of_kind(kind: Kinds) -> &'static [&'static str] {
-    match kind {
-        Kinds::STRING => &["minLength", "maxLength", "pattern", ASSERTED_FORMAT],
-        Kinds::INTEGER | Kinds::NUMBER => {
-            &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"]
-        }
-        Kinds::ARRAY => {
-            &["minItems", "maxItems", "uniqueItems", "contains", "minContains", "maxContains"]
-        }
-        Kinds::OBJECT => &[
-            "minProperties",
-            "maxProperties",
-            "propertyNames",
-            "dependentRequired",
-            "dependentSchemas",
-        ],
-        _ => &[],
+/// The first of the keywords that change this one's meaning when they stand beside it.
+fn group(keyword: &Keyword) -> &'static str {
+    match keyword {
+        Keyword::Named(Named::PatternProperties, _)
+        | Keyword::One(One::AdditionalProperties, _) => Named::Properties.name(),
+        Keyword::One(One::Items, _) => List::PrefixItems.name(),
+        Keyword::Count(Count::MinContains | Count::MaxContains, _) => One::Contains.name(),
+        Keyword::One(One::Then | One::Else, _) => One::If.name(),
+        _ => keyword.name(),
     }
 }
 
-fn always_holds(keyword: &str, value: &Value) -> bool {
+fn always_holds(keyword: &Keyword) -> bool {
     match keyword {
-        "minLength" | "minItems" | "minProperties" => value == 0,
-        "uniqueItems" => value == false,
-        "propertyNames" => *value == json!({ "type": "string" }),
+        Keyword::Count(Count::MinLength | Count::MinItems | Count::MinProperties, 0)
+        | Keyword::UniqueItems(false) => true,
+        Keyword::One(One::PropertyNames, names) => *names == Kinds::STRING.into(),
         _ => false,
     }
 }
 
 /// Whether `null` passes a rule because the rule is about other kinds.
-pub(super) fn ignores_null(rule: &Value) -> bool {
-    let mut keywords = rule.as_object().into_iter().flat_map(Map::keys).map(String::as_str);
-    keywords
-        .all(|key| !ANY_KIND.contains(&key) && !matches!(key, "type" | "enum" | "$ref" | "allOf"))
+pub(super) fn ignores_null(rule: &Node) -> bool {
+    rule.0.iter().all(|keyword| !keyword.judges().meets(Kinds::NULL))
 }
 
 impl<'a> Shaper<'a> {
     /// The rules for values of the conjunction's kinds, apart from their properties and elements.
-    pub(super) fn own_rules(&self, conjunction: &Conjunction<'a>) -> Vec<Value> {
-        let applies = |keyword: &str| {
-            ANY_KIND.contains(&keyword)
-                || conjunction.kinds.each().any(|(kind, _)| of_kind(kind).contains(&keyword))
+    pub(super) fn own_rules(&self, conjunction: &Conjunction<'a>) -> Vec<Node> {
+        let is_rule = |keyword: &&Keyword| {
+            let is_carried = describes_parts(keyword) || matches!(keyword, Keyword::Required(_));
+            keyword.judges().meets(conjunction.kinds) && !is_carried && !always_holds(keyword)
         };
         let mut rules = Vec::new();
-        for atom in &conjunction.atoms {
-            if atom.is_indivisible() {
-                rules.push(atom.schema.clone());
+        for conjunct in &conjunction.conjuncts {
+            if conjunct.is_indivisible() {
+                rules.push(conjunct.schema.clone());
                 continue;
             }
-            let owed =
-                atom.keywords().filter(|(key, value)| applies(key) && !always_holds(key, value));
-            rules.push(owed.map(|(key, value)| (key.clone(), value.clone())).collect());
-            rules.extend(self.data.joining_parts_of(atom.schema));
+            rules.push(conjunct.remaining().filter(is_rule).cloned().collect());
+            rules.extend(self.data.joining_parts_of(conjunct.schema));
         }
         self.enforced(rules)
     }
 
     /// The rule for `enum` and `const`, where the type does not carry them.
-    pub(super) fn value_rule(&self, conjunction: &Conjunction<'a>) -> Vec<Value> {
-        self.enforced(Vec::from_iter(
-            conjunction.values.as_ref().map(|values| json!({ "enum": values })),
-        ))
+    pub(super) fn value_rule(&self, conjunction: &Conjunction<'a>) -> Vec<Node> {
+        self.enforced(Vec::from_iter(conjunction.values_rule()))
     }
 
     /// The rules that are checked here: none for an open type, and not those that look at a parent.
-    pub(super) fn enforced(&self, mut rules: Vec<Value>) -> Vec<Value> {
-        let says_something = |rule: &Value| rule.as_object().is_none_or(|rule| !rule.is_empty());
-        rules.retain(|rule| {
-            self.mode == Mode::Exact && says_something(rule) && !self.data.leaves(rule)
-        });
+    pub(super) fn enforced(&self, mut rules: Vec<Node>) -> Vec<Node> {
+        rules.retain(|it| self.mode == Mode::Exact && !it.0.is_empty() && !self.data.leaves(it));
         rules
     }
 
-    pub(super) fn bundle(&self, rules: Vec<Value>) -> Option<Schema> {
-        (!rules.is_empty())
-            .then(|| self.source.with_root(&merge(rules)).retain(&|key, _| !is_annotation(key)))
+    pub(super) fn bundle(&self, rules: Vec<Node>) -> Option<Schema> {
+        let rules = (!rules.is_empty()).then(|| self.source.with_root(merge(rules)))?;
+        Some(rules.retain(|keyword| !matches!(keyword, Keyword::Note(..))))
     }
 
     /// The conjunction as a schema for others to read, who know neither `$data` nor asserted formats.
     pub(super) fn described(&self, conjunction: &Conjunction<'a>) -> Schema {
         let mut parts = conjunction.to_schemas();
-        parts.extend(conjunction.description().map(|text| json!({ "description": text })));
+        parts.extend(
+            conjunction.description().map(|it| Keyword::Note(Note::Description, it.into()).into()),
+        );
         let is_standard =
-            |key: &str, value: &Value| key != ASSERTED_FORMAT && data_reference(value).is_none();
-        self.source.with_root(&merge(parts)).retain(&is_standard)
+            |it: &Keyword| !matches!(it, Keyword::AssertedFormat(_)) && it.data().is_none();
+        self.source.with_root(merge(parts)).retain(is_standard)
     }
 }
 
 /// One schema that accepts what all of `schemas` do.
-pub(super) fn merge(schemas: Vec<Value>) -> Value {
-    let mut merged = Map::new();
-    let mut apart = Vec::new();
+pub(super) fn merge(schemas: Vec<Node>) -> Node {
+    let (mut merged, mut apart) = (Node::default(), Vec::new());
     for schema in schemas {
-        let clashes = |keyword: &String| {
-            let group = GROUPS.iter().find(|group| group.contains(&keyword.as_str()));
-            merged.contains_key(keyword)
-                || group
-                    .is_some_and(|group| group.iter().any(|member| merged.contains_key(*member)))
-                || keyword == "allOf"
-                || keyword.starts_with("unevaluated")
+        let clashes = |keyword: &Keyword| match keyword {
+            Keyword::List(List::AllOf, _)
+            | Keyword::One(One::UnevaluatedItems | One::UnevaluatedProperties, _) => true,
+            _ => merged.0.iter().any(|earlier| group(earlier) == group(keyword)),
         };
-        match schema {
-            Value::Object(keywords) if !keywords.keys().any(clashes) => merged.extend(keywords),
-            other => apart.push(other),
-        }
+        if schema.0.iter().any(clashes) { apart.push(schema) } else { merged.0.extend(schema.0) }
     }
-    if !apart.is_empty() {
-        merged.insert("allOf".to_owned(), apart.into());
-    }
-    Value::Object(merged)
+    merged.0.extend((!apart.is_empty()).then_some(Keyword::List(List::AllOf, apart)));
+    merged
 }

@@ -1,7 +1,8 @@
 //! Strings, numbers, booleans and null.
 
 use agentbind_core::Kinds;
-use serde_json::{Value, json};
+use agentbind_core::schema::{Bound, Keyword, Node, Note};
+use serde_json::Value;
 
 use super::conjunction::{Conjunction, normal};
 use super::{Shaped, Shaper};
@@ -34,7 +35,8 @@ impl<'a> Shaper<'a> {
             _ => Type::F64,
         };
         rules.extend(self.value_rule(conjunction));
-        if rules == [json!({ "minimum": -MAX_SAFE_INTEGER, "maximum": MAX_SAFE_INTEGER })] {
+        let safe = [(Bound::Minimum, -MAX_SAFE_INTEGER), (Bound::Maximum, MAX_SAFE_INTEGER)];
+        if rules == [Node(safe.map(|(bound, limit)| Keyword::Bound(bound, limit.into())).into())] {
             return Shaped { ty, rules };
         }
         self.self_checking(conjunction, hint, Shaped { ty, rules }).into()
@@ -44,14 +46,16 @@ impl<'a> Shaper<'a> {
         let fits = |limit: &Value| {
             normal(limit).is_i64() || limit.as_f64().is_some_and(|limit| limit.abs() < 9e18)
         };
-        let bounded =
-            |keywords: [&str; 2]| keywords.iter().flat_map(|key| conjunction.each(key)).any(fits);
+        let bounded = |is_lower| {
+            conjunction.keywords().any(|it| {
+                matches!(it, Keyword::Bound(bound, _) if bound.is_lower() == is_lower && fits(&it.to_value()))
+            })
+        };
         // `format` refuses nothing, so only a type that need not be exact can go by it.
         let promised =
-            conjunction.annotation("format").is_some_and(|name| name == "int32" || name == "int64");
+            conjunction.note(Note::Format).is_some_and(|name| name == "int32" || name == "int64");
         conjunction.values.as_ref().is_some_and(|values| values.iter().copied().all(fits))
-            || (bounded(["minimum", "exclusiveMinimum"])
-                && bounded(["maximum", "exclusiveMaximum"]))
+            || (bounded(true) && bounded(false))
             || (promised && self.mode == Mode::Open)
     }
 }

@@ -1,17 +1,15 @@
 //! `anyOf`, `oneOf` and lists of types, as enums and options.
 
 use agentbind_core::Kinds;
-use serde_json::{Value, json};
+use agentbind_core::schema::{Keyword, List, Named, Node, Note};
+use serde_json::Value;
 
 use super::branch_names::{Company, kind_name, part_hint};
-use super::conjunction::{Conjunction, UNIONS, Union, list, text};
+use super::conjunction::{Conjunction, UNIONS, Union};
 use super::rules::{ignores_null, merge};
 use super::{Shaped, Shaper};
 use crate::Mode;
 use crate::model::{Body, Hint, Type, Variant};
-
-const OBJECT_SHAPE: &[&str] = &["properties", "additionalProperties", "patternProperties"];
-const ARRAY_SHAPE: &[&str] = &["items", "prefixItems"];
 
 struct Branch<'a> {
     name: String,
@@ -24,28 +22,35 @@ struct Branch<'a> {
 impl<'a> Shaper<'a> {
     /// The shape of the first `anyOf` or `oneOf` whose branches differ in shape.
     pub(super) fn union(&mut self, whole: &Conjunction<'a>, hint: &Hint) -> Option<Shaped> {
-        let places = (0..whole.atoms.len()).flat_map(|atom| [(atom, 0), (atom, 1)]);
-        let mut undecided =
-            places.filter(|&(atom, which)| whole.atoms[atom].unions[which] == Union::Undecided);
-        let schemas_at =
-            |(atom, which): (usize, usize)| list(whole.atoms[atom].schema, UNIONS[which]);
-        let (atom, which) = undecided
+        let places = (0..whole.conjuncts.len()).flat_map(|conjunct| [(conjunct, 0), (conjunct, 1)]);
+        let mut undecided = places.filter(|&(conjunct, which)| {
+            whole.conjuncts[conjunct].unions[which] == Union::Undecided
+        });
+        let schemas_at = |(conjunct, which): (usize, usize)| {
+            whole.conjuncts[conjunct].schema.list(UNIONS[which])
+        };
+        let (conjunct, which) = undecided
             .find(|&place| schemas_at(place).iter().any(|schema| self.adds_shape(whole, schema)))?;
-        let schemas = schemas_at((atom, which));
+        let schemas = schemas_at((conjunct, which));
 
         // Splitting the others too would make a variant for each combination.
         let mut rest = whole.clone();
-        let states = rest.atoms.iter_mut().flat_map(|atom| &mut atom.unions);
+        let states = rest.conjuncts.iter_mut().flat_map(|conjunct| &mut conjunct.unions);
         states.filter(|state| **state == Union::Undecided).for_each(|state| *state = Union::Kept);
-        rest.atoms[atom].unions[which] = Union::Split;
-        rest.atoms.retain(|atom| atom.keywords().next().is_some());
-        let conjunctions: Vec<_> = schemas.iter().map(|schema| rest.and(schema)).collect();
+        rest.conjuncts[conjunct].unions[which] = Union::Split;
+        rest.conjuncts.retain(|conjunct| conjunct.remaining().next().is_some());
+        let mut conjunctions: Vec<_> = schemas.iter().map(|schema| rest.and(schema)).collect();
+        if which == 1 && self.mode == Mode::Exact {
+            self.drop_unreachable_kinds(schemas, &mut conjunctions);
+        }
 
         let exclusive = which == 1 && !self.are_disjoint(&conjunctions);
-        let rules = self.enforced(Vec::from_iter(exclusive.then(|| json!({ "oneOf": schemas }))));
+        let rules = self.enforced(Vec::from_iter(
+            exclusive.then(|| Keyword::List(List::OneOf, schemas.to_vec()).into()),
+        ));
         let lists_values = |branch: &Conjunction<'_>| {
             (branch.values.is_some() || branch.kinds == Kinds::NULL)
-                && branch.atoms.len() == rest.atoms.len()
+                && branch.conjuncts.len() == rest.conjuncts.len()
         };
         if !exclusive && conjunctions.iter().all(lists_values) {
             return Some(self.values_of_branches(rest, schemas, &conjunctions, hint));
@@ -72,8 +77,24 @@ impl<'a> Shaper<'a> {
         Some(self.join(whole, hint, branches, rules))
     }
 
+    /// A `oneOf` refuses what two branches accept. If that is all but the kind that a branch with no
+    /// `type` describes, the branch needs no variant for the rest.
+    fn drop_unreachable_kinds(&self, schemas: &'a [Node], branches: &mut [Conjunction<'a>]) {
+        let (mut once, mut twice) = (Kinds::NONE, Kinds::NONE);
+        for kinds in schemas.iter().map(|schema| self.conjunction(&[schema]).unjudged_kinds()) {
+            twice = twice | (once & kinds);
+            once = once | kinds;
+        }
+        for branch in branches.iter_mut().filter(|branch| branch.kinds == Kinds::ALL) {
+            let described = branch.described_kinds();
+            if described != Kinds::NONE && twice.contains(Kinds::ALL - described) {
+                branch.narrow(described);
+            }
+        }
+    }
+
     /// Whether a branch is worth a variant. One that only adds rules is better left a rule.
-    fn adds_shape(&self, whole: &Conjunction<'a>, schema: &'a Value) -> bool {
+    fn adds_shape(&self, whole: &Conjunction<'a>, schema: &'a Node) -> bool {
         let branch = self.conjunction(&[schema]);
         let known = whole.property_names();
         if !known.is_empty() {
@@ -81,18 +102,20 @@ impl<'a> Shaper<'a> {
                 !known.contains(name)
                     || self.conjunction(&branch.property(name)).constant().is_some()
             };
-            return branch.has_any(&["properties"]) && branch.property_names().iter().any(is_news);
+            let lists_some = branch.schemas().any(|it| it.named(Named::Properties).is_some());
+            return lists_some && branch.property_names().iter().any(is_news);
         }
         !branch.kinds.contains(whole.kinds)
             || branch.values.is_some()
-            || [OBJECT_SHAPE, ARRAY_SHAPE, &UNIONS].iter().any(|shape| branch.has_any(shape))
+            || branch.described_kinds() != Kinds::NONE
+            || branch.keywords().any(|it| matches!(it, Keyword::List(List::AnyOf | List::OneOf, _)))
     }
 
     /// A union of constants is an `enum` whose values have descriptions.
     fn values_of_branches(
         &mut self,
         mut rest: Conjunction<'a>,
-        schemas: &'a [Value],
+        schemas: &'a [Node],
         branches: &[Conjunction<'a>],
         hint: &Hint,
     ) -> Shaped {
@@ -107,8 +130,8 @@ impl<'a> Shaper<'a> {
                 let branch = described
                     .iter()
                     .find(|branch| branch.constant().is_some_and(|own| own == value));
-                *description = branch
-                    .and_then(|branch| branch.description().or(text(branch.annotation("title"))));
+                *description =
+                    branch.and_then(|branch| branch.description().or(branch.text(Note::Title)));
             }
         }
         shaped
@@ -118,9 +141,7 @@ impl<'a> Shaper<'a> {
     pub(super) fn by_kind(&mut self, whole: &Conjunction<'a>, hint: &Hint) -> Shaped {
         let mut shaped_kinds = whole.kinds;
         if whole.kinds == Kinds::ALL {
-            let shapes = [(OBJECT_SHAPE, Kinds::OBJECT), (ARRAY_SHAPE, Kinds::ARRAY)];
-            let said = shapes.into_iter().filter(|(keywords, _)| whole.has_any(keywords));
-            shaped_kinds = said.fold(Kinds::NONE, |kinds, (_, kind)| kinds | kind);
+            shaped_kinds = whole.described_kinds();
             if shaped_kinds == Kinds::NONE {
                 return self.shapeless(whole);
             }
@@ -154,7 +175,7 @@ impl<'a> Shaper<'a> {
         whole: &Conjunction<'a>,
         hint: &Hint,
         mut branches: Vec<Branch<'a>>,
-        rules: Vec<Value>,
+        rules: Vec<Node>,
     ) -> Shaped {
         let mut nullable = false;
         branches.retain_mut(|Branch { shaped, conjunction, .. }| match &shaped.ty {
@@ -187,7 +208,7 @@ impl<'a> Shaper<'a> {
         if !nullable || inner.rules.iter().all(ignores_null) {
             outer.extend(inner.rules);
         } else {
-            outer.push(json!({ "if": { "type": "null" }, "else": merge(inner.rules) }));
+            outer.push(merge(inner.rules).or_null());
         }
         let ty = if nullable && inner.ty != Type::Any {
             Type::Option(Box::new(inner.ty))

@@ -10,7 +10,7 @@ use crate::Kinds;
 use crate::exact::Map;
 use crate::exact::at::At;
 use crate::exact::error::Violation;
-use crate::exact::view::{Array, Json, View};
+use crate::exact::view::{Array, AsView, View};
 
 impl<T: Exact> Exact for Box<T> {
     const CONSTANTS: Constants = T::CONSTANTS;
@@ -100,13 +100,13 @@ fn wrong_length(keyword: &'static str, length: usize) -> Violation {
 
 macro_rules! tuples {
     ($($length:literal: ($($index:tt $name:ident),*);)*) => {$(
-        impl<$($name: Json),*> Json for ($($name,)*) {
+        impl<$($name: AsView),*> AsView for ($($name,)*) {
             fn view(&self) -> View<'_> {
                 View::Array(self)
             }
         }
 
-        impl<$($name: Json),*> Array for ($($name,)*) {
+        impl<$($name: AsView),*> Array for ($($name,)*) {
             fn count(&self) -> usize {
                 $length
             }

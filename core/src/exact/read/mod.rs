@@ -18,13 +18,13 @@ use super::Never;
 use super::at::At;
 use super::error::{Error, Violation};
 use super::number::Number;
-use super::view::{Json, View};
+use super::view::{AsView, View};
 use crate::Kinds;
 
 /// A type that is generated from a JSON Schema, or one that such types are made of.
 ///
 /// It is not for implementing by hand.
-pub trait Exact: Json + Sized {
+pub trait Exact: AsView + Sized {
     #[doc(hidden)]
     const CONSTANTS: object::Constants = &[];
 

@@ -11,7 +11,7 @@ use crate::exact::Map;
 use crate::exact::at::At;
 use crate::exact::error::{Error, Violation};
 use crate::exact::number::Number;
-use crate::exact::view::{Json, View};
+use crate::exact::view::{AsView, View};
 
 /// The required properties that have one possible value, and so no field.
 pub type Constants = &'static [(&'static str, Constant)];
@@ -22,7 +22,7 @@ pub enum Constant {
     Integer(i64),
 }
 
-impl Json for Constant {
+impl AsView for Constant {
     fn view(&self) -> View<'_> {
         match *self {
             Self::String(text) => View::String(text),
@@ -57,7 +57,7 @@ impl Constant {
     }
 
     #[inline]
-    pub fn show<'a>(constants: Constants, visit: &mut dyn FnMut(&'a str, &'a dyn Json)) {
+    pub fn show<'a>(constants: Constants, visit: &mut dyn FnMut(&'a str, &'a dyn AsView)) {
         constants.iter().for_each(|(name, constant)| visit(name, constant));
     }
 }
@@ -153,17 +153,17 @@ pub fn missing<T, E: de::Error>(at: &At<'_>, name: &str) -> Result<T, E> {
 
 /// Hands a field to the visitor of an object's view.
 pub mod show {
-    use super::Json;
+    use super::AsView;
 
-    type Visit<'v, 'a> = &'v mut dyn FnMut(&'a str, &'a dyn Json);
+    type Visit<'v, 'a> = &'v mut dyn FnMut(&'a str, &'a dyn AsView);
 
     #[inline]
-    pub fn required<'a>(name: &'a str, field: &'a dyn Json, visit: Visit<'_, 'a>) {
+    pub fn required<'a>(name: &'a str, field: &'a dyn AsView, visit: Visit<'_, 'a>) {
         visit(name, field);
     }
 
     #[inline]
-    pub fn optional<'a, T: Json>(name: &'a str, field: &'a Option<T>, visit: Visit<'_, 'a>) {
+    pub fn optional<'a, T: AsView>(name: &'a str, field: &'a Option<T>, visit: Visit<'_, 'a>) {
         if let Some(value) = field {
             visit(name, value);
         }

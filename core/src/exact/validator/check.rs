@@ -1,12 +1,13 @@
 //! Applying a schema to a value, and the rules that combine schemas.
 
 use super::Validator;
-use super::compile::{Data, Node, Rule};
+use super::compile::{Node, Rule};
 use crate::Kinds;
 use crate::exact::at::At;
 use crate::exact::error::{Error, Quoted, Violation};
 use crate::exact::likeliest::likeliest;
 use crate::exact::view::View;
+use crate::schema::Data;
 
 /// A value, and the way to it.
 pub(super) struct Place<'a> {

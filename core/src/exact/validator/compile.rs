@@ -1,13 +1,11 @@
 //! A canonical schema to the rules that it stands for.
 
-use std::collections::HashMap;
+use serde_json::Value;
 
-use serde_json::{Map, Value};
-
-use super::Validator;
+use crate::Kinds;
 use crate::exact::number::Number;
 use crate::pattern::Pattern;
-use crate::{Kinds, pointer};
+use crate::schema::{self, Bound, Canonical, Count, Data, Keyword, List, Named, One};
 
 /// One schema. The rules that need the others to have run come last.
 #[derive(Default)]
@@ -20,9 +18,9 @@ pub(super) enum Rule {
     Type(Kinds),
     Enum(Vec<Value>),
     EqualsData(Data),
-    Bound(&'static Comparison, Limit),
+    Bound(Bound, Limit),
     MultipleOf(Number),
-    Count(&'static Count, usize),
+    Count(Count, usize),
     Pattern(Pattern),
     Format(String),
     Items {
@@ -68,191 +66,102 @@ pub(super) struct Properties {
     pub additional: Option<Node>,
 }
 
-/// Ajv's `$data`: another value of the document.
-pub(super) struct Data {
-    pub levels_up: usize,
-    pub keys: Vec<String>,
-}
-
 pub(super) enum Limit {
     Fixed(Number),
     Data(Data),
 }
 
-pub(super) struct Comparison {
-    pub keyword: &'static str,
-    pub words: &'static str,
-    pub holds: fn(&Number, &Number) -> bool,
-}
+pub(super) fn node(canonical: &Canonical, schema: &schema::Node) -> Node {
+    let compile = |schema| node(canonical, schema);
+    let one = |keyword| schema.one(keyword).map(compile);
+    let list = |keyword| schema.list(keyword).iter().map(compile).collect::<Vec<_>>();
+    let entries = |keyword| {
+        schema.named(keyword).into_iter().flatten().map(|(key, it)| (key.clone(), compile(it)))
+    };
 
-const COMPARISONS: &[Comparison] = &[
-    Comparison { keyword: "minimum", words: "at least", holds: Number::ge },
-    Comparison { keyword: "maximum", words: "at most", holds: Number::le },
-    Comparison { keyword: "exclusiveMinimum", words: "greater than", holds: Number::gt },
-    Comparison { keyword: "exclusiveMaximum", words: "less than", holds: Number::lt },
-];
-
-pub(super) struct Count {
-    pub keyword: &'static str,
-    pub of: Kinds,
-    pub is_minimum: bool,
-}
-
-const COUNTS: &[Count] = &[
-    Count { keyword: "minLength", of: Kinds::STRING, is_minimum: true },
-    Count { keyword: "maxLength", of: Kinds::STRING, is_minimum: false },
-    Count { keyword: "minItems", of: Kinds::ARRAY, is_minimum: true },
-    Count { keyword: "maxItems", of: Kinds::ARRAY, is_minimum: false },
-    Count { keyword: "minProperties", of: Kinds::OBJECT, is_minimum: true },
-    Count { keyword: "maxProperties", of: Kinds::OBJECT, is_minimum: false },
-];
-
-pub(super) fn validator(canonical: &Value) -> Validator {
-    let definitions = || entries(canonical.get("$defs"));
-    let compiler =
-        Compiler(definitions().zip(0..).map(|((name, _), id)| (name.as_str(), id)).collect());
-    let definitions = definitions().map(|(_, schema)| compiler.node(schema)).collect();
-    Validator { root: compiler.node(canonical), definitions }
-}
-
-/// The index of each definition.
-struct Compiler<'a>(HashMap<&'a str, usize>);
-
-impl Compiler<'_> {
-    fn node(&self, schema: &Value) -> Node {
-        let Value::Object(keywords) = schema else {
-            let rules = Vec::from_iter((schema == false).then_some(Rule::Type(Kinds::NONE)));
-            return Node { rules, tracks_evaluated: false };
-        };
-        let mut rules = value_rules(keywords);
-        self.structure_rules(keywords, &mut rules);
-        self.logic_rules(keywords, &mut rules);
-        let before = rules.len();
-        rules.extend(self.optional(keywords.get("unevaluatedItems")).map(Rule::UnevaluatedItems));
-        rules.extend(
-            self.optional(keywords.get("unevaluatedProperties")).map(Rule::UnevaluatedProperties),
-        );
-        Node { tracks_evaluated: rules.len() > before, rules }
+    let mut rules: Vec<_> =
+        schema.0.iter().filter(|it| it.children().next().is_none()).flat_map(value_rules).collect();
+    rules.sort_by_key(rank);
+    let (prefix, rest) = (list(List::PrefixItems), one(One::Items));
+    if !prefix.is_empty() || rest.is_some() {
+        rules.push(Rule::Items { prefix, rest });
     }
+    rules.extend(one(One::Contains).map(|node| {
+        let (min, max) = (schema.count(Count::MinContains), schema.count(Count::MaxContains));
+        Rule::Contains { node, min: min.unwrap_or(1), max: max.unwrap_or(usize::MAX) }
+    }));
 
-    fn optional(&self, schema: Option<&Value>) -> Option<Node> {
-        schema.map(|schema| self.node(schema))
+    let mut named: Vec<_> = entries(Named::Properties).collect();
+    let names = named.iter().map(|(name, _)| name.clone()).collect();
+    named.sort_by(|left, right| left.0.cmp(&right.0));
+    let patterns = entries(Named::PatternProperties);
+    let patterns: Vec<_> =
+        patterns.filter_map(|(it, node)| Some((Pattern::new(&it).ok()?, node))).collect();
+    let additional = one(One::AdditionalProperties);
+    if !named.is_empty() || !patterns.is_empty() || additional.is_some() {
+        rules.push(Rule::Properties(Properties { names, named, patterns, additional }));
     }
+    rules.extend(one(One::PropertyNames).map(Rule::PropertyNames));
 
-    fn list(&self, schemas: Option<&Value>) -> Vec<Node> {
-        elements(schemas).map(|schema| self.node(schema)).collect()
-    }
-
-    fn structure_rules(&self, keywords: &Map<String, Value>, rules: &mut Vec<Rule>) {
-        let get = |keyword| keywords.get(keyword);
-        let (prefix, rest) = (self.list(get("prefixItems")), self.optional(get("items")));
-        if !prefix.is_empty() || rest.is_some() {
-            rules.push(Rule::Items { prefix, rest });
-        }
-        if let Some(node) = self.optional(get("contains")) {
-            let (min, max) = (count(get("minContains")), count(get("maxContains")));
-            rules.push(Rule::Contains {
-                node,
-                min: min.unwrap_or(1),
-                max: max.unwrap_or(usize::MAX),
-            });
-        }
-        let mut named: Vec<_> = entries(get("properties"))
-            .map(|(name, schema)| (name.clone(), self.node(schema)))
-            .collect();
-        let names = named.iter().map(|(name, _)| name.clone()).collect();
-        named.sort_by(|left, right| left.0.cmp(&right.0));
-        let patterns = entries(get("patternProperties"));
-        let patterns: Vec<_> = patterns
-            .filter_map(|(source, schema)| Some((Pattern::new(source).ok()?, self.node(schema))))
-            .collect();
-        let additional = self.optional(get("additionalProperties"));
-        if !named.is_empty() || !patterns.is_empty() || additional.is_some() {
-            rules.push(Rule::Properties(Properties { names, named, patterns, additional }));
-        }
-        rules.extend(self.optional(get("propertyNames")).map(Rule::PropertyNames));
-    }
-
-    fn logic_rules(&self, keywords: &Map<String, Value>, rules: &mut Vec<Rule>) {
-        let get = |keyword| keywords.get(keyword);
-        let name = get("$ref").and_then(|reference| reference.as_str()?.strip_prefix("#/$defs/"));
-        rules.extend(name.and_then(|name| self.0.get(name)).map(|&id| Rule::Ref(id)));
-        rules.extend(self.list(get("allOf")).into_iter().map(Rule::All));
-        for (keyword, only_one) in [("anyOf", false), ("oneOf", true)] {
-            rules.extend(
-                get(keyword).map(|list| Rule::Branches { nodes: self.list(Some(list)), only_one }),
-            );
-        }
-        rules.extend(self.optional(get("not")).map(Rule::Not));
-        if let Some(condition) = self.optional(get("if")) {
-            let [then, otherwise] =
-                ["then", "else"].map(|key| self.optional(get(key)).unwrap_or_default());
-            rules.push(Rule::If { condition, then, otherwise });
-        }
-        let dependents = entries(get("dependentSchemas"));
-        rules.extend(
-            dependents.map(|(name, schema)| Rule::Dependent(name.clone(), self.node(schema))),
-        );
-    }
-}
-
-/// The rules that hold no schema.
-fn value_rules(keywords: &Map<String, Value>) -> Vec<Rule> {
-    let get = |keyword| keywords.get(keyword);
-    let number = |value: &Value| value.as_number().map(Number::from);
-    let mut rules = Vec::new();
-    if let Some(types) = get("type") {
-        rules.push(Rule::Type(Kinds::allowed_by(types)));
-    }
-    rules.extend(get("enum").map(|values| Rule::Enum(elements(Some(values)).cloned().collect())));
-    let constant =
-        |value| data(value).map_or_else(|| Rule::Enum(vec![Value::clone(value)]), Rule::EqualsData);
-    rules.extend(get("const").map(constant));
-    for comparison in COMPARISONS {
-        let limit =
-            |value| number(value).map(Limit::Fixed).or_else(|| data(value).map(Limit::Data));
-        rules.extend(
-            get(comparison.keyword).and_then(limit).map(|limit| Rule::Bound(comparison, limit)),
-        );
-    }
-    rules.extend(get("multipleOf").and_then(number).map(Rule::MultipleOf));
     rules.extend(
-        COUNTS.iter().filter_map(|rule| Some(Rule::Count(rule, count(get(rule.keyword))?))),
+        schema.reference().and_then(|it| canonical.definitions.get_index_of(it)).map(Rule::Ref),
     );
-    rules.extend(
-        get("pattern")
-            .and_then(Value::as_str)
-            .map(|it| Pattern::new(it).map_or(Rule::Type(Kinds::NONE), Rule::Pattern)),
-    );
-    rules.extend(
-        get("x-asserted-format").and_then(Value::as_str).map(|name| Rule::Format(name.into())),
-    );
-    rules.extend(get("uniqueItems").filter(|unique| *unique == true).map(|_| Rule::Unique));
-    let always = get("required").map(|names| (None, names));
-    let triggered =
-        entries(get("dependentRequired")).map(|(trigger, names)| (Some(trigger.clone()), names));
-    for (trigger, names) in always.into_iter().chain(triggered) {
-        let names = elements(Some(names)).filter_map(Value::as_str).map(str::to_owned).collect();
-        rules.push(Rule::Required { names, trigger });
+    rules.extend(list(List::AllOf).into_iter().map(Rule::All));
+    for (nodes, only_one) in [(list(List::AnyOf), false), (list(List::OneOf), true)] {
+        rules.extend((!nodes.is_empty()).then_some(Rule::Branches { nodes, only_one }));
     }
-    rules
+    rules.extend(one(One::Not).map(Rule::Not));
+    rules.extend(one(One::If).map(|condition| {
+        let [then, otherwise] = [One::Then, One::Else].map(|it| one(it).unwrap_or_default());
+        Rule::If { condition, then, otherwise }
+    }));
+    rules.extend(entries(Named::DependentSchemas).map(|(name, node)| Rule::Dependent(name, node)));
+
+    let before = rules.len();
+    rules.extend(one(One::UnevaluatedItems).map(Rule::UnevaluatedItems));
+    rules.extend(one(One::UnevaluatedProperties).map(Rule::UnevaluatedProperties));
+    Node { tracks_evaluated: rules.len() > before, rules }
 }
 
-fn data(value: &Value) -> Option<Data> {
-    let pointer = value.as_object().filter(|object| object.len() == 1)?.get("$data")?.as_str()?;
-    let mut parts = pointer.split('/');
-    let levels_up = parts.next()?.parse().ok()?;
-    Some(Data { levels_up, keys: parts.map(|key| pointer::unescape(key).into_owned()).collect() })
+/// The rules of a keyword that holds no schema.
+fn value_rules(keyword: &Keyword) -> Vec<Rule> {
+    vec![match keyword.clone() {
+        Keyword::Type(kinds, _) => Rule::Type(kinds),
+        Keyword::Enum(values) => Rule::Enum(values),
+        Keyword::Const(value) => Rule::Enum(vec![value]),
+        Keyword::EqualsData(data) => Rule::EqualsData(data),
+        Keyword::Bound(bound, limit) => Rule::Bound(bound, Limit::Fixed((&limit).into())),
+        Keyword::DataBound(bound, data) => Rule::Bound(bound, Limit::Data(data)),
+        Keyword::MultipleOf(divisor) => Rule::MultipleOf((&divisor).into()),
+        Keyword::Count(Count::MinContains | Count::MaxContains, _)
+        | Keyword::UniqueItems(false) => return Vec::new(),
+        Keyword::Count(count, limit) => Rule::Count(count, limit.try_into().unwrap_or(usize::MAX)),
+        Keyword::Pattern(it) => Pattern::new(&it).map_or(Rule::Type(Kinds::NONE), Rule::Pattern),
+        Keyword::AssertedFormat(name) => Rule::Format(name),
+        Keyword::UniqueItems(true) => Rule::Unique,
+        Keyword::Required(names) => Rule::Required { names, trigger: None },
+        Keyword::DependentRequired(lists) => {
+            return lists
+                .into_iter()
+                .map(|(it, names)| Rule::Required { names, trigger: Some(it) })
+                .collect();
+        }
+        Keyword::Ref(_)
+        | Keyword::One(..)
+        | Keyword::List(..)
+        | Keyword::Named(..)
+        | Keyword::Note(..) => return Vec::new(),
+    }]
 }
 
-fn count(value: Option<&Value>) -> Option<usize> {
-    value?.as_f64().map(|count| count as usize)
-}
-
-fn elements(list: Option<&Value>) -> impl Iterator<Item = &Value> {
-    list.and_then(Value::as_array).into_iter().flatten()
-}
-
-fn entries(object: Option<&Value>) -> impl Iterator<Item = (&String, &Value)> {
-    object.and_then(Value::as_object).into_iter().flatten()
+/// A wrong value is told of its plainest mistake, however the author ordered the keywords.
+fn rank(rule: &Rule) -> u8 {
+    match rule {
+        Rule::Type(_) => 0,
+        Rule::Enum(_) | Rule::EqualsData(_) => 1,
+        Rule::Bound(..) | Rule::Count(..) => 2,
+        Rule::MultipleOf(_) | Rule::Pattern(_) | Rule::Unique => 3,
+        Rule::Format(_) | Rule::Required { trigger: None, .. } => 4,
+        _ => 5,
+    }
 }

@@ -15,7 +15,8 @@ use serde_json::Value;
 
 use super::at::At;
 use super::error::Error;
-use super::view::{Json, View};
+use super::view::{AsView, View};
+use crate::schema::Canonical;
 use check::{Check, Place};
 use compile::Node;
 
@@ -27,7 +28,12 @@ pub struct Validator {
 
 impl Validator {
     pub fn new(canonical: &Value) -> Self {
-        compile::validator(canonical)
+        Self::of(&Canonical::read(canonical))
+    }
+
+    pub fn of(canonical: &Canonical) -> Self {
+        let definitions = canonical.definitions.values().map(|it| compile::node(canonical, it));
+        Self { root: compile::node(canonical, &canonical.root), definitions: definitions.collect() }
     }
 
     pub fn is_valid(&self, value: &Value) -> bool {
@@ -64,7 +70,7 @@ impl Rules {
     }
 
     #[inline]
-    pub fn enforce<T: Json, E: serde::de::Error>(
+    pub fn enforce<T: AsView, E: serde::de::Error>(
         &self,
         read: Result<T, E>,
         at: &At<'_>,

@@ -1,12 +1,13 @@
 //! The rules that look at one value as a whole.
 
 use super::check::{Check, Place};
-use super::compile::{Count, Limit, Rule};
+use super::compile::{Limit, Rule};
 use super::format;
 use crate::Kinds;
 use crate::exact::error::{Quoted, Violation};
 use crate::exact::number::Number;
-use crate::exact::view::{Json, View};
+use crate::exact::view::{AsView, View};
+use crate::schema::{Bound, Count};
 
 impl Check<'_> {
     pub(super) fn any_value(&mut self, rule: &Rule, place: &Place<'_>) -> bool {
@@ -27,16 +28,16 @@ impl Check<'_> {
                 let equal = place.find(data).is_none_or(|other| other == value);
                 self.require(equal, place, || Violation::Unequal { other: data.keys.join("/") })
             }
-            Rule::Count(count, limit) if count.of == value.kind() => {
+            Rule::Count(count, limit) if count.kind() == value.kind() => {
                 let found = match value {
                     View::String(text) => text.chars().count(),
                     View::Array(array) => array.count(),
                     View::Object(object) => object.count(),
                     _ => 0,
                 };
-                let holds = if count.is_minimum { found >= *limit } else { found <= *limit };
+                let holds = if count.is_lower() { found >= *limit } else { found <= *limit };
                 self.require(holds, place, || {
-                    Violation::rule(count.keyword, miscount(count, *limit, found))
+                    Violation::rule(count.name(), miscount(*count, *limit, found))
                 })
             }
             _ => true,
@@ -45,11 +46,17 @@ impl Check<'_> {
 
     pub(super) fn number(&mut self, rule: &Rule, number: Number, place: &Place<'_>) -> bool {
         match rule {
-            Rule::Bound(comparison, limit) => {
+            Rule::Bound(bound, limit) => {
+                let (words, compare): (_, fn(&Number, &Number) -> bool) = match bound {
+                    Bound::Minimum => ("at least", Number::ge),
+                    Bound::Maximum => ("at most", Number::le),
+                    Bound::ExclusiveMinimum => ("greater than", Number::gt),
+                    Bound::ExclusiveMaximum => ("less than", Number::lt),
+                };
                 let holds = match limit {
-                    Limit::Fixed(limit) => (comparison.holds)(&number, limit),
+                    Limit::Fixed(limit) => compare(&number, limit),
                     Limit::Data(data) => place.find(data).is_none_or(
-                        |limit| matches!(limit, View::Number(limit) if (comparison.holds)(&number, &limit)),
+                        |limit| matches!(limit, View::Number(limit) if compare(&number, &limit)),
                     ),
                 };
                 self.require(holds, place, || {
@@ -57,10 +64,7 @@ impl Check<'_> {
                         Limit::Fixed(limit) => limit.to_string(),
                         Limit::Data(data) => Quoted(&data.keys.join("/")).to_string(),
                     };
-                    Violation::rule(
-                        comparison.keyword,
-                        format!("must be {} {limit}", comparison.words),
-                    )
+                    Violation::rule(bound.name(), format!("must be {words} {limit}"))
                 })
             }
             Rule::MultipleOf(divisor) => {
@@ -88,8 +92,8 @@ impl Check<'_> {
     }
 }
 
-fn miscount(count: &Count, limit: usize, found: usize) -> String {
-    let unit = match (count.of, limit) {
+fn miscount(count: Count, limit: usize, found: usize) -> String {
+    let unit = match (count.kind(), limit) {
         (Kinds::STRING, 1) => "character",
         (Kinds::STRING, _) => "characters",
         (Kinds::ARRAY, 1) => "item",
@@ -97,7 +101,7 @@ fn miscount(count: &Count, limit: usize, found: usize) -> String {
         (_, 1) => "property",
         _ => "properties",
     };
-    match (count.is_minimum, limit) {
+    match (count.is_lower(), limit) {
         (true, 1) => "must not be empty".to_owned(),
         (false, 0) => "must be empty".to_owned(),
         (true, _) => format!("must have at least {limit} {unit}, not {found}"),

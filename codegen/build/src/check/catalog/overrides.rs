@@ -12,7 +12,7 @@ use crate::check::Context;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, listed, quoted};
 use crate::load::Document;
-use crate::model::{Kinds, Returns, Shape, Tool};
+use crate::model::{Kinds, Outline, Returns, Tool};
 
 const VERSION: u64 = 1;
 const FILE_KEYS: &[&str] = &["version", "tools", "$schema"];
@@ -126,12 +126,14 @@ impl<'a> Override<'a> {
 
 /// What a tool's output schema declares of its result.
 fn returns(tool: &Tool) -> Returns {
-    match (tool.output.as_ref().map(Shape::of).filter(|it| !it.is_unknown()), &tool.returns) {
-        (Some(shape), _) if !shape.kinds().meets(Kinds::STRING) => Returns::Json,
-        (Some(shape), Returns::Unknown) if !shape.kinds().meets(Kinds::OBJECT | Kinds::ARRAY) => {
+    match (tool.output.as_ref().map(Outline::of).filter(|it| !it.is_unknown()), &tool.returns) {
+        (Some(outline), _) if !outline.kinds().meets(Kinds::STRING) => Returns::Json,
+        (Some(outline), Returns::Unknown)
+            if !outline.kinds().meets(Kinds::OBJECT | Kinds::ARRAY) =>
+        {
             Returns::JsonOrText
         }
-        // Frameworks declare JSON of any shape for a route that says nothing.
+        // Frameworks declare JSON of any outline for a route that says nothing.
         (None, Returns::Json) => Returns::Unknown,
         (_, declared) => declared.clone(),
     }

@@ -1,19 +1,17 @@
 //! The parameters of a tool that other files name.
 
-use serde_json::Value;
-
 use super::entry::Entry;
 use crate::check::Context;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Code, Diagnostic, listed, quoted};
 use crate::load::Location;
-use crate::model::{Shape, Tool};
+use crate::model::{Outline, Tool};
 
 /// The diagnostic for a name that is not among the `parameters` of a tool.
 pub fn unknown_parameter(
     code: &'static Code,
     tool: &Tool,
-    parameters: &Shape,
+    parameters: &Outline,
     name: &str,
     at: Location,
 ) -> Diagnostic {
@@ -27,7 +25,7 @@ pub fn unknown_parameter(
 
 /// Reports a name that the tool is known not to take.
 pub fn require(cx: &mut Context<'_>, tool: &Tool, name: &str, at: Location) {
-    let Some(parameters) = tool.input.as_ref().map(Shape::of) else { return };
+    let Some(parameters) = tool.input.as_ref().map(Outline::of) else { return };
     if parameters.field(name).is_none() {
         cx.report(unknown_parameter(&catalog::UNKNOWN_PARAMETER, tool, &parameters, name, at));
     }
@@ -36,9 +34,9 @@ pub fn require(cx: &mut Context<'_>, tool: &Tool, name: &str, at: Location) {
 /// Finds the secrets of a tool: each parameter with a password in it, and those that an override lists.
 pub fn mark_secrets(cx: &mut Context<'_>, tool: &mut Tool, listed: Option<Entry>) {
     if let Some(parameters) =
-        tool.input.as_ref().filter(|input| has_password(input.as_value())).map(Shape::of)
+        tool.input.as_ref().filter(|input| input.has_password()).map(Outline::of)
     {
-        let is_secret = |name: &&str| has_password(parameters.field_schema(name).as_value());
+        let is_secret = |name: &&str| parameters.field_schema(name).has_password();
         tool.secrets = parameters.fields().into_iter().filter(is_secret).map(From::from).collect();
     }
     for entry in listed.and_then(|listed| listed.items(cx)).into_iter().flatten() {
@@ -48,16 +46,5 @@ pub fn mark_secrets(cx: &mut Context<'_>, tool: &mut Tool, listed: Option<Entry>
             require(cx, tool, name, entry.at());
             tool.secrets.push(name.to_owned());
         }
-    }
-}
-
-/// A canonical schema holds only the definitions that it uses, so no reference needs following.
-fn has_password(schema: &Value) -> bool {
-    match schema {
-        Value::Array(schemas) => schemas.iter().any(has_password),
-        Value::Object(keywords) => keywords.iter().any(|(keyword, value)| {
-            (keyword == "format" && value == "password") || has_password(value)
-        }),
-        _ => false,
     }
 }

@@ -1,6 +1,5 @@
 //! The values of `fixed_params`, one at a time.
 
-use agentbind_core::exact::__support::Validator;
 use agentbind_core::exact::{Map, Value};
 use agentbind_core::pointer;
 use agentbind_core::recipe::query;
@@ -58,7 +57,7 @@ fn parameter(
         return None;
     }
     let Some(parameters) = scope.parameters(index) else { return Some(value.clone()) };
-    let validator = Validator::new(parameters.field_schema(name).as_value());
+    let validator = parameters.field_schema(name).validator();
     if validator.is_valid(value) {
         return Some(value.clone());
     }
@@ -74,7 +73,7 @@ fn parameter(
         let message = format!("{} refuses this value for {}", quoted(&tool.name), quoted(name));
         let refusal =
             Diagnostic::new(&recipe::REFUSED_VALUE, at, message).with_label(error.message());
-        let allowed = target.shape.values().into_iter();
+        let allowed = target.outline.values().into_iter();
         cx.report(match text.as_ref().unwrap_or(value).as_str() {
             Some(found) => refusal.with_suggestion(found, allowed.filter_map(Value::as_str)),
             None => refusal,

@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use agentbind_core::exact::{Value, equal};
 use agentbind_core::recipe::path::Path;
+use agentbind_schema::meet::{self, Clash, Reason};
 
 use super::follow::{DeadEnd, Found, follow};
-use super::meet::{self, Clash, Reason};
 use super::request;
 use super::target::Target;
 use crate::check::Context;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Code, Diagnostic, quoted};
 use crate::load::Document;
-use crate::model::{Kinds, Shape, Tool};
+use crate::model::{Kinds, Outline, Tool};
 
 /// A path into the result of a tool.
 pub struct Feed<'a> {
@@ -38,7 +38,7 @@ impl Feed<'_> {
     /// Reports what is wrong with the path. `None` if it has an error.
     pub fn check(&self, cx: &mut Context<'_>, target: &Target) -> Option<Flow> {
         let result = self.tool.and_then(|tool| tool.output.as_ref());
-        let found = follow(&self.path, self.text, result.map_or_else(Shape::any, Shape::of));
+        let found = follow(&self.path, self.text, result.map_or_else(Outline::any, Outline::of));
         let outcome = found.map_err(|end| self.dead_end(*end)).and_then(|found| {
             self.check_sendable(&found, target)?;
             let as_text = self.fit(&found, target)?;
@@ -85,9 +85,9 @@ impl Feed<'_> {
 
     fn check_sendable(&self, found: &Found, target: &Target) -> Result<(), Diagnostic> {
         let Some(place) = target.text_place() else { return Ok(()) };
-        let help = if request::is_objects(&found.shape) {
+        let help = if request::is_objects(&found.outline) {
             "end the path at a string, a number or a boolean inside the object"
-        } else if request::is_objects(&target.shape) {
+        } else if request::is_objects(&target.outline) {
             request::USE_A_BODY
         } else {
             return Ok(());
@@ -98,13 +98,13 @@ impl Feed<'_> {
 
     /// Whether the value has to be written as text.
     fn fit(&self, found: &Found, target: &Target) -> Result<bool, Diagnostic> {
-        let Found { shape, has_wildcard, .. } = found;
+        let Found { outline, has_wildcard, .. } = found;
         let clash = match has_wildcard {
-            true => meet::clash_of_array(shape, &target.shape),
-            false => meet::clash(shape, &target.shape),
+            true => meet::clash_of_array(outline, &target.outline),
+            false => meet::clash(outline, &target.outline),
         };
         let Some(Clash { at, reason }) = clash else {
-            return Ok(may_need_text(shape, *has_wildcard, target));
+            return Ok(may_need_text(outline, *has_wildcard, target));
         };
         if fits_as_text(found, target) {
             return Ok(true);
@@ -117,7 +117,7 @@ impl Feed<'_> {
         };
         let error = self.cannot_feed(&recipe::TYPE_MISMATCH, target).with_label(label);
         Err(match has_wildcard {
-            true if meet::clash(shape, &target.shape).is_none() => error.with_help(
+            true if meet::clash(outline, &target.outline).is_none() => error.with_help(
                 "`[*]` gives an array, which only the query of a GET route writes as text; \
                  `[0]` picks one element",
             ),
@@ -126,7 +126,7 @@ impl Feed<'_> {
     }
 
     fn check_limit(&self, found: &Found, target: &Target) -> Result<(), Diagnostic> {
-        let least = *target.shape.lengths().start();
+        let least = *target.outline.lengths().start();
         let Some(limit) = self.max_items.filter(|&limit| found.has_wildcard && limit < least)
         else {
             return Ok(());
@@ -153,15 +153,15 @@ impl Feed<'_> {
     }
 }
 
-fn fits_as_text(Found { shape, has_wildcard, .. }: &Found, target: &Target) -> bool {
-    let elements = if *has_wildcard { Some(shape.clone()) } else { shape.elements() };
+fn fits_as_text(Found { outline, has_wildcard, .. }: &Found, target: &Target) -> bool {
+    let elements = if *has_wildcard { Some(outline.clone()) } else { outline.elements() };
     let is_list = elements.is_some_and(|each| each.kinds().meets(Kinds::SCALAR));
     (target.joins_arrays && is_list)
-        || (target.takes_text && !has_wildcard && has_text_in_common(shape, &target.shape))
+        || (target.takes_text && !has_wildcard && has_text_in_common(outline, &target.outline))
 }
 
 /// Whether the text of a number or a boolean of `source` can be a string of `target`.
-fn has_text_in_common(source: &Shape, target: &Shape) -> bool {
+fn has_text_in_common(source: &Outline, target: &Outline) -> bool {
     let kinds = source.kinds() & (Kinds::SCALAR - Kinds::STRING);
     let spells_a_source = |text: &&Value| {
         let value = text.as_str().and_then(|text| text.parse::<Value>().ok()).unwrap_or_default();
@@ -177,11 +177,9 @@ fn has_text_in_common(source: &Shape, target: &Shape) -> bool {
 /// For a source of which some values fit as they are: whether text lets more of them through.
 ///
 /// It must refuse none, as it would a number that feeds "a number, or the word `latest`".
-fn may_need_text(source: &Shape, has_wildcard: bool, target: &Target) -> bool {
-    let refused = source.kinds() - target.shape.kinds() - Kinds::NULL - Kinds::OBJECT;
-    let has_rule = |keyword| target.shape.keyword(keyword).next().is_some();
-    let is_harmless = target.shape.kinds() - Kinds::NULL == Kinds::STRING
-        || target.text_place().is_some()
-            && !["enum", "const", "pattern", "minLength", "maxLength"].into_iter().any(has_rule);
+fn may_need_text(source: &Outline, has_wildcard: bool, target: &Target) -> bool {
+    let refused = source.kinds() - target.outline.kinds() - Kinds::NULL - Kinds::OBJECT;
+    let is_harmless = target.outline.kinds() - Kinds::NULL == Kinds::STRING
+        || target.text_place().is_some() && !target.outline.restricts_text();
     target.takes_text && !has_wildcard && refused != Kinds::NONE && is_harmless
 }

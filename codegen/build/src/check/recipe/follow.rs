@@ -6,12 +6,12 @@ use agentbind_core::recipe::path::{Part, Path, Selector};
 
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Code, closest, listed, quoted};
-use crate::model::{Kinds, Shape};
+use crate::model::{Kinds, Outline};
 
 /// What a path finds.
 pub struct Found<'a> {
     /// Of the value, or under a wildcard of each of the values.
-    pub shape: Shape<'a>,
+    pub outline: Outline<'a>,
     /// Whether the path has a `[*]`.
     pub has_wildcard: bool,
     /// The first part of the path that may find no value, and why.
@@ -46,9 +46,9 @@ struct SplitKey {
 }
 
 /// What `path`, which was parsed from `text`, finds in a `result`.
-pub fn follow<'a>(path: &Path, text: &str, result: Shape<'a>) -> Result<Found<'a>, Box<DeadEnd>> {
+pub fn follow<'a>(path: &Path, text: &str, result: Outline<'a>) -> Result<Found<'a>, Box<DeadEnd>> {
     let mut found = Found {
-        shape: result,
+        outline: result,
         has_wildcard: false,
         doubt: None,
         is_promised: true,
@@ -57,7 +57,7 @@ pub fn follow<'a>(path: &Path, text: &str, result: Shape<'a>) -> Result<Found<'a
     found.arrive(0..path.step.len(), false);
     let mut split = None;
     for (position, part) in path.parts.iter().enumerate() {
-        let parent = &found.shape;
+        let parent = &found.outline;
         split = split_key(path, text, position, parent).or(split);
         let Some(child) = parent.select(&part.selector) else {
             let mut end = dead_end(path, text, position, parent);
@@ -78,7 +78,7 @@ pub fn follow<'a>(path: &Path, text: &str, result: Shape<'a>) -> Result<Found<'a
         {
             found.split_key.get_or_insert((part.range.clone(), key.help.clone()));
         }
-        found.shape = child;
+        found.outline = child;
         found.has_wildcard |= part.selector == Selector::Each;
         found.is_promised &= is_promised || found.has_wildcard;
         found.arrive(part.range.clone(), optional);
@@ -87,35 +87,34 @@ pub fn follow<'a>(path: &Path, text: &str, result: Shape<'a>) -> Result<Found<'a
 }
 
 impl Found<'_> {
-    /// Takes in that the part at `range` led to `shape`. A `null` there counts as no value.
+    /// Takes in that the part at `range` led to `outline`. A `null` there counts as no value.
     fn arrive(&mut self, range: Range<usize>, optional: bool) {
-        let kinds = self.shape.kinds();
-        let nullable = kinds.meets(Kinds::NULL) && !self.shape.is_unknown();
+        let kinds = self.outline.kinds();
+        let nullable = kinds.meets(Kinds::NULL) && !self.outline.is_unknown();
         // Under a wildcard, an element with no value is only left out.
         if (optional || nullable) && !self.has_wildcard {
             self.doubt.get_or_insert((range, if optional { "absent" } else { "`null`" }));
         }
         self.is_promised &= self.has_wildcard || !kinds.meets(Kinds::NULL);
         if kinds != Kinds::NULL {
-            self.shape.exclude_null();
+            self.outline.exclude_null();
         }
     }
 }
 
 /// A field of `parent` whose name is the text of several parts, from the one at `position`.
-fn split_key(path: &Path, text: &str, position: usize, parent: &Shape) -> Option<SplitKey> {
+fn split_key(path: &Path, text: &str, position: usize, parent: &Outline) -> Option<SplitKey> {
     let start = path.parts[position].range.start;
     let before = text[..start].strip_suffix('.')?;
-    let is_field = |name| parent.keyword("properties").any(|all| all.get(name).is_some());
     let mut later = path.parts.iter().enumerate().skip(position + 1);
-    let (last, part) = later.rfind(|(_, part)| is_field(&text[start..part.range.end]))?;
+    let (last, part) = later.rfind(|(_, part)| parent.lists(&text[start..part.range.end]))?;
     let (name, after) = (&text[start..part.range.end], &text[part.range.end..]);
     let meant = format!("{before}{}{after}", Selector::Key(name.into()));
     let help = format!("{} is one key, so write {}", quoted(name), quoted(&meant));
     Some(SplitKey { last, help })
 }
 
-fn dead_end(path: &Path, text: &str, position: usize, parent: &Shape) -> DeadEnd {
+fn dead_end(path: &Path, text: &str, position: usize, parent: &Outline) -> DeadEnd {
     let (before, part) = (&path.parts[..position], &path.parts[position]);
     let so_far = &text[..before.last().map_or(path.step.len(), |it| it.range.end)];
     let range = part.range.clone();

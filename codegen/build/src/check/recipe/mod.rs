@@ -6,10 +6,10 @@ mod dependencies;
 mod fixed;
 mod flow;
 pub(super) mod follow;
-mod meet;
 mod order;
 mod parameters;
 mod request;
+mod scope;
 mod symbols;
 mod target;
 mod tool;
@@ -21,13 +21,14 @@ use std::sync::Arc;
 use agentbind_core::exact::Integer;
 use agentbind_schema::names;
 
+use self::scope::Scope;
 use super::catalog::{Coverage, Toolbox};
 use super::{Context, Unique, schema};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::load::{Document, Inputs, Kind, Location};
 use crate::manifest::{self, recipes};
-use crate::model::{Edition, Recipe, Shape, Step, Tool};
+use crate::model::{Edition, Recipe, Step};
 
 /// Checks the selected recipes of every file against the catalogs beside it.
 pub(super) fn recipes(
@@ -64,20 +65,6 @@ pub(super) fn recipes(
         tool::warn_of_no_catalog(cx, document, toolbox, &all[first..]);
     }
     all
-}
-
-/// One recipe, with its names looked up.
-struct Scope<'a> {
-    document: &'a Document,
-    pointer: String,
-    manifest: &'a recipes::Recipe,
-    toolbox: &'a Toolbox,
-    /// The index of each step by its id. An id that is used twice has none.
-    steps: HashMap<&'a str, Option<usize>>,
-    /// False if an id has an error, so that any name might have meant that step.
-    ids_are_sound: bool,
-    /// The tool of each step.
-    tools: Vec<Option<Arc<Tool>>>,
 }
 
 impl<'a> Scope<'a> {
@@ -155,32 +142,6 @@ impl<'a> Scope<'a> {
             }
         }
         step
-    }
-
-    fn step(&self, index: usize) -> &'a recipes::Step {
-        &self.manifest.steps[index]
-    }
-
-    /// The shape of the arguments of a step's tool, if a schema gives it.
-    fn parameters(&self, index: usize) -> Option<Shape<'_>> {
-        self.tools[index].as_ref()?.input.as_ref().map(Shape::of)
-    }
-
-    fn is_secret(&self, index: usize, parameter: &str) -> bool {
-        self.tools[index].iter().flat_map(|tool| &tool.secrets).any(|secret| secret == parameter)
-    }
-
-    /// The pointer of a part of a step.
-    fn pointer(&self, index: usize, part: &str) -> String {
-        [&self.pointer, "/steps/", &index.to_string(), "/", part].concat()
-    }
-
-    fn at(&self, index: usize, part: &str) -> Location {
-        self.document.at(&self.pointer(index, part))
-    }
-
-    fn is_sound(&self, cx: &Context<'_>, index: usize, part: &str) -> bool {
-        cx.is_sound(self.document, &self.pointer(index, part))
     }
 }
 

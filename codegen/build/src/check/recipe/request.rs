@@ -8,7 +8,7 @@ use super::target::Target;
 use crate::check::Context;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::model::{Caller, Kinds, RequestPart, Shape, Tool};
+use crate::model::{Caller, Kinds, Outline, RequestPart, Tool};
 
 pub const USE_A_BODY: &str = "send it in the body of a POST, PUT or PATCH route, or over MCP";
 
@@ -16,9 +16,9 @@ pub const USE_A_BODY: &str = "send it in the body of a POST, PUT or PATCH route,
 const MAX_DEPTH: usize = 4;
 
 /// Whether a value can only be an object, or an array of them.
-pub fn is_objects(shape: &Shape) -> bool {
+pub fn is_objects(outline: &Outline) -> bool {
     let mut kinds = Kinds::NONE;
-    for level in std::iter::successors(Some(shape.clone()), Shape::elements).take(MAX_DEPTH) {
+    for level in std::iter::successors(Some(outline.clone()), Outline::elements).take(MAX_DEPTH) {
         kinds = kinds | level.kinds();
         if !level.kinds().meets(Kinds::ARRAY) {
             return kinds.meets(Kinds::OBJECT) && !kinds.meets(Kinds::SCALAR);
@@ -65,7 +65,7 @@ pub fn check_caller(cx: &mut Context<'_>, scope: &Scope, index: usize, caller: &
     }
     let required = left.iter().filter(|parameter| parameter.required);
     for target in required.filter_map(|parameter| Target::of(scope, index, &parameter.name)) {
-        if let Some(place) = target.text_place().filter(|_| is_objects(&target.shape)) {
+        if let Some(place) = target.text_place().filter(|_| is_objects(&target.outline)) {
             let (tool, name) = (quoted(&scope.step(index).tool), quoted(target.name));
             let message = format!("{tool} needs {name}, which no caller could send");
             cx.report(

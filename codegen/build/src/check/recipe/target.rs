@@ -4,12 +4,12 @@ use super::Scope;
 use crate::check::Context;
 use crate::check::catalog::unknown_parameter;
 use crate::diagnostic::codes::recipe;
-use crate::model::{Kinds, RequestPart, Shape};
+use crate::model::{Kinds, Outline, RequestPart};
 
 pub struct Target<'a> {
     pub name: &'a str,
     /// Anything, if no schema says.
-    pub shape: Shape<'a>,
+    pub outline: Outline<'a>,
     pub required: bool,
     /// Whether a schema lets it be left out.
     pub optional: bool,
@@ -25,7 +25,7 @@ impl<'a> Target<'a> {
     /// `None` if the tool has no such parameter.
     pub fn of(scope: &'a Scope, index: usize, name: &'a str) -> Option<Self> {
         let (tool, parameters) = (scope.tools[index].as_deref(), scope.parameters(index));
-        let shape = parameters.as_ref().map_or(Some(Shape::any()), |all| all.field(name))?;
+        let outline = parameters.as_ref().map_or(Some(Outline::any()), |all| all.field(name))?;
         let required = parameters.as_ref().is_some_and(|all| all.requires(name));
         let tool = tool.filter(|_| scope.step(index).transport.as_str() == "rest");
         let part = tool.and_then(|tool| {
@@ -35,12 +35,12 @@ impl<'a> Target<'a> {
         });
         // A route that only the client will know may be a GET too.
         let is_unrouted = tool.is_some_and(|tool| tool.route.is_none());
-        let is_string = shape.kinds() & (Kinds::STRING | Kinds::ARRAY) == Kinds::STRING;
+        let is_string = outline.kinds() & (Kinds::STRING | Kinds::ARRAY) == Kinds::STRING;
         let takes_text = is_string && (is_unrouted || part.and_then(text_place).is_some());
         let in_get_query = tool.is_some_and(|tool| tool.is_in_get_query(name));
         let joins_arrays = takes_text && (is_unrouted || in_get_query);
         let optional = parameters.is_some() && !required;
-        Some(Self { name, shape, required, optional, part, takes_text, joins_arrays })
+        Some(Self { name, outline, required, optional, part, takes_text, joins_arrays })
     }
 
     /// The parameter whose name is the key at `pointer`, which is reported if there is none.
@@ -63,7 +63,7 @@ impl<'a> Target<'a> {
     pub fn unknown(name: &'a str) -> Self {
         Self {
             name,
-            shape: Shape::any(),
+            outline: Outline::any(),
             required: false,
             optional: false,
             part: None,

@@ -33,7 +33,7 @@ fn missing(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
     let message = format!("{owner} lacks the required property {key}");
     let diagnostic =
         Diagnostic::new(&schema::MISSING_PROPERTY, document.key(fault.owner()), message);
-    let Some(shape) = format.shape_at(&fault.pointer) else { return diagnostic };
+    let Some(shape) = format.outline_at(&fault.pointer) else { return diagnostic };
     diagnostic.with_help(match shape.values() {
         values if values.is_empty() => format!("add {key}, of type {shape}"),
         values if values.len() == 1 => format!("add {key}, with the value {}", shown(values[0])),
@@ -65,7 +65,7 @@ fn value(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
     match fault.error.violation() {
         Violation::Type { .. } => {
             let diagnostic = Diagnostic::new(&schema::WRONG_TYPE, at, message);
-            let Some(shape) = format.shape_at(&fault.pointer) else { return diagnostic };
+            let Some(shape) = format.outline_at(&fault.pointer) else { return diagnostic };
             match type_help(found, shape.kinds(), Syntax::of(document.source())) {
                 _ if !shape.values().is_empty() => {
                     diagnostic.with_help(choices(shape.values().into_iter()))

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::Format;
 use super::fault::{self, Fault, Flaw};
 use crate::check::stand_in::STAND_IN;
-use crate::model::{Kinds, Shape};
+use crate::model::{Kinds, Outline};
 
 /// A stand-in may need stand-ins inside it, each after a few tries.
 const MOST_ROUNDS: usize = 24;
@@ -54,7 +54,8 @@ fn mend_one(format: &Format, copy: &mut Value, fault: &Fault, tried: usize) -> O
     let stand_in = match copied {
         Some(condition) => owner[&condition.key].clone(),
         None => {
-            let mut choices = stand_ins(format, &fault.pointer, &format.shape_at(&fault.pointer)?);
+            let mut choices =
+                stand_ins(format, &fault.pointer, &format.outline_at(&fault.pointer)?);
             choices.swap_remove(tried % choices.len())
         }
     };
@@ -66,12 +67,12 @@ fn mend_one(format: &Format, copy: &mut Value, fault: &Fault, tried: usize) -> O
 }
 
 /// Values that a place may accept, the likeliest first. There is always one.
-fn stand_ins(format: &Format, at: &str, shape: &Shape<'_>) -> Vec<Value> {
+fn stand_ins(format: &Format, at: &str, outline: &Outline<'_>) -> Vec<Value> {
     // The index sets it apart from its neighbours in a list of unique items.
     let index = pointer::split_last(at).and_then(|(_, last)| last.parse().ok()).unwrap_or(0);
     let word = format!("{STAND_IN}{index}");
-    let mut choices: Vec<Value> = shape.values().into_iter().cloned().collect();
-    let kinds = shape.kinds();
+    let mut choices: Vec<Value> = outline.values().into_iter().cloned().collect();
+    let kinds = outline.kinds();
     if choices.is_empty() && kinds.meets(Kinds::STRING) {
         choices.extend([
             json!(word),
@@ -80,7 +81,7 @@ fn stand_ins(format: &Format, at: &str, shape: &Shape<'_>) -> Vec<Value> {
         ]);
     }
     if kinds.meets(Kinds::NUMBER) {
-        choices.extend(shape.keyword("maximum").cloned().chain([json!(1)]));
+        choices.extend(outline.maximums().chain([json!(1)]));
     }
     if kinds.meets(Kinds::ARRAY) {
         choices.extend([json!([]), json!([null])]);

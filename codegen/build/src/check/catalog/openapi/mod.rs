@@ -1,57 +1,29 @@
 //! `*.openapi.*`: each operation of an OpenAPI 3.0 or 3.1 document is a tool.
 
 mod arguments;
-mod direction;
+mod lost;
+mod media_type;
 mod reference;
 mod request;
 mod response;
+mod schemas;
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use agentbind_core::recipe::route::Route;
 use agentbind_core::recipe::{Protocol, Style};
-use agentbind_schema::{Dialect, Problem, Resolver, Schema};
-use serde_json::Value;
+use agentbind_schema::Dialect;
 
+use self::lost::Lost;
+use self::schemas::Schemas;
 use super::draft::Listing;
 use super::entry::Entry;
 use crate::check::{Context, types};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::catalog;
-use crate::load::{Document, Location};
+use crate::load::Document;
 
 const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
-
-/// The schemas of one document.
-struct Schemas<'a> {
-    document: &'a Document,
-    resolver: RefCell<Resolver<'a>>,
-}
-
-impl Schemas<'_> {
-    /// Reports the warnings of the schemas that were read since the last call.
-    fn warn(&self, cx: &mut Context<'_>) {
-        types::report(cx, self.document, "", self.resolver.borrow_mut().take_warnings());
-    }
-
-    /// The schema at `entry`, to be bundled with others.
-    fn fragment(&self, entry: &Entry) -> Result<Value, Vec<Problem>> {
-        self.resolver.borrow_mut().fragment(&entry.pointer)
-    }
-
-    fn bundle(&self, root: Value) -> Schema {
-        self.resolver.borrow().bundle(root)
-    }
-}
-
-/// Why an operation gives no tool.
-enum Lost {
-    /// It needs something that agentbind cannot do.
-    Unsupported(Location, String),
-    /// It has an error, which is reported.
-    Faulty,
-}
 
 pub fn read<'a, 'files: 'a>(cx: &mut Context<'files>, document: &'a Document) -> Listing<'a> {
     let mut listing = Listing::new(document);
@@ -163,26 +135,4 @@ impl<'a> Reader<'a> {
         tool.idempotent = route.method.is_idempotent();
         Ok(())
     }
-}
-
-/// The entry of `content` that is JSON, and its media type.
-fn json_content<'a>(cx: &mut Context<'_>, holder: &Entry<'a>) -> Option<(&'a str, Entry<'a>)> {
-    let rank = |media_type: &str| {
-        let essence = essence(media_type);
-        let matches = [essence == "application/json", essence.ends_with("+json"), essence == "*/*"];
-        matches.iter().position(|&found| found)
-    };
-    let content = holder.get("content")?.properties(cx)?.into_iter();
-    let ranked = content.filter_map(|entry| Some((rank(entry.0)?, entry)));
-    ranked.min_by_key(|(rank, _)| *rank).map(|(_, entry)| entry)
-}
-
-/// A media type in lower case, without its parameters.
-fn essence(media_type: &str) -> String {
-    media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
-}
-
-/// Whether a header can name this media type, which is then not a range such as `*/*`.
-fn is_concrete(media_type: &str) -> bool {
-    !media_type.contains('*') && media_type.bytes().all(|byte| (b' '..=b'~').contains(&byte))
 }

@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use agentbind_core::recipe::Style;
 use agentbind_core::recipe::route::Route;
 
-use super::{Lost, Schemas, is_concrete, json_content, reference};
+use super::media_type::{is_concrete, json_content};
+use super::{Lost, Schemas, reference};
 use crate::check::Context;
 use crate::check::catalog::entry::Entry;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::load::Location;
-use crate::model::{Kinds, RequestPart, Shape, Tool};
+use crate::model::{Kinds, Outline, RequestPart, Tool};
 
 /// OpenAPI says to ignore parameters with these names. The client sets them.
 const CLIENT_HEADERS: [&str; 3] = ["accept", "content-type", "authorization"];
@@ -111,8 +112,9 @@ fn parameter<'a>(
     let schema = entry.get("schema");
     // A schema that does not resolve is reported with the other arguments.
     let resolved = schema.as_ref().and_then(|it| Some(schemas.bundle(schemas.fragment(it).ok()?)));
-    let shape = resolved.as_ref().map(Shape::of).filter(|shape| !shape.is_unknown());
-    let (kinds, written) = shape.map_or((Kinds::ALL, Kinds::NONE), |it| (it.kinds(), written(&it)));
+    let outline = resolved.as_ref().map(Outline::of).filter(|outline| !outline.is_unknown());
+    let (kinds, written) =
+        outline.map_or((Kinds::ALL, Kinds::NONE), |it| (it.kinds(), written(&it)));
     if written == Kinds::OBJECT {
         return leave_out(cx, "holds an object, which agentbind sends only in a JSON body");
     } else if written.meets(Kinds::OBJECT) {
@@ -149,13 +151,13 @@ fn style(
 }
 
 /// The kinds of value that a parameter turns into text: its own, or those of its elements.
-fn written(shape: &Shape<'_>) -> Kinds {
-    let elements = match shape.elements() {
+fn written(outline: &Outline<'_>) -> Kinds {
+    let elements = match outline.elements() {
         Some(elements) if elements.is_unknown() => Kinds::STRING,
         Some(elements) => elements.kinds(),
         None => Kinds::NONE,
     };
-    ((shape.kinds() - Kinds::ARRAY) | elements) - Kinds::NULL
+    ((outline.kinds() - Kinds::ARRAY) | elements) - Kinds::NULL
 }
 
 fn body<'a>(

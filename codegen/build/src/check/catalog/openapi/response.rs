@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
+use agentbind_core::Kinds;
+use agentbind_core::schema::{Keyword, List, Note};
 use serde_json::json;
 
-use super::direction::unrequire;
-use super::{Lost, Schemas, essence, is_concrete, json_content, reference};
+use super::media_type::{essence, is_concrete, json_content};
+use super::{Lost, Schemas, reference};
 use crate::check::catalog::draft::Unread;
 use crate::check::catalog::entry::Entry;
 use crate::check::{Context, types};
@@ -64,7 +66,7 @@ pub fn unread<'a>(schemas: Rc<Schemas<'a>>, bodies: Bodies<'a>) -> Unread<'a> {
                     let report = |problems| types::report(cx, schemas.document, "", problems);
                     schemas.fragment(entry).map_err(report).ok()?
                 }
-                None => json!({ "type": "null" }),
+                None => Kinds::NULL.into(),
             };
             if !alternatives.contains(&schema) {
                 alternatives.push(schema);
@@ -73,8 +75,8 @@ pub fn unread<'a>(schemas: Rc<Schemas<'a>>, bodies: Bodies<'a>) -> Unread<'a> {
         schemas.warn(cx);
         let root = match alternatives.len() {
             1 => alternatives.remove(0),
-            _ => json!({ "anyOf": alternatives }),
+            _ => Keyword::List(List::AnyOf, alternatives).into(),
         };
-        Some(unrequire(schemas.bundle(root), "writeOnly"))
+        Some(schemas.bundle(root).without_requiring(Note::WriteOnly))
     })
 }

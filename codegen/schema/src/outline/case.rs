@@ -1,11 +1,11 @@
-//! One alternative of a [`Shape`](super::Shape), and the expansion of a schema into them.
+//! One alternative of an [`Outline`](super::Outline), and the expansion of a schema into them.
 
-use agentbind_core::exact::__support::Validator;
+use agentbind_core::Kinds;
 use agentbind_core::exact::equal;
-use agentbind_schema::Schema;
-use serde_json::{Map, Value, json};
+use agentbind_core::schema::{Count, Keyword, List, Named, Node, One};
+use serde_json::Value;
 
-use super::Kinds;
+use crate::Schema;
 
 /// Unions multiply. One that would pass this many cases is read as "may be anything".
 const MAX_CASES: usize = 512;
@@ -17,7 +17,7 @@ const MAX_DEPTH: usize = 64;
 /// Schemas that all hold of one value, with no reference or union left to follow.
 #[derive(Clone, Debug)]
 pub struct Case<'a> {
-    pub(super) parts: Vec<&'a Map<String, Value>>,
+    pub(super) parts: Vec<&'a Node>,
     /// What `type`, `enum` and `const` leave.
     pub(super) allowed: Kinds,
     /// Part of the schema was too large to follow, so there may be more fields than are listed.
@@ -36,7 +36,7 @@ impl<'a> Expansion<'a> {
     }
 
     /// The cases of a value that satisfies all of `nodes`.
-    pub fn all(&mut self, nodes: &[&'a Value]) -> Vec<Case<'a>> {
+    pub fn all(&mut self, nodes: &[&'a Node]) -> Vec<Case<'a>> {
         nodes
             .iter()
             .map(|node| self.expand(node, 0))
@@ -44,10 +44,10 @@ impl<'a> Expansion<'a> {
             .unwrap_or_else(|| vec![Case::ANY])
     }
 
-    fn expand(&mut self, node: &'a Value, depth: usize) -> Vec<Case<'a>> {
-        let Value::Object(part) = node else {
-            return if *node == false { Vec::new() } else { vec![Case::ANY] };
-        };
+    fn expand(&mut self, part: &'a Node, depth: usize) -> Vec<Case<'a>> {
+        if part.0.is_empty() || part.is_false() {
+            return Vec::from_iter(part.0.is_empty().then_some(Case::ANY));
+        }
         self.visits += 1;
         if self.visits > MAX_VISITS || depth > MAX_DEPTH {
             return vec![Case { abridged: true, ..Case::ANY }];
@@ -55,26 +55,29 @@ impl<'a> Expansion<'a> {
         let depth = depth + 1;
         let mut cases = vec![Case::of(part)];
         cases.retain(|case| case.allowed != Kinds::NONE);
-        for (keyword, value) in part {
-            match (keyword.as_str(), value) {
-                ("$ref", Value::String(reference)) => {
-                    cases = both(cases, self.expand(self.schema.definition(reference), depth));
+        for keyword in &part.0 {
+            match keyword {
+                Keyword::Ref(_) => {
+                    cases = both(
+                        cases,
+                        self.expand(self.schema.target(part).unwrap_or(Node::ANY), depth),
+                    );
                 }
-                ("allOf", Value::Array(nodes)) => {
-                    for node in nodes {
-                        cases = both(cases, self.expand(node, depth));
-                    }
+                Keyword::List(List::AllOf, nodes) => {
+                    cases =
+                        nodes.iter().fold(cases, |all, node| both(all, self.expand(node, depth)));
                 }
-                ("anyOf" | "oneOf", Value::Array(nodes)) => {
+                Keyword::List(List::AnyOf | List::OneOf, nodes) => {
                     cases = both(cases, self.either(nodes.iter(), depth));
                 }
-                ("if", _) => {
-                    let branches = ["then", "else"].map(|key| part.get(key).unwrap_or(&TRUE));
+                Keyword::One(One::If, _) => {
+                    let branches =
+                        [One::Then, One::Else].map(|it| part.one(it).unwrap_or(Node::ANY));
                     cases = both(cases, self.either(branches.into_iter(), depth));
                 }
-                ("dependentSchemas", Value::Object(nodes)) => {
+                Keyword::Named(Named::DependentSchemas, nodes) => {
                     for node in nodes.values() {
-                        cases = both(cases, self.either([&TRUE, node].into_iter(), depth));
+                        cases = both(cases, self.either([Node::ANY, node].into_iter(), depth));
                     }
                 }
                 _ => {}
@@ -83,12 +86,10 @@ impl<'a> Expansion<'a> {
         cases
     }
 
-    fn either(&mut self, nodes: impl Iterator<Item = &'a Value>, depth: usize) -> Vec<Case<'a>> {
+    fn either(&mut self, nodes: impl Iterator<Item = &'a Node>, depth: usize) -> Vec<Case<'a>> {
         nodes.flat_map(|node| self.expand(node, depth)).collect()
     }
 }
-
-static TRUE: Value = Value::Bool(true);
 
 /// The cases of a value that is one of `left` and also one of `right`.
 fn both<'a>(mut left: Vec<Case<'a>>, right: Vec<Case<'a>>) -> Vec<Case<'a>> {
@@ -107,32 +108,27 @@ fn both<'a>(mut left: Vec<Case<'a>>, right: Vec<Case<'a>>) -> Vec<Case<'a>> {
         .collect()
 }
 
-fn values_of(part: &Map<String, Value>) -> Option<&[Value]> {
-    let listed = || part.get("enum")?.as_array().map(Vec::as_slice);
-    part.get("const").map(std::slice::from_ref).or_else(listed)
-}
-
-fn matches(pattern: &str, key: &str) -> bool {
-    Validator::new(&json!({ "pattern": pattern })).is_valid(&key.into())
-}
-
 impl<'a> Case<'a> {
     pub(super) const ANY: Self = Self { parts: Vec::new(), allowed: Kinds::ALL, abridged: false };
 
-    fn of(part: &'a Map<String, Value>) -> Self {
-        let mut allowed = part.get("type").map_or(Kinds::ALL, Kinds::allowed_by);
-        if let Some(values) = values_of(part) {
-            allowed = allowed & values.iter().fold(Kinds::NONE, |all, v| all | Kinds::of(v));
-        }
+    fn of(part: &'a Node) -> Self {
+        let of_values =
+            |values: &[Value]| values.iter().fold(Kinds::NONE, |all, it| all | Kinds::of(it));
+        let allowed =
+            part.value_lists().map(of_values).fold(part.kinds(), |all, kinds| all & kinds);
         Self { parts: vec![part], allowed, abridged: false }
     }
 
-    pub(super) fn keyword(&self, name: &str) -> impl Iterator<Item = &'a Value> {
-        self.parts.iter().filter_map(move |part| part.get(name))
+    pub(super) fn counts(&self, count: Count) -> impl Iterator<Item = usize> {
+        self.parts.iter().filter_map(move |part| part.count(count))
     }
 
-    fn has(&self, keyword: &str) -> bool {
-        self.keyword(keyword).next().is_some()
+    fn each(&self, keyword: One) -> impl Iterator<Item = &'a Node> {
+        self.parts.iter().filter_map(move |part| part.one(keyword))
+    }
+
+    fn has(&self, keyword: Named) -> bool {
+        self.parts.iter().any(|part| part.named(keyword).is_some())
     }
 
     /// The types of the value. People leave `type` out beside `properties` or `items`, and still
@@ -141,7 +137,8 @@ impl<'a> Case<'a> {
         if self.allowed | Kinds::NULL != Kinds::ALL {
             return self.allowed;
         }
-        match (self.has("properties"), self.has("items") || self.has("prefixItems")) {
+        match (self.has(Named::Properties), self.parts.iter().any(|part| part.element(0).is_some()))
+        {
             (true, false) => Kinds::OBJECT,
             (false, true) => Kinds::ARRAY,
             _ => self.allowed,
@@ -150,7 +147,7 @@ impl<'a> Case<'a> {
 
     /// All the values that are possible, if the schema lists them.
     pub fn values(&self) -> Option<Vec<&'a Value>> {
-        let mut lists = self.parts.iter().filter_map(|part| values_of(part));
+        let mut lists = self.parts.iter().flat_map(|part| part.value_lists());
         let first = lists.next()?.iter();
         let mut values: Vec<_> = first.filter(|v| Kinds::of(v).meets(self.allowed)).collect();
         for list in lists {
@@ -161,71 +158,59 @@ impl<'a> Case<'a> {
 
     /// The fields that an object must have.
     pub fn required(&self) -> impl Iterator<Item = &'a str> {
-        self.keyword("required").filter_map(Value::as_array).flatten().filter_map(Value::as_str)
+        self.parts.iter().flat_map(|part| part.required()).map(String::as_str)
     }
 
     /// The fields that the schema names, some perhaps twice.
     pub(super) fn listed(&self) -> impl Iterator<Item = &'a str> {
-        let properties = self.keyword("properties").filter_map(Value::as_object).flatten();
-        let allowed = properties.filter(|(_, schema)| **schema != false);
+        let properties =
+            self.parts.iter().filter_map(|part| part.named(Named::Properties)).flatten();
+        let allowed = properties.filter(|(_, schema)| !schema.is_false());
         allowed.map(|(name, _)| name.as_str()).chain(self.required())
     }
 
-    fn rest(&self) -> impl Iterator<Item = &'a Value> {
-        self.keyword("additionalProperties").chain(self.keyword("unevaluatedProperties"))
+    fn rest(&self) -> impl Iterator<Item = &'a Node> {
+        self.each(One::AdditionalProperties).chain(self.each(One::UnevaluatedProperties))
     }
 
     /// Whether the schema itself refuses fields that it does not name.
     pub fn is_sealed(&self) -> bool {
-        self.rest().any(|schema| *schema == false)
+        self.rest().any(Node::is_false)
     }
 
     /// Whether a field may have any name. A list of properties is taken as complete unless the
     /// schema says that it is not.
     fn takes_any_name(&self) -> bool {
-        let silent = self.abridged || !(self.has("properties") || self.has("patternProperties"));
+        let silent =
+            self.abridged || !(self.has(Named::Properties) || self.has(Named::PatternProperties));
         !self.is_sealed() && (silent || self.rest().next().is_some())
     }
 
     pub(super) fn is_open(&self) -> bool {
-        self.takes_any_name() || self.has("patternProperties")
+        self.takes_any_name() || self.has(Named::PatternProperties)
     }
 
     /// The schemas that hold of a field, or `None` if there is no such field.
-    pub(super) fn field(&self, name: &str) -> Option<Vec<&'a Value>> {
-        let mut named = Vec::new();
-        let mut others = Vec::new();
-        for part in &self.parts {
-            let before = named.len();
-            named.extend(part.get("properties").and_then(|properties| properties.get(name)));
-            let patterns = part.get("patternProperties").and_then(Value::as_object);
-            let matching = patterns.into_iter().flatten().filter(|(p, _)| matches(p, name));
-            named.extend(matching.map(|(_, schema)| schema));
-            if named.len() == before {
-                others.extend(part.get("additionalProperties"));
-            }
-        }
+    pub(super) fn field(&self, name: &str) -> Option<Vec<&'a Node>> {
+        let named: Vec<_> = self.parts.iter().flat_map(|part| part.naming(name)).collect();
         if !named.is_empty() {
             return Some(named);
         }
-        others.extend(self.keyword("unevaluatedProperties"));
-        (self.takes_any_name() || self.required().any(|key| key == name)).then_some(others)
+        (self.takes_any_name() || self.required().any(|key| key == name))
+            .then(|| self.rest().collect())
     }
 
     /// How many leading elements have a schema of their own.
     pub(super) fn tuple_length(&self) -> usize {
-        self.keyword("prefixItems").filter_map(Value::as_array).map(Vec::len).max().unwrap_or(0)
+        self.parts.iter().map(|part| part.list(List::PrefixItems).len()).max().unwrap_or(0)
     }
 
     /// The schemas that hold of an element, or `None` if no array is that long.
-    pub(super) fn element(&self, index: usize) -> Option<Vec<&'a Value>> {
-        if self.keyword("maxItems").filter_map(Value::as_f64).any(|max| index as f64 >= max) {
+    pub(super) fn element(&self, index: usize) -> Option<Vec<&'a Node>> {
+        if self.counts(Count::MaxItems).any(|max| index >= max) {
             return None;
         }
-        let of = |part: &&'a Map<String, Value>| {
-            part.get("prefixItems").and_then(|tuple| tuple.get(index)).or(part.get("items"))
-        };
-        let schemas: Vec<_> = self.parts.iter().filter_map(of).collect();
-        Some(if schemas.is_empty() { self.keyword("unevaluatedItems").collect() } else { schemas })
+        let schemas: Vec<_> = self.parts.iter().filter_map(|part| part.element(index)).collect();
+        Some(if schemas.is_empty() { self.each(One::UnevaluatedItems).collect() } else { schemas })
     }
 }

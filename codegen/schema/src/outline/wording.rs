@@ -1,22 +1,24 @@
-//! A shape in a few words.
+//! An outline in a few words.
 
 use std::fmt;
 
-use super::{Case, Kinds, Shape};
+use agentbind_core::Kinds;
+
+use super::{Case, Outline};
 
 /// Longer lists of values are named by their type.
 const MAX_VALUES: usize = 5;
 /// Arrays can nest for ever.
 const MAX_DEPTH: usize = 3;
 
-impl fmt::Display for Shape<'_> {
+impl fmt::Display for Outline<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.words(0).join(" or "))
     }
 }
 
-impl Shape<'_> {
-    /// `array of` this shape.
+impl Outline<'_> {
+    /// `array of` this outline.
     pub fn in_array(&self) -> String {
         self.in_array_at(0)
     }

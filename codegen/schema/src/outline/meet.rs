@@ -1,10 +1,10 @@
-//! Whether a value of one shape can also be of another.
+//! Whether a value of one outline can also be of another.
 
+use agentbind_core::Kinds;
 use agentbind_core::exact::equal;
 use agentbind_core::recipe::path::Selector;
 
-use crate::diagnostic::counted;
-use crate::model::{Case, Kinds, Shape};
+use super::{Case, Outline};
 
 /// How many pairs of cases are compared. Past this, as in a recursive type, they are said to meet.
 const MAX_PAIRS: usize = 4096;
@@ -39,18 +39,18 @@ impl Clash {
         self
     }
 
-    fn of_types(source: &Shape, target: &Shape) -> Self {
+    fn of_types(source: &Outline, target: &Outline) -> Self {
         Self::here(Reason::Types { found: source.to_string(), wanted: target.to_string() })
     }
 }
 
 /// Compares a source with the parameter that it feeds.
-pub fn clash(source: &Shape, target: &Shape) -> Option<Clash> {
-    Comparison { pairs: 0 }.shapes(source, target, 0)
+pub fn clash(source: &Outline, target: &Outline) -> Option<Clash> {
+    Comparison { pairs: 0 }.outlines(source, target, 0)
 }
 
 /// The same, for the array that a wildcard makes of `elements`.
-pub fn clash_of_array(elements: &Shape, target: &Shape) -> Option<Clash> {
+pub fn clash_of_array(elements: &Outline, target: &Outline) -> Option<Clash> {
     if !target.kinds().meets(Kinds::ARRAY) {
         let reason = Reason::Types { found: elements.in_array(), wanted: target.to_string() };
         return Some(Clash::here(reason));
@@ -63,7 +63,7 @@ struct Comparison {
 }
 
 impl Comparison {
-    fn shapes(&mut self, source: &Shape, target: &Shape, depth: usize) -> Option<Clash> {
+    fn outlines(&mut self, source: &Outline, target: &Outline, depth: usize) -> Option<Clash> {
         let mut inside = None;
         for (from, source) in source.alternatives() {
             for (to, target) in target.alternatives() {
@@ -85,31 +85,31 @@ impl Comparison {
     }
 
     /// The empty array is of both types, but a recipe that can pass on nothing else is wrong.
-    fn arrays(&mut self, source: &Shape, target: &Shape, depth: usize) -> Option<Clash> {
+    fn arrays(&mut self, source: &Outline, target: &Outline, depth: usize) -> Option<Clash> {
         let (has, takes) = (source.lengths(), target.lengths());
         let lengths = |found, wanted| Some(Clash::here(Reason::Types { found, wanted }));
-        let at_least = |count: &usize| format!("at least {}", counted(*count, "element"));
-        let at_most = |count: &usize| format!("at most {}", counted(*count, "element"));
+        let at_least = |count: &usize| format!("at least {}", elements(*count));
+        let at_most = |count: &usize| format!("at most {}", elements(*count));
         if has.end() < takes.start() {
             return lengths(at_most(has.end()), at_least(takes.start()));
         }
         if has.start() > takes.end() {
             return lengths(at_least(has.start()), at_most(takes.end()));
         }
-        Some(self.shapes(&source.elements()?, &target.elements()?, depth)?.under("[*]"))
+        Some(self.outlines(&source.elements()?, &target.elements()?, depth)?.under("[*]"))
     }
 
     fn objects(
         &mut self,
-        (from, source): (&Case, &Shape),
-        (to, target): (&Case, &Shape),
+        (from, source): (&Case, &Outline),
+        (to, target): (&Case, &Outline),
         depth: usize,
     ) -> Option<Clash> {
         let only_in_source = from.required().filter(|name| !target.requires(name));
         to.required().chain(only_in_source).find_map(|name| {
             match (source.field(name), target.field(name)) {
                 (Some(source), Some(target)) => Some(
-                    self.shapes(&source, &target, depth)?
+                    self.outlines(&source, &target, depth)?
                         .under(&Selector::Key(name.into()).to_string()),
                 ),
                 (None, _) => Some(Clash::here(Reason::Lacks(name.into()))),
@@ -117,6 +117,10 @@ impl Comparison {
             }
         })
     }
+}
+
+fn elements(count: usize) -> String {
+    format!("{count} element{}", if count == 1 { "" } else { "s" })
 }
 
 /// The types of the values that both cases allow.

@@ -1,47 +1,49 @@
 //! What a schema says is at a path: the fields there, and their types.
 //!
-//! The data-flow check and the language server both ask here, so they agree. A shape sees through
+//! The data-flow check and the language server both ask here, so they agree. An outline sees through
 //! `$ref`, `allOf`, unions and nullable types. It may allow more than its schema does, so that an
 //! error drawn from it is certain.
 
 mod case;
+pub mod meet;
 mod wording;
 
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-pub use agentbind_core::Kinds;
+use agentbind_core::Kinds;
 use agentbind_core::recipe::path::Selector;
-use agentbind_schema::{Resolver, Schema};
-use serde_json::{Value, json};
+use agentbind_core::schema::{Bound, Count, Keyword, List, Named, Node, Note, One};
+use serde_json::Value;
 
 pub use self::case::Case;
 use self::case::Expansion;
+use crate::Schema;
 
 /// What a value may be, as alternatives. With none, there is no such value.
 ///
 /// `Display` gives its type in a few words: `array of string`.
 #[derive(Clone, Debug)]
-pub struct Shape<'a> {
+pub struct Outline<'a> {
     schema: &'a Schema,
     cases: Vec<Case<'a>>,
 }
 
-impl<'a> Shape<'a> {
-    /// The shape of a whole document.
+impl<'a> Outline<'a> {
+    /// The outline of a whole document.
     pub fn of(schema: &'a Schema) -> Self {
-        Self { schema, cases: Expansion::new(schema).all(&[schema.as_value()]) }
+        Self { schema, cases: Expansion::new(schema).all(&[schema.root()]) }
     }
 
-    /// The shape of a value that no schema describes.
+    /// The outline of a value that no schema describes.
     pub fn any() -> Self {
         static ANY: LazyLock<Schema> =
-            LazyLock::new(|| Resolver::new(&json!({})).schema("").expect("`{}` is a schema"));
+            LazyLock::new(|| agentbind_core::schema::Canonical::default().into());
         Self::of(&ANY)
     }
 
-    /// Each alternative, and the shape that it alone makes.
+    /// Each alternative, and the outline that it alone makes.
     pub fn alternatives(&self) -> impl Iterator<Item = (&Case<'a>, Self)> {
         self.cases.iter().map(|case| (case, Self { cases: vec![case.clone()], ..*self }))
     }
@@ -69,7 +71,7 @@ impl<'a> Shape<'a> {
     }
 
     /// The union of some lists of schemas, or `None` if that leaves no value.
-    fn inner(&self, alternatives: impl Iterator<Item = Vec<&'a Value>>) -> Option<Self> {
+    fn inner(&self, alternatives: impl Iterator<Item = Vec<&'a Node>>) -> Option<Self> {
         let mut expansion = Expansion::new(self.schema);
         let mut cases: Vec<_> = alternatives.flat_map(|nodes| expansion.all(&nodes)).collect();
         // Without this, a path through a recursive union would double its cases at each key.
@@ -96,15 +98,11 @@ impl<'a> Shape<'a> {
         self.inner(arrays.flat_map(|case| (0..=case.tuple_length()).flat_map(|i| case.element(i))))
     }
 
-    /// How many elements an array of this shape may have.
+    /// How many elements an array of this outline may have.
     pub fn lengths(&self) -> RangeInclusive<usize> {
-        let counts = |case: &Case<'a>, keyword| -> Vec<_> {
-            case.keyword(keyword).filter_map(Value::as_f64).map(|count| count as usize).collect()
-        };
         let arrays = || self.cases_of(Kinds::ARRAY);
-        let least = arrays().map(|case| counts(case, "minItems").into_iter().fold(0, usize::max));
-        let most =
-            arrays().map(|it| counts(it, "maxItems").into_iter().fold(usize::MAX, usize::min));
+        let least = arrays().map(|case| case.counts(Count::MinItems).fold(0, usize::max));
+        let most = arrays().map(|case| case.counts(Count::MaxItems).fold(usize::MAX, usize::min));
         least.min().unwrap_or(0)..=most.max().unwrap_or(usize::MAX)
     }
 
@@ -128,15 +126,38 @@ impl<'a> Shape<'a> {
         self.cases_of(Kinds::OBJECT).any(Case::is_open)
     }
 
-    /// Whether every object of this shape has the field.
+    /// Whether every object of this outline has the field.
     pub fn requires(&self, name: &str) -> bool {
         let mut objects = self.cases_of(Kinds::OBJECT).peekable();
         objects.peek().is_some() && objects.all(|case| case.required().any(|key| key == name))
     }
 
-    /// What a keyword says, wherever it applies to the value.
-    pub fn keyword(&self, name: &str) -> impl Iterator<Item = &'a Value> {
-        self.cases.iter().flat_map(move |case| case.keyword(name))
+    fn nodes(&self) -> impl Iterator<Item = &'a Node> {
+        self.cases.iter().flat_map(|case| &case.parts).copied()
+    }
+
+    /// Whether `properties` has this name, as opposed to allowing it some other way.
+    pub fn lists(&self, name: &str) -> bool {
+        self.nodes().filter_map(|it| it.named(Named::Properties)).any(|all| all.contains_key(name))
+    }
+
+    /// The names that `propertyNames` lists.
+    pub fn allowed_names(&self) -> impl Iterator<Item = &'a str> {
+        let lists =
+            self.nodes().filter_map(|it| it.one(One::PropertyNames)).flat_map(Node::value_lists);
+        lists.flatten().filter_map(Value::as_str)
+    }
+
+    /// The value of each `maximum`.
+    pub fn maximums(&self) -> impl Iterator<Item = Value> {
+        let keywords = self.nodes().flat_map(|node| &node.0);
+        keywords.filter(|it| matches!(it, Keyword::Bound(Bound::Maximum, _))).map(Keyword::to_value)
+    }
+
+    /// Whether some text is refused that is a string.
+    pub fn restricts_text(&self) -> bool {
+        let restricts = |it: &Keyword| it.judges() == Kinds::STRING || it.data().is_some();
+        self.nodes().any(|node| node.value_lists().next().is_some() || node.0.iter().any(restricts))
     }
 
     /// The values that `enum` and `const` list. Another alternative may allow more.
@@ -146,7 +167,7 @@ impl<'a> Shape<'a> {
 
     /// What the schema's author wrote about the value.
     pub fn description(&self) -> Option<&'a str> {
-        self.keyword("description").find_map(Value::as_str)
+        self.nodes().find_map(|node| node.note(Note::Description)?.as_str())
     }
 
     /// The schema of a field with all its rules, to validate a value against.
@@ -156,8 +177,8 @@ impl<'a> Shape<'a> {
             .cases_of(Kinds::OBJECT)
             .filter_map(|case| case.field(name))
             .filter(|nodes| seen.insert(addresses(nodes)))
-            .map(|nodes| combined("allOf", nodes.into_iter().cloned().collect()));
-        self.schema.with_root(&combined("anyOf", alternatives.collect()))
+            .map(|nodes| combined(List::AllOf, nodes.into_iter().cloned().collect()));
+        self.schema.with_root(combined(List::AnyOf, alternatives.collect()))
     }
 }
 
@@ -172,10 +193,10 @@ fn addresses<T>(nodes: &[&T]) -> Vec<usize> {
     nodes.iter().map(|node| std::ptr::from_ref(*node).addr()).collect()
 }
 
-fn combined(keyword: &str, mut schemas: Vec<Value>) -> Value {
-    match schemas.len() {
-        0 => Value::Bool(true),
-        1 => schemas.remove(0),
-        _ => json!({ keyword: schemas }),
+fn combined(keyword: List, mut schemas: Vec<Node>) -> Node {
+    if schemas.len() > 1 {
+        Keyword::List(keyword, schemas).into()
+    } else {
+        schemas.pop().unwrap_or_default()
     }
 }

@@ -1,0 +1,86 @@
+//! The schema that accepts what an open type does, for a program that has no such type.
+//!
+//! It is made from the type itself, so the two cannot disagree.
+
+use agentbind_core::Kinds;
+use agentbind_core::schema::{Bound, Canonical, Count, Keyword, List, Named, Node, One};
+
+use crate::model::{Body, Struct, Type};
+use crate::{Mode, Schema, shape, share};
+
+impl Schema {
+    /// What a result must fit to be read as this schema's type of [`Mode::Open`].
+    #[doc(hidden)]
+    pub fn open(&self) -> Self {
+        let mut definitions = Vec::new();
+        shape::add(&mut definitions, "Root", self, Mode::Open, false);
+        let definitions = share::share(definitions).into_iter().enumerate();
+        let definitions = definitions.map(|(id, it)| (id.to_string(), of_body(&it.body).into()));
+        Canonical { root: of_type(&Type::Named(0)), definitions: definitions.collect() }.into()
+    }
+}
+
+fn of_body(body: &Body) -> Node {
+    match body {
+        Body::Struct(body) => of_struct(body),
+        Body::Strings { .. } => Kinds::STRING.into(),
+        // It has a variant for whatever else comes.
+        Body::Union(_) => Node::default(),
+        Body::Newtype(ty) | Body::Alias(ty) => of_type(ty),
+    }
+}
+
+fn of_struct(Struct { fields, constants, extra }: &Struct) -> Node {
+    let constant =
+        constants.iter().map(|(name, value)| (name, Keyword::Const(value.clone()).into(), true));
+    let members: Vec<_> = constant
+        .chain(fields.iter().map(|it| (&it.property, of_type(&it.ty), it.required)))
+        .collect();
+    let required =
+        members.iter().filter(|member| member.2).map(|member| member.0.clone()).collect();
+    let properties = members
+        .into_iter()
+        .map(|(name, node, required)| (name.clone(), if required { node } else { node.or_null() }));
+    let mut node = extra.as_ref().map_or_else(|| Kinds::OBJECT.into(), of_type);
+    node.0.extend([
+        Keyword::Required(required),
+        Keyword::Named(Named::Properties, properties.collect()),
+    ]);
+    node
+}
+
+fn of_type(ty: &Type) -> Node {
+    let of_kind =
+        |kinds: Kinds, keywords: Vec<Keyword>| [kinds.into()].into_iter().chain(keywords).collect();
+    match ty {
+        Type::Any => Node::default(),
+        Type::Never => Kinds::NONE.into(),
+        Type::Null => Kinds::NULL.into(),
+        Type::Bool => Kinds::BOOLEAN.into(),
+        Type::Integer => Kinds::INTEGER.into(),
+        Type::F64 => Kinds::NUMBER.into(),
+        Type::String => Kinds::STRING.into(),
+        Type::I64 => {
+            let bounds = [(Bound::Minimum, i64::MIN), (Bound::Maximum, i64::MAX)];
+            of_kind(
+                Kinds::INTEGER,
+                bounds.map(|(it, limit)| Keyword::Bound(it, limit.into())).into(),
+            )
+        }
+        Type::Option(inner) => of_type(inner).or_null(),
+        Type::Boxed(inner) => of_type(inner),
+        Type::Vec(element) => {
+            of_kind(Kinds::ARRAY, vec![Keyword::One(One::Items, of_type(element))])
+        }
+        Type::Map(value) => {
+            of_kind(Kinds::OBJECT, vec![Keyword::One(One::AdditionalProperties, of_type(value))])
+        }
+        Type::Tuple(members) => {
+            let length = [Count::MinItems, Count::MaxItems]
+                .map(|it| Keyword::Count(it, members.len() as u64));
+            let members = Keyword::List(List::PrefixItems, members.iter().map(of_type).collect());
+            of_kind(Kinds::ARRAY, length.into_iter().chain([members]).collect())
+        }
+        Type::Named(id) => Keyword::Ref(id.to_string()).into(),
+    }
+}

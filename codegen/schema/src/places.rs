@@ -1,0 +1,64 @@
+//! Which values of a document each generated type and field stands for.
+
+use std::collections::{HashMap, VecDeque};
+
+use agentbind_core::recipe::path::Selector;
+
+use crate::model::{Body, Definition, Origin, Type};
+use crate::names;
+
+/// The paths of each `Type` and `Type.field` that the type `root` holds. The parts of a type that
+/// is held twice have only the paths of the first.
+pub(crate) fn places(
+    definitions: &[Definition],
+    type_names: &[String],
+    root: &str,
+) -> HashMap<String, Vec<String>> {
+    let is_root = |it: &Definition| it.hint.origin == Origin::Root && it.root == root;
+    let start = definitions.iter().position(is_root).map(Type::Named);
+    let mut pending: VecDeque<_> = start.iter().map(|ty| (ty, String::new())).collect();
+    let mut places: HashMap<_, Vec<_>> = HashMap::new();
+    while let Some((ty, path)) = pending.pop_front() {
+        let id = match ty {
+            Type::Named(id) => *id,
+            _ => {
+                pending.extend(parts(ty).into_iter().map(|(ty, step)| (ty, path.clone() + &step)));
+                continue;
+            }
+        };
+        let name = &type_names[id];
+        let paths = places.entry(name.clone()).or_default();
+        paths.push(path.clone());
+        match &definitions[id].body {
+            _ if paths.len() > 1 => {}
+            Body::Struct(body) => {
+                for field in &body.fields {
+                    let path = format!("{path}{}", Selector::Key(field.property.as_str().into()));
+                    let key = format!("{name}.{}", names::snake(&field.property));
+                    places.entry(key).or_default().push(path.clone());
+                    pending.push_back((&field.ty, path));
+                }
+                pending.extend(body.extra.iter().map(|ty| (ty, path.clone())));
+            }
+            Body::Strings { .. } => {}
+            Body::Union(variants) => {
+                pending.extend(variants.iter().map(|it| (&it.ty, path.clone())))
+            }
+            Body::Newtype(ty) | Body::Alias(ty) => pending.push_back((ty, path)),
+        }
+    }
+    places
+}
+
+/// The types in a type that has no name, each with the step of a path that leads to it.
+fn parts(ty: &Type) -> Vec<(&Type, String)> {
+    match ty {
+        Type::Option(inner) | Type::Boxed(inner) => vec![(inner, String::new())],
+        Type::Vec(element) => vec![(element, "[*]".into())],
+        Type::Map(value) => vec![(value, ".*".into())],
+        Type::Tuple(all) => {
+            all.iter().enumerate().map(|(at, ty)| (ty, format!("[{at}]"))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
