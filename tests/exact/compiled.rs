@@ -42,15 +42,13 @@ pub fn source(root: &str, schema: &Schema, mode: Mode) -> String {
     agentbind_schema::print(module.tokens())
 }
 
-/// Asserts that each type, and the validator, gives each document its verdict, and that a valid
-/// document is written back equal. Returns the crate.
-pub fn assert_exact(name: &str, groups: &[Group]) -> Downstream {
+/// What the type of each group makes of each of its documents: `written` or `error`.
+pub fn read(name: &str, groups: &[Group], mode: Mode) -> (Downstream, Vec<Vec<Value>>) {
     let krate = Downstream::offline(name);
     let mut main = "#![allow(dead_code)]".to_owned() + MAIN;
     let mut readers = String::new();
     for (index, group) in groups.iter().enumerate() {
-        krate
-            .file(&format!("src/group{index}.rs"), source(&group.root, &group.schema, Mode::Exact));
+        krate.file(&format!("src/group{index}.rs"), source(&group.root, &group.schema, mode));
         writeln!(main, "mod group{index}; // {:?}", group.name).unwrap();
         writeln!(readers, "    read::<group{index}::{}>,", group.root).unwrap();
     }
@@ -65,9 +63,15 @@ pub fn assert_exact(name: &str, groups: &[Group]) -> Downstream {
 
     let printed = krate.passes("run --quiet");
     assert_eq!(printed.stdout.lines().count(), groups.len());
+    (krate, printed.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect())
+}
+
+/// Asserts that each type, and the validator, gives each document its verdict, and that a valid
+/// document is written back equal. Returns the crate.
+pub fn assert_exact(name: &str, groups: &[Group]) -> Downstream {
+    let (krate, outcomes) = read(name, groups, Mode::Exact);
     let mut wrong = Vec::new();
-    for (group, line) in groups.iter().zip(printed.stdout.lines()) {
-        let outcomes: Vec<Value> = serde_json::from_str(line).unwrap();
+    for (group, outcomes) in groups.iter().zip(outcomes) {
         let validator = Validator::new(group.schema.as_value());
         for ((document, valid), outcome) in group.documents.iter().zip(outcomes) {
             let by_type = outcome.get("written").map(|written| equal(written, document));

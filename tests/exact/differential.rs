@@ -1,13 +1,13 @@
 //! Random schemas and documents: generated types against the `jsonschema` crate.
 
 use agentbind::exact::{Value, json};
-use agentbind_schema::{ProblemKind, Resolver};
+use agentbind_schema::{Mode, ProblemKind, Resolver};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{RngAlgorithm, TestRng, TestRunner};
 
-use crate::compiled::{Group, assert_exact};
+use crate::compiled::{Group, assert_exact, read};
 
 // Small alphabets, so that documents often come close to a schema.
 const NAMES: &[&str] = &["a", "b", "ab"];
@@ -84,8 +84,7 @@ fn schema() -> impl Strategy<Value = Value> {
 }
 
 /// `AGENTBIND_SEED` picks other schemas.
-#[test]
-fn generated_types_agree_with_the_jsonschema_crate() {
+fn groups() -> Vec<Group> {
     let seed = std::env::var("AGENTBIND_SEED").map_or(1, |seed| seed.parse().unwrap());
     let random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
     let mut runner = TestRunner::new_with_rng(ProptestConfig::default(), random);
@@ -109,5 +108,27 @@ fn generated_types_agree_with_the_jsonschema_crate() {
             groups.push(Group { name: whole.to_string(), root: "Root".into(), schema, documents });
         }
     }
-    assert_exact("differential", &groups);
+    groups
+}
+
+#[test]
+fn generated_types_agree_with_the_jsonschema_crate() {
+    assert_exact("differential", &groups());
+}
+
+/// `agentbind run` has no generated types, and checks results against the open schema instead.
+#[test]
+fn open_types_accept_what_the_open_schema_does() {
+    let groups = groups();
+    let mut refused = 0;
+    for (group, outcomes) in groups.iter().zip(read("open", &groups, Mode::Open).1) {
+        let open = group.schema.open().validator();
+        for ((document, _), outcome) in group.documents.iter().zip(outcomes) {
+            let is_read = outcome.get("written").is_some();
+            let facts = format!("{}: {document} gives {outcome}", group.name);
+            assert_eq!(is_read, open.is_valid(document), "{facts}");
+            refused += usize::from(!is_read);
+        }
+    }
+    assert!(refused > 1000, "only {refused} documents were refused");
 }

@@ -14,6 +14,7 @@ mod shell_server;
 mod catalog;
 mod check;
 mod conventions;
+mod dice;
 mod diff;
 mod explain;
 mod generate;

@@ -98,3 +98,22 @@ paths:
     let found = sandbox.run("check . --format json").exits(0).stdout;
     assert_eq!(found.matches("types/doubtful-pattern").count(), 3, "{found}");
 }
+
+#[test]
+fn a_variant_that_no_document_reaches_is_not_generated() {
+    let branch =
+        |name| format!("{{ properties: {{ {name}: {{ type: number }} }}, required: [{name}] }}");
+    let types = |keyword: &str| {
+        let sandbox = Sandbox::new();
+        sandbox
+            .file("loose.yaml", format!("{keyword}: [{}, {}]", branch("width"), branch("radius")));
+        let source = sandbox.run("types loose.yaml").exits(0).stdout;
+        source
+            .lines()
+            .filter(|it| it.starts_with("pub struct") || it.starts_with("pub enum"))
+            .count()
+    };
+    // What is no object fits both branches, which `oneOf` refuses and `anyOf` takes.
+    assert_eq!(types("oneOf"), 3);
+    assert!(types("anyOf") > 3);
+}

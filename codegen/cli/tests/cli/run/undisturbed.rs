@@ -9,6 +9,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::shop::{recipes, step};
+use crate::dice::Dice;
 use crate::http::{Reply, Request, Server};
 use crate::sandbox::Sandbox;
 
@@ -22,15 +23,6 @@ tools:
   status: { route: GET /status }
   pay: { route: POST /pay, secret: [token] }
 ";
-
-struct Dice(u64);
-
-impl Dice {
-    fn roll(&mut self, sides: u64) -> u64 {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.0 >> 33) % sides
-    }
-}
 
 /// An invented shop. With dice it misbehaves.
 #[derive(Default)]

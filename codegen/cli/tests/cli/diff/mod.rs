@@ -1,5 +1,7 @@
 //! `agentbind diff`.
 
+mod compatible;
+
 use serde_json::{Value, json};
 
 use crate::run::shop::{recipes, step};
@@ -130,7 +132,7 @@ fn the_report_in_the_manual_is_real() {
     let report =
         sandbox.run("diff old new").exits(1).says("1 of 4 changes can break callers").stdout;
     assert!(
-        include_str!("../../../../docs/review.md").contains(&format!("```text\n{report}```")),
+        include_str!("../../../../../docs/review.md").contains(&format!("```text\n{report}```")),
         "{report}"
     );
 }
@@ -234,5 +236,41 @@ fn so_is_a_reorder_of_the_steps_that_input_new_takes() {
             sandbox.file(&format!("{side}/a.tools.json"), tools.to_string());
         }
         assert_eq!(kinds(sandbox.run("diff old new")), expected);
+    }
+}
+
+#[test]
+fn an_edit_that_only_looks_additive_names_the_item_that_it_takes_away() {
+    let holding = |properties: Value| json!({ "type": "object", "properties": properties });
+    let field = |schema: Value| holding(json!({ "a": schema }));
+    let one_of = |values: &[&str]| field(json!({ "type": "string", "enum": values }));
+    let text = holding(json!({ "b": { "type": "string" } }));
+    let mut titled = text.clone();
+    titled["title"] = "Card".into();
+    let union = |branch: &Value| field(json!({ "anyOf": [branch, { "type": "integer" }] }));
+    let inner = holding(json!({ "item": text }));
+    let taker = json!({ "item": holding(json!({ "c": { "type": "integer" } })), "a": inner });
+    let mut constant = one_of(&["x"]);
+    constant["required"] = json!(["a"]);
+    let mut grown = one_of(&["x", "y"]);
+    grown["required"] = json!(["a"]);
+    for (old, new, lost) in [
+        (constant, grown, "`a` can now be `\"y\"`, so "),
+        (field(json!({ "type": "object" })), field(text.clone()), ".a` was `Option<exact::Map>`"),
+        (union(&text), union(&titled), "is gone"),
+        (field(inner.clone()), holding(taker), "`Item.b` is gone"),
+    ] {
+        for part in ["inputSchema", "outputSchema"] {
+            let sandbox = Sandbox::new();
+            for (side, schema) in [("old", &old), ("new", &new)] {
+                let mut tool = json!({ "name": "t", "inputSchema": { "type": "object" } });
+                tool[part] = schema.clone();
+                sandbox.file(&format!("{side}/a.tools.json"), json!([tool]).to_string());
+            }
+            // In a result, one value is already an enum that keeps unknown ones.
+            let breaks = part == "inputSchema" || !lost.contains("can now be");
+            let report = sandbox.run("diff old new").exits(breaks.into()).stdout;
+            assert_eq!(report.contains(lost), breaks, "{old} -> {new}: {report}");
+        }
     }
 }
