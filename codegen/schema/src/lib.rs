@@ -22,6 +22,7 @@ mod difference;
 mod docs;
 mod emit;
 mod fields;
+mod mode;
 mod model;
 mod module;
 #[doc(hidden)]
@@ -38,7 +39,8 @@ mod shape;
 mod share;
 mod type_names;
 
-pub use module::{Mode, Module};
+pub use mode::Mode;
+pub use module::Module;
 pub use print::print;
 pub use problem::{Problem, ProblemKind};
 pub use resolve::{Dialect, Resolver};

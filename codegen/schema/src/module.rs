@@ -8,19 +8,7 @@ use proc_macro2::TokenStream;
 
 use crate::emit::Emitter;
 use crate::model::{Body, Definition, Origin};
-use crate::{Schema, boxes, names, shape, share, type_names};
-
-/// How strictly a type follows its schema.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Mode {
-    /// It accepts a document if and only if the schema does.
-    Exact,
-    /// For what a server sends, which changes without notice. It has the schema's types and required
-    /// properties, keeps unknown properties, enum values and variants, and checks nothing else. `null`
-    /// in an optional property reads as absent.
-    Open,
-}
+use crate::{Mode, Schema, boxes, names, shape, share, type_names};
 
 /// The types of one Rust module. Equal types with one name are shared between its schemas.
 #[derive(Default)]

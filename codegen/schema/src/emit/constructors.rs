@@ -3,8 +3,9 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
+use super::emitter::{Emitter, code};
+use super::lints::{allow, is_complex};
 use super::structs::Named;
-use super::{Emitter, allow, code, is_complex};
 use crate::docs;
 use crate::model::{Body, Field, Type};
 use crate::names::{Scope, ident};

@@ -7,7 +7,8 @@ use quote::quote;
 use syn::parse::Parser;
 use syn::{Attribute, Data, DeriveInput, Expr, ExprLit, GenericArgument, Lit, PathArguments};
 
-use super::{Emitter, shaped};
+use super::emitter::Emitter;
+use super::shaped;
 use crate::model::Definition;
 
 impl Emitter<'_> {

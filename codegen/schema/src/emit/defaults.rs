@@ -4,8 +4,8 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use serde_json::Value;
 
+use super::emitter::{Emitter, code};
 use super::enums::string_variants;
-use super::{Emitter, code};
 use crate::docs;
 use crate::model::{Body, Field, Type};
 use crate::names::{Scope, ident};

@@ -3,61 +3,24 @@
 mod constructors;
 mod declarations;
 mod defaults;
+mod emitter;
 mod enums;
+mod lints;
 mod shaped;
 mod structs;
 
-use proc_macro2::{Ident, Literal, Span, TokenStream};
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 use syn::{Data, DeriveInput, Visibility};
 
 use self::declarations::{attributes, description};
-use crate::Mode;
+pub(crate) use self::emitter::Emitter;
+use self::emitter::{Amended, code};
+use self::lints::{allow_all, clippy, is_complex};
 use crate::model::{Body, Definition, Type};
-use crate::names::ident;
-use crate::{Schema, docs};
+use crate::{Mode, Schema, docs};
 
-pub(crate) struct Emitter<'a> {
-    definitions: &'a [Definition],
-    names: &'a [String],
-    /// The path to the module of the types, if the tokens are for another.
-    home: Option<&'a TokenStream>,
-    /// The roots that hide a name of the prelude.
-    shadowing: Vec<&'a str>,
-}
-
-/// What takes the place of typify's derives and impls.
-struct Amended {
-    derives: TokenStream,
-    /// Lints of clippy, and whether each must be allowed.
-    lints: Vec<(&'static str, bool)>,
-    impls: TokenStream,
-}
-
-/// What generated code takes from the prelude.
-const STANDARD: [(&str, &str); 9] = [
-    ("Box", "boxed"),
-    ("Into", "convert"),
-    ("IntoIterator", "iter"),
-    ("None", "option::Option"),
-    ("Option", "option"),
-    ("Result", "result"),
-    ("Some", "option::Option"),
-    ("String", "string"),
-    ("Vec", "vec"),
-];
-
-impl<'a> Emitter<'a> {
-    pub fn new(
-        definitions: &'a [Definition],
-        names: &'a [String],
-        home: Option<&'a TokenStream>,
-    ) -> Self {
-        let is_standard = |name: &&str| STANDARD.iter().any(|standard| standard.0 == *name);
-        let shadowing = names.iter().map(String::as_str).filter(is_standard).collect();
-        Self { definitions, names, home, shadowing }
-    }
-
+impl Emitter<'_> {
     pub fn module(&self, non_exhaustive: bool) -> TokenStream {
         if self.definitions.is_empty() {
             return TokenStream::new();
@@ -153,60 +116,6 @@ impl<'a> Emitter<'a> {
             impls: quote! { #exact::newtype!(#name(#ty) #scalar #rules #mode); },
         }
     }
-
-    fn exact(&self) -> TokenStream {
-        if self.home.is_some() { quote!(::agentbind::exact) } else { quote!(exact) }
-    }
-
-    /// A name of the prelude, with its path if a root hides it.
-    fn standard(&self, name: &str) -> TokenStream {
-        let item = Ident::new(name, Span::call_site());
-        let Some((_, module)) =
-            STANDARD.iter().find(|found| found.0 == name && self.shadowing.contains(&name))
-        else {
-            return quote!(#item);
-        };
-        let module = module.split("::").map(|part| Ident::new(part, Span::call_site()));
-        quote!(::std::#(#module::)*#item)
-    }
-
-    fn ty(&self, ty: &Type) -> TokenStream {
-        let exact = self.exact();
-        let generic = |outer: TokenStream, inner: &Type| {
-            let inner = self.ty(inner);
-            quote!(#outer<#inner>)
-        };
-        match ty {
-            Type::Any => quote!(#exact::Value),
-            Type::Never => quote!(#exact::Never),
-            Type::Null => quote!(()),
-            Type::Bool => quote!(bool),
-            Type::I64 => quote!(i64),
-            Type::Integer => quote!(#exact::Integer),
-            Type::F64 => quote!(f64),
-            Type::String => self.standard("String"),
-            Type::Option(inner) => generic(self.standard("Option"), inner),
-            Type::Vec(inner) => generic(self.standard("Vec"), inner),
-            Type::Boxed(inner) => generic(self.standard("Box"), inner),
-            Type::Map(inner) if **inner == Type::Any => quote!(#exact::Map),
-            Type::Map(inner) => generic(quote!(#exact::Map), inner),
-            Type::Tuple(members) => {
-                let members = members.iter().map(|member| self.ty(member));
-                quote!((#(#members),*))
-            }
-            Type::Named(id) => {
-                let (home, name) = (self.home.into_iter(), ident(&self.names[*id]));
-                quote!(#(#home::)*#name)
-            }
-        }
-    }
-
-    fn body(&self, ty: &Type) -> Option<&'a Body> {
-        match ty {
-            Type::Named(id) => Some(&self.definitions[*id].body),
-            _ => None,
-        }
-    }
 }
 
 /// Whether the schema describes the type and all its members. Nothing is made up where it does not.
@@ -232,14 +141,6 @@ fn type_docs(definition: &Definition, description: Option<String>) -> TokenStrea
     docs(&text)
 }
 
-fn code(text: &str) -> String {
-    if text.is_empty() {
-        "`\"\"`".to_owned()
-    } else {
-        format!("`{}`", text.replace(['`', '\n'], "'"))
-    }
-}
-
 fn schema_literal(schema: &Schema) -> Literal {
     json_literal(schema.as_value())
 }
@@ -252,32 +153,4 @@ pub fn json_literal(value: &serde_json::Value) -> Literal {
         ["#", "##"].into_iter().find(|hashes| is_plain && !json.contains(&format!("\"{hashes}")));
     let raw = hashes.and_then(|hashes| format!("r{hashes}\"{json}\"{hashes}").parse().ok());
     raw.unwrap_or_else(|| Literal::string(&json))
-}
-
-/// Allows the lints that the schema, and not the generator, gives cause for.
-fn allow(lints: &[(&str, bool)]) -> Option<TokenStream> {
-    allow_all(clippy(lints))
-}
-
-fn allow_all(lints: impl Iterator<Item = TokenStream>) -> Option<TokenStream> {
-    let lints: Vec<_> = lints.collect();
-    (!lints.is_empty()).then(|| quote!(#[allow(#(#lints),*)]))
-}
-
-fn clippy(lints: &[(&str, bool)]) -> impl Iterator<Item = TokenStream> {
-    lints.iter().filter(|lint| lint.1).map(|lint| ident(lint.0)).map(|lint| quote!(clippy::#lint))
-}
-
-/// Whether clippy may find the type too complex.
-fn is_complex(ty: &Type) -> bool {
-    fn weight(ty: &Type) -> usize {
-        match ty {
-            Type::Option(inner) | Type::Vec(inner) | Type::Map(inner) | Type::Boxed(inner) => {
-                1 + weight(inner)
-            }
-            Type::Tuple(members) => 1 + members.iter().map(weight).sum::<usize>(),
-            _ => 1,
-        }
-    }
-    weight(ty) > 4
 }

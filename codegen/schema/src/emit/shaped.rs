@@ -7,7 +7,7 @@ use heck::ToPascalCase;
 use schemars::schema::{InstanceType, Schema, SchemaObject};
 use typify::{TypeSpace, TypeSpacePatch, TypeSpaceSettings};
 
-use super::Emitter;
+use super::emitter::Emitter;
 use crate::model::{Body, Definition, Struct, Type};
 use crate::names::Scope;
 

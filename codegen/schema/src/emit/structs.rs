@@ -8,8 +8,9 @@ use serde_json::Value;
 use syn::{DataStruct, Fields, LitStr};
 
 use super::declarations::{attributes, description};
+use super::emitter::{Amended, Emitter};
+use super::lints::is_complex;
 use super::shaped::property_labels;
-use super::{Amended, Emitter, is_complex};
 use crate::docs;
 use crate::model::{Field, Struct, Type};
 use crate::names::{Scope, ident, snake_text};

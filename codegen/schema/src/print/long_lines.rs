@@ -4,8 +4,9 @@ use proc_macro2::{Delimiter, Group, Literal, TokenStream, TokenTree};
 use quote::quote;
 use syn::Lit;
 
-use super::{INDENT, WIDTH};
-
+/// The width that tables and long docs are broken to.
+pub(super) const WIDTH: usize = 100;
+pub(super) const INDENT: &str = "    ";
 /// Text up to this length reads better whole than broken at any character.
 const LONGEST: usize = 200;
 /// The length of a piece of a broken string, unless no word ends there.

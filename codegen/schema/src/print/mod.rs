@@ -9,9 +9,7 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::{File, Item, ItemImpl, ItemMod, ItemTrait, parse_quote};
 
-/// The width that tables and long docs are broken to.
-const WIDTH: usize = 100;
-const INDENT: &str = "    ";
+use self::long_lines::{INDENT, WIDTH};
 
 /// Formats items as Rust source, with the imports of each module at its top.
 ///

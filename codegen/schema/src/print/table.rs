@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::{ItemMacro, Macro, MacroDelimiter};
 
-use super::{INDENT, WIDTH, long_lines};
+use super::long_lines::{self, INDENT, WIDTH};
 
 pub(super) fn is_table(call: &ItemMacro) -> bool {
     let module = call.mac.path.segments.iter().nth_back(1);

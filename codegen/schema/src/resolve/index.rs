@@ -1,12 +1,10 @@
 //! The documents that a schema spans, and the resources and anchors in them.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Deref;
-use std::path::PathBuf;
-use std::rc::Rc;
 
 use serde_json::Value;
 
+use super::document::Document;
 use super::keywords::{Holds, applicator};
 use super::library::Library;
 use super::uri;
@@ -32,31 +30,6 @@ impl Location {
         }
         Self { document: self.document, pointer }
     }
-}
-
-/// A document that can be read while the index is changed.
-#[derive(Clone)]
-pub(super) enum Contents<'a> {
-    Given(&'a Value),
-    Loaded(Rc<Value>),
-}
-
-impl Deref for Contents<'_> {
-    type Target = Value;
-
-    fn deref(&self) -> &Value {
-        match self {
-            Self::Given(value) => value,
-            Self::Loaded(value) => value,
-        }
-    }
-}
-
-pub(super) struct Document<'a> {
-    pub contents: Contents<'a>,
-    pub file: Option<PathBuf>,
-    /// Its references are then URIs too, and never paths from its file.
-    pub found_by_uri: bool,
 }
 
 /// A document, or a schema in one that has its own `$id`.

@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::index::{Contents, Document};
+use super::document::{Contents, Document, tidy};
 use super::meta::meta_schema;
 use super::vocabulary::Language;
-use super::{Dialect, tidy, uri};
+use super::{Dialect, uri};
 
 /// The most meta-schemas between a schema and its draft.
 const MAX_META_SCHEMAS: usize = 16;

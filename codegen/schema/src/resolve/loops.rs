@@ -1,23 +1,14 @@
 //! References that would keep a validator on one value for ever, or nearly so.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use agentbind_core::schema::{Keyword, Node};
 
-use super::Resolver;
+use super::{Resolver, Size, Sizes};
 use crate::{Problem, ProblemKind};
 
 const MAX_DEPTH: usize = 128;
 const MAX_SCHEMAS: usize = 100_000;
-
-/// The schemas that a definition applies to one value. `None` while it is being measured.
-pub(super) type Sizes = HashMap<String, Option<Size>>;
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Size {
-    depth: usize,
-    schemas: usize,
-}
 
 impl Resolver<'_> {
     /// The problems of each definition that `root` reaches.

@@ -1,6 +1,7 @@
 //! Any dialect of JSON Schema, in any number of local files, to one canonical [`Schema`].
 
 mod dialect;
+mod document;
 mod index;
 mod keywords;
 mod library;
@@ -20,8 +21,9 @@ use agentbind_core::schema::{Canonical, Keyword, Node};
 use serde_json::Value;
 
 pub use dialect::Dialect;
-use index::{Contents, Document, Index, Location};
-pub use references::tidy;
+pub use document::tidy;
+use document::{Contents, Document};
+use index::{Index, Location};
 pub use uri::{has_scheme, percent_decode};
 
 use crate::names::Scope;
@@ -43,7 +45,7 @@ pub struct Resolver<'a> {
     taken_names: Scope,
     pending: VecDeque<(String, Location, DynamicScope)>,
     definitions: HashMap<String, Definition>,
-    sizes: loops::Sizes,
+    sizes: Sizes,
     problems: Vec<Problem>,
     warnings: Vec<Problem>,
 }
@@ -53,6 +55,15 @@ struct Definition {
     source: Location,
     /// Kept, so that each schema that uses this definition is refused.
     problems: Vec<Problem>,
+}
+
+/// The schemas that a definition applies to one value. `None` while it is being measured.
+type Sizes = HashMap<String, Option<Size>>;
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    depth: usize,
+    schemas: usize,
 }
 
 impl<'a> Resolver<'a> {
@@ -68,7 +79,7 @@ impl<'a> Resolver<'a> {
             taken_names: Scope::default(),
             pending: VecDeque::new(),
             definitions: HashMap::new(),
-            sizes: loops::Sizes::default(),
+            sizes: Sizes::default(),
             problems: Vec::new(),
             warnings: Vec::new(),
         }

@@ -1,11 +1,12 @@
 //! From the text of a `$ref` to the name of a definition.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::index::{Contents, Document, LOCAL, Location};
+use super::document::{Contents, Document, tidy};
+use super::index::{LOCAL, Location};
 use super::library::NotFound;
 use super::{DynamicScope, Resolver, uri};
 
@@ -103,17 +104,4 @@ impl Resolver<'_> {
         let name = key.or_else(stem).or_else(title).filter(|name| !name.is_empty());
         name.unwrap_or("root").replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
     }
-}
-
-/// The path without `.` and `..`, so that one file has one name.
-pub fn tidy(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
-            _ => normal.push(component),
-        }
-    }
-    normal
 }
