@@ -9,20 +9,6 @@ use std::path::Path;
 const CRATES: [&str; 5] =
     ["src", "core/src", "codegen/schema/src", "codegen/build/src", "codegen/cli/src"];
 
-/// The folders that still have a circle.
-const EXCEPTIONS: &[&str] = &[
-    "codegen/schema/src",
-    "codegen/schema/src/emit",
-    "codegen/schema/src/resolve",
-    "codegen/schema/src/shape",
-    "codegen/schema/src/print",
-    "core/src",
-    "core/src/schema",
-    "core/src/exact",
-    "core/src/exact/read",
-    "core/src/exact/validator",
-];
-
 /// The names from the root of a crate to a module, or those of a `use`.
 type Names = Vec<String>;
 
@@ -188,12 +174,8 @@ fn no_import_points_back() {
     for root in CRATES {
         let mut modules = Crate::default();
         modules.read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(root), &[]);
-        for (folder, import) in modules.circles() {
-            let folder = format!("{root}/{folder}");
-            if !EXCEPTIONS.contains(&folder.trim_end_matches('/')) {
-                found.push(format!("{folder}: {import}"));
-            }
-        }
+        let circles = modules.circles().into_iter();
+        found.extend(circles.map(|(folder, import)| format!("{root}/{folder}: {import}")));
     }
     assert!(found.is_empty(), "these imports form circles:\n{}", found.join("\n"));
 }

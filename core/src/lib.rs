@@ -11,6 +11,7 @@ pub mod pattern;
 pub mod pointer;
 pub mod recipe;
 pub mod schema;
+mod types;
 mod word;
 pub mod workflow;
 

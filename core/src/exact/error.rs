@@ -1,4 +1,4 @@
-//! Which rule a value breaks, and where.
+//! The error that says which rule a value breaks, and where.
 
 use std::fmt;
 

@@ -5,11 +5,10 @@ use std::fmt;
 
 use serde::Deserializer;
 
-use super::__support::parse_number;
 use super::at::At;
 use super::error::Violation;
 use super::number::Number;
-use super::read::{Exact, Scalar, scalar};
+use super::read::{Exact, Scalar, parse_number, scalar};
 use super::view::{AsView, View};
 use crate::Kinds;
 

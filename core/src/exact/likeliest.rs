@@ -1,4 +1,4 @@
-//! Which branch of a union to blame.
+//! Picks the branch whose errors are reported when a value fits no branch of a union.
 
 use super::error::{Error, Violation};
 

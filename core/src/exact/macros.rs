@@ -1,4 +1,4 @@
-//! The impls of generated types.
+//! The macros that write the impls of generated types.
 //!
 //! They are macros so that a generated file shows only each type and its rules. `where` is followed
 //! by the rules that the type does not carry, as a canonical schema. `in Open` marks a type for

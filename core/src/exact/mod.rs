@@ -1,4 +1,4 @@
-//! What exact types are made of. `agentbind::exact` exports it.
+//! What generated types need at run time. `agentbind::exact` exports it.
 
 // What is `pub` in these is for the macros, and is hidden.
 #[allow(missing_docs)]
@@ -23,7 +23,9 @@ pub use serde_json::{Value, json};
 
 pub use error::Error;
 pub use integer::Integer;
-pub use read::Exact;
+pub use read::{Exact, from_str, from_value, to_value};
+
+pub use crate::types::{Map, Never};
 
 #[cfg(feature = "schemars")]
 #[doc(hidden)]
@@ -45,51 +47,13 @@ pub mod __support {
     pub use super::error::Violation;
     #[cfg(feature = "schemars")]
     pub use super::json_schema::json_schema;
-    pub use super::read::object::{Constant, Constants, keep, key, missing, show, store, unknown};
-    pub use super::read::union::{choose, fewest, unlisted};
-    pub use super::read::{Content, content, string};
+    pub use super::read::constant::{Constant, Constants};
+    pub use super::read::object::{keep, key, missing, show, store, unknown};
+    pub use super::read::union::{choose, fewest};
+    pub use super::read::{Content, content, parse_number, string, unlisted};
     pub use super::validator::{Rules, Validator};
     pub use super::view::{AsView, Object, View};
     pub use crate::Kinds;
-
-    /// `FromStr` for a number.
-    pub fn parse_number<T: super::Exact>(text: &str) -> Result<T, super::Error> {
-        super::from_value(&text.parse().map_or_else(|_| text.into(), super::Value::Number))
-    }
-}
-
-/// A JSON object with values of one type. It keeps the order of its entries.
-pub type Map<T = Value> = indexmap::IndexMap<String, T>;
-
-/// The type of a schema that accepts nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Never {}
-
-/// Reads an exact type from a JSON value.
-///
-/// # Errors
-///
-/// The first rule that the value breaks.
-pub fn from_value<T: Exact>(value: &Value) -> Result<T, Error> {
-    read::keeping_error(|at| T::read(value, at))
-}
-
-/// Reads an exact type from JSON text.
-///
-/// # Errors
-///
-/// The first rule that the document breaks, or where the text is not JSON.
-pub fn from_str<T: Exact>(text: &str) -> Result<T, Error> {
-    read::keeping_error(|at| {
-        let mut json = serde_json::Deserializer::from_str(text);
-        let value = T::read(&mut json, at)?;
-        json.end().map(|()| value)
-    })
-}
-
-/// The JSON value of an exact type.
-pub fn to_value<T: Exact>(value: &T) -> Value {
-    value.view().to_value()
 }
 
 /// Whether two values are equal as JSON Schema sees them: `1.0` equals `1`.

@@ -9,8 +9,8 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
 use super::number::Number;
-use super::{Map, Never};
 use crate::Kinds;
+use crate::types::{Map, Never};
 
 pub trait AsView {
     fn view(&self) -> View<'_>;

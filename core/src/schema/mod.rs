@@ -3,18 +3,18 @@
 //! This is the only place that reads a keyword by its name. `agentbind-schema` makes the form and
 //! answers questions about it, and the validator enforces it.
 
-mod keyword;
+mod data;
+mod families;
 mod node;
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
-pub use self::keyword::{
-    ASSERTED_FORMAT, Bound, Count, DEFINITIONS, Data, Keyword, List, Named, Note, One,
-};
-pub use self::node::Node;
-use crate::exact::Map;
+pub use self::data::Data;
+pub use self::families::{Bound, Count, List, Named, Note, One};
+pub use self::node::{ASSERTED_FORMAT, DEFINITIONS, Keyword, Node};
+use crate::types::Map;
 
 /// A schema, and the definitions that it reaches.
 #[derive(Clone, Debug, Default, PartialEq)]

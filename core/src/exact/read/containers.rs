@@ -1,16 +1,17 @@
-//! Options, boxes, arrays, maps and tuples of exact types.
+//! Reads options, boxes, arrays, maps and tuples of exact types.
 
 use std::marker::PhantomData;
 
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::object::{Constants, keep, key};
+use super::constant::Constants;
+use super::object::{keep, key};
 use super::{Content, Exact, Seed, content};
 use crate::Kinds;
-use crate::exact::Map;
 use crate::exact::at::At;
 use crate::exact::error::Violation;
 use crate::exact::view::{Array, AsView, View};
+use crate::types::Map;
 
 impl<T: Exact> Exact for Box<T> {
     const CONSTANTS: Constants = T::CONSTANTS;

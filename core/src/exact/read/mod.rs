@@ -3,6 +3,7 @@
 //! serde's own impls will not do: they refuse `1.0` as an integer, take an array for a struct, and
 //! do not know where they are in the document.
 
+pub(super) mod constant;
 mod containers;
 pub(super) mod object;
 pub(super) mod union;
@@ -14,19 +15,20 @@ use std::marker::PhantomData;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-use super::Never;
+use self::constant::Constants;
 use super::at::At;
 use super::error::{Error, Violation};
 use super::number::Number;
 use super::view::{AsView, View};
 use crate::Kinds;
+use crate::types::Never;
 
 /// A type that is generated from a JSON Schema, or one that such types are made of.
 ///
 /// It is not for implementing by hand.
 pub trait Exact: AsView + Sized {
     #[doc(hidden)]
-    const CONSTANTS: object::Constants = &[];
+    const CONSTANTS: Constants = &[];
 
     #[doc(hidden)]
     fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error>;
@@ -34,7 +36,7 @@ pub trait Exact: AsView + Sized {
     /// How many properties of `value` the type has no field for. A union prefers the fewest.
     #[doc(hidden)]
     fn untyped(value: &Value) -> usize {
-        union::unlisted(value, &[])
+        unlisted(value, &[])
     }
 
     /// Checks a value that was built or changed in code against every rule of its schema.
@@ -43,12 +45,51 @@ pub trait Exact: AsView + Sized {
     ///
     /// The first rule that it breaks.
     fn validate(&self) -> Result<(), Error> {
-        super::from_value::<Self>(&super::to_value(self)).map(drop)
+        from_value::<Self>(&to_value(self)).map(drop)
     }
 }
 
+/// Reads an exact type from a JSON value.
+///
+/// # Errors
+///
+/// The first rule that the value breaks.
+pub fn from_value<T: Exact>(value: &Value) -> Result<T, Error> {
+    keeping_error(|at| T::read(value, at))
+}
+
+/// Reads an exact type from JSON text.
+///
+/// # Errors
+///
+/// The first rule that the document breaks, or where the text is not JSON.
+pub fn from_str<T: Exact>(text: &str) -> Result<T, Error> {
+    keeping_error(|at| {
+        let mut json = serde_json::Deserializer::from_str(text);
+        let value = T::read(&mut json, at)?;
+        json.end().map(|()| value)
+    })
+}
+
+/// The JSON value of an exact type.
+pub fn to_value<T: Exact>(value: &T) -> Value {
+    value.view().to_value()
+}
+
+/// `FromStr` for a number.
+pub fn parse_number<T: Exact>(text: &str) -> Result<T, Error> {
+    from_value(&text.parse().map_or_else(|_| text.into(), Value::Number))
+}
+
+/// How many properties of `value` are not among `listed`.
+pub fn unlisted(value: &Value, listed: &[&str]) -> usize {
+    value
+        .as_object()
+        .map_or(0, |object| object.keys().filter(|key| !listed.contains(&key.as_str())).count())
+}
+
 /// Runs `read`, and gives its error as an [`Error`] and not as serde's text.
-pub(super) fn keeping_error<T>(
+fn keeping_error<T>(
     read: impl FnOnce(&At<'_>) -> Result<T, serde_json::Error>,
 ) -> Result<T, Error> {
     let slot = Cell::new(None);

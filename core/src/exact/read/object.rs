@@ -7,60 +7,10 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess};
 use serde_json::Value;
 
 use super::{Exact, Seed, text};
-use crate::exact::Map;
 use crate::exact::at::At;
-use crate::exact::error::{Error, Violation};
-use crate::exact::number::Number;
-use crate::exact::view::{AsView, View};
-
-/// The required properties that have one possible value, and so no field.
-pub type Constants = &'static [(&'static str, Constant)];
-
-pub enum Constant {
-    String(&'static str),
-    Bool(bool),
-    Integer(i64),
-}
-
-impl AsView for Constant {
-    fn view(&self) -> View<'_> {
-        match *self {
-            Self::String(text) => View::String(text),
-            Self::Bool(flag) => View::Bool(flag),
-            Self::Integer(signed) => View::Number(Number::Signed(signed)),
-        }
-    }
-}
-
-impl Constant {
-    /// The error for a property with another value. Its pointer starts at the object.
-    pub(super) fn mismatch(&self, name: &str, found: &Value) -> Option<Error> {
-        (found.view() != self.view()).then(|| {
-            let allowed = vec![self.view().to_value()];
-            let violation = Violation::NotAllowed { found: found.clone(), allowed };
-            Error::new(At::Property(&At::Top(None), name).pointer(), violation)
-        })
-    }
-
-    /// Reads the constant called `name`, and marks it in `seen`.
-    pub fn read<'de, A: MapAccess<'de>>(
-        constants: Constants,
-        seen: &mut u64,
-        object: &mut A,
-        at: &At<'_>,
-        name: &str,
-    ) -> Result<(), A::Error> {
-        let index = constants.iter().take_while(|constant| constant.0 != name).count();
-        *seen |= 1 << index;
-        let mismatch = constants[index].1.mismatch(name, &object.next_value()?);
-        mismatch.map_or(Ok(()), |error| Err(at.raise(error)))
-    }
-
-    #[inline]
-    pub fn show<'a>(constants: Constants, visit: &mut dyn FnMut(&'a str, &'a dyn AsView)) {
-        constants.iter().for_each(|(name, constant)| visit(name, constant));
-    }
-}
+use crate::exact::error::Violation;
+use crate::exact::view::AsView;
+use crate::types::Map;
 
 struct Key<'a>(&'a At<'a>);
 

@@ -31,13 +31,6 @@ impl<T: Exact, U> Variant<U> for fn(T) -> U {
     }
 }
 
-/// How many properties of `value` are not among `listed`.
-pub fn unlisted(value: &Value, listed: &[&str]) -> usize {
-    value
-        .as_object()
-        .map_or(0, |object| object.keys().filter(|key| !listed.contains(&key.as_str())).count())
-}
-
 pub fn fewest<U>(value: &Value, variants: &[&dyn Variant<U>]) -> usize {
     variants.iter().map(|variant| variant.untyped(value)).min().unwrap_or(0)
 }

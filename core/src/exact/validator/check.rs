@@ -1,6 +1,5 @@
 //! Applying a schema to a value, and the rules that combine schemas.
 
-use super::Validator;
 use super::compile::{Node, Rule};
 use crate::Kinds;
 use crate::exact::at::At;
@@ -43,23 +42,23 @@ impl<'a> Place<'a> {
 pub(super) type Evaluated<'a> = Option<&'a mut Vec<usize>>;
 
 pub(super) struct Check<'v> {
-    validator: &'v Validator,
+    definitions: &'v [Node],
     /// `None` when only the verdict is wanted: then the first broken rule ends the check.
     errors: Option<Vec<Error>>,
 }
 
 impl<'v> Check<'v> {
-    pub fn verdict(validator: &'v Validator) -> Self {
-        Self { validator, errors: None }
+    pub fn verdict(definitions: &'v [Node]) -> Self {
+        Self { definitions, errors: None }
     }
 
     pub fn accepts(&self, node: &Node, place: &Place<'_>, evaluated: Evaluated<'_>) -> bool {
-        Self::verdict(self.validator).node(node, place, evaluated)
+        Self::verdict(self.definitions).node(node, place, evaluated)
     }
 
     /// The errors of one schema, with pointers that start at `place`.
     pub fn explain(&self, node: &Node, place: &Place<'_>) -> Vec<Error> {
-        let mut check = Self { validator: self.validator, errors: Some(Vec::new()) };
+        let mut check = Self { definitions: self.definitions, errors: Some(Vec::new()) };
         check.node(node, &Place { at: At::Top(None), ..*place }, None);
         check.errors.unwrap_or_default()
     }
@@ -110,7 +109,7 @@ impl<'v> Check<'v> {
 
     fn rule(&mut self, rule: &Rule, place: &Place<'_>, mut evaluated: Evaluated<'_>) -> bool {
         match rule {
-            Rule::Ref(id) => self.node(&self.validator.definitions[*id], place, evaluated),
+            Rule::Ref(id) => self.node(&self.definitions[*id], place, evaluated),
             Rule::All(node) => self.node(node, place, evaluated),
             Rule::Branches { nodes, only_one } => self.branches(nodes, *only_one, place, evaluated),
             Rule::Not(node) => self.require(!self.accepts(node, place, None), place, || {

@@ -1,4 +1,4 @@
-//! A canonical schema to the rules that it stands for.
+//! Compiles a canonical schema to the rules that the validator checks.
 
 use serde_json::Value;
 

@@ -1,4 +1,4 @@
-//! The formats of RFC 3339.
+//! Checks the dates and times of RFC 3339.
 
 pub(super) fn accepts(format: &str, text: &str) -> bool {
     match format {

@@ -46,11 +46,11 @@ impl Validator {
     }
 
     fn accepts(&self, value: View<'_>) -> bool {
-        Check::verdict(self).node(&self.root, &Place::top(value), None)
+        Check::verdict(&self.definitions).node(&self.root, &Place::top(value), None)
     }
 
     fn errors_in(&self, value: View<'_>) -> Vec<Error> {
-        let mut errors = Check::verdict(self).explain(&self.root, &Place::top(value));
+        let mut errors = Check::verdict(&self.definitions).explain(&self.root, &Place::top(value));
         // Two subschemas may ask for the same thing.
         let mut seen = std::collections::HashSet::new();
         errors.retain(|error| seen.insert(error.to_string()));
