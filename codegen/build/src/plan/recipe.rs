@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use agentbind_core::recipe::{ExternalCall, Market, Protocol, Status, Tier};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::model::{Caller, Edition, Tool};
 
@@ -97,5 +97,14 @@ impl Step {
             Expression::Literal(_) => None,
             Expression::Path(lookup) => Some((parameter.as_str(), lookup)),
         })
+    }
+
+    /// The arguments that the recipe gives as values.
+    pub fn fixed_params(&self) -> Map<String, Value> {
+        let fixed = self.arguments.iter().filter_map(|(parameter, value)| match value {
+            Expression::Literal(value) => Some((parameter.clone(), value.clone())),
+            Expression::Path(_) => None,
+        });
+        fixed.collect()
     }
 }

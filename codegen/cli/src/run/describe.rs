@@ -9,10 +9,10 @@ use agentbind::__private::{Check, LazyJson, Read};
 use agentbind::exact;
 use agentbind::recipe::{Mapping, Place, RecipeInfo, Returns, StepInfo, ToolInfo};
 use agentbind_build::internal::model;
-use agentbind_build::internal::plan::{self, Expression, Lookup, RequestPart};
+use agentbind_build::internal::plan::{self, Lookup, RequestPart};
 use agentbind_core::exact::__support::Violation;
 use agentbind_schema::Schema;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 // Each literal below has no `..DEFAULT`, so a new field of the run time must be given a value here.
 // That takes a field of the plan, which the generator then cannot leave out either.
@@ -70,18 +70,10 @@ fn step(recipe: &'static plan::Recipe, step: &'static plan::Step) -> StepInfo {
         tool_name,
         tool: listed,
         depends_on,
-        arguments,
+        arguments: _,
         caller: _,
     } = step;
-    let (mut input_map, mut fixed_params) = (Vec::new(), Map::new());
-    for (parameter, value) in arguments {
-        match value {
-            Expression::Path(lookup) => input_map.push(mapping(parameter, lookup)),
-            Expression::Literal(value) => {
-                drop(fixed_params.insert(parameter.clone(), value.clone()))
-            }
-        }
-    }
+    let input_map: Vec<_> = step.lookups().map(|(name, lookup)| mapping(name, lookup)).collect();
     let unlisted = ToolInfo { name: tool_name, ..ToolInfo::DEFAULT };
     let input = listed.as_ref().and_then(|tool| tool.input.as_ref());
     StepInfo {
@@ -95,7 +87,7 @@ fn step(recipe: &'static plan::Recipe, step: &'static plan::Step) -> StepInfo {
         max_items: *max_items,
         check_input: input.filter(|_| !input_map.is_empty()).map(|it| caller_check(step, it)),
         input_map: input_map.leak(),
-        fixed_params: Value::from(fixed_params).to_string().leak(),
+        fixed_params: Value::from(step.fixed_params()).to_string().leak(),
         // Only a generated step has a type of its own.
         read_result: None,
         __more: (),

@@ -7,12 +7,11 @@ use agentbind_core::recipe::ExternalCall;
 use agentbind_schema::{json_literal, names};
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
-use serde_json::Map;
 
 use super::step::{StepModule, tools_import};
 use crate::emit::fields::Fields;
 use crate::emit::step_enum;
-use crate::plan::{Caller, Edition, Expression, Lookup, Recipe, Step};
+use crate::plan::{Caller, Edition, Lookup, Recipe, Step};
 
 /// The names that [`constants`] and `run` use. Steps become modules beside them, so all that
 /// lives in the namespace of types starts with a capital or an underscore.
@@ -126,19 +125,12 @@ fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
         tool_name: _,
         tool: _,
         depends_on,
-        arguments,
+        arguments: _,
         caller,
     } = step;
     let StepModule { name: module, has_own_output, .. } = module;
-    let (mut input_map, mut fixed_params) = (Vec::new(), Map::new());
-    for (parameter, value) in arguments {
-        match value {
-            Expression::Path(lookup) => input_map.push(mapping(parameter, lookup)),
-            Expression::Literal(value) => {
-                drop(fixed_params.insert(parameter.clone(), value.clone()))
-            }
-        }
-    }
+    let input_map: Vec<_> = step.lookups().map(|(name, lookup)| mapping(name, lookup)).collect();
+    let fixed_params = step.fixed_params();
     // Without an `input_map` the arguments are whole, and checked, before the first call.
     let check_input = !input_map.is_empty() && matches!(caller, Caller::Listed(_));
     let payer = word(quote!(ExternalCall), external_call.as_str());
