@@ -47,7 +47,7 @@ impl RecordedCall {
         self.record.fits("/arguments", arguments)
     }
 
-    /// A value of the same shape as the result, if there is one. A field with a secret name is left out.
+    /// A value with the same structure as the result, if there is one. A field with a secret name is left out.
     pub fn sample(&self) -> Option<Value> {
         let mut record = self.record.value.clone();
         for mark in self.record.marks_under("/result") {

@@ -19,7 +19,8 @@ const FORMAT: Format = Format { name: "agentbind workflow run", version: 1 };
 pub(super) struct State {
     workflow: String,
     /// What the run's course depends on, by step. Prompts, limits and permissions may change.
-    shape: BTreeMap<String, String>,
+    #[serde(rename = "shape")]
+    course: BTreeMap<String, String>,
     pub id: String,
     pub input: String,
     pub iteration: u32,
@@ -59,7 +60,7 @@ impl State {
         let start = workflow.steps[workflow.start].id;
         Self {
             workflow: workflow.id.to_owned(),
-            shape: shape(workflow),
+            course: course(workflow),
             id: format!("{:016x}", RandomState::new().hash_one(SystemTime::now())),
             input,
             iteration: 1,
@@ -117,7 +118,7 @@ impl State {
             return Err(Error::Changed { reason });
         }
         let mut steps = state.history.iter().map(|record| &record.step).chain(Some(&state.step));
-        if let Some(step) = steps.find(|step| !state.shape.contains_key(*step)) {
+        if let Some(step) = steps.find(|step| !state.course.contains_key(*step)) {
             return Err(Error::malformed(format!("the workflow has no step {step:?}")));
         }
         let gated = |step: &StepInfo| step.id == state.step && step.gate.is_some();
@@ -131,7 +132,7 @@ impl State {
         if self.workflow != workflow.id {
             return Some(format!("it is a run of {:?}, not of {:?}", self.workflow, workflow.id));
         }
-        let (then, now) = (&self.shape, shape(workflow));
+        let (then, now) = (&self.course, course(workflow));
         let step = then.keys().chain(now.keys()).find(|step| then.get(*step) != now.get(*step))?;
         Some(match (then.get(step), now.get(step)) {
             (Some(then), Some(now)) => format!("step {step:?} had {then:?} and now has {now:?}"),
@@ -141,7 +142,7 @@ impl State {
     }
 }
 
-fn shape(workflow: &WorkflowInfo) -> BTreeMap<String, String> {
+fn course(workflow: &WorkflowInfo) -> BTreeMap<String, String> {
     let of_step = |step: &StepInfo| {
         let mut parts: Vec<_> = (step.transitions.iter())
             .map(|(outcome, to)| format!("{outcome} -> {}", to.map(|to| workflow.steps[to].id)))

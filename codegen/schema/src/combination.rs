@@ -1,4 +1,4 @@
-//! Rules across properties, such as `oneOf`, that an object breaks whatever is added to it.
+//! Finds the rules across properties, such as `oneOf`, that no added property can satisfy.
 //!
 //! A rule is judged on what is known, and may stay open. The search then tries each property that
 //! an open rule names as given and as left out. Only if every try fails is the object refused.

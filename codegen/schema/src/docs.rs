@@ -1,4 +1,4 @@
-//! Text from a schema or a manifest as rustdoc in which it stays text.
+//! Turns text from a schema or a manifest into rustdoc that shows it and runs none of it.
 
 use proc_macro2::TokenStream;
 use quote::quote;

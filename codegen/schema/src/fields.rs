@@ -1,4 +1,4 @@
-//! An object that is no more than its fields, so that they can stand among others.
+//! The properties of a plain object schema, for merging with those of other objects.
 
 use agentbind_core::exact::Map;
 use agentbind_core::schema::{Keyword, List, Named, Node, Note, One};

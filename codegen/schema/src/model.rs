@@ -1,4 +1,4 @@
-//! The Rust types that a schema becomes, between the schema and the tokens.
+//! The model of the Rust types that a schema becomes, from which their code is generated.
 
 use serde_json::Value;
 

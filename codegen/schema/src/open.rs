@@ -1,4 +1,4 @@
-//! The schema that accepts what an open type does, for a program that has no such type.
+//! Derives the schema that accepts what an open type does, for a program without generated types.
 //!
 //! It is made from the type itself, so the two cannot disagree.
 

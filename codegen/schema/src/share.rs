@@ -1,4 +1,4 @@
-//! One definition for types that are equal and would have one name.
+//! Merges the types that are equal and would have the same name.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,4 @@
-//! Spells for Unicode mode what only the older mode of ECMA-262 takes.
+//! Rewrites a pattern in ECMA-262's older syntax so that Unicode mode accepts it.
 //!
 //! Without this, one needless escape such as `\_` would cost a pattern its `\p{L}`.
 

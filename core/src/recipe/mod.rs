@@ -1,4 +1,4 @@
-//! The syntax of paths, routes and queries, and the closed vocabularies of recipes.
+//! The syntax of paths, routes and queries, and the fixed sets of words that recipes use.
 
 pub mod path;
 pub mod query;

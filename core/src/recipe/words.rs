@@ -1,4 +1,4 @@
-//! The closed vocabularies of recipes and routes.
+//! The fields of recipes and routes that take one of a fixed set of words, as enums.
 
 use crate::words;
 

@@ -1,4 +1,4 @@
-//! `new` from the required fields, and a chained setter for each of the others.
+//! Generates `new` from the required fields, and a chained setter for each of the others.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;

@@ -1,4 +1,4 @@
-//! The structs and enums in typify's output, and the amendments that all of them need.
+//! Takes the structs and enums from typify's output, and shortens the paths of their types.
 
 use std::collections::{BTreeMap, VecDeque};
 

@@ -1,4 +1,4 @@
-//! A `default` as an accessor. The field stays `None`, so what the author left out stays out.
+//! Generates an accessor for each `default`. The field stays `None`, so nothing unwritten is sent.
 
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;

@@ -1,4 +1,4 @@
-//! The model to tokens: typify's declaration of each type, amended, then a macro call for its impls.
+//! Generates each type: typify's declaration of it, amended, then a macro call for its impls.
 
 mod constructors;
 mod declarations;

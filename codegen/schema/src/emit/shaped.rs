@@ -1,4 +1,4 @@
-//! Definitions as the schema that typify is given.
+//! Writes the definitions of a module as the schema that typify is given.
 //!
 //! It has their names, properties, values and descriptions, in the forms that typify converts
 //! without loss. The rules are left out, since the exact impls check them.

@@ -1,4 +1,4 @@
-//! An outline in a few words.
+//! Describes an outline in a few words, for messages.
 
 use std::fmt;
 

@@ -1,4 +1,4 @@
-//! Tokens to source text.
+//! Formats generated tokens as source text.
 //!
 //! prettyplease formats each item. The space between items is decided here, from the syntax tree.
 

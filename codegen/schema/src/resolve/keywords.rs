@@ -1,4 +1,4 @@
-//! Which values the keywords that hold no subschema may have.
+//! Tells which keywords hold subschemas, and checks the values of the others.
 
 use agentbind_core::schema::{Data, List, Named, Note, One};
 use serde_json::Value;

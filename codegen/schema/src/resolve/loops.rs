@@ -1,4 +1,4 @@
-//! References that would keep a validator on one value for ever, or nearly so.
+//! Refuses references that loop, or nest too deeply, without moving on to a part of the value.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,4 @@
-//! Any dialect of JSON Schema, in any number of local files, to one canonical [`Schema`].
+//! Rewrites JSON Schema of any dialect, in any number of local files, as one canonical [`Schema`].
 
 mod dialect;
 mod document;

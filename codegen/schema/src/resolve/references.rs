@@ -1,4 +1,4 @@
-//! From the text of a `$ref` to the name of a definition.
+//! Follows a `$ref` to the definition that it names.
 
 use std::path::Path;
 use std::rc::Rc;

@@ -1,4 +1,4 @@
-//! One schema object, keyword by keyword, to its canonical form.
+//! Rewrites one schema object in the canonical form, keyword by keyword.
 
 use agentbind_core::pattern::Pattern;
 use agentbind_core::schema::{ASSERTED_FORMAT, DEFINITIONS};

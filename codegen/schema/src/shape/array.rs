@@ -1,4 +1,4 @@
-//! Lists and tuples.
+//! Shapes an array as a list or a tuple.
 
 use agentbind_core::schema::{Count, Keyword, List, Node, One};
 

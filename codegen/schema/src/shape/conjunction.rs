@@ -1,4 +1,4 @@
-//! All that holds for one value: schemas with their `$ref` and `allOf` followed.
+//! Gathers all the schemas that apply to one value, following `$ref` and `allOf`.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,4 @@
-//! A canonical schema to a shape that Rust types can have, and the rules that are left over.
+//! Splits a canonical schema into a shape that Rust types can have, and the rules left over.
 //!
 //! The invariant of every function here: the shape accepts no less than the schema, and the shape
 //! with its rules accepts exactly as much. Any value may fall back to `Value` and all of its rules.

@@ -1,4 +1,4 @@
-//! Structs and maps.
+//! Shapes an object as a struct or a map.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,4 @@
-//! Strings, numbers, booleans and null.
+//! Shapes strings, numbers, booleans and null.
 
 use agentbind_core::Kinds;
 use agentbind_core::schema::{Bound, Keyword, Node, Note};

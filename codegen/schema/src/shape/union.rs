@@ -1,4 +1,4 @@
-//! `anyOf`, `oneOf` and lists of types, as enums and options.
+//! Shapes `anyOf`, `oneOf` and lists of types as enums and options.
 
 use agentbind_core::Kinds;
 use agentbind_core::schema::{Keyword, List, Named, Node, Note};

@@ -26,7 +26,7 @@ pub fn check(cx: &mut Context<'_>, scope: &Scope, index: usize, step: &Step, lim
     }
     let Some(parameters) = scope.parameters(index) else { return };
     for name in parameters.fields().into_iter().filter(|name| is_bounded(name)) {
-        let list = parameters.field(name).filter(|shape| shape.kinds() == Kinds::ARRAY);
+        let list = parameters.field(name).filter(|outline| outline.kinds() == Kinds::ARRAY);
         let least = list.map_or(0, |list| *list.lengths().start());
         if least > limit && parameters.requires(name) && !step.fixed_params.contains_key(name) {
             let message = format!("{} takes at least {least} {beyond}", quoted(name));

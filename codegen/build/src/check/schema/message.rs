@@ -33,9 +33,9 @@ fn missing(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
     let message = format!("{owner} lacks the required property {key}");
     let diagnostic =
         Diagnostic::new(&schema::MISSING_PROPERTY, document.key(fault.owner()), message);
-    let Some(shape) = format.outline_at(&fault.pointer) else { return diagnostic };
-    diagnostic.with_help(match shape.values() {
-        values if values.is_empty() => format!("add {key}, of type {shape}"),
+    let Some(outline) = format.outline_at(&fault.pointer) else { return diagnostic };
+    diagnostic.with_help(match outline.values() {
+        values if values.is_empty() => format!("add {key}, of type {outline}"),
         values if values.len() == 1 => format!("add {key}, with the value {}", shown(values[0])),
         values => format!("add {key}, as one of {}", listed(values.into_iter().map(text))),
     })
@@ -65,10 +65,10 @@ fn value(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
     match fault.error.violation() {
         Violation::Type { .. } => {
             let diagnostic = Diagnostic::new(&schema::WRONG_TYPE, at, message);
-            let Some(shape) = format.outline_at(&fault.pointer) else { return diagnostic };
-            match type_help(found, shape.kinds(), Syntax::of(document.source())) {
-                _ if !shape.values().is_empty() => {
-                    diagnostic.with_help(choices(shape.values().into_iter()))
+            let Some(outline) = format.outline_at(&fault.pointer) else { return diagnostic };
+            match type_help(found, outline.kinds(), Syntax::of(document.source())) {
+                _ if !outline.values().is_empty() => {
+                    diagnostic.with_help(choices(outline.values().into_iter()))
                 }
                 Some(help) => diagnostic.with_help(help),
                 None => diagnostic,
