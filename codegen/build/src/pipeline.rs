@@ -9,11 +9,16 @@ use crate::model::Project;
 use crate::options::Options;
 
 impl Options {
-    /// Fails if an option names a warning or a recipe that does not exist.
+    /// Fails if an option names a warning or a recipe that does not exist, or contradicts another.
     pub fn verify(&self, analyses: &[&Analysis]) -> Result<(), String> {
         for id in &self.allowed {
             if codes::find(id)?.severity == Severity::Error {
                 return Err(format!("`{id}` is an error, and only a warning can be allowed"));
+            }
+        }
+        for (index, (url, path)) in self.refs.iter().enumerate() {
+            if self.refs[..index].iter().any(|earlier| earlier.0 == *url && earlier.1 != *path) {
+                return Err(format!("two paths are given for {}", quoted(url)));
             }
         }
         // A recipe may be hidden by an error in its file.

@@ -8,10 +8,11 @@ use std::ptr;
 
 use agentbind_core::Kinds;
 use agentbind_core::recipe::path::Selector;
-use agentbind_core::schema::{Keyword, List, Named, Node, One};
-use serde_json::Value;
+use agentbind_core::schema::{Bound, Count, Keyword, List, Named, Node, Note, One};
+use serde_json::{Number, Value};
 
 use crate::Schema;
+use crate::shape::has_disjoint_branches;
 
 /// One change to a schema.
 pub struct Difference {
@@ -27,12 +28,12 @@ impl Schema {
     /// The changes that lead from this schema to `new`, the outermost first.
     #[doc(hidden)]
     pub fn differences(&self, new: &Self) -> Vec<Difference> {
-        let root = Pair { nodes: [self.root(), new.root()], path: String::new(), is_rule: false };
+        let root = Pair { nodes: [self.root(), new.root()], path: String::new(), under: None };
         let mut walk = Walk { schemas: [self, new], queue: [root].into(), found: Vec::new() };
         // Schemas may be recursive, and chains of references long.
         let mut seen = HashSet::new();
         while let Some(pair) = walk.queue.pop_front() {
-            if seen.insert((pair.nodes.map(ptr::from_ref), pair.is_rule)) {
+            if seen.insert((pair.nodes.map(ptr::from_ref), pair.under.is_some())) {
                 walk.pair(&pair);
             }
         }
@@ -44,8 +45,8 @@ impl Schema {
 struct Pair<'a> {
     nodes: [&'a Node; 2],
     path: String,
-    /// It lies under `not`, `if` or the like, where looser can mean stricter.
-    is_rule: bool,
+    /// The keyword above it, such as `not` or `if`, under which looser can mean stricter.
+    under: Option<&'static str>,
 }
 
 struct Walk<'a> {
@@ -55,14 +56,21 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn report(&mut self, pair: &Pair<'_>, is_stricter: bool, message: String) {
-        let is_stricter = is_stricter || pair.is_rule;
+    fn report(&mut self, pair: &Pair<'_>, is_stricter: bool, mut message: String) {
+        message.extend(pair.under.map(|keyword| format!(", under `{keyword}`")));
+        let is_stricter = is_stricter || pair.under.is_some();
         self.found.push(Difference { path: pair.path.clone(), message, is_stricter });
     }
 
-    fn descend(&mut self, from: &Pair<'_>, step: &str, nodes: [&'a Node; 2], is_rule: bool) {
-        let (path, is_rule) = (format!("{}{step}", from.path), from.is_rule || is_rule);
-        self.queue.push_back(Pair { nodes, path, is_rule });
+    fn descend(
+        &mut self,
+        from: &Pair<'_>,
+        step: &str,
+        nodes: [&'a Node; 2],
+        under: Option<&'static str>,
+    ) {
+        let (path, under) = (format!("{}{step}", from.path), from.under.or(under));
+        self.queue.push_back(Pair { nodes, path, under });
     }
 
     fn pair(&mut self, pair: &Pair<'a>) {
@@ -70,12 +78,12 @@ impl<'a> Walk<'a> {
         let only_refers =
             |node: &Node| node.0.iter().all(|it| matches!(it, Keyword::Ref(_) | Keyword::Note(..)));
         match (self.schemas[0].target(old), self.schemas[1].target(new)) {
-            (Some(old), Some(new)) => self.descend(pair, "", [old, new], false),
+            (Some(old), Some(new)) => self.descend(pair, "", [old, new], None),
             (Some(target), None) if only_refers(old) => {
-                return self.descend(pair, "", [target, new], false);
+                return self.descend(pair, "", [target, new], None);
             }
             (None, Some(target)) if only_refers(new) => {
-                return self.descend(pair, "", [old, target], false);
+                return self.descend(pair, "", [old, target], None);
             }
             _ => {}
         }
@@ -113,14 +121,14 @@ impl<'a> Walk<'a> {
                         self.report(&field, required, format!("is now {word}"));
                     }
                     if let Some(nodes) = old.zip(new) {
-                        self.descend(&field, "", nodes.into(), false);
+                        self.descend(&field, "", nodes.into(), None);
                     }
                 }
             }
         }
     }
 
-    fn keyword(&mut self, pair: &Pair<'a>, name: &str, both: [Option<&'a Keyword>; 2]) {
+    fn keyword(&mut self, pair: &Pair<'a>, name: &'static str, both: [Option<&'a Keyword>; 2]) {
         use Keyword as K;
         match both {
             [Some(K::Ref(_)), Some(_)] => {}
@@ -131,26 +139,29 @@ impl<'a> Walk<'a> {
                 if !old.is_false() && !new.is_false() =>
             {
                 match one {
-                    One::Items => self.descend(pair, "[*]", [old, new], false),
-                    One::AdditionalProperties => self.descend(pair, ".*", [old, new], false),
-                    _ => self.descend(pair, "", [old, new], true),
+                    One::Items => self.descend(pair, "[*]", [old, new], None),
+                    One::AdditionalProperties => self.descend(pair, ".*", [old, new], None),
+                    _ => self.descend(pair, "", [old, new], Some(name)),
                 }
+            }
+            [Some(K::List(list @ (List::AnyOf | List::OneOf), _)), Some(_)] => {
+                self.branches(pair, *list);
             }
             [Some(K::List(list, old)), Some(K::List(_, new))] if old.len() == new.len() => {
                 for (index, nodes) in old.iter().zip(new).enumerate() {
                     let step = (*list == List::PrefixItems).then(|| format!("[{index}]"));
-                    self.descend(pair, &step.unwrap_or_default(), nodes.into(), false);
+                    self.descend(pair, &step.unwrap_or_default(), nodes.into(), None);
                 }
             }
             [Some(K::Named(_, old)), Some(K::Named(_, new))] if old.keys().eq(new.keys()) => {
                 old.values()
                     .zip(new.values())
-                    .for_each(|nodes| self.descend(pair, "", nodes.into(), true));
+                    .for_each(|nodes| self.descend(pair, "", nodes.into(), Some(name)));
             }
             [Some(old), Some(new)]
                 if agentbind_core::exact::equal(&old.to_value(), &new.to_value()) => {}
             [Some(K::Note(..)), _] | [_, Some(K::Note(..))] => {
-                let pair = Pair { path: pair.path.clone(), is_rule: false, ..*pair };
+                let pair = Pair { path: pair.path.clone(), under: None, ..*pair };
                 self.report(&pair, false, format!("has another `{name}`"));
             }
             _ => {
@@ -158,16 +169,47 @@ impl<'a> Walk<'a> {
                     both.map(|it| it.map_or("none".into(), |it| code(&it.to_value())));
                 self.report(
                     pair,
-                    !is_looser(both),
+                    !is_looser(pair.nodes[0], both),
                     format!("had {before} for `{name}` and now has {after}"),
                 );
             }
         }
     }
 
+    /// Branches that are equal are the same branch. The others are paired in order.
+    fn branches(&mut self, pair: &Pair<'a>, list: List) {
+        // A value that comes to fit two branches of a `oneOf` is refused.
+        let may_overlap =
+            list == List::OneOf && !has_disjoint_branches(self.schemas[1], pair.nodes[1]);
+        let under = may_overlap.then_some(list.name());
+        let [mut old, mut new] = pair.nodes.map(|node| Vec::from_iter(node.list(list)));
+        old.retain(|&branch| {
+            let twin = new.iter().position(|it| *it == branch).map(|at| new.remove(at));
+            twin.inspect(|twin| self.descend(pair, "", [branch, twin], under)).is_none()
+        });
+        for (old, new) in old.iter().zip(&new) {
+            self.descend(pair, "", [old, new], under);
+        }
+        let name = list.name();
+        for branch in old.iter().skip(new.len()) {
+            self.report(pair, true, format!("has lost {} from its `{name}`", summary(branch)));
+        }
+        for branch in new.iter().skip(old.len()) {
+            self.report(
+                pair,
+                may_overlap,
+                format!("has gained {} in its `{name}`", summary(branch)),
+            );
+        }
+    }
+
     fn values(&mut self, pair: &Pair<'_>, old: &[Value], new: &[Value]) {
+        let is_reordered = old != new;
         let [old, new] =
             [old, new].map(|all| all.iter().map(Value::to_string).collect::<BTreeSet<_>>());
+        if is_reordered && old == new {
+            self.report(pair, false, "lists its values in another order".into());
+        }
         for value in old.difference(&new) {
             self.report(pair, true, format!("can no longer be {}", code(value)));
         }
@@ -177,17 +219,42 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// Whether a bound is gone, or has moved outwards.
-fn is_looser(both: [Option<&Keyword>; 2]) -> bool {
+/// Whether a rule of the schema `before` is gone, or asks for no more than it did.
+fn is_looser(before: &Node, both: [Option<&Keyword>; 2]) -> bool {
     use Keyword as K;
     match both {
-        [Some(K::Bound(bound, old)), Some(K::Bound(_, new))] if old.as_f64() != new.as_f64() => {
-            bound.is_lower() == (new.as_f64() < old.as_f64())
-        }
+        [_, Some(K::Bound(bound, limit))] => before.0.iter().any(|it| implies(it, *bound, limit)),
         [Some(K::Count(count, old)), Some(K::Count(_, new))] => count.is_lower() == (new < old),
-        [Some(K::Count(count, _)), None] => *count != agentbind_core::schema::Count::MinContains,
-        [Some(K::Bound(..) | K::MultipleOf(_) | K::Pattern(_) | K::UniqueItems(_)), None] => true,
+        [Some(K::MultipleOf(old)), Some(K::MultipleOf(new))] => {
+            old.as_u64().zip(new.as_u64()).is_some_and(|(old, new)| old.is_multiple_of(new))
+        }
+        [Some(K::Count(count, _)), None] => *count != Count::MinContains,
+        [Some(K::One(One::AdditionalProperties, old)), _] => old.is_false(),
+        [Some(K::One(one, _)), None] => matches!(one, One::Not | One::PropertyNames),
+        [Some(it), None] => it.children().next().is_none() && !matches!(it, K::Ref(_)),
         _ => false,
+    }
+}
+
+/// Whether every number that keeps to `old` keeps to this bound.
+fn implies(old: &Keyword, bound: Bound, limit: &Number) -> bool {
+    let Keyword::Bound(old, old_limit) = old else { return false };
+    let is_inclusive = matches!(bound, Bound::Minimum | Bound::Maximum);
+    old.is_lower() == bound.is_lower()
+        && match limit.as_f64() == old_limit.as_f64() {
+            true => is_inclusive && limit == old_limit,
+            false => bound.is_lower() == (limit.as_f64() < old_limit.as_f64()),
+        }
+}
+
+/// A few words that tell a branch from the others.
+fn summary(branch: &Node) -> String {
+    let title = branch.note(Note::Title).and_then(Value::as_str);
+    let listed = branch.named(Named::Properties).and_then(|all| all.keys().next());
+    match (branch.reference().or(title), listed) {
+        (Some(name), _) => format!("the branch {}", code(&name)),
+        (None, Some(first)) => format!("a branch with the property {}", code(first)),
+        (None, None) => format!("the branch {}", code(&branch.to_value())),
     }
 }
 

@@ -137,7 +137,7 @@ fn url(text: &str) -> Option<&str> {
     }
     let end =
         text.find(|character: char| character.is_whitespace() || "`<>\")".contains(character));
-    let url = text[..end.unwrap_or(text.len())].trim_end_matches(['.', ',', ';']);
+    let url = text[..end.unwrap_or(text.len())].trim_end_matches(['.', ',', ';', '\'']);
     (!text[url.len()..].starts_with('`')).then_some(url)
 }
 

@@ -94,6 +94,7 @@ mod tests {
             (r"\p{Alnum}", r"`\p{Alnum}`"),
             (r"\p{L}\101", r"`\p{L}`"),
             ("[[:alpha:]]", "`[:alpha:]`"),
+            ("[a-z&&[^b]]", "`&&[`"),
             ("a{,5}", "`{,5}`"),
         ];
         for (source, named) in cases {

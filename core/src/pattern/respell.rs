@@ -78,6 +78,7 @@ impl<'a> Respelled<'a> {
 
     fn member(&mut self) {
         self.foreign = self.foreign.or(self.enclosed("[:", |c| c.is_ascii_lowercase(), ":]"));
+        self.foreign = self.foreign.or(self.rest.starts_with("&&[").then_some("&&["));
         match self.rest.chars().next() {
             Some('\\') => self.escape(true),
             Some(next) => self.literal(next),

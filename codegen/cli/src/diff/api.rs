@@ -116,7 +116,8 @@ impl Api {
                 Item::Impl(it) => {
                     let owner = path(&it.self_ty);
                     if let Some((name, ..)) = &it.trait_ {
-                        self.add(&owner, Member::Trait(text(name)), []);
+                        // As a derive names it.
+                        self.add(&owner, Member::Trait(text(&name.segments.last())), []);
                     }
                     for item in &it.items {
                         match item {
@@ -197,7 +198,13 @@ fn describe(
         Member::Method(name) => {
             (format!("{owner}::{name}"), vec![name.trim_end_matches("_or_default").to_owned()])
         }
-        Member::Trait(name) => return (Vec::new(), format!("`{owner}` has lost `{name}`")),
+        Member::Trait(entry) => {
+            let message = match entry.split_once(" = ") {
+                Some((member, _)) => format!("`{member}` of `{owner}` stands for other JSON"),
+                None => format!("`{owner}` has lost `{entry}`"),
+            };
+            return (Vec::new(), message);
+        }
     };
     let parameters = |form: &[String]| -> Vec<String> {
         form.iter().filter_map(|it| Some(it.split_once(": ")?.0.to_owned())).collect()
@@ -211,7 +218,9 @@ fn describe(
         }
         (Member::Method(_), Some(_)) => format!("`{name}` has another signature"),
         (_, Some(is)) => {
-            format!("`{name}` was `{}` and is now `{}`", was.join(", "), is.join(", "))
+            let [was, is] =
+                [was, is].map(|it| if it.is_empty() { "empty".into() } else { listed(it) });
+            format!("`{name}` was {was} and is now {is}")
         }
     };
     (fields, message)

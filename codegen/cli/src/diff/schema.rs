@@ -27,12 +27,17 @@ pub struct Types {
     modules: [Module; 2],
     /// Those that are not yet reported.
     losses: Vec<Loss>,
+    /// The code is the same, with its rules, so any change is only another spelling.
+    is_unchanged: bool,
 }
 
 impl Types {
     pub fn new(modules: [Module; 2], role: Role) -> Self {
-        let [old, new] = modules.each_ref().map(|module| Api::of(module.tokens()));
-        Self { losses: old.losses(&new, matches!(role, Role::Reply | Role::Both)), modules }
+        let code = modules.each_ref().map(Module::tokens);
+        let is_unchanged = code[0].to_string() == code[1].to_string();
+        let [old, new] = code.map(Api::of);
+        let losses = old.losses(&new, matches!(role, Role::Reply | Role::Both));
+        Self { modules, losses, is_unchanged }
     }
 
     /// Reports each change to the schema of the type `root`, with the loss that it causes.
@@ -73,7 +78,9 @@ impl Types {
             }
         }
         for (difference, cause) in differences.iter().zip(causes) {
-            let refuses = difference.is_stricter && matches!(role, Role::Arguments | Role::Both);
+            let refuses = difference.is_stricter
+                && !self.is_unchanged
+                && matches!(role, Role::Arguments | Role::Both);
             let subject = match difference.path.trim_start_matches('.') {
                 "" => String::new(),
                 path => quoted(path) + " ",

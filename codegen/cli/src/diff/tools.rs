@@ -29,6 +29,11 @@ fn tool(changes: &mut Changes<'_>, old: Option<&Arc<Tool>>, new: &Arc<Tool>) {
     for secret in new.secrets.iter().filter(|secret| !old.secrets.contains(secret)) {
         changes.compatible(format!("{} is now secret", quoted(secret)));
     }
+    if (&old.placements, old.style, &old.styles, &old.media_type)
+        != (&new.placements, new.style, &new.styles, &new.media_type)
+    {
+        changes.compatible("its arguments are sent in another place or form");
+    }
     if (&old.title, &old.description) != (&new.title, &new.description) {
         changes.compatible("the description changed");
     }

@@ -61,13 +61,13 @@ pub struct Arguments {
     dry_run: bool,
 
     #[command(flatten)]
+    refs: Refs,
+
+    #[command(flatten)]
     client: client::Flags,
 
     #[command(flatten)]
     polling: polling::Flags,
-
-    #[command(flatten)]
-    refs: Refs,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {

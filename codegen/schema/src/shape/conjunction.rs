@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use agentbind_core::Kinds;
+use agentbind_core::exact::Map;
 use agentbind_core::schema::{Count, Keyword, List, Named, Node, Note, One};
 use serde_json::Value;
 
@@ -205,6 +206,12 @@ impl<'a> Conjunction<'a> {
         self.schemas().flat_map(of).collect()
     }
 
+    /// Whether no property is allowed that is not listed by name.
+    pub fn is_closed(&self) -> bool {
+        let closes = |it: &Node| it.one(One::AdditionalProperties).is_some_and(Node::is_false);
+        self.schemas().any(|schema| closes(schema) && patterns(schema).is_none())
+    }
+
     /// The rule for its `enum` and `const`.
     pub fn values_rule(&self) -> Option<Node> {
         Some(Keyword::Enum(self.values.as_ref()?.iter().copied().cloned().collect()).into())
@@ -222,6 +229,10 @@ impl<'a> Conjunction<'a> {
         });
         kinds.into_iter().chain(self.values_rule()).chain(conjuncts).collect()
     }
+}
+
+pub(super) fn patterns(schema: &Node) -> Option<&Map<Node>> {
+    schema.named(Named::PatternProperties).filter(|patterns| !patterns.is_empty())
 }
 
 /// Whether a keyword gives the types of a value's properties or elements.

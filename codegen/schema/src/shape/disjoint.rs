@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use agentbind_core::Kinds;
+use agentbind_core::schema::{List, Node};
 use serde_json::Value;
 
-use super::Shaper;
 use super::conjunction::{Conjunction, normal};
-use super::object::is_closed;
+use crate::Schema;
 
 /// What tells a branch from others.
 struct Marks<'a> {
@@ -20,28 +20,30 @@ struct Marks<'a> {
     allowed: Option<Vec<&'a str>>,
 }
 
-impl<'a> Shaper<'a> {
-    pub(super) fn are_disjoint(&self, branches: &[Conjunction<'a>]) -> bool {
-        let marks: Vec<_> = branches.iter().map(|branch| self.marks(branch)).collect();
-        marks
-            .iter()
-            .enumerate()
-            .all(|(index, left)| marks[..index].iter().all(|right| left.excludes(right)))
-    }
+/// Whether no value fits two branches of this schema's `oneOf`.
+pub(crate) fn has_disjoint_branches(source: &Schema, schema: &Node) -> bool {
+    let branch = |it| Conjunction::of(source, &[it]).narrowed(schema.kinds());
+    are_disjoint(source, &schema.list(List::OneOf).iter().map(branch).collect::<Vec<_>>())
+}
 
-    fn marks(&self, branch: &Conjunction<'a>) -> Marks<'a> {
-        let values =
-            |of: &Conjunction<'a>| Some(of.values.as_ref()?.iter().copied().map(normal).collect());
-        let names = branch.property_names();
-        let tag =
-            |&name: &&'a str| Some((name, values(&self.conjunction(&branch.property(name)))?));
-        Marks {
-            kinds: branch.kinds,
-            values: values(branch),
-            required: branch.required().collect(),
-            tags: names.iter().filter_map(tag).collect(),
-            allowed: is_closed(branch).then_some(names),
-        }
+pub(super) fn are_disjoint<'a>(source: &'a Schema, branches: &[Conjunction<'a>]) -> bool {
+    let marks: Vec<_> = branches.iter().map(|branch| marks(source, branch)).collect();
+    let mut all = marks.iter().enumerate();
+    all.all(|(index, left)| marks[..index].iter().all(|right| left.excludes(right)))
+}
+
+fn marks<'a>(source: &'a Schema, branch: &Conjunction<'a>) -> Marks<'a> {
+    let values =
+        |of: &Conjunction<'a>| Some(of.values.as_ref()?.iter().copied().map(normal).collect());
+    let names = branch.property_names();
+    let tag =
+        |&name: &&'a str| Some((name, values(&Conjunction::of(source, &branch.property(name)))?));
+    Marks {
+        kinds: branch.kinds,
+        values: values(branch),
+        required: branch.required().collect(),
+        tags: names.iter().filter_map(tag).collect(),
+        allowed: branch.is_closed().then_some(names),
     }
 }
 

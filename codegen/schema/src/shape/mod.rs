@@ -21,6 +21,7 @@ use agentbind_core::schema::{Node, Note};
 use crate::model::{Body, Definition, Hint, Id, Origin, Type};
 use crate::{Mode, Schema};
 use conjunction::{Conjunction, Identity, author_name};
+pub(crate) use disjoint::has_disjoint_branches;
 
 /// Arrays, maps and unions inside each other. A struct starts the count again.
 const MAX_DEPTH: usize = 32;

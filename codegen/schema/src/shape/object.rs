@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use agentbind_core::exact::Map;
 use agentbind_core::schema::{Keyword, Named, Node, Note, One};
 
-use super::conjunction::{Conjunction, UNIONS, normal};
+use super::conjunction::{Conjunction, UNIONS, normal, patterns};
 use super::data::equal_sibling;
 use super::rules::merge;
 use super::{Shaped, Shaper};
@@ -20,7 +20,7 @@ impl<'a> Shaper<'a> {
     pub(super) fn object(&mut self, conjunction: &Conjunction<'a>, hint: &Hint) -> Shaped {
         if hint.origin == Origin::Root
             || !conjunction.property_names().is_empty()
-            || is_closed(conjunction)
+            || conjunction.is_closed()
         {
             let id = self.define(conjunction, hint, Body::Struct(Struct::default()), Vec::new());
             self.structs.push_back((id, conjunction.clone()));
@@ -84,7 +84,7 @@ impl<'a> Shaper<'a> {
             (!field_rules.is_empty())
                 .then(|| Keyword::Named(Named::Properties, field_rules).into()),
         );
-        if self.mode == Mode::Open || !is_closed(conjunction) {
+        if self.mode == Mode::Open || !conjunction.is_closed() {
             let extra =
                 self.unlisted(conjunction, &names, &hint.renamed(format!("{} extra", hint.own)));
             body.extra = Some(extra.ty);
@@ -142,14 +142,4 @@ impl<'a> Shaper<'a> {
         rules.extend((!value.rules.is_empty()).then(|| rule(None, merge(value.rules))));
         Shaped { ty: Type::Map(Box::new(value.ty)), rules }
     }
-}
-
-fn patterns(schema: &Node) -> Option<&Map<Node>> {
-    schema.named(Named::PatternProperties).filter(|patterns| !patterns.is_empty())
-}
-
-/// Whether no property is allowed that is not listed by name.
-pub(super) fn is_closed(conjunction: &Conjunction<'_>) -> bool {
-    let closes = |schema: &Node| schema.one(One::AdditionalProperties).is_some_and(Node::is_false);
-    conjunction.schemas().any(|schema| closes(schema) && patterns(schema).is_none())
 }

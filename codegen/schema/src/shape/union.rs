@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::branch_names::{Company, kind_name, part_hint};
 use super::conjunction::{Conjunction, UNIONS, Union};
+use super::disjoint::are_disjoint;
 use super::rules::{ignores_null, merge};
 use super::{Shaped, Shaper};
 use crate::Mode;
@@ -44,7 +45,7 @@ impl<'a> Shaper<'a> {
             self.drop_unreachable_kinds(schemas, &mut conjunctions);
         }
 
-        let exclusive = which == 1 && !self.are_disjoint(&conjunctions);
+        let exclusive = which == 1 && !are_disjoint(self.source, &conjunctions);
         let rules = self.enforced(Vec::from_iter(
             exclusive.then(|| Keyword::List(List::OneOf, schemas.to_vec()).into()),
         ));

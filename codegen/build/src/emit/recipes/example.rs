@@ -36,7 +36,14 @@ pub fn example(module: &Ident, steps: &[StepModule], last: Option<&StepModule>) 
 /// A step's input, with a variable for each value that the caller must give.
 fn value(step: &Ident, input: &Input) -> String {
     match &input.arguments {
-        Some(arguments) => format!("{step}::Input::new({})", arguments.join(", ")),
+        Some(arguments) => {
+            let free =
+                |name: &String| if name == "client" { "client_".into() } else { name.clone() };
+            format!(
+                "{step}::Input::new({})",
+                arguments.iter().map(free).collect::<Vec<_>>().join(", ")
+            )
+        }
         None => {
             format!("{}_input", step.to_string().trim_start_matches("r#").trim_end_matches('_'))
         }

@@ -274,3 +274,49 @@ fn an_edit_that_only_looks_additive_names_the_item_that_it_takes_away() {
         }
     }
 }
+
+#[test]
+fn a_rule_breaks_callers_only_if_it_may_refuse_what_it_took() {
+    let text = |length: u8| json!({ "type": "string", "maxLength": length });
+    let long = json!({ "type": "string", "minLength": 6 });
+    let number = json!({ "type": "integer" });
+    let constants = |all: &[&str]| json!({ "oneOf": Value::from_iter(all.iter().map(|it| json!({ "const": it }))) });
+    let holding = |it: Value| json!({ "type": "object", "properties": { "a": it } });
+    let password =
+        json!({ "type": "object", "properties": { "a": {}, "b": { "format": "password" } } });
+    for (old, new, expected) in [
+        // Seven characters come to fit both branches.
+        (json!({ "oneOf": [text(5), long] }), json!({ "oneOf": [text(9), long] }), "breaking"),
+        (json!({ "anyOf": [text(5), long] }), json!({ "anyOf": [text(9), long] }), "compatible"),
+        (
+            json!({ "oneOf": [text(5), number] }),
+            json!({ "oneOf": [text(9), number] }),
+            "compatible",
+        ),
+        (constants(&["a", "b"]), constants(&["c", "a", "b"]), "compatible"),
+        (constants(&["a", "b", "c"]), constants(&["a", "c"]), "breaking"),
+        (
+            json!({ "anyOf": [number, { "type": "null" }] }),
+            json!({ "type": ["integer", "null"] }),
+            "compatible",
+        ),
+        (
+            json!({ "enum": ["a", "b"] }),
+            json!({ "type": "string", "enum": ["a", "b"] }),
+            "compatible",
+        ),
+        (json!({ "enum": ["a", "b"] }), json!({ "enum": ["b", "a"] }), "compatible"),
+        (json!({ "multipleOf": 10 }), json!({ "multipleOf": 5 }), "compatible"),
+        (json!({ "multipleOf": 10 }), json!({ "multipleOf": 4 }), "breaking"),
+        (json!({ "exclusiveMinimum": 1 }), json!({ "minimum": 1 }), "compatible compatible"),
+        (json!({ "minimum": 1 }), json!({ "exclusiveMinimum": 1 }), "breaking compatible"),
+        (holding(json!({})), password, "compatible compatible"),
+    ] {
+        let sandbox = Sandbox::new();
+        for (side, schema) in [("old", &old), ("new", &new)] {
+            let tool = json!({ "name": "t", "inputSchema": holding(schema.clone()) });
+            sandbox.file(&format!("{side}/a.tools.json"), json!([tool]).to_string());
+        }
+        assert_eq!(kinds(sandbox.run("diff old new")), expected, "{old} -> {new}");
+    }
+}
