@@ -15,6 +15,7 @@ use crate::Kinds;
 /// Any JSON integer. No Rust integer holds them all: `1e20` is one.
 ///
 /// ```
+/// # use agentbind_core as agentbind;
 /// use agentbind::exact::Integer;
 ///
 /// let total = Integer::from(12);
