@@ -33,10 +33,11 @@ impl LazyJson {
         self.text.is_some()
     }
 
+    /// As a result, also if `T` is a type that arguments have too.
     pub(crate) fn read<T: Exact>(&self) -> Result<T, exact::Error> {
         match &self.text {
-            Some(text) => exact::from_str(text),
-            None => exact::from_value(self.value()),
+            Some(text) => exact::__support::read_str(text, true),
+            None => exact::__support::read_value(self.value(), true),
         }
     }
 

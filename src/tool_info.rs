@@ -128,13 +128,18 @@ pub fn check<T: Exact>(value: &Value) -> Result<(), exact::Error> {
     exact::from_value::<T>(value).map(drop)
 }
 
-/// A result in its generated type. `None` if that type is `Value`, which needs no second copy.
+/// A result in its generated type. `None` if it is not kept, as a `Value` need not be.
 pub type Typed = Option<Box<dyn Any + Send>>;
 
 /// Checks a result, and keeps the outcome so that the result is parsed only once.
 pub type Read = &'static (dyn Fn(&LazyJson) -> Result<Typed, exact::Error> + Sync);
 
-/// The [`Read`] of a generated type.
+/// The [`Read`] of a type that is too deep for rustc to prove `Send`. The result is parsed twice.
+pub fn read_deep<T: Exact>(json: &LazyJson) -> Result<Typed, exact::Error> {
+    json.read::<T>().map(|_| None)
+}
+
+/// The [`Read`] of any other generated type.
 pub fn read<T: Exact + Send + 'static>(json: &LazyJson) -> Result<Typed, exact::Error> {
     if TypeId::of::<T>() == TypeId::of::<Value>() {
         return Ok(None);

@@ -36,7 +36,7 @@ impl Checked {
     }
 }
 
-/// Steps that share a tool each have a copy of its output type, so that they cannot be swapped.
+/// For a result that was not kept, or was kept in another type than the step's own.
 fn reread<T: Exact>(json: &LazyJson) -> T {
     json.read().expect("a step's output type accepts all that its tool's does")
 }

@@ -43,6 +43,7 @@ impl Error {
 
     /// The result of each step that has one, by step id and in file order.
     ///
+    /// A recipe's `Finished::of` gives them in their types. In edition 1,
     /// [`exact::from_value`](crate::exact::from_value) turns one into its step's `Output`.
     pub fn results(&self) -> &Map<String, Value> {
         &self.0.results
@@ -62,6 +63,12 @@ impl Error {
     pub fn fallback(&self) -> Option<&'static str> {
         self.0.recipe?.failure_fallback
     }
+}
+
+/// The result of the step `id`, if the error is of this recipe and holds one that fits `T`.
+pub fn finished<T: exact::Exact>(error: &Error, recipe: &RecipeInfo, id: &str) -> Option<T> {
+    error.recipe().filter(|&failed| std::ptr::eq(failed, recipe))?;
+    exact::from_value(error.results().get(id)?).ok()
 }
 
 impl fmt::Display for Error {

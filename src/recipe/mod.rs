@@ -5,7 +5,7 @@
 
 mod checked;
 pub(crate) mod engine;
-mod error;
+pub(crate) mod error;
 mod event;
 mod info;
 pub(crate) mod run;

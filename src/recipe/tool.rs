@@ -7,7 +7,7 @@ use super::Run;
 use super::engine::Job;
 use crate::Client;
 use crate::exact::{self, Exact};
-use crate::tool_info::{ToolInfo, check, read};
+use crate::tool_info::{ToolInfo, check, read, read_deep};
 
 /// A tool, with the types of its arguments and its result.
 ///
@@ -17,11 +17,22 @@ pub struct Tool<Args, Output> {
     types: PhantomData<fn(Args) -> Output>,
 }
 
-impl<Args: Exact + 'static, Output: Exact + Send + 'static> Tool<Args, Output> {
+impl<Args: Exact + 'static, Output: Exact + 'static> Tool<Args, Output> {
     #[doc(hidden)]
-    pub const fn new(mut info: ToolInfo) -> Self {
+    pub const fn new(info: ToolInfo) -> Self
+    where
+        Output: Send,
+    {
+        let mut tool = Self::deep(info);
+        tool.info.read_result = Some(&read::<Output>);
+        tool
+    }
+
+    /// For a result that nests too deeply for rustc to prove it `Send`.
+    #[doc(hidden)]
+    pub const fn deep(mut info: ToolInfo) -> Self {
         info.check_arguments = Some(&check::<Args>);
-        info.read_result = Some(&read::<Output>);
+        info.read_result = Some(&read_deep::<Output>);
         Self { info, types: PhantomData }
     }
 

@@ -52,7 +52,7 @@ impl Mock {
     ) -> Self
     where
         Args: Exact + 'static,
-        Output: Exact + Send + 'static,
+        Output: Exact + 'static,
     {
         let respond = move |arguments: &Value| {
             let arguments =
@@ -90,7 +90,7 @@ impl Mock {
     pub fn calls_of<Args, Output>(&self, tool: &Tool<Args, Output>) -> Vec<Args>
     where
         Args: Exact + 'static,
-        Output: Exact + Send + 'static,
+        Output: Exact + 'static,
     {
         let wanted = (tool.info().catalog, tool.info().name);
         let calls = lock(&self.calls);
@@ -107,6 +107,10 @@ impl Mock {
 impl Transport for Mock {
     async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
         self.reply(call).await?.json.parse().map_err(Error::broken)
+    }
+
+    fn is_offline(&self) -> bool {
+        true
     }
 
     async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {

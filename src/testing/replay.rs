@@ -43,6 +43,10 @@ impl Transport for Replay {
         self.reply(call).await?.json.parse().map_err(Error::broken)
     }
 
+    fn is_offline(&self) -> bool {
+        true
+    }
+
     async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {
         let mut calls = lock(&self.calls);
         let mut repeated_failure = None;

@@ -70,6 +70,12 @@ pub trait Transport: Send + Sync + 'static {
         true
     }
 
+    /// Whether it answers a REST step that has no route, since it sends no request.
+    #[doc(hidden)]
+    fn is_offline(&self) -> bool {
+        false
+    }
+
     /// Gets ready, before the first call of each run that needs it. An error stops that run.
     fn connect(&self, limits: Limits) -> impl Future<Output = Result<(), Error>> + Send {
         let _ = limits;
@@ -125,7 +131,8 @@ impl<'a> Call<'a> {
         self.arguments
     }
 
-    /// The method and path template of a REST call. `None` for an MCP call.
+    /// The method and path template of a REST call. `None` for an MCP call, and for a REST call
+    /// with no route, which only a mock or a replay is given.
     pub fn route(&self) -> Option<(Method, &'a str)> {
         self.route.map(|route| (route.method, route.path))
     }
@@ -149,6 +156,7 @@ pub(crate) type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 pub(crate) trait AnyTransport: Send + Sync {
     fn call<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Reply, Error>>;
     fn serves(&self, protocol: Protocol) -> bool;
+    fn is_offline(&self) -> bool;
     fn connect(&self, limits: Limits) -> Boxed<'_, Result<(), Error>>;
     fn close(&self) -> Boxed<'_, ()>;
     fn credentials(&self) -> Vec<Credential>;
@@ -162,6 +170,10 @@ impl<T: Transport> AnyTransport for T {
 
     fn serves(&self, protocol: Protocol) -> bool {
         Transport::serves(self, protocol)
+    }
+
+    fn is_offline(&self) -> bool {
+        Transport::is_offline(self)
     }
 
     fn connect(&self, limits: Limits) -> Boxed<'_, Result<(), Error>> {

@@ -43,8 +43,17 @@ async fn tier_and_consent_are_checked() {
 #[tokio::test]
 async fn a_rest_step_needs_a_route_or_a_move_to_mcp() {
     let lost = recipe(ending(StepInfo { protocol: Protocol::Rest, ..write("last") }));
-    assert_refused(lost, Value::Null, "no route", Some(|it| it.route("last", "GET /x"))).await;
-    assert_refused(lost, Value::Null, "no route", Some(|it| it.over_mcp("last"))).await;
+    let server = Server::start(|_| Reply::json(json!({})));
+    let mock = answering(lost);
+    let client = Client::new(Rest::new(&server.url).unwrap()).transport(mock.clone());
+    assert_says(&run(&client, lost, Value::Null).await.unwrap_err(), "no route");
+    assert!(called(&mock).is_empty());
+    run(&client.clone().route("last", "GET /x"), lost, Value::Null).await.unwrap();
+    run(&client.over_mcp("last"), lost, Value::Null).await.unwrap();
+    // A mock sends no request, so it needs no route.
+    run(&Client::new(mock.clone()), lost, Value::Null).await.unwrap();
+    assert_eq!(called(&mock), ["first", "first", "last", "first", "last"]);
+
     let unfilled = recipe(ending(rest("last", "GET /x/{id}")));
     assert_refused(unfilled, Value::Null, "needs `id`", None).await;
 

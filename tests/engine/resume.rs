@@ -35,6 +35,19 @@ async fn stopped(recipe: &'static RecipeInfo, tool: &str, error: Error) -> (Temp
 }
 
 #[tokio::test]
+async fn another_order_of_depends_on_is_the_same_recipe() {
+    let ending =
+        |depends_on| recipe([read("look"), write("pay"), StepInfo { depends_on, ..read("check") }]);
+    let (_folder, path) = stopped(ending(&["look", "pay"]), "check", Error::refused("later")).await;
+    let mock = answering(ending(&["pay", "look"]));
+    let client = Client::new(mock.clone());
+    let fewer = run(&client, ending(&["pay"]), input()).state_file(&path).await;
+    assert_says(&fewer.unwrap_err(), "`depends_on` of step `check` differs");
+    run(&client, ending(&["pay", "look"]), input()).state_file(&path).await.unwrap();
+    assert_eq!(called(&mock), ["check"]);
+}
+
+#[tokio::test]
 async fn a_finished_call_is_not_made_again() {
     let recipe = recipe(steps());
     for (failed, error, expected) in [

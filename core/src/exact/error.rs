@@ -80,6 +80,13 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
+/// So that `?` takes a conversion between two forms of a type, also where they are one type.
+impl From<std::convert::Infallible> for Error {
+    fn from(never: std::convert::Infallible) -> Self {
+        match never {}
+    }
+}
+
 /// A broken rule, with what a diagnostic needs to suggest a fix.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Violation {

@@ -123,13 +123,19 @@ impl Exact for Integer {
     }
 }
 
-impl Exact for i64 {
-    fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
-        match Integer::read(source, at)?.0 {
-            Number::Signed(signed) => Ok(signed),
-            _ => Err(at.fail(Violation::rule("type", "is outside the allowed range"))),
+macro_rules! read_primitives {
+    ($($primitive:ty: $narrow:ident;)*) => {$(
+        impl Exact for $primitive {
+            fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
+                let outside = || at.fail(Violation::rule("type", "is outside the allowed range"));
+                Integer::read(source, at)?.$narrow().ok_or_else(outside)
+            }
         }
-    }
+    )*};
+}
+read_primitives! {
+    i64: as_i64;
+    u64: as_u64;
 }
 
 crate::__exact_serde!(Integer);

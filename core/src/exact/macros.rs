@@ -89,7 +89,8 @@ macro_rules! __exact_validate {
     };
 }
 
-/// The impls of a struct. After `with` come the properties that have one value and no field.
+/// The impls of a struct. After `with` come the properties that have one value and no field, and
+/// after `tagged` the values of fields by which a union tells it from its other variants.
 ///
 /// ```text
 /// exact::object!(
@@ -117,6 +118,7 @@ macro_rules! __exact_object {
     (
         $name:ident($($field:ident = $presence:ident($property:literal)),* $(,)? $(..$extra:ident)?)
         $(with($($constant:literal = $kind:ident($value:literal)),*))?
+        $(tagged($($tag:literal = $tag_kind:ident($tag_value:literal)),*))?
         $(where $rules:literal)? $(in $mode:ident)?
     ) => {
         #[allow(clippy::disallowed_names)]
@@ -173,7 +175,10 @@ macro_rules! __exact_object {
                 $name,
                 |source, at| support::content::<Self, _>(source, at, support::Kinds::OBJECT),
                 [$($rules)? $(in $mode)?]
-                const CONSTANTS: support::Constants = CONSTANTS;
+                const CONSTANTS: support::Constants = &[
+                    $($(($constant, support::Constant::$kind($value)),)*)?
+                    $($(($tag, support::Constant::$tag_kind($tag_value)),)*)?
+                ];
                 #[inline]
                 fn untyped(value: &$crate::exact::Value) -> usize {
                     support::unlisted(value, &[$($($constant,)*)? $($property),*])
@@ -239,6 +244,64 @@ macro_rules! __exact_from {
             }
         }
     )*};
+}
+
+/// `Default` for a union: this variant, with the default of its type.
+///
+/// ```text
+/// exact::default!(Owner(Other));
+/// ```
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __exact_default {
+    ($name:ident($variant:ident)) => {
+        impl ::core::default::Default for $name {
+            #[inline]
+            fn default() -> Self {
+                $name::$variant(::core::default::Default::default())
+            }
+        }
+    };
+}
+
+/// `TryFrom` for the request form of a type, from its result form.
+///
+/// ```text
+/// exact::try_from!(Pet(types::Pet));
+/// ```
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __exact_try_from {
+    ($name:ident($source:ty)) => {
+        impl ::core::convert::TryFrom<$source> for $name {
+            type Error = $crate::exact::Error;
+
+            #[inline]
+            fn try_from(value: $source) -> ::core::result::Result<Self, $crate::exact::Error> {
+                $crate::exact::convert(&value)
+            }
+        }
+    };
+}
+
+/// The impls of a struct around a result, which only keeps it apart from other results of its type.
+///
+/// ```text
+/// exact::wrapper!(ScreenOutput(tool::Output));
+/// ```
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __exact_wrapper {
+    ($name:ident($inner:ty)) => {
+        $crate::__exact_newtype!($name($inner) in Open);
+
+        impl ::core::ops::DerefMut for $name {
+            #[inline]
+            fn deref_mut(&mut self) -> &mut $inner {
+                &mut self.0
+            }
+        }
+    };
 }
 
 /// The conversions of a type that is text, given its `as_str`.
@@ -417,7 +480,7 @@ macro_rules! __exact_newtype {
     };
     ($name:ident($inner:ty) $(as $scalar:ident)? $(where $rules:literal)? $(in $mode:ident)?) => {
         impl $name {
-            /// The value, without its rules.
+            /// The value inside.
             #[inline]
             pub fn into_inner(self) -> $inner {
                 self.0

@@ -4,7 +4,11 @@
 #[allow(missing_docs)]
 mod at;
 #[allow(missing_docs)]
+mod build;
+#[allow(missing_docs)]
 mod error;
+#[cfg(any(feature = "chrono", feature = "jiff", feature = "uuid"))]
+mod formats;
 mod integer;
 #[cfg(feature = "schemars")]
 #[allow(missing_docs)]
@@ -19,11 +23,17 @@ mod validator;
 #[allow(missing_docs)]
 mod view;
 
+#[cfg(feature = "chrono")]
+pub use chrono;
+#[cfg(feature = "jiff")]
+pub use jiff;
 pub use serde_json::{Value, json};
+#[cfg(feature = "uuid")]
+pub use uuid;
 
 pub use error::Error;
 pub use integer::Integer;
-pub use read::{Exact, from_str, from_value, to_value};
+pub use read::{Exact, convert, from_str, from_value, to_value};
 
 pub use crate::types::{Map, Never};
 
@@ -32,8 +42,9 @@ pub use crate::types::{Map, Never};
 pub use crate::__exact_json_schema as json_schema;
 #[doc(hidden)]
 pub use crate::{
-    __exact_from as from, __exact_newtype as newtype, __exact_object as object,
-    __exact_strings as strings, __exact_union as union,
+    __exact_build as build, __exact_default as default, __exact_from as from,
+    __exact_newtype as newtype, __exact_object as object, __exact_strings as strings,
+    __exact_try_from as try_from, __exact_union as union, __exact_wrapper as wrapper,
 };
 
 /// What the macros expand to.
@@ -44,13 +55,14 @@ pub mod __support {
     pub use serde;
 
     pub use super::at::At;
+    pub use super::build::{Has, Holds};
     pub use super::error::Violation;
     #[cfg(feature = "schemars")]
     pub use super::json_schema::json_schema;
     pub use super::read::constant::{Constant, Constants};
     pub use super::read::object::{keep, key, missing, show, store, unknown};
     pub use super::read::union::{choose, fewest};
-    pub use super::read::{Content, content, parse_number, string, unlisted};
+    pub use super::read::{Content, content, parse_number, read_str, read_value, string, unlisted};
     pub use super::validator::{Rules, Validator};
     pub use super::view::{AsView, Object, View};
     pub use crate::Kinds;

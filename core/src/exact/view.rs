@@ -22,8 +22,14 @@ pub enum View<'a> {
     Bool(bool),
     Number(Number),
     String(&'a str),
+    /// A string that is not kept as one.
+    Text(&'a dyn Text),
     Array(&'a dyn Array),
     Object(&'a dyn Object),
+}
+
+pub trait Text {
+    fn text(&self) -> String;
 }
 
 pub trait Array {
@@ -64,7 +70,7 @@ impl View<'_> {
             Self::Bool(_) => Kinds::BOOLEAN,
             Self::Number(number) if number.is_integer() => Kinds::INTEGER,
             Self::Number(_) => Kinds::FRACTION,
-            Self::String(_) => Kinds::STRING,
+            Self::String(_) | Self::Text(_) => Kinds::STRING,
             Self::Array(_) => Kinds::ARRAY,
             Self::Object(_) => Kinds::OBJECT,
         }
@@ -78,6 +84,7 @@ impl View<'_> {
             Self::Number(Number::Unsigned(unsigned)) => unsigned.into(),
             Self::Number(Number::Float(float)) => float.into(),
             Self::String(text) => text.into(),
+            Self::Text(it) => it.text().into(),
             Self::Array(array) => array.elements().map(View::to_value).collect(),
             Self::Object(object) => {
                 let mut entries = serde_json::Map::new();
@@ -97,6 +104,7 @@ impl PartialEq for View<'_> {
             (Self::Bool(left), Self::Bool(right)) => left == right,
             (Self::Number(left), Self::Number(right)) => left == right,
             (Self::String(left), Self::String(right)) => left == right,
+            (Self::Text(it), other) | (other, Self::Text(it)) => View::String(&it.text()) == other,
             (Self::Array(left), Self::Array(right)) => left.elements().eq(right.elements()),
             (Self::Object(left), Self::Object(right)) => {
                 let mut equal = left.count() == right.count();
@@ -119,6 +127,7 @@ impl Hash for View<'_> {
             Self::Bool(flag) => flag.hash(state),
             Self::Number(number) => number.hash(state),
             Self::String(text) => text.hash(state),
+            Self::Text(it) => it.text().hash(state),
             Self::Array(array) => array.elements().for_each(|element| element.hash(state)),
             Self::Object(object) => {
                 let mut in_any_order = 0;
@@ -142,6 +151,7 @@ impl Serialize for View<'_> {
             Self::Number(Number::Unsigned(unsigned)) => serializer.serialize_u64(unsigned),
             Self::Number(Number::Float(float)) => serializer.serialize_f64(float),
             Self::String(text) => serializer.serialize_str(text),
+            Self::Text(it) => serializer.serialize_str(&it.text()),
             Self::Array(array) => serializer.collect_seq(array.elements()),
             Self::Object(object) => {
                 let mut map = serializer.serialize_map(Some(object.count()))?;
@@ -171,6 +181,7 @@ views! {
     [] () => |_| View::Null;
     [] bool => |flag| View::Bool(*flag);
     [] i64 => |signed| View::Number(Number::Signed(*signed));
+    [] u64 => |unsigned| View::Number(Number::from(*unsigned));
     [] f64 => |float| View::Number(Number::from(*float));
     [] String => |text| View::String(text);
     [] Never => |never| match *never {};

@@ -1,5 +1,6 @@
 //! Checks that a state file is of this run: the same recipe, inputs and servers.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use agentbind_core::credential::names_credential;
@@ -152,11 +153,26 @@ fn compare(saved: &Hidden, run: &Value) -> Result<(), String> {
     if was != is {
         return Err(format!("it holds a run of `{was}`, not of `{is}`"));
     }
-    if let Some(change) = difference(saved, run, "steps") {
+    if let Some(change) = difference(saved, &in_saved_order(&saved.value, run), "steps") {
         return Err(format!("the recipe has changed since it was saved: {change}"));
     }
     difference(saved, run, "inputs")
         .map_or(Ok(()), |it| Err(format!("it was saved with other inputs: {it}")))
+}
+
+/// The steps of `run`, with the saved `depends_on` where only its order differs.
+fn in_saved_order(saved: &Value, run: &Value) -> Value {
+    let ids = |list: &Value| -> BTreeSet<String> {
+        list.as_array().into_iter().flatten().map(Value::to_string).collect()
+    };
+    let mut steps = run["steps"].clone();
+    for (id, step) in steps.as_object_mut().into_iter().flatten() {
+        let before = &saved["steps"][id]["depends_on"];
+        if ids(before) == ids(&step["depends_on"]) {
+            step["depends_on"] = before.clone();
+        }
+    }
+    json!({ "steps": steps })
 }
 
 /// The first difference in a map of step id to object. It names keys, never values.

@@ -43,6 +43,10 @@ impl<'a> Sending<'a> {
         let repeatable = read_only || idempotent || marks_apply && tool.idempotent;
         Ok(Self { protocol, route, read_only, repeatable })
     }
+
+    fn lacks_route(&self) -> bool {
+        self.protocol == Protocol::Rest && self.route.is_none()
+    }
 }
 
 /// A step that is going to run.
@@ -78,7 +82,8 @@ fn task<'a>(job: &'a Job<'_>, index: usize) -> Result<Task<'a>, Cause> {
     let sending = Sending::of(job.client, step)?;
     let transport = admit(job.client, step, sending)?;
     let until = job.options.polling.iter().rfind(|until| until.step == index);
-    if until.is_some() && !sending.repeatable {
+    // A mock may stand for a route that is safe to repeat.
+    if until.is_some() && !sending.repeatable && !sending.lacks_route() {
         let tool = step.tool.name;
         let message = format!("it cannot be polled, as `{tool}` is not read-only or idempotent");
         return Err(Cause::Options { message });
@@ -94,12 +99,11 @@ fn admit<'a>(
     if step.external_call == ExternalCall::ByoKey && !client.allows_byo_key {
         return Err(Cause::NoConsent);
     }
-    if sending.protocol == Protocol::Rest && sending.route.is_none() {
+    let transport = client.transport_for(step.tool, sending.protocol);
+    if sending.lacks_route() && !transport.is_some_and(AnyTransport::is_offline) {
         return Err(Cause::NoRoute);
     }
-    client
-        .transport_for(step.tool, sending.protocol)
-        .ok_or(Cause::NoTransport { protocol: sending.protocol })
+    transport.ok_or(Cause::NoTransport { protocol: sending.protocol })
 }
 
 fn check_tier(client: &Client, recipe: Option<&RecipeInfo>) -> Result<(), Cause> {

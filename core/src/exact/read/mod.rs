@@ -55,7 +55,7 @@ pub trait Exact: AsView + Sized {
 ///
 /// The first rule that the value breaks.
 pub fn from_value<T: Exact>(value: &Value) -> Result<T, Error> {
-    keeping_error(|at| T::read(value, at))
+    read_value(value, false)
 }
 
 /// Reads an exact type from JSON text.
@@ -64,7 +64,27 @@ pub fn from_value<T: Exact>(value: &Value) -> Result<T, Error> {
 ///
 /// The first rule that the document breaks, or where the text is not JSON.
 pub fn from_str<T: Exact>(text: &str) -> Result<T, Error> {
-    keeping_error(|at| {
+    read_str(text, false)
+}
+
+/// Turns one exact type into another that takes the same JSON, such as a part of one tool's result
+/// into an argument of another.
+///
+/// # Errors
+///
+/// The first rule of `T` that the value breaks. Nothing is left out to make it fit.
+pub fn convert<T: Exact>(value: &impl Exact) -> Result<T, Error> {
+    from_value(&to_value(value))
+}
+
+/// [`from_value`]. With `is_open` the value is what a server sent.
+pub fn read_value<T: Exact>(value: &Value, is_open: bool) -> Result<T, Error> {
+    keeping_error(is_open, |at| T::read(value, at))
+}
+
+/// [`from_str`]. With `is_open` the text is what a server sent.
+pub fn read_str<T: Exact>(text: &str, is_open: bool) -> Result<T, Error> {
+    keeping_error(is_open, |at| {
         let mut json = serde_json::Deserializer::from_str(text);
         let value = T::read(&mut json, at)?;
         json.end().map(|()| value)
@@ -90,10 +110,12 @@ pub fn unlisted(value: &Value, listed: &[&str]) -> usize {
 
 /// Runs `read`, and gives its error as an [`Error`] and not as serde's text.
 fn keeping_error<T>(
+    is_open: bool,
     read: impl FnOnce(&At<'_>) -> Result<T, serde_json::Error>,
 ) -> Result<T, Error> {
     let slot = Cell::new(None);
-    read(&At::Top(Some(&slot))).map_err(|cause| {
+    let top = At::Top(Some(&slot));
+    read(&if is_open { At::Open(&top) } else { top }).map_err(|cause| {
         let not_json = || Violation::rule("", format!("not JSON: {cause}"));
         slot.take().unwrap_or_else(|| Error::new(String::new(), not_json()))
     })

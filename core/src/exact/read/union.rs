@@ -3,7 +3,7 @@
 use serde::de::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::{Exact, keeping_error};
+use super::{Exact, read_value};
 use crate::exact::at::At;
 use crate::exact::error::{Error, Violation};
 use crate::exact::likeliest::likeliest;
@@ -23,10 +23,7 @@ impl<T: Exact, U> Variant<U> for fn(T) -> U {
     fn read(&self, value: &Value, is_open: bool) -> Result<U, Error> {
         match T::CONSTANTS.iter().find_map(|(name, tag)| tag.mismatch(name, value.get(name)?)) {
             Some(error) => Err(error),
-            None => {
-                keeping_error(|top| T::read(value, &if is_open { At::Open(top) } else { *top }))
-                    .map(self)
-            }
+            None => read_value(value, is_open).map(self),
         }
     }
 }

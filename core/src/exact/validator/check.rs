@@ -86,6 +86,9 @@ impl<'v> Check<'v> {
     }
 
     pub fn node(&mut self, node: &Node, place: &Place<'_>, evaluated: Evaluated<'_>) -> bool {
+        if let View::Text(it) = place.value {
+            return self.node(node, &Place { value: View::String(&it.text()), ..*place }, None);
+        }
         let tracks = node.tracks_evaluated || evaluated.is_some();
         let mut own = Vec::new();
         let mut valid = true;
@@ -127,7 +130,7 @@ impl<'v> Check<'v> {
                 View::String(text) => self.string(rule, text, place),
                 View::Array(array) => self.array(rule, array, place, evaluated),
                 View::Object(object) => self.object(rule, object, place, evaluated),
-                View::Null | View::Bool(_) => true,
+                View::Null | View::Bool(_) | View::Text(_) => true,
             },
         }
     }

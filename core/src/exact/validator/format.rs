@@ -1,20 +1,30 @@
-//! Checks the dates and times of RFC 3339.
+//! Checks the dates and times of RFC 3339, and UUIDs.
 
-pub(super) fn accepts(format: &str, text: &str) -> bool {
+use crate::exact::error::Violation;
+
+pub fn accepts(format: &str, text: &str) -> bool {
     match format {
         "date" => date(text),
         "time" => time(text),
+        "uuid" => uuid(text),
         _ => text.split_once(['T', 't', ' ']).and_then(|(day, clock)| date(day).and(time(clock))),
     }
     .is_some()
 }
 
-pub(super) fn example(format: &str) -> &'static str {
-    match format {
+pub fn violation(format: &str) -> Violation {
+    let example = match format {
         "date" => "2026-01-31",
         "time" => "09:30:00Z",
+        "uuid" => "123e4567-e89b-42d3-a456-426614174000",
         _ => "2026-01-31T09:30:00Z",
-    }
+    };
+    Violation::rule("format", format!("must be a {format}, like `{example}`"))
+}
+
+fn uuid(text: &str) -> Option<()> {
+    let is_hex = text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit());
+    (is_hex && text.split('-').map(str::len).eq([8, 4, 4, 4, 12])).then_some(())
 }
 
 /// Numbers of the given widths between separators.

@@ -5,7 +5,7 @@
 mod array;
 mod check;
 mod compile;
-mod format;
+pub(super) mod format;
 mod object;
 mod scalar;
 

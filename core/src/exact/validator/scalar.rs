@@ -81,12 +81,9 @@ impl Check<'_> {
             Rule::Pattern(pattern) => self.require(pattern.matches(text), place, || {
                 Violation::rule("pattern", format!("must match {}", Quoted(pattern.source())))
             }),
-            Rule::Format(name) => self.require(format::accepts(name, text), place, || {
-                Violation::rule(
-                    "format",
-                    format!("must be a {name}, like `{}`", format::example(name)),
-                )
-            }),
+            Rule::Format(name) => {
+                self.require(format::accepts(name, text), place, || format::violation(name))
+            }
             _ => true,
         }
     }

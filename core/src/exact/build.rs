@@ -1,0 +1,185 @@
+//! Constructors that take each required value by its name, and setters for the optional ones.
+
+use std::marker::PhantomData;
+
+/// A list of the names that a builder was given, `(Last, (Earlier, ()))`, which holds `Name`.
+#[diagnostic::on_unimplemented(
+    message = "the required `{Name}` is missing",
+    label = "call `.{Name}(..)` before this"
+)]
+pub trait Has<Name, Position> {}
+
+/// The position of the first name of a list.
+pub struct Here;
+/// The position after another.
+pub struct After<Position>(PhantomData<Position>);
+
+impl<Name, Rest> Has<Name, Here> for (Name, Rest) {}
+impl<Name, Other, Rest: Has<Name, Position>, Position> Has<Name, After<Position>>
+    for (Other, Rest)
+{
+}
+
+/// A `T` inside any number of `Option` and `Box`.
+pub trait Holds<T, Position> {
+    fn holding(value: T) -> Self;
+}
+
+impl<T> Holds<T, Here> for T {
+    #[inline]
+    fn holding(value: T) -> Self {
+        value
+    }
+}
+
+impl<T, Inner: Holds<T, Position>, Position> Holds<T, After<Position>> for Option<Inner> {
+    #[inline]
+    fn holding(value: T) -> Self {
+        Some(Inner::holding(value))
+    }
+}
+
+impl<T, Inner: Holds<T, Position>, Position> Holds<T, After<Position>> for Box<Inner> {
+    #[inline]
+    fn holding(value: T) -> Self {
+        Box::new(Inner::holding(value))
+    }
+}
+
+/// The constructor and the setters of a struct. After `with` come its required fields: `new` takes
+/// one, and a builder takes several. A parameter is a `value` of the type, or what turns `into` it,
+/// or an iterator of `all` such values or of what `each` turns into one. `as` renames a setter.
+///
+/// ```text
+/// exact::build!(
+///     Pet(age = value(i64), new as with_new = value(bool), ..extra)
+///     with(name = into(String), tags = each(String)) as PetBuilder
+/// );
+/// ```
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __exact_build {
+    (@parameter value $ty:ty) => { $ty };
+    (@parameter into $ty:ty) => { impl ::core::convert::Into<$ty> };
+    (@parameter all $ty:ty) => { impl ::core::iter::IntoIterator<Item = $ty> };
+    (@parameter each $ty:ty) => { impl ::core::iter::IntoIterator<Item = impl ::core::convert::Into<$ty>> };
+    (@kept value $ty:ty) => { $ty };
+    (@kept into $ty:ty) => { $ty };
+    (@kept $list:ident $ty:ty) => { ::std::vec::Vec<$ty> };
+    (@keep value $ty:ty, $value:ident) => { $value };
+    (@keep into $ty:ty, $value:ident) => { ::core::convert::Into::<$ty>::into($value) };
+    (@keep all $ty:ty, $value:ident) => { ::std::vec::Vec::<$ty>::from_iter($value) };
+    (@keep each $ty:ty, $value:ident) => {
+        ::std::vec::Vec::<$ty>::from_iter($value.into_iter().map(::core::convert::Into::<$ty>::into))
+    };
+    (@optional [$setter:ident $($same:ident)?] $field:ident $kind:ident $ty:ty) => {
+        #[doc = ::core::concat!("Sets `", ::core::stringify!($field), "`.")]
+        #[inline]
+        #[must_use]
+        pub fn $setter(mut self, value: $crate::__exact_build!(@parameter $kind $ty)) -> Self {
+            self.$field = $crate::exact::__support::Holds::holding($crate::__exact_build!(@keep $kind $ty, value));
+            self
+        }
+    };
+    (@required $builder:ident $given:ident [$setter:ident $($same:ident)?] $field:ident $kind:ident $ty:ty) => {
+        #[doc = ::core::concat!("Gives `", ::core::stringify!($field), "`, which is required.")]
+        #[inline]
+        pub fn $setter(
+            mut self,
+            value: $crate::__exact_build!(@parameter $kind $ty),
+        ) -> $builder<(__name::$field, $given)> {
+            self.$field = ::core::option::Option::Some($crate::__exact_build!(@keep $kind $ty, value));
+            self.__given()
+        }
+    };
+    (
+        $name:ident($($field:ident $(as $setter:ident)? = $kind:ident($ty:ty)),* $(,)? $(..$extra:ident)?)
+        $(with($only:ident = $only_kind:ident($only_ty:ty)))?
+    ) => {
+        #[allow(clippy::disallowed_names, clippy::should_implement_trait, clippy::wrong_self_convention)]
+        #[allow(clippy::self_named_constructors)]
+        impl $name {
+            /// A value with nothing optional set.
+            #[inline]
+            pub fn new($($only: $crate::__exact_build!(@parameter $only_kind $only_ty))?) -> Self {
+                Self {
+                    $($only: $crate::exact::__support::Holds::holding(
+                        $crate::__exact_build!(@keep $only_kind $only_ty, $only)
+                    ),)?
+                    $($field: ::core::default::Default::default(),)*
+                    $($extra: ::core::default::Default::default(),)?
+                }
+            }
+
+            $($crate::__exact_build!(@optional [$($setter)? $field] $field $kind $ty);)*
+        }
+    };
+    (
+        $name:ident($($field:ident $(as $setter:ident)? = $kind:ident($ty:ty)),* $(,)? $(..$extra:ident)?)
+        with($($needed:ident $(as $giver:ident)? = $needed_kind:ident($needed_ty:ty)),*) as $builder:ident
+    ) => {
+        #[doc = ::core::concat!("Builds [`", ::core::stringify!($name), "`].")]
+        /// `build` compiles once each required value is given.
+        #[must_use]
+        pub struct $builder<__Given = ()> {
+            $($needed: ::core::option::Option<$crate::__exact_build!(@kept $needed_kind $needed_ty)>,)*
+            $($field: ::core::option::Option<$crate::__exact_build!(@kept $kind $ty)>,)*
+            __given: ::core::marker::PhantomData<__Given>,
+        }
+
+        #[allow(non_camel_case_types, clippy::builtin_type_shadow, clippy::self_named_constructors)]
+        #[allow(clippy::disallowed_names, clippy::should_implement_trait, clippy::wrong_self_convention)]
+        const _: () = {
+            #[allow(missing_docs)]
+            pub mod __name {
+                $(pub enum $needed {})*
+            }
+
+            impl $name {
+                #[doc = ::core::concat!(
+                    "A builder, which requires", $(" `", ::core::stringify!($needed), "`,",)* " each once."
+                )]
+                #[inline]
+                pub fn builder() -> $builder {
+                    $builder {
+                        $($needed: ::core::option::Option::None,)*
+                        $($field: ::core::option::Option::None,)*
+                        __given: ::core::marker::PhantomData,
+                    }
+                }
+
+                $($crate::__exact_build!(@optional [$($setter)? $field] $field $kind $ty);)*
+            }
+
+            impl<__Given> $builder<__Given> {
+                $($crate::__exact_build!(
+                    @required $builder __Given [$($giver)? $needed] $needed $needed_kind $needed_ty
+                );)*
+                $($crate::__exact_build!(@optional [$($setter)? $field] $field $kind $ty);)*
+
+                /// The value.
+                #[inline]
+                pub fn build<$($needed),*>(self) -> $name
+                where
+                    $(__Given: $crate::exact::__support::Has<__name::$needed, $needed>,)*
+                {
+                    use $crate::exact::__support::Holds as __Holds;
+                    $name {
+                        $($needed: __Holds::holding(self.$needed.expect("the builder's type has it")),)*
+                        $($field: self.$field.map_or_else(::core::default::Default::default, __Holds::holding),)*
+                        $($extra: ::core::default::Default::default(),)?
+                    }
+                }
+
+                #[inline]
+                fn __given<__More>(self) -> $builder<__More> {
+                    $builder {
+                        $($needed: self.$needed,)*
+                        $($field: self.$field,)*
+                        __given: ::core::marker::PhantomData,
+                    }
+                }
+            }
+        };
+    };
+}
