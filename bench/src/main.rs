@@ -6,6 +6,7 @@ mod builds;
 mod commands;
 mod conformance;
 mod invented;
+mod large;
 mod loopback;
 mod measure;
 mod parsing;
@@ -16,7 +17,7 @@ mod bindings {
     agentbind::include_bindings!();
 }
 
-const GROUPS: [(&str, fn()); 8] = [
+const GROUPS: [(&str, fn()); 9] = [
     ("cold", builds::cold),
     ("rebuild", builds::rebuild),
     ("size", builds::size),
@@ -24,6 +25,7 @@ const GROUPS: [(&str, fn()); 8] = [
     ("scaling", commands::scaling),
     ("parsing", parsing::rows),
     ("loopback", loopback::rows),
+    ("large", large::table),
     ("conformance", conformance::of_plain_typify),
 ];
 

@@ -120,3 +120,23 @@ fn cargo_runs_the_script_again_exactly_when_its_input_changes() {
         assert!(failure.contains(part) && !failure.contains("panicked"), "{failure}");
     }
 }
+
+#[test]
+fn paths_in_a_build_start_at_the_root_of_the_workspace() {
+    let top = Downstream::offline("member");
+    let package = fs::read_to_string(top.root.join("Cargo.toml")).unwrap();
+    let (package, profile) = package.split_at(package.find("[profile").unwrap());
+    top.file(
+        "Cargo.toml",
+        format!("[workspace]\nmembers = ['crates/a']\nresolver = '3'\n{profile}"),
+    )
+    .file("crates/a/Cargo.toml", package.replace("[workspace]", ""))
+    .file("crates/a/build.rs", r#"fn main() { agentbind_build::build("manifests") }"#)
+    .file("crates/a/src/lib.rs", "")
+    .file("crates/a/manifests/a.recipes.yaml", recipes());
+    let warned = top.passes("build").stderr;
+    assert!(warned.contains(": crates/a/manifests/a.recipes.yaml:3:1: "), "{warned}");
+    top.file("crates/a/manifests/a.recipes.yaml", recipes().replace("[list]", "[lsit]"));
+    let failed = top.fails("build").stderr;
+    assert!(failed.contains("--> crates/a/manifests/a.recipes.yaml:25:"), "{failed}");
+}

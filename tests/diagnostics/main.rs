@@ -11,5 +11,6 @@ mod limits;
 mod properties;
 mod saved;
 mod schema;
+mod settings;
 mod spans;
 mod syntax;

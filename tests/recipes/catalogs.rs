@@ -92,7 +92,7 @@ fn an_inferred_schema_gives_way_to_one_that_was_written() {
 #[test]
 fn an_override_can_stand_in_for_a_faulty_schema() {
     let faulty = || json!({ "outputSchema": { "$ref": "#/nowhere" } });
-    assert!(market(faulty()).analysis().has_errors());
+    assert_eq!(market(faulty()).codes(), ["catalog/broken-tool"]);
     assert_eq!(overridden(faulty(), json!({ "outputSchema": of("object") })).codes(), [""; 0]);
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::bindings::{closed, every_field, market_tools, screen_then_rate};
 use crate::downstream::{Downstream, checkout};
-use crate::folder::{Folder, object, of, recipe, recipes, step, with};
+use crate::folder::{Folder, array, object, of, recipe, recipes, step, with};
 
 /// Keywords, and the names that generated code itself uses.
 const AWKWARD: &str = "run input output step self super crate type async gen fn mod client tool \
@@ -38,12 +38,23 @@ fn awkward_tools() -> Value {
         |names: [&str; 4]| Value::from_iter(names.map(|name| (name, object(json!({ "a": {} })))));
     let either =
         json!({ "oneOf": [closed(json!({ "a": {} })), closed(json!({ "b": {}, "c": {} }))] });
+    let names = || {
+        AWKWARD
+            .split_whitespace()
+            .chain(["args", "defs", "types", "request", "build", "builder", "extra"])
+    };
+    let mut everywhere =
+        object(names().map(|name| (name, json!({ "$ref": format!("#/$defs/{name}") }))).collect());
+    let part = array(object(json!({ "a": { "enum": ["b", "c"] }, "self?": { "$ref": "#" } })));
+    everywhere["$defs"] =
+        names().map(|name| (name, object(json!({ name: part, "x?": {} })))).collect();
     json!({ "tools": [
         {
             "name": "echo", "description": MARKUP, "annotations": { "readOnlyHint": true },
             "inputSchema": text, "outputSchema": text,
         },
         { "name": "type", "inputSchema": of("object") },
+        { "name": "types", "inputSchema": everywhere, "outputSchema": everywhere },
         { "name": "awkward", "inputSchema": either, "outputSchema": of("string") },
         {
             "name": "1st call", "title": " ",
@@ -51,6 +62,14 @@ fn awkward_tools() -> Value {
             "outputSchema": object(named(["run", "args", "option", "output"])),
         },
     ] })
+}
+
+/// A result that nests too deeply for rustc to prove it `Send`.
+fn chain_tools() -> Value {
+    let link = |n: usize| json!({ "$ref": format!("#/$defs/link{}", n % 50) });
+    let links = (0..50).map(|n| (format!("link{n}"), object(json!({ "next?": link(n + 1) }))));
+    let result = with(link(0), json!({ "$defs": Value::from_iter(links) }));
+    json!([{ "name": "chain", "inputSchema": {}, "outputSchema": result }])
 }
 
 /// Steps that each set part of an awkward schema, and so need an `Input` of their own.
@@ -72,8 +91,8 @@ fn write(user: &Downstream, path: &str, value: Value) {
 }
 
 /// A program that holds the example from a recipe's rustdoc, which rustdoc itself does not compile.
-fn documented_example() -> String {
-    let folder = Folder::default().json("market.tools.json", market_tools());
+fn documented_example(folder: Folder) -> String {
+    let folder = folder.json("market.tools.json", market_tools());
     let bindings = folder.json("x.recipes.json", recipes([screen_then_rate()])).bindings();
     let example = bindings.split("```text").nth(1).unwrap().split("```").next().unwrap();
     format!(
@@ -95,7 +114,7 @@ fn a_users_crate() {
     write(&user, "awkward.recipes.json", recipes([awkward_recipes(), vec![partly_set()]].concat()));
     write(&user, "untyped/research.recipes.json", recipes([every_field()]));
 
-    user.file("examples/documented.rs", documented_example());
+    user.file("examples/documented.rs", documented_example(Folder::default()));
 
     let printed = user.passes("test");
     assert!(printed.stdout.contains("7 passed"), "{}", printed.stdout);
@@ -104,6 +123,43 @@ fn a_users_crate() {
 
     wrong_calls_do_not_compile(&user);
     a_renamed_step_breaks_its_callers(&user);
+}
+
+#[test]
+fn a_users_crate_in_edition_2() {
+    let user = Downstream::online("edition-2-user").with_build_script();
+    let sources = checkout().join("tests/recipes");
+    user.copy(sources.join("crates/edition_2"), ".");
+    user.copy(sources.join("fixtures/zoo.openapi.yaml"), "manifests/zoo.openapi.yaml");
+    write(&user, "market.tools.json", market_tools());
+    write(&user, "market.recipes.json", recipes([screen_then_rate()]));
+    write(&user, "awkward.tools.json", awkward_tools());
+    write(&user, "awkward.recipes.json", recipes([awkward_recipes(), vec![partly_set()]].concat()));
+    write(&user, "untyped/research.recipes.json", recipes([every_field()]));
+    let example = documented_example(Folder::edition_2()).replace("recipe_user", "edition_2_user");
+    user.file("examples/documented.rs", example);
+
+    user.passes("clippy --lib -- -D warnings");
+    user.passes("doc --no-deps --lib");
+    // rustdoc asks of every type whether it is `Send`, so these come after it.
+    write(&user, "chain.tools.json", chain_tools());
+    write(
+        &user,
+        "chain.recipes.json",
+        recipes([recipe("chain", [step("first", "chain", json!({}))])]),
+    );
+    let printed = user.passes("test --test run --example documented");
+    assert!(printed.stdout.contains("7 passed"), "{}", printed.stdout);
+
+    let parameters = "client: &agentbind::Client, poll: &research::poll::Output, age: i64";
+    let imports = "use edition_2_user::{recipes::research, tools::{market::*, zoo::*}};";
+    let mistakes = [
+        ("screen_stocks::Args::builder().preset(\"a\").build()", "market` is missing"),
+        ("screen_stocks::Args::new(\"a\", \"b\")", "E0599"),
+        ("research::poll::run(client, poll, Default::default())", "E0308"),
+        ("types::request::Keeper::builder().name(age)", "E0277"),
+    ];
+    do_not_compile(&user, (imports, parameters), &mistakes);
 }
 
 fn wrong_calls_do_not_compile(user: &Downstream) {
@@ -116,12 +172,22 @@ fn wrong_calls_do_not_compile(user: &Downstream) {
         ("Input {}", "E0063"),
         ("match Step::Rate { Step::Rate => () }", "E0004"),
     ];
-    let functions = mistakes.iter().enumerate().map(|(n, (code, _))| {
-        let parameters =
-            "client: &agentbind::Client, rated: &rate::Output, other: &awkward::id::Output";
-        format!("fn f{n}({parameters}) {{ let _ = {code}; }}\n")
-    });
-    let rest = "use recipe_user::recipes::{awkward, screen_then_rate::*};\nfn main() {}\n";
+    let parameters =
+        "client: &agentbind::Client, rated: &rate::Output, other: &awkward::id::Output";
+    let imports = "use recipe_user::recipes::{awkward, screen_then_rate::*};";
+    do_not_compile(user, (imports, parameters), &mistakes);
+}
+
+/// Each mistake is an expression, with a part of the error that it must give.
+fn do_not_compile(
+    user: &Downstream,
+    (imports, parameters): (&str, &str),
+    mistakes: &[(&str, &str)],
+) {
+    let functions = mistakes.iter().enumerate();
+    let functions =
+        functions.map(|(n, (code, _))| format!("fn f{n}({parameters}) {{ let _ = {code}; }}\n"));
+    let rest = &format!("{imports}\nfn main() {{}}\n");
     user.file("examples/wrong.rs", functions.collect::<String>() + rest);
     let errors = user.fails("build --example wrong --message-format short").stderr;
     for (line, (code, error)) in (1..).zip(mistakes) {

@@ -39,6 +39,9 @@ fn damage(name: &str, whole: Value, others: impl Fn() -> Folder) {
             if analysis.has_errors() {
                 refused += 1;
             } else {
+                refused += usize::from(
+                    analysis.diagnostics.iter().any(|it| it.code() == "catalog/broken-tool"),
+                );
                 assert!(
                     emit::bindings(&analysis.project, &folder.options).starts_with("//"),
                     "{at}"
@@ -47,6 +50,11 @@ fn damage(name: &str, whole: Value, others: impl Fn() -> Folder) {
         }
     }
     assert!(refused > all.len(), "only {refused} damaged copies of {name} were refused");
+}
+
+#[test]
+fn an_openapi_document_in_edition_2() {
+    damage("zoo.openapi.json", yaml(crate::shared_types::ZOO), Folder::edition_2);
 }
 
 fn market() -> Folder {

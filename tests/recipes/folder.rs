@@ -26,6 +26,10 @@ impl Folder {
         self.text(name, &format!("{value:#}"))
     }
 
+    pub fn edition_2() -> Self {
+        Self::default().text("agentbind.yaml", "edition: 2")
+    }
+
     /// Adds a file with one recipe of these steps.
     pub fn steps(self, steps: impl Into<Vec<Value>>) -> Self {
         self.json("x.recipes.json", recipes([recipe("sample", steps)]))
@@ -52,7 +56,7 @@ impl Folder {
     }
 
     #[track_caller]
-    fn valid(&self) -> Analysis {
+    pub fn valid(&self) -> Analysis {
         let analysis = self.analysis();
         assert!(!analysis.has_errors(), "{}", self.rendered());
         analysis

@@ -1,16 +1,26 @@
 //! Recipes and catalogs: their rules, the code that they become, and that code at work.
 
+mod additive;
 mod bindings;
+mod caller;
 mod catalogs;
 mod compiled;
 mod damaged;
 mod data_flow;
+#[path = "../support/dice.rs"]
+mod dice;
 #[path = "../support/downstream.rs"]
 mod downstream;
 mod folder;
+#[path = "../support/http.rs"]
+mod http;
+mod large;
 mod manual;
 mod openapi;
 mod real;
 mod rebuild;
 mod rules;
 mod runnable;
+mod selection;
+mod shared_types;
+mod unchecked;

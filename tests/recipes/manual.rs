@@ -34,3 +34,13 @@ fn the_readme_quotes_the_real_manifest() {
         RECIPES.lines().map(|line| line.trim_start().to_owned() + "\n").collect();
     assert!(unindented.contains(block(README, "json")));
 }
+
+#[test]
+fn the_settings_load() {
+    let settings = block(include_str!("../../docs/settings.md"), "yaml");
+    let folder =
+        Folder::default().text("market.tools.json", TOOLS).text("agentbind.yaml", settings);
+    let folder = folder.text("market.recipes.json", RECIPES);
+    assert_eq!(folder.rendered(), "");
+    assert!(!folder.bindings().contains("save_watchlist"));
+}

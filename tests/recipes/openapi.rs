@@ -131,9 +131,9 @@ fn what_cannot_be_sent_is_reported() {
         (parameter(json!({ "in": "header", "name": "a\r\nb" })), "catalog/unsupported", 1),
         (json!({ "requestBody": upload }), "catalog/unsupported", 0),
         (json!({ "operationId": null }), "catalog/unsupported", 0),
-        (parameter(json!({ "in": "body" })), "catalog/invalid", 0),
-        (parameter(json!({ "$ref": "#/components/parameters/Gone" })), "catalog/invalid", 0),
-        (json!({ "requestBody": circle }), "catalog/invalid", 0),
+        (parameter(json!({ "in": "body" })), "catalog/broken-tool", 0),
+        (parameter(json!({ "$ref": "#/components/parameters/Gone" })), "catalog/broken-tool", 0),
+        (json!({ "requestBody": circle }), "catalog/broken-tool", 0),
     ] {
         let folder = operation(changes.clone());
         assert_eq!(folder.codes(), [code], "{changes}");
@@ -161,5 +161,5 @@ fn a_query_parameter_is_judged_by_its_resolved_schema() {
         assert_eq!(parameters(&folder.tool("make")).len(), usize::from(is_kept), "{schema}");
     }
     let broken = json!({ "name": "p", "in": "query", "schema": { "$ref": "#/gone" } });
-    assert!(operation(json!({ "parameters": [broken] })).analysis().has_errors());
+    assert_eq!(operation(json!({ "parameters": [broken] })).codes(), ["catalog/broken-tool"]);
 }

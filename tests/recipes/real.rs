@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::downstream::{Downstream, Printed, checkout, shared};
 use crate::folder::Folder;
 
-const CATALOGS: [&str; 9] = [
+pub const CATALOGS: [&str; 9] = [
     "everything",
     "excel",
     "filesystem",
@@ -21,7 +21,7 @@ const CATALOGS: [&str; 9] = [
     "time",
 ];
 
-fn read(path: &str) -> Value {
+pub fn read(path: &str) -> Value {
     serde_json::from_str(&fs::read_to_string(shared(path)).unwrap()).unwrap()
 }
 

@@ -23,6 +23,13 @@ pub fn shared(path: &str) -> PathBuf {
         .unwrap_or_else(|error| panic!("this test needs {}: {error}", path.display()))
 }
 
+/// A file of a package that `.ci/run` installs from npm. Panics if it is not there.
+pub fn installed(path: &str) -> PathBuf {
+    let path = checkout().join("target/npm/node_modules").join(path);
+    assert!(path.exists(), "this test needs {}", path.display());
+    path
+}
+
 /// A crate that depends on this checkout. All of them share one target folder.
 pub struct Downstream {
     /// The crate's folder.
@@ -76,9 +83,9 @@ incremental = false
         Self::new(name, &[])
     }
 
-    /// A crate with the transports and `schemars`.
+    /// A crate with every feature.
     pub fn online(name: &str) -> Self {
-        Self::new(name, &["mcp", "rest", "schemars"])
+        Self::new(name, &["mcp", "rest", "schemars", "chrono", "jiff", "uuid"])
     }
 
     /// A crate with `schemars`, and with rmcp to write an MCP server and its client.

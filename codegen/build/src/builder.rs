@@ -1,5 +1,6 @@
 //! `build` and `Builder`, which a build script calls.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::{env, process};
 
@@ -7,7 +8,7 @@ use crate::cache::Cache;
 use crate::emit::{Memo, NoMemo};
 use crate::error::{Cause, Error};
 use crate::load::Files;
-use crate::options::Options;
+use crate::options::{Options, Purpose};
 use crate::pipeline::analyze;
 use crate::{Diagnostic, cargo, emit};
 
@@ -31,6 +32,8 @@ pub fn build(path: impl AsRef<Path>) {
 }
 
 /// Generates bindings with options, and returns problems where [`build`](crate::build) exits.
+///
+/// The options add to those of the folder's `agentbind.yaml`, which editors and the command line read too.
 ///
 /// ```no_run
 /// fn main() -> Result<(), agentbind_build::Error> {
@@ -60,7 +63,11 @@ impl Builder {
     /// A generator for a folder of manifests, or for one manifest.
     pub fn new(path: impl AsRef<Path>) -> Self {
         let name = "agentbind".to_owned();
-        Self { path: path.as_ref().to_owned(), name, options: Options::default() }
+        Self {
+            path: path.as_ref().to_owned(),
+            name,
+            options: Options { purpose: Purpose::Generate, ..Options::default() },
+        }
     }
 
     /// Checks and generates only the recipes with these ids. Calls add up.
@@ -72,6 +79,12 @@ impl Builder {
     /// Leaves out the warnings with this code. An error cannot be allowed.
     pub fn allow(mut self, code: impl Into<String>) -> Self {
         self.options.allowed.push(code.into());
+        self
+    }
+
+    /// Makes the warnings or notes with this code errors, even if they are allowed.
+    pub fn deny(mut self, code: impl Into<String>) -> Self {
+        self.options.denied.push(code.into());
         self
     }
 
@@ -110,7 +123,7 @@ impl Builder {
         let script = cargo::Script::start(&self.name)?;
         let files = Files::default();
         let mut cache = Cache::new(script.cache_folder(), &self.options);
-        let bindings = self.generate_from(&files, &mut cache);
+        let bindings = self.generate_from(&files, &mut cache, cargo::package_in_workspace);
         script.watch(&self.path, &files.asked_for());
         let bindings = bindings?;
         cache.prune();
@@ -120,11 +133,18 @@ impl Builder {
 
     /// Anywhere: returns the bindings, and neither writes nor prints anything.
     pub fn generate(&self) -> Result<Bindings, Error> {
-        self.generate_from(&Files::default(), &mut NoMemo)
+        self.generate_from(&Files::default(), &mut NoMemo, PathBuf::new)
     }
 
-    fn generate_from(&self, files: &Files, memo: &mut dyn Memo) -> Result<Bindings, Error> {
-        let analysis = analyze(std::slice::from_ref(&self.path), files, &self.options);
+    fn generate_from(
+        &self,
+        files: &Files,
+        memo: &mut dyn Memo,
+        shown_from: fn() -> PathBuf,
+    ) -> Result<Bindings, Error> {
+        let mut analysis = analyze(std::slice::from_ref(&self.path), files, &self.options);
+        let folder = LazyCell::new(shown_from);
+        analysis.diagnostics.iter_mut().for_each(|diagnostic| diagnostic.show_from(&folder));
         if analysis.has_errors() {
             return Err(Cause::Manifests(analysis.diagnostics).into());
         }

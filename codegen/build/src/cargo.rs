@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
+use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 use std::{env, fs};
 
-use crate::diagnostic::{Diagnostic, printable, quoted};
+use crate::diagnostic::{Diagnostic, quoted};
 use crate::error::{Cause, Error};
 
 /// The outputs that this process has written. A second use of one would drop the first.
@@ -60,7 +61,7 @@ impl Script {
             return Err(Cause::Usage(message.to_owned()).into());
         }
         for warning in warnings {
-            let file = printable(&warning.file().to_string_lossy());
+            let file = warning.details().shown(warning.file());
             let (line, column, code) = (warning.line(), warning.column(), warning.code());
             println!("cargo::warning={file}:{line}:{column}: {} [{code}]", warning.message());
             if let Some(help) = warning.help() {
@@ -70,6 +71,18 @@ impl Script {
         write_if_changed(&self.output, source)
             .map_err(|error| Cause::Write(self.output, error).into())
     }
+}
+
+/// The way from the workspace's root, from which rustc's paths start, to where a build script runs.
+pub(crate) fn package_in_workspace() -> PathBuf {
+    let way = || {
+        let mut cargo = Command::new(env::var_os("CARGO")?);
+        let found =
+            cargo.args(["locate-project", "--workspace", "--message-format=plain"]).output();
+        let manifest = PathBuf::from(String::from_utf8(found.ok()?.stdout).ok()?.trim_end());
+        Some(env::current_dir().ok()?.strip_prefix(manifest.parent()?).ok()?.to_owned())
+    };
+    way().or_else(|| env::current_dir().ok()).unwrap_or_default()
 }
 
 /// Leaves a file that is up to date alone, so that nothing that watches it is woken.

@@ -17,6 +17,7 @@ mod builder;
 mod cache;
 mod cargo;
 mod check;
+mod conventions;
 mod diagnostic;
 mod emit;
 mod error;
@@ -36,7 +37,8 @@ pub use error::Error;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cargo::write_if_changed;
-    pub use crate::options::Options;
+    pub use crate::conventions::Conventions;
+    pub use crate::options::{Options, Purpose};
     pub use crate::pipeline::{Analysis, analyze};
 
     pub mod check {
@@ -50,11 +52,9 @@ pub mod internal {
         };
     }
     pub mod emit {
-        pub use crate::emit::{Memo, bindings, bindings_with, input_arguments, modules, types};
-
-        pub mod tools {
-            pub use crate::emit::tools::types;
-        }
+        pub use crate::emit::{
+            Generator, Memo, bindings, bindings_with, input_arguments, modules, types,
+        };
     }
     pub mod load {
         pub use crate::load::{

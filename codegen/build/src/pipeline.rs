@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::check::{self, Context};
 use crate::diagnostic::{Diagnostic, Severity, codes, did_you_mean, quoted};
-use crate::load::{Files, Inputs, Kind};
+use crate::load::{Files, Inputs};
 use crate::model::Project;
 use crate::options::Options;
 
@@ -16,6 +16,7 @@ impl Options {
                 return Err(format!("`{id}` is an error, and only a warning can be allowed"));
             }
         }
+        self.denied.iter().try_for_each(|id| codes::find(id).map(drop))?;
         for (index, (url, path)) in self.refs.iter().enumerate() {
             if self.refs[..index].iter().any(|earlier| earlier.0 == *url && earlier.1 != *path) {
                 return Err(format!("two paths are given for {}", quoted(url)));
@@ -25,9 +26,7 @@ impl Options {
         if self.recipes.is_empty() || analyses.iter().any(|analysis| analysis.has_errors()) {
             return Ok(());
         }
-        let files = analyses.iter().flat_map(|analysis| analysis.inputs.of(Kind::Recipes));
-        let recipes = files.filter_map(|file| file.value()["recipes"].as_array()).flatten();
-        let known: Vec<_> = recipes.filter_map(|recipe| recipe["id"].as_str()).collect();
+        let known: Vec<_> = analyses.iter().flat_map(|it| it.inputs.recipe_ids()).collect();
         match self.recipes.iter().find(|id| !known.contains(&id.as_str())) {
             Some(id) => {
                 Err(format!("there is no recipe {}{}", quoted(id), did_you_mean(id, known)))
@@ -50,7 +49,7 @@ pub struct Analysis {
 impl Analysis {
     /// Whether the project is unfit to generate from or to run.
     pub fn has_errors(&self) -> bool {
-        self.diagnostics.iter().any(|diagnostic| diagnostic.severity() == Severity::Error)
+        self.diagnostics.iter().any(Diagnostic::is_error)
     }
 }
 

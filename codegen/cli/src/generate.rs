@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use agentbind_build::internal::{Options, emit, write_if_changed};
+use agentbind_build::internal::{Options, Purpose, emit, write_if_changed};
 
 use crate::failure::{Failure, Outcome};
 use crate::output;
@@ -31,7 +31,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let options = Options { json_schema: arguments.json_schema, ..arguments.selection.options() };
+    let options = Options {
+        json_schema: arguments.json_schema,
+        ..arguments.selection.options(Purpose::Generate)
+    };
     let analysis = project::load(&arguments.path, &options)?;
     let source = emit::bindings(&analysis.project, &options);
     match arguments.out {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use agentbind_build::internal::load::Files;
-use agentbind_build::internal::{Analysis, Options, analyze};
+use agentbind_build::internal::{Analysis, Options, Purpose, analyze};
 
 use crate::failure::{Failure, Outcome};
 use crate::output;
@@ -19,7 +19,7 @@ pub struct Refs {
 
 impl Refs {
     pub fn options(&self) -> Options {
-        Options { refs: self.refs.clone(), ..Options::default() }
+        Options { refs: self.refs.clone(), purpose: Purpose::Use, ..Options::default() }
     }
 }
 
@@ -46,13 +46,18 @@ pub struct Selection {
     #[arg(long = "allow", value_name = "CODE", value_delimiter = ',')]
     allowed: Vec<String>,
 
+    /// Make the warnings or notes with this code errors (may be repeated)
+    #[arg(long = "deny", value_name = "CODE", value_delimiter = ',')]
+    denied: Vec<String>,
+
     #[command(flatten)]
     refs: Refs,
 }
 
 impl Selection {
-    pub fn options(self) -> Options {
-        Options { recipes: self.recipes, allowed: self.allowed, ..self.refs.options() }
+    pub fn options(self, purpose: Purpose) -> Options {
+        let Self { recipes, allowed, denied, refs } = self;
+        Options { recipes, allowed, denied, purpose, ..refs.options() }
     }
 }
 

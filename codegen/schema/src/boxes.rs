@@ -5,10 +5,39 @@
 
 use std::collections::HashSet;
 
+use crate::hint::Origin;
 use crate::model::{Body, Definition, Type};
 
 /// Each holder, with a type that it holds in a box.
 type Cuts = HashSet<(Type, Type)>;
+
+/// Boxes each struct of a named schema that is optional or a variant. A circle nearly always passes
+/// through one, so a new circle moves no box, and a type does not grow with all that it may hold.
+pub(crate) fn box_optional_references(definitions: &mut [Definition]) {
+    let is_named_struct =
+        |it: &Definition| it.hint.origin == Origin::Author && matches!(it.body, Body::Struct(_));
+    let is_named_struct: Vec<_> = definitions.iter().map(is_named_struct).collect();
+    let put_in_box = |ty: &mut Type, is_optional: bool| {
+        let (ty, is_optional) = match ty {
+            Type::Option(inner) => (&mut **inner, true),
+            other => (other, is_optional),
+        };
+        if is_optional && matches!(*ty, Type::Named(id) if is_named_struct[id]) {
+            *ty = Type::Boxed(Box::new(ty.clone()));
+        }
+    };
+    for definition in definitions {
+        match &mut definition.body {
+            Body::Struct(body) => {
+                body.fields.iter_mut().for_each(|it| put_in_box(&mut it.ty, !it.required));
+            }
+            Body::Union(variants) => {
+                variants.iter_mut().for_each(|it| put_in_box(&mut it.ty, true))
+            }
+            _ => {}
+        }
+    }
+}
 
 pub(crate) fn box_cycles(definitions: &mut [Definition]) {
     let cuts = cuts(definitions);

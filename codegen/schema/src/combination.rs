@@ -43,8 +43,7 @@ impl Partial<'_> {
                 )
         };
         // A `$data` rule reads another property, which may not be known.
-        let has_data =
-            || schema.canonical.nodes().flat_map(|it| &it.0).any(|it| it.data().is_some());
+        let has_data = || schema.table.data_reach(schema.root()).is_some();
         if !schema.root().0.iter().any(is_across) || has_data() {
             return None;
         }

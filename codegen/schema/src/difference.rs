@@ -3,7 +3,7 @@
 //! This words each change and says whether it tightens a rule. What it does to the Rust types is
 //! found by comparing those.
 
-use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 use std::ptr;
 
 use agentbind_core::Kinds;
@@ -28,8 +28,27 @@ impl Schema {
     /// The changes that lead from this schema to `new`, the outermost first.
     #[doc(hidden)]
     pub fn differences(&self, new: &Self) -> Vec<Difference> {
+        self.walk(new, false).found
+    }
+
+    /// The same, without entering the schemas that a catalog's document names, which are compared
+    /// once for all tools. It also gives those, each with its old and its new version.
+    #[doc(hidden)]
+    pub fn differences_above_named(
+        &self,
+        new: &Self,
+    ) -> (Vec<Difference>, Vec<(String, [Self; 2])>) {
+        let Walk { found, named, .. } = self.walk(new, self.is_of_catalog && new.is_of_catalog);
+        let whole = |(label, [before, after]): (&String, [&Node; 2])| {
+            (label.clone(), [self.with_root(before.clone()), new.with_root(after.clone())])
+        };
+        (found, named.into_iter().map(whole).collect())
+    }
+
+    fn walk<'a>(&'a self, new: &'a Self, skips_named: bool) -> Walk<'a> {
         let root = Pair { nodes: [self.root(), new.root()], path: String::new(), under: None };
-        let mut walk = Walk { schemas: [self, new], queue: [root].into(), found: Vec::new() };
+        let (queue, found, named) = ([root].into(), Vec::new(), BTreeMap::new());
+        let mut walk = Walk { schemas: [self, new], skips_named, queue, found, named };
         // Schemas may be recursive, and chains of references long.
         let mut seen = HashSet::new();
         while let Some(pair) = walk.queue.pop_front() {
@@ -37,7 +56,7 @@ impl Schema {
                 walk.pair(&pair);
             }
         }
-        walk.found
+        walk
     }
 }
 
@@ -51,8 +70,10 @@ struct Pair<'a> {
 
 struct Walk<'a> {
     schemas: [&'a Schema; 2],
+    skips_named: bool,
     queue: VecDeque<Pair<'a>>,
     found: Vec<Difference>,
+    named: BTreeMap<&'a String, [&'a Node; 2]>,
 }
 
 impl<'a> Walk<'a> {
@@ -77,7 +98,15 @@ impl<'a> Walk<'a> {
         let [old, new] = pair.nodes;
         let only_refers =
             |node: &Node| node.0.iter().all(|it| matches!(it, Keyword::Ref(_) | Keyword::Note(..)));
+        let labels =
+            [0, 1].map(|side| self.schemas[side].table.labels.get(pair.nodes[side].reference()?));
+        // Under `not` or an overlapping `oneOf`, a change means more than it does by itself.
+        let named = labels[0]
+            .filter(|_| self.skips_named && labels[0] == labels[1] && pair.under.is_none());
         match (self.schemas[0].target(old), self.schemas[1].target(new)) {
+            (Some(old), Some(new)) if named.is_some() => {
+                self.named.extend(named.map(|it| (it, [old, new])))
+            }
             (Some(old), Some(new)) => self.descend(pair, "", [old, new], None),
             (Some(target), None) if only_refers(old) => {
                 return self.descend(pair, "", [target, new], None);

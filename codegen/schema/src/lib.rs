@@ -18,10 +18,13 @@
 
 mod boxes;
 mod combination;
+mod derives;
 mod difference;
 mod docs;
 mod emit;
 mod fields;
+mod formats;
+mod hint;
 mod mode;
 mod model;
 mod module;
@@ -37,6 +40,8 @@ mod resolve;
 mod schema;
 mod shape;
 mod share;
+mod shared;
+mod table;
 mod type_names;
 
 pub use mode::Mode;
@@ -50,11 +55,14 @@ pub use schema::Schema;
 #[doc(hidden)]
 pub use {
     combination::Partial,
+    derives::{Derives, fits},
     difference::Difference,
     docs::docs,
-    emit::json_literal,
+    emit::{Parameter, builder, json_literal},
     fields::Fields,
+    formats::Formatted,
     outline::{Case, Outline, meet},
     resolve::{has_scheme, percent_decode, tidy},
     schema::Condition,
+    shared::{Choices, Shared, TYPES, ToolSchemas},
 };

@@ -1,8 +1,10 @@
 //! The model of the Rust types that a schema becomes, from which their code is generated.
 
+use agentbind_core::schema::{Keyword, Named};
 use serde_json::Value;
 
-use crate::{Mode, Schema};
+use crate::hint::Hint;
+use crate::{Formatted, Mode, Schema};
 
 /// The index of a [`Definition`] in its module.
 pub(crate) type Id = usize;
@@ -14,9 +16,11 @@ pub(crate) enum Type {
     Null,
     Bool,
     I64,
+    U64,
     Integer,
     F64,
     String,
+    Formatted(Formatted),
     Option(Box<Type>),
     Vec(Box<Type>),
     Map(Box<Type>),
@@ -46,37 +50,6 @@ impl Type {
     }
 }
 
-/// What a type would like to be called.
-#[derive(Clone, Default)]
-pub(crate) struct Hint {
-    pub own: String,
-    /// What to put in front if the name is taken.
-    pub parent: String,
-    pub origin: Origin,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Origin {
-    /// The name of the property that holds it.
-    #[default]
-    Place,
-    /// Its name under `$defs`.
-    Author,
-    /// The caller's name for a whole schema, which is kept as it is.
-    Root,
-}
-
-impl Hint {
-    pub fn child(&self, own: impl Into<String>) -> Self {
-        Self { own: own.into(), parent: self.own.clone(), origin: Origin::Place }
-    }
-
-    /// For a part that has no name of its own.
-    pub fn renamed(&self, own: String) -> Self {
-        Self { own, parent: self.parent.clone(), origin: Origin::Place }
-    }
-}
-
 #[derive(Clone)]
 pub(crate) struct Definition {
     pub hint: Hint,
@@ -88,8 +61,34 @@ pub(crate) struct Definition {
     pub rules: Option<Schema>,
     /// That of the root that it was made for. One that an exact root shares is exact.
     pub mode: Mode,
+    /// Whether it is a part of a result in a catalog. A mock starts one from `Default`.
+    pub is_result: bool,
     /// What `JsonSchema` gives back.
     pub schema: Option<Schema>,
+}
+
+impl Definition {
+    /// This struct without some properties. `None` if it is not a struct.
+    ///
+    /// It keeps the rules of each property, but not those that look at several.
+    pub fn without(&self, omit: &[&str]) -> Option<Self> {
+        let mut part = self.clone();
+        let Body::Struct(body) = &mut part.body else { return None };
+        body.fields.retain(|field| !omit.contains(&field.property.as_str()));
+        body.constants.retain(|(property, _)| !omit.contains(&property.as_str()));
+        if !omit.is_empty() {
+            part.schema = None;
+            part.rules = part.rules.and_then(|rules| {
+                let mut properties = rules.root().named(Named::Properties)?.clone();
+                properties.retain(|property, rule| {
+                    !omit.contains(&property.as_str()) && !rule.0.is_empty()
+                });
+                (!properties.is_empty())
+                    .then(|| rules.with_root(Keyword::Named(Named::Properties, properties).into()))
+            });
+        }
+        Some(part)
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -123,6 +122,8 @@ pub(crate) struct Struct {
     pub fields: Vec<Field>,
     /// Required properties with one possible value. They need no field.
     pub constants: Vec<(String, Value)>,
+    /// The same, where they have a field anyway. A union goes by them to choose its variant.
+    pub tags: Vec<(String, Value)>,
     /// The map of the properties that the schema does not list, if it allows any.
     pub extra: Option<Type>,
 }

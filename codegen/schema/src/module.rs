@@ -3,12 +3,13 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use agentbind_core::schema::{Keyword, Named};
 use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
 
-use crate::emit::Emitter;
-use crate::model::{Body, Definition, Origin};
-use crate::{Mode, Schema, boxes, names, shape, share, type_names};
+use crate::emit::{Emitter, Item};
+use crate::hint::Origin;
+use crate::model::{Body, Definition, Id, Type};
+use crate::{Derives, Mode, Schema, boxes, names, shape, share, type_names};
 
 /// The types of one Rust module. Equal types with one name are shared between its schemas.
 #[derive(Default)]
@@ -16,6 +17,8 @@ pub struct Module {
     json_schema: bool,
     non_exhaustive: bool,
     reserved: Vec<String>,
+    /// With the path of the module.
+    derives: (Derives, String),
     definitions: Vec<Definition>,
     finished: OnceCell<(Vec<Definition>, Vec<String>)>,
 }
@@ -45,6 +48,13 @@ impl Module {
         self
     }
 
+    /// Adds derives to the types, whose module is at `path`.
+    #[doc(hidden)]
+    pub fn deriving(mut self, derives: &Derives, path: String) -> Self {
+        self.derives = (derives.clone(), path);
+        self
+    }
+
     /// Keeps properties of these names out of the `Debug` output of each struct added so far.
     #[doc(hidden)]
     pub fn hide_secrets(&mut self, properties: &[String]) {
@@ -67,13 +77,22 @@ impl Module {
     /// The items of the module.
     pub fn tokens(&self) -> TokenStream {
         let (definitions, names) = self.finished();
-        Emitter::new(definitions, names, None).module(self.non_exhaustive)
+        if definitions.is_empty() {
+            return TokenStream::new();
+        }
+        let item =
+            |(id, definition)| Item { id: Some(id), definition, name: &names[id], source: None };
+        let items: Vec<_> = definitions.iter().enumerate().map(item).collect();
+        let spell = |id: Id| names::ident(&names[id]).into_token_stream();
+        let mut emitter =
+            Emitter::new(definitions, &items, &spell).deriving(&self.derives.0, &self.derives.1);
+        emitter.non_exhaustive = self.non_exhaustive;
+        let items = emitter.items();
+        quote! { use ::agentbind::exact; #items }
     }
 
     /// A struct called `name` for another module: the struct `root` without some properties.
     /// `path` leads from there to this module. `None` if `root` is not a struct.
-    ///
-    /// It keeps the rules of each property, but not those that look at several.
     #[doc(hidden)]
     pub fn part(
         &self,
@@ -83,30 +102,27 @@ impl Module {
         path: &TokenStream,
     ) -> Option<TokenStream> {
         let (definitions, names) = self.finished();
-        let is_root = |found: &&Definition| found.hint.origin == Origin::Root && found.root == root;
-        let mut part = definitions.iter().find(is_root)?.clone();
-        let Body::Struct(body) = &mut part.body else { return None };
-        body.fields.retain(|field| !omit.contains(&field.property.as_str()));
-        body.constants.retain(|(property, _)| !omit.contains(&property.as_str()));
-        if !omit.is_empty() {
-            part.schema = None;
-            part.rules = part.rules.and_then(|rules| {
-                let mut properties = rules.root().named(Named::Properties)?.clone();
-                properties.retain(|property, rule| {
-                    !omit.contains(&property.as_str()) && !rule.0.is_empty()
-                });
-                (!properties.is_empty())
-                    .then(|| rules.with_root(Keyword::Named(Named::Properties, properties).into()))
-            });
-        }
-        Some(Emitter::new(definitions, names, Some(path)).alone(&part, &names::root_text(name)))
+        let definition = &definitions[self.root(root)?].without(omit)?;
+        let items = [Item { id: None, definition, name: &names::root_text(name), source: None }];
+        let spell = |id: Id| {
+            let name = names::ident(&names[id]);
+            quote!(#path::#name)
+        };
+        let mut emitter = Emitter::new(definitions, &items, &spell);
+        emitter.exact = quote!(::agentbind::exact);
+        Some(emitter.items())
     }
 
     /// The paths of the values that each `Type` and `Type.field` under `root` stands for.
     #[doc(hidden)]
     pub fn places(&self, root: &str) -> HashMap<String, Vec<String>> {
         let (definitions, names) = self.finished();
-        crate::places::places(definitions, names, &names::root_text(root))
+        let Some(root) = self.root(&names::root_text(root)) else { return HashMap::new() };
+        crate::places::places(definitions, &|id| Some(names[id].clone()), &Type::Named(root))
+    }
+
+    fn root(&self, name: &str) -> Option<Id> {
+        self.finished().0.iter().position(|it| it.hint.origin == Origin::Root && it.root == name)
     }
 
     fn finished(&self) -> &(Vec<Definition>, Vec<String>) {

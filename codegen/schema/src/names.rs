@@ -150,6 +150,21 @@ impl Scope {
         };
         texts.iter().zip(&plain).zip(kept).map(name).collect()
     }
+
+    /// The same, where each text gets one name however the texts are ordered.
+    pub(crate) fn distinct_in_any_order(
+        &mut self,
+        texts: &[&str],
+        case: fn(&str) -> String,
+        separator: &str,
+    ) -> Vec<String> {
+        let mut order: Vec<_> = (0..texts.len()).collect();
+        order.sort_by_key(|&index| texts[index]);
+        let sorted: Vec<_> = order.iter().map(|&index| texts[index]).collect();
+        let mut named: Vec<_> = order.iter().zip(self.distinct(&sorted, case, separator)).collect();
+        named.sort();
+        named.into_iter().map(|(_, name)| name).collect()
+    }
 }
 
 /// The name for one element of a list that is called `plural`.

@@ -5,8 +5,8 @@
 use agentbind_core::Kinds;
 use agentbind_core::schema::{Bound, Canonical, Count, Keyword, List, Named, Node, One};
 
-use crate::model::{Body, Struct, Type};
-use crate::{Mode, Schema, shape, share};
+use crate::model::{Body, Definition, Struct, Type};
+use crate::{Choices, Formatted, Mode, Schema, ToolSchemas, shape, share, shared};
 
 impl Schema {
     /// What a result must fit to be read as this schema's type of [`Mode::Open`].
@@ -14,10 +14,23 @@ impl Schema {
     pub fn open(&self) -> Self {
         let mut definitions = Vec::new();
         shape::add(&mut definitions, "Root", self, Mode::Open, false);
-        let definitions = share::share(definitions).into_iter().enumerate();
-        let definitions = definitions.map(|(id, it)| (id.to_string(), of_body(&it.body).into()));
-        Canonical { root: of_type(&Type::Named(0)), definitions: definitions.collect() }.into()
+        of_root(share::share(definitions))
     }
+
+    /// The same for its type among a catalog's [`Shared`](crate::Shared) types.
+    #[doc(hidden)]
+    pub fn open_in_catalog(&self, formats: &[Formatted]) -> Self {
+        let tool =
+            ToolSchemas { module: "tool".into(), input: None, output: Some(self), secrets: &[] };
+        of_root(shared::shaped(&[tool], &Choices { formats: formats.into(), ..Choices::default() }))
+    }
+}
+
+/// The root is the first.
+fn of_root(definitions: Vec<Definition>) -> Schema {
+    let definitions = definitions.into_iter().enumerate();
+    let definitions = definitions.map(|(id, it)| (id.to_string(), of_body(&it.body).into()));
+    Canonical { root: of_type(&Type::Named(0)), definitions: definitions.collect() }.into()
 }
 
 fn of_body(body: &Body) -> Node {
@@ -30,7 +43,7 @@ fn of_body(body: &Body) -> Node {
     }
 }
 
-fn of_struct(Struct { fields, constants, extra }: &Struct) -> Node {
+fn of_struct(Struct { fields, constants, extra, .. }: &Struct) -> Node {
     let constant =
         constants.iter().map(|(name, value)| (name, Keyword::Const(value.clone()).into(), true));
     let members: Vec<_> = constant
@@ -52,6 +65,10 @@ fn of_struct(Struct { fields, constants, extra }: &Struct) -> Node {
 fn of_type(ty: &Type) -> Node {
     let of_kind =
         |kinds: Kinds, keywords: Vec<Keyword>| [kinds.into()].into_iter().chain(keywords).collect();
+    let between = |least: i64, most: u64| {
+        let bounds = [(Bound::Minimum, least.into()), (Bound::Maximum, most.into())];
+        of_kind(Kinds::INTEGER, bounds.map(|(it, limit)| Keyword::Bound(it, limit)).into())
+    };
     match ty {
         Type::Any => Node::default(),
         Type::Never => Kinds::NONE.into(),
@@ -60,12 +77,10 @@ fn of_type(ty: &Type) -> Node {
         Type::Integer => Kinds::INTEGER.into(),
         Type::F64 => Kinds::NUMBER.into(),
         Type::String => Kinds::STRING.into(),
-        Type::I64 => {
-            let bounds = [(Bound::Minimum, i64::MIN), (Bound::Maximum, i64::MAX)];
-            of_kind(
-                Kinds::INTEGER,
-                bounds.map(|(it, limit)| Keyword::Bound(it, limit.into())).into(),
-            )
+        Type::I64 => between(i64::MIN, i64::MAX as u64),
+        Type::U64 => between(0, u64::MAX),
+        Type::Formatted(it) => {
+            of_kind(Kinds::STRING, vec![Keyword::AssertedFormat(it.format().to_owned())])
         }
         Type::Option(inner) => of_type(inner).or_null(),
         Type::Boxed(inner) => of_type(inner),

@@ -4,19 +4,17 @@ use std::collections::{HashMap, VecDeque};
 
 use agentbind_core::recipe::path::Selector;
 
-use crate::model::{Body, Definition, Origin, Type};
+use crate::model::{Body, Definition, Id, Type};
 use crate::names;
 
-/// The paths of each `Type` and `Type.field` that the type `root` holds. The parts of a type that
-/// is held twice have only the paths of the first.
+/// The paths of each `Type` and `Type.field` that `start` holds. The parts of a type that is held
+/// twice have only the paths of the first. A type that has no `name` is not entered.
 pub(crate) fn places(
     definitions: &[Definition],
-    type_names: &[String],
-    root: &str,
+    name: &dyn Fn(Id) -> Option<String>,
+    start: &Type,
 ) -> HashMap<String, Vec<String>> {
-    let is_root = |it: &Definition| it.hint.origin == Origin::Root && it.root == root;
-    let start = definitions.iter().position(is_root).map(Type::Named);
-    let mut pending: VecDeque<_> = start.iter().map(|ty| (ty, String::new())).collect();
+    let mut pending = VecDeque::from([(start, String::new())]);
     let mut places: HashMap<_, Vec<_>> = HashMap::new();
     while let Some((ty, path)) = pending.pop_front() {
         let id = match ty {
@@ -26,7 +24,7 @@ pub(crate) fn places(
                 continue;
             }
         };
-        let name = &type_names[id];
+        let Some(name) = name(id) else { continue };
         let paths = places.entry(name.clone()).or_default();
         paths.push(path.clone());
         match &definitions[id].body {

@@ -1,11 +1,14 @@
 //! The canonical form that every dialect is rewritten into.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, OnceLock};
 
 use agentbind_core::exact::__support::Validator;
 use agentbind_core::schema::{Canonical, Keyword, Named, Node, Note, One};
 use serde_json::Value;
+
+use crate::table::Table;
 
 /// A self-contained JSON Schema 2020-12, made by a [`Resolver`](crate::Resolver).
 ///
@@ -13,28 +16,47 @@ use serde_json::Value;
 /// without entering a property or an element. It has no identifiers, anchors or older spellings.
 #[derive(Clone)]
 pub struct Schema {
-    pub(crate) canonical: Canonical,
+    root: Node,
+    /// It may hold more than the root reaches, since a copy for each schema would cost too much.
+    pub(crate) table: Arc<Table>,
+    /// Whether the table is that of all tools of a catalog.
+    pub(crate) is_of_catalog: bool,
     json: OnceLock<Value>,
 }
 
 impl Schema {
     /// The schema as JSON.
     pub fn as_value(&self) -> &Value {
-        self.json.get_or_init(|| self.canonical.to_value())
+        self.json.get_or_init(|| self.canonical().to_value())
+    }
+
+    pub(crate) fn new(root: Node, table: Arc<Table>, is_of_catalog: bool) -> Self {
+        Self { root, table, is_of_catalog, json: OnceLock::new() }
+    }
+
+    /// With only the definitions that it reaches.
+    fn canonical(&self) -> Canonical {
+        Canonical::bundle(self.root.clone(), |name| self.table.definitions.get(name))
     }
 
     pub(crate) fn root(&self) -> &Node {
-        &self.canonical.root
+        &self.root
     }
 
     /// The definition that a schema refers to.
     pub(crate) fn target(&self, node: &Node) -> Option<&Node> {
-        self.canonical.target(node)
+        self.table.target(node)
+    }
+
+    /// The definitions of its table that have a label.
+    pub(crate) fn labelled(&self) -> impl Iterator<Item = (&str, &Node)> {
+        let Table { definitions, labels, .. } = &*self.table;
+        definitions.iter().filter_map(|(name, node)| Some((labels.get(name)?.as_str(), &**node)))
     }
 
     /// A schema of its own for a part of this one.
     pub(crate) fn with_root(&self, part: Node) -> Self {
-        Canonical::bundle(part, |name| self.canonical.definitions.get(name)).into()
+        Self::new(part, self.table.clone(), self.is_of_catalog)
     }
 
     /// The schema with only the keywords that `keep` wants, at every level.
@@ -42,9 +64,10 @@ impl Schema {
         self.edited(|node| node.0.retain(&keep))
     }
 
-    fn edited(mut self, mut edit: impl FnMut(&mut Node)) -> Self {
-        self.canonical.edit(&mut edit);
-        self.canonical.into()
+    fn edited(self, mut edit: impl FnMut(&mut Node)) -> Self {
+        let mut canonical = self.canonical();
+        canonical.edit(&mut edit);
+        canonical.into()
     }
 }
 
@@ -60,31 +83,31 @@ pub struct Condition {
 #[doc(hidden)]
 impl Schema {
     pub fn validator(&self) -> Validator {
-        Validator::of(&self.canonical)
+        Validator::of(&self.canonical())
     }
 
     /// Whether any value in it has `format: password`.
     pub fn has_password(&self) -> bool {
-        self.canonical
-            .nodes()
-            .any(|node| node.note(Note::Format).is_some_and(|it| it == "password"))
+        self.table.has_password(&self.root)
+    }
+
+    /// How many schemas it is made of, with each definition that it reaches counted once.
+    pub fn size(&self) -> usize {
+        self.canonical().nodes().count()
+    }
+
+    /// Equal for schemas that are written alike, in the same order, in tables that are.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (self.root.to_value().to_string(), self.table.digest(), self.is_of_catalog)
+            .hash(&mut hasher);
+        hasher.finish()
     }
 
     /// The schema with each property made optional that is marked, as by `readOnly`.
-    pub fn without_requiring(self, mark: Note) -> Self {
-        let has_mark = |node: &Node| node.note(mark).is_some_and(|it| it == true);
-        if !self.canonical.nodes().any(has_mark) {
-            return self;
-        }
-        self.clone().edited(|node| {
-            let property = |name: &String| node.named(Named::Properties)?.get(name);
-            let is_marked = |it: &Node| has_mark(it) || self.target(it).is_some_and(has_mark);
-            let kept = node.required().iter().filter(|name| !property(name).is_some_and(is_marked));
-            let kept: Vec<_> = kept.cloned().collect();
-            if kept.len() < node.required().len() {
-                node.set(Keyword::Required(kept));
-            }
-        })
+    pub fn without_requiring(mut self, mark: Note) -> Self {
+        self.table.relax(&mut self.root, mark);
+        Self::new(self.root, self.table.without_requiring(mark), self.is_of_catalog)
     }
 
     /// The schema without its `if` and `$data` rules, and the properties that those read.
@@ -109,14 +132,14 @@ impl Schema {
 
 #[doc(hidden)]
 impl From<Canonical> for Schema {
-    fn from(canonical: Canonical) -> Self {
-        Self { canonical, json: OnceLock::new() }
+    fn from(Canonical { root, definitions }: Canonical) -> Self {
+        Self::new(root, Table::new(definitions).into(), false)
     }
 }
 
 impl PartialEq for Schema {
     fn eq(&self, other: &Self) -> bool {
-        self.canonical == other.canonical
+        self.canonical() == other.canonical()
     }
 }
 

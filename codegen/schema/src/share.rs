@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use crate::Mode;
-use crate::model::{Body, Definition, Id, Origin, Type};
+use crate::hint::Origin;
+use crate::model::{Body, Definition, Id, Type};
 use crate::names::pascal_text;
 
 /// The definitions that a root uses, each once, in the order in which a reader meets them.
@@ -16,7 +17,7 @@ pub(crate) fn share(mut definitions: Vec<Definition>) -> Vec<Definition> {
     reachable(definitions)
 }
 
-fn resolve_aliases(definitions: &mut [Definition]) {
+pub(crate) fn resolve_aliases(definitions: &mut [Definition]) {
     let target = |definition: &Definition| match &definition.body {
         Body::Alias(ty) => Some(ty.clone()),
         _ => None,
@@ -54,7 +55,7 @@ fn merge_equal(definitions: &mut [Definition]) -> bool {
     !merged.is_empty()
 }
 
-fn reachable(definitions: Vec<Definition>) -> Vec<Definition> {
+pub(crate) fn reachable(definitions: Vec<Definition>) -> Vec<Definition> {
     let is_root = |&id: &Id| definitions[id].hint.origin == Origin::Root;
     let mut pending: Vec<Id> = (0..definitions.len()).rev().filter(is_root).collect();
     let mut unvisited: Vec<_> = definitions.into_iter().map(Some).collect();

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use crate::model::{Definition, Origin};
+use crate::hint::Origin;
+use crate::model::Definition;
 use crate::names::{Scope, pascal_text};
 
 /// A type with one of these names would surprise whoever imports the module with `*`.
-const PRELUDE: &[&str] = &[
+pub(crate) const PRELUDE: &[&str] = &[
     "AsRef",
     "Box",
     "Clone",

@@ -11,9 +11,12 @@ use agentbind_schema::{Mode, Module, Resolver};
 fn the_committed_types_are_fresh() {
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let mut stale = Vec::new();
-    for (file, root) in
-        [("twenty-agent", "Agent"), ("finmagine-recipes", "Recipes"), ("pi-workflow", "Workflow")]
-    {
+    for (file, root) in [
+        ("twenty-agent", "Agent"),
+        ("finmagine-recipes", "Recipes"),
+        ("pi-workflow", "Workflow"),
+        ("agentbind", "Settings"),
+    ] {
         let source = format!("schemas/{file}.schema.json");
         let document = fs::read_to_string(checkout.join(&source)).unwrap().parse().unwrap();
         let schema = Resolver::new(&document).assert_formats().schema("").unwrap();

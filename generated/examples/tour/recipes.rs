@@ -10,10 +10,7 @@ pub async fn whole(client: &Client) -> Result<(), Error> {
     use build_watchlist as recipe;
 
     println!("\n{}, as a whole", recipe::TITLE);
-    let input = recipe::Input {
-        screen: recipe::screen::Input::default(),
-        save: recipe::save::Input::new("spring"),
-    };
+    let input = recipe::Input::new(recipe::save::Input::new("spring"));
     let output = recipe::run(client, input).observe(print_step).await?;
     println!("  The list is at {}", output.save.url);
     Ok(())
@@ -29,7 +26,8 @@ pub async fn step_by_step(client: &Client) -> Result<(), Error> {
     screened.rows.retain(|row| row.price < 100.0);
     println!("  {} of them cost less than 100", screened.rows.len());
 
-    let rated = recipe::rate::run(client, &screened).observe(print_step).await?;
+    let rated =
+        recipe::rate::run(client, &screened, Default::default()).observe(print_step).await?;
     for rating in &rated.ratings {
         println!("  {} scores {}: {}", rating.symbol, rating.score, rating.verdict);
     }

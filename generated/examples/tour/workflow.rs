@@ -33,7 +33,8 @@ impl research::Handler for Desk<'_> {
             cx.use_mcp("market", step.tool())?;
         }
         let screen = screen_then_rate::screen::Input::new(Preset::Value);
-        let output = screen_then_rate::run(self.client, screen_then_rate::Input { screen }).await?;
+        let output =
+            screen_then_rate::run(self.client, screen_then_rate::Input::new(screen)).await?;
         let ratings = output.rate.ratings.iter();
         let lines: Vec<_> =
             ratings.map(|it| format!("- {} scores {}", it.symbol, it.score)).collect();

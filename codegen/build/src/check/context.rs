@@ -11,8 +11,8 @@ use crate::options::Options;
 pub struct Context<'a> {
     /// Reads what manifests refer to, such as prompts.
     pub files: &'a Files,
-    /// The user's choices.
-    pub options: &'a Options,
+    /// The user's choices, with those of the settings once they are read.
+    pub options: Options,
     diagnostics: Vec<Diagnostic>,
     unloadable: Vec<Diagnostic>,
     /// For each file, the pointers of the values that its schema refused.
@@ -21,26 +21,40 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     /// A context with no diagnostics yet.
-    pub fn new(files: &'a Files, options: &'a Options) -> Self {
+    pub fn new(files: &'a Files, options: &Options) -> Self {
         Self {
             files,
-            options,
+            options: options.clone(),
             diagnostics: Vec::new(),
             unloadable: Vec::new(),
             faults: HashMap::new(),
         }
     }
 
-    /// Records a problem, unless it is an allowed warning or lies in a value already refused.
+    /// Records a problem, unless it lies in a value already refused.
     pub fn report(&mut self, mut diagnostic: Diagnostic) {
         if self.faults.contains_key(diagnostic.file()) {
             diagnostic.texts_mut().for_each(super::stand_in::hide_stand_ins);
         }
-        let allowed = diagnostic.severity() == Severity::Warning
-            && self.options.allowed.iter().any(|code| code == diagnostic.code());
-        if !allowed && !self.is_in_fault(diagnostic.file(), diagnostic.pointer()) {
+        if !self.is_in_fault(diagnostic.file(), diagnostic.pointer()) {
             self.diagnostics.push(diagnostic);
         }
+    }
+
+    /// Runs a check, and hands back what it reports.
+    pub fn capture<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> (T, Vec<Diagnostic>) {
+        let earlier = self.diagnostics.len();
+        (check(self), self.diagnostics.split_off(earlier))
+    }
+
+    /// Whether an error has been reported so far.
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// Whether the user has made this code an error.
+    pub fn denies(&self, code: &str) -> bool {
+        self.options.denied.iter().any(|denied| denied == code)
     }
 
     /// Records the problems of the load stage.
@@ -77,9 +91,19 @@ impl<'a> Context<'a> {
         })
     }
 
-    /// The diagnostics, by file and position.
+    /// The diagnostics that are denied or not allowed, by file and position.
     pub fn finish(mut self) -> Vec<Diagnostic> {
-        diagnostic::arrange(&mut self.diagnostics);
-        self.diagnostics
+        let found = std::mem::take(&mut self.diagnostics);
+        let shown = |found: Diagnostic| match found.severity() {
+            _ if self.denies(found.code()) => Some(found.with_severity(Severity::Error)),
+            Severity::Error => Some(found),
+            Severity::Warning if !self.options.allowed.iter().any(|it| it == found.code()) => {
+                Some(found)
+            }
+            _ => None,
+        };
+        let mut shown = found.into_iter().filter_map(shown).collect();
+        diagnostic::arrange(&mut shown);
+        shown
     }
 }

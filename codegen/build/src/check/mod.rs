@@ -5,6 +5,8 @@ mod catalog;
 mod context;
 mod recipe;
 pub mod schema;
+mod settings;
+mod size;
 mod stand_in;
 pub mod types;
 mod unique;
@@ -19,8 +21,13 @@ use crate::model::Project;
 
 /// Reports every problem, and resolves as much as it can.
 pub fn project(cx: &mut Context<'_>, inputs: &Inputs) -> Project {
-    let (catalogs, toolboxes) = catalog::catalogs(cx, inputs);
+    let settings = settings::read(cx, inputs);
+    let (catalogs, toolboxes) = catalog::catalogs(cx, inputs, &settings.tools);
     let recipes = recipe::recipes(cx, inputs, &toolboxes);
     let (agents, workflows) = (agent::agents(cx, inputs), workflow::workflows(cx, inputs));
-    Project { agents, workflows, recipes, catalogs, types: types::check(cx, inputs) }
+    let (types, conventions) = (types::check(cx, inputs), settings.conventions.clone());
+    let project = Project { agents, workflows, recipes, catalogs, types, conventions };
+    settings.verify(cx, inputs, &project);
+    size::check(cx, &project);
+    project
 }

@@ -61,7 +61,7 @@ pub fn report(cx: &mut Context<'_>, document: &Document, base: &str, problems: V
                     "`id` counts only in draft 4: write `$id`, or name that draft in `$schema`",
                 ),
             Some(url) => diagnostic.with_help(format!(
-                "save a copy, and name it with `--refs {url}=PATH` or `Builder::refs`"
+                "save a copy, and name it with `--refs {url}=PATH`, or under `refs` in `agentbind.yaml`"
             )),
             None => diagnostic,
         });

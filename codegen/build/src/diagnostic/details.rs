@@ -1,6 +1,8 @@
 //! All the parts of a diagnostic, for the code that shows one.
 
-use super::Code;
+use std::path::{Path, PathBuf};
+
+use super::{Code, Severity, printable};
 use crate::source::Span;
 
 /// The parts of a diagnostic.
@@ -8,6 +10,8 @@ use crate::source::Span;
 pub struct Details {
     /// The kind of problem.
     pub code: &'static Code,
+    /// That of its code, unless the user or the command decides otherwise.
+    pub severity: Severity,
     /// What is wrong.
     pub message: String,
     /// The text at fault.
@@ -24,9 +28,18 @@ pub struct Details {
     pub fix: Option<(Span, String)>,
     /// Whether the lines at fault may be shown.
     pub shows_source: bool,
+    /// What to put in front of each path that is shown.
+    pub shown_from: PathBuf,
 }
 
 impl Details {
+    /// A path as it is shown.
+    pub fn shown(&self, path: &Path) -> String {
+        let is_moved = !self.shown_from.as_os_str().is_empty();
+        let moved = is_moved.then(|| agentbind_schema::tidy(&self.shown_from.join(path)));
+        printable(&moved.as_deref().unwrap_or(path).to_string_lossy())
+    }
+
     /// The message, the label and the help, a line each, for where no source line is shown.
     pub fn full_message(&self) -> String {
         let lines = [Some(&self.message), self.label.as_ref(), self.help.as_ref()];

@@ -8,7 +8,7 @@ mod severity;
 mod wording;
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use code::{Code, Edit};
 pub use details::Details;
@@ -24,7 +24,7 @@ pub struct Diagnostic(Box<Details>);
 impl Diagnostic {
     /// Whether the problem stops the build.
     pub fn severity(&self) -> Severity {
-        self.0.code.severity
+        self.0.severity
     }
 
     /// The kind of problem, such as `recipe/unknown-field`. `agentbind explain` describes each.
@@ -69,6 +69,7 @@ impl Diagnostic {
     pub fn new(code: &'static Code, at: Location, message: impl AsRef<str>) -> Self {
         Self(Box::new(Details {
             code,
+            severity: code.severity,
             message: printable(message.as_ref()),
             span: at.span(),
             pointer: at.pointer(),
@@ -77,7 +78,28 @@ impl Diagnostic {
             related: Vec::new(),
             fix: None,
             shows_source: true,
+            shown_from: PathBuf::new(),
         }))
+    }
+
+    /// Another kind of problem at the same place.
+    pub(crate) fn restated(&self, code: &'static Code, message: String) -> Self {
+        let (severity, message) = (code.severity, printable(&message));
+        Self(Box::new(Details { code, severity, message, ..*self.0.clone() }))
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity() == Severity::Error
+    }
+
+    pub(crate) fn with_severity(mut self, severity: Severity) -> Self {
+        self.0.severity = severity;
+        self
+    }
+
+    /// Shows its paths as they are reached from elsewhere, by way of `folder`.
+    pub(crate) fn show_from(&mut self, folder: &Path) {
+        self.0.shown_from = folder.to_owned();
     }
 
     pub fn with_label(mut self, label: impl AsRef<str>) -> Self {

@@ -2,7 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 
-use super::{Details, Severity, printable};
+use super::{Details, Severity};
 use crate::source::Span;
 
 /// How many bytes of a line are shown on each side. A minified file is all one line.
@@ -28,28 +28,29 @@ pub(super) fn snippet(details: &Details, color: bool) -> String {
             && span.range.start.abs_diff(primary.range.start) < NEAR;
         if is_near { excerpts[0].push(mark) } else { excerpts.push(vec![mark]) }
     }
-    let level = match details.code.severity {
+    let level = match details.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
     };
     let group = level
         .primary_title(&details.message)
         .id(details.code.id)
-        .elements(excerpts.iter().flat_map(|marks| excerpt(marks, details.shows_source)))
+        .elements(excerpts.iter().flat_map(|marks| excerpt(marks, details)))
         .elements(details.help.iter().map(|help| Level::HELP.message(help)));
     let renderer = if color { Renderer::styled() } else { Renderer::plain() };
     renderer.render(&[group])
 }
 
 /// The lines of some marks in one file. The renderer gets no more, as it reads all that it is given.
-fn excerpt<'a>(marks: &[Mark<'a>], shows_source: bool) -> Vec<Element<'a>> {
+fn excerpt<'a>(marks: &[Mark<'a>], details: &Details) -> Vec<Element<'a>> {
     let (source, start) = (&marks[0].span.source, marks[0].span.start());
-    let path = printable(&source.path().to_string_lossy());
+    let path = details.shown(source.path());
     if source.text().is_empty() {
         return vec![Origin::path(path).into()];
     }
     let origin = Origin::path(path.clone()).line(start.line).char_column(start.column);
-    if !shows_source {
+    if !details.shows_source {
         return vec![origin.into()];
     }
     let around = marks.iter().map(|Mark { span, .. }| {

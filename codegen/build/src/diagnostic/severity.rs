@@ -1,4 +1,4 @@
-//! Errors and warnings.
+//! Errors, warnings and notes.
 
 use std::fmt;
 
@@ -10,6 +10,8 @@ pub enum Severity {
     Error,
     /// Bindings are generated, but something is unchecked or likely to be a mistake.
     Warning,
+    /// It is only counted, unless its code is denied.
+    Note,
 }
 
 impl fmt::Display for Severity {
@@ -17,6 +19,7 @@ impl fmt::Display for Severity {
         formatter.write_str(match self {
             Self::Error => "error",
             Self::Warning => "warning",
+            Self::Note => "note",
         })
     }
 }

@@ -1,31 +1,30 @@
 //! `agents::<name>`: what the manifest says, and the type of a reply.
 
 use crate::manifest::schemas;
-use agentbind_schema::{Mode, Module, Resolver, docs, json_literal, names, print};
-use proc_macro2::TokenStream;
+use agentbind_schema::{Mode, Resolver, docs, json_literal, names, print};
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::fields::Fields;
-use super::imports;
 use super::top_module::top_module;
+use super::{Generator, imports};
 use crate::model::{Agent, Response};
-use crate::options::Options;
 
 /// `ModelId`, and a module for each agent.
-pub fn all(agents: &[Agent], &Options { json_schema, .. }: &Options) -> String {
+pub fn all(agents: &[Agent], generator: &Generator) -> String {
     if agents.is_empty() {
         return String::new();
     }
-    let modules = agents.iter().map(|agent| module(agent, json_schema));
-    let items: String = std::iter::once(model_id(json_schema)).chain(modules).map(print).collect();
+    let modules = agents.iter().map(|agent| module(agent, generator));
+    let items: String = std::iter::once(model_id(generator)).chain(modules).map(print).collect();
     top_module("agents", "A module for each agent.", &items)
 }
 
 /// The same enum as in `agentbind::manifest`, which generated code cannot count on.
-fn model_id(json_schema: bool) -> TokenStream {
+fn model_id(generator: &Generator) -> TokenStream {
     let format = schemas::AGENT.parse().expect("a built-in schema is JSON");
     let schema = Resolver::new(&format).schema("/properties/modelId");
-    let mut module = Module::new().json_schema(json_schema);
+    let mut module = generator.exact_types("agents".into());
     module.add("ModelId", &schema.expect("the agent format has `modelId`"), Mode::Exact);
     let items = module.tokens();
     // Its imports must not meet the modules of agents, none of which can have this name.
@@ -38,7 +37,7 @@ fn model_id(json_schema: bool) -> TokenStream {
     }
 }
 
-pub fn module(agent: &Agent, json_schema: bool) -> TokenStream {
+pub fn module(agent: &Agent, generator: &Generator) -> TokenStream {
     let manifest = &agent.manifest;
     let (name, label, prompt) = (agent.name(), manifest.label.as_str(), manifest.prompt.as_str());
     let identifier = manifest.universal_identifier.as_str();
@@ -61,7 +60,7 @@ pub fn module(agent: &Agent, json_schema: bool) -> TokenStream {
     let [description, icon] =
         [description, icon].map(|text| text.map_or(quote!(None), |text| quote!(Some(#text))));
     let (imports, response) =
-        agent.response.as_ref().map_or_else(prose, |json| typed(json, json_schema));
+        agent.response.as_ref().map_or_else(prose, |json| typed(json, &module, generator));
     quote! {
         #docs
         #[allow(clippy::module_inception)]
@@ -112,9 +111,10 @@ fn prose() -> (TokenStream, TokenStream) {
 /// The imports and the items for a reply in JSON.
 fn typed(
     Response { schema, for_model }: &Response,
-    json_schema: bool,
+    module: &Ident,
+    generator: &Generator,
 ) -> (TokenStream, TokenStream) {
-    let mut types = Module::new().json_schema(json_schema);
+    let mut types = generator.exact_types(format!("agents::{module}"));
     types.add("Response", schema, Mode::Exact);
     let (imports, types) = imports::split(types.tokens());
     let written = json_literal(for_model);

@@ -3,7 +3,9 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use agentbind_core::exact;
+use agentbind_schema::Schema;
 
+use crate::conventions::Conventions;
 use crate::model::{Catalog, Recipe, Tool};
 
 /// Where printed modules are kept. Emitting is pure, so a kept text is as good as a new one.
@@ -22,14 +24,31 @@ impl Memo for NoMemo {
 }
 
 /// The fingerprint of a catalog's module.
-pub(super) fn of_catalog(Catalog { name, file: _, tools }: &Catalog) -> u64 {
-    hash(("catalog", name, tools.iter().map(|tool| of_tool(tool)).collect::<Vec<_>>()))
+pub(super) fn of_catalog(
+    Catalog { name, file: _, tools, left_out: _ }: &Catalog,
+    conventions: &Conventions,
+) -> u64 {
+    hash(("catalog", conventions, name, tools.iter().map(|tool| of_tool(tool)).collect::<Vec<_>>()))
 }
 
 /// The fingerprint of a recipe's module. The rest of its model follows from these parts.
-pub(super) fn of_recipe(recipe: &Recipe) -> u64 {
+pub(super) fn of_recipe(
+    recipe: &Recipe,
+    conventions: &Conventions,
+    of_catalog: impl Fn(&str) -> u64,
+) -> u64 {
+    // Where a shared type stands depends on the other tools too.
+    let of_tool = |tool: &Tool| {
+        if conventions.shares_types { of_catalog(&tool.catalog) } else { of_tool(tool) }
+    };
     let tools: Vec<_> = recipe.steps.iter().map(|step| step.tool.as_deref().map(of_tool)).collect();
-    hash(("recipe", &recipe.edition, exact::to_value(&recipe.manifest).to_string(), tools))
+    hash((
+        "recipe",
+        conventions,
+        &recipe.header,
+        exact::to_value(&recipe.manifest).to_string(),
+        tools,
+    ))
 }
 
 fn of_tool(tool: &Tool) -> u64 {
@@ -55,8 +74,7 @@ fn of_tool(tool: &Tool) -> u64 {
         idempotent,
         secrets,
     } = tool;
-    // As text, since the hash of a `Value` ignores the order of properties.
-    let schemas = [input, output].map(|schema| Some(schema.as_ref()?.as_value().to_string()));
+    let schemas = [input, output].map(|schema| schema.as_ref().map(Schema::fingerprint));
     let names = (name, rust_name, catalog, title, description);
     let wire = (route, placements, style, styles, media_type, returns);
     hash((names, schemas, protocol, wire, read_only, idempotent, secrets))

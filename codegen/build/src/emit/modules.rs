@@ -2,29 +2,23 @@
 
 use proc_macro2::TokenStream;
 
-use super::{agents, recipes, tools, types, workflows};
-use crate::model::{Agent, Recipe, Tool, Types, Workflow};
-use crate::options::Options;
+use super::{Generator, agents, recipes, tools, workflows};
+use crate::model::{Agent, Catalog, Recipe, Workflow};
 use crate::plan::lower;
 
 /// `agents::<name>`
-pub fn agent(agent: &Agent, options: &Options) -> TokenStream {
-    agents::module(agent, options.json_schema)
+pub fn agent(agent: &Agent, generator: &Generator) -> TokenStream {
+    agents::module(agent, generator)
 }
 
 /// `recipes::<id>`, with the module of each step.
-pub fn recipe(recipe: &Recipe, options: &Options) -> TokenStream {
-    recipes::module(&lower(recipe), options.json_schema)
+pub fn recipe(recipe: &Recipe, generator: &Generator) -> TokenStream {
+    recipes::module(&lower(recipe), generator)
 }
 
-/// `tools::<catalog>::<tool>`
-pub fn tool(tool: &Tool, options: &Options) -> TokenStream {
-    tools::module(tool, options.json_schema)
-}
-
-/// `types::<name>`
-pub fn schema_file(file: &Types, options: &Options) -> TokenStream {
-    types::module(file, options)
+/// Each module in `tools::<catalog>`.
+pub fn of_catalog(catalog: &Catalog, generator: &Generator) -> impl Iterator<Item = TokenStream> {
+    tools::modules(catalog, generator)
 }
 
 /// `workflows::<id>`, with the module of each step.

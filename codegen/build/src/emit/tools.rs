@@ -1,64 +1,62 @@
 //! `tools::<catalog>::<tool>`: arguments, output and `call`.
 
 use agentbind_core::recipe::{Protocol, Style};
-use agentbind_schema::{Mode, Module, docs, names, print};
+use agentbind_schema::{TYPES, docs, names, print};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::fields::Fields;
-use super::imports;
-use super::memo::{self, Memo};
+use super::memo::Memo;
 use super::top_module::top_module;
+use super::{Generator, imports};
 use crate::model::Catalog;
-use crate::options::Options;
 use crate::plan::{Placement, RequestPart, Returns, Tool};
 
 /// The module `tools`.
-pub fn all(catalogs: &[Catalog], options: &Options, memo: &mut dyn Memo) -> String {
-    let text = |each| {
-        memo.text(&|| memo::of_catalog(each), &mut || print(catalog(each, options.json_schema)))
+pub fn all(catalogs: &[Catalog], generator: &Generator, memo: &mut dyn Memo) -> String {
+    let text = |each: &Catalog| {
+        memo.text(&|| generator.fingerprint(&each.name), &mut || catalog(each, generator))
     };
     let modules: Vec<_> = catalogs.iter().map(text).collect();
     top_module("tools", "The tools of each catalog.", &modules.join("\n"))
 }
 
-fn catalog(catalog: &Catalog, json_schema: bool) -> TokenStream {
+/// Its modules are printed one at a time, so that the tokens of all are never held at once.
+fn catalog(catalog: &Catalog, generator: &Generator) -> String {
     let name = names::snake(&catalog.name);
     let docs = docs(&format!("The tools of the catalog `{}`.", catalog.name));
-    let tools = catalog.tools.iter().map(|tool| module(tool, json_schema));
-    quote! {
-        #docs
-        #[allow(clippy::module_inception)]
-        pub mod #name { #(#tools)* }
+    let empty = print(quote! { #docs #[allow(clippy::module_inception)] pub mod #name {} });
+    let mut source = empty.trim_end().trim_end_matches('}').to_owned();
+    for module in modules(catalog, generator) {
+        let printed = print(quote! { mod around { #module } });
+        source.extend(["\n", &printed["mod around {\n".len()..printed.len() - "}\n".len()]]);
     }
+    source + "}\n"
 }
 
-/// The types of a tool's module. Steps name them too.
-pub fn types(tool: &Tool, json_schema: bool) -> Module {
-    let mut module = Module::new().json_schema(json_schema).reserve(&["Args", "Output"]);
-    if let Some(schema) = &tool.input {
-        module.add("Args", schema, Mode::Exact);
-        module.hide_secrets(&tool.secrets);
-    }
-    if let Some(schema) = &tool.output {
-        module.add("Output", schema, Mode::Open);
-    }
-    module
+/// The module of each tool, and that of the types that they share.
+pub fn modules(catalog: &Catalog, generator: &Generator) -> impl Iterator<Item = TokenStream> {
+    let shared = generator.conventions.shares_types.then(|| generator.shared(&catalog.name));
+    let types = shared.into_iter().map(|it| it.items(TYPES)).filter(|items| !items.is_empty());
+    let types = types.map(|items| {
+        quote! {
+            /// The schemas that the catalog names, in the forms that results have.
+            pub mod types { #items }
+        }
+    });
+    catalog.tools.iter().map(|tool| module(tool, generator)).chain(types)
 }
 
-/// The path of a tool's module from the module `tools`.
-pub fn path(tool: &Tool) -> TokenStream {
-    let (catalog, name) = (names::snake(&tool.catalog), names::snake(&tool.rust_name));
-    quote!(#catalog::#name)
-}
-
-pub fn module(tool: &Tool, json_schema: bool) -> TokenStream {
-    let name = names::snake(&tool.rust_name);
+fn module(tool: &Tool, generator: &Generator) -> TokenStream {
+    let name = generator.module_of(tool);
     let call_docs = docs(&format!("Calls `{}`.", tool.name));
     let about = [&tool.title, &tool.description].map(|text| text.as_deref().unwrap_or_default());
     let about = docs(&about.join("\n\n"));
     let docs = if about.is_empty() { &call_docs } else { &about };
-    let (imports, types) = imports::split(types(tool, json_schema).tokens());
+    let (imports, types) = imports::split(match generator.conventions.shares_types {
+        true => generator.shared(&tool.catalog).items(&name.to_string()),
+        false => generator.own_types(tool).tokens(),
+    });
     let imports = if imports.is_empty() {
         quote!(
             use ::agentbind::exact;
@@ -79,6 +77,7 @@ pub fn module(tool: &Tool, json_schema: bool) -> TokenStream {
         }
     });
     let info = info(tool);
+    let new = if generator.has_deep_result(tool) { quote!(deep) } else { quote!(new) };
     quote! {
         #docs
         pub mod #name {
@@ -91,7 +90,7 @@ pub fn module(tool: &Tool, json_schema: bool) -> TokenStream {
             }
 
             /// The tool's description, which is also how a mock names it.
-            pub static TOOL: recipe::Tool<Args, Output> = recipe::Tool::new(#info);
+            pub static TOOL: recipe::Tool<Args, Output> = recipe::Tool::#new(#info);
 
             #untyped_args
             #untyped_output

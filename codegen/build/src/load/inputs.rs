@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::walk::Walk;
-use super::{Document, Files, Kind, Location, ReadError};
+use super::{Document, Files, Kind, Location, ReadError, settings, tidy};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::schema;
 
@@ -15,18 +15,22 @@ pub struct Inputs {
     found: BTreeMap<PathBuf, (Kind, Option<Document>)>,
     /// The folders in which a catalog did not parse.
     incomplete: BTreeSet<PathBuf>,
+    /// The settings file that applies.
+    settings: Option<PathBuf>,
+    has_whole_folder: bool,
 }
 
 impl Inputs {
     /// Walks each folder and reads each file. Recipes and overrides bring the catalogs beside them.
     pub fn load(paths: &[PathBuf], files: &Files) -> (Self, Vec<Diagnostic>) {
         let mut loader = Loader { inputs: Self::default(), files, problems: Vec::new() };
-        let mut need_catalogs = BTreeSet::new();
+        let (mut need_catalogs, mut walked) = (BTreeSet::new(), Vec::new());
         for path in paths {
             let is_virtual_folder =
                 || files.overlays_under(path).next().is_some() && files.overlaid(path).is_none();
             if path.is_dir() || is_virtual_folder() {
                 loader.folder(path);
+                walked.push(path.as_path());
             } else if let Some(Kind::Recipes | Kind::Overrides) = loader.named(path) {
                 need_catalogs.extend(path.parent());
             }
@@ -38,7 +42,24 @@ impl Inputs {
                 }
             }
         }
+        loader.settings(&walked);
         (loader.inputs, loader.problems)
+    }
+
+    /// The settings that apply, if they parsed.
+    pub fn settings(&self) -> Option<&Document> {
+        self.get(self.settings.as_ref()?)?.1
+    }
+
+    /// Whether all that the settings apply to has been read.
+    pub fn has_whole_folder(&self) -> bool {
+        self.has_whole_folder
+    }
+
+    /// The id of every recipe, selected or not.
+    pub fn recipe_ids(&self) -> Vec<&str> {
+        let recipes = self.of(Kind::Recipes).filter_map(|file| file.value()["recipes"].as_array());
+        recipes.flatten().filter_map(|recipe| recipe["id"].as_str()).collect()
     }
 
     /// Every document that parsed.
@@ -98,6 +119,20 @@ impl Loader<'_> {
             let warning = Diagnostic::new(&schema::NO_MANIFESTS, Location::path(root), message);
             self.problems.push(warning.with_help(NAMING));
         }
+    }
+
+    fn settings(&mut self, walked: &[&Path]) {
+        let found = self.inputs.found.iter();
+        let manifests = found.filter(|(_, (kind, _))| *kind != Kind::Settings).map(|(it, _)| &**it);
+        let path = settings::find(manifests, self.files)
+            .or_else(|| settings::find(self.inputs.paths(), self.files));
+        let Some(path) = path else { return };
+        self.read(&path, Kind::Settings);
+        let is_in = |folder: &&Path| {
+            tidy(&path).strip_prefix(tidy(folder)).is_ok_and(|rest| !rest.starts_with(".."))
+        };
+        self.inputs.has_whole_folder = walked.iter().any(is_in);
+        self.inputs.settings = Some(path);
     }
 
     fn named(&mut self, path: &Path) -> Option<Kind> {

@@ -23,6 +23,8 @@ pub enum Kind {
     Overrides,
     /// Any JSON Schema.
     Schema,
+    /// `agentbind.yaml`.
+    Settings,
 }
 
 /// The word before the extension.
@@ -59,7 +61,9 @@ impl Kind {
         let name = path.file_stem()?.to_string_lossy().to_ascii_lowercase();
         let suffix = name.rsplit_once('.').map_or("", |(_, suffix)| suffix);
         look_up(&SUFFIXES, suffix).or_else(|| {
-            if name.split('.').next() == Some("agent-recipes") {
+            if name == "agentbind" {
+                Some(Self::Settings)
+            } else if name.split('.').next() == Some("agent-recipes") {
                 Some(Self::Recipes)
             } else {
                 (suffix == "manifest" && is_in_agents_folder(path)).then_some(Self::Agent)

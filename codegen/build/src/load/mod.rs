@@ -8,6 +8,7 @@ mod json;
 mod kind;
 mod node;
 mod scalar;
+mod settings;
 mod syntax;
 mod walk;
 mod yaml;

@@ -1,16 +1,20 @@
-//! The types and the canonical schemas of the three formats, through which manifests are read.
+//! The types and the canonical schemas of the three formats and of the settings, through which manifests are read.
 //!
-//! They are what `agentbind::manifest` is. They are committed, so that a user's build script need
+//! The formats' are what `agentbind::manifest` is. They are committed, so that a user's build script need
 //! not wait for the run time to compile. A test writes them again when they are stale.
 
 pub use agent::Agent;
 pub use recipes::Recipes;
+pub use settings::Settings;
 pub use workflow::Workflow;
 
 #[rustfmt::skip]
 pub mod agent;
 #[rustfmt::skip]
 pub mod recipes;
+#[rustfmt::skip]
+#[allow(dead_code)]
+pub mod settings;
 #[rustfmt::skip]
 pub mod workflow;
 
@@ -19,5 +23,6 @@ pub mod workflow;
 pub mod schemas {
     pub const AGENT: &str = include_str!("agent.json");
     pub const RECIPES: &str = include_str!("recipes.json");
+    pub const SETTINGS: &str = include_str!("settings.json");
     pub const WORKFLOW: &str = include_str!("workflow.json");
 }

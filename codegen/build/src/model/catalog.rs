@@ -18,8 +18,17 @@ pub struct Catalog {
     pub name: String,
     /// The file.
     pub file: PathBuf,
-    /// Its tools, in file order.
+    /// The tools that are generated, in file order.
     pub tools: Vec<Arc<Tool>>,
+    /// Those that are not selected, or are broken and unused. Only their names and docs are sure.
+    pub left_out: Vec<Arc<Tool>>,
+}
+
+impl Catalog {
+    /// Every tool that the file lists.
+    pub fn all_tools(&self) -> impl Iterator<Item = &Tool> {
+        self.tools.iter().chain(&self.left_out).map(|tool| &**tool)
+    }
 }
 
 /// One thing that a step can call.

@@ -11,10 +11,12 @@ pub use agent::{Agent, Response};
 pub use agentbind_core::Kinds;
 pub use agentbind_schema::{Case, Outline};
 pub use catalog::{Catalog, Placement, RequestPart, Returns, Tool};
-pub use recipe::{Caller, Edition, Mapping, Parameter, Recipe, Step};
+pub use recipe::{Caller, FileHeader, Mapping, Parameter, Recipe, Step};
 pub use step_name::step_variant;
 pub use types::Types;
 pub use workflow::{Grants, Workflow, WorkflowStep};
+
+use crate::conventions::Conventions;
 
 /// Everything that a set of manifests declares, in the order of their paths.
 #[derive(Default)]
@@ -29,4 +31,6 @@ pub struct Project {
     pub catalogs: Vec<Catalog>,
     /// The `*.schema.*` files.
     pub types: Vec<Types>,
+    /// How the settings want the bindings made.
+    pub conventions: Conventions,
 }

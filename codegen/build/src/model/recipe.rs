@@ -16,7 +16,7 @@ pub struct Recipe {
     /// Where the recipe is in it.
     pub pointer: String,
     /// What the file says of itself.
-    pub edition: Arc<Edition>,
+    pub header: Arc<FileHeader>,
     /// The recipe as it is written.
     pub manifest: manifest::Recipe,
     /// Its `max_symbols`, as a count.
@@ -29,7 +29,7 @@ pub struct Recipe {
 
 /// The fields at the top of a recipes file.
 #[derive(Debug, Hash)]
-pub struct Edition {
+pub struct FileHeader {
     /// Its `version`.
     pub version: String,
     /// Its `generated_at`.
@@ -70,6 +70,8 @@ pub struct Mapping {
     pub optional: bool,
     /// Whether the value is written as text before it is checked, for a string outside a body.
     pub joined: bool,
+    /// Whether schemas say both what the path finds and what the parameter takes.
+    pub is_checked: bool,
 }
 
 /// What a step leaves to its caller.

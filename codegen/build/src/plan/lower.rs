@@ -8,8 +8,7 @@ use crate::model::{self, Mapping};
 
 /// The plan of a recipe that has no errors.
 pub fn lower(recipe: &model::Recipe) -> Recipe {
-    let model::Recipe { file: _, pointer: _, edition, manifest, max_symbols, steps, order } =
-        recipe;
+    let model::Recipe { file: _, pointer: _, header, manifest, max_symbols, steps, order } = recipe;
     Recipe {
         id: recipe.id().to_owned(),
         title: manifest.title.clone(),
@@ -28,7 +27,7 @@ pub fn lower(recipe: &model::Recipe) -> Recipe {
         note: manifest.note.clone().flatten(),
         steps: steps.iter().map(step).collect(),
         order: order.clone(),
-        edition: edition.clone(),
+        header: header.clone(),
     }
 }
 
@@ -36,10 +35,11 @@ fn step(step: &model::Step) -> Step {
     let id = step.id().to_owned();
     let model::Step { manifest, tool, depends_on, mappings, fixed_params, max_items, caller } =
         step.clone();
-    let paths =
-        mappings.into_iter().map(|Mapping { parameter, source, path, optional, joined }| {
+    let paths = mappings.into_iter().map(
+        |Mapping { parameter, source, path, optional, joined, is_checked: _ }| {
             (parameter, Expression::Path(Lookup { source, path, optional, joined }))
-        });
+        },
+    );
     let literals = fixed_params.into_iter().map(|(name, value)| (name, Expression::Literal(value)));
     Step {
         id,

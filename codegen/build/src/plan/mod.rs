@@ -8,4 +8,4 @@ mod recipe;
 
 pub use self::lower::lower;
 pub use self::recipe::{Expression, Lookup, Recipe, Step};
-pub use crate::model::{Caller, Edition, Parameter, Placement, RequestPart, Returns, Tool};
+pub use crate::model::{Caller, FileHeader, Parameter, Placement, RequestPart, Returns, Tool};

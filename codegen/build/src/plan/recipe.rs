@@ -5,7 +5,7 @@ use std::sync::Arc;
 use agentbind_core::recipe::{ExternalCall, Market, Protocol, Status, Tier};
 use serde_json::{Map, Value};
 
-use crate::model::{Caller, Edition, Tool};
+use crate::model::{Caller, FileHeader, Tool};
 
 /// All that is needed to run a recipe. A field that the run time's `RecipeInfo` has too is
 /// documented there.
@@ -31,7 +31,7 @@ pub struct Recipe {
     /// Indices into `steps`: each after those it depends on, and otherwise in file order.
     pub order: Vec<usize>,
     /// What its file says of itself.
-    pub edition: Arc<Edition>,
+    pub header: Arc<FileHeader>,
 }
 
 /// One call. A field that the run time's `StepInfo` has too is documented there.

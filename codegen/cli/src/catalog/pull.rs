@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use agentbind::__private::list_tools;
-use agentbind_build::internal::load::{Files, Kind};
+use agentbind_build::internal::load::{Files, Kind, tidy};
 use serde_json::json;
 
-use super::files::{save, saved_tools};
+use super::files::{examine, folder_of, save, saved_tools};
 use super::{drift, order};
 use crate::failure::{Failure, Outcome};
 use crate::interrupt;
@@ -65,6 +65,10 @@ pub fn run(arguments: Arguments) -> Outcome {
         return drift::report(path, &tools, text, &arguments.refs.options());
     }
     save(path, &text)?;
+    let mut found =
+        examine(folder_of(path), &Files::default(), &arguments.refs.options()).diagnostics;
+    found.retain(|diagnostic| tidy(diagnostic.file()) == tidy(path));
+    output::diagnostics(&found);
     output::status("Saved", &format!("{} to {}", counted(tools.len(), "tool"), path.display()));
     if Kind::of_path(path) != Some(Kind::Tools) {
         output::status("Note", "recipes find a catalog only under a name like `NAME.tools.json`");

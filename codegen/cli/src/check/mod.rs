@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use agentbind_build::internal::load::Files;
-use agentbind_build::internal::{analyze, diagnostic};
+use agentbind_build::internal::{Analysis, Purpose, analyze, diagnostic};
 use agentbind_build::{Diagnostic, Severity};
 use serde_json::json;
 
@@ -43,13 +43,14 @@ enum Format {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let options = arguments.selection.options();
+    let options = arguments.selection.options(Purpose::Check);
     let projects = projects(&arguments.paths);
     let analyses: Vec<_> =
         projects.iter().map(|paths| analyze(paths, &Files::default(), &options)).collect();
     options.verify(&analyses.iter().collect::<Vec<_>>()).map_err(Failure::usage)?;
     let files = analyses.iter().map(|analysis| analysis.inputs.paths().count()).sum();
     let mut diagnostics = analyses.iter().flat_map(|all| &all.diagnostics).cloned().collect();
+    let paths = paths(&analyses);
     // The process is about to end, and freeing a large project value by value is slow.
     std::mem::forget(analyses);
     diagnostic::arrange(&mut diagnostics);
@@ -71,11 +72,25 @@ pub fn run(arguments: Arguments) -> Outcome {
             first_error.unwrap_or(&diagnostics[0]).code()
         ))),
         (Format::Human, false) => {
-            output::status("Checked", &format!("{}: {tally}", counted(files, "file")));
+            output::status("Checked", &format!("{}: {tally}{paths}", counted(files, "file")));
             Ok(())
         }
         (_, true) => Err(Failure::Reported),
         (_, false) => Ok(()),
+    }
+}
+
+/// How many paths of recipes were checked, if there are any.
+fn paths(analyses: &[Analysis]) -> String {
+    let steps = analyses.iter().flat_map(|it| &it.project.recipes).flat_map(|it| &it.steps);
+    let (checked, unchecked): (Vec<_>, Vec<_>) =
+        steps.flat_map(|step| &step.mappings).partition(|path| path.is_checked);
+    let counts =
+        format!("; {} checked, {} unchecked", counted(checked.len(), "path"), unchecked.len());
+    match (checked.len(), unchecked.len()) {
+        (0, 0) => String::new(),
+        (_, 0) => counts,
+        _ => counts + " (`--deny recipe/unchecked-path` shows which)",
     }
 }
 

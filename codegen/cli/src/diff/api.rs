@@ -33,10 +33,11 @@ pub struct Loss {
 }
 
 impl Api {
-    pub fn of(code: TokenStream) -> Self {
-        let file: syn::File = syn::parse2(code).expect("generated code is Rust");
+    pub fn of(code: impl IntoIterator<Item = TokenStream>) -> Self {
         let mut api = Self::default();
-        api.items("", &file.items);
+        for items in code {
+            api.items("", &syn::parse2::<syn::File>(items).expect("generated code is Rust").items);
+        }
         api
     }
 
@@ -129,7 +130,7 @@ impl Api {
                         }
                     }
                 }
-                Item::Macro(it) => self.table(module, it.mac.tokens.clone()),
+                Item::Macro(it) => self.table(module, &it.mac),
                 Item::Fn(it) if is_public(&it.vis) => {
                     self.add(&path(&it.sig.ident), Member::Itself, [text(&it.sig)])
                 }
@@ -165,23 +166,44 @@ impl Api {
     }
 
     /// A call such as `object!(Pet(name = required("name")))`, which ties fields to properties.
-    fn table(&mut self, module: &str, call: TokenStream) {
-        let mut call = call.into_iter();
-        if let (Some(TokenTree::Ident(owner)), Some(TokenTree::Group(table))) =
-            (call.next(), call.next())
-        {
-            self.entries(&format!("{module}{owner}"), table.stream());
+    fn table(&mut self, module: &str, call: &syn::Macro) {
+        let tokens: Vec<_> = call.tokens.clone().into_iter().collect();
+        let [TokenTree::Ident(owner), TokenTree::Group(table), clauses @ ..] = &tokens[..] else {
+            return;
+        };
+        let owner = format!("{module}{owner}");
+        self.entries(&owner, table.stream());
+        if call.path.segments.last().is_some_and(|name| name.ident == "build") {
+            // They are given by name, so their order is no part of it.
+            let mut required: Vec<_> = match clauses {
+                [_, TokenTree::Group(with), ..] => entries(with.stream()).collect(),
+                _ => Vec::new(),
+            };
+            required.sort();
+            let name = if required.len() > 1 { "builder" } else { "new" };
+            self.add(
+                &owner,
+                Member::Method(name.into()),
+                required.iter().map(|it| it.replace(" = ", ": ")),
+            );
         }
     }
 
     fn entries(&mut self, owner: &str, list: TokenStream) {
-        let tokens: Vec<_> = list.into_iter().collect();
-        let is_comma =
-            |token: &TokenTree| matches!(token, TokenTree::Punct(it) if it.as_char() == ',');
-        for entry in tokens.split(is_comma).filter(|entry| !entry.is_empty()) {
-            self.add(owner, Member::Trait(text(&TokenStream::from_iter(entry.to_vec()))), []);
-        }
+        // Whether a field is required shows in its type and in the constructor.
+        let entries = entries(list).map(|entry| entry.replacen(" = optional(", " = required(", 1));
+        entries.for_each(|entry| self.add(owner, Member::Trait(entry), []));
     }
+}
+
+fn entries(list: TokenStream) -> impl Iterator<Item = String> {
+    let tokens: Vec<_> = list.into_iter().collect();
+    let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(it) if it.as_char() == ',');
+    let entries = tokens.split(is_comma).filter(|entry| !entry.is_empty());
+    entries
+        .map(|entry| text(&TokenStream::from_iter(entry.to_vec())))
+        .collect::<Vec<_>>()
+        .into_iter()
 }
 
 /// The fields that a changed member follows from, and what happened to it.

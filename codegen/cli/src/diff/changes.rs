@@ -10,7 +10,6 @@ use agentbind_build::internal::diagnostic::{listed, quoted};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Impact {
     /// Code that worked may no longer compile or run
-    #[value(hide = true)]
     Breaking,
     /// A run may cost more
     Cost,
@@ -74,6 +73,13 @@ impl<'a> Changes<'a> {
 
     pub fn breaking(&mut self, message: impl Into<String>) {
         self.add(Impact::Breaking, message);
+    }
+
+    /// Whether a change to this subject or a part of it breaks callers.
+    pub fn has_breaking(&self) -> bool {
+        self.list
+            .iter()
+            .any(|it| it.impact == Impact::Breaking && it.subject.starts_with(&self.subject))
     }
 
     pub fn compatible(&mut self, message: impl Into<String>) {

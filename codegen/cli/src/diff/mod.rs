@@ -5,16 +5,17 @@ mod api;
 mod changes;
 mod recipes;
 mod schema;
+mod shared;
 mod tools;
 mod workflows;
 
 use std::path::{Path, PathBuf};
 
-use agentbind_build::internal::diagnostic::printable;
-use agentbind_build::internal::emit::modules;
+use agentbind_build::internal::diagnostic::{printable, quoted};
+use agentbind_build::internal::emit::{Generator, modules};
 use agentbind_build::internal::load::Files;
 use agentbind_build::internal::model::Project;
-use agentbind_build::internal::{Options, analyze};
+use agentbind_build::internal::{Conventions, Options, analyze};
 use agentbind_build::{Diagnostic, Severity};
 use proc_macro2::TokenStream;
 use serde_json::json;
@@ -38,6 +39,10 @@ pub struct Arguments {
     #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',')]
     deny: Vec<Impact>,
 
+    /// List changes of this kind without failing on them (may be repeated)
+    #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',')]
+    accept: Vec<Impact>,
+
     /// The format to print
     #[arg(long, value_enum, default_value_t = Format::Human)]
     format: Format,
@@ -55,6 +60,9 @@ enum Format {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
+    if let Some(kind) = arguments.deny.iter().find(|kind| arguments.accept.contains(kind)) {
+        return Err(Failure::usage(format!("`{}` is both denied and accepted", kind.name())));
+    }
     let options = arguments.refs.options();
     let (old, new) = (load(&arguments.old, &options), load(&arguments.new, &options));
     let changes = compare(&old?, &new?);
@@ -69,9 +77,15 @@ pub fn run(arguments: Arguments) -> Outcome {
     };
     output::print(&changes.iter().map(line).collect::<String>())?;
 
-    let fails = |impact| impact == Impact::Breaking || arguments.deny.contains(&impact);
+    let is_denied = |impact| impact == Impact::Breaking || arguments.deny.contains(&impact);
+    let fails = |impact| is_denied(impact) && !arguments.accept.contains(&impact);
+    let breaking = changes.iter().filter(|change| change.impact == Impact::Breaking).count();
     let total = counted(changes.len(), "change");
     match changes.iter().filter(|change| fails(change.impact)).count() {
+        0 if breaking > 0 => {
+            output::status("Accepted", &format!("{total}, {breaking} of which can break callers"));
+            Ok(())
+        }
         0 => {
             output::status("Compared", &format!("{total}, none of which breaks callers"));
             Ok(())
@@ -95,10 +109,22 @@ fn load(path: &Path, options: &Options) -> Outcome<Project> {
 fn compare(old: &Project, new: &Project) -> Vec<Change> {
     let mut list = Vec::new();
     let mut changes = Changes::new(&mut list);
-    changes.each("recipe", [&old.recipes, &new.recipes], |it| it.id(), recipes::compare);
+    let generators = &[old, new].map(Generator::for_comparing);
+    settings(&mut changes.within("settings"), &old.conventions, &new.conventions);
+    changes.each(
+        "recipe",
+        [&old.recipes, &new.recipes],
+        |it| it.id(),
+        |changes, old, new| recipes::compare(changes, generators, old, new),
+    );
     changes.each("workflow", [&old.workflows, &new.workflows], |it| it.id(), workflows::compare);
     changes.each("agent", [&old.agents, &new.agents], |it| it.name(), agents::compare);
-    changes.each("catalog", [&old.catalogs, &new.catalogs], |it| &it.name, tools::compare);
+    changes.each(
+        "catalog",
+        [&old.catalogs, &new.catalogs],
+        |it| &it.name,
+        |changes, old, new| tools::compare(changes, generators, old, new),
+    );
     changes.each(
         "type",
         [&old.types, &new.types],
@@ -112,31 +138,53 @@ fn compare(old: &Project, new: &Project) -> Vec<Change> {
     );
     // The rules above give the reasons. This holds whatever they have missed.
     if list.iter().all(|change| change.impact != Impact::Breaking) {
-        let (changes, options) = (&mut Changes::new(&mut list), &Options::default());
+        let changes = &mut Changes::new(&mut list);
         lost_items(
             changes,
             "recipe",
             [&old.recipes, &new.recipes],
             |it| it.id(),
-            |it| modules::recipe(it, options),
+            |it, side| modules::recipe(it, &generators[side]),
         );
         lost_items(
             changes,
             "workflow",
             [&old.workflows, &new.workflows],
             |it| it.id(),
-            modules::workflow,
+            |it, _| modules::workflow(it),
         );
         lost_items(
             changes,
             "agent",
             [&old.agents, &new.agents],
             |it| it.name(),
-            |it| modules::agent(it, options),
+            |it, side| modules::agent(it, &generators[side]),
         );
     }
     list.sort_by_key(|change| change.impact);
     list
+}
+
+fn settings(changes: &mut Changes<'_>, old: &Conventions, new: &Conventions) {
+    let edition =
+        |it: &Conventions| Conventions { derives: Default::default(), formats: Vec::new(), ..*it };
+    if edition(old) != edition(new) {
+        return changes.breaking("the edition changed, and with it the form of the bindings");
+    }
+    let pairs = |it: &Conventions| -> Vec<_> {
+        let all =
+            it.derives.0.iter().flat_map(|(pattern, all)| all.iter().map(move |it| (pattern, it)));
+        all.map(|(pattern, derive)| format!("{} for {}", quoted(derive), quoted(pattern))).collect()
+    };
+    let (before, after) = (pairs(old), pairs(new));
+    before
+        .iter()
+        .filter(|it| !after.contains(it))
+        .for_each(|it| changes.breaking(format!("no longer derive {it}")));
+    after
+        .iter()
+        .filter(|it| !before.contains(it))
+        .for_each(|it| changes.compatible(format!("now derive {it}")));
 }
 
 /// Reports the first item that each subject's module has lost.
@@ -145,10 +193,11 @@ fn lost_items<T>(
     noun: &str,
     subjects: [&[T]; 2],
     name: impl Fn(&T) -> &str,
-    module: impl Fn(&T) -> TokenStream,
+    module: impl Fn(&T, usize) -> TokenStream,
 ) {
     changes.each(noun, subjects, name, |changes, old, new| {
-        let losses = old.map(|old| Api::of(module(old)).losses(&Api::of(module(new)), false));
+        let losses =
+            old.map(|old| Api::of([module(old, 0)]).losses(&Api::of([module(new, 1)]), false));
         if let Some(loss) = losses.into_iter().flatten().next() {
             changes.breaking(loss.message);
         }

@@ -2,7 +2,7 @@
 
 use agentbind::recipe::{ExternalCall, Tier};
 use agentbind_build::internal::diagnostic::listed;
-use agentbind_build::internal::emit::input_arguments;
+use agentbind_build::internal::emit::{Generator, input_arguments};
 use agentbind_build::internal::model;
 use agentbind_build::internal::plan::{Caller, Parameter, Recipe, Step, lower};
 
@@ -10,7 +10,13 @@ use super::changes::Impact::{Breaking, Compatible, Cost};
 use super::changes::{Changes, is_reordered};
 
 /// The plans say what a change does. The manifests only name the other keys that changed.
-pub fn compare(changes: &mut Changes<'_>, old: Option<&model::Recipe>, new: &model::Recipe) {
+pub fn compare(
+    changes: &mut Changes<'_>,
+    generators: &[Generator<'_>; 2],
+    old: Option<&model::Recipe>,
+    new: &model::Recipe,
+) {
+    let is_steady = generators.iter().all(|it| it.conventions().types_each_step);
     let (old_plan, new_plan) = (old.map(lower), lower(new));
     let old = old.zip(old_plan.as_ref());
     match old {
@@ -18,7 +24,7 @@ pub fn compare(changes: &mut Changes<'_>, old: Option<&model::Recipe>, new: &mod
             settings(changes, old_plan, &new_plan);
             let judged = ["required_tier", "llm_required", "async", "max_symbols", "steps"];
             changes.rest(&old.manifest, &new.manifest, &judged);
-            order(changes, old_plan, &new_plan);
+            order(changes, generators, old_plan, &new_plan);
         }
         None => {
             changes.compatible("added");
@@ -34,14 +40,19 @@ pub fn compare(changes: &mut Changes<'_>, old: Option<&model::Recipe>, new: &mod
         |it| &it.id,
         |changes, before, after| {
             if let Some(((old, old_plan), before)) = old.zip(before) {
-                step(changes, (old_plan, before), (&new_plan, after));
+                step(changes, (old_plan, before), (&new_plan, after), is_steady);
                 let [was, is] = [old, new].map(|it| it.steps.iter().find(|it| it.id() == after.id));
                 if let Some((was, is)) = was.zip(is) {
                     let judged = ["depends_on", "tool", "transport", "external_call", "max_items"];
                     changes.rest(&was.manifest, &is.manifest, &judged);
                 }
                 if before.tool_name == after.tool_name {
-                    input(changes, &before.caller, &after.caller);
+                    // With an input for every step, nothing is only the shortest list.
+                    let none = Caller::Listed(Vec::new());
+                    let [before, after] = [before, after].map(|it| {
+                        if is_steady && it.caller == Caller::Nothing { &none } else { &it.caller }
+                    });
+                    input(changes, before, after);
                 }
                 return;
             }
@@ -74,10 +85,11 @@ fn settings(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
     changes.limit([Breaking, Cost], "max_symbols", [old.max_symbols, new.max_symbols]);
 }
 
-fn order(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
+fn order(changes: &mut Changes<'_>, generators: &[Generator<'_>; 2], old: &Recipe, new: &Recipe) {
     let [old_ids, new_ids] = [old, new].map(|recipe| recipe.steps.iter().map(|step| &*step.id));
     if is_reordered(old_ids.clone(), new_ids.clone()) {
-        let [before, after] = [old, new].map(input_arguments);
+        let [before, after] =
+            [input_arguments(old, &generators[0]), input_arguments(new, &generators[1])];
         if is_reordered(before.iter().copied(), after.iter().copied()) {
             return changes.constructor("Input", [&before, &after]);
         }
@@ -85,8 +97,17 @@ fn order(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
     changes.order(old_ids, new_ids);
 }
 
-fn step(changes: &mut Changes<'_>, old: (&Recipe, &Step), new: (&Recipe, &Step)) {
-    let [before, after] = [old, new].map(|(recipe, step)| recipe.ids(&step.depends_on));
+fn step(
+    changes: &mut Changes<'_>,
+    old: (&Recipe, &Step),
+    new: (&Recipe, &Step),
+    sorts_parents: bool,
+) {
+    let [mut before, mut after] = [old, new].map(|(recipe, step)| recipe.ids(&step.depends_on));
+    if sorts_parents {
+        before.sort();
+        after.sort();
+    }
     if before != after {
         let (before, after) = (listed(before), listed(after));
         changes.breaking(format!("`depends_on` was [{before}] and is now [{after}]"));

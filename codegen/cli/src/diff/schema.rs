@@ -1,9 +1,9 @@
 //! Changes to schemas. The generated types decide what breaks, and the keywords add tightened rules.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use agentbind_build::internal::diagnostic::quoted;
-use agentbind_schema::{Mode, Module, Schema};
+use agentbind_schema::{Difference, Mode, Module, Schema};
 
 use super::api::{Api, Loss};
 use super::changes::Changes;
@@ -22,39 +22,70 @@ pub enum Role {
     Both,
 }
 
-/// The old and the new types of a module.
+/// What callers lose from the old types to the new, as far as it is not yet reported.
 pub struct Types {
-    modules: [Module; 2],
-    /// Those that are not yet reported.
     losses: Vec<Loss>,
+}
+
+/// The old and the new version of one schema.
+pub struct Subject<'a> {
+    pub schemas: [&'a Schema; 2],
+    /// The paths of the values that each of its types and fields stands for.
+    pub places: [HashMap<String, Vec<String>>; 2],
     /// The code is the same, with its rules, so any change is only another spelling.
+    pub is_unchanged: bool,
+}
+
+/// The old and the new types of a module that shares none with others.
+pub struct OwnTypes {
+    modules: [Module; 2],
+    types: Types,
     is_unchanged: bool,
 }
 
-impl Types {
+impl OwnTypes {
     pub fn new(modules: [Module; 2], role: Role) -> Self {
         let code = modules.each_ref().map(Module::tokens);
         let is_unchanged = code[0].to_string() == code[1].to_string();
-        let [old, new] = code.map(Api::of);
-        let losses = old.losses(&new, matches!(role, Role::Reply | Role::Both));
-        Self { modules, losses, is_unchanged }
+        Self { modules, types: Types::new(code.map(|it| Api::of([it])), role), is_unchanged }
     }
 
-    /// Reports each change to the schema of the type `root`, with the loss that it causes.
+    /// Reports the changes to the schema of the type `root`.
     pub fn report(
         &mut self,
         changes: &mut Changes<'_>,
         role: Role,
         root: &str,
-        [old, new]: [&Schema; 2],
+        schemas: [&Schema; 2],
     ) {
         let places = self.modules.each_ref().map(|module| module.places(root));
+        let subject = Subject { schemas, places, is_unchanged: self.is_unchanged };
+        self.types.explain(changes, role, &subject, &schemas[0].differences(schemas[1]));
+    }
+}
+
+impl Types {
+    pub fn new([old, new]: [Api; 2], role: Role) -> Self {
+        Self { losses: old.losses(&new, matches!(role, Role::Reply | Role::Both)) }
+    }
+
+    pub fn unreported(self) -> impl Iterator<Item = String> {
+        self.losses.into_iter().map(|loss| loss.message)
+    }
+
+    /// Reports each difference, with the loss that it causes.
+    pub fn explain(
+        &mut self,
+        changes: &mut Changes<'_>,
+        role: Role,
+        Subject { places, is_unchanged, .. }: &Subject<'_>,
+        differences: &[Difference],
+    ) {
         let paths = |key: &String| {
             places.iter().filter_map(|all| all.get(key)).flatten().collect::<Vec<_>>()
         };
         let losses: Vec<_> =
             self.losses.extract_if(.., |loss| places[0].contains_key(&loss.owner)).collect();
-        let differences = old.differences(new);
         let mut causes = vec![None; differences.len()];
         let mut explained = HashSet::new();
         let mut others = Vec::new();
@@ -67,7 +98,7 @@ impl Types {
             }
             let mut has_cause = false;
             for (cause, _) in
-                causes.iter_mut().zip(&differences).filter(|(_, it)| at.contains(&&it.path))
+                causes.iter_mut().zip(differences).filter(|(_, it)| at.contains(&&it.path))
             {
                 cause.get_or_insert(&loss.message);
                 has_cause = true;
@@ -79,7 +110,7 @@ impl Types {
         }
         for (difference, cause) in differences.iter().zip(causes) {
             let refuses = difference.is_stricter
-                && !self.is_unchanged
+                && !is_unchanged
                 && matches!(role, Role::Arguments | Role::Both);
             let subject = match difference.path.trim_start_matches('.') {
                 "" => String::new(),
@@ -97,8 +128,7 @@ impl Types {
 
 /// Whether nothing differs, not even the order, which decides the arguments of `new` and some names.
 pub fn is_same(old: &Schema, new: &Schema) -> bool {
-    let [old, new] = [old, new].map(|schema| schema.as_value().to_string());
-    old == new
+    old.fingerprint() == new.fingerprint()
 }
 
 /// Compares a schema that has a module to itself, with the exact type `root`.
@@ -111,5 +141,5 @@ pub fn compare(changes: &mut Changes<'_>, role: Role, root: &str, schemas: [&Sch
         module.add(root, schema, Mode::Exact);
         module
     });
-    Types::new(modules, role).report(changes, role, root, schemas);
+    OwnTypes::new(modules, role).report(changes, role, root, schemas);
 }

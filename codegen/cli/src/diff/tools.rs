@@ -1,22 +1,44 @@
 //! Changes to the tools of a catalog.
 
-use std::sync::Arc;
-
 use agentbind_build::internal::diagnostic::quoted;
-use agentbind_build::internal::emit;
+use agentbind_build::internal::emit::Generator;
 use agentbind_build::internal::model::{Catalog, Tool};
+use agentbind_schema::Mode;
 
 use super::changes::Changes;
 use super::changes::Impact::{Breaking, Compatible, Permissions};
-use super::schema::{Role, Types, is_same};
+use super::schema::{OwnTypes, Role, is_same};
+use super::shared::SharedTypes;
 
-pub fn compare(changes: &mut Changes<'_>, old: Option<&Catalog>, new: &Catalog) {
+pub fn compare(
+    changes: &mut Changes<'_>,
+    generators: &[Generator<'_>; 2],
+    old: Option<&Catalog>,
+    new: &Catalog,
+) {
     let Some(old) = old else { return changes.compatible("added") };
-    changes.each("tool", [&old.tools, &new.tools], |tool| &tool.name, tool);
+    let [before, after] = generators.each_ref().map(Generator::conventions);
+    let is_changed = generators[0].fingerprint(&old.name) != generators[1].fingerprint(&new.name);
+    let is_shared = before.shares_types && after.shares_types && is_changed;
+    let mut shared = is_shared.then(|| SharedTypes::new(generators, [old, new]));
+    changes.each(
+        "tool",
+        [&old.tools, &new.tools],
+        |tool| &tool.name,
+        |changes, old, new| {
+            let Some(old) = old else { return changes.compatible("added") };
+            tool(changes, old, new);
+            if before.shares_types == after.shares_types {
+                schemas(changes, generators, shared.as_mut(), [old, new]);
+            }
+        },
+    );
+    if let Some(shared) = shared {
+        shared.finish(changes);
+    }
 }
 
-fn tool(changes: &mut Changes<'_>, old: Option<&Arc<Tool>>, new: &Arc<Tool>) {
-    let Some(old) = old else { return changes.compatible("added") };
+fn tool(changes: &mut Changes<'_>, old: &Tool, new: &Tool) {
     changes.setting(Breaking, "rename", &old.rust_name, &new.rust_name);
     changes.setting(Breaking, "protocol", old.protocol, new.protocol);
     let [before, after] = [old, new].map(|tool| tool.route.as_deref().unwrap_or("none"));
@@ -37,11 +59,15 @@ fn tool(changes: &mut Changes<'_>, old: Option<&Arc<Tool>>, new: &Arc<Tool>) {
     if (&old.title, &old.description) != (&new.title, &new.description) {
         changes.compatible("the description changed");
     }
-    schemas(changes, old, new);
 }
 
 /// Both have one module, so a type of the one can take a name from the other.
-fn schemas(changes: &mut Changes<'_>, old: &Tool, new: &Tool) {
+fn schemas(
+    changes: &mut Changes<'_>,
+    generators: &[Generator<'_>; 2],
+    mut shared: Option<&mut SharedTypes<'_>>,
+    tools @ [old, new]: [&Tool; 2],
+) {
     let parts = [
         ("arguments", Role::Arguments, "Args", &old.input, &new.input),
         ("result", Role::Result, "Output", &old.output, &new.output),
@@ -52,11 +78,16 @@ fn schemas(changes: &mut Changes<'_>, old: &Tool, new: &Tool) {
     }) {
         return;
     }
-    let mut types = Types::new([old, new].map(|it| emit::tools::types(it, false)), Role::Arguments);
+    let modules = || [0, 1].map(|side| generators[side].own_types(tools[side]));
+    let mut own = shared.is_none().then(|| OwnTypes::new(modules(), Role::Arguments));
     for (part, role, root, old, new) in parts {
         let changes = &mut changes.within(part);
         match (old, new) {
-            (Some(old), Some(new)) => types.report(changes, role, root, [old, new]),
+            (Some(old), Some(new)) => {
+                let mode = if role == Role::Arguments { Mode::Exact } else { Mode::Open };
+                shared.iter_mut().for_each(|it| it.report(changes, tools, mode, [old, new]));
+                own.iter_mut().for_each(|it| it.report(changes, role, root, [old, new]));
+            }
             (Some(_), None) => changes.breaking("has lost its schema, and is now a `Value`"),
             (None, Some(_)) => changes.breaking("has a schema, and is no longer a `Value`"),
             (None, None) => {}

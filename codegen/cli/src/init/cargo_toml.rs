@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Value};
 
-use super::origin::Origin;
+use super::origin::{Origin, VERSION};
 use crate::failure::{Failure, Outcome};
 
 pub struct CargoToml {
@@ -51,6 +51,21 @@ impl CargoToml {
         let generator = origin.dependency(&["codegen", "build"]);
         Ok(self.add("dependencies", "agentbind", runtime)?
             | self.add("build-dependencies", "agentbind-build", generator)?)
+    }
+
+    /// The generator is only for the test of the committed bindings, and the run time is without
+    /// the feature that needs a part of it. A package must give a version for what it depends on.
+    pub fn add_agentbind_to_library(&mut self, origin: &Origin) -> Outcome<bool> {
+        let mut runtime = origin.dependency(&[]);
+        runtime.insert("version", VERSION.into());
+        runtime.insert("default-features", false.into());
+        let generator = origin.dependency(&["codegen", "build"]);
+        Ok(self.add("dependencies", "agentbind", with_features(runtime, &["mcp", "rest"]))?
+            | self.add("dev-dependencies", "agentbind-build", generator)?)
+    }
+
+    pub fn has_agentbind(&self) -> bool {
+        self.document.get("dependencies").is_some_and(|all| all.get("agentbind").is_some())
     }
 
     pub fn add_tokio(&mut self) -> Outcome<bool> {

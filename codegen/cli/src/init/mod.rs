@@ -1,15 +1,17 @@
 //! `agentbind init`.
 
 mod cargo_toml;
+mod files;
+mod library;
 mod origin;
 
-use std::fs::{self, File};
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
 use agentbind_build::internal::write_if_changed;
 
 use self::cargo_toml::CargoToml;
+use self::files::{create, mentions};
 use self::origin::Origin;
 use crate::failure::{Failure, Outcome};
 use crate::output;
@@ -31,6 +33,10 @@ pub struct Arguments {
     /// The folder of manifests, from DIR. If there is none, it is made with an example in it
     #[arg(long, value_name = "FOLDER", default_value = "manifests")]
     manifests: String,
+
+    /// Make a library of committed bindings, whose users compile no generator
+    #[arg(long)]
+    lib: bool,
 }
 
 const EXAMPLE: [(&str, &str); 2] = [
@@ -40,7 +46,7 @@ const EXAMPLE: [(&str, &str); 2] = [
 const INCLUDE: &str = "agentbind::include_bindings!();";
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { folder, path, git, manifests } = arguments;
+    let Arguments { folder, path, git, manifests, lib } = arguments;
     let origin = Origin::choose(path, git)?;
     let has_manifests =
         fs::read_dir(folder.join(&manifests)).is_ok_and(|mut all| all.next().is_some());
@@ -48,8 +54,13 @@ pub fn run(arguments: Arguments) -> Outcome {
 
     // All that can be refused comes before the first write.
     let mut cargo = CargoToml::open(&folder)?;
-    let writes_main = cargo.is_new() && !sources.iter().any(|file| file.exists());
-    let mut added = cargo.add_agentbind(&origin)?;
+    let is_new_user = !cargo.has_agentbind();
+    let writes_main = !lib && cargo.is_new() && !sources.iter().any(|file| file.exists());
+    let mut added = if lib {
+        cargo.add_agentbind_to_library(&origin)?
+    } else {
+        cargo.add_agentbind(&origin)?
+    };
     if writes_main {
         added |= cargo.add_tokio()?;
     }
@@ -68,6 +79,17 @@ pub fn run(arguments: Arguments) -> Outcome {
         for (name, text) in EXAMPLE {
             create(&folder.join(&manifests).join(name), text)?;
         }
+    }
+
+    // Another edition would break the callers that a crate has already.
+    let has_settings = ["yaml", "yml", "json", "jsonc"].iter().any(|extension| {
+        folder.join(&manifests).join("agentbind").with_extension(extension).exists()
+    });
+    if (is_new_user || !has_manifests) && !has_settings {
+        create(&folder.join(&manifests).join("agentbind.yaml"), "edition: 2\n")?;
+    }
+    if lib {
+        return library::write(&folder, &manifests);
     }
 
     let call = format!("agentbind_build::build({manifests:?});");
@@ -92,19 +114,3 @@ pub fn run(arguments: Arguments) -> Outcome {
 }
 
 const BARE_MAIN: &str = include_str!("starter/bare_main.rs");
-
-/// Writes a file, unless there is one.
-fn create(path: &Path, text: &str) -> Outcome {
-    if path.symlink_metadata().is_err() {
-        path.parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| File::create_new(path)?.write_all(text.as_bytes()))
-            .map_err(|error| Failure::cannot("create", path, error))?;
-        output::status("Created", &path.to_string_lossy());
-    }
-    Ok(())
-}
-
-fn mentions(file: &Path, word: &str) -> bool {
-    fs::read_to_string(file).is_ok_and(|text| text.contains(word))
-}

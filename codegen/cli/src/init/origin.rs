@@ -13,7 +13,7 @@ pub enum Origin {
     Registry,
 }
 
-const VERSION: &str =
+pub const VERSION: &str =
     concat!(env!("CARGO_PKG_VERSION_MAJOR"), ".", env!("CARGO_PKG_VERSION_MINOR"));
 
 impl Origin {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use agentbind_build::Diagnostic;
 use agentbind_build::internal::load::{Document, Files, Kind, Source, Span};
 use agentbind_build::internal::model::Tool;
-use agentbind_build::internal::{Analysis, Options, analyze};
+use agentbind_build::internal::{Analysis, Options, Purpose, analyze};
 use gen_lsp_types as lsp;
 
 use super::{diagnostics, position};
@@ -43,7 +43,7 @@ impl Workspace {
         for (_, path) in &mut options.refs {
             *path = std::path::absolute(&path).unwrap_or_else(|_| path.clone());
         }
-        Self { options, ..Self::default() }
+        Self { options: Options { purpose: Purpose::Check, ..options }, ..Self::default() }
     }
 
     pub fn set(&mut self, uri: lsp::Uri, version: i32, text: String) {
@@ -129,7 +129,7 @@ impl Workspace {
             self.projects.values().find_map(|all| Some((all, all.inputs.get(&path)?)))?;
         let source = self.files.text(&path).ok()?;
         let beside = analysis.project.catalogs.iter().filter(|c| c.file.parent() == path.parent());
-        let tools = beside.flat_map(|catalog| &catalog.tools).map(|tool| &**tool).collect();
+        let tools = beside.flat_map(|catalog| catalog.all_tools()).collect();
         Some(Focus {
             kind,
             offset: position::offset(&source, at.position),

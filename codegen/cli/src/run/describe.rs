@@ -8,8 +8,8 @@
 use agentbind::__private::{Check, LazyJson, Read};
 use agentbind::exact;
 use agentbind::recipe::{Mapping, Place, RecipeInfo, Returns, StepInfo, ToolInfo};
-use agentbind_build::internal::model;
 use agentbind_build::internal::plan::{self, Lookup, RequestPart};
+use agentbind_build::internal::{Conventions, model};
 use agentbind_core::exact::__support::Violation;
 use agentbind_schema::Schema;
 use serde_json::Value;
@@ -17,7 +17,7 @@ use serde_json::Value;
 // Each literal below has no `..DEFAULT`, so a new field of the run time must be given a value here.
 // That takes a field of the plan, which the generator then cannot leave out either.
 
-pub fn recipe(recipe: &'static plan::Recipe) -> &'static RecipeInfo {
+pub fn recipe(recipe: &'static plan::Recipe, conventions: &Conventions) -> &'static RecipeInfo {
     let plan::Recipe {
         id,
         title,
@@ -36,7 +36,7 @@ pub fn recipe(recipe: &'static plan::Recipe) -> &'static RecipeInfo {
         note,
         steps,
         order: _,
-        edition: _,
+        header: _,
     } = recipe;
     leak(RecipeInfo {
         id,
@@ -54,12 +54,16 @@ pub fn recipe(recipe: &'static plan::Recipe) -> &'static RecipeInfo {
         failure_fallback: failure_fallback.as_deref(),
         guardrail: guardrail.as_deref(),
         note: note.as_deref(),
-        steps: list(steps.iter().map(|it| step(recipe, it))),
+        steps: list(steps.iter().map(|it| step(recipe, it, conventions))),
         __more: (),
     })
 }
 
-fn step(recipe: &'static plan::Recipe, step: &'static plan::Step) -> StepInfo {
+fn step(
+    recipe: &'static plan::Recipe,
+    step: &'static plan::Step,
+    conventions: &Conventions,
+) -> StepInfo {
     let plan::Step {
         id,
         description,
@@ -79,7 +83,7 @@ fn step(recipe: &'static plan::Recipe, step: &'static plan::Step) -> StepInfo {
     StepInfo {
         id,
         description,
-        tool: leak(listed.as_deref().map_or(unlisted, tool)),
+        tool: leak(listed.as_deref().map_or(unlisted, |it| tool(it, conventions))),
         protocol: *protocol,
         external_call: *external_call,
         depends_on: recipe.ids(depends_on).leak(),
@@ -100,7 +104,7 @@ fn mapping(parameter: &'static str, lookup: &'static Lookup) -> Mapping {
     if *joined { new(parameter, path).joined() } else { new(parameter, path) }
 }
 
-fn tool(tool: &'static plan::Tool) -> ToolInfo {
+fn tool(tool: &'static plan::Tool, conventions: &Conventions) -> ToolInfo {
     let plan::Tool {
         name,
         catalog,
@@ -142,7 +146,11 @@ fn tool(tool: &'static plan::Tool) -> ToolInfo {
         },
         check_arguments: input.as_ref().map(|schema| check(schema, |_| true)),
         read_result: output.as_ref().map(|schema| {
-            let check = check(&schema.open(), |_| true);
+            let open = match conventions.shares_types {
+                true => schema.open_in_catalog(&conventions.formats),
+                false => schema.open(),
+            };
+            let check = check(&open, |_| true);
             leak(move |result: &LazyJson| check(result.value()).map(|()| None)) as Read
         }),
         __more: (),

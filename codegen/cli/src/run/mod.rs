@@ -81,7 +81,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         Failure::usage(format!("there is no recipe {}", quoted(&arguments.recipe)))
     })?;
     let plan = describe::leak(lower(model));
-    let recipe = describe::recipe(plan);
+    let recipe = describe::recipe(plan, &project.conventions);
     let inputs = input::read(arguments.input.as_deref(), plan, recipe)?;
     let conditions = arguments.polling.conditions(plan, recipe)?;
     let mut client = arguments.client.build(&project, plan, arguments.dry_run)?;

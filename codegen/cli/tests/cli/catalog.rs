@@ -21,6 +21,17 @@ fn pull(server: &Server) -> String {
 }
 
 #[test]
+fn pull_saves_a_broken_tool_and_says_how_to_mend_it() {
+    let sandbox = Sandbox::new();
+    let broken =
+        json!({ "name": "pause", "inputSchema": { "properties": null, "required": null } });
+    let server = listing(json!([{ "name": "hello", "inputSchema": {} }, broken]));
+    let pulled = sandbox.run(&pull(&server)).exits(0).says("warning[catalog/broken-tool]");
+    pulled.says("`shop.overrides.yaml`").says("2 tools");
+    assert!(sandbox.run("generate m").exits(0).stdout.contains("pub mod hello"));
+}
+
+#[test]
 fn pull_saves_every_page_in_one_order() {
     let sandbox = shop::sandbox();
     let mut tools = shop::tools();

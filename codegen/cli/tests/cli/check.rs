@@ -145,3 +145,14 @@ fn a_saved_error_response_is_named() {
     sandbox.file("m/notes.tools.yaml", "{ jsonrpc: '2.0', id: 1, error: { code: -32601 } }");
     sandbox.run("check m").exits(1).says("a server's error").says("1 error,");
 }
+
+#[test]
+fn the_summary_counts_paths() {
+    let sandbox = Sandbox::new();
+    let summary = crate::manual::block("recipes.md", "console");
+    sandbox.demo("m").run("check m/market.recipes.json").exits(0).says(&summary);
+    sandbox.edit("m/market.tools.json", "outputSchema", "forgotten");
+    sandbox.run("check m").exits(0).says("1 path checked, 2 unchecked");
+    sandbox.run("check m --deny recipe/unchecked-path").exits(1).says("2 errors");
+    sandbox.run("check m --deny recipe/unchecked").exits(2).says("did you mean");
+}

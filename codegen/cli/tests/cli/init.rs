@@ -1,7 +1,10 @@
 use std::fs;
 
 use crate::downstream::{Downstream, checkout};
+use crate::manual::block;
 use crate::sandbox::Sandbox;
+
+const MORE_FEATURES: &str = r#""rest", "schemars", "chrono", "jiff", "uuid""#;
 
 /// A crate that `init` has made.
 pub fn started(name: &str) -> Downstream {
@@ -14,7 +17,7 @@ pub fn started(name: &str) -> Downstream {
     // With the other test crates' features and profile, no dependency is compiled a second time.
     let written = fs::read_to_string(app.root.join("Cargo.toml")).unwrap();
     let profile = &settings[settings.find("[profile.dev]").unwrap()..];
-    app.file("Cargo.toml", written.replace(r#""rest""#, r#""rest", "schemars""#) + profile);
+    app.file("Cargo.toml", written.replace(r#""rest""#, MORE_FEATURES) + profile);
     app
 }
 
@@ -23,6 +26,31 @@ fn a_new_crate_builds_and_runs() {
     let run = started("started").passes("run");
     assert_eq!(run.stdout, "On tea: let it steep.\n");
     assert!(!run.stderr.contains("warning"), "{}", run.stderr);
+}
+
+#[test]
+fn an_application_needs_only_the_library_and_compiles_no_generator() {
+    let app = Downstream::online("library-user");
+    let settings = fs::read_to_string(app.root.join("Cargo.toml")).unwrap();
+    let lines = settings.lines().filter(|line| !line.starts_with("agentbind"));
+    let settings = lines.collect::<Vec<_>>().join("\n");
+    let settings = settings.replace("[workspace]", "[workspace]\nmembers = ['notes-api']");
+    app.file(
+        "Cargo.toml",
+        settings.replace("[dependencies]", "[dependencies]\nnotes-api.path = 'notes-api'"),
+    );
+    app.file("src/main.rs", block("libraries.md", "rust,ignore"));
+    Sandbox::new().run(&format!("init --lib {}/notes-api", app.root.display())).exits(0);
+
+    let run = app.passes("run");
+    assert_eq!(run.stdout, "All about tea.\n");
+    assert!(!run.stderr.contains("warning"), "{}", run.stderr);
+    let compiled = app.passes("tree --edges normal,build").stdout;
+    assert!(!compiled.contains("agentbind-schema") && !compiled.contains("typify"), "{compiled}");
+
+    app.file("notes-api/manifests/more.schema.json", "{}");
+    assert!(app.fails("test -p notes-api --test fresh").stdout.contains("was stale"));
+    app.passes("test -p notes-api --test fresh");
 }
 
 #[test]
@@ -44,7 +72,11 @@ agentbind = { git = \"https://example.com/agentbind\", features = [\"mcp\", \"re
     assert!(mine.iter().all(|(name, text)| sandbox.read(name) == *text));
     assert!(!sandbox.path("src/main.rs").exists() && !sandbox.path("manifests/example").exists());
 
-    assert!(!init().stderr.contains("Added"));
+    assert_eq!(sandbox.read("manifests/agentbind.yaml"), "edition: 2\n");
+
+    // Now it has callers, which another edition would break.
+    fs::remove_file(sandbox.path("manifests/agentbind.yaml")).unwrap();
+    assert!(!init().stderr.contains("Added") && !sandbox.path("manifests/agentbind.yaml").exists());
     assert_eq!(sandbox.read("Cargo.toml"), before.to_owned() + added);
 }
 

@@ -1,6 +1,8 @@
 //! The `agentbind` command, run as a user runs it. Each command has a module.
 
 mod demo;
+#[path = "../../../../tests/support/dice.rs"]
+mod dice;
 #[path = "../../../../tests/support/downstream.rs"]
 mod downstream;
 #[path = "../../../../tests/support/http.rs"]
@@ -14,7 +16,6 @@ mod shell_server;
 mod catalog;
 mod check;
 mod conventions;
-mod dice;
 mod diff;
 mod explain;
 mod generate;

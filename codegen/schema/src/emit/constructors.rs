@@ -11,7 +11,7 @@ use crate::model::{Body, Field, Type};
 use crate::names::{Scope, ident};
 
 /// Methods that the struct has anyway, which a setter must not hide.
-const TAKEN: &[&str] = &[
+pub(super) const TAKEN: &[&str] = &[
     "new",
     "validate",
     "clone",
@@ -53,6 +53,7 @@ impl Emitter<'_> {
                 optional()
                     .any(|(name, _)| CONVERSIONS.iter().any(|prefix| name.starts_with(prefix))),
             ),
+            ("self_named_constructors", name == "New"),
             ("type_complexity", named.fields.iter().any(|(_, field)| is_complex(&field.ty))),
             (
                 "disallowed_names",
@@ -107,21 +108,23 @@ impl Emitter<'_> {
         quote! { #docs pub fn #setter(mut self, value: #ty) -> Self { self.#name = #some(#value); self } }
     }
 
+    /// Whether a parameter takes whatever turns into this type.
+    pub(super) fn converts(&self, ty: &Type) -> bool {
+        matches!(ty, Type::String | Type::Integer | Type::Any)
+            || matches!(self.body(ty), Some(Body::Union(_)))
+    }
+
     /// The most convenient type for a parameter, and the field's value from it.
     ///
     /// A type with rules is taken as it is, so that `"text".parse()?` and `5.try_into()?` infer it.
     fn parameter(&self, ty: &Type, name: &Ident) -> (TokenStream, TokenStream) {
         let (into, iterator) = (self.standard("Into"), self.standard("IntoIterator"));
-        let converts = |ty: &Type| {
-            matches!(ty, Type::String | Type::Integer | Type::Any)
-                || matches!(self.body(ty), Some(Body::Union(_)))
-        };
         match ty {
             Type::Boxed(inner) => {
                 let ((ty, value), boxed) = (self.parameter(inner, name), self.standard("Box"));
                 (ty, quote!(#boxed::new(#value)))
             }
-            Type::Vec(element) if converts(element) => {
+            Type::Vec(element) if self.converts(element) => {
                 let element = self.ty(element);
                 (
                     quote!(impl #iterator<Item = impl #into<#element>>),
@@ -132,7 +135,7 @@ impl Emitter<'_> {
                 let element = self.ty(element);
                 (quote!(impl #iterator<Item = #element>), quote!(#name.into_iter().collect()))
             }
-            _ if converts(ty) => {
+            _ if self.converts(ty) => {
                 let ty = self.ty(ty);
                 (quote!(impl #into<#ty>), quote!(#name.into()))
             }

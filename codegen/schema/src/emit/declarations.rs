@@ -7,15 +7,17 @@ use quote::quote;
 use syn::parse::Parser;
 use syn::{Attribute, Data, DeriveInput, Expr, ExprLit, GenericArgument, Lit, PathArguments};
 
-use super::emitter::Emitter;
+use super::emitter::{Emitter, Item};
 use super::shaped;
-use crate::model::Definition;
 
 impl Emitter<'_> {
     /// typify's declaration of each definition, with its types spelled as generated code does.
-    pub(super) fn declarations(&self, definitions: &[(&Definition, &str)]) -> Vec<DeriveInput> {
+    pub(super) fn declarations(&self, items: &[&Item<'_>]) -> Vec<DeriveInput> {
+        if items.is_empty() {
+            return Vec::new();
+        }
         let mut by_name = BTreeMap::<_, VecDeque<_>>::new();
-        for mut declared in declared(shaped::type_space(self, definitions).to_stream()) {
+        for mut declared in declared(shaped::type_space(self, items).to_stream()) {
             let fields: Vec<_> = match &mut declared.data {
                 Data::Struct(data) => data.fields.iter_mut().collect(),
                 Data::Enum(data) => {
@@ -26,12 +28,8 @@ impl Emitter<'_> {
             fields.into_iter().for_each(|field| self.respell(&mut field.ty));
             by_name.entry(declared.ident.to_string()).or_default().push_back(declared);
         }
-        let take = |(_, name): &(_, &str)| by_name.get_mut(*name)?.pop_front();
-        definitions
-            .iter()
-            .map(take)
-            .collect::<Option<_>>()
-            .expect("typify declares each definition")
+        let take = |item: &&Item<'_>| by_name.get_mut(item.name)?.pop_front();
+        items.iter().map(take).collect::<Option<_>>().expect("typify declares each definition")
     }
 
     /// Shortens the paths of the prelude, and puts the exact map and value in place of typify's.

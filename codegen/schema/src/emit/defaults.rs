@@ -5,7 +5,6 @@ use quote::quote;
 use serde_json::Value;
 
 use super::emitter::{Emitter, code};
-use super::enums::string_variants;
 use crate::docs;
 use crate::model::{Body, Field, Type};
 use crate::names::{Scope, ident};
@@ -50,12 +49,17 @@ impl Emitter<'_> {
                 return Some((quote!(&[#element]), quote!(as_deref().unwrap_or_default())));
             }
             (_, Value::String(text), Some(Body::Strings { values, open })) => {
-                let variant = string_variants(values, *open)
+                let variant = self
+                    .string_variants(values, *open)
                     .swap_remove(values.iter().position(|value| value.0 == *text)?);
                 let (ty, copy) = (self.ty(ty), open.then(|| quote!(clone().)));
                 return Some((ty.clone(), quote!(#copy unwrap_or(#ty::#variant))));
             }
             (Type::Bool, Value::Bool(flag), None) => quote!(#flag),
+            (Type::U64, _, _) => {
+                let integer = Literal::u64_unsuffixed(default.as_u64()?);
+                quote!(#integer)
+            }
             (Type::I64 | Type::Integer, _, _) => {
                 let integer = Literal::i64_suffixed(default.as_i64()?);
                 let short = Literal::i64_unsuffixed(default.as_i64()?);
@@ -94,6 +98,7 @@ impl Emitter<'_> {
                     | Type::Null
                     | Type::Bool
                     | Type::I64
+                    | Type::U64
                     | Type::Integer
                     | Type::F64
                     | Type::String

@@ -1,18 +1,39 @@
 //! The definitions of a module, and how generated code spells their types.
 
+use std::collections::HashSet;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
-use crate::model::{Body, Definition, Type};
-use crate::names::ident;
+use crate::Derives;
+use crate::model::{Body, Definition, Id, Type};
+use crate::names::Scope;
 
+/// Generates the types of one Rust module.
 pub(crate) struct Emitter<'a> {
-    pub definitions: &'a [Definition],
-    pub names: &'a [String],
-    /// The path to the module of the types, if the tokens are for another.
-    pub home: Option<&'a TokenStream>,
-    /// The roots that hide a name of the prelude.
-    shadowing: Vec<&'a str>,
+    /// Those of any module that its types may name.
+    pub(super) definitions: &'a [Definition],
+    pub(super) items: &'a [Item<'a>],
+    names: HashSet<&'a str>,
+    /// The path of a definition from this module.
+    spell: &'a dyn Fn(Id) -> TokenStream,
+    /// The path of `agentbind::exact`.
+    pub exact: TokenStream,
+    pub non_exhaustive: bool,
+    /// Whether the types are a catalog's, so that nothing may depend on an order in their schemas.
+    pub(super) is_shared: bool,
+    /// With the path of the module.
+    derives: Option<(&'a Derives, &'a str)>,
+}
+
+/// A type of the module.
+pub(crate) struct Item<'a> {
+    /// `None` for one that no other type holds.
+    pub id: Option<Id>,
+    pub definition: &'a Definition,
+    pub name: &'a str,
+    /// The type that it can be converted from.
+    pub source: Option<Id>,
 }
 
 /// What takes the place of typify's derives and impls.
@@ -39,23 +60,54 @@ const STANDARD: [(&str, &str); 9] = [
 impl<'a> Emitter<'a> {
     pub fn new(
         definitions: &'a [Definition],
-        names: &'a [String],
-        home: Option<&'a TokenStream>,
+        items: &'a [Item<'a>],
+        spell: &'a dyn Fn(Id) -> TokenStream,
     ) -> Self {
-        let is_standard = |name: &&str| STANDARD.iter().any(|standard| standard.0 == *name);
-        let shadowing = names.iter().map(String::as_str).filter(is_standard).collect();
-        Self { definitions, names, home, shadowing }
+        let (names, exact) = (items.iter().map(|item| item.name).collect(), quote!(exact));
+        let (non_exhaustive, is_shared, derives) = Default::default();
+        Self { definitions, items, names, spell, exact, non_exhaustive, is_shared, derives }
+    }
+
+    pub fn shared(self) -> Self {
+        Self { is_shared: true, ..self }
+    }
+
+    pub fn deriving(self, derives: &'a Derives, path: &'a str) -> Self {
+        Self { derives: Some((derives, path)), ..self }
     }
 
     pub(super) fn exact(&self) -> TokenStream {
-        if self.home.is_some() { quote!(::agentbind::exact) } else { quote!(exact) }
+        self.exact.clone()
+    }
+
+    pub(super) fn declares(&self, name: &str) -> bool {
+        self.names.contains(name)
+    }
+
+    pub(super) fn derive(&self, name: &Ident, own: TokenStream) -> TokenStream {
+        let Some((derives, path)) = self.derives else { return quote!(#[derive(#own)]) };
+        let all = derives.of(&format!("{path}::{name}"), own);
+        // In a nested module a long list would be printed with a line for each.
+        let lines = all.chunks(if self.is_shared && all.len() > 5 { 4 } else { all.len() });
+        lines.map(|line| quote!(#[derive(#(#line),*)])).collect()
+    }
+
+    /// Rust names for the properties of a struct or the values of an enum.
+    pub(super) fn distinct(
+        &self,
+        scope: &mut Scope,
+        texts: &[&str],
+        (case, separator): (fn(&str) -> String, &str),
+    ) -> Vec<String> {
+        let distinct = if self.is_shared { Scope::distinct_in_any_order } else { Scope::distinct };
+        distinct(scope, texts, case, separator)
     }
 
     /// A name of the prelude, with its path if a root hides it.
     pub(super) fn standard(&self, name: &str) -> TokenStream {
         let item = Ident::new(name, Span::call_site());
         let Some((_, module)) =
-            STANDARD.iter().find(|found| found.0 == name && self.shadowing.contains(&name))
+            STANDARD.iter().find(|found| found.0 == name && self.declares(name))
         else {
             return quote!(#item);
         };
@@ -75,6 +127,8 @@ impl<'a> Emitter<'a> {
             Type::Null => quote!(()),
             Type::Bool => quote!(bool),
             Type::I64 => quote!(i64),
+            Type::U64 => quote!(u64),
+            Type::Formatted(it) => it.path(&exact),
             Type::Integer => quote!(#exact::Integer),
             Type::F64 => quote!(f64),
             Type::String => self.standard("String"),
@@ -87,10 +141,7 @@ impl<'a> Emitter<'a> {
                 let members = members.iter().map(|member| self.ty(member));
                 quote!((#(#members),*))
             }
-            Type::Named(id) => {
-                let (home, name) = (self.home.into_iter(), ident(&self.names[*id]));
-                quote!(#(#home::)*#name)
-            }
+            Type::Named(id) => (self.spell)(*id),
         }
     }
 
@@ -103,7 +154,7 @@ impl<'a> Emitter<'a> {
 }
 
 /// Text as a code span of Markdown.
-pub(super) fn code(text: &str) -> String {
+pub(crate) fn code(text: &str) -> String {
     if text.is_empty() {
         "`\"\"`".to_owned()
     } else {

@@ -6,44 +6,51 @@ use syn::{DataEnum, Fields, parse_quote};
 
 use super::declarations::{attributes, description};
 use super::emitter::{Amended, Emitter, code};
-use super::lints::is_complex;
+use super::lints::{is_complex, shouts};
 use crate::docs;
 use crate::model::{Type, Variant};
 use crate::names::{Scope, ident, pascal_text, snake_text};
 
-/// The variant of each value, and last the one for unlisted values if the enum is open.
-pub(super) fn string_variants(values: &[(String, Option<String>)], open: bool) -> Vec<Ident> {
-    let texts: Vec<_> = values.iter().map(|(text, _)| text.as_str()).collect();
-    let mut scope = Scope::with(&["ALL"]);
-    let mut names = scope.distinct(&texts, pascal_text, "");
-    names.extend(open.then(|| scope.take(&["Other".into(), "Unlisted".into()], "")));
-    names.iter().map(|name| ident(name)).collect()
-}
-
 impl Emitter<'_> {
+    /// The variant of each value, and last the one for unlisted values if the enum is open.
+    pub(super) fn string_variants(
+        &self,
+        values: &[(String, Option<String>)],
+        open: bool,
+    ) -> Vec<Ident> {
+        let texts: Vec<_> = values.iter().map(|(text, _)| text.as_str()).collect();
+        let mut scope = Scope::with(&["ALL"]);
+        let mut names = self.distinct(&mut scope, &texts, (pascal_text, ""));
+        names.extend(open.then(|| scope.take(&["Other".into(), "Unlisted".into()], "")));
+        names.iter().map(|name| ident(name)).collect()
+    }
+
     pub(super) fn amend_strings(
         &self,
         name: &Ident,
         declared: &mut DataEnum,
         values: &[(String, Option<String>)],
-        open: bool,
+        (open, is_result): (bool, bool),
         rules: Option<TokenStream>,
     ) -> Amended {
         let exact = self.exact();
-        let names = string_variants(values, open);
+        let names = self.string_variants(values, open);
         for (index, (variant, name)) in declared.variants.iter_mut().zip(&names).enumerate() {
             let text = match values.get(index) {
                 Some((value, _)) => description(&variant.attrs).unwrap_or_else(|| code(value)),
                 None => "A value that the schema does not list.".to_owned(),
             };
-            variant.attrs = attributes(docs(&text));
+            let (docs, default) =
+                (docs(&text), (is_result && index == 0).then(|| quote!(#[default])));
+            variant.attrs = attributes(quote!(#docs #default));
             variant.ident = name.clone();
         }
         let table = names.iter().zip(values).map(|(variant, (text, _))| quote!(#variant = #text));
         let table = table.chain(names.get(values.len()).map(|other| quote!(..#other)));
         let copy = (!open).then(|| quote!(Copy,));
+        let default = is_result.then(|| quote!(Default,));
         Amended {
-            derives: quote!(Clone, #copy Debug, PartialEq, Eq, Hash, PartialOrd, Ord),
+            derives: quote!(Clone, #copy Debug, #default PartialEq, Eq, Hash, PartialOrd, Ord),
             lints: naming_lints(name, &names).to_vec(),
             impls: quote! { #exact::strings!(#name(#(#table),*) #rules); },
         }
@@ -53,7 +60,7 @@ impl Emitter<'_> {
         &self,
         name: &Ident,
         declared: &mut DataEnum,
-        variants: &[Variant],
+        (variants, is_result): (&[Variant], bool),
         clauses: TokenStream,
     ) -> Amended {
         let exact = self.exact();
@@ -76,6 +83,8 @@ impl Emitter<'_> {
         let text = text.map(|(variant, _)| quote!(, str as #variant));
         let from =
             (!sources.is_empty()).then(|| quote! { #exact::from!(#name(#(#sources),*) #text); });
+        let other = names.iter().zip(variants).find(|(_, it)| is_result && it.ty == Type::Any);
+        let default = other.map(|(other, _)| quote! { #exact::default!(#name(#other)); });
         let mut lints = naming_lints(name, &names).to_vec();
         lints.push((
             "large_enum_variant",
@@ -85,7 +94,7 @@ impl Emitter<'_> {
         Amended {
             derives: quote!(Clone, Debug, PartialEq),
             lints,
-            impls: quote! { #exact::union!(#name(#(#names),*) #clauses); #from },
+            impls: quote! { #exact::union!(#name(#(#names),*) #clauses); #from #default },
         }
     }
 
@@ -120,10 +129,8 @@ fn naming_lints(name: &Ident, variants: &[Ident]) -> [(&'static str, bool); 2] {
         variants.iter().any(|variant| variant.starts_with(&name) || variant.ends_with(&name))
             || share(|words| words.split(|c: char| !c.is_ascii_alphabetic()).next())
             || share(|words| words.rsplit('_').next());
-    let shouts =
-        |name: &String| name.len() > 2 && name.chars().all(|letter| letter.is_ascii_uppercase());
     [
         ("enum_variant_names", variants.len() > 2 && repeats),
-        ("upper_case_acronyms", variants.iter().chain([&name]).any(shouts)),
+        ("upper_case_acronyms", !shouts(&name) && variants.iter().any(|it| shouts(it))),
     ]
 }

@@ -20,6 +20,11 @@ pub(super) fn clippy(lints: &[(&str, bool)]) -> impl Iterator<Item = TokenStream
     lints.iter().filter(|lint| lint.1).map(|lint| ident(lint.0)).map(|lint| quote!(clippy::#lint))
 }
 
+/// Whether clippy takes the name for an acronym in capitals.
+pub(super) fn shouts(name: &str) -> bool {
+    name.len() > 2 && name.chars().all(|letter| letter.is_ascii_uppercase())
+}
+
 /// Whether clippy may find the type too complex.
 pub(super) fn is_complex(ty: &Type) -> bool {
     fn weight(ty: &Type) -> usize {

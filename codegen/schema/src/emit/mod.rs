@@ -1,5 +1,6 @@
 //! Generates each type: typify's declaration of it, amended, then a macro call for its impls.
 
+mod builders;
 mod constructors;
 mod declarations;
 mod defaults;
@@ -13,38 +14,49 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 use syn::{Data, DeriveInput, Visibility};
 
+pub use self::builders::{Parameter, builder};
 use self::declarations::{attributes, description};
-pub(crate) use self::emitter::Emitter;
-use self::emitter::{Amended, code};
-use self::lints::{allow_all, clippy, is_complex};
+use self::emitter::Amended;
+pub(crate) use self::emitter::{Emitter, Item, code};
+use self::lints::{allow_all, clippy, is_complex, shouts};
+use crate::hint::Origin;
 use crate::model::{Body, Definition, Type};
+use crate::names::ident;
 use crate::{Mode, Schema, docs};
 
 impl Emitter<'_> {
-    pub fn module(&self, non_exhaustive: bool) -> TokenStream {
-        if self.definitions.is_empty() {
-            return TokenStream::new();
+    /// The types, without the imports that they need.
+    pub fn items(&self) -> TokenStream {
+        let is_declared = |item: &&Item<'_>| !matches!(item.definition.body, Body::Alias(_));
+        let mut declared = self
+            .declarations(&self.items.iter().filter(is_declared).collect::<Vec<_>>())
+            .into_iter();
+        let tokens = |item: &Item<'_>| match &item.definition.body {
+            Body::Alias(ty) => self.alias(item, ty),
+            _ => self.item(item, declared.next().expect("each of the others is declared")),
+        };
+        self.items.iter().map(tokens).collect()
+    }
+
+    fn alias(&self, Item { definition, name, .. }: &Item<'_>, ty: &Type) -> TokenStream {
+        let (name, path) = (ident(name), self.ty(ty));
+        if definition.hint.origin != Origin::Root {
+            let is_renamed =
+                path.clone().into_iter().last().is_some_and(|it| name != it.to_string());
+            let rename = is_renamed.then(|| quote!(as #name));
+            return quote! { pub use #path #rename; };
         }
-        let names = self.names.iter().map(String::as_str);
-        let items =
-            self.items(&self.definitions.iter().zip(names).collect::<Vec<_>>(), non_exhaustive);
-        quote! { use ::agentbind::exact; #items }
-    }
-
-    pub fn alone(&self, definition: &Definition, name: &str) -> TokenStream {
-        self.items(&[(definition, name)], false)
-    }
-
-    fn items(&self, definitions: &[(&Definition, &str)], non_exhaustive: bool) -> TokenStream {
-        let declared = definitions.iter().zip(self.declarations(definitions));
-        declared.map(|((it, _), declared)| self.item(it, declared, non_exhaustive)).collect()
+        let docs = docs(definition.description.as_deref().unwrap_or_default());
+        let undocumented = docs.is_empty().then(|| quote!(missing_docs));
+        let lints = [("type_complexity", is_complex(ty))];
+        let allow = allow_all(undocumented.into_iter().chain(clippy(&lints)));
+        quote! { #docs #allow pub type #name = #path; }
     }
 
     fn item(
         &self,
-        definition: &Definition,
+        &Item { definition, source, .. }: &Item<'_>,
         mut declared: DeriveInput,
-        non_exhaustive: bool,
     ) -> TokenStream {
         let (exact, name) = (self.exact(), &declared.ident);
         // Without a description, typify repeats the name.
@@ -52,47 +64,52 @@ impl Emitter<'_> {
         let docs = type_docs(definition, text);
         let rules = definition.rules.as_ref().map(schema_literal).map(|rules| quote!(where #rules));
         let mode = (definition.mode == Mode::Open).then(|| quote!(in Open));
-        let Amended { derives, lints, impls } = match (&definition.body, &mut declared.data) {
+        let Amended { derives, mut lints, impls } = match (&definition.body, &mut declared.data) {
             (Body::Struct(body), Data::Struct(data)) => {
-                self.amend_struct(name, data, body, quote!(#rules #mode))
+                self.amend_struct(name, data, (definition, body), quote!(#rules #mode))
             }
             (Body::Strings { values, open }, Data::Enum(data)) => {
-                self.amend_strings(name, data, values, *open, rules)
+                self.amend_strings(name, data, values, (*open, definition.is_result), rules)
             }
             (Body::Union(variants), Data::Enum(data)) => {
-                self.amend_union(name, data, variants, quote!(#rules #mode))
+                self.amend_union(name, data, (variants, definition.is_result), quote!(#rules #mode))
             }
             (Body::Newtype(Type::Any), _) if rules.is_none() => {
                 let undocumented = docs.is_empty().then(|| quote!(#[allow(missing_docs)]));
                 return quote! { #docs #undocumented pub type #name = #exact::Value; };
             }
-            (Body::Newtype(inner) | Body::Alias(inner), Data::Struct(data)) => {
-                self.amend_newtype(name, data, inner, rules, mode)
+            (Body::Newtype(inner), Data::Struct(data)) => {
+                self.amend_newtype(name, data, (inner, definition.is_result), rules, mode)
             }
             _ => unreachable!("typify declares the kind of type that the shaped schema asks for"),
         };
-        let can_grow = non_exhaustive && !matches!(definition.body, Body::Newtype(_));
+        lints.push(("upper_case_acronyms", shouts(&name.to_string())));
+        let can_grow = self.non_exhaustive && !matches!(definition.body, Body::Newtype(_));
         let can_grow = can_grow.then(|| quote!(#[non_exhaustive]));
         let undocumented = (!is_documented(&docs, &declared.data)).then(|| quote!(missing_docs));
         let allow = allow_all(undocumented.into_iter().chain(clippy(&lints)));
-        declared.attrs = attributes(quote! { #docs #can_grow #[derive(#derives)] #allow });
+        let derive = self.derive(name, derives);
+        declared.attrs = attributes(quote! { #docs #can_grow #derive #allow });
+        let source = source.map(|id| self.ty(&Type::Named(id)));
+        let conversion = source.map(|source| quote! { #exact::try_from!(#name(#source)); });
         let schema = definition.schema.as_ref().map(schema_literal);
         let schema = schema.map(|schema| quote! { #exact::json_schema!(#name, #schema); });
-        quote! { #declared #impls #schema }
+        quote! { #declared #impls #conversion #schema }
     }
 
     fn amend_newtype(
         &self,
         name: &Ident,
         declared: &mut syn::DataStruct,
-        inner: &Type,
+        (inner, is_result): (&Type, bool),
         rules: Option<TokenStream>,
         mode: Option<TokenStream>,
     ) -> Amended {
         let (exact, ty) = (self.exact(), self.ty(inner));
         let derives = match inner {
+            _ if is_result => quote!(Clone, Debug, Default, PartialEq),
             Type::String => quote!(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord),
-            Type::I64 | Type::Integer => {
+            Type::I64 | Type::U64 | Type::Integer => {
                 quote!(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)
             }
             Type::F64 => quote!(Clone, Copy, Debug, PartialEq, PartialOrd),
@@ -104,7 +121,7 @@ impl Emitter<'_> {
         let scalar = match inner {
             Type::String => quote!(as text),
             Type::Integer => quote!(as integer),
-            Type::I64 | Type::F64 => quote!(as #ty),
+            Type::I64 | Type::U64 | Type::F64 => quote!(as #ty),
             _ => quote!(),
         };
         if rules.is_some() {

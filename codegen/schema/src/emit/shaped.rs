@@ -3,38 +3,44 @@
 //! It has their names, properties, values and descriptions, in the forms that typify converts
 //! without loss. The rules are left out, since the exact impls check them.
 
+use std::collections::HashMap;
+
 use heck::ToPascalCase;
 use schemars::schema::{InstanceType, Schema, SchemaObject};
 use typify::{TypeSpace, TypeSpacePatch, TypeSpaceSettings};
 
-use super::emitter::Emitter;
-use crate::model::{Body, Definition, Struct, Type};
+use super::emitter::{Emitter, Item};
+use crate::model::{Body, Struct, Type};
 use crate::names::Scope;
 
-/// typify's types for `definitions`, which are all those of the module or one for another module.
-pub(super) fn type_space(emitter: &Emitter<'_>, definitions: &[(&Definition, &str)]) -> TypeSpace {
+/// typify's types for the items of one module.
+pub(super) fn type_space(emitter: &Emitter<'_>, items: &[&Item<'_>]) -> TypeSpace {
     let mut shaped = Shaped {
         emitter,
         settings: TypeSpaceSettings::default(),
         scope: Scope::default(),
-        keys: Vec::new(),
+        keys: HashMap::new(),
         given: Vec::new(),
     };
-    for (_, name) in definitions {
+    let mut keys = Vec::new();
+    for Item { id, name, .. } in items {
         let is_kept = name.starts_with(char::is_alphabetic) && name.to_pascal_case() == *name;
         let key = shaped.scope.take(&[if is_kept { name } else { "Renamed" }.to_string()], "");
         if key != *name {
             shaped.settings.with_patch(&key, TypeSpacePatch::default().with_rename(name));
         }
-        shaped.keys.push(key);
+        shaped.keys.extend(id.map(|id| (Type::Named(id), key.clone())));
+        keys.push(key);
     }
-    let schemas: Vec<_> = (definitions.iter())
-        .map(|(definition, _)| described(shaped.body(&definition.body), &definition.description))
+    let schemas: Vec<_> = (items.iter())
+        .map(|Item { definition, .. }| {
+            described(shaped.body(&definition.body), &definition.description)
+        })
         .collect();
-    let given = shaped.given.into_iter().map(|(_, key)| (key, Schema::Bool(true)));
+    let given = shaped.given.into_iter().map(|key| (key, Schema::Bool(true)));
     let mut space = TypeSpace::new(&shaped.settings);
     space
-        .add_ref_types(shaped.keys.into_iter().zip(schemas).chain(given))
+        .add_ref_types(keys.into_iter().zip(schemas).chain(given))
         .expect("typify takes every shaped schema");
     space
 }
@@ -66,10 +72,10 @@ struct Shaped<'a> {
     emitter: &'a Emitter<'a>,
     settings: TypeSpaceSettings,
     scope: Scope,
-    /// The key of each definition.
-    keys: Vec<String>,
-    /// The types that typify is given as Rust, with their keys.
-    given: Vec<(Type, String)>,
+    /// The key of each type that has one.
+    keys: HashMap<Type, String>,
+    /// The keys of the types that typify is given as Rust.
+    given: Vec<String>,
 }
 
 impl Shaped<'_> {
@@ -122,8 +128,12 @@ impl Shaped<'_> {
             Type::I64 => of_type(InstanceType::Integer),
             Type::F64 => of_type(InstanceType::Number),
             Type::String => of_type(InstanceType::String),
-            Type::Named(id) if self.emitter.home.is_none() => reference(&self.keys[*id]),
-            Type::Named(_) | Type::Never | Type::Integer | Type::Boxed(_) => self.given(ty),
+            Type::Named(_)
+            | Type::Never
+            | Type::U64
+            | Type::Integer
+            | Type::Formatted(_)
+            | Type::Boxed(_) => self.given(ty),
             Type::Option(inner) => {
                 // typify would fold two ways to be null into one.
                 let is_nullable = matches!(**inner, Type::Option(_));
@@ -152,14 +162,15 @@ impl Shaped<'_> {
         }
     }
 
-    /// A type that no schema leads typify to, as one of its replacements.
+    /// A type of the module, or else one that no schema leads typify to, as a replacement.
     fn given(&mut self, ty: &Type) -> SchemaObject {
-        if let Some((_, key)) = self.given.iter().find(|(known, _)| known == ty) {
+        if let Some(key) = self.keys.get(ty) {
             return reference(key);
         }
         let key = self.scope.take(&["Given".to_owned()], "");
         self.settings.with_replacement(&key, self.emitter.ty(ty), std::iter::empty());
-        self.given.push((ty.clone(), key.clone()));
+        self.keys.insert(ty.clone(), key.clone());
+        self.given.push(key.clone());
         reference(&key)
     }
 }

@@ -11,9 +11,9 @@ use super::declarations::{attributes, description};
 use super::emitter::{Amended, Emitter};
 use super::lints::is_complex;
 use super::shaped::property_labels;
-use crate::docs;
-use crate::model::{Field, Struct, Type};
+use crate::model::{Definition, Field, Struct, Type};
 use crate::names::{Scope, ident, snake_text};
+use crate::{Mode, docs};
 
 /// A struct with the Rust names of its fields.
 pub(super) struct Named<'a> {
@@ -27,17 +27,18 @@ impl Emitter<'_> {
         &self,
         name: &Ident,
         declared: &mut DataStruct,
-        body: &Struct,
+        (definition, body): (&Definition, &Struct),
         clauses: TokenStream,
     ) -> Amended {
         let exact = self.exact();
         let properties: Vec<_> = body.fields.iter().map(|field| field.property.as_str()).collect();
-        let mut scope = Scope::default();
-        let names = scope.distinct(&properties, snake_text, "_");
-        let extra = body
-            .extra
-            .as_ref()
-            .map(|_| ident(&scope.take(&["extra".into(), "unlisted".into()], "_")));
+        // In a catalog, a new property of that name must not take it from the map.
+        let keeps_extra = self.is_shared && body.extra.is_some();
+        let mut scope = Scope::with(if keeps_extra { &["extra"] } else { &[] });
+        let names = self.distinct(&mut scope, &properties, (snake_text, "_"));
+        let mut free = || scope.take(&["extra".into(), "unlisted".into()], "_");
+        let extra =
+            body.extra.as_ref().map(|_| ident(&if keeps_extra { "extra".into() } else { free() }));
         let named = Named { name, fields: names.into_iter().zip(&body.fields).collect(), extra };
 
         self.amend_fields(declared, body, &named);
@@ -53,20 +54,26 @@ impl Emitter<'_> {
         let table = table.chain(named.extra.iter().map(|extra| quote!(..#extra)));
         let constants = body.constants.iter().map(|(property, value)| constant(property, value));
         let constants = (!body.constants.is_empty()).then(|| quote!(with(#(#constants),*)));
+        let tags = body.tags.iter().map(|(property, value)| constant(property, value));
+        let tags = (!body.tags.is_empty()).then(|| quote!(tagged(#(#tags),*)));
 
         let has_secret = body.fields.iter().any(|field| field.secret);
         let debug = (!has_secret).then(|| quote!(Debug,));
         let redacted = has_secret.then(|| redacting_debug(&named));
-        let default = body.fields.iter().all(|field| !field.required).then(|| quote!(Default,));
-        let methods = self.methods(&named);
+        let has_default = definition.is_result || body.fields.iter().all(|field| !field.required);
+        let default = has_default.then(|| quote!(Default,));
+        let object = quote! { #exact::object!(#name(#(#table),*) #constants #tags #clauses); };
+        let impls = if self.is_shared {
+            let [table, accessors] = self.named_methods(&named, definition.mode == Mode::Exact);
+            quote! { #object #table #accessors #redacted }
+        } else {
+            let methods = self.methods(&named);
+            quote! { #methods #redacted #object }
+        };
         Amended {
             derives: quote!(Clone, #debug #default PartialEq),
             lints: vec![("type_complexity", body.fields.iter().any(|field| is_complex(&field.ty)))],
-            impls: quote! {
-                #methods
-                #redacted
-                #exact::object!(#name(#(#table),*) #constants #clauses);
-            },
+            impls,
         }
     }
 

@@ -5,6 +5,8 @@ use syn::{ItemMacro, Macro, MacroDelimiter};
 
 use super::long_lines::{self, INDENT, WIDTH};
 
+const CLAUSES: [&str; 3] = ["where", "with", "tagged"];
+
 pub(super) fn is_table(call: &ItemMacro) -> bool {
     let module = call.mac.path.segments.iter().nth_back(1);
     call.attrs.is_empty()
@@ -60,7 +62,8 @@ fn split(
     let mut after_word = false;
     for token in tokens {
         let is_word = matches!(token, TokenTree::Ident(_) | TokenTree::Literal(_));
-        if is_top && matches!(&token, TokenTree::Ident(word) if word == "where" || word == "with") {
+        if is_top && matches!(&token, TokenTree::Ident(word) if CLAUSES.iter().any(|it| word == it))
+        {
             pieces.push(std::mem::take(piece));
             piece.is_clause = true;
         } else if is_word && after_word {

@@ -19,9 +19,10 @@ impl Resolver<'_> {
         let mut pending = vec![root];
         while let Some(schema) = pending.pop() {
             pending.extend(schema.children());
-            let Some(name) = schema.reference().filter(|name| seen.insert(*name)) else { continue };
+            let is_new = |name: &&str| !self.sound.contains(*name) && seen.insert(name.to_string());
+            let Some(name) = schema.reference().filter(is_new) else { continue };
             problems.extend(self.definitions[name].problems.iter().cloned());
-            pending.push(&self.definitions[name].schema);
+            pending.push(&self.table.definitions[name]);
             if let Err(problem) = self.measure_definition(name, 0, &mut sizes) {
                 problems.push(problem);
                 sizes.clear();
@@ -29,6 +30,9 @@ impl Resolver<'_> {
             }
         }
         self.sizes = sizes;
+        if problems.is_empty() {
+            self.sound.extend(seen);
+        }
         problems
     }
 
@@ -50,7 +54,7 @@ impl Resolver<'_> {
             None if depth > MAX_DEPTH => Size::default(),
             None => {
                 sizes.insert(name.to_owned(), None);
-                self.measure(&definition.schema, depth, sizes)?
+                self.measure(&self.table.definitions[name], depth, sizes)?
             }
         };
         if depth + size.depth > MAX_DEPTH || size.schemas > MAX_SCHEMAS {

@@ -12,12 +12,12 @@ mod rewrite;
 mod uri;
 mod vocabulary;
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use agentbind_core::schema::{Canonical, Keyword, Node};
+use agentbind_core::schema::{Keyword, Node};
 use serde_json::Value;
 
 pub use dialect::Dialect;
@@ -27,6 +27,7 @@ use index::{Index, Location};
 pub use uri::{has_scheme, percent_decode};
 
 use crate::names::Scope;
+use crate::table::Table;
 use crate::{Problem, ProblemKind, Schema};
 
 /// Where each dynamic anchor leads, given the resources that were entered on the way here.
@@ -44,14 +45,17 @@ pub struct Resolver<'a> {
     names: HashMap<(Location, DynamicScope), String>,
     taken_names: Scope,
     pending: VecDeque<(String, Location, DynamicScope)>,
+    table: Arc<Table>,
     definitions: HashMap<String, Definition>,
+    /// The definitions that reach no problem.
+    sound: HashSet<String>,
     sizes: Sizes,
     problems: Vec<Problem>,
     warnings: Vec<Problem>,
 }
 
+/// Where a schema of the table came from.
 struct Definition {
-    schema: Arc<Node>,
     source: Location,
     /// Kept, so that each schema that uses this definition is refused.
     problems: Vec<Problem>,
@@ -78,7 +82,9 @@ impl<'a> Resolver<'a> {
             names: HashMap::new(),
             taken_names: Scope::default(),
             pending: VecDeque::new(),
+            table: Arc::default(),
             definitions: HashMap::new(),
+            sound: HashSet::new(),
             sizes: Sizes::default(),
             problems: Vec::new(),
             warnings: Vec::new(),
@@ -127,7 +133,7 @@ impl<'a> Resolver<'a> {
     ///
     /// Each keyword that is invalid or cannot be enforced, in this schema or one that it uses.
     pub fn schema(&mut self, pointer: &str) -> Result<Schema, Vec<Problem>> {
-        self.fragment(pointer).map(|root| self.bundle(root))
+        self.fragment(pointer).map(|root| Schema::new(root, self.table.clone(), false))
     }
 
     /// Takes the keywords read so far that are enforced, but perhaps not as their author meant.
@@ -152,9 +158,10 @@ impl<'a> Resolver<'a> {
         let mut fragment = Node::read(&self.rewrite_at(&at, &scope));
         let mut problems = std::mem::take(&mut self.problems);
         while let Some((name, source, scope)) = self.pending.pop_front() {
-            let schema = Node::read(&self.rewrite_at(&source, &scope)).into();
-            let problems = std::mem::take(&mut self.problems);
-            self.definitions.insert(name, Definition { schema, source, problems });
+            let schema = Node::read(&self.rewrite_at(&source, &scope));
+            let (label, problems) = (self.label_of(&source), std::mem::take(&mut self.problems));
+            Arc::make_mut(&mut self.table).insert(name.clone(), label, schema);
+            self.definitions.insert(name, Definition { source, problems });
         }
         // A schema that refers to itself is one type, not two.
         if let Some(name) = self.names.get(&(at, scope)) {
@@ -169,9 +176,11 @@ impl<'a> Resolver<'a> {
     }
 
     /// Joins a schema that was built from [fragments](Self::fragment) with their definitions.
+    ///
+    /// The schemas that are bundled after the last fragment is read share one table.
     #[doc(hidden)]
     pub fn bundle(&self, root: Node) -> Schema {
-        Canonical::bundle(root, |name| self.definitions.get(name).map(|it| &it.schema)).into()
+        Schema::new(root, self.table.clone(), true)
     }
 
     /// The dynamic scope inside a resource. The outermost anchor of a name wins.

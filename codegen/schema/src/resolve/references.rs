@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use agentbind_core::pointer;
 use serde_json::Value;
 
 use super::document::{Contents, Document, tidy};
@@ -92,7 +93,28 @@ impl Resolver<'_> {
         Ok(self.index.add(document, None, language))
     }
 
-    /// What the author calls the schema at `target`. It needs no escaping in a reference.
+    /// The author's name for the schema at `target`, from its place alone. A part of a lone schema
+    /// that is only pointed at has none.
+    pub(super) fn label_of(&self, target: &Location) -> Option<String> {
+        const LISTS: [&str; 5] =
+            ["/components/schemas/", "/components/", "/$defs/", "/definitions/", "/paths/"];
+        let listed = LISTS.iter().find(|list| target.pointer.starts_with(**list));
+        let file = self.index.documents[target.document].file.as_ref();
+        let (first, rest) = match listed {
+            Some(list) => (None, &target.pointer[list.len() - 1..]),
+            None if target.document == 0 => return None,
+            None => (file?.file_name()?.to_str()?.split('.').next(), &*target.pointer),
+        };
+        let mut words: Vec<_> = first.map(Into::into).into_iter().collect();
+        for word in pointer::segments(rest) {
+            let is_filler =
+                ["properties", "content", "application/json", "schema"].contains(&&*word);
+            words.extend((words.is_empty() || !is_filler).then_some(word));
+        }
+        Some(words.join(" "))
+    }
+
+    /// A key for the schema at `target`, like its name. It needs no escaping in a reference.
     fn name_of(&self, target: &Location) -> String {
         let document = &self.index.documents[target.document];
         let key = target.pointer.rsplit('/').find(|key| {

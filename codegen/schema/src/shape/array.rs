@@ -5,8 +5,8 @@ use agentbind_core::schema::{Count, Keyword, List, Node, One};
 use super::conjunction::Conjunction;
 use super::rules::merge;
 use super::{Shaped, Shaper};
-use crate::model::{Hint, Type};
-use crate::names::singular;
+use crate::hint::Hint;
+use crate::model::Type;
 
 /// The lengths for which the run time has tuples.
 const TUPLES: std::ops::RangeInclusive<usize> = 2..=6;
@@ -15,13 +15,11 @@ impl<'a> Shaper<'a> {
     pub(super) fn array(&mut self, conjunction: &Conjunction<'a>, hint: &Hint) -> Shaped {
         let mut rules = self.own_rules(conjunction);
         rules.extend(self.value_rule(conjunction));
-        let item = hint.renamed(singular(&hint.own));
+        let item = hint.element();
         if let Some(length) = tuple_length(conjunction) {
             let member = |index| {
-                self.member(
-                    &element(conjunction, index),
-                    &hint.renamed(format!("{} {index}", item.own)),
-                )
+                let name = format!("{} {index}", item.own);
+                self.member(&element(conjunction, index), &hint.part(&name, name.clone()))
             };
             let (types, own): (_, Vec<_>) =
                 (0..length).map(member).map(|shaped| (shaped.ty, shaped.rules)).unzip();

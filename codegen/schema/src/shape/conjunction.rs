@@ -108,6 +108,20 @@ impl<'a> Conjunction<'a> {
         both
     }
 
+    /// This conjunction with the annotations of a definition, in place of those of one use of it.
+    pub fn annotated_as(&self, definition: &Self) -> Self {
+        Self { met: definition.met.clone(), ..self.clone() }
+    }
+
+    /// How many of its schemas only lead to others.
+    pub fn detours(&self) -> usize {
+        self.met.len() - self.conjuncts.len()
+    }
+
+    pub fn has_union(&self) -> bool {
+        self.keywords().any(|it| matches!(it, Keyword::List(List::AnyOf | List::OneOf, _)))
+    }
+
     pub fn narrow(&mut self, kinds: Kinds) {
         self.kinds = self.kinds & kinds;
         if let Some(values) = &mut self.values {

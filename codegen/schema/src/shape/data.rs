@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use agentbind_core::schema::{Keyword, Named, Node};
 
 use crate::Schema;
+use crate::table::climbs;
 
 pub(super) struct References<'a> {
     source: &'a Schema,
@@ -14,7 +15,7 @@ pub(super) struct References<'a> {
 
 impl<'a> References<'a> {
     pub fn new(source: &'a Schema) -> Self {
-        let reach = source.canonical.nodes().map(climbs).max().unwrap_or(0);
+        let reach = source.table.data_reach(source.root()).unwrap_or(0);
         // No document is deeper.
         Self { source, reach: reach.min(129) }
     }
@@ -24,7 +25,7 @@ impl<'a> References<'a> {
         let mut seen = HashSet::new();
         let mut pending = Vec::from_iter((self.reach > 0).then_some((schema, 0)));
         while let Some((schema, depth)) = pending.pop() {
-            if climbs(schema) > depth {
+            if climbs(schema) > Some(depth) {
                 return true;
             }
             let is_new = schema.reference().is_some_and(|name| seen.insert((name, depth)));
@@ -65,10 +66,6 @@ impl<'a> References<'a> {
     pub fn left_at_root(&self) -> Option<Node> {
         Some(self.source.root()).filter(|root| self.leaves(root)).cloned()
     }
-}
-
-fn climbs(schema: &Node) -> usize {
-    schema.0.iter().filter_map(Keyword::data).map(|data| data.levels_up).max().unwrap_or(0)
 }
 
 /// The property of the same object that `schema` must equal.

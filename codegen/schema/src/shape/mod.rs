@@ -9,23 +9,27 @@ mod conjunction;
 mod data;
 mod disjoint;
 mod object;
+mod roots;
 mod rules;
 mod scalar;
+mod sites;
 mod union;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use agentbind_core::Kinds;
-use agentbind_core::schema::{Node, Note};
+use agentbind_core::schema::Node;
 
-use crate::model::{Body, Definition, Hint, Id, Origin, Type};
-use crate::{Mode, Schema};
+use crate::hint::{Hint, Key, Origin};
+use crate::model::{Body, Definition, Id, Type};
+use crate::{Formatted, Mode, Schema};
 use conjunction::{Conjunction, Identity, author_name};
 pub(crate) use disjoint::has_disjoint_branches;
+use sites::Sites;
 
 /// Arrays, maps and unions inside each other. A struct starts the count again.
 const MAX_DEPTH: usize = 32;
-/// `allOf` and unions can multiply types without bound.
+/// `allOf` and unions can multiply the types of a root or a named schema without bound.
 const MAX_SHAPES: usize = 50_000;
 
 /// A type, and the rules that whatever holds it must check.
@@ -49,12 +53,17 @@ enum Progress {
 
 struct Shaper<'a> {
     source: &'a Schema,
-    root: &'a str,
+    root: String,
     mode: Mode,
     json_schema: bool,
     data: data::References<'a>,
     definitions: &'a mut Vec<Definition>,
-    progress: HashMap<Identity, Progress>,
+    /// Only for the types of a catalog, which are plain ones where those will do.
+    sites: Option<Sites<'a>>,
+    /// By the module of the type's parts.
+    progress: HashMap<(Identity, Vec<Key>), Progress>,
+    /// How many shapes each owner has.
+    counts: HashMap<Vec<Key>, usize>,
     depth: usize,
     /// Structs whose fields are still to be shaped. A queue, so that long chains need no stack.
     structs: VecDeque<(Id, Conjunction<'a>)>,
@@ -70,58 +79,64 @@ pub(crate) fn add(
     mode: Mode,
     json_schema: bool,
 ) {
-    let data = data::References::new(source);
-    let (progress, structs, branches) = Default::default();
-    let mut shaper = Shaper {
-        source,
-        root,
-        mode,
-        json_schema,
-        data,
-        definitions,
-        progress,
-        depth: 0,
-        structs,
-        branches,
-    };
-    let hint = Hint { own: root.to_owned(), parent: String::new(), origin: Origin::Root };
-    let whole = Conjunction::of(source, &[source.root()]);
-    let mut shaped = shaper.shape(&whole, &hint);
-    shaped.rules.extend(shaper.data.left_at_root());
-    let id = match shaped.ty {
-        Type::Named(id) if shaped.rules.is_empty() => id,
-        _ => shaper.define(&whole, &hint, Body::Newtype(shaped.ty), shaped.rules),
-    };
-    while let Some((id, conjunction)) = shaper.structs.pop_front() {
-        shaper.fill_struct(id, &conjunction);
-    }
-    for definition in definitions.iter_mut().filter(|found| found.root == root) {
-        if definition.hint.origin == Origin::Root {
-            definition.hint = hint.renamed(format!("{root} value"));
-        }
-    }
-    definitions[id].hint = hint;
-    definitions[id].description = whole.description().or_else(|| whole.text(Note::Title));
+    let hint = Hint { own: root.to_owned(), origin: Origin::Root, ..Hint::default() };
+    Shaper::new(definitions, source, mode, json_schema).root(source, &hint);
+}
+
+/// Adds the types of some schemas that have one table, whose named schemas stand in `home`.
+pub(crate) fn add_shared(
+    definitions: &mut Vec<Definition>,
+    roots: &[(&Schema, Hint)],
+    home: &[Key],
+    (mode, json_schema, formats): (Mode, bool, &[Formatted]),
+) {
+    let Some((first, _)) = roots.first() else { return };
+    let mut shaper = Shaper::new(definitions, first, mode, json_schema);
+    shaper.sites = Some(Sites::new(first, home, formats));
+    roots.iter().for_each(|(schema, hint)| shaper.root(schema, hint));
 }
 
 impl<'a> Shaper<'a> {
+    fn new(
+        definitions: &'a mut Vec<Definition>,
+        source: &'a Schema,
+        mode: Mode,
+        json_schema: bool,
+    ) -> Self {
+        let (root, sites, progress, counts, structs, branches) = Default::default();
+        Self {
+            source,
+            root,
+            mode,
+            json_schema,
+            data: data::References::new(source),
+            definitions,
+            sites,
+            progress,
+            counts,
+            depth: 0,
+            structs,
+            branches,
+        }
+    }
+
+    fn is_shared(&self) -> bool {
+        self.sites.is_some()
+    }
+
     fn conjunction(&self, schemas: &[&'a Node]) -> Conjunction<'a> {
         Conjunction::of(self.source, schemas)
     }
 
     /// The shape of a property or an element, under the author's name for it if it has one.
     fn member(&mut self, schemas: &[&'a Node], hint: &Hint) -> Shaped {
-        let name =
-            schemas.first().filter(|_| schemas.len() == 1).and_then(|only| author_name(only));
-        match name.and_then(|name| Some((name, &**self.source.canonical.definitions.get(name)?))) {
+        let name = (schemas.len() == 1 && !self.is_shared()).then(|| author_name(schemas[0]));
+        let definitions = &self.source.table.definitions;
+        match name.flatten().and_then(|name| Some((name, &**definitions.get(name)?))) {
             Some((name, definition)) => {
                 let mut conjunction = self.conjunction(&[definition]);
                 conjunction.add(schemas[0]);
-                let hint = Hint {
-                    own: name.to_owned(),
-                    parent: hint.parent.clone(),
-                    origin: Origin::Author,
-                };
+                let hint = Hint { origin: Origin::Author, ..hint.inside(name.to_owned()) };
                 self.shape(&conjunction, &hint)
             }
             None => self.shape(&self.conjunction(schemas), hint),
@@ -129,7 +144,10 @@ impl<'a> Shaper<'a> {
     }
 
     fn shape(&mut self, conjunction: &Conjunction<'a>, hint: &Hint) -> Shaped {
-        let identity = conjunction.identity();
+        let moved = self.sites.as_mut().and_then(|it| it.moved(conjunction, hint, self.mode));
+        let (conjunction, hint) = moved.as_ref().map_or((conjunction, hint), |it| (&it.0, &it.1));
+        let identity = (conjunction.identity(), hint.inner.clone());
+        let count = self.counts.entry(hint.owner().to_vec()).or_default();
         match self.progress.get(&identity) {
             Some(Progress::Done(shaped)) => return shaped.clone(),
             Some(Progress::Started(Some(id))) => return Type::Named(*id).into(),
@@ -138,10 +156,10 @@ impl<'a> Shaper<'a> {
                 self.progress.insert(identity, Progress::Started(Some(id)));
                 return Type::Named(id).into();
             }
-            None if self.depth > MAX_DEPTH || self.progress.len() > MAX_SHAPES => {
+            None if self.depth > MAX_DEPTH || *count > MAX_SHAPES => {
                 return self.shapeless(conjunction);
             }
-            None => {}
+            None => *count += 1,
         }
         self.progress.insert(identity.clone(), Progress::Started(None));
         let first_new = self.definitions.len();
@@ -199,11 +217,12 @@ impl<'a> Shaper<'a> {
     ) -> Id {
         self.definitions.push(Definition {
             hint: hint.clone(),
-            root: self.root.to_owned(),
+            root: self.root.clone(),
             description: conjunction.description(),
             body,
             rules: self.bundle(rules),
             mode: self.mode,
+            is_result: self.is_shared() && self.mode == Mode::Open,
             schema: self.json_schema.then(|| self.described(conjunction)),
         });
         self.definitions.len() - 1

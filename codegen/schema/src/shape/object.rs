@@ -10,8 +10,8 @@ use super::data::equal_sibling;
 use super::rules::merge;
 use super::{Shaped, Shaper};
 use crate::Mode;
-use crate::model::{Body, Field, Hint, Id, Origin, Struct, Type};
-use crate::names::singular;
+use crate::hint::{Hint, Origin};
+use crate::model::{Body, Field, Id, Struct, Type};
 
 /// The run time marks the constants that it has read in 64 bits.
 const MAX_CONSTANTS: usize = 63;
@@ -26,7 +26,7 @@ impl<'a> Shaper<'a> {
             self.structs.push_back((id, conjunction.clone()));
             return Type::Named(id).into();
         }
-        let mut map = self.unlisted(conjunction, &[], &hint.renamed(singular(&hint.own)));
+        let mut map = self.unlisted(conjunction, &[], &hint.element());
         map.rules.extend(self.own_rules(conjunction));
         map.rules.extend(self.value_rule(conjunction));
         map
@@ -51,11 +51,15 @@ impl<'a> Shaper<'a> {
                 .constant()
                 .map(normal)
                 .filter(|value| value.is_string() || value.is_boolean() || value.is_i64());
-            if let Some(value) = constant
-                .filter(|_| is_required && hides_constants && body.constants.len() < MAX_CONSTANTS)
-            {
-                body.constants.push((name.to_owned(), value));
-                continue;
+            match constant.filter(|_| is_required) {
+                Some(value) if self.definitions[id].is_result => {
+                    body.tags.push((name.into(), value))
+                }
+                Some(value) if hides_constants && body.constants.len() < MAX_CONSTANTS => {
+                    body.constants.push((name.to_owned(), value));
+                    continue;
+                }
+                _ => {}
             }
             // What must equal a required property has that property's type.
             if let [only] = schemas[..]
@@ -85,14 +89,15 @@ impl<'a> Shaper<'a> {
                 .then(|| Keyword::Named(Named::Properties, field_rules).into()),
         );
         if self.mode == Mode::Open || !conjunction.is_closed() {
-            let extra =
-                self.unlisted(conjunction, &names, &hint.renamed(format!("{} extra", hint.own)));
+            let hint = hint.part("extra property", format!("{} extra", hint.own));
+            let extra = self.unlisted(conjunction, &names, &hint);
             body.extra = Some(extra.ty);
             rules.extend(extra.rules);
         } else {
             // A closed struct refuses a property that it has no field for.
             body.fields.retain(|field| field.required || field.ty != Type::Never);
         }
+        body.tags.sort_by(|a, b| a.0.cmp(&b.0));
         rules.extend(self.own_rules(conjunction));
         rules.extend(self.value_rule(conjunction));
         self.definitions[id].body = Body::Struct(body);

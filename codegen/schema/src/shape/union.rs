@@ -10,7 +10,8 @@ use super::disjoint::are_disjoint;
 use super::rules::{ignores_null, merge};
 use super::{Shaped, Shaper};
 use crate::Mode;
-use crate::model::{Body, Hint, Type, Variant};
+use crate::hint::Hint;
+use crate::model::{Body, Type, Variant};
 
 struct Branch<'a> {
     name: String,
@@ -64,8 +65,8 @@ impl<'a> Shaper<'a> {
             objects: count(Kinds::OBJECT),
         };
         let mut branches = Vec::new();
-        for (schema, conjunction) in schemas.iter().zip(conjunctions) {
-            let (name, hint) = self.name_branch(schema, hint, company);
+        let names = self.name_branches(schemas, hint, company);
+        for ((schema, conjunction), (name, hint)) in schemas.iter().zip(conjunctions).zip(names) {
             let shaped = self.shape(&conjunction, &hint);
             branches.push(Branch {
                 name,
@@ -109,7 +110,7 @@ impl<'a> Shaper<'a> {
         !branch.kinds.contains(whole.kinds)
             || branch.values.is_some()
             || branch.described_kinds() != Kinds::NONE
-            || branch.keywords().any(|it| matches!(it, Keyword::List(List::AnyOf | List::OneOf, _)))
+            || branch.has_union()
     }
 
     /// A union of constants is an `enum` whose values have descriptions.
@@ -147,10 +148,11 @@ impl<'a> Shaper<'a> {
                 return self.shapeless(whole);
             }
         }
-        // Whoever left `type` out of a result's schema meant the kind that they described.
-        let others = if self.mode == Mode::Open { Kinds::NONE } else { whole.kinds - shaped_kinds };
+        // Whoever left `type` out of a result's or a tool's schema meant the kind that they described.
+        let is_implied = self.mode == Mode::Open || self.is_shared();
+        let others = if is_implied { Kinds::NONE } else { whole.kinds - shaped_kinds };
         if others == Kinds::NONE && shaped_kinds.each().count() <= 1 {
-            return self.one_kind(&whole.narrowed(shaped_kinds), hint);
+            return self.of_kinds(whole, shaped_kinds, hint);
         }
         let is_alone = others == Kinds::NONE && (shaped_kinds - Kinds::NULL).each().count() == 1;
         let mut branches = Vec::new();
@@ -164,11 +166,21 @@ impl<'a> Shaper<'a> {
             let shaped = if kinds == others {
                 self.shapeless(&conjunction)
             } else {
-                self.one_kind(&conjunction, &hint)
+                self.of_kinds(whole, kinds, &hint)
             };
             branches.push(Branch { name, description: None, conjunction, hint, shaped });
         }
         self.join(whole, hint, branches, Vec::new())
+    }
+
+    /// The shape of the values of one kind.
+    fn of_kinds(&mut self, whole: &Conjunction<'a>, kinds: Kinds, hint: &Hint) -> Shaped {
+        let narrowed = whole.narrowed(kinds);
+        // A named schema is one type, whether a use of it allows `null` or not.
+        if self.is_shared() && narrowed.kinds != whole.kinds && kinds != Kinds::NULL {
+            return self.shape(&narrowed, hint);
+        }
+        self.one_kind(&narrowed, hint)
     }
 
     fn join(
@@ -197,7 +209,9 @@ impl<'a> Shaper<'a> {
         // The rules of the whole also hold for `null`, which no variant sees.
         let mut outer = if nullable || branches.len() < 2 { rules.clone() } else { Vec::new() };
         let inner = match branches.len() {
-            0 => return Shaped { ty: if nullable { Type::Null } else { Type::Never }, rules },
+            0 if nullable => return Shaped { ty: Type::Null, rules },
+            0 if self.is_shared() && self.mode == Mode::Open => return Type::Any.into(),
+            0 => return Shaped { ty: Type::Never, rules },
             1 => branches.remove(0).shaped,
             _ => {
                 let whole =
@@ -226,8 +240,11 @@ impl<'a> Shaper<'a> {
             if let Type::Named(id) = ty {
                 self.branches.insert(id);
             }
-            if variants.iter().all(|variant| variant.ty != ty) {
-                variants.push(Variant { name, description, ty });
+            match variants.iter_mut().find(|variant| variant.ty == ty) {
+                None => variants.push(Variant { name, description, ty }),
+                // So that the order of the branches names nothing.
+                Some(twin) if self.is_shared() && name < twin.name => twin.name = name,
+                Some(_) => {}
             }
         }
         if self.mode == Mode::Open && variants.iter().all(|variant| variant.ty != Type::Any) {

@@ -3,8 +3,10 @@
 use agentbind_core::recipe::{Protocol, Style};
 use agentbind_schema::Schema;
 
+use super::broken::Fault;
 use super::entry::Entry;
 use crate::check::{Context, types};
+use crate::diagnostic::Diagnostic;
 use crate::load::{Document, Location};
 use crate::model::{Returns, Tool};
 
@@ -17,11 +19,21 @@ pub fn unread(entry: Entry<'_>) -> Unread<'_> {
     Box::new(move |cx| types::schema(cx, entry.document, &entry.pointer))
 }
 
+/// A schema that could not be found, for these reasons.
+pub fn missing<'a>(errors: Vec<Diagnostic>) -> Unread<'a> {
+    Box::new(move |cx| {
+        errors.into_iter().for_each(|error| cx.report(error));
+        None
+    })
+}
+
 pub struct Draft<'a> {
     /// All but its schemas.
     pub tool: Tool,
     pub input: Option<Unread<'a>>,
     pub output: Option<Unread<'a>>,
+    /// What is wrong with it, outside its schemas.
+    pub faults: Vec<Fault>,
 }
 
 /// The tools that one file lists.
@@ -62,7 +74,7 @@ impl<'a> Listing<'a> {
             secrets: Vec::new(),
         };
         let index = self.drafts.len();
-        self.drafts.push(Draft { tool, input: None, output: None });
+        self.drafts.push(Draft { tool, input: None, output: None, faults: Vec::new() });
         &mut self.drafts[index]
     }
 }

@@ -1,11 +1,13 @@
 //! `*.tools.*`: a saved result of MCP's `tools/list`.
 
-use super::draft::{Listing, unread};
+use super::broken::Fault;
+use super::draft::{Listing, missing, unread};
 use super::entry::Entry;
 use crate::check::Context;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::catalog;
 use crate::load::Document;
+use crate::model::Tool;
 
 pub fn read<'a>(cx: &mut Context<'_>, document: &'a Document) -> Listing<'a> {
     let mut listing = Listing::new(document);
@@ -35,9 +37,15 @@ pub fn read<'a>(cx: &mut Context<'_>, document: &'a Document) -> Listing<'a> {
 fn tool<'a>(cx: &mut Context<'_>, listing: &mut Listing<'a>, entry: &Entry<'a>) -> Option<()> {
     let name = entry.need(cx, "name")?;
     let draft = listing.add(name.string(cx)?, name.at());
-    draft.input = entry.need(cx, "inputSchema").map(unread);
+    let (input, errors) = cx.capture(|cx| entry.need(cx, "inputSchema"));
+    draft.input = Some(input.map_or_else(|| missing(errors), unread));
     draft.output = entry.get("outputSchema").map(unread);
-    let tool = &mut draft.tool;
+    let ((), found) = cx.capture(|cx| describe(cx, &mut draft.tool, entry));
+    draft.faults = Fault::among(cx, found, None);
+    Some(())
+}
+
+fn describe(cx: &mut Context<'_>, tool: &mut Tool, entry: &Entry<'_>) {
     tool.title = entry.text(cx, "title");
     tool.description = entry.text(cx, "description");
     if let Some(hints) = entry.get("annotations") {
@@ -45,5 +53,4 @@ fn tool<'a>(cx: &mut Context<'_>, listing: &mut Listing<'a>, entry: &Entry<'a>) 
         tool.read_only = hints.flag(cx, "readOnlyHint").unwrap_or(false);
         tool.idempotent = hints.flag(cx, "idempotentHint").unwrap_or(false);
     }
-    Some(())
 }

@@ -1,5 +1,7 @@
 //! Catalogs: the tools of each folder, from tool lists, OpenAPI documents and overrides.
 
+mod broken;
+mod demand;
 mod draft;
 mod entry;
 mod mcp;
@@ -12,8 +14,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
+use agentbind_core::exact::Map;
 use agentbind_schema::names;
 
+use self::broken::Broken;
+use self::demand::{Demand, Need};
 use self::draft::Listing;
 use self::entry::Entry;
 use self::overrides::Override;
@@ -29,6 +34,7 @@ use crate::model::Catalog;
 pub(super) fn catalogs<'a, 'files: 'a>(
     cx: &mut Context<'files>,
     inputs: &'a Inputs,
+    selection: &Map<Vec<String>>,
 ) -> (Vec<Catalog>, HashMap<&'a Path, Toolbox>) {
     let mut folders = BTreeMap::<_, Vec<_>>::new();
     for (kind, document) in inputs.all().filter(|(kind, _)| kind.is_catalog()) {
@@ -38,11 +44,12 @@ pub(super) fn catalogs<'a, 'files: 'a>(
     let mut catalogs = Vec::new();
     let mut toolboxes = HashMap::new();
     for (path, documents) in folders {
-        let mut folder = Folder::new(cx, &documents, inputs.has_broken_catalog(path));
+        let demand = Demand::new(cx, inputs, path, selection);
+        let mut folder = Folder::new(cx, &documents, &demand, inputs.has_broken_catalog(path));
         for (_, document) in documents.iter().filter(|(kind, _)| *kind == Kind::Overrides) {
             folder.add_overrides(cx, document);
         }
-        let (found, toolbox) = folder.finish(cx, &mut stems);
+        let (found, toolbox) = folder.finish(cx, &demand, &mut stems);
         catalogs.extend(found);
         toolboxes.insert(path, toolbox);
     }
@@ -65,11 +72,12 @@ impl<'a> Folder<'a> {
     fn new<'files: 'a>(
         cx: &mut Context<'files>,
         documents: &[(Kind, &'a Document)],
+        demand: &Demand,
         broken: bool,
     ) -> Self {
         let read = |&(kind, document): &(Kind, &'a Document)| match kind {
             Kind::Tools => Some(mcp::read(cx, document)),
-            Kind::OpenApi => Some(openapi::read(cx, document)),
+            Kind::OpenApi => Some(openapi::read(cx, document, demand)),
             _ => None,
         };
         let listings: Vec<_> = documents.iter().filter_map(read).collect();
@@ -131,7 +139,12 @@ impl<'a> Folder<'a> {
         true
     }
 
-    fn finish(mut self, cx: &mut Context<'_>, stems: &mut Unique) -> (Vec<Catalog>, Toolbox) {
+    fn finish(
+        mut self,
+        cx: &mut Context<'_>,
+        demand: &Demand,
+        stems: &mut Unique,
+    ) -> (Vec<Catalog>, Toolbox) {
         let mut catalogs = Vec::new();
         let mut toolbox = Toolbox::new(self.coverage);
         for (index, Listing { document, name, drafts, .. }) in self.listings.into_iter().enumerate()
@@ -139,16 +152,33 @@ impl<'a> Folder<'a> {
             stems.claim(cx, &name, &[&names::snake(&name)], document.at(""));
             let mut taken =
                 Unique::new("tool name", &catalog::DUPLICATE_NAME, &catalog::NAME_CLASH);
-            let mut tools = Vec::new();
+            let (mut tools, mut left_out, mut broken) =
+                (Vec::new(), Vec::new(), Broken::new(&name));
             for draft in drafts {
-                let key = (index, draft.tool.name.clone());
-                let mut merged = self.overrides.remove(&key).unwrap_or_default();
-                let tool = Arc::new(merged.apply(cx, draft));
-                taken.claim(cx, &tool.name, &[&names::snake(&tool.rust_name)], tool.at.clone());
-                toolbox.add(&tool, merged.faulty || self.has_strays);
-                tools.push(tool);
+                let need = demand.need(&name, &draft.tool.name);
+                let mut merged =
+                    self.overrides.remove(&(index, draft.tool.name.clone())).unwrap_or_default();
+                let (tool, faults) = if need == Need::None {
+                    (draft.tool, Vec::new())
+                } else {
+                    merged.apply(cx, draft)
+                };
+                let (tool, is_sound) = (Arc::new(tool), faults.is_empty());
+                toolbox.add(&tool, merged.faulty || self.has_strays || !is_sound);
+                match need {
+                    Need::Used => broken.used(cx, &tool.name, faults),
+                    Need::Wanted if !is_sound => broken.unused(&tool.name, faults),
+                    _ => {}
+                }
+                if need == Need::Used || need == Need::Wanted && is_sound {
+                    taken.claim(cx, &tool.name, &[&names::snake(&tool.rust_name)], tool.at.clone());
+                    tools.push(tool);
+                } else {
+                    left_out.push(tool);
+                }
             }
-            catalogs.push(Catalog { name, file: document.path().to_owned(), tools });
+            broken.warn(cx);
+            catalogs.push(Catalog { name, file: document.path().to_owned(), tools, left_out });
         }
         (catalogs, toolbox)
     }

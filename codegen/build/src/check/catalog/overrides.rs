@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use agentbind_core::recipe::Style;
 use agentbind_core::recipe::route::Route;
 
-use super::draft::{Draft, unread};
+use super::broken::Fault;
+use super::draft::{Draft, Unread, unread};
 use super::entry::Entry;
 use super::parameters;
 use crate::check::Context;
@@ -90,15 +91,23 @@ impl<'a> Override<'a> {
         }
     }
 
-    /// Merges it into a tool, and reads the schemas that remain.
-    pub fn apply(&mut self, cx: &mut Context<'_>, draft: Draft<'a>) -> Tool {
-        let Draft { mut tool, input, output } = draft;
+    /// Merges it into a tool, and reads the schemas that remain. Its own errors are reported, and
+    /// the catalog's are handed back.
+    pub fn apply(&mut self, cx: &mut Context<'_>, draft: Draft<'a>) -> (Tool, Vec<Fault>) {
+        let Draft { mut tool, input, output, mut faults } = draft;
         let get = |key| self.keys.get(key).cloned();
-        let input = get("inputSchema").map(unread).or(input);
-        let output = get("outputSchema").map(unread).or(output);
-        tool.inferred = output.is_none() && self.inferred.is_some();
-        tool.input = input.and_then(|read| read(cx));
-        tool.output = output.or(self.inferred.clone().map(unread)).and_then(|read| read(cx));
+        let inferred = self.inferred.clone().filter(|_| output.is_none());
+        tool.inferred = inferred.is_some() && get("outputSchema").is_none();
+        let mut read = |key, own: Option<Entry<'a>>, listed: Option<Unread<'a>>| match own {
+            Some(own) => unread(own)(cx),
+            None => {
+                let (schema, found) = cx.capture(|cx| listed?(cx));
+                faults.extend(Fault::among(cx, found, Some(key)));
+                schema
+            }
+        };
+        tool.input = read("inputSchema", get("inputSchema"), input);
+        tool.output = read("outputSchema", get("outputSchema").or(inferred), output);
         if get("outputSchema").is_some() || matches!(tool.returns, Returns::Unknown | Returns::Json)
         {
             tool.returns = returns(&tool);
@@ -120,7 +129,7 @@ impl<'a> Override<'a> {
         }
         tool.idempotent = flag(cx, "idempotent").unwrap_or(tool.idempotent);
         parameters::mark_secrets(cx, &mut tool, get("secret"));
-        tool
+        (tool, faults)
     }
 }
 

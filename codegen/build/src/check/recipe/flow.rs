@@ -32,6 +32,8 @@ pub struct Flow {
     pub is_certain: bool,
     /// Whether the value is written as text before it is checked.
     pub as_text: bool,
+    /// Whether a schema says what the path finds.
+    pub is_described: bool,
 }
 
 impl Feed<'_> {
@@ -43,7 +45,11 @@ impl Feed<'_> {
             self.check_sendable(&found, target)?;
             let as_text = self.fit(&found, target)?;
             self.check_limit(&found, target)?;
-            let flow = Flow { is_certain: found.is_promised || target.required, as_text };
+            let flow = Flow {
+                is_certain: found.is_promised || target.required,
+                as_text,
+                is_described: !found.outline.is_unknown(),
+            };
             Ok((flow, self.doubt(&found, target)))
         });
         let (flow, diagnostic) = match outcome {
@@ -61,6 +67,36 @@ impl Feed<'_> {
             cx.report(diagnostic);
         }
         flow
+    }
+
+    /// The note for a path that could not be checked, with the way to give it a type.
+    ///
+    /// `tools` names the tool that it reads and the one that it feeds.
+    pub fn unchecked(&self, flow: &Flow, tools: [&str; 2]) -> Diagnostic {
+        let [source, target] = tools.map(quoted);
+        let (label, help) = match self.tool.map(|tool| tool.output.is_some()) {
+            _ if flow.is_described => (
+                format!("{target} has no input schema"),
+                format!("give {target} an `inputSchema` in an overrides file"),
+            ),
+            None => (
+                format!("no catalog describes {source}"),
+                "save a catalog beside this file with `agentbind catalog pull`".to_owned(),
+            ),
+            Some(false) => (
+                format!("{source} has no output schema"),
+                "record a run with `agentbind run --record FILE` and infer one with `agentbind \
+                 catalog learn FILE`, or write an `outputSchema` in an overrides file"
+                    .to_owned(),
+            ),
+            Some(true) => (
+                format!("the output schema of {source} does not say what is there"),
+                "describe that part in an `outputSchema`, in an overrides file".to_owned(),
+            ),
+        };
+        let message = format!("{} is not checked", quoted(self.text));
+        let note = self.diagnostic(&recipe::UNCHECKED_PATH, 0..self.text.len(), message);
+        note.with_label(label).with_help(help)
     }
 
     fn diagnostic(&self, code: &'static Code, range: Range<usize>, message: String) -> Diagnostic {

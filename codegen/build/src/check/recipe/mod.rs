@@ -28,7 +28,7 @@ use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::load::{Document, Inputs, Kind, Location};
 use crate::manifest::{self, recipes};
-use crate::model::{Edition, Recipe, Step};
+use crate::model::{FileHeader, Recipe, Step};
 
 /// Checks the selected recipes of every file against the catalogs beside it.
 pub(super) fn recipes(
@@ -45,7 +45,7 @@ pub(super) fn recipes(
         let broken = inputs.has_broken_catalog(document.folder());
         let empty = Toolbox::new(if broken { Coverage::Broken } else { Coverage::NoCatalog });
         let toolbox = toolboxes.get(document.folder()).unwrap_or(&empty);
-        let edition = Arc::new(Edition {
+        let header = Arc::new(FileHeader {
             version: file.version.clone(),
             generated_at: file.generated_at.to_string(),
             note: file.note.clone(),
@@ -60,7 +60,7 @@ pub(super) fn recipes(
             if cx.is_sound(document, &at_id) {
                 ids.claim(cx, id, &[&names::snake(id)], document.at(&at_id));
             }
-            all.push(Scope::new(cx, document, pointer, manifest, toolbox).check(cx, &edition));
+            all.push(Scope::new(cx, document, pointer, manifest, toolbox).check(cx, &header));
         }
         tool::warn_of_no_catalog(cx, document, toolbox, &all[first..]);
     }
@@ -94,7 +94,7 @@ impl<'a> Scope<'a> {
         scope
     }
 
-    fn check(self, cx: &mut Context<'_>, edition: &Arc<Edition>) -> Recipe {
+    fn check(self, cx: &mut Context<'_>, header: &Arc<FileHeader>) -> Recipe {
         let at = self.document.at(&format!("{}/max_symbols", self.pointer));
         let written = &self.manifest.max_symbols;
         let max_symbols = limit(cx, &recipe::UNUSED_LIMIT, "max_symbols", written, at);
@@ -102,7 +102,7 @@ impl<'a> Scope<'a> {
         let steps: Vec<_> = steps.collect();
         Recipe {
             file: self.document.path().to_owned(),
-            edition: edition.clone(),
+            header: header.clone(),
             manifest: self.manifest.clone(),
             max_symbols,
             order: dependencies::order(cx, &self, &steps),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::check::Context;
-use crate::check::catalog::Toolbox;
+use crate::check::catalog::{Coverage, Toolbox};
 use crate::load::{Document, Location};
 use crate::manifest::recipes;
 use crate::model::{Outline, Tool};
@@ -31,6 +31,12 @@ impl<'a> Scope<'a> {
     /// The outline of the arguments of a step's tool, if a schema gives it.
     pub fn parameters(&self, index: usize) -> Option<Outline<'_>> {
         self.tools[index].as_ref()?.input.as_ref().map(Outline::of)
+    }
+
+    /// Whether an error that is already reported may be why a step's tool lacks something.
+    pub fn is_tool_in_doubt(&self, index: usize) -> bool {
+        self.toolbox.is_in_doubt(&self.step(index).tool)
+            || self.tools[index].is_none() && self.toolbox.coverage == Coverage::Complete
     }
 
     pub fn is_secret(&self, index: usize, parameter: &str) -> bool {

@@ -1,4 +1,4 @@
-//! The schemas of the three manifest formats.
+//! The schemas of the three manifest formats, and of the settings.
 
 use std::sync::LazyLock;
 
@@ -28,10 +28,12 @@ impl Format {
         static AGENT: LazyLock<Format> = LazyLock::new(|| Format::new(schemas::AGENT));
         static RECIPES: LazyLock<Format> = LazyLock::new(|| Format::new(schemas::RECIPES));
         static WORKFLOW: LazyLock<Format> = LazyLock::new(|| Format::new(schemas::WORKFLOW));
+        static SETTINGS: LazyLock<Format> = LazyLock::new(|| Format::new(schemas::SETTINGS));
         match kind {
             Kind::Agent => Some(&AGENT),
             Kind::Recipes => Some(&RECIPES),
             Kind::Workflow => Some(&WORKFLOW),
+            Kind::Settings => Some(&SETTINGS),
             _ => None,
         }
     }

@@ -73,6 +73,14 @@ codes! {
         right: FOLDER,
         wrong: &[Replace(TOOLS, "count_books", "list-books")],
     }
+    BROKEN_TOOL = Warning("catalog/broken-tool") {
+        summary: "a tool that nothing uses has an error, and is left out of the bindings",
+        explanation: "One faulty tool of a server should not cost you the others. It is an error, \
+            with its own code, once a recipe calls the tool or the settings name it. An \
+            `inputSchema` or `outputSchema` in an overrides file stands in for a faulty one.",
+        right: FOLDER,
+        wrong: &[Replace(TOOLS, "{ properties: {} }", "{ properties: null }")],
+    }
     FIRST_PAGE = Warning("catalog/first-page") {
         summary: "a tool list has a `nextCursor`",
         explanation: "The server has more tools than the file holds. `agentbind catalog pull` \

@@ -30,6 +30,7 @@ pub mod catalog;
 pub mod limit;
 pub mod recipe;
 pub mod schema;
+pub mod settings;
 pub mod syntax;
 pub mod types;
 pub mod workflow;
@@ -39,6 +40,7 @@ pub fn all() -> impl Iterator<Item = &'static Code> {
     [
         syntax::ALL,
         schema::ALL,
+        settings::ALL,
         agent::ALL,
         recipe::ALL,
         workflow::ALL,

@@ -288,6 +288,18 @@ codes! {
         right: FOLDER,
         wrong: &[Replace(RECIPES, "].isbn", "].price")],
     }
+    UNCHECKED_PATH = Note("recipe/unchecked-path") {
+        summary: "no schema says what a path finds, or what its parameter takes",
+        explanation: "A typo in such a path is found only when the recipe runs. `check` counts \
+            these paths, and `deny: [recipe/unchecked-path]` in the settings makes each an error. \
+            `agentbind catalog learn` infers a result's schema from a recorded run, and an \
+            overrides file can give a tool either schema.",
+        right: FOLDER,
+        wrong: &[
+            Replace(TOOLS, "isbn: { type: string }", "isbn: {}"),
+            Add("agentbind.yaml", "deny: [recipe/unchecked-path]\n"),
+        ],
+    }
     MAY_BE_ABSENT = Warning("recipe/may-be-absent") {
         summary: "a value that may be absent or `null` feeds a required parameter",
         explanation: "When the path finds no value, the run stops before this step. An optional \

@@ -11,7 +11,7 @@ use quote::{format_ident, quote};
 use super::step::{StepModule, tools_import};
 use crate::emit::fields::Fields;
 use crate::emit::step_enum;
-use crate::plan::{Caller, Edition, Lookup, Recipe, Step};
+use crate::plan::{Caller, FileHeader, Lookup, Recipe, Step};
 
 /// The names that [`constants`] and `run` use. Steps become modules beside them, so all that
 /// lives in the namespace of types starts with a capital or an underscore.
@@ -64,7 +64,7 @@ pub fn constants(recipe: &Recipe, modules: &[StepModule]) -> TokenStream {
         note,
         steps,
         order: _,
-        edition,
+        header,
     } = recipe;
     let info = Fields::of(quote!(RecipeInfo))
         .set("id", quote!(ID))
@@ -84,7 +84,7 @@ pub fn constants(recipe: &Recipe, modules: &[StepModule]) -> TokenStream {
         .some("note", note.as_ref())
         .list("steps", steps.iter().zip(modules).map(|(step, it)| step_info(recipe, step, it)))
         .finish();
-    let Edition { version, generated_at, note } = &**edition;
+    let FileHeader { version, generated_at, note } = &**header;
     let note = note.iter();
     quote! {
         /// The recipe's id.
@@ -128,7 +128,7 @@ fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
         arguments: _,
         caller,
     } = step;
-    let StepModule { name: module, has_own_output, .. } = module;
+    let (reader, module) = (module.types.reader.as_ref(), &module.name);
     let input_map: Vec<_> = step.lookups().map(|(name, lookup)| mapping(name, lookup)).collect();
     let fixed_params = step.fixed_params();
     // Without an `input_map` the arguments are whole, and checked, before the first call.
@@ -146,7 +146,7 @@ fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
         .some("max_items", max_items.map(Literal::usize_unsuffixed))
         .set_if(!fixed_params.is_empty(), "fixed_params", json_literal(&fixed_params.into()))
         .some("check_input", check_input.then(|| quote!(&__private::check::<#module::Input>)))
-        .some("read_result", has_own_output.then(|| quote!(&__private::read::<#module::Output>)))
+        .some("read_result", reader.map(|read| quote!(&__private::#read::<#module::Output>)))
         .finish()
 }
 

@@ -3,82 +3,25 @@
 use std::collections::{HashMap, HashSet};
 
 use agentbind_core::recipe::Protocol;
-use agentbind_schema::{Module, names};
-use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote};
+use agentbind_schema::names;
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{format_ident, quote};
 
 use super::about;
-use crate::emit::tools;
-use crate::plan::{Caller, Recipe, Step, Tool};
-
-/// The types of the tools that steps call, each worked out once.
-pub struct ToolTypes {
-    json_schema: bool,
-    modules: HashMap<(String, String), Module>,
-}
-
-impl ToolTypes {
-    /// `json_schema` is as the tools were generated with.
-    pub fn new(json_schema: bool) -> Self {
-        Self { json_schema, modules: HashMap::new() }
-    }
-
-    /// A struct with the fields of the tool's type `of`, less those in `omit`.
-    fn part(&mut self, tool: &Tool, of: &str, name: &str, omit: &[&str]) -> Option<TokenStream> {
-        let entry = self.modules.entry((tool.catalog.clone(), tool.name.clone()));
-        let module = entry.or_insert_with(|| tools::types(tool, self.json_schema));
-        module.part(of, name, omit, &quote!(tool)).map(without_docs)
-    }
-}
-
-/// An item less the docs before it, which are those of the type that it is a part of.
-fn without_docs(item: TokenStream) -> TokenStream {
-    let tokens: Vec<_> = item.into_iter().collect();
-    let is_doc = |pair: &&[TokenTree]| matches!(pair, [_, TokenTree::Group(group)] if group.stream().to_string().starts_with("doc"));
-    let docs = tokens.chunks(2).take_while(is_doc).count();
-    tokens.into_iter().skip(2 * docs).collect()
-}
-
-/// The names of the arguments of the first `fn new` in these items.
-fn arguments_of_new(items: TokenStream) -> Option<Vec<String>> {
-    let tokens: Vec<_> = items.into_iter().collect();
-    let here = tokens.windows(3).find_map(|window| match window {
-        [TokenTree::Ident(keyword), TokenTree::Ident(name), TokenTree::Group(arguments)]
-            if keyword == "fn" && name == "new" =>
-        {
-            let signature: syn::Signature = syn::parse2(quote!(fn new #arguments)).ok()?;
-            let name = |it: &syn::FnArg| Some(it.to_token_stream().into_iter().next()?.to_string());
-            signature.inputs.iter().map(name).collect()
-        }
-        _ => None,
-    });
-    here.or_else(|| {
-        tokens.into_iter().find_map(|token| match token {
-            TokenTree::Group(group) => arguments_of_new(group.stream()),
-            _ => None,
-        })
-    })
-}
+use super::step_types::{self, StepTypes};
+use crate::emit::Generator;
+use crate::plan::{Recipe, Step, Tool};
 
 /// The module of a step, and what the recipe's own items need to know of it.
 pub struct StepModule<'a> {
     pub id: &'a str,
     pub name: Ident,
     pub docs: TokenStream,
-    /// `None` if it leaves nothing to the caller, and so has no `Input`.
-    pub input: Option<Input>,
-    /// Whether its `Output` is a struct of its own, not the tool's.
-    pub has_own_output: bool,
+    pub types: StepTypes,
     pub tokens: TokenStream,
 }
 
-pub struct Input {
-    pub has_default: bool,
-    /// The arguments of its `new`, if it is a struct.
-    pub arguments: Option<Vec<String>>,
-}
-
-pub fn modules<'a>(recipe: &'a Recipe, types: &mut ToolTypes) -> Vec<StepModule<'a>> {
+pub fn modules<'a>(recipe: &'a Recipe, generator: &Generator) -> Vec<StepModule<'a>> {
     let mut calls = HashMap::<_, usize>::new();
     for step in &recipe.steps {
         *calls.entry(&step.tool_name).or_default() += 1;
@@ -87,12 +30,10 @@ pub fn modules<'a>(recipe: &'a Recipe, types: &mut ToolTypes) -> Vec<StepModule<
     let module = |(index, step): (usize, &'a Step)| {
         let name = names::snake(&step.id);
         let docs = about::step(step);
-        let (input, input_type) = input(step, types).unzip();
-        let own_output = (calls[&step.tool_name] > 1).then(|| own_output(step, types)).flatten();
-        let has_own_output = own_output.is_some();
-        let output_type = own_output.unwrap_or_else(|| output_alias(step));
-        let (tool, run) = (tool(step, &tools), run(recipe, index, input.is_some()));
-        let output_docs = agentbind_schema::docs(&format!("What `{}` returns.", step.tool_name));
+        let path = format!("recipes::{}::{name}", names::snake(&recipe.id));
+        let types = step_types::of(step, &path, calls[&step.tool_name] > 1, generator);
+        let (tool, items) = (tool(step, &tools, generator), &types.items);
+        let run = run(recipe, index, &types, generator.conventions.types_each_step);
         let until = until(recipe, index);
         let tokens = quote! {
             #docs
@@ -102,12 +43,10 @@ pub fn modules<'a>(recipe: &'a Recipe, types: &mut ToolTypes) -> Vec<StepModule<
                 #tool
                 #run
                 #until
-                #input_type
-                #output_docs
-                #output_type
+                #items
             }
         };
-        StepModule { id: &step.id, name, docs: about::summary(step), input, has_own_output, tokens }
+        StepModule { id: &step.id, name, docs: about::summary(step), types, tokens }
     };
     recipe.steps.iter().enumerate().map(module).collect()
 }
@@ -120,10 +59,12 @@ pub fn tools_import(recipe: &Recipe) -> Ident {
 }
 
 /// The step's `TOOL`: an import, or else an item.
-fn tool(step: &Step, tools: &Ident) -> TokenStream {
+fn tool(step: &Step, tools: &Ident, generator: &Generator) -> TokenStream {
     if let Some(tool) = &step.tool {
-        let path = tools::path(tool);
-        return quote!(pub use super::#tools::#path::{self as tool, TOOL};);
+        let (catalog, module) = (names::snake(&tool.catalog), generator.module_of(tool));
+        let shares_types = generator.conventions.shares_types;
+        let shared = shares_types.then(|| quote!(use super::#tools::#catalog as catalog;));
+        return quote!(#shared pub use super::#tools::#catalog::#module::{self as tool, TOOL};);
     }
     let name = &step.tool_name;
     quote! {
@@ -133,57 +74,16 @@ fn tool(step: &Step, tools: &Ident) -> TokenStream {
     }
 }
 
-fn input(step: &Step, types: &mut ToolTypes) -> Option<(Input, TokenStream)> {
-    let untyped = quote! {
-        /// The parameters that are left to the caller, as a JSON object. `null` gives none.
-        pub type Input = exact::Value;
-    };
-    let (left, tool) = match (&step.caller, &step.tool) {
-        (Caller::Nothing, _) => return None,
-        (Caller::Listed(left), Some(tool)) => (left, tool),
-        _ => return Some((Input { has_default: true, arguments: None }, untyped)),
-    };
-    let set: Vec<_> = step.set_parameters().collect();
-    let part = types.part(tool, "Args", "Input", &set);
-    let is_optional = left.iter().all(|parameter| !parameter.required);
-    let arguments = part.clone().and_then(arguments_of_new);
-    let input = Input { has_default: is_optional && part.is_some(), arguments };
-    Some(match part {
-        _ if set.is_empty() => {
-            let alias = quote! {
-                /// The recipe leaves all parameters to the caller.
-                pub type Input = tool::Args;
-            };
-            (input, alias)
-        }
-        Some(part) => {
-            let documented = quote! {
-                /// The parameters that are left to the caller.
-                #part
-            };
-            (input, documented)
-        }
-        None => (Input { has_default: is_optional, arguments: None }, untyped),
-    })
-}
-
-/// Steps that share a tool get a type each, so that one's result cannot pass for the other's.
-fn own_output(step: &Step, types: &mut ToolTypes) -> Option<TokenStream> {
-    let tool = step.tool.as_ref().filter(|tool| tool.output.is_some())?;
-    types.part(tool, "Output", "Output", &[])
-}
-
-fn output_alias(step: &Step) -> TokenStream {
-    let of = if step.tool.is_some() { quote!(tool::Output) } else { quote!(exact::Value) };
-    quote! { pub type Output = #of; }
-}
-
-fn run(recipe: &Recipe, index: usize, has_input: bool) -> TokenStream {
-    let step = &recipe.steps[index];
+fn run(recipe: &Recipe, index: usize, types: &StepTypes, sorts_parents: bool) -> TokenStream {
+    let (step, has_input, output) = (&recipe.steps[index], types.input.is_some(), &types.output);
     let read: HashSet<_> = step.lookups().map(|(_, lookup)| lookup.source).collect();
     let mut parameters = Vec::new();
     let mut parents = Vec::new();
-    for &parent in &step.depends_on {
+    let mut depends_on = step.depends_on.clone();
+    if sorts_parents {
+        depends_on.sort_by_key(|&parent| &recipe.steps[parent].id);
+    }
+    for parent in depends_on {
         let module = names::snake(&recipe.steps[parent].id);
         let is_read = read.contains(&parent);
         let prefix = if is_read { "" } else { "_" };
@@ -200,7 +100,7 @@ fn run(recipe: &Recipe, index: usize, has_input: bool) -> TokenStream {
         true => (quote!(), quote!(&Client), quote!('_)),
         false => (quote!(<'a>), quote!(&'a Client), quote!('a)),
     };
-    parameters.extend(has_input.then(|| quote!(input: Input)));
+    parameters.extend(types.input.as_ref().map(|input| &input.name).map(|it| quote!(input: #it)));
     let input =
         if has_input { quote!(exact::to_value(&input)) } else { quote!(exact::Value::Null) };
     let index = Literal::usize_unsuffixed(index);
@@ -210,7 +110,7 @@ fn run(recipe: &Recipe, index: usize, has_input: bool) -> TokenStream {
     };
     quote! {
         #[doc = #docs]
-        pub fn run #generics(client: #client, #(#parameters),*) -> recipe::Run<#lifetime, Output> {
+        pub fn run #generics(client: #client, #(#parameters),*) -> recipe::Run<#lifetime, #output> {
             let parents = vec![#(#parents),*];
             let input = #input;
             __private::run_step(client, &super::RECIPE, #index, parents, input)

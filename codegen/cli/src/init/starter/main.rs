@@ -2,6 +2,7 @@ use agentbind::Client;
 use agentbind::testing::Mock;
 
 use recipes::find_and_read as recipe;
+use tools::notes::search_notes::output::matches::Match;
 use tools::notes::{read_note, search_notes};
 
 agentbind::include_bindings!();
@@ -11,16 +12,17 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     // A stand-in with invented answers. `agentbind::transport::Mcp` reaches a real server.
     let server = Mock::new()
         .on(&search_notes::TOOL, |args| {
-            let found = search_notes::Match::new(format!("On {}", args.query));
-            Ok(search_notes::Output::new(vec![found]))
+            let found = Match { title: format!("On {}", args.query), ..Default::default() };
+            Ok(search_notes::Output { matches: vec![found], ..Default::default() })
         })
         .on(&read_note::TOOL, |args| {
-            Ok(read_note::Output::new(format!("{}: let it steep.", args.title)))
+            let text = format!("{}: let it steep.", args.title);
+            Ok(read_note::Output { text, ..Default::default() })
         });
     let client = Client::new(server);
 
-    let find = recipe::find::Input::new("tea");
-    let output = recipe::run(&client, recipe::Input { find }).await?;
+    let input = recipe::Input::new(recipe::find::Input::new("tea"));
+    let output = recipe::run(&client, input).await?;
     println!("{}", output.read.text);
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! `agentbind diff`.
 
 mod compatible;
+mod edition_2;
 
 use serde_json::{Value, json};
 

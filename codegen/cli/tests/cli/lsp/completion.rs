@@ -70,3 +70,12 @@ fn a_key_that_cannot_follow_a_dot_is_written_in_brackets() {
     let hover = editor.ask("hover", json!({})).unwrap();
     assert_eq!(hover["contents"]["value"], r#"find["@odata.next"]: string"#);
 }
+
+#[test]
+fn the_settings_have_keys_and_values() {
+    let mut editor = start();
+    for (text, expected) in [("edition: 2\nto‸", "tools"), ("formats:\n  date: ‸", "chrono")] {
+        let offered = items(&mut editor, "m/agentbind.yaml", text);
+        assert!(offered.iter().any(|item| item["label"] == expected), "{offered:?}");
+    }
+}

@@ -1,5 +1,7 @@
 //! One object of arguments, from the parameters and the body of a request.
 
+use std::rc::Rc;
+
 use agentbind_core::Kinds;
 use agentbind_core::exact::Map;
 use agentbind_core::recipe::Style;
@@ -15,7 +17,7 @@ use crate::model::{Placement, RequestPart};
 
 /// The schema of the arguments, where those go that the route alone would misplace, and their styles.
 pub fn combine<'a>(
-    schemas: &Schemas<'a>,
+    schemas: &Rc<Schemas<'a>>,
     route: &Route,
     request: Vec<Declared>,
 ) -> (Unread<'a>, Vec<Placement>, Vec<(String, Style)>) {
@@ -43,17 +45,17 @@ pub fn combine<'a>(
         let parameter = arguments.add(route, &name, part, required, schema);
         styles.extend(style.map(|style| (parameter, style)));
     }
-    let schema = schemas.bundle(Node(vec![
+    let root = Node(vec![
         Kinds::OBJECT.into(),
         Keyword::Named(Named::Properties, arguments.properties),
         Keyword::Required(arguments.required),
         Keyword::One(One::AdditionalProperties, others),
-    ]));
-    let document = schemas.document;
+    ]);
+    let schemas = schemas.clone();
     let input: Unread = Box::new(move |cx| {
         let is_right = problems.is_empty();
-        types::report(cx, document, "", problems);
-        is_right.then(|| schema.without_requiring(Note::ReadOnly))
+        types::report(cx, schemas.document, "", problems);
+        is_right.then(|| schemas.bundle(root).without_requiring(Note::ReadOnly))
     });
     (input, arguments.placements, styles)
 }

@@ -15,17 +15,25 @@ use agentbind_core::recipe::{Protocol, Style};
 use agentbind_schema::Dialect;
 
 use self::lost::Lost;
+use self::response::Bodies;
 use self::schemas::Schemas;
-use super::draft::Listing;
+use super::broken::Fault;
+use super::demand::{Demand, Need};
+use super::draft::{Draft, Listing, missing};
 use super::entry::Entry;
 use crate::check::{Context, types};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::catalog;
 use crate::load::Document;
+use crate::model::Returns;
 
 const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 
-pub fn read<'a, 'files: 'a>(cx: &mut Context<'files>, document: &'a Document) -> Listing<'a> {
+pub fn read<'a, 'files: 'a>(
+    cx: &mut Context<'files>,
+    document: &'a Document,
+    demand: &Demand,
+) -> Listing<'a> {
     let mut listing = Listing::new(document);
     let root = Entry::root(document);
     let Some(is_3_0) = is_3_0(cx, &root) else {
@@ -34,8 +42,8 @@ pub fn read<'a, 'files: 'a>(cx: &mut Context<'files>, document: &'a Document) ->
     };
     let resolver = types::resolver(cx, document, document.value());
     let resolver = if is_3_0 { resolver.dialect(Dialect::OpenApi30) } else { resolver };
-    let mut reader =
-        Reader { listing, schemas: Rc::new(Schemas { document, resolver: resolver.into() }) };
+    let schemas = Rc::new(Schemas { document, resolver: resolver.into() });
+    let mut reader = Reader { listing, schemas, demand, results: Vec::new() };
     let paths = root.get("paths").map_or(Some(Vec::new()), |paths| paths.properties(cx));
     reader.listing.complete = paths.is_some();
     for (path, item) in paths.into_iter().flatten().filter(|(path, _)| !path.starts_with("x-")) {
@@ -43,6 +51,11 @@ pub fn read<'a, 'files: 'a>(cx: &mut Context<'files>, document: &'a Document) ->
         reader.note(cx, outcome);
     }
     reader.schemas.warn(cx);
+    // After all arguments, since the order in which definitions are met numbers their namesakes.
+    for (index, bodies) in &reader.results {
+        reader.listing.drafts[*index].output =
+            Some(response::unread(reader.schemas.clone(), bodies));
+    }
     reader.listing
 }
 
@@ -63,12 +76,15 @@ fn is_3_0(cx: &mut Context<'_>, root: &Entry) -> Option<bool> {
     }
 }
 
-struct Reader<'a> {
+struct Reader<'a, 'd> {
     listing: Listing<'a>,
     schemas: Rc<Schemas<'a>>,
+    demand: &'d Demand<'d>,
+    /// By the index of their tool.
+    results: Vec<(usize, Bodies<'a>)>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Reader<'a, '_> {
     fn note(&mut self, cx: &mut Context<'_>, outcome: Result<(), Lost>) {
         match outcome {
             Ok(()) => {}
@@ -85,6 +101,9 @@ impl<'a> Reader<'a> {
         let item = reference::follow(cx, item)?;
         let properties = item.properties(cx).ok_or(Lost::Faulty)?;
         for (method, operation) in properties.iter().filter(|(key, _)| METHODS.contains(key)) {
+            if self.passes_over(operation) {
+                continue;
+            }
             let route = format!("{} {path}", method.to_ascii_uppercase());
             let outcome = match Route::parse(&route) {
                 Ok(parsed) => self.operation(cx, parsed, &item, operation),
@@ -96,6 +115,19 @@ impl<'a> Reader<'a> {
             self.note(cx, outcome);
         }
         Ok(())
+    }
+
+    /// Takes only the name of an operation that the settings leave out, and says if it did.
+    fn passes_over(&mut self, operation: &Entry<'a>) -> bool {
+        let id = operation.get("operationId");
+        let name = id.as_ref().and_then(|id| id.value.as_str());
+        let is_left_out =
+            self.demand.need(&self.listing.name, name.unwrap_or_default()) == Need::None;
+        if let (true, Some(name), Some(id)) = (is_left_out, name, &id) {
+            let summary = operation.value["summary"].as_str().map(str::to_owned);
+            self.listing.add(name, id.at()).tool.description = summary;
+        }
+        is_left_out
     }
 
     fn operation(
@@ -111,18 +143,31 @@ impl<'a> Reader<'a> {
             return Err(Lost::Unsupported(operation.at_key(), message.into()));
         };
         let name = id.string(cx).ok_or(Lost::Faulty)?;
-        let request = request::read(cx, &self.schemas, &route, item, operation)?;
-        let (returns, responses) = response::read(cx, operation)?;
+        let (request, found) = cx.capture(|cx| {
+            let docs = ["summary", "description"].map(|key| operation.text(cx, key));
+            Ok((request::read(cx, &self.schemas, &route, item, operation)?, docs))
+        });
+        let faults = Fault::among(cx, found, None);
+        let (result, errors) = cx.capture(|cx| response::read(cx, operation));
+        let ((request, docs), (returns, bodies)) = match (request, result) {
+            (Err(lost @ Lost::Unsupported(..)), _) | (_, Err(lost @ Lost::Unsupported(..))) => {
+                return Err(lost);
+            }
+            (request, result) => {
+                (request.unwrap_or_default(), result.unwrap_or((Returns::Unknown, None)))
+            }
+        };
         let media_type = request.iter().find_map(|declared| declared.media_type.clone());
         let (input, placements, styles) = arguments::combine(&self.schemas, &route, request);
+        let input = faults.is_empty().then_some(input);
+        let output = (!errors.is_empty()).then(|| missing(errors));
+        self.results
+            .extend(bodies.filter(|_| output.is_none()).map(|it| (self.listing.drafts.len(), it)));
 
         let draft = self.listing.add(name, id.at());
-        let schemas = self.schemas.clone();
-        draft.input = Some(input);
-        draft.output = responses.map(|all| response::unread(schemas, all));
-        let tool = &mut draft.tool;
-        tool.title = operation.text(cx, "summary");
-        tool.description = operation.text(cx, "description");
+        (draft.input, draft.output, draft.faults) = (input, output, faults);
+        let Draft { tool, .. } = draft;
+        [tool.title, tool.description] = docs;
         tool.protocol = Protocol::Rest;
         tool.route = Some(format!("{} {}", route.method, route.path));
         (tool.placements, tool.style, tool.styles) = (placements, Style::Repeated, styles);

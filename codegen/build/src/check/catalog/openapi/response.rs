@@ -14,7 +14,7 @@ use crate::check::{Context, types};
 use crate::model::Returns;
 
 /// The schema of each success, or `None` for one with no body.
-type Bodies<'a> = Vec<Option<Entry<'a>>>;
+pub type Bodies<'a> = Vec<Option<Entry<'a>>>;
 
 /// What the successes hold. There are no bodies if the document does not give the schema of each.
 pub fn read<'a>(
@@ -57,22 +57,24 @@ fn returns(media_types: &[&str]) -> Returns {
     }
 }
 
-pub fn unread<'a>(schemas: Rc<Schemas<'a>>, bodies: Bodies<'a>) -> Unread<'a> {
+/// Resolves the schemas now, so that all of a document's tools get one table of definitions.
+/// What is wrong with them is reported only if no override replaces them.
+pub fn unread<'a>(schemas: Rc<Schemas<'a>>, bodies: &Bodies<'a>) -> Unread<'a> {
+    let schema = |body: &Option<Entry>| match body {
+        Some(entry) => schemas.fragment(entry),
+        None => Ok(Kinds::NULL.into()),
+    };
+    let resolved: Result<Vec<_>, _> = bodies.iter().map(schema).collect();
+    let warnings = schemas.resolver.borrow_mut().take_warnings();
     Box::new(move |cx| {
+        types::report(cx, schemas.document, "", warnings);
+        let resolved = resolved.map_err(|found| types::report(cx, schemas.document, "", found));
         let mut alternatives = Vec::new();
-        for body in &bodies {
-            let schema = match body {
-                Some(entry) => {
-                    let report = |problems| types::report(cx, schemas.document, "", problems);
-                    schemas.fragment(entry).map_err(report).ok()?
-                }
-                None => Kinds::NULL.into(),
-            };
+        for schema in resolved.ok()? {
             if !alternatives.contains(&schema) {
                 alternatives.push(schema);
             }
         }
-        schemas.warn(cx);
         let root = match alternatives.len() {
             1 => alternatives.remove(0),
             _ => Keyword::List(List::AnyOf, alternatives).into(),

@@ -12,3 +12,11 @@ impl Dice {
         &all[self.roll(all.len() as u64) as usize]
     }
 }
+
+// Each test binary uses its own part of this file.
+#[allow(dead_code)]
+impl Dice {
+    pub fn shuffle<T>(&mut self, all: &mut [T]) {
+        (1..all.len()).for_each(|last| all.swap(last, self.roll(last as u64 + 1) as usize));
+    }
+}

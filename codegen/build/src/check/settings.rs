@@ -1,0 +1,158 @@
+//! `agentbind.yaml`: the edition, the selection, and the choices that flags can make too.
+
+use std::path::Path;
+
+use agentbind_core::exact::Map;
+use agentbind_core::pointer;
+use agentbind_schema::{Derives, Formatted, fits, has_scheme};
+
+use super::{Context, schema};
+use crate::conventions::Conventions;
+use crate::diagnostic::codes::{self, settings};
+use crate::diagnostic::{Diagnostic, Severity, listed, quoted};
+use crate::load::{Document, Inputs, Kind, Location, tidy};
+use crate::manifest;
+use crate::model::Project;
+
+/// What the settings say, apart from what they add to the options.
+#[derive(Default)]
+pub struct Settings {
+    pub conventions: Conventions,
+    /// The names and patterns of the tools to generate, by catalog.
+    pub tools: Map<Vec<String>>,
+    recipes: Vec<String>,
+}
+
+/// Reads the settings that apply, and adds them to the options of `cx`.
+pub fn read(cx: &mut Context<'_>, inputs: &Inputs) -> Settings {
+    warn_of_others(cx, inputs);
+    let Some(document) = inputs.settings() else { return Settings::default() };
+    let Some(file) = schema::parse::<manifest::Settings>(cx, document, Kind::Settings) else {
+        return Settings::default();
+    };
+    for (key, written) in [("allow", file.allow), ("deny", file.deny)] {
+        for (index, id) in written.into_iter().flatten().enumerate() {
+            add_code(cx, key, id, document.at(&format!("/{key}/{index}")));
+        }
+    }
+    for (url, path) in file.refs.unwrap_or_default() {
+        if !has_scheme(&url) {
+            let (at, message) =
+                (pointer::join("/refs", &url), format!("{} is not a URL", quoted(&url)));
+            let error = Diagnostic::new(&settings::INVALID, document.key(&at), message);
+            cx.report(error.with_help("write a whole one, such as `https://example.com/schemas/`"));
+        }
+        // A flag for the same URL comes later, and wins.
+        cx.options.refs.insert(0, (url, tidy(&document.folder().join(path))));
+    }
+    let recipes = file.recipes.unwrap_or_default();
+    cx.options.recipes.extend(recipes.clone());
+
+    let mut conventions = Conventions::of(file.edition.map_or(1, |edition| *edition));
+    for key in ["derives", "formats"].into_iter().filter(|key| !document.value()[key].is_null()) {
+        if !conventions.shares_types && cx.is_sound(document, "/edition") {
+            let (at, message) =
+                (document.key(&format!("/{key}")), format!("`{key}` needs edition 2"));
+            cx.report(
+                Diagnostic::new(&settings::INVALID, at, message).with_help("add `edition: 2`"),
+            );
+        }
+    }
+    conventions.derives = derives(cx, document, file.derives.unwrap_or_default());
+    let formats = document.value()["formats"].as_object().into_iter().flatten();
+    let formats = formats.filter_map(|(format, library)| Formatted::of(format, library.as_str()?));
+    conventions.formats = formats.collect();
+    Settings { conventions, tools: file.tools.unwrap_or_default(), recipes }
+}
+
+fn warn_of_others(cx: &mut Context<'_>, inputs: &Inputs) {
+    let applies = |path: &Path| inputs.settings().is_some_and(|it| it.path() == path);
+    for document in inputs.of(Kind::Settings).filter(|it| !applies(it.path())) {
+        let help = match inputs.settings() {
+            Some(other) => format!("those of `{}` apply", other.path().display()),
+            None => "settings apply only from a folder that holds all the manifests".to_owned(),
+        };
+        let message = "these settings are not used";
+        cx.report(Diagnostic::new(&settings::UNUSED, document.at(""), message).with_help(help));
+    }
+}
+
+fn add_code(cx: &mut Context<'_>, key: &str, id: String, at: Location) {
+    match codes::find(&id) {
+        Err(_) => {
+            let message = format!("there is no code {}", quoted(&id));
+            let error = Diagnostic::new(&settings::UNKNOWN_NAME, at, message);
+            cx.report(error.with_suggestion(&id, codes::all().map(|code| code.id)));
+        }
+        Ok(_) if key == "deny" => cx.options.denied.push(id),
+        Ok(code) if code.severity == Severity::Error => {
+            let message = format!("`{id}` is an error, and only a warning can be allowed");
+            cx.report(Diagnostic::new(&settings::INVALID, at, message));
+        }
+        Ok(_) => cx.options.allowed.push(id),
+    }
+}
+
+fn derives(cx: &mut Context<'_>, document: &Document, written: Map<Vec<String>>) -> Derives {
+    const MODULES: [&str; 4] = ["tools::", "recipes::", "types::", "agents::"];
+    for (pattern, derives) in &written {
+        let at = pointer::join("/derives", pattern);
+        let start = pattern.split('*').next().unwrap_or_default();
+        if !MODULES
+            .iter()
+            .any(|it| start.starts_with(it) || it.starts_with(start) && start != pattern)
+        {
+            let message = format!("no type has a path like {}", quoted(pattern));
+            let error = Diagnostic::new(&settings::INVALID, document.key(&at), message);
+            cx.report(error.with_help(format!("start it with `*` or one of {}", listed(MODULES))));
+        }
+        for (index, derive) in derives.iter().enumerate() {
+            let path = syn::parse_str::<syn::Path>(derive).ok();
+            if path.is_none_or(|path| path.segments.iter().any(|it| !it.arguments.is_none())) {
+                let message = format!("{} is not the path of a derive macro", quoted(derive));
+                let at = document.at(&format!("{at}/{index}"));
+                cx.report(Diagnostic::new(&settings::INVALID, at, message));
+            }
+        }
+    }
+    Derives(written.into_iter().collect())
+}
+
+impl Settings {
+    /// Reports each catalog, tool and recipe that the settings name and the project lacks.
+    pub fn verify(&self, cx: &mut Context<'_>, inputs: &Inputs, project: &Project) {
+        // An error may hide a name, and so may reading only some files of the folder.
+        let is_certain = inputs.has_whole_folder() && !cx.has_errors();
+        let Some(document) = inputs.settings().filter(|_| is_certain) else { return };
+        let mut report = |at, what: String, name: &str, known: &[&str]| {
+            let message = format!("{what} {}", quoted(name));
+            let error = Diagnostic::new(&settings::UNKNOWN_NAME, at, message);
+            cx.report(error.with_suggestion(name, known));
+        };
+        let ids = inputs.recipe_ids();
+        for (index, id) in self.recipes.iter().enumerate().filter(|(_, id)| !ids.contains(&&***id))
+        {
+            report(
+                document.at(&format!("/recipes/{index}")),
+                "there is no recipe".into(),
+                id,
+                &ids,
+            );
+        }
+        let catalogs: Vec<_> = project.catalogs.iter().map(|it| it.name.as_str()).collect();
+        for (name, patterns) in &self.tools {
+            let at = pointer::join("/tools", name);
+            let Some(catalog) = project.catalogs.iter().find(|it| it.name == *name) else {
+                report(document.key(&at), "there is no catalog".into(), name, &catalogs);
+                continue;
+            };
+            let tools: Vec<_> = catalog.all_tools().map(|tool| tool.name.as_str()).collect();
+            for (index, pattern) in patterns.iter().enumerate() {
+                if !tools.iter().any(|tool| fits(pattern, tool)) {
+                    let what = format!("no tool of {} fits", quoted(name));
+                    report(document.at(&format!("{at}/{index}")), what, pattern, &tools);
+                }
+            }
+        }
+    }
+}

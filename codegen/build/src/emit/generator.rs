@@ -1,0 +1,109 @@
+//! What the modules of one set of bindings have in common: the choices, and the types of the tools.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use agentbind_schema::{Choices, Mode, Module, Shared, TYPES, ToolSchemas, names};
+use proc_macro2::Ident;
+use quote::format_ident;
+
+use super::memo;
+use crate::conventions::Conventions;
+use crate::model::{Catalog, Project, Tool};
+use crate::options::Options;
+
+/// The types of each tool and catalog, which are worked out once and only if they are needed.
+pub struct Generator<'a> {
+    pub(super) conventions: &'a Conventions,
+    pub(super) json_schema: bool,
+    keeps_apart: bool,
+    catalogs: HashMap<&'a str, (&'a Catalog, OnceCell<Shared>, OnceCell<u64>)>,
+    tools: RefCell<HashMap<(String, String), Rc<Module>>>,
+}
+
+impl<'a> Generator<'a> {
+    pub(super) fn new(project: &'a Project, options: &Options) -> Self {
+        let entry = |it: &'a Catalog| (it.name.as_str(), (it, OnceCell::new(), OnceCell::new()));
+        Self {
+            conventions: &project.conventions,
+            json_schema: options.json_schema,
+            keeps_apart: false,
+            catalogs: project.catalogs.iter().map(entry).collect(),
+            tools: RefCell::default(),
+        }
+    }
+
+    /// For comparing two versions, in which types that happen to be equal count as two.
+    pub fn for_comparing(project: &'a Project) -> Self {
+        Self { keeps_apart: true, ..Self::new(project, &Options::default()) }
+    }
+
+    /// The switches that it follows.
+    pub fn conventions(&self) -> &'a Conventions {
+        self.conventions
+    }
+
+    /// The name of a tool's module.
+    pub fn module_of(&self, tool: &Tool) -> Ident {
+        let name = names::snake(&tool.rust_name);
+        // No tool's name becomes this one.
+        if self.conventions.shares_types && name == TYPES { format_ident!("{name}_") } else { name }
+    }
+
+    /// The types that the tools of a catalog share.
+    pub fn shared(&self, catalog: &str) -> &Shared {
+        let (catalog, shared, _) = &self.catalogs[catalog];
+        shared.get_or_init(|| {
+            let schemas = catalog.tools.iter().map(|tool| ToolSchemas {
+                module: self.module_of(tool).to_string(),
+                input: tool.input.as_ref(),
+                output: tool.output.as_ref(),
+                secrets: &tool.secrets,
+            });
+            let choices = Choices {
+                path: format!("tools::{}", names::snake(&catalog.name)),
+                derives: self.conventions.derives.clone(),
+                formats: self.conventions.formats.clone(),
+                json_schema: self.json_schema,
+                keeps_apart: self.keeps_apart,
+            };
+            Shared::new(&schemas.collect::<Vec<_>>(), choices)
+        })
+    }
+
+    pub(super) fn has_deep_result(&self, tool: &Tool) -> bool {
+        let module = self.module_of(tool).to_string();
+        self.conventions.shares_types && self.shared(&tool.catalog).has_deep_result(&module)
+    }
+
+    /// The types of a tool that shares none.
+    pub fn own_types(&self, tool: &Tool) -> Module {
+        let mut module = Module::new().json_schema(self.json_schema).reserve(&["Args", "Output"]);
+        if let Some(schema) = &tool.input {
+            module.add("Args", schema, Mode::Exact);
+            module.hide_secrets(&tool.secrets);
+        }
+        if let Some(schema) = &tool.output {
+            module.add("Output", schema, Mode::Open);
+        }
+        module
+    }
+
+    /// The same, kept for the other steps that call the tool.
+    pub(super) fn own_types_for_step(&self, tool: &Tool) -> Rc<Module> {
+        let (mut tools, key) = (self.tools.borrow_mut(), (tool.catalog.clone(), tool.name.clone()));
+        tools.entry(key).or_insert_with(|| self.own_types(tool).into()).clone()
+    }
+
+    /// A module for the exact types of one schema, which will stand at `path`.
+    pub(super) fn exact_types(&self, path: String) -> Module {
+        Module::new().json_schema(self.json_schema).deriving(&self.conventions.derives, path)
+    }
+
+    /// Equal for catalogs that give the same code.
+    pub fn fingerprint(&self, catalog: &str) -> u64 {
+        let (catalog, _, fingerprint) = &self.catalogs[catalog];
+        *fingerprint.get_or_init(|| memo::of_catalog(catalog, self.conventions))
+    }
+}

@@ -1,0 +1,120 @@
+//! The input and the result type of a step.
+
+use agentbind_schema::{docs, names};
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+
+use crate::emit::Generator;
+use crate::plan::{Caller, Step};
+
+/// The types of one step, and their items.
+pub struct StepTypes {
+    /// `None` if it leaves nothing to the caller, and so has no `Input`.
+    pub input: Option<Input>,
+    /// The name of its result type, as the recipe's `Output` shows it.
+    pub output: Ident,
+    /// The function that reads it, if it is a type of its own and not the tool's.
+    pub reader: Option<TokenStream>,
+    pub items: TokenStream,
+}
+
+pub struct Input {
+    pub name: Ident,
+    pub has_default: bool,
+    /// The required fields, if it is a struct.
+    pub required: Option<Vec<String>>,
+}
+
+const UNTYPED: &str =
+    " The parameters that are left to the caller, as a JSON object. `null` gives none.";
+const WHOLE: &str = " The recipe leaves all parameters to the caller.";
+const PART: &str = " The parameters that are left to the caller.";
+
+/// `path` is that of the step's module. `shares_tool` says that another step has the same tool.
+pub fn of(step: &Step, path: &str, shares_tool: bool, generator: &Generator) -> StepTypes {
+    let is_named = generator.conventions.types_each_step;
+    let stem = if is_named { names::pascal(&step.id).to_string() } else { String::new() };
+    let [input_name, output] =
+        ["Input", "Output"].map(|role| format_ident!("{}{role}", stem.trim_end_matches('_')));
+    let has_input = is_named || step.caller != Caller::Nothing;
+    let (input, input_type) = has_input.then(|| input(step, (path, input_name), generator)).unzip();
+
+    let of_tool = if step.tool.is_some() { quote!(tool::Output) } else { quote!(exact::Value) };
+    let own = if is_named {
+        let derives = quote!(Clone, Debug, Default, PartialEq);
+        let derive = generator.conventions.derives.attribute(&format!("{path}::{output}"), derives);
+        Some(
+            quote! { #derive pub struct #output(pub #of_tool); exact::wrapper!(#output(#of_tool)); },
+        )
+    } else {
+        // Steps that share a tool get a copy each, so that one's result cannot pass for the other's.
+        let tool = step.tool.as_ref().filter(|tool| shares_tool && tool.output.is_some());
+        let types = tool.map(|tool| generator.own_types_for_step(tool));
+        types.and_then(|it| it.part("Output", "Output", &[], &quote!(tool))).map(without_docs)
+    };
+    let is_deep = step.tool.as_ref().is_some_and(|tool| generator.has_deep_result(tool));
+    let reader = own.as_ref().map(|_| if is_deep { quote!(read_deep) } else { quote!(read) });
+    let about = docs(&format!("What `{}` returns.", step.tool_name));
+    let output_type = own.unwrap_or_else(|| quote! { pub type Output = #of_tool; });
+    let short_names = input.as_ref().filter(|_| is_named).map(|Input { name, .. }| {
+        quote! { pub use self::{#name as Input, #output as Output}; }
+    });
+    StepTypes { input, output, reader, items: quote!(#input_type #about #output_type #short_names) }
+}
+
+fn input(step: &Step, (path, name): (&str, Ident), generator: &Generator) -> (Input, TokenStream) {
+    let untyped = quote! { #[doc = #UNTYPED] pub type #name = exact::Value; };
+    let (left, tool) = match (&step.caller, &step.tool) {
+        (Caller::Nothing, Some(tool)) => (&[][..], tool),
+        (Caller::Listed(left), Some(tool)) => (&left[..], tool),
+        _ => return (Input { name, has_default: true, required: None }, untyped),
+    };
+    let set: Vec<_> = step.set_parameters().collect();
+    let part = if generator.conventions.shares_types {
+        let module = generator.module_of(tool).to_string();
+        generator.shared(&tool.catalog).part(&module, (path, &name.to_string()), &set)
+    } else {
+        generator.own_types_for_step(tool).part("Args", "Input", &set, &quote!(tool))
+    };
+    let required = part.clone().and_then(required_fields);
+    let is_optional = match &required {
+        Some(fields) if generator.conventions.shares_types => fields.is_empty(),
+        _ => left.iter().all(|parameter| !parameter.required),
+    };
+    let (has_default, item) = match part.map(without_docs) {
+        part if set.is_empty() => {
+            (is_optional && part.is_some(), quote! { #[doc = #WHOLE] pub type #name = tool::Args; })
+        }
+        Some(part) => (is_optional, quote! { #[doc = #PART] #part }),
+        None => (is_optional, untyped),
+    };
+    (Input { name, has_default, required }, item)
+}
+
+/// An item less the docs before it, which are those of the type that it is a part of.
+fn without_docs(item: TokenStream) -> TokenStream {
+    let tokens: Vec<_> = item.into_iter().collect();
+    let is_doc = |pair: &&[TokenTree]| matches!(pair, [_, TokenTree::Group(group)] if group.stream().to_string().starts_with("doc"));
+    let docs = tokens.chunks(2).take_while(is_doc).count();
+    tokens.into_iter().skip(2 * docs).collect()
+}
+
+/// The fields that the first `object!` in these items marks as `name = required(..)`.
+fn required_fields(items: TokenStream) -> Option<Vec<String>> {
+    let file: syn::File = syn::parse2(items).ok()?;
+    let table = file.items.into_iter().find_map(|item| match item {
+        syn::Item::Macro(call) => call.mac.tokens.into_iter().nth(1),
+        _ => None,
+    });
+    let Some(TokenTree::Group(table)) = table else { return None };
+    let tokens: Vec<_> = table.stream().into_iter().collect();
+    let required = tokens.windows(3).filter_map(|window| match window {
+        [name, TokenTree::Punct(it), TokenTree::Ident(word)]
+            if it.as_char() == '=' && word == "required" =>
+        {
+            Some(name.to_token_stream().to_string())
+        }
+        _ => None,
+    });
+    Some(required.collect())
+}

@@ -1,0 +1,165 @@
+//! Generated from `schemas/agentbind.schema.json`. Edit the schema, not this file.
+
+use ::agentbind::exact;
+
+/// The choices for one folder of manifests.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings {
+    /// The address of this schema, for editors.
+    pub schema: Option<String>,
+    /// The form of the bindings. Without it, 1: those of the first release.
+    pub edition: Option<Edition>,
+    /// By catalog: generate only these tools, and those that recipes call. In a name, `*` stands
+    /// for any text.
+    pub tools: Option<exact::Map<Vec<String>>>,
+    /// Check and generate only the recipes with these ids.
+    pub recipes: Option<Vec<String>>,
+    /// The codes of the warnings to leave out.
+    pub allow: Option<Vec<String>>,
+    /// The codes of the warnings and notes that are to fail the build.
+    pub deny: Option<Vec<String>>,
+    /// For a URL that schemas name, the file or the folder that stands for it, from this file's
+    /// folder.
+    pub refs: Option<exact::Map<String>>,
+    /// For a pattern of paths such as `tools::shop::*`, the derives to add to those types. It needs
+    /// edition 2.
+    pub derives: Option<exact::Map<Vec<String>>>,
+    /// The crates whose types stand for strings of these formats in tools. Each needs the feature
+    /// of its name, and edition 2.
+    pub formats: Option<Formats>,
+}
+
+impl Settings {
+    /// A value with no property set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets `$schema`.
+    pub fn schema(mut self, value: impl Into<String>) -> Self {
+        self.schema = Some(value.into());
+        self
+    }
+
+    /// Sets `edition`.
+    pub fn edition(mut self, value: Edition) -> Self {
+        self.edition = Some(value);
+        self
+    }
+
+    /// Sets `tools`.
+    pub fn tools(mut self, value: exact::Map<Vec<String>>) -> Self {
+        self.tools = Some(value);
+        self
+    }
+
+    /// Sets `recipes`.
+    pub fn recipes(
+        mut self,
+        value: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.recipes = Some(value.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Sets `allow`.
+    pub fn allow(mut self, value: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.allow = Some(value.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Sets `deny`.
+    pub fn deny(mut self, value: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.deny = Some(value.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Sets `refs`.
+    pub fn refs(mut self, value: exact::Map<String>) -> Self {
+        self.refs = Some(value);
+        self
+    }
+
+    /// Sets `derives`.
+    pub fn derives(mut self, value: exact::Map<Vec<String>>) -> Self {
+        self.derives = Some(value);
+        self
+    }
+
+    /// Sets `formats`.
+    pub fn formats(mut self, value: Formats) -> Self {
+        self.formats = Some(value);
+        self
+    }
+}
+exact::object!(
+    Settings(schema = optional("$schema"), edition = optional("edition"), tools = optional("tools"),
+        recipes = optional("recipes"), allow = optional("allow"), deny = optional("deny"),
+        refs = optional("refs"), derives = optional("derives"), formats = optional("formats"))
+    where r#"{"properties":{"recipes":{"minItems":1}}}"#
+);
+
+/// The form of the bindings. Without it, 1: those of the first release.
+///
+/// It keeps to `{"enum":[1,2]}`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Edition(i64);
+exact::newtype!(Edition(i64) as i64 where r#"{"enum":[1,2]}"#);
+
+/// The crates whose types stand for strings of these formats in tools. Each needs the feature of
+/// its name, and edition 2.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Formats {
+    /// `jiff::Timestamp`, or `chrono::DateTime<Utc>`.
+    pub date_time: Option<Calendar>,
+    /// `jiff::civil::Date`, or `chrono::NaiveDate`.
+    pub date: Option<Calendar>,
+    /// `uuid::Uuid`.
+    pub uuid: Option<Uuid>,
+}
+
+impl Formats {
+    /// A value with no property set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets `date-time`.
+    pub fn date_time(mut self, value: Calendar) -> Self {
+        self.date_time = Some(value);
+        self
+    }
+
+    /// Sets `date`.
+    pub fn date(mut self, value: Calendar) -> Self {
+        self.date = Some(value);
+        self
+    }
+
+    /// Sets `uuid`.
+    pub fn uuid(mut self, value: Uuid) -> Self {
+        self.uuid = Some(value);
+        self
+    }
+}
+exact::object!(
+    Formats(date_time = optional("date-time"), date = optional("date"), uuid = optional("uuid"))
+);
+
+/// `jiff::Timestamp`, or `chrono::DateTime<Utc>`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Calendar {
+    /// `jiff`
+    Jiff,
+    /// `chrono`
+    Chrono,
+}
+exact::strings!(Calendar(Jiff = "jiff", Chrono = "chrono"));
+
+/// `uuid::Uuid`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Uuid {
+    /// `uuid`
+    Uuid,
+}
+exact::strings!(Uuid(Uuid = "uuid"));

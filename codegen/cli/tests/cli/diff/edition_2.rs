@@ -1,0 +1,62 @@
+//! `diff` on a catalog whose tools share their types.
+
+use super::kinds;
+use crate::sandbox::Sandbox;
+
+const ZOO: &str = include_str!("../../../../../tests/recipes/fixtures/zoo.openapi.yaml");
+
+fn edited(from: &str, to: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    for side in ["old", "new"] {
+        sandbox.file(&format!("{side}/zoo.openapi.yaml"), ZOO);
+        sandbox.file(&format!("{side}/agentbind.yaml"), "edition: 2");
+    }
+    sandbox.edit("new/zoo.openapi.yaml", from, to);
+    sandbox
+}
+
+#[test]
+fn a_named_schema_is_reported_once_for_each_form() {
+    let mut report = String::new();
+    for (from, to, expected) in [
+        // It parts the two forms, which were one type.
+        ("badge: {", "rank: { enum: [a, b] }\n        badge: {", "compatible compatible"),
+        ("required: [name, badge]", "required: [badge, name]", ""),
+        ("required: [keeper]", "required: [keeper, added]", "compatible"),
+        ("required: [name, diet]", "required: [name, diet, born]", "breaking compatible"),
+        ("maxLength: 8", "maxLength: 4", "breaking compatible"),
+        ("format: uint64", "format: int64", "breaking breaking"),
+        ("required: [animals]", "required: [animals, added]", "breaking"),
+        ("operationId: pens/fill", "operationId: pens/stock", "breaking compatible"),
+    ] {
+        let finished = edited(from, to).run("diff old new");
+        report += &finished.stdout;
+        assert_eq!(kinds(finished), expected, "{to}\n{report}");
+    }
+    insta::assert_snapshot!(report);
+}
+
+#[test]
+fn settings_that_change_types_break_callers() {
+    for settings in [
+        "edition: 1",
+        "edition: 2\nformats: { date: jiff }",
+        "edition: 2\ntools: { zoo: [pens/*] }",
+    ] {
+        let sandbox = edited("", "");
+        assert_eq!(
+            kinds(sandbox.file("new/agentbind.yaml", settings).run("diff old new")),
+            "breaking"
+        );
+    }
+}
+
+#[test]
+fn a_kind_of_change_can_be_accepted() {
+    let sandbox = edited("format: uint64", "format: int64");
+    let accepted =
+        sandbox.run("diff old new --accept breaking").exits(0).says("2 of which can break");
+    assert!(accepted.stdout.starts_with("breaking"));
+    sandbox.run("diff old new --accept cost").exits(1);
+    sandbox.run("diff old new --accept cost --deny cost").exits(2);
+}

@@ -1,0 +1,53 @@
+//! The derives that settings add to generated types.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::quote;
+
+/// Patterns for the paths of types, each with the paths of some derive macros.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Derives(pub Vec<(String, Vec<String>)>);
+
+impl Derives {
+    /// The `derive` attribute of the type at `path`, which has the derives `own` anyway.
+    pub fn attribute(&self, path: &str, own: TokenStream) -> TokenStream {
+        let all = self.of(path, own);
+        quote!(#[derive(#(#all),*)])
+    }
+
+    pub(crate) fn of(&self, path: &str, own: TokenStream) -> Vec<TokenStream> {
+        let path = path.replace("r#", "");
+        let own = own.into_iter().filter(|token| matches!(token, TokenTree::Ident(_)));
+        let own: Vec<_> = own.map(TokenStream::from).collect();
+        let mut taken: Vec<_> = own.iter().map(TokenStream::to_string).collect();
+        let asked = self.0.iter().filter(|(pattern, _)| fits(pattern, &path)).flat_map(|it| &it.1);
+        let added = asked.filter_map(|derive| {
+            let derive: syn::Path = syn::parse_str(derive).ok()?;
+            let name = derive.segments.last()?.ident.to_string();
+            (!taken.contains(&name)).then(|| taken.push(name))?;
+            Some(quote!(#derive))
+        });
+        own.iter().cloned().chain(added).collect()
+    }
+}
+
+/// Whether a name fits a pattern, in which `*` stands for any text.
+pub fn fits(pattern: &str, name: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
+    let after = |name, part| str::split_once(name, part).map(|(_, after)| after);
+    between.and_then(|between| middle.split('*').try_fold(between, after)).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_star_stands_for_any_text() {
+        let fitting = |pattern| ["issues/get", "get", "a"].map(|name| super::fits(pattern, name));
+        assert_eq!(fitting("*"), [true, true, true]);
+        assert_eq!(fitting("get"), [false, true, false]);
+        assert_eq!(fitting("issues/*"), [true, false, false]);
+        assert_eq!(fitting("*s*e*t"), [true, false, false]);
+        assert_eq!(fitting("a*a"), [false, false, false]);
+    }
+}

@@ -1,0 +1,32 @@
+//! The modules that the generator adds to a catalog, and where each root stands.
+
+use crate::Mode;
+use crate::hint::{Hint, Key, Origin};
+
+/// The module of a catalog's named schemas.
+pub const TYPES: &str = "types";
+/// The module in which a tool has the definitions that its own schemas bring.
+pub const DEFS: &str = "defs";
+/// The module, in either of those, of the forms that arguments have.
+pub const REQUEST: &str = "request";
+/// The module of the parts of a tool's result.
+pub const OUTPUT: &str = "output";
+
+fn fixed(path: &[&str]) -> Vec<Key> {
+    path.iter().map(|name| Key::Fixed(name.trim_start_matches("r#").to_owned())).collect()
+}
+
+/// The module for one form of the named schemas that are kept in `home`.
+pub(super) fn library(home: &[&str], mode: Mode) -> Vec<Key> {
+    [fixed(home), fixed(if mode == Mode::Exact { &[REQUEST] } else { &[] })].concat()
+}
+
+/// For the arguments or the result of the tool whose module this is.
+pub(super) fn root(module: &str, mode: Mode) -> Hint {
+    let (own, inner) = match mode {
+        Mode::Exact => ("Args", fixed(&[module])),
+        Mode::Open => ("Output", fixed(&[module, OUTPUT])),
+    };
+    let (home, owner_depth) = (fixed(&[module]), inner.len());
+    Hint { own: own.into(), origin: Origin::Root, home, inner, owner_depth, ..Hint::default() }
+}

@@ -1,0 +1,145 @@
+//! The Rust names of a catalog's types and modules.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::homes::{DEFS, OUTPUT, REQUEST, TYPES, root};
+use crate::Mode;
+use crate::hint::{Hint, Key, Origin};
+use crate::model::{Definition, Id, Type};
+use crate::names::{Scope, ident, pascal_text, snake_text};
+use crate::type_names::PRELUDE;
+
+pub(super) struct Layout {
+    pub names: Vec<String>,
+    /// The module of each type, from the catalog's.
+    pub homes: Vec<Vec<String>>,
+    pub modules: HashMap<Vec<String>, Contents>,
+    /// The outermost type of each root and named schema, by the module of its parts.
+    outermost: HashMap<Vec<Key>, Type>,
+}
+
+#[derive(Default)]
+pub(super) struct Contents {
+    /// The key that it is named after.
+    pub key: Option<Key>,
+    pub types: Vec<Id>,
+    pub modules: BTreeSet<String>,
+}
+
+impl Layout {
+    pub fn new(definitions: &[Definition]) -> Self {
+        let mut by_home = BTreeMap::<&[Key], Vec<Id>>::new();
+        let mut children = BTreeMap::<&[Key], BTreeSet<&Key>>::new();
+        let mut outermost = HashMap::new();
+        for (id, Definition { hint, .. }) in definitions.iter().enumerate() {
+            by_home.entry(&hint.home).or_default().push(id);
+            for (depth, key) in hint.home.iter().enumerate() {
+                children.entry(&hint.home[..depth]).or_default().insert(key);
+            }
+            if hint.origin != Origin::Place {
+                outermost.insert(hint.inner.clone(), Type::Named(id));
+            } else if hint.inner == hint.owner() {
+                let list = Type::Vec(Box::new(Type::Named(id)));
+                outermost.entry(hint.inner.clone()).or_insert(list);
+            }
+        }
+        let mut layout = Self {
+            names: vec![String::new(); definitions.len()],
+            homes: vec![Vec::new(); definitions.len()],
+            modules: HashMap::new(),
+            outermost,
+        };
+        // A module sorts before those inside it.
+        let mut paths = HashMap::from([(Vec::new(), Vec::new())]);
+        for (home, keys) in children {
+            for (key, name) in module_names(home, &keys) {
+                let path = [paths[home].clone(), vec![name.clone()]].concat();
+                layout.modules.entry(paths[home].clone()).or_default().modules.insert(name);
+                layout.modules.entry(path.clone()).or_default().key = Some(key.clone());
+                paths.insert([home, std::slice::from_ref(key)].concat(), path);
+            }
+        }
+        for (home, mut ids) in by_home {
+            for (id, name) in type_names(definitions, home, &ids) {
+                (layout.names[id], layout.homes[id]) = (name, paths[home].clone());
+            }
+            ids.sort_by_key(|&id| (definitions[id].hint.origin != Origin::Root, &layout.names[id]));
+            layout.modules.entry(paths[home].clone()).or_default().types = ids;
+        }
+        layout
+    }
+
+    pub fn root(&self, tool: &str, mode: Mode) -> Option<Id> {
+        match self.outermost.get(&root(tool, mode).inner)? {
+            Type::Named(id) => Some(*id),
+            _ => None,
+        }
+    }
+
+    pub fn named(&self, inner: &[Key]) -> Option<Type> {
+        self.outermost.get(inner).cloned()
+    }
+
+    /// The path of a type from the catalog's module.
+    pub fn path(&self, id: Id) -> String {
+        let segments = self.homes[id].iter().chain([&self.names[id]]);
+        segments.map(|name| ident(name).to_string()).collect::<Vec<_>>().join("::")
+    }
+}
+
+fn is_tool(home: &[Key]) -> bool {
+    matches!(home, [Key::Fixed(name)] if name != TYPES)
+}
+
+/// What the generator may put in a module is kept free whether it is there or not.
+fn module_names<'a>(home: &[Key], keys: &BTreeSet<&'a Key>) -> Vec<(&'a Key, String)> {
+    let own: &[&str] = match home.last() {
+        _ if is_tool(home) => &["recipe", OUTPUT, DEFS],
+        Some(Key::Fixed(name)) if name == TYPES || name == DEFS => &[REQUEST],
+        _ => &[],
+    };
+    let (mut named, mut written, mut texts) = (Vec::new(), Vec::new(), Vec::new());
+    for &key in keys {
+        match key {
+            Key::Fixed(name) => named.push((key, name.clone())),
+            Key::Text(text) => {
+                written.push(key);
+                texts.push(text.as_str());
+            }
+        }
+    }
+    let names = Scope::with(&[&["exact", TYPES], own].concat()).distinct(&texts, snake_text, "_");
+    named.extend(written.into_iter().zip(names));
+    named
+}
+
+fn type_names(definitions: &[Definition], home: &[Key], ids: &[Id]) -> Vec<(Id, String)> {
+    // A part that is named like its holder would read `Data { data: Data }`.
+    let holder = match home.last() {
+        Some(Key::Text(text)) => pascal_text(text),
+        Some(Key::Fixed(name)) if name == OUTPUT => "Output".to_owned(),
+        _ => String::new(),
+    };
+    let mut reserved: Vec<_> = PRELUDE.iter().copied().filter(|&it| it != "Value").collect();
+    reserved.push(&holder);
+    reserved.extend(is_tool(home).then_some(["Args", "Output"]).into_iter().flatten());
+    let text = |hint: &Hint| match reserved.contains(&&*pascal_text(&hint.own)) {
+        true if hint.home == hint.inner => format!("{} item", hint.own),
+        true => format!("{} value", hint.own),
+        false => hint.own.clone(),
+    };
+    let (mut scope, mut named) = (Scope::with(&reserved), Vec::new());
+    let hint = |id: Id| &definitions[id].hint;
+    let (roots, parts): (Vec<Id>, Vec<Id>) =
+        ids.iter().partition(|&&id| hint(id).origin == Origin::Root);
+    named.extend(roots.into_iter().map(|id| (id, hint(id).own.clone())));
+    // An element is there before any of its properties, so it chooses first.
+    let (elements, others): (Vec<Id>, Vec<Id>) =
+        parts.into_iter().partition(|&id| hint(id).home == hint(id).inner);
+    for ids in [elements, others] {
+        let texts: Vec<_> = ids.iter().map(|&id| text(hint(id))).collect();
+        let texts: Vec<_> = texts.iter().map(String::as_str).collect();
+        named.extend(ids.into_iter().zip(scope.distinct_in_any_order(&texts, pascal_text, "")));
+    }
+    named
+}

@@ -1,0 +1,2 @@
+# The form of the bindings. docs/settings.md has the other keys.
+edition: 2
