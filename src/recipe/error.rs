@@ -1,5 +1,6 @@
 //! The error of a run, with the failed step and the results so far.
 
+use std::convert::Infallible;
 use std::fmt;
 
 use serde_json::{Map, Value};
@@ -69,6 +70,23 @@ impl Error {
 pub fn finished<T: exact::Exact>(error: &Error, recipe: &RecipeInfo, id: &str) -> Option<T> {
     error.recipe().filter(|&failed| std::ptr::eq(failed, recipe))?;
     exact::from_value(error.results().get(id)?).ok()
+}
+
+/// So that `?` takes a value that cannot be made into arguments, in a function that makes calls.
+impl From<exact::Error> for Error {
+    fn from(error: exact::Error) -> Self {
+        let cause =
+            Cause::Arguments { pointer: error.pointer().to_owned(), message: error.message() };
+        let (recipe, step, results, replies, not_run) = Default::default();
+        Self(Box::new(Report { recipe, step, cause, results, replies, not_run }))
+    }
+}
+
+/// The same, where the two forms of a type are one.
+impl From<Infallible> for Error {
+    fn from(never: Infallible) -> Self {
+        match never {}
+    }
 }
 
 impl fmt::Display for Error {

@@ -8,7 +8,7 @@ use crate::folder::{Folder, object, of, step};
 fn each_says_how_to_type_it_once_it_is_denied() {
     let known = object(json!({ "text": of("string"), "any": {} }));
     let overrides = json!({ "tools": {
-        "typed": { "inputSchema": of("object"), "outputSchema": known },
+        "typed": { "inputSchema": object(json!({ "a?": {}, "b?": {}, "c?": {}, "d?": {} })), "outputSchema": known },
         "untyped": { "readOnly": true },
     } });
     let paths =
@@ -45,4 +45,20 @@ fn one_that_follows_from_an_error_is_not_reported_again() {
         Folder::default().json("x.tools.json", json!([{ "name": "t", "inputSchema": {} }]));
     let folder = folder.steps(steps).text("agentbind.yaml", "deny: [recipe/unchecked-path]");
     assert_eq!(folder.codes(), ["recipe/unknown-tool"]);
+}
+
+#[test]
+fn a_key_that_only_an_open_schema_lets_pass_is_unchecked() {
+    let mut open = object(json!({ "name": of("string") }));
+    open["additionalProperties"] = of("string");
+    let tools = json!([{ "name": "t", "inputSchema": open, "outputSchema": open }]);
+    for (parameter, path, count) in
+        [("name", "a.name", 0), ("name", "a.nmae", 1), ("nmae", "a.name", 1)]
+    {
+        let reader = json!({ "depends_on": ["a"], "input_map": { parameter: path } });
+        let folder = Folder::default().json("x.tools.json", tools.clone());
+        let folder = folder.steps([step("a", "t", json!({})), step("b", "t", reader)]);
+        let folder = folder.text("agentbind.yaml", "deny: [recipe/unchecked-path]");
+        assert_eq!(folder.codes(), vec!["recipe/unchecked-path"; count], "{parameter}: {path}");
+    }
 }

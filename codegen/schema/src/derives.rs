@@ -14,6 +14,14 @@ impl Derives {
         quote!(#[derive(#(#all),*)])
     }
 
+    /// Gives the type at `target` the derives of the path `alias`.
+    pub(crate) fn pass_on(&mut self, alias: &str, target: &str) {
+        let [alias, target] = [alias, target].map(|path| path.replace("r#", ""));
+        let own = self.0.iter().filter(|(it, _)| fits(it, &alias) && !fits(it, &target));
+        let own: Vec<_> = own.flat_map(|(_, derives)| derives.clone()).collect();
+        self.0.extend((!own.is_empty()).then_some((target, own)));
+    }
+
     pub(crate) fn of(&self, path: &str, own: TokenStream) -> Vec<TokenStream> {
         let path = path.replace("r#", "");
         let own = own.into_iter().filter(|token| matches!(token, TokenTree::Ident(_)));

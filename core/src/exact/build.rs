@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 /// A list of the names that a builder was given, `(Last, (Earlier, ()))`, which holds `Name`.
 #[diagnostic::on_unimplemented(
     message = "the required `{Name}` is missing",
-    label = "call `.{Name}(..)` before this"
+    label = "call the setter of that name before this"
 )]
 pub trait Has<Name, Position> {}
 

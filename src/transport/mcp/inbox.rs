@@ -1,8 +1,8 @@
 //! Matches a server's messages to requests, and passes them through rmcp without loss.
 //!
 //! rmcp passes over a message that it cannot parse, so its call would wait for the time-out. It also
-//! drops what its types lack, such as a new kind of content block. So the answer to a tool call goes
-//! through it unread, and an answer that cannot be read reaches it as an error.
+//! drops what its types lack, such as a new kind of content block. So a tool's answer and the list of
+//! tools go through it unread, and an answer that cannot be read reaches it as an error.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -27,7 +27,7 @@ pub(super) struct Inbox(Arc<Mutex<HashMap<String, Awaited>>>);
 
 struct Awaited {
     id: RequestId,
-    is_tool_call: bool,
+    is_carried: bool,
     /// The status and headers of the HTTP response that carries the answer.
     head: Option<Reply>,
 }
@@ -37,8 +37,11 @@ impl Inbox {
     pub fn sending(&self, message: &ClientJsonRpcMessage) {
         match message {
             ClientJsonRpcMessage::Request(request) => {
-                let is_tool_call = matches!(request.request, ClientRequest::CallToolRequest(_));
-                let awaited = Awaited { id: request.id.clone(), is_tool_call, head: None };
+                let is_carried = matches!(
+                    request.request,
+                    ClientRequest::CallToolRequest(_) | ClientRequest::ListToolsRequest(_)
+                );
+                let awaited = Awaited { id: request.id.clone(), is_carried, head: None };
                 lock(&self.0).insert(request.id.to_string(), awaited);
             }
             ClientJsonRpcMessage::Notification(notification) => {
@@ -84,7 +87,7 @@ impl Inbox {
 
     /// What rmcp is to get for what can only be the answer to this request.
     pub fn answer(&self, id: &RequestId, text: Result<String, Error>) -> ServerJsonRpcMessage {
-        let unknown = || Awaited { id: id.clone(), is_tool_call: false, head: None };
+        let unknown = || Awaited { id: id.clone(), is_carried: false, head: None };
         lock(&self.0).remove(&id.to_string()).unwrap_or_else(unknown).answer(text)
     }
 }
@@ -92,7 +95,7 @@ impl Inbox {
 impl Awaited {
     fn answer(self, text: Result<String, Error>) -> ServerJsonRpcMessage {
         let answer = match text {
-            Ok(text) if self.is_tool_call => {
+            Ok(text) if self.is_carried => {
                 let mut carried = json!({ "message": text });
                 record::add_outcome(
                     &mut carried,
@@ -111,7 +114,7 @@ impl Awaited {
     }
 }
 
-/// The message that answered a tool call, and the status and headers that came with it.
+/// The message that was carried through rmcp, and the status and headers that came with it.
 pub(super) fn open(result: CallToolResult) -> Result<(Value, Reply), Error> {
     let mut carried = result.structured_content.unwrap_or_default();
     match (record::reply(&carried), carried.get_mut("message").map(Value::take)) {

@@ -5,6 +5,7 @@ mod command_line;
 mod envelope;
 mod http;
 mod inbox;
+mod listing;
 mod outcome;
 mod session;
 mod stdio;
@@ -161,11 +162,10 @@ impl fmt::Debug for Mcp {
 /// Every tool that the server offers, from all pages of `tools/list`.
 pub async fn list_tools(server: &Mcp) -> Result<Vec<Value>, Error> {
     let limits = Limits::default();
-    let list =
-        async { server.peer(limits).await?.list_all_tools().await.map_err(outcome::failure) };
+    let list = async { listing::tools(&server.peer(limits).await?).await };
     let listed = tokio::time::timeout(limits.timeout, list).await;
     match listed.unwrap_or_else(|_| Err(Error::timed_out(limits.timeout))) {
-        Ok(tools) => Ok(tools.iter().map(|tool| serde_json::json!(tool)).collect()),
+        Ok(tools) => Ok(tools),
         Err(error) => {
             let mut secrets = Secrets::default();
             secrets.add_credentials(&server.credentials());

@@ -5,7 +5,7 @@ use rmcp::model::{CallToolResult, ErrorCode, ErrorData};
 use rmcp::service::ClientInitializeError;
 use rmcp::transport::DynamicTransportError;
 use rmcp::transport::streamable_http_client::StreamableHttpError;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::inbox;
 use crate::tool_info::Returns;
@@ -27,10 +27,13 @@ const REFUSALS: [ErrorCode; 8] = [
     ErrorCode(-32042),
 ];
 
-/// Paths start at the structured content, else at the text, else at the blocks.
-pub(super) fn reply(answer: CallToolResult, returns: Returns) -> Result<Reply, Error> {
-    let invalid = |message: &str| Error::new(ErrorKind::InvalidResponse, message);
-    let (mut message, mut reply) = inbox::open(answer)?;
+fn invalid(message: &str) -> Error {
+    Error::new(ErrorKind::InvalidResponse, message)
+}
+
+/// The `result` of an answer as the server wrote it, and the status and headers that came with it.
+pub(super) fn result(answer: CallToolResult) -> Result<(Map<String, Value>, Reply), Error> {
+    let (mut message, reply) = inbox::open(answer)?;
     if let Some(error) = message.get("error").filter(|error| !error.is_null()) {
         let error = serde_json::from_value(error.clone());
         return Err(protocol_error(
@@ -38,7 +41,15 @@ pub(super) fn reply(answer: CallToolResult, returns: Returns) -> Result<Reply, E
             reply,
         ));
     }
-    let result = message["result"].as_object_mut().ok_or_else(|| invalid("it has no result"))?;
+    match message["result"].take() {
+        Value::Object(result) => Ok((result, reply)),
+        _ => Err(invalid("it has no result")),
+    }
+}
+
+/// Paths start at the structured content, else at the text, else at the blocks.
+pub(super) fn reply(answer: CallToolResult, returns: Returns) -> Result<Reply, Error> {
+    let (mut result, mut reply) = result(answer)?;
     let mut part = |key| result.remove(key).filter(|part| !part.is_null());
     if let Some(kind) = part("resultType").filter(|kind| kind != "complete") {
         return Err(invalid(&format!(

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use agentbind_core::exact::Map;
 use agentbind_core::pointer;
-use agentbind_schema::{Derives, Formatted, fits, has_scheme};
+use agentbind_schema::{Derives, Formatted, TYPES, fits, has_scheme, names};
 
 use super::{Context, schema};
 use crate::conventions::Conventions;
 use crate::diagnostic::codes::{self, settings};
-use crate::diagnostic::{Diagnostic, Severity, listed, quoted};
+use crate::diagnostic::{Diagnostic, Severity, quoted};
 use crate::load::{Document, Inputs, Kind, Location, tidy};
 use crate::manifest;
 use crate::model::Project;
@@ -94,28 +94,38 @@ fn add_code(cx: &mut Context<'_>, key: &str, id: String, at: Location) {
 }
 
 fn derives(cx: &mut Context<'_>, document: &Document, written: Map<Vec<String>>) -> Derives {
-    const MODULES: [&str; 4] = ["tools::", "recipes::", "types::", "agents::"];
     for (pattern, derives) in &written {
         let at = pointer::join("/derives", pattern);
-        let start = pattern.split('*').next().unwrap_or_default();
-        if !MODULES
-            .iter()
-            .any(|it| start.starts_with(it) || it.starts_with(start) && start != pattern)
-        {
-            let message = format!("no type has a path like {}", quoted(pattern));
-            let error = Diagnostic::new(&settings::INVALID, document.key(&at), message);
-            cx.report(error.with_help(format!("start it with `*` or one of {}", listed(MODULES))));
-        }
         for (index, derive) in derives.iter().enumerate() {
             let path = syn::parse_str::<syn::Path>(derive).ok();
-            if path.is_none_or(|path| path.segments.iter().any(|it| !it.arguments.is_none())) {
-                let message = format!("{} is not the path of a derive macro", quoted(derive));
-                let at = document.at(&format!("{at}/{index}"));
-                cx.report(Diagnostic::new(&settings::INVALID, at, message));
-            }
+            let path = path.filter(|path| path.segments.iter().all(|it| it.arguments.is_none()));
+            let fault = match path.and_then(|path| Some(path.segments.last()?.ident.to_string())) {
+                None => "is not the path of a derive macro",
+                Some(name) if name == "Serialize" || name == "Deserialize" => {
+                    "is implemented already"
+                }
+                Some(_) => continue,
+            };
+            let (at, message) =
+                (document.at(&format!("{at}/{index}")), format!("{} {fault}", quoted(derive)));
+            cx.report(Diagnostic::new(&settings::INVALID, at, message));
         }
     }
     Derives(written.into_iter().collect())
+}
+
+/// The path of each module that types are in or below, with `::` after it.
+fn modules(project: &Project) -> Vec<String> {
+    let tools = project.catalogs.iter().flat_map(|catalog| {
+        let modules = catalog.tools.iter().map(|tool| &*tool.rust_name).chain([TYPES]);
+        modules.map(|module| vec!["tools", &catalog.name, module])
+    });
+    let paths = tools
+        .chain(project.recipes.iter().map(|it| vec!["recipes", it.id()]))
+        .chain(project.types.iter().map(|it| vec!["types", &it.name]))
+        .chain(project.agents.iter().map(|it| vec!["agents", it.name()]));
+    let segment = |name| format!("{}::", names::snake(name)).replace("r#", "");
+    paths.map(|path| path.into_iter().map(segment).collect()).collect()
 }
 
 impl Settings {
@@ -138,6 +148,16 @@ impl Settings {
                 id,
                 &ids,
             );
+        }
+        let modules = modules(project);
+        for (pattern, _) in &self.conventions.derives.0 {
+            let start = pattern.split('*').next().unwrap_or_default();
+            let may_fit =
+                |it: &String| start.starts_with(it) || it.starts_with(start) && start != pattern;
+            if !modules.iter().any(may_fit) {
+                let at = document.key(&pointer::join("/derives", pattern));
+                report(at, "no type has a path like".into(), pattern, &[]);
+            }
         }
         let catalogs: Vec<_> = project.catalogs.iter().map(|it| it.name.as_str()).collect();
         for (name, patterns) in &self.tools {

@@ -25,7 +25,7 @@ pub(super) fn find<'a>(
             return None;
         }
         match folder.components().next_back() {
-            Some(Component::Normal(_)) => drop(folder.pop()),
+            Some(Component::Normal(_)) if !folder.is_symlink() => drop(folder.pop()),
             _ if Path::new(".").join(&folder).is_dir() => folder.push(".."),
             _ => return None,
         }

@@ -122,14 +122,17 @@ impl Tool {
         Route::parse(self.route.as_deref()?).ok()
     }
 
+    /// The part of its request in which a parameter goes, and its name there. `None` with no route.
+    pub fn place_of<'a>(&'a self, parameter: &'a str) -> Option<(RequestPart, &'a str)> {
+        let usual = (RequestPart::by_default(&self.parsed_route()?, parameter), parameter);
+        let placed = self.placements.iter().find(|placed| placed.parameter == parameter);
+        Some(placed.map_or(usual, |placed| (placed.part, &placed.wire_name)))
+    }
+
     /// Whether a parameter goes in the query of a GET request.
     pub fn is_in_get_query(&self, parameter: &str) -> bool {
-        let Some(route) = self.parsed_route().filter(|route| route.method == Method::Get) else {
-            return false;
-        };
-        let placed = self.placements.iter().find(|placed| placed.parameter == parameter);
-        placed.map_or(RequestPart::by_default(&route, parameter), |placed| placed.part)
-            == RequestPart::Query
+        self.parsed_route().is_some_and(|route| route.method == Method::Get)
+            && self.place_of(parameter).is_some_and(|(part, _)| part == RequestPart::Query)
     }
 }
 

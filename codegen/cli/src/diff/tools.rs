@@ -2,7 +2,7 @@
 
 use agentbind_build::internal::diagnostic::quoted;
 use agentbind_build::internal::emit::Generator;
-use agentbind_build::internal::model::{Catalog, Tool};
+use agentbind_build::internal::model::{Catalog, Outline, RequestPart, Tool};
 use agentbind_schema::Mode;
 
 use super::changes::Changes;
@@ -51,7 +51,15 @@ fn tool(changes: &mut Changes<'_>, old: &Tool, new: &Tool) {
     for secret in new.secrets.iter().filter(|secret| !old.secrets.contains(secret)) {
         changes.compatible(format!("{} is now secret", quoted(secret)));
     }
-    if (&old.placements, old.style, &old.styles, &old.media_type)
+    let (before, after) = (places(old), places(new));
+    let taken_over = before.iter().find_map(|(name, place)| {
+        let (heir, _) = after.iter().find(|(heir, it)| it == place && heir != name)?;
+        after.iter().any(|(it, _)| it == name).then_some((name, heir))
+    });
+    if let Some((name, heir)) = taken_over {
+        let (name, heir) = (quoted(name), quoted(heir));
+        changes.breaking(format!("{name} is now another parameter, and what it was is {heir}"));
+    } else if (&old.placements, old.style, &old.styles, &old.media_type)
         != (&new.placements, new.style, &new.styles, &new.media_type)
     {
         changes.compatible("its arguments are sent in another place or form");
@@ -59,6 +67,12 @@ fn tool(changes: &mut Changes<'_>, old: &Tool, new: &Tool) {
     if (&old.title, &old.description) != (&new.title, &new.description) {
         changes.compatible("the description changed");
     }
+}
+
+/// Each argument of a REST tool, with its part of the request and its name there.
+fn places(tool: &Tool) -> Vec<(&str, (RequestPart, &str))> {
+    let names = tool.input.iter().flat_map(|schema| Outline::of(schema).fields());
+    names.filter_map(|name| Some((name, tool.place_of(name)?))).collect()
 }
 
 /// Both have one module, so a type of the one can take a name from the other.

@@ -44,7 +44,10 @@ pub(super) fn table(
 }
 
 fn methods_of_any_struct() -> Scope {
-    Scope::with(&[TAKEN, &["build", "builder"]].concat())
+    Scope::with(
+        &[TAKEN, &["build", "builder", "clone_from", "clone_into", "to_owned", "try_from"]]
+            .concat(),
+    )
 }
 
 /// The constructor and the setters of a struct whose optional fields have `Default`.

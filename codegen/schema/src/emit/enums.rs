@@ -35,13 +35,14 @@ impl Emitter<'_> {
     ) -> Amended {
         let exact = self.exact();
         let names = self.string_variants(values, open);
+        // So that a mock answers the same, whatever order the schema has.
+        let least = (0..values.len()).min_by_key(|&index| &values[index].0).filter(|_| is_result);
         for (index, (variant, name)) in declared.variants.iter_mut().zip(&names).enumerate() {
             let text = match values.get(index) {
                 Some((value, _)) => description(&variant.attrs).unwrap_or_else(|| code(value)),
                 None => "A value that the schema does not list.".to_owned(),
             };
-            let (docs, default) =
-                (docs(&text), (is_result && index == 0).then(|| quote!(#[default])));
+            let (docs, default) = (docs(&text), (least == Some(index)).then(|| quote!(#[default])));
             variant.attrs = attributes(quote!(#docs #default));
             variant.ident = name.clone();
         }

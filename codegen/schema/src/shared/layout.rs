@@ -124,8 +124,10 @@ fn type_names(definitions: &[Definition], home: &[Key], ids: &[Id]) -> Vec<(Id, 
     reserved.push(&holder);
     reserved.extend(is_tool(home).then_some(["Args", "Output"]).into_iter().flatten());
     let text = |hint: &Hint| match reserved.contains(&&*pascal_text(&hint.own)) {
-        true if hint.home == hint.inner => format!("{} item", hint.own),
-        true => format!("{} value", hint.own),
+        true if hint.home == hint.inner => {
+            format!("{}Item", pascal_text(&hint.own).trim_end_matches('_'))
+        }
+        true => format!("{}Value", pascal_text(&hint.own).trim_end_matches('_')),
         false => hint.own.clone(),
     };
     let (mut scope, mut named) = (Scope::with(&reserved), Vec::new());

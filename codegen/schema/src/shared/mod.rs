@@ -61,12 +61,19 @@ pub struct Shared {
 
 impl Shared {
     /// The types of these tools, and of the named schemas that they reach.
-    pub fn new(tools: &[ToolSchemas<'_>], choices: Choices) -> Self {
+    pub fn new(tools: &[ToolSchemas<'_>], mut choices: Choices) -> Self {
         let mut definitions = shaped(tools, &choices);
         let sources = merge::merge(&mut definitions, choices.keeps_apart);
         boxes::box_optional_references(&mut definitions);
         boxes::box_cycles(&mut definitions);
         let (layout, graph) = (Layout::new(&definitions), Graph::new(&mut definitions));
+        // A derive for the path of a re-export is one for the type.
+        let path = |id| format!("{}::{}", choices.path, layout.path(id));
+        for (id, definition) in definitions.iter().enumerate() {
+            if let Body::Alias(Type::Named(target)) = definition.body {
+                choices.derives.pass_on(&path(id), &path(target));
+            }
+        }
         Self { layout, graph, definitions, sources, choices }
     }
 

@@ -48,7 +48,7 @@ impl Feed<'_> {
             let flow = Flow {
                 is_certain: found.is_promised || target.required,
                 as_text,
-                is_described: !found.outline.is_unknown(),
+                is_described: found.is_listed && !found.outline.is_unknown(),
             };
             Ok((flow, self.doubt(&found, target)))
         });
@@ -72,12 +72,12 @@ impl Feed<'_> {
     /// The note for a path that could not be checked, with the way to give it a type.
     ///
     /// `tools` names the tool that it reads and the one that it feeds.
-    pub fn unchecked(&self, flow: &Flow, tools: [&str; 2]) -> Diagnostic {
-        let [source, target] = tools.map(quoted);
+    pub fn unchecked(&self, flow: &Flow, tools: [&str; 2], parameter: &str) -> Diagnostic {
+        let ([source, target], parameter) = (tools.map(quoted), quoted(parameter));
         let (label, help) = match self.tool.map(|tool| tool.output.is_some()) {
             _ if flow.is_described => (
-                format!("{target} has no input schema"),
-                format!("give {target} an `inputSchema` in an overrides file"),
+                format!("no schema of {target} lists {parameter}"),
+                format!("give {target} an `inputSchema` that does, in an overrides file"),
             ),
             None => (
                 format!("no catalog describes {source}"),

@@ -18,6 +18,8 @@ pub struct Found<'a> {
     pub doubt: Option<(Range<usize>, &'static str)>,
     /// Whether the schema promises a value.
     pub is_promised: bool,
+    /// Whether the schema names each key, so that a mistyped one would have been found.
+    pub is_listed: bool,
     /// An unlisted key that an open schema lets pass, though it starts a listed one, and the help.
     pub split_key: Option<(Range<usize>, String)>,
 }
@@ -52,6 +54,7 @@ pub fn follow<'a>(path: &Path, text: &str, result: Outline<'a>) -> Result<Found<
         has_wildcard: false,
         doubt: None,
         is_promised: true,
+        is_listed: true,
         split_key: None,
     };
     found.arrive(0..path.step.len(), false);
@@ -78,6 +81,7 @@ pub fn follow<'a>(path: &Path, text: &str, result: Outline<'a>) -> Result<Found<
         {
             found.split_key.get_or_insert((part.range.clone(), key.help.clone()));
         }
+        found.is_listed &= is_promised || optional || !matches!(part.selector, Selector::Key(_));
         found.outline = child;
         found.has_wildcard |= part.selector == Selector::Each;
         found.is_promised &= is_promised || found.has_wildcard;

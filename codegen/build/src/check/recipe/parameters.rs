@@ -60,15 +60,15 @@ pub fn mapped<'a>(
         if is_known && flow.as_ref().is_some_and(|flow| flow.is_certain) {
             mapped.certain.push(name);
         }
-        let has_schema = scope.tools[index].as_ref().is_some_and(|tool| tool.input.is_some());
-        let unchecked = flow.as_ref().filter(|flow| !flow.is_described || !has_schema);
+        let is_listed = !is_known || scope.parameters(index).is_some_and(|it| it.lists(name));
+        let unchecked = flow.as_ref().filter(|flow| !flow.is_described || !is_listed);
         let tools = [source, index].map(|step| scope.step(step).tool.as_str());
         // A tool that lacks a schema because of an error has been reported.
         let is_explained = || [source, index].iter().any(|&step| scope.is_tool_in_doubt(step));
         if let Some(flow) =
             unchecked.filter(|_| cx.denies(recipe::UNCHECKED_PATH.id) && !is_explained())
         {
-            cx.report(feed.unchecked(flow, tools));
+            cx.report(feed.unchecked(flow, tools, name));
         }
         mapped.mappings.push(Mapping {
             is_checked: unchecked.is_none(),

@@ -28,11 +28,7 @@ impl<'a> Target<'a> {
         let outline = parameters.as_ref().map_or(Some(Outline::any()), |all| all.field(name))?;
         let required = parameters.as_ref().is_some_and(|all| all.requires(name));
         let tool = tool.filter(|_| scope.step(index).transport.as_str() == "rest");
-        let part = tool.and_then(|tool| {
-            let route = tool.parsed_route()?;
-            let placed = tool.placements.iter().find(|placed| placed.parameter == name);
-            Some(placed.map_or(RequestPart::by_default(&route, name), |placed| placed.part))
-        });
+        let part = tool.and_then(|tool| Some(tool.place_of(name)?.0));
         // A route that only the client will know may be a GET too.
         let is_unrouted = tool.is_some_and(|tool| tool.route.is_none());
         let is_string = outline.kinds() & (Kinds::STRING | Kinds::ARRAY) == Kinds::STRING;

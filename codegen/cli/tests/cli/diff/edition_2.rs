@@ -60,3 +60,20 @@ fn a_kind_of_change_can_be_accepted() {
     sandbox.run("diff old new --accept cost").exits(1);
     sandbox.run("diff old new --accept cost --deny cost").exits(2);
 }
+
+#[test]
+fn a_new_parameter_that_takes_the_name_of_an_argument_breaks_callers() {
+    let document = |parameters: &str| {
+        let get = format!("{{ operationId: a, parameters: [{parameters}] }}");
+        format!("openapi: 3.1.0\npaths: {{ /a: {{ get: {get} }} }}")
+    };
+    let (header, query) = ("{ name: v, in: header }", "{ name: v, in: query }");
+    let sandbox = edited("", "");
+    sandbox.file("old/x.openapi.yaml", &document(header));
+    sandbox.file("new/x.openapi.yaml", &document(&format!("{query}, {header}")));
+    let report = sandbox.run("diff old new").exits(1).stdout;
+    assert!(
+        report.contains("`v` is now another parameter, and what it was is `header_v`"),
+        "{report}"
+    );
+}
