@@ -31,6 +31,12 @@ pub enum Cause {
         /// The protocol.
         protocol: Protocol,
     },
+    /// The tool has a server of another origin, and the client has no URL for it.
+    #[non_exhaustive]
+    NoServer {
+        /// That server, as the catalog writes it.
+        server: &'static str,
+    },
     /// An option of the client or of the run cannot be applied.
     #[non_exhaustive]
     Options {
@@ -64,6 +70,8 @@ pub enum Cause {
         pointer: String,
         /// The rule that it breaks.
         message: String,
+        /// The override or the setting that would accept it.
+        remedy: Option<String>,
     },
     /// An earlier result lacks what this step reads.
     #[non_exhaustive]
@@ -127,6 +135,11 @@ impl fmt::Display for Cause {
             }
             Self::NoRoute => f.write_str("it is sent over REST, and its tool has no route"),
             Self::NoTransport { protocol } => write!(f, "the client has no `{protocol}` transport"),
+            Self::NoServer { server } => write!(
+                f,
+                "its tool has a server of its own, `{server}`, and no credential goes there until \
+                 the transport is given a `server_url` for it",
+            ),
             Self::Options { message } => f.write_str(message),
             Self::Arguments { pointer, message } => {
                 write!(f, "its arguments are wrong{}: {message}", at(pointer))
@@ -135,8 +148,9 @@ impl fmt::Display for Cause {
                 write!(f, "`{parameter}` names {count} symbols, and `max_symbols` is {limit}")
             }
             Self::Call(error) => error.fmt(f),
-            Self::Result { pointer, message } => {
-                write!(f, "its result does not fit the output schema{}: {message}", at(pointer))
+            Self::Result { pointer, message, remedy } => {
+                write!(f, "its result does not fit the output schema{}: {message}", at(pointer))?;
+                remedy.iter().try_for_each(|remedy| write!(f, "; to accept it, {remedy}"))
             }
             Self::NoValue { path, reason } => write!(f, "`{path}` has no value: {reason}"),
             Self::Deadline { deadline } => {

@@ -20,3 +20,5 @@ pub use agentbind_core::exact::{
 pub use agentbind_core::exact::{
     Error, Exact, Integer, Map, Never, Value, convert, equal, from_str, from_value, json, to_value,
 };
+
+pub use crate::file::File;

@@ -10,6 +10,7 @@ use serde::de::{
 };
 use serde_json::{Map, Value};
 
+use crate::exact::__support::Origin;
 use crate::exact::{self, Exact};
 
 /// JSON as text or as a tree.
@@ -34,10 +35,10 @@ impl LazyJson {
     }
 
     /// As a result, also if `T` is a type that arguments have too.
-    pub(crate) fn read<T: Exact>(&self) -> Result<T, exact::Error> {
+    pub(crate) fn read<T: Exact>(&self, status: Option<u16>) -> Result<T, exact::Error> {
         match &self.text {
-            Some(text) => exact::__support::read_str(text, true),
-            None => exact::__support::read_value(self.value(), true),
+            Some(text) => exact::__support::read_str(text, Origin::Server(status)),
+            None => exact::__support::read_value(self.value(), Origin::Server(status)),
         }
     }
 

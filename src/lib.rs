@@ -10,6 +10,7 @@ pub mod agent;
 mod cause;
 mod client;
 pub mod exact;
+mod file;
 mod journal;
 mod lazy_json;
 mod lock;

@@ -10,10 +10,12 @@ pub use crate::lazy_json::LazyJson;
 pub use crate::manifest::yaml::document as to_yaml;
 pub use crate::recipe::engine::Outputs;
 pub use crate::recipe::engine::task::{Preview, Sending, StepPreview, preview};
-pub use crate::recipe::error::finished;
+pub use crate::recipe::error::{failure, finished};
+pub use crate::recipe::remedy::optional_path;
 pub use crate::recipe::run::{run_for_display, run_recipe, run_step};
 pub use crate::recipe::until::until;
 pub use crate::tool_info::{Check, Read, Typed, check, read, read_deep};
+pub use crate::transport::api::{ApiInfo, Carrier, Scheme, Variable};
 #[cfg(feature = "mcp")]
 pub use crate::transport::mcp::child::kill_servers;
 #[cfg(feature = "mcp")]

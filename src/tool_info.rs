@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId};
 use std::fmt;
 
-use agentbind_core::recipe::{Protocol, Style};
+use agentbind_core::recipe::{Payload, Protocol, Style, Writing};
 use serde_json::Value;
 
 use crate::exact::{self, Exact};
@@ -30,10 +30,23 @@ pub struct ToolInfo {
     pub places: &'static [(&'static str, Place)],
     /// How an array is written in a URL.
     pub style: Style,
-    /// The parameters that have a style of their own.
-    pub styles: &'static [(&'static str, Style)],
-    /// The media type of a REST request's body. `None` if the tool declares no body.
+    /// The parameters that are written in a way of their own.
+    pub styles: &'static [(&'static str, Writing)],
+    /// The part of the query that never changes, as it is sent.
+    pub query: &'static str,
+    /// The media type of a REST request's body, or a list of those that a file may have. `None` if
+    /// the tool declares no body.
     pub media_type: Option<&'static str>,
+    /// The form of that body.
+    pub payload: Payload,
+    /// Whether it is sent with no field set. By default it is for POST, PUT and PATCH.
+    pub needs_body: Option<bool>,
+    /// The fields of a form that are written in a way of their own, with their media types.
+    pub fields: &'static [(&'static str, Writing, Option<&'static str>)],
+    /// Its server, if that is not the one of its catalog.
+    pub server: Option<Server>,
+    /// The credentials that it takes, if they are not those of its catalog.
+    pub security: Option<Security>,
     /// What it declares of its result, which decides how text is read.
     pub returns: Returns,
     #[doc(hidden)]
@@ -57,15 +70,22 @@ impl ToolInfo {
         places: &[],
         style: Style::Joined,
         styles: &[],
+        query: "",
         media_type: Some("application/json"),
+        payload: Payload::Json,
+        needs_body: None,
+        fields: &[],
+        server: None,
+        security: None,
         returns: Returns::Unknown,
         check_arguments: None,
         read_result: None,
         __more: (),
     };
 
-    pub(crate) fn style_of(&self, parameter: &str) -> Style {
-        self.styles.iter().find(|(name, _)| *name == parameter).map_or(self.style, |(_, it)| *it)
+    pub(crate) fn writing_of(&self, parameter: &str) -> Writing {
+        let own = self.styles.iter().find(|(name, _)| *name == parameter);
+        own.map_or(Writing::of(self.style), |(_, writing)| *writing)
     }
 }
 
@@ -91,9 +111,11 @@ pub enum Place {
     Query(&'static str),
     /// In a header.
     Header(&'static str),
-    /// In a field of the JSON body.
+    /// In a cookie.
+    Cookie(&'static str),
+    /// In a field of the body.
     Field(&'static str),
-    /// It is the whole JSON body.
+    /// It is the whole body.
     Body,
 }
 
@@ -105,6 +127,19 @@ impl Place {
         renamed.map_or(name, |(parameter, _)| parameter)
     }
 }
+
+/// The server that an operation names for itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Server {
+    /// The origin of its catalog. The first path is the catalog's there, and the second its own.
+    Path(&'static str, &'static str),
+    /// This URL, of another origin.
+    Elsewhere(&'static str),
+}
+
+/// Sets of credentials, of which any one will do: the name of each scheme, and its scopes.
+pub type Security = &'static [&'static [(&'static str, &'static str)]];
 
 /// What a catalog declares of a tool's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -118,6 +153,10 @@ pub enum Returns {
     Text(&'static str),
     /// Either, or a string. Only a JSON media type is parsed.
     JsonOrText,
+    /// A [`File`](crate::exact::File) of this media type.
+    File(&'static str),
+    /// JSON, text or a file, as the media type of the reply says.
+    ByMediaType,
 }
 
 /// Refuses a value that breaks a schema.
@@ -131,18 +170,21 @@ pub fn check<T: Exact>(value: &Value) -> Result<(), exact::Error> {
 /// A result in its generated type. `None` if it is not kept, as a `Value` need not be.
 pub type Typed = Option<Box<dyn Any + Send>>;
 
-/// Checks a result, and keeps the outcome so that the result is parsed only once.
-pub type Read = &'static (dyn Fn(&LazyJson) -> Result<Typed, exact::Error> + Sync);
+/// Checks a result that came with a status, and keeps the outcome so that the result is parsed only once.
+pub type Read = &'static (dyn Fn(&LazyJson, Option<u16>) -> Result<Typed, exact::Error> + Sync);
 
 /// The [`Read`] of a type that is too deep for rustc to prove `Send`. The result is parsed twice.
-pub fn read_deep<T: Exact>(json: &LazyJson) -> Result<Typed, exact::Error> {
-    json.read::<T>().map(|_| None)
+pub fn read_deep<T: Exact>(json: &LazyJson, status: Option<u16>) -> Result<Typed, exact::Error> {
+    json.read::<T>(status).map(|_| None)
 }
 
 /// The [`Read`] of any other generated type.
-pub fn read<T: Exact + Send + 'static>(json: &LazyJson) -> Result<Typed, exact::Error> {
+pub fn read<T: Exact + Send + 'static>(
+    json: &LazyJson,
+    status: Option<u16>,
+) -> Result<Typed, exact::Error> {
     if TypeId::of::<T>() == TypeId::of::<Value>() {
         return Ok(None);
     }
-    Ok(Some(Box::new(json.read::<T>()?)))
+    Ok(Some(Box::new(json.read::<T>(status)?)))
 }

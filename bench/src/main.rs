@@ -11,13 +11,14 @@ mod loopback;
 mod measure;
 mod parsing;
 mod scratch;
+mod sweep;
 mod typify_alone;
 
 mod bindings {
     agentbind::include_bindings!();
 }
 
-const GROUPS: [(&str, fn()); 9] = [
+const GROUPS: [(&str, fn()); 10] = [
     ("cold", builds::cold),
     ("rebuild", builds::rebuild),
     ("size", builds::size),
@@ -26,12 +27,13 @@ const GROUPS: [(&str, fn()); 9] = [
     ("parsing", parsing::rows),
     ("loopback", loopback::rows),
     ("large", large::table),
+    ("sweep", sweep::tables),
     ("conformance", conformance::of_plain_typify),
 ];
 
 fn main() {
     let chosen: Vec<String> = std::env::args().skip(1).collect();
-    let is_timed = chosen != ["conformance"];
+    let is_timed = chosen != ["conformance"] && chosen != ["sweep"];
     if (cfg!(debug_assertions) && is_timed)
         || chosen.iter().any(|name| GROUPS.iter().all(|group| group.0 != name))
     {

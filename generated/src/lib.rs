@@ -15,6 +15,10 @@ mod manual {
     mod recipes {}
     #[doc = include_str!("../../docs/catalogs.md")]
     mod catalogs {}
+    #[doc = include_str!("../../docs/openapi.md")]
+    mod openapi {}
+    #[doc = include_str!("../../docs/servers.md")]
+    mod servers {}
     #[doc = include_str!("../../docs/workflows.md")]
     mod workflows {}
     #[doc = include_str!("../../docs/agents.md")]

@@ -5,7 +5,6 @@ use std::any::{Any, TypeId};
 use serde_json::Value;
 
 use crate::exact::Exact;
-use crate::lazy_json::LazyJson;
 use crate::tool_info::Typed;
 use crate::transport::Reply;
 
@@ -21,7 +20,7 @@ impl Checked {
             Some(typed) => typed.as_ref(),
             None => self.reply.json.value(),
         };
-        any.downcast_ref().map_or_else(|| condition(&reread(&self.reply.json)), &condition)
+        any.downcast_ref().map_or_else(|| condition(&reread(&self.reply)), &condition)
     }
 
     pub fn take<T: Exact + 'static>(self) -> T {
@@ -30,13 +29,13 @@ impl Checked {
             _ if TypeId::of::<T>() == TypeId::of::<Value>() => {
                 Box::new(self.reply.json.into_value())
             }
-            _ => return reread(&self.reply.json),
+            _ => return reread(&self.reply),
         };
         *any.downcast().expect("the type was just compared")
     }
 }
 
 /// For a result that was not kept, or was kept in another type than the step's own.
-fn reread<T: Exact>(json: &LazyJson) -> T {
-    json.read().expect("a step's output type accepts all that its tool's does")
+fn reread<T: Exact>(reply: &Reply) -> T {
+    reply.json.read(reply.status).expect("a step's output type accepts all that its tool's does")
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
-use super::{Cause, RecipeInfo};
+use super::{Cause, RecipeInfo, ToolInfo};
 use crate::exact;
 use crate::transport::Reply;
 
@@ -19,6 +19,7 @@ pub struct Error(pub(super) Box<Report>);
 pub(super) struct Report {
     pub recipe: Option<&'static RecipeInfo>,
     pub step: Option<&'static str>,
+    pub tool: Option<&'static ToolInfo>,
     pub cause: Cause,
     pub results: Map<String, Value>,
     pub replies: exact::Map<Reply>,
@@ -69,7 +70,16 @@ impl Error {
 /// The result of the step `id`, if the error is of this recipe and holds one that fits `T`.
 pub fn finished<T: exact::Exact>(error: &Error, recipe: &RecipeInfo, id: &str) -> Option<T> {
     error.recipe().filter(|&failed| std::ptr::eq(failed, recipe))?;
-    exact::from_value(error.results().get(id)?).ok()
+    let reply = error.replies().get(id)?;
+    reply.json.read(reply.status).ok()
+}
+
+/// The body with which the server of `tool` failed the call, if that is the error.
+pub fn failure<T: exact::Exact>(error: &Error, tool: &ToolInfo) -> Option<T> {
+    error.0.tool.filter(|failed| (failed.catalog, failed.name) == (tool.catalog, tool.name))?;
+    let Cause::Call(call) = error.cause() else { return None };
+    let status = call.status().filter(|status| *status >= 300)?;
+    call.reply().map_or(&Value::Null.into(), |reply| &reply.json).read(Some(status)).ok()
 }
 
 /// So that `?` takes a value that cannot be made into arguments, in a function that makes calls.
@@ -77,8 +87,8 @@ impl From<exact::Error> for Error {
     fn from(error: exact::Error) -> Self {
         let cause =
             Cause::Arguments { pointer: error.pointer().to_owned(), message: error.message() };
-        let (recipe, step, results, replies, not_run) = Default::default();
-        Self(Box::new(Report { recipe, step, cause, results, replies, not_run }))
+        let (recipe, step, tool, results, replies, not_run) = Default::default();
+        Self(Box::new(Report { recipe, step, tool, cause, results, replies, not_run }))
     }
 }
 

@@ -8,11 +8,14 @@ pub(crate) mod engine;
 pub(crate) mod error;
 mod event;
 mod info;
+pub(crate) mod remedy;
 pub(crate) mod run;
 mod tool;
 pub(crate) mod until;
 
-pub use agentbind_core::recipe::{ExternalCall, Market, Method, Protocol, Status, Style, Tier};
+pub use agentbind_core::recipe::{
+    ExternalCall, Market, Method, Payload, Protocol, Status, Style, Tier, Writing,
+};
 pub use error::Error;
 pub use event::Event;
 pub use info::{Mapping, RecipeInfo, StepInfo};
@@ -21,4 +24,4 @@ pub use tool::Tool;
 pub use until::Until;
 
 pub use crate::cause::Cause;
-pub use crate::tool_info::{Place, Returns, ToolInfo};
+pub use crate::tool_info::{Place, Returns, Security, Server, ToolInfo};

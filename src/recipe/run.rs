@@ -13,6 +13,7 @@ use super::{Error, Event, RecipeInfo, Until};
 use crate::Client;
 use crate::exact::{Exact, Map};
 use crate::lock::lock;
+use crate::secret::Credential;
 use crate::transport::{Boxed, Reply};
 
 /// A run of a recipe, of one step or of one tool. It starts when it is awaited.
@@ -82,6 +83,28 @@ impl<'a, T> Run<'a, T> {
     /// saved result held a secret that this run does not have. A stand-in is never sent.
     pub fn allow_stand_ins(mut self) -> Self {
         self.stage.options().allows_stand_ins = true;
+        self
+    }
+
+    /// Sends a credential with each REST request of this run, in place of the client's header of
+    /// that name. Its value is kept out of errors, logs and files.
+    pub fn header(self, name: &str, value: impl Into<String>) -> Self {
+        self.with_header(name, value.into(), true)
+    }
+
+    /// The same for a header that is no secret, such as a request id.
+    pub fn public_header(self, name: &str, value: impl Into<String>) -> Self {
+        self.with_header(name, value.into(), false)
+    }
+
+    fn with_header(mut self, name: &str, value: String, is_secret: bool) -> Self {
+        let header = Credential {
+            name: name.to_ascii_lowercase(),
+            value,
+            is_secret,
+            is_numbered: is_secret,
+        };
+        self.stage.options().headers.push(header);
         self
     }
 

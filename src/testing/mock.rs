@@ -57,7 +57,9 @@ impl Mock {
         let respond = move |arguments: &Value| {
             let arguments =
                 exact::from_value(arguments).map_err(|error| Error::refused(error.to_string()))?;
-            respond(arguments).map(|output| Reply::new(exact::to_value(&output)))
+            let output = respond(arguments)?;
+            let reply = Reply::new(exact::to_value(&output));
+            Ok(Output::status_of(&output).into_iter().fold(reply, Reply::with_status))
         };
         self.add(tool.info().catalog, tool.info().name.to_owned(), Box::new(respond))
     }

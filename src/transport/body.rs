@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use agentbind_core::recipe::wire;
 use encoding_rs::{Encoding, UTF_8};
 use reqwest::Response;
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE};
@@ -18,9 +19,9 @@ const MAX_ERROR_BYTES: usize = 64 << 10;
 pub(super) fn value(text: String, claims_json: bool, returns: Returns) -> Result<LazyJson, Error> {
     let is_container = text.trim_start().starts_with(['{', '[']);
     let may_be_json = match returns {
-        Returns::Text(_) => false,
+        Returns::Text(_) | Returns::File(_) => false,
         _ if claims_json => return Ok(LazyJson::unparsed(whole_surrogates(text))),
-        Returns::JsonOrText => false,
+        Returns::JsonOrText | Returns::ByMediaType => false,
         Returns::Json => true,
         Returns::Unknown => is_container,
     };
@@ -47,21 +48,27 @@ pub(super) fn head(response: &Response) -> Reply {
 
 /// The media type of a response in lower case, without its parameters.
 pub(super) fn media_type(response: &Response) -> String {
-    content_type(response).split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+    wire::essence(content_type(response))
 }
 
 pub(super) fn claims_json(response: &Response) -> bool {
-    media_type(response).rsplit(['/', '+']).next() == Some("json")
+    wire::is_json(content_type(response))
 }
 
-/// The whole body, in its charset.
-pub(super) async fn text(response: &mut Response, limit: usize) -> Result<String, Error> {
+/// The whole body.
+pub(super) async fn bytes(response: &mut Response, limit: usize) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     if response.content_length().is_some_and(|length| length > limit as u64)
         || !read(response, limit, &mut bytes).await?
     {
         return Err(Error::too_large(limit));
     }
+    Ok(bytes)
+}
+
+/// The whole body, in its charset.
+pub(super) async fn text(response: &mut Response, limit: usize) -> Result<String, Error> {
+    let bytes = bytes(response, limit).await?;
     let invalid = |message| Error::new(ErrorKind::InvalidResponse, message);
     // The client removes this header when it undoes the compression.
     let compression = response.headers().get(CONTENT_ENCODING).and_then(|it| it.to_str().ok());
@@ -104,7 +111,7 @@ async fn read(response: &mut Response, limit: usize, body: &mut Vec<u8>) -> Resu
     Ok(true)
 }
 
-fn content_type(response: &Response) -> &str {
+pub(super) fn content_type(response: &Response) -> &str {
     response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }
 

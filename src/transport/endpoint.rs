@@ -34,11 +34,7 @@ impl Endpoint {
         if !url.username().is_empty() || url.password().is_some() {
             return Err(not_sent("the URL holds a user name or password; send them in a header"));
         }
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("agentbind/", env!("CARGO_PKG_VERSION")))
-            .redirect(redirects)
-            .referer(false)
-            .retry(reqwest::retry::never());
+        let mut builder = client_builder(redirects);
         if is_loopback(&url) {
             builder = builder.no_proxy();
             if url.scheme() == "http" {
@@ -98,6 +94,14 @@ impl fmt::Debug for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.url.origin().ascii_serialization())
     }
+}
+
+pub(super) fn client_builder(redirects: Policy) -> reqwest::ClientBuilder {
+    reqwest::Client::builder()
+        .user_agent(concat!("agentbind/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirects)
+        .referer(false)
+        .retry(reqwest::retry::never())
 }
 
 pub(super) fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Error> {

@@ -65,7 +65,10 @@ fn least_size(value: &Value, levels: usize) -> Option<usize> {
         Value::String(text) => Some(text.len()),
         Value::Array(items) => items.iter().map(|item| (0, item)).try_fold(1, sum),
         Value::Object(fields) => {
-            fields.iter().map(|(key, it)| (key.len() + 3, it)).try_fold(1, sum)
+            let size = fields.iter().map(|(key, it)| (key.len() + 3, it)).try_fold(1, sum)?;
+            // A file arrived as its bytes alone.
+            let encoded = fields.get("base64").and_then(Value::as_str);
+            Some(encoded.map_or(size, |encoded| (encoded.len() / 4 * 3).saturating_sub(2)))
         }
     }
 }

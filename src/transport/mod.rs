@@ -4,6 +4,8 @@
 //! anything else. Time-outs, retries, the rate limit and the checks of arguments and results are
 //! the client's work, so a transport only sends one call once.
 
+#[cfg_attr(not(feature = "rest"), expect(dead_code))]
+pub(crate) mod api;
 #[cfg(any(feature = "mcp", feature = "rest"))]
 mod body;
 #[cfg(any(feature = "mcp", feature = "rest"))]
@@ -17,13 +19,19 @@ pub(crate) mod record;
 pub(crate) mod reply;
 #[cfg(feature = "rest")]
 mod rest;
+#[cfg_attr(not(feature = "rest"), expect(dead_code))]
+mod token;
 
 use std::fmt;
 use std::pin::Pin;
 
 use agentbind_core::recipe::{Method, Protocol, route::Route};
+/// The HTTP client, for [`Rest::client`].
+#[cfg(feature = "rest")]
+pub use reqwest;
 use serde_json::Value;
 
+pub use self::api::Api;
 pub use self::error::{Error, ErrorKind};
 pub use self::limits::Limits;
 #[cfg(feature = "mcp")]
@@ -31,6 +39,7 @@ pub use self::mcp::Mcp;
 pub use self::reply::Reply;
 #[cfg(feature = "rest")]
 pub use self::rest::Rest;
+pub use self::token::{ClientCredentials, Token};
 use crate::secret::Credential;
 use crate::tool_info::ToolInfo;
 
@@ -76,6 +85,13 @@ pub trait Transport: Send + Sync + 'static {
         false
     }
 
+    /// Whether it may call a tool that names this server, of another origin than its catalog's.
+    #[doc(hidden)]
+    fn reaches(&self, server: &str) -> bool {
+        let _ = server;
+        true
+    }
+
     /// Gets ready, before the first call of each run that needs it. An error stops that run.
     fn connect(&self, limits: Limits) -> impl Future<Output = Result<(), Error>> + Send {
         let _ = limits;
@@ -117,6 +133,7 @@ pub struct Call<'a> {
     pub(crate) tool: &'static ToolInfo,
     pub(crate) arguments: &'a Value,
     pub(crate) route: Option<Route<'a>>,
+    pub(crate) headers: &'a [Credential],
     pub(crate) limits: Limits,
 }
 
@@ -135,6 +152,11 @@ impl<'a> Call<'a> {
     /// with no route, which only a mock or a replay is given.
     pub fn route(&self) -> Option<(Method, &'a str)> {
         self.route.map(|route| (route.method, route.path))
+    }
+
+    /// The headers that the run adds to a REST call, with their names in lower case.
+    pub fn headers(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        self.headers.iter().map(|header| (header.name.as_str(), header.value.as_str()))
     }
 
     /// The client's limits.
@@ -157,6 +179,7 @@ pub(crate) trait AnyTransport: Send + Sync {
     fn call<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Reply, Error>>;
     fn serves(&self, protocol: Protocol) -> bool;
     fn is_offline(&self) -> bool;
+    fn reaches(&self, server: &str) -> bool;
     fn connect(&self, limits: Limits) -> Boxed<'_, Result<(), Error>>;
     fn close(&self) -> Boxed<'_, ()>;
     fn credentials(&self) -> Vec<Credential>;
@@ -174,6 +197,10 @@ impl<T: Transport> AnyTransport for T {
 
     fn is_offline(&self) -> bool {
         Transport::is_offline(self)
+    }
+
+    fn reaches(&self, server: &str) -> bool {
+        Transport::reaches(self, server)
     }
 
     fn connect(&self, limits: Limits) -> Boxed<'_, Result<(), Error>> {

@@ -57,7 +57,9 @@ pub fn schema(schema: Value) -> Option<Check> {
 
 pub fn returning(step: StepInfo, output: Value) -> StepInfo {
     let check = schema(output).unwrap();
-    let read = Box::leak(Box::new(move |json: &LazyJson| check(json.value()).map(|()| None)));
+    let read = Box::leak(Box::new(move |json: &LazyJson, _: Option<u16>| {
+        check(json.value()).map(|()| None)
+    }));
     step.tool(|tool| tool.read_result = Some(read))
 }
 

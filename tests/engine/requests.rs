@@ -117,8 +117,8 @@ async fn an_array_follows_its_style() {
         (Style::Joined, "GET /1%2C2?q=a%2Cb%2C7"),
         (Style::Repeated, "GET /1,2?q=a%2Cb&q=7"),
         (Style::Commas, "GET /1,2?q=a%2Cb,7"),
-        (Style::Spaces, "GET /1,2?q=a%2Cb%207"),
-        (Style::Pipes, "GET /1,2?q=a%2Cb%7C7"),
+        (Style::Spaces, "GET /1%202?q=a%2Cb%207"),
+        (Style::Pipes, "GET /1%7C2?q=a%2Cb%7C7"),
     ] {
         call(&client, styled(style), json!({ "p": [1, 2], "q": ["a,b", 7] })).await.unwrap();
         assert_eq!(server.lines().pop().unwrap(), line);

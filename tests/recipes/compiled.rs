@@ -205,3 +205,61 @@ fn a_renamed_step_breaks_its_callers(user: &Downstream) {
     assert!(errors.contains("could not find `rate` in `recipe`"), "{errors}");
     assert!(errors.contains("no field `rate`"), "{errors}");
 }
+
+const REPLIES: &str = r#"
+use agentbind::{Client, exact::{Value, json, to_value}, testing::Mock, transport::Reply};
+use tools::{pay, rows};
+
+agentbind::include_bindings!();
+
+fn answering(tool: &str, status: u16, value: Value) -> Client {
+    Client::new(Mock::new().on_reply(tool, move |_| Ok(Reply::new(value.clone()).with_status(status))))
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let debit = json!({ "kind": "debit", "amount": 5 });
+    let moved = async |status| {
+        let args = pay::send::Args::new(pay::send::Debit::new("debit", 5.0));
+        pay::send::call(&answering("send", status, debit.clone()), args).await.unwrap()
+    };
+    assert!(matches!(moved(200).await, pay::send::Output::Move(pay::send::OutputMove::Debit(_))));
+    assert!(matches!(moved(202).await, pay::send::Output::Credit(_)));
+
+    let row = async |value| rows::get::call(&answering("get", 200, value), Default::default()).await.unwrap();
+    let sent = json!({ "id": "one", "owner": { "name": 7, "size": 2 }, "tags": ["a", null] });
+    let read = row(sent.clone()).await;
+    assert_eq!((read.id, read.tags.as_ref(), read.owner.as_ref().unwrap().size), (None, None, Some(2.0)));
+    assert_eq!((&read.extra["id"], to_value(&read)["tags"].clone()), (&json!("one"), json!(["a", null])));
+    assert_eq!(row(Value::Null).await, Default::default());
+}
+"#;
+
+#[test]
+fn edition_1_follows_tags_and_statuses_and_can_be_lenient() {
+    let named = |name: &str| json!({ "$ref": format!("#/components/schemas/{name}") });
+    let content = |name| json!({ "required": true, "content": { "application/json": { "schema": named(name) } } });
+    let branch = |own: &str| {
+        object(json!({ "kind": of("string"), "amount": of("number"), own: of("string") }))
+    };
+    let discriminator =
+        json!({ "propertyName": "kind", "mapping": { "credit": "Credit", "debit": "Debit" } });
+    let schemas = json!({
+        "Move": { "oneOf": [named("Credit"), named("Debit")], "discriminator": discriminator },
+        "Credit": branch("payer?"), "Debit": branch("payee?"),
+    });
+    let responses = json!({ "200": content("Move"), "202": content("Credit") });
+    let send =
+        json!({ "operationId": "send", "requestBody": content("Move"), "responses": responses });
+    let pay = json!({ "openapi": "3.0.3", "paths": { "/m": { "post": send } }, "components": { "schemas": schemas } });
+    let owner = object(json!({ "name": of("string"), "size": of("number") }));
+    let row = object(json!({ "id": of("number"), "owner": owner, "tags": array(of("string")) }));
+    let rows = json!([{ "name": "get", "inputSchema": of("object"), "outputSchema": row }]);
+
+    let user = Downstream::offline("picked").with_build_script();
+    user.file("manifests/pay.openapi.json", pay.to_string())
+        .file("manifests/rows.tools.json", rows.to_string());
+    user.file("manifests/agentbind.yaml", "lenient: [rows]")
+        .file("src/main.rs", REPLIES)
+        .passes("run");
+}

@@ -5,10 +5,12 @@ mod bindings;
 mod caller;
 mod catalogs;
 mod compiled;
+mod corpus;
 mod damaged;
 mod data_flow;
 #[path = "../support/dice.rs"]
 mod dice;
+mod documents;
 #[path = "../support/downstream.rs"]
 mod downstream;
 mod folder;
@@ -17,10 +19,13 @@ mod http;
 mod large;
 mod manual;
 mod openapi;
+#[path = "../support/programs.rs"]
+mod programs;
 mod real;
 mod rebuild;
 mod rules;
 mod runnable;
 mod selection;
+mod servers;
 mod shared_types;
 mod unchecked;

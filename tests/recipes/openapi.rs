@@ -23,11 +23,11 @@ fn body(schema: Value) -> Value {
 }
 
 /// `name: type`, with `?` if it is optional and its place if that is not the usual one.
-fn parameters(tool: &Tool) -> Vec<String> {
+pub fn parameters(tool: &Tool) -> Vec<String> {
     let outline = Outline::of(tool.input.as_ref().unwrap());
     let describe = |name: &str| {
         let optional = if outline.requires(name) { "" } else { "?" };
-        let placed = tool.placements.iter().find(|placed| placed.parameter == name);
+        let placed = tool.wire.placements.iter().find(|placed| placed.parameter == name);
         let place = placed.map_or(String::new(), |p| format!(" in {:?} {}", p.part, p.wire_name));
         format!("{name}{optional}: {}{place}", outline.field(name).unwrap())
     };
@@ -120,17 +120,20 @@ fn a_schema_can_be_in_another_file() {
 }
 
 #[test]
-fn what_cannot_be_sent_is_reported() {
+fn what_edition_1_cannot_send_is_reported() {
     let parameter = |changes| json!({ "parameters": [with(json!({ "name": "p" }), changes)] });
-    let upload = json!({ "required": true, "content": { "multipart/form-data": {} } });
+    let upload = json!({ "content": { "multipart/form-data": {} } });
     let circle = json!({ "$ref": "#/paths/~1things/post/requestBody" });
     for (changes, code, tools) in [
         (parameter(json!({ "in": "cookie" })), "catalog/unsupported", 1),
-        (parameter(json!({ "in": "cookie", "required": true })), "catalog/unsupported", 0),
+        (
+            parameter(json!({ "in": "cookie", "required": true, "style": "label" })),
+            "catalog/unsupported",
+            0,
+        ),
         (parameter(json!({ "in": "query", "style": "deepObject" })), "catalog/unsupported", 1),
         (parameter(json!({ "in": "header", "name": "a\r\nb" })), "catalog/unsupported", 1),
-        (json!({ "requestBody": upload }), "catalog/unsupported", 0),
-        (json!({ "operationId": null }), "catalog/unsupported", 0),
+        (json!({ "requestBody": upload }), "catalog/unsupported", 1),
         (parameter(json!({ "in": "body" })), "catalog/broken-tool", 0),
         (parameter(json!({ "$ref": "#/components/parameters/Gone" })), "catalog/broken-tool", 0),
         (json!({ "requestBody": circle }), "catalog/broken-tool", 0),
@@ -148,7 +151,7 @@ fn a_query_parameter_is_judged_by_its_resolved_schema() {
         (of("object"), false, 1, false),
         (elsewhere("Filter"), false, 1, false),
         (json!({ "type": "array", "items": elsewhere("Filter") }), false, 1, false),
-        (json!({ "type": ["string", "object"] }), false, 1, true),
+        (json!({ "type": ["string", "object"] }), false, 0, true),
         (elsewhere("List"), true, 0, true),
         (json!({ "type": ["array", "null"] }), true, 0, true),
         (elsewhere("List"), false, 0, true),

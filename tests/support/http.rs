@@ -17,8 +17,10 @@ pub struct Request {
     pub line: String,
     /// By name in lower case.
     pub headers: HashMap<String, String>,
-    /// `Null` if there is none.
+    /// `Null` if it is not JSON.
     pub body: Value,
+    /// The body as it came.
+    pub bytes: Vec<u8>,
     /// Counts from 0, in the order that the server accepted them.
     pub connection: usize,
 }
@@ -178,6 +180,7 @@ fn read_request(reader: &mut impl BufRead, connection: usize) -> io::Result<Requ
         line,
         headers,
         body: serde_json::from_slice(&body).unwrap_or_default(),
+        bytes: body,
         connection,
     })
 }

@@ -67,14 +67,15 @@ pub mod internal {
     }
     pub mod model {
         pub use crate::model::{
-            Agent, Caller, Case, Catalog, Grants, Kinds, Mapping, Outline, Parameter, Placement,
-            Project, Recipe, RequestPart, Returns, Step, Tool, Types, Workflow, WorkflowStep,
+            Agent, Api, Caller, Carrier, Case, Catalog, Grants, Kinds, Mapping, Outline, Parameter,
+            Placement, Project, Recipe, RequestPart, Returns, Scheme, Security, Server, Step, Tool,
+            Types, Workflow, WorkflowStep,
         };
     }
     pub mod plan {
         pub use crate::plan::{
-            Caller, Expression, Lookup, Parameter, Placement, Recipe, RequestPart, Returns, Step,
-            Tool, lower,
+            Caller, Expression, Lookup, Parameter, Placement, Recipe, RequestPart, Returns, Server,
+            Step, Tool, Wire, lower,
         };
     }
 }

@@ -2,41 +2,42 @@
 
 use std::process::Command;
 
-use agentbind::transport::{self, Mcp, Rest};
+use agentbind::transport::{self, Mcp};
 
 use crate::failure::{Failure, Outcome};
 
-/// A credential from `--header-env`.
+/// A credential from `--header-env` or `--credential-env`.
 pub struct Header {
-    name: String,
-    value: String,
+    pub name: String,
+    pub value: String,
 }
 
 impl Header {
-    /// Reads `HEADER=VAR`. The flag is never quoted: a key may have been put there by mistake.
+    /// Reads `HEADER=VAR`.
     pub fn from_env(flag: &str) -> Outcome<Self> {
-        let Some((name, variable)) = flag.split_once('=') else {
-            return Err(Failure::usage(
-                "`--header-env` takes HEADER=VAR, as in `X-Api-Key=API_KEY`",
-            ));
-        };
-        match std::env::var(variable) {
-            Ok(value) if !value.trim().is_empty() => {
-                Ok(Self { name: name.to_owned(), value: value.trim().to_owned() })
-            }
-            _ => {
-                let shown =
-                    if is_variable(variable) { format!(" `{variable}`") } else { String::new() };
-                let subject = format!("the environment variable{shown} for header `{name}`");
-                Err(Failure::usage(format!("{subject} is not set, or is empty")))
-            }
-        }
+        from_env("--header-env", "HEADER", flag)
     }
 }
 
-pub fn rest(url: &str, headers: &[Header]) -> Outcome<Rest> {
-    let add = |rest| headers.iter().try_fold(rest, |it: Rest, h| it.header(&h.name, &h.value));
-    Rest::new(url).and_then(add).map_err(misuse("--base-url"))
+/// Reads `NAME=VAR`. It is never quoted: a key may have been put there by mistake.
+pub fn from_env(flag: &str, noun: &str, text: &str) -> Outcome<Header> {
+    let Some((name, variable)) = text.split_once('=') else {
+        return Err(Failure::usage(format!(
+            "`{flag}` takes {noun}=VAR, as in `X-Api-Key=API_KEY`"
+        )));
+    };
+    match std::env::var(variable) {
+        Ok(value) if !value.trim().is_empty() => {
+            Ok(Header { name: name.to_owned(), value: value.trim().to_owned() })
+        }
+        _ => {
+            let shown =
+                if is_variable(variable) { format!(" `{variable}`") } else { String::new() };
+            let subject =
+                format!("the environment variable{shown} for {} `{name}`", noun.to_lowercase());
+            Err(Failure::usage(format!("{subject} is not set, or is empty")))
+        }
+    }
 }
 
 pub fn mcp_over_http(url: &str, headers: &[Header]) -> Outcome<Mcp> {
@@ -63,6 +64,6 @@ pub fn is_variable(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
 }
 
-fn misuse(flag: &str) -> impl Fn(transport::Error) -> Failure {
+pub fn misuse(flag: &str) -> impl Fn(transport::Error) -> Failure {
     move |error| Failure::usage(format!("cannot use `{flag}`: {}", error.message()))
 }

@@ -1,7 +1,8 @@
 //! The properties of a plain object schema, for merging with those of other objects.
 
+use agentbind_core::Kinds;
 use agentbind_core::exact::Map;
-use agentbind_core::schema::{Keyword, List, Named, Node, Note, One};
+use agentbind_core::schema::{Keyword, List, Named, Node, Note, One, Pick};
 use serde_json::json;
 
 use crate::Schema;
@@ -18,19 +19,27 @@ pub struct Fields<'a> {
     pub required: Vec<&'a String>,
     /// Its `additionalProperties`.
     pub others: Option<&'a Node>,
+    /// If it is a parent, all fields of each child, and the tags that pick the child.
+    pub children: Vec<(Pick, Fields<'a>)>,
 }
 
 impl<'a> Fields<'a> {
-    /// `None` if the schema is of anything else.
-    pub fn of(schema: &'a Schema) -> Option<Self> {
+    /// `None` if the schema is of anything else. Unless it is read `fully`, so is an object that is
+    /// spelled in any but the commonest ways, or that is closed and has no fields.
+    pub fn of(schema: &'a Schema, fully: bool) -> Option<Self> {
+        Self::within(schema, schema.root(), fully)
+    }
+
+    fn within(schema: &'a Schema, root: &'a Node, fully: bool) -> Option<Self> {
         let mut fields = Self::default();
-        let mut pieces = vec![schema.root()];
+        let mut pieces = vec![root];
         for _ in 0..MAX_PIECES {
             let Some(piece) = pieces.pop() else {
                 for name in &fields.required {
                     fields.properties.entry((*name).clone()).or_default();
                 }
-                return (!fields.properties.is_empty()).then_some(fields);
+                let is_closed = fully && fields.others.is_some_and(Node::is_false);
+                return (is_closed || !fields.properties.is_empty()).then_some(fields);
             };
             for keyword in &piece.0 {
                 match keyword {
@@ -41,18 +50,38 @@ impl<'a> Fields<'a> {
                     }
                     Keyword::Required(names) => fields.required.extend(names),
                     Keyword::One(One::AdditionalProperties, others) => fields.others = Some(others),
-                    // Released bindings keep a body with any other spelling in one argument.
                     Keyword::Type(_, it) if *it == "object" || *it == json!(["object", "null"]) => {
                     }
                     Keyword::Note(
                         Note::Title | Note::Description | Note::Default | Note::Deprecated,
                         _,
                     ) => {}
+                    _ if !fully => return None,
+                    Keyword::Type(kinds, _) if *kinds - Kinds::NULL == Kinds::OBJECT => {}
+                    Keyword::Note(..) => {}
+                    Keyword::List(List::AnyOf, all) => {
+                        pieces.push(fields.add_branches(schema, all)?)
+                    }
                     _ => return None,
                 }
             }
         }
         None
+    }
+
+    /// Takes in the children of a family, and gives its base. Of an object or `null` it gives the object.
+    fn add_branches(&mut self, schema: &'a Schema, branches: &'a [Node]) -> Option<&'a Node> {
+        let (last, others) = branches.split_last()?;
+        if let [object] = others
+            && last.kinds() == Kinds::NULL
+        {
+            return Some(object);
+        }
+        Pick::of(last).filter(|base| base.values.is_empty())?;
+        for child in others {
+            self.children.push((Pick::of(child)?, Self::within(schema, child, true)?));
+        }
+        Some(last)
     }
 
     fn add(&mut self, (name, node): (&String, &Node)) {

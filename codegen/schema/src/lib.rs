@@ -23,6 +23,7 @@ mod difference;
 mod docs;
 mod emit;
 mod fields;
+mod file;
 mod formats;
 mod hint;
 mod mode;
@@ -31,6 +32,7 @@ mod module;
 #[doc(hidden)]
 pub mod names;
 mod open;
+mod optional;
 #[allow(missing_docs)]
 mod outline;
 mod places;
@@ -41,6 +43,7 @@ mod schema;
 mod shape;
 mod share;
 mod shared;
+mod statuses;
 mod table;
 mod type_names;
 
@@ -60,9 +63,11 @@ pub use {
     docs::docs,
     emit::{Parameter, builder, json_literal},
     fields::Fields,
+    file::file_schema,
     formats::Formatted,
     outline::{Case, Outline, meet},
     resolve::{has_scheme, percent_decode, tidy},
     schema::Condition,
+    shape::failures,
     shared::{Choices, Shared, TYPES, ToolSchemas},
 };

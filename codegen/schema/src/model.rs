@@ -1,6 +1,6 @@
 //! The model of the Rust types that a schema becomes, from which their code is generated.
 
-use agentbind_core::schema::{Keyword, Named};
+use agentbind_core::schema::{Keyword, Named, Pick};
 use serde_json::Value;
 
 use crate::hint::Hint;
@@ -21,6 +21,7 @@ pub(crate) enum Type {
     F64,
     String,
     Formatted(Formatted),
+    File,
     Option(Box<Type>),
     Vec(Box<Type>),
     Map(Box<Type>),
@@ -126,6 +127,8 @@ pub(crate) struct Struct {
     pub tags: Vec<(String, Value)>,
     /// The map of the properties that the schema does not list, if it allows any.
     pub extra: Option<Type>,
+    /// Whether that map also takes the value of a field that does not fit.
+    pub is_lenient: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -143,4 +146,13 @@ pub(crate) struct Variant {
     pub name: String,
     pub description: Option<String>,
     pub ty: Type,
+    pub pick: Option<Pick>,
+}
+
+impl Variant {
+    /// The variant of an open union for whatever fits no other.
+    pub fn other() -> Self {
+        let description = Some("A value that the schema does not describe.".to_owned());
+        Self { name: "other".to_owned(), description, ty: Type::Any, pick: None }
+    }
 }

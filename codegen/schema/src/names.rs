@@ -23,6 +23,12 @@ pub fn pascal(text: &str) -> Ident {
     ident(&pascal_text(text))
 }
 
+/// A name for each of some methods, which is none of `reserved`.
+pub fn distinct_snake(reserved: &[&str], texts: &[&str]) -> Vec<Ident> {
+    let names = Scope::with(reserved).distinct_in_any_order(texts, snake_text, "_");
+    names.iter().map(|name| ident(name)).collect()
+}
+
 pub(crate) fn snake_text(text: &str) -> String {
     legal(words(text).to_snake_case())
 }

@@ -6,7 +6,7 @@ use agentbind_core::Kinds;
 use agentbind_core::schema::{Bound, Canonical, Count, Keyword, List, Named, Node, One};
 
 use crate::model::{Body, Definition, Struct, Type};
-use crate::{Choices, Formatted, Mode, Schema, ToolSchemas, shape, share, shared};
+use crate::{Choices, Formatted, Mode, Schema, ToolSchemas, file_schema, shape, share, shared};
 
 impl Schema {
     /// What a result must fit to be read as this schema's type of [`Mode::Open`].
@@ -20,21 +20,35 @@ impl Schema {
     /// The same for its type among a catalog's [`Shared`](crate::Shared) types.
     #[doc(hidden)]
     pub fn open_in_catalog(&self, formats: &[Formatted]) -> Self {
-        let tool =
-            ToolSchemas { module: "tool".into(), input: None, output: Some(self), secrets: &[] };
+        let tool = ToolSchemas {
+            module: "tool".into(),
+            input: None,
+            output: Some(self),
+            failure: None,
+            secrets: &[],
+        };
         of_root(shared::shaped(&[tool], &Choices { formats: formats.into(), ..Choices::default() }))
     }
 }
 
 /// The root is the first.
 fn of_root(definitions: Vec<Definition>) -> Schema {
+    let mut outermost = &definitions[0].body;
+    while let Body::Alias(Type::Named(id)) | Body::Newtype(Type::Named(id)) = outermost {
+        outermost = &definitions[*id].body;
+    }
+    let root = match outermost {
+        Body::Struct(body) if body.is_lenient => of_type(&Type::Named(0)).or_null(),
+        _ => of_type(&Type::Named(0)),
+    };
     let definitions = definitions.into_iter().enumerate();
     let definitions = definitions.map(|(id, it)| (id.to_string(), of_body(&it.body).into()));
-    Canonical { root: of_type(&Type::Named(0)), definitions: definitions.collect() }.into()
+    Canonical { root, definitions: definitions.collect() }.into()
 }
 
 fn of_body(body: &Body) -> Node {
     match body {
+        Body::Struct(body) if body.is_lenient => Kinds::OBJECT.into(),
         Body::Struct(body) => of_struct(body),
         Body::Strings { .. } => Kinds::STRING.into(),
         // It has a variant for whatever else comes.
@@ -82,6 +96,7 @@ fn of_type(ty: &Type) -> Node {
         Type::Formatted(it) => {
             of_kind(Kinds::STRING, vec![Keyword::AssertedFormat(it.format().to_owned())])
         }
+        Type::File => file_schema(true),
         Type::Option(inner) => of_type(inner).or_null(),
         Type::Boxed(inner) => of_type(inner),
         Type::Vec(element) => {

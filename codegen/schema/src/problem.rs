@@ -34,6 +34,8 @@ pub enum ProblemKind {
     Pattern,
     /// A pattern has syntax that is read as plain characters. This is only ever a warning.
     DoubtfulPattern,
+    /// A keyword of an API's document is not followed. This is only ever a warning.
+    PassedOver,
 }
 
 impl fmt::Display for Problem {

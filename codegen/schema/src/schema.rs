@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use agentbind_core::exact::__support::Validator;
-use agentbind_core::schema::{Canonical, Keyword, Named, Node, Note, One};
+use agentbind_core::schema::{Canonical, Keyword, Named, Node, One};
 use serde_json::Value;
 
 use crate::table::Table;
@@ -21,6 +21,8 @@ pub struct Schema {
     pub(crate) table: Arc<Table>,
     /// Whether the table is that of all tools of a catalog.
     pub(crate) is_of_catalog: bool,
+    /// Whether its open types take any object, and keep what does not fit.
+    pub(crate) is_lenient: bool,
     json: OnceLock<Value>,
 }
 
@@ -31,7 +33,7 @@ impl Schema {
     }
 
     pub(crate) fn new(root: Node, table: Arc<Table>, is_of_catalog: bool) -> Self {
-        Self { root, table, is_of_catalog, json: OnceLock::new() }
+        Self { root, table, is_of_catalog, is_lenient: false, json: OnceLock::new() }
     }
 
     /// With only the definitions that it reaches.
@@ -39,7 +41,8 @@ impl Schema {
         Canonical::bundle(self.root.clone(), |name| self.table.definitions.get(name))
     }
 
-    pub(crate) fn root(&self) -> &Node {
+    #[doc(hidden)]
+    pub fn root(&self) -> &Node {
         &self.root
     }
 
@@ -56,7 +59,10 @@ impl Schema {
 
     /// A schema of its own for a part of this one.
     pub(crate) fn with_root(&self, part: Node) -> Self {
-        Self::new(part, self.table.clone(), self.is_of_catalog)
+        Self {
+            is_lenient: self.is_lenient,
+            ..Self::new(part, self.table.clone(), self.is_of_catalog)
+        }
     }
 
     /// The schema with only the keywords that `keep` wants, at every level.
@@ -99,15 +105,19 @@ impl Schema {
     /// Equal for schemas that are written alike, in the same order, in tables that are.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        (self.root.to_value().to_string(), self.table.digest(), self.is_of_catalog)
+        (
+            self.root.to_value().to_string(),
+            self.table.digest(),
+            self.is_of_catalog,
+            self.is_lenient,
+        )
             .hash(&mut hasher);
         hasher.finish()
     }
 
-    /// The schema with each property made optional that is marked, as by `readOnly`.
-    pub fn without_requiring(mut self, mark: Note) -> Self {
-        self.table.relax(&mut self.root, mark);
-        Self::new(self.root, self.table.without_requiring(mark), self.is_of_catalog)
+    /// The schema of a result in which every field is optional, and a value that does not fit is kept.
+    pub fn lenient(self) -> Self {
+        Self { is_lenient: true, ..self }
     }
 
     /// The schema without its `if` and `$data` rules, and the properties that those read.
@@ -139,7 +149,7 @@ impl From<Canonical> for Schema {
 
 impl PartialEq for Schema {
     fn eq(&self, other: &Self) -> bool {
-        self.canonical() == other.canonical()
+        self.is_lenient == other.is_lenient && self.canonical() == other.canonical()
     }
 }
 

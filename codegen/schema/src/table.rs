@@ -5,13 +5,15 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use agentbind_core::exact::Map;
-use agentbind_core::schema::{Keyword, Named, Node, Note};
+use agentbind_core::schema::{Keyword, List, Node, Note};
 
 #[derive(Clone, Default)]
 pub(crate) struct Table {
     pub definitions: Map<Arc<Node>>,
     /// What the author calls each definition. A part that is only pointed at has no label.
     pub labels: HashMap<String, String>,
+    /// Whether marks are seen through `allOf` and chains of references, which changes types.
+    pub is_read_fully: bool,
     facts: Facts,
 }
 
@@ -76,6 +78,7 @@ impl Table {
     pub fn digest(&self) -> u64 {
         *self.facts.digest.get_or_init(|| {
             let mut hasher = DefaultHasher::new();
+            self.is_read_fully.hash(&mut hasher);
             for (name, node) in &self.definitions {
                 (name, self.labels.get(name), node.to_value().to_string()).hash(&mut hasher);
             }
@@ -83,30 +86,63 @@ impl Table {
         })
     }
 
-    /// The table with each property made optional that is marked, as by `readOnly`.
-    pub fn without_requiring(self: &Arc<Self>, mark: Note) -> Arc<Self> {
+    /// The table with each definition changed by `relax` for a mark, such as `readOnly`.
+    pub fn relaxed(self: &Arc<Self>, mark: Note, relax: fn(&Self, &mut Node, Note)) -> Arc<Self> {
         let relaxed = self.facts.relaxed[usize::from(mark == Note::WriteOnly)].get_or_init(|| {
-            self.nodes().any(|node| has_mark(node, mark)).then(|| {
+            self.nodes().any(|node| node.note(mark).is_some_and(|it| it == true)).then(|| {
                 let mut definitions = self.definitions.clone();
-                definitions.values_mut().for_each(|it| self.relax(Arc::make_mut(it), mark));
-                Arc::new(Self { labels: self.labels.clone(), ..Self::new(definitions) })
+                definitions.values_mut().for_each(|it| relax(self, Arc::make_mut(it), mark));
+                let (labels, is_read_fully) = (self.labels.clone(), self.is_read_fully);
+                Arc::new(Self { labels, is_read_fully, ..Self::new(definitions) })
             })
         });
         relaxed.as_ref().unwrap_or(self).clone()
     }
 
-    /// Makes each property of `root` optional that is marked, at every level.
-    pub fn relax(&self, root: &mut Node, mark: Note) {
-        let is_marked =
-            |it: &Node| has_mark(it, mark) || self.target(it).is_some_and(|it| has_mark(it, mark));
-        root.edit(&mut |node| {
-            let property = |name: &String| node.named(Named::Properties)?.get(name);
-            let kept = node.required().iter().filter(|name| !property(name).is_some_and(is_marked));
-            let kept: Vec<_> = kept.cloned().collect();
-            if kept.len() < node.required().len() {
-                node.set(Keyword::Required(kept));
+    /// A schema, and each that it takes in by `$ref` and `allOf`.
+    pub fn pieces<'a>(&'a self, root: &'a Node) -> Vec<&'a Node> {
+        let (mut pieces, mut seen, mut next) = (vec![root], HashSet::new(), 0);
+        while let Some(&piece) = pieces.get(next) {
+            pieces.extend(self.target(piece).filter(|_| seen.insert(piece.reference())));
+            pieces.extend(piece.list(List::AllOf));
+            next += 1;
+        }
+        pieces
+    }
+
+    /// `node` with each schema that it holds replaced by what `rewrite` gives for the keyword, the
+    /// name under it and the schema. A definition that changes is copied in. `None` if none changes.
+    pub fn rewritten(
+        &self,
+        node: &Node,
+        rewrite: &mut dyn FnMut(&Keyword, &str, &Node) -> Option<Node>,
+    ) -> Option<Node> {
+        let (mut changed, mut copy) = (None::<Node>, None);
+        for (position, keyword) in node.0.iter().enumerate() {
+            if let (Keyword::Ref(name), Some(target)) = (keyword, self.target(node)) {
+                copy = rewrite(keyword, "", target).map(|copy| (copy, self.labels.get(name)));
             }
-        });
+            for (index, inner) in keyword.children().enumerate() {
+                let name = match keyword {
+                    Keyword::Named(_, all) => all.get_index(index).map_or("", |(name, _)| name),
+                    _ => "",
+                };
+                let Some(inner) = rewrite(keyword, name, inner) else { continue };
+                match &mut changed.get_or_insert_with(|| node.clone()).0[position] {
+                    Keyword::One(_, slot) => *slot = inner,
+                    Keyword::List(_, all) => all[index] = inner,
+                    Keyword::Named(_, all) => all[index] = inner,
+                    _ => {}
+                }
+            }
+        }
+        let Some((mut copy, label)) = copy else { return changed };
+        // A variant keeps its name.
+        label.inspect(|label| copy.set(Keyword::Note(Note::Title, label.as_str().into())));
+        let mut node = changed.unwrap_or_else(|| node.clone());
+        node.0.retain(|keyword| !matches!(keyword, Keyword::Ref(_)));
+        node.set(Keyword::List(List::AllOf, [&[copy], node.list(List::AllOf)].concat()));
+        Some(node)
     }
 }
 
@@ -123,8 +159,4 @@ pub(crate) fn climbs(schema: &Node) -> Option<usize> {
 
 fn is_password(node: &Node) -> bool {
     node.note(Note::Format).is_some_and(|it| it == "password")
-}
-
-fn has_mark(node: &Node, mark: Note) -> bool {
-    node.note(mark).is_some_and(|it| it == true)
 }

@@ -15,6 +15,10 @@ pub enum At<'a> {
     Element(&'a At<'a>, usize),
     /// The same place, inside a type that is for what a server sends.
     Open(&'a At<'a>),
+    /// The same, where that type is a struct whose fields may all be missing or unfit.
+    Lenient(&'a At<'a>),
+    /// The same place, which is the whole body of a reply. It has this status if it came over HTTP.
+    Body(&'a At<'a>, Option<u16>),
 }
 
 impl At<'_> {
@@ -23,7 +27,7 @@ impl At<'_> {
             Self::Top(_) => String::new(),
             Self::Property(parent, name) => pointer::join(&parent.pointer(), name),
             Self::Element(parent, index) => format!("{}/{index}", parent.pointer()),
-            Self::Open(place) => place.pointer(),
+            Self::Open(place) | Self::Lenient(place) | Self::Body(place, _) => place.pointer(),
         }
     }
 
@@ -33,7 +37,16 @@ impl At<'_> {
         match self {
             Self::Top(_) => false,
             Self::Property(parent, _) | Self::Element(parent, _) => parent.is_open(),
-            Self::Open(_) => true,
+            Self::Open(_) | Self::Lenient(_) | Self::Body(..) => true,
+        }
+    }
+
+    /// If this is the whole body of a reply, its status.
+    pub(super) fn body(&self) -> Option<Option<u16>> {
+        match self {
+            Self::Body(_, status) => Some(*status),
+            Self::Open(place) | Self::Lenient(place) => place.body(),
+            _ => None,
         }
     }
 
@@ -52,7 +65,12 @@ impl At<'_> {
         let error = error.under(&self.pointer());
         let message = error.to_string();
         let mut at = self;
-        while let Self::Property(parent, _) | Self::Element(parent, _) | Self::Open(parent) = at {
+        while let Self::Property(parent, _)
+        | Self::Element(parent, _)
+        | Self::Open(parent)
+        | Self::Lenient(parent)
+        | Self::Body(parent, _) = at
+        {
             at = parent;
         }
         if let Self::Top(Some(slot)) = at {

@@ -1,8 +1,8 @@
 //! The macros that write the impls of generated types.
 //!
 //! They are macros so that a generated file shows only each type and its rules. `where` is followed
-//! by the rules that the type does not carry, as a canonical schema. `in Open` marks a type for
-//! what a server sends. `#[inline]` keeps a method, and the reader that it calls, from being
+//! by the rules that the type does not carry, as a canonical schema. `in Open` and `in Lenient` mark
+//! a type for what a server sends. `#[inline]` keeps a method, and the reader that it calls, from being
 //! compiled for types that never use it.
 
 /// `Serialize` and `Deserialize` for a type that is `Exact`.
@@ -90,7 +90,8 @@ macro_rules! __exact_validate {
 }
 
 /// The impls of a struct. After `with` come the properties that have one value and no field, and
-/// after `tagged` the values of fields by which a union tells it from its other variants.
+/// after `tagged` the values of fields by which a union tells it from its other variants. A field that is
+/// `lenient("name", extra)` leaves a value that does not fit to that map.
 ///
 /// ```text
 /// exact::object!(
@@ -109,6 +110,7 @@ macro_rules! __exact_object {
         $crate::exact::__support::keep(&mut $extra, &mut $object, $at, &$key)
     };
     (@field optional $read:ident $at:ident $property:literal) => { $read };
+    (@field lenient $read:ident $at:ident $property:literal) => { $read };
     (@field required $read:ident $at:ident $property:literal) => {
         match $read {
             Some(value) => value,
@@ -116,7 +118,7 @@ macro_rules! __exact_object {
         }
     };
     (
-        $name:ident($($field:ident = $presence:ident($property:literal)),* $(,)? $(..$extra:ident)?)
+        $name:ident($($field:ident = $presence:ident($property:literal $(, $unfit:ident)?)),* $(,)? $(..$extra:ident)?)
         $(with($($constant:literal = $kind:ident($value:literal)),*))?
         $(tagged($($tag:literal = $tag_kind:ident($tag_value:literal)),*))?
         $(where $rules:literal)? $(in $mode:ident)?
@@ -154,7 +156,7 @@ macro_rules! __exact_object {
                     while let Some(key) = support::key(&mut object, at)? {
                         // One `?` for all arms: each costs the compiler more than the rest of its arm.
                         match &*key {
-                            $($property => support::store::$presence(&mut $field, &mut object, at, $property),)*
+                            $($property => support::store::$presence(&mut $field, &mut object, at, $property $(, &mut $unfit)?),)*
                             $($($constant => support::Constant::read(CONSTANTS, &mut seen, &mut object, at, $constant),)*)?
                             _ => $crate::__exact_object!(
                                 @other object at key [$($($constant,)*)? $($property),*] $($extra)?
@@ -190,15 +192,29 @@ macro_rules! __exact_object {
     };
 }
 
-/// The impls of an enum with a variant for each branch.
+/// The impls of an enum with a variant for each branch. After `by` comes what picks a variant that
+/// lists its values: a property, or the `Status` of the reply.
 ///
 /// ```text
 /// exact::union!(Owner(Id, Person) in Open);
+/// exact::union!(Pet(Cat = ["cat"], Dog = ["dog"]) by Property("kind"));
 /// ```
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_union {
-    ($name:ident($($variant:ident),*) $(where $rules:literal)? $(in $mode:ident)?) => {
+    (@by) => { $crate::exact::__support::By::Nothing };
+    (@by $($by:tt)+) => { $crate::exact::__support::By::$($by)+ };
+    (@status $name:ident [$($variant:ident $picks:tt)*] Status) => {
+        #[inline]
+        fn status_of(value: &Self) -> ::core::option::Option<u16> {
+            $crate::exact::__support::status_for(match value { $($name::$variant(_) => &$picks,)* })
+        }
+    };
+    (@status $($other:tt)*) => {};
+    (
+        $name:ident($($variant:ident $(= [$($pick:literal),*])?),*)
+        $(by $by:ident $(($property:literal))?)? $(where $rules:literal)? $(in $mode:ident)?
+    ) => {
         impl $crate::exact::__support::AsView for $name {
             fn view(&self) -> $crate::exact::__support::View<'_> {
                 match self {
@@ -212,9 +228,11 @@ macro_rules! __exact_union {
             |source, at| $crate::exact::__support::choose::<Self, _>(
                 source,
                 at,
+                ($crate::__exact_union!(@by $($by $(($property))?)?), &[$(&[$($($pick),*)?]),*]),
                 &[$(&($name::$variant as fn(_) -> Self)),*],
             ),
             [$($rules)? $(in $mode)?]
+            $crate::__exact_union!(@status $name [$($variant [$($($pick),*)?])*] $($by)?);
             #[inline]
             fn untyped(value: &$crate::exact::Value) -> usize {
                 $crate::exact::__support::fewest::<Self>(value, &[$(&($name::$variant as fn(_) -> Self)),*])
@@ -509,6 +527,10 @@ macro_rules! __exact_newtype {
             #[inline]
             fn untyped(value: &$crate::exact::Value) -> usize {
                 <$inner as $crate::exact::Exact>::untyped(value)
+            }
+            #[inline]
+            fn status_of(value: &Self) -> ::core::option::Option<u16> {
+                <$inner as $crate::exact::Exact>::status_of(&value.0)
             }
         );
         $crate::__exact_validate!($name);

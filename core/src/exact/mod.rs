@@ -61,10 +61,12 @@ pub mod __support {
     pub use super::json_schema::json_schema;
     pub use super::read::constant::{Constant, Constants};
     pub use super::read::object::{keep, key, missing, show, store, unknown};
-    pub use super::read::union::{choose, fewest};
-    pub use super::read::{Content, content, parse_number, read_str, read_value, string, unlisted};
+    pub use super::read::union::{By, choose, fewest, status_for};
+    pub use super::read::{
+        Content, Origin, content, parse_number, read_str, read_value, refuse, string, unlisted,
+    };
     pub use super::validator::{Rules, Validator};
-    pub use super::view::{AsView, Object, View};
+    pub use super::view::{AsView, Object, Text, View};
     pub use crate::Kinds;
 }
 

@@ -5,7 +5,9 @@ pub mod query;
 pub mod route;
 pub mod select;
 mod syntax;
+pub mod wire;
 mod words;
 
 pub use syntax::SyntaxError;
-pub use words::{ExternalCall, Market, Method, Protocol, Status, Style, Tier};
+pub use wire::{Payload, Style, Writing};
+pub use words::{ExternalCall, Market, Method, Protocol, Status, Tier};

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::Value;
 
 /// The query for these names and their encoded values, without its `?`.
-pub fn string(mut parameters: Vec<(&str, String)>) -> String {
+pub fn string(mut parameters: Vec<(String, String)>) -> String {
     // A JavaScript object lists the keys that are array indices first, in numeric order.
     parameters.sort_by_key(|(name, _)| {
         let index = name.parse::<u32>().ok().filter(|index| index.to_string() == *name);
@@ -16,7 +16,7 @@ pub fn string(mut parameters: Vec<(&str, String)>) -> String {
         if position > 0 {
             query.push('&');
         }
-        encode(name, Encoding::Form, &mut query);
+        encode(&name, Encoding::Form, &mut query);
         query.push('=');
         query.push_str(&value);
     }
@@ -56,6 +56,14 @@ pub enum Encoding {
     Form,
     /// One segment of a path: only what RFC 3986 calls unreserved stays.
     Segment,
+    /// A query that keeps reserved characters and escapes, less those that would end the value.
+    ReservedInQuery,
+    /// Any number of segments of a path, whose reserved characters and escapes stay.
+    ReservedInPath,
+    /// The value of a cookie: what RFC 6265 allows there stays, except for `%`.
+    Cookie,
+    /// All of them.
+    None,
 }
 
 /// The text with percent escapes.
@@ -66,11 +74,25 @@ pub fn encoded(text: &str, encoding: Encoding) -> String {
 }
 
 fn encode(text: &str, encoding: Encoding, out: &mut String) {
-    for byte in text.bytes() {
+    if let Encoding::None = encoding {
+        return out.push_str(text);
+    }
+    let is_escape = |at: usize| {
+        text.as_bytes().get(at + 1..at + 3).is_some_and(|it| it.iter().all(u8::is_ascii_hexdigit))
+    };
+    for (at, byte) in text.bytes().enumerate() {
         match (byte, encoding) {
             (b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'.' | b'_', _)
             | (b'*', Encoding::Form)
-            | (b'~', Encoding::Segment) => out.push(byte.into()),
+            | (b'~', Encoding::Segment)
+            | (b'?', Encoding::ReservedInQuery)
+            | (b'&' | b'=' | b'+', Encoding::ReservedInPath) => out.push(byte.into()),
+            (_, Encoding::ReservedInQuery | Encoding::ReservedInPath)
+                if b"~:/@!$'()*,;".contains(&byte) || byte == b'%' && is_escape(at) =>
+            {
+                out.push(byte.into())
+            }
+            (b'!'..=b'~', Encoding::Cookie) if !b"\",;\\%".contains(&byte) => out.push(byte.into()),
             (b' ', Encoding::Form) => out.push('+'),
             _ => write!(out, "%{byte:02X}").expect("a string takes any text"),
         }

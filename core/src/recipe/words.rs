@@ -78,13 +78,17 @@ words! {
         Patch = "PATCH",
         /// `DELETE`
         Delete = "DELETE",
+        /// `TRACE`
+        Trace = "TRACE",
+        /// `QUERY`
+        Query = "QUERY",
     }
 }
 
 impl Method {
     /// Whether HTTP says that a request changes nothing.
     pub const fn is_read_only(self) -> bool {
-        matches!(self, Self::Get | Self::Head | Self::Options)
+        matches!(self, Self::Get | Self::Head | Self::Options | Self::Trace | Self::Query)
     }
 
     /// Whether HTTP says that two equal requests do no more than one.
@@ -94,22 +98,6 @@ impl Method {
 
     /// Whether parameters go in a JSON body, not in the query, unless the catalog places them.
     pub const fn has_body(self) -> bool {
-        matches!(self, Self::Post | Self::Put | Self::Patch)
+        matches!(self, Self::Post | Self::Put | Self::Patch | Self::Query)
     }
-}
-
-/// How an array is written in a query. A path has commas in any case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Style {
-    /// `id=1%2C2`: joined with commas and then encoded, as JavaScript's `URLSearchParams` does.
-    Joined,
-    /// `id=1&id=2`, which is OpenAPI's default.
-    Repeated,
-    /// `id=1,2`. A comma inside an element is encoded.
-    Commas,
-    /// `id=1%202`
-    Spaces,
-    /// `id=1%7C2`
-    Pipes,
 }

@@ -60,6 +60,7 @@ family! {
     Note {
         Title = "title", Description = "description", Format = "format", Default = "default",
         Deprecated = "deprecated", ReadOnly = "readOnly", WriteOnly = "writeOnly",
+        PickedBy = "x-picked-by", File = "x-file",
     }
 }
 

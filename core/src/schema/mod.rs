@@ -6,6 +6,7 @@
 mod data;
 mod families;
 mod node;
+pub(crate) mod pick;
 
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use serde_json::Value;
 pub use self::data::Data;
 pub use self::families::{Bound, Count, List, Named, Note, One};
 pub use self::node::{ASSERTED_FORMAT, DEFINITIONS, Keyword, Node};
+pub use self::pick::Pick;
 use crate::types::Map;
 
 /// A schema, and the definitions that it reaches.

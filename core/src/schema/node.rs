@@ -132,6 +132,12 @@ impl Node {
         self.0.iter_mut().flat_map(Keyword::children_mut).for_each(|child| child.edit(edit));
     }
 
+    /// Changes each schema that it holds, and then itself.
+    pub fn edit_upward(&mut self, edit: &mut dyn FnMut(&mut Self)) {
+        self.0.iter_mut().flat_map(Keyword::children_mut).for_each(|it| it.edit_upward(edit));
+        edit(self);
+    }
+
     /// A schema that accepts `null`, and what this one does.
     pub fn or_null(self) -> Self {
         Self(vec![Keyword::One(One::If, Kinds::NULL.into()), Keyword::One(One::Else, self)])

@@ -13,9 +13,9 @@ use super::Job;
 use super::alarm::Alarm;
 use super::task::Task;
 use super::trail::Trail;
-use crate::lazy_json::LazyJson;
 use crate::lock::lock;
 use crate::recipe::checked::Checked;
+use crate::recipe::remedy::remedy;
 use crate::recipe::{Cause, Event, StepInfo, Until};
 use crate::tool_info::Typed;
 use crate::transport::{self, Boxed, Call, ErrorKind, Reply};
@@ -136,10 +136,13 @@ impl Caller<'_, '_> {
 
     async fn send(&self, task: &Task<'_>, arguments: &Value) -> Result<Outcome, transport::Error> {
         let limits = self.job.client.limits;
-        let call = Call { tool: task.step.tool, arguments, route: task.sending.route, limits };
-        let mut reply = self.in_time(task.transport.call(call)).await?;
+        let (tool, headers) = (task.step.tool, &self.job.options.headers);
+        let call = Call { tool, arguments, route: task.sending.route, headers, limits };
+        let reply = self.in_time(task.transport.call(call)).await;
+        lock(self.trail).credentials_may_have_changed();
+        let mut reply = reply?;
         if reply.json.is_text()
-            && let Ok(typed @ Some(_)) = read(task.step, &reply.json)
+            && let Ok(typed @ Some(_)) = read(task.step, &reply)
         {
             return Ok(Outcome::Replied(Checked { reply, typed }));
         }
@@ -151,7 +154,7 @@ impl Caller<'_, '_> {
         };
         limits.check_response(&value)?;
         reply.json = value.into();
-        Ok(match read(task.step, &reply.json) {
+        Ok(match read(task.step, &reply) {
             Ok(typed) => Outcome::Replied(Checked { reply, typed }),
             Err(cause) => Outcome::Invalid(reply, cause),
         })
@@ -212,11 +215,12 @@ impl Caller<'_, '_> {
 }
 
 /// Checks a result against the open type of its tool.
-pub(super) fn read(step: &StepInfo, result: &LazyJson) -> Result<Typed, Cause> {
+pub(super) fn read(step: &StepInfo, reply: &Reply) -> Result<Typed, Cause> {
     let Some(read) = step.read_result.or(step.tool.read_result) else { return Ok(None) };
-    read(result).map_err(|error| Cause::Result {
+    read(&reply.json, reply.status).map_err(|error| Cause::Result {
         pointer: error.pointer().to_string(),
         message: error.message().to_string(),
+        remedy: remedy(step.tool, &error, reply.value()),
     })
 }
 

@@ -50,7 +50,7 @@ impl Engine<'_, '_> {
         journal
             .identify_marks(|source| secrets.digest(version_1_secret(source, &numbered, secrets)?));
         secrets.recognize(&run["inputs"], journal.marks());
-        let servers = by_step(&|task| server(task, secrets));
+        let servers = by_step(&|task| server(task, &self.job.options.headers, secrets));
 
         let mut missing = Vec::new();
         if let Some(saved) = journal.run() {
@@ -113,13 +113,13 @@ fn definition(step: &StepInfo) -> Value {
 }
 
 /// A path or an argument may hold a key, so only an origin or a program is written out.
-fn server(task: &Task<'_>, secrets: &Secrets) -> Value {
+fn server(task: &Task<'_>, of_run: &[Credential], secrets: &Secrets) -> Value {
     let Some(server) = task.transport.server() else { return Value::Null };
     let first_word = server.split([' ', '?']).next().unwrap_or_default();
     let origin_end = first_word.match_indices('/').nth(2).filter(|_| first_word.contains("://"));
     let name = &first_word[..origin_end.map_or(first_word.len(), |(end, _)| end)];
     // A header such as `X-Tenant` chooses among the servers behind one URL.
-    let mut headers = task.transport.credentials();
+    let mut headers = [&task.transport.credentials(), of_run].concat();
     headers.retain(|it| it.is_numbered && !names_credential(&it.name) && it.name != "cookie");
     let headers: Value = headers.iter().map(|it| (&it.name, secrets.digest(&it.value))).collect();
     let route =

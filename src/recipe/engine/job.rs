@@ -9,6 +9,7 @@ use crate::Client;
 use crate::exact::{self, Exact};
 use crate::recipe::checked::Checked;
 use crate::recipe::{Event, Protocol, RecipeInfo, StepInfo, ToolInfo, Until};
+use crate::secret::Credential;
 use crate::transport::Reply;
 
 /// A recipe, one of its steps or a lone tool. To the engine each is a list of steps.
@@ -29,6 +30,7 @@ type Observer<'a> = Box<dyn Fn(Event<'_>) + Send + Sync + 'a>;
 pub(crate) struct Options<'a> {
     pub state_file: Option<PathBuf>,
     pub repeat: Vec<String>,
+    pub headers: Vec<Credential>,
     pub polling: Vec<Until>,
     pub observer: Option<Observer<'a>>,
     pub hide_secrets_in_results: bool,

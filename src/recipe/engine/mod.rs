@@ -43,7 +43,7 @@ use crate::transport::Boxed;
 
 pub(super) async fn run(mut job: Job<'_>) -> Result<Outputs, Error> {
     let (inputs, given) = (std::mem::take(&mut job.inputs), std::mem::take(&mut job.given));
-    let trail = Mutex::new(Trail::new(job.client));
+    let trail = Mutex::new(Trail::new(job.client, &job.options.headers));
     let mut engine = Engine {
         job: &job,
         arguments: Arguments::new(&job),
@@ -189,6 +189,7 @@ impl Engine<'_, '_> {
         Err(Error(Box::new(Report {
             recipe: self.job.recipe,
             step: step.map(id),
+            tool: step.map(|index| self.job.steps[index].tool),
             cause,
             not_run: not_run.map(id).collect(),
             replies: outputs.replies(),

@@ -210,7 +210,7 @@ impl Engine<'_, '_> {
             false => &["/result"],
         };
         let has_stand_in = parts.iter().any(|part| saved.marks_under(part).next().is_some());
-        let result = match read(task.step, &reply.json) {
+        let result = match read(task.step, &reply) {
             Ok(typed) => Checked { reply, typed },
             Err(_) if saved.marks_under("/result").next().is_some() => {
                 return self.again(task, Cause::SecretNotSaved);

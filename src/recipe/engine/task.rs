@@ -1,14 +1,17 @@
 //! Decides how each step is sent, and refuses a run that could not finish.
 
 use agentbind_core::recipe::route::Route;
+use agentbind_core::recipe::wire::is_header_name;
 use serde_json::Value;
 
 use super::schedule::Schedule;
 use super::trail::Entry;
 use super::{Failure, Job};
 use crate::Client;
-use crate::recipe::{Cause, ExternalCall, Protocol, RecipeInfo, StepInfo, Until};
+use crate::recipe::{Cause, ExternalCall, Protocol, RecipeInfo, Server, StepInfo, Until};
+use crate::secret::Credential;
 use crate::transport::AnyTransport;
+use crate::transport::layout::header_fault;
 
 /// How a client sends a step.
 #[derive(Clone, Copy, Debug)]
@@ -74,7 +77,26 @@ pub(super) fn tasks<'a>(job: &'a Job<'_>, runs: &[bool]) -> Result<Vec<Option<Ta
     check_tier(job.client, job.recipe).map_err(Failure::of_run)?;
     check_options(job, runs).map_err(Failure::of_run)?;
     let task = |index| task(job, index).map_err(Failure::at(index));
-    (0..runs.len()).map(|index| runs[index].then(|| task(index)).transpose()).collect()
+    let tasks = (0..runs.len()).map(|index| runs[index].then(|| task(index)).transpose());
+    let tasks: Vec<_> = tasks.collect::<Result<_, _>>()?;
+    check_headers(job, &tasks).map_err(Failure::of_run)?;
+    Ok(tasks)
+}
+
+fn check_headers(job: &Job<'_>, tasks: &[Option<Task<'_>>]) -> Result<(), Cause> {
+    let has_request = tasks.iter().flatten().any(|task| task.sending.protocol == Protocol::Rest);
+    for Credential { name, value, .. } in &job.options.headers {
+        let fault = match header_fault(value) {
+            _ if !is_header_name(name) => "has a name that no header can have",
+            Some(fault) => fault,
+            None if !has_request => "is for REST requests, and this run makes none",
+            None => continue,
+        };
+        return Err(Cause::Options {
+            message: format!("the header `{}` {fault}", name.escape_debug()),
+        });
+    }
+    Ok(())
 }
 
 fn task<'a>(job: &'a Job<'_>, index: usize) -> Result<Task<'a>, Cause> {
@@ -103,7 +125,13 @@ fn admit<'a>(
     if sending.lacks_route() && !transport.is_some_and(AnyTransport::is_offline) {
         return Err(Cause::NoRoute);
     }
-    transport.ok_or(Cause::NoTransport { protocol: sending.protocol })
+    let transport = transport.ok_or(Cause::NoTransport { protocol: sending.protocol })?;
+    match step.tool.server {
+        Some(Server::Elsewhere(server)) if !transport.reaches(server) => {
+            Err(Cause::NoServer { server })
+        }
+        _ => Ok(transport),
+    }
 }
 
 fn check_tier(client: &Client, recipe: Option<&RecipeInfo>) -> Result<(), Cause> {

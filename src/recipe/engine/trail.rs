@@ -11,7 +11,7 @@ use crate::journal::Journal;
 use crate::journal::record::{self, CallId, Kind};
 use crate::journal::recording::Recording;
 use crate::recipe::{Cause, StepInfo};
-use crate::secret::{Hidden, Secrets};
+use crate::secret::{Credential, Hidden, Secrets};
 use crate::transport::reply::SET_COOKIE;
 use crate::transport::{Error, Reply};
 
@@ -42,8 +42,10 @@ pub(super) struct Entry<'a> {
 }
 
 impl<'a> Trail<'a> {
-    pub fn new(client: &'a Client) -> Self {
-        let secrets = Secrets::default();
+    /// `headers` are those of this run alone.
+    pub fn new(client: &'a Client, headers: &[Credential]) -> Self {
+        let mut secrets = Secrets::default();
+        secrets.add_credentials(headers);
         Self {
             client,
             secrets,
@@ -60,6 +62,11 @@ impl<'a> Trail<'a> {
             self.secrets.add_credentials(&self.client.credentials());
         }
         &mut self.secrets
+    }
+
+    /// A transport may fetch a token for any call.
+    pub fn credentials_may_have_changed(&mut self) {
+        self.has_credentials = false;
     }
 
     pub fn is_secret(&self, step: &StepInfo, parameter: &str) -> bool {
@@ -137,11 +144,9 @@ impl<'a> Trail<'a> {
     /// Makes a cause fit for a log.
     pub fn hide_cause(&mut self, cause: &mut Cause) {
         match cause {
-            Cause::Arguments { pointer, message } | Cause::Result { pointer, message } => {
-                for text in [pointer, message] {
-                    *text = self.secrets().hide_text(text);
-                    cut(text);
-                }
+            Cause::Arguments { pointer, message } => self.hide_texts([pointer, message]),
+            Cause::Result { pointer, message, remedy } => {
+                self.hide_texts([pointer, message].into_iter().chain(remedy));
             }
             Cause::Call(error) => {
                 let record = self.hidden(Hidden::new(json!({})), Some(Err(error)));
@@ -149,6 +154,13 @@ impl<'a> Trail<'a> {
                 (error.message, error.reply) = (hidden.message, hidden.reply);
             }
             _ => {}
+        }
+    }
+
+    fn hide_texts<'t>(&mut self, texts: impl IntoIterator<Item = &'t mut String>) {
+        for text in texts {
+            *text = self.secrets().hide_text(text);
+            cut(text);
         }
     }
 

@@ -1,14 +1,36 @@
 //! Follows redirects. reqwest's own policy sees no method, and would send a POST again as a GET.
 
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
-use reqwest::{Method, Response, StatusCode};
+use reqwest::{Client, Method, Request, Response, StatusCode};
 
-use super::request;
-use crate::transport::endpoint::{self, Endpoint};
-use crate::transport::{Call, Error, ErrorKind, body};
+use crate::transport::{Error, ErrorKind, body, endpoint};
+
+/// Makes the request afresh, since a multipart body can be sent only once.
+type Build<'a> = &'a (dyn Fn() -> Result<Request, Error> + Sync);
+
+/// The response to a request, or else the successful one at the end of its redirects.
+pub(super) async fn send(http: &Client, build: Build<'_>) -> Result<Response, Error> {
+    let response = execute(http, build()?).await?;
+    if location(&response).is_none() {
+        Ok(response)
+    } else {
+        Box::pin(follow(http, build, response)).await
+    }
+}
+
+async fn execute(http: &Client, request: Request) -> Result<Response, Error> {
+    let (url, is_write) = (request.url().clone(), !request.method().is_safe());
+    let response = http.execute(request).await.map_err(|error| endpoint::failure(&error))?;
+    if *response.url() != url && (is_write || response.url().origin() != url.origin()) {
+        let message =
+            "the HTTP client followed a redirect by itself; make it with `Rest::client_builder`";
+        return Err(Error::new(ErrorKind::InvalidResponse, message));
+    }
+    Ok(response)
+}
 
 /// Where a response sends the client, if it is a redirect.
-pub(super) fn location(response: &Response) -> Option<reqwest::Url> {
+fn location(response: &Response) -> Option<reqwest::Url> {
     if !matches!(response.status().as_u16(), 301..=303 | 307 | 308) {
         return None;
     }
@@ -17,38 +39,37 @@ pub(super) fn location(response: &Response) -> Option<reqwest::Url> {
 }
 
 /// The successful response at the end of the redirects that start with `response`.
-pub(super) async fn follow(
-    endpoint: &Endpoint,
-    call: Call<'_>,
+async fn follow(
+    http: &Client,
+    build: Build<'_>,
     mut response: Response,
 ) -> Result<Response, Error> {
     let not_followed = |reason| Error::new(ErrorKind::InvalidResponse, reason);
-    let mut request = request::build(endpoint, call)?;
-    let is_write = !request.method().is_safe();
+    let (first, is_write) = (response.url().clone(), !build()?.method().is_safe());
     // A write may redirect once it is done, so nothing after that shows that it failed.
     let in_doubt = |error: Error| match is_write && !error.kind().may_have_taken_effect() {
         true => not_followed(format!("after a redirect, {error}")),
         false => error,
     };
-    let mut count = 0;
+    let (mut count, mut is_done) = (0, false);
     while let Some(next) = location(&response) {
         count += 1;
-        endpoint::check_redirect(&endpoint.url, &next, count).map_err(not_followed)?;
+        endpoint::check_redirect(&first, &next, count).map_err(not_followed)?;
         match response.status() {
-            _ if request.method().is_safe() => {}
+            _ if !is_write || is_done => {}
             StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT => {}
             // The write is done, and its result is there.
-            StatusCode::SEE_OTHER => {
-                (*request.method_mut(), *request.body_mut()) = (Method::GET, None);
-                request.headers_mut().remove(CONTENT_TYPE);
-                request.headers_mut().remove(CONTENT_LENGTH);
-            }
+            StatusCode::SEE_OTHER => is_done = true,
             status => return Err(not_followed(endpoint::lossy_redirect(status.as_u16()))),
         }
+        let mut request = build()?;
+        if is_done {
+            (*request.method_mut(), *request.body_mut()) = (Method::GET, None);
+            request.headers_mut().remove(CONTENT_TYPE);
+            request.headers_mut().remove(CONTENT_LENGTH);
+        }
         *request.url_mut() = next;
-        let again = request.try_clone().expect("the body is not a stream");
-        let sent = endpoint.http.execute(again).await;
-        response = sent.map_err(|error| in_doubt(endpoint::failure(&error)))?;
+        response = execute(http, request).await.map_err(in_doubt)?;
     }
     success(response).await.map_err(in_doubt)
 }

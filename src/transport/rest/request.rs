@@ -1,10 +1,11 @@
 //! The HTTP request for a call.
 
-use agentbind_core::recipe::query;
-use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
+use agentbind_core::recipe::query::{self, Encoding};
+use reqwest::header::{ACCEPT, COOKIE, HeaderMap, HeaderValue};
 use reqwest::{Request, Url};
-use serde::Serializer;
 
+use super::grant::{Presented, Slot};
+use super::payload;
 use crate::tool_info::Returns;
 use crate::transport::endpoint::{Endpoint, header, not_sent};
 use crate::transport::layout::Layout;
@@ -12,52 +13,81 @@ use crate::transport::{Call, Error};
 
 const JSON: &str = "application/json";
 
-pub(super) fn build(endpoint: &Endpoint, call: Call<'_>) -> Result<Request, Error> {
+/// An argument never replaces a credential, in any part of the request.
+pub(super) fn build(
+    http: &reqwest::Client,
+    server: &Endpoint,
+    of_client: &HeaderMap,
+    credentials: &[Presented<'_>],
+    call: Call<'_>,
+) -> Result<Request, Error> {
     let route = call.route.ok_or_else(|| not_sent("a REST call needs a route"))?;
-    let layout = Layout::of(call.tool, route, call.arguments, &[])?;
-    let method = route.method.as_str().parse().expect("HTTP has each method of a route");
-    let mut request = Request::new(method, url(&endpoint.url, &layout.path, layout.query));
-    let headers = request.headers_mut();
-    *headers = endpoint.headers.clone();
-    for (name, text) in layout.headers {
-        let (name, mut value) = header(name, &text)?;
-        value.set_sensitive(true);
-        // An argument never replaces a credential.
-        if !headers.get(&name).is_some_and(HeaderValue::is_sensitive) {
-            headers.insert(name, value);
+    let Layout { path, mut query, headers: of_arguments, mut cookies, body, .. } =
+        Layout::of(call.tool, route, call.arguments, &[])?;
+    let mut headers = of_client.clone();
+    let replace = |pairs: &mut Vec<(String, String)>, name: &str, value| {
+        pairs.retain(|(it, _)| it != name);
+        pairs.push((name.to_owned(), value));
+    };
+    for credential in credentials {
+        match credential.slot() {
+            Slot::Header(name, value) => set(&mut headers, name, &value, true)?,
+            Slot::Query(name, value) => {
+                replace(&mut query, name, query::encoded(&value, Encoding::Form))
+            }
+            Slot::Cookie(name, value) => replace(&mut cookies, name, value),
         }
     }
-    let wanted = if let Returns::Text(media_type) = call.tool.returns { media_type } else { JSON };
-    headers.entry(ACCEPT).or_insert(header("Accept", &format!("{wanted}, */*;q=0.5"))?.1);
-
-    let mut body = Vec::new();
-    let written = match layout.body {
-        Some(whole) => serde_json::to_writer(&mut body, whole),
-        None if layout.fields.is_empty() && !layout.needs_body => {
-            if route.method.has_body() {
-                // Some servers answer 411 to a POST with no stated length.
-                headers.insert(CONTENT_LENGTH, 0.into());
-            }
-            return Ok(request);
+    call.headers.iter().try_for_each(|it| set(&mut headers, &it.name, &it.value, it.is_secret))?;
+    for (name, text) in of_arguments {
+        if !headers.get(name).is_some_and(HeaderValue::is_sensitive) {
+            set(&mut headers, name, &text, true)?;
         }
-        None => serde_json::Serializer::new(&mut body).collect_map(layout.fields),
+    }
+    add_cookies(&mut headers, cookies)?;
+    let wanted = match call.tool.returns {
+        Returns::Text(media_type) | Returns::File(media_type) => media_type,
+        _ => JSON,
     };
-    written.map_err(|error| not_sent(error.to_string()))?;
-    let media_type = header("Content-Type", call.tool.media_type.unwrap_or(JSON))?.1;
-    headers.entry(CONTENT_TYPE).or_insert(media_type);
-    *request.body_mut() = Some(body.into());
-    Ok(request)
+    let accepted = if wanted == "*/*" { wanted } else { &format!("{wanted}, */*;q=0.5") };
+    headers.entry(ACCEPT).or_insert(header("Accept", accepted)?.1);
+
+    let method = route.method.as_str().parse().expect("HTTP has each method of a route");
+    let mut request = Request::new(method, url(&server.url, &path, call.tool.query, query));
+    *request.headers_mut() = headers;
+    payload::add(http, request, body, call.tool.media_type.unwrap_or(JSON))
 }
 
-fn url(base: &Url, path: &str, parameters: Vec<(&str, String)>) -> Url {
+fn set(headers: &mut HeaderMap, name: &str, value: &str, is_secret: bool) -> Result<(), Error> {
+    let (name, mut value) = header(name, value)?;
+    value.set_sensitive(is_secret);
+    headers.insert(name, value);
+    Ok(())
+}
+
+fn add_cookies(headers: &mut HeaderMap, cookies: Vec<(String, String)>) -> Result<(), Error> {
+    if cookies.is_empty() {
+        return Ok(());
+    }
+    let earlier = headers.get(COOKIE).and_then(|it| it.to_str().ok()).unwrap_or_default();
+    let earlier: Vec<_> = earlier.split(';').map(str::trim).filter(|it| !it.is_empty()).collect();
+    let is_new = |name: &str| earlier.iter().all(|it| it.split('=').next() != Some(name));
+    let added = cookies
+        .iter()
+        .filter(|(name, _)| is_new(name))
+        .map(|(name, value)| format!("{name}={value}"));
+    let all: Vec<_> = earlier.iter().map(|&it| it.to_owned()).chain(added).collect();
+    set(headers, COOKIE.as_str(), &all.join("; "), true)
+}
+
+fn url(base: &Url, path: &str, fixed: &str, parameters: Vec<(String, String)>) -> Url {
     let mut url = base.clone();
     url.set_path(&[base.path().trim_end_matches('/'), path].concat());
-    if !parameters.is_empty() {
-        let query = query::string(parameters);
-        match base.query() {
-            None | Some("") => url.set_query(Some(&query)),
-            Some(fixed) => url.set_query(Some(&format!("{fixed}&{query}"))),
-        }
+    let own = query::string(parameters);
+    let parts = [base.query().unwrap_or_default(), fixed, &own];
+    let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    if !parts.is_empty() {
+        url.set_query(Some(&parts.join("&")));
     }
     url
 }

@@ -22,7 +22,7 @@ use crate::model::Project;
 /// Reports every problem, and resolves as much as it can.
 pub fn project(cx: &mut Context<'_>, inputs: &Inputs) -> Project {
     let settings = settings::read(cx, inputs);
-    let (catalogs, toolboxes) = catalog::catalogs(cx, inputs, &settings.tools);
+    let (catalogs, toolboxes) = catalog::catalogs(cx, inputs, &settings);
     let recipes = recipe::recipes(cx, inputs, &toolboxes);
     let (agents, workflows) = (agent::agents(cx, inputs), workflow::workflows(cx, inputs));
     let (types, conventions) = (types::check(cx, inputs), settings.conventions.clone());

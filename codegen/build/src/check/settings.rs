@@ -12,7 +12,7 @@ use crate::diagnostic::codes::{self, settings};
 use crate::diagnostic::{Diagnostic, Severity, quoted};
 use crate::load::{Document, Inputs, Kind, Location, tidy};
 use crate::manifest;
-use crate::model::Project;
+use crate::model::{Project, Tool};
 
 /// What the settings say, apart from what they add to the options.
 #[derive(Default)]
@@ -20,6 +20,8 @@ pub struct Settings {
     pub conventions: Conventions,
     /// The names and patterns of the tools to generate, by catalog.
     pub tools: Map<Vec<String>>,
+    /// The catalogs whose results are read leniently.
+    pub lenient: Vec<String>,
     recipes: Vec<String>,
 }
 
@@ -62,7 +64,12 @@ pub fn read(cx: &mut Context<'_>, inputs: &Inputs) -> Settings {
     let formats = document.value()["formats"].as_object().into_iter().flatten();
     let formats = formats.filter_map(|(format, library)| Formatted::of(format, library.as_str()?));
     conventions.formats = formats.collect();
-    Settings { conventions, tools: file.tools.unwrap_or_default(), recipes }
+    Settings {
+        conventions,
+        tools: file.tools.unwrap_or_default(),
+        lenient: file.lenient.unwrap_or_default(),
+        recipes,
+    }
 }
 
 fn warn_of_others(cx: &mut Context<'_>, inputs: &Inputs) {
@@ -160,13 +167,23 @@ impl Settings {
             }
         }
         let catalogs: Vec<_> = project.catalogs.iter().map(|it| it.name.as_str()).collect();
+        for (index, name) in
+            self.lenient.iter().enumerate().filter(|(_, it)| !catalogs.contains(&&***it))
+        {
+            report(
+                document.at(&format!("/lenient/{index}")),
+                "there is no catalog".into(),
+                name,
+                &catalogs,
+            );
+        }
         for (name, patterns) in &self.tools {
             let at = pointer::join("/tools", name);
             let Some(catalog) = project.catalogs.iter().find(|it| it.name == *name) else {
                 report(document.key(&at), "there is no catalog".into(), name, &catalogs);
                 continue;
             };
-            let tools: Vec<_> = catalog.all_tools().map(|tool| tool.name.as_str()).collect();
+            let tools: Vec<_> = catalog.all_tools().flat_map(Tool::names).collect();
             for (index, pattern) in patterns.iter().enumerate() {
                 if !tools.iter().any(|tool| fits(pattern, tool)) {
                     let what = format!("no tool of {} fits", quoted(name));

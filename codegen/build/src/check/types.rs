@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Context, Unique};
 use crate::diagnostic::Diagnostic;
-use crate::diagnostic::codes::types;
+use crate::diagnostic::codes::{catalog, types};
 use crate::load::{Document, Inputs, Kind};
 use crate::model::Types;
 
@@ -48,6 +48,7 @@ pub fn report(cx: &mut Context<'_>, document: &Document, base: &str, problems: V
             ProblemKind::Unsupported => &types::UNSUPPORTED,
             ProblemKind::Pattern => &types::PATTERN,
             ProblemKind::DoubtfulPattern => &types::DOUBTFUL_PATTERN,
+            ProblemKind::PassedOver => &catalog::UNSUPPORTED,
             _ => &types::INVALID_SCHEMA,
         };
         let at = match problem.file.and_then(|path| cx.files.document(&path).ok()) {
@@ -73,7 +74,8 @@ fn is_already_reported(cx: &Context<'_>, problem: &Problem) -> bool {
     cx.unloadable().iter().any(|error| problem.message.contains(&cause(error)))
 }
 
-fn cause(error: &Diagnostic) -> String {
+/// Why a file that is referred to cannot be read.
+pub fn cause(error: &Diagnostic) -> String {
     if error.details().span.source.text().is_empty() {
         return error.message().to_owned();
     }

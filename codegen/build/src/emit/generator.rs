@@ -59,6 +59,7 @@ impl<'a> Generator<'a> {
                 module: self.module_of(tool).to_string(),
                 input: tool.input.as_ref(),
                 output: tool.output.as_ref(),
+                failure: tool.failure.as_ref(),
                 secrets: &tool.secrets,
             });
             let choices = Choices {
@@ -90,7 +91,14 @@ impl<'a> Generator<'a> {
         module
     }
 
-    /// The same, kept for the other steps that call the tool.
+    /// The types of such a tool's failures, which have a module of their own.
+    pub(super) fn own_failure(&self, tool: &Tool) -> Option<Module> {
+        let mut module = Module::new().json_schema(self.json_schema);
+        module.add("Failure", tool.failure.as_ref()?, Mode::Open);
+        Some(module)
+    }
+
+    /// The types of a tool that shares none, kept for the other steps that call the tool.
     pub(super) fn own_types_for_step(&self, tool: &Tool) -> Rc<Module> {
         let (mut tools, key) = (self.tools.borrow_mut(), (tool.catalog.clone(), tool.name.clone()));
         tools.entry(key).or_insert_with(|| self.own_types(tool).into()).clone()

@@ -25,10 +25,16 @@ impl Memo for NoMemo {
 
 /// The fingerprint of a catalog's module.
 pub(super) fn of_catalog(
-    Catalog { name, file: _, tools, left_out: _ }: &Catalog,
+    Catalog { name, file: _, tools, left_out: _, api }: &Catalog,
     conventions: &Conventions,
 ) -> u64 {
-    hash(("catalog", conventions, name, tools.iter().map(|tool| of_tool(tool)).collect::<Vec<_>>()))
+    hash((
+        "catalog",
+        conventions,
+        name,
+        api,
+        tools.iter().map(|tool| of_tool(tool)).collect::<Vec<_>>(),
+    ))
 }
 
 /// The fingerprint of a recipe's module. The rest of its model follows from these parts.
@@ -55,6 +61,7 @@ fn of_tool(tool: &Tool) -> u64 {
     // No `..`, so that a new field cannot be forgotten here.
     let Tool {
         name,
+        aliases: _,
         rust_name,
         catalog,
         at: _,
@@ -63,20 +70,18 @@ fn of_tool(tool: &Tool) -> u64 {
         protocol,
         input,
         output,
+        failure,
         inferred: _,
         route,
-        placements,
-        style,
-        styles,
-        media_type,
+        wire,
         returns,
         read_only,
         idempotent,
         secrets,
     } = tool;
-    let schemas = [input, output].map(|schema| schema.as_ref().map(Schema::fingerprint));
+    let schemas = [input, output, failure].map(|schema| schema.as_ref().map(Schema::fingerprint));
     let names = (name, rust_name, catalog, title, description);
-    let wire = (route, placements, style, styles, media_type, returns);
+    let wire = (route, wire, returns);
     hash((names, schemas, protocol, wire, read_only, idempotent, secrets))
 }
 

@@ -1,6 +1,7 @@
 //! The last stage: the model becomes Rust source. It cannot fail, and reads no file.
 
 mod agents;
+mod api;
 mod fields;
 mod generator;
 mod imports;
@@ -9,6 +10,7 @@ pub mod modules;
 mod recipes;
 mod registry;
 mod step_enum;
+mod tool_info;
 mod tools;
 mod top_module;
 pub mod types;

@@ -1,16 +1,14 @@
 //! `tools::<catalog>::<tool>`: arguments, output and `call`.
 
-use agentbind_core::recipe::{Protocol, Style};
 use agentbind_schema::{TYPES, docs, names, print};
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 
-use super::fields::Fields;
 use super::memo::Memo;
 use super::top_module::top_module;
-use super::{Generator, imports};
+use super::{Generator, api, imports, tool_info};
 use crate::model::Catalog;
-use crate::plan::{Placement, RequestPart, Returns, Tool};
+use crate::plan::Tool;
 
 /// The module `tools`.
 pub fn all(catalogs: &[Catalog], generator: &Generator, memo: &mut dyn Memo) -> String {
@@ -34,7 +32,7 @@ fn catalog(catalog: &Catalog, generator: &Generator) -> String {
     source + "}\n"
 }
 
-/// The module of each tool, and that of the types that they share.
+/// The set-up of its server, the module of each tool, and that of the types that they share.
 pub fn modules(catalog: &Catalog, generator: &Generator) -> impl Iterator<Item = TokenStream> {
     let shared = generator.conventions.shares_types.then(|| generator.shared(&catalog.name));
     let types = shared.into_iter().map(|it| it.items(TYPES)).filter(|items| !items.is_empty());
@@ -44,7 +42,8 @@ pub fn modules(catalog: &Catalog, generator: &Generator) -> impl Iterator<Item =
             pub mod types { #items }
         }
     });
-    catalog.tools.iter().map(|tool| module(tool, generator)).chain(types)
+    let tools = catalog.tools.iter().map(|tool| module(tool, generator));
+    catalog.api.iter().map(api::items).chain(tools).chain(types)
 }
 
 fn module(tool: &Tool, generator: &Generator) -> TokenStream {
@@ -76,7 +75,7 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
             pub type Output = exact::Value;
         }
     });
-    let info = info(tool);
+    let (info, failure) = (tool_info::of(tool), failure(tool, generator));
     let new = if generator.has_deep_result(tool) { quote!(deep) } else { quote!(new) };
     quote! {
         #docs
@@ -95,72 +94,30 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
             #untyped_args
             #untyped_output
             #types
+            #failure
         }
     }
 }
 
-#[deny(unused_variables)]
-fn info(tool: &Tool) -> TokenStream {
-    // The module's name, docs and types stand for the fields that are left out.
-    let Tool {
-        name,
-        catalog,
-        protocol,
-        route,
-        read_only,
-        idempotent,
-        secrets,
-        placements,
-        style: usual_style,
-        styles,
-        media_type,
-        returns,
-        rust_name: _,
-        at: _,
-        title: _,
-        description: _,
-        input: _,
-        output: _,
-        inferred: _,
-    } = tool;
-    let places = placements.iter().map(place);
-    let styles = styles.iter().map(|(name, it)| (name, style(*it)));
-    let is_json = media_type.as_deref() == Some(Tool::JSON);
-    let media_type = media_type.as_ref().map_or(quote!(None), |it| quote!(Some(#it)));
-    let result = match returns {
-        Returns::Unknown => quote!(Unknown),
-        Returns::Json => quote!(Json),
-        Returns::Text(media_type) => quote!(Text(#media_type)),
-        Returns::JsonOrText => quote!(JsonOrText),
+/// `Failure::of`, and where a tool shares no types, the module of its failures.
+pub fn failure(tool: &Tool, generator: &Generator) -> Option<TokenStream> {
+    let of = |tool: TokenStream| {
+        quote! {
+            impl Failure {
+                /// The body with which the server failed this tool's call, if that is the error.
+                pub fn of(error: &recipe::Error) -> Option<Self> {
+                    ::agentbind::__private::failure(error, #tool.info())
+                }
+            }
+        }
     };
-    Fields::of(quote!(recipe::ToolInfo))
-        .set("name", name)
-        .some("catalog", Some(catalog))
-        .set_if(*protocol == Protocol::Rest, "protocol", quote!(recipe::Protocol::Rest))
-        .some("route", route.as_ref())
-        .set_if(*read_only, "read_only", true)
-        .set_if(*idempotent, "idempotent", true)
-        .list("secrets", secrets)
-        .list("places", places)
-        .set_if(*usual_style != Style::Joined, "style", style(*usual_style))
-        .list("styles", styles.map(|(name, style)| quote!((#name, #style))))
-        .set_if(!is_json, "media_type", media_type)
-        .set_if(*returns != Returns::Unknown, "returns", quote!(recipe::Returns::#result))
-        .finish()
-}
-
-fn style(style: Style) -> TokenStream {
-    let variant = format_ident!("{style:?}");
-    quote!(recipe::Style::#variant)
-}
-
-fn place(Placement { parameter, part, wire_name }: &Placement) -> TokenStream {
-    let place = match part {
-        RequestPart::Path => quote!(Path(#wire_name)),
-        RequestPart::Query => quote!(Query(#wire_name)),
-        RequestPart::Header => quote!(Header(#wire_name)),
-        RequestPart::Field => quote!(Field(#wire_name)),
-        RequestPart::Body => quote!(Body),
-    };
-    quote!((#parameter, recipe::Place::#place))
+    if generator.conventions.shares_types {
+        return tool.failure.as_ref().map(|_| of(quote!(TOOL)));
+    }
+    let ((imports, types), of) =
+        (imports::split(generator.own_failure(tool)?.tokens()), of(quote!(super::TOOL)));
+    Some(quote! {
+        /// The bodies of its failures.
+        pub mod failure { #imports use ::agentbind::recipe; #types #of }
+    })
 }

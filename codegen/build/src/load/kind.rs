@@ -71,6 +71,13 @@ impl Kind {
         })
     }
 
+    /// Whether a file is named as tools name an API's document: `openapi.yaml`, `shop.swagger.json`.
+    pub(super) fn has_usual_api_name(path: &Path) -> bool {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        Syntax::of_path(path).is_some()
+            && (name == "openapi" || name.rsplit('.').next() == Some("swagger"))
+    }
+
     /// The kind by a file's name, or else by the `$schema` in its text, which need not parse.
     pub fn of_source(source: &Source) -> Option<Self> {
         Syntax::of_path(source.path())?;
@@ -143,7 +150,11 @@ fn is_in_agents_folder(path: &Path) -> bool {
 pub(super) fn stem(path: &Path) -> String {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     match name.rsplit_once('.') {
-        Some((stem, suffix)) if look_up(&SUFFIXES, suffix).is_some() => stem.to_owned(),
+        Some((stem, suffix))
+            if look_up(&SUFFIXES, suffix).is_some() || suffix.eq_ignore_ascii_case("swagger") =>
+        {
+            stem.to_owned()
+        }
         _ => name.into_owned(),
     }
 }

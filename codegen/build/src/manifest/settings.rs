@@ -12,6 +12,9 @@ pub struct Settings {
     /// By catalog: generate only these tools, and those that recipes call. In a name, `*` stands
     /// for any text.
     pub tools: Option<exact::Map<Vec<String>>>,
+    /// The catalogs whose results may break their own schemas. Every field of a result is optional,
+    /// and a value that does not fit is kept in `extra`.
+    pub lenient: Option<Vec<String>>,
     /// Check and generate only the recipes with these ids.
     pub recipes: Option<Vec<String>>,
     /// The codes of the warnings to leave out.
@@ -50,6 +53,15 @@ impl Settings {
     /// Sets `tools`.
     pub fn tools(mut self, value: exact::Map<Vec<String>>) -> Self {
         self.tools = Some(value);
+        self
+    }
+
+    /// Sets `lenient`.
+    pub fn lenient(
+        mut self,
+        value: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.lenient = Some(value.into_iter().map(Into::into).collect());
         self
     }
 
@@ -94,8 +106,9 @@ impl Settings {
 }
 exact::object!(
     Settings(schema = optional("$schema"), edition = optional("edition"), tools = optional("tools"),
-        recipes = optional("recipes"), allow = optional("allow"), deny = optional("deny"),
-        refs = optional("refs"), derives = optional("derives"), formats = optional("formats"))
+        lenient = optional("lenient"), recipes = optional("recipes"), allow = optional("allow"),
+        deny = optional("deny"), refs = optional("refs"), derives = optional("derives"),
+        formats = optional("formats"))
     where r#"{"properties":{"recipes":{"minItems":1}}}"#
 );
 

@@ -4,9 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use agentbind_core::recipe::route::Route;
-use agentbind_core::recipe::{Method, Protocol, Style};
+use agentbind_core::recipe::{Method, Protocol};
 use agentbind_schema::Schema;
 
+use super::api::Api;
+use super::wire::{RequestPart, Wire};
 use crate::load::Location;
 
 /// The tools of one `*.tools.*` or `*.openapi.*` file, with their overrides merged in.
@@ -22,6 +24,8 @@ pub struct Catalog {
     pub tools: Vec<Arc<Tool>>,
     /// Those that are not selected, or are broken and unused. Only their names and docs are sure.
     pub left_out: Vec<Arc<Tool>>,
+    /// Its server and its credentials, if it says anything of them.
+    pub api: Option<Api>,
 }
 
 impl Catalog {
@@ -36,7 +40,9 @@ impl Catalog {
 pub struct Tool {
     /// What the service and recipes call it.
     pub name: String,
-    /// What its Rust module is named after: `name`, unless an override renames it.
+    /// What else recipes may call it: its `rename`, its `METHOD /path`, and an id that others have too.
+    pub aliases: Vec<String>,
+    /// What its Rust module is named after.
     pub rust_name: String,
     /// The name of its catalog.
     pub catalog: String,
@@ -52,18 +58,14 @@ pub struct Tool {
     pub input: Option<Schema>,
     /// The schema of its result, if known.
     pub output: Option<Schema>,
+    /// The schema of the bodies of its failures, if it declares any.
+    pub failure: Option<Schema>,
     /// Whether `output` was inferred from recorded results.
     pub inferred: bool,
     /// Its REST route, such as `GET /screen/{preset}`, which is known to parse.
     pub route: Option<String>,
-    /// The parameters that do not go where the route alone would put them.
-    pub placements: Vec<Placement>,
-    /// How an array is written in a URL.
-    pub style: Style,
-    /// The parameters that have a style of their own.
-    pub styles: Vec<(String, Style)>,
-    /// The media type of its body. `None` if it declares no body.
-    pub media_type: Option<String>,
+    /// How its arguments become a request.
+    pub wire: Wire,
     /// What it declares of its result.
     pub returns: Returns,
     /// Whether a call changes nothing.
@@ -85,37 +87,17 @@ pub enum Returns {
     Text(String),
     /// Either, or a string.
     JsonOrText,
-}
-
-/// Where one parameter goes in an HTTP request.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Placement {
-    /// Its name among the tool's arguments.
-    pub parameter: String,
-    /// The part of the request.
-    pub part: RequestPart,
-    /// Its name there. Two parts of a request can use one name.
-    pub wire_name: String,
-}
-
-/// A part of an HTTP request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum RequestPart {
-    /// A `{name}` in the route.
-    Path,
-    /// The query.
-    Query,
-    /// A header.
-    Header,
-    /// A field of the JSON body.
-    Field,
-    /// The whole JSON body.
-    Body,
+    /// A file of this media type.
+    File(String),
+    /// Any of those.
+    ByMediaType,
 }
 
 impl Tool {
-    /// The media type of a body, unless a catalog names another.
-    pub const JSON: &str = "application/json";
+    /// Each name that a recipe may call it by.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.name].into_iter().chain(&self.aliases).map(String::as_str)
+    }
 
     /// The parts of its route.
     pub fn parsed_route(&self) -> Option<Route<'_>> {
@@ -125,7 +107,7 @@ impl Tool {
     /// The part of its request in which a parameter goes, and its name there. `None` with no route.
     pub fn place_of<'a>(&'a self, parameter: &'a str) -> Option<(RequestPart, &'a str)> {
         let usual = (RequestPart::by_default(&self.parsed_route()?, parameter), parameter);
-        let placed = self.placements.iter().find(|placed| placed.parameter == parameter);
+        let placed = self.wire.placements.iter().find(|placed| placed.parameter == parameter);
         Some(placed.map_or(usual, |placed| (placed.part, &placed.wire_name)))
     }
 
@@ -133,18 +115,5 @@ impl Tool {
     pub fn is_in_get_query(&self, parameter: &str) -> bool {
         self.parsed_route().is_some_and(|route| route.method == Method::Get)
             && self.place_of(parameter).is_some_and(|(part, _)| part == RequestPart::Query)
-    }
-}
-
-impl RequestPart {
-    /// Where a route puts a parameter that has no [`Placement`].
-    pub fn by_default(route: &Route, parameter: &str) -> Self {
-        if route.parameters().any(|name| name == parameter) {
-            Self::Path
-        } else if route.method.has_body() {
-            Self::Field
-        } else {
-            Self::Query
-        }
     }
 }

@@ -1,19 +1,23 @@
 //! What the checks hand on: manifests with references bound and Rust names chosen.
 
 mod agent;
+mod api;
 mod catalog;
 mod recipe;
 mod step_name;
 mod types;
+mod wire;
 mod workflow;
 
 pub use agent::{Agent, Response};
 pub use agentbind_core::Kinds;
 pub use agentbind_schema::{Case, Outline};
-pub use catalog::{Catalog, Placement, RequestPart, Returns, Tool};
+pub use api::{Api, Carrier, Scheme, Security, Variable};
+pub use catalog::{Catalog, Returns, Tool};
 pub use recipe::{Caller, FileHeader, Mapping, Parameter, Recipe, Step};
 pub use step_name::step_variant;
 pub use types::Types;
+pub use wire::{Placement, RequestPart, Server, Wire};
 pub use workflow::{Grants, Workflow, WorkflowStep};
 
 use crate::conventions::Conventions;

@@ -48,7 +48,7 @@ fn step(step: &model::Step) -> Step {
         external_call: word(manifest.external_call.as_str()),
         input_from: manifest.input_from.flatten(),
         max_items,
-        tool_name: manifest.tool,
+        tool_name: tool.as_ref().map_or(manifest.tool, |tool| tool.name.clone()),
         tool,
         depends_on,
         arguments: paths.chain(literals).collect(),

@@ -8,4 +8,6 @@ mod recipe;
 
 pub use self::lower::lower;
 pub use self::recipe::{Expression, Lookup, Recipe, Step};
-pub use crate::model::{Caller, FileHeader, Parameter, Placement, RequestPart, Returns, Tool};
+pub use crate::model::{
+    Caller, FileHeader, Parameter, Placement, RequestPart, Returns, Server, Tool, Wire,
+};

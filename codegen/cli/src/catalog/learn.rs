@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use agentbind::__private::{RecordedCall, read_recording};
+use agentbind::__private::{RecordedCall, optional_path, read_recording};
 use agentbind_build::internal::Analysis;
-use agentbind_build::internal::diagnostic::quoted;
+use agentbind_build::internal::diagnostic::{listed, quoted};
 use agentbind_build::internal::load::{Document, Files, Kind, Source, Syntax};
 use agentbind_build::internal::model::Tool;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::edit;
@@ -31,8 +31,16 @@ pub struct Arguments {
     refs: Refs,
 }
 
-/// The recorded results of each tool.
-type Samples<'a> = IndexMap<&'a str, Vec<Value>>;
+/// What is learned of each tool.
+type Lessons<'a> = IndexMap<&'a str, Lesson>;
+
+#[derive(Default)]
+struct Lesson {
+    /// The results of a tool that has no output schema.
+    results: Vec<Value>,
+    /// The paths of the fields that its own schema requires, and some result lacks.
+    optional: IndexSet<String>,
+}
 
 pub fn run(Arguments { file, out, refs }: Arguments) -> Outcome {
     let calls = read_recording(&file).map_err(|reason| Failure::cannot("read", &file, reason))?;
@@ -43,14 +51,33 @@ pub fn run(Arguments { file, out, refs }: Arguments) -> Outcome {
     let projects: Vec<_> =
         folders.into_iter().map(|it| examine(it, &Files::default(), &refs.options())).collect();
 
-    let mut files = IndexMap::<PathBuf, Samples>::new();
-    let mut skipped = IndexMap::new();
+    let mut files = IndexMap::<PathBuf, Lessons>::new();
+    let (mut skipped, mut validators) = (IndexMap::new(), IndexMap::new());
     for call in &calls {
         let Some(result) = call.sample() else { continue };
-        let found = projects.iter().find_map(|project| locate(project, call, out.as_deref()));
+        let located = |it| Some((it, locate(it, call, out.as_deref())?));
+        let (project, found) = projects.iter().find_map(located).unzip();
         let path = match (found, &out) {
-            (Some((Some(tool), _)), _) if tool.output.is_some() && !tool.inferred => {
-                skipped.insert(&call.tool, "it has an output schema");
+            (Some((Some(tool @ Tool { output: Some(schema), inferred: false, .. }), path)), _) => {
+                let conventions = &project.expect("the tool is in it").project.conventions;
+                let validator = validators
+                    .entry((&tool.catalog, &tool.name))
+                    .or_insert_with(|| conventions.open(schema).validator());
+                let errors = validator.errors(&result);
+                let paths: Vec<_> =
+                    errors.iter().filter_map(|error| optional_path(error, &result)).collect();
+                if paths.len() < errors.len() {
+                    skipped.insert(
+                        &call.tool,
+                        "a value does not fit its output schema, which only `lenient` accepts",
+                    );
+                } else if paths.is_empty() {
+                    skipped.entry(&call.tool).or_insert("it has an output schema");
+                }
+                for field in paths {
+                    let lessons = files.entry(out.clone().unwrap_or(path.clone())).or_default();
+                    lessons.entry(&call.tool).or_default().optional.insert(field);
+                }
                 continue;
             }
             (None, Some(out)) if call.catalog.is_some() && has_catalog(&projects[0], out) => {
@@ -67,7 +94,7 @@ pub fn run(Arguments { file, out, refs }: Arguments) -> Outcome {
                 )));
             }
         };
-        files.entry(path).or_default().entry(&call.tool).or_default().push(result);
+        files.entry(path).or_default().entry(&call.tool).or_default().results.push(result);
     }
     if files.is_empty() && skipped.is_empty() {
         return Err(Failure::cannot("learn from", &file, "it holds no successful call"));
@@ -80,9 +107,12 @@ pub fn run(Arguments { file, out, refs }: Arguments) -> Outcome {
         files.iter().map(|(path, samples)| learn(path, samples)).collect::<Outcome<Vec<_>>>()?;
     for ((path, samples), text) in files.iter().zip(edited) {
         save(path, &text)?;
-        for (tool, results) in samples {
-            let results = counted(results.len(), "result");
-            output::status("Learned", &format!("{tool} from {results}, in {}", path.display()));
+        for (tool, Lesson { results, optional }) in samples {
+            let what = match results.len() {
+                0 => format!("that {tool} may omit {}", listed(optional)),
+                count => format!("{tool} from {}", counted(count, "result")),
+            };
+            output::status("Learned", &format!("{what}, in {}", path.display()));
         }
     }
     Ok(())
@@ -127,8 +157,8 @@ fn has_catalog(analysis: &Analysis, beside: &Path) -> bool {
     catalogs.any(|catalog| folder_of(catalog.path()) == folder_of(beside))
 }
 
-/// The text of an overrides file with the inferred schemas in it.
-fn learn(path: &Path, samples: &Samples) -> Outcome<String> {
+/// The text of an overrides file with what was learned in it.
+fn learn(path: &Path, samples: &Lessons) -> Outcome<String> {
     let blank = match Syntax::of_path(path) {
         Some(Syntax::Json) => "{\n  \"version\": 1\n}\n",
         _ => "version: 1\n",
@@ -138,16 +168,8 @@ fn learn(path: &Path, samples: &Samples) -> Outcome<String> {
         false => Document::parse(Source::new(path, blank)),
     };
     let mut document = parsed.map_err(unreadable)?;
-    for (tool, results) in samples {
-        let entry = &document.value()["tools"][tool];
-        let mut seen = match entry.get("outputSchema") {
-            None => InferredSchema::default(),
-            Some(earlier) if entry["inferred"] == true => InferredSchema::from_schema(earlier),
-            // The user's own, in a file that has some other mistake.
-            Some(_) => continue,
-        };
-        results.iter().for_each(|result| seen.add(result));
-        for (key, value) in [("inferred", true.into()), ("outputSchema", seen.to_schema())] {
+    for (tool, lesson) in samples {
+        for (key, value) in lesson.entries(&document.value()["tools"][tool]) {
             document = edit::set(&document, &["tools", tool, key], value).ok_or_else(|| {
                 let reason = "that would change what else it says; name a new file with `--out`";
                 Failure::cannot(&format!("add {} to", quoted(tool)), path, reason)
@@ -155,4 +177,24 @@ fn learn(path: &Path, samples: &Samples) -> Outcome<String> {
         }
     }
     Ok(document.source().text().to_owned())
+}
+
+impl Lesson {
+    /// The keys to set in a tool's override, which is now `earlier`.
+    fn entries(&self, earlier: &Value) -> Vec<(&'static str, Value)> {
+        if self.results.is_empty() {
+            let known =
+                earlier["optional"].as_array().into_iter().flatten().filter_map(Value::as_str);
+            let all: IndexSet<_> = known.chain(self.optional.iter().map(String::as_str)).collect();
+            return vec![("optional", all.into_iter().collect())];
+        }
+        let mut seen = match earlier.get("outputSchema") {
+            None => InferredSchema::default(),
+            Some(schema) if earlier["inferred"] == true => InferredSchema::from_schema(schema),
+            // The user's own, in a file that has some other mistake.
+            Some(_) => return Vec::new(),
+        };
+        self.results.iter().for_each(|result| seen.add(result));
+        vec![("inferred", true.into()), ("outputSchema", seen.to_schema())]
+    }
 }

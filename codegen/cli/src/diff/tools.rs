@@ -1,10 +1,11 @@
 //! Changes to the tools of a catalog.
 
 use agentbind_build::internal::diagnostic::quoted;
-use agentbind_build::internal::emit::Generator;
+use agentbind_build::internal::emit::{Generator, modules};
 use agentbind_build::internal::model::{Catalog, Outline, RequestPart, Tool};
 use agentbind_schema::Mode;
 
+use super::api::Api;
 use super::changes::Changes;
 use super::changes::Impact::{Breaking, Compatible, Permissions};
 use super::schema::{OwnTypes, Role, is_same};
@@ -33,8 +34,15 @@ pub fn compare(
             }
         },
     );
+    let url =
+        |catalog: &Catalog| catalog.api.as_ref().map(|api| api.base_url()).unwrap_or_default();
+    changes.setting(Permissions, "server", url(old), url(new));
     if let Some(shared) = shared {
         shared.finish(changes);
+    } else if is_changed && !changes.has_breaking() {
+        let [old, new] = [(old, 0), (new, 1)]
+            .map(|(it, side)| Api::of([modules::beside_tools(it, &generators[side])]));
+        old.losses(&new, false).into_iter().take(1).for_each(|loss| changes.breaking(loss.message));
     }
 }
 
@@ -59,9 +67,9 @@ fn tool(changes: &mut Changes<'_>, old: &Tool, new: &Tool) {
     if let Some((name, heir)) = taken_over {
         let (name, heir) = (quoted(name), quoted(heir));
         changes.breaking(format!("{name} is now another parameter, and what it was is {heir}"));
-    } else if (&old.placements, old.style, &old.styles, &old.media_type)
-        != (&new.placements, new.style, &new.styles, &new.media_type)
-    {
+    } else if old.wire.server != new.wire.server {
+        changes.add(Permissions, "it is sent to another server");
+    } else if old.wire != new.wire {
         changes.compatible("its arguments are sent in another place or form");
     }
     if (&old.title, &old.description) != (&new.title, &new.description) {

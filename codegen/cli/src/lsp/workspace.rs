@@ -155,6 +155,10 @@ impl Workspace {
 
 impl<'a> Focus<'a> {
     pub fn tool(&self, name: &str) -> Option<&'a Tool> {
-        self.tools.iter().copied().find(|tool| tool.name == name)
+        let mut tools = self.tools.iter().copied();
+        tools
+            .clone()
+            .find(|tool| tool.name == name)
+            .or_else(|| tools.find(|it| it.names().any(|it| it == name)))
     }
 }

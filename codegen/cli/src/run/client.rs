@@ -44,6 +44,15 @@ pub struct Flags {
     #[arg(long, value_name = "[CATALOG:]HEADER=VAR", help_heading = "Servers")]
     header_env: Vec<String>,
 
+    /// Give a security scheme its credential from an environment variable: a token, USER:PASSWORD, or
+    /// an OAuth client's ID:SECRET
+    #[arg(long, value_name = "[CATALOG:]SCHEME=VAR", help_heading = "Servers")]
+    credential_env: Vec<String>,
+
+    /// Send the operations that name SERVER as their own to URL, with the credentials of the base URL
+    #[arg(long, value_name = "[CATALOG=]SERVER=URL", help_heading = "Servers")]
+    server_url: Vec<String>,
+
     /// Give a tool its REST route, as in 'quote=GET /quote/{symbol}'
     #[arg(long, value_name = "TOOL=ROUTE", help_heading = "Servers")]
     route: Vec<String>,
@@ -84,12 +93,10 @@ impl Flags {
         for flag in &self.route {
             let wrong = || Failure::usage("`--route` takes TOOL=ROUTE, as in 'quote=GET /quote'");
             let (tool, route) = flag.split_once('=').ok_or_else(wrong)?;
-            check_tool(recipe, tool)?;
-            client = client.route(tool, route);
+            client = client.route(called(recipe, tool)?, route);
         }
         for tool in &self.over_mcp {
-            check_tool(recipe, tool)?;
-            client = client.over_mcp(tool);
+            client = client.over_mcp(called(recipe, tool)?);
         }
         for parameter in &self.secret {
             check_parameter(recipe, parameter)?;
@@ -105,7 +112,7 @@ impl Flags {
         Ok(self.rate_limit.into_iter().fold(client, |it, (calls, per)| it.rate_limit(calls, per)))
     }
 
-    fn with_servers(&self, project: &Project, dry_run: bool) -> Outcome<Client> {
+    fn with_servers<'a>(&'a self, project: &'a Project, dry_run: bool) -> Outcome<Client> {
         let scope_all = |flags, separator| scoped(project, flags, separator);
         let (rest, mcp_urls) = (scope_all(&self.base_url, '=')?, scope_all(&self.mcp_url, '=')?);
         let (commands, headers) =
@@ -123,8 +130,30 @@ impl Flags {
             flags.map(|(_, flag)| Header::from_env(flag)).collect::<Outcome<Vec<_>>>()
         };
         let mut client = Client::default();
-        for (catalog, url) in rest {
-            client = add(client, catalog, servers::rest(url, &headers_for(catalog)?)?);
+        let (credentials, others) =
+            (scope_all(&self.credential_env, ':')?, scope_all(&self.server_url, '=')?);
+        let is_for_none = |(catalog, _): &Scoped| rest.iter().all(|(it, _)| it != catalog);
+        if credentials.iter().chain(&others).any(is_for_none) && !(dry_run && rest.is_empty()) {
+            return Err(Failure::usage(
+                "`--credential-env` and `--server-url` need a `--base-url` with the same CATALOG, or with none",
+            ));
+        }
+        for &(catalog, url) in &rest {
+            let own = |flags: &[Scoped<'a>]| {
+                flags.iter().filter(|it| it.0 == catalog).map(|it| it.1).collect()
+            };
+            let flags = super::rest::Flags {
+                url,
+                catalogs: project
+                    .catalogs
+                    .iter()
+                    .filter(|it| catalog.is_none_or(|name| it.name == name))
+                    .collect(),
+                headers: headers_for(catalog)?,
+                credentials: own(if dry_run { &[] } else { &credentials }),
+                servers: own(&others),
+            };
+            client = add(client, catalog, flags.transport()?);
         }
         for (catalog, url) in mcp_urls {
             client = add(client, catalog, servers::mcp_over_http(url, &headers_for(catalog)?)?);
@@ -136,10 +165,13 @@ impl Flags {
     }
 }
 
-fn check_tool(recipe: &Recipe, tool: &str) -> Outcome {
+/// The name of the tool that a flag means, which may be written as a step writes it.
+fn called<'a>(recipe: &'a Recipe, tool: &str) -> Outcome<&'a str> {
     let tools = || recipe.steps.iter().map(|step| step.tool_name.as_str());
-    if tools().any(|name| name == tool) {
-        return Ok(());
+    let mut listed = recipe.steps.iter().filter_map(|step| step.tool.as_deref());
+    let aliased = listed.find(|it| it.names().any(|name| name == tool)).map(|it| it.name.as_str());
+    if let Some(name) = tools().find(|name| *name == tool).or(aliased) {
+        return Ok(name);
     }
     Err(Failure::usage(format!("no step calls {}{}", quoted(tool), did_you_mean(tool, tools()))))
 }

@@ -5,9 +5,11 @@
 // A field of the plan that is bound here and not passed on is a mistake.
 #![deny(unused_variables)]
 
-use agentbind::__private::{Check, LazyJson, Read};
+use agentbind::__private::{ApiInfo, Carrier, Check, LazyJson, Read, Scheme};
 use agentbind::exact;
-use agentbind::recipe::{Mapping, Place, RecipeInfo, Returns, StepInfo, ToolInfo};
+use agentbind::recipe::{
+    Mapping, Place, RecipeInfo, Returns, Security, Server, StepInfo, ToolInfo,
+};
 use agentbind_build::internal::plan::{self, Lookup, RequestPart};
 use agentbind_build::internal::{Conventions, model};
 use agentbind_core::exact::__support::Violation;
@@ -113,19 +115,30 @@ fn tool(tool: &'static plan::Tool, conventions: &Conventions) -> ToolInfo {
         read_only,
         idempotent,
         secrets,
-        placements,
-        style,
-        styles,
-        media_type,
+        wire,
         returns,
         input,
         output,
+        failure: _,
+        aliases: _,
         rust_name: _,
         at: _,
         title: _,
         description: _,
         inferred: _,
     } = tool;
+    let plan::Wire {
+        placements,
+        style,
+        styles,
+        query,
+        media_type,
+        payload,
+        needs_body,
+        fields,
+        server,
+        security,
+    } = wire;
     ToolInfo {
         name,
         catalog: Some(catalog),
@@ -137,24 +150,60 @@ fn tool(tool: &'static plan::Tool, conventions: &Conventions) -> ToolInfo {
         places: list(placements.iter().map(place)),
         style: *style,
         styles: list(styles.iter().map(|(name, style)| (name.as_str(), *style))),
+        query,
         media_type: media_type.as_deref(),
+        payload: *payload,
+        needs_body: *needs_body,
+        fields: list(
+            fields.iter().map(|(name, writing, types)| (name.as_str(), *writing, types.as_deref())),
+        ),
+        server: server.as_ref().map(|server| match server {
+            plan::Server::Path(usual, own) => Server::Path(usual, own),
+            plan::Server::Elsewhere(url) => Server::Elsewhere(url),
+        }),
+        security: security.as_ref().map(sets),
         returns: match returns {
             plan::Returns::Unknown => Returns::Unknown,
             plan::Returns::Json => Returns::Json,
             plan::Returns::Text(media_type) => Returns::Text(media_type),
             plan::Returns::JsonOrText => Returns::JsonOrText,
+            plan::Returns::File(media_type) => Returns::File(media_type),
+            plan::Returns::ByMediaType => Returns::ByMediaType,
         },
         check_arguments: input.as_ref().map(|schema| check(schema, |_| true)),
         read_result: output.as_ref().map(|schema| {
-            let open = match conventions.shares_types {
-                true => schema.open_in_catalog(&conventions.formats),
-                false => schema.open(),
-            };
-            let check = check(&open, |_| true);
-            leak(move |result: &LazyJson| check(result.value()).map(|()| None)) as Read
+            let check = check(&conventions.open(schema), |_| true);
+            leak(move |result: &LazyJson, _: Option<u16>| check(result.value()).map(|()| None))
+                as Read
         }),
         __more: (),
     }
+}
+
+pub fn api(api: &'static model::Api) -> &'static ApiInfo {
+    // A flag gives the URL.
+    let model::Api { url: _, variables: _, path: _, schemes, security } = api;
+    let scheme = |model::Scheme { name, description: _, carrier }: &'static model::Scheme| {
+        let carrier = match carrier {
+            model::Carrier::Header(name) => Carrier::Header(name),
+            model::Carrier::Query(name) => Carrier::Query(name),
+            model::Carrier::Cookie(name) => Carrier::Cookie(name),
+            model::Carrier::Basic => Carrier::Basic,
+            model::Carrier::Authorization(word) => Carrier::Authorization(word),
+            model::Carrier::OAuth(url) => Carrier::OAuth(url),
+        };
+        Scheme(name, carrier)
+    };
+    let (schemes, security) = (list(schemes.iter().map(scheme)), security.as_ref().map(sets));
+    leak(ApiInfo { url: api.base_url().leak(), variables: &[], schemes, security, __more: () })
+}
+
+fn sets(security: &'static model::Security) -> Security {
+    list(
+        security
+            .iter()
+            .map(|set| list(set.iter().map(|(name, scopes)| (name.as_str(), scopes.as_str())))),
+    )
 }
 
 fn place(placement: &'static plan::Placement) -> (&'static str, Place) {
@@ -163,6 +212,7 @@ fn place(placement: &'static plan::Placement) -> (&'static str, Place) {
         RequestPart::Path => Place::Path(wire_name),
         RequestPart::Query => Place::Query(wire_name),
         RequestPart::Header => Place::Header(wire_name),
+        RequestPart::Cookie => Place::Cookie(wire_name),
         RequestPart::Field => Place::Field(wire_name),
         RequestPart::Body => Place::Body,
     };

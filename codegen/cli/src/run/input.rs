@@ -38,7 +38,12 @@ pub fn read(path: Option<&Path>, plan: &Recipe, recipe: &'static RecipeInfo) -> 
     let entry = |(id, parameters): (&String, &Value)| {
         let index = super::step_id::index(recipe, id)?;
         check_names(&plan.steps[index], parameters)?;
-        Ok((recipe.steps[index].id, parameters.clone()))
+        let mut parameters = parameters.clone();
+        plan.steps[index]
+            .tool
+            .iter()
+            .try_for_each(|tool| super::files::read(tool, &mut parameters))?;
+        Ok((recipe.steps[index].id, parameters))
     };
     steps.iter().map(entry).collect::<Result<_, _>>().map_err(refuse)
 }

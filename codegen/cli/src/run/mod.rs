@@ -4,9 +4,11 @@ mod client;
 mod condition;
 mod describe;
 mod dry_run;
+mod files;
 mod input;
 mod polling;
 mod progress;
+mod rest;
 mod step_id;
 
 use std::path::PathBuf;

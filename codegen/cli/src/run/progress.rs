@@ -64,6 +64,7 @@ pub fn remedy(cause: &Cause, step: &str) -> Option<String> {
         Cause::NoRoute => "`--route` or `--over-mcp`, or give the route in an overrides file",
         Cause::NoTransport { protocol: Protocol::Rest, .. } => "`--base-url`",
         Cause::NoTransport { .. } => "`--mcp-command` or `--mcp-url`",
+        Cause::NoServer { server, .. } => &format!("`--server-url {server}=URL`"),
         Cause::OtherServer { .. } => "`--same-server` if it is the same server",
         Cause::UnknownOutcome | Cause::SecretNotSaved | Cause::Outdated { .. } => {
             &format!("`--repeat {step}` once you know that it is safe to send again")

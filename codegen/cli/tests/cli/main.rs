@@ -23,6 +23,8 @@ mod graph;
 mod init;
 mod lsp;
 mod manual;
+#[path = "../../../../tests/support/programs.rs"]
+mod programs;
 mod released;
 mod run;
 mod types;

@@ -110,7 +110,7 @@ impl Emitter<'_> {
 
     /// Whether a parameter takes whatever turns into this type.
     pub(super) fn converts(&self, ty: &Type) -> bool {
-        matches!(ty, Type::String | Type::Integer | Type::Any)
+        matches!(ty, Type::String | Type::Integer | Type::Any | Type::File)
             || matches!(self.body(ty), Some(Body::Union(_)))
     }
 

@@ -129,6 +129,7 @@ impl<'a> Emitter<'a> {
             Type::I64 => quote!(i64),
             Type::U64 => quote!(u64),
             Type::Formatted(it) => it.path(&exact),
+            Type::File => quote!(#exact::File),
             Type::Integer => quote!(#exact::Integer),
             Type::F64 => quote!(f64),
             Type::String => self.standard("String"),

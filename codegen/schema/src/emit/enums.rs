@@ -79,7 +79,15 @@ impl Emitter<'_> {
                 variant.fields = Fields::Unnamed(parse_quote!(((#(#members),*))));
             }
         }
-        let sources = self.conversions(&names, variants);
+        let by = variants.iter().find_map(|it| it.pick.as_ref()).map(|it| it.property.as_ref());
+        // The type of a value does not tell its status.
+        let sources = self
+            .conversions(&names, if self.is_shared && by == Some(None) { &[] } else { variants });
+        let by = by.map(|it| it.map_or(quote!(by Status), |name| quote!(by Property(#name))));
+        let table = names.iter().zip(variants).map(|(name, variant)| {
+            let values = variant.pick.iter().map(|pick| &pick.values).find(|it| !it.is_empty());
+            values.map_or(quote!(#name), |values| quote!(#name = [#(#values),*]))
+        });
         let text = names.iter().zip(variants).find(|(_, variant)| variant.ty == Type::String);
         let text = text.map(|(variant, _)| quote!(, str as #variant));
         let from =
@@ -95,7 +103,7 @@ impl Emitter<'_> {
         Amended {
             derives: quote!(Clone, Debug, PartialEq),
             lints,
-            impls: quote! { #exact::union!(#name(#(#names),*) #clauses); #from #default },
+            impls: quote! { #exact::union!(#name(#(#table),*) #by #clauses); #from #default },
         }
     }
 

@@ -63,7 +63,10 @@ impl Emitter<'_> {
         let text = description(&declared.attrs).filter(|_| definition.description.is_some());
         let docs = type_docs(definition, text);
         let rules = definition.rules.as_ref().map(schema_literal).map(|rules| quote!(where #rules));
-        let mode = (definition.mode == Mode::Open).then(|| quote!(in Open));
+        let mode = match &definition.body {
+            Body::Struct(body) if body.is_lenient => Some(quote!(in Lenient)),
+            _ => (definition.mode == Mode::Open).then(|| quote!(in Open)),
+        };
         let Amended { derives, mut lints, impls } = match (&definition.body, &mut declared.data) {
             (Body::Struct(body), Data::Struct(data)) => {
                 self.amend_struct(name, data, (definition, body), quote!(#rules #mode))

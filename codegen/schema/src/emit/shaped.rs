@@ -133,6 +133,7 @@ impl Shaped<'_> {
             | Type::U64
             | Type::Integer
             | Type::Formatted(_)
+            | Type::File
             | Type::Boxed(_) => self.given(ty),
             Type::Option(inner) => {
                 // typify would fold two ways to be null into one.

@@ -47,6 +47,8 @@ impl Emitter<'_> {
             let name = ident(name);
             if *required {
                 quote!(#name = required(#property))
+            } else if let Some(extra) = named.extra.as_ref().filter(|_| body.is_lenient) {
+                quote!(#name = lenient(#property, #extra))
             } else {
                 quote!(#name = optional(#property))
             }
@@ -98,7 +100,12 @@ impl Emitter<'_> {
             declared.named.push(amended);
         }
         if let Some(mut extra) = ordered.next() {
-            extra.attrs = attributes(docs("The properties that the schema does not list."));
+            extra.attrs = attributes(docs(match body.is_lenient {
+                true => {
+                    "The properties that the schema does not list, or whose values do not fit it."
+                }
+                false => "The properties that the schema does not list.",
+            }));
             extra.ident.clone_from(&named.extra);
             declared.named.push(extra);
         }

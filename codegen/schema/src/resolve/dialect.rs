@@ -13,13 +13,15 @@ pub enum Dialect {
     Draft2020,
     /// The Schema Object of OpenAPI 3.0.
     OpenApi30,
+    /// The Schema Object of Swagger 2.0, and a parameter that is written like one.
+    Swagger20,
 }
 
 impl Dialect {
     /// The dialect that a value of `$schema` names.
     pub(super) fn named(uri: &str) -> Option<Self> {
         let uri = uri.split_once("://")?.1.trim_start_matches("www.");
-        if uri.starts_with("spec.openapis.org/oas/3.1/") {
+        if uri.starts_with("spec.openapis.org/oas/3.") {
             return Some(Self::Draft2020);
         }
         let path = uri.strip_prefix("json-schema.org/")?.trim_end_matches('#');

@@ -42,6 +42,15 @@ pub(super) struct Resource {
     pub dynamic_anchors: BTreeMap<String, Location>,
 }
 
+/// What is known of the schemas that extend others.
+#[derive(Default)]
+pub(super) struct Families {
+    /// By document, the named schemas that extend each schema, however far down.
+    pub descendants: HashMap<usize, HashMap<Location, Vec<Location>>>,
+    /// The children of each schema with a `discriminator` that has been asked for.
+    pub children: HashMap<Location, Vec<Location>>,
+}
+
 #[derive(Default)]
 pub(super) struct Index<'a> {
     pub library: Library<'a>,

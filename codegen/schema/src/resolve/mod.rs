@@ -1,6 +1,7 @@
 //! Rewrites JSON Schema of any dialect, in any number of local files, as one canonical [`Schema`].
 
 mod dialect;
+mod discriminator;
 mod document;
 mod index;
 mod keywords;
@@ -23,7 +24,7 @@ use serde_json::Value;
 pub use dialect::Dialect;
 pub use document::tidy;
 use document::{Contents, Document};
-use index::{Index, Location};
+use index::{Families, Index, Location};
 pub use uri::{has_scheme, percent_decode};
 
 use crate::names::Scope;
@@ -41,6 +42,9 @@ pub struct Resolver<'a> {
     file: Option<PathBuf>,
     dialect: Dialect,
     assert_formats: bool,
+    /// Whether the document is an API's, whose schemas have keywords of their own.
+    is_api: bool,
+    families: Families,
     index: Index<'a>,
     names: HashMap<(Location, DynamicScope), String>,
     taken_names: Scope,
@@ -78,6 +82,8 @@ impl<'a> Resolver<'a> {
             file: None,
             dialect: Dialect::default(),
             assert_formats: false,
+            is_api: false,
+            families: Families::default(),
             index: Index::default(),
             names: HashMap::new(),
             taken_names: Scope::default(),
@@ -127,13 +133,22 @@ impl<'a> Resolver<'a> {
         self
     }
 
+    /// Says that the document is OpenAPI. Read `fully`, a parent with a `discriminator` stands for
+    /// its children too, and `readOnly` and `writeOnly` are seen through `allOf`.
+    #[doc(hidden)]
+    pub fn api(mut self, fully: bool) -> Self {
+        self.is_api = true;
+        Arc::make_mut(&mut self.table).is_read_fully = fully;
+        self
+    }
+
     /// The schema at a JSON Pointer, which is `""` for the whole document.
     ///
     /// # Errors
     ///
     /// Each keyword that is invalid or cannot be enforced, in this schema or one that it uses.
     pub fn schema(&mut self, pointer: &str) -> Result<Schema, Vec<Problem>> {
-        self.fragment(pointer).map(|root| Schema::new(root, self.table.clone(), false))
+        self.fragment(None, pointer).map(|root| Schema::new(root, self.table.clone(), false))
     }
 
     /// Takes the keywords read so far that are enforced, but perhaps not as their author meant.
@@ -142,18 +157,25 @@ impl<'a> Resolver<'a> {
     }
 
     /// The canonical form of one schema without its definitions, to build into a larger one.
+    /// It is in the document, or in another `file`.
     ///
     /// # Errors
     ///
     /// As for [`Self::schema`].
     #[doc(hidden)]
-    pub fn fragment(&mut self, pointer: &str) -> Result<Node, Vec<Problem>> {
+    pub fn fragment(&mut self, file: Option<&Path>, pointer: &str) -> Result<Node, Vec<Problem>> {
         if self.index.documents.is_empty() {
             let (contents, file) = (Contents::Given(self.root), self.file.clone());
             let root = Document { contents, file, found_by_uri: false };
             self.index.add(root, None, self.dialect.into());
         }
-        let at = Location { document: 0, pointer: pointer.to_owned() };
+        let mut at = Location { document: 0, pointer: pointer.to_owned() };
+        if let Some(file) = file {
+            let opened = self.open(tidy(file), self.dialect.into());
+            let opened = opened
+                .map_err(|cause| vec![self.problem(ProblemKind::UnresolvedRef, &at, cause)])?;
+            at.document = self.index.resources[opened].root.document;
+        }
         let scope = self.enter(self.index.resource_of(&at), &DynamicScope::new());
         let mut fragment = Node::read(&self.rewrite_at(&at, &scope));
         let mut problems = std::mem::take(&mut self.problems);

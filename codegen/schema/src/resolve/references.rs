@@ -1,6 +1,6 @@
 //! Follows a `$ref` to the definition that it names.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use agentbind_core::pointer;
@@ -9,20 +9,21 @@ use serde_json::Value;
 use super::document::{Contents, Document, tidy};
 use super::index::{LOCAL, Location};
 use super::library::NotFound;
+use super::vocabulary::Language;
 use super::{DynamicScope, Resolver, uri};
 
 /// Dynamic anchors can multiply the copies of a schema without bound.
 const MAX_DEFINITIONS: usize = 100_000;
 
 impl Resolver<'_> {
-    /// The definition that `keyword` leads to, which is queued to be rewritten if it is new.
-    pub(super) fn follow(
+    /// The place that `keyword` leads to.
+    pub(super) fn locate(
         &mut self,
         keyword: &str,
         reference: &str,
         resource: usize,
         scope: &DynamicScope,
-    ) -> Result<String, NotFound> {
+    ) -> Result<Location, NotFound> {
         let (path, fragment) = uri::split_fragment(reference);
         let fragment = uri::percent_decode(fragment);
         let found = self.find_resource(path, resource)?;
@@ -39,7 +40,15 @@ impl Resolver<'_> {
         let exists = |at: &Location| {
             self.index.documents[at.document].contents.pointer(&at.pointer).is_some()
         };
-        let target = target.filter(exists).ok_or_else(|| format!("nothing is at `{reference}`"))?;
+        Ok(target.filter(exists).ok_or_else(|| format!("nothing is at `{reference}`"))?)
+    }
+
+    /// The definition of the schema at `target`, which is queued to be rewritten if it is new.
+    pub(super) fn define(
+        &mut self,
+        target: Location,
+        scope: &DynamicScope,
+    ) -> Result<String, NotFound> {
         let key = (target.clone(), self.enter(self.index.resource_of(&target), scope));
         if let Some(name) = self.names.get(&key) {
             return Ok(name.clone());
@@ -74,21 +83,24 @@ impl Resolver<'_> {
         };
         let referrer = &self.index.documents[from.root.document];
         let beside = referrer.file.as_deref().filter(|_| !referrer.found_by_uri);
-        let (Some(relative), Some(folder), Some(load)) =
-            (relative, beside.and_then(Path::parent), &mut self.index.library.loader)
-        else {
+        let (Some(relative), Some(folder)) = (relative, beside.and_then(Path::parent)) else {
             let name = url.as_deref().unwrap_or(path);
             let message = format!("`{name}` is not a local file, and schemas are never fetched");
             return Err(NotFound { message, url });
         };
         let file = tidy(&folder.join(uri::percent_decode(relative)));
+        self.open(file, language)
+            .map_err(|cause| NotFound { message: format!("cannot read `{path}`: {cause}"), url })
+    }
+
+    /// The resource at the root of a local file.
+    pub(super) fn open(&mut self, file: PathBuf, language: Language) -> Result<usize, String> {
         let is_open = |open: &Document<'_>| !open.found_by_uri && open.file.as_ref() == Some(&file);
         if let Some(document) = self.index.documents.iter().position(is_open) {
             return Ok(self.index.resource_of(&Location { document, pointer: String::new() }));
         }
-        let value = load(&file)
-            .map_err(|cause| NotFound { message: format!("cannot read `{path}`: {cause}"), url })?;
-        let contents = Contents::Loaded(Rc::new(value));
+        let load = self.index.library.loader.as_mut().ok_or("no files are read")?;
+        let contents = Contents::Loaded(Rc::new(load(&file)?));
         let document = Document { contents, file: Some(file), found_by_uri: false };
         Ok(self.index.add(document, None, language))
     }
@@ -98,6 +110,9 @@ impl Resolver<'_> {
     pub(super) fn label_of(&self, target: &Location) -> Option<String> {
         const LISTS: [&str; 5] =
             ["/components/schemas/", "/components/", "/$defs/", "/definitions/", "/paths/"];
+        if let Some(parent) = self.parent_of_base(target) {
+            return Some(self.label_of(&parent)? + " base");
+        }
         let listed = LISTS.iter().find(|list| target.pointer.starts_with(**list));
         let file = self.index.documents[target.document].file.as_ref();
         let (first, rest) = match listed {

@@ -4,10 +4,11 @@ use agentbind_core::pattern::Pattern;
 use agentbind_core::schema::{ASSERTED_FORMAT, DEFINITIONS};
 use serde_json::{Map, Value, json};
 
+use super::discriminator::{DISCRIMINATOR, UNIONS};
 use super::index::Location;
 use super::keywords::{self, Holds, Refusal, applicator, is_annotation};
 use super::library::NotFound;
-use super::{DynamicScope, Resolver};
+use super::{Dialect, DynamicScope, Resolver};
 use crate::Problem;
 use crate::ProblemKind::{self, DoubtfulPattern, Invalid, UnresolvedRef, Unsupported};
 
@@ -17,13 +18,21 @@ type Keywords = Map<String, Value>;
 struct Context<'s> {
     resource: usize,
     scope: &'s DynamicScope,
+    /// Whether this schema is a member of a child's `allOf`.
+    is_extended: bool,
 }
 
 impl Resolver<'_> {
     pub(super) fn rewrite_at(&mut self, at: &Location, scope: &DynamicScope) -> Value {
         let document = self.index.documents[at.document].contents.clone();
-        let context = Context { resource: self.index.resource_of(at), scope };
-        self.rewrite(document.pointer(&at.pointer).unwrap_or(&Value::Null), at, context)
+        let context = Context { resource: self.index.resource_of(at), scope, is_extended: false };
+        let source = |at: &Location| document.pointer(&at.pointer).unwrap_or(&Value::Null);
+        let Some(parent) = self.parent_of_base(at) else {
+            return self.rewrite(source(at), at, context);
+        };
+        let mut base = source(&parent).as_object().cloned().unwrap_or_default();
+        base.retain(|keyword, _| keyword != DISCRIMINATOR && !UNIONS.contains(&keyword.as_str()));
+        self.rewrite(&base.into(), &parent, context)
     }
 
     fn rewrite(&mut self, schema: &Value, at: &Location, context: Context<'_>) -> Value {
@@ -37,13 +46,29 @@ impl Resolver<'_> {
         let mut context = context;
         if let Some(resource) = self.index.resource_at(at) {
             scope = self.enter(resource, context.scope);
-            context = Context { resource, scope: &scope };
+            context = Context { resource, scope: &scope, ..context };
         }
         let language = self.index.resources[context.resource].language;
         let hides = language.dialect.ref_hides_siblings() && source.contains_key("$ref");
         let mut canonical = Keywords::new();
+        let family = match source.contains_key(DISCRIMINATOR) {
+            true => self.family(at, context.scope),
+            false => Ok(Vec::new()),
+        };
+        let family = family.unwrap_or_else(|cause| {
+            self.not_found(Unsupported, &at.child(DISCRIMINATOR), cause);
+            Vec::new()
+        });
+        let is_child = self.is_child(source, at);
         for keyword in source.keys() {
-            let hidden = hides && keyword != "$ref" && !is_annotation(keyword);
+            let hidden =
+                (hides && keyword != "$ref" || !family.is_empty()) && !is_annotation(keyword);
+            let is_extended = match keyword.as_str() {
+                "$ref" => context.is_extended || is_child && !hides,
+                "allOf" => is_child,
+                _ => false,
+            };
+            let context = Context { is_extended, ..context };
             if !hidden
                 && language.knows(keyword)
                 && let Err((kind, message)) =
@@ -52,7 +77,14 @@ impl Resolver<'_> {
                 self.refuse(kind, &at.child(keyword), message);
             }
         }
-        if source.get("nullable") == Some(&Value::Bool(true)) {
+        if !family.is_empty() {
+            canonical.insert("anyOf".to_owned(), family.into());
+        } else if self.is_api {
+            self.mark_branches(at, &mut canonical);
+        }
+        let nullable =
+            if language.dialect == Dialect::Swagger20 { "x-nullable" } else { "nullable" };
+        if [nullable, "nullable"].iter().any(|it| source.get(*it) == Some(&Value::Bool(true))) {
             allow_null(&mut canonical);
         }
         Value::Object(canonical)
@@ -70,7 +102,25 @@ impl Resolver<'_> {
         let is_set = |flag: &str| source.get(flag) == Some(&Value::Bool(true));
         let asserts_formats =
             self.assert_formats || self.index.resources[context.resource].language.asserts_formats;
+        let is_swagger =
+            self.index.resources[context.resource].language.dialect == Dialect::Swagger20;
         let renamed = match (keyword, value) {
+            // A parameter says so of itself.
+            ("required", Value::Bool(_)) if is_swagger => return Ok(()),
+            ("type", _) if is_swagger && value == "file" => {
+                canonical
+                    .extend([("type".into(), "string".into()), ("format".into(), "binary".into())]);
+                return Ok(());
+            }
+            ("contentMediaType", _) if self.is_api && !source.contains_key("contentEncoding") => {
+                canonical.extend(
+                    (!source.contains_key("format")).then(|| ("format".into(), "binary".into())),
+                );
+                return Ok(());
+            }
+            ("format", _) if is_swagger && source.get("type").is_some_and(|it| it == "file") => {
+                return Ok(());
+            }
             ("$schema", Value::String(uri)) => {
                 if let Err(cause) = self.index.library.language(uri) {
                     self.not_found(Unsupported, &at.child(keyword), cause);
@@ -80,7 +130,10 @@ impl Resolver<'_> {
             ("$ref" | "$dynamicRef" | "$recursiveRef", _) => {
                 let text =
                     value.as_str().ok_or((Invalid, format!("`{keyword}` must be a string")))?;
-                match self.follow(keyword, text, context.resource, context.scope) {
+                let target = self.locate(keyword, text, context.resource, context.scope);
+                let target =
+                    target.map(|it| if context.is_extended { self.extended(it) } else { it });
+                match target.and_then(|target| self.define(target, context.scope)) {
                     Ok(name) => add(canonical, "$ref", format!("{DEFINITIONS}{name}").into()),
                     Err(cause) => self.not_found(UnresolvedRef, &at.child(keyword), cause),
                 }

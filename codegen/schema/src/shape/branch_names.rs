@@ -1,13 +1,14 @@
 //! What to call the variants of a union, and their types.
 
 use agentbind_core::Kinds;
-use agentbind_core::schema::{Node, Note, One};
+use agentbind_core::schema::{Node, Note, One, Pick};
 use serde_json::Value;
 
 use super::Shaper;
 use super::conjunction::{Conjunction, author_name};
 use crate::hint::{Hint, Origin};
 use crate::names::{Scope, pascal_text, snake_text};
+use crate::statuses;
 
 /// What a branch must be told apart from.
 #[derive(Clone, Copy)]
@@ -73,7 +74,12 @@ impl<'a> Shaper<'a> {
         let title = || branch.note(Note::Title)?.as_str();
         let kinds =
             if branch.kinds == Kinds::ALL { branch.described_kinds() } else { branch.kinds };
+        let status = || {
+            let pick = Pick::of(schema).filter(|pick| pick.property.is_none())?;
+            Some(statuses::name(pick.values.first()?))
+        };
         label(schema)
+            .or_else(status)
             .or_else(|| tag().or_else(title).or_else(own_property).map(str::to_owned))
             .or_else(list)
             .unwrap_or_else(|| kind_name(kinds - Kinds::NULL).to_owned())

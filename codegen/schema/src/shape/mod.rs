@@ -18,13 +18,14 @@ mod union;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use agentbind_core::Kinds;
-use agentbind_core::schema::Node;
+use agentbind_core::schema::{Node, Note};
 
 use crate::hint::{Hint, Key, Origin};
 use crate::model::{Body, Definition, Id, Type};
 use crate::{Formatted, Mode, Schema};
 use conjunction::{Conjunction, Identity, author_name};
 pub(crate) use disjoint::has_disjoint_branches;
+pub use roots::failures;
 use sites::Sites;
 
 /// Arrays, maps and unions inside each other. A struct starts the count again.
@@ -144,6 +145,9 @@ impl<'a> Shaper<'a> {
     }
 
     fn shape(&mut self, conjunction: &Conjunction<'a>, hint: &Hint) -> Shaped {
+        if conjunction.note(Note::File).is_some() {
+            return Type::File.into();
+        }
         let moved = self.sites.as_mut().and_then(|it| it.moved(conjunction, hint, self.mode));
         let (conjunction, hint) = moved.as_ref().map_or((conjunction, hint), |it| (&it.0, &it.1));
         let identity = (conjunction.identity(), hint.inner.clone());

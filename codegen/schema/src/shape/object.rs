@@ -36,7 +36,8 @@ impl<'a> Shaper<'a> {
         let hint = self.definitions[id].hint.clone();
         let required: HashSet<&str> = conjunction.required().collect();
         let names = conjunction.property_names();
-        let mut body = Struct::default();
+        let is_lenient = self.mode == Mode::Open && self.source.is_lenient;
+        let mut body = Struct { is_lenient, ..Struct::default() };
         let mut field_rules = Map::new();
         // In an open type a constant may change, unless it tells the branches of a union apart.
         let hides_constants = self.mode == Mode::Exact || self.branches.contains(&id);
@@ -52,7 +53,7 @@ impl<'a> Shaper<'a> {
                 .map(normal)
                 .filter(|value| value.is_string() || value.is_boolean() || value.is_i64());
             match constant.filter(|_| is_required) {
-                Some(value) if self.definitions[id].is_result => {
+                Some(value) if self.definitions[id].is_result || is_lenient => {
                     body.tags.push((name.into(), value))
                 }
                 Some(value) if hides_constants && body.constants.len() < MAX_CONSTANTS => {
@@ -75,7 +76,7 @@ impl<'a> Shaper<'a> {
             body.fields.push(Field {
                 property: name.to_owned(),
                 ty: shaped.ty,
-                required: is_required,
+                required: is_required && !is_lenient,
                 description: property.description(),
                 default: property
                     .note(Note::Default)
@@ -88,7 +89,9 @@ impl<'a> Shaper<'a> {
             (!field_rules.is_empty())
                 .then(|| Keyword::Named(Named::Properties, field_rules).into()),
         );
-        if self.mode == Mode::Open || !conjunction.is_closed() {
+        if is_lenient {
+            body.extra = Some(Type::Map(Box::new(Type::Any)));
+        } else if self.mode == Mode::Open || !conjunction.is_closed() {
             let hint = hint.part("extra property", format!("{} extra", hint.own));
             let extra = self.unlisted(conjunction, &names, &hint);
             body.extra = Some(extra.ty);

@@ -1,13 +1,22 @@
 //! Shapes a whole schema, whose outermost type has the name that the caller gives it.
 
 use agentbind_core::Kinds;
-use agentbind_core::schema::Note;
+use agentbind_core::schema::{Keyword, List, Node, Note, Pick};
 
 use super::conjunction::Conjunction;
 use super::{Shaped, Shaper};
 use crate::hint::{Hint, Origin};
-use crate::model::{Body, Id, Type};
-use crate::{Mode, Schema};
+use crate::model::{Body, Id, Type, Variant};
+use crate::{Mode, Schema, statuses};
+
+/// The schema of the bodies that failures have, given each with its status.
+pub fn failures(bodies: Vec<(String, Node)>) -> Node {
+    let pick = |values| Pick { property: None, values };
+    let branches = bodies.into_iter().map(|(status, body)| pick(vec![status]).mark(body));
+    let about =
+        Keyword::Note(Note::Description, "The body of a failed call, by its status.".into());
+    pick(Vec::new()).mark(Node(vec![about, Keyword::List(List::AnyOf, branches.collect())]))
+}
 
 impl<'a> Shaper<'a> {
     pub(super) fn root(&mut self, source: &'a Schema, hint: &Hint) {
@@ -18,7 +27,12 @@ impl<'a> Shaper<'a> {
         if self.is_shared() && self.mode == Mode::Exact && whole.kinds.meets(Kinds::OBJECT) {
             whole.narrow(Kinds::OBJECT);
         }
-        let mut shaped = self.shape(&whole, hint);
+        let is_failure = source.root().note(Note::PickedBy).is_some();
+        let mut shaped = if is_failure {
+            self.by_status(source, &whole, hint)
+        } else {
+            self.shape(&whole, hint)
+        };
         shaped.rules.extend(self.data.left_at_root());
         let id = self.definition_of_root(&whole, hint, shaped);
         while let Some((id, conjunction)) = self.structs.pop_front() {
@@ -32,6 +46,24 @@ impl<'a> Shaper<'a> {
         }
         self.definitions[id].hint = hint.clone();
         self.definitions[id].description = whole.description().or_else(|| whole.text(Note::Title));
+    }
+
+    /// An enum with a variant for each status, also where there is one, or two have one type.
+    fn by_status(&mut self, source: &'a Schema, whole: &Conjunction<'a>, hint: &Hint) -> Shaped {
+        let mut variants = Vec::new();
+        for branch in source.root().list(List::AnyOf) {
+            let pick = Pick::of(branch);
+            let status = pick.iter().flat_map(|it| &it.values).next().cloned().unwrap_or_default();
+            let name = statuses::name(&status);
+            let ty = self.member(&[branch], &hint.child(&name)).ty;
+            let description = Some(match status.as_str() {
+                "default" => "The body of any other status.".to_owned(),
+                _ => format!("The body of status {status}."),
+            });
+            variants.push(Variant { name, description, ty, pick });
+        }
+        variants.push(Variant::other());
+        Type::Named(self.define(whole, hint, Body::Union(variants), Vec::new())).into()
     }
 
     fn definition_of_root(&mut self, whole: &Conjunction<'a>, hint: &Hint, shaped: Shaped) -> Id {

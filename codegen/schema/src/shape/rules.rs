@@ -65,7 +65,7 @@ impl<'a> Shaper<'a> {
 
     pub(super) fn bundle(&self, rules: Vec<Node>) -> Option<Schema> {
         let rules = (!rules.is_empty()).then(|| self.source.with_root(merge(rules)))?;
-        Some(rules.retain(|keyword| !matches!(keyword, Keyword::Note(..))))
+        Some(rules.retain(|it| !matches!(it, Keyword::Note(note, _) if *note != Note::PickedBy)))
     }
 
     /// The conjunction as a schema for others to read, who know neither `$data` nor asserted formats.

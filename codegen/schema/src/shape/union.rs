@@ -1,7 +1,7 @@
 //! Shapes `anyOf`, `oneOf` and lists of types as enums and options.
 
 use agentbind_core::Kinds;
-use agentbind_core::schema::{Keyword, List, Named, Node, Note};
+use agentbind_core::schema::{Keyword, List, Named, Node, Note, Pick};
 use serde_json::Value;
 
 use super::branch_names::{Company, kind_name, part_hint};
@@ -19,6 +19,7 @@ struct Branch<'a> {
     conjunction: Conjunction<'a>,
     hint: Hint,
     shaped: Shaped,
+    pick: Option<Pick>,
 }
 
 impl<'a> Shaper<'a> {
@@ -46,7 +47,8 @@ impl<'a> Shaper<'a> {
             self.drop_unreachable_kinds(schemas, &mut conjunctions);
         }
 
-        let exclusive = which == 1 && !are_disjoint(self.source, &conjunctions);
+        let is_picked = schemas.iter().any(|schema| Pick::of(schema).is_some());
+        let exclusive = which == 1 && !is_picked && !are_disjoint(self.source, &conjunctions);
         let rules = self.enforced(Vec::from_iter(
             exclusive.then(|| Keyword::List(List::OneOf, schemas.to_vec()).into()),
         ));
@@ -74,6 +76,7 @@ impl<'a> Shaper<'a> {
                 conjunction,
                 hint,
                 shaped,
+                pick: Pick::of(schema),
             });
         }
         Some(self.join(whole, hint, branches, rules))
@@ -168,7 +171,14 @@ impl<'a> Shaper<'a> {
             } else {
                 self.of_kinds(whole, kinds, &hint)
             };
-            branches.push(Branch { name, description: None, conjunction, hint, shaped });
+            branches.push(Branch {
+                name,
+                description: None,
+                conjunction,
+                hint,
+                shaped,
+                pick: None,
+            });
         }
         self.join(whole, hint, branches, Vec::new())
     }
@@ -235,21 +245,29 @@ impl<'a> Shaper<'a> {
 
     fn variants(&mut self, branches: Vec<Branch<'a>>) -> Vec<Variant> {
         let mut variants: Vec<Variant> = Vec::new();
-        for Branch { name, description, conjunction, hint, shaped } in branches {
+        for Branch { name, description, conjunction, hint, shaped, pick } in branches {
             let ty = self.self_checking(&conjunction, &hint, shaped);
             if let Type::Named(id) = ty {
                 self.branches.insert(id);
             }
-            match variants.iter_mut().find(|variant| variant.ty == ty) {
-                None => variants.push(Variant { name, description, ty }),
-                // So that the order of the branches names nothing.
-                Some(twin) if self.is_shared() && name < twin.name => twin.name = name,
-                Some(_) => {}
+            let Some(twin) = variants.iter_mut().find(|variant| variant.ty == ty) else {
+                variants.push(Variant { name, description, ty, pick });
+                continue;
+            };
+            // So that the order of the branches names nothing.
+            if self.is_shared() && name < twin.name {
+                twin.name = name;
+            }
+            if let Some((theirs, own)) = twin.pick.as_mut().zip(pick) {
+                theirs.values.extend(own.values);
+                theirs.values.sort();
             }
         }
-        if self.mode == Mode::Open && variants.iter().all(|variant| variant.ty != Type::Any) {
-            let description = Some("A value that the schema does not describe.".to_owned());
-            variants.push(Variant { name: "other".to_owned(), description, ty: Type::Any });
+        if self.mode == Mode::Open {
+            match variants.iter_mut().find(|variant| variant.ty == Type::Any) {
+                Some(any) => any.pick = None,
+                None => variants.push(Variant::other()),
+            }
         }
         variants
     }

@@ -11,6 +11,8 @@ pub const DEFS: &str = "defs";
 pub const REQUEST: &str = "request";
 /// The module of the parts of a tool's result.
 pub const OUTPUT: &str = "output";
+/// The module of the parts of a tool's failures.
+pub const FAILURE: &str = "failure";
 
 fn fixed(path: &[&str]) -> Vec<Key> {
     path.iter().map(|name| Key::Fixed(name.trim_start_matches("r#").to_owned())).collect()
@@ -27,6 +29,15 @@ pub(super) fn root(module: &str, mode: Mode) -> Hint {
         Mode::Exact => ("Args", fixed(&[module])),
         Mode::Open => ("Output", fixed(&[module, OUTPUT])),
     };
+    rooted(module, own, inner)
+}
+
+/// For the bodies of that tool's failures.
+pub(super) fn failure(module: &str) -> Hint {
+    rooted(module, "Failure", fixed(&[module, FAILURE]))
+}
+
+fn rooted(module: &str, own: &str, inner: Vec<Key>) -> Hint {
     let (home, owner_depth) = (fixed(&[module]), inner.len());
     Hint { own: own.into(), origin: Origin::Root, home, inner, owner_depth, ..Hint::default() }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::homes::{DEFS, OUTPUT, REQUEST, TYPES, root};
+use super::homes::{DEFS, FAILURE, OUTPUT, REQUEST, TYPES, root};
 use crate::Mode;
 use crate::hint::{Hint, Key, Origin};
 use crate::model::{Definition, Id, Type};
@@ -94,7 +94,7 @@ fn is_tool(home: &[Key]) -> bool {
 /// What the generator may put in a module is kept free whether it is there or not.
 fn module_names<'a>(home: &[Key], keys: &BTreeSet<&'a Key>) -> Vec<(&'a Key, String)> {
     let own: &[&str] = match home.last() {
-        _ if is_tool(home) => &["recipe", OUTPUT, DEFS],
+        _ if is_tool(home) => &["recipe", OUTPUT, FAILURE, DEFS],
         Some(Key::Fixed(name)) if name == TYPES || name == DEFS => &[REQUEST],
         _ => &[],
     };
@@ -122,7 +122,7 @@ fn type_names(definitions: &[Definition], home: &[Key], ids: &[Id]) -> Vec<(Id, 
     };
     let mut reserved: Vec<_> = PRELUDE.iter().copied().filter(|&it| it != "Value").collect();
     reserved.push(&holder);
-    reserved.extend(is_tool(home).then_some(["Args", "Output"]).into_iter().flatten());
+    reserved.extend(is_tool(home).then_some(["Args", "Output", "Failure"]).into_iter().flatten());
     let text = |hint: &Hint| match reserved.contains(&&*pascal_text(&hint.own)) {
         true if hint.home == hint.inner => {
             format!("{}Item", pascal_text(&hint.own).trim_end_matches('_'))

@@ -16,7 +16,7 @@ use proc_macro2::TokenStream;
 
 use self::depth::Graph;
 pub use self::homes::TYPES;
-use self::homes::{DEFS, library, root};
+use self::homes::{DEFS, failure, library, root};
 use self::layout::Layout;
 use crate::hint::{Hint, Key};
 use crate::model::{Body, Definition, Id, Type};
@@ -30,6 +30,8 @@ pub struct ToolSchemas<'a> {
     pub input: Option<&'a Schema>,
     /// The schema of its result.
     pub output: Option<&'a Schema>,
+    /// The schema of the bodies of its failures.
+    pub failure: Option<&'a Schema>,
     /// The arguments to keep out of `Debug` output.
     pub secrets: &'a [String],
 }
@@ -117,12 +119,14 @@ pub(crate) fn shaped(tools: &[ToolSchemas<'_>], choices: &Choices) -> Vec<Defini
     for mode in [Mode::Open, Mode::Exact] {
         let mut by_home = BTreeMap::<_, Vec<_>>::new();
         for tool in tools {
-            let Some(schema) = (if mode == Mode::Open { tool.output } else { tool.input }) else {
-                continue;
-            };
             let module = tool.module.as_str();
-            let home = if schema.is_of_catalog { vec![TYPES] } else { vec![module, DEFS] };
-            by_home.entry(library(&home, mode)).or_default().push((schema, root(module, mode)));
+            let schemas =
+                if mode == Mode::Open { [tool.output, tool.failure] } else { [tool.input, None] };
+            for (schema, hint) in schemas.into_iter().zip([root(module, mode), failure(module)]) {
+                let Some(schema) = schema else { continue };
+                let home = if schema.is_of_catalog { vec![TYPES] } else { vec![module, DEFS] };
+                by_home.entry(library(&home, mode)).or_default().push((schema, hint));
+            }
         }
         for (home, roots) in by_home {
             let settings = (mode, choices.json_schema, &*choices.formats);

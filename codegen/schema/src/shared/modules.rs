@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::Shared;
-use super::homes::{DEFS, OUTPUT, REQUEST, TYPES};
+use super::homes::{DEFS, FAILURE, OUTPUT, REQUEST, TYPES};
 use crate::emit::{Emitter, Item, code};
 use crate::hint::Key;
 use crate::model::Id;
@@ -86,6 +86,7 @@ fn about(key: Option<&Key>) -> TokenStream {
     docs(&match key {
         Some(Key::Text(text)) => format!("The types inside {}.", code(text)),
         Some(Key::Fixed(name)) if name == OUTPUT => "The types inside the result.".into(),
+        Some(Key::Fixed(name)) if name == FAILURE => "The types inside the failures.".into(),
         Some(Key::Fixed(name)) if name == DEFS => "The definitions in this tool's schemas.".into(),
         Some(Key::Fixed(name)) if name == REQUEST => "The forms that arguments have.".into(),
         _ => String::new(),

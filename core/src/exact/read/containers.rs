@@ -26,6 +26,10 @@ impl<T: Exact> Exact for Box<T> {
 }
 
 impl<T: Exact> Exact for Option<T> {
+    fn status_of(value: &Self) -> Option<u16> {
+        T::status_of(value.as_ref()?)
+    }
+
     #[inline]
     fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
         source.deserialize_option(Nullable(at, PhantomData))

@@ -39,6 +39,12 @@ pub trait Exact: AsView + Sized {
         unlisted(value, &[])
     }
 
+    /// The status of a reply that is read as this value, if it takes one to pick its variant.
+    #[doc(hidden)]
+    fn status_of(_: &Self) -> Option<u16> {
+        None
+    }
+
     /// Checks a value that was built or changed in code against every rule of its schema.
     ///
     /// # Errors
@@ -55,7 +61,7 @@ pub trait Exact: AsView + Sized {
 ///
 /// The first rule that the value breaks.
 pub fn from_value<T: Exact>(value: &Value) -> Result<T, Error> {
-    read_value(value, false)
+    read_value(value, Origin::Caller)
 }
 
 /// Reads an exact type from JSON text.
@@ -64,7 +70,7 @@ pub fn from_value<T: Exact>(value: &Value) -> Result<T, Error> {
 ///
 /// The first rule that the document breaks, or where the text is not JSON.
 pub fn from_str<T: Exact>(text: &str) -> Result<T, Error> {
-    read_str(text, false)
+    read_str(text, Origin::Caller)
 }
 
 /// Turns one exact type into another that takes the same JSON, such as a part of one tool's result
@@ -77,14 +83,30 @@ pub fn convert<T: Exact>(value: &impl Exact) -> Result<T, Error> {
     from_value(&to_value(value))
 }
 
-/// [`from_value`]. With `is_open` the value is what a server sent.
-pub fn read_value<T: Exact>(value: &Value, is_open: bool) -> Result<T, Error> {
-    keeping_error(is_open, |at| T::read(value, at))
+/// Who wrote a value.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Caller,
+    /// A server, as the whole body of a reply with this status.
+    Server(Option<u16>),
+    /// A server, as a part of one.
+    InReply,
 }
 
-/// [`from_str`]. With `is_open` the text is what a server sent.
-pub fn read_str<T: Exact>(text: &str, is_open: bool) -> Result<T, Error> {
-    keeping_error(is_open, |at| {
+impl Origin {
+    fn of(at: &At<'_>) -> Self {
+        if at.is_open() { Self::InReply } else { Self::Caller }
+    }
+}
+
+/// [`from_value`], for a value of any origin.
+pub fn read_value<T: Exact>(value: &Value, origin: Origin) -> Result<T, Error> {
+    keeping_error(origin, |at| T::read(value, at))
+}
+
+/// [`from_str`], for text of any origin.
+pub fn read_str<T: Exact>(text: &str, origin: Origin) -> Result<T, Error> {
+    keeping_error(origin, |at| {
         let mut json = serde_json::Deserializer::from_str(text);
         let value = T::read(&mut json, at)?;
         json.end().map(|()| value)
@@ -101,6 +123,11 @@ pub fn parse_number<T: Exact>(text: &str) -> Result<T, Error> {
     from_value(&text.parse().map_or_else(|_| text.into(), Value::Number))
 }
 
+/// The error for a value that is not of a type which another crate declares.
+pub fn refuse<E: de::Error>(at: &At<'_>, fault: &str) -> E {
+    at.fail(Violation::rule("type", fault))
+}
+
 /// How many properties of `value` are not among `listed`.
 pub fn unlisted(value: &Value, listed: &[&str]) -> usize {
     value
@@ -110,12 +137,17 @@ pub fn unlisted(value: &Value, listed: &[&str]) -> usize {
 
 /// Runs `read`, and gives its error as an [`Error`] and not as serde's text.
 fn keeping_error<T>(
-    is_open: bool,
+    origin: Origin,
     read: impl FnOnce(&At<'_>) -> Result<T, serde_json::Error>,
 ) -> Result<T, Error> {
     let slot = Cell::new(None);
     let top = At::Top(Some(&slot));
-    read(&if is_open { At::Open(&top) } else { top }).map_err(|cause| {
+    let at = match origin {
+        Origin::Caller => top,
+        Origin::InReply => At::Open(&top),
+        Origin::Server(status) => At::Body(&top, status),
+    };
+    read(&at).map_err(|cause| {
         let not_json = || Violation::rule("", format!("not JSON: {cause}"));
         slot.take().unwrap_or_else(|| Error::new(String::new(), not_json()))
     })
@@ -236,6 +268,11 @@ impl<'de, T: Content<'de>> Reader<'_, T> {
     #[inline]
     fn scalar<E: de::Error>(self, scalar: Scalar<'de>) -> Result<T, E> {
         let found = scalar.kind();
+        // A reply with no body lacks every field.
+        if found == Kinds::NULL && matches!(self.at, At::Lenient(place) if place.body().is_some()) {
+            let nothing = de::value::MapDeserializer::<_, E>::new(std::iter::empty::<((), ())>());
+            return self.finish(T::object(nothing, self.at)?, found);
+        }
         self.finish(T::scalar(scalar), found)
     }
 }

@@ -42,7 +42,8 @@ fn value<'de, T: Exact, A: MapAccess<'de>>(
 
 /// Reads the value of a listed property.
 pub mod store {
-    use super::{At, Exact, MapAccess, value};
+    use super::{At, Exact, Map, MapAccess, Value, value};
+    use crate::exact::read::{Origin, read_value};
 
     #[inline]
     pub fn required<'de, T: Exact, A: MapAccess<'de>>(
@@ -66,6 +67,22 @@ pub mod store {
             None => super::null(at, name)?,
             some => some,
         };
+        Ok(())
+    }
+
+    /// A value that does not fit goes to `unfit`.
+    pub fn lenient<'de, T: Exact, A: MapAccess<'de>>(
+        field: &mut Option<T>,
+        object: &mut A,
+        at: &At<'_>,
+        name: &str,
+        unfit: &mut Map,
+    ) -> Result<(), A::Error> {
+        let found: Value = value(object, at, name)?;
+        *field = read_value(&found, Origin::InReply).ok();
+        if field.is_none() && !found.is_null() {
+            unfit.insert(name.to_owned(), found);
+        }
         Ok(())
     }
 }
@@ -103,6 +120,7 @@ pub fn missing<T, E: de::Error>(at: &At<'_>, name: &str) -> Result<T, E> {
 
 /// Hands a field to the visitor of an object's view.
 pub mod show {
+    pub use self::optional as lenient;
     use super::AsView;
 
     type Visit<'v, 'a> = &'v mut dyn FnMut(&'a str, &'a dyn AsView);

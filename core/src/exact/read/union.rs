@@ -3,15 +3,32 @@
 use serde::de::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::{Exact, read_value};
+use super::{Exact, Origin, read_value};
 use crate::exact::at::At;
 use crate::exact::error::{Error, Violation};
 use crate::exact::likeliest::likeliest;
+use crate::schema::pick;
+
+/// What picks a variant before any is tried.
+#[derive(Clone, Copy)]
+pub enum By {
+    Nothing,
+    Property(&'static str),
+    Status,
+}
+
+/// The values that pick each variant.
+type Picks = &'static [&'static [&'static str]];
+
+/// A status that picks the variant with these values.
+pub fn status_for(values: &[&str]) -> Option<u16> {
+    values.first()?.replace('X', "0").parse().ok()
+}
 
 /// A variant of the union `U`, given by its constructor.
 pub trait Variant<U> {
     fn untyped(&self, value: &Value) -> usize;
-    fn read(&self, value: &Value, is_open: bool) -> Result<U, Error>;
+    fn read(&self, value: &Value, origin: Origin) -> Result<U, Error>;
 }
 
 impl<T: Exact, U> Variant<U> for fn(T) -> U {
@@ -20,10 +37,10 @@ impl<T: Exact, U> Variant<U> for fn(T) -> U {
     }
 
     /// Looks at the tag first: that is quicker, and tells a wrong variant from a wrong value.
-    fn read(&self, value: &Value, is_open: bool) -> Result<U, Error> {
+    fn read(&self, value: &Value, origin: Origin) -> Result<U, Error> {
         match T::CONSTANTS.iter().find_map(|(name, tag)| tag.mismatch(name, value.get(name)?)) {
             Some(error) => Err(error),
-            None => read_value(value, is_open).map(self),
+            None => read_value(value, origin).map(self),
         }
     }
 }
@@ -32,20 +49,24 @@ pub fn fewest<U>(value: &Value, variants: &[&dyn Variant<U>]) -> usize {
     variants.iter().map(|variant| variant.untyped(value)).min().unwrap_or(0)
 }
 
-/// Of the variants that accept the value, the first with a field for most of its properties.
+/// Of the variants that are picked and accept the value, the first with a field for most of its
+/// properties.
 pub fn choose<'de, U, D: Deserializer<'de>>(
     source: D,
     at: &At<'_>,
+    (by, picks): (By, Picks),
     variants: &[&dyn Variant<U>],
 ) -> Result<U, D::Error> {
     let value = Value::deserialize(source)?;
     let mut failures = vec![Vec::new(); variants.len()];
-    for index in best_first(variants.iter().map(|variant| variant.untyped(&value)).collect()) {
-        match variants[index].read(&value, at.is_open()) {
+    let untyped = |index: usize| variants[index].untyped(&value);
+    for index in best_first((by, picks), &value, at, &untyped) {
+        match variants[index].read(&value, Origin::of(at)) {
             Ok(variant) => return Ok(variant),
             Err(error) => failures[index].push(error),
         }
     }
+    failures.retain(|errors| !errors.is_empty());
     Err(match likeliest(failures).pop() {
         Some(error) => at.raise(error),
         None => at.fail(Violation::rule("anyOf", "is not allowed")),
@@ -53,8 +74,21 @@ pub fn choose<'de, U, D: Deserializer<'de>>(
 }
 
 /// Not generic, so that the sort is compiled once and not for each union.
-fn best_first(untyped: Vec<usize>) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..untyped.len()).collect();
-    order.sort_by_key(|&index| untyped[index]);
-    order
+fn best_first(
+    (by, picks): (By, Picks),
+    value: &Value,
+    at: &At<'_>,
+    untyped: &dyn Fn(usize) -> usize,
+) -> Vec<usize> {
+    let brought = match (by, at.body().flatten()) {
+        (By::Property(name), _) => Vec::from_iter(value.get(name).and_then(pick::tag)),
+        (By::Status, Some(status)) => {
+            vec![status.to_string(), format!("{}XX", status / 100), "default".to_owned()]
+        }
+        _ => Vec::new(),
+    };
+    let brought: Vec<_> = brought.iter().map(String::as_str).collect();
+    let mut groups = pick::candidates(picks, &brought, at.is_open());
+    groups.iter_mut().for_each(|group| group.sort_by_cached_key(|&index| untyped(index)));
+    groups.concat()
 }

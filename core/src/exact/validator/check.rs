@@ -6,7 +6,7 @@ use crate::exact::at::At;
 use crate::exact::error::{Error, Quoted, Violation};
 use crate::exact::likeliest::likeliest;
 use crate::exact::view::View;
-use crate::schema::Data;
+use crate::schema::{Data, pick};
 
 /// A value, and the way to it.
 pub(super) struct Place<'a> {
@@ -114,7 +114,17 @@ impl<'v> Check<'v> {
         match rule {
             Rule::Ref(id) => self.node(&self.definitions[*id], place, evaluated),
             Rule::All(node) => self.node(node, place, evaluated),
-            Rule::Branches { nodes, only_one } => self.branches(nodes, *only_one, place, evaluated),
+            Rule::Branches { nodes, only_one } => {
+                self.branches(nodes.iter(), *only_one, place, evaluated)
+            }
+            Rule::Tagged { property, nodes, tags } => {
+                let View::Object(object) = place.value else {
+                    return self.branches(nodes.iter(), false, place, evaluated);
+                };
+                let tag = object.property(property).and_then(|it| pick::tag(&it.to_value()));
+                let picked = pick::candidates(tags, tag.as_deref().as_slice(), false).concat();
+                self.branches(picked.iter().map(|&index| &nodes[index]), false, place, evaluated)
+            }
             Rule::Not(node) => self.require(!self.accepts(node, place, None), place, || {
                 Violation::rule("not", negation(node))
             }),
@@ -135,19 +145,19 @@ impl<'v> Check<'v> {
         }
     }
 
-    fn branches(
+    fn branches<'n>(
         &mut self,
-        nodes: &[Node],
+        nodes: impl Iterator<Item = &'n Node> + Clone,
         only_one: bool,
         place: &Place<'_>,
         mut evaluated: Evaluated<'_>,
     ) -> bool {
         let enough = if evaluated.is_some() { usize::MAX } else { 1 + usize::from(only_one) };
         let accepting =
-            nodes.iter().filter(|node| self.accepts(node, place, evaluated.as_deref_mut()));
+            nodes.clone().filter(|node| self.accepts(node, place, evaluated.as_deref_mut()));
         let matches = accepting.take(enough).count();
         if matches == 0 && self.explains() {
-            for error in likeliest(nodes.iter().map(|node| self.explain(node, place)).collect()) {
+            for error in likeliest(nodes.map(|node| self.explain(node, place)).collect()) {
                 let error = error.under(&place.at.pointer());
                 self.errors.get_or_insert_default().push(error);
             }

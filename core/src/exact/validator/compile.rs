@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::Kinds;
 use crate::exact::number::Number;
 use crate::pattern::Pattern;
-use crate::schema::{self, Bound, Canonical, Count, Data, Keyword, List, Named, One};
+use crate::schema::{self, Bound, Canonical, Count, Data, Keyword, List, Named, One, Pick};
 
 /// One schema. The rules that need the others to have run come last.
 #[derive(Default)]
@@ -46,6 +46,12 @@ pub(super) enum Rule {
     Branches {
         nodes: Vec<Node>,
         only_one: bool,
+    },
+    /// The branches of a discriminator, each with the tags that pick it.
+    Tagged {
+        property: String,
+        nodes: Vec<Node>,
+        tags: Vec<Vec<String>>,
     },
     Not(Node),
     If {
@@ -107,8 +113,15 @@ pub(super) fn node(canonical: &Canonical, schema: &schema::Node) -> Node {
         schema.reference().and_then(|it| canonical.definitions.get_index_of(it)).map(Rule::Ref),
     );
     rules.extend(list(List::AllOf).into_iter().map(Rule::All));
-    for (nodes, only_one) in [(list(List::AnyOf), false), (list(List::OneOf), true)] {
-        rules.extend((!nodes.is_empty()).then_some(Rule::Branches { nodes, only_one }));
+    for union in [List::AnyOf, List::OneOf].into_iter().filter(|&it| !schema.list(it).is_empty()) {
+        let picks: Vec<_> = schema.list(union).iter().map(Pick::of).collect();
+        rules.push(match picks.iter().flatten().find_map(|pick| pick.property.clone()) {
+            Some(property) => {
+                let tags = picks.into_iter().map(|it| it.map_or(Vec::new(), |it| it.values));
+                Rule::Tagged { property, nodes: list(union), tags: tags.collect() }
+            }
+            None => Rule::Branches { nodes: list(union), only_one: union == List::OneOf },
+        });
     }
     rules.extend(one(One::Not).map(Rule::Not));
     rules.extend(one(One::If).map(|condition| {

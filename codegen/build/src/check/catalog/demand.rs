@@ -1,6 +1,6 @@
 //! Which tools of a folder's catalogs are read, and which of them must be sound.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use agentbind_core::exact::Map;
@@ -8,6 +8,7 @@ use agentbind_schema::fits;
 
 use crate::check::Context;
 use crate::load::{Inputs, Kind};
+use crate::model::Tool;
 
 /// How much a tool is needed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,6 +24,7 @@ pub enum Need {
 pub struct Demand<'a> {
     selection: &'a Map<Vec<String>>,
     called: HashSet<&'a str>,
+    renames: HashMap<&'a str, &'a str>,
 }
 
 impl<'a> Demand<'a> {
@@ -38,14 +40,22 @@ impl<'a> Demand<'a> {
         let recipes =
             recipes.filter(|it| cx.options.selects(it["id"].as_str().unwrap_or_default()));
         let steps = recipes.filter_map(|recipe| recipe["steps"].as_array()).flatten();
-        Self { selection, called: steps.filter_map(|step| step["tool"].as_str()).collect() }
+        let called = steps.filter_map(|step| step["tool"].as_str()).collect();
+        let files = inputs.of(Kind::Overrides).filter(|file| file.folder() == folder);
+        let tools = files.filter_map(|file| file.value()["tools"].as_object()).flatten();
+        let renames = tools.filter_map(|(name, it)| Some((name.as_str(), it["rename"].as_str()?)));
+        Self { selection, called, renames: renames.collect() }
     }
 
-    pub fn need(&self, catalog: &str, tool: &str) -> Need {
-        match self.selection.get(catalog) {
-            _ if self.called.contains(tool) => Need::Used,
-            Some(patterns) if patterns.iter().any(|pattern| pattern == tool) => Need::Used,
-            Some(patterns) if !patterns.iter().any(|pattern| fits(pattern, tool)) => Need::None,
+    pub fn need(&self, tool: &Tool) -> Need {
+        let names = || tool.names().chain(self.renames.get(tool.name.as_str()).copied());
+        let any = |patterns: &[String], fits: fn(&str, &str) -> bool| {
+            patterns.iter().any(|pattern| names().any(|name| fits(pattern, name)))
+        };
+        match self.selection.get(&tool.catalog) {
+            _ if names().any(|name| self.called.contains(name)) => Need::Used,
+            Some(patterns) if any(patterns, |pattern, name| pattern == name) => Need::Used,
+            Some(patterns) if !any(patterns, fits) => Need::None,
             _ => Need::Wanted,
         }
     }

@@ -1,6 +1,6 @@
 //! A tool that overrides may still change.
 
-use agentbind_core::recipe::{Protocol, Style};
+use agentbind_core::recipe::Protocol;
 use agentbind_schema::Schema;
 
 use super::broken::Fault;
@@ -8,7 +8,7 @@ use super::entry::Entry;
 use crate::check::{Context, types};
 use crate::diagnostic::Diagnostic;
 use crate::load::{Document, Location};
-use crate::model::{Returns, Tool};
+use crate::model::{Api, Returns, Tool, Wire};
 
 /// A schema that is read only if no override replaces it. So an override can stand in for a
 /// faulty schema in a file that the user does not own.
@@ -32,8 +32,13 @@ pub struct Draft<'a> {
     pub tool: Tool,
     pub input: Option<Unread<'a>>,
     pub output: Option<Unread<'a>>,
+    pub failure: Option<Unread<'a>>,
     /// What is wrong with it, outside its schemas.
     pub faults: Vec<Fault>,
+    /// Why it can be no tool, though nothing is wrong with it.
+    pub lost: Option<Diagnostic>,
+    /// Whether its module gives way to that of any tool which is named by its catalog, or by the user.
+    pub gives_way: bool,
 }
 
 /// The tools that one file lists.
@@ -41,19 +46,21 @@ pub struct Listing<'a> {
     pub document: &'a Document,
     pub name: String,
     pub drafts: Vec<Draft<'a>>,
+    pub api: Option<Api>,
     /// False if a mistake hid some of its tools, so that a missing one proves nothing.
     pub complete: bool,
 }
 
 impl<'a> Listing<'a> {
     pub fn new(document: &'a Document) -> Self {
-        Self { document, name: document.stem(), drafts: Vec::new(), complete: true }
+        Self { document, name: document.stem(), drafts: Vec::new(), api: None, complete: true }
     }
 
     /// Adds a tool of which only the name is known yet.
     pub fn add(&mut self, name: &str, at: Location) -> &mut Draft<'a> {
         let tool = Tool {
             name: name.to_owned(),
+            aliases: Vec::new(),
             rust_name: name.to_owned(),
             catalog: self.name.clone(),
             at,
@@ -62,19 +69,18 @@ impl<'a> Listing<'a> {
             protocol: Protocol::Mcp,
             input: None,
             output: None,
+            failure: None,
             inferred: false,
             route: None,
-            placements: Vec::new(),
-            style: Style::Joined,
-            styles: Vec::new(),
-            media_type: Some(Tool::JSON.to_owned()),
+            wire: Wire::default(),
             returns: Returns::Unknown,
             read_only: false,
             idempotent: false,
             secrets: Vec::new(),
         };
         let index = self.drafts.len();
-        self.drafts.push(Draft { tool, input: None, output: None, faults: Vec::new() });
+        let (input, output, failure, faults, lost, gives_way) = Default::default();
+        self.drafts.push(Draft { tool, input, output, failure, faults, lost, gives_way });
         &mut self.drafts[index]
     }
 }

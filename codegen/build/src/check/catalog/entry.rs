@@ -67,6 +67,11 @@ impl<'a> Entry<'a> {
         self.get(key)?.boolean(cx)
     }
 
+    /// The strings of a list. Whatever else is there is passed over.
+    pub fn texts(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.value.as_array().into_iter().flatten().filter_map(Value::as_str)
+    }
+
     pub fn items(&self, cx: &mut Context<'_>) -> Option<Vec<Self>> {
         let items = self.expect(cx, "an array", self.value.as_array())?.iter().enumerate();
         Some(items.map(|(index, item)| self.child(&index.to_string(), item)).collect())

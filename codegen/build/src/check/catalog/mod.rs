@@ -5,7 +5,9 @@ mod demand;
 mod draft;
 mod entry;
 mod mcp;
+mod namesakes;
 mod openapi;
+mod optional;
 mod overrides;
 mod parameters;
 mod toolbox;
@@ -14,8 +16,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use agentbind_core::exact::Map;
-use agentbind_schema::names;
+use agentbind_core::recipe::Protocol;
+use agentbind_schema::{Schema, names};
+use typed_arena::Arena;
 
 use self::broken::Broken;
 use self::demand::{Demand, Need};
@@ -24,6 +27,7 @@ use self::entry::Entry;
 use self::overrides::Override;
 pub(super) use self::parameters::unknown_parameter;
 pub(super) use self::toolbox::{Coverage, Toolbox};
+use super::settings::Settings;
 use super::{Context, Unique};
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, quoted};
@@ -34,7 +38,7 @@ use crate::model::Catalog;
 pub(super) fn catalogs<'a, 'files: 'a>(
     cx: &mut Context<'files>,
     inputs: &'a Inputs,
-    selection: &Map<Vec<String>>,
+    settings: &Settings,
 ) -> (Vec<Catalog>, HashMap<&'a Path, Toolbox>) {
     let mut folders = BTreeMap::<_, Vec<_>>::new();
     for (kind, document) in inputs.all().filter(|(kind, _)| kind.is_catalog()) {
@@ -44,12 +48,18 @@ pub(super) fn catalogs<'a, 'files: 'a>(
     let mut catalogs = Vec::new();
     let mut toolboxes = HashMap::new();
     for (path, documents) in folders {
-        let demand = Demand::new(cx, inputs, path, selection);
-        let mut folder = Folder::new(cx, &documents, &demand, inputs.has_broken_catalog(path));
+        let demand = Demand::new(cx, inputs, path, &settings.tools);
+        let (parts, fully) = (Arena::new(), settings.conventions.reads_apis_fully);
+        let listings = documents.iter().filter_map(|&(kind, document)| match kind {
+            Kind::Tools => Some(mcp::read(cx, document)),
+            Kind::OpenApi => Some(openapi::read(cx, (document, &parts), &demand, fully)),
+            _ => None,
+        });
+        let mut folder = Folder::new(listings.collect(), inputs.has_broken_catalog(path));
         for (_, document) in documents.iter().filter(|(kind, _)| *kind == Kind::Overrides) {
             folder.add_overrides(cx, document);
         }
-        let (found, toolbox) = folder.finish(cx, &demand, &mut stems);
+        let (found, toolbox) = folder.finish(cx, (&demand, settings), &mut stems);
         catalogs.extend(found);
         toolboxes.insert(path, toolbox);
     }
@@ -69,18 +79,7 @@ struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    fn new<'files: 'a>(
-        cx: &mut Context<'files>,
-        documents: &[(Kind, &'a Document)],
-        demand: &Demand,
-        broken: bool,
-    ) -> Self {
-        let read = |&(kind, document): &(Kind, &'a Document)| match kind {
-            Kind::Tools => Some(mcp::read(cx, document)),
-            Kind::OpenApi => Some(openapi::read(cx, document, demand)),
-            _ => None,
-        };
-        let listings: Vec<_> = documents.iter().filter_map(read).collect();
+    fn new(listings: Vec<Listing<'a>>, broken: bool) -> Self {
         let mut owners = HashMap::<_, Vec<_>>::new();
         for (index, listing) in listings.iter().enumerate() {
             for draft in &listing.drafts {
@@ -142,28 +141,47 @@ impl<'a> Folder<'a> {
     fn finish(
         mut self,
         cx: &mut Context<'_>,
-        demand: &Demand,
+        (demand, settings): (&Demand, &Settings),
         stems: &mut Unique,
     ) -> (Vec<Catalog>, Toolbox) {
         let mut catalogs = Vec::new();
         let mut toolbox = Toolbox::new(self.coverage);
-        for (index, Listing { document, name, drafts, .. }) in self.listings.into_iter().enumerate()
+        for (index, Listing { document, name, mut drafts, api, .. }) in
+            self.listings.into_iter().enumerate()
         {
+            if settings.conventions.numbers_namesakes
+                || drafts.iter().all(|it| it.tool.protocol == Protocol::Rest)
+            {
+                namesakes::number(&mut drafts, |name| {
+                    self.overrides.get(&(index, name.to_owned()))?.rename()
+                });
+            }
             stems.claim(cx, &name, &[&names::snake(&name)], document.at(""));
             let mut taken =
                 Unique::new("tool name", &catalog::DUPLICATE_NAME, &catalog::NAME_CLASH);
             let (mut tools, mut left_out, mut broken) =
                 (Vec::new(), Vec::new(), Broken::new(&name));
-            for draft in drafts {
-                let need = demand.need(&name, &draft.tool.name);
+            for mut draft in drafts {
+                let (need, lost) = (demand.need(&draft.tool), draft.lost.take());
                 let mut merged =
                     self.overrides.remove(&(index, draft.tool.name.clone())).unwrap_or_default();
-                let (tool, faults) = if need == Need::None {
+                draft.tool.aliases.extend(merged.rename().map(str::to_owned));
+                let (mut tool, faults) = if need == Need::None || lost.is_some() {
                     (draft.tool, Vec::new())
                 } else {
                     merged.apply(cx, draft)
                 };
+                if settings.lenient.contains(&name) {
+                    [tool.output, tool.failure] =
+                        [tool.output.take(), tool.failure.take()].map(|it| it.map(Schema::lenient));
+                }
                 let (tool, is_sound) = (Arc::new(tool), faults.is_empty());
+                if let Some(reason) = lost {
+                    toolbox.add_lost(&tool, &reason);
+                    cx.report(reason.with_label("so no tool is made of this"));
+                    left_out.push(tool);
+                    continue;
+                }
                 toolbox.add(&tool, merged.faulty || self.has_strays || !is_sound);
                 match need {
                     Need::Used => broken.used(cx, &tool.name, faults),
@@ -178,7 +196,7 @@ impl<'a> Folder<'a> {
                 }
             }
             broken.warn(cx);
-            catalogs.push(Catalog { name, file: document.path().to_owned(), tools, left_out });
+            catalogs.push(Catalog { name, file: document.path().to_owned(), tools, left_out, api });
         }
         (catalogs, toolbox)
     }

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use agentbind_core::recipe::Style;
 use agentbind_core::recipe::route::Route;
+use agentbind_core::recipe::{Style, Writing};
 
 use super::broken::Fault;
 use super::draft::{Draft, Unread, unread};
 use super::entry::Entry;
-use super::parameters;
+use super::{optional, parameters};
 use crate::check::Context;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, listed, quoted};
@@ -27,6 +27,7 @@ const TOOL_KEYS: &[&str] = &[
     "inferred",
     "rename",
     "arrays",
+    "optional",
 ];
 
 /// The tools that a file names, each with what it says of them.
@@ -66,6 +67,8 @@ pub struct Override<'a> {
     keys: HashMap<&'static str, Entry<'a>>,
     /// An `outputSchema` marked `inferred`. Any that a person or a server wrote is preferred.
     inferred: Option<Entry<'a>>,
+    /// Each `optional`. They add up.
+    optional: Vec<Entry<'a>>,
     /// Part of it could not be read, so what the tool seems to lack may be there.
     pub faulty: bool,
 }
@@ -78,6 +81,8 @@ impl<'a> Override<'a> {
             let Some(value) = entry.get(key) else { continue };
             if inferred && key == "outputSchema" {
                 self.inferred = Some(value);
+            } else if key == "optional" {
+                self.optional.push(value);
             } else if let Some(first) = self.keys.get(key).filter(|f| f.value != value.value) {
                 let message = format!("two files set the `{key}` of {}", quoted(name));
                 cx.report(
@@ -91,10 +96,14 @@ impl<'a> Override<'a> {
         }
     }
 
+    pub fn rename(&self) -> Option<&'a str> {
+        self.keys.get("rename")?.value.as_str()
+    }
+
     /// Merges it into a tool, and reads the schemas that remain. Its own errors are reported, and
     /// the catalog's are handed back.
     pub fn apply(&mut self, cx: &mut Context<'_>, draft: Draft<'a>) -> (Tool, Vec<Fault>) {
-        let Draft { mut tool, input, output, mut faults } = draft;
+        let Draft { mut tool, input, output, failure, mut faults, .. } = draft;
         let get = |key| self.keys.get(key).cloned();
         let inferred = self.inferred.clone().filter(|_| output.is_none());
         tool.inferred = inferred.is_some() && get("outputSchema").is_none();
@@ -108,12 +117,25 @@ impl<'a> Override<'a> {
         };
         tool.input = read("inputSchema", get("inputSchema"), input);
         tool.output = read("outputSchema", get("outputSchema").or(inferred), output);
+        tool.failure = failure.and_then(|failure| failure(cx));
+        for list in self.optional.iter().filter(|_| faults.is_empty()) {
+            optional::apply(cx, &mut tool, list);
+        }
         if get("outputSchema").is_some() || matches!(tool.returns, Returns::Unknown | Returns::Json)
         {
             tool.returns = returns(&tool);
         }
         if let Some(style) = get("arrays").and_then(|entry| array_style(cx, &entry)) {
-            (tool.style, tool.styles) = (style, Vec::new());
+            use Style::{Commas, Pipes, Repeated, Spaces, Tabs};
+            tool.wire.style = style;
+            let is_list = |it: &Writing| {
+                matches!(it.style, Commas | Pipes | Repeated | Spaces | Tabs) && !it.takes_objects
+            };
+            tool.wire
+                .styles
+                .iter_mut()
+                .filter(|(_, it)| is_list(it))
+                .for_each(|(_, it)| it.style = style);
         }
         if let Some(name) = get("rename").and_then(|name| name.string(cx)) {
             tool.rust_name = name.to_owned();
@@ -142,6 +164,7 @@ fn returns(tool: &Tool) -> Returns {
         {
             Returns::JsonOrText
         }
+        (_, Returns::File(_) | Returns::ByMediaType) => Returns::JsonOrText,
         // Frameworks declare JSON of any outline for a route that says nothing.
         (None, Returns::Json) => Returns::Unknown,
         (_, declared) => declared.clone(),
@@ -172,7 +195,7 @@ fn reroute(cx: &mut Context<'_>, tool: &mut Tool, entry: &Entry) -> Option<()> {
         .ok()?;
     for name in route.parameters() {
         let start = text.find(&format!("{{{name}}}")).unwrap_or_default() + 1;
-        if !tool.placements.iter().any(|placed| placed.wire_name == name) {
+        if !tool.wire.placements.iter().any(|placed| placed.wire_name == name) {
             parameters::require(cx, tool, name, within(start..start + name.len()));
         }
     }

@@ -51,7 +51,7 @@ pub fn obstacle(tool: &Tool, target: &Target, value: &Value) -> Option<(String, 
 }
 
 fn makes_dot_segment(tool: &Tool, parameter: &str, text: &str) -> bool {
-    let placed = tool.placements.iter().find(|placed| placed.parameter == parameter);
+    let placed = tool.wire.placements.iter().find(|placed| placed.parameter == parameter);
     let slot = format!("{{{}}}", placed.map_or(parameter, |placed| &placed.wire_name));
     let mut segments = tool.parsed_route().into_iter().flat_map(|route| route.path.split('/'));
     segments.any(|segment| matches!(&*segment.replace(&slot, text), "." | ".."))

@@ -19,6 +19,8 @@ pub struct Target<'a> {
     pub takes_text: bool,
     /// So can an array, since it is in the query of a GET request.
     pub joins_arrays: bool,
+    /// Its style has a way to write an object.
+    pub writes_objects: bool,
 }
 
 impl<'a> Target<'a> {
@@ -36,7 +38,17 @@ impl<'a> Target<'a> {
         let in_get_query = tool.is_some_and(|tool| tool.is_in_get_query(name));
         let joins_arrays = takes_text && (is_unrouted || in_get_query);
         let optional = parameters.is_some() && !required;
-        Some(Self { name, outline, required, optional, part, takes_text, joins_arrays })
+        let writes_objects = tool.is_some_and(|tool| tool.wire.writing_of(name).takes_objects);
+        Some(Self {
+            name,
+            outline,
+            required,
+            optional,
+            part,
+            takes_text,
+            joins_arrays,
+            writes_objects,
+        })
     }
 
     /// The parameter whose name is the key at `pointer`, which is reported if there is none.
@@ -65,12 +77,13 @@ impl<'a> Target<'a> {
             part: None,
             takes_text: false,
             joins_arrays: false,
+            writes_objects: false,
         }
     }
 
     /// Its part of the request in words, if only text can go there.
     pub fn text_place(&self) -> Option<&'static str> {
-        text_place(self.part?)
+        text_place(self.part.filter(|_| !self.writes_objects)?)
     }
 }
 
@@ -79,6 +92,7 @@ fn text_place(part: RequestPart) -> Option<&'static str> {
         RequestPart::Path => Some("a path"),
         RequestPart::Query => Some("a query"),
         RequestPart::Header => Some("a header"),
+        RequestPart::Cookie => Some("a cookie"),
         RequestPart::Field | RequestPart::Body => None,
     }
 }

@@ -16,7 +16,13 @@ pub fn resolve(cx: &mut Context<'_>, scope: &Scope, index: usize) -> Option<Arc<
         return None;
     }
     let (name, at) = (&scope.step(index).tool, scope.at(index, "tool"));
-    match scope.toolbox.named(name) {
+    let tools = scope.toolbox.named(name);
+    if let Some(reason) = scope.toolbox.lost(name).filter(|_| tools.is_empty()) {
+        let message = format!("the operation {} gives no tool", quoted(name));
+        cx.report(Diagnostic::new(&recipe::UNKNOWN_TOOL, at, message).with_label(reason.message()));
+        return None;
+    }
+    match tools {
         [] if scope.toolbox.coverage == Coverage::Complete => {
             let known = scope.toolbox.names();
             let has = if known.is_empty() { "no tools".into() } else { listed(known) };
@@ -24,7 +30,7 @@ pub fn resolve(cx: &mut Context<'_>, scope: &Scope, index: usize) -> Option<Arc<
             cx.report(
                 Diagnostic::new(&recipe::UNKNOWN_TOOL, at, message)
                     .with_label(format!("they have {has}"))
-                    .with_suggestion(name, known),
+                    .with_suggestion(name, known.iter().chain(scope.toolbox.aliases())),
             );
             None
         }
@@ -33,11 +39,18 @@ pub fn resolve(cx: &mut Context<'_>, scope: &Scope, index: usize) -> Option<Arc<
             check_route(cx, scope, index, tool);
             Some(tool.clone())
         }
+        tools if tools[0].name != *name => {
+            let message = format!("{} stands for more than one tool", quoted(name));
+            let help = format!("write one of {}", listed(tools.iter().map(|tool| &tool.name)));
+            cx.report(Diagnostic::new(&recipe::AMBIGUOUS_TOOL, at, message).with_help(help));
+            None
+        }
         tools => {
             let catalogs = listed(tools.iter().map(|tool| &tool.catalog));
             let message = format!("the catalogs {catalogs} each have a tool {}", quoted(name));
-            let error = Diagnostic::new(&recipe::AMBIGUOUS_TOOL, at, message)
-                .with_help("move the catalog that this recipe does not use to another folder");
+            let error = Diagnostic::new(&recipe::AMBIGUOUS_TOOL, at, message).with_help(
+                "give the one that is meant a `rename` in an overrides file, and write that here",
+            );
             cx.report(tools.iter().fold(error, |e, tool| e.with_related(tool.at.clone(), "here")));
             None
         }

@@ -55,9 +55,9 @@ codes! {
     }
     VERSION = Error("catalog/version") {
         summary: "a file is of a version that agentbind does not read",
-        explanation: "agentbind reads OpenAPI 3.0 and 3.1, and version 1 of the overrides format.",
+        explanation: "agentbind reads Swagger 2.0, OpenAPI 3.0 to 3.2, and version 1 of the overrides format.",
         right: API,
-        wrong: &[Replace(OPENAPI, "openapi: 3.1.0", "swagger: '2.0'")],
+        wrong: &[Replace(OPENAPI, "openapi: 3.1.0", "openapi: 4.0.0")],
     }
     DUPLICATE_NAME = Error("catalog/duplicate-name") {
         summary: "two catalogs, or two tools of one catalog, have the same name",
@@ -68,8 +68,9 @@ codes! {
     }
     NAME_CLASH = Error("catalog/name-clash") {
         summary: "two names of tools or catalogs become the same Rust module",
-        explanation: "Names are put in snake_case. To part two tools without editing their \
-            catalog, give one of them a `rename` in an overrides file.",
+        explanation: "Names are put in snake_case. An operation, and in edition 2 any tool, gets a \
+            number instead, unless a `rename` asks for the name. To part two tools without editing \
+            their catalog, give one of them a `rename` in an overrides file.",
         right: FOLDER,
         wrong: &[Replace(TOOLS, "count_books", "list-books")],
     }
@@ -89,10 +90,10 @@ codes! {
         wrong: &[Replace(TOOLS, "tools:", "nextCursor: page-2\ntools:")],
     }
     UNSUPPORTED = Warning("catalog/unsupported") {
-        summary: "an OpenAPI operation needs something that agentbind does not send",
-        explanation: "A tool needs an `operationId`, and sends path, query and header parameters \
-            and a JSON body. An optional part of another kind is left out. An operation that \
-            requires one gives no tool.",
+        summary: "a part of an OpenAPI document is not followed",
+        explanation: "The message says which, and why. An optional part is left out, and an \
+            operation that requires one gives no tool. Edition 1 also leaves out what would change \
+            its bindings, such as an optional cookie.",
         right: API,
         wrong: &[Replace(OPENAPI, "in: query", "in: cookie")],
     }
@@ -106,7 +107,7 @@ codes! {
     UNKNOWN_KEY = Error("catalog/unknown-key") {
         summary: "an overrides file has a key that is not part of the format",
         explanation: "A tool can have `route`, `readOnly`, `idempotent`, `secret`, `inputSchema`, \
-            `outputSchema`, `inferred` and `rename`.",
+            `outputSchema`, `inferred`, `rename`, `arrays` and `optional`.",
         right: FOLDER,
         wrong: &[Replace(OVERRIDES, "readOnly", "read_only")],
     }
@@ -122,6 +123,12 @@ codes! {
         explanation: "The name is spelled as in the tool's input schema.",
         right: FOLDER,
         wrong: &[Replace(OVERRIDES, "{genre}", "{genra}")],
+    }
+    UNKNOWN_FIELD = Error("catalog/unknown-field") {
+        summary: "a path in an overrides file finds nothing in the tool's result",
+        explanation: "Such a path starts inside the result, as in `rows[*].price`.",
+        right: FOLDER,
+        wrong: &[Replace(OVERRIDES, "readOnly: true", "outputSchema: { properties: { title: {} } }\n    optional: [titel]")],
     }
     CONFLICT = Error("catalog/conflict") {
         summary: "two overrides files disagree",

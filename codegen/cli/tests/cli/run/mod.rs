@@ -12,3 +12,5 @@ mod secrets;
 pub mod shop;
 mod undisturbed;
 mod until;
+mod wire;
+mod wrong;

@@ -1,5 +1,8 @@
-//! The reasons for which an operation gives no tool.
+//! The reasons for which an operation gives no tool, or does without a part.
 
+use crate::check::Context;
+use crate::diagnostic::Diagnostic;
+use crate::diagnostic::codes::catalog;
 use crate::load::Location;
 
 /// Why an operation gives no tool.
@@ -8,4 +11,22 @@ pub enum Lost {
     Unsupported(Location, String),
     /// It has an error, which is reported.
     Faulty,
+}
+
+impl Lost {
+    pub fn reported(cx: &mut Context<'_>, error: Diagnostic) -> Self {
+        cx.report(error);
+        Self::Faulty
+    }
+}
+
+/// The warning for a part that is left out.
+pub fn left_out(at: Location, message: String) -> Diagnostic {
+    Diagnostic::new(&catalog::UNSUPPORTED, at, message).with_label("so it is left out")
+}
+
+/// The same for a part that would change the bindings of edition 1.
+pub fn needs_edition_2(at: Location, what: &str) -> Diagnostic {
+    let warning = left_out(at, format!("{what} is not sent in edition 1"));
+    warning.with_help("write `edition: 2` in `agentbind.yaml`")
 }

@@ -1,26 +1,73 @@
-//! Compares media types, and picks the JSON one of a request or a response.
+//! The media types that a request or a response is offered in.
 
+use agentbind_core::recipe::wire::{essence, is_json};
+
+use super::description::Description;
+use super::lost::Lost;
 use crate::check::Context;
 use crate::check::catalog::entry::Entry;
+use crate::model::Wire;
 
-/// The entry of `content` that is JSON, and its media type.
-pub fn json_content<'a>(cx: &mut Context<'_>, holder: &Entry<'a>) -> Option<(&'a str, Entry<'a>)> {
-    let rank = |media_type: &str| {
-        let essence = essence(media_type);
-        let matches = [essence == "application/json", essence.ends_with("+json"), essence == "*/*"];
+/// One entry of a `content`.
+#[derive(Clone)]
+pub struct Offer<'a> {
+    pub media_type: &'a str,
+    pub schema: Option<Entry<'a>>,
+    pub encoding: Option<Entry<'a>>,
+}
+
+impl<'a> Description<'a> {
+    /// The `content` of a parameter, a body or a response.
+    pub fn offers(&self, cx: &mut Context<'_>, holder: &Entry<'a>) -> Result<Vec<Offer<'a>>, Lost> {
+        let offer = |(media_type, entry), cx: &mut Context<'_>| {
+            // Before 3.2 a reference cannot stand here.
+            let entry = if self.is_read_fully { self.follow(cx, entry)? } else { entry };
+            Ok(Offer { media_type, schema: entry.get("schema"), encoding: entry.get("encoding") })
+        };
+        self.entries(cx, holder, "content")?.into_iter().map(|entry| offer(entry, cx)).collect()
+    }
+
+    /// Swagger's `consumes` or `produces` for an operation, each with this schema.
+    pub fn swagger_offers(
+        &self,
+        operation: &Entry<'a>,
+        key: &str,
+        schema: Option<Entry<'a>>,
+    ) -> Vec<Offer<'a>> {
+        let listed = operation.get(key).or_else(|| self.root.get(key));
+        let mut media_types: Vec<_> = listed.iter().flat_map(|it| it.texts()).collect();
+        media_types.extend(media_types.is_empty().then_some(Wire::JSON));
+        media_types
+            .into_iter()
+            .map(|media_type| Offer { media_type, schema: schema.clone(), encoding: None })
+            .collect()
+    }
+}
+
+/// The offer that is JSON. Only a reading that is `full` takes `text/json` and the like for it.
+pub fn json<'o, 'a>(offers: &'o [Offer<'a>], full: bool) -> Option<&'o Offer<'a>> {
+    let rank = |offer: &Offer| {
+        let essence = essence(offer.media_type);
+        let is_like =
+            full && (is_json(&essence) || !essence.contains('/') && essence.contains("json"));
+        let matches =
+            [essence == Wire::JSON, essence.ends_with("+json"), essence == "*/*", is_like];
         matches.iter().position(|&found| found)
     };
-    let content = holder.get("content")?.properties(cx)?.into_iter();
-    let ranked = content.filter_map(|entry| Some((rank(entry.0)?, entry)));
-    ranked.min_by_key(|(rank, _)| *rank).map(|(_, entry)| entry)
+    offers
+        .iter()
+        .filter_map(|it| Some((rank(it)?, it)))
+        .min_by_key(|(rank, _)| *rank)
+        .map(|(_, it)| it)
 }
 
-/// A media type in lower case, without its parameters.
-pub fn essence(media_type: &str) -> String {
-    media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+/// Whether a header can hold this media type, or this range of them.
+pub fn is_valid(media_type: &str) -> bool {
+    essence(media_type).contains('/')
+        && media_type.bytes().all(|byte| (b' '..=b'~').contains(&byte))
 }
 
-/// Whether a header can name this media type, which is then not a range such as `*/*`.
+/// Whether it is one media type, and not a range such as `*/*`.
 pub fn is_concrete(media_type: &str) -> bool {
-    !media_type.contains('*') && media_type.bytes().all(|byte| (b' '..=b'~').contains(&byte))
+    is_valid(media_type) && !media_type.contains('*')
 }

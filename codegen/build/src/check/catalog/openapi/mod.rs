@@ -1,183 +1,177 @@
-//! `*.openapi.*`: each operation of an OpenAPI 3.0 or 3.1 document is a tool.
+//! `*.openapi.*`: each operation of a Swagger 2.0 or OpenAPI 3 document is a tool.
 
 mod arguments;
+mod body;
+mod description;
+mod key;
 mod lost;
 mod media_type;
-mod reference;
+mod operation;
+mod parameter;
 mod request;
 mod response;
-mod schemas;
+mod security;
+mod servers;
+mod style;
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
-use agentbind_core::recipe::route::Route;
-use agentbind_core::recipe::{Protocol, Style};
-use agentbind_schema::Dialect;
+use typed_arena::Arena;
 
+use self::description::Description;
 use self::lost::Lost;
-use self::response::Bodies;
-use self::schemas::Schemas;
+use self::operation::Operation;
+use self::request::Request;
+use self::servers::Servers;
 use super::broken::Fault;
 use super::demand::{Demand, Need};
 use super::draft::{Draft, Listing, missing};
-use super::entry::Entry;
-use crate::check::{Context, types};
+use crate::check::Context;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::catalog;
 use crate::load::Document;
-use crate::model::Returns;
+use crate::model::Api;
 
-const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
-
+/// `source` is the document, and a place to keep the files that it refers to.
 pub fn read<'a, 'files: 'a>(
     cx: &mut Context<'files>,
-    document: &'a Document,
+    source: (&'a Document, &'a Arena<Document>),
     demand: &Demand,
+    fully: bool,
 ) -> Listing<'a> {
-    let mut listing = Listing::new(document);
-    let root = Entry::root(document);
-    let Some(is_3_0) = is_3_0(cx, &root) else {
-        listing.complete = false;
-        return listing;
+    let mut listing = Listing::new(source.0);
+    let api = Description::open(cx, source, fully).map(Rc::new);
+    let Some((operations, api)) = api.and_then(|api| Some((operation::all(cx, &api)?, api))) else {
+        return Listing { complete: false, ..listing };
     };
-    let resolver = types::resolver(cx, document, document.value());
-    let resolver = if is_3_0 { resolver.dialect(Dialect::OpenApi30) } else { resolver };
-    let schemas = Rc::new(Schemas { document, resolver: resolver.into() });
-    let mut reader = Reader { listing, schemas, demand, results: Vec::new() };
-    let paths = root.get("paths").map_or(Some(Vec::new()), |paths| paths.properties(cx));
-    reader.listing.complete = paths.is_some();
-    for (path, item) in paths.into_iter().flatten().filter(|(path, _)| !path.starts_with("x-")) {
-        let outcome = reader.path(cx, path, item);
-        reader.note(cx, outcome);
+    operation::name(&mut listing, &operations);
+    // Which operation keeps a repeated id must not depend on the selection.
+    let may_keep_id = |operation: &Operation, it: &Draft| {
+        !api.is_read_fully && it.gives_way && operation.id.is_some()
+    };
+    let drafts = operations.iter().zip(&mut listing.drafts);
+    let wanted = drafts.filter(|(operation, it)| {
+        demand.need(&it.tool) != Need::None || may_keep_id(operation, it)
+    });
+    let (known, others) =
+        wanted.partition(|(operation, _)| !api.is_read_fully && operation.id.is_some());
+
+    // The order in which definitions are met numbers their namesakes in edition 1. So its operations
+    // are read first, and their arguments before their results.
+    let (mut known, mut later) = (requests(cx, &api, known), Vec::new());
+    later.extend(known.extract_if(.., |it| it.request.is_some()));
+    keep_ids(&mut known);
+    known.iter_mut().for_each(|it| it.read_result(cx, &api));
+    later.extend(requests(cx, &api, others));
+    for it in &mut later {
+        it.describe(cx, &api);
+        it.draft.gives_way |= !api.is_read_fully;
     }
-    reader.schemas.warn(cx);
-    // After all arguments, since the order in which definitions are met numbers their namesakes.
-    for (index, bodies) in &reader.results {
-        reader.listing.drafts[*index].output =
-            Some(response::unread(reader.schemas.clone(), bodies));
-    }
-    reader.listing
+    later.iter_mut().for_each(|it| it.read_result(cx, &api));
+    known.iter_mut().chain(&mut later).for_each(|it| it.read_failures(cx, &api));
+    api.take_warnings();
+
+    listing.api = servers_and_security(cx, &api, &operations, &mut listing.drafts);
+    listing
 }
 
-/// Whether the document is of version 3.0. `None` if it is not of 3.1 either.
-fn is_3_0(cx: &mut Context<'_>, root: &Entry) -> Option<bool> {
-    let version = root.get("swagger").or_else(|| root.need(cx, "openapi"))?;
-    // YAML reads `3.1` as a number.
-    let text = version.value.as_str().map_or_else(|| version.value.to_string(), String::from);
-    let mut numbers = text.split('.');
-    match (numbers.next(), numbers.next()) {
-        (Some("3"), Some(minor @ ("0" | "1"))) => Some(minor == "0"),
-        _ => {
-            let message = "this is not OpenAPI 3.0 or 3.1";
-            let help = "convert the document to one of those";
-            cx.report(Diagnostic::new(&catalog::VERSION, version.at(), message).with_help(help));
-            None
-        }
-    }
+/// An operation that is being read.
+struct Reading<'r, 'a> {
+    operation: &'r Operation<'a>,
+    draft: &'r mut Draft<'a>,
+    /// Until the draft has it.
+    request: Option<Request<'a>>,
+    full: bool,
 }
 
-struct Reader<'a, 'd> {
-    listing: Listing<'a>,
-    schemas: Rc<Schemas<'a>>,
-    demand: &'d Demand<'d>,
-    /// By the index of their tool.
-    results: Vec<(usize, Bodies<'a>)>,
-}
-
-impl<'a> Reader<'a, '_> {
-    fn note(&mut self, cx: &mut Context<'_>, outcome: Result<(), Lost>) {
-        match outcome {
-            Ok(()) => {}
-            Err(Lost::Faulty) => self.listing.complete = false,
-            Err(Lost::Unsupported(at, message)) => {
-                let warning = Diagnostic::new(&catalog::UNSUPPORTED, at, message);
-                cx.report(warning.with_label("so no tool is made of this"));
-            }
-        }
-    }
-
-    fn path(&mut self, cx: &mut Context<'_>, path: &str, item: Entry<'a>) -> Result<(), Lost> {
-        let at_path = item.at_key();
-        let item = reference::follow(cx, item)?;
-        let properties = item.properties(cx).ok_or(Lost::Faulty)?;
-        for (method, operation) in properties.iter().filter(|(key, _)| METHODS.contains(key)) {
-            if self.passes_over(operation) {
-                continue;
-            }
-            let route = format!("{} {path}", method.to_ascii_uppercase());
-            let outcome = match Route::parse(&route) {
-                Ok(parsed) => self.operation(cx, parsed, &item, operation),
-                Err(error) if error.range.start == 0 => {
-                    Err(Lost::Unsupported(operation.at_key(), error.message))
-                }
-                Err(error) => Err(Lost::Unsupported(at_path.clone(), error.message)),
-            };
-            self.note(cx, outcome);
-        }
-        Ok(())
-    }
-
-    /// Takes only the name of an operation that the settings leave out, and says if it did.
-    fn passes_over(&mut self, operation: &Entry<'a>) -> bool {
-        let id = operation.get("operationId");
-        let name = id.as_ref().and_then(|id| id.value.as_str());
-        let is_left_out =
-            self.demand.need(&self.listing.name, name.unwrap_or_default()) == Need::None;
-        if let (true, Some(name), Some(id)) = (is_left_out, name, &id) {
-            let summary = operation.value["summary"].as_str().map(str::to_owned);
-            self.listing.add(name, id.at()).tool.description = summary;
-        }
-        is_left_out
-    }
-
-    fn operation(
-        &mut self,
-        cx: &mut Context<'_>,
-        route: Route,
-        item: &Entry<'a>,
-        operation: &Entry<'a>,
-    ) -> Result<(), Lost> {
-        operation.properties(cx).ok_or(Lost::Faulty)?;
-        let Some(id) = operation.get("operationId") else {
-            let message = "this operation has no `operationId` to name it by";
-            return Err(Lost::Unsupported(operation.at_key(), message.into()));
-        };
-        let name = id.string(cx).ok_or(Lost::Faulty)?;
+/// Reads each request. That of an operation which edition 1 knows is given to its draft at once.
+fn requests<'r, 'a>(
+    cx: &mut Context<'_>,
+    api: &Rc<Description<'a>>,
+    operations: Vec<(&'r Operation<'a>, &'r mut Draft<'a>)>,
+) -> Vec<Reading<'r, 'a>> {
+    let read = |(operation, draft): (&'r Operation<'a>, &'r mut Draft<'a>)| {
         let (request, found) = cx.capture(|cx| {
-            let docs = ["summary", "description"].map(|key| operation.text(cx, key));
-            Ok((request::read(cx, &self.schemas, &route, item, operation)?, docs))
+            [draft.tool.title, draft.tool.description] =
+                ["summary", "description"].map(|key| operation.entry.text(cx, key));
+            Request::read(cx, api, operation)
         });
-        let faults = Fault::among(cx, found, None);
-        let (result, errors) = cx.capture(|cx| response::read(cx, operation));
-        let ((request, docs), (returns, bodies)) = match (request, result) {
-            (Err(lost @ Lost::Unsupported(..)), _) | (_, Err(lost @ Lost::Unsupported(..))) => {
-                return Err(lost);
-            }
-            (request, result) => {
-                (request.unwrap_or_default(), result.unwrap_or((Returns::Unknown, None)))
-            }
-        };
-        let media_type = request.iter().find_map(|declared| declared.media_type.clone());
-        let (input, placements, styles) = arguments::combine(&self.schemas, &route, request);
-        let input = faults.is_empty().then_some(input);
-        let output = (!errors.is_empty()).then(|| missing(errors));
-        self.results
-            .extend(bodies.filter(|_| output.is_none()).map(|it| (self.listing.drafts.len(), it)));
-
-        let draft = self.listing.add(name, id.at());
-        (draft.input, draft.output, draft.faults) = (input, output, faults);
-        let Draft { tool, .. } = draft;
-        [tool.title, tool.description] = docs;
-        tool.protocol = Protocol::Rest;
-        tool.route = Some(format!("{} {}", route.method, route.path));
-        (tool.placements, tool.style, tool.styles) = (placements, Style::Repeated, styles);
-        // An override may give a method that has no body one that has.
-        if media_type.is_some() || route.method.has_body() {
-            tool.media_type = media_type;
+        draft.faults = Fault::among(cx, found, None);
+        let request = request.map_err(|lost| lose(draft, lost)).ok()?;
+        let mut reading = Reading { operation, draft, full: request.full, request: Some(request) };
+        if !reading.full {
+            reading.describe(cx, api);
         }
-        tool.returns = returns;
-        tool.read_only = route.method.is_read_only();
-        tool.idempotent = route.method.is_idempotent();
-        Ok(())
+        Some(reading)
+    };
+    operations.into_iter().filter_map(read).collect()
+}
+
+fn lose(draft: &mut Draft<'_>, lost: Lost) {
+    draft.gives_way = true;
+    if let Lost::Unsupported(at, message) = lost {
+        draft.lost = Some(Diagnostic::new(&catalog::UNSUPPORTED, at, message));
     }
+}
+
+/// An id that several operations have stays with the one that edition 1 knows, if it knows only one.
+fn keep_ids(known: &mut [Reading<'_, '_>]) {
+    let mut uses = HashMap::<_, usize>::new();
+    known.iter().for_each(|it| *uses.entry(it.operation.id).or_default() += 1);
+    for Reading { operation, draft, .. } in known {
+        if let Some(id) = operation.id.filter(|id| draft.tool.name != *id && uses[&Some(*id)] == 1)
+        {
+            draft.tool.aliases = vec![std::mem::replace(&mut draft.tool.name, id.to_owned())];
+            (draft.tool.rust_name, draft.gives_way) = (id.to_owned(), false);
+        }
+    }
+}
+
+impl<'a> Reading<'_, 'a> {
+    fn describe(&mut self, cx: &mut Context<'_>, api: &Rc<Description<'a>>) {
+        let Some(request) = self.request.take() else { return };
+        let ((), found) = cx.capture(|cx| request.describe(cx, api, self.draft));
+        self.draft.faults.extend(Fault::among(cx, found, None));
+        api.report(cx, api.take_warnings());
+    }
+
+    fn read_result(&mut self, cx: &mut Context<'_>, api: &Rc<Description<'a>>) {
+        let (successes, errors) = cx.capture(|cx| api.responses(cx, &self.operation.entry, true));
+        match successes {
+            // A HEAD request declares the body that a GET would have.
+            Ok(_) if self.full && self.operation.method == "HEAD" => {}
+            Ok(successes) => {
+                (self.draft.tool.returns, self.draft.output) =
+                    response::result(api, &successes, self.full)
+            }
+            Err(Lost::Faulty) => self.draft.output = Some(missing(errors)),
+            Err(lost) => lose(self.draft, lost),
+        }
+    }
+
+    fn read_failures(&mut self, cx: &mut Context<'_>, api: &Rc<Description<'a>>) {
+        let (failures, _) = cx.capture(|cx| api.responses(cx, &self.operation.entry, false));
+        self.draft.failure = failures.ok().and_then(|failures| response::failure(api, &failures));
+    }
+}
+
+/// What the document says of its server and credentials. Each draft gets what its operation says instead.
+fn servers_and_security(
+    cx: &mut Context<'_>,
+    api: &Description<'_>,
+    operations: &[Operation<'_>],
+    drafts: &mut [Draft<'_>],
+) -> Option<Api> {
+    let own = |operation: &Operation| servers::list(operation.servers());
+    let (servers, schemes) =
+        (Servers::of(api.root.value, operations.iter().map(own)), security::schemes(cx, api));
+    let required = |operation: &Operation| security::of(operation.entry.value, &schemes);
+    let is_said = operations.iter().any(|operation| required(operation).is_some());
+    let usual = security::of(api.root.value, &schemes).or(is_said.then(Vec::new));
+    for (operation, Draft { tool, .. }) in operations.iter().zip(drafts) {
+        tool.wire.server = servers.of_operation(&own(operation));
+        tool.wire.security = required(operation).filter(|own| Some(own) != usual.as_ref());
+    }
+    Some(Api { security: usual, schemes, ..servers.usual() }).filter(|api| *api != Api::default())
 }

@@ -1,53 +1,180 @@
-//! The result of an operation: the body of any of its successes.
+//! What an operation answers: the body of any of its successes, and those of its failures.
 
 use std::rc::Rc;
 
 use agentbind_core::Kinds;
-use agentbind_core::schema::{Keyword, List, Note};
-use serde_json::json;
+use agentbind_core::recipe::wire::{essence, is_json, is_text};
+use agentbind_core::schema::{Keyword, List, Node, Note, Pick};
+use agentbind_schema::{failures, file_schema};
 
-use super::media_type::{essence, is_concrete, json_content};
-use super::{Lost, Schemas, reference};
+use super::description::Description;
+use super::lost::Lost;
+use super::media_type::{self, Offer, is_concrete, is_valid};
+use crate::check::Context;
 use crate::check::catalog::draft::Unread;
 use crate::check::catalog::entry::Entry;
-use crate::check::{Context, types};
 use crate::model::Returns;
 
-/// The schema of each success, or `None` for one with no body.
-pub type Bodies<'a> = Vec<Option<Entry<'a>>>;
+/// A status, and what it is offered in.
+pub type Response<'a> = (String, Vec<Offer<'a>>);
 
-/// What the successes hold. There are no bodies if the document does not give the schema of each.
-pub fn read<'a>(
-    cx: &mut Context<'_>,
-    operation: &Entry<'a>,
-) -> Result<(Returns, Option<Bodies<'a>>), Lost> {
-    let Some(responses) = operation.get("responses") else { return Ok((Returns::Unknown, None)) };
-    let responses = responses.properties(cx).ok_or(Lost::Faulty)?;
-    // Beside a success, `default` describes the failures.
-    let has_success = responses.iter().any(|(status, _)| status.starts_with('2'));
-    let prefix = if has_success { "2" } else { "default" };
-    let (mut bodies, mut media_types, mut is_described) = (Vec::new(), Vec::new(), true);
-    for (_, response) in responses.into_iter().filter(|(status, _)| status.starts_with(prefix)) {
-        let response = reference::follow(cx, response)?;
-        let content = response.get("content").filter(|content| *content.value != json!({}));
-        let schema = json_content(cx, &response).and_then(|(_, json)| json.get("schema"));
-        is_described &= schema.is_some() || content.is_none();
-        let content = content.and_then(|content| content.value.as_object());
-        media_types
-            .extend(content.into_iter().flatten().map(|(media_type, _)| media_type.as_str()));
-        bodies.push(schema);
-    }
-    let is_described = is_described && bodies.iter().any(Option::is_some);
-    Ok((returns(&media_types), is_described.then_some(bodies)))
+/// What one success holds.
+enum Content<'a> {
+    Nothing,
+    Json(Entry<'a>),
+    Text(&'a str),
+    File(&'a str),
+    Undescribed,
 }
 
-fn returns(media_types: &[&str]) -> Returns {
-    let is_json = |it: &&str| essence(it).rsplit(['/', '+']).next() == Some("json");
+impl<'a> Description<'a> {
+    /// The successes of an operation, or else its failures. Beside a success, `default` is a failure.
+    pub fn responses(
+        &self,
+        cx: &mut Context<'_>,
+        operation: &Entry<'a>,
+        successes: bool,
+    ) -> Result<Vec<Response<'a>>, Lost> {
+        let mut responses = self.entries(cx, operation, "responses")?;
+        let has_success = responses.iter().any(|(status, _)| status.starts_with('2'));
+        responses.retain(|(status, _)| match status.as_bytes() {
+            b"default" => successes != has_success,
+            [b'2', ..] => successes,
+            [b'3'..=b'5', _, _] => !successes,
+            _ => false,
+        });
+        let read = |(status, entry): (&str, _)| {
+            let response = self.follow(cx, entry)?;
+            let offers = if self.is_swagger {
+                self.produced(operation, status, &response)
+            } else {
+                self.offers(cx, &response)?
+            };
+            Ok((status.replace('x', "X"), offers))
+        };
+        responses.into_iter().map(read).collect()
+    }
+
+    fn produced(
+        &self,
+        operation: &Entry<'a>,
+        status: &str,
+        response: &Entry<'a>,
+    ) -> Vec<Offer<'a>> {
+        let mut offers = self.swagger_offers(operation, "produces", response.get("schema"));
+        // No schema means no body, though a download often has only its media type.
+        let is_download = status == "200" && media_type::json(&offers, true).is_none();
+        offers.retain(|offer| offer.schema.is_some() || is_download);
+        offers
+    }
+
+    fn content(&self, offers: &[Offer<'a>], full: bool) -> Content<'a> {
+        let json = media_type::json(offers, full);
+        let is_binary =
+            |offer: &Offer| self.schema(offer.schema.as_ref()).is_some_and(|it| it.is_binary());
+        let mut valid = offers.iter().filter(|offer| is_valid(offer.media_type));
+        match (json, valid.clone().next()) {
+            _ if offers.is_empty() => Content::Nothing,
+            (Some(json), _) if full && is_binary(json) => Content::File("*/*"),
+            (Some(json), _) => json.schema.clone().map_or(Content::Undescribed, Content::Json),
+            (None, Some(first))
+                if full && valid.clone().all(|it| is_text(it.media_type) && !is_binary(it)) =>
+            {
+                Content::Text(first.media_type)
+            }
+            (None, Some(first)) if full => {
+                Content::File(if valid.nth(1).is_some() { "*/*" } else { first.media_type })
+            }
+            _ => Content::Undescribed,
+        }
+    }
+}
+
+/// How the successes are read, and their schema if the document gives that of each.
+///
+/// The schemas are resolved now, so that all of a document's tools get one table of definitions.
+/// What is wrong with them is reported only if no override replaces them.
+pub fn result<'a>(
+    api: &Rc<Description<'a>>,
+    successes: &[Response<'a>],
+    full: bool,
+) -> (Returns, Option<Unread<'a>>) {
+    let contents: Vec<_> = successes.iter().map(|(_, offers)| api.content(offers, full)).collect();
+    let returns = returns(successes, &contents);
+    let is_described = contents.iter().any(|it| !matches!(it, Content::Nothing))
+        && !contents.iter().any(|it| matches!(it, Content::Undescribed));
+    if !is_described {
+        return (returns, None);
+    }
+    let schema = |content: &Content| match content {
+        Content::Json(entry) => api.fragment(entry),
+        Content::Text(_) => Ok(Kinds::STRING.into()),
+        Content::File(_) => Ok(file_schema(false)),
+        Content::Nothing | Content::Undescribed => Ok(Kinds::NULL.into()),
+    };
+    let resolved = contents.iter().map(schema).collect::<Result<Vec<_>, _>>();
+    let root = resolved
+        .map(|schemas| either(successes.iter().map(|(status, _)| status.clone()).zip(schemas)));
+    let (api, warnings) = (api.clone(), api.take_warnings());
+    let unread: Unread = Box::new(move |cx| {
+        api.report(cx, warnings);
+        let root = root.map_err(|found| api.report(cx, found)).ok()?;
+        Some(api.bundle(root).without_requiring(Note::WriteOnly))
+    });
+    (returns, Some(unread))
+}
+
+/// The schema of any of these bodies. Where two have one of their own, the status picks.
+fn either(bodies: impl Iterator<Item = (String, Node)>) -> Node {
+    let mut alternatives = Vec::<(Node, Vec<String>)>::new();
+    for (status, schema) in bodies {
+        match alternatives.iter_mut().find(|(it, _)| *it == schema) {
+            Some((_, statuses)) => statuses.push(status),
+            None => alternatives.push((schema, vec![status])),
+        }
+    }
+    if let [(only, _)] = &alternatives[..] {
+        return only.clone();
+    }
+    let is_picked = alternatives.iter().filter(|(it, _)| it.kinds() != Kinds::NULL).count() > 1;
+    let branch = |(schema, mut values): (Node, Vec<String>)| {
+        values.sort();
+        if is_picked { Pick { property: None, values }.mark(schema) } else { schema }
+    };
+    Keyword::List(List::AnyOf, alternatives.into_iter().map(branch).collect()).into()
+}
+
+fn returns(successes: &[Response<'_>], contents: &[Content<'_>]) -> Returns {
+    let bodies: Vec<_> = contents.iter().filter(|it| !matches!(it, Content::Nothing)).collect();
+    let all = |is_alike: fn(&Content) -> bool| bodies.iter().all(|it| is_alike(it));
+    match bodies.first() {
+        Some(Content::Text(first)) if all(|it| matches!(it, Content::Text(_))) => {
+            Returns::Text((*first).to_owned())
+        }
+        Some(Content::File(first)) if all(|it| matches!(it, Content::File(_))) => {
+            Returns::File((*first).to_owned())
+        }
+        _ if !all(|it| matches!(it, Content::Json(_) | Content::Undescribed)) => {
+            Returns::ByMediaType
+        }
+        _ => by_media_types(
+            &successes
+                .iter()
+                .flat_map(|(_, offers)| offers)
+                .map(|it| it.media_type)
+                .collect::<Vec<_>>(),
+        ),
+    }
+}
+
+fn by_media_types(media_types: &[&str]) -> Returns {
     // Servers declare these for whatever they have no better name for.
-    let says_nothing =
-        |it: &&str| ["*/*", "application/*", "application/octet-stream"].contains(&&*essence(it));
+    let says_nothing = |it: &&str| {
+        !is_valid(it)
+            || ["*/*", "application/*", "application/octet-stream"].contains(&&*essence(it))
+    };
     let text = media_types.iter().find(|it| !is_json(it) && !says_nothing(it));
-    match (media_types.iter().any(is_json), text) {
+    match (media_types.iter().any(|it| is_json(it)), text) {
         (false, None) => Returns::Unknown,
         (true, None) => Returns::Json,
         (false, Some(text)) if !media_types.iter().any(says_nothing) => {
@@ -57,28 +184,14 @@ fn returns(media_types: &[&str]) -> Returns {
     }
 }
 
-/// Resolves the schemas now, so that all of a document's tools get one table of definitions.
-/// What is wrong with them is reported only if no override replaces them.
-pub fn unread<'a>(schemas: Rc<Schemas<'a>>, bodies: &Bodies<'a>) -> Unread<'a> {
-    let schema = |body: &Option<Entry>| match body {
-        Some(entry) => schemas.fragment(entry),
-        None => Ok(Kinds::NULL.into()),
+/// The schema of the failures that have a JSON body. One whose schema is faulty stays plain JSON.
+pub fn failure<'a>(api: &Rc<Description<'a>>, responses: &[Response<'a>]) -> Option<Unread<'a>> {
+    let body = |(status, offers): &Response<'a>| {
+        Some((status.clone(), api.fragment(media_type::json(offers, true)?.schema.as_ref()?).ok()?))
     };
-    let resolved: Result<Vec<_>, _> = bodies.iter().map(schema).collect();
-    let warnings = schemas.resolver.borrow_mut().take_warnings();
-    Box::new(move |cx| {
-        types::report(cx, schemas.document, "", warnings);
-        let resolved = resolved.map_err(|found| types::report(cx, schemas.document, "", found));
-        let mut alternatives = Vec::new();
-        for schema in resolved.ok()? {
-            if !alternatives.contains(&schema) {
-                alternatives.push(schema);
-            }
-        }
-        let root = match alternatives.len() {
-            1 => alternatives.remove(0),
-            _ => Keyword::List(List::AnyOf, alternatives).into(),
-        };
-        Some(schemas.bundle(root).without_requiring(Note::WriteOnly))
-    })
+    let mut bodies: Vec<_> = responses.iter().filter_map(body).collect();
+    bodies.sort_by(|a, b| a.0.cmp(&b.0));
+    bodies.dedup_by(|a, b| a.0 == b.0);
+    let (api, root) = (api.clone(), (!bodies.is_empty()).then(|| failures(bodies))?);
+    Some(Box::new(move |_| Some(api.bundle(root).without_requiring(Note::WriteOnly))))
 }

@@ -1,0 +1,157 @@
+//! An API's document with the files that it refers to: its references and its schemas.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use agentbind_core::schema::Node;
+use agentbind_schema::{Dialect, Problem, Resolver, Schema, has_scheme, percent_decode};
+use typed_arena::Arena;
+
+use super::lost::Lost;
+use crate::check::catalog::entry::Entry;
+use crate::check::{Context, types};
+use crate::diagnostic::codes::catalog;
+use crate::diagnostic::{Diagnostic, quoted};
+use crate::load::{Document, tidy};
+
+/// A longer chain of references is taken for a cycle.
+const MAX_HOPS: usize = 32;
+
+pub struct Description<'a> {
+    pub root: Entry<'a>,
+    pub is_swagger: bool,
+    /// Whether all of it is followed. If not, an operation that edition 1 knows keeps its types.
+    pub is_read_fully: bool,
+    /// Set when a reference leads to another file.
+    pub has_left_file: Cell<bool>,
+    resolver: RefCell<Resolver<'a>>,
+    arena: &'a Arena<Document>,
+    parts: RefCell<HashMap<PathBuf, Result<&'a Document, Diagnostic>>>,
+}
+
+impl<'a> Description<'a> {
+    /// `None` for a version that is not read, which is reported.
+    pub fn open<'files: 'a>(
+        cx: &mut Context<'files>,
+        (document, arena): (&'a Document, &'a Arena<Document>),
+        fully: bool,
+    ) -> Option<Self> {
+        let root = Entry::root(document);
+        let version = root.get("swagger").or_else(|| root.need(cx, "openapi"))?;
+        // YAML reads `3.1` as a number.
+        let text = version.value.as_str().map_or_else(|| version.value.to_string(), String::from);
+        let (dialect, is_read_fully) = match text.split('.').take(2).collect::<Vec<_>>()[..] {
+            ["2"] | ["2", "0"] => (Dialect::Swagger20, true),
+            ["3", "0"] => (Dialect::OpenApi30, fully),
+            ["3", "1"] => (Dialect::Draft2020, fully),
+            ["3", "2"] => (Dialect::Draft2020, true),
+            _ => {
+                let message = "this is not Swagger 2.0, or OpenAPI 3.0 to 3.2";
+                let help = "convert the document to one of those";
+                cx.report(
+                    Diagnostic::new(&catalog::VERSION, version.at(), message).with_help(help),
+                );
+                return None;
+            }
+        };
+        let resolver =
+            types::resolver(cx, document, document.value()).dialect(dialect).api(is_read_fully);
+        Some(Self {
+            root,
+            is_swagger: dialect == Dialect::Swagger20,
+            is_read_fully,
+            has_left_file: false.into(),
+            resolver: resolver.into(),
+            arena,
+            parts: HashMap::from([(tidy(document.path()), Ok(document))]).into(),
+        })
+    }
+
+    /// The object that `start` is, or refers to. The references of schemas are the resolver's.
+    pub fn follow(&self, cx: &mut Context<'_>, start: Entry<'a>) -> Result<Entry<'a>, Lost> {
+        let invalid =
+            |at: &Entry, message: String| Diagnostic::new(&catalog::INVALID, at.at(), message);
+        let mut entry = start.clone();
+        for _ in 0..MAX_HOPS {
+            let Some(reference) = entry.get("$ref") else { return Ok(entry) };
+            let text = reference.string(cx).ok_or(Lost::Faulty)?;
+            let (file, pointer) = text.split_once('#').unwrap_or((text, ""));
+            if has_scheme(file) {
+                return Err(Lost::Unsupported(
+                    reference.at(),
+                    "only local files are read; save a copy, and refer to that".into(),
+                ));
+            } else if !file.is_empty() {
+                self.has_left_file.set(true);
+                entry.document = self
+                    .part(cx, entry.document.folder().join(percent_decode(file)))
+                    .map_err(|error| {
+                        Lost::reported(
+                            cx,
+                            invalid(
+                                &reference,
+                                format!("cannot read {}: {}", quoted(file), types::cause(&error)),
+                            ),
+                        )
+                    })?;
+            }
+            let (pointer, whole) = (percent_decode(pointer), entry.document.value());
+            let Some(value) = whole.pointer(&pointer) else {
+                let (parent, last) = pointer.rsplit_once('/').unwrap_or_default();
+                let siblings = whole
+                    .pointer(parent)
+                    .and_then(|it| it.as_object())
+                    .into_iter()
+                    .flat_map(|it| it.keys());
+                let error =
+                    invalid(&reference, format!("the document has nothing at {}", quoted(text)));
+                return Err(Lost::reported(cx, error.with_suggestion(last, siblings)));
+            };
+            entry = Entry { pointer, value, ..entry };
+        }
+        Err(Lost::reported(cx, invalid(&start, "this `$ref` leads round in a circle".into())))
+    }
+
+    /// The entries of the object under `key`, which may be elsewhere. It has none if it is absent.
+    pub fn entries(
+        &self,
+        cx: &mut Context<'_>,
+        owner: &Entry<'a>,
+        key: &str,
+    ) -> Result<Vec<(&'a str, Entry<'a>)>, Lost> {
+        let Some(object) = owner.get(key) else { return Ok(Vec::new()) };
+        let mut entries = self.follow(cx, object)?.properties(cx).ok_or(Lost::Faulty)?;
+        entries.retain(|(key, _)| !key.starts_with("x-"));
+        Ok(entries)
+    }
+
+    fn part(&self, cx: &Context<'_>, path: PathBuf) -> Result<&'a Document, Diagnostic> {
+        let read = |path: &PathBuf| Ok(&*self.arena.alloc(cx.files.document(path)?));
+        self.parts.borrow_mut().entry(tidy(&path)).or_insert_with_key(read).clone()
+    }
+
+    /// The schema at `entry`, to be bundled with others.
+    pub fn fragment(&self, entry: &Entry) -> Result<Node, Vec<Problem>> {
+        let file = Some(entry.document.path()).filter(|it| *it != self.root.document.path());
+        self.resolver.borrow_mut().fragment(file, &entry.pointer)
+    }
+
+    pub fn bundle(&self, root: Node) -> Schema {
+        self.resolver.borrow().bundle(root)
+    }
+
+    /// The schema at `entry`, to look at. What is wrong with it is reported where it is used.
+    pub fn schema(&self, entry: Option<&Entry>) -> Option<Schema> {
+        Some(self.bundle(self.fragment(entry?).ok()?))
+    }
+
+    /// Takes the warnings of the schemas that were read since the last call.
+    pub fn take_warnings(&self) -> Vec<Problem> {
+        self.resolver.borrow_mut().take_warnings()
+    }
+
+    pub fn report(&self, cx: &mut Context<'_>, problems: Vec<Problem>) {
+        types::report(cx, self.root.document, "", problems);
+    }
+}

@@ -1,0 +1,219 @@
+//! The parameters that an operation declares.
+
+use agentbind_core::recipe::route::Route;
+use agentbind_core::recipe::wire::{essence, is_header_name};
+use agentbind_core::recipe::{Style, Writing};
+use indexmap::IndexMap;
+
+use super::description::Description;
+use super::key::{self, Key};
+use super::lost::{Lost, left_out, needs_edition_2};
+use super::{media_type, style};
+use crate::check::Context;
+use crate::check::catalog::entry::Entry;
+use crate::diagnostic::codes::catalog;
+use crate::diagnostic::{Diagnostic, listed, quoted};
+use crate::model::{Kinds, Outline, RequestPart};
+
+/// OpenAPI says to ignore parameters with these names. The client sets them.
+const CLIENT_HEADERS: [&str; 3] = ["accept", "content-type", "authorization"];
+
+/// A parameter. In Swagger 2.0 that may be the body, or a field of it.
+pub struct Parameter<'a> {
+    pub name: String,
+    /// Its name in the request.
+    pub wire_name: String,
+    pub part: RequestPart,
+    pub required: bool,
+    pub description: Option<String>,
+    pub schema: Option<Entry<'a>>,
+    pub writing: Writing,
+    /// If edition 1 has no argument for it, the warning that says so.
+    pub is_newer: Option<Diagnostic>,
+}
+
+impl Parameter<'_> {
+    fn new(name: &str, wire_name: &str, part: RequestPart) -> Self {
+        let (name, wire_name) = (name.to_owned(), wire_name.to_owned());
+        let writing = Writing::of(Style::Repeated);
+        Self {
+            name,
+            wire_name,
+            part,
+            required: true,
+            description: None,
+            schema: None,
+            writing,
+            is_newer: None,
+        }
+    }
+}
+
+/// Reads the parameters of one operation.
+pub struct Parameters<'r, 'a> {
+    pub api: &'r Description<'a>,
+    pub route: Route<'r>,
+    pub key: &'r Key,
+    /// Whether it requires one that edition 1 could neither send nor leave out.
+    pub is_newer: bool,
+}
+
+impl<'a> Parameters<'_, 'a> {
+    /// Those of the path come first, whether or not they are declared.
+    pub fn read(
+        &mut self,
+        cx: &mut Context<'_>,
+        owners: [&Entry<'a>; 2],
+    ) -> Result<Vec<Parameter<'a>>, Lost> {
+        let in_path =
+            self.route.parameters().map(|name| Parameter::new(name, name, RequestPart::Path));
+        let in_query = self
+            .key
+            .slots()
+            .map(|(wire_name, name)| Parameter::new(name, wire_name, RequestPart::Query));
+        let mut all: IndexMap<_, _> =
+            in_path.chain(in_query).map(|it| ((it.part, it.wire_name.clone()), it)).collect();
+        for list in owners.into_iter().filter_map(|owner| owner.get("parameters")) {
+            for entry in self.api.follow(cx, list)?.items(cx).ok_or(Lost::Faulty)? {
+                let entry = self.api.follow(cx, entry)?;
+                // The operation's own parameter replaces that of its path.
+                all.extend(
+                    self.parameter(cx, &entry)?.map(|it| ((it.part, it.wire_name.clone()), it)),
+                );
+            }
+        }
+        Ok(all.into_values().collect())
+    }
+
+    fn parameter(
+        &mut self,
+        cx: &mut Context<'_>,
+        entry: &Entry<'a>,
+    ) -> Result<Option<Parameter<'a>>, Lost> {
+        let name = entry.need(cx, "name").and_then(|name| name.string(cx)).ok_or(Lost::Faulty)?;
+        let required = entry.flag(cx, "required").unwrap_or(false);
+        let subject = format!("the parameter {}", quoted(name));
+        let unsupported = |cx: &mut Context<'_>, why: &str| match required {
+            true => Err(Lost::Unsupported(entry.at(), format!("{subject} {why}"))),
+            false => {
+                cx.report(left_out(entry.at(), format!("{subject} {why}")));
+                Ok(None)
+            }
+        };
+        let mut parameter =
+            Parameter { required, ..Parameter::new(name, name, self.part(cx, entry)?) };
+        let is_client_header = |name: &str| {
+            CLIENT_HEADERS.contains(&name) || self.api.is_read_fully && name == "content-length"
+        };
+        match parameter.part {
+            RequestPart::Path => {
+                let exact = self.route.parameters().find(|it| *it == name);
+                let in_path =
+                    exact.or(self.route.parameters().find(|it| key::bare(it) == key::bare(name)));
+                let in_query = self.key.slots().find(|(_, slot)| *slot == name).map(|(it, _)| it);
+                self.is_newer |= exact.is_none() && required;
+                let Some(wire_name) = in_path
+                    .or(in_query)
+                    .filter(|_| exact.is_some() || required || self.api.is_read_fully)
+                else {
+                    cx.report(left_out(entry.at(), format!("{subject} is not in the path")));
+                    return Ok(None);
+                };
+                parameter.part =
+                    if in_path.is_some() { RequestPart::Path } else { RequestPart::Query };
+                (parameter.wire_name, parameter.required) = (wire_name.to_owned(), true);
+            }
+            RequestPart::Query if self.key.fixes(name) => return Ok(None),
+            RequestPart::Header if is_client_header(&name.to_ascii_lowercase()) => return Ok(None),
+            RequestPart::Header | RequestPart::Cookie if !is_header_name(name) => {
+                return unsupported(cx, "has a name that a header cannot hold");
+            }
+            _ => {}
+        }
+        parameter.description = entry.text(cx, "description");
+        let Some((writing, schema)) = self.writing(cx, entry, parameter.part)? else {
+            return unsupported(cx, "is written in a style that is not for its place");
+        };
+        let is_delimited =
+            entry.value["style"].as_str().is_some_and(|it| it.ends_with("Delimited"));
+        let mut is_newer = parameter.part == RequestPart::Cookie
+            || entry.get("content").is_some()
+            || is_delimited && (!required || writing.style == Style::Tabs)
+            || matches!(entry.value["style"].as_str(), Some("label" | "matrix" | "deepObject"));
+        // The order in which schemas are read names the types of edition 1.
+        let is_read = !is_newer || required || self.api.is_read_fully;
+        let resolved = self.api.schema(schema.as_ref().filter(|_| is_read));
+        let outline = resolved.as_ref().map(Outline::of).filter(|outline| !outline.is_unknown());
+        is_newer |= outline.as_ref().is_some_and(|it| style::written(it) == Kinds::OBJECT);
+        self.is_newer |= is_newer && parameter.required;
+        parameter.is_newer = is_newer.then(|| needs_edition_2(entry.at(), &subject));
+        let usual =
+            if parameter.part == RequestPart::Field { Style::Parts } else { Style::Repeated };
+        (parameter.writing, parameter.schema) =
+            (style::fitted(writing, outline.as_ref(), usual), schema);
+
+        let lists_objects =
+            outline.and_then(|it| it.elements()).is_some_and(|it| it.kinds() == Kinds::OBJECT);
+        let is_sent = !is_newer || parameter.required || self.api.is_read_fully;
+        if lists_objects
+            && is_sent
+            && parameter.part < RequestPart::Field
+            && !matches!(writing.style, Style::Deep | Style::Json)
+        {
+            let message = format!("OpenAPI does not say how the objects in {subject} are written");
+            cx.report(
+                Diagnostic::new(&catalog::UNSUPPORTED, entry.at(), message)
+                    .with_label("so each is sent as JSON"),
+            );
+        }
+        Ok(Some(parameter))
+    }
+
+    fn part(&self, cx: &mut Context<'_>, entry: &Entry<'a>) -> Result<RequestPart, Lost> {
+        use RequestPart::{Body, Cookie, Field, Header, Path, Query};
+        let own = match self.api.is_swagger {
+            true => [("formData", Field), ("body", Body)],
+            false => [("cookie", Cookie), ("querystring", Query)],
+        };
+        let places = [("path", Path), ("query", Query), ("header", Header), own[0], own[1]];
+        let place = entry.need(cx, "in").ok_or(Lost::Faulty)?;
+        let written = place.string(cx).ok_or(Lost::Faulty)?;
+        places.iter().find(|(name, _)| *name == written).map(|(_, part)| *part).ok_or_else(|| {
+            let names = places.map(|(name, _)| name);
+            let error = Diagnostic::new(
+                &catalog::INVALID,
+                place.at(),
+                format!("`in` must be one of {}", listed(names)),
+            );
+            Lost::reported(cx, error.with_suggestion(written, names))
+        })
+    }
+
+    /// How a parameter is written, and its schema. `None` if it cannot be.
+    fn writing(
+        &self,
+        cx: &mut Context<'_>,
+        entry: &Entry<'a>,
+        part: RequestPart,
+    ) -> Result<Option<(Writing, Option<Entry<'a>>)>, Lost> {
+        if self.api.is_swagger {
+            let schema =
+                entry.get("schema").or_else(|| (part != RequestPart::Body).then(|| entry.clone()));
+            return Ok(style::of_swagger(cx, entry).map(|writing| (writing, schema)));
+        }
+        let offers = self.api.offers(cx, entry)?;
+        let Some(offer) = media_type::json(&offers, true).or(offers.first()) else {
+            return Ok(
+                style::of_openapi(cx, entry, part).map(|writing| (writing, entry.get("schema")))
+            );
+        };
+        let is_form = essence(offer.media_type) == "application/x-www-form-urlencoded";
+        let style = match (entry.value["in"] == "querystring", media_type::json(&offers, true)) {
+            (true, _) if is_form => Style::Repeated,
+            (true, _) => return Ok(None),
+            (false, Some(_)) => Style::Json,
+            (false, None) => Style::Joined,
+        };
+        Ok(Some((Writing::of(style), offer.schema.clone())))
+    }
+}

@@ -1,0 +1,119 @@
+//! The static description of a tool.
+
+// A field of the model that is bound here and not printed is a mistake.
+#![deny(unused_variables)]
+
+use agentbind_core::recipe::{Payload, Protocol, Style, Writing};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use super::api;
+use super::fields::Fields;
+use crate::plan::{Placement, RequestPart, Returns, Server, Tool, Wire};
+
+pub fn of(tool: &Tool) -> TokenStream {
+    // The module's name, docs and types stand for the fields that are left out.
+    let Tool {
+        name,
+        catalog,
+        protocol,
+        route,
+        read_only,
+        idempotent,
+        secrets,
+        wire,
+        returns,
+        aliases: _,
+        rust_name: _,
+        at: _,
+        title: _,
+        description: _,
+        input: _,
+        output: _,
+        failure: _,
+        inferred: _,
+    } = tool;
+    let result = match returns {
+        Returns::Unknown => quote!(Unknown),
+        Returns::Json => quote!(Json),
+        Returns::Text(media_type) => quote!(Text(#media_type)),
+        Returns::JsonOrText => quote!(JsonOrText),
+        Returns::File(media_type) => quote!(File(#media_type)),
+        Returns::ByMediaType => quote!(ByMediaType),
+    };
+    let fields = Fields::of(quote!(recipe::ToolInfo))
+        .set("name", name)
+        .some("catalog", Some(catalog))
+        .set_if(*protocol == Protocol::Rest, "protocol", quote!(recipe::Protocol::Rest))
+        .some("route", route.as_ref())
+        .set_if(*read_only, "read_only", true)
+        .set_if(*idempotent, "idempotent", true)
+        .list("secrets", secrets);
+    with_wire(fields, wire)
+        .set_if(*returns != Returns::Unknown, "returns", quote!(recipe::Returns::#result))
+        .finish()
+}
+
+fn with_wire(info: Fields, wire: &Wire) -> Fields {
+    let Wire {
+        placements,
+        style: usual,
+        styles,
+        query,
+        media_type,
+        payload,
+        needs_body,
+        fields,
+        server,
+        security,
+    } = wire;
+    let option = |text: &Option<String>| text.as_ref().map_or(quote!(None), |it| quote!(Some(#it)));
+    let styles = styles.iter().map(|(name, it)| (name, writing(*it)));
+    let fields =
+        fields.iter().map(|(name, it, media_types)| (name, writing(*it), option(media_types)));
+    let server = server.as_ref().map(|server| match server {
+        Server::Path(usual, own) => quote!(recipe::Server::Path(#usual, #own)),
+        Server::Elsewhere(url) => quote!(recipe::Server::Elsewhere(#url)),
+    });
+    let form = format_ident!("{payload:?}");
+    info.list("places", placements.iter().map(place))
+        .set_if(*usual != Style::Joined, "style", style(*usual))
+        .list("styles", styles.map(|(name, writing)| quote!((#name, #writing))))
+        .set_if(!query.is_empty(), "query", query)
+        .set_if(media_type.as_deref() != Some(Wire::JSON), "media_type", option(media_type))
+        .set_if(*payload != Payload::Json, "payload", quote!(recipe::Payload::#form))
+        .some("needs_body", *needs_body)
+        .list(
+            "fields",
+            fields.map(|(name, writing, media_types)| quote!((#name, #writing, #media_types))),
+        )
+        .some("server", server)
+        .some("security", security.as_ref().map(api::security))
+}
+
+fn style(style: Style) -> TokenStream {
+    let variant = format_ident!("{style:?}");
+    quote!(recipe::Style::#variant)
+}
+
+fn writing(writing: Writing) -> TokenStream {
+    let has_objects = writing.takes_objects && !Writing::of(writing.style).takes_objects;
+    let marks =
+        [(has_objects, "objects"), (writing.keeps_reserved, "reserved"), (writing.is_file, "file")];
+    let marks =
+        marks.into_iter().filter(|(is_set, _)| *is_set).map(|(_, name)| format_ident!("{name}"));
+    let style = style(writing.style);
+    quote!(recipe::Writing::of(#style) #(.#marks())*)
+}
+
+fn place(Placement { parameter, part, wire_name }: &Placement) -> TokenStream {
+    let place = match part {
+        RequestPart::Path => quote!(Path(#wire_name)),
+        RequestPart::Query => quote!(Query(#wire_name)),
+        RequestPart::Header => quote!(Header(#wire_name)),
+        RequestPart::Cookie => quote!(Cookie(#wire_name)),
+        RequestPart::Field => quote!(Field(#wire_name)),
+        RequestPart::Body => quote!(Body),
+    };
+    quote!((#parameter, recipe::Place::#place))
+}

@@ -1,0 +1,143 @@
+//! The body of a request: JSON, a form, its parts, or bytes.
+
+use agentbind_core::recipe::query::Encoding;
+use agentbind_core::recipe::wire::is_json;
+use agentbind_core::recipe::{Payload, Style, Writing};
+use serde_json::Value;
+
+use super::style::{Pair, Writer};
+use crate::exact::{self, File};
+use crate::tool_info::ToolInfo;
+use crate::transport::Error;
+
+#[derive(Default)]
+#[cfg_attr(not(feature = "rest"), expect(dead_code))]
+pub(crate) enum Body<'a> {
+    #[default]
+    None,
+    Json(&'a Value),
+    Fields(Vec<(&'a str, &'a Value)>),
+    Form(Vec<Pair>),
+    Multipart(Vec<Part>),
+    Raw(File),
+}
+
+/// One part of a multipart body.
+#[cfg_attr(not(feature = "rest"), expect(dead_code))]
+pub(crate) struct Part {
+    pub name: String,
+    pub content: File,
+    pub is_file: bool,
+    /// The media types that the document allows.
+    pub media_types: Option<&'static str>,
+}
+
+/// The name of an argument, its name in the body, and its value.
+type Field<'a> = (&'a str, &'a str, &'a Value);
+
+impl<'a> Body<'a> {
+    /// The body that one argument is.
+    pub fn whole(
+        tool: &ToolInfo,
+        name: &'a str,
+        value: &'a Value,
+        left_out: &mut Vec<&'a str>,
+    ) -> Result<Self, Error> {
+        let writer = writer(name, Writing::of(Style::Parts), Encoding::None);
+        match (tool.payload, value) {
+            (Payload::Json, _) => Ok(Self::Json(value)),
+            (_, Value::Null) => {
+                left_out.push(name);
+                Ok(Self::None)
+            }
+            (Payload::Raw, _) => file(&writer, value).map(Self::Raw),
+            (_, Value::Object(fields)) => {
+                let fields = fields.iter().map(|(key, value)| (name, key.as_str(), value));
+                Self::of_fields(tool, fields.collect(), &mut Vec::new())
+            }
+            _ => Err(writer.refusal("must be an object, since it is sent as a form")),
+        }
+    }
+
+    pub fn of_fields(
+        tool: &ToolInfo,
+        fields: Vec<Field<'a>>,
+        left_out: &mut Vec<&'a str>,
+    ) -> Result<Self, Error> {
+        if !matches!(tool.payload, Payload::Form | Payload::Multipart) {
+            return Ok(Self::Fields(
+                fields.into_iter().map(|(_, key, value)| (key, value)).collect(),
+            ));
+        }
+        let (mut pairs, mut parts) = (Vec::new(), Vec::new());
+        for (name, key, value) in fields {
+            let own = tool.fields.iter().find(|(it, ..)| *it == key);
+            let (writing, media_types) =
+                own.map_or((Writing::of(Style::Parts), None), |it| (it.1, it.2));
+            let count = pairs.len() + parts.len();
+            if tool.payload == Payload::Multipart {
+                parts.extend(Part::all(
+                    &writer(name, writing, Encoding::None),
+                    key,
+                    value,
+                    media_types,
+                )?);
+            } else {
+                let encoding =
+                    if writing.keeps_reserved { Encoding::ReservedInQuery } else { Encoding::Form };
+                pairs.extend(writer(name, writing, encoding).pairs(key, value)?);
+            }
+            left_out.extend((pairs.len() + parts.len() == count).then_some(name));
+        }
+        Ok(if tool.payload == Payload::Form { Self::Form(pairs) } else { Self::Multipart(parts) })
+    }
+}
+
+impl Part {
+    fn all(
+        writer: &Writer<'_>,
+        key: &str,
+        value: &Value,
+        media_types: Option<&'static str>,
+    ) -> Result<Vec<Self>, Error> {
+        let part = |name: &str, content: File, is_file, media_types| {
+            let names = [name, content.name().unwrap_or_default()];
+            if name.contains('"') || names.concat().contains(char::is_control) {
+                return Err(writer.refusal("has a name that a part cannot have"));
+            }
+            Ok(Self { name: name.to_owned(), content, is_file, media_types })
+        };
+        if writer.writing.style != Style::Parts {
+            let pairs = writer.pairs(key, value)?.into_iter();
+            return pairs.map(|(name, text)| part(&name, text.into(), false, None)).collect();
+        }
+        let elements = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let element = |value: &Value| match value {
+            _ if writer.writing.is_file => part(key, file(writer, value)?, true, media_types),
+            _ if media_types.is_some_and(is_json) => {
+                part(key, value.to_string().into(), false, media_types)
+            }
+            Value::Array(_) | Value::Object(_) => {
+                part(key, value.to_string().into(), false, Some("application/json"))
+            }
+            _ => part(key, writer.text(key, value)?.into(), false, media_types),
+        };
+        elements.iter().filter(|value| !value.is_null()).map(element).collect()
+    }
+}
+
+fn writer(name: &str, writing: Writing, encoding: Encoding) -> Writer<'_> {
+    Writer { part: "body", name, writing, encoding }
+}
+
+fn file(writer: &Writer<'_>, value: &Value) -> Result<File, Error> {
+    let file: File = exact::from_value(value).map_err(|error| writer.refusal(&error.message()))?;
+    let is_media_type =
+        |it: &str| it.contains('/') && it.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    match file.media_type() {
+        Some(media_type) if !is_media_type(media_type) => {
+            Err(writer.refusal("has a `media_type` that is none"))
+        }
+        _ => Ok(file),
+    }
+}

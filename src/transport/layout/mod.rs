@@ -1,0 +1,185 @@
+//! Puts each argument of a REST call in its place, or says why one cannot go there.
+//!
+//! The engine asks before the first call of a run, and the transport when it sends.
+
+pub(super) mod body;
+mod style;
+
+use agentbind_core::recipe::query::Encoding;
+use agentbind_core::recipe::route::{Route, is_dot_segment};
+use agentbind_core::recipe::select::kind;
+use agentbind_core::recipe::wire::is_header_name;
+use serde_json::Value;
+
+use self::body::Body;
+use self::style::{Pair, Writer};
+use super::Error;
+use crate::tool_info::{Place, ToolInfo};
+
+/// The parts of a request, under their names on the wire.
+#[derive(Default)]
+#[cfg_attr(not(feature = "rest"), expect(dead_code))]
+pub(crate) struct Layout<'a> {
+    /// The route's path with its parameters filled in. No value can change which route it is.
+    pub path: String,
+    pub query: Vec<Pair>,
+    pub headers: Vec<(&'a str, String)>,
+    pub cookies: Vec<Pair>,
+    pub(super) body: Body<'a>,
+    /// The arguments that only JSON has a way to write: `null`, or no elements to repeat.
+    pub left_out: Vec<&'a str>,
+}
+
+impl<'a> Layout<'a> {
+    /// The values of the `pending` parameters are not known yet, and are not looked at.
+    pub fn of(
+        tool: &'static ToolInfo,
+        route: Route<'_>,
+        arguments: &'a Value,
+        pending: &[&str],
+    ) -> Result<Self, Error> {
+        let takes_whole_body = tool.places.iter().any(|(_, place)| *place == Place::Body);
+        let has_fields = route.method.has_body() && !takes_whole_body;
+        let mut layout = Self { path: path(tool, route, arguments, pending)?, ..Self::default() };
+        let (mut fields, mut whole) = (Vec::new(), None);
+        let arguments = arguments.as_object().into_iter().flatten();
+        for (name, value) in arguments.filter(|(name, _)| !pending.contains(&name.as_str())) {
+            let mut is_placed =
+                route.parameters().any(|it| Place::path_parameter(tool, it) == name);
+            for (_, place) in tool.places.iter().filter(|(parameter, _)| parameter == name) {
+                is_placed = true;
+                match *place {
+                    Place::Path(_) => {}
+                    Place::Query(key) => layout.add_to_query((tool, route), name, key, value)?,
+                    Place::Header(_) | Place::Cookie(_) if value.is_null() => {
+                        layout.left_out.push(name)
+                    }
+                    Place::Header(key) => layout.add_header(tool, name, key, value)?,
+                    Place::Cookie(key) => layout.add_cookie(tool, name, key, value)?,
+                    Place::Field(key) => fields.push((name.as_str(), key, value)),
+                    Place::Body => whole = Some((name.as_str(), value)),
+                }
+            }
+            match is_placed {
+                true => {}
+                false if has_fields => fields.push((name, name, value)),
+                false => layout.add_to_query((tool, route), name, name, value)?,
+            }
+        }
+        let is_needed = tool.needs_body.unwrap_or(has_fields && tool.media_type.is_some());
+        layout.body = match whole {
+            Some((name, value)) => Body::whole(tool, name, value, &mut layout.left_out)?,
+            None if fields.is_empty() && (takes_whole_body || !is_needed) => Body::None,
+            None => Body::of_fields(tool, fields, &mut layout.left_out)?,
+        };
+        Ok(layout)
+    }
+
+    fn add_to_query(
+        &mut self,
+        (tool, route): (&ToolInfo, Route<'_>),
+        name: &'a str,
+        key: &str,
+        value: &Value,
+    ) -> Result<(), Error> {
+        let writing = tool.writing_of(name);
+        let encoding =
+            if writing.keeps_reserved { Encoding::ReservedInQuery } else { Encoding::Form };
+        let writer = Writer { part: "query", name, writing, encoding };
+        let pairs = writer.pairs(key, value)?;
+        if pairs.is_empty() && !value.is_null() && !route.method.is_read_only() {
+            let what = if value.is_array() { "array" } else { "object" };
+            return Err(writer.refusal(&format!(
+                "is an empty {what}, which would be left out, and a write without it may reach too far"
+            )));
+        }
+        self.left_out.extend(pairs.is_empty().then_some(name));
+        self.query.extend(pairs);
+        Ok(())
+    }
+
+    fn add_header(
+        &mut self,
+        tool: &ToolInfo,
+        name: &str,
+        key: &'a str,
+        value: &Value,
+    ) -> Result<(), Error> {
+        let writer = Writer {
+            part: "header",
+            name,
+            writing: tool.writing_of(name),
+            encoding: Encoding::None,
+        };
+        let text = writer.text(key, value)?;
+        header_fault(&text).map_or(Ok(()), |fault| Err(writer.refusal(fault)))?;
+        self.headers.push((key, text));
+        Ok(())
+    }
+
+    fn add_cookie(
+        &mut self,
+        tool: &ToolInfo,
+        name: &'a str,
+        key: &str,
+        value: &Value,
+    ) -> Result<(), Error> {
+        let writing = tool.writing_of(name);
+        let encoding = if writing.keeps_reserved { Encoding::None } else { Encoding::Cookie };
+        let writer = Writer { part: "cookie", name, writing, encoding };
+        let pairs = writer.pairs(key, value)?;
+        for (key, text) in &pairs {
+            let is_split = !is_header_name(key) || text.contains(';');
+            let fault = header_fault(text).or(is_split.then_some("holds what a cookie cannot"));
+            fault.map_or(Ok(()), |fault| Err(writer.refusal(fault)))?;
+        }
+        self.left_out.extend(pairs.is_empty().then_some(name));
+        self.cookies.extend(pairs);
+        Ok(())
+    }
+}
+
+/// What keeps text from being the value of a header, in words that follow its name.
+pub(crate) fn header_fault(value: &str) -> Option<&'static str> {
+    if value.chars().any(|c| c.is_ascii_control() && c != '\t') {
+        Some("holds a line break or control character")
+    } else if !value.is_ascii() {
+        Some("holds a character outside ASCII, such as an accent; encode it as the server asks")
+    } else {
+        None
+    }
+}
+
+fn path(
+    tool: &ToolInfo,
+    route: Route<'_>,
+    arguments: &Value,
+    pending: &[&str],
+) -> Result<String, Error> {
+    let mut segments = Vec::new();
+    for template in route.path.split('/') {
+        let (mut segment, mut last) = (String::new(), None);
+        for (position, piece) in template.split(['{', '}']).enumerate() {
+            let name = Place::path_parameter(tool, piece);
+            if position % 2 == 0 || pending.contains(&name) {
+                segment.push_str(piece);
+                continue;
+            }
+            let (value, writing) = (&arguments[name], tool.writing_of(name));
+            let encoding =
+                if writing.keeps_reserved { Encoding::ReservedInPath } else { Encoding::Segment };
+            let writer = last.insert(Writer { part: "path", name, writing, encoding });
+            let text = writer.text(piece, value)?;
+            if value.is_null() || text.is_empty() {
+                let what = if value.is_null() { kind(value) } else { "empty" };
+                return Err(writer.refusal(&format!("cannot be {what}")));
+            }
+            segment.push_str(&text);
+        }
+        if let Some(writer) = last.filter(|_| segment.split('/').any(is_dot_segment)) {
+            return Err(writer.refusal("cannot be `.` or `..`"));
+        }
+        segments.push(segment);
+    }
+    Ok(segments.join("/"))
+}

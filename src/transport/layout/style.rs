@@ -1,0 +1,143 @@
+//! Writes a value as text, in each of OpenAPI's styles.
+
+use agentbind_core::recipe::query::{self, Encoding};
+use agentbind_core::recipe::{Style, Writing};
+use serde_json::Value;
+
+use crate::transport::{Error, ErrorKind};
+
+/// A name, and its value already encoded.
+pub(crate) type Pair = (String, String);
+
+/// Writes one argument.
+pub(super) struct Writer<'a> {
+    /// Its part of the request, and its name among the arguments, for errors.
+    pub part: &'a str,
+    pub name: &'a str,
+    pub writing: Writing,
+    pub encoding: Encoding,
+}
+
+impl Writer<'_> {
+    /// The pairs of a query, a form or a cookie. `null` has none.
+    pub fn pairs(&self, key: &str, value: &Value) -> Result<Vec<Pair>, Error> {
+        let pair = |key: &str, value| Ok((key.to_owned(), self.one(value)?));
+        match (self.writing.style, value) {
+            (_, Value::Null) => Ok(Vec::new()),
+            (Style::Deep, _) => {
+                let mut pairs = Vec::new();
+                self.deep(key.to_owned(), value, true, &mut pairs).map(|()| pairs)
+            }
+            (Style::Repeated | Style::Parts, Value::Array(items)) => {
+                items.iter().map(|item| pair(key, item)).collect()
+            }
+            (Style::Repeated, Value::Object(fields)) if self.writing.takes_objects => {
+                let inner = Self { writing: Writing::of(Style::Parts), ..*self };
+                let pairs = fields.iter().map(|(key, value)| inner.pairs(key, value));
+                Ok(pairs.collect::<Result<Vec<_>, _>>()?.concat())
+            }
+            _ => Ok(vec![(key.to_owned(), self.text(key, value)?)]),
+        }
+    }
+
+    /// The value as one text, as a path or a header holds it.
+    pub fn text(&self, key: &str, value: &Value) -> Result<String, Error> {
+        let named = format!(";{}=", self.encoded(key));
+        let (start, delimiter, is_exploded) = match self.writing.style {
+            Style::Json => return Ok(self.encoded(&value.to_string())),
+            Style::Joined if !matches!(self.encoding, Encoding::None) => return self.one(value),
+            Style::Parts => return self.one(value),
+            Style::Spaces => ("", " ", false),
+            Style::Pipes => ("", "|", false),
+            Style::Tabs => ("", "\t", false),
+            Style::SimpleExploded => ("", ",", true),
+            Style::Label => (".", ",", false),
+            Style::LabelExploded => (".", ".", true),
+            Style::MatrixExploded if value.is_object() => (";", ";", true),
+            Style::Matrix | Style::MatrixExploded if value == "" => {
+                return Ok(named.replace('=', ""));
+            }
+            Style::MatrixExploded => (&*named, &*named, true),
+            Style::Matrix => (&*named, ",", false),
+            _ => ("", ",", false),
+        };
+        let items = match value {
+            Value::Array(items) => items.iter().map(|item| self.one(item)).collect(),
+            Value::Object(fields) if self.writing.takes_objects => {
+                let mut items = Vec::new();
+                for (key, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
+                    let entry = [self.encoded(key), self.one(value)?];
+                    if is_exploded { items.push(entry.join("=")) } else { items.extend(entry) }
+                }
+                Ok(items)
+            }
+            _ => return Ok(format!("{start}{}", self.one(value)?)),
+        };
+        let items: Vec<_> = items?;
+        // A comma stays plain, so one inside an element differs from it once that is encoded.
+        let (written, inside) = match (delimiter, self.encoding) {
+            (" " | "|" | "\t", Encoding::None) => (delimiter.to_owned(), delimiter.to_owned()),
+            (" " | "|" | "\t", _) => {
+                (query::encoded(delimiter, Encoding::Segment), self.encoded(delimiter))
+            }
+            _ => (delimiter.to_owned(), delimiter.to_owned()),
+        };
+        if items.iter().any(|item| item.contains(&inside)) {
+            return Err(
+                self.refusal(&format!("has an element that holds its delimiter `{delimiter}`"))
+            );
+        }
+        Ok(format!("{start}{}", items.join(&written)))
+    }
+
+    fn deep(
+        &self,
+        key: String,
+        value: &Value,
+        is_whole: bool,
+        pairs: &mut Vec<Pair>,
+    ) -> Result<(), Error> {
+        let parts: Vec<_> = match value {
+            Value::Null => return Ok(()),
+            Value::Array(items) => {
+                items.iter().enumerate().map(|(at, it)| (at.to_string(), it)).collect()
+            }
+            Value::Object(fields) => fields.iter().map(|(name, it)| (name.clone(), it)).collect(),
+            _ => return self.one(value).map(|text| pairs.push((key, text))),
+        };
+        if parts.is_empty() && !is_whole {
+            return Err(
+                self.refusal("holds an empty array or object, which its style cannot write")
+            );
+        } else if parts.iter().any(|(name, _)| name.contains(['[', ']'])) {
+            return Err(
+                self.refusal("has a key that holds a bracket, which its style cannot write")
+            );
+        }
+        parts
+            .into_iter()
+            .try_for_each(|(name, it)| self.deep(format!("{key}[{name}]"), it, false, pairs))
+    }
+
+    /// A value that the style does not take apart any further.
+    fn one(&self, value: &Value) -> Result<String, Error> {
+        let text = match value {
+            Value::Null => String::new(),
+            Value::Array(_) | Value::Object(_) if self.writing.takes_objects => value.to_string(),
+            _ => query::text(value)
+                .ok_or_else(|| self.refusal("holds an object, and only text can go there"))?,
+        };
+        Ok(self.encoded(&text))
+    }
+
+    fn encoded(&self, text: &str) -> String {
+        query::encoded(text, self.encoding)
+    }
+
+    pub fn refusal(&self, fault: &str) -> Error {
+        Error::new(
+            ErrorKind::NotSent,
+            format!("the {} parameter `{}` {fault}", self.part, self.name),
+        )
+    }
+}

@@ -1,0 +1,188 @@
+//! The credentials of security schemes: which a request takes, and their values now.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::oauth::Issuer;
+use crate::lock::lock;
+use crate::secret::Credential;
+use crate::tool_info::Security;
+use crate::transport::api::Carrier;
+use crate::transport::endpoint::not_sent;
+use crate::transport::layout::header_fault;
+use crate::transport::token::{Source, Token};
+use crate::transport::{Call, Error};
+
+/// A run hides the tokens that are known when its call ends, so earlier ones can be forgotten.
+const MAX_REMEMBERED: usize = 256;
+
+/// One credential that the user gave.
+pub(super) struct Grant {
+    /// `None` for one that goes with every request.
+    scheme: Option<&'static str>,
+    carrier: Carrier,
+    source: Source,
+    issuer: Option<Issuer>,
+    /// What a server may repeat of it.
+    secrets: Mutex<VecDeque<String>>,
+}
+
+/// A credential as one request carries it.
+pub(super) struct Presented<'a> {
+    grant: &'a Grant,
+    token: String,
+}
+
+/// A part of a request, with a name and a value.
+pub(super) enum Slot {
+    Header(&'static str, String),
+    Query(&'static str, String),
+    Cookie(&'static str, String),
+}
+
+impl Grant {
+    pub fn new(
+        scheme: Option<&'static str>,
+        carrier: Carrier,
+        Token(source): Token,
+        token_url: Option<String>,
+    ) -> Result<Self, Error> {
+        let issuer = match &source {
+            Source::Client(client) => Some(Issuer::new(client.clone(), token_url)?),
+            _ => None,
+        };
+        let grant = Self { scheme, carrier, source, issuer, secrets: Mutex::default() };
+        if let Source::Fixed(token) = &grant.source {
+            grant.admit(token)?;
+        }
+        Ok(grant)
+    }
+
+    fn name(&self) -> &'static str {
+        self.scheme.unwrap_or("bearer")
+    }
+
+    /// Refuses a token that its place cannot hold, and remembers it as a secret.
+    fn admit(&self, token: &str) -> Result<(), Error> {
+        let fault = match self.carrier {
+            _ if token.is_empty() => Some("is empty"),
+            Carrier::Basic | Carrier::Query(_) => None,
+            Carrier::Cookie(_) if token.contains(';') => Some("holds a `;`"),
+            _ => header_fault(token),
+        };
+        if let Some(fault) = fault {
+            return Err(not_sent(format!("the credential `{}` {fault}", self.name())));
+        }
+        let forms = match token.split_once(':').filter(|_| self.carrier == Carrier::Basic) {
+            // Some servers take their key as the user, with no password.
+            Some((user, "")) => vec![user.to_owned(), STANDARD.encode(token)],
+            Some((_, password)) => vec![password.to_owned(), STANDARD.encode(token)],
+            None => vec![token.to_owned()],
+        };
+        let mut secrets = lock(&self.secrets);
+        for form in forms {
+            secrets.retain(|earlier| *earlier != form);
+            secrets.push_front(form);
+        }
+        secrets.truncate(MAX_REMEMBERED);
+        Ok(())
+    }
+
+    pub async fn present(
+        &self,
+        scope: &str,
+        http: Option<&reqwest::Client>,
+    ) -> Result<Presented<'_>, Error> {
+        let token = match (&self.source, &self.issuer) {
+            (Source::Fixed(token), _) => {
+                return Ok(Presented { grant: self, token: token.clone() });
+            }
+            (Source::Callback(fetch), _) => fetch().await.map_err(|cause| {
+                not_sent(format!(
+                    "the callback for the credential `{}` failed: {cause}",
+                    self.name()
+                ))
+            })?,
+            (Source::Client(_), issuer) => {
+                issuer.as_ref().expect("a client has an issuer").token(scope, http).await?
+            }
+        };
+        self.admit(&token)?;
+        Ok(Presented { grant: self, token })
+    }
+
+    pub fn credentials(&self) -> Vec<Credential> {
+        let values =
+            self.issuer.iter().flat_map(Issuer::secrets).chain(lock(&self.secrets).clone());
+        let named = |value| Credential {
+            name: self.name().to_owned(),
+            value,
+            is_secret: true,
+            is_numbered: false,
+        };
+        values.map(named).collect()
+    }
+}
+
+impl Presented<'_> {
+    pub fn slot(&self) -> Slot {
+        let token = self.token.clone();
+        match self.grant.carrier {
+            Carrier::Header(name) => Slot::Header(name, token),
+            Carrier::Query(name) => Slot::Query(name, token),
+            Carrier::Cookie(name) => Slot::Cookie(name, token),
+            Carrier::Basic => {
+                Slot::Header(AUTHORIZATION, format!("Basic {}", STANDARD.encode(token)))
+            }
+            Carrier::Authorization(word) => Slot::Header(AUTHORIZATION, format!("{word} {token}")),
+            Carrier::OAuth(_) => Slot::Header(AUTHORIZATION, format!("Bearer {token}")),
+        }
+    }
+}
+
+const AUTHORIZATION: &str = "authorization";
+
+/// The credentials that a call takes, each with its scopes. Of the sets that would do, it is the
+/// first that is given whole, or else the one of which most is given.
+pub(super) fn wanted<'a>(
+    grants: &'a [std::sync::Arc<Grant>],
+    call: Call<'_>,
+    usual: Option<Security>,
+) -> Vec<(&'a Grant, &'static str)> {
+    let given = |&(scheme, scope): &(&str, &'static str)| {
+        Some((&**grants.iter().find(|grant| grant.scheme == Some(scheme))?, scope))
+    };
+    let security = call.tool.security.or(usual);
+    let sets = security.into_iter().flatten().filter(|set| !set.is_empty()).map(|set| {
+        let found: Vec<_> = set.iter().filter_map(given).collect();
+        (if found.len() == set.len() { usize::MAX } else { found.len() }, found)
+    });
+    let mut wanted =
+        sets.rev().max_by_key(|(rank, _)| *rank).map_or(Vec::new(), |(_, found)| found);
+    let always = grants.iter().filter(|grant| grant.scheme.is_none() || security.is_none());
+    wanted.extend(always.map(|grant| (&**grant, "")));
+    wanted.retain(|(grant, _)| {
+        let header = match grant.carrier {
+            Carrier::Header(name) => name,
+            Carrier::Query(_) | Carrier::Cookie(_) => return true,
+            _ => AUTHORIZATION,
+        };
+        !call.headers().any(|(name, _)| name.eq_ignore_ascii_case(header))
+    });
+    wanted
+}
+
+/// Forgets the tokens that were issued, and says whether there was one.
+pub(super) async fn discard(presented: Vec<Presented<'_>>) -> bool {
+    let mut has_issued = false;
+    for Presented { grant, token } in presented {
+        if let Some(issuer) = &grant.issuer {
+            issuer.discard(&token).await;
+            has_issued = true;
+        }
+    }
+    has_issued
+}

@@ -1,0 +1,122 @@
+//! OAuth 2's grant of client credentials (RFC 6749, section 4.4).
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use agentbind_core::recipe::query::{self, Encoding};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
+use reqwest::redirect::Policy;
+use serde_json::Value;
+use tokio::sync::Mutex;
+
+use crate::transport::endpoint::{self, Endpoint, header, not_sent};
+use crate::transport::{ClientCredentials, Error, ErrorKind, body};
+
+const MAX_RESPONSE_BYTES: usize = 1 << 20;
+/// A token is replaced this long before it expires, or after half of a shorter life.
+const MARGIN: Duration = Duration::from_secs(30);
+
+/// The server that gives a client its tokens, and those that it has given.
+pub(super) struct Issuer {
+    client: ClientCredentials,
+    endpoint: Endpoint,
+    /// By scope, each with the time at which it is replaced. Calls wait here for one fetch.
+    tokens: Mutex<HashMap<String, (String, Option<Instant>)>>,
+}
+
+impl Issuer {
+    pub fn new(client: ClientCredentials, declared_url: Option<String>) -> Result<Self, Error> {
+        let url = client.token_url.clone().or(declared_url);
+        let url = url.ok_or_else(|| not_sent("these client credentials need a `token_url`"))?;
+        Ok(Self {
+            client,
+            endpoint: Endpoint::new(&url, Policy::none())?,
+            tokens: Mutex::default(),
+        })
+    }
+
+    pub fn secrets(&self) -> [String; 2] {
+        [self.client.secret.clone(), self.basic()]
+    }
+
+    fn basic(&self) -> String {
+        let [id, secret] =
+            [&self.client.id, &self.client.secret].map(|it| query::encoded(it, Encoding::Form));
+        STANDARD.encode(format!("{id}:{secret}"))
+    }
+
+    pub async fn token(
+        &self,
+        scope: &str,
+        http: Option<&reqwest::Client>,
+    ) -> Result<String, Error> {
+        let scope = self.client.scope.as_deref().unwrap_or(scope);
+        let mut tokens = self.tokens.lock().await;
+        let is_good =
+            |(_, until): &&(_, Option<Instant>)| until.is_none_or(|until| Instant::now() < until);
+        if let Some((token, _)) = tokens.get(scope).filter(is_good) {
+            return Ok(token.clone());
+        }
+        let issued =
+            self.fetch(scope, http.unwrap_or(&self.endpoint.http)).await.map_err(no_token)?;
+        Ok(tokens.entry(scope.to_owned()).insert_entry(issued).get().0.clone())
+    }
+
+    pub async fn discard(&self, token: &str) {
+        self.tokens.lock().await.retain(|_, (kept, _)| kept != token);
+    }
+
+    async fn fetch(
+        &self,
+        scope: &str,
+        http: &reqwest::Client,
+    ) -> Result<(String, Option<Instant>), Error> {
+        let ClientCredentials { id, secret, parameters, is_in_body, .. } = &self.client;
+        let mut form = vec![("grant_type", "client_credentials")];
+        form.extend((!scope.is_empty()).then_some(("scope", scope)));
+        form.extend(parameters.iter().map(|(name, value)| (name.as_str(), value.as_str())));
+        let mut request = http.post(self.endpoint.url.clone()).header(ACCEPT, "application/json");
+        if *is_in_body {
+            form.extend([("client_id", id.as_str()), ("client_secret", secret)]);
+        } else {
+            let mut basic = header("Authorization", &format!("Basic {}", self.basic()))?.1;
+            basic.set_sensitive(true);
+            request = request.header(AUTHORIZATION, basic);
+        }
+        let form = form
+            .into_iter()
+            .map(|(name, it)| (name.to_owned(), query::encoded(it, Encoding::Form)));
+        let request = request.header(CONTENT_TYPE, "application/x-www-form-urlencoded");
+        let (asked, sent) =
+            (Instant::now(), request.body(query::string(form.collect())).send().await);
+        let mut response = sent.map_err(|error| endpoint::failure(&error))?;
+        if !response.status().is_success() {
+            return Err(body::failure(response).await);
+        }
+        let text = body::text(&mut response, MAX_RESPONSE_BYTES).await?;
+        let answer: Value = serde_json::from_str(&text).unwrap_or_default();
+        let token = answer["access_token"].as_str();
+        let token = token
+            .ok_or_else(|| Error::new(ErrorKind::InvalidResponse, "it has no `access_token`"))?;
+        // Some servers write the number as text.
+        let seconds = query::text(&answer["expires_in"]).and_then(|text| text.parse().ok());
+        let life = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        Ok((token.to_owned(), life.and_then(|life| asked.checked_add(life - MARGIN.min(life / 2)))))
+    }
+}
+
+/// The call itself was not sent, so it may be tried again whatever it would do.
+fn no_token(error: Error) -> Error {
+    let kind = match error.kind() {
+        ErrorKind::RateLimited => ErrorKind::RateLimited,
+        ErrorKind::Unreachable
+        | ErrorKind::Server
+        | ErrorKind::Disconnected
+        | ErrorKind::TimedOut => ErrorKind::Unreachable,
+        _ => ErrorKind::NotSent,
+    };
+    let failed = Error::new(kind, format!("in asking for an OAuth token, {error}"));
+    error.retry_after().into_iter().fold(failed, Error::with_retry_after)
+}

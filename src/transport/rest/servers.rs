@@ -1,0 +1,77 @@
+//! The base URL of each operation: the usual one, or that of a server which it names for itself.
+
+use std::borrow::Cow;
+
+use reqwest::Url;
+use reqwest::redirect::Policy;
+
+use crate::tool_info::{Server, ToolInfo};
+use crate::transport::Error;
+use crate::transport::endpoint::{Endpoint, not_sent};
+
+#[derive(Clone)]
+pub(super) struct Servers {
+    pub usual: Endpoint,
+    /// By the URL that the document has.
+    others: Vec<(String, Endpoint)>,
+}
+
+impl Servers {
+    pub fn new(base_url: &str) -> Result<Self, Error> {
+        Ok(Self { usual: Endpoint::new(base_url, Policy::none())?, others: Vec::new() })
+    }
+
+    pub fn add(&mut self, server: &str, base_url: &str) -> Result<(), Error> {
+        let server = server.trim_end_matches('/').to_owned();
+        self.others.retain(|(earlier, _)| *earlier != server);
+        self.others.push((server, Endpoint::new(base_url, Policy::none())?));
+        Ok(())
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Endpoint> {
+        [&self.usual].into_iter().chain(self.others.iter().map(|(_, endpoint)| endpoint))
+    }
+
+    pub fn of(&self, tool: &ToolInfo) -> Result<Cow<'_, Endpoint>, Error> {
+        match tool.server {
+            None => Ok(Cow::Borrowed(&self.usual)),
+            Some(Server::Elsewhere(server)) => self
+                .elsewhere(server)
+                .ok_or_else(|| not_sent(format!("there is no URL for `{server}`"))),
+            Some(Server::Path(usual, own)) => {
+                let base = self.usual.url.path().trim_end_matches('/');
+                // The client may be for this operation's server alone.
+                let is_there = own.len() > usual.len() && base.ends_with(own);
+                let above = base
+                    .strip_suffix(if is_there { own } else { usual })
+                    .or(base.strip_suffix(own));
+                Ok(self.at_path(&[above.unwrap_or(base), own].concat()))
+            }
+        }
+    }
+
+    /// A base URL for a server of another origin, if the user has given one, or has named that origin.
+    pub fn elsewhere(&self, server: &str) -> Option<Cow<'_, Endpoint>> {
+        let given =
+            self.others.iter().find(|(it, _)| it == server).map(|(_, it)| Cow::Borrowed(it));
+        let url = || Url::parse(server).ok().filter(|url| url.origin() == self.usual.url.origin());
+        given.or_else(|| Some(self.at_path(url()?.path())))
+    }
+
+    /// Where `url` is, which the document names beside its `declared` server. What is on that server moves with it.
+    pub fn beside(&self, declared: &str, url: &str) -> String {
+        let moved = Url::parse(url).ok().zip(Url::parse(declared).ok());
+        let moved = moved.filter(|(url, declared)| url.origin() == declared.origin());
+        let url = moved.map_or(url.to_owned(), |(url, _)| {
+            url.query().map_or(url.path().to_owned(), |query| format!("{}?{query}", url.path()))
+        });
+        let base = self.at_path(&format!("{}/", self.usual.url.path().trim_end_matches('/')));
+        base.url.join(&url).map_or(url, String::from)
+    }
+
+    fn at_path(&self, path: &str) -> Cow<'_, Endpoint> {
+        let mut endpoint = self.usual.clone();
+        endpoint.url.set_path(path);
+        Cow::Owned(endpoint)
+    }
+}
