@@ -47,6 +47,7 @@ pub(super) fn head(response: &Response) -> Reply {
 }
 
 /// The media type of a response in lower case, without its parameters.
+#[cfg(feature = "mcp")]
 pub(super) fn media_type(response: &Response) -> String {
     wire::essence(content_type(response))
 }
@@ -79,7 +80,10 @@ pub(super) async fn text(response: &mut Response, limit: usize) -> Result<String
         Some(name) => {
             Err(invalid(format!("it is compressed as `{name}`, not as gzip, deflate or br")))
         }
-        None => Err(invalid(format!("it is neither JSON nor {} text", encoding.name()))),
+        None => Err(invalid(format!(
+            "it is neither JSON nor {} text; in edition 2, the override `outputSchema: {{ format: binary }}` reads it as a file",
+            encoding.name()
+        ))),
     }
 }
 

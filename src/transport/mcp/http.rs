@@ -32,6 +32,9 @@ type Headers = HashMap<HeaderName, HeaderValue>;
 
 type Events = BoxStream<'static, Result<Sse, SseError>>;
 
+/// The first status that was no success. rmcp may close a handshake before it hands that on.
+pub(super) type Refusal = Arc<std::sync::OnceLock<Error>>;
+
 /// Each message is a POST, so only the redirects that keep it whole are followed.
 pub(super) fn redirects() -> Policy {
     Policy::custom(|attempt| {
@@ -47,11 +50,12 @@ pub(super) fn redirects() -> Policy {
 pub(super) fn transport(
     endpoint: &Endpoint,
     max_bytes: usize,
+    refusal: Refusal,
 ) -> StreamableHttpClientTransport<Http> {
     let headers = endpoint.headers.iter().map(|(name, value)| (name.clone(), value.clone()));
     let config = StreamableHttpClientTransportConfig::with_uri(endpoint.url.as_str())
         .custom_headers(headers.collect());
-    let http = Http { http: endpoint.http.clone(), max_bytes, inbox: Inbox::default() };
+    let http = Http { http: endpoint.http.clone(), max_bytes, inbox: Inbox::default(), refusal };
     StreamableHttpClientTransport::with_client(http, config)
 }
 
@@ -60,6 +64,7 @@ pub(super) struct Http {
     http: reqwest::Client,
     max_bytes: usize,
     inbox: Inbox,
+    refusal: Refusal,
 }
 
 impl Http {
@@ -76,7 +81,11 @@ impl Http {
             StatusCode::NOT_FOUND if has_session => return Err(HttpError::SessionExpired),
             StatusCode::ACCEPTED => return Ok(Response::Accepted),
             status if status.is_success() => {}
-            _ => return Err(ours(outcome::http_failure(body::failure(response).await))),
+            _ => {
+                let error = outcome::http_failure(body::failure(response).await);
+                self.refusal.get_or_init(|| error.clone());
+                return Err(ours(error));
+            }
         }
         let head = body::head(&response);
         let session = head.header(HEADER_SESSION_ID).map(str::to_owned);

@@ -111,13 +111,15 @@ pub(super) fn failure(error: ServiceError) -> Error {
     }
 }
 
-pub(super) fn handshake_failure(error: ClientInitializeError) -> Error {
+pub(super) fn handshake_failure(error: ClientInitializeError, refusal: Option<&Error>) -> Error {
     let error = match error {
         ClientInitializeError::TransportError { error, .. } => transport_error(&error),
         ClientInitializeError::JsonRpcError(error) => rpc_failure(&error),
         ClientInitializeError::ConnectionClosed(_) => Error::new(ErrorKind::Disconnected, ""),
         error => Error::new(ErrorKind::InvalidResponse, error.to_string()),
     };
+    let error =
+        refusal.filter(|_| error.kind() == ErrorKind::Disconnected).cloned().unwrap_or(error);
     // No tool has been called yet, whatever went wrong.
     match error.kind() {
         ErrorKind::Disconnected => {

@@ -45,6 +45,7 @@ impl Session {
         let over_pipes = |config, pipes| {
             worker.runtime.spawn(serve_client(config, Lines::new(pipes, max_bytes)))
         };
+        let refusal = http::Refusal::default();
         let (child, handshake) = match server {
             Server::Child(launcher, _) => {
                 let _entered = worker.runtime.enter();
@@ -57,14 +58,14 @@ impl Session {
             }
             Server::Http(endpoint) => {
                 let _entered = worker.runtime.enter();
-                let transport = http::transport(endpoint, max_bytes);
+                let transport = http::transport(endpoint, max_bytes, refusal.clone());
                 (None, worker.runtime.spawn(serve_client(config, transport)))
             }
         };
         let service = handshake
             .await
             .map_err(|error| Error::new(ErrorKind::Unreachable, error.to_string()))?
-            .map_err(outcome::handshake_failure)?;
+            .map_err(|error| outcome::handshake_failure(error, refusal.get()))?;
         Ok(Self { service, child, _worker: worker })
     }
 

@@ -2,7 +2,8 @@
 
 use agentbind_build::internal::diagnostic::quoted;
 use agentbind_build::internal::emit::{Generator, modules};
-use agentbind_build::internal::model::{Catalog, Outline, RequestPart, Tool};
+use agentbind_build::internal::model::{Carrier, Catalog, Outline, RequestPart, Security, Tool};
+use agentbind_build::internal::plan::Wire;
 use agentbind_schema::Mode;
 
 use super::api::Api;
@@ -37,12 +38,50 @@ pub fn compare(
     let url =
         |catalog: &Catalog| catalog.api.as_ref().map(|api| api.base_url()).unwrap_or_default();
     changes.setting(Permissions, "server", url(old), url(new));
+    credentials(changes, old, new);
     if let Some(shared) = shared {
         shared.finish(changes);
     } else if is_changed && !changes.has_breaking() {
         let [old, new] = [(old, 0), (new, 1)]
             .map(|(it, side)| Api::of([modules::beside_tools(it, &generators[side])]));
         old.losses(&new, false).into_iter().take(1).for_each(|loss| changes.breaking(loss.message));
+    }
+}
+
+/// Where each credential goes, and which of them an operation is sent.
+fn credentials(changes: &mut Changes<'_>, old: &Catalog, new: &Catalog) {
+    let [old, new] = [old, new].map(|catalog| catalog.api.clone().unwrap_or_default());
+    changes.setting(Permissions, "security", security(&old.security), security(&new.security));
+    let place = |carrier: &Carrier| match carrier {
+        Carrier::Header(name) => format!("the header {name}"),
+        Carrier::Query(name) => format!("{name} in the query"),
+        Carrier::Cookie(name) => format!("the cookie {name}"),
+        Carrier::Basic => "Authorization: Basic".to_owned(),
+        Carrier::Authorization(word) => format!("Authorization: {word}"),
+        Carrier::OAuth(url) => format!("a token from {url}"),
+    };
+    for scheme in &new.schemes {
+        if let Some(before) = old.schemes.iter().find(|it| it.name == scheme.name) {
+            changes.within("security").setting(
+                Permissions,
+                &scheme.name,
+                place(&before.carrier),
+                place(&scheme.carrier),
+            );
+        }
+    }
+}
+
+fn security(sets: &Option<Security>) -> String {
+    let scheme = |(name, scopes): &(String, String)| match &**scopes {
+        "" => name.clone(),
+        _ => format!("{name} ({scopes})"),
+    };
+    let set = |set: &Vec<_>| set.iter().map(scheme).collect::<Vec<_>>().join(" and ");
+    match sets.as_ref().map(|sets| sets.iter().map(set).collect::<Vec<_>>().join(" or ")) {
+        None => "the usual".to_owned(),
+        Some(text) if text.is_empty() => "none".to_owned(),
+        Some(text) => text,
     }
 }
 
@@ -69,9 +108,15 @@ fn tool(changes: &mut Changes<'_>, old: &Tool, new: &Tool) {
         changes.breaking(format!("{name} is now another parameter, and what it was is {heir}"));
     } else if old.wire.server != new.wire.server {
         changes.add(Permissions, "it is sent to another server");
-    } else if old.wire != new.wire {
+    } else if (Wire { security: new.wire.security.clone(), ..old.wire.clone() }) != new.wire {
         changes.compatible("its arguments are sent in another place or form");
     }
+    changes.setting(
+        Permissions,
+        "security",
+        security(&old.wire.security),
+        security(&new.wire.security),
+    );
     if (&old.title, &old.description) != (&new.title, &new.description) {
         changes.compatible("the description changed");
     }

@@ -1,9 +1,10 @@
 //! A REST transport from its flags: the base URL, other servers and the credentials of a document.
 
 use agentbind::__private::Carrier;
+use agentbind::transport::reqwest::Url;
 use agentbind::transport::{Api, ClientCredentials, Rest, Token};
 use agentbind_build::internal::diagnostic::{did_you_mean, listed, quoted};
-use agentbind_build::internal::model::{Catalog, Server};
+use agentbind_build::internal::model::{self, Catalog, Server};
 
 use super::describe::{self, leak};
 use crate::failure::{Failure, Outcome};
@@ -53,8 +54,8 @@ impl Flags<'_> {
                 )));
             };
             let token = match (scheme.1, value.split_once(':')) {
-                (Carrier::OAuth(_), Some((id, secret))) => {
-                    ClientCredentials::new(id, secret).into()
+                (Carrier::OAuth(url), Some((id, secret))) => {
+                    self.client(ClientCredentials::new(id, secret), url, info.url)?.into()
                 }
                 (Carrier::Basic, None) => {
                     return Err(Failure::usage(format!("{} takes USER:PASSWORD", quoted(&name))));
@@ -63,6 +64,30 @@ impl Flags<'_> {
             };
             Ok(api.token(scheme.0, token))
         })
+    }
+
+    /// A run that is aimed elsewhere than the `declared` server sends no secret to a third one unasked.
+    fn client(
+        &self,
+        client: ClientCredentials,
+        token_url: &str,
+        declared: &str,
+    ) -> Outcome<ClientCredentials> {
+        let mut given =
+            self.servers.iter().filter_map(|flag| flag.strip_prefix(token_url)?.strip_prefix('='));
+        if let Some(url) = given.next_back() {
+            return Ok(client.token_url(url));
+        }
+        let [token, declared, base] =
+            [token_url, declared, self.url].map(|it| Some(Url::parse(it).ok()?.origin()));
+        if token.is_none() || token == declared || token == base || base == declared {
+            return Ok(client);
+        }
+        Err(Failure::usage(format!(
+            "the client's secret would go to {}, which is not the server of `--base-url`; pass {} to name its URL",
+            quoted(token_url),
+            quoted("--server-url TOKEN_URL=URL"),
+        )))
     }
 
     fn add_server(&self, rest: Rest, flag: &str) -> Outcome<Rest> {
@@ -74,6 +99,10 @@ impl Flags<'_> {
             Some(Server::Elsewhere(url)) => Some(url.as_str()),
             _ => None,
         });
+        let mut schemes = self.catalogs.iter().flat_map(|it| &it.api).flat_map(|api| &api.schemes);
+        if schemes.any(|it| matches!(&it.carrier, model::Carrier::OAuth(url) if url == server)) {
+            return Ok(rest);
+        }
         if !known.clone().any(|it| it == server.trim_end_matches('/')) {
             let hint = did_you_mean(server, known);
             return Err(Failure::usage(format!(

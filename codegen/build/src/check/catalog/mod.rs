@@ -169,7 +169,7 @@ impl<'a> Folder<'a> {
                 let (mut tool, faults) = if need == Need::None || lost.is_some() {
                     (draft.tool, Vec::new())
                 } else {
-                    merged.apply(cx, draft)
+                    merged.apply(cx, draft, settings.conventions.reads_apis_fully)
                 };
                 if settings.lenient.contains(&name) {
                     [tool.output, tool.failure] =

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use agentbind_core::recipe::route::Route;
 use agentbind_core::recipe::{Style, Writing};
+use agentbind_core::schema::Canonical;
+use agentbind_schema::{Schema, file_schema};
 
 use super::broken::Fault;
 use super::draft::{Draft, Unread, unread};
@@ -102,7 +104,12 @@ impl<'a> Override<'a> {
 
     /// Merges it into a tool, and reads the schemas that remain. Its own errors are reported, and
     /// the catalog's are handed back.
-    pub fn apply(&mut self, cx: &mut Context<'_>, draft: Draft<'a>) -> (Tool, Vec<Fault>) {
+    pub fn apply(
+        &mut self,
+        cx: &mut Context<'_>,
+        draft: Draft<'a>,
+        has_files: bool,
+    ) -> (Tool, Vec<Fault>) {
         let Draft { mut tool, input, output, failure, mut faults, .. } = draft;
         let get = |key| self.keys.get(key).cloned();
         let inferred = self.inferred.clone().filter(|_| output.is_none());
@@ -124,6 +131,14 @@ impl<'a> Override<'a> {
         if get("outputSchema").is_some() || matches!(tool.returns, Returns::Unknown | Returns::Json)
         {
             tool.returns = returns(&tool);
+        }
+        if has_files
+            && get("outputSchema").is_some()
+            && tool.output.as_ref().is_some_and(Schema::is_binary)
+        {
+            let root = file_schema(false);
+            tool.output = Some(Canonical { root, ..Canonical::default() }.into());
+            tool.returns = Returns::File("*/*".to_owned());
         }
         if let Some(style) = get("arrays").and_then(|entry| array_style(cx, &entry)) {
             use Style::{Commas, Pipes, Repeated, Spaces, Tabs};

@@ -77,3 +77,25 @@ fn a_new_parameter_that_takes_the_name_of_an_argument_breaks_callers() {
         "{report}"
     );
 }
+
+#[test]
+fn a_change_to_where_a_credential_goes_is_one_of_permissions() {
+    let document = "openapi: 3.1.0
+servers: [{ url: 'https://a.example' }]
+paths: { /a: { get: { operationId: a, security: [{ login: [read] }] } } }
+components: { securitySchemes: {
+  key: { type: apiKey, in: header, name: k },
+  login: { type: oauth2, flows: { clientCredentials: { tokenUrl: 'https://login.example' } } } } }";
+    let sandbox = edited("", "");
+    sandbox.file("old/x.openapi.yaml", document);
+    for (from, to, report) in [
+        ("a.example", "b.example", "is now `https://b.example`"),
+        ("login.example", "b.example", "is now `a token from https://b.example`"),
+        ("in: header", "in: query", "`key` was `the header k` and is now `k in the query`"),
+        ("[read]", "[admin]", "`security` was `login (read)` and is now `login (admin)`"),
+    ] {
+        sandbox.file("new/x.openapi.yaml", document.replace(from, to));
+        let finished = sandbox.run("diff old new --deny permissions").exits(1).says("1 of 1");
+        assert!(finished.stdout.contains(report), "{}", finished.stdout);
+    }
+}

@@ -96,3 +96,30 @@ fn flags_give_a_scheme_its_credential_and_another_server_its_url() {
     assert_eq!((&*request.line, &*request.headers["cookie"]), ("GET /v2/row", "sid=long-secret"));
     sandbox.run(&format!("{run} --credential-env kye=PATH")).exits(2).says("did you mean `key`");
 }
+
+#[test]
+fn a_client_secret_goes_to_a_third_origin_only_when_asked() {
+    let (sandbox, server, run) = calling("rows/list", json!({ "access_token": "t" }));
+    let flows =
+        "type: oauth2, flows: { clientCredentials: { tokenUrl: 'https://login.example/t' } }";
+    sandbox.file("a.openapi.yaml", DOCUMENT.replace("type: apiKey, in: cookie, name: sid", flows));
+    let run = |flags: &str| {
+        let mut command = sandbox.command(&format!("{run} --credential-env key=KEY {flags}"));
+        command.env("KEY", "id:long-secret").output().unwrap()
+    };
+    let refusal = String::from_utf8(run("").stderr).unwrap();
+    assert!(refusal.contains("would go to `https://login.example/t`") && server.lines().is_empty());
+    run(&format!("--server-url https://login.example/t={}/token", server.url));
+    assert_eq!(server.lines(), ["POST /token", "GET /rows"]);
+}
+
+#[test]
+fn a_download_that_is_not_declared_is_read_by_the_override_that_its_error_shows() {
+    let (sandbox, _, _) = calling("rows/list", Value::Null);
+    let server = Server::start(|_| Reply::text(200, b"PK\xff\xfe"));
+    let run = format!("run a.recipes.json order --base-url {}", server.url);
+    let written = "outputSchema: { format: binary }";
+    sandbox.file("agentbind.yaml", "edition: 2").run(&run).exits(1).says(written);
+    sandbox.file("a.overrides.yaml", format!("tools: {{ rows/list: {{ {written} }} }}"));
+    assert!(sandbox.run(&run).exits(0).stdout.contains("UEv//g=="));
+}

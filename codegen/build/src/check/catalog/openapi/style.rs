@@ -31,8 +31,11 @@ pub fn of_openapi(cx: &mut Context<'_>, entry: &Entry<'_>, part: RequestPart) ->
     Some(if is_reserved { writing.reserved() } else { writing })
 }
 
-/// What `collectionFormat` says.
+/// What `collectionFormat` says. `None` for an unknown one, and for arrays in an array.
 pub fn of_swagger(cx: &mut Context<'_>, entry: &Entry<'_>) -> Option<Writing> {
+    if entry.value["items"]["type"] == "array" {
+        return None;
+    }
     Some(Writing::of(match entry.text(cx, "collectionFormat").as_deref() {
         None | Some("csv") => Style::Commas,
         Some("ssv") => Style::Spaces,
