@@ -76,10 +76,38 @@ pub enum Cause {
     /// An earlier result lacks what this step reads.
     #[non_exhaustive]
     NoValue {
-        /// The path, from the step's `input_map`.
+        /// The path, as the recipe writes it.
         path: &'static str,
         /// What was found instead.
         reason: String,
+    },
+    /// A condition met a value of a type that it cannot judge.
+    #[non_exhaustive]
+    Condition {
+        /// The condition, as the recipe writes it.
+        condition: &'static str,
+        /// What was found.
+        reason: String,
+    },
+    /// A page does not say which comes next in the way that the override `pages` describes.
+    #[non_exhaustive]
+    Paging {
+        /// What was found instead.
+        reason: String,
+    },
+    /// The result has more pages than the step's `x-pages`.
+    #[non_exhaustive]
+    TooManyPages {
+        /// How many it may have.
+        limit: usize,
+    },
+    /// The run would make more calls than [`Client::max_calls`](crate::Client::max_calls) allows.
+    #[non_exhaustive]
+    TooManyCalls {
+        /// How many it is known to need.
+        count: usize,
+        /// How many it may make.
+        limit: usize,
     },
     /// A polled step did not meet its condition in time.
     #[non_exhaustive]
@@ -153,6 +181,14 @@ impl fmt::Display for Cause {
                 remedy.iter().try_for_each(|remedy| write!(f, "; to accept it, {remedy}"))
             }
             Self::NoValue { path, reason } => write!(f, "`{path}` has no value: {reason}"),
+            Self::Condition { condition, reason } => write!(f, "`{condition}` cannot be judged: {reason}"),
+            Self::Paging { reason } => write!(f, "its next page cannot be found: {reason}"),
+            Self::TooManyPages { limit } => {
+                write!(f, "it has more pages than its `x-pages`, which is {limit}; raise that, or ask for less")
+            }
+            Self::TooManyCalls { count, limit } => {
+                write!(f, "the run would make at least {count} calls, and the client allows {limit}")
+            }
             Self::Deadline { deadline } => {
                 write!(f, "its result did not meet the condition within the deadline of {deadline:?}")
             }

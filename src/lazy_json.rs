@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::OnceLock;
 
-use agentbind_core::recipe::path::{Part, Path, Selector};
+use agentbind_core::recipe::path::{Part, Selector};
 use serde::de::{
     Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor,
 };
@@ -28,6 +28,15 @@ impl LazyJson {
     #[cfg(any(feature = "mcp", feature = "rest"))]
     pub(crate) fn unparsed(text: String) -> Self {
         Self { text: Some(text), tree: OnceLock::new() }
+    }
+
+    /// JSON that [`Self::value_or`] makes, if anything asks.
+    pub(crate) fn unmade() -> Self {
+        Self { text: None, tree: OnceLock::new() }
+    }
+
+    pub(crate) fn value_or(&self, make: impl FnOnce() -> Value) -> &Value {
+        self.tree.get_or_init(make)
     }
 
     pub(crate) fn is_text(&self) -> bool {
@@ -64,12 +73,12 @@ impl LazyJson {
         self.tree.into_inner().unwrap_or_default()
     }
 
-    /// A tree in which `path` finds what it would in the whole.
-    pub(crate) fn along(&self, path: &Path<'_>) -> Cow<'_, Value> {
+    /// A tree in which a path of these parts finds what it would in the whole.
+    pub(crate) fn along(&self, parts: &[Part<'_>]) -> Cow<'_, Value> {
         match (&self.text, self.tree.get()) {
             (Some(text), None) => {
                 let mut text = serde_json::Deserializer::from_str(text);
-                let branch = Branch(&path.parts).deserialize(&mut text);
+                let branch = Branch(parts).deserialize(&mut text);
                 branch.map_or_else(|_| Cow::Borrowed(self.value()), Cow::Owned)
             }
             _ => Cow::Borrowed(self.value()),
@@ -188,6 +197,7 @@ impl Visitor<'_> for Wanted<'_> {
 #[cfg(all(test, feature = "rest"))]
 mod tests {
     use super::*;
+    use agentbind_core::recipe::path::Path;
     use agentbind_core::recipe::select::select;
 
     #[test]
@@ -199,8 +209,8 @@ mod tests {
         for _ in 0..5 {
             for text in &paths {
                 let path = Path::parse(text).unwrap();
-                let found = select(&path, text, &json.along(&path), None);
-                assert_eq!(found, select(&path, text, &tree, None), "{text}");
+                let found = select(&path, &json.along(&path.parts), None);
+                assert_eq!(found, select(&path, &tree, None), "{text}");
             }
             let longer =
                 |path| [".a", r#"["\u0062"]"#, "[*]", "[1]", "[9]"].map(|it| format!("{path}{it}"));

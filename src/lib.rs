@@ -16,6 +16,7 @@ mod lazy_json;
 mod lock;
 #[cfg(feature = "manifest")]
 pub mod manifest;
+mod paging;
 pub mod recipe;
 mod saved;
 mod secret;

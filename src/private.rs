@@ -8,11 +8,13 @@ pub use crate::journal::recording::{RecordedCall, read_recording};
 pub use crate::lazy_json::LazyJson;
 #[cfg(feature = "manifest")]
 pub use crate::manifest::yaml::document as to_yaml;
-pub use crate::recipe::engine::Outputs;
+pub use crate::recipe::checked::Checked;
 pub use crate::recipe::engine::task::{Preview, Sending, StepPreview, preview};
-pub use crate::recipe::error::{failure, finished};
+pub use crate::recipe::engine::{Outputs, rehearse};
+pub use crate::recipe::entry::call_by_name;
+pub use crate::recipe::error::{failure, finished, finished_as};
 pub use crate::recipe::remedy::optional_path;
-pub use crate::recipe::run::{run_for_display, run_recipe, run_step};
+pub use crate::recipe::run::{given, run_for_display, run_recipe, run_step, run_step_with};
 pub use crate::recipe::until::until;
 pub use crate::tool_info::{Check, Read, Typed, check, read, read_deep};
 pub use crate::transport::api::{ApiInfo, Carrier, Scheme, Variable};

@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId};
 use std::fmt;
 
-use agentbind_core::recipe::{Payload, Protocol, Style, Writing};
+use agentbind_core::recipe::{Payload, Protocol, Style, Turn, Writing};
 use serde_json::Value;
 
 use crate::exact::{self, Exact};
@@ -49,6 +49,8 @@ pub struct ToolInfo {
     pub security: Option<Security>,
     /// What it declares of its result, which decides how text is read.
     pub returns: Returns,
+    /// How it hands out its result in pages, if it does.
+    pub paging: Option<Paging>,
     #[doc(hidden)]
     pub check_arguments: Option<Check>,
     #[doc(hidden)]
@@ -78,6 +80,7 @@ impl ToolInfo {
         server: None,
         security: None,
         returns: Returns::Unknown,
+        paging: None,
         check_arguments: None,
         read_result: None,
         __more: (),
@@ -98,6 +101,34 @@ impl fmt::Debug for ToolInfo {
             .field("read_only", &self.read_only)
             .field("idempotent", &self.idempotent)
             .finish_non_exhaustive()
+    }
+}
+
+/// How a tool hands out its result in pages: the override `pages`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Paging {
+    /// What leads from one page to the next.
+    pub turn: Turn,
+    /// The parameter that picks a page. It is empty for a link.
+    pub parameter: &'static str,
+    /// Where in a result the next cursor is, or its items are.
+    pub path: &'static str,
+    /// Whether the parameter is a string, so that a number is written as text.
+    pub(crate) as_text: bool,
+    /// Whether the schema of the result names the keys of `path`, so that it holds no typo.
+    pub(crate) is_listed: bool,
+}
+
+impl Paging {
+    #[doc(hidden)]
+    pub const fn new(
+        turn: Turn,
+        parameter: &'static str,
+        path: &'static str,
+        as_text: bool,
+        is_listed: bool,
+    ) -> Self {
+        Self { turn, parameter, path, as_text, is_listed }
     }
 }
 

@@ -16,7 +16,7 @@ use crate::measure::Target::AtMost;
 use crate::measure::{Unit, pairs, report, seconds};
 
 /// Starts a server that answers each request with ten rows, and returns its URL.
-fn serve(delay: Duration) -> String {
+pub fn serve(delay: Duration) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     thread::spawn(move || {

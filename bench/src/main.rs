@@ -18,12 +18,13 @@ mod bindings {
     agentbind::include_bindings!();
 }
 
-const GROUPS: [(&str, fn()); 10] = [
+const GROUPS: [(&str, fn()); 11] = [
     ("cold", builds::cold),
     ("rebuild", builds::rebuild),
     ("size", builds::size),
     ("ajv", commands::beside_ajv),
     ("scaling", commands::scaling),
+    ("fan-out", commands::fan_out),
     ("parsing", parsing::rows),
     ("loopback", loopback::rows),
     ("large", large::table),

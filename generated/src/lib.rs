@@ -13,6 +13,8 @@ mod manual {
     mod exact_types {}
     #[doc = include_str!("../../docs/recipes.md")]
     mod recipes {}
+    #[doc = include_str!("../../docs/data-flow.md")]
+    mod data_flow {}
     #[doc = include_str!("../../docs/catalogs.md")]
     mod catalogs {}
     #[doc = include_str!("../../docs/openapi.md")]

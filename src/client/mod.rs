@@ -49,6 +49,9 @@ pub struct Client {
     pub(crate) retries: u32,
     pub(crate) max_retry_wait: Duration,
     pub(crate) overlap: usize,
+    pub(crate) max_calls: usize,
+    pub(crate) poll_every: Duration,
+    pub(crate) poll_deadline: Duration,
     pub(crate) rate_limit: Option<Arc<RateLimit>>,
     pub(crate) recorder: Option<Arc<Recorder>>,
 }
@@ -67,6 +70,9 @@ impl Default for Client {
             retries: 3,
             max_retry_wait: Duration::from_secs(60),
             overlap: 8,
+            max_calls: 20_000,
+            poll_every: Duration::from_secs(2),
+            poll_deadline: Duration::from_secs(600),
             rate_limit: None,
             recorder: None,
         }
@@ -155,10 +161,29 @@ impl Client {
         self
     }
 
-    /// How many read-only steps of a run may be in flight at once. The default is 8, and zero is
+    /// How many read-only calls of a run may be in flight at once. The default is 8, and zero is
     /// taken as one.
     pub fn overlap(mut self, steps: usize) -> Self {
         self.overlap = steps.max(1);
+        self
+    }
+
+    /// How many calls one run may make, apart from retries and polls. A fan-out that would pass it
+    /// does not start. The default is 20,000.
+    pub fn max_calls(mut self, calls: usize) -> Self {
+        self.max_calls = calls;
+        self
+    }
+
+    /// The pause between a result of a polled step and its next call. The default is 2 seconds.
+    pub fn poll_every(mut self, pause: Duration) -> Self {
+        self.poll_every = pause;
+        self
+    }
+
+    /// How long a call is polled before the run fails. The default is 10 minutes.
+    pub fn poll_deadline(mut self, after: Duration) -> Self {
+        self.poll_deadline = after;
         self
     }
 
@@ -184,7 +209,11 @@ impl Client {
     }
 
     pub(crate) fn is_secret(&self, tool: &ToolInfo, parameter: &str) -> bool {
-        tool.secrets.contains(&parameter) || self.secret_parameters.iter().any(|it| it == parameter)
+        tool.secrets.contains(&parameter) || self.has_secret_named(parameter)
+    }
+
+    pub(crate) fn has_secret_named(&self, name: &str) -> bool {
+        self.secret_parameters.iter().any(|it| it == name)
     }
 
     pub(crate) fn transport_for(

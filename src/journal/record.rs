@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use agentbind_core::words;
 use serde_json::{Value, json};
 
+use crate::transport::Reply;
 pub(crate) use crate::transport::record::{add_outcome, error, reply};
 
 /// The parts of a record that come from a caller or a server, and so may hold a secret.
@@ -38,6 +39,8 @@ words! {
         Failed = "failed",
         /// A result that a call used has changed.
         Outdated = "outdated",
+        /// A step of several calls has its result.
+        Whole = "whole",
     }
 }
 
@@ -47,34 +50,68 @@ impl Kind {
     }
 }
 
+/// Which of the calls of its step a call is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Position {
+    /// From 0.
+    pub element: Option<usize>,
+    /// From 1.
+    pub page: Option<usize>,
+}
+
+impl Position {
+    /// That of a step's only call, or of the step as a whole.
+    pub const ONLY: Self = Self { element: None, page: None };
+
+    pub fn element(index: usize) -> Self {
+        Self { element: Some(index), page: None }
+    }
+
+    pub fn without_page(self) -> Self {
+        Self { page: None, ..self }
+    }
+
+    pub fn is_first(self) -> bool {
+        self.element.unwrap_or(0) == 0 && self.page.unwrap_or(1) == 1
+    }
+}
+
 /// One call of a run: a step, or one element or page of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct CallId {
     pub step: String,
-    pub element: Option<u64>,
-    pub page: Option<u64>,
+    pub position: Position,
 }
 
 impl CallId {
     pub fn step(id: &str) -> Self {
-        Self { step: id.to_owned(), element: None, page: None }
+        Self::at(id, Position::ONLY)
+    }
+
+    pub fn at(step: &str, position: Position) -> Self {
+        Self { step: step.to_owned(), position }
     }
 
     pub(super) fn of(record: &Value) -> Option<Self> {
-        let (element, page) = (record["element"].as_u64(), record["page"].as_u64());
-        Some(Self { element, page, ..Self::step(record["step"].as_str()?) })
+        let [element, page] = ["element", "page"].map(|key| record[key].as_u64()?.try_into().ok());
+        Some(Self::at(record["step"].as_str()?, Position { element, page }))
     }
 
     /// The start of a record about this call.
     pub fn record(&self, kind: Kind) -> Value {
         let mut record = json!({ "record": kind.as_str(), "step": self.step });
-        for (key, number) in [("element", self.element), ("page", self.page)] {
+        for (key, number) in [("element", self.position.element), ("page", self.position.page)] {
             if let Some(number) = number {
                 record[key] = number.into();
             }
         }
         record
     }
+}
+
+/// The reply in the record of a call that finished, or whose failure was tolerated.
+pub(crate) fn ending(record: &Value) -> Option<Reply> {
+    reply(record).or_else(|| Some(Reply::tolerated(&error(record)?)))
 }
 
 pub(super) fn is_sound_run(run: &Value) -> bool {

@@ -20,6 +20,10 @@ pub(crate) struct Journal {
     log: Log,
     salt: String,
     calls: HashMap<CallId, Progress>,
+    /// The calls of each step, in the order in which they were first noted.
+    by_step: HashMap<String, Vec<CallId>>,
+    /// For a step of several calls, the index of the record which says that it has its result.
+    wholes: HashMap<String, usize>,
     /// The index of the last record of the run's servers.
     servers: Option<usize>,
 }
@@ -49,6 +53,11 @@ impl Progress {
     pub fn is_finished(&self) -> bool {
         self.finished.is_some()
     }
+
+    /// Whether it has a result, or may have taken effect.
+    pub fn has_begun(&self) -> bool {
+        self.is_finished() || self.is_unknown()
+    }
 }
 
 impl Journal {
@@ -57,7 +66,8 @@ impl Journal {
         let log = Log::open(path, &LAYOUT, version1::journal)?;
         let saved_salt = log.records().first().and_then(|run| run.value["salt"].as_str());
         let salt = saved_salt.map_or_else(new_salt, str::to_owned);
-        let mut journal = Self { log, salt, calls: HashMap::new(), servers: None };
+        let (calls, by_step, wholes, servers) = Default::default();
+        let mut journal = Self { log, salt, calls, by_step, wholes, servers };
         for index in 0..journal.log.records().len() {
             journal.take_in(index).ok_or_else(|| journal.log.damaged_at(index))?;
         }
@@ -83,14 +93,23 @@ impl Journal {
         self.calls.get(call).cloned().unwrap_or_default()
     }
 
-    /// The record of a call's last result.
+    pub fn calls_of(&self, step: &str) -> &[CallId] {
+        self.by_step.get(step).map_or(&[], Vec::as_slice)
+    }
+
+    /// Which calls the result of a step is made of, if it has several and is finished.
+    pub fn shape(&self, step: &str) -> Option<&Value> {
+        Some(&self.log.records()[*self.wholes.get(step)?].value["calls"])
+    }
+
+    /// The record of a call's last result, or of its tolerated failure.
     pub fn result(&self, call: &CallId) -> Option<&Hidden> {
         Some(&self.log.records()[self.calls.get(call)?.finished?])
     }
 
     /// Whether any call has a result, or may have taken effect.
     pub fn has_begun(&self) -> bool {
-        self.calls.values().any(|call| call.is_finished() || call.is_unknown())
+        self.calls.values().any(Progress::has_begun)
     }
 
     pub fn records(&self) -> &[Hidden] {
@@ -143,20 +162,30 @@ impl Journal {
                 self.servers = Some(index);
                 return record["servers"].is_object().then_some(());
             }
-            _ => self.calls.entry(CallId::of(record)?).or_default(),
+            _ => CallId::of(record)?,
         };
+        self.wholes.remove(&call.step);
+        if kind == Kind::Whole {
+            self.calls.remove(&call);
+            self.wholes.insert(call.step, index);
+            return record.get("calls").map(drop);
+        }
+        let call = self.calls.entry(call).or_insert_with_key(|call| {
+            self.by_step.entry(call.step.clone()).or_default().push(call.clone());
+            Progress::default()
+        });
         match kind {
             Kind::Sent => {
                 call.in_doubt |= std::mem::replace(&mut call.in_flight, true);
                 (call.position, call.is_polled) = (index, record["polled"] == true);
             }
-            Kind::Failed => {
+            Kind::Failed if record["tolerated"] != true => {
                 call.in_flight = false;
                 call.in_doubt |= record::error(record)?.kind().may_have_taken_effect();
             }
             Kind::Outdated => call.outdated_by = Some(record["by"].as_str()?.to_owned()),
             _ => {
-                record.get("result")?;
+                (record.get("result").is_some() || record::error(record).is_some()).then_some(())?;
                 *call = Progress { finished: Some(index), position: index, ..Progress::default() };
             }
         }
@@ -175,7 +204,7 @@ mod tests {
     fn elements_and_pages_of_a_step_have_their_own_progress() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("state.json");
-        let call = |element, page| CallId { element, page, ..CallId::step("list") };
+        let call = |element, page| CallId::at("list", record::Position { element, page });
         let mut journal = Journal::open(&path).unwrap();
         let mut finished = call(Some(0), Some(1)).record(Kind::Finished);
         finished["result"] = 7.into();

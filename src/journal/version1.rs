@@ -70,7 +70,7 @@ fn arguments(
     let max_items = step["max_items"].as_u64().and_then(|limit| limit.try_into().ok());
     let found = |text: &str| {
         let path = Path::parse(text).ok()?;
-        select(&path, text, results.get(path.step)?, max_items).ok()
+        select(&path, results.get(path.step)?, max_items).ok()
     };
     for (parameter, path) in step["input_map"].as_object().into_iter().flatten() {
         // A secret parameter has a stand-in in place of the `null` that holds its place.

@@ -5,8 +5,11 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
+use super::checked::Checked;
 use super::{Cause, RecipeInfo, ToolInfo};
 use crate::exact;
+use crate::journal::record::Position;
+use crate::tool_info::Read;
 use crate::transport::Reply;
 
 /// A failed run: the step, the cause and the results so far.
@@ -19,6 +22,7 @@ pub struct Error(pub(super) Box<Report>);
 pub(super) struct Report {
     pub recipe: Option<&'static RecipeInfo>,
     pub step: Option<&'static str>,
+    pub position: Position,
     pub tool: Option<&'static ToolInfo>,
     pub cause: Cause,
     pub results: Map<String, Value>,
@@ -27,6 +31,17 @@ pub(super) struct Report {
 }
 
 impl Error {
+    fn of(cause: Cause) -> Self {
+        let (recipe, step, position, tool, results, replies, not_run) = Default::default();
+        Self(Box::new(Report { recipe, step, position, tool, cause, results, replies, not_run }))
+    }
+
+    pub(super) fn of_tool(tool: &'static ToolInfo, cause: Cause) -> Self {
+        let mut error = Self::of(cause);
+        (error.0.step, error.0.tool) = (Some(tool.name), Some(tool));
+        error
+    }
+
     /// The recipe. `None` for a tool that was called on its own.
     pub fn recipe(&self) -> Option<&'static RecipeInfo> {
         self.0.recipe
@@ -36,6 +51,16 @@ impl Error {
     /// the run as a whole was refused.
     pub fn step(&self) -> Option<&'static str> {
         self.0.step
+    }
+
+    /// The index of the element whose call failed, in a fan-out.
+    pub fn element(&self) -> Option<usize> {
+        self.0.position.element
+    }
+
+    /// The number of the page whose call failed, from 1.
+    pub fn page(&self) -> Option<usize> {
+        self.0.position.page
     }
 
     /// Why it failed.
@@ -74,6 +99,23 @@ pub fn finished<T: exact::Exact>(error: &Error, recipe: &RecipeInfo, id: &str) -
     reply.json.read(reply.status).ok()
 }
 
+/// The same for a step that may have no value, or several.
+pub fn finished_as<Outcome>(
+    error: &Error,
+    recipe: &RecipeInfo,
+    id: &str,
+    outcome: fn(Checked) -> Outcome,
+) -> Option<Outcome> {
+    error.recipe().filter(|&failed| std::ptr::eq(failed, recipe))?;
+    let reply = error.replies().get(id)?;
+    let step = recipe.steps.iter().find(|step| step.id == id)?;
+    let is_read = |read: Read| read(&reply.json, reply.status).is_ok();
+    let fits = !reply.has_value()
+        || reply.has_parts()
+        || step.read_result.or(step.tool.read_result).is_none_or(is_read);
+    fits.then(|| outcome(reply.clone().into()))
+}
+
 /// The body with which the server of `tool` failed the call, if that is the error.
 pub fn failure<T: exact::Exact>(error: &Error, tool: &ToolInfo) -> Option<T> {
     error.0.tool.filter(|failed| (failed.catalog, failed.name) == (tool.catalog, tool.name))?;
@@ -85,10 +127,7 @@ pub fn failure<T: exact::Exact>(error: &Error, tool: &ToolInfo) -> Option<T> {
 /// So that `?` takes a value that cannot be made into arguments, in a function that makes calls.
 impl From<exact::Error> for Error {
     fn from(error: exact::Error) -> Self {
-        let cause =
-            Cause::Arguments { pointer: error.pointer().to_owned(), message: error.message() };
-        let (recipe, step, tool, results, replies, not_run) = Default::default();
-        Self(Box::new(Report { recipe, step, tool, cause, results, replies, not_run }))
+        Self::of(Cause::Arguments { pointer: error.pointer().to_owned(), message: error.message() })
     }
 }
 
@@ -101,8 +140,16 @@ impl From<Infallible> for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let at = match (self.element(), self.page()) {
+            (Some(element), Some(page)) => format!(" at element {element}, page {page}"),
+            (Some(element), None) => format!(" at element {element}"),
+            (None, Some(page)) => format!(" at page {page}"),
+            (None, None) => String::new(),
+        };
         let subject = match (self.recipe(), self.step()) {
-            (Some(recipe), Some(step)) => format!("step `{step}` of recipe `{}` failed", recipe.id),
+            (Some(recipe), Some(step)) => {
+                format!("step `{step}` of recipe `{}` failed{at}", recipe.id)
+            }
             (Some(recipe), None) => format!("recipe `{}` cannot run", recipe.id),
             (None, Some(tool)) => format!("tool `{tool}` failed"),
             (None, None) => "the call cannot be made".to_owned(),

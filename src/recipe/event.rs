@@ -43,6 +43,46 @@ pub enum Event<'a> {
         /// The result as the server sent it.
         result: &'a Value,
     },
+    /// It is not called: its condition does not hold, or a step that it needs has no value.
+    #[non_exhaustive]
+    Skipped {
+        /// The step.
+        step: &'a StepInfo,
+    },
+    /// A call failed in a way that `x-tolerate` lists.
+    #[non_exhaustive]
+    Tolerated {
+        /// The step.
+        step: &'a StepInfo,
+        /// The index of the element, in a fan-out.
+        element: Option<usize>,
+        /// The HTTP status, if there was one.
+        status: Option<u16>,
+    },
+    /// It has another page.
+    #[non_exhaustive]
+    Page {
+        /// The step.
+        step: &'a StepInfo,
+        /// The index of the element, in a fan-out.
+        element: Option<usize>,
+        /// The number of the page, from 1.
+        page: usize,
+        /// Whether the page was in the state file.
+        is_restored: bool,
+    },
+    /// An element of a fan-out has ended.
+    #[non_exhaustive]
+    Element {
+        /// The step.
+        step: &'a StepInfo,
+        /// The index of the element.
+        element: usize,
+        /// How many have ended, with this one.
+        ended: usize,
+        /// How many there are.
+        total: usize,
+    },
     /// It has its result.
     #[non_exhaustive]
     Finished {

@@ -7,8 +7,8 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
-use super::{ExternalCall, Market, Protocol, Status, Tier};
-use crate::tool_info::{Check, Read, ToolInfo};
+use super::{ExternalCall, Market, Protocol, Status, Tier, Tolerated};
+use crate::tool_info::{Check, Paging, Read, ToolInfo};
 
 /// A recipe, with every field of its manifest.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +45,18 @@ pub struct RecipeInfo {
     pub guardrail: Option<&'static str>,
     /// Known gaps.
     pub note: Option<&'static str>,
+    /// The names of its own inputs: the properties of `x-input`.
+    pub inputs: &'static [&'static str],
+    /// The fields of `x-output`. Without any, its output has one for each step.
+    pub outputs: &'static [OutputInfo],
+    /// The schema of `x-input` as JSON, or empty.
+    #[doc(hidden)]
+    pub input_schema: &'static str,
+    /// The defaults of its inputs as a JSON object, or empty.
+    #[doc(hidden)]
+    pub input_defaults: &'static str,
+    #[doc(hidden)]
+    pub secret_inputs: &'static [&'static str],
     #[doc(hidden)]
     pub __more: (),
 }
@@ -68,6 +80,11 @@ impl RecipeInfo {
         failure_fallback: None,
         guardrail: None,
         note: None,
+        inputs: &[],
+        outputs: &[],
+        input_schema: "",
+        input_defaults: "",
+        secret_inputs: &[],
         __more: (),
     };
 }
@@ -91,8 +108,23 @@ pub struct StepInfo {
     pub input_from: Option<&'static str>,
     /// The parameters that come from the results of other steps.
     pub input_map: &'static [Mapping],
-    /// How many elements it keeps of each array that a wildcard makes.
+    /// How many elements it keeps of each array that a wildcard makes, or of its fan-out.
     pub max_items: Option<usize>,
+    /// The parameters that are text with paths in it: `x-text`.
+    pub text: &'static [Mapping],
+    /// The path of the array for whose elements it is called: `x-for-each`.
+    pub for_each: Option<&'static str>,
+    /// How many pages its result may have, if it follows its tool's paging: `x-pages`.
+    pub max_pages: Option<usize>,
+    /// The conditions without which it is skipped: `x-when`.
+    pub when: &'static [&'static str],
+    /// The conditions for which it is polled: `x-until`.
+    pub until: &'static [&'static str],
+    /// The failures that do not fail the run: `x-tolerate`.
+    pub tolerate: &'static [Tolerated],
+    /// Whether it, or one of its elements, may have no value.
+    #[doc(hidden)]
+    pub has_gaps: bool,
     /// The text of a JSON object, or empty.
     #[doc(hidden)]
     pub fixed_params: &'static str,
@@ -115,6 +147,21 @@ impl StepInfo {
         }
     }
 
+    /// The paging that it follows.
+    pub(crate) fn paging(&self) -> Option<Paging> {
+        self.max_pages.and(self.tool.paging)
+    }
+
+    /// How many arrays lie between its result and that of one call.
+    pub(crate) fn depth(&self) -> usize {
+        usize::from(self.for_each.is_some()) + usize::from(self.max_pages.is_some())
+    }
+
+    /// In a fan-out, `max_items` is for the elements alone.
+    pub(crate) fn limit_of_paths(&self) -> Option<usize> {
+        self.max_items.filter(|_| self.for_each.is_none())
+    }
+
     #[doc(hidden)]
     pub const DEFAULT: Self = Self {
         id: "",
@@ -126,6 +173,13 @@ impl StepInfo {
         input_from: None,
         input_map: &[],
         max_items: None,
+        text: &[],
+        for_each: None,
+        max_pages: None,
+        when: &[],
+        until: &[],
+        tolerate: &[],
+        has_gaps: false,
         fixed_params: "",
         check_input: None,
         read_result: None,
@@ -146,22 +200,30 @@ impl fmt::Debug for StepInfo {
     }
 }
 
-/// An entry of a step's `input_map`.
+/// An entry of a step's `input_map` or `x-text`.
 #[derive(Clone, Copy, Debug)]
 pub struct Mapping {
     /// The parameter that it sets.
     pub parameter: &'static str,
-    /// Where the value comes from, such as `screen.rows[*].symbol`.
+    /// Where the value comes from, such as `screen.rows[*].symbol`, or the text.
     pub path: &'static str,
     pub(crate) optional: bool,
     pub(crate) joined: bool,
+    nested: &'static [&'static str],
+}
+
+impl Mapping {
+    /// The parameter, and the fields inside it that lead to what it sets.
+    pub(crate) fn keys(&self) -> &[&'static str] {
+        if self.nested.is_empty() { std::slice::from_ref(&self.parameter) } else { self.nested }
+    }
 }
 
 #[doc(hidden)]
 impl Mapping {
     /// The run fails if the path has no value.
     pub const fn required(parameter: &'static str, path: &'static str) -> Self {
-        Self { parameter, path, optional: false, joined: false }
+        Self { parameter, path, optional: false, joined: false, nested: &[] }
     }
 
     /// The parameter is left out if the path has no value.
@@ -172,5 +234,37 @@ impl Mapping {
     /// The parameter is a string in a URL or a header, so any value is written as text before it is checked.
     pub const fn joined(self) -> Self {
         Self { joined: true, ..self }
+    }
+
+    /// It sets a field inside a parameter, at these keys.
+    pub const fn nested(self, keys: &'static [&'static str]) -> Self {
+        Self { nested: keys, ..self }
+    }
+}
+
+/// An entry of a recipe's `x-output`.
+#[derive(Clone, Copy)]
+pub struct OutputInfo {
+    /// The name of the field.
+    pub name: &'static str,
+    /// Where its value comes from.
+    pub path: &'static str,
+    pub(crate) read: Option<Read>,
+}
+
+impl OutputInfo {
+    /// `read` checks a part of a result against the field's type.
+    #[doc(hidden)]
+    pub const fn new(name: &'static str, path: &'static str, read: Option<Read>) -> Self {
+        Self { name, path, read }
+    }
+}
+
+impl fmt::Debug for OutputInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("OutputInfo")
+            .field("name", &self.name)
+            .field("path", &self.path)
+            .finish_non_exhaustive()
     }
 }

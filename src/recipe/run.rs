@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::engine::{self, Job, Options, Outputs};
 use super::{Error, Event, RecipeInfo, Until};
 use crate::Client;
-use crate::exact::{Exact, Map};
+use crate::exact::{self, Exact, Map};
 use crate::lock::lock;
 use crate::secret::Credential;
 use crate::transport::{Boxed, Reply};
@@ -162,7 +162,7 @@ impl<T> fmt::Debug for Run<'_, T> {
     }
 }
 
-/// Runs every step. `inputs` holds the caller's parameters, by step id.
+/// Runs every step. `inputs` holds the caller's parameters by step id, and the recipe's own as `$input`.
 pub fn run_recipe<'a, T>(
     client: &'a Client,
     recipe: &'static RecipeInfo,
@@ -180,16 +180,43 @@ pub fn run_step<'a, T: Exact + 'static>(
     parents: Vec<(usize, Value)>,
     input: Value,
 ) -> Run<'a, T> {
-    Run::new(Job::step(client, recipe, index, parents, input), Outputs::take_only)
+    let parents = parents.into_iter().map(|(index, value)| (index, Reply::new(value))).collect();
+    run_step_with(client, recipe, index, parents, [input, Value::Null], Outputs::take_only)
+}
+
+/// The same, given whole replies. `inputs` are the step's parameters and the recipe's own input.
+pub fn run_step_with<'a, T>(
+    client: &'a Client,
+    recipe: &'static RecipeInfo,
+    index: usize,
+    parents: Vec<(usize, Reply)>,
+    inputs: [Value; 2],
+    finish: fn(&mut Outputs) -> T,
+) -> Run<'a, T> {
+    Run::new(Job::step(client, recipe, index, parents, inputs), finish)
+}
+
+/// The reply that a caller means by the result of the step at `index`, in which `null` may be a gap.
+pub fn given(recipe: &RecipeInfo, index: usize, result: &impl Exact) -> Reply {
+    let step = &recipe.steps[index];
+    let reply = |value: Value| {
+        if step.has_gaps && value.is_null() { Reply::skipped() } else { Reply::new(value) }
+    };
+    match exact::to_value(result) {
+        Value::Array(elements) if step.for_each.is_some() => {
+            Reply::of_parts(elements.into_iter().map(reply).collect())
+        }
+        other => reply(other),
+    }
 }
 
 /// Runs every step for a program that prints the results, so secrets are hidden in them too.
 pub fn run_for_display<'a>(
     client: &'a Client,
     recipe: &'static RecipeInfo,
-    inputs: Vec<(&str, Value)>,
+    input: Value,
 ) -> Run<'a, serde_json::Map<String, Value>> {
-    let mut job = Job::recipe(client, recipe, inputs);
+    let mut job = Job::from_json(client, recipe, input);
     job.options.hide_secrets_in_results = true;
-    Run::new(job, Outputs::take_all).allow_stand_ins()
+    Run::new(job, Outputs::take_output).allow_stand_ins()
 }

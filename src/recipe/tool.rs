@@ -3,8 +3,9 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::Run;
+use super::checked::Checked;
 use super::engine::Job;
+use super::{Pages, Run};
 use crate::Client;
 use crate::exact::{self, Exact};
 use crate::tool_info::{ToolInfo, check, read, read_deep};
@@ -45,6 +46,12 @@ impl<Args: Exact + 'static, Output: Exact + 'static> Tool<Args, Output> {
     pub fn call<'a>(&'static self, client: &'a Client, arguments: &Args) -> Run<'a, Output> {
         let job = Job::tool(client, &self.info, exact::to_value(arguments));
         Run::new(job, |outputs| outputs.take(0))
+    }
+
+    /// Only a tool that has paging gets a function that calls this.
+    #[doc(hidden)]
+    pub fn pages<'a>(&'static self, client: &'a Client, arguments: &Args) -> Pages<'a, Output> {
+        Pages::new(client, &self.info, exact::to_value(arguments), Checked::take)
     }
 }
 

@@ -16,20 +16,20 @@ pub struct Until {
     pub(super) recipe: &'static RecipeInfo,
     pub(super) step: usize,
     pub(super) done: Box<dyn Fn(&Checked) -> bool + Send + Sync>,
-    pub(super) every: Duration,
-    pub(super) deadline: Duration,
+    pub(super) every: Option<Duration>,
+    pub(super) deadline: Option<Duration>,
 }
 
 impl Until {
-    /// The pause between a result and the next call. The default is 2 seconds.
+    /// The pause between a result and the next call. The default is the client's.
     pub fn every(mut self, pause: Duration) -> Self {
-        self.every = pause;
+        self.every = Some(pause);
         self
     }
 
-    /// How long to poll before the run fails. The default is 10 minutes.
+    /// How long to poll before the run fails. The default is the client's.
     pub fn deadline(mut self, after: Duration) -> Self {
-        self.deadline = after;
+        self.deadline = Some(after);
         self
     }
 }
@@ -54,7 +54,7 @@ pub fn until<T: Exact + 'static>(
         recipe,
         step,
         done: Box::new(move |result| result.satisfies(&done)),
-        every: Duration::from_secs(2),
-        deadline: Duration::from_secs(600),
+        every: None,
+        deadline: None,
     }
 }

@@ -24,21 +24,39 @@ const ESCAPES: [(u8, Escape); 4] = [(b'\\', json), (b'%', percent), (b'~', point
 /// Where a secret is, and its number.
 type Found = (Range<usize>, usize);
 
+/// An automaton cannot grow. So there are several, each larger than all later ones together, and
+/// secrets that arrive one at a time cost little more than if they had come at once.
+#[derive(Default)]
 pub(super) struct Search {
+    parts: Vec<Part>,
+}
+
+struct Part {
+    /// The secrets that it stands for.
+    covers: Range<usize>,
     automaton: AhoCorasick,
+    /// Of those among them that are looked for.
     numbers: Vec<usize>,
 }
 
 impl Search {
-    pub fn new<'a>(secrets: impl Iterator<Item = (usize, &'a str)>) -> Self {
-        let (numbers, texts): (Vec<_>, Vec<_>) =
-            secrets.map(|(number, text)| (number, with_spaces(text.as_bytes()))).unzip();
+    /// Takes in the new ones of `count` secrets. `text` gives one that is to be looked for.
+    pub fn catch_up<'a>(&mut self, count: usize, text: impl Fn(usize) -> Option<&'a str>) {
+        let mut covers = self.parts.last().map_or(0, |it| it.covers.end)..count;
+        if covers.is_empty() {
+            return;
+        }
+        while let Some(last) = self.parts.pop_if(|it| it.covers.len() < 2 * covers.len()) {
+            covers.start = last.covers.start;
+        }
+        let sought = covers.clone().filter_map(|it| Some((it, with_spaces(text(it)?.as_bytes()))));
+        let (numbers, texts): (Vec<_>, Vec<_>) = sought.unzip();
         let automaton = AhoCorasick::builder()
             .match_kind(MatchKind::LeftmostLongest)
             .kind(Some(AhoCorasickKind::NoncontiguousNFA))
             .build(texts)
             .expect("secrets are within a response's size");
-        Self { automaton, numbers }
+        self.parts.push(Part { covers, automaton, numbers });
     }
 
     /// The secrets in the text, in order and apart. Of two that start together the longer is taken.
@@ -56,9 +74,11 @@ impl Search {
 
     fn find_under(&self, text: &[u8], layers: usize) -> Vec<Found> {
         let spaced = with_spaces(text);
-        let matches = self.automaton.find_iter(&spaced);
-        let mut found: Vec<_> =
-            matches.map(|it| (it.range(), self.numbers[it.pattern()])).collect();
+        let mut found = Vec::new();
+        for Part { automaton, numbers, .. } in &self.parts {
+            found
+                .extend(automaton.find_iter(&spaced).map(|it| (it.range(), numbers[it.pattern()])));
+        }
         for (start, escape) in ESCAPES.into_iter().filter(|_| layers > 0) {
             let Some(layer) = Layer::under(text, start, escape) else { continue };
             let deeper = self.find_under(&layer.text, layers - 1).into_iter();

@@ -1,13 +1,14 @@
 //! The secrets that a run knows, and the search for them in a value.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::search::Search;
 use super::{Credential, Mark, Piece, Spelling};
+use crate::lock::lock;
 
 /// A shorter secret is hidden only where it is a whole value. Inside text it would match by chance.
 const SHORTEST_IN_TEXT: usize = 4;
@@ -24,7 +25,7 @@ pub(crate) struct Secrets {
     numbers: HashSet<String>,
     /// Makes the digests of one journal useless for any other. Without it marks have none.
     salt: Option<String>,
-    search: OnceLock<Search>,
+    search: Mutex<Search>,
     by_digest: OnceLock<HashMap<String, usize>>,
 }
 
@@ -48,7 +49,11 @@ impl Secrets {
             return;
         }
         self.names.insert(text.to_owned(), name.to_owned());
-        (self.search, self.by_digest) = Default::default();
+        if let Some(digest) = self.by_digest.get().and_then(|_| self.digest(text))
+            && let Some(all) = self.by_digest.get_mut()
+        {
+            all.insert(digest, self.names.len() - 1);
+        }
         if let Some((scheme, token)) = text.split_once(' ')
             && SCHEMES.iter().any(|known| known.eq_ignore_ascii_case(scheme))
         {
@@ -92,9 +97,9 @@ impl Secrets {
 
     /// Adds each string or word of `value` that an earlier run hid, and this one does not know.
     pub fn recognize<'a>(&mut self, value: &Value, marks: impl Iterator<Item = &'a Mark>) {
-        let digests = marks.filter_map(|mark| Some((mark.digest.as_deref()?, mark.name.as_str())));
+        let lost = marks.filter(|mark| self.lacks(mark));
         let lost: HashMap<_, _> =
-            digests.filter(|(it, _)| self.with_digest(it).is_none()).collect();
+            lost.filter_map(|it| Some((it.digest.as_deref()?, it.name.as_str()))).collect();
         if lost.is_empty() {
             return;
         }
@@ -106,6 +111,11 @@ impl Secrets {
                 self.add(name, text);
             }
         }
+    }
+
+    /// Whether the mark is of a secret that could be recognized, and that this set does not have.
+    pub fn lacks(&self, mark: &Mark) -> bool {
+        mark.digest.as_ref().is_some_and(|digest| self.with_digest(digest).is_none())
     }
 
     /// What tells a text from any other, and cannot be turned back into it.
@@ -146,9 +156,9 @@ impl Secrets {
         if let Some(secret) = whole(text, Spelling::Plain) {
             return vec![secret];
         }
-        let search = self.search.get_or_init(|| {
-            let texts = self.names.keys().map(String::as_str).enumerate();
-            Search::new(texts.filter(|(_, text)| text.len() >= SHORTEST_IN_TEXT))
+        let mut search = lock(&self.search);
+        search.catch_up(self.len(), |index| {
+            Some(self.names.get_index(index)?.0.as_str()).filter(|it| it.len() >= SHORTEST_IN_TEXT)
         });
         let (mut pieces, mut done) = (Vec::new(), 0);
         for (range, index) in search.find(text) {

@@ -1,5 +1,6 @@
 //! A transport that answers from a recording.
 
+use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -17,8 +18,14 @@ use crate::transport::{Call, Error, ErrorKind, Reply, Transport};
 /// the file, matches any value. Clones share what is left.
 #[derive(Clone, Debug)]
 pub struct Replay {
-    /// Each with whether it has been used.
-    calls: Arc<Mutex<Vec<(RecordedCall, bool)>>>,
+    calls: Arc<Mutex<Calls>>,
+}
+
+/// Calls come in about the order of the recording, so the search for one ends early.
+#[derive(Debug)]
+struct Calls {
+    unused: VecDeque<RecordedCall>,
+    used: Vec<RecordedCall>,
 }
 
 impl Replay {
@@ -28,13 +35,13 @@ impl Replay {
         let calls = read_recording(path).map_err(|reason| {
             io::Error::other(format!("cannot replay `{}`: {reason}", path.display()))
         })?;
-        let calls = calls.into_iter().map(|call| (call, false)).collect();
+        let calls = Calls { unused: calls.into(), used: Vec::new() };
         Ok(Self { calls: Arc::new(Mutex::new(calls)) })
     }
 
     /// How many recorded calls have not been made. Zero shows that the code made them all.
     pub fn remaining(&self) -> usize {
-        lock(&self.calls).iter().filter(|(_, is_used)| !is_used).count()
+        lock(&self.calls).unused.len()
     }
 }
 
@@ -49,15 +56,15 @@ impl Transport for Replay {
 
     async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {
         let mut calls = lock(&self.calls);
-        let mut repeated_failure = None;
-        for (recorded, is_used) in calls.iter_mut().filter(|(recorded, _)| answers(recorded, call))
-        {
-            if !std::mem::replace(is_used, true) {
-                return recorded.outcome.clone();
-            }
-            // A failure is recorded once, after its retries, so it answers those too.
-            repeated_failure = recorded.outcome.clone().err();
+        let position = calls.unused.iter().position(|recorded| answers(recorded, call));
+        if let Some(recorded) = position.and_then(|it| calls.unused.remove(it)) {
+            let outcome = recorded.outcome.clone();
+            calls.used.push(recorded);
+            return outcome;
         }
+        // A failure is recorded once, after its retries, so it answers those too.
+        let last = calls.used.iter().rfind(|recorded| answers(recorded, call));
+        let repeated_failure = last.and_then(|recorded| recorded.outcome.clone().err());
         Err(repeated_failure.unwrap_or_else(|| {
             let (tool, arguments) = (call.tool.name, call.arguments);
             let message = format!("the recording has no unused call of `{tool}` with {arguments}");

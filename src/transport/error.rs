@@ -7,6 +7,7 @@ use agentbind_core::words;
 use serde_json::Value;
 
 use super::Reply;
+use super::reply::Form;
 
 /// A failed call. Its [`ErrorKind`] decides whether the client makes it again.
 ///
@@ -155,6 +156,15 @@ impl Error {
     /// The `WWW-Authenticate` header, which says what credentials the server wants.
     pub fn www_authenticate(&self) -> Option<&str> {
         self.reply()?.header("www-authenticate")
+    }
+}
+
+impl Reply {
+    /// What stands for the result of a call whose failure is tolerated.
+    pub(crate) fn tolerated(error: &Error) -> Self {
+        let mut reply = error.reply().cloned().unwrap_or_else(|| Self::new(Value::Null));
+        (reply.status, reply.form) = (error.status, Form::Tolerated { is_paged: false });
+        reply
     }
 }
 

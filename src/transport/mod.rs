@@ -134,6 +134,8 @@ pub struct Call<'a> {
     pub(crate) arguments: &'a Value,
     pub(crate) route: Option<Route<'a>>,
     pub(crate) headers: &'a [Credential],
+    /// The URL of a page, after those that it is relative to.
+    pub(crate) links: &'a [String],
     pub(crate) limits: Limits,
 }
 
@@ -157,6 +159,12 @@ impl<'a> Call<'a> {
     /// The headers that the run adds to a REST call, with their names in lower case.
     pub fn headers(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
         self.headers.iter().map(|header| (header.name.as_str(), header.value.as_str()))
+    }
+
+    /// The URL that a `Link` header gave for this page. It takes the place of the route's path and
+    /// of the query.
+    pub fn link(&self) -> Option<&'a str> {
+        self.links.last().map(String::as_str)
     }
 
     /// The client's limits.

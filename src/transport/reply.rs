@@ -1,5 +1,8 @@
 //! All that a server sent for one call.
 
+use std::borrow::Cow;
+
+use agentbind_core::recipe::path::{Facet, Part, Path, Selector};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
@@ -11,7 +14,8 @@ pub(crate) const SET_COOKIE: &str = "set-cookie";
 /// A server's whole reply: the value at which paths start, and all that came with it.
 ///
 /// [`Run::with_replies`](crate::recipe::Run::with_replies) gives one for each step. It serializes as
-/// `agentbind run --full` prints it.
+/// `agentbind run --full` prints it. That of a fan-out or of a paged step is made of
+/// [`parts`](Self::parts).
 ///
 /// ```
 /// use agentbind::exact::json;
@@ -27,6 +31,18 @@ pub struct Reply {
     headers: Vec<(String, String)>,
     pub(crate) content: Vec<Value>,
     pub(crate) meta: Option<Value>,
+    pub(super) form: Form,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Form {
+    Call,
+    Skipped,
+    /// Its JSON is the body of the failure. In a paged step it stands for the array of pages.
+    Tolerated {
+        is_paged: bool,
+    },
+    Parts(Vec<Reply>),
 }
 
 impl Reply {
@@ -36,7 +52,22 @@ impl Reply {
     }
 
     pub(crate) fn of(json: LazyJson) -> Self {
-        Self { json, status: None, headers: Vec::new(), content: Vec::new(), meta: None }
+        Self {
+            json,
+            status: None,
+            headers: Vec::new(),
+            content: Vec::new(),
+            meta: None,
+            form: Form::Call,
+        }
+    }
+
+    pub(crate) fn skipped() -> Self {
+        Self { form: Form::Skipped, ..Self::new(Value::Null) }
+    }
+
+    pub(crate) fn of_parts(parts: Vec<Self>) -> Self {
+        Self { form: Form::Parts(parts), ..Self::of(LazyJson::unmade()) }
     }
 
     /// Gives it an HTTP status.
@@ -64,9 +95,114 @@ impl Reply {
         self
     }
 
-    /// The value at which paths start.
+    /// The value at which paths start. It is `null` for a step or an element that has none.
     pub fn value(&self) -> &Value {
-        self.json.value()
+        match &self.form {
+            Form::Call => self.json.value(),
+            Form::Skipped | Form::Tolerated { .. } => &Value::Null,
+            Form::Parts(parts) => {
+                self.json.value_or(|| parts.iter().map(|it| it.value().clone()).collect())
+            }
+        }
+    }
+
+    /// False for a step or an element that was skipped, or whose failure was tolerated.
+    pub fn has_value(&self) -> bool {
+        matches!(self.form, Form::Call | Form::Parts(_))
+    }
+
+    /// The body of a failure that was tolerated.
+    pub fn failure(&self) -> Option<&Value> {
+        matches!(self.form, Form::Tolerated { .. }).then(|| self.json.value())
+    }
+
+    /// The reply for each element of a fan-out, or for each page. Any other step has none.
+    pub fn parts(&self) -> &[Self] {
+        if let Form::Parts(parts) = &self.form { parts } else { &[] }
+    }
+
+    /// A tolerated failure as the result of a step, which has pages if it `is_paged`.
+    pub(crate) fn for_step(mut self, is_paged: bool) -> Self {
+        if let Form::Tolerated { is_paged: own } = &mut self.form {
+            *own = is_paged;
+        }
+        self
+    }
+
+    pub(crate) fn has_parts(&self) -> bool {
+        matches!(self.form, Form::Parts(_))
+    }
+
+    pub(crate) fn is_skipped(&self) -> bool {
+        matches!(self.form, Form::Skipped)
+    }
+
+    pub(crate) fn into_parts(self) -> Vec<Self> {
+        if let Form::Parts(parts) = self.form { parts } else { Vec::new() }
+    }
+
+    pub(crate) fn into_value(self) -> Value {
+        match self.form {
+            Form::Call => self.json.into_value(),
+            Form::Skipped | Form::Tolerated { .. } => Value::Null,
+            Form::Parts(parts) => parts.into_iter().map(Self::into_value).collect(),
+        }
+    }
+
+    /// Replaces what a server sent for each call in it.
+    pub(crate) fn edit_calls(&mut self, edit: &mut dyn FnMut(Self) -> Self) {
+        *self = match std::mem::replace(&mut self.form, Form::Call) {
+            Form::Parts(mut parts) => {
+                parts.iter_mut().for_each(|part| part.edit_calls(edit));
+                Self::of_parts(parts)
+            }
+            form => Self { form, ..edit(std::mem::replace(self, Self::skipped())) },
+        };
+    }
+
+    /// A tree in which `path` finds what it does in this reply.
+    pub(crate) fn along(&self, path: &Path<'_>) -> Cow<'_, Value> {
+        self.branch(path.facet, &path.parts)
+    }
+
+    fn branch(&self, facet: Facet, parts: &[Part<'_>]) -> Cow<'_, Value> {
+        let (first, rest) =
+            (parts.first().map(|it| &it.selector), parts.get(1..).unwrap_or_default());
+        let branch = match (&self.form, facet) {
+            (Form::Parts(all), _) => {
+                let picked =
+                    if let Some(Selector::Index(index)) = first { Some(*index) } else { None };
+                let is_passed = |index| picked.is_some_and(|it| it != index);
+                let branch = |(index, it): (usize, &Self)| match is_passed(index) {
+                    true => Value::Null,
+                    false => it.branch(facet, rest).into_owned(),
+                };
+                all.iter()
+                    .enumerate()
+                    .take(picked.map_or(all.len(), |it| it.saturating_add(1)))
+                    .map(branch)
+                    .collect()
+            }
+            (Form::Call, Facet::Value) => return self.json.along(parts),
+            (Form::Skipped, _) | (_, Facet::Value) => return Cow::Owned(Value::Null),
+            (_, Facet::Status) => self.status.into(),
+            (_, Facet::Headers) => self.headers_as_json(),
+            (_, Facet::Content) => self.content().into(),
+        };
+        let is_first_page = matches!(self.form, Form::Tolerated { is_paged: true });
+        Cow::Owned(if is_first_page { vec![branch].into() } else { branch })
+    }
+
+    /// Whether a path of these parts leads into a step or an element that has nothing there.
+    pub(crate) fn lacks(&self, facet: Facet, parts: &[Part<'_>]) -> bool {
+        match (&self.form, parts.first().map(|it| &it.selector)) {
+            (Form::Skipped, _) => true,
+            (Form::Tolerated { .. }, _) => facet == Facet::Value,
+            (Form::Parts(all), Some(Selector::Index(index))) => {
+                all.get(*index).is_some_and(|it| it.lacks(facet, &parts[1..]))
+            }
+            _ => false,
+        }
     }
 
     /// The HTTP status, if it came over HTTP.
@@ -110,16 +246,18 @@ impl Reply {
 
 impl Serialize for Reply {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (status, headers) = (self.status.into(), self.headers_as_json());
-        let content = self.content().into();
+        let [status, headers, content] =
+            [Facet::Status, Facet::Headers, Facet::Content].map(|facet| self.branch(facet, &[]));
         let parts = [
-            ("value", self.value()),
-            ("status", &status),
-            ("headers", &headers),
-            ("content", &content),
+            ("value", Some(self.value())),
+            ("status", Some(&*status)),
+            ("headers", Some(&*headers)),
+            ("content", Some(&*content)),
+            ("meta", self.meta()),
+            ("failure", self.failure()),
         ];
         let parts: Vec<_> =
-            parts.into_iter().chain(self.meta().map(|meta| ("meta", meta))).collect();
+            parts.into_iter().filter_map(|(key, part)| Some((key, part?))).collect();
         serializer.collect_map(parts)
     }
 }

@@ -78,7 +78,8 @@ pub fn recipe_with(
 
 /// Runs a recipe for the result of its first step. `inputs` is an object by step id, or `null`.
 pub fn run<'a>(client: &'a Client, recipe: &'static RecipeInfo, inputs: Value) -> Run<'a, Value> {
-    let inputs = recipe.steps.iter().map(|step| (step.id, inputs[step.id].clone())).collect();
+    let ids = recipe.steps.iter().map(|step| step.id).chain(inputs.get("$input").map(|_| "$input"));
+    let inputs = ids.map(|id| (id, inputs[id].clone())).collect();
     run_recipe(client, recipe, inputs, |outputs| outputs.take(0))
 }
 

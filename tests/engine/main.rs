@@ -11,6 +11,7 @@ mod shell_server;
 #[cfg(unix)]
 mod child;
 mod describe;
+mod fan_out;
 mod finmagine_page;
 mod journal;
 mod mcp;

@@ -1,9 +1,11 @@
 //! The syntax of paths and routes.
 
 use agentbind::recipe::Method;
+use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::path::{Path, Selector};
 use agentbind_core::recipe::route::Route;
 use agentbind_core::recipe::select::select;
+use agentbind_core::recipe::template::Template;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -12,7 +14,10 @@ use serde_json::json;
 fn a_wrong_path_is_blamed_on_the_right_bytes() {
     for (text, blamed, words) in [
         ("", "", "empty"),
-        ("$.list.rows", "$", "not with `$`"),
+        ("$.list.rows", "$", "`$input` or `$item`"),
+        ("$inputs.a", "$inputs", "`$input` or `$item`"),
+        ("list#state", "#state", "`#status`"),
+        ("$item#status", "#", "unexpected"),
         (".rows", ".", "id of a step"),
         ("list..rows", ".", "field name must follow"),
         ("list.", ".", "field name must follow"),
@@ -83,8 +88,19 @@ proptest! {
                     _ => text[part.range.clone()].to_owned(),
                 });
                 prop_assert_eq!(&format!("{}{}", path.step, written.collect::<String>()), &text);
-                let found = select(&path, &text, &json!({ "a": [{ "a": [1, null] }, []] }), None);
+                let found = select(&path, &json!({ "a": [{ "a": [1, null] }, []] }), None);
                 prop_assert!(!found.is_ok_and(|value| value.is_null()));
+            }
+        }
+    }
+
+    #[test]
+    fn any_condition_or_text_parses_or_is_blamed_within_itself(text in r"(a|\$item|#status|[.\[\]{}!=<>& 1é]|\[\x22|\x22\]|\x22|\\|\PC){0,12}") {
+        let paths = [Condition::parse(&text).map(|it| vec![it.path]), Template::parse(&text).map(|it| it.paths().cloned().collect())];
+        for parsed in paths {
+            match parsed {
+                Err(error) => prop_assert!(text.get(error.range).is_some()),
+                Ok(paths) => prop_assert!(paths.iter().all(|path| text[path.offset..].starts_with(path.text))),
             }
         }
     }

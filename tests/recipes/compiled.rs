@@ -162,6 +162,25 @@ fn a_users_crate_in_edition_2() {
     do_not_compile(&user, (imports, parameters), &mistakes);
 }
 
+#[test]
+fn data_flow_in_both_editions_with_json_schema() {
+    let user = Downstream::online("flow-user");
+    let fixtures = checkout().join("tests/recipes/fixtures");
+    for edition in ["1", "2"] {
+        user.copy(checkout().join("generated/manifests/tracker"), edition);
+        user.copy(
+            fixtures.join("awkward_flow.recipes.yaml"),
+            &format!("{edition}/awkward.recipes.yaml"),
+        );
+        user.file(&format!("{edition}/agentbind.yaml"), format!("edition: {edition}"));
+    }
+    let build = r#"for it in ["1", "2"] { agentbind_build::Builder::new(it).name(it).json_schema(true).build().unwrap(); }"#;
+    user.file("build.rs", format!("fn main() {{ {build} }}"))
+        .copy(fixtures.join("flow.rs"), "src/main.rs");
+    user.passes("clippy -- -D warnings");
+    assert_eq!(user.passes("run").stdout, "checked\nchecked\n");
+}
+
 fn wrong_calls_do_not_compile(user: &Downstream) {
     let mistakes = [
         ("rate::run(client)", "E0061"),

@@ -16,6 +16,7 @@ mod downstream;
 mod folder;
 #[path = "../support/http.rs"]
 mod http;
+mod keys;
 mod large;
 mod manual;
 mod openapi;

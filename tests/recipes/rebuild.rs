@@ -25,7 +25,8 @@ impl Kept {
         let before = self.0.len();
         let bindings = emit::bindings_with(&folder.analysis().project, &folder.options, self);
         assert_eq!(bindings, folder.bindings());
-        self.0.len() - before
+        // Each has a second text, its entries in the registry.
+        (self.0.len() - before).div_ceil(2)
     }
 }
 

@@ -6,7 +6,9 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::Command;
 
-use crate::downstream::{Downstream, Printed, checkout};
+use tempfile::TempDir;
+
+use crate::downstream::{Downstream, Printed, checkout, installed, shared};
 use crate::folder::Folder;
 use crate::programs::{Running, free_port, program};
 
@@ -52,13 +54,12 @@ tools:
   gitea: [createCurrentUserRepo, repoCreateFile, repoGetRawFile, issueCreateIssue, issueCreateIssueAttachment, issueListIssues]
 ";
 
-#[test]
-#[ignore = "needs gitea and git in target/servers"]
-fn gitea_from_its_swagger_document() {
-    let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
+/// A new Gitea with the user `keeper`, the URL of its API, and its Swagger document.
+fn gitea(folder: &TempDir) -> (Running, String, String) {
+    let port = free_port();
     let settings = format!(
         "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\n[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\n\
-         DISABLE_SSH = true\nOFFLINE_MODE = true\n[database]\nDB_TYPE = sqlite3\n[security]\n\
+         ROOT_URL = http://127.0.0.1:{port}/\nDISABLE_SSH = true\nOFFLINE_MODE = true\n[database]\nDB_TYPE = sqlite3\n[security]\n\
          INSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false\n"
     );
     fs::write(folder.path().join("app.ini"), settings).unwrap();
@@ -77,12 +78,23 @@ fn gitea_from_its_swagger_document() {
         let output = gitea(arguments).output().unwrap();
         assert!(output.status.success(), "{output:?}");
     }
-    let _server = Running::start(&mut gitea("web"), port);
+    let server = Running::start(&mut gitea("web"), port);
     let (mut stream, mut reply) = (TcpStream::connect(("127.0.0.1", port)).unwrap(), String::new());
     stream.write_all(b"GET /swagger.v1.json HTTP/1.0\r\n\r\n").unwrap();
     stream.read_to_string(&mut reply).unwrap();
-    let document = reply.split_once("\r\n\r\n").unwrap().1;
+    (
+        server,
+        format!("http://127.0.0.1:{port}/api/v1"),
+        reply.split_once("\r\n\r\n").unwrap().1.to_owned(),
+    )
+}
 
+#[test]
+#[ignore = "needs gitea and git in target/servers"]
+fn gitea_from_its_swagger_document() {
+    let folder = tempfile::tempdir().unwrap();
+    let (_server, url, document) = gitea(&folder);
+    let document = document.as_str();
     let whole =
         Folder::edition_2().text("swagger.json", document).valid().project.catalogs.remove(0);
     assert_eq!(
@@ -96,7 +108,52 @@ fn gitea_from_its_swagger_document() {
         .file("manifests/agentbind.yaml", GITEA_SETTINGS);
     user.file("src/main.rs", include_str!("fixtures/gitea.rs"));
     fs::write(&photo, Vec::from_iter(0..=255)).unwrap();
-    let printed =
-        output(&user, [format!("http://127.0.0.1:{port}/api/v1").as_ref(), photo.as_ref()]);
+    let printed = output(&user, [url.as_ref(), photo.as_ref()]);
     assert_eq!(printed, "keeper/zoo\nAdd a pen\notters\nleak.png 256\nA leak 1\n");
+}
+
+#[test]
+#[ignore = "needs gitea and git in target/servers, the MCP filesystem server in target/npm, and ../shared"]
+fn release_notes_are_one_recipe_that_is_killed_and_resumed() {
+    let (folder, notes) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let (_server, url, document) = gitea(&folder);
+    let user = Downstream::online("release-user").with_build_script();
+    let tools = "createCurrentUserRepo, issueCreateIssue, issueDelete, repoListReleases";
+    user.file(
+        "manifests/agentbind.yaml",
+        format!("edition: 2\ntools: {{ gitea: [{tools}], filesystem: [] }}"),
+    )
+    .file("manifests/gitea.swagger.json", document)
+    .file("manifests/gitea.overrides.yaml", "tools: { issueListIssues: { pages: link } }")
+    .copy(shared("samples/catalogs/filesystem.json"), "manifests/filesystem.tools.json")
+    .file("manifests/release.recipes.yaml", include_str!("fixtures/release.recipes.yaml"))
+    .file("src/main.rs", include_str!("fixtures/release.rs"));
+    let built = user.passes("build");
+    assert!(!built.stderr.contains("warning"), "{}", built.stderr);
+    let server = installed("@modelcontextprotocol/server-filesystem/dist/index.js");
+    let run = |task: &str| {
+        let output =
+            Command::new(user.binary()).arg(&url).arg(&server).arg(notes.path()).arg(task).output();
+        let Printed { stdout, stderr } = output.unwrap().into();
+        assert!(!stderr.contains("Error"), "{task}: {stderr}");
+        stdout.trim().to_owned()
+    };
+
+    run("set up");
+    assert_eq!(run("quiet"), "page 1; list; detail; None []");
+    assert_eq!(run("zoo, until page 2"), "page 1; page 2;");
+    assert_eq!(run("zoo, until element 2"), "page 3; list; element 1; element 2;");
+    run("delete");
+    let elements = "element 1; element 2; element 3; tolerated; element 4; element 5";
+    assert_eq!(run("zoo, until publish"), format!("{elements}; detail; publish;"));
+    assert_eq!(run("zoo"), r#"note; Some("zoo: 5 issues") ["Moths", "Newts", "Owls", "Otters"]"#);
+    assert_eq!(run("count"), "1");
+    assert_eq!(fs::read_to_string(notes.path().join("zoo.txt")).unwrap(), "Released v1");
+    assert!(!notes.path().join("quiet.txt").exists());
+
+    let state: serde_json::Value =
+        fs::read_to_string(notes.path().join("zoo.json")).unwrap().parse().unwrap();
+    let sent =
+        state["records"].as_array().unwrap().iter().filter(|record| record["record"] == "sent");
+    assert_eq!(sent.count(), 3 + 5 + 1 + 1);
 }

@@ -18,6 +18,8 @@ pub struct Conventions {
     pub reads_apis_fully: bool,
     /// An MCP tool whose module would be another's gets a number, as an operation does.
     pub numbers_namesakes: bool,
+    /// The bindings have a `registry` also where they have only tools.
+    pub lists_lone_tools: bool,
     /// The derives that settings add.
     pub derives: Derives,
     /// The types that settings choose for formats.
@@ -39,6 +41,7 @@ impl Conventions {
             exports_run_time: since_2,
             reads_apis_fully: since_2,
             numbers_namesakes: since_2,
+            lists_lone_tools: since_2,
             ..Self::default()
         }
     }

@@ -68,14 +68,14 @@ pub mod internal {
     pub mod model {
         pub use crate::model::{
             Agent, Api, Caller, Carrier, Case, Catalog, Grants, Kinds, Mapping, Outline, Parameter,
-            Placement, Project, Recipe, RequestPart, Returns, Scheme, Security, Server, Step, Tool,
-            Types, Workflow, WorkflowStep,
+            PathCount, Placement, Project, Recipe, RequestPart, Returns, Scheme, Security, Server,
+            Step, Tool, Types, Workflow, WorkflowStep, facet,
         };
     }
     pub mod plan {
         pub use crate::plan::{
-            Caller, Expression, Lookup, Parameter, Placement, Recipe, RequestPart, Returns, Server,
-            Step, Tool, Wire, lower,
+            Caller, Control, Cost, Expression, Input, Layer, Mapping, Output, Paging, Parameter,
+            Placement, Recipe, RequestPart, Returns, Role, Server, Step, Tool, Wire, lower,
         };
     }
 }

@@ -11,6 +11,7 @@ mod graph;
 mod init;
 mod interrupt;
 mod lsp;
+mod new;
 mod output;
 mod project;
 mod run;
@@ -53,6 +54,8 @@ enum Command {
     Catalog(catalog::Arguments),
     /// Make a crate that uses agentbind, or add agentbind to one
     Init(init::Arguments),
+    /// Write a new recipe, workflow or agent that passes `check`
+    New(new::Arguments),
     /// Describe a diagnostic, with a wrong and a right example
     Explain(explain::Arguments),
     /// Run the language server, on standard input and output
@@ -73,6 +76,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => interrupt::watch().and_then(|()| run::run(*arguments)),
         Command::Catalog(arguments) => catalog::run(arguments),
         Command::Init(arguments) => init::run(arguments),
+        Command::New(arguments) => new::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Lsp(arguments) => lsp::run(arguments),
         Command::Completions(arguments) => completions::run(arguments, Cli::command()),

@@ -191,7 +191,14 @@ impl<'a> Walk<'a> {
                 if agentbind_core::exact::equal(&old.to_value(), &new.to_value()) => {}
             [Some(K::Note(..)), _] | [_, Some(K::Note(..))] => {
                 let pair = Pair { path: pair.path.clone(), under: None, ..*pair };
-                self.report(&pair, false, format!("has another `{name}`"));
+                let [before, after] =
+                    both.map(|it| it.map_or("none".into(), |it| code(&it.to_value())));
+                let values = (name == "default").then(|| format!(": {after} in place of {before}"));
+                self.report(
+                    &pair,
+                    false,
+                    format!("has another `{name}`{}", values.unwrap_or_default()),
+                );
             }
             _ => {
                 let [before, after] =

@@ -18,6 +18,7 @@
 
 mod boxes;
 mod combination;
+mod compose;
 mod derives;
 mod difference;
 mod docs;
@@ -26,6 +27,7 @@ mod fields;
 mod file;
 mod formats;
 mod hint;
+mod inside;
 mod mode;
 mod model;
 mod module;
@@ -58,10 +60,11 @@ pub use schema::Schema;
 #[doc(hidden)]
 pub use {
     combination::Partial,
+    compose::Property,
     derives::{Derives, fits},
     difference::Difference,
     docs::docs,
-    emit::{Parameter, builder, json_literal},
+    emit::{Member, Parameter, builder, json_literal},
     fields::Fields,
     file::file_schema,
     formats::Formatted,

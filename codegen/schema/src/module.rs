@@ -3,13 +3,14 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
+use agentbind_core::recipe::path::Selector;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
 use crate::emit::{Emitter, Item};
 use crate::hint::Origin;
 use crate::model::{Body, Definition, Id, Type};
-use crate::{Derives, Mode, Schema, boxes, names, shape, share, type_names};
+use crate::{Derives, Member, Mode, Schema, boxes, inside, names, shape, share, type_names};
 
 /// The types of one Rust module. Equal types with one name are shared between its schemas.
 #[derive(Default)]
@@ -101,16 +102,43 @@ impl Module {
         omit: &[&str],
         path: &TokenStream,
     ) -> Option<TokenStream> {
-        let (definitions, names) = self.finished();
+        let definitions = &self.finished().0;
         let definition = &definitions[self.root(root)?].without(omit)?;
         let items = [Item { id: None, definition, name: &names::root_text(name), source: None }];
-        let spell = |id: Id| {
-            let name = names::ident(&names[id]);
-            quote!(#path::#name)
-        };
+        let spell = self.spelling(path);
         let mut emitter = Emitter::new(definitions, &items, &spell);
         emitter.exact = quote!(::agentbind::exact);
         Some(emitter.items())
+    }
+
+    /// The type at a path in `root`, if one type has all that is there. `from` leads to this module.
+    #[doc(hidden)]
+    pub fn type_at(
+        &self,
+        root: &str,
+        path: &[Selector<'_>],
+        from: &TokenStream,
+    ) -> Option<TokenStream> {
+        inside::type_at(&self.finished().0, self.root(root)?, path, &self.spelling(from))
+    }
+
+    /// The fields of the struct `root`. `from` leads to this module.
+    #[doc(hidden)]
+    pub fn members(&self, root: &str, from: &TokenStream) -> Vec<Member> {
+        let definitions = &self.finished().0;
+        match self.root(root).map(|root| &definitions[root].body) {
+            Some(Body::Struct(body)) => {
+                inside::elsewhere(definitions, &self.spelling(from)).members(body)
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn spelling(&self, from: &TokenStream) -> impl Fn(Id) -> TokenStream {
+        move |id| {
+            let name = names::ident(&self.finished().1[id]);
+            quote!(#from::#name)
+        }
     }
 
     /// The paths of the values that each `Type` and `Type.field` under `root` stands for.

@@ -45,7 +45,7 @@ pub(crate) fn root_text(text: &str) -> String {
 }
 
 /// The identifier for a name that this module made.
-pub(crate) fn ident(name: &str) -> Ident {
+pub fn ident(name: &str) -> Ident {
     if KEYWORDS.contains(&name) {
         Ident::new_raw(name, Span::call_site())
     } else {

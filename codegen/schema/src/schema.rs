@@ -37,7 +37,7 @@ impl Schema {
     }
 
     /// With only the definitions that it reaches.
-    fn canonical(&self) -> Canonical {
+    pub(crate) fn canonical(&self) -> Canonical {
         Canonical::bundle(self.root.clone(), |name| self.table.definitions.get(name))
     }
 
@@ -118,6 +118,10 @@ impl Schema {
     /// The schema of a result in which every field is optional, and a value that does not fit is kept.
     pub fn lenient(self) -> Self {
         Self { is_lenient: true, ..self }
+    }
+
+    pub fn is_lenient(&self) -> bool {
+        self.is_lenient
     }
 
     /// The schema without its `if` and `$data` rules, and the properties that those read.

@@ -16,6 +16,7 @@ fn the_committed_types_are_fresh() {
         ("finmagine-recipes", "Recipes"),
         ("pi-workflow", "Workflow"),
         ("agentbind", "Settings"),
+        ("recipe-keys", "Keys"),
     ] {
         let source = format!("schemas/{file}.schema.json");
         let document = fs::read_to_string(checkout.join(&source)).unwrap().parse().unwrap();

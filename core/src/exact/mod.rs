@@ -75,3 +75,12 @@ pub fn equal(left: &Value, right: &Value) -> bool {
     use view::AsView;
     left.view() == right.view()
 }
+
+/// The order of two numbers, or of two strings by their code points. Other values have none.
+pub fn compare(left: &Value, right: &Value) -> Option<std::cmp::Ordering> {
+    use view::{AsView, View};
+    match (left.view(), right.view()) {
+        (View::Number(left), View::Number(right)) => left.partial_cmp(&right),
+        _ => Some(left.as_str()?.cmp(right.as_str()?)),
+    }
+}

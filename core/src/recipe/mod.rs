@@ -1,13 +1,17 @@
-//! The syntax of paths, routes and queries, and the fixed sets of words that recipes use.
+//! The syntax of paths, conditions, texts, routes and queries, and the fixed sets of words that recipes use.
 
+pub mod condition;
+mod paging;
 pub mod path;
 pub mod query;
 pub mod route;
 pub mod select;
 mod syntax;
+pub mod template;
 pub mod wire;
 mod words;
 
+pub use paging::Turn;
 pub use syntax::SyntaxError;
 pub use wire::{Payload, Style, Writing};
-pub use words::{ExternalCall, Market, Method, Protocol, Status, Tier};
+pub use words::{ExternalCall, Market, Method, Protocol, Status, Tier, Tolerated};

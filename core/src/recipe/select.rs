@@ -9,30 +9,28 @@ use super::path::{Part, Path, Selector};
 pub struct Miss {
     /// Whether the result merely has no value there, which an optional parameter can do without.
     pub is_absent: bool,
+    /// Whether a value on the way is of the wrong type.
+    pub is_misfit: bool,
     /// What was found instead.
     pub reason: String,
 }
 
-/// The value at `path`, which was parsed from `text`, in the result of the step that it names.
-pub fn select(
-    path: &Path<'_>,
-    text: &str,
-    result: &Value,
-    max_items: Option<usize>,
-) -> Result<Value, Miss> {
+/// The value at `path`, in what it starts at.
+pub fn select(path: &Path<'_>, result: &Value, max_items: Option<usize>) -> Result<Value, Miss> {
+    let text = path.text;
     let mut each = Each { limit: max_items.unwrap_or(usize::MAX), ..Each::default() };
-    let outcome = follow(path, text, result, &mut each);
+    let outcome = follow(path, result, &mut each);
     each.misfit.map_or(outcome, |(end, found)| Err(wrong_kind(&text[..end], found, "an array")))
 }
 
 /// All that `path` reaches, even if another element has the wrong type. A secret is among it.
-pub fn reachable(path: &Path<'_>, text: &str, result: &Value) -> Option<Value> {
-    follow(path, text, result, &mut Each { limit: usize::MAX, ..Each::default() }).ok()
+pub fn reachable(path: &Path<'_>, result: &Value) -> Option<Value> {
+    follow(path, result, &mut Each { limit: usize::MAX, ..Each::default() }).ok()
 }
 
-fn follow(path: &Path<'_>, text: &str, result: &Value, each: &mut Each) -> Result<Value, Miss> {
+fn follow(path: &Path<'_>, result: &Value, each: &mut Each) -> Result<Value, Miss> {
     let mut value = result;
-    let mut walked = path.step;
+    let (text, mut walked) = (path.text, path.head());
     for (position, part) in path.parts.iter().enumerate() {
         let next = match (&part.selector, value) {
             (_, Value::Null) => break,
@@ -42,7 +40,7 @@ fn follow(path: &Path<'_>, text: &str, result: &Value, each: &mut Each) -> Resul
                 each.gather(value, walked.len(), &path.parts[position..]);
                 if each.found.is_empty() && !each.met_empty_array {
                     let reason = format!("no element of `{walked}` has a value there");
-                    return Err(Miss { is_absent: false, reason });
+                    return Err(Miss { is_absent: false, is_misfit: false, reason });
                 }
                 return Ok(Value::Array(std::mem::take(&mut each.found)));
             }
@@ -58,11 +56,15 @@ fn follow(path: &Path<'_>, text: &str, result: &Value, each: &mut Each) -> Resul
 }
 
 fn wrong_kind(walked: &str, found: &str, wanted: &str) -> Miss {
-    Miss { is_absent: false, reason: format!("`{walked}` is {found}, not {wanted}") }
+    Miss {
+        is_absent: false,
+        is_misfit: true,
+        reason: format!("`{walked}` is {found}, not {wanted}"),
+    }
 }
 
 fn absent(walked: &str, how: &str) -> Miss {
-    Miss { is_absent: true, reason: format!("`{walked}` is {how}") }
+    Miss { is_absent: true, is_misfit: false, reason: format!("`{walked}` is {how}") }
 }
 
 /// The type of a value, in words: `a string`.

@@ -101,3 +101,22 @@ impl Method {
         matches!(self, Self::Post | Self::Put | Self::Patch | Self::Query)
     }
 }
+
+/// A failure that `x-tolerate` lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Tolerated {
+    /// This HTTP status.
+    Status(u16),
+    /// A result that an MCP tool marks `isError`.
+    Refused,
+}
+
+impl std::fmt::Display for Tolerated {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Status(status) => status.fmt(f),
+            Self::Refused => f.pad("refused"),
+        }
+    }
+}

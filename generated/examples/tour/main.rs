@@ -13,6 +13,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
 
     recipes::whole(&client).await?;
     recipes::step_by_step(&client).await?;
+    recipes::for_each(&client).await?;
     workflow::research(&client).await?;
 
     client.close().await;

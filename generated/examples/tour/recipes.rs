@@ -1,8 +1,8 @@
-//! The two ways to run a recipe.
+//! The two ways to run a recipe, and one that fans out and decides.
 
 use agentbind::Client;
 use agentbind::recipe::{Error, Event};
-use agentbind_demo::recipes::{build_watchlist, screen_then_rate};
+use agentbind_demo::recipes::{best_of_screens, build_watchlist, screen_then_rate};
 use agentbind_demo::tools::market::screen_stocks::Preset;
 
 /// The engine orders the steps, and carries data from each to the next.
@@ -34,8 +34,28 @@ pub async fn step_by_step(client: &Client) -> Result<(), Error> {
     Ok(())
 }
 
+/// One input feeds several steps, a step is called for each element, and a condition decides on the last.
+pub async fn for_each(client: &Client) -> Result<(), Error> {
+    use best_of_screens::{self as recipe, inputs::Preset};
+
+    for max_price in [100.0, 15.0] {
+        println!("\n{}, under {max_price}", recipe::TITLE);
+        let input =
+            recipe::Input::builder().presets([Preset::Value, Preset::Growth]).max_price(max_price);
+        let output = recipe::run(client, input.build()).observe(print_step).await?;
+        let (best, url) = (output.best.unwrap_or_default(), output.url);
+        println!("  The best is {best}: {}", url.as_deref().unwrap_or("no buy, so no list"));
+    }
+    Ok(())
+}
+
 fn print_step(event: Event<'_>) {
-    if let Event::Finished { step, result, .. } = event {
-        println!("  {} calls {}\n    {result}", step.id, step.tool.name);
+    match event {
+        Event::Finished { step, result, .. } => {
+            println!("  {} calls {}\n    {result}", step.id, step.tool.name)
+        }
+        Event::Element { step, ended, total, .. } => println!("  {}: {ended} of {total}", step.id),
+        Event::Skipped { step, .. } => println!("  {} is skipped", step.id),
+        _ => {}
     }
 }

@@ -23,7 +23,9 @@ pub(super) struct Admission<'a> {
 impl Admission<'_> {
     /// Checks the caller's share of the parameters.
     pub fn check_input(self, input: &Value, fixed: &Map<String, Value>) -> Result<(), Cause> {
-        let mapped = self.step.input_map.iter().map(|mapping| (mapping.parameter, "input_map"));
+        let mapped = self.step.input_map.iter().map(|mapping| (mapping.keys()[0], "input_map"));
+        let mapped =
+            mapped.chain(self.step.text.iter().map(|mapping| (mapping.keys()[0], "x-text")));
         let mut owned = mapped.chain(fixed.keys().map(|name| (name.as_str(), "fixed_params")));
         if let Some((name, owner)) = owned.find(|(name, _)| input.get(name).is_some()) {
             return Err(wrong(

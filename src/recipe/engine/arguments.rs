@@ -1,51 +1,31 @@
 //! Builds the arguments of each step, and checks them as early as they are known.
 
-use agentbind_core::recipe::path::Path;
-use agentbind_core::recipe::query;
-use agentbind_core::recipe::select::{kind, reachable, select};
+use agentbind_core::recipe::select::kind;
 use serde_json::{Map, Value};
 
-use super::admission::{Admission, check_digits, wrong};
+use super::admission::{Admission, wrong};
+use super::draft::{Draft, Stage};
+use super::program::Program;
+use super::results::Results;
 use super::task::Task;
 use super::trail::Trail;
 use super::{Failure, Job};
-use crate::exact;
-use crate::lazy_json::LazyJson;
-use crate::recipe::{Cause, Mapping};
+use crate::journal::record::Position;
+use crate::recipe::Cause;
 
 /// The arguments of every step, filled in as results arrive.
 pub(super) struct Arguments<'a> {
     job: &'a Job<'a>,
+    programs: &'a [Program],
     /// `None` for a step that is not to run, or has started.
     drafts: Vec<Option<Draft<'a>>>,
-    /// For each step, the mappings that read its result.
-    readers: Vec<Vec<Reader>>,
-}
-
-struct Draft<'a> {
-    admission: Admission<'a>,
-    value: Value,
-    /// The parameters that wait for a result.
-    pending: Vec<&'static str>,
-}
-
-struct Reader {
-    step: usize,
-    mapping: &'static Mapping,
-    path: Path<'static>,
+    /// How many calls the run is known to need.
+    calls: usize,
 }
 
 impl<'a> Arguments<'a> {
-    pub fn new(job: &'a Job<'a>) -> Self {
-        let mut readers: Vec<_> = job.steps.iter().map(|_| Vec::new()).collect();
-        for (step, info) in job.steps.iter().enumerate() {
-            for mapping in info.input_map {
-                let path = Path::parse(mapping.path).expect("the build checked each path");
-                let source = job.index_of(path.step).expect("the build checked each path's step");
-                readers[source].push(Reader { step, mapping, path });
-            }
-        }
-        Self { job, drafts: job.steps.iter().map(|_| None).collect(), readers }
+    pub fn new(job: &'a Job<'a>, programs: &'a [Program]) -> Self {
+        Self { job, programs, drafts: job.steps.iter().map(|_| None).collect(), calls: 0 }
     }
 
     /// Takes the caller's share and the fixed share of a step's parameters.
@@ -63,62 +43,42 @@ impl<'a> Arguments<'a> {
             trail.note_parameter(step, name, value);
         }
         admission.check_input(&input, &fixed)?;
-        let Value::Object(mut parameters) = input else {
+        let Value::Object(parameters) = input else {
             return Err(wrong("", format!("they must be an object, not {}", kind(&input))));
         };
-        // Holding their places keeps the order the same, whichever parent finishes first.
-        let pending: Vec<_> = step.input_map.iter().map(|mapping| mapping.parameter).collect();
-        parameters.extend(pending.iter().map(|&name| (name.to_owned(), Value::Null)));
-        parameters.extend(fixed);
-        let draft =
-            self.drafts[task.index].insert(Draft { admission, value: parameters.into(), pending });
-        admission.check(&draft.value, &draft.pending)
-    }
-
-    /// Notes the parts of a result that feed secret parameters, but for those of the `skipped` steps.
-    pub fn note_secrets(
-        &self,
-        source: usize,
-        result: &LazyJson,
-        skipped: &[usize],
-        trail: &mut Trail<'_>,
-    ) {
-        for Reader { step, mapping, path } in &self.readers[source] {
-            let info = &self.job.steps[*step];
-            if trail.is_secret(info, mapping.parameter)
-                && !skipped.contains(step)
-                && let Some(value) = reachable(path, mapping.path, &result.along(path))
-            {
-                trail.note_parameter(info, mapping.parameter, &value);
-            }
-        }
-    }
-
-    pub fn readers_of(&self, source: usize) -> impl Iterator<Item = usize> {
-        self.readers[source].iter().map(|reader| reader.step)
-    }
-
-    /// The steps that would take something else from one result of `source` than from the other.
-    pub fn differing(&self, source: usize, one: &Value, other: &Value) -> Vec<usize> {
-        let differs = |Reader { step, mapping, path }: &&Reader| {
-            let take = |result| select(path, mapping.path, result, self.job.steps[*step].max_items);
-            match (take(one), take(other)) {
-                (Ok(one), Ok(other)) => !exact::equal(&one, &other),
-                (one, other) => one.is_ok() || other.is_ok(),
-            }
-        };
-        self.readers[source].iter().filter(differs).map(|reader| reader.step).collect()
-    }
-
-    /// Hands a result to the steps that read it. A step that can no longer run fails now, before
-    /// any other is paid for.
-    pub fn fill(&mut self, source: usize, result: &LazyJson) -> Result<(), Failure> {
-        for reader in &self.readers[source] {
-            if let Some(draft) = &mut self.drafts[reader.step] {
-                draft.fill(reader, result).map_err(Failure::at(reader.step))?;
-            }
-        }
+        self.drafts[task.index] =
+            Some(Draft::new(admission, &self.programs[task.index], parameters, fixed)?);
         Ok(())
+    }
+
+    /// Hands a step the results that are known. One that can no longer run fails now, before any
+    /// other is paid for, and so does a fan-out with any element that could not be sent.
+    pub fn advance(&mut self, step: usize, results: &Results<'_>) -> Result<(), Failure> {
+        let draft = self.drafts[step].as_mut().filter(|it| matches!(it.stage, Stage::Waiting));
+        let Some(draft) = draft else { return Ok(()) };
+        draft.advance(results).map_err(Failure::at(step))?;
+        let (mut count, limit) =
+            (usize::from(matches!(draft.stage, Stage::Whole)), self.job.client.max_calls);
+        if let Stage::Elements(items) = &draft.stage {
+            for (index, item) in items.iter().enumerate() {
+                let fail = Failure::in_call(step, Position::element(index));
+                let Some(arguments) = draft.of_element(item, results).map_err(&fail)? else {
+                    continue;
+                };
+                count += 1;
+                if self.calls + count <= limit {
+                    draft.admission.check(&arguments, &[]).map_err(fail)?;
+                }
+            }
+        }
+        self.count_calls(count).map_err(Failure::at(step))
+    }
+
+    /// Fails if the run would make more calls than its client allows.
+    pub fn count_calls(&mut self, more: usize) -> Result<(), Cause> {
+        self.calls += more;
+        let (count, limit) = (self.calls, self.job.client.max_calls);
+        if count > limit { Err(Cause::TooManyCalls { count, limit }) } else { Ok(()) }
     }
 
     /// The arguments of a step as far as they are known.
@@ -126,32 +86,7 @@ impl<'a> Arguments<'a> {
         self.drafts[step].as_ref().map_or(&Value::Null, |draft| &draft.value)
     }
 
-    pub fn take(&mut self, step: usize) -> Value {
-        self.drafts[step].take().map(|draft| draft.value).unwrap_or_default()
-    }
-}
-
-impl Draft<'_> {
-    fn fill(
-        &mut self,
-        Reader { mapping, path, .. }: &Reader,
-        result: &LazyJson,
-    ) -> Result<(), Cause> {
-        let parameters = self.value.as_object_mut().expect("arguments are an object");
-        match select(path, mapping.path, &result.along(path), self.admission.step.max_items) {
-            Ok(value) => {
-                check_digits(mapping.parameter, &value)?;
-                // What has no text stays as it is, for the checks to refuse.
-                let may_join = !value.is_array() || self.admission.joins_arrays(mapping.parameter);
-                let text = (mapping.joined && may_join).then(|| query::text(&value)).flatten();
-                parameters[mapping.parameter] = text.map_or(value, Value::String);
-            }
-            Err(miss) if miss.is_absent && mapping.optional => {
-                parameters.shift_remove(mapping.parameter);
-            }
-            Err(miss) => return Err(Cause::NoValue { path: mapping.path, reason: miss.reason }),
-        }
-        self.pending.retain(|name| *name != mapping.parameter);
-        self.admission.check(&self.value, &self.pending)
+    pub fn take(&mut self, step: usize) -> Option<Draft<'a>> {
+        self.drafts[step].take()
     }
 }

@@ -1,4 +1,4 @@
-//! Takes one step from its arguments to its result: rate limit, time-out, retries and polling.
+//! Takes one call from its arguments to its result: rate limit, time-out, retries and polling.
 
 use std::future::poll_fn;
 use std::hash::{BuildHasher, RandomState};
@@ -11,12 +11,13 @@ use serde_json::Value;
 
 use super::Job;
 use super::alarm::Alarm;
+use super::board::Errand;
 use super::task::Task;
-use super::trail::Trail;
+use super::trail::{Ending, Trail};
 use crate::lock::lock;
 use crate::recipe::checked::Checked;
 use crate::recipe::remedy::remedy;
-use crate::recipe::{Cause, Event, StepInfo, Until};
+use crate::recipe::{Cause, Event, StepInfo};
 use crate::tool_info::Typed;
 use crate::transport::{self, Boxed, Call, ErrorKind, Reply};
 
@@ -31,11 +32,13 @@ pub(super) struct Caller<'a, 't> {
     pub halted: AtomicBool,
 }
 
-/// How a step ended.
+/// How a call ended.
 pub(super) enum Outcome {
     Replied(Checked),
     /// The call succeeded, and its result fails the tool's check.
     Invalid(Reply, Cause),
+    /// It failed in a way that `x-tolerate` lists.
+    Tolerated(transport::Error),
     Failed(Cause),
     /// The run failed while the step waited to call again.
     Halted,
@@ -66,38 +69,50 @@ impl Caller<'_, '_> {
         }
     }
 
-    pub async fn perform(&self, task: &Task<'_>, arguments: &Value) -> Outcome {
-        match task.until {
-            None => self.call(task, arguments).await,
-            Some(until) => {
-                let polling = Box::pin(self.poll(task, arguments, until));
-                let outcome = self.alarm.within(until.deadline, polling).await;
-                outcome.unwrap_or(Outcome::Failed(Cause::Deadline { deadline: until.deadline }))
-            }
+    pub async fn perform(&self, errand: &Errand<'_>) -> Outcome {
+        if !errand.task.is_polled() {
+            return self.call(errand).await;
         }
+        let deadline =
+            errand.task.until.and_then(|it| it.deadline).unwrap_or(self.job.client.poll_deadline);
+        let outcome = self.alarm.within(deadline, Box::pin(self.poll(errand))).await;
+        outcome.unwrap_or(Outcome::Failed(Cause::Deadline { deadline }))
     }
 
-    async fn poll(&self, task: &Task<'_>, arguments: &Value, until: &Until) -> Outcome {
-        let mut was_sent = false;
+    async fn poll(&self, errand: &Errand<'_>) -> Outcome {
+        let (task, mut was_sent) = (errand.task, false);
         loop {
-            match self.call(task, arguments).await {
-                Outcome::Replied(it) if !(until.done)(&it) => {
-                    self.job
-                        .report(|| Event::Pending { step: task.step, result: it.reply.value() });
+            let pending = match self.call(errand).await {
+                Outcome::Replied(result) => match task.is_done(&result) {
+                    Ok(false) => result.reply,
+                    Ok(true) => return Outcome::Replied(result),
+                    Err(cause) => return Outcome::Invalid(result.reply, cause),
+                },
+                Outcome::Tolerated(error) => {
+                    let reply = Reply::tolerated(&error);
+                    match task.conditions_hold(&reply) {
+                        Ok(false) => reply,
+                        Ok(true) => return Outcome::Tolerated(error),
+                        Err(cause) => return Outcome::Failed(cause),
+                    }
                 }
                 Outcome::Unsent if was_sent => return Outcome::Halted,
                 outcome => return outcome,
-            }
+            };
+            self.job.report(|| Event::Pending { step: task.step, result: pending.value() });
             was_sent = true;
-            if !self.pause(until.every).await {
+            if !self
+                .pause(task.until.and_then(|it| it.every).unwrap_or(self.job.client.poll_every))
+                .await
+            {
                 return Outcome::Halted;
             }
         }
     }
 
-    async fn call(&self, task: &Task<'_>, arguments: &Value) -> Outcome {
-        let (client, step) = (self.job.client, task.step);
-        let entry = task.entry(arguments);
+    async fn call(&self, errand: &Errand<'_>) -> Outcome {
+        let (client, task, entry) = (self.job.client, errand.task, errand.entry());
+        let step = task.step;
         let (mut retries, mut is_in_doubt) = (0, false);
         loop {
             if self.halted.load(Ordering::Relaxed) {
@@ -111,7 +126,7 @@ impl Caller<'_, '_> {
             if let Err(cause) = lock(self.trail).sent(entry) {
                 return Outcome::Failed(cause);
             }
-            let mut error = match self.send(task, arguments).await {
+            let mut error = match self.send(errand).await {
                 Ok(outcome) => return outcome,
                 Err(error) => error,
             };
@@ -120,7 +135,16 @@ impl Caller<'_, '_> {
             }
             is_in_doubt |= !task.sending.read_only && error.kind().may_have_taken_effect();
             let wait = self.retry_wait(task, &error, retries);
-            let noted = lock(self.trail).ended(entry, Err(&error), wait.is_none());
+            // Tolerating a later page would cut the result short in silence.
+            if wait.is_none()
+                && entry.position.page.is_none_or(|page| page == 1)
+                && task.tolerates(&error)
+            {
+                return Outcome::Tolerated(error);
+            }
+            let ending =
+                if wait.is_none() { Ending::Failed(&error) } else { Ending::ToBeRetried(&error) };
+            let noted = lock(self.trail).ended(entry, ending);
             let wait = match (wait, noted) {
                 // The failed call matters more to the caller than a failure to note it.
                 (None, _) => return Outcome::Failed(Cause::Call(error)),
@@ -134,10 +158,11 @@ impl Caller<'_, '_> {
         }
     }
 
-    async fn send(&self, task: &Task<'_>, arguments: &Value) -> Result<Outcome, transport::Error> {
-        let limits = self.job.client.limits;
+    async fn send(&self, errand: &Errand<'_>) -> Result<Outcome, transport::Error> {
+        let (task, arguments, limits) = (errand.task, &errand.arguments, self.job.client.limits);
+        let links = errand.turner.as_ref().map_or(&self.job.links, |turner| &turner.links);
         let (tool, headers) = (task.step.tool, &self.job.options.headers);
-        let call = Call { tool, arguments, route: task.sending.route, headers, limits };
+        let call = Call { tool, arguments, route: task.sending.route, headers, links, limits };
         let reply = self.in_time(task.transport.call(call)).await;
         lock(self.trail).credentials_may_have_changed();
         let mut reply = reply?;

@@ -5,14 +5,15 @@ use std::path::Path;
 
 use agentbind_core::credential::names_credential;
 use agentbind_core::pointer;
-use serde_json::{Map, Value, json};
+use agentbind_core::recipe::path::INPUT;
+use serde_json::{Value, json};
 
 use super::task::Task;
 use super::trail::Trail;
 use super::{Engine, Failure};
-use crate::journal::record::{self, CallId, Kind};
+use crate::journal::record::{self, Kind};
 use crate::journal::{Journal, run_record};
-use crate::recipe::{Cause, StepInfo};
+use crate::recipe::{Cause, Mapping, StepInfo};
 use crate::secret::{Credential, Hidden, Secrets, Spelling};
 
 /// A journal that is of this run, and the records that it lacks.
@@ -34,7 +35,10 @@ impl Engine<'_, '_> {
         let by_step = |part: &dyn Fn(&Task<'_>) -> Value| -> Value {
             tasks.iter().map(|task| (task.step.id, part(task))).collect()
         };
-        let inputs = by_step(&|task| self.arguments.get(task.index).clone());
+        let mut inputs = by_step(&|task| self.arguments.get(task.index).clone());
+        if self.results.input.value().as_object().is_some_and(|it| !it.is_empty()) {
+            inputs[INPUT] = self.results.input.value().clone();
+        }
         let run =
             run_record(recipe, journal.salt(), by_step(&|task| definition(task.step)), inputs);
 
@@ -100,16 +104,30 @@ fn version_1_secret<'a>(
 
 /// The fields of a step that decide what is sent. A reworded description changes none of them.
 fn definition(step: &StepInfo) -> Value {
-    let input_map: Map<_, _> =
-        step.input_map.iter().map(|it| (it.parameter.to_owned(), it.path.into())).collect();
-    json!({
+    let written = |mappings: &[Mapping]| -> Value {
+        mappings.iter().map(|it| (it.parameter.to_owned(), it.path)).collect()
+    };
+    let mut definition = json!({
         "tool": step.tool.name,
         "transport": step.protocol.as_str(),
         "depends_on": step.depends_on,
-        "input_map": input_map,
+        "input_map": written(step.input_map),
         "max_items": step.max_items,
         "fixed_params": step.fixed_params(),
-    })
+    });
+    // A limit of pages may be raised and a failure tolerated, to let a run that stopped go on.
+    let paging = step.paging().map(|it| [it.parameter, it.path]);
+    for (key, value, is_set) in [
+        ("x-for-each", step.for_each.into(), step.for_each.is_some()),
+        ("x-pages", json!(paging), paging.is_some()),
+        ("x-text", written(step.text), !step.text.is_empty()),
+        ("x-when", step.when.into(), !step.when.is_empty()),
+    ] {
+        if is_set {
+            definition[key] = value;
+        }
+    }
+    definition
 }
 
 /// A path or an argument may hold a key, so only an origin or a program is written out.
@@ -135,11 +153,12 @@ fn compare_server(
     now: &Value,
 ) -> Result<(), Failure> {
     let (saved, now) = (&saved[task.step.id], &now[task.step.id]);
-    let progress = journal.progress(&CallId::step(task.step.id));
+    let has_begun =
+        journal.calls_of(task.step.id).iter().any(|it| journal.progress(it).has_begun());
     let mut headers = saved["headers"].as_object().into_iter().flatten();
     if saved["digest"] == now["digest"]
         && headers.all(|(name, digest)| now["headers"].get(name).is_none_or(|it| it == digest))
-        && (saved["route"] == now["route"] || !progress.is_finished() && !progress.is_unknown())
+        && (saved["route"] == now["route"] || !has_begun)
     {
         return Ok(());
     }
@@ -179,13 +198,14 @@ fn in_saved_order(saved: &Value, run: &Value) -> Value {
 fn difference(saved: &Hidden, run: &Value, part: &str) -> Option<String> {
     let (old, new) = (&saved.value[part], &run[part]);
     let step = differing_key(saved, &format!("/{part}"), old, new)?;
+    let owner = if step == INPUT { "the input".to_owned() } else { format!("step `{step}`") };
     Some(match (old.get(step), new.get(step)) {
-        (None, _) => format!("step `{step}` is new"),
-        (_, None) => format!("step `{step}` is gone"),
+        (None, _) => format!("{owner} is new"),
+        (_, None) => format!("{owner} is gone"),
         (Some(old), Some(new)) => {
             match differing_key(saved, &format!("/{part}/{}", pointer::escape(step)), old, new) {
-                Some(key) => format!("`{key}` of step `{step}` differs"),
-                None => format!("step `{step}` differs"),
+                Some(key) => format!("`{key}` of {owner} differs"),
+                None => format!("{owner} differs"),
             }
         }
     })
@@ -202,5 +222,7 @@ fn differing_key<'a>(
         let at = pointer::join(pointer, key);
         !new.get(key).is_some_and(|new| saved.fits(&at, new))
     };
-    new.as_object()?.keys().chain(old.as_object()?.keys()).find(differs).map(String::as_str)
+    // The input comes first, since the parameters that it feeds differ with it.
+    let keys = new.as_object()?.keys().chain(old.as_object()?.keys());
+    keys.filter(differs).min_by_key(|key| *key != INPUT).map(String::as_str)
 }

@@ -1,14 +1,14 @@
-//! The engine's input, a `Job`, and its output, the result of each step.
+//! The engine's input, a `Job`.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use agentbind_core::recipe::path::INPUT;
 use serde_json::{Map, Value};
 
 use crate::Client;
-use crate::exact::{self, Exact};
-use crate::recipe::checked::Checked;
-use crate::recipe::{Event, Protocol, RecipeInfo, StepInfo, ToolInfo, Until};
+use crate::recipe::{Cause, Event, OutputInfo, Protocol, RecipeInfo, StepInfo, ToolInfo, Until};
 use crate::secret::Credential;
 use crate::transport::Reply;
 
@@ -17,11 +17,26 @@ pub(crate) struct Job<'a> {
     pub client: &'a Client,
     pub recipe: Option<&'static RecipeInfo>,
     pub steps: Cow<'static, [StepInfo]>,
-    /// The caller's parameters for each step. `None` for a step that is not to run.
-    pub inputs: Vec<Option<Value>>,
-    /// The results that the caller supplies for steps that are not to run.
-    pub given: Vec<(usize, Value)>,
+    indices: BTreeMap<&'static str, usize>,
+    pub(super) given: Given,
+    /// The fields of `x-output`, if the whole recipe runs.
+    pub(super) outputs: &'static [OutputInfo],
+    /// The way to the page that a lone tool is asked for.
+    pub links: Vec<String>,
+    /// Why it cannot run, if that is known already.
+    pub refusal: Option<Cause>,
     pub options: Options<'a>,
+}
+
+/// What the caller supplies.
+#[derive(Default)]
+pub(super) struct Given {
+    /// The parameters for each step. `None` for a step that is not to run.
+    pub inputs: Vec<Option<Value>>,
+    /// What `$input` is.
+    pub input: Value,
+    /// The results of steps that are not to run.
+    pub parents: Vec<(usize, Reply)>,
 }
 
 type Observer<'a> = Box<dyn Fn(Event<'_>) + Send + Sync + 'a>;
@@ -40,31 +55,48 @@ pub(crate) struct Options<'a> {
 }
 
 impl<'a> Job<'a> {
+    /// `inputs` are by step id, and under `$input` the recipe's own.
     pub fn recipe(
         client: &'a Client,
         recipe: &'static RecipeInfo,
         inputs: Vec<(&str, Value)>,
     ) -> Self {
         let mut job = Self::idle(client, Some(recipe), recipe.steps.into());
-        job.inputs.fill(Some(Value::Null));
+        (job.outputs, job.given.input) = (recipe.outputs, Map::new().into());
+        job.given.inputs.fill(Some(Value::Null));
         for (id, input) in inputs {
-            let index = job.index_of(id).expect("inputs are for steps of the recipe");
-            job.inputs[index] = Some(input);
+            match job.index_of(id) {
+                Some(index) => job.given.inputs[index] = Some(input),
+                None => job.given.input = input,
+            }
         }
         job
     }
 
+    /// `input` has the recipe's own inputs beside the ids of its steps.
+    pub fn from_json(client: &'a Client, recipe: &'static RecipeInfo, mut input: Value) -> Self {
+        let mut take = |id| Some((id, input.as_object_mut()?.shift_remove(id)?));
+        let mut inputs: Vec<_> = recipe.steps.iter().filter_map(|step| take(step.id)).collect();
+        inputs.extend((!input.is_null()).then_some((INPUT, input)));
+        Self::recipe(client, recipe, inputs)
+    }
+
+    /// `inputs` are the step's parameters and the recipe's own input.
     pub fn step(
         client: &'a Client,
         recipe: &'static RecipeInfo,
         index: usize,
-        parents: Vec<(usize, Value)>,
-        input: Value,
+        parents: Vec<(usize, Reply)>,
+        [parameters, input]: [Value; 2],
     ) -> Self {
         let mut job = Self::idle(client, Some(recipe), recipe.steps.into());
-        job.inputs[index] = Some(input);
-        job.given = parents;
+        job.given.inputs[index] = Some(parameters);
+        (job.given.parents, job.given.input) = (parents, input);
         job
+    }
+
+    pub fn refused(client: &'a Client, cause: Cause) -> Self {
+        Self { refusal: Some(cause), ..Self::idle(client, None, Vec::new().into()) }
     }
 
     pub fn tool(client: &'a Client, tool: &'static ToolInfo, arguments: Value) -> Self {
@@ -73,7 +105,7 @@ impl<'a> Job<'a> {
         let protocol = if only_rest_is_left { Protocol::Rest } else { tool.protocol };
         let step = StepInfo { id: tool.name, tool, protocol, ..StepInfo::DEFAULT };
         let mut job = Self::idle(client, None, vec![step].into());
-        job.inputs[0] = Some(arguments);
+        job.given.inputs[0] = Some(arguments);
         job
     }
 
@@ -82,12 +114,19 @@ impl<'a> Job<'a> {
         recipe: Option<&'static RecipeInfo>,
         steps: Cow<'static, [StepInfo]>,
     ) -> Self {
-        let inputs = vec![None; steps.len()];
-        Self { client, recipe, steps, inputs, given: Vec::new(), options: Options::default() }
+        let given = Given { inputs: vec![None; steps.len()], ..Given::default() };
+        let indices = steps.iter().enumerate().map(|(index, step)| (step.id, index)).collect();
+        let (outputs, links, refusal, options) = Default::default();
+        Self { client, recipe, steps, indices, given, outputs, links, refusal, options }
     }
 
     pub fn index_of(&self, id: &str) -> Option<usize> {
-        self.steps.iter().position(|step| step.id == id)
+        self.indices.get(id).copied()
+    }
+
+    /// Whether a field of `x-output` may hold a header or a content block.
+    pub fn outputs_more_than_values(&self) -> bool {
+        self.outputs.iter().any(|it| it.path.contains("#headers") || it.path.contains("#content"))
     }
 
     /// Makes the event only if someone listens, since its result may have to be parsed.
@@ -95,34 +134,5 @@ impl<'a> Job<'a> {
         if let Some(observer) = &self.options.observer {
             observer(event());
         }
-    }
-}
-
-/// The result of each step that ran, in file order.
-pub struct Outputs(pub(super) Vec<(&'static str, Option<Checked>)>);
-
-impl Outputs {
-    /// Moves out the result of the step at `index`, whose tool's output type is `T`.
-    pub fn take<T: Exact + 'static>(&mut self, index: usize) -> T {
-        self.0[index].1.take().expect("a run that succeeds has every result").take()
-    }
-
-    pub(crate) fn take_only<T: Exact + 'static>(&mut self) -> T {
-        let index = self.0.iter().position(|(_, reply)| reply.is_some());
-        self.take(index.unwrap_or_default())
-    }
-
-    pub(crate) fn replies(&self) -> exact::Map<Reply> {
-        self.0
-            .iter()
-            .filter_map(|(id, it)| Some(((*id).to_owned(), it.as_ref()?.reply.clone())))
-            .collect()
-    }
-
-    pub(crate) fn take_all(&mut self) -> Map<String, Value> {
-        self.0
-            .drain(..)
-            .filter_map(|(id, reply)| Some((id.to_owned(), reply?.reply.json.into_value())))
-            .collect()
     }
 }

@@ -6,10 +6,19 @@
 mod admission;
 mod alarm;
 mod arguments;
+mod board;
 mod call;
+mod dispatch;
+mod draft;
 mod failure;
 mod identity;
+mod input;
 mod job;
+mod outputs;
+mod past;
+mod program;
+mod readers;
+mod results;
 mod resume;
 mod schedule;
 mod state;
@@ -23,64 +32,100 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 use std::task::Poll;
 
+use agentbind_core::recipe::path::INPUT;
 use serde_json::Value;
 
 use self::alarm::Alarm;
 use self::arguments::Arguments;
+use self::board::{Board, Errand};
 use self::call::{Caller, Outcome};
 use self::failure::Failure;
-pub use self::job::Outputs;
+use self::job::Given;
 pub(crate) use self::job::{Job, Options};
+pub use self::outputs::Outputs;
+use self::program::Program;
+use self::readers::Readers;
+use self::results::Results;
 use self::schedule::Schedule;
 use self::state::{Engine, Unsettled};
 use self::task::Task;
 use self::trail::Trail;
-use super::checked::Checked;
 use super::error::Report;
-use super::{Error, Event};
+use super::{Error, RecipeInfo};
+use crate::Client;
 use crate::lock::lock;
-use crate::transport::Boxed;
+use crate::transport::{Boxed, Reply};
 
 pub(super) async fn run(mut job: Job<'_>) -> Result<Outputs, Error> {
-    let (inputs, given) = (std::mem::take(&mut job.inputs), std::mem::take(&mut job.given));
+    let given = std::mem::take(&mut job.given);
     let trail = Mutex::new(Trail::new(job.client, &job.options.headers));
-    let mut engine = Engine {
-        job: &job,
-        arguments: Arguments::new(&job),
-        trail: &trail,
-        results: job.steps.iter().map(|step| (step.id, None)).collect(),
-        waiting: inputs.iter().map(Option::is_some).collect(),
-        unsettled: Unsettled::default(),
-    };
+    let programs: Vec<_> = job.steps.iter().map(Program::of).collect();
+    let runs: Vec<_> = given.inputs.iter().map(Option::is_some).collect();
+    let readers = Readers::new(&job, &programs);
+    let mut engine = Engine::new(&job, (&programs, &readers), &trail, &runs);
     let run = async move {
-        let outcome = engine.drive(inputs, given).await;
-        engine.conclude(outcome)
+        let outcome = engine.drive(given).await;
+        engine.conclude(outcome, &runs)
     };
     trace::in_run_span(job.recipe, run).await
 }
 
-/// A step that has ended, with the arguments that it was sent.
-type Landing<'a> = (&'a Task<'a>, Value, Outcome);
+/// Why a run of the recipe with this input would stop before its first call.
+pub fn rehearse(client: &Client, recipe: &'static RecipeInfo, input: Value) -> Option<Error> {
+    let mut job = Job::from_json(client, recipe, input);
+    let (given, trail) = (std::mem::take(&mut job.given), Mutex::new(Trail::new(client, &[])));
+    let programs: Vec<_> = job.steps.iter().map(Program::of).collect();
+    let (readers, runs) = (Readers::new(&job, &programs), vec![true; programs.len()]);
+    let mut engine = Engine::new(&job, (&programs, &readers), &trail, &runs);
+    let begun = task::tasks(&job, &runs)
+        .and_then(|tasks| engine.begin(given, &tasks.iter().flatten().collect::<Vec<_>>()));
+    engine.conclude(Err(begun.err()?), &runs).err()
+}
 
-impl Engine<'_, '_> {
-    async fn drive(
-        &mut self,
-        inputs: Vec<Option<Value>>,
-        given: Vec<(usize, Value)>,
-    ) -> Result<(), Failure> {
+/// A call that has ended.
+type Landing<'a> = (Errand<'a>, Outcome);
+
+impl<'a, 't> Engine<'a, 't> {
+    fn new(
+        job: &'a Job<'a>,
+        (programs, readers): (&'a [Program], &'a Readers<'a>),
+        trail: &'a Mutex<Trail<'t>>,
+        runs: &[bool],
+    ) -> Self {
+        let steps = job.steps.iter().map(|_| None).collect();
+        Self {
+            job,
+            arguments: Arguments::new(job, programs),
+            readers,
+            trail,
+            results: Results { job, input: Reply::skipped(), steps },
+            waiting: runs.to_vec(),
+            unsettled: Unsettled::default(),
+        }
+    }
+
+    /// Takes in all that the caller gives, and checks all that follows from it.
+    fn begin(&mut self, given: Given, tasks: &[&Task<'a>]) -> Result<(), Failure> {
+        let trail = &mut *lock(self.trail);
+        self.results.input = Reply::new(input::complete(self.job, given.input, trail));
+        self.readers.note_secrets((INPUT, 0), &self.results.input, &[], trail);
+        input::check(self.job, self.results.input.value()).map_err(Failure::of_run)?;
+        for (task, input) in tasks.iter().zip(given.inputs.into_iter().flatten()) {
+            self.arguments.begin(task, input, trail).map_err(Failure::at(task.index))?;
+        }
+        for (source, reply) in given.parents {
+            self.readers.note_secrets((self.job.steps[source].id, 0), &reply, &[], trail);
+            self.results.steps[source] = Some(reply.into());
+        }
+        tasks.iter().try_for_each(|task| self.arguments.advance(task.index, &self.results))
+    }
+
+    async fn drive(&mut self, given: Given) -> Result<(), Failure> {
         let job = self.job;
+        job.refusal.clone().map_or(Ok(()), |cause| Err(Failure::of_run(cause)))?;
         let by_index = task::tasks(job, &self.waiting)?;
         let mut tasks: Vec<_> = by_index.iter().flatten().collect();
-        for (task, input) in tasks.iter().zip(inputs.into_iter().flatten()) {
-            self.arguments
-                .begin(task, input, &mut lock(self.trail))
-                .map_err(Failure::at(task.index))?;
-        }
-        for (source, result) in given {
-            let result = result.into();
-            self.arguments.note_secrets(source, &result, &[], &mut lock(self.trail));
-            self.arguments.fill(source, &result)?;
-        }
+        self.begin(given, &tasks)?;
         if let Some(path) = &job.options.state_file {
             self.resume(path, &tasks)?;
         }
@@ -99,89 +144,72 @@ impl Engine<'_, '_> {
         self.call_all(&caller, &by_index).await
     }
 
-    async fn call_all(
+    async fn call_all<'b>(
         &mut self,
-        caller: &Caller<'_, '_>,
-        tasks: &[Option<Task<'_>>],
-    ) -> Result<(), Failure> {
+        caller: &'b Caller<'b, '_>,
+        tasks: &'b [Option<Task<'b>>],
+    ) -> Result<(), Failure>
+    where
+        'a: 'b,
+    {
         // A restored step keeps its place, so that its children wait for a parent that is called again.
         let read_only =
             |index: usize| Some(tasks[index].as_ref()?.sending.read_only || !self.waiting[index]);
-        let mut schedule = Schedule::new(self.job, read_only);
+        let (schedule, (batches, feeding, due)) =
+            (Schedule::new(self.job, read_only), Default::default());
+        let mut board = Board { tasks, schedule, batches, feeding, due };
         let mut in_flight: Vec<Boxed<'_, Landing<'_>>> = Vec::new();
         let mut outcome = Ok(());
         loop {
-            while outcome.is_ok()
-                && let Some(task) = schedule.start_next().and_then(|index| tasks[index].as_ref())
-            {
-                if let Some(result) = self.unsettled.deferred.remove(&task.index) {
-                    let recorded = lock(self.trail).restored(task.step).map_err(Failure::of_run);
-                    outcome = self.restore(task, result).and(recorded);
-                    caller.halted.store(outcome.is_err(), Ordering::Relaxed);
+            while outcome.is_ok() {
+                match self.next_errand(&mut board, in_flight.len()) {
+                    Ok(Some(errand)) => {
+                        in_flight.push(Box::pin(trace::in_call_span(errand.task, async move {
+                            let ended = caller.perform(&errand).await;
+                            (errand, ended)
+                        })))
+                    }
+                    Ok(None) => break,
+                    Err(failure) => outcome = Err(failure),
                 }
-                if !std::mem::take(&mut self.waiting[task.index]) {
-                    schedule.finish(task.index);
-                    continue;
-                }
-                self.job.report(|| Event::Started { step: task.step });
-                let arguments = self.arguments.take(task.index);
-                in_flight.push(Box::pin(trace::in_call_span(task, async move {
-                    let ended = caller.perform(task, &arguments).await;
-                    (task, arguments, ended)
-                })));
             }
-            // After a failure the calls in flight still land: they are paid for already.
-            let Some((task, arguments, ended)) = next_landing(&mut in_flight).await else {
-                return outcome;
-            };
-            schedule.finish(task.index);
-            outcome = outcome.and(self.land(task, &arguments, ended, tasks));
             caller.halted.store(outcome.is_err(), Ordering::Relaxed);
+            // After a failure the calls in flight still land: they are paid for already.
+            let Some((errand, ended)) = next_landing(&mut in_flight).await else { return outcome };
+            outcome = outcome.and(self.land(&mut board, errand, ended));
         }
     }
 
-    fn land(
-        &mut self,
-        task: &Task<'_>,
-        arguments: &Value,
-        outcome: Outcome,
-        tasks: &[Option<Task<'_>>],
-    ) -> Result<(), Failure> {
-        let failure = Failure::at(task.index);
-        let (result, invalid) = match outcome {
-            Outcome::Replied(result) => (result, None),
-            Outcome::Invalid(reply, cause) => (Checked { reply, typed: None }, Some(cause)),
-            Outcome::Halted => return Ok(()),
-            Outcome::Unsent => {
-                self.waiting[task.index] = true;
-                return Ok(());
-            }
-            Outcome::Failed(cause) => return Err(failure(cause)),
-        };
-        let reply = &result.reply;
-        self.arguments.note_secrets(task.index, &reply.json, &[], &mut lock(self.trail));
-        lock(self.trail).recognize(reply);
-        let goes_on = self.supersede(task, reply, tasks)?;
-        // Even an invalid result is saved: the call is finished, and the schema may be what is wrong.
-        let saved = lock(self.trail).ended(task.entry(arguments), Ok(reply), true);
-        if let Some(cause) = invalid {
-            self.results[task.index].1 = Some(result);
-            return Err(failure(cause));
-        }
-        self.job.report(|| Event::Finished { step: task.step, result: reply.value(), reply });
-        let accepted = self.accept(task.index, result);
-        saved.map_err(failure).and(goes_on).and(accepted)
-    }
-
-    fn conclude(mut self, outcome: Result<(), Failure>) -> Result<Outputs, Error> {
+    /// `runs` says which steps were to run.
+    fn conclude(
+        mut self,
+        mut outcome: Result<(), Failure>,
+        runs: &[bool],
+    ) -> Result<Outputs, Error> {
         let mut trail = lock(self.trail);
+        outcome = outcome.and(trail.clear_files().map_err(Failure::of_run));
         if self.job.options.hide_secrets_in_results {
-            for result in self.results.iter_mut().filter_map(|(_, result)| result.as_mut()) {
-                result.reply = trail.hide_reply(&result.reply);
+            let results = self.results.steps.iter_mut().flatten().map(|it| &mut it.reply);
+            for reply in results.chain([&mut self.results.input]) {
+                trail.hide_reply(reply);
             }
         }
-        let mut outputs = Outputs(self.results);
-        let Err(Failure { step, mut cause }) = outcome else { return Ok(outputs) };
+        let mut named = Vec::new();
+        if outcome.is_ok() {
+            let output =
+                |it: &'static super::OutputInfo| Ok((it.name, Some(self.results.output(it)?)));
+            outcome = self
+                .job
+                .outputs
+                .iter()
+                .map(output)
+                .collect::<Result<_, _>>()
+                .map(|all| named = all);
+        }
+        let steps = self.job.steps.iter().zip(self.results.steps).zip(runs);
+        let steps = steps.map(|((step, result), &ran)| (step.id, result.filter(|_| ran))).collect();
+        let mut outputs = Outputs { steps, named };
+        let Err(Failure { step, position, mut cause }) = outcome else { return Ok(outputs) };
         trail.hide_cause(&mut cause);
         let id = |index: usize| self.job.steps[index].id;
         let not_run = (0..self.waiting.len()).filter(|&it| self.waiting[it] && Some(it) != step);
@@ -189,11 +217,12 @@ impl Engine<'_, '_> {
         Err(Error(Box::new(Report {
             recipe: self.job.recipe,
             step: step.map(id),
+            position,
             tool: step.map(|index| self.job.steps[index].tool),
-            cause,
+            cause: *cause,
             not_run: not_run.map(id).collect(),
             replies: outputs.replies(),
-            results: outputs.take_all(),
+            results: outputs.take_output(),
         })))
     }
 }

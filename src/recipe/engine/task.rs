@@ -1,17 +1,20 @@
 //! Decides how each step is sent, and refuses a run that could not finish.
 
+use agentbind_core::recipe::Turn;
 use agentbind_core::recipe::route::Route;
 use agentbind_core::recipe::wire::is_header_name;
-use serde_json::Value;
 
+use super::program::Test;
 use super::schedule::Schedule;
-use super::trail::Entry;
 use super::{Failure, Job};
 use crate::Client;
-use crate::recipe::{Cause, ExternalCall, Protocol, RecipeInfo, Server, StepInfo, Until};
+use crate::recipe::checked::Checked;
+use crate::recipe::{
+    Cause, ExternalCall, Protocol, RecipeInfo, Server, StepInfo, Tolerated, Until,
+};
 use crate::secret::Credential;
-use crate::transport::AnyTransport;
 use crate::transport::layout::header_fault;
+use crate::transport::{self, AnyTransport, ErrorKind, Reply};
 
 /// How a client sends a step.
 #[derive(Clone, Copy, Debug)]
@@ -59,16 +62,37 @@ pub(super) struct Task<'a> {
     pub sending: Sending<'a>,
     pub transport: &'a dyn AnyTransport,
     pub until: Option<&'a Until>,
+    /// Those of `x-until`.
+    conditions: Vec<Test>,
 }
 
 impl Task<'_> {
-    pub fn entry<'e>(&'e self, arguments: &'e Value) -> Entry<'e> {
-        Entry {
-            step: self.step,
-            arguments,
-            durable: !self.sending.repeatable,
-            is_polled: self.until.is_some(),
-        }
+    pub fn is_polled(&self) -> bool {
+        self.until.is_some() || !self.conditions.is_empty()
+    }
+
+    /// Whether the result of a call meets all that the step is polled for.
+    pub fn is_done(&self, result: &Checked) -> Result<bool, Cause> {
+        Ok(self.conditions_hold(&result.reply)? && self.until.is_none_or(|it| (it.done)(result)))
+    }
+
+    pub fn conditions_hold(&self, reply: &Reply) -> Result<bool, Cause> {
+        self.conditions.iter().try_fold(true, |held, it| Ok(held && it.holds(reply)?))
+    }
+
+    /// The status of an MCP endpoint, or a JSON-RPC error, says nothing of the tool's own answer.
+    pub fn tolerates(&self, error: &transport::Error) -> bool {
+        self.step.tolerate.iter().any(|tolerated| match *tolerated {
+            Tolerated::Status(status) => {
+                self.sending.protocol == Protocol::Rest && error.status() == Some(status)
+            }
+            Tolerated::Refused => {
+                error.kind() == ErrorKind::Refused
+                    && error.status().is_none()
+                    && error.code().is_none()
+            }
+            _ => false,
+        })
     }
 }
 
@@ -105,12 +129,16 @@ fn task<'a>(job: &'a Job<'_>, index: usize) -> Result<Task<'a>, Cause> {
     let transport = admit(job.client, step, sending)?;
     let until = job.options.polling.iter().rfind(|until| until.step == index);
     // A mock may stand for a route that is safe to repeat.
-    if until.is_some() && !sending.repeatable && !sending.lacks_route() {
+    if (until.is_some() || !step.until.is_empty()) && !sending.repeatable && !sending.lacks_route()
+    {
         let tool = step.tool.name;
         let message = format!("it cannot be polled, as `{tool}` is not read-only or idempotent");
         return Err(Cause::Options { message });
     }
-    Ok(Task { index, step, sending, transport, until })
+    if step.paging().is_some_and(|it| it.turn == Turn::Link) && sending.protocol != Protocol::Rest {
+        return Err(Cause::Paging { reason: "a `Link` is followed only over REST".to_owned() });
+    }
+    Ok(Task { index, step, sending, transport, until, conditions: Test::all(step.until) })
 }
 
 fn admit<'a>(

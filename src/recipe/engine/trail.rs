@@ -8,15 +8,18 @@ use serde_json::{Value, json};
 
 use crate::Client;
 use crate::journal::Journal;
-use crate::journal::record::{self, CallId, Kind};
+use crate::journal::record::{self, CallId, Kind, Position};
 use crate::journal::recording::Recording;
 use crate::recipe::{Cause, StepInfo};
-use crate::secret::{Credential, Hidden, Secrets};
+use crate::secret::{Credential, Hidden, Mark, Secrets};
 use crate::transport::reply::SET_COOKIE;
 use crate::transport::{Error, Reply};
 
 /// How much of a server's words an error keeps.
 const LONGEST_QUOTE: usize = 2000;
+
+/// Files of up to this many records are cleared of each new secret at once.
+const FEW_RECORDS: usize = 64;
 
 pub(super) struct Trail<'a> {
     client: &'a Client,
@@ -27,7 +30,12 @@ pub(super) struct Trail<'a> {
     has_credentials: bool,
     /// How many of the secrets the files are known to be free of.
     cleared: usize,
+    /// How many records the run has written, and how many it had when the files were last cleared.
+    written: usize,
+    written_when_cleared: usize,
     pub journal: Option<Journal>,
+    /// One for each secret that an earlier run hid, and that this one did not have when it began.
+    lost: Vec<Mark>,
     recording: Option<Recording<'a>>,
 }
 
@@ -35,10 +43,29 @@ pub(super) struct Trail<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Entry<'a> {
     pub step: &'a StepInfo,
+    pub position: Position,
     pub arguments: &'a Value,
     /// Whether a loss of power must not lose its records, since it cannot be repeated.
     pub durable: bool,
     pub is_polled: bool,
+}
+
+/// How an attempt at a call ended.
+#[derive(Clone, Copy)]
+pub(super) enum Ending<'a> {
+    Replied(&'a Reply),
+    Tolerated(&'a Error),
+    Failed(&'a Error),
+    ToBeRetried(&'a Error),
+}
+
+impl<'a> Ending<'a> {
+    fn outcome(self) -> Result<&'a Reply, &'a Error> {
+        match self {
+            Self::Replied(reply) => Ok(reply),
+            Self::Tolerated(error) | Self::Failed(error) | Self::ToBeRetried(error) => Err(error),
+        }
+    }
 }
 
 impl<'a> Trail<'a> {
@@ -52,7 +79,10 @@ impl<'a> Trail<'a> {
             marked: HashSet::new(),
             has_credentials: false,
             cleared: 0,
+            written: 0,
+            written_when_cleared: 0,
             journal: None,
+            lost: Vec::new(),
             recording: None,
         }
     }
@@ -77,14 +107,27 @@ impl<'a> Trail<'a> {
     /// Remembers the value, if the parameter is secret.
     pub fn note_parameter(&mut self, step: &StepInfo, parameter: &str, value: &Value) {
         if self.is_secret(step, parameter) {
-            self.secrets.add_value(&format!("{}.{parameter}", step.id), value);
+            self.note_secret(step.id, parameter, value);
         }
+    }
+
+    pub fn note_secret(&mut self, owner: &str, name: &str, value: &Value) {
+        self.secrets.add_value(&format!("{owner}.{name}"), value);
+    }
+
+    /// Writes to this journal from now on.
+    pub fn keep_journal(&mut self, journal: Journal) {
+        let mut seen = HashSet::new();
+        let lost =
+            journal.marks().filter(|mark| self.secrets.lacks(mark) && seen.insert(&mark.digest));
+        self.lost = lost.cloned().collect();
+        self.journal = Some(journal);
     }
 
     /// Remembers each secret in a reply that an earlier run hid, so that this one hides it too.
     pub fn recognize(&mut self, reply: &Reply) {
-        if let Some(journal) = &self.journal {
-            self.secrets.recognize(reply.value(), journal.marks());
+        if !self.lost.is_empty() {
+            self.secrets.recognize(reply.value(), self.lost.iter());
         }
     }
 
@@ -100,23 +143,31 @@ impl<'a> Trail<'a> {
     }
 
     pub fn restored(&self, step: &StepInfo) -> Result<(), Cause> {
-        let record = self.journal.as_ref().and_then(|it| it.result(&CallId::step(step.id)));
+        let calls = self.journal.iter().flat_map(|journal| journal.calls_of(step.id));
+        calls.into_iter().try_for_each(|call| self.restored_call(call))
+    }
+
+    pub fn restored_call(&self, call: &CallId) -> Result<(), Cause> {
+        let record = self.journal.as_ref().and_then(|it| it.result(call));
         self.recording.as_ref().zip(record).map_or(Ok(()), |(it, record)| it.restore(record))
     }
 
     /// Notes that a call is about to be sent.
     pub fn sent(&mut self, entry: Entry<'_>) -> Result<(), Cause> {
-        self.write(entry, None, false)
+        self.write(entry, None)
     }
 
-    /// Notes how an attempt ended. `ends_step` says that no other will follow.
-    pub fn ended(
-        &mut self,
-        entry: Entry<'_>,
-        outcome: Result<&Reply, &Error>,
-        ends_step: bool,
-    ) -> Result<(), Cause> {
-        self.write(entry, Some(outcome), ends_step)
+    /// Notes how an attempt ended.
+    pub fn ended(&mut self, entry: Entry<'_>, ending: Ending<'_>) -> Result<(), Cause> {
+        self.write(entry, Some(ending))
+    }
+
+    /// Notes that a step of several calls has its result, and of which.
+    pub fn whole(&mut self, step: &StepInfo, shape: impl FnOnce() -> Value) -> Result<(), Cause> {
+        let Some(journal) = &mut self.journal else { return Ok(()) };
+        let mut record = CallId::step(step.id).record(Kind::Whole);
+        record["calls"] = shape();
+        journal.append(Hidden::new(record), false)
     }
 
     /// Notes that the result of `source` is no longer the one that `step` used.
@@ -136,9 +187,11 @@ impl<'a> Trail<'a> {
         }
     }
 
-    pub fn hide_reply(&mut self, reply: &Reply) -> Reply {
-        let record = self.hidden(Hidden::new(json!({})), Some(Ok(reply)));
-        record::reply(&record.value).expect("it was just written")
+    pub fn hide_reply(&mut self, reply: &mut Reply) {
+        reply.edit_calls(&mut |call| {
+            let record = self.hidden(Hidden::new(json!({})), Some(Ok(&call)));
+            record::reply(&record.value).expect("it was just written")
+        });
     }
 
     /// Makes a cause fit for a log.
@@ -148,6 +201,7 @@ impl<'a> Trail<'a> {
             Cause::Result { pointer, message, remedy } => {
                 self.hide_texts([pointer, message].into_iter().chain(remedy));
             }
+            Cause::NoValue { reason, .. } => self.hide_texts([reason]),
             Cause::Call(error) => {
                 let record = self.hidden(Hidden::new(json!({})), Some(Err(error)));
                 let hidden = record::error(&record.value).expect("it was just written");
@@ -165,8 +219,9 @@ impl<'a> Trail<'a> {
     }
 
     /// Hides the secrets that are new in all earlier records. One may have been sent in the clear.
-    fn clear_files(&mut self) -> Result<(), Cause> {
-        if self.secrets.len() > self.cleared {
+    pub fn clear_files(&mut self) -> Result<(), Cause> {
+        if self.secrets.len() > self.cleared && self.written > 0 {
+            self.written_when_cleared = self.written;
             self.journal.iter_mut().try_for_each(|journal| journal.save(&self.secrets))?;
             self.recording.iter().try_for_each(|it| it.save(&self.secrets, self.cleared))?;
             self.cleared = self.secrets.len();
@@ -176,27 +231,34 @@ impl<'a> Trail<'a> {
 
     fn write(
         &mut self,
-        Entry { step, arguments, durable, is_polled }: Entry<'_>,
-        outcome: Option<Result<&Reply, &Error>>,
-        ends_step: bool,
+        Entry { step, position, arguments, durable, is_polled }: Entry<'_>,
+        ending: Option<Ending<'_>>,
     ) -> Result<(), Cause> {
-        if self.journal.is_none() && !(ends_step && self.recording.is_some()) {
+        let outcome = ending.map(Ending::outcome);
+        let ends_call = ending.is_some_and(|it| !matches!(it, Ending::ToBeRetried(_)));
+        if self.journal.is_none() && !(ends_call && self.recording.is_some()) {
             return Ok(());
         }
         let kind = outcome.map_or(Kind::Sent, |it| it.map_or(Kind::Failed, |_| Kind::Finished));
-        let mut record = Hidden::new(CallId::step(step.id).record(kind));
+        let mut record = Hidden::new(CallId::at(step.id, position).record(kind));
         record.value["catalog"] = step.tool.catalog.into();
         record.value["tool"] = step.tool.name.into();
         record.value["arguments"] = arguments.clone();
         if is_polled && outcome.is_none() {
             record.value["polled"] = true.into();
         }
+        if let Some(Ending::Tolerated(_)) = ending {
+            record.value["tolerated"] = true.into();
+        }
         self.hide_parameters(&mut record, "/arguments", step);
         let record = self.hidden(record, outcome);
         // A failure of one file does not keep the record from the other.
-        let cleared = self.clear_files();
+        self.written += 1;
+        // A fan-out may bring a secret with each record, and clearing for each would take quadratic time.
+        let is_due = self.written <= FEW_RECORDS || self.written >= 2 * self.written_when_cleared;
+        let cleared = if is_due { self.clear_files() } else { Ok(()) };
         let recorded =
-            self.recording.iter().filter(|_| ends_step).try_for_each(|it| it.add(&record));
+            self.recording.iter().filter(|_| ends_call).try_for_each(|it| it.add(&record));
         let journaled = self.journal.as_mut().map_or(Ok(()), |it| it.append(record, durable));
         journaled.and(recorded).and(cleared)
     }
@@ -221,7 +283,9 @@ impl<'a> Trail<'a> {
         for (name, value) in reply.headers() {
             let cookie = value.split(';').next().and_then(|pair| pair.split_once('='));
             match cookie.filter(|_| name == SET_COOKIE) {
-                Some((key, value)) if is_credential(key, value) => issued.add(name, value),
+                Some((key, value)) if is_credential(key, value) || names_a_session(key) => {
+                    issued.add(name, value)
+                }
                 None if names_credential(name) || name == "mcp-session-id" => {
                     issued.add(name, value)
                 }
@@ -230,6 +294,19 @@ impl<'a> Trail<'a> {
         }
         issued
     }
+}
+
+/// For a run that is cancelled.
+impl Drop for Trail<'_> {
+    fn drop(&mut self) {
+        let _ = self.clear_files();
+    }
+}
+
+/// Whatever such a cookie holds opens the session, even if it reads like words.
+fn names_a_session(cookie: &str) -> bool {
+    let name = cookie.trim().to_ascii_lowercase();
+    name.contains("sess") || name.ends_with("sid")
 }
 
 fn cut(text: &mut String) {

@@ -25,6 +25,8 @@ pub(super) fn build(
     let Layout { path, mut query, headers: of_arguments, mut cookies, body, .. } =
         Layout::of(call.tool, route, call.arguments, &[])?;
     let mut headers = of_client.clone();
+    // A link holds the query of its page, which only the credentials are added to.
+    query.retain(|_| call.links.is_empty());
     let replace = |pairs: &mut Vec<(String, String)>, name: &str, value| {
         pairs.retain(|(it, _)| it != name);
         pairs.push((name.to_owned(), value));
@@ -53,7 +55,9 @@ pub(super) fn build(
     headers.entry(ACCEPT).or_insert(header("Accept", accepted)?.1);
 
     let method = route.method.as_str().parse().expect("HTTP has each method of a route");
-    let mut request = Request::new(method, url(&server.url, &path, call.tool.query, query));
+    let url = url(&server.url, &path, call.tool.query, query);
+    let mut request =
+        Request::new(method, if call.links.is_empty() { url } else { linked(&url, call.links)? });
     *request.headers_mut() = headers;
     payload::add(http, request, body, call.tool.media_type.unwrap_or(JSON))
 }
@@ -90,4 +94,23 @@ fn url(base: &Url, path: &str, fixed: &str, parameters: Vec<(String, String)>) -
         url.set_query(Some(&parts.join("&")));
     }
     url
+}
+
+/// The URL at the end of the links from `first`, with each name in the query of `first` that it lacks.
+fn linked(first: &Url, links: &[String]) -> Result<Url, Error> {
+    let url = links.iter().try_fold(first.clone(), |url, link| url.join(link));
+    let mut url =
+        url.map_err(|error| not_sent(format!("the link to the next page is no URL: {error}")))?;
+    if url.origin() != first.origin() || !url.username().is_empty() || url.password().is_some() {
+        let origin = url.origin().ascii_serialization();
+        return Err(not_sent(format!(
+            "the link to the next page leads to another origin, `{origin}`"
+        )));
+    }
+    let has = |name: &str| url.query_pairs().any(|(it, _)| it == name);
+    let lacking: Vec<_> = first.query_pairs().filter(|(name, _)| !has(name)).collect();
+    if !lacking.is_empty() {
+        url.query_pairs_mut().extend_pairs(lacking);
+    }
+    Ok(url)
 }

@@ -26,7 +26,11 @@ async fn value(response: &mut Response, returns: Returns, limit: usize) -> Resul
     if is_file || matches!(returns, Returns::File(_)) {
         let file = File::new(body::bytes(response, limit).await?);
         // The client removes this header when it undoes the compression.
-        if response.headers().get(CONTENT_ENCODING).is_some_and(|it| it != "identity" && it != "") {
+        if response
+            .headers()
+            .get(CONTENT_ENCODING)
+            .is_some_and(|it| it != "identity" && !it.is_empty())
+        {
             return Err(Error::new(
                 ErrorKind::InvalidResponse,
                 "its compression is not gzip, deflate or br",

@@ -3,6 +3,7 @@
 mod agent;
 mod catalog;
 mod context;
+mod follow;
 mod recipe;
 pub mod schema;
 mod settings;
@@ -13,7 +14,7 @@ mod unique;
 mod workflow;
 
 pub use context::Context;
-pub use recipe::follow::{DeadEnd, Found, follow};
+pub use follow::{DeadEnd, Found, follow};
 pub use unique::Unique;
 
 use crate::load::Inputs;

@@ -26,6 +26,8 @@ pub struct Details {
     pub related: Vec<(Span, String)>,
     /// Text that mends the problem when it is put in place of a span.
     pub fix: Option<(Span, String)>,
+    /// Whether the author can have meant nothing else.
+    pub is_fix_certain: bool,
     /// Whether the lines at fault may be shown.
     pub shows_source: bool,
     /// What to put in front of each path that is shown.

@@ -15,7 +15,7 @@ pub use details::Details;
 pub use severity::Severity;
 pub use wording::{closest, counted, did_you_mean, is_unseen, listed, printable, quoted};
 
-use crate::source::Location;
+use crate::source::{Location, Span};
 
 /// One problem in a manifest. `Display` shows it with its source lines, as rustc would.
 #[derive(Clone)]
@@ -77,6 +77,7 @@ impl Diagnostic {
             help: None,
             related: Vec::new(),
             fix: None,
+            is_fix_certain: false,
             shows_source: true,
             shown_from: PathBuf::new(),
         }))
@@ -129,8 +130,11 @@ impl Diagnostic {
         found: &str,
         known: impl IntoIterator<Item = S>,
     ) -> Self {
-        match closest(found, known) {
-            Some(meant) => self.with_replacement(found, meant.as_ref()),
+        let known: Vec<_> = known.into_iter().collect();
+        match closest(found, &known) {
+            Some(meant) => {
+                self.with_replacement(found, meant.as_ref()).certain_among(found, &known)
+            }
             None => self,
         }
     }
@@ -143,6 +147,22 @@ impl Diagnostic {
             self.0.fix = Some((span, meant.to_owned()));
         }
         self.with_help(format!("did you mean {}?", quoted(meant)))
+    }
+
+    /// Calls its replacement of `found` certain, if that can be a slip for only one of `known`.
+    pub(crate) fn certain_among<S: AsRef<str>>(
+        mut self,
+        found: &str,
+        known: impl IntoIterator<Item = S>,
+    ) -> Self {
+        self.0.is_fix_certain = wording::is_a_slip(found, known);
+        self
+    }
+
+    /// Gives it an edit that is certain to be what the author wants.
+    pub(crate) fn with_fix(mut self, fix: Option<(Span, String)>) -> Self {
+        (self.0.fix, self.0.is_fix_certain) = (fix, true);
+        self
     }
 
     pub(crate) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {

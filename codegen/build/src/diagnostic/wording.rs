@@ -77,6 +77,21 @@ pub fn closest<S: AsRef<str>>(found: &str, known: impl IntoIterator<Item = S>) -
     best
 }
 
+/// Whether `found` is a slip for one of `known`, and could be for no other. `set_x` is no slip for `get_x`.
+pub(super) fn is_a_slip<S: AsRef<str>>(found: &str, known: impl IntoIterator<Item = S>) -> bool {
+    let folded = |word: &str| folded(word.strip_prefix("x-").unwrap_or(word));
+    let typed = folded(found);
+    let mut near: Vec<_> =
+        known.into_iter().filter(|it| closest(found, [it.as_ref()]).is_some()).collect();
+    near.dedup_by(|a, b| a.as_ref() == b.as_ref());
+    let [only] = &near[..] else { return false };
+    let meant = folded(only.as_ref());
+    let digits = |word: &[char]| word.iter().filter(|c| c.is_numeric()).collect::<String>();
+    typed.first() == meant.first()
+        && digits(&typed) == digits(&meant)
+        && distance(&typed, &meant) <= 1
+}
+
 /// Case and punctuation cost nothing, so that `dependsOn` finds `depends_on`.
 fn folded(word: &str) -> Vec<char> {
     word.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()

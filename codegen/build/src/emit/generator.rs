@@ -4,9 +4,11 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use agentbind_schema::{Choices, Mode, Module, Shared, TYPES, ToolSchemas, names};
-use proc_macro2::Ident;
-use quote::format_ident;
+use agentbind_schema::{
+    Choices, Mode, Module, Schema, Shared, TYPES, ToolSchemas, json_literal, names,
+};
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
 
 use super::memo;
 use crate::conventions::Conventions;
@@ -107,6 +109,16 @@ impl<'a> Generator<'a> {
     /// A module for the exact types of one schema, which will stand at `path`.
     pub(super) fn exact_types(&self, path: String) -> Module {
         Module::new().json_schema(self.json_schema).deriving(&self.conventions.derives, path)
+    }
+
+    /// The impl of `JsonSchema` for a type that is made from no schema of its own, if the options ask for it.
+    pub(super) fn schema_impl(
+        &self,
+        name: &Ident,
+        schema: impl FnOnce() -> Schema,
+    ) -> Option<TokenStream> {
+        let schema = self.json_schema.then(|| json_literal(schema().as_value()))?;
+        Some(quote! { ::agentbind::exact::json_schema!(#name, #schema); })
     }
 
     /// Equal for catalogs that give the same code.

@@ -53,8 +53,14 @@ pub(super) fn of_recipe(
         conventions,
         &recipe.header,
         exact::to_value(&recipe.manifest).to_string(),
+        recipe.input.as_ref().map(|input| input.schema.fingerprint()),
         tools,
     ))
+}
+
+/// The fingerprint of the registry's entries for a module.
+pub(super) fn of_entries(module: u64) -> u64 {
+    hash(("entries", module))
 }
 
 fn of_tool(tool: &Tool) -> u64 {
@@ -75,13 +81,14 @@ fn of_tool(tool: &Tool) -> u64 {
         route,
         wire,
         returns,
+        paging,
         read_only,
         idempotent,
         secrets,
     } = tool;
     let schemas = [input, output, failure].map(|schema| schema.as_ref().map(Schema::fingerprint));
     let names = (name, rust_name, catalog, title, description);
-    let wire = (route, wire, returns);
+    let wire = (route, wire, returns, paging);
     hash((names, schemas, protocol, wire, read_only, idempotent, secrets))
 }
 

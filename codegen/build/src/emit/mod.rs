@@ -2,6 +2,7 @@
 
 mod agents;
 mod api;
+mod entries;
 mod fields;
 mod generator;
 mod imports;
@@ -47,6 +48,6 @@ pub fn bindings_with(project: &Project, options: &Options, memo: &mut dyn Memo) 
     let types = types::modules(&project.types, generator);
     source += &top_module("types", "The exact types of each JSON Schema.", &types);
     source += &workflows::all(&project.workflows);
-    source += &registry::all(project);
+    source += &registry::all(project, generator, memo);
     source
 }

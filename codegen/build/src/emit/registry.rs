@@ -1,29 +1,70 @@
-//! `registry`: every agent, workflow and recipe, for code that does not know them by name.
+//! `registry`: every agent, workflow, recipe and tool, for code that does not know them by name.
 
 use agentbind_schema::{names, print};
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
+use super::memo::{self, Memo};
 use super::top_module::top_module;
+use super::{Generator, entries};
 use crate::model::Project;
+use crate::plan::lower;
 
-/// The three lists, and a look-up in each.
-pub fn all(project: &Project) -> String {
-    let counts = [
-        ("agents", project.agents.len()),
-        ("recipes", project.recipes.len()),
-        ("workflows", project.workflows.len()),
+/// The lists, and a look-up in each.
+pub fn all(project: &Project, generator: &Generator, memo: &mut dyn Memo) -> String {
+    let has = [
+        ("agents", !project.agents.is_empty()),
+        ("recipes", !project.recipes.is_empty()),
+        ("workflows", !project.workflows.is_empty()),
     ];
-    let modules = counts.iter().filter(|(_, count)| *count > 0);
-    let modules: Vec<_> = modules.map(|(name, _)| format_ident!("{name}")).collect();
-    if modules.is_empty() {
+    let (has_recipes, has_manifests) = (has[1].1, has.iter().any(|(_, has)| *has));
+    let has_tools =
+        !project.catalogs.is_empty() && (has_manifests || generator.conventions.lists_lone_tools);
+    if !has_manifests && !has_tools {
         return String::new();
     }
+    let modules = has.into_iter().chain([("tools", has_tools)]).filter(|(_, has)| *has);
+    let modules = modules.map(|(name, _)| format_ident!("{name}"));
+    let imports = (has_recipes || has_tools).then(|| {
+        quote!(
+            use ::agentbind::{
+                __private, Client,
+                exact::Value,
+                recipe::{Entry, Run},
+            };
+        )
+    });
+    let (lists, run, call) =
+        (has_manifests.then(|| lists(project)), has_recipes.then(run), has_tools.then(call));
+    let mut items = print(quote!(use super::{#(#modules),*}; #imports #lists #run #call));
+    if has_recipes {
+        items += "\nstatic RECIPE_ENTRIES: &[Entry] = &[\n";
+        for recipe in &project.recipes {
+            let of_module =
+                || memo::of_recipe(recipe, generator.conventions, |it| generator.fingerprint(it));
+            items += &memo.text(&|| memo::of_entries(of_module()), &mut || {
+                entries::of_recipe(&lower(recipe))
+            });
+        }
+        items += "];\n";
+    }
+    if has_tools {
+        items += "\nstatic TOOL_ENTRIES: &[&[Entry]] = &[\n";
+        for catalog in &project.catalogs {
+            let fingerprint = || memo::of_entries(generator.fingerprint(&catalog.name));
+            items += &memo.text(&fingerprint, &mut || entries::of_catalog(catalog, generator));
+        }
+        items += "];\n";
+    }
+    top_module("registry", "Every agent, workflow, recipe and tool.", &items)
+}
+
+fn lists(project: &Project) -> TokenStream {
     let agents = project.agents.iter().map(|agent| names::snake(agent.name()));
     let workflows = project.workflows.iter().map(|workflow| names::snake(workflow.id()));
     let recipes = project.recipes.iter().map(|recipe| names::snake(recipe.id()));
-    let items = print(quote! {
+    quote! {
         use ::agentbind::{agent::AgentInfo, recipe::RecipeInfo, workflow::WorkflowInfo};
-        use super::{#(#modules),*};
 
         /// Every agent, in the order of their files.
         pub static AGENTS: &[&AgentInfo] = &[#(&agents::#agents::AGENT),*];
@@ -46,6 +87,33 @@ pub fn all(project: &Project) -> String {
         pub fn recipe(id: &str) -> Option<&'static RecipeInfo> {
             RECIPES.iter().copied().find(|recipe| recipe.id == id)
         }
-    });
-    top_module("registry", "Every agent, workflow and recipe.", &items)
+    }
+}
+
+fn run() -> TokenStream {
+    quote! {
+        /// Runs the recipe with this id. `input` and the output are `Input` and `Output` as JSON.
+        pub fn run<'a>(client: &'a Client, id: &str, input: Value) -> Run<'a, Value> {
+            __private::call_by_name(recipe_entries(), ("recipe", id), client, input)
+        }
+
+        /// Every recipe, with its description and its schemas.
+        pub fn recipe_entries() -> impl Iterator<Item = &'static Entry> {
+            RECIPE_ENTRIES.iter()
+        }
+    }
+}
+
+fn call() -> TokenStream {
+    quote! {
+        /// Calls the tool with this name, which is `CATALOG/NAME` where two catalogs have it.
+        pub fn call<'a>(client: &'a Client, name: &str, arguments: Value) -> Run<'a, Value> {
+            __private::call_by_name(tool_entries(), ("tool", name), client, arguments)
+        }
+
+        /// Every tool, with its description and its schemas.
+        pub fn tool_entries() -> impl Iterator<Item = &'static Entry> {
+            TOOL_ENTRIES.iter().copied().flatten()
+        }
+    }
 }

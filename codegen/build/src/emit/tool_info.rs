@@ -3,13 +3,13 @@
 // A field of the model that is bound here and not printed is a mistake.
 #![deny(unused_variables)]
 
-use agentbind_core::recipe::{Payload, Protocol, Style, Writing};
+use agentbind_core::recipe::{Payload, Protocol, Style, Turn, Writing};
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
 use super::api;
 use super::fields::Fields;
-use crate::plan::{Placement, RequestPart, Returns, Server, Tool, Wire};
+use crate::plan::{Paging, Placement, RequestPart, Returns, Server, Tool, Wire};
 
 pub fn of(tool: &Tool) -> TokenStream {
     // The module's name, docs and types stand for the fields that are left out.
@@ -23,6 +23,7 @@ pub fn of(tool: &Tool) -> TokenStream {
         secrets,
         wire,
         returns,
+        paging,
         aliases: _,
         rust_name: _,
         at: _,
@@ -51,7 +52,19 @@ pub fn of(tool: &Tool) -> TokenStream {
         .list("secrets", secrets);
     with_wire(fields, wire)
         .set_if(*returns != Returns::Unknown, "returns", quote!(recipe::Returns::#result))
+        .some("paging", paging.as_ref().map(pages))
         .finish()
+}
+
+fn pages(Paging { turn, parameter, path, as_text, is_listed }: &Paging) -> TokenStream {
+    let turn = match turn {
+        Turn::Number(first) => {
+            let first = proc_macro2::Literal::u64_unsuffixed(*first);
+            quote!(Number(#first))
+        }
+        other => format_ident!("{other:?}").into_token_stream(),
+    };
+    quote!(recipe::Paging::new(recipe::Turn::#turn, #parameter, #path, #as_text, #is_listed))
 }
 
 fn with_wire(info: Fields, wire: &Wire) -> Fields {

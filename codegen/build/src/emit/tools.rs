@@ -76,6 +76,14 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
         }
     });
     let (info, failure) = (tool_info::of(tool), failure(tool, generator));
+    let pages = tool.paging.as_ref().map(|_| {
+        quote! {
+            /// Its pages, from the one that `args` asks for. Each is fetched when it is needed.
+            pub fn pages(client: &::agentbind::Client, args: Args) -> recipe::Pages<'_, Output> {
+                TOOL.pages(client, &args)
+            }
+        }
+    });
     let new = if generator.has_deep_result(tool) { quote!(deep) } else { quote!(new) };
     quote! {
         #docs
@@ -87,6 +95,8 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
             pub fn call(client: &::agentbind::Client, args: Args) -> recipe::Run<'_, Output> {
                 TOOL.call(client, &args)
             }
+
+            #pages
 
             /// The tool's description, which is also how a mock names it.
             pub static TOOL: recipe::Tool<Args, Output> = recipe::Tool::#new(#info);

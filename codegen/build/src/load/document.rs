@@ -90,6 +90,11 @@ impl Document {
         self.locate(pointer, Part::Within(range))
     }
 
+    /// A part of the key of the value at `pointer`. It is the whole key if that is written with escapes.
+    pub fn within_key(&self, pointer: &str, range: Range<usize>) -> Location {
+        self.locate(pointer, Part::WithinKey(range))
+    }
+
     /// The first number in the value at `pointer` whose written digits are not all kept.
     pub fn rounded_number(&self, pointer: &str) -> Option<Location> {
         let inside = |key: &str| self.rounded_number(&agentbind_core::pointer::join(pointer, key));
@@ -118,7 +123,7 @@ impl Document {
         Some(Cursor { pointer: pointer.strip_prefix(self.root)?.to_owned(), on_key, offset })
     }
 
-    fn tree(&self) -> &Node {
+    pub(super) fn tree(&self) -> &Node {
         self.shared.tree.get_or_init(|| {
             let tree = match Syntax::of(self.source()) {
                 Syntax::Json => json::parse(self.source()),
@@ -168,6 +173,7 @@ enum Part {
     Key,
     /// Bytes of a string, counted after its escapes are decoded.
     Within(Range<usize>),
+    WithinKey(Range<usize>),
 }
 
 /// What lies at an offset in a document's text.
@@ -196,6 +202,13 @@ impl Place for Pointed {
                 let offsets = scalar::offsets(source.text(), written, text);
                 let at = |offset: usize| offsets[offset.min(text.len())];
                 at(range.start)..at(range.end)
+            }
+            (Part::WithinKey(range), _) => {
+                let key = found.key.unwrap_or(written);
+                let name = agentbind_core::pointer::split_last(&self.pointer).unwrap_or_default().1;
+                let start =
+                    source.text()[key.clone()].find(&*name).map(|offset| key.start + offset);
+                start.map_or(key, |start| start + range.start..start + range.end)
             }
             (Part::Key, _) => found.key.unwrap_or(written),
             _ if !found.is_exact || written.is_empty() => found.key.unwrap_or(written),

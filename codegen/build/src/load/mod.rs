@@ -4,6 +4,7 @@ mod decode;
 mod document;
 mod files;
 mod inputs;
+mod insertion;
 mod json;
 mod kind;
 mod node;

@@ -74,6 +74,16 @@ impl Node {
         }
     }
 
+    /// Whether an alias or a merge key repeats the collection at `pointer`, or one around it.
+    pub fn is_repeated(&self, pointer: &str) -> bool {
+        let mut ends = pointer.match_indices('/').map(|(end, _)| end).chain([pointer.len()]);
+        ends.any(|end| match &self.find(&pointer[..end]).node.content {
+            Content::List(items) => Arc::strong_count(items) > 1,
+            Content::Map(entries) => Arc::strong_count(entries) > 1,
+            _ => false,
+        })
+    }
+
     pub fn find(&self, pointer: &str) -> Found<'_> {
         let mut found = Found { node: self, key: None, is_exact: true };
         for segment in pointer::segments(pointer) {

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::{Files, Kind, Syntax};
+use super::{Files, Kind, Syntax, tidy};
 
 /// What a walk found.
 #[derive(Default)]
@@ -97,7 +97,8 @@ impl Walk {
         for path in files.overlays_under(root) {
             let mut folders = path.ancestors().skip(1).take_while(|&folder| folder != root);
             if is_candidate(path) && !folders.any(is_skipped) {
-                self.files.insert(path.to_owned());
+                // Spelled as the walk would spell it, so that it is not read twice.
+                self.files.insert(root.join(path.strip_prefix(tidy(root)).unwrap_or(path)));
             }
         }
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use agentbind_core::recipe::route::Route;
-use agentbind_core::recipe::{Method, Protocol};
+use agentbind_core::recipe::{Method, Protocol, Turn};
 use agentbind_schema::Schema;
 
 use super::api::Api;
@@ -68,12 +68,32 @@ pub struct Tool {
     pub wire: Wire,
     /// What it declares of its result.
     pub returns: Returns,
+    /// How it hands out its result in pages, if it does.
+    pub paging: Option<Paging>,
     /// Whether a call changes nothing.
     pub read_only: bool,
     /// Whether a repeated call changes nothing more.
     pub idempotent: bool,
     /// The parameters whose values must not be shown or saved.
     pub secrets: Vec<String>,
+}
+
+/// The override `pages`. Each field is documented at the run time's `Paging`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub struct Paging {
+    pub turn: Turn,
+    pub parameter: String,
+    pub path: String,
+    pub as_text: bool,
+    pub is_listed: bool,
+}
+
+impl Tool {
+    /// The `transport` that a new step is given. A route is there to be used.
+    pub fn usual_protocol(&self) -> Protocol {
+        if self.route.is_some() { Protocol::Rest } else { self.protocol }
+    }
 }
 
 /// What a catalog declares of a result. The run time's `Returns` says how each is read.

@@ -3,9 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use agentbind_core::exact::Map;
+use agentbind_core::exact::{Map, Value};
+use agentbind_core::recipe::Turn;
+use agentbind_core::recipe::path::Path;
+use agentbind_core::recipe::template::Template;
+use agentbind_schema::{Outline, Schema};
 
-use super::Tool;
+use super::{Control, Paging, Tool};
 use crate::manifest::recipes as manifest;
 
 /// One recipe of a recipes file.
@@ -25,6 +29,68 @@ pub struct Recipe {
     pub steps: Vec<Step>,
     /// Indices into `steps`: each after those it depends on, and otherwise in file order.
     pub order: Vec<usize>,
+    /// Its `x-input`.
+    pub input: Option<Input>,
+    /// Its `x-output`.
+    pub outputs: Vec<Output>,
+    /// How many of its paths were checked.
+    pub paths: PathCount,
+}
+
+/// A recipe's own input.
+#[derive(Clone, Debug)]
+pub struct Input {
+    /// The names of its properties.
+    pub names: Vec<String>,
+    /// As it is written.
+    pub schema: Schema,
+    /// An object of only those properties, as the caller gives it.
+    pub given: Schema,
+    /// The same with its defaults, as paths see it.
+    pub complete: Schema,
+    /// The value of each property that has a `default`.
+    pub defaults: serde_json::Map<String, Value>,
+    /// The properties whose values must not be shown or saved.
+    pub secrets: Vec<String>,
+    /// Those, and the properties of which some part may be secret. `Debug` shows none of them.
+    pub unshown: Vec<String>,
+}
+
+/// A field of `x-output`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    /// Its name.
+    pub name: String,
+    /// Its path, which is known to parse.
+    pub path: String,
+    /// The index of the step that it reads. `None` for `$input`.
+    pub source: Option<usize>,
+    /// Whether a result that has a value has one there.
+    pub is_promised: bool,
+}
+
+/// How many paths a schema spoke for, and how many none did.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PathCount {
+    /// Those for which schemas say both what is found and what is needed.
+    pub checked: usize,
+    /// The others.
+    pub unchecked: usize,
+}
+
+impl PathCount {
+    pub(crate) fn add(&mut self, is_checked: bool) {
+        *if is_checked { &mut self.checked } else { &mut self.unchecked } += 1;
+    }
+
+    pub(crate) fn extend(&mut self, is_checked: Option<bool>) {
+        is_checked.into_iter().for_each(|it| self.add(it));
+    }
+
+    /// Both together.
+    pub fn and(self, other: Self) -> Self {
+        Self { checked: self.checked + other.checked, unchecked: self.unchecked + other.unchecked }
+    }
 }
 
 /// The fields at the top of a recipes file.
@@ -47,7 +113,7 @@ pub struct Step {
     pub tool: Option<Arc<Tool>>,
     /// Indices into the recipe's steps, in the order written, each once.
     pub depends_on: Vec<usize>,
-    /// The parameters that come from the results of other steps.
+    /// The entries of its `input_map`, and then of its `x-text`.
     pub mappings: Vec<Mapping>,
     /// The parameters that are always the same, as they are sent.
     pub fixed_params: Map,
@@ -55,23 +121,35 @@ pub struct Step {
     pub max_items: Option<usize>,
     /// The parameters that neither of those sets.
     pub caller: Caller,
+    /// When it is called, and how often.
+    pub control: Control,
 }
 
-/// One entry of an `input_map`.
+/// One entry of an `input_map` or of an `x-text`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mapping {
-    /// The parameter that it sets.
+    /// What it sets, as that is written.
     pub parameter: String,
-    /// The index of the step that it reads.
-    pub source: usize,
-    /// The path, which is known to parse.
+    /// The parameter, and the fields inside it that lead there.
+    pub keys: Vec<String>,
+    /// The path or the text, which is known to parse.
     pub path: String,
+    /// Whether it is a text.
+    pub is_text: bool,
     /// Whether the catalog lets the parameter be left out when the path finds no value.
     pub optional: bool,
     /// Whether the value is written as text before it is checked, for a string outside a body.
     pub joined: bool,
-    /// Whether schemas say both what the path finds and what the parameter takes.
-    pub is_checked: bool,
+}
+
+impl Mapping {
+    /// The paths that it reads.
+    pub fn paths(&self) -> Vec<Path<'_>> {
+        match self.is_text {
+            true => Template::parse(&self.path).iter().flat_map(Template::paths).cloned().collect(),
+            false => Path::parse(&self.path).into_iter().collect(),
+        }
+    }
 }
 
 /// What a step leaves to its caller.
@@ -109,7 +187,15 @@ impl Step {
 
     /// The parameters that the recipe sets.
     pub fn set_parameters(&self) -> impl Iterator<Item = &str> {
-        let mapped = self.mappings.iter().map(|mapping| mapping.parameter.as_str());
-        mapped.chain(self.fixed_params.keys().map(String::as_str))
+        let mapped = self.mappings.iter().map(|mapping| mapping.keys[0].as_str());
+        mapped.chain(self.fixed_params.keys().map(String::as_str)).chain(self.paged_parameter())
+    }
+
+    /// The parameter that paging sets. A cursor that even the first call needs is not one.
+    pub fn paged_parameter(&self) -> Option<&str> {
+        let tool = self.tool.as_ref().filter(|_| self.control.max_pages.is_some())?;
+        let Paging { turn, parameter, .. } = tool.paging.as_ref()?;
+        let is_required = tool.input.as_ref().is_some_and(|it| Outline::of(it).requires(parameter));
+        (turn.ends_at_an_empty_page() || *turn == Turn::Cursor && !is_required).then_some(parameter)
     }
 }

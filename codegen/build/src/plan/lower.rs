@@ -3,12 +3,23 @@
 use std::fmt::Debug;
 use std::str::FromStr;
 
-use super::recipe::{Expression, Lookup, Recipe, Step};
-use crate::model::{self, Mapping};
+use super::recipe::{Expression, Recipe, Step};
+use crate::model;
 
 /// The plan of a recipe that has no errors.
 pub fn lower(recipe: &model::Recipe) -> Recipe {
-    let model::Recipe { file: _, pointer: _, header, manifest, max_symbols, steps, order } = recipe;
+    let model::Recipe {
+        file: _,
+        pointer: _,
+        header,
+        manifest,
+        max_symbols,
+        steps,
+        order,
+        input,
+        outputs,
+        paths: _,
+    } = recipe;
     Recipe {
         id: recipe.id().to_owned(),
         title: manifest.title.clone(),
@@ -27,19 +38,26 @@ pub fn lower(recipe: &model::Recipe) -> Recipe {
         note: manifest.note.clone().flatten(),
         steps: steps.iter().map(step).collect(),
         order: order.clone(),
+        input: input.clone(),
+        outputs: outputs.clone(),
         header: header.clone(),
     }
 }
 
 fn step(step: &model::Step) -> Step {
-    let id = step.id().to_owned();
-    let model::Step { manifest, tool, depends_on, mappings, fixed_params, max_items, caller } =
-        step.clone();
-    let paths = mappings.into_iter().map(
-        |Mapping { parameter, source, path, optional, joined, is_checked: _ }| {
-            (parameter, Expression::Path(Lookup { source, path, optional, joined }))
-        },
-    );
+    let (id, paged_parameter) = (step.id().to_owned(), step.paged_parameter().map(str::to_owned));
+    let model::Step {
+        manifest,
+        tool,
+        depends_on,
+        mappings,
+        fixed_params,
+        max_items,
+        caller,
+        control,
+    } = step.clone();
+    let paths = mappings.into_iter().map(|it| (it.keys[0].clone(), Expression::Computed(it)));
+    let paged = paged_parameter.map(|name| (name, Expression::Page));
     let literals = fixed_params.into_iter().map(|(name, value)| (name, Expression::Literal(value)));
     Step {
         id,
@@ -51,8 +69,9 @@ fn step(step: &model::Step) -> Step {
         tool_name: tool.as_ref().map_or(manifest.tool, |tool| tool.name.clone()),
         tool,
         depends_on,
-        arguments: paths.chain(literals).collect(),
+        arguments: paths.chain(literals).chain(paged).collect(),
         caller,
+        control,
     }
 }
 

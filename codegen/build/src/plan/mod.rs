@@ -3,11 +3,15 @@
 //! `emit` and `run` take each of these structs apart without `..`, so a new field does not compile
 //! until both handle it.
 
+mod cost;
 mod lower;
 mod recipe;
+pub mod schemas;
 
+pub use self::cost::Cost;
 pub use self::lower::lower;
-pub use self::recipe::{Expression, Lookup, Recipe, Step};
+pub use self::recipe::{Expression, Recipe, Role, Step};
 pub use crate::model::{
-    Caller, FileHeader, Parameter, Placement, RequestPart, Returns, Server, Tool, Wire,
+    Caller, Control, FileHeader, Input, Layer, Mapping, Output, Paging, Parameter, Placement,
+    RequestPart, Returns, Server, Tool, Wire,
 };

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use agentbind_core::recipe::condition::Condition;
+use agentbind_core::recipe::path::Path;
 use agentbind_core::recipe::{ExternalCall, Market, Protocol, Status, Tier};
 use serde_json::{Map, Value};
 
-use crate::model::{Caller, FileHeader, Tool};
+use crate::model::{Caller, Control, FileHeader, Input, Mapping, Output, Tool};
 
 /// All that is needed to run a recipe. A field that the run time's `RecipeInfo` has too is
 /// documented there.
@@ -30,6 +32,9 @@ pub struct Recipe {
     pub steps: Vec<Step>,
     /// Indices into `steps`: each after those it depends on, and otherwise in file order.
     pub order: Vec<usize>,
+    /// Its `x-input`.
+    pub input: Option<Input>,
+    pub outputs: Vec<Output>,
     /// What its file says of itself.
     pub header: Arc<FileHeader>,
 }
@@ -50,10 +55,12 @@ pub struct Step {
     pub tool: Option<Arc<Tool>>,
     /// Indices into the recipe's steps, in the order written, each once.
     pub depends_on: Vec<usize>,
-    /// The parameters that the recipe sets, by name.
+    /// The parameters that the recipe sets, by name. One whose fields are set has an entry for each.
     pub arguments: Vec<(String, Expression)>,
     /// The parameters that are left to the caller.
     pub caller: Caller,
+    /// When it is called, and how often.
+    pub control: Control,
 }
 
 /// How the value of a parameter is found.
@@ -61,27 +68,32 @@ pub struct Step {
 pub enum Expression {
     /// It is always this, as it is sent.
     Literal(Value),
-    /// It is in the result of another step.
-    Path(Lookup),
+    /// It, or a field inside it, comes from a path or a text.
+    Computed(Mapping),
+    /// It picks the page.
+    Page,
 }
 
-/// A path into the result of a step.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Lookup {
-    /// The index of the step.
-    pub source: usize,
-    /// The path, which starts with that step's id and is known to parse.
-    pub path: String,
-    /// Whether the parameter is left out when the path finds no value.
-    pub optional: bool,
-    /// Whether the value is written as text before it is checked, for a string outside a body.
-    pub joined: bool,
+/// Why a step reads a path.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role<'a> {
+    /// For this parameter or field.
+    Parameter(&'a str),
+    /// For the elements of its fan-out.
+    Elements,
+    /// For a condition.
+    Condition,
 }
 
 impl Recipe {
     /// The ids of the steps at these indices.
     pub fn ids(&self, indices: &[usize]) -> Vec<&str> {
         indices.iter().map(|&index| self.steps[index].id.as_str()).collect()
+    }
+
+    /// Whether it starts work that finishes later, and no step waits for that by `x-until`.
+    pub fn lacks_polling(&self) -> bool {
+        self.is_async && self.steps.iter().all(|step| step.control.until.is_empty())
     }
 }
 
@@ -91,19 +103,50 @@ impl Step {
         self.arguments.iter().map(|(parameter, _)| parameter.as_str())
     }
 
-    /// Each path that it reads, with the parameter that the path feeds.
-    pub fn lookups(&self) -> impl Iterator<Item = (&str, &Lookup)> {
-        self.arguments.iter().filter_map(|(parameter, value)| match value {
-            Expression::Literal(_) => None,
-            Expression::Path(lookup) => Some((parameter.as_str(), lookup)),
+    /// The entries of its `input_map`, and then of its `x-text`.
+    pub fn mappings(&self) -> impl Iterator<Item = &Mapping> {
+        self.arguments.iter().filter_map(|(_, value)| match value {
+            Expression::Computed(mapping) => Some(mapping),
+            Expression::Literal(_) | Expression::Page => None,
         })
+    }
+
+    /// Each path that it reads before it is called.
+    pub fn paths(&self) -> Vec<(Role<'_>, Path<'_>)> {
+        let Control { for_each, when, .. } = &self.control;
+        let each =
+            for_each.iter().flat_map(|text| Path::parse(text)).map(|path| (Role::Elements, path));
+        let tested = when
+            .iter()
+            .filter_map(|text| Some((Role::Condition, Condition::parse(text).ok()?.path)));
+        let fed = self.mappings().flat_map(|it| {
+            it.paths().into_iter().map(|path| (Role::Parameter(&it.parameter), path))
+        });
+        each.chain(tested).chain(fed).collect()
+    }
+
+    /// When it is called and how often, in a few words for each key.
+    pub fn control_in_words(&self) -> impl Iterator<Item = String> {
+        let Control { for_each, max_pages, when, until, tolerate, .. } = &self.control;
+        let limit = self.max_items.map(|count| format!(", at most {count}")).unwrap_or_default();
+        let tolerated: Vec<_> = tolerate.iter().map(ToString::to_string).collect();
+        let each = for_each.iter().map(move |path| format!("for each of {path}{limit}"));
+        each.chain(max_pages.map(|count| format!("all pages, at most {count}")))
+            .chain(when.iter().map(|condition| format!("if {condition}")))
+            .chain(until.iter().map(|condition| format!("until {condition}")))
+            .chain((!tolerated.is_empty()).then(|| format!("tolerates {}", tolerated.join(", "))))
+    }
+
+    /// Whether a call may change something. One whose route only the client knows may.
+    pub fn may_write(&self) -> bool {
+        !self.tool.as_ref().is_some_and(|tool| tool.read_only)
     }
 
     /// The arguments that the recipe gives as values.
     pub fn fixed_params(&self) -> Map<String, Value> {
         let fixed = self.arguments.iter().filter_map(|(parameter, value)| match value {
             Expression::Literal(value) => Some((parameter.clone(), value.clone())),
-            Expression::Path(_) => None,
+            Expression::Computed(_) | Expression::Page => None,
         });
         fixed.collect()
     }

@@ -1,11 +1,13 @@
 //! `agentbind check`.
 
+mod fix;
 mod sarif;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use agentbind_build::internal::load::Files;
+use agentbind_build::internal::model::PathCount;
 use agentbind_build::internal::{Analysis, Purpose, analyze, diagnostic};
 use agentbind_build::{Diagnostic, Severity};
 use serde_json::json;
@@ -23,6 +25,10 @@ pub struct Arguments {
     /// How to show the diagnostics
     #[arg(long, value_enum, default_value_t = Format::Human)]
     format: Format,
+
+    /// First apply the fixes that are certain, in the files themselves
+    #[arg(long)]
+    fix: bool,
 
     /// Fail on warnings too
     #[arg(long)]
@@ -45,6 +51,7 @@ enum Format {
 pub fn run(arguments: Arguments) -> Outcome {
     let options = arguments.selection.options(Purpose::Check);
     let projects = projects(&arguments.paths);
+    projects.iter().filter(|_| arguments.fix).try_for_each(|paths| fix::apply(paths, &options))?;
     let analyses: Vec<_> =
         projects.iter().map(|paths| analyze(paths, &Files::default(), &options)).collect();
     options.verify(&analyses.iter().collect::<Vec<_>>()).map_err(Failure::usage)?;
@@ -82,12 +89,11 @@ pub fn run(arguments: Arguments) -> Outcome {
 
 /// How many paths of recipes were checked, if there are any.
 fn paths(analyses: &[Analysis]) -> String {
-    let steps = analyses.iter().flat_map(|it| &it.project.recipes).flat_map(|it| &it.steps);
-    let (checked, unchecked): (Vec<_>, Vec<_>) =
-        steps.flat_map(|step| &step.mappings).partition(|path| path.is_checked);
-    let counts =
-        format!("; {} checked, {} unchecked", counted(checked.len(), "path"), unchecked.len());
-    match (checked.len(), unchecked.len()) {
+    let recipes = analyses.iter().flat_map(|it| &it.project.recipes);
+    let PathCount { checked, unchecked } =
+        recipes.fold(PathCount::default(), |all, it| all.and(it.paths));
+    let counts = format!("; {} checked, {unchecked} unchecked", counted(checked, "path"));
+    match (checked, unchecked) {
         (0, 0) => String::new(),
         (_, 0) => counts,
         _ => counts + " (`--deny recipe/unchecked-path` shows which)",

@@ -5,6 +5,9 @@ use std::fmt::Display;
 
 use agentbind::exact::{self, Exact};
 use agentbind_build::internal::diagnostic::{listed, quoted};
+use agentbind_core::credential::names_credential;
+
+const LONGEST_SHOWN: usize = 60;
 
 /// What a change means to those who use the bindings.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -152,14 +155,29 @@ impl<'a> Changes<'a> {
         }
     }
 
-    /// Names each property that differs and is not among `judged`. Values may be long, or secret.
+    /// Names each property that differs and is not among `judged`, with its values if they are short.
     pub fn rest<T: Exact>(&mut self, old: &T, new: &T, judged: &[&str]) {
         let (old, new) = (exact::to_value(old), exact::to_value(new));
         let (Some(before), Some(after)) = (old.as_object(), new.as_object()) else { return };
         let added = after.keys().filter(|key| !before.contains_key(*key));
         for key in before.keys().chain(added).filter(|key| !judged.contains(&key.as_str())) {
-            if key != "$schema" && !exact::equal(&old[key], &new[key]) {
-                self.compatible(format!("{} changed", quoted(key)));
+            if key == "$schema" || exact::equal(&old[key], &new[key]) {
+                continue;
+            }
+            // What an object or a list holds may be secret.
+            let shown = [&old[key], &new[key]].map(|value| {
+                let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                (text.len() <= LONGEST_SHOWN
+                    && !value.is_object()
+                    && !value.is_array()
+                    && !names_credential(key))
+                .then_some(text)
+            });
+            match shown {
+                [Some(old), Some(new)] if old != new => {
+                    self.setting(Impact::Compatible, key, old, new)
+                }
+                _ => self.compatible(format!("{} changed", quoted(key))),
             }
         }
     }

@@ -3,6 +3,7 @@
 mod agents;
 mod api;
 mod changes;
+mod flow;
 mod recipes;
 mod schema;
 mod shared;

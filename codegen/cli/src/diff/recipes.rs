@@ -8,6 +8,24 @@ use agentbind_build::internal::plan::{Caller, Parameter, Recipe, Step, lower};
 
 use super::changes::Impact::{Breaking, Compatible, Cost};
 use super::changes::{Changes, is_reordered};
+use super::flow;
+
+/// The keys of a step whose changes show in its plan.
+const JUDGED: &[&str] = &[
+    "depends_on",
+    "tool",
+    "transport",
+    "external_call",
+    "max_items",
+    "input_map",
+    "fixed_params",
+    "x-for-each",
+    "x-pages",
+    "x-when",
+    "x-until",
+    "x-text",
+    "x-tolerate",
+];
 
 /// The plans say what a change does. The manifests only name the other keys that changed.
 pub fn compare(
@@ -22,7 +40,16 @@ pub fn compare(
     match old {
         Some((old, old_plan)) => {
             settings(changes, old_plan, &new_plan);
-            let judged = ["required_tier", "llm_required", "async", "max_symbols", "steps"];
+            let judged = [
+                "required_tier",
+                "llm_required",
+                "async",
+                "max_symbols",
+                "steps",
+                "x-input",
+                "x-output",
+            ];
+            flow::recipe(changes, old_plan, &new_plan);
             changes.rest(&old.manifest, &new.manifest, &judged);
             order(changes, generators, old_plan, &new_plan);
         }
@@ -43,8 +70,7 @@ pub fn compare(
                 step(changes, (old_plan, before), (&new_plan, after), is_steady);
                 let [was, is] = [old, new].map(|it| it.steps.iter().find(|it| it.id() == after.id));
                 if let Some((was, is)) = was.zip(is) {
-                    let judged = ["depends_on", "tool", "transport", "external_call", "max_items"];
-                    changes.rest(&was.manifest, &is.manifest, &judged);
+                    changes.rest(&was.manifest, &is.manifest, JUDGED);
                 }
                 if before.tool_name == after.tool_name {
                     // With an input for every step, nothing is only the shortest list.
@@ -59,6 +85,7 @@ pub fn compare(
             if old.is_some() {
                 changes.breaking("added, so `Step` has a new variant and `Output` a new field");
             }
+            flow::new_call(changes, after);
             if expense(after) > 0 {
                 changes.add(Cost, format!("a new `{}` step", after.external_call));
             }
@@ -119,6 +146,10 @@ fn step(
     let impact = Cost.when(expense(new) > expense(old));
     changes.setting(impact, "external_call", old.external_call, new.external_call);
     changes.limit([Compatible, Cost], "max_items", [old.max_items, new.max_items]);
+    if old.tool_name != new.tool_name {
+        flow::new_call(changes, new);
+    }
+    flow::step(changes, old, new);
 }
 
 fn input(changes: &mut Changes<'_>, old: &Caller, new: &Caller) {

@@ -11,6 +11,8 @@ use super::changes::Changes;
 use super::changes::Impact::{Breaking, Compatible, Permissions};
 use super::schema::{OwnTypes, Role, is_same};
 use super::shared::SharedTypes;
+use agentbind::recipe::Turn;
+use agentbind_build::internal::plan::Paging;
 
 pub fn compare(
     changes: &mut Changes<'_>,
@@ -92,6 +94,16 @@ fn tool(changes: &mut Changes<'_>, old: &Tool, new: &Tool) {
     changes.setting(Breaking.when(new.route.is_none()), "route", before, after);
     changes.setting(Permissions.when(old.read_only), "readOnly", old.read_only, new.read_only);
     changes.setting(Compatible, "idempotent", old.idempotent, new.idempotent);
+    let [before, after] = [old, new].map(|tool| match &tool.paging {
+        Some(Paging { turn, parameter, path, .. }) => match turn {
+            Turn::Link => "link".to_owned(),
+            Turn::Cursor => format!("cursor: {parameter}, next: {path}"),
+            Turn::Number(first) => format!("number: {parameter} from {first}, items: {path}"),
+            _ => format!("offset: {parameter}, items: {path}"),
+        },
+        None => "none".to_owned(),
+    });
+    changes.setting(Breaking.when(new.paging.is_none()), "pages", before, after);
     for secret in old.secrets.iter().filter(|secret| !new.secrets.contains(secret)) {
         changes.add(Permissions, format!("{} is no longer secret", quoted(secret)));
     }

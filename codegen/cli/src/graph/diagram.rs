@@ -21,6 +21,8 @@ pub enum NodeKind {
     Step,
     /// A step that spends the caller's own key.
     Paid,
+    /// Any other that may change something.
+    Write,
     Gated,
     /// Where a workflow starts or ends.
     Terminal,
@@ -34,6 +36,7 @@ impl NodeKind {
         match self {
             Self::Step => ("#eef4ff", "#4c6fb3"),
             Self::Paid => ("#fff3d9", "#b7791f"),
+            Self::Write => ("#fdecec", "#b94a48"),
             Self::Gated => ("#f3ecff", "#7c53b8"),
             Self::Terminal => ("#e6f6ea", "#38854d"),
             Self::Pause => ("#f3f4f6", "#8a919c"),

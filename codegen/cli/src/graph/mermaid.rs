@@ -43,6 +43,7 @@ fn class(kind: NodeKind) -> &'static str {
     match kind {
         NodeKind::Step => "step",
         NodeKind::Paid => "paid",
+        NodeKind::Write => "write",
         NodeKind::Gated => "gated",
         NodeKind::Terminal => "terminal",
         NodeKind::Pause => "pause",

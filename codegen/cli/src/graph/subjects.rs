@@ -1,9 +1,12 @@
 //! Makes a diagram of a recipe or of a workflow.
 
+use std::collections::HashSet;
+
 use agentbind::recipe::ExternalCall;
 use agentbind::workflow::{Outcome, Target};
 use agentbind_build::internal::model::{Workflow, WorkflowStep};
-use agentbind_build::internal::plan::{Caller, Recipe, Step};
+use agentbind_build::internal::plan::{Caller, Recipe, Role, Step};
+use agentbind_core::recipe::path::INPUT;
 
 use super::diagram::{Diagram, Edge, Line, Node, NodeKind};
 
@@ -11,13 +14,19 @@ use super::diagram::{Diagram, Edge, Line, Node, NodeKind};
 pub fn recipe(recipe: &Recipe) -> Diagram {
     let mut edges = Vec::new();
     for (to, step) in recipe.steps.iter().enumerate() {
+        let paths = step.paths();
         for &from in &step.depends_on {
-            let label: Vec<_> = (step.lookups().filter(|(_, lookup)| lookup.source == from))
-                .map(|(parameter, lookup)| {
-                    let path = &lookup.path[recipe.steps[from].id.len()..];
-                    let path = path.strip_prefix('.').unwrap_or(path);
+            let id = &recipe.steps[from].id;
+            let label: Vec<_> = (paths.iter().filter(|(_, path)| path.step == id))
+                .map(|(role, path)| {
+                    let path =
+                        path.text[id.len()..].strip_prefix('.').unwrap_or(&path.text[id.len()..]);
                     let path = if path.is_empty() { "result" } else { path };
-                    Line::new(format!("{path} → {parameter}"))
+                    Line::new(match role {
+                        Role::Parameter(name) => format!("{path} → {name}"),
+                        Role::Elements => format!("{path} → each"),
+                        Role::Condition => format!("{path} → if"),
+                    })
                 })
                 .collect();
             edges.push(Edge { from, to, dashed: label.is_empty(), label });
@@ -30,16 +39,23 @@ pub fn recipe(recipe: &Recipe) -> Diagram {
 fn recipe_step(step: &Step) -> Node {
     let mut lines =
         vec![Line::new(&step.id), Line::new(format!("{} ({})", step.tool_name, step.protocol))];
-    if let Caller::Listed(parameters) = &step.caller {
-        let required = parameters.iter().filter(|parameter| parameter.required);
-        let names: Vec<_> = required.map(|parameter| parameter.name.as_str()).collect();
-        lines
-            .extend((!names.is_empty()).then(|| Line::new(format!("input: {}", names.join(", ")))));
-    }
+    let paths = step.paths();
+    let own = paths.iter().filter(|(_, path)| path.step == INPUT).map(|(_, path)| path.text);
+    let left = if let Caller::Listed(parameters) = &step.caller { &parameters[..] } else { &[] };
+    let mut seen = HashSet::new();
+    let names = own.chain(left.iter().filter(|it| it.required).map(|it| it.name.as_str()));
+    let names: Vec<_> = names.filter(|name| seen.insert(*name)).collect();
+    lines.extend((!names.is_empty()).then(|| Line::new(format!("input: {}", names.join(", ")))));
+    lines.extend(step.control_in_words().map(Line::new));
+    // Of a tool that nothing describes, it would be a guess.
+    let writes = step.tool.is_some() && step.may_write();
+    lines.extend(writes.then(|| Line::new("may write")));
     let (kind, cost) = match step.external_call {
         ExternalCall::ByoKey => (NodeKind::Paid, Some("paid: byo_key")),
-        ExternalCall::None => (NodeKind::Step, None),
-        other => (NodeKind::Step, Some(other.as_str())),
+        other => {
+            let kind = if writes { NodeKind::Write } else { NodeKind::Step };
+            (kind, (other != ExternalCall::None).then_some(other.as_str()))
+        }
     };
     lines.extend(cost.map(Line::new));
     Node { lines, kind }

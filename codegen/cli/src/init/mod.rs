@@ -1,7 +1,7 @@
 //! `agentbind init`.
 
 mod cargo_toml;
-mod files;
+pub mod files;
 mod library;
 mod origin;
 

@@ -4,7 +4,7 @@ use agentbind_build::internal::check::Format;
 use agentbind_build::internal::load::Syntax;
 use agentbind_build::internal::model::{Kinds, Outline};
 use agentbind_core::pointer;
-use agentbind_core::recipe::path::{Path, Selector};
+use agentbind_core::recipe::path::{INPUT, ITEM, Path, Selector};
 use gen_lsp_types::{self as lsp, CompletionItemKind as ItemKind};
 use serde_json::Value;
 
@@ -45,7 +45,22 @@ pub fn complete(
     let site = Site::new(focus.kind, &value, cursor);
 
     let (word, offers) = match site.role {
-        Role::Path => path_offers(&focus, &site, &typed)?,
+        Role::Path => path_offers(&focus, &site, &typed[typed.len() - site.cursor.offset..])?,
+        Role::Literal(ref path) => {
+            let word = &typed[typed.rfind(['=', '<', '>'])? + 1..].trim_start();
+            let mut offers = values(&Outline::of(&site.surroundings().schema(&focus, path)?));
+            let is_open = word.starts_with('"');
+            offers
+                .iter_mut()
+                .filter(|_| !is_open)
+                .for_each(|it| it.text = Value::from(&*it.text).to_string());
+            (&word[usize::from(is_open)..], offers)
+        }
+        Role::Parameter => {
+            let (holder, start) = site.fields_beside(&focus, &typed)?;
+            let set = ["input_map", "fixed_params", "x-text"].map(|key| &site.step[key]);
+            (&typed[start..], fields(&holder, holder.fields(), if start == 0 { &set } else { &[] }))
+        }
         _ => (typed.as_str(), offers(&focus, &site, format, &value)?),
     };
 
@@ -104,15 +119,17 @@ fn offers(
                 ["$done", "$pause"].map(|end| Offer::new(end, ItemKind::Keyword, None, None));
             site.steps().into_iter().map(step).chain(ends).collect()
         }
-        Role::Parameter => {
-            let set = [&site.step["input_map"], &site.step["fixed_params"]];
-            let parameters = site.parameters(focus)?;
-            fields(&parameters, parameters.fields(), &set)
+        Role::FixedValue(name) => {
+            let (holder, start) = site.fields_beside(focus, name)?;
+            values(&holder.field(&name[start..])?)
         }
-        Role::FixedValue(name) => values(&site.parameters(focus)?.field(name)?),
         _ if site.cursor.on_key => {
             let owner = format.outline_at(parent)?;
-            fields(&owner, format.keys(parent), &[siblings])
+            let free = format.keys(parent).into_iter().filter(|key| siblings.get(key).is_none());
+            free.filter_map(|key| {
+                Some(field(key, &owner, format.outline_at(&pointer::join(parent, key))?))
+            })
+            .collect()
         }
         _ => values(&format.outline_at(&site.cursor.pointer)?),
     })
@@ -124,13 +141,29 @@ fn path_offers<'t>(
     site: &Site<'_>,
     typed: &'t str,
 ) -> Option<(&'t str, Vec<Offer>)> {
+    let keyword = |word: &str| Offer::new(word, ItemKind::Keyword, None, None);
+    if let Some((_, word)) = typed
+        .split_once('#')
+        .filter(|(step, word)| !step.contains('.') && !word.contains(['.', '[']))
+    {
+        return Some((word, ["status", "headers", "content"].map(keyword).into()));
+    }
     if !typed.contains(['.', '[']) {
-        return Some((typed, other_steps(site).collect()));
+        if site.cursor.pointer.contains("/x-until") {
+            return Some((typed, vec![step((site.step["id"].as_str()?, site.step))]));
+        }
+        let has_item =
+            site.step.get("x-for-each").is_some() && !site.cursor.pointer.ends_with("/x-for-each");
+        let others = [(INPUT, site.recipe.get("x-input").is_some()), (ITEM, has_item)];
+        let others =
+            others.into_iter().filter(|(_, is_there)| *is_there).map(|(word, _)| keyword(word));
+        return Some((typed, other_steps(site).chain(others).collect()));
     }
     // A dot or a bracket inside a quoted key starts no part.
     let mut cuts = typed.rmatch_indices(['.', '[']).map(|(cut, _)| typed.split_at(cut));
     let (before, part) = cuts.find(|(before, _)| Path::parse(before).is_ok())?;
-    let outline = site.outline_at(focus, before)?;
+    let schema = site.surroundings().schema(focus, before)?;
+    let outline = Outline::of(&schema);
     let mut offers = fields(&outline, outline.fields(), &[]);
     if let Some(word) = part.strip_prefix('.') {
         for offer in &mut offers {
@@ -166,12 +199,12 @@ fn step((id, step): (&str, &Value)) -> Offer {
 /// The fields that none of these objects has yet.
 fn fields(outline: &Outline<'_>, names: Vec<&str>, taken: &[&Value]) -> Vec<Offer> {
     let free = names.into_iter().filter(|name| taken.iter().all(|set| set.get(name).is_none()));
-    let offer = |name| {
-        let field = outline.field(name)?;
-        let detail = format!("{field}{}", if outline.requires(name) { "" } else { ", optional" });
-        Some(Offer::new(name, ItemKind::Field, Some(&detail), field.description()))
-    };
-    free.filter_map(offer).collect()
+    free.filter_map(|name| Some(field(name, outline, outline.field(name)?))).collect()
+}
+
+fn field(name: &str, owner: &Outline<'_>, field: Outline<'_>) -> Offer {
+    let detail = format!("{field}{}", if owner.requires(name) { "" } else { ", optional" });
+    Offer::new(name, ItemKind::Field, Some(&detail), field.description())
 }
 
 fn values(outline: &Outline<'_>) -> Vec<Offer> {

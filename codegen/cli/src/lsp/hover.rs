@@ -4,7 +4,7 @@
 
 use agentbind_build::internal::check::Format;
 use agentbind_build::internal::model::{Outline, Tool};
-use agentbind_core::recipe::path::{Path, Selector};
+use agentbind_core::recipe::path::Path;
 use gen_lsp_types as lsp;
 
 use super::site::{Role, Site};
@@ -17,7 +17,10 @@ pub fn hover(workspace: &Workspace, at: &lsp::TextDocumentPositionParams) -> Opt
         (Some(id), _) => step(&focus, &site, id)?,
         (_, Role::Path) => path(&focus, &site)?,
         (_, Role::Tool) => tool(focus.tool(&site.text)?),
-        (_, Role::Parameter) => typed(&site.text, "", &site.parameters(&focus)?.field(&site.text)?),
+        (_, Role::Parameter) => {
+            let (holder, start) = site.fields_beside(&focus, &site.text)?;
+            typed(&site.text, "", &holder.field(&site.text[start..])?)
+        }
         _ if site.cursor.on_key => {
             typed(&site.text, "", &Format::of(focus.kind)?.outline_at(&site.cursor.pointer)?)
         }
@@ -29,17 +32,21 @@ pub fn hover(workspace: &Workspace, at: &lsp::TextDocumentPositionParams) -> Opt
 
 /// The type of the path up to the part under the cursor.
 fn path(focus: &Focus<'_>, site: &Site<'_>) -> Option<String> {
-    let parts = Path::parse(&site.text).ok()?.parts;
-    let last = parts.iter().rposition(|part| part.range.start <= site.cursor.offset)?;
-    let path = &site.text[..parts[last].range.end];
-    let is_mapped = parts[..=last].iter().any(|part| matches!(part.selector, Selector::Each));
-    Some(match site.outline_at(focus, path) {
-        Some(outline) => typed(path, if is_mapped { "array of " } else { "" }, &outline),
-        None if site.source_tool(focus)?.output.is_none() => {
-            format!("{path}: unchecked, as the tool has no output schema")
-        }
-        None => return None,
-    })
+    let parsed = Path::parse(&site.text).ok()?;
+    let mut ranges: Vec<_> =
+        parsed.parts.iter().map(|part| &part.range).chain([&parsed.facet_range]).collect();
+    ranges.retain(|range| range.start <= site.cursor.offset);
+    let path = &site.text[..ranges.iter().map(|it| it.end).max().unwrap_or(parsed.step.len())];
+    let is_mapped = Path::parse(path).ok()?.has_wildcard();
+    let schema = site.surroundings().schema(focus, path)?;
+    let outline = Outline::of(&schema);
+    Some(
+        match outline.is_unknown() && site.source_tool(focus).is_some_and(|it| it.output.is_none())
+        {
+            true => format!("{path}: unchecked, as the tool has no output schema"),
+            false => typed(path, if is_mapped { "array of " } else { "" }, &outline),
+        },
+    )
 }
 
 fn typed(name: &str, prefix: &str, outline: &Outline<'_>) -> String {

@@ -5,6 +5,7 @@ mod diagnostics;
 mod draft;
 mod hover;
 mod navigation;
+mod paths;
 mod position;
 mod quick_fixes;
 mod quotes;

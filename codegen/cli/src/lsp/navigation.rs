@@ -85,7 +85,8 @@ pub fn rename(
 /// Alone and without quotes, these three are not strings in YAML.
 fn spelled(name: &str, span: &Span) -> String {
     let is_bare = Syntax::of(&span.source) == Syntax::Yaml
-        && !span.source.text()[span.range.end..].starts_with(['"', '\'', '.', '[']);
+        && !span.source.text()[span.range.end..].starts_with(['"', '\'', '.', '[', '#'])
+        && !span.source.text()[..span.range.start].ends_with(['"', '\'', '{', '!']);
     let is_literal = matches!(name, "true" | "false" | "null");
     if is_bare && is_literal { format!("\"{name}\"") } else { name.to_owned() }
 }

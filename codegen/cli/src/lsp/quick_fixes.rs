@@ -1,4 +1,4 @@
-//! The quick fixes that "did you mean" gives.
+//! The quick fixes that diagnostics offer.
 
 use std::collections::HashMap;
 
@@ -20,7 +20,11 @@ pub fn on_lines(workspace: &Workspace, params: &lsp::CodeActionParams) -> Vec<ls
         let (span, text) = diagnostic.details().fix.as_ref()?;
         let changes = HashMap::from([(uri.clone(), vec![position::edit(span, text)])]);
         Some(lsp::CodeAction {
-            title: format!("Change to `{text}`"),
+            title: if span.range.is_empty() {
+                "Add what is missing".to_owned()
+            } else {
+                format!("Change to `{text}`")
+            },
             kind: Some(lsp::CodeActionKind::QuickFix),
             diagnostics: Some(vec![convert(diagnostic, |span| workspace.location(span))]),
             is_preferred: Some(true),

@@ -5,9 +5,9 @@
 use agentbind_build::internal::load::{Cursor, Document, Kind, Span};
 use agentbind_build::internal::model::{Outline, Tool};
 use agentbind_core::pointer;
-use agentbind_core::recipe::path::Path;
 use serde_json::Value;
 
+use super::paths::{Holder, Surroundings, head};
 use super::workspace::Focus;
 
 #[derive(Debug, PartialEq)]
@@ -19,23 +19,27 @@ pub enum Role {
     /// Where a transition leads.
     Target,
     Tool,
-    /// A key of `input_map` or `fixed_params`.
+    /// A key of `input_map`, `fixed_params` or `x-text`.
     Parameter,
     /// A value of `fixed_params`, with its key.
     FixedValue(String),
-    /// A value of `input_map`.
+    /// A path, alone or in a condition or a text.
     Path,
+    /// What follows the path in a condition, with that path.
+    Literal(String),
     PromptFile,
     Other,
 }
 
 pub struct Site<'a> {
     pub role: Role,
-    /// The key or the string under the cursor.
+    /// The key or the string under the cursor, or the path inside that. The cursor counts from its start.
     pub text: String,
     pub cursor: Cursor,
     /// The step that the cursor is in, or `null`.
     pub step: &'a Value,
+    /// The recipe that it is in, or `null`.
+    pub recipe: &'a Value,
     /// The steps of the recipe or the workflow that it is in.
     steps: &'a Value,
     steps_pointer: String,
@@ -54,12 +58,15 @@ impl<'a> Site<'a> {
         Some(Self::new(focus.kind, document.value(), document.cursor(focus.offset)?))
     }
 
-    pub fn new(kind: Kind, value: &'a Value, cursor: Cursor) -> Self {
-        let owned: Vec<_> = pointer::segments(&cursor.pointer).collect();
+    pub fn new(kind: Kind, value: &'a Value, mut cursor: Cursor) -> Self {
+        let owned: Vec<_> = pointer::segments(&cursor.pointer).map(String::from).collect();
         let segments: Vec<&str> = owned.iter().map(|segment| &**segment).collect();
-        let (steps_pointer, step, role) = match (kind, &segments[..]) {
+        let (steps_pointer, step, mut role) = match (kind, &segments[..]) {
             (Kind::Recipes, ["recipes", recipe, "steps", step, rest @ ..]) => {
                 (format!("/recipes/{recipe}/steps"), *step, recipe_role(rest, cursor.on_key))
+            }
+            (Kind::Recipes, ["recipes", recipe, "x-output", _]) if !cursor.on_key => {
+                (format!("/recipes/{recipe}/steps"), "", Role::Path)
             }
             (Kind::Workflow, ["steps", step, rest @ ..]) => {
                 ("/steps".to_owned(), *step, workflow_role(rest, cursor.on_key))
@@ -70,9 +77,37 @@ impl<'a> Site<'a> {
         let at = |pointer: &str| value.pointer(pointer).unwrap_or(&Value::Null);
         let text =
             if cursor.on_key { segments.last().copied() } else { at(&cursor.pointer).as_str() };
-        let (text, step) =
-            (text.unwrap_or("").to_owned(), at(&pointer::join(&steps_pointer, step)));
-        Self { role, text, step, steps: at(&steps_pointer), steps_pointer, cursor }
+        let mut text = text.unwrap_or("");
+        if let Some(holder) =
+            segments.get(4).and_then(|key| Holder::of(key)).filter(|_| role == Role::Path)
+        {
+            let paths = holder.paths(text);
+            match paths.iter().find(|it| (it.start..=it.end).contains(&cursor.offset)) {
+                Some(path) => {
+                    (text, cursor.offset) = (&text[path.clone()], cursor.offset - path.start)
+                }
+                None if holder == Holder::Condition => {
+                    role = Role::Literal(text[paths[0].clone()].to_owned())
+                }
+                None => role = Role::Other,
+            }
+        }
+        let (step, recipe) =
+            (at(&pointer::join(&steps_pointer, step)), steps_pointer.strip_suffix("/steps"));
+        let recipe = recipe.filter(|_| kind == Kind::Recipes).map_or(&Value::Null, at);
+        Self {
+            role,
+            text: text.to_owned(),
+            step,
+            recipe,
+            steps: at(&steps_pointer),
+            steps_pointer,
+            cursor,
+        }
+    }
+
+    pub fn surroundings(&self) -> Surroundings<'a> {
+        Surroundings { recipe: self.recipe, step: self.step }
     }
 
     /// The id and the value of each step in scope.
@@ -100,7 +135,7 @@ impl<'a> Site<'a> {
 
     /// The tool whose result a path starts at.
     pub fn source_tool<'t>(&self, focus: &Focus<'t>) -> Option<&'t Tool> {
-        focus.tool(self.find_step(head(&self.text))?["tool"].as_str()?)
+        focus.tool(self.surroundings().source(&self.text)?["tool"].as_str()?)
     }
 
     /// The outline of the arguments of this step's tool.
@@ -108,17 +143,25 @@ impl<'a> Site<'a> {
         Some(Outline::of(focus.tool(self.step["tool"].as_str()?)?.input.as_ref()?))
     }
 
-    /// The outline at a leading part of the path under the cursor. `[*]` gives that of one element.
-    pub fn outline_at<'t>(&self, focus: &Focus<'t>, path: &str) -> Option<Outline<'t>> {
-        let result = Outline::of(self.source_tool(focus)?.output.as_ref()?);
-        let parts = Path::parse(path).ok()?.parts;
-        parts.iter().try_fold(result, |outline, part| outline.select(&part.selector))
+    /// The same for the fields after the last dot of a dotted name, and where the name's last key starts.
+    pub fn fields_beside<'t>(&self, focus: &Focus<'t>, name: &str) -> Option<(Outline<'t>, usize)> {
+        let (mut holder, mut start) = (self.parameters(focus)?, 0);
+        for (dot, _) in name.match_indices('.') {
+            if !holder.lists(&name[start..]) && holder.lists(&name[start..dot]) {
+                (holder, start) = (holder.field(&name[start..dot])?, dot + 1);
+            }
+        }
+        Some((holder, start))
     }
 
     /// Every place in scope where this step's id is written, in the order of the text.
     pub fn mentions(&self, document: &Document, id: &str) -> Vec<Mention> {
         let mut mentions = Vec::new();
         let mut candidates = Vec::new();
+        let outputs =
+            children(&self.steps_pointer.replace("/steps", "/x-output"), &self.recipe["x-output"]);
+        let mut holders: Vec<_> =
+            outputs.into_iter().map(|(at, value)| (at, value, Holder::Path)).collect();
         if self.steps.is_object() {
             let key = document.key(&pointer::join(&self.steps_pointer, id)).span();
             mentions.extend(key.find(id).map(|span| Mention { span, is_declaration: true }));
@@ -126,18 +169,27 @@ impl<'a> Site<'a> {
         }
         for (at, step) in children(&self.steps_pointer, self.steps) {
             candidates.push((format!("{at}/id"), &step["id"], Role::Declaration));
-            for list in ["depends_on", "transitions", "input_map"] {
-                let role = || if list == "input_map" { Role::Path } else { Role::Step };
-                let entries = children(&format!("{at}/{list}"), &step[list]);
-                candidates.extend(entries.into_iter().map(|(at, value)| (at, value, role())));
+            for (key, value) in step.as_object().into_iter().flatten() {
+                let at = pointer::join(&at, key);
+                let strings =
+                    if value.is_string() { vec![(at, value)] } else { children(&at, value) };
+                if let Some(holder) = Holder::of(key) {
+                    holders.extend(strings.into_iter().map(|(at, value)| (at, value, holder)));
+                } else if key == "depends_on" || key == "transitions" {
+                    candidates
+                        .extend(strings.into_iter().map(|(at, value)| (at, value, Role::Step)));
+                }
             }
         }
-        for (at, value, role) in candidates {
-            if value.as_str().map(|text| if role == Role::Path { head(text) } else { text })
-                == Some(id)
-            {
-                let span = document.within(&at, 0..id.len()).span();
-                mentions.push(Mention { span, is_declaration: role == Role::Declaration });
+        for (at, _, role) in candidates.into_iter().filter(|(_, value, _)| *value == id) {
+            let span = document.within(&at, 0..id.len()).span();
+            mentions.push(Mention { span, is_declaration: role == Role::Declaration });
+        }
+        for (at, value, holder) in holders {
+            let text = value.as_str().unwrap_or_default();
+            for path in holder.paths(text).into_iter().filter(|it| head(&text[it.clone()]) == id) {
+                let span = document.within(&at, path.start..path.start + id.len()).span();
+                mentions.push(Mention { span, is_declaration: false });
             }
         }
         // An alias shares the text of its anchor.
@@ -152,8 +204,12 @@ fn recipe_role(in_step: &[&str], on_key: bool) -> Role {
         (["id"], false) => Role::Declaration,
         (["tool"], false) => Role::Tool,
         (["depends_on", _], false) => Role::Step,
-        (["input_map" | "fixed_params", _], true) => Role::Parameter,
-        (["input_map", _], false) => Role::Path,
+        (["input_map" | "fixed_params" | "x-text", _], true) => Role::Parameter,
+        (
+            ["input_map" | "x-text" | "x-when" | "x-until", _]
+            | ["x-for-each" | "x-when" | "x-until"],
+            false,
+        ) => Role::Path,
         (["fixed_params", name], false) => Role::FixedValue((*name).to_owned()),
         _ => Role::Other,
     }
@@ -166,11 +222,6 @@ fn workflow_role(in_step: &[&str], on_key: bool) -> Role {
         (["prompt", "file"], false) => Role::PromptFile,
         _ => Role::Other,
     }
-}
-
-/// The step at the start of a path, whether or not the rest of it parses.
-fn head(path: &str) -> &str {
-    path.split(['.', '[']).next().unwrap_or(path)
 }
 
 /// The pointer and the value of each item or property.

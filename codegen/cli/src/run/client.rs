@@ -77,9 +77,13 @@ pub struct Flags {
     #[arg(long, value_name = "CALLS/SECONDS", value_parser = rate, help_heading = "Limits")]
     rate_limit: Option<(usize, Duration)>,
 
-    /// How many read-only steps may be in flight at once [default: 8]
+    /// How many read-only calls may be in flight at once [default: 8]
     #[arg(long, value_name = "N", help_heading = "Limits")]
     overlap: Option<usize>,
+
+    /// How many calls the run may make, apart from retries and polls [default: 20000]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_calls: Option<usize>,
 
     /// The size of the largest response [default: 64 MiB]
     #[arg(long, value_name = "N", help_heading = "Limits")]
@@ -108,6 +112,7 @@ impl Flags {
         client = self.retries.into_iter().fold(client, Client::retries);
         client = self.max_retry_wait.into_iter().fold(client, Client::max_retry_wait);
         client = self.overlap.into_iter().fold(client, Client::overlap);
+        client = self.max_calls.into_iter().fold(client, Client::max_calls);
         client = self.max_response_bytes.into_iter().fold(client, Client::max_response_bytes);
         Ok(self.rate_limit.into_iter().fold(client, |it, (calls, per)| it.rate_limit(calls, per)))
     }

@@ -4,9 +4,9 @@ use agentbind::exact::equal;
 use agentbind::recipe::RecipeInfo;
 use agentbind_build::internal::check::follow;
 use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
-use agentbind_build::internal::model::{Kinds, Outline};
+use agentbind_build::internal::model::Outline;
 use agentbind_build::internal::plan::Recipe;
-use agentbind_core::recipe::path::Path;
+use agentbind_core::recipe::path::{Facet, Path};
 use agentbind_core::recipe::select::select;
 use serde_json::Value;
 
@@ -31,6 +31,11 @@ impl Condition {
         let split = splits().find(|(text, _)| Path::parse(text).is_ok()).or(splits().next_back());
         let (text, written) = split.ok_or("it takes PATH=VALUE")?;
         let path = Path::parse(text).map_err(|error| error.message)?;
+        if path.facet != Facet::Value {
+            return Err(
+                "it reads only a result; `x-until` also reads a status or a header".to_owned()
+            );
+        }
         let step = super::step_id::index(recipe, path.step)?;
         let wanted = [written.into()].into_iter().chain(written.parse::<Value>()).collect();
         let condition = Self { step, text, path, written, wanted };
@@ -50,7 +55,7 @@ impl Condition {
     }
 
     pub fn holds(&self, result: &Value) -> bool {
-        select(&self.path, self.text, result, None).is_ok_and(|found| self.wants(&found))
+        select(&self.path, result, None).is_ok_and(|found| self.wants(&found))
     }
 
     /// Fails if the two cannot both hold.
@@ -68,17 +73,11 @@ impl Condition {
     }
 
     fn check(&self, result: Outline) -> Result<(), String> {
-        let found = follow(&self.path, self.text, result).map_err(|end| {
+        let found = follow(&self.path, result).map_err(|end| {
             let help = end.help.map(|help| format!("; {help}")).unwrap_or_default();
             format!("{} ({}){help}", end.message, end.label)
         })?;
-        let can_be_found = |value: &Value| match value {
-            Value::Array(all) if found.has_wildcard => {
-                all.iter().all(|it| fits(it, &found.outline))
-            }
-            _ => !found.has_wildcard && fits(value, &found.outline),
-        };
-        if self.wanted.iter().any(can_be_found) {
+        if self.wanted.iter().any(|value| found.may_be(value)) {
             return Ok(());
         }
         let outline = &found.outline;
@@ -87,13 +86,4 @@ impl Condition {
             did_you_mean(self.written, outline.values().into_iter().filter_map(Value::as_str));
         Err(format!("{} is {kind}, and never {}{hint}", quoted(self.text), quoted(self.written)))
     }
-}
-
-/// A path never finds `null`, which counts as no value.
-fn fits(value: &Value, outline: &Outline) -> bool {
-    !value.is_null()
-        && outline.alternatives().any(|(case, _)| {
-            case.kinds().contains(Kinds::of(value))
-                && case.values().is_none_or(|all| all.iter().any(|it| equal(it, value)))
-        })
 }

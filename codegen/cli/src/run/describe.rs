@@ -8,9 +8,9 @@
 use agentbind::__private::{ApiInfo, Carrier, Check, LazyJson, Read, Scheme};
 use agentbind::exact;
 use agentbind::recipe::{
-    Mapping, Place, RecipeInfo, Returns, Security, Server, StepInfo, ToolInfo,
+    Mapping, OutputInfo, Paging, Place, RecipeInfo, Returns, Security, Server, StepInfo, ToolInfo,
 };
-use agentbind_build::internal::plan::{self, Lookup, RequestPart};
+use agentbind_build::internal::plan::{self, RequestPart};
 use agentbind_build::internal::{Conventions, model};
 use agentbind_core::exact::__support::Violation;
 use agentbind_schema::Schema;
@@ -38,6 +38,8 @@ pub fn recipe(recipe: &'static plan::Recipe, conventions: &Conventions) -> &'sta
         note,
         steps,
         order: _,
+        input,
+        outputs,
         header: _,
     } = recipe;
     leak(RecipeInfo {
@@ -56,6 +58,13 @@ pub fn recipe(recipe: &'static plan::Recipe, conventions: &Conventions) -> &'sta
         failure_fallback: failure_fallback.as_deref(),
         guardrail: guardrail.as_deref(),
         note: note.as_deref(),
+        inputs: list(input.iter().flat_map(|it| &it.names).map(String::as_str)),
+        secret_inputs: list(input.iter().flat_map(|it| &it.secrets).map(String::as_str)),
+        input_schema: input.as_ref().map_or("", |it| it.schema.as_value().to_string().leak()),
+        input_defaults: input
+            .as_ref()
+            .map_or("", |it| Value::from(it.defaults.clone()).to_string().leak()),
+        outputs: list(outputs.iter().map(|it| OutputInfo::new(&it.name, &it.path, None))),
         steps: list(steps.iter().map(|it| step(recipe, it, conventions))),
         __more: (),
     })
@@ -78,8 +87,19 @@ fn step(
         depends_on,
         arguments: _,
         caller: _,
+        control,
     } = step;
-    let input_map: Vec<_> = step.lookups().map(|(name, lookup)| mapping(name, lookup)).collect();
+    let plan::Control {
+        for_each,
+        max_pages,
+        when,
+        until,
+        tolerate,
+        may_be_skipped: _,
+        may_skip_elements: _,
+    } = control;
+    let mappings =
+        |are_texts| list(step.mappings().filter(|it| it.is_text == are_texts).map(mapping));
     let unlisted = ToolInfo { name: tool_name, ..ToolInfo::DEFAULT };
     let input = listed.as_ref().and_then(|tool| tool.input.as_ref());
     StepInfo {
@@ -91,8 +111,17 @@ fn step(
         depends_on: recipe.ids(depends_on).leak(),
         input_from: input_from.as_deref(),
         max_items: *max_items,
-        check_input: input.filter(|_| !input_map.is_empty()).map(|it| caller_check(step, it)),
-        input_map: input_map.leak(),
+        check_input: input
+            .filter(|_| step.mappings().next().is_some())
+            .map(|it| caller_check(step, it)),
+        input_map: mappings(false),
+        text: mappings(true),
+        for_each: for_each.as_deref(),
+        max_pages: *max_pages,
+        when: list(when.iter().map(String::as_str)),
+        until: list(until.iter().map(String::as_str)),
+        tolerate,
+        has_gaps: control.has_gaps(),
         fixed_params: Value::from(step.fixed_params()).to_string().leak(),
         // Only a generated step has a type of its own.
         read_result: None,
@@ -100,10 +129,11 @@ fn step(
     }
 }
 
-fn mapping(parameter: &'static str, lookup: &'static Lookup) -> Mapping {
-    let Lookup { source: _, path, optional, joined } = lookup;
+fn mapping(mapping: &'static plan::Mapping) -> Mapping {
+    let plan::Mapping { parameter, keys, path, is_text: _, optional, joined } = mapping;
     let new = if *optional { Mapping::optional } else { Mapping::required };
-    if *joined { new(parameter, path).joined() } else { new(parameter, path) }
+    let mapping = new(parameter, path).nested(list(keys.iter().map(String::as_str)));
+    if *joined { mapping.joined() } else { mapping }
 }
 
 fn tool(tool: &'static plan::Tool, conventions: &Conventions) -> ToolInfo {
@@ -117,6 +147,7 @@ fn tool(tool: &'static plan::Tool, conventions: &Conventions) -> ToolInfo {
         secrets,
         wire,
         returns,
+        paging,
         input,
         output,
         failure: _,
@@ -170,6 +201,11 @@ fn tool(tool: &'static plan::Tool, conventions: &Conventions) -> ToolInfo {
             plan::Returns::File(media_type) => Returns::File(media_type),
             plan::Returns::ByMediaType => Returns::ByMediaType,
         },
+        paging: paging.as_ref().map(
+            |plan::Paging { turn, parameter, path, as_text, is_listed }| {
+                Paging::new(*turn, parameter, path, *as_text, *is_listed)
+            },
+        ),
         check_arguments: input.as_ref().map(|schema| check(schema, |_| true)),
         read_result: output.as_ref().map(|schema| {
             let check = check(&conventions.open(schema), |_| true);

@@ -4,10 +4,10 @@ use agentbind::__private::{self, StepPreview};
 use agentbind::Client;
 use agentbind::recipe::{ExternalCall, RecipeInfo};
 use agentbind_build::internal::diagnostic::{listed, printable};
+use agentbind_build::internal::model::Outline;
 use agentbind_build::internal::plan::{Caller, Recipe, Step};
 use serde_json::Value;
 
-use super::input::Inputs;
 use super::progress;
 use crate::failure::{Failure, Outcome};
 
@@ -15,24 +15,35 @@ pub fn preview(
     client: &Client,
     plan: &Recipe,
     recipe: &'static RecipeInfo,
-    inputs: &Inputs,
+    inputs: &Value,
+    is_unpolled: bool,
 ) -> Outcome<String> {
     let preview = __private::preview(client, recipe).map_err(Failure::usage)?;
     let mut lines = vec![format!("{}: {}", recipe.id, recipe.title)];
     lines.push(format!("  Tier: {}", recipe.required_tier));
     lines.extend(progress::terms(recipe).map(|(label, text)| format!("  {label}: {text}")));
+    lines.push(format!("  Calls: {}", plan.cost()));
+    lines.extend(is_unpolled.then(|| format!("  Async: {}", progress::UNPOLLED)));
     lines.extend(["", "Order (steps with one number overlap):"].map(str::to_owned));
 
     let id_width = recipe.steps.iter().map(|step| step.id.len()).max().unwrap_or_default();
     let tool_width = recipe.steps.iter().map(|step| step.tool.name.len()).max().unwrap_or_default();
-    let mut needed = Vec::new();
+    let own = plan
+        .input
+        .iter()
+        .flat_map(|it| it.names.iter().filter(|name| Outline::of(&it.given).requires(name)));
+    let own: Vec<_> = own.filter(|name| inputs.get(name).is_none()).collect();
+    let mut needed = Vec::from_iter((!own.is_empty()).then(|| format!("  {}", listed(own))));
     let mut obstacles = Vec::from_iter(preview.obstacle.map(|cause| format!("  {cause}")));
     for (stage, number) in preview.stages.iter().zip(1..) {
         for planned in stage {
             let step = &recipe.steps[planned.index];
             let (id, tool, how) = (step.id, step.tool.name, manner(planned, step.external_call));
             lines.push(format!("  {number:>2}. {id:id_width$}  {tool:tool_width$}  {how}"));
-            let input = inputs.iter().find(|(it, _)| *it == id).map_or(&Value::Null, |it| &it.1);
+            lines.extend(
+                plan.steps[planned.index].control_in_words().map(|line| format!("        {line}")),
+            );
+            let input = &inputs[id];
             let missing = missing(&plan.steps[planned.index], planned, input);
             needed.extend(missing.map(|names| format!("  {id}: {names}")));
             obstacles.extend(planned.obstacle.iter().map(|cause| {
@@ -42,6 +53,10 @@ pub fn preview(
                 }
             }));
         }
+    }
+    if needed.is_empty() && obstacles.is_empty() {
+        let error = __private::rehearse(client, recipe, inputs.clone());
+        obstacles.extend(error.map(|error| format!("  {error}")));
     }
     for (heading, section) in [("Inputs still needed:", needed), ("Would be refused:", obstacles)] {
         if !section.is_empty() {

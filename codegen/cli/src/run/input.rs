@@ -11,10 +11,9 @@ use serde_json::Value;
 
 use crate::failure::{Failure, Outcome};
 
-pub type Inputs = Vec<(&'static str, Value)>;
-
-pub fn read(path: Option<&Path>, plan: &Recipe, recipe: &'static RecipeInfo) -> Outcome<Inputs> {
-    let Some(path) = path else { return Ok(Vec::new()) };
+/// The recipe's own inputs, and the parameters by step id.
+pub fn read(path: Option<&Path>, plan: &Recipe, recipe: &'static RecipeInfo) -> Outcome<Value> {
+    let Some(path) = path else { return Ok(Value::Null) };
     let refuse = |reason: String| Failure::cannot("use the input", path, reason);
     let text = match path.to_str() {
         Some("-") => std::io::read_to_string(std::io::stdin()),
@@ -33,17 +32,34 @@ pub fn read(path: Option<&Path>, plan: &Recipe, recipe: &'static RecipeInfo) -> 
         return Err(refuse(format!("line {line}: a number would be sent rounded; {help}")));
     }
     let Value::Object(steps) = document.value() else {
-        return Err(refuse("it must be an object of step id -> parameters".to_owned()));
+        return Err(refuse(
+            "it must be an object of step id -> parameters, beside any inputs of the recipe"
+                .to_owned(),
+        ));
     };
     let entry = |(id, parameters): (&String, &Value)| {
-        let index = super::step_id::index(recipe, id)?;
+        if recipe.inputs.contains(&id.as_str()) {
+            return Ok((id.clone(), parameters.clone()));
+        }
+        let index = super::step_id::index(recipe, id).map_err(|no_step| match recipe.inputs {
+            [] => no_step,
+            own => {
+                let known = own.iter().copied().chain(recipe.steps.iter().map(|step| step.id));
+                format!(
+                    "recipe `{}` has no input or step {}{}",
+                    recipe.id,
+                    quoted(id),
+                    did_you_mean(id, known)
+                )
+            }
+        })?;
         check_names(&plan.steps[index], parameters)?;
         let mut parameters = parameters.clone();
         plan.steps[index]
             .tool
             .iter()
             .try_for_each(|tool| super::files::read(tool, &mut parameters))?;
-        Ok((recipe.steps[index].id, parameters))
+        Ok((id.clone(), parameters))
     };
     steps.iter().map(entry).collect::<Result<_, _>>().map_err(refuse)
 }

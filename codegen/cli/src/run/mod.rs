@@ -34,7 +34,7 @@ pub struct Arguments {
     /// The id of the recipe
     recipe: String,
 
-    /// A JSON object of step id -> parameters; `-` reads standard input
+    /// A JSON object of step id -> parameters, beside the recipe's own inputs; `-` reads standard input
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
 
@@ -86,15 +86,17 @@ pub fn run(arguments: Arguments) -> Outcome {
     let recipe = describe::recipe(plan, &project.conventions);
     let inputs = input::read(arguments.input.as_deref(), plan, recipe)?;
     let conditions = arguments.polling.conditions(plan, recipe)?;
-    let mut client = arguments.client.build(&project, plan, arguments.dry_run)?;
+    let is_unpolled = plan.lacks_polling() && conditions.is_empty();
+    let mut client =
+        arguments.polling.timed(arguments.client.build(&project, plan, arguments.dry_run)?);
     if !consent.is_empty() {
         client = client.allow_byo_key();
     }
     if arguments.dry_run {
-        return output::print(&dry_run::preview(&client, plan, recipe, &inputs)?);
+        return output::print(&dry_run::preview(&client, plan, recipe, &inputs, is_unpolled)?);
     }
 
-    progress::announce(recipe);
+    progress::announce(recipe, is_unpolled);
     interrupt::until_interrupted(async move {
         let mut run = run_for_display(&client, recipe, inputs).observe(progress::show);
         if let Some(path) = &arguments.state {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use agentbind::__private::until;
+use agentbind::Client;
 use agentbind::recipe::{RecipeInfo, Until};
 use agentbind_build::internal::plan::Recipe;
 use serde_json::Value;
@@ -14,24 +15,33 @@ use crate::failure::{Failure, Outcome};
 
 #[derive(clap::Args)]
 #[group(id = "polling")]
-#[command(next_help_heading = "Polling an async recipe")]
+#[command(next_help_heading = "Polling")]
 pub struct Flags {
     /// Poll a step until a path has this value, as in status.state=done (if repeated, all must hold)
     #[arg(long, value_name = "PATH=VALUE")]
     until: Vec<String>,
 
     /// The pause between polls [default: 2]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "until")]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     poll_every: Option<Duration>,
 
     /// How long to poll [default: 600]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "until")]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     deadline: Option<Duration>,
 }
 
 impl Flags {
     /// One for each step that is polled.
     pub fn conditions(&self, plan: &Recipe, recipe: &'static RecipeInfo) -> Outcome<Vec<Until>> {
+        let is_timed = self.poll_every.or(self.deadline).is_some();
+        if is_timed
+            && self.until.is_empty()
+            && plan.steps.iter().all(|step| step.control.until.is_empty())
+        {
+            return Err(Failure::usage(
+                "`--poll-every` and `--deadline` need `--until`, or a step with `x-until`",
+            ));
+        }
         let mut by_step = BTreeMap::<_, Vec<_>>::new();
         for flag in &self.until {
             let misuse = |reason| Failure::usage(format!("cannot use `--until`: {reason}"));
@@ -40,11 +50,16 @@ impl Flags {
             others.iter().try_for_each(|other| condition.check_beside(other)).map_err(misuse)?;
             others.push(condition);
         }
-        let timed = |(step, all): (usize, Vec<Condition>)| {
-            let done = move |result: &Value| all.iter().all(|condition| condition.holds(result));
-            let until = self.poll_every.into_iter().fold(until(recipe, step, done), Until::every);
-            self.deadline.into_iter().fold(until, Until::deadline)
+        let polled = |(step, all): (usize, Vec<Condition>)| {
+            until(recipe, step, move |result: &Value| {
+                all.iter().all(|condition| condition.holds(result))
+            })
         };
-        Ok(by_step.into_iter().map(timed).collect())
+        Ok(by_step.into_iter().map(polled).collect())
+    }
+
+    pub fn timed(&self, client: Client) -> Client {
+        let client = self.poll_every.into_iter().fold(client, Client::poll_every);
+        self.deadline.into_iter().fold(client, Client::poll_deadline)
     }
 }

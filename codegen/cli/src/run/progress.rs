@@ -6,6 +6,10 @@ use agentbind_build::internal::diagnostic::listed;
 use crate::failure::Failure;
 use crate::output::status;
 
+/// What is said of an `async` recipe that no condition polls.
+pub const UNPOLLED: &str =
+    "no step is polled, so the run may end before its job does; add `x-until` or pass `--until`";
+
 /// What to know before a run, under a label each.
 pub fn terms(recipe: &RecipeInfo) -> impl Iterator<Item = (&'static str, &'static str)> {
     let terms = [
@@ -19,9 +23,12 @@ pub fn terms(recipe: &RecipeInfo) -> impl Iterator<Item = (&'static str, &'stati
     terms.into_iter().filter_map(|(label, text)| Some((label, text?)))
 }
 
-pub fn announce(recipe: &RecipeInfo) {
+pub fn announce(recipe: &RecipeInfo, is_unpolled: bool) {
     status("Running", &format!("{}: {}", recipe.id, recipe.title));
     terms(recipe).for_each(|(label, text)| status(label, text));
+    if is_unpolled {
+        status("Async", UNPOLLED);
+    }
 }
 
 pub fn show(event: Event<'_>) {
@@ -38,8 +45,29 @@ pub fn show(event: Event<'_>) {
         }
         Event::Pending { step, .. } => status("Pending", step.id),
         Event::Restored { step, .. } => status("Restored", step.id),
+        Event::Skipped { step, .. } => status("Skipped", step.id),
+        Event::Tolerated { step, element, status: code, .. } => {
+            let failure = code.map_or("refused".to_owned(), |code| format!("HTTP {code}"));
+            status("Tolerated", &format!("{}: {failure}", call(step.id, element)));
+        }
+        Event::Page { step, element, page, is_restored, .. } => {
+            status(
+                if is_restored { "Restored" } else { "Fetched" },
+                &format!("{}: page {page}", call(step.id, element)),
+            );
+        }
+        // A long fan-out gets a line for each twentieth.
+        Event::Element { step, ended, total, .. }
+            if ended == total || ended % total.div_ceil(20) == 0 =>
+        {
+            status("Done", &format!("{}: {ended} of {total}", step.id));
+        }
         _ => {}
     }
+}
+
+fn call(step: &str, element: Option<usize>) -> String {
+    element.map_or(step.to_owned(), |index| format!("{step}[{index}]"))
 }
 
 pub fn conclude(recipe: &RecipeInfo) {
@@ -65,6 +93,7 @@ pub fn remedy(cause: &Cause, step: &str) -> Option<String> {
         Cause::NoTransport { protocol: Protocol::Rest, .. } => "`--base-url`",
         Cause::NoTransport { .. } => "`--mcp-command` or `--mcp-url`",
         Cause::NoServer { server, .. } => &format!("`--server-url {server}=URL`"),
+        Cause::TooManyCalls { .. } => "a higher `--max-calls`, or give the step `max_items`",
         Cause::OtherServer { .. } => "`--same-server` if it is the same server",
         Cause::UnknownOutcome | Cause::SecretNotSaved | Cause::Outdated { .. } => {
             &format!("`--repeat {step}` once you know that it is safe to send again")

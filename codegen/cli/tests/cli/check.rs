@@ -152,7 +152,10 @@ fn the_summary_counts_paths() {
     let summary = crate::manual::block("recipes.md", "console");
     sandbox.demo("m").run("check m/market.recipes.json").exits(0).says(&summary);
     sandbox.edit("m/market.tools.json", "outputSchema", "forgotten");
-    sandbox.run("check m").exits(0).says("1 path checked, 2 unchecked");
-    sandbox.run("check m --deny recipe/unchecked-path").exits(1).says("2 errors");
+    sandbox.run("check m/market.recipes.json").exits(0).says("1 path checked, 2 unchecked");
+    sandbox
+        .run("check m/market.recipes.json --deny recipe/unchecked-path")
+        .exits(1)
+        .says("2 errors");
     sandbox.run("check m --deny recipe/unchecked").exits(2).says("did you mean");
 }

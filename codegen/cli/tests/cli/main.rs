@@ -18,9 +18,11 @@ mod check;
 mod conventions;
 mod diff;
 mod explain;
+mod fix;
 mod generate;
 mod graph;
 mod init;
+mod keys;
 mod lsp;
 mod manual;
 #[path = "../../../../tests/support/programs.rs"]

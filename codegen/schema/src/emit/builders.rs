@@ -6,10 +6,11 @@ use quote::{format_ident, quote};
 use super::constructors::TAKEN;
 use super::emitter::Emitter;
 use super::structs::Named;
-use crate::model::{Field, Type};
-use crate::names::{Scope, ident};
+use crate::model::{Field, Struct, Type};
+use crate::names::{Scope, ident, snake_text};
 
 /// A field that a constructor or a setter takes.
+#[derive(Clone)]
 pub struct Parameter {
     /// The Rust name of the field.
     pub name: String,
@@ -17,6 +18,18 @@ pub struct Parameter {
     pub is_required: bool,
     /// How it is taken, as `exact::build!` spells it: `into(String)`.
     pub form: TokenStream,
+}
+
+/// A field of a struct.
+pub struct Member {
+    /// The property that it stands for.
+    pub property: String,
+    /// Its type, less the `Option` of a field that is not required.
+    pub ty: TokenStream,
+    /// What its schema says of it.
+    pub description: String,
+    /// Its name, and how a constructor takes it.
+    pub parameter: Parameter,
 }
 
 /// The call of `exact::build!` for the struct `name`, with the names of its setters in `scope`.
@@ -75,6 +88,19 @@ impl Emitter<'_> {
             .collect();
         let accessors = (!accessors.is_empty()).then(|| quote!(impl #name { #(#accessors)* }));
         [table, accessors].map(Option::unwrap_or_default)
+    }
+
+    /// The fields of a struct that is not a catalog's.
+    pub(crate) fn members(&self, body: &Struct) -> Vec<Member> {
+        let properties: Vec<_> = body.fields.iter().map(|field| field.property.as_str()).collect();
+        let names = self.distinct(&mut Scope::default(), &properties, (snake_text, "_"));
+        let member = |(name, field): (String, &Field)| Member {
+            property: field.property.clone(),
+            ty: self.ty(&field.ty),
+            description: field.description.clone().unwrap_or_default(),
+            parameter: self.by_name(&(name, field)),
+        };
+        names.into_iter().zip(&body.fields).map(member).collect()
     }
 
     fn by_name(&self, (name, field): &(String, &Field)) -> Parameter {

@@ -115,7 +115,7 @@ impl<'a> Emitter<'a> {
         quote!(::std::#(#module::)*#item)
     }
 
-    pub(super) fn ty(&self, ty: &Type) -> TokenStream {
+    pub(crate) fn ty(&self, ty: &Type) -> TokenStream {
         let exact = self.exact();
         let generic = |outer: TokenStream, inner: &Type| {
             let inner = self.ty(inner);

@@ -14,7 +14,7 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 use syn::{Data, DeriveInput, Visibility};
 
-pub use self::builders::{Parameter, builder};
+pub use self::builders::{Member, Parameter, builder};
 use self::declarations::{attributes, description};
 use self::emitter::Amended;
 pub(crate) use self::emitter::{Emitter, Item, code};

@@ -205,6 +205,11 @@ impl<'a> Case<'a> {
         self.parts.iter().map(|part| part.list(List::PrefixItems).len()).max().unwrap_or(0)
     }
 
+    /// The schemas of each element that has its own, and of any other.
+    pub(super) fn elements(&self) -> impl Iterator<Item = Vec<&'a Node>> {
+        (0..=self.tuple_length()).filter_map(|index| self.element(index))
+    }
+
     /// The schemas that hold of an element, or `None` if no array is that long.
     pub(super) fn element(&self, index: usize) -> Option<Vec<&'a Node>> {
         if self.counts(Count::MaxItems).any(|max| index >= max) {

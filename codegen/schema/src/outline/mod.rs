@@ -38,8 +38,7 @@ impl<'a> Outline<'a> {
 
     /// The outline of a value that no schema describes.
     pub fn any() -> Self {
-        static ANY: LazyLock<Schema> =
-            LazyLock::new(|| agentbind_core::schema::Canonical::default().into());
+        static ANY: LazyLock<Schema> = LazyLock::new(Schema::any);
         Self::of(&ANY)
     }
 
@@ -94,8 +93,7 @@ impl<'a> Outline<'a> {
 
     /// Any one of the values at `[*]`, or `None` if there can be none.
     pub fn elements(&self) -> Option<Self> {
-        let arrays = self.cases_of(Kinds::ARRAY);
-        self.inner(arrays.flat_map(|case| (0..=case.tuple_length()).flat_map(|i| case.element(i))))
+        self.inner(self.cases_of(Kinds::ARRAY).flat_map(Case::elements))
     }
 
     /// How many elements an array of this outline may have.
@@ -150,8 +148,24 @@ impl<'a> Outline<'a> {
 
     /// The value of each `maximum`.
     pub fn maximums(&self) -> impl Iterator<Item = Value> {
+        self.bounds(Bound::Maximum)
+    }
+
+    /// The value of each `minimum`.
+    pub fn minimums(&self) -> impl Iterator<Item = Value> {
+        self.bounds(Bound::Minimum)
+    }
+
+    fn bounds(&self, wanted: Bound) -> impl Iterator<Item = Value> {
         let keywords = self.nodes().flat_map(|node| &node.0);
-        keywords.filter(|it| matches!(it, Keyword::Bound(Bound::Maximum, _))).map(Keyword::to_value)
+        keywords
+            .filter(move |it| matches!(it, Keyword::Bound(bound, _) if *bound == wanted))
+            .map(Keyword::to_value)
+    }
+
+    /// Its `default`.
+    pub fn default(&self) -> Option<&'a Value> {
+        self.nodes().find_map(|node| node.note(Note::Default))
     }
 
     /// Whether some text is refused that is a string.
@@ -172,10 +186,24 @@ impl<'a> Outline<'a> {
 
     /// The schema of a field with all its rules, to validate a value against.
     pub fn field_schema(&self, name: &str) -> Schema {
+        self.schema_of(self.cases_of(Kinds::OBJECT).filter_map(|case| case.field(name)))
+    }
+
+    /// The same for what one part of a path finds.
+    pub fn selected_schema(&self, selector: &Selector<'_>) -> Schema {
+        let arrays = self.cases_of(Kinds::ARRAY);
+        match selector {
+            Selector::Key(name) => self.field_schema(name),
+            Selector::Index(index) => {
+                self.schema_of(arrays.filter_map(|case| case.element(*index)))
+            }
+            Selector::Each => self.schema_of(arrays.flat_map(Case::elements)),
+        }
+    }
+
+    fn schema_of(&self, alternatives: impl Iterator<Item = Vec<&'a Node>>) -> Schema {
         let mut seen = HashSet::new();
-        let alternatives = self
-            .cases_of(Kinds::OBJECT)
-            .filter_map(|case| case.field(name))
+        let alternatives = alternatives
             .filter(|nodes| seen.insert(addresses(nodes)))
             .map(|nodes| combined(List::AllOf, nodes.into_iter().cloned().collect()));
         self.schema.with_root(combined(List::AnyOf, alternatives.collect()))

@@ -114,8 +114,22 @@ impl Printer {
             let broken = long_lines::broken(file.into_token_stream(), 0);
             text = prettyplease::unparse(&syn::parse2(broken).expect("only literals changed"));
         }
-        inside(&text, self.depth, self.depth)
+        join_derives(inside(&text, self.depth, self.depth), WIDTH + INDENT.len() * self.depth)
     }
+}
+
+/// Joins two lines of derives that fit on one. In a nested module prettyplease would give each derive a line.
+fn join_derives(text: String, width: usize) -> String {
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    let names = |line: &str| {
+        Some(line.trim_start().strip_prefix("#[derive(")?.strip_suffix(")]\n")?.to_owned())
+    };
+    let joined = lines.windows(2).find_map(|pair| {
+        let (_, second) = names(pair[0]).zip(names(pair[1]))?;
+        let line = pair[0].replace(")]", &format!(", {second})]"));
+        (line.len() <= width).then(|| text.replacen(&pair.concat(), &line, 1))
+    });
+    joined.unwrap_or(text)
 }
 
 /// The text without some lines at its start and its end.

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use agentbind_core::recipe::path::Selector;
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -11,7 +12,7 @@ use crate::emit::{Emitter, Item, code};
 use crate::hint::Key;
 use crate::model::Id;
 use crate::names::ident;
-use crate::{Mode, docs};
+use crate::{Mode, docs, inside};
 
 impl Shared {
     /// The items of a module, and whether it names the module `types`.
@@ -72,6 +73,21 @@ impl Shared {
         let items = [Item { id: None, definition, name, source: None }];
         let emitter = Emitter::new(&self.definitions, &items, &spell).shared();
         Some(emitter.deriving(&self.choices.derives, path).items())
+    }
+
+    /// The type at a path in a tool's result, if one type has all that is there. `from` leads to the
+    /// catalog's module.
+    pub fn type_at(
+        &self,
+        tool: &str,
+        path: &[Selector<'_>],
+        from: &TokenStream,
+    ) -> Option<TokenStream> {
+        let spell = |id| {
+            let path = self.path(id, 0);
+            quote!(#from::#path)
+        };
+        inside::type_at(&self.definitions, self.layout.root(tool, Mode::Open)?, path, &spell)
     }
 
     /// The path of a type from the catalog's module, less its first segments.

@@ -74,6 +74,7 @@ impl<'a> Listing<'a> {
             route: None,
             wire: Wire::default(),
             returns: Returns::Unknown,
+            paging: None,
             read_only: false,
             idempotent: false,
             secrets: Vec::new(),

@@ -9,7 +9,9 @@ mod namesakes;
 mod openapi;
 mod optional;
 mod overrides;
+mod paging;
 mod parameters;
+mod result_path;
 mod toolbox;
 
 use std::collections::{BTreeMap, HashMap};

@@ -10,7 +10,7 @@ use agentbind_schema::{Schema, file_schema};
 use super::broken::Fault;
 use super::draft::{Draft, Unread, unread};
 use super::entry::Entry;
-use super::{optional, parameters};
+use super::{optional, paging, parameters};
 use crate::check::Context;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, listed, quoted};
@@ -30,6 +30,7 @@ const TOOL_KEYS: &[&str] = &[
     "rename",
     "arrays",
     "optional",
+    "pages",
 ];
 
 /// The tools that a file names, each with what it says of them.
@@ -157,6 +158,10 @@ impl<'a> Override<'a> {
         }
         if let Some(route) = get("route") {
             self.faulty |= reroute(cx, &mut tool, &route).is_none();
+        }
+        if let Some(pages) = get("pages") {
+            tool.paging = paging::read(cx, &tool, &pages);
+            self.faulty |= tool.paging.is_none();
         }
         let flag = |cx: &mut Context<'_>, key| get(key)?.boolean(cx);
         if let Some(read_only) = flag(cx, "readOnly") {

@@ -12,9 +12,13 @@ use crate::model::{Caller, Step};
 pub fn check(cx: &mut Context<'_>, scope: &Scope, index: usize, step: &Step, certain: &[&str]) {
     let Some(schema) = step.tool.as_ref().and_then(|tool| tool.input.as_ref()) else { return };
     let possible = (step.caller == Caller::Nothing).then(|| step.set_parameters().collect());
-    let parameters = Partial { fixed: &step.fixed_params, certain, possible };
+    // An object of which a path sets a field is not known yet.
+    let mut fixed = step.fixed_params.clone();
+    fixed.retain(|name, _| step.mappings.iter().all(|it| it.keys[0] != *name));
+    let parameters = Partial { fixed: &fixed, certain, possible };
     let Some(broken) = parameters.broken_rules(schema) else { return };
-    let keys = [("fixed_params", step.fixed_params.len()), ("input_map", step.mappings.len())];
+    let keys =
+        [("fixed_params", step.fixed_params.len()), ("input_map", step.manifest.input_map.len())];
     let key = keys.iter().find(|(_, count)| *count > 0).map_or("tool", |(key, _)| key);
     let message = format!("{} refuses every call of this step", quoted(&step.manifest.tool));
     let label = format!("with any input, the parameters break {}", listed(broken));

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use agentbind_core::recipe::path::{INPUT, ITEM};
+
 use super::{Scope, order};
 use crate::check::Context;
 use crate::diagnostic::codes::recipe;
@@ -61,11 +63,21 @@ impl Dependencies<'_> {
             let message = format!("{reader} reads {}, but does not depend on it", quoted(id));
             cx.report(
                 Diagnostic::new(&recipe::MISSING_DEPENDENCY, at, message)
-                    .with_help(format!("add {} to `depends_on`", quoted(id))),
+                    .with_help(format!("add {} to `depends_on`", quoted(id)))
+                    .with_fix(
+                        scope
+                            .document
+                            .insertion(&scope.pointer(index, "depends_on"), &[(None, id.into())]),
+                    ),
             );
         }
         Some(source)
     }
+}
+
+/// The step that a path of `x-output` starts at.
+pub fn any_step(cx: &mut Context<'_>, scope: &Scope, id: &str, at: Location) -> Option<usize> {
+    other_step(cx, scope, usize::MAX, id, at)
 }
 
 fn other_ids<'a>(scope: &Scope<'a>, index: usize) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -90,13 +102,16 @@ fn other_step(
         None if scope.ids_are_sound => {
             let message = format!("{} has no step {}", quoted(&scope.manifest.id), quoted(id));
             let label = match scope.manifest.steps.len() {
+                count if index >= count => {
+                    format!("its steps are {}", listed(other_ids(scope, index)))
+                }
                 1 => "it has no other step".to_owned(),
                 _ => format!("its other steps are {}", listed(other_ids(scope, index))),
             };
             cx.report(
                 Diagnostic::new(&recipe::UNKNOWN_STEP, at, message)
                     .with_label(label)
-                    .with_suggestion(id, other_ids(scope, index)),
+                    .with_suggestion(id, other_ids(scope, index).chain([INPUT, ITEM])),
             );
             None
         }

@@ -5,7 +5,7 @@ use agentbind_core::pointer;
 use agentbind_core::recipe::query;
 
 use super::target::Target;
-use super::{Scope, request};
+use super::{Scope, nesting, request};
 use crate::check::Context;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
@@ -23,7 +23,10 @@ pub fn check(cx: &mut Context<'_>, scope: &Scope, index: usize) -> Fixed {
     for (name, value) in scope.step(index).fixed_params.iter().flat_map(|all| all.iter()) {
         let sent = parameter(cx, scope, index, name, value);
         fixed.is_sound &= sent.is_some();
-        fixed.values.insert(name.clone(), sent.unwrap_or_else(|| value.clone()));
+        let target = Target::of(scope, index, name).unwrap_or_else(|| Target::unknown(name));
+        if let Some(place) = nesting::place(&mut fixed.values, &target.keys) {
+            *place = sent.unwrap_or_else(|| value.clone());
+        }
     }
     fixed
 }
@@ -37,7 +40,7 @@ fn parameter(
     value: &Value,
 ) -> Option<Value> {
     let pointer = pointer::join(&scope.pointer(index, "fixed_params"), name);
-    if let Some(error) = wrong_owner(scope, index, name, &pointer) {
+    if let Some(error) = secret(scope, index, name) {
         cx.report(error);
         return None;
     }
@@ -56,8 +59,9 @@ fn parameter(
         cx.report(error.with_label(reason).with_help(help));
         return None;
     }
-    let Some(parameters) = scope.parameters(index) else { return Some(value.clone()) };
-    let validator = parameters.field_schema(name).validator();
+    let Some(validator) = target.schema().map(|it| it.validator()) else {
+        return Some(value.clone());
+    };
     if validator.is_valid(value) {
         return Some(value.clone());
     }
@@ -82,17 +86,9 @@ fn parameter(
     text.filter(|_| errors.is_empty())
 }
 
-fn wrong_owner(scope: &Scope, index: usize, name: &str, pointer: &str) -> Option<Diagnostic> {
-    if scope.step(index).input_map.contains_key(name) {
-        let mapped = pointer::join(&scope.pointer(index, "input_map"), name);
-        let message = format!("both `input_map` and `fixed_params` set {}", quoted(name));
-        return Some(
-            Diagnostic::new(&recipe::SET_TWICE, scope.document.key(pointer), message)
-                .with_related(scope.document.key(&mapped), "also set here")
-                .with_help("remove one of them"),
-        );
-    }
-    scope.is_secret(index, name).then(|| {
+fn secret(scope: &Scope, index: usize, name: &str) -> Option<Diagnostic> {
+    let target = Target::of(scope, index, name).unwrap_or_else(|| Target::unknown(name));
+    target.is_secret(scope, index).then(|| {
         let at = scope.document.key(&scope.pointer(index, "fixed_params"));
         let message = format!("{} is a secret, and would be compiled in", quoted(name));
         let help = "remove it from `fixed_params`, and let the caller supply it";

@@ -3,25 +3,28 @@
 use std::ops::Range;
 
 use agentbind_core::exact::{Value, equal};
-use agentbind_core::recipe::path::Path;
+use agentbind_core::recipe::path::{Facet, INPUT, Path};
 use agentbind_schema::meet::{self, Clash, Reason};
 
-use super::follow::{DeadEnd, Found, follow};
-use super::request;
 use super::target::Target;
+use super::{Scope, request};
 use crate::check::Context;
+use crate::check::follow::{DeadEnd, Found, follow};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Code, Diagnostic, quoted};
-use crate::load::Document;
 use crate::model::{Kinds, Outline, Tool};
 
-/// A path into the result of a tool.
+/// A path, and what it starts at.
 pub struct Feed<'a> {
-    pub document: &'a Document,
+    pub scope: &'a Scope<'a>,
+    /// That of the text which holds the path.
     pub pointer: &'a str,
-    pub text: &'a str,
     pub path: Path<'a>,
-    pub tool: Option<&'a Tool>,
+    pub start: Outline<'a>,
+    /// The step whose reply it reads, also by way of `$item`.
+    pub source: Option<usize>,
+    /// The paths that are known to have a value.
+    pub guards: Vec<String>,
     /// That of the step which reads.
     pub max_items: Option<usize>,
 }
@@ -32,89 +35,120 @@ pub struct Flow {
     pub is_certain: bool,
     /// Whether the value is written as text before it is checked.
     pub as_text: bool,
-    /// Whether a schema says what the path finds.
-    pub is_described: bool,
+    /// Whether schemas say both what the path finds and what the parameter takes.
+    pub is_checked: bool,
 }
 
-impl Feed<'_> {
-    /// Reports what is wrong with the path. `None` if it has an error.
-    pub fn check(&self, cx: &mut Context<'_>, target: &Target) -> Option<Flow> {
-        let result = self.tool.and_then(|tool| tool.output.as_ref());
-        let found = follow(&self.path, self.text, result.map_or_else(Outline::any, Outline::of));
-        let outcome = found.map_err(|end| self.dead_end(*end)).and_then(|found| {
-            self.check_sendable(&found, target)?;
-            let as_text = self.fit(&found, target)?;
-            self.check_limit(&found, target)?;
-            let flow = Flow {
-                is_certain: found.is_promised || target.required,
-                as_text,
-                is_described: found.is_listed && !found.outline.is_unknown(),
-            };
-            Ok((flow, self.doubt(&found, target)))
-        });
-        let (flow, diagnostic) = match outcome {
-            Ok((flow, warning)) => (Some(flow), warning),
-            Err(error) => (None, Some(error)),
-        };
-        if let Some(mut diagnostic) = diagnostic {
-            if let Some(tool) = self.tool.filter(|it| it.inferred && diagnostic.help().is_none()) {
-                diagnostic = diagnostic.with_help(format!(
-                    "the schema of {} is inferred; if it is too narrow, record another run and \
-                     learn from it",
-                    quoted(&tool.name)
-                ));
-            }
-            cx.report(diagnostic);
-        }
-        flow
+impl<'a> Feed<'a> {
+    fn tool(&self) -> Option<&'a Tool> {
+        self.scope.tools[self.source?].as_deref()
     }
 
-    /// The note for a path that could not be checked, with the way to give it a type.
-    ///
-    /// `tools` names the tool that it reads and the one that it feeds.
-    pub fn unchecked(&self, flow: &Flow, tools: [&str; 2], parameter: &str) -> Diagnostic {
-        let ([source, target], parameter) = (tools.map(quoted), quoted(parameter));
-        let (label, help) = match self.tool.map(|tool| tool.output.is_some()) {
-            _ if flow.is_described => (
-                format!("no schema of {target} lists {parameter}"),
-                format!("give {target} an `inputSchema` that does, in an overrides file"),
-            ),
-            None => (
+    /// What the path finds. `None` if it has an error, which is reported.
+    pub fn follow(&self, cx: &mut Context<'_>) -> Option<Found<'a>> {
+        follow(&self.path, self.start.clone())
+            .map_err(|end| self.report(cx, self.dead_end(*end)))
+            .ok()
+    }
+
+    /// Reports what keeps the path from feeding a parameter of the step `reader`. `None` if it has an error.
+    pub fn check(&self, cx: &mut Context<'_>, target: &Target, reader: usize) -> Option<Flow> {
+        let found = self.follow(cx)?;
+        let as_text = self.check_sendable(&found, target).and_then(|()| self.fit(&found, target));
+        let as_text =
+            as_text.and_then(|as_text| self.check_limit(&found, target).map(|()| as_text));
+        let as_text = as_text.map_err(|error| self.report(cx, error)).ok()?;
+        if target.required || found.split_key.is_some() {
+            self.warn_of_absence(cx, &found, &format!("{} is required", quoted(target.name)));
+        }
+        let is_described = self.count(cx, &found);
+        if is_described && !target.is_listed && !self.scope.is_tool_in_doubt(reader) {
+            let (tool, name) = (quoted(&self.scope.step(reader).tool), quoted(target.name));
+            let help = format!("give {tool} an `inputSchema` that does, in an overrides file");
+            self.unchecked(cx, format!("no schema of {tool} lists {name}"), help);
+        }
+        let may_be_a_gap =
+            self.scope.controls.iter().any(|it| !it.when.is_empty() || !it.tolerate.is_empty());
+        let is_certain = found.is_promised && !may_be_a_gap || target.required;
+        Some(Flow { is_certain, as_text, is_checked: is_described && target.is_listed })
+    }
+
+    pub fn report(&self, cx: &mut Context<'_>, diagnostic: Diagnostic) {
+        cx.report(match self.tool().filter(|it| it.inferred && diagnostic.help().is_none()) {
+            Some(tool) => diagnostic.with_help(format!(
+                "the schema of {} is inferred; if it is too narrow, record another run and learn from it",
+                quoted(&tool.name)
+            )),
+            None => diagnostic,
+        });
+    }
+
+    /// Whether a schema says what the path finds. If none does, a note shows the way to give it a type.
+    pub fn count(&self, cx: &mut Context<'_>, found: &Found) -> bool {
+        let is_listed = found.is_listed || self.path.facet == Facet::Headers;
+        let is_known = !found.outline.is_unknown() || self.path.step == INPUT && found.is_listed;
+        // A tool that lacks a schema because of an error has been reported.
+        if is_listed && is_known || self.source.is_some_and(|it| self.scope.is_tool_in_doubt(it)) {
+            return is_listed && is_known;
+        }
+        let source = self.source.map(|it| quoted(&self.scope.step(it).tool));
+        let (label, help) = match (source, self.tool().map(|tool| tool.output.is_some())) {
+            (None, _) => {
+                ("no schema says what is there".to_owned(), "describe that part in `x-input`")
+            }
+            (Some(source), None) => (
                 format!("no catalog describes {source}"),
-                "save a catalog beside this file with `agentbind catalog pull`".to_owned(),
+                "save a catalog beside this file with `agentbind catalog pull`",
             ),
-            Some(false) => (
+            (Some(source), Some(false)) => (
                 format!("{source} has no output schema"),
                 "record a run with `agentbind run --record FILE` and infer one with `agentbind \
-                 catalog learn FILE`, or write an `outputSchema` in an overrides file"
-                    .to_owned(),
+                 catalog learn FILE`, or write an `outputSchema` in an overrides file",
             ),
-            Some(true) => (
+            (Some(source), Some(true)) => (
                 format!("the output schema of {source} does not say what is there"),
-                "describe that part in an `outputSchema`, in an overrides file".to_owned(),
+                "describe that part in an `outputSchema`, in an overrides file",
             ),
         };
-        let message = format!("{} is not checked", quoted(self.text));
-        let note = self.diagnostic(&recipe::UNCHECKED_PATH, 0..self.text.len(), message);
-        note.with_label(label).with_help(help)
+        self.unchecked(cx, label, help.to_owned());
+        false
+    }
+
+    fn unchecked(&self, cx: &mut Context<'_>, label: String, help: String) {
+        if cx.denies(recipe::UNCHECKED_PATH.id) {
+            let note = self.whole(
+                &recipe::UNCHECKED_PATH,
+                format!("{} is not checked", quoted(self.path.text)),
+            );
+            cx.report(note.with_label(label).with_help(help));
+        }
     }
 
     fn diagnostic(&self, code: &'static Code, range: Range<usize>, message: String) -> Diagnostic {
-        Diagnostic::new(code, self.document.within(self.pointer, range), message)
+        let range = self.path.offset + range.start..self.path.offset + range.end;
+        Diagnostic::new(code, self.scope.document.within(self.pointer, range), message)
+    }
+
+    /// A diagnostic that points at the whole path.
+    pub fn whole(&self, code: &'static Code, message: String) -> Diagnostic {
+        self.diagnostic(code, 0..self.path.text.len(), message)
     }
 
     fn cannot_feed(&self, code: &'static Code, target: &Target) -> Diagnostic {
-        let message = format!("{} cannot feed {}", quoted(self.text), quoted(target.name));
-        self.diagnostic(code, 0..self.text.len(), message)
+        let message = format!("{} cannot feed {}", quoted(self.path.text), quoted(target.name));
+        self.whole(code, message)
     }
 
     fn dead_end(
         &self,
-        DeadEnd { code, range, message, label, help, meant }: DeadEnd,
+        DeadEnd { code, range, message, label, help, meant, known }: DeadEnd,
     ) -> Diagnostic {
         let error = self.diagnostic(code, range.clone(), message).with_label(label);
         match meant {
-            Some(meant) => error.with_replacement(&self.text[range], &meant),
+            Some(meant) => {
+                let found = &self.path.text[range];
+                error.with_replacement(found, &meant).certain_among(found, known)
+            }
             None => help.into_iter().fold(error, Diagnostic::with_help),
         }
     }
@@ -176,16 +210,27 @@ impl Feed<'_> {
             .with_help(format!("raise `max_items` to {least} or more")))
     }
 
-    fn doubt(&self, found: &Found, target: &Target) -> Option<Diagnostic> {
+    /// Warns if the path may find no value, though `need` says that one is needed.
+    pub fn warn_of_absence(&self, cx: &mut Context<'_>, found: &Found, need: &str) {
+        let text = self.path.text;
         if let Some((range, help)) = found.split_key.clone() {
-            let message = format!("the schema lists no {}", quoted(&self.text[..range.end]));
-            return Some(self.diagnostic(&recipe::MAY_BE_ABSENT, range, message).with_help(help));
+            let message = format!("the schema lists no {}", quoted(&text[..range.end]));
+            return self.report(
+                cx,
+                self.diagnostic(&recipe::MAY_BE_ABSENT, range, message).with_help(help),
+            );
         }
-        let (range, why) = found.doubt.clone().filter(|_| target.required)?;
-        let (path, name) = (quoted(&self.text[..range.end]), quoted(target.name));
-        let message = format!("{path} may be {why}, but {name} is required");
-        let warning = self.diagnostic(&recipe::MAY_BE_ABSENT, range, message);
-        Some(warning.with_label("when it is, the run stops before this step"))
+        let is_guarded = |prefix: &str| {
+            let mut rests = self.guards.iter().filter_map(|guard| guard.strip_prefix(prefix));
+            rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+        };
+        if let Some((range, why)) =
+            found.doubts.iter().find(|(range, _)| !is_guarded(&text[..range.end]))
+        {
+            let message = format!("{} may be {why}, but {need}", quoted(&text[..range.end]));
+            let warning = self.diagnostic(&recipe::MAY_BE_ABSENT, range.clone(), message);
+            self.report(cx, warning.with_label("when it is, the run stops before this step"));
+        }
     }
 }
 

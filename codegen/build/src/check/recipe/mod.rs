@@ -1,17 +1,23 @@
 //! The rules of recipes: ids, order, paths, and how data flows from one tool into the next.
 
+mod blanks;
 mod combination;
+mod conditions;
+mod control;
 mod credentials;
 mod dependencies;
 mod fixed;
 mod flow;
-pub(super) mod follow;
+mod interface;
+mod nesting;
 mod order;
 mod parameters;
+mod reader;
 mod request;
 mod scope;
 mod symbols;
 mod target;
+mod text;
 mod tool;
 
 use std::collections::HashMap;
@@ -21,14 +27,15 @@ use std::sync::Arc;
 use agentbind_core::exact::Integer;
 use agentbind_schema::names;
 
+use self::reader::Reader;
 use self::scope::Scope;
 use super::catalog::{Coverage, Toolbox};
 use super::{Context, Unique, schema};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::load::{Document, Inputs, Kind, Location};
-use crate::manifest::{self, recipes};
-use crate::model::{FileHeader, Recipe, Step};
+use crate::manifest::{self, keys, recipes};
+use crate::model::{Caller, FileHeader, Recipe, Step};
 
 /// Checks the selected recipes of every file against the catalogs beside it.
 pub(super) fn recipes(
@@ -39,12 +46,16 @@ pub(super) fn recipes(
     let mut ids = Unique::new("recipe id", &recipe::DUPLICATE_ID, &recipe::NAME_CLASH);
     let mut all = Vec::new();
     for document in inputs.of(Kind::Recipes) {
-        let Some(file) = schema::parse::<manifest::Recipes>(cx, document, Kind::Recipes) else {
-            continue;
-        };
         let broken = inputs.has_broken_catalog(document.folder());
         let empty = Toolbox::new(if broken { Coverage::Broken } else { Coverage::NoCatalog });
         let toolbox = toolboxes.get(document.folder()).unwrap_or(&empty);
+        let advise = |_: &str, diagnostic| blanks::offer(document, toolbox, diagnostic);
+        let Some(file) =
+            schema::parse_with::<manifest::Recipes>(cx, document, Kind::Recipes, advise)
+        else {
+            continue;
+        };
+        let keys = schema::parse_keys(cx, document).and_then(|it| it.recipes).unwrap_or_default();
         let header = Arc::new(FileHeader {
             version: file.version.clone(),
             generated_at: file.generated_at.to_string(),
@@ -60,7 +71,10 @@ pub(super) fn recipes(
             if cx.is_sound(document, &at_id) {
                 ids.claim(cx, id, &[&names::snake(id)], document.at(&at_id));
             }
-            all.push(Scope::new(cx, document, pointer, manifest, toolbox).check(cx, &header));
+            all.push(
+                Scope::new(cx, document, pointer, (manifest, keys.get(index)), toolbox)
+                    .check(cx, &header),
+            );
         }
         tool::warn_of_no_catalog(cx, document, toolbox, &all[first..]);
     }
@@ -72,12 +86,26 @@ impl<'a> Scope<'a> {
         cx: &mut Context<'_>,
         document: &'a Document,
         pointer: String,
-        manifest: &'a recipes::Recipe,
+        (manifest, keys): (&'a recipes::Recipe, Option<&'a keys::Recipe>),
         toolbox: &'a Toolbox,
     ) -> Self {
-        let (steps, tools) = (HashMap::new(), Vec::new());
-        let mut scope =
-            Self { document, pointer, manifest, toolbox, steps, ids_are_sound: true, tools };
+        let at_input = format!("{pointer}/x-input");
+        let has_input =
+            keys.is_some_and(|it| it.x_input.is_some()) && cx.is_sound(document, &at_input);
+        let mut scope = Self {
+            document,
+            pointer,
+            manifest,
+            toolbox,
+            steps: HashMap::new(),
+            ids_are_sound: true,
+            tools: Vec::new(),
+            keys,
+            controls: Vec::new(),
+            input: has_input.then(|| interface::input(cx, document, &at_input)).flatten(),
+            used_inputs: Default::default(),
+            replies: manifest.steps.iter().map(|_| Default::default()).collect(),
+        };
         let mut ids = Unique::new("step id", &recipe::DUPLICATE_ID, &recipe::NAME_CLASH);
         for (index, step) in manifest.steps.iter().enumerate() {
             let id = step.id.as_str();
@@ -90,6 +118,7 @@ impl<'a> Scope<'a> {
             }
             let tool = tool::resolve(cx, &scope, index);
             scope.tools.push(tool);
+            scope.controls.push(scope.keys_of(index).map(control::written).unwrap_or_default());
         }
         scope
     }
@@ -98,42 +127,75 @@ impl<'a> Scope<'a> {
         let at = self.document.at(&format!("{}/max_symbols", self.pointer));
         let written = &self.manifest.max_symbols;
         let max_symbols = limit(cx, &recipe::UNUSED_LIMIT, "max_symbols", written, at);
-        let steps = (0..self.manifest.steps.len()).map(|it| self.check_step(cx, it, max_symbols));
-        let steps: Vec<_> = steps.collect();
+        let (outputs, mut paths, mut is_all_read) = interface::outputs(cx, &self);
+        let mut steps = Vec::new();
+        for index in 0..self.manifest.steps.len() {
+            let mut reader =
+                Reader::new(&self, Some((index, dependencies::resolve(cx, &self, index))));
+            steps.push(self.check_step(cx, &mut reader, index, max_symbols));
+            (paths, is_all_read) = (paths.and(reader.count), is_all_read && reader.is_sound);
+        }
+        self.check_input_names(cx, is_all_read && cx.is_sound(self.document, &self.pointer));
+        let order = dependencies::order(cx, &self, &steps);
+        control::find_gaps(&self, &mut steps, &order);
+        let mut input = self.input;
+        if let Some(input) = &mut input {
+            interface::mark_secrets(input, &steps);
+            interface::refuse_secret_defaults(cx, self.document, &self.pointer, input);
+        }
         Recipe {
             file: self.document.path().to_owned(),
             header: header.clone(),
             manifest: self.manifest.clone(),
             max_symbols,
-            order: dependencies::order(cx, &self, &steps),
+            order,
             steps,
+            input,
+            outputs,
+            paths,
             pointer: self.pointer,
         }
     }
 
-    fn check_step(&self, cx: &mut Context<'_>, index: usize, max_symbols: Option<usize>) -> Step {
+    fn check_step(
+        &self,
+        cx: &mut Context<'_>,
+        reader: &mut Reader<'_, 'a>,
+        index: usize,
+        max_symbols: Option<usize>,
+    ) -> Step {
         let manifest = self.step(index);
-        let mut dependencies = dependencies::resolve(cx, self, index);
         let at = self.at(index, "max_items");
         let max_items = limit(cx, &recipe::BAD_LIMIT, "max_items", &manifest.max_items, at);
+        // A condition vouches for the paths that are read after it.
+        conditions::when(cx, reader, index, false);
+        control::fan_out(cx, reader, index);
+        conditions::when(cx, reader, index, true);
+        conditions::until(cx, reader, index);
+        control::pages(cx, reader, index);
+        control::tolerated(cx, self, index);
         // A stand-in for a refused limit says nothing of what the author meant.
         let sound_limit = max_items.filter(|_| self.is_sound(cx, index, "max_items"));
-        let mapped = parameters::mapped(cx, self, index, sound_limit, &mut dependencies);
-        let fixed = fixed::check(cx, self, index);
-        let step = Step {
+        let mut mapped = parameters::mapped(cx, reader, index, sound_limit);
+        mapped.mappings.extend(text::check(cx, reader, index));
+        let mut fixed = fixed::check(cx, self, index);
+        fixed.is_sound &= nesting::check(cx, self, index, &mut mapped.mappings, &mut fixed.values);
+        let mut step = Step {
             manifest: manifest.clone(),
             tool: self.tools[index].clone(),
             mappings: mapped.mappings,
-            depends_on: dependencies.steps,
+            depends_on: reader.step.take().map(|(_, it)| it.steps).unwrap_or_default(),
             fixed_params: fixed.values,
             max_items,
-            caller: parameters::left_to_caller(self, index),
+            caller: Caller::Anything,
+            control: self.controls[index].clone(),
         };
+        step.caller = parameters::left_to_caller(self, index, &step);
         credentials::check(cx, self, index);
-        let is_read = ["transport", "input_map", "fixed_params"];
+        let is_read = ["transport", "input_map", "fixed_params", "x-text"];
         if fixed.is_sound && is_read.iter().all(|part| self.is_sound(cx, index, part)) {
             request::check_caller(cx, self, index, &step.caller);
-            if step.mappings.len() == manifest.input_map.len() {
+            if step.mappings.len() == manifest.input_map.len() + self.texts(index).count() {
                 combination::check(cx, self, index, &step, &mapped.certain);
             }
             let at_limit = format!("{}/max_symbols", self.pointer);

@@ -1,16 +1,18 @@
 //! The parameters that `input_map` sets, and those that are left to the caller.
 
+use std::collections::HashSet;
+
 use agentbind_core::pointer;
-use agentbind_core::recipe::path::{Path, Selector};
+use agentbind_core::recipe::path::Path;
 
 use super::Scope;
-use super::dependencies::Dependencies;
 use super::flow::Feed;
+use super::reader::Reader;
 use super::target::Target;
 use crate::check::Context;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::recipe;
-use crate::model::{Caller, Mapping, Parameter};
+use crate::model::{Caller, Mapping, Parameter, Step};
 
 /// The `input_map` of a step.
 #[derive(Default)]
@@ -23,60 +25,31 @@ pub struct Mapped<'a> {
 /// Checks a step's `input_map`.
 pub fn mapped<'a>(
     cx: &mut Context<'_>,
-    scope: &Scope<'a>,
+    reader: &mut Reader<'_, 'a>,
     index: usize,
     max_items: Option<usize>,
-    dependencies: &mut Dependencies,
 ) -> Mapped<'a> {
-    let mut mapped = Mapped::default();
+    let (scope, mut mapped) = (reader.scope, Mapped::default());
+    // In a fan-out the limit is for the elements.
+    let max_items = max_items.filter(|_| scope.controls[index].for_each.is_none());
     let mut may_have_wildcard = !scope.is_sound(cx, index, "input_map");
     for (name, text) in scope.step(index).input_map.iter() {
         let pointer = pointer::join(&scope.pointer(index, "input_map"), name);
-        let within = |range| scope.document.within(&pointer, range);
         let target = Target::named_at(cx, scope, index, name, &pointer);
-        let path = match Path::parse(text) {
-            Ok(path) => path,
-            Err(error) => {
-                cx.report(Diagnostic::new(
-                    &recipe::PATH_SYNTAX,
-                    within(error.range),
-                    error.message,
-                ));
-                may_have_wildcard = true;
-                continue;
-            }
-        };
-        may_have_wildcard |= path.parts.iter().any(|part| part.selector == Selector::Each);
-        let at_step = within(0..path.step.len());
-        let Some(source) = dependencies.source(cx, scope, index, path.step, at_step) else {
-            continue;
-        };
-        let (document, tool) = (scope.document, scope.tools[source].as_deref());
-        let feed = Feed { document, pointer: &pointer, text, path, tool, max_items };
+        let path = reader.parsed(cx, &pointer, Path::parse(text));
+        may_have_wildcard |= path.as_ref().is_none_or(Path::has_wildcard);
+        let Some(feed) = path.and_then(|path| reader.feed(cx, &pointer, path)) else { continue };
         let is_known = target.is_some();
         let target = target.unwrap_or_else(|| Target::unknown(name));
-        let flow = feed.check(cx, &target);
+        let flow = Feed { max_items, ..feed }.check(cx, &target, index);
         may_have_wildcard |= flow.is_none();
-        if is_known && flow.as_ref().is_some_and(|flow| flow.is_certain) {
+        if is_known && target.keys.len() == 1 && flow.as_ref().is_some_and(|flow| flow.is_certain) {
             mapped.certain.push(name);
         }
-        let is_listed = !is_known || scope.parameters(index).is_some_and(|it| it.lists(name));
-        let unchecked = flow.as_ref().filter(|flow| !flow.is_described || !is_listed);
-        let tools = [source, index].map(|step| scope.step(step).tool.as_str());
-        // A tool that lacks a schema because of an error has been reported.
-        let is_explained = || [source, index].iter().any(|&step| scope.is_tool_in_doubt(step));
-        if let Some(flow) =
-            unchecked.filter(|_| cx.denies(recipe::UNCHECKED_PATH.id) && !is_explained())
-        {
-            cx.report(feed.unchecked(flow, tools, name));
-        }
+        reader.count.add(flow.as_ref().is_none_or(|flow| flow.is_checked));
         mapped.mappings.push(Mapping {
-            is_checked: unchecked.is_none(),
-            parameter: name.clone(),
-            source,
-            path: text.clone(),
-            optional: target.optional,
             joined: flow.is_some_and(|flow| flow.as_text),
+            ..target.mapping(text)
         });
     }
     if max_items.is_some() && !may_have_wildcard {
@@ -89,13 +62,13 @@ pub fn mapped<'a>(
 }
 
 /// The parameters that the recipe does not set.
-pub fn left_to_caller(scope: &Scope, index: usize) -> Caller {
+pub fn left_to_caller(scope: &Scope, index: usize, step: &Step) -> Caller {
     let Some(parameters) = scope.parameters(index) else { return Caller::Anything };
-    let step = scope.step(index);
-    let is_fixed = |name| step.fixed_params.as_ref().is_some_and(|all| all.contains_key(name));
+    let written = step.manifest.input_map.keys().chain(scope.texts(index).map(|(name, _)| name));
+    let set: HashSet<_> = step.set_parameters().chain(written.map(String::as_str)).collect();
     let names = parameters.fields().into_iter();
     let left: Vec<_> = names
-        .filter(|&name| !step.input_map.contains_key(name) && !is_fixed(name))
+        .filter(|name| !set.contains(name))
         .map(|name| Parameter { name: name.to_owned(), required: parameters.requires(name) })
         .collect();
     if left.is_empty() && !parameters.is_open() { Caller::Nothing } else { Caller::Listed(left) }

@@ -1,13 +1,17 @@
 //! What the checks of one recipe share: its steps by id, their tools, and where each is written.
 
-use std::collections::HashMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+
+use agentbind_core::recipe::path::Facet;
+use agentbind_schema::Schema;
 
 use crate::check::Context;
 use crate::check::catalog::{Coverage, Toolbox};
 use crate::load::{Document, Location};
-use crate::manifest::recipes;
-use crate::model::{Outline, Tool};
+use crate::manifest::{keys, recipes};
+use crate::model::{Control, Input, Outline, Tool, facet};
 
 /// One recipe, with its names looked up.
 pub struct Scope<'a> {
@@ -21,11 +25,35 @@ pub struct Scope<'a> {
     pub ids_are_sound: bool,
     /// The tool of each step.
     pub tools: Vec<Option<Arc<Tool>>>,
+    /// The keys that agentbind adds, if the file has any.
+    pub keys: Option<&'a keys::Recipe>,
+    pub controls: Vec<Control>,
+    pub input: Option<Input>,
+    /// The inputs that paths read. `None` stands for all of them.
+    pub used_inputs: RefCell<HashSet<Option<String>>>,
+    /// For each step, the schema of each part of its reply.
+    pub replies: Vec<[OnceCell<Schema>; 4]>,
 }
 
 impl<'a> Scope<'a> {
     pub fn step(&self, index: usize) -> &'a recipes::Step {
         &self.manifest.steps[index]
+    }
+
+    pub fn keys_of(&self, index: usize) -> Option<&'a keys::Step> {
+        self.keys?.steps.as_ref()?.get(index)
+    }
+
+    /// The entries of a step's `x-text`.
+    pub fn texts(&self, index: usize) -> impl Iterator<Item = (&'a String, &'a String)> + use<'a> {
+        self.keys_of(index).and_then(|keys| keys.x_text.as_ref()).into_iter().flatten()
+    }
+
+    /// What a path that starts at a step finds there.
+    pub fn reply(&self, index: usize, facet: Facet) -> Outline<'_> {
+        let make =
+            || self.controls[index].in_arrays(facet::of_call(self.tools[index].as_deref(), facet));
+        Outline::of(self.replies[index][facet as usize].get_or_init(make))
     }
 
     /// The outline of the arguments of a step's tool, if a schema gives it.

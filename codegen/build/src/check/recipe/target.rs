@@ -1,13 +1,23 @@
 //! A parameter that a step sets: what it takes, and where it goes.
 
+use agentbind_schema::Schema;
+
 use super::Scope;
 use crate::check::Context;
 use crate::check::catalog::unknown_parameter;
+use crate::check::follow::what_it_is;
 use crate::diagnostic::codes::recipe;
-use crate::model::{Kinds, Outline, RequestPart};
+use crate::diagnostic::{Diagnostic, closest, quoted};
+use crate::model::{Kinds, Mapping, Outline, RequestPart};
 
 pub struct Target<'a> {
     pub name: &'a str,
+    /// The parameter, and the fields inside it that a dotted name leads through.
+    pub keys: Vec<&'a str>,
+    /// The object that holds each of those. It is empty if no schema says.
+    pub holders: Vec<Outline<'a>>,
+    /// Whether a schema names it.
+    pub is_listed: bool,
     /// Anything, if no schema says.
     pub outline: Outline<'a>,
     pub required: bool,
@@ -26,10 +36,15 @@ pub struct Target<'a> {
 impl<'a> Target<'a> {
     /// `None` if the tool has no such parameter.
     pub fn of(scope: &'a Scope, index: usize, name: &'a str) -> Option<Self> {
-        let (tool, parameters) = (scope.tools[index].as_deref(), scope.parameters(index));
-        let outline = parameters.as_ref().map_or(Some(Outline::any()), |all| all.field(name))?;
-        let required = parameters.as_ref().is_some_and(|all| all.requires(name));
-        let tool = tool.filter(|_| scope.step(index).transport.as_str() == "rest");
+        let (keys, holders) = descend(scope.parameters(index), name);
+        let (tool, holder, key) =
+            (scope.tools[index].as_deref(), holders.last(), keys[keys.len() - 1]);
+        let outline = holder.map_or(Some(Outline::any()), |all| all.field(key))?;
+        let required = holder.is_some_and(|all| all.requires(key));
+        let is_listed = holder.is_some_and(|all| all.lists(key));
+        // A field travels as its parameter does, and is never turned into text.
+        let tool =
+            tool.filter(|_| scope.step(index).transport.as_str() == "rest" && keys.len() == 1);
         let part = tool.and_then(|tool| Some(tool.place_of(name)?.0));
         // A route that only the client will know may be a GET too.
         let is_unrouted = tool.is_some_and(|tool| tool.route.is_none());
@@ -37,10 +52,13 @@ impl<'a> Target<'a> {
         let takes_text = is_string && (is_unrouted || part.and_then(text_place).is_some());
         let in_get_query = tool.is_some_and(|tool| tool.is_in_get_query(name));
         let joins_arrays = takes_text && (is_unrouted || in_get_query);
-        let optional = parameters.is_some() && !required;
+        let optional = holder.is_some() && !required;
         let writes_objects = tool.is_some_and(|tool| tool.wire.writing_of(name).takes_objects);
         Some(Self {
             name,
+            keys,
+            holders,
+            is_listed,
             outline,
             required,
             optional,
@@ -59,18 +77,76 @@ impl<'a> Target<'a> {
         name: &'a str,
         pointer: &str,
     ) -> Option<Self> {
-        Self::of(scope, index, name).or_else(|| {
-            let (tool, parameters) = (scope.tools[index].as_ref()?, scope.parameters(index)?);
-            let at = scope.document.key(pointer);
-            cx.report(unknown_parameter(&recipe::UNKNOWN_PARAMETER, tool, &parameters, name, at));
-            None
-        })
+        let tool = scope.tools[index].as_ref();
+        let Some(target) = Self::of(scope, index, name) else {
+            let (keys, holders) = descend(scope.parameters(index), name);
+            let (holder, mut key) = (holders.last()?, keys[keys.len() - 1]);
+            let start = name.len() - key.len();
+            if closest(key, holder.fields()).is_none_or(|meant| !meant.contains('.')) {
+                key =
+                    key.split('.').find(|it| !it.is_empty() && key.starts_with(it)).unwrap_or(key);
+            }
+            let at = match key == name {
+                true => scope.document.key(pointer),
+                false => scope.document.within_key(pointer, start..start + key.len()),
+            };
+            cx.report(match name[..start].strip_suffix('.') {
+                None => unknown_parameter(&recipe::UNKNOWN_PARAMETER, tool?, holder, key, at),
+                Some(owner) => {
+                    let message = format!("{} has no field {}", quoted(owner), quoted(key));
+                    let error = Diagnostic::new(&recipe::UNKNOWN_PARAMETER, at, message);
+                    error.with_label(what_it_is(holder)).with_suggestion(key, holder.fields())
+                }
+            });
+            return None;
+        };
+        let outer = Self::of(scope, index, target.keys[0]).filter(|_| target.keys.len() > 1);
+        if let Some(place) = outer.and_then(|outer| outer.text_place()) {
+            let message =
+                format!("{} is an object, which cannot go in {place}", quoted(target.keys[0]));
+            cx.report(Diagnostic::new(
+                &recipe::UNSENDABLE_VALUE,
+                scope.document.key(pointer),
+                message,
+            ));
+        }
+        Some(target)
+    }
+
+    /// Its schema with all its rules, if it has one.
+    pub fn schema(&self) -> Option<Schema> {
+        Some(self.holders.last()?.field_schema(self.keys.last()?))
+    }
+
+    /// In a parameter that is secret for a password inside it, only that password is.
+    pub fn is_secret(&self, scope: &Scope, index: usize) -> bool {
+        let is_beside_a_password = || {
+            self.keys.len() > 1
+                && self.holders[0].field_schema(self.keys[0]).has_password()
+                && !self.schema().is_some_and(|it| it.has_password())
+        };
+        scope.is_secret(index, self.keys[0]) && !is_beside_a_password()
+    }
+
+    /// The mapping that sets it from a path.
+    pub fn mapping(&self, path: &str) -> Mapping {
+        Mapping {
+            parameter: self.name.to_owned(),
+            keys: self.keys.iter().map(|&key| key.to_owned()).collect(),
+            path: path.to_owned(),
+            is_text: false,
+            optional: self.optional,
+            joined: false,
+        }
     }
 
     /// Stands in for a parameter that the tool does not have, and takes anything.
     pub fn unknown(name: &'a str) -> Self {
         Self {
             name,
+            keys: vec![name],
+            holders: Vec::new(),
+            is_listed: true,
             outline: Outline::any(),
             required: false,
             optional: false,
@@ -85,6 +161,29 @@ impl<'a> Target<'a> {
     pub fn text_place(&self) -> Option<&'static str> {
         text_place(self.part.filter(|_| !self.writes_objects)?)
     }
+}
+
+/// Splits a dotted name at the fields that the schema lists, and gives the object that holds each key.
+/// A name that the schema lists whole is one key, and so is a parameter of which it lists no start.
+fn descend<'a>(
+    parameters: Option<Outline<'a>>,
+    mut rest: &'a str,
+) -> (Vec<&'a str>, Vec<Outline<'a>>) {
+    let (mut keys, mut holders) = (Vec::new(), Vec::from_iter(parameters));
+    while let Some(holder) = holders.last().filter(|holder| !holder.lists(rest)) {
+        let mut dots = rest.rmatch_indices('.').map(|(at, _)| at);
+        let dot = dots
+            .find(|&at| holder.lists(&rest[..at]))
+            .or(rest.find('.').filter(|_| !keys.is_empty()));
+        let Some((dot, inner)) = dot.and_then(|at| Some((at, holder.field(&rest[..at])?))) else {
+            break;
+        };
+        keys.push(&rest[..dot]);
+        holders.push(inner);
+        rest = &rest[dot + 1..];
+    }
+    keys.push(rest);
+    (keys, holders)
 }
 
 fn text_place(part: RequestPart) -> Option<&'static str> {

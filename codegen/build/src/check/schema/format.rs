@@ -20,13 +20,18 @@ pub struct Format {
     /// The schema without its rules that depend on another value.
     unconditional: Validator,
     conditions: Vec<Condition>,
+    /// The keys that agentbind adds, which have a schema of their own.
+    extension: Option<&'static Self>,
 }
 
 impl Format {
     /// Catalogs and schemas have no format of this sort.
     pub fn of(kind: Kind) -> Option<&'static Self> {
         static AGENT: LazyLock<Format> = LazyLock::new(|| Format::new(schemas::AGENT));
-        static RECIPES: LazyLock<Format> = LazyLock::new(|| Format::new(schemas::RECIPES));
+        static RECIPES: LazyLock<Format> = LazyLock::new(|| Format {
+            extension: Some(Format::of_keys()),
+            ..Format::new(schemas::RECIPES)
+        });
         static WORKFLOW: LazyLock<Format> = LazyLock::new(|| Format::new(schemas::WORKFLOW));
         static SETTINGS: LazyLock<Format> = LazyLock::new(|| Format::new(schemas::SETTINGS));
         match kind {
@@ -38,28 +43,40 @@ impl Format {
         }
     }
 
+    /// That of the keys which agentbind adds to recipes.
+    pub(super) fn of_keys() -> &'static Self {
+        static KEYS: LazyLock<Format> = LazyLock::new(|| Format::new(schemas::KEYS));
+        &KEYS
+    }
+
     fn new(text: &str) -> Self {
         let value: Value = serde_json::from_str(text).expect("a built-in schema is JSON");
         let schema = Schema::from(Canonical::read(&value));
         let (whole, (schema, conditions)) = (schema.validator(), schema.without_conditions());
-        Self { unconditional: schema.validator(), schema, whole, conditions }
+        Self { unconditional: schema.validator(), schema, whole, conditions, extension: None }
     }
 
     /// What the format allows at a pointer. There is none where it names nothing.
     pub fn outline_at(&self, at: &str) -> Option<Outline<'_>> {
-        pointer::segments(at).try_fold(Outline::of(&self.schema), |outline, segment| {
+        let own = pointer::segments(at).try_fold(Outline::of(&self.schema), |outline, segment| {
             if outline.kinds().meets(Kinds::OBJECT) {
                 outline.field(&segment)
             } else {
                 outline.element(segment.parse().ok()?)
             }
-        })
+        });
+        own.or_else(|| self.extension?.outline_at(at))
     }
 
     /// The keys that the format names for an object, as properties or in a list of allowed names.
     pub fn keys(&self, owner: &str) -> Vec<&str> {
         let Some(outline) = self.outline_at(owner) else { return Vec::new() };
-        outline.fields().into_iter().chain(outline.allowed_names()).collect()
+        let added = self
+            .extension
+            .into_iter()
+            .flat_map(|it| it.keys(owner))
+            .filter(|it| it.starts_with("x-"));
+        outline.fields().into_iter().chain(outline.allowed_names()).chain(added).collect()
     }
 
     /// Why the object at `owner` cannot have this value under `key`, if it cannot.

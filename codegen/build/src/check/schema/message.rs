@@ -41,6 +41,14 @@ fn missing(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
     })
 }
 
+/// One diagnostic for the keys that an object lacks, where those are several.
+pub(super) fn all_missing(document: &Document, faults: &[&Fault]) -> Diagnostic {
+    let (owner, keys) =
+        (faults[0].owner(), faults.iter().map(|it| quoted(&it.key())).collect::<Vec<_>>());
+    let message = format!("{} lacks the required properties {}", subject(owner), keys.join(", "));
+    Diagnostic::new(&schema::MISSING_PROPERTY, document.key(owner), message)
+}
+
 fn key(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
     let (at, key, owner) = (document.key(&fault.pointer), fault.key(), subject(fault.owner()));
     let known = format.keys(fault.owner());
@@ -53,7 +61,7 @@ fn key(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
     let message = format!("unknown property {} in {owner}", quoted(&key));
     let diagnostic = Diagnostic::new(&schema::UNKNOWN_PROPERTY, at, message);
     match &fault.meant {
-        Some(meant) => diagnostic.with_replacement(&key, meant),
+        Some(meant) => diagnostic.with_replacement(&key, meant).certain_among(&key, &known),
         None => diagnostic.with_help(format!("remove it; the format has {}", listed(known))),
     }
 }
@@ -80,9 +88,11 @@ fn value(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
             let words = allowed.iter().filter_map(Value::as_str);
             match found
                 .as_str()
-                .and_then(|typed| Some((typed, misspelling::likeliest(typed, words)?)))
+                .and_then(|typed| Some((typed, misspelling::likeliest(typed, words.clone())?)))
             {
-                Some((typed, meant)) => diagnostic.with_replacement(typed, meant),
+                Some((typed, meant)) => {
+                    diagnostic.with_replacement(typed, meant).certain_among(typed, words)
+                }
                 None if found.is_string()
                     && allowed.iter().any(|value| text(value) == text(found)) =>
                 {

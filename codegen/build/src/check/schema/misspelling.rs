@@ -60,7 +60,8 @@ fn warn_in(
 ) {
     let Some(object) = object.as_object() else { return };
     for key in object.keys().filter(|key| !known.contains(&key.as_str())) {
-        let meant = closest(key, known.iter().filter(|key| !object.contains_key(**key)));
+        let absent = || known.iter().filter(|key| !object.contains_key(**key));
+        let meant = closest(key, absent()).or_else(|| closest(&format!("x-{key}"), absent()));
         let owner = owner();
         // The top of a file is where `$schema` and YAML anchors go, and it sets nothing in a run.
         if owner.is_empty() && meant.is_none() {
@@ -70,7 +71,7 @@ fn warn_in(
         let message = format!("{} is not part of the format, and is ignored", quoted(key));
         let warning = Diagnostic::new(&schema::IGNORED_PROPERTY, at, message);
         cx.report(match meant {
-            Some(meant) => warning.with_replacement(key, meant),
+            Some(meant) => warning.with_replacement(key, meant).certain_among(key, known),
             None => warning.with_help("the recipe runs as if it were not there, so remove it"),
         });
     }

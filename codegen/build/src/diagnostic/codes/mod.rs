@@ -27,6 +27,7 @@ macro_rules! codes {
 
 pub mod agent;
 pub mod catalog;
+mod keys;
 pub mod limit;
 pub mod recipe;
 pub mod schema;
@@ -43,6 +44,7 @@ pub fn all() -> impl Iterator<Item = &'static Code> {
         settings::ALL,
         agent::ALL,
         recipe::ALL,
+        keys::ALL,
         workflow::ALL,
         catalog::ALL,
         types::ALL,

@@ -1,5 +1,9 @@
 //! The `recipe/` codes.
 
+pub use super::keys::{
+    BAD_INPUT, IMPOSSIBLE_CONDITION, INCOMPLETE_PARAMETER, NEVER_TOLERATED, NO_PAGING,
+    NOT_REPEATABLE, NOT_TEXT, UNBOUNDED_COST, UNKNOWN_START, UNUSED_INPUT,
+};
 use crate::diagnostic::Edit::{Add, Remove, Replace};
 
 const RECIPES: &str = "books.recipes.yaml";

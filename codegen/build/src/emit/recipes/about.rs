@@ -4,7 +4,7 @@ use agentbind_core::recipe::{ExternalCall, Status, Tier};
 use agentbind_schema::docs;
 use proc_macro2::TokenStream;
 
-use crate::plan::{Recipe, Step};
+use crate::plan::{Control, Mapping, Recipe, Step};
 
 /// Paragraphs, of which those with no text are left out.
 #[derive(Default)]
@@ -36,6 +36,7 @@ pub fn recipe(recipe: &Recipe) -> TokenStream {
         .add("", status)
         .add("", recipe.llm_required.then_some("It needs a language model."))
         .add("", recipe.is_async.then_some("It starts a job that finishes later."))
+        .add("", recipe.lacks_polling().then_some("No step waits for that job: unless the run is given `polling`, it ends with whatever the first answer is."))
         .add("Tier: ", (tier != Tier::Free).then(|| format!("`{tier}` or higher.")).as_deref())
         .add("Quota: ", recipe.quota.as_deref())
         .add("Running time: ", recipe.estimated_runtime.as_deref())
@@ -66,8 +67,25 @@ pub fn step(step: &Step) -> TokenStream {
     let mut page = Page::default();
     page.add("", Some(&step.description))
         .add("", Some(&format!("Calls `{}` over {protocol}.", step.tool_name)));
-    for (parameter, lookup) in step.lookups() {
-        page.add("", Some(&format!("`{parameter}` comes from `{}`.", lookup.path)));
+    let Control { for_each, max_pages, when, until, tolerate, .. } = &step.control;
+    let all = |texts: &[String], word: &str| {
+        (!texts.is_empty()).then(|| format!("`{}`.", texts.join(&format!("` {word} `"))))
+    };
+    let tolerated: Vec<_> = tolerate.iter().map(ToString::to_string).collect();
+    page.add("It is called for each element of ", all(for_each.as_slice(), "").as_deref())
+        .add(
+            "It gives all pages, and fails if there are more than ",
+            max_pages.map(|it| format!("{it}.")).as_deref(),
+        )
+        .add("It is called only if ", all(when, "and").as_deref())
+        .add("It is polled until ", all(until, "and").as_deref())
+        .add(
+            "A call has no value, and the run goes on, if it fails with ",
+            all(&tolerated, "or").as_deref(),
+        );
+    for Mapping { parameter, path, is_text, .. } in step.mappings() {
+        let verb = if *is_text { "is the text" } else { "comes from" };
+        page.add("", Some(&format!("`{parameter}` {verb} `{path}`.")));
     }
     page.add("Input: ", step.input_from.as_deref()).add("", cost);
     docs(&page.0)

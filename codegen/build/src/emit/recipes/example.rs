@@ -3,22 +3,26 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::records::with_input;
+use super::records::InputField;
 use super::step::StepModule;
 
-/// Lines of rustdoc that run the recipe and print the result of the step `last`.
+/// Lines of rustdoc that run the recipe and print the field `shown` of its output.
 ///
 /// The block is `text`, since a doc test would need the path at which the user includes the bindings.
 pub fn example(
     module: &Ident,
-    steps: &[StepModule],
-    last: Option<&StepModule>,
-    is_by_name: bool,
+    (fields, steps): (&[InputField], &[StepModule]),
+    shown: Option<&Ident>,
+    (is_by_name, are_steps_by_name): (bool, bool),
 ) -> TokenStream {
     let mut lines = vec![format!("use recipes::{module}::*;"), String::new()];
-    lines.extend(if is_by_name { built_input(steps) } else { literal_input(steps) });
+    lines.extend(if is_by_name {
+        built_input(fields, steps, are_steps_by_name)
+    } else {
+        literal_input(steps)
+    });
     lines.push("let output = run(&client, input).await?;".to_owned());
-    lines.extend(last.map(|step| format!("println!(\"{{:?}}\", output.{});", step.name)));
+    lines.extend(shown.map(|name| format!("println!(\"{{:?}}\", output.{name});")));
     let lines = lines.iter().map(|line| format!(" {line}").trim_end().to_owned());
     quote! {
         ///
@@ -42,13 +46,25 @@ fn literal_input(steps: &[StepModule]) -> Vec<String> {
     lines
 }
 
-fn built_input(steps: &[StepModule]) -> Vec<String> {
-    let needed: Vec<_> = with_input(steps, false).collect();
+fn built_input(
+    fields: &[InputField],
+    steps: &[StepModule],
+    are_steps_by_name: bool,
+) -> Vec<String> {
+    let needed: Vec<_> = fields.iter().filter(|it| it.parameter.is_required).collect();
+    let value = |field: &InputField| match steps
+        .iter()
+        .find(|step| !field.is_own && step.name == field.name)
+    {
+        Some(step) => value(step, are_steps_by_name),
+        None if field.name == "client" => "client_".to_owned(),
+        None => field.name.to_string(),
+    };
     if needed.len() < 2 {
-        let only = needed.first().map(|step| value(step, true));
+        let only = needed.first().map(|field| value(field));
         return vec![format!("let input = Input::new({});", only.unwrap_or_default())];
     }
-    let given = needed.iter().map(|step| format!("    .{}({})", step.name, value(step, true)));
+    let given = needed.iter().map(|field| format!("    .{}({})", field.name, value(field)));
     let lines = ["let input = Input::builder()".to_owned()].into_iter().chain(given);
     lines.chain(["    .build();".to_owned()]).collect()
 }

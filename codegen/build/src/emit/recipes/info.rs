@@ -3,15 +3,16 @@
 // A field of the plan that is bound here and not printed is a mistake.
 #![deny(unused_variables)]
 
-use agentbind_core::recipe::ExternalCall;
+use agentbind_core::recipe::{ExternalCall, Tolerated};
 use agentbind_schema::{json_literal, names};
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
-use super::step::{StepModule, tools_import};
+use super::outputs::OutputField;
+use super::step::{StepModule, beside_steps};
 use crate::emit::fields::Fields;
 use crate::emit::step_enum;
-use crate::plan::{Caller, FileHeader, Lookup, Recipe, Step};
+use crate::plan::{Caller, Control, Cost, FileHeader, Mapping, Recipe, Step};
 
 /// The names that [`constants`] and `run` use. Steps become modules beside them, so all that
 /// lives in the namespace of types starts with a capital or an underscore.
@@ -19,18 +20,20 @@ pub fn imports(recipe: &Recipe) -> TokenStream {
     let any = |has: fn(&Step) -> bool| recipe.steps.iter().any(has);
     let names = [
         ("ExternalCall", any(|step| step.external_call != ExternalCall::None)),
-        ("Mapping", any(|step| step.lookups().next().is_some())),
+        ("Mapping", any(|step| step.mappings().next().is_some())),
         ("Market", recipe.market.is_some()),
+        ("OutputInfo", !recipe.outputs.is_empty()),
         ("Protocol", true),
         ("RecipeInfo", true),
         ("Run", true),
         ("Status", true),
         ("StepInfo", true),
         ("Tier", true),
+        ("Tolerated", any(|step| !step.control.tolerate.is_empty())),
     ];
     let names = names.iter().filter(|(_, used)| *used).map(|(name, _)| format_ident!("{name}"));
     let of_step_enum = step_enum::imports();
-    let tools = any(|step| step.tool.is_some()).then(|| match tools_import(recipe) {
+    let tools = any(|step| step.tool.is_some()).then(|| match beside_steps(recipe, "tools") {
         name if name == "tools" => quote!(
             use super::super::tools;
         ),
@@ -45,7 +48,7 @@ pub fn imports(recipe: &Recipe) -> TokenStream {
 }
 
 /// The constants of a recipe's module.
-pub fn constants(recipe: &Recipe, modules: &[StepModule]) -> TokenStream {
+pub fn constants(recipe: &Recipe, modules: &[StepModule], fields: &[OutputField]) -> TokenStream {
     let Recipe {
         id,
         title,
@@ -64,8 +67,11 @@ pub fn constants(recipe: &Recipe, modules: &[StepModule]) -> TokenStream {
         note,
         steps,
         order: _,
+        input,
+        outputs: _,
         header,
     } = recipe;
+    let defaults = input.as_ref().map(|it| it.defaults.clone()).unwrap_or_default();
     let info = Fields::of(quote!(RecipeInfo))
         .set("id", quote!(ID))
         .set("title", quote!(TITLE))
@@ -82,10 +88,22 @@ pub fn constants(recipe: &Recipe, modules: &[StepModule]) -> TokenStream {
         .some("failure_fallback", failure_fallback.as_ref())
         .some("guardrail", guardrail.as_ref())
         .some("note", note.as_ref())
+        .list("inputs", input.iter().flat_map(|it| &it.names))
+        .list("secret_inputs", input.iter().flat_map(|it| &it.secrets))
+        .set_if(
+            input.is_some(),
+            "input_schema",
+            input.as_ref().map(|it| json_literal(it.schema.as_value())),
+        )
+        .set_if(!defaults.is_empty(), "input_defaults", json_literal(&defaults.into()))
+        .list("outputs", fields.iter().filter_map(|it| it.info.as_ref()))
         .list("steps", steps.iter().zip(modules).map(|(step, it)| step_info(recipe, step, it)))
         .finish();
     let FileHeader { version, generated_at, note } = &**header;
-    let note = note.iter();
+    let (note, Cost { calls, paid_calls }) = (note.iter(), recipe.cost());
+    let [calls, paid_calls] = [calls, paid_calls].map(|count| {
+        count.map(Literal::u64_unsuffixed).map_or(quote!(None), |count| quote!(Some(#count)))
+    });
     quote! {
         /// The recipe's id.
         pub const ID: &str = #id;
@@ -101,6 +119,10 @@ pub fn constants(recipe: &Recipe, modules: &[StepModule]) -> TokenStream {
             /// The note at the top of its file.
             pub const FILE_NOTE: &str = #note;
         )*
+        /// The most calls that a run makes, apart from retries and polling. `None` if it has no bound.
+        pub const MAX_CALLS: Option<u64> = #calls;
+        /// The same, of the calls that are paid for: those of steps with an `external_call`.
+        pub const MAX_PAID_CALLS: Option<u64> = #paid_calls;
 
         /// All that the manifest says of the recipe.
         pub static RECIPE: RecipeInfo = #info;
@@ -127,12 +149,22 @@ fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
         depends_on,
         arguments: _,
         caller,
+        control,
     } = step;
+    let Control {
+        for_each,
+        max_pages,
+        when,
+        until,
+        tolerate,
+        may_be_skipped: _,
+        may_skip_elements: _,
+    } = control;
     let (reader, module) = (module.types.reader.as_ref(), &module.name);
-    let input_map: Vec<_> = step.lookups().map(|(name, lookup)| mapping(name, lookup)).collect();
+    let (text, input_map): (Vec<_>, Vec<_>) = step.mappings().partition(|it| it.is_text);
     let fixed_params = step.fixed_params();
-    // Without an `input_map` the arguments are whole, and checked, before the first call.
-    let check_input = !input_map.is_empty() && matches!(caller, Caller::Listed(_));
+    // Without a path the arguments are whole, and checked, before the first call.
+    let check_input = step.mappings().next().is_some() && matches!(caller, Caller::Listed(_));
     let payer = word(quote!(ExternalCall), external_call.as_str());
     Fields::of(quote!(StepInfo))
         .set("id", id)
@@ -142,7 +174,14 @@ fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
         .set_if(*external_call != ExternalCall::None, "external_call", payer)
         .list("depends_on", recipe.ids(depends_on))
         .some("input_from", input_from.as_ref())
-        .list("input_map", input_map)
+        .list("input_map", input_map.into_iter().map(mapping))
+        .list("text", text.into_iter().map(mapping))
+        .some("for_each", for_each.as_ref())
+        .some("max_pages", max_pages.map(Literal::usize_unsuffixed))
+        .list("when", when)
+        .list("until", until)
+        .list("tolerate", tolerate.iter().map(tolerated))
+        .set_if(control.has_gaps(), "has_gaps", true)
         .some("max_items", max_items.map(Literal::usize_unsuffixed))
         .set_if(!fixed_params.is_empty(), "fixed_params", json_literal(&fixed_params.into()))
         .some("check_input", check_input.then(|| quote!(&__private::check::<#module::Input>)))
@@ -150,8 +189,17 @@ fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
         .finish()
 }
 
-fn mapping(parameter: &str, Lookup { source: _, path, optional, joined }: &Lookup) -> TokenStream {
+fn mapping(
+    Mapping { parameter, keys, path, is_text: _, optional, joined }: &Mapping,
+) -> TokenStream {
     let constructor = if *optional { quote!(optional) } else { quote!(required) };
     let joined = joined.then(|| quote!(.joined()));
-    quote!(Mapping::#constructor(#parameter, #path) #joined)
+    let nested = (keys.len() > 1).then(|| quote!(.nested(&[#(#keys),*])));
+    quote!(Mapping::#constructor(#parameter, #path) #joined #nested)
+}
+
+fn tolerated(failure: &Tolerated) -> TokenStream {
+    let Tolerated::Status(status) = failure else { return quote!(Tolerated::Refused) };
+    let status = Literal::u16_unsuffixed(*status);
+    quote!(Tolerated::Status(#status))
 }

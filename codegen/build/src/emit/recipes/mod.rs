@@ -3,16 +3,22 @@
 mod about;
 mod example;
 mod info;
+mod inputs;
+mod outcome;
+mod outputs;
 mod records;
 mod step;
 mod step_types;
 
+use agentbind_core::recipe::path::INPUT;
 use agentbind_schema::{names, print};
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use self::example::example;
-use self::records::{records, with_input};
+use self::inputs::Inputs;
+use self::outputs::OutputField;
+use self::records::is_built_by_name;
 use self::step::StepModule;
 use super::Generator;
 use super::memo::{self, Memo};
@@ -35,13 +41,26 @@ pub fn all(recipes: &[model::Recipe], generator: &Generator, memo: &mut dyn Memo
 /// The module of one recipe.
 pub fn module(recipe: &Recipe, generator: &Generator) -> TokenStream {
     let name = names::snake(&recipe.id);
-    let docs = about::recipe(recipe);
-    let steps = step::modules(recipe, generator);
-    let last = recipe.order.last().map(|&index| &steps[index]);
-    let example = example(&name, &steps, last, generator.conventions.types_each_step);
-    let (imports, constants) = (info::imports(recipe), info::constants(recipe, &steps));
-    let (run, records) =
-        (run(&steps), records(&steps, &format!("recipes::{name}"), generator.conventions));
+    let (docs, path) = (about::recipe(recipe), format!("recipes::{name}"));
+    let (steps, inputs) = (step::modules(recipe, generator), Inputs::of(recipe, &path, generator));
+    let taken = records::input_fields(&steps, inputs.as_ref());
+    let given = outputs::fields(recipe, &steps, inputs.as_ref(), generator);
+    let shown = if recipe.outputs.is_empty() {
+        recipe.order.last().map(|&index| &given[index])
+    } else {
+        given.first()
+    };
+    let by_name = (is_built_by_name(recipe, generator), generator.conventions.types_each_step);
+    let example = example(&name, (&taken, &steps), shown.map(|it| &it.name), by_name);
+    let (imports, constants) = (info::imports(recipe), info::constants(recipe, &steps, &given));
+    let run = run(&steps, inputs.as_ref(), &given);
+    let (input, output) = (
+        records::input(recipe, &taken, &path, generator),
+        records::output(recipe, &given, &path, generator),
+    );
+    let finished =
+        generator.conventions.types_each_step.then(|| records::finished(&steps, &path, generator));
+    let inputs = inputs.as_ref().map(Inputs::module);
     let step_enum = steps_as_enum(recipe);
     let modules = steps.iter().map(|step| &step.tokens);
     quote! {
@@ -51,27 +70,33 @@ pub fn module(recipe: &Recipe, generator: &Generator) -> TokenStream {
         pub mod #name {
             #imports
             #run
-            #records
+            #input
+            #output
+            #finished
             #constants
             #step_enum
+            #inputs
             #(#modules)*
         }
     }
 }
 
-fn run(steps: &[StepModule]) -> TokenStream {
+fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> TokenStream {
     let inputs = steps.iter().filter(|step| step.types.input.is_some());
-    let inputs: Vec<_> =
-        inputs.map(|StepModule { id, name, .. }| quote!((#id, to_value(&input.#name)))).collect();
+    let inputs = inputs.map(|StepModule { id, name, .. }| quote!((#id, to_value(&input.#name))));
+    let own = own.map(|Inputs { name, members, .. }| {
+        let fields: Vec<_> = members.iter().map(|it| names::ident(&it.parameter.name)).collect();
+        quote!((#INPUT, to_value(&#name::Inputs { #(#fields: input.#fields),* })))
+    });
+    let inputs: Vec<_> = inputs.chain(own).collect();
     let input = if inputs.is_empty() { quote!(_input) } else { quote!(input) };
-    let names = steps.iter().map(|step| &step.name);
-    let indices = (0..steps.len()).map(Literal::usize_unsuffixed);
+    let fields = fields.iter().map(|OutputField { name, value, .. }| quote!(#name: #value));
     quote! {
         /// Runs the whole recipe.
         pub fn run(client: &Client, #input: Input) -> Run<'_, Output> {
             let inputs = Vec::from([#(#inputs),*]);
             let finish = |outputs: &mut __private::Outputs| Output {
-                #(#names: outputs.take(#indices),)*
+                #(#fields,)*
             };
             __private::run_recipe(client, &RECIPE, inputs, finish)
         }
@@ -80,10 +105,12 @@ fn run(steps: &[StepModule]) -> TokenStream {
 
 /// The steps whose inputs `Input::new` takes by position, in order.
 pub fn constructor<'a>(recipe: &'a Recipe, generator: &Generator) -> Vec<&'a str> {
-    let steps = step::modules(recipe, generator);
-    let exists =
-        !generator.conventions.types_each_step && with_input(&steps, true).next().is_some();
-    with_input(&steps, false).filter(|_| exists).map(|step| step.id).collect()
+    match is_built_by_name(recipe, generator) {
+        true => Vec::new(),
+        false => {
+            records::positional(&records::input_fields(&step::modules(recipe, generator), None))
+        }
+    }
 }
 
 fn steps_as_enum(recipe: &Recipe) -> TokenStream {

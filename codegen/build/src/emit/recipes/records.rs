@@ -1,84 +1,182 @@
-//! The structs of a recipe that have a field for each step: `Input`, `Output` and `Finished`.
+//! The structs of a recipe: `Input`, `Output` and `Finished`.
 
-use agentbind_schema::{Parameter, builder};
-use proc_macro2::TokenStream;
-use quote::quote;
+use agentbind_schema::{Member, Parameter, builder, docs};
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
 
+use super::inputs::Inputs;
+use super::outputs::OutputField;
 use super::step::StepModule;
-use crate::conventions::Conventions;
+use crate::emit::Generator;
+use crate::plan::{Recipe, schemas};
 
-/// The three structs of the recipe whose module is at `path`.
-pub fn records(steps: &[StepModule], path: &str, conventions: &Conventions) -> TokenStream {
-    let derive = |name, own| conventions.derives.attribute(&format!("{path}::{name}"), own);
-    let default = with_input(steps, false).next().is_none().then(|| quote!(Default,));
-    let input = derive("Input", quote!(Clone, Debug, #default PartialEq, Serialize, Deserialize));
-    let output = derive("Output", quote!(Clone, Debug, PartialEq, Serialize, Deserialize));
-    let inputs = steps.iter().filter_map(|step| {
-        let (StepModule { name, docs, .. }, input) = (step, step.types.input.as_ref()?);
-        let (rename, ty) = (rename(step), &input.name);
-        let default = input.has_default.then(|| quote!(#[serde(default)]));
-        Some(quote!(#docs #rename #default pub #name: #name::#ty))
+/// A field of `Input`.
+pub struct InputField<'a> {
+    key: &'a str,
+    pub name: Ident,
+    docs: TokenStream,
+    ty: TokenStream,
+    is_secret: bool,
+    /// Whether it is one of the recipe's own inputs, and not a step's.
+    pub is_own: bool,
+    pub parameter: Parameter,
+}
+
+/// The recipe's own inputs, and then one field for each step that takes some.
+pub fn input_fields<'a>(
+    steps: &[StepModule<'a>],
+    inputs: Option<&'a Inputs>,
+) -> Vec<InputField<'a>> {
+    let own = inputs.iter().flat_map(|inputs| {
+        inputs.members.iter().map(|Member { property, ty, description, parameter }| InputField {
+            key: property,
+            name: agentbind_schema::names::ident(&parameter.name),
+            docs: docs(&if description.is_empty() {
+                format!("The input `{property}`.")
+            } else {
+                description.clone()
+            }),
+            ty: if parameter.is_required { ty.clone() } else { quote!(Option<#ty>) },
+            is_secret: inputs.input.unshown.contains(property),
+            is_own: true,
+            parameter: parameter.clone(),
+        })
     });
-    let outputs = steps.iter().map(|step| {
-        let (StepModule { name, docs, .. }, rename, ty) = (step, rename(step), &step.types.output);
-        quote!(#docs #rename pub #name: #name::#ty)
-    });
-    let (constructor, finished) = match conventions.types_each_step {
-        true => {
-            (by_name(steps), finished(steps, derive("Finished", quote!(Clone, Debug, PartialEq))))
-        }
-        false => (by_position(steps), TokenStream::new()),
-    };
-    quote! {
-        /// The parameters that the recipe leaves to its caller, by step.
-        #input
-        #[serde(crate = "::agentbind::__private::serde", deny_unknown_fields)]
-        pub struct Input { #(#inputs,)* }
-
-        #constructor
-
-        /// The result of each step.
-        #output
-        #[serde(crate = "::agentbind::__private::serde")]
-        pub struct Output { #(#outputs,)* }
-
-        #finished
-    }
-}
-
-/// The attribute that keeps a step's id as the key of its field.
-fn rename(StepModule { id, name, .. }: &StepModule) -> Option<TokenStream> {
-    (name.to_string().trim_start_matches("r#") != *id).then(|| quote!(#[serde(rename = #id)]))
-}
-
-pub fn with_input<'s, 'a>(
-    steps: &'s [StepModule<'a>],
-    has_default: bool,
-) -> impl Iterator<Item = &'s StepModule<'a>> {
-    let fits = move |it: &&StepModule| {
-        it.types.input.as_ref().map(|it| it.has_default) == Some(has_default)
-    };
-    steps.iter().filter(fits)
-}
-
-fn by_name(steps: &[StepModule]) -> TokenStream {
-    let parameter = |StepModule { name, types, .. }: &StepModule| {
+    let of_steps = steps.iter().filter_map(|StepModule { id, name, docs, types, .. }| {
         let (input, field) = (types.input.as_ref()?, name.to_string().replace("r#", ""));
         let ty = &input.name;
-        Some(Parameter {
+        let parameter = Parameter {
             name: field,
             is_required: !input.has_default,
             form: quote!(value(#name::#ty)),
-        })
-    };
-    builder("Input", &steps.iter().filter_map(parameter).collect::<Vec<_>>())
+        };
+        let (name, docs, ty) = (name.clone(), docs.clone(), quote!(#name::#ty));
+        Some(InputField { key: id, name, docs, ty, is_secret: false, is_own: false, parameter })
+    });
+    own.chain(of_steps).collect()
 }
 
-fn by_position(steps: &[StepModule]) -> TokenStream {
-    let [needed, optional] = [false, true].map(|has_default| {
-        with_input(steps, has_default).map(|step| &step.name).collect::<Vec<_>>()
+/// Whether `Input` is built by name. It is not in edition 1, unless the recipe has inputs of its own.
+pub fn is_built_by_name(recipe: &Recipe, generator: &Generator) -> bool {
+    generator.conventions.types_each_step || recipe.input.is_some()
+}
+
+/// `Input`, for the recipe whose module is at `path`.
+pub fn input(
+    recipe: &Recipe,
+    fields: &[InputField],
+    path: &str,
+    generator: &Generator,
+) -> TokenStream {
+    let default = fields.iter().all(|it| !it.parameter.is_required).then(|| quote!(Default,));
+    let has_secret = fields.iter().any(|it| it.is_secret);
+    let (debug, redacted) = if has_secret {
+        (None, Some(redacting_debug(fields)))
+    } else {
+        (Some(quote!(Debug,)), None)
+    };
+    let own = quote!(Clone, #debug #default PartialEq, Serialize, Deserialize);
+    let derive = generator.conventions.derives.attribute(&format!("{path}::Input"), own);
+    let declared =
+        fields.iter().map(|InputField { key, name, docs, ty, is_own, parameter, .. }| {
+            let absent = match (parameter.is_required, is_own) {
+                (true, _) => None,
+                (false, true) => {
+                    Some(quote!(#[serde(default, skip_serializing_if = "Option::is_none")]))
+                }
+                (false, false) => Some(quote!(#[serde(default)])),
+            };
+            let rename = rename(key, name);
+            quote!(#docs #rename #absent pub #name: #ty)
+        });
+    let constructor = match is_built_by_name(recipe, generator) {
+        true => builder("Input", &fields.iter().map(|it| it.parameter.clone()).collect::<Vec<_>>()),
+        false => by_position(fields),
+    };
+    let about = match recipe.input {
+        Some(_) => {
+            " The recipe's own inputs, and by step the parameters that it leaves to its caller."
+        }
+        None => " The parameters that the recipe leaves to its caller, by step.",
+    };
+    let schema = generator.schema_impl(&format_ident!("Input"), || {
+        schemas::input(recipe, generator.conventions.types_each_step)
     });
-    if needed.is_empty() || optional.is_empty() {
+    quote! {
+        #[doc = #about]
+        #derive
+        #[serde(crate = "::agentbind::__private::serde", deny_unknown_fields)]
+        pub struct Input { #(#declared,)* }
+
+        #constructor
+        #redacted
+        #schema
+    }
+}
+
+/// `Output`.
+pub fn output(
+    recipe: &Recipe,
+    fields: &[OutputField],
+    path: &str,
+    generator: &Generator,
+) -> TokenStream {
+    let own = quote!(Clone, Debug, PartialEq, Serialize, Deserialize);
+    let derive = generator.conventions.derives.attribute(&format!("{path}::Output"), own);
+    let declared = fields.iter().map(|OutputField { key, name, docs, ty, .. }| {
+        let rename = rename(key, name);
+        quote!(#docs #rename pub #name: #ty)
+    });
+    let about = if recipe.outputs.is_empty() {
+        " The result of each step."
+    } else {
+        " What the recipe gives."
+    };
+    let schema = generator.schema_impl(&format_ident!("Output"), || schemas::output(recipe));
+    quote! {
+        #[doc = #about]
+        #derive
+        #[serde(crate = "::agentbind::__private::serde")]
+        pub struct Output { #(#declared,)* }
+
+        #schema
+    }
+}
+
+/// The attribute that keeps the key of a field.
+fn rename(key: &str, name: &Ident) -> Option<TokenStream> {
+    (name.to_string().trim_start_matches("r#") != key).then(|| quote!(#[serde(rename = #key)]))
+}
+
+fn redacting_debug(fields: &[InputField]) -> TokenStream {
+    let shown = fields.iter().map(|InputField { key, name, is_secret, .. }| match is_secret {
+        true => quote!(.field(#key, &"***")),
+        false => quote!(.field(#key, &self.#name)),
+    });
+    quote! {
+        impl ::std::fmt::Debug for Input {
+            fn fmt(&self, f: &mut Formatter<'_>) -> FmtResult {
+                f.debug_struct("Input") #(#shown)* .finish()
+            }
+        }
+    }
+}
+
+/// The steps whose inputs `Input::new` takes by position, if it does.
+pub fn positional<'a>(fields: &[InputField<'a>]) -> Vec<&'a str> {
+    let exists = fields.iter().any(|it| !it.parameter.is_required);
+    fields.iter().filter(|it| exists && it.parameter.is_required).map(|it| it.key).collect()
+}
+
+fn by_position(fields: &[InputField]) -> TokenStream {
+    let [needed, optional] = [true, false].map(|is_required| {
+        fields
+            .iter()
+            .filter(|it| it.parameter.is_required == is_required)
+            .map(|it| &it.name)
+            .collect::<Vec<_>>()
+    });
+    if positional(fields).is_empty() {
         return TokenStream::new();
     }
     quote! {
@@ -91,14 +189,20 @@ fn by_position(steps: &[StepModule]) -> TokenStream {
     }
 }
 
-fn finished(steps: &[StepModule], derive: TokenStream) -> TokenStream {
-    let fields = steps.iter().map(|StepModule { name, docs, types, .. }| {
-        let ty = &types.output;
-        quote!(#docs pub #name: Option<#name::#ty>)
+/// `Finished`.
+pub fn finished(steps: &[StepModule], path: &str, generator: &Generator) -> TokenStream {
+    let derive = generator
+        .conventions
+        .derives
+        .attribute(&format!("{path}::Finished"), quote!(Clone, Debug, PartialEq));
+    let fields = steps.iter().map(|step| {
+        let (StepModule { name, docs, .. }, ty) = (step, step.outcome());
+        quote!(#docs pub #name: Option<#ty>)
     });
-    let values = steps
-        .iter()
-        .map(|StepModule { id, name, .. }| quote!(#name: __private::finished(error, &RECIPE, #id)));
+    let values = steps.iter().map(|StepModule { id, name, layers, .. }| match layers.is_empty() {
+        true => quote!(#name: __private::finished(error, &RECIPE, #id)),
+        false => quote!(#name: __private::finished_as(error, &RECIPE, #id, #name::outcome)),
+    });
     quote! {
         /// The results that a failed run had reached.
         #derive

@@ -1,16 +1,17 @@
 //! `recipes::<id>::<step>`: one step, to be run by itself.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use agentbind_core::recipe::Protocol;
+use agentbind_core::recipe::path::{Facet, INPUT};
 use agentbind_schema::names;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
-use super::about;
 use super::step_types::{self, StepTypes};
+use super::{about, outcome};
 use crate::emit::Generator;
-use crate::plan::{Recipe, Step, Tool};
+use crate::plan::{Layer, Recipe, Step, Tool};
 
 /// The module of a step, and what the recipe's own items need to know of it.
 pub struct StepModule<'a> {
@@ -18,7 +19,16 @@ pub struct StepModule<'a> {
     pub name: Ident,
     pub docs: TokenStream,
     pub types: StepTypes,
+    pub layers: Vec<Layer>,
     pub tokens: TokenStream,
+}
+
+impl StepModule<'_> {
+    /// The type of all that the step gives, from the recipe's module.
+    pub fn outcome(&self) -> TokenStream {
+        let (name, output) = (&self.name, &self.types.output);
+        outcome::layered(&self.layers, quote!(#name::#output))
+    }
 }
 
 pub fn modules<'a>(recipe: &'a Recipe, generator: &Generator) -> Vec<StepModule<'a>> {
@@ -26,7 +36,7 @@ pub fn modules<'a>(recipe: &'a Recipe, generator: &Generator) -> Vec<StepModule<
     for step in &recipe.steps {
         *calls.entry(&step.tool_name).or_default() += 1;
     }
-    let tools = tools_import(recipe);
+    let tools = beside_steps(recipe, "tools");
     let module = |(index, step): (usize, &'a Step)| {
         let name = names::snake(&step.id);
         let docs = about::step(step);
@@ -34,7 +44,8 @@ pub fn modules<'a>(recipe: &'a Recipe, generator: &Generator) -> Vec<StepModule<
         let types = step_types::of(step, &path, calls[&step.tool_name] > 1, generator);
         let (tool, items) = (tool(step, &tools, generator), &types.items);
         let run = run(recipe, index, &types, generator.conventions.types_each_step);
-        let until = until(recipe, index);
+        let (until, layers) = (until(recipe, index), step.control.layers());
+        let outcome = outcome::items(&layers);
         let tokens = quote! {
             #docs
             pub mod #name {
@@ -44,18 +55,19 @@ pub fn modules<'a>(recipe: &'a Recipe, generator: &Generator) -> Vec<StepModule<
                 #run
                 #until
                 #items
+                #outcome
             }
         };
-        StepModule { id: &step.id, name, docs: about::summary(step), types, tokens }
+        StepModule { id: &step.id, name, docs: about::summary(step), types, layers, tokens }
     };
     recipe.steps.iter().enumerate().map(module).collect()
 }
 
-/// The name under which a recipe's module imports `tools` for its steps.
-pub fn tools_import(recipe: &Recipe) -> Ident {
-    let is_taken = recipe.steps.iter().any(|step| names::snake(&step.id) == "tools");
+/// A name for a module that stands beside those of a recipe's steps.
+pub fn beside_steps(recipe: &Recipe, name: &str) -> Ident {
+    let is_taken = recipe.steps.iter().any(|step| names::snake(&step.id) == name);
     // No id becomes this name.
-    format_ident!("{}", if is_taken { "tools_" } else { "tools" })
+    format_ident!("{name}{}", if is_taken { "_" } else { "" })
 }
 
 /// The step's `TOOL`: an import, or else an item.
@@ -75,8 +87,17 @@ fn tool(step: &Step, tools: &Ident, generator: &Generator) -> TokenStream {
 }
 
 fn run(recipe: &Recipe, index: usize, types: &StepTypes, sorts_parents: bool) -> TokenStream {
-    let (step, has_input, output) = (&recipe.steps[index], types.input.is_some(), &types.output);
-    let read: HashSet<_> = step.lookups().map(|(_, lookup)| lookup.source).collect();
+    let (step, has_input) = (&recipe.steps[index], types.input.is_some());
+    let paths = step.paths();
+    let facets = |id: &str| -> Vec<_> {
+        paths.iter().filter(|(_, it)| it.step == id).map(|(_, it)| it.facet).collect()
+    };
+    let reads_input = !facets(INPUT).is_empty();
+    let is_layered = |index: usize| !recipe.steps[index].control.layers().is_empty();
+    let is_plain = !reads_input
+        && !is_layered(index)
+        && paths.iter().all(|(_, path)| path.facet == Facet::Value)
+        && !step.depends_on.iter().any(|&parent| is_layered(parent));
     let mut parameters = Vec::new();
     let mut parents = Vec::new();
     let mut depends_on = step.depends_on.clone();
@@ -85,17 +106,28 @@ fn run(recipe: &Recipe, index: usize, types: &StepTypes, sorts_parents: bool) ->
     }
     for parent in depends_on {
         let module = names::snake(&recipe.steps[parent].id);
-        let is_read = read.contains(&parent);
-        let prefix = if is_read { "" } else { "_" };
+        let read = facets(&recipe.steps[parent].id);
+        let prefix = if read.is_empty() { "_" } else { "" };
         let suffix = if module == "client" || module == "input" { "_" } else { "" };
         let name = match (prefix, suffix) {
             ("", "") => module.clone(),
             _ => format_ident!("{prefix}{}{suffix}", module),
         };
-        parameters.push(quote!(#name: &super::#module::Output));
         let position = Literal::usize_unsuffixed(parent);
-        parents.extend(is_read.then(|| quote!((#position, exact::to_value(#name)))));
+        let given = quote!(__private::given(&super::RECIPE, #position, #name));
+        let (ty, reply) = match is_layered(parent) {
+            _ if read.iter().any(|facet| *facet != Facet::Value) => {
+                (quote!(::agentbind::transport::Reply), quote!(#name.clone()))
+            }
+            true => (quote!(super::#module::Outcome), given),
+            false if is_plain => (quote!(super::#module::Output), quote!(exact::to_value(#name))),
+            false => (quote!(super::#module::Output), given),
+        };
+        parameters.push(quote!(#name: &#ty));
+        parents.extend((!read.is_empty()).then(|| quote!((#position, #reply))));
     }
+    let inputs = beside_steps(recipe, "inputs");
+    parameters.extend(reads_input.then(|| quote!(#inputs: &super::#inputs::Inputs)));
     let (generics, client, lifetime) = match parameters.is_empty() {
         true => (quote!(), quote!(&Client), quote!('_)),
         false => (quote!(<'a>), quote!(&'a Client), quote!('a)),
@@ -103,7 +135,21 @@ fn run(recipe: &Recipe, index: usize, types: &StepTypes, sorts_parents: bool) ->
     parameters.extend(types.input.as_ref().map(|input| &input.name).map(|it| quote!(input: #it)));
     let input =
         if has_input { quote!(exact::to_value(&input)) } else { quote!(exact::Value::Null) };
-    let index = Literal::usize_unsuffixed(index);
+    let (is_layered, index) = (is_layered(index), Literal::usize_unsuffixed(index));
+    let own =
+        if reads_input { quote!(exact::to_value(#inputs)) } else { quote!(exact::Value::Null) };
+    let (output, finish) = match is_layered {
+        true => (format_ident!("Outcome"), quote!(|outputs| self::outcome(outputs.whole(#index)))),
+        false => (types.output.clone(), quote!(|outputs| outputs.take(#index))),
+    };
+    let parents =
+        if is_plain { quote!(vec![#(#parents),*]) } else { quote!(Vec::from([#(#parents),*])) };
+    let run = match is_plain {
+        true => quote!(__private::run_step(client, &super::RECIPE, #index, parents, input)),
+        false => {
+            quote!(__private::run_step_with(client, &super::RECIPE, #index, parents, [input, #own], #finish))
+        }
+    };
     let docs = match step.depends_on.is_empty() {
         true => " Runs this step alone.",
         false => " Runs this step alone, given the results of those that it depends on.",
@@ -111,9 +157,9 @@ fn run(recipe: &Recipe, index: usize, types: &StepTypes, sorts_parents: bool) ->
     quote! {
         #[doc = #docs]
         pub fn run #generics(client: #client, #(#parameters),*) -> recipe::Run<#lifetime, #output> {
-            let parents = vec![#(#parents),*];
+            let parents = #parents;
             let input = #input;
-            __private::run_step(client, &super::RECIPE, #index, parents, input)
+            #run
         }
     }
 }

@@ -5,7 +5,7 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 
 use crate::emit::Generator;
-use crate::plan::{Caller, Step};
+use crate::plan::{Caller, Step, schemas};
 
 /// The types of one step, and their items.
 pub struct StepTypes {
@@ -43,8 +43,9 @@ pub fn of(step: &Step, path: &str, shares_tool: bool, generator: &Generator) -> 
     let own = if is_named {
         let derives = quote!(Clone, Debug, Default, PartialEq);
         let derive = generator.conventions.derives.attribute(&format!("{path}::{output}"), derives);
+        let schema = generator.schema_impl(&output, || schemas::call_result(step));
         Some(
-            quote! { #derive pub struct #output(pub #of_tool); exact::wrapper!(#output(#of_tool)); },
+            quote! { #derive pub struct #output(pub #of_tool); exact::wrapper!(#output(#of_tool)); #schema },
         )
     } else {
         // Steps that share a tool get a copy each, so that one's result cannot pass for the other's.
@@ -85,7 +86,10 @@ fn input(step: &Step, (path, name): (&str, Ident), generator: &Generator) -> (In
         part if set.is_empty() => {
             (is_optional && part.is_some(), quote! { #[doc = #WHOLE] pub type #name = tool::Args; })
         }
-        Some(part) => (is_optional, quote! { #[doc = #PART] #part }),
+        Some(part) => {
+            let schema = generator.schema_impl(&name, || schemas::step_input(step));
+            (is_optional, quote! { #[doc = #PART] #part #schema })
+        }
         None => (is_optional, untyped),
     };
     (Input { name, has_default, required }, item)

@@ -69,8 +69,8 @@ fn a_new_parameter_that_takes_the_name_of_an_argument_breaks_callers() {
     };
     let (header, query) = ("{ name: v, in: header }", "{ name: v, in: query }");
     let sandbox = edited("", "");
-    sandbox.file("old/x.openapi.yaml", &document(header));
-    sandbox.file("new/x.openapi.yaml", &document(&format!("{query}, {header}")));
+    sandbox.file("old/x.openapi.yaml", document(header));
+    sandbox.file("new/x.openapi.yaml", document(&format!("{query}, {header}")));
     let report = sandbox.run("diff old new").exits(1).stdout;
     assert!(
         report.contains("`v` is now another parameter, and what it was is `header_v`"),

@@ -43,9 +43,15 @@ fn each_edit_is_judged_in_both_directions() {
             "breaking compatible",
             "breaking compatible",
         ),
-        (RECIPES, "\"id\": \"save\"", "\"id\": \"keep\"", "breaking breaking", "breaking breaking"),
+        (
+            RECIPES,
+            "\"id\": \"save\"",
+            "\"id\": \"keep\"",
+            "breaking breaking permissions",
+            "breaking breaking permissions",
+        ),
         (RECIPES, "\"free\"", "\"api_max\"", "cost", "compatible"),
-        (RECIPES, "\"none\"", "\"byo_key\"", "cost", "compatible"),
+        (RECIPES, "\"none\"", "\"byo_key\"", "cost cost", "compatible compatible"),
         (RECIPES, "\"max_items\": 3,", "", "cost", "compatible"),
         (RECIPES, "[\"rate\"]", "[\"rate\", \"screen\"]", "breaking", "breaking"),
         (RECIPES, "\"preset\": \"growth\", ", "", "breaking compatible", "breaking compatible"),
@@ -131,7 +137,7 @@ fn the_report_in_the_manual_is_real() {
         (AGENT, "Pick the one", "Choose the one"),
     ]);
     let report =
-        sandbox.run("diff old new").exits(1).says("1 of 4 changes can break callers").stdout;
+        sandbox.run("diff old new").exits(1).says("1 of 5 changes can break callers").stdout;
     assert!(
         include_str!("../../../../../docs/review.md").contains(&format!("```text\n{report}```")),
         "{report}"

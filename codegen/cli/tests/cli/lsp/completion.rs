@@ -22,7 +22,12 @@ fn each_place_offers_what_may_stand_there_even_half_written() {
         (YAML, "find.matches[0].title", "find.matches[‸", "* 0"),
         (YAML, "input_map: {}", "input_map: { ‸ }", "query"),
         (YAML, "transport: mcp", "transport: ‸", "rest mcp"),
-        (YAML, "transport: mcp", "tr‸", "input_from transport max_items fixed_params"),
+        (
+            YAML,
+            "transport: mcp",
+            "tr‸",
+            "input_from transport max_items fixed_params x-for-each x-pages x-when x-until x-text x-tolerate",
+        ),
         (JSON, "\"read_note\",", "\"re‸\"", "search_notes read_note"),
         (JSON, "[\"find\"]", "[\"‸\"]", "find"),
         (JSON, path, "\"find.matches[*].‸ },", "title"),

@@ -1,6 +1,7 @@
 mod completion;
 mod diagnostics;
 mod editor;
+mod keys;
 mod navigation;
 mod neovim;
 

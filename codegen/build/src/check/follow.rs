@@ -14,8 +14,8 @@ pub struct Found<'a> {
     pub outline: Outline<'a>,
     /// Whether the path has a `[*]`.
     pub has_wildcard: bool,
-    /// The first part of the path that may find no value, and why.
-    pub doubt: Option<(Range<usize>, &'static str)>,
+    /// Each part of the path that may find no value, and why.
+    pub doubts: Vec<(Range<usize>, &'static str)>,
     /// Whether the schema promises a value.
     pub is_promised: bool,
     /// Whether the schema names each key, so that a mistyped one would have been found.
@@ -38,6 +38,8 @@ pub struct DeadEnd {
     pub help: Option<String>,
     /// The key that was meant, if it can stand in place of the part's text.
     pub meant: Option<String>,
+    /// The fields that are there.
+    pub known: Vec<String>,
 }
 
 /// A key that a path takes apart, as `a.@odata.nextLink` does.
@@ -47,17 +49,18 @@ struct SplitKey {
     help: String,
 }
 
-/// What `path`, which was parsed from `text`, finds in a `result`.
-pub fn follow<'a>(path: &Path, text: &str, result: Outline<'a>) -> Result<Found<'a>, Box<DeadEnd>> {
+/// What `path` finds in the `result` at which it starts.
+pub fn follow<'a>(path: &Path, result: Outline<'a>) -> Result<Found<'a>, Box<DeadEnd>> {
+    let text = path.text;
     let mut found = Found {
         outline: result,
         has_wildcard: false,
-        doubt: None,
+        doubts: Vec::new(),
         is_promised: true,
         is_listed: true,
         split_key: None,
     };
-    found.arrive(0..path.step.len(), false);
+    found.arrive(0..path.head().len(), false);
     let mut split = None;
     for (position, part) in path.parts.iter().enumerate() {
         let parent = &found.outline;
@@ -97,7 +100,7 @@ impl Found<'_> {
         let nullable = kinds.meets(Kinds::NULL) && !self.outline.is_unknown();
         // Under a wildcard, an element with no value is only left out.
         if (optional || nullable) && !self.has_wildcard {
-            self.doubt.get_or_insert((range, if optional { "absent" } else { "`null`" }));
+            self.doubts.push((range, if optional { "absent" } else { "`null`" }));
         }
         self.is_promised &= self.has_wildcard || !kinds.meets(Kinds::NULL);
         if kinds != Kinds::NULL {
@@ -120,16 +123,30 @@ fn split_key(path: &Path, text: &str, position: usize, parent: &Outline) -> Opti
 
 fn dead_end(path: &Path, text: &str, position: usize, parent: &Outline) -> DeadEnd {
     let (before, part) = (&path.parts[..position], &path.parts[position]);
-    let so_far = &text[..before.last().map_or(path.step.len(), |it| it.range.end)];
+    let so_far = &text[..before.last().map_or(path.head().len(), |it| it.range.end)];
     let range = part.range.clone();
-    let end =
-        |code, message, label| DeadEnd { code, range, message, label, help: None, meant: None };
+    let end = |code, message, label| DeadEnd {
+        code,
+        range,
+        message,
+        label,
+        help: None,
+        meant: None,
+        known: Vec::new(),
+    };
     let (kinds, known) = (parent.kinds(), parent.fields());
     match &part.selector {
         Selector::Key(key) if kinds.meets(Kinds::OBJECT) => {
-            let message = format!("{} returns no field {}", quoted(path.step), quoted(key));
+            let verb = if path.head() == path.step && !path.step.starts_with('$') {
+                "returns"
+            } else {
+                "has"
+            };
+            let message = format!("{} {verb} no field {}", quoted(path.head()), quoted(key));
             let has = if known.is_empty() { "no fields".into() } else { listed(&known) };
-            let mut end = end(&recipe::UNKNOWN_FIELD, message, format!("{} {has}", owner(before)));
+            let mut end =
+                end(&recipe::UNKNOWN_FIELD, message, format!("{} {has}", owner(path, before)));
+            end.known = known.iter().map(|&it| it.to_owned()).collect();
             if let Some(meant) = closest(key, known) {
                 let spelled = Selector::Key(meant.into()).to_string();
                 let is_dotted = spelled.starts_with('.') && text[..part.range.start].ends_with('.');
@@ -153,18 +170,24 @@ fn dead_end(path: &Path, text: &str, position: usize, parent: &Outline) -> DeadE
             let message = format!("{} has no element {selector}", quoted(so_far));
             end(&recipe::UNKNOWN_FIELD, message, "its schema allows no array that long".into())
         }
-        _ => {
-            let label = match known.as_slice() {
-                [] => format!("its type is {parent}"),
-                _ => format!("it is an object with {}", listed(&known)),
-            };
-            end(&recipe::NOT_AN_ARRAY, format!("{} is not an array", quoted(so_far)), label)
-        }
+        _ => end(
+            &recipe::NOT_AN_ARRAY,
+            format!("{} is not an array", quoted(so_far)),
+            what_it_is(parent),
+        ),
+    }
+}
+
+/// The label for a value that is of the wrong type.
+pub fn what_it_is(outline: &Outline) -> String {
+    match outline.fields().as_slice() {
+        [] => format!("its type is {outline}"),
+        known => format!("it is an object with {}", listed(known)),
     }
 }
 
 /// The subject and verb for the fields at the end of these parts: `rows have`.
-fn owner(parts: &[Part]) -> String {
+fn owner(path: &Path, parts: &[Part]) -> String {
     let key = parts.iter().enumerate().rev().find_map(|(position, part)| match &part.selector {
         Selector::Key(key) => Some((key, position + 1 == parts.len())),
         Selector::Index(_) | Selector::Each => None,
@@ -172,6 +195,7 @@ fn owner(parts: &[Part]) -> String {
     match key {
         Some((key, true)) => format!("{key} has"),
         Some((key, false)) => format!("{key} have"),
+        None if parts.is_empty() && path.step.starts_with('$') => "it has".into(),
         None if parts.is_empty() => "the result has".into(),
         None => "its elements have".into(),
     }

@@ -1,0 +1,191 @@
+//! `x-input` and `x-output`: what a recipe takes and gives as a whole.
+
+use agentbind_core::credential::names_credential;
+use agentbind_core::pointer;
+use agentbind_core::recipe::path::{INPUT, ITEM, Path, Selector};
+use agentbind_schema::{Schema, names};
+
+use super::Scope;
+use super::reader::Reader;
+use crate::check::{Context, Unique, types};
+use crate::diagnostic::codes::recipe;
+use crate::diagnostic::{Diagnostic, quoted};
+use crate::load::{Document, Location};
+use crate::model::{Input, Kinds, Outline, Output, PathCount, Step};
+
+/// The input that is described at `pointer`. `None` if that has an error.
+pub fn input(cx: &mut Context<'_>, document: &Document, pointer: &str) -> Option<Input> {
+    let schema = types::schema(cx, document, pointer)?;
+    let outline = Outline::of(&schema);
+    let names = outline.fields();
+    if !outline.kinds().meets(Kinds::OBJECT) || names.is_empty() {
+        let error = Diagnostic::new(
+            &recipe::BAD_INPUT,
+            document.key(pointer),
+            "`x-input` must be the schema of an object with `properties`",
+        );
+        cx.report(error.with_help("write it as `{ type: object, required: [name], properties: { name: { type: string } } }`"));
+        return None;
+    }
+    // An input that can have only one value is no field of `Input`, unless it can be left out.
+    let default = |name: &str| {
+        let field = outline.field(name)?;
+        let is_fixed =
+            outline.requires(name) && field.alternatives().all(|(it, _)| it.values().is_some());
+        let only = Some(field.values()).filter(|all| is_fixed && all.len() == 1).map(|all| all[0]);
+        field.default().or(only).cloned().filter(|it| !it.is_null())
+    };
+    let defaults: serde_json::Map<_, _> =
+        names.iter().filter_map(|&it| Some((it.to_owned(), default(it)?))).collect();
+    for (name, value) in &defaults {
+        if let Some(error) = outline.field_schema(name).validator().errors(value).first() {
+            let at = document.at(&format!("{}/default", property(pointer, name)));
+            let message = format!("the default of {} does not fit its schema", quoted(name));
+            cx.report(Diagnostic::new(&recipe::BAD_INPUT, at, message).with_label(error.message()));
+        }
+    }
+    let object = |is_required: &dyn Fn(&str) -> bool| {
+        Schema::object(
+            names
+                .iter()
+                .map(|&it| (it.to_owned(), outline.field_schema(it), is_required(it)))
+                .collect(),
+            false,
+        )
+    };
+    let given = object(&|name| outline.requires(name) && !defaults.contains_key(name));
+    let complete = object(&|name| outline.requires(name) || defaults.contains_key(name));
+    let secrets: Vec<_> = names
+        .iter()
+        .filter(|it| outline.field_schema(it).has_password())
+        .map(|&it| it.to_owned())
+        .collect();
+    let names = names.into_iter().map(str::to_owned).collect();
+    Some(Input { names, given, complete, defaults, unshown: secrets.clone(), secrets, schema })
+}
+
+fn property(pointer: &str, name: &str) -> String {
+    pointer::join(&format!("{pointer}/properties"), name)
+}
+
+impl Scope<'_> {
+    fn at_input(&self, name: &str) -> Location {
+        self.document.key(&property(&format!("{}/x-input", self.pointer), name))
+    }
+
+    /// What `$input` is, or anything if `x-input` has an error.
+    pub fn input(&self) -> Outline<'_> {
+        self.input.as_ref().map_or_else(Outline::any, |input| Outline::of(&input.complete))
+    }
+
+    /// The same for a path that starts there, which counts as a use. `None` if the recipe has none.
+    pub fn input_outline(
+        &self,
+        cx: &mut Context<'_>,
+        path: &Path<'_>,
+        at: Location,
+    ) -> Option<Outline<'_>> {
+        if self.keys.is_none_or(|keys| keys.x_input.is_none()) {
+            let error = Diagnostic::new(&recipe::UNKNOWN_START, at, "this recipe has no `$input`");
+            cx.report(error.with_help("describe its input under `x-input`"));
+            return None;
+        }
+        self.used_inputs.borrow_mut().insert(input_name(path).map(str::to_owned));
+        Some(self.input())
+    }
+
+    /// Reports each input that is named like a step, or that nothing reads.
+    pub fn check_input_names(&self, cx: &mut Context<'_>, is_all_read: bool) {
+        let Some(input) = &self.input else { return };
+        let mut fields = Unique::new("name", &recipe::DUPLICATE_ID, &recipe::NAME_CLASH);
+        for (index, step) in self.manifest.steps.iter().enumerate().filter(|_| self.ids_are_sound) {
+            cx.capture(|cx| {
+                fields.claim(cx, &step.id, &[&names::snake(&step.id)], self.at(index, "id"))
+            });
+        }
+        let used = self.used_inputs.borrow();
+        let has_stray =
+            used.iter().any(|it| it.as_ref().is_none_or(|it| !input.names.contains(it)));
+        for name in &input.names {
+            let is_free = fields.claim(cx, name, &[&names::snake(name)], self.at_input(name));
+            if is_free && is_all_read && !has_stray && !used.contains(&Some(name.clone())) {
+                let warning = Diagnostic::new(
+                    &recipe::UNUSED_INPUT,
+                    self.at_input(name),
+                    format!("nothing reads the input {}", quoted(name)),
+                );
+                cx.report(warning.with_help(format!(
+                    "read it as {}, or remove it",
+                    quoted(&format!("{INPUT}{}", Selector::Key(name.into())))
+                )));
+            }
+        }
+    }
+}
+
+fn input_name<'p>(path: &'p Path<'_>) -> Option<&'p str> {
+    match path.parts.first().map(|part| &part.selector) {
+        Some(Selector::Key(name)) if path.step == INPUT => Some(name),
+        _ => None,
+    }
+}
+
+/// Marks each input that feeds a secret parameter. Where only a part of it does, or it is one of
+/// several in a text, the engine decides what is secret.
+pub fn mark_secrets(input: &mut Input, steps: &[Step]) {
+    for step in steps {
+        let secrets = step.tool.as_ref().map_or(&[][..], |tool| &tool.secrets);
+        let each = step.control.for_each.as_deref().and_then(|text| Path::parse(text).ok());
+        for mapping in step.mappings.iter().filter(|it| secrets.contains(&it.keys[0])) {
+            let paths = mapping.paths();
+            for path in &paths {
+                let source = each.as_ref().filter(|_| path.step == ITEM).unwrap_or(path);
+                let Some(name) = input_name(source) else { continue };
+                let is_whole = path.step == INPUT
+                    && path.parts.len() == 1
+                    && (paths.len() == 1 || names_credential(name));
+                for marked in
+                    [&mut input.unshown].into_iter().chain(is_whole.then_some(&mut input.secrets))
+                {
+                    marked.extend((!marked.iter().any(|it| it == name)).then(|| name.to_owned()));
+                }
+            }
+        }
+    }
+}
+
+/// `recipe` is the pointer of the input's recipe.
+pub fn refuse_secret_defaults(
+    cx: &mut Context<'_>,
+    document: &Document,
+    recipe: &str,
+    input: &Input,
+) {
+    for name in input.secrets.iter().filter(|it| input.defaults.contains_key(*it)) {
+        let at = document.key(&property(&format!("{recipe}/x-input"), name));
+        let message = format!("{} is a secret, and its default would be compiled in", quoted(name));
+        let error = Diagnostic::new(&recipe::FIXED_SECRET, at, message).without_source();
+        cx.report(error.with_help("remove the `default`, and let the caller supply it"));
+    }
+}
+
+/// The fields of `x-output`, how many of their paths are checked, and whether all are sound.
+pub fn outputs(cx: &mut Context<'_>, scope: &Scope) -> (Vec<Output>, PathCount, bool) {
+    let (mut reader, mut outputs) = (Reader::new(scope, None), Vec::new());
+    let mut fields = Unique::new("output", &recipe::DUPLICATE_ID, &recipe::NAME_CLASH);
+    for (name, text) in scope.keys.and_then(|keys| keys.x_output.as_ref()).into_iter().flatten() {
+        let pointer = pointer::join(&format!("{}/x-output", scope.pointer), name);
+        fields.claim(cx, name, &[&names::snake(name)], scope.document.key(&pointer));
+        let path = reader.parsed(cx, &pointer, Path::parse(text));
+        let Some(feed) = path.and_then(|path| reader.feed(cx, &pointer, path)) else { continue };
+        let Some(found) = feed.follow(cx) else { continue };
+        reader.count.add(feed.count(cx, &found));
+        outputs.push(Output {
+            name: name.clone(),
+            path: text.clone(),
+            source: feed.source,
+            is_promised: found.is_promised,
+        });
+    }
+    (outputs, reader.count, reader.is_sound)
+}

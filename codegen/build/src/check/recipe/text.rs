@@ -1,0 +1,88 @@
+//! `x-text`: each path must find something that has a text, and its parameter must take a string.
+
+use agentbind_core::exact::Value;
+use agentbind_core::pointer;
+use agentbind_core::recipe::template::Template;
+
+use super::Scope;
+use super::reader::Reader;
+use super::target::Target;
+use crate::check::Context;
+use crate::check::follow::what_it_is;
+use crate::diagnostic::codes::recipe;
+use crate::diagnostic::{Diagnostic, listed, quoted};
+use crate::model::{Kinds, Mapping};
+
+pub fn check(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize) -> Vec<Mapping> {
+    let scope = reader.scope;
+    let mut mappings = Vec::new();
+    for (name, text) in scope.texts(index) {
+        let pointer = pointer::join(&scope.pointer(index, "x-text"), name);
+        let target = Target::named_at(cx, scope, index, name, &pointer)
+            .unwrap_or_else(|| Target::unknown(name));
+        let Some(template) = reader.parsed(cx, &pointer, Template::parse(text)) else { continue };
+        if let Some(error) = refusal(scope, index, &target, &template, &pointer) {
+            cx.report(error);
+        }
+        for path in template.paths() {
+            let Some(feed) = reader.feed(cx, &pointer, path.clone()) else { continue };
+            let Some(found) = feed.follow(cx) else { continue };
+            if !found.has_wildcard && found.outline.kinds().meets(Kinds::SCALAR) {
+                feed.warn_of_absence(cx, &found, "the text needs it");
+                reader.count.add(feed.count(cx, &found));
+                continue;
+            }
+            let label = match found.has_wildcard {
+                true => format!("its type is {}", found.outline.in_array()),
+                false => what_it_is(&found.outline),
+            };
+            let error = feed
+                .whole(&recipe::NOT_TEXT, format!("{} cannot stand in text", quoted(path.text)));
+            cx.report(
+                error
+                    .with_label(label)
+                    .with_help("end the path at a string, a number or a boolean"),
+            );
+        }
+        mappings.push(Mapping { is_text: true, ..target.mapping(text) });
+    }
+    mappings
+}
+
+/// Why the parameter can take no text that the template makes.
+fn refusal(
+    scope: &Scope,
+    index: usize,
+    target: &Target<'_>,
+    template: &Template<'_>,
+    pointer: &str,
+) -> Option<Diagnostic> {
+    let (name, at) = (quoted(target.name), scope.document.key(pointer));
+    if template.holes.is_empty() && target.is_secret(scope, index) {
+        let error = Diagnostic::new(
+            &recipe::FIXED_SECRET,
+            at,
+            format!("{name} is a secret, and would be compiled in"),
+        );
+        return Some(error.with_help("let the caller supply it").without_source());
+    }
+    let start = template.holes.first().map_or(&template.end, |(before, _)| before);
+    let can_make = |value: &&Value| {
+        value.as_str().is_some_and(|it| it.starts_with(start) && it.ends_with(&template.end))
+    };
+    let mut strings =
+        target.outline.alternatives().filter(|(case, _)| case.kinds().meets(Kinds::STRING));
+    if strings.any(|(case, _)| case.values().is_none_or(|all| all.iter().any(can_make))) {
+        return None;
+    }
+    let takes = match target.outline.kinds().meets(Kinds::STRING) {
+        true => format!(
+            "only {}",
+            listed(target.outline.values().into_iter().filter_map(Value::as_str))
+        ),
+        false => target.outline.to_string(),
+    };
+    let error =
+        Diagnostic::new(&recipe::TYPE_MISMATCH, at, format!("this text cannot feed {name}"));
+    Some(error.with_label(format!("{name} takes {takes}")))
+}

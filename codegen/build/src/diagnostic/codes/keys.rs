@@ -1,0 +1,138 @@
+//! The `recipe/` codes of the keys that agentbind adds to the format.
+
+use crate::diagnostic::Edit::Replace;
+
+const RECIPES: &str = "books.recipes.yaml";
+const OVERRIDES: &str = "books.overrides.yaml";
+const FOLDER: &[(&str, &str)] = &[
+    (
+        RECIPES,
+        "\
+version: '1'
+generated_at: '2026-01-05T09:00:00Z'
+recipes:
+  - id: review_shelf
+    title: Review a shelf
+    description: Has each book that is lent out reviewed.
+    market: null
+    required_tier: free
+    async: false
+    llm_required: true
+    status: complete
+    output_contract: review holds the reviews.
+    x-input: { required: [shelf], properties: { shelf: { type: string } } }
+    steps:
+      - id: list
+        tool: list_books
+        description: List the books.
+        depends_on: []
+        input_map: { shelf: $input.shelf }
+        x-pages: 10
+        transport: mcp
+        external_call: none
+      - id: review
+        tool: review_book
+        description: Review each.
+        depends_on: [list]
+        x-for-each: list[*].rows[*]
+        max_items: 20
+        x-when: $item.state == \"lent\"
+        input_map: { book.isbn: $item.isbn, book.shelf: $input.shelf }
+        x-text: { prompt: 'Review {$item.isbn}' }
+        x-tolerate: [refused]
+        transport: mcp
+        external_call: finmagine_free_tier
+",
+    ),
+    (
+        "books.tools.yaml",
+        "\
+tools:
+  - name: list_books
+    inputSchema:
+      properties: { shelf: { type: string }, page: { type: integer } }
+    outputSchema:
+      properties:
+        rows:
+          items:
+            required: [isbn]
+            properties: { isbn: { type: string }, state: { enum: [lent, in] } }
+  - name: review_book
+    inputSchema:
+      properties:
+        prompt: { type: string }
+        book: { required: [isbn], properties: { isbn: {}, shelf: {} } }
+",
+    ),
+    (OVERRIDES, "tools:\n  list_books:\n    pages: { number: page, items: rows }\n"),
+];
+
+codes! {
+    BAD_INPUT = Error("recipe/bad-input") {
+        summary: "`x-input` is not the schema of an object, or a default does not fit",
+        explanation: "Each property of `x-input` becomes a field of `Input`, so it must describe an \
+            object and list its `properties`. A `default` is sent when the caller gives no value.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "{ type: string } } }", "{ type: string, default: 7 } } }")],
+    }
+    UNUSED_INPUT = Warning("recipe/unused-input") {
+        summary: "no path reads a property of `x-input`",
+        explanation: "A caller would give a value that is never sent anywhere.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "{ type: string } } }", "{ type: string }, genre: {} } }")],
+    }
+    UNKNOWN_START = Error("recipe/unknown-start") {
+        summary: "a path starts at something that is not there",
+        explanation: "`$input` needs `x-input` in the recipe, and `$item` needs `x-for-each` in the \
+            step. A condition of `x-until` starts at its own step.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "{ shelf: $input.shelf }", "{ shelf: $item.shelf }")],
+    }
+    IMPOSSIBLE_CONDITION = Error("recipe/impossible-condition") {
+        summary: "a condition compares a value with one that it can never have",
+        explanation: "The literal is of another type than the value, or is not among those that its \
+            `enum` lists. The condition would give the same answer in every run.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "\"lent\"", "\"lend\"")],
+    }
+    NOT_TEXT = Error("recipe/not-text") {
+        summary: "a path in `x-text` finds an object or an array",
+        explanation: "Only a string, a number or a boolean can stand in text.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "{$item.isbn}", "{$item}")],
+    }
+    INCOMPLETE_PARAMETER = Error("recipe/incomplete-parameter") {
+        summary: "a step sets some fields of an object, and not one that it requires",
+        explanation: "A dotted name such as `book.shelf` makes the whole parameter the recipe's, so \
+            the caller cannot give its other fields. Set them too, from `$input` if the caller knows them.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "book.isbn: $item.isbn, ", "")],
+    }
+    NO_PAGING = Error("recipe/no-paging") {
+        summary: "a step has `x-pages`, and its tool has no paging that it can follow",
+        explanation: "Catalogs do not say how a tool goes from page to page. The override `pages` does.",
+        right: FOLDER,
+        wrong: &[Replace(OVERRIDES, "pages: { number: page, items: rows }", "readOnly: true")],
+    }
+    NOT_REPEATABLE = Error("recipe/not-repeatable") {
+        summary: "a step has `x-until`, and cannot be polled",
+        explanation: "Polling sends one call again and again, so its tool must be read-only or \
+            idempotent. A step with `x-pages` is not polled.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "x-tolerate: [refused]", "x-until: review#content")],
+    }
+    NEVER_TOLERATED = Error("recipe/never-tolerated") {
+        summary: "`x-tolerate` lists a failure that the step's transport does not have",
+        explanation: "A `rest` step fails with an HTTP status. An `mcp` step fails with `refused`, \
+            which is a result that its tool marks `isError`.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "[refused]", "[404]")],
+    }
+    UNBOUNDED_COST = Warning("recipe/unbounded-cost") {
+        summary: "a paid fan-out has no `max_items`",
+        explanation: "A step with an `external_call` is paid for once for each element, and a server \
+            decides how many there are. `max_items` gives the recipe's cost a bound.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "        max_items: 20\n", "")],
+    }
+}

@@ -1,0 +1,126 @@
+//! The fields of a recipe's `Output`.
+
+use agentbind_core::Kinds;
+use agentbind_core::recipe::path::Facet;
+use agentbind_schema::{Outline, docs, names};
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::quote;
+
+use super::inputs::{self, Inputs};
+use super::outcome::layered;
+use super::step::{StepModule, beside_steps};
+use crate::emit::Generator;
+use crate::plan::schemas::Field;
+use crate::plan::{Layer, Output, Recipe};
+
+/// A field of a recipe's `Output`.
+pub struct OutputField<'a> {
+    /// Its key in JSON.
+    pub key: &'a str,
+    pub name: Ident,
+    pub docs: TokenStream,
+    pub ty: TokenStream,
+    /// The expression that takes it from `outputs`.
+    pub value: TokenStream,
+    /// Its entry in `RECIPE`, for a field of `x-output`.
+    pub info: Option<TokenStream>,
+}
+
+/// Those of `x-output`, or else one for each step.
+pub fn fields<'a>(
+    recipe: &'a Recipe,
+    steps: &[StepModule<'a>],
+    inputs: Option<&Inputs>,
+    generator: &Generator,
+) -> Vec<OutputField<'a>> {
+    let of_step = |(index, step): (usize, &StepModule<'a>)| {
+        let (StepModule { id, name, docs, .. }, index) = (step, Literal::usize_unsuffixed(index));
+        let value = if step.layers.is_empty() {
+            quote!(outputs.take(#index))
+        } else {
+            quote!(#name::outcome(outputs.whole(#index)))
+        };
+        OutputField {
+            key: id,
+            name: name.clone(),
+            docs: docs.clone(),
+            ty: step.outcome(),
+            value,
+            info: None,
+        }
+    };
+    let named = |(index, output): (usize, &'a Output)| {
+        let (Output { name: key, path, source, .. }, index) =
+            (output, Literal::usize_unsuffixed(index));
+        let field = Field::of(recipe, output);
+        let whole = source.map(|source| &steps[source]).filter(|_| field.is_whole);
+        let ty = whole
+            .map_or_else(|| part(recipe, output, &field, inputs, generator), StepModule::outcome);
+        let value = match whole {
+            Some(StepModule { name, layers, .. }) if !layers.is_empty() => {
+                quote!(#name::outcome(outputs.named(#index)))
+            }
+            _ => quote!(outputs.named(#index).take()),
+        };
+        let read =
+            if whole.is_some() { quote!(None) } else { quote!(Some(&__private::read_deep::<#ty>)) };
+        let about =
+            [&format!("`{path}`"), Outline::of(&field.schema).description().unwrap_or_default()]
+                .join("\n\n");
+        let info = Some(quote!(OutputInfo::new(#key, #path, #read)));
+        OutputField { key, name: names::snake(key), docs: docs(&about), ty, value, info }
+    };
+    match recipe.outputs.is_empty() {
+        true => steps.iter().enumerate().map(of_step).collect(),
+        false => recipe.outputs.iter().enumerate().map(named).collect(),
+    }
+}
+
+/// The type of a field that is a part of a result: the one that the part has there.
+fn part(
+    recipe: &Recipe,
+    output: &Output,
+    field: &Field,
+    inputs: Option<&Inputs>,
+    generator: &Generator,
+) -> TokenStream {
+    let declared = match output.source.map(|index| &recipe.steps[index]) {
+        _ if field.facet == Facet::Status => Some(quote!(i64)),
+        _ if field.facet != Facet::Value => None,
+        None => inputs.and_then(|Inputs { name, types, .. }| {
+            types.type_at(inputs::ROOT, &field.selectors, &quote!(#name))
+        }),
+        Some(step) => step.tool.as_ref().filter(|tool| tool.output.is_some()).and_then(|tool| {
+            let (tools, catalog) = (beside_steps(recipe, "tools"), names::snake(&tool.catalog));
+            let (module, path) = (generator.module_of(tool), &field.selectors);
+            match generator.conventions.shares_types {
+                true => generator.shared(&tool.catalog).type_at(
+                    &module.to_string(),
+                    path,
+                    &quote!(#tools::#catalog),
+                ),
+                false => generator.own_types_for_step(tool).type_at(
+                    "Output",
+                    path,
+                    &quote!(#tools::#catalog::#module),
+                ),
+            }
+        }),
+    };
+    let plain = match Outline::of(&field.schema).kinds() - Kinds::NULL {
+        _ if field.schema.is_lenient() => None,
+        Kinds::STRING => Some(quote!(String)),
+        Kinds::BOOLEAN => Some(quote!(bool)),
+        Kinds::INTEGER => Some(quote!(::agentbind::exact::Integer)),
+        Kinds::NUMBER => Some(quote!(f64)),
+        _ => None,
+    };
+    match declared.or(plain) {
+        Some(ty) => layered(&field.layers, ty),
+        // A `Value` has its own `null`.
+        None => layered(
+            field.layers.strip_suffix(&[Layer::Option]).unwrap_or(&field.layers),
+            quote!(::agentbind::exact::Value),
+        ),
+    }
+}

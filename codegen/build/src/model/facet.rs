@@ -1,0 +1,41 @@
+//! What a path can find in a step's reply.
+
+use agentbind_core::exact::json;
+use agentbind_core::recipe::path::Facet;
+use agentbind_schema::Schema;
+
+use super::Tool;
+
+/// The schema of one part of the reply to one call.
+pub fn of_call(tool: Option<&Tool>, facet: Facet) -> Schema {
+    let text = json!({ "type": "string" });
+    Schema::of_canonical(&match facet {
+        Facet::Value => return tool.and_then(|it| it.output.clone()).unwrap_or_else(Schema::any),
+        Facet::Status => json!({ "type": "integer", "description": "The HTTP status." }),
+        Facet::Headers => json!({
+            "type": "object",
+            "description": "The headers of the response, by their names in lower case.",
+            "properties": { "set-cookie": { "type": "array", "items": text } },
+            "additionalProperties": text,
+        }),
+        Facet::Content => json!({
+            "type": "array",
+            "description": "MCP's content blocks.",
+            "items": {
+                "type": "object",
+                "required": ["type"],
+                "properties": {
+                    "type": { "enum": ["text", "image", "audio", "resource_link", "resource"] },
+                    "text": text, "data": text, "mimeType": text, "uri": text, "name": text,
+                    "title": text, "description": text, "size": { "type": "integer" },
+                    "resource": {
+                        "type": "object",
+                        "required": ["uri"],
+                        "properties": { "uri": text, "mimeType": text, "text": text, "blob": text, "_meta": {} },
+                    },
+                    "icons": {}, "annotations": {}, "_meta": {},
+                },
+            },
+        }),
+    })
+}

@@ -1,0 +1,95 @@
+//! `check --fix`: applies the fixes that are certain.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use agentbind_build::internal::load::{Document, Files, Kind, Source, tidy};
+use agentbind_build::internal::{Options, analyze};
+use agentbind_core::atomic;
+
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, counted};
+
+/// One fix may bring another problem to light.
+const MOST_ROUNDS: usize = 16;
+
+/// Mends the files of one project. Each is written once, and only if it still parses.
+pub fn apply(paths: &[PathBuf], options: &Options) -> Outcome {
+    let mut mended = BTreeMap::<PathBuf, (String, usize)>::new();
+    for _ in 0..MOST_ROUNDS {
+        let mut files = Files::default();
+        mended.iter().for_each(|(path, (text, _))| files.overlay(path, text));
+        let analysis = analyze(paths, &files, options);
+        let mut by_file = BTreeMap::<_, Vec<_>>::new();
+        for details in
+            analysis.diagnostics.iter().map(|it| it.details()).filter(|it| it.is_fix_certain)
+        {
+            let Some((span, text)) = &details.fix else { continue };
+            // A catalog is its server's word, and the next pull would undo the edit.
+            let kind = analysis
+                .inputs
+                .all()
+                .find(|(_, it)| it.path() == span.source.path())
+                .map(|(kind, _)| kind);
+            if kind.is_some_and(|kind| !matches!(kind, Kind::Tools | Kind::OpenApi)) {
+                by_file
+                    .entry(tidy(span.source.path()))
+                    .or_default()
+                    .push((span.range.clone(), text.as_str()));
+            }
+        }
+        let mut is_settled = true;
+        for (path, edits) in by_file {
+            let (text, count) = match mended.get(&path) {
+                Some(earlier) => earlier.clone(),
+                None => (
+                    fs::read_to_string(&path)
+                        .map_err(|error| Failure::cannot("read", &path, error))?,
+                    0,
+                ),
+            };
+            let (text, more) = edited(&text, edits);
+            if parses(&path, &text) {
+                mended.insert(path, (text, count + more));
+                is_settled = false;
+            }
+        }
+        if is_settled {
+            break;
+        }
+    }
+    for (path, (text, count)) in mended {
+        atomic::write(&path, text.as_bytes())
+            .map_err(|error| Failure::cannot("write", &path, error))?;
+        output::status("Fixed", &format!("{} in {}", counted(count, "problem"), path.display()));
+    }
+    Ok(())
+}
+
+fn parses(path: &Path, text: &str) -> bool {
+    Document::parse(Source::new(path, text)).is_ok()
+}
+
+/// The text with the edits that touch no other, and their number. Their ranges count neither a
+/// byte-order mark nor the `\r` of a line end, which both stay as they are.
+fn edited(saved: &str, mut edits: Vec<(Range<usize>, &str)>) -> (String, usize) {
+    let start = saved.len() - saved.trim_start_matches('\u{feff}').len();
+    let is_counted =
+        |at: &usize| !(saved.as_bytes()[*at] == b'\n' && saved.as_bytes()[..*at].ends_with(b"\r"));
+    let offsets: Vec<_> = (start..saved.len()).filter(is_counted).chain([saved.len()]).collect();
+    let line_end = ["\r\n", "\r"].into_iter().find(|it| saved.contains(it)).unwrap_or("\n");
+    edits.sort_by_key(|(range, _)| range.start);
+    let (mut text, mut done, mut count) = (String::new(), 0, 0);
+    for (range, replacement) in edits {
+        let (Some(&start), Some(&end)) = (offsets.get(range.start), offsets.get(range.end)) else {
+            continue;
+        };
+        if start > done || count == 0 {
+            text.extend([&saved[done..start], &replacement.replace('\n', line_end)]);
+            (done, count) = (end, count + 1);
+        }
+    }
+    (text + &saved[done..], count)
+}

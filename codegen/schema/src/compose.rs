@@ -1,0 +1,95 @@
+//! Schemas that are made of others, as those of a recipe are of its tools'.
+
+use std::sync::Arc;
+
+use agentbind_core::Kinds;
+use agentbind_core::exact::Map;
+use agentbind_core::schema::{Canonical, Keyword, List, Named, Node, Note, One};
+use serde_json::Value;
+
+use crate::Schema;
+use crate::table::Table;
+
+/// A property of an object: its name, its schema, and whether it is required.
+pub type Property = (String, Schema, bool);
+
+#[doc(hidden)]
+impl Schema {
+    /// The schema that accepts everything.
+    pub fn any() -> Self {
+        Canonical::default().into()
+    }
+
+    /// A schema that is written in the canonical form.
+    pub fn of_canonical(schema: &Value) -> Self {
+        Canonical::read(schema).into()
+    }
+
+    /// An array of such values.
+    pub fn in_array(&self) -> Self {
+        self.with_root(Node(vec![
+            Kinds::ARRAY.into(),
+            Keyword::One(One::Items, self.root().clone()),
+        ]))
+    }
+
+    /// Such a value, or `null`.
+    pub fn or_null(&self) -> Self {
+        self.with_root(
+            Keyword::List(List::AnyOf, vec![self.root().clone(), Kinds::NULL.into()]).into(),
+        )
+    }
+
+    /// The same, with this description in place of any other.
+    pub fn described(&self, text: &str) -> Self {
+        let mut root = self.root().clone();
+        if !text.trim().is_empty() {
+            root.set(Keyword::Note(Note::Description, text.into()));
+        }
+        self.with_root(root)
+    }
+
+    /// An object of these properties. Unless it `is_open`, it has no others.
+    pub fn object(properties: Vec<Property>, is_open: bool) -> Self {
+        let required: Vec<_> = properties.iter().filter(|it| it.2).map(|it| it.0.clone()).collect();
+        let (mut tables, mut definitions) = (Vec::<Arc<Table>>::new(), Map::new());
+        let mut nodes = Map::new();
+        for (name, schema, _) in properties {
+            let mut part = schema.canonical();
+            if !part.definitions.is_empty() {
+                let known = tables.iter().position(|it| Arc::ptr_eq(it, &schema.table));
+                let index = known.unwrap_or(tables.len());
+                tables.extend(known.is_none().then(|| schema.table.clone()));
+                // Two documents may use one name for different things.
+                let renamed = |name: &str| {
+                    if index == 0 { name.to_owned() } else { format!("{name}.{index}") }
+                };
+                if index > 0 {
+                    part.edit(&mut |node| {
+                        node.reference()
+                            .map(renamed)
+                            .into_iter()
+                            .for_each(|it| node.set(Keyword::Ref(it)));
+                    });
+                }
+                definitions
+                    .extend(part.definitions.into_iter().map(|(name, it)| (renamed(&name), it)));
+            }
+            nodes.insert(name, part.root);
+        }
+        let mut root = Node(vec![Kinds::OBJECT.into(), Keyword::Named(Named::Properties, nodes)]);
+        root.0.extend((!required.is_empty()).then_some(Keyword::Required(required)));
+        root.0.extend(
+            (!is_open).then(|| Keyword::One(One::AdditionalProperties, Kinds::NONE.into())),
+        );
+        Canonical { root, definitions }.into()
+    }
+
+    /// The definitions of all tools of its catalog, if it has no others, and what tells them from another set.
+    pub fn catalog_definitions(&self) -> Option<(usize, impl Fn() -> Value)> {
+        let definitions =
+            || Canonical { root: Node::default(), definitions: self.table.definitions.clone() };
+        self.is_of_catalog
+            .then(|| (Arc::as_ptr(&self.table).addr(), move || definitions().to_value()))
+    }
+}

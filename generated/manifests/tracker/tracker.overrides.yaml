@@ -1,0 +1,4 @@
+version: 1
+tools:
+  list_issues:
+    pages: { number: page, items: items }

@@ -1,0 +1,237 @@
+//! Turns steps into calls, and the replies to those into the results of steps.
+
+use serde_json::Value;
+
+use super::board::{Batch, Board, Errand};
+use super::call::Outcome;
+use super::draft::Stage;
+use super::task::Task;
+use super::trail::Ending;
+use super::{Engine, Failure};
+use crate::lock::lock;
+use crate::paging::After;
+use crate::recipe::checked::Checked;
+use crate::recipe::{Cause, Event};
+use crate::transport::Reply;
+
+impl<'a> Engine<'a, '_> {
+    /// The next call that may be sent beside those in flight.
+    pub(super) fn next_errand<'b>(
+        &mut self,
+        board: &mut Board<'b>,
+        in_flight: usize,
+    ) -> Result<Option<Errand<'b>>, Failure>
+    where
+        'a: 'b,
+    {
+        loop {
+            let Some(task) = board.due.last().map(|errand| errand.task).or(board.feeding) else {
+                let next =
+                    board.schedule.start_next().and_then(|index| board.tasks[index].as_ref());
+                let Some(task) = next else { return Ok(None) };
+                self.start(board, task)?;
+                continue;
+            };
+            if in_flight >= if task.sending.read_only { self.job.client.overlap } else { 1 } {
+                return Ok(None);
+            }
+            let Some(errand) = board.due.pop() else {
+                self.feed(board, task)?;
+                continue;
+            };
+            match self.recall(&errand)? {
+                Some(reply) => self.proceed(board, errand, reply.into(), true)?,
+                None => return Ok(Some(errand)),
+            }
+        }
+    }
+
+    fn start<'b>(&mut self, board: &mut Board<'b>, task: &'b Task<'b>) -> Result<(), Failure>
+    where
+        'a: 'b,
+    {
+        let (index, step) = (task.index, task.step);
+        if let Some(result) = self.unsettled.deferred.remove(&index) {
+            let recorded = lock(self.trail).restored(step).map_err(Failure::of_run);
+            self.restore(task, result).and(recorded)?;
+        }
+        let draft = self.arguments.take(index).filter(|_| std::mem::take(&mut self.waiting[index]));
+        let Some(mut draft) = draft else {
+            board.schedule.finish(index);
+            return Ok(());
+        };
+        let count = match &draft.stage {
+            // Only a step that runs alone can be given a reply that its types rule out.
+            Stage::Waiting | Stage::Skipped if !step.has_gaps => {
+                let message = "it was given the reply of a step that has no value".to_owned();
+                return Err(Failure::at(index)(Cause::Options { message }));
+            }
+            Stage::Waiting | Stage::Skipped => {
+                self.job.report(|| Event::Skipped { step });
+                board.schedule.finish(index);
+                return self.accept(index, Reply::skipped().into());
+            }
+            Stage::Whole => {
+                board.due.push(Errand::new(task, None, draft.value.take()));
+                1
+            }
+            Stage::Elements(items) => {
+                board.feeding = Some(task).filter(|_| !items.is_empty());
+                items.len()
+            }
+        };
+        self.job.report(|| Event::Started { step });
+        let results = (0..count).map(|_| None).collect();
+        board.batches.insert(
+            index,
+            Batch { draft, started: 0, ended: 0, results, pages: Default::default() },
+        );
+        if count == 0 { self.finish(board, task) } else { Ok(()) }
+    }
+
+    /// Starts the next element. Its arguments are made only now, so that those of all are never held at once.
+    fn feed<'b>(&mut self, board: &mut Board<'b>, task: &'b Task<'b>) -> Result<(), Failure> {
+        let batch = board.batches.get_mut(&task.index).expect("it is under way");
+        let Stage::Elements(items) = &batch.draft.stage else {
+            unreachable!("only a fan-out is fed")
+        };
+        let element = batch.started;
+        batch.started += 1;
+        board.feeding = Some(task).filter(|_| batch.started < items.len());
+        match batch
+            .draft
+            .of_element(&items[element], &self.results)
+            .map_err(Failure::at(task.index))?
+        {
+            Some(arguments) => board.due.push(Errand::new(task, Some(element), arguments)),
+            None => self.end_element(board, task, element, Reply::skipped().into())?,
+        }
+        Ok(())
+    }
+
+    /// Saves how a call ended, and goes on from there.
+    pub(super) fn land<'b>(
+        &mut self,
+        board: &mut Board<'b>,
+        mut errand: Errand<'b>,
+        outcome: Outcome,
+    ) -> Result<(), Failure> {
+        let (task, position) = (errand.task, errand.position());
+        let failure = Failure::in_call(task.index, position);
+        let (result, tolerated, invalid) = match outcome {
+            Outcome::Replied(result) => (result, None, None),
+            Outcome::Tolerated(error) => (Reply::tolerated(&error).into(), Some(error), None),
+            Outcome::Invalid(reply, cause) => (reply.into(), None, Some(cause)),
+            Outcome::Halted => return Ok(()),
+            Outcome::Unsent => {
+                self.waiting[task.index] |= position.is_first();
+                return Ok(());
+            }
+            Outcome::Failed(cause) => return Err(failure(cause)),
+        };
+        let (reply, start) = (&result.reply, (task.step.id, task.step.depth()));
+        self.readers.note_secrets(start, reply, &[], &mut lock(self.trail));
+        lock(self.trail).recognize(reply);
+        let goes_on = self.supersede(task, position, reply, board.tasks)?;
+        // Even an invalid result is saved: the call is finished, and the schema may be what is wrong.
+        let ending = tolerated.as_ref().map_or(Ending::Replied(reply), Ending::Tolerated);
+        let saved = lock(self.trail).ended(errand.entry(), ending).map_err(&failure);
+        if let Some(cause) = invalid {
+            self.results.steps[task.index] = Some(result).filter(|_| task.step.depth() == 0);
+            return Err(failure(cause));
+        }
+        if let Some(error) = &tolerated {
+            let (step, element, status) = (task.step, position.element, error.status());
+            self.job.report(|| Event::Tolerated { step, element, status });
+        }
+        errand.is_live = true;
+        let proceeded = self.proceed(board, errand, result, false);
+        saved.and(goes_on).and(proceeded)
+    }
+
+    /// Goes on to the next page, or ends the element.
+    fn proceed<'b>(
+        &mut self,
+        board: &mut Board<'b>,
+        mut errand: Errand<'b>,
+        result: Checked,
+        is_restored: bool,
+    ) -> Result<(), Failure> {
+        let (task, element, position) = (errand.task, errand.element, errand.position());
+        let failure = Failure::in_call(task.index, position);
+        let Some(turner) = errand.turner.as_mut().filter(|_| result.reply.has_value()) else {
+            let result =
+                Checked { reply: result.reply.for_step(position.page.is_some()), ..result };
+            return self.end_element(board, task, element.unwrap_or_default(), result);
+        };
+        let after = turner.turn(&result.reply, &mut errand.arguments).map_err(&failure)?;
+        let batch = board.batches.get_mut(&task.index).expect("it is under way");
+        let pages = batch.pages.entry(element).or_default();
+        let (step, page, limit) =
+            (task.step, pages.len() + 1, task.step.max_pages.unwrap_or_default());
+        if after != After::PastTheEnd {
+            self.job.report(|| Event::Page { step, element, page, is_restored });
+            pages.push(result);
+        }
+        let ends_empty = step.paging().is_some_and(|it| it.turn.ends_at_an_empty_page());
+        if pages.len() + usize::from(after == After::More && !ends_empty) > limit {
+            return Err(Failure::in_call(task.index, position.without_page())(
+                Cause::TooManyPages { limit },
+            ));
+        }
+        if after != After::More {
+            let result = Checked::of_parts(batch.pages.remove(&element).unwrap_or_default());
+            return self.end_element(board, task, element.unwrap_or_default(), result);
+        }
+        let failure = Failure::in_call(task.index, errand.position());
+        self.arguments.count_calls(1).map_err(&failure)?;
+        batch.draft.admission.check(&errand.arguments, &[]).map_err(failure)?;
+        board.due.push(errand);
+        Ok(())
+    }
+
+    fn end_element(
+        &mut self,
+        board: &mut Board<'_>,
+        task: &Task<'_>,
+        element: usize,
+        result: Checked,
+    ) -> Result<(), Failure> {
+        let batch = board.batches.get_mut(&task.index).expect("it is under way");
+        batch.results[element] = Some(result);
+        batch.ended += 1;
+        let (step, ended, total) = (task.step, batch.ended, batch.results.len());
+        if step.for_each.is_some() {
+            self.job.report(|| Event::Element { step, element, ended, total });
+        }
+        if ended == total { self.finish(board, task) } else { Ok(()) }
+    }
+
+    fn finish(&mut self, board: &mut Board<'_>, task: &Task<'_>) -> Result<(), Failure> {
+        let batch = board.batches.remove(&task.index).expect("it is under way");
+        let mut results = batch.results.into_iter().flatten();
+        let result = match task.step.for_each {
+            Some(_) => Checked::of_parts(results.collect()),
+            None => results.next().expect("its one call has ended"),
+        };
+        board.schedule.finish(task.index);
+        let reply = &result.reply;
+        let saved = match task.step.depth() {
+            0 => Ok(()),
+            _ => {
+                lock(self.trail).whole(task.step, || shape(reply)).map_err(Failure::at(task.index))
+            }
+        };
+        self.job.report(|| Event::Finished { step: task.step, result: reply.value(), reply });
+        saved.and(self.accept(task.index, result))
+    }
+}
+
+/// Which calls a result is made of: an array for its parts, `true` for a call and `null` for none.
+fn shape(reply: &Reply) -> Value {
+    match reply {
+        _ if reply.is_skipped() => Value::Null,
+        _ if reply.has_parts() => reply.parts().iter().map(shape).collect(),
+        _ => true.into(),
+    }
+}

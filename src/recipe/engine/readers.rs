@@ -1,0 +1,141 @@
+//! Which steps read which parts of a result: the secrets among them, and who a change concerns.
+
+use std::collections::HashMap;
+
+use agentbind_core::credential::names_credential;
+use agentbind_core::recipe::path::{Facet, ITEM, Path, Selector};
+use agentbind_core::recipe::select::{reachable, select};
+
+use super::Job;
+use super::program::{Program, Setter};
+use super::trail::Trail;
+use crate::exact;
+use crate::recipe::Mapping;
+use crate::transport::Reply;
+
+/// The paths of all steps, by what they start at.
+pub(super) struct Readers<'a> {
+    job: &'a Job<'a>,
+    by_start: HashMap<&'static str, Vec<Reader>>,
+}
+
+struct Reader {
+    step: usize,
+    mapping: Option<&'static Mapping>,
+    /// One that starts at `$item` is spelled from where the elements come from.
+    path: String,
+    max_items: Option<usize>,
+    /// Whether it is one of several paths in a text.
+    has_siblings: bool,
+}
+
+impl Reader {
+    /// Its path, from the reply of one call of a step whose result is `depth` arrays of those.
+    fn within(&self, depth: usize) -> Path<'_> {
+        let mut path = Path::parse(&self.path).expect("it is made of paths");
+        path.parts.drain(..depth.min(path.parts.len()));
+        path
+    }
+}
+
+impl<'a> Readers<'a> {
+    pub fn new(job: &'a Job<'a>, programs: &[Program]) -> Self {
+        let mut by_start = HashMap::<_, Vec<_>>::new();
+        for (step, program) in programs.iter().enumerate() {
+            let info = &job.steps[step];
+            let reads_items = program.paths().any(|(path, _)| path.step == ITEM);
+            let each = program.each.iter().filter(|_| !reads_items).map(|each| (each, None));
+            for (path, mapping) in program.paths().chain(each) {
+                let (start, path, max_items) = match program
+                    .each
+                    .as_ref()
+                    .filter(|_| path.step == ITEM)
+                {
+                    Some(each) => {
+                        let wildcard = if each.has_wildcard() { "" } else { "[*]" };
+                        (each.step, [each.text, wildcard, &path.text[ITEM.len()..]].concat(), None)
+                    }
+                    None => (path.step, path.text.to_owned(), mapping.and(info.limit_of_paths())),
+                };
+                let is_its =
+                    |it: &&Setter| mapping.is_some_and(|own| std::ptr::eq(own, it.mapping));
+                let has_siblings =
+                    program.setters.iter().filter(is_its).any(|it| it.paths().count() > 1);
+                let reader = Reader { step, mapping, path, max_items, has_siblings };
+                by_start.entry(start).or_default().push(reader);
+            }
+        }
+        Self { job, by_start }
+    }
+
+    fn of(&self, start: &str) -> &[Reader] {
+        self.by_start.get(start).map_or(&[], Vec::as_slice)
+    }
+
+    /// The steps that read `start`, some perhaps twice.
+    pub fn steps(&self, start: &str) -> impl Iterator<Item = usize> {
+        self.of(start).iter().map(|reader| reader.step)
+    }
+
+    /// Notes the parts of a reply that feed secret parameters, but for those of the `skipped` steps.
+    /// The reply lies `depth` arrays deep in what `start` names.
+    pub fn note_secrets(
+        &self,
+        (start, depth): (&str, usize),
+        reply: &Reply,
+        skipped: &[usize],
+        trail: &mut Trail<'_>,
+    ) {
+        for reader in self.of(start).iter().filter(|it| !skipped.contains(&it.step)) {
+            let (Some(mapping), info) = (reader.mapping, &self.job.steps[reader.step]) else {
+                continue;
+            };
+            let secret = mapping.keys().iter().find(|key| trail.is_secret(info, key));
+            let secret = secret.filter(|_| !self.is_plain_part_of_a_text(start, reader, trail));
+            if secret.is_none() && !reader.path.contains("#headers") {
+                continue;
+            }
+            let path = reader.within(depth);
+            if let Some(name) = secret.or(reads_a_credential(&path).then_some(&mapping.parameter))
+                && let Some(value) = reachable(&path, &reply.along(&path))
+            {
+                trail.note_secret(info.id, name, &value);
+            }
+        }
+    }
+
+    /// Whether it is like `user` in `{user}:{password}`, and is also sent where nothing is secret.
+    fn is_plain_part_of_a_text(&self, start: &str, reader: &Reader, trail: &Trail<'_>) -> bool {
+        let is_plain = |other: &Reader| {
+            let step = &self.job.steps[other.step];
+            other.mapping.is_some_and(|it| !it.keys().iter().any(|key| trail.is_secret(step, key)))
+        };
+        reader.has_siblings
+            && !names_credential(reader.path.rsplit('.').next().unwrap_or_default())
+            && self.of(start).iter().any(|other| other.path == reader.path && is_plain(other))
+    }
+
+    /// The steps that would take something else from one reply to a call of `source` than from the other.
+    pub fn differing(&self, source: usize, one: &Reply, other: &Reply) -> Vec<usize> {
+        let step = &self.job.steps[source];
+        let differs = |reader: &&Reader| {
+            let path = reader.within(step.depth());
+            let limit = reader.max_items.filter(|_| step.depth() == 0);
+            match [one, other].map(|reply| select(&path, &reply.along(&path), limit)) {
+                [Ok(one), Ok(other)] => !exact::equal(&one, &other),
+                [one, other] => one.is_ok() || other.is_ok(),
+            }
+        };
+        self.of(step.id).iter().filter(differs).map(|reader| reader.step).collect()
+    }
+}
+
+/// A header that hands out a credential is hidden in files, so what it feeds must be too.
+fn reads_a_credential(path: &Path<'_>) -> bool {
+    let is_one = |name: &str| names_credential(name) || name == "set-cookie";
+    path.facet == Facet::Headers
+        && path
+            .parts
+            .iter()
+            .any(|part| matches!(&part.selector, Selector::Key(name) if is_one(name)))
+}
