@@ -1,6 +1,8 @@
 //! The time and the memory of the command, on ten times the input.
 
+use std::convert::identity;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -91,10 +93,15 @@ pub fn of_runs() {
         },
     );
     let secret = format!("{kept} --input input --secret symbols");
-    growth("A run with 20,000 secrets", 20_000, (&secret, 0), |folder, size| {
-        write(folder, [recipe("it", 1, false, "rest")]);
-        folder.json("input", &json!({ "step0": { "symbols": Vec::from_iter(symbols(size)) } }));
-    });
+    let hashed = |it| format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(it));
+    for (what, spell) in [("numbered", identity as fn(String) -> String), ("random", hashed)] {
+        let what = format!("A run with 20,000 {what} secrets");
+        growth(&what, 20_000, (&secret, 0), |folder, size| {
+            write(folder, [recipe("it", 1, false, "rest")]);
+            let secrets = Vec::from_iter(symbols(size).map(spell));
+            folder.json("input", &json!({ "step0": { "symbols": secrets } }));
+        });
+    }
     for (what, run) in [("", run), (" with `--state` and `--record`", kept)] {
         let arguments = format!("{run} --input input");
         growth(&format!("A fan-out of 10,000{what}"), 10_000, (&arguments, 0), |folder, size| {

@@ -35,7 +35,7 @@ struct Part {
     /// The secrets that it stands for.
     covers: Range<usize>,
     automaton: AhoCorasick,
-    /// Of those among them that are looked for.
+    /// Of those among them that are looked for, which are the automaton's patterns after its first.
     numbers: Vec<usize>,
 }
 
@@ -51,10 +51,13 @@ impl Search {
         }
         let sought = covers.clone().filter_map(|it| Some((it, with_spaces(text(it)?.as_bytes()))));
         let (numbers, texts): (Vec<_>, Vec<_>) = sought.unzip();
+        // aho-corasick swaps the states that match to the front, in quadratic time if few others
+        // are there, as with `key1` to `key9999`. This one makes room, and no text has a `+`.
+        let filler = vec![b'+'; texts.len() + 1];
         let automaton = AhoCorasick::builder()
             .match_kind(MatchKind::LeftmostLongest)
             .kind(Some(AhoCorasickKind::NoncontiguousNFA))
-            .build(texts)
+            .build([filler].into_iter().chain(texts))
             .expect("secrets are within a response's size");
         self.parts.push(Part { covers, automaton, numbers });
     }
@@ -76,8 +79,8 @@ impl Search {
         let spaced = with_spaces(text);
         let mut found = Vec::new();
         for Part { automaton, numbers, .. } in &self.parts {
-            found
-                .extend(automaton.find_iter(&spaced).map(|it| (it.range(), numbers[it.pattern()])));
+            let matches = automaton.find_iter(&spaced);
+            found.extend(matches.map(|it| (it.range(), numbers[it.pattern().as_usize() - 1])));
         }
         for (start, escape) in ESCAPES.into_iter().filter(|_| layers > 0) {
             let Some(layer) = Layer::under(text, start, escape) else { continue };

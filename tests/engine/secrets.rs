@@ -195,6 +195,20 @@ async fn a_secret_is_found_in_any_json_or_percent_spelling() {
 }
 
 #[tokio::test]
+async fn each_of_many_secrets_that_begin_one_another_is_found_under_its_own_name() {
+    let keys: Vec<_> = (0..300).map(|index| format!("key{index}")).collect();
+    let pluses = "+".repeat(400);
+    let echo = format!("<key0 key29 key299 key2999 {pluses}>");
+    let mock = Mock::new().on_json("a", move |_| Err(Error::refused(echo.clone())));
+    let error =
+        call(&Client::new(mock), keyed(write("a")), json!({ "key": keys })).await.unwrap_err();
+    assert_says(
+        &error,
+        "<[secret a.key.0] [secret a.key.29] [secret a.key.299] [secret a.key.299]9 +++",
+    );
+}
+
+#[tokio::test]
 async fn a_token_is_taken_out_of_the_records_that_were_written_before_it_was_known() {
     let folder = tempfile::tempdir().unwrap();
     let (state, recording) = (folder.path().join("state.json"), folder.path().join("calls.json"));
