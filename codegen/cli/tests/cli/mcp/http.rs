@@ -29,6 +29,8 @@ impl Served {
             recipes(&[step("echo", "echo", json!({ "transport": "rest" }))], json!({})),
         );
         let mut command = sandbox.command(&format!("serve . --base-url {} {flags}", backend.url));
+        // With huge pages, its memory could be measured only in steps of 2 MiB.
+        command.env("MIMALLOC_ALLOW_THP", "0");
         let (server, url) =
             listening(command.env("TOKEN", "invented").args(["--route", "echo=POST /", "--http"]));
         let http = reqwest::Client::builder().no_proxy().build().unwrap();
