@@ -62,6 +62,9 @@ pub fn report(cx: &mut Context<'_>, document: &Document, base: &str, problems: V
                 .with_help(
                     "`id` counts only in draft 4: write `$id`, or name that draft in `$schema`",
                 ),
+            None if problem.kind == ProblemKind::SlowPattern => diagnostic.with_help(
+                "simplify it, or allow this warning if you trust the text",
+            ),
             Some(url) => diagnostic.with_help(format!(
                 "save a copy, and name it with `--refs {url}=PATH`, or under `refs` in `agentbind.yaml`"
             )),
