@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use agentbind_core::recipe::path::Path;
-use agentbind_core::recipe::select::{kind, select};
+use agentbind_core::recipe::reach::kind;
+use agentbind_core::recipe::select::select;
 use agentbind_core::recipe::{Turn, query};
 use serde_json::Value;
 
@@ -79,7 +80,7 @@ impl Turner {
         let path = Path::parse(&text).expect("the build checked the path");
         // Only a schema can vouch that a page without its items is empty, and no typo or error.
         let needs_the_key = self.paging.turn != Turn::Cursor && !self.paging.is_listed;
-        match select(&path, &page.along(&path), None) {
+        match select(&path, page.reach(&path), None) {
             Err(miss) if miss.is_misfit || needs_the_key && miss.reason.ends_with("absent") => {
                 Err(self.paging.failure(miss.reason))
             }

@@ -1,5 +1,6 @@
 //! `Client`: the transports that calls go through, with their limits and consent.
 
+mod alarm;
 mod guard;
 mod rate_limit;
 
@@ -11,6 +12,8 @@ use std::time::Duration;
 
 use agentbind_core::recipe::{Protocol, Tier};
 
+pub(crate) use self::alarm::Alarm;
+use self::alarm::Spare;
 pub(crate) use self::guard::Guard;
 use self::rate_limit::RateLimit;
 use crate::cause::Cause;
@@ -20,9 +23,6 @@ use crate::lock::lock;
 use crate::secret::Credential;
 use crate::tool_info::ToolInfo;
 use crate::transport::{AnyTransport, Limits, Transport, Usage};
-
-/// Longer than any run, yet safe to add to the present.
-pub(crate) const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
 
 /// What generated functions make their calls through: transports, consent and limits.
 ///
@@ -65,6 +65,7 @@ pub struct Client {
     pub(crate) recorder: Option<Arc<Recorder>>,
     pub(crate) usage: Arc<Mutex<Usage>>,
     pub(crate) guards: Vec<Arc<dyn Guard>>,
+    spare_timer: Arc<Spare>,
 }
 
 impl Default for Client {
@@ -91,6 +92,7 @@ impl Default for Client {
             recorder: None,
             usage: Arc::default(),
             guards: Vec::new(),
+            spare_timer: Arc::default(),
         }
     }
 }
@@ -252,6 +254,10 @@ impl Client {
             .flat_map(|(_, transport)| transport.credentials())
             .chain(self.held_secrets.clone())
             .collect()
+    }
+
+    pub(crate) fn alarm(&self) -> Alarm<'_> {
+        Alarm::new(&self.spare_timer)
     }
 
     pub(crate) fn is_secret(&self, tool: &ToolInfo, parameter: &str) -> bool {

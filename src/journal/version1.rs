@@ -3,6 +3,7 @@
 //! Those have no marks: a secret is known only by the text of its stand-in.
 
 use agentbind_core::recipe::path::Path;
+use agentbind_core::recipe::reach::Reach;
 use agentbind_core::recipe::select::select;
 use serde_json::{Map, Value};
 
@@ -70,7 +71,7 @@ fn arguments(
     let max_items = step["max_items"].as_u64().and_then(|limit| limit.try_into().ok());
     let found = |text: &str| {
         let path = Path::parse(text).ok()?;
-        select(&path, results.get(path.step)?, max_items).ok()
+        select(&path, Reach::of(&path.parts, results.get(path.step)?), max_items).ok()
     };
     for (parameter, path) in step["input_map"].as_object().into_iter().flatten() {
         // A secret parameter has a stand-in in place of the `null` that holds its place.

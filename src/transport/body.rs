@@ -122,7 +122,8 @@ pub(super) fn content_type(response: &Response) -> &str {
 fn charset(response: &Response, body: &[u8]) -> Result<&'static Encoding, String> {
     let mut parameters = content_type(response).split(';').filter_map(|it| it.split_once('='));
     let named = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"));
-    let label = named.map_or("utf-8", |(_, label)| label.trim().trim_matches('"'));
+    let Some((_, label)) = named else { return Ok(UTF_8) };
+    let label = label.trim().trim_matches('"');
     // JSON is UTF-8 by its standard, whatever default a framework adds to the media type.
     let is_json = || claims_json(response) && !body.contains(&0) && str::from_utf8(body).is_ok();
     match Encoding::for_label_no_replacement(label.as_bytes()) {

@@ -107,11 +107,16 @@ pub(super) fn client_builder(redirects: Policy) -> reqwest::ClientBuilder {
 }
 
 pub(super) fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Error> {
-    let shown = name.escape_debug();
-    let parsed = name.parse().map_err(|_| not_sent(format!("`{shown}` is not a header name")))?;
+    let wrong = |_| not_sent(format!("`{}` is not a header name", name.escape_debug()));
+    Ok((name.parse().map_err(wrong)?, header_value(name, value)?))
+}
+
+pub(super) fn header_value(name: &str, value: &str) -> Result<HeaderValue, Error> {
     match header_fault(value) {
-        Some(fault) => Err(not_sent(format!("the value of header `{shown}` {fault}"))),
-        None => Ok((parsed, value.parse().expect("it is visible ASCII"))),
+        Some(fault) => {
+            Err(not_sent(format!("the value of header `{}` {fault}", name.escape_debug())))
+        }
+        None => Ok(value.parse().expect("it is visible ASCII")),
     }
 }
 

@@ -51,7 +51,7 @@ fn add_reply(record: &mut Value, key: &str, reply: &Reply) {
 
 fn read_reply(record: &Value, key: &str) -> Option<Reply> {
     let mut reply = Reply::new(record.get(key)?.clone());
-    (reply.status, reply.meta) = (status(record), record.get("meta").cloned());
+    (reply.status, reply.meta) = (status(record), record.get("meta").cloned().map(Box::new));
     reply.content = record["content"].as_array().cloned().unwrap_or_default();
     for (name, values) in record["headers"].as_object().unwrap_or(&Map::new()) {
         let values = values.as_array().map_or(std::slice::from_ref(values), Vec::as_slice);

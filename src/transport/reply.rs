@@ -1,8 +1,7 @@
 //! All that a server sent for one call.
 
-use std::borrow::Cow;
-
 use agentbind_core::recipe::path::{Facet, Part, Path, Selector};
+use agentbind_core::recipe::reach::Reach;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
@@ -30,7 +29,7 @@ pub struct Reply {
     pub(crate) status: Option<u16>,
     headers: Vec<(String, String)>,
     pub(crate) content: Vec<Value>,
-    pub(crate) meta: Option<Value>,
+    pub(crate) meta: Option<Box<Value>>,
     pub(super) form: Form,
 }
 
@@ -160,37 +159,24 @@ impl Reply {
         };
     }
 
-    /// A tree in which `path` finds what it does in this reply.
-    pub(crate) fn along(&self, path: &Path<'_>) -> Cow<'_, Value> {
-        self.branch(path.facet, &path.parts)
+    /// How far a path that starts at this reply gets.
+    pub(crate) fn reach(&self, path: &Path<'_>) -> Reach {
+        self.walk(path.facet, &path.parts)
     }
 
-    fn branch(&self, facet: Facet, parts: &[Part<'_>]) -> Cow<'_, Value> {
-        let (first, rest) =
-            (parts.first().map(|it| &it.selector), parts.get(1..).unwrap_or_default());
-        let branch = match (&self.form, facet) {
+    fn walk(&self, facet: Facet, parts: &[Part<'_>]) -> Reach {
+        let start = match (&self.form, facet) {
             (Form::Parts(all), _) => {
-                let picked =
-                    if let Some(Selector::Index(index)) = first { Some(*index) } else { None };
-                let is_passed = |index| picked.is_some_and(|it| it != index);
-                let branch = |(index, it): (usize, &Self)| match is_passed(index) {
-                    true => Value::Null,
-                    false => it.branch(facet, rest).into_owned(),
-                };
-                all.iter()
-                    .enumerate()
-                    .take(picked.map_or(all.len(), |it| it.saturating_add(1)))
-                    .map(branch)
-                    .collect()
+                return Reach::among(parts, all, |rest, it| it.walk(facet, rest));
             }
-            (Form::Call, Facet::Value) => return self.json.along(parts),
-            (Form::Skipped, _) | (_, Facet::Value) => return Cow::Owned(Value::Null),
+            (Form::Call, Facet::Value) => return self.json.reach(parts),
+            (Form::Skipped, _) | (_, Facet::Value) => return Reach::of(parts, &Value::Null),
             (_, Facet::Status) => self.status.into(),
             (_, Facet::Headers) => self.headers_as_json(),
             (_, Facet::Content) => self.content().into(),
         };
         let is_first_page = matches!(self.form, Form::Tolerated { is_paged: true });
-        Cow::Owned(if is_first_page { vec![branch].into() } else { branch })
+        Reach::of(parts, &if is_first_page { vec![start].into() } else { start })
     }
 
     /// Whether a path of these parts leads into a step or an element that has nothing there.
@@ -227,7 +213,7 @@ impl Reply {
 
     /// The `_meta` of an MCP result.
     pub fn meta(&self) -> Option<&Value> {
-        self.meta.as_ref()
+        self.meta.as_deref()
     }
 
     pub(crate) fn headers_as_json(&self) -> Value {
@@ -246,13 +232,13 @@ impl Reply {
 
 impl Serialize for Reply {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let [status, headers, content] =
-            [Facet::Status, Facet::Headers, Facet::Content].map(|facet| self.branch(facet, &[]));
+        let [status, headers, content] = [Facet::Status, Facet::Headers, Facet::Content]
+            .map(|facet| self.walk(facet, &[]).into_end());
         let parts = [
             ("value", Some(self.value())),
-            ("status", Some(&*status)),
-            ("headers", Some(&*headers)),
-            ("content", Some(&*content)),
+            ("status", Some(&status)),
+            ("headers", Some(&headers)),
+            ("content", Some(&content)),
             ("meta", self.meta()),
             ("failure", self.failure()),
         ];

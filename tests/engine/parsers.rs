@@ -3,6 +3,7 @@
 use agentbind::recipe::Method;
 use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::path::{Path, Selector};
+use agentbind_core::recipe::reach::Reach;
 use agentbind_core::recipe::route::Route;
 use agentbind_core::recipe::select::select;
 use agentbind_core::recipe::template::Template;
@@ -88,7 +89,8 @@ proptest! {
                     _ => text[part.range.clone()].to_owned(),
                 });
                 prop_assert_eq!(&format!("{}{}", path.step, written.collect::<String>()), &text);
-                let found = select(&path, &json!({ "a": [{ "a": [1, null] }, []] }), None);
+                let result = json!({ "a": [{ "a": [1, null] }, []] });
+let found = select(&path, Reach::of(&path.parts, &result), None);
                 prop_assert!(!found.is_ok_and(|value| value.is_null()));
             }
         }

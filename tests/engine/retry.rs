@@ -86,6 +86,23 @@ async fn every_call_times_out_although_a_run_has_one_timer() {
 }
 
 #[tokio::test]
+async fn the_timer_that_a_run_leaves_behind_changes_no_later_time_out() {
+    let (short, patient) = (Duration::from_millis(20), Client::new(Silent).retries(0));
+    let hasty = patient.clone().timeout(short);
+    let silent = || read("b").tool(|it| it.name = "silent");
+    // The timer is set for later, for sooner, and for a moment that has passed.
+    for (earlier, pause) in [(&patient, 0), (&hasty, 0), (&hasty, 2)] {
+        call(earlier, read("a"), Value::Null).await.unwrap();
+        tokio::time::sleep(pause * short).await;
+        let error = call(&hasty, silent(), Value::Null).await.unwrap_err();
+        assert_says(&error, "the limit is 20ms");
+    }
+    call(&hasty, read("a"), Value::Null).await.unwrap();
+    let waiting = tokio::time::timeout(3 * short, call(&patient, silent(), Value::Null));
+    assert!(waiting.await.is_err());
+}
+
+#[tokio::test]
 async fn clones_share_the_rate_limit() {
     let recipe = recipe(["a", "b", "c"].map(read));
     let (period, start) = (Duration::from_millis(50), Instant::now());

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::path::{Path, outside_keys};
 use super::query;
-use super::select::{Miss, kind};
+use super::reach::kind;
+use super::select::Miss;
 use super::syntax::SyntaxError;
 use crate::exact::{compare, equal};
 

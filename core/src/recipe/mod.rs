@@ -4,6 +4,7 @@ pub mod condition;
 mod paging;
 pub mod path;
 pub mod query;
+pub mod reach;
 pub mod route;
 pub mod select;
 mod syntax;

@@ -1,8 +1,9 @@
-//! Follows a path through a result.
+//! The value that a path yields, or why there is none.
 
 use serde_json::Value;
 
-use super::path::{Part, Path, Selector};
+use super::path::{Path, Selector};
+use super::reach::Reach;
 
 /// Why a path yields nothing.
 #[derive(Debug, PartialEq, Eq)]
@@ -15,112 +16,91 @@ pub struct Miss {
     pub reason: String,
 }
 
-/// The value at `path`, in what it starts at.
-pub fn select(path: &Path<'_>, result: &Value, max_items: Option<usize>) -> Result<Value, Miss> {
-    let text = path.text;
-    let mut each = Each { limit: max_items.unwrap_or(usize::MAX), ..Each::default() };
-    let outcome = follow(path, result, &mut each);
-    each.misfit.map_or(outcome, |(end, found)| Err(wrong_kind(&text[..end], found, "an array")))
+/// The value of a path that got this far.
+pub fn select(path: &Path<'_>, reach: Reach, max_items: Option<usize>) -> Result<Value, Miss> {
+    let mut each = Each::new(path, max_items);
+    let outcome = each.follow(reach);
+    each.misfit.map_or(outcome, Err)
 }
 
-/// All that `path` reaches, even if another element has the wrong type. A secret is among it.
-pub fn reachable(path: &Path<'_>, result: &Value) -> Option<Value> {
-    follow(path, result, &mut Each { limit: usize::MAX, ..Each::default() }).ok()
-}
-
-fn follow(path: &Path<'_>, result: &Value, each: &mut Each) -> Result<Value, Miss> {
-    let mut value = result;
-    let (text, mut walked) = (path.text, path.head());
-    for (position, part) in path.parts.iter().enumerate() {
-        let next = match (&part.selector, value) {
-            (_, Value::Null) => break,
-            (Selector::Key(key), Value::Object(fields)) => fields.get(&**key),
-            (Selector::Index(index), Value::Array(items)) => items.get(*index),
-            (Selector::Each, Value::Array(_)) => {
-                each.gather(value, walked.len(), &path.parts[position..]);
-                if each.found.is_empty() && !each.met_empty_array {
-                    let reason = format!("no element of `{walked}` has a value there");
-                    return Err(Miss { is_absent: false, is_misfit: false, reason });
-                }
-                return Ok(Value::Array(std::mem::take(&mut each.found)));
-            }
-            (selector, _) => {
-                let wanted = if let Selector::Key(_) = selector { "an object" } else { "an array" };
-                return Err(wrong_kind(walked, kind(value), wanted));
-            }
-        };
-        walked = &text[..part.range.end];
-        value = next.ok_or_else(|| absent(walked, "absent"))?;
-    }
-    if value.is_null() { Err(absent(walked, "null")) } else { Ok(value.clone()) }
-}
-
-fn wrong_kind(walked: &str, found: &str, wanted: &str) -> Miss {
-    Miss {
-        is_absent: false,
-        is_misfit: true,
-        reason: format!("`{walked}` is {found}, not {wanted}"),
-    }
-}
-
-fn absent(walked: &str, how: &str) -> Miss {
-    Miss { is_absent: true, is_misfit: false, reason: format!("`{walked}` is {how}") }
-}
-
-/// The type of a value, in words: `a string`.
-pub fn kind(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "a boolean",
-        Value::Number(_) => "a number",
-        Value::String(_) => "a string",
-        Value::Array(_) => "an array",
-        Value::Object(_) => "an object",
-    }
+/// All that a path reached, even if another element has the wrong type. A secret is among it.
+pub fn reachable(path: &Path<'_>, reach: Reach) -> Option<Value> {
+    Each::new(path, None).follow(reach).ok()
 }
 
 /// The one flat array that the wildcards of a path make.
-#[derive(Default)]
-struct Each {
+struct Each<'a> {
+    path: &'a Path<'a>,
     found: Vec<Value>,
     limit: usize,
     /// An empty array is a value, so its element does not count as left out.
     met_empty_array: bool,
-    /// The first value that had to be an array and is not: where its path ends, and its kind.
-    misfit: Option<(usize, &'static str)>,
+    /// For the first value that had to be an array and is not.
+    misfit: Option<Miss>,
 }
 
-impl Each {
-    /// `walked` is the length of the text of the path to `value`.
-    fn gather(&mut self, value: &Value, walked: usize, parts: &[Part<'_>]) {
-        let Some((part, rest)) = parts.split_first() else {
-            if !value.is_null() {
-                self.found.push(value.clone());
+impl<'a> Each<'a> {
+    fn new(path: &'a Path<'a>, limit: Option<usize>) -> Self {
+        let limit = limit.unwrap_or(usize::MAX);
+        Self { path, found: Vec::new(), limit, met_empty_array: false, misfit: None }
+    }
+
+    fn follow(&mut self, reach: Reach) -> Result<Value, Miss> {
+        match reach {
+            Reach::End(Value::Null) => Err(self.absent(0, "null")),
+            Reach::End(value) => Ok(value),
+            Reach::Absent(left) => Err(self.absent(left, "absent")),
+            Reach::Null(left) => Err(self.absent(left, "null")),
+            Reach::Misfit(left, found) => Err(self.wrong_kind(left, found)),
+            Reach::Each(left, _) => {
+                self.gather(reach);
+                if self.found.is_empty() && !self.met_empty_array {
+                    let reason = format!("no element of `{}` has a value there", self.walked(left));
+                    return Err(Miss { is_absent: false, is_misfit: false, reason });
+                }
+                Ok(Value::Array(std::mem::take(&mut self.found)))
             }
-            return;
-        };
-        let next = match (&part.selector, value) {
-            (_, Value::Null) => None,
+        }
+    }
+
+    fn gather(&mut self, reach: Reach) {
+        match reach {
+            Reach::End(Value::Null) | Reach::Absent(_) | Reach::Null(_) => {}
+            Reach::End(value) => self.found.push(value),
             // The elements may be a union, in which only the objects have the key.
-            (Selector::Key(key), _) => value.get(&**key),
-            (Selector::Index(index), Value::Array(items)) => items.get(*index),
-            (Selector::Each, Value::Array(items)) => {
-                self.met_empty_array |= items.is_empty();
-                for item in items {
+            Reach::Misfit(left, _) if self.misfit.is_some() || self.wants_an_object(left) => {}
+            Reach::Misfit(left, found) => self.misfit = Some(self.wrong_kind(left, found)),
+            Reach::Each(_, elements) => {
+                self.met_empty_array |= elements.is_empty();
+                self.found.reserve(elements.len().min(self.limit));
+                for element in elements {
                     if self.found.len() >= self.limit {
                         break;
                     }
-                    self.gather(item, part.range.end, rest);
+                    self.gather(element);
                 }
-                None
             }
-            (Selector::Index(_) | Selector::Each, _) => {
-                self.misfit.get_or_insert((walked, kind(value)));
-                None
-            }
-        };
-        if let Some(next) = next {
-            self.gather(next, part.range.end, rest);
         }
+    }
+
+    /// The path without its last `left` parts.
+    fn walked(&self, left: usize) -> &str {
+        let last = self.path.parts.iter().nth_back(left);
+        last.map_or(self.path.head(), |part| &self.path.text[..part.range.end])
+    }
+
+    fn wants_an_object(&self, left: usize) -> bool {
+        matches!(self.path.parts[self.path.parts.len() - left].selector, Selector::Key(_))
+    }
+
+    fn wrong_kind(&self, left: usize, found: &str) -> Miss {
+        let wanted = if self.wants_an_object(left) { "an object" } else { "an array" };
+        let reason = format!("`{}` is {found}, not {wanted}", self.walked(left));
+        Miss { is_absent: false, is_misfit: true, reason }
+    }
+
+    fn absent(&self, left: usize, how: &str) -> Miss {
+        let reason = format!("`{}` is {how}", self.walked(left));
+        Miss { is_absent: true, is_misfit: false, reason }
     }
 }

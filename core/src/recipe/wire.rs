@@ -89,7 +89,9 @@ pub fn essence(media_type: &str) -> String {
 
 /// Whether a media type is JSON, or is built on it.
 pub fn is_json(media_type: &str) -> bool {
-    essence(media_type).rsplit(['/', '+']).next() == Some("json")
+    let essence = media_type.as_bytes().split(|&byte| byte == b';').next().unwrap_or_default();
+    let mut words = essence.trim_ascii().rsplit(|byte| b"/+".contains(byte));
+    words.next().is_some_and(|last| last.eq_ignore_ascii_case(b"json"))
 }
 
 /// Whether a media type is for text that is not JSON.

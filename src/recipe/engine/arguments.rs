@@ -1,6 +1,6 @@
 //! Builds the arguments of each step, and checks them as early as they are known.
 
-use agentbind_core::recipe::select::kind;
+use agentbind_core::recipe::reach::kind;
 use serde_json::{Map, Value};
 
 use super::admission::{Admission, wrong};

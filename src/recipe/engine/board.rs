@@ -1,6 +1,6 @@
 //! The steps that are under way, and the calls that they have yet to make.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use serde_json::Value;
 
@@ -15,7 +15,8 @@ use crate::recipe::checked::Checked;
 pub(super) struct Board<'a> {
     pub tasks: &'a [Option<Task<'a>>],
     pub schedule: Schedule,
-    pub batches: HashMap<usize, Batch<'a>>,
+    /// By the index of their step.
+    pub batches: Vec<Option<Batch<'a>>>,
     /// The step that has elements left to start. No other step starts until it has none.
     pub feeding: Option<&'a Task<'a>>,
     /// The calls that go before any element that has not started.
@@ -29,7 +30,7 @@ pub(super) struct Batch<'a> {
     pub ended: usize,
     pub results: Vec<Option<Checked>>,
     /// The pages so far of each element that is under way.
-    pub pages: HashMap<Option<usize>, Vec<Checked>>,
+    pub pages: BTreeMap<Option<usize>, Vec<Checked>>,
 }
 
 /// A call that is to be made.
@@ -37,14 +38,21 @@ pub(super) struct Errand<'a> {
     pub task: &'a Task<'a>,
     pub element: Option<usize>,
     pub arguments: Value,
-    pub turner: Option<Turner>,
+    pub turner: Option<Box<Turner>>,
     /// Whether a server gave an earlier page in this run, so that no saved page can follow.
     pub is_live: bool,
 }
 
+impl<'a> Board<'a> {
+    pub fn new(tasks: &'a [Option<Task<'a>>], schedule: Schedule) -> Self {
+        let batches = tasks.iter().map(|_| None).collect();
+        Self { tasks, schedule, batches, feeding: None, due: Vec::new() }
+    }
+}
+
 impl<'a> Errand<'a> {
     pub fn new(task: &'a Task<'a>, element: Option<usize>, mut arguments: Value) -> Self {
-        let turner = task.step.paging().map(|paging| Turner::new(paging, &mut arguments));
+        let turner = task.step.paging().map(|paging| Turner::new(paging, &mut arguments).into());
         Self { task, element, arguments, turner, is_live: false }
     }
 

@@ -10,11 +10,11 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Job;
-use super::alarm::Alarm;
 use super::board::Errand;
 use super::dialogue::Dialogue;
 use super::task::Task;
 use super::trail::{Ending, Trail};
+use crate::client::Alarm;
 use crate::lock::lock;
 use crate::recipe::checked::Checked;
 use crate::recipe::remedy::remedy;
@@ -28,7 +28,7 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(200);
 pub(super) struct Caller<'a, 't> {
     pub job: &'a Job<'a>,
     pub trail: &'a Mutex<Trail<'t>>,
-    pub alarm: Alarm,
+    pub alarm: Alarm<'a>,
     /// Set when the run has failed. Calls in flight may land, but nothing more is sent.
     pub halted: AtomicBool,
 }
@@ -37,7 +37,7 @@ pub(super) struct Caller<'a, 't> {
 pub(super) enum Outcome {
     Replied(Checked),
     /// The call succeeded, and its result fails the tool's check.
-    Invalid(Reply, Cause),
+    Invalid(Reply, Box<Cause>),
     /// It failed in a way that `x-tolerate` lists.
     Tolerated(transport::Error),
     Failed(Cause),
@@ -98,7 +98,7 @@ impl Caller<'_, '_> {
                 Outcome::Replied(result) => match task.is_done(&result) {
                     Ok(false) => result.reply,
                     Ok(true) => return Outcome::Replied(result),
-                    Err(cause) => return Outcome::Invalid(result.reply, cause),
+                    Err(cause) => return Outcome::Invalid(result.reply, cause.into()),
                 },
                 Outcome::Tolerated(error) => {
                     let reply = Reply::tolerated(&error);
@@ -216,7 +216,7 @@ impl Caller<'_, '_> {
         reply.json = value.into();
         Ok(match read(task.step, &reply) {
             Ok(typed) => Outcome::Replied(Checked { reply, typed }),
-            Err(cause) => Outcome::Invalid(reply, cause),
+            Err(cause) => Outcome::Invalid(reply, cause.into()),
         })
     }
 

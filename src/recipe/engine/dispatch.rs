@@ -89,16 +89,14 @@ impl<'a> Engine<'a, '_> {
         };
         self.job.report(|| Event::Started { step });
         let results = (0..count).map(|_| None).collect();
-        board.batches.insert(
-            index,
-            Batch { draft, started: 0, ended: 0, results, pages: Default::default() },
-        );
+        board.batches[index] =
+            Some(Batch { draft, started: 0, ended: 0, results, pages: Default::default() });
         if count == 0 { self.finish(board, task) } else { Ok(()) }
     }
 
     /// Starts the next element. Its arguments are made only now, so that those of all are never held at once.
     fn feed<'b>(&mut self, board: &mut Board<'b>, task: &'b Task<'b>) -> Result<(), Failure> {
-        let batch = board.batches.get_mut(&task.index).expect("it is under way");
+        let batch = board.batches[task.index].as_mut().expect("it is under way");
         let Stage::Elements(items) = &batch.draft.stage else {
             unreachable!("only a fan-out is fed")
         };
@@ -128,7 +126,7 @@ impl<'a> Engine<'a, '_> {
         let (result, tolerated, invalid) = match outcome {
             Outcome::Replied(result) => (result, None, None),
             Outcome::Tolerated(error) => (Reply::tolerated(&error).into(), Some(error), None),
-            Outcome::Invalid(reply, cause) => (reply.into(), None, Some(cause)),
+            Outcome::Invalid(reply, cause) => (reply.into(), None, Some(*cause)),
             Outcome::Halted => return Ok(()),
             Outcome::Unsent => {
                 self.waiting[task.index] |= position.is_first();
@@ -172,7 +170,7 @@ impl<'a> Engine<'a, '_> {
             return self.end_element(board, task, element.unwrap_or_default(), result);
         };
         let after = turner.turn(&result.reply, &mut errand.arguments).map_err(&failure)?;
-        let batch = board.batches.get_mut(&task.index).expect("it is under way");
+        let batch = board.batches[task.index].as_mut().expect("it is under way");
         let pages = batch.pages.entry(element).or_default();
         let (step, page, limit) =
             (task.step, pages.len() + 1, task.step.max_pages.unwrap_or_default());
@@ -204,7 +202,7 @@ impl<'a> Engine<'a, '_> {
         element: usize,
         result: Checked,
     ) -> Result<(), Failure> {
-        let batch = board.batches.get_mut(&task.index).expect("it is under way");
+        let batch = board.batches[task.index].as_mut().expect("it is under way");
         batch.results[element] = Some(result);
         batch.ended += 1;
         let (step, ended, total) = (task.step, batch.ended, batch.results.len());
@@ -215,7 +213,7 @@ impl<'a> Engine<'a, '_> {
     }
 
     fn finish(&mut self, board: &mut Board<'_>, task: &Task<'_>) -> Result<(), Failure> {
-        let batch = board.batches.remove(&task.index).expect("it is under way");
+        let batch = board.batches[task.index].take().expect("it is under way");
         let mut results = batch.results.into_iter().flatten();
         let result = match task.step.for_each {
             Some(_) => Checked::of_parts(results.collect()),

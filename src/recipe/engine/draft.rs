@@ -1,7 +1,7 @@
 //! The arguments of one step, from its caller's share to those of each of its calls.
 
 use agentbind_core::recipe::path::{ITEM, Path};
-use agentbind_core::recipe::select::kind;
+use agentbind_core::recipe::reach::kind;
 use serde_json::{Map, Value};
 
 use super::admission::Admission;

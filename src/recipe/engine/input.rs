@@ -1,7 +1,7 @@
 //! The recipe's own input, which `x-input` describes.
 
 use agentbind_core::recipe::path::INPUT;
-use agentbind_core::recipe::select::kind;
+use agentbind_core::recipe::reach::kind;
 use serde_json::{Map, Value};
 
 use super::Job;

@@ -4,7 +4,6 @@
 //! [`schedule`] allows, and each result is checked, saved and handed on before another starts.
 
 mod admission;
-mod alarm;
 mod arguments;
 mod board;
 mod call;
@@ -38,7 +37,6 @@ use serde_json::Value;
 
 #[cfg(feature = "serve")]
 pub(crate) use self::admission::check_digits;
-use self::alarm::Alarm;
 use self::arguments::Arguments;
 use self::board::{Board, Errand};
 use self::call::{Caller, Outcome};
@@ -139,7 +137,7 @@ impl<'a, 't> Engine<'a, 't> {
         job.client.guarded(|guard| guard.afford(certain)).map_err(Failure::of_run)?;
 
         let caller =
-            Caller { job, trail: self.trail, alarm: Alarm::default(), halted: false.into() };
+            Caller { job, trail: self.trail, alarm: job.client.alarm(), halted: false.into() };
         // Each server is reached now, so that the last cannot be found missing after paid calls.
         for (position, task) in tasks.iter().enumerate() {
             if !tasks[..position].iter().any(|it| ptr::addr_eq(it.transport, task.transport)) {
@@ -163,9 +161,7 @@ impl<'a, 't> Engine<'a, 't> {
         // A restored step keeps its place, so that its children wait for a parent that is called again.
         let read_only =
             |index: usize| Some(tasks[index].as_ref()?.sending.read_only || !self.waiting[index]);
-        let (schedule, (batches, feeding, due)) =
-            (Schedule::new(self.job, read_only), Default::default());
-        let mut board = Board { tasks, schedule, batches, feeding, due };
+        let mut board = Board::new(tasks, Schedule::new(self.job, read_only));
         let mut in_flight: Vec<Boxed<'_, Landing<'_>>> = Vec::new();
         let mut outcome = Ok(());
         loop {

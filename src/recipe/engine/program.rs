@@ -3,7 +3,8 @@
 use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::path::{ITEM, Path};
 use agentbind_core::recipe::query;
-use agentbind_core::recipe::select::{Miss, kind, select};
+use agentbind_core::recipe::reach::kind;
+use agentbind_core::recipe::select::{Miss, select};
 use agentbind_core::recipe::template::Template;
 use serde_json::Value;
 
@@ -98,7 +99,7 @@ impl Test {
 
     /// Whether it holds of the reply at which its path starts.
     pub fn holds(&self, reply: &Reply) -> Result<bool, Cause> {
-        let found = select(self.path(), &reply.along(self.path()), None);
+        let found = select(self.path(), reply.reach(self.path()), None);
         self.condition
             .holds(found)
             .map_err(|reason| Cause::Condition { condition: self.text, reason })
@@ -176,7 +177,7 @@ impl<'a> Scope<'a> {
             let parts = reply.parts();
             !parts.is_empty() && parts.iter().all(|it| it.lacks(path.facet, &[]))
         };
-        match select(path, &reply.along(path), max_items) {
+        match select(path, reply.reach(path), max_items) {
             Err(miss) if !miss.is_absent && !miss.is_misfit && are_all_gaps() => {
                 Ok(Value::Array(Vec::new()))
             }

@@ -1,6 +1,6 @@
 //! Which steps read which parts of a result: the secrets among them, and who a change concerns.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use agentbind_core::credential::names_credential;
 use agentbind_core::recipe::path::{Facet, ITEM, Path, Selector};
@@ -16,7 +16,7 @@ use crate::transport::Reply;
 /// The paths of all steps, by what they start at.
 pub(super) struct Readers<'a> {
     job: &'a Job<'a>,
-    by_start: HashMap<&'static str, Vec<Reader>>,
+    by_start: BTreeMap<&'static str, Vec<Reader>>,
 }
 
 struct Reader {
@@ -24,6 +24,7 @@ struct Reader {
     mapping: Option<&'static Mapping>,
     /// One that starts at `$item` is spelled from where the elements come from.
     path: String,
+    reads_headers: bool,
     max_items: Option<usize>,
     /// Whether it is one of several paths in a text.
     has_siblings: bool,
@@ -40,17 +41,16 @@ impl Reader {
 
 impl<'a> Readers<'a> {
     pub fn new(job: &'a Job<'a>, programs: &[Program]) -> Self {
-        let mut by_start = HashMap::<_, Vec<_>>::new();
+        let mut by_start = BTreeMap::<_, Vec<_>>::new();
         for (step, program) in programs.iter().enumerate() {
             let info = &job.steps[step];
             let reads_items = program.paths().any(|(path, _)| path.step == ITEM);
             let each = program.each.iter().filter(|_| !reads_items).map(|each| (each, None));
             for (path, mapping) in program.paths().chain(each) {
-                let (start, path, max_items) = match program
-                    .each
-                    .as_ref()
-                    .filter(|_| path.step == ITEM)
-                {
+                let each = program.each.as_ref().filter(|_| path.step == ITEM);
+                let reads_headers =
+                    each.into_iter().chain([path]).any(|it| it.facet == Facet::Headers);
+                let (start, path, max_items) = match each {
                     Some(each) => {
                         let wildcard = if each.has_wildcard() { "" } else { "[*]" };
                         (each.step, [each.text, wildcard, &path.text[ITEM.len()..]].concat(), None)
@@ -61,7 +61,7 @@ impl<'a> Readers<'a> {
                     |it: &&Setter| mapping.is_some_and(|own| std::ptr::eq(own, it.mapping));
                 let has_siblings =
                     program.setters.iter().filter(is_its).any(|it| it.paths().count() > 1);
-                let reader = Reader { step, mapping, path, max_items, has_siblings };
+                let reader = Reader { step, mapping, path, reads_headers, max_items, has_siblings };
                 by_start.entry(start).or_default().push(reader);
             }
         }
@@ -92,12 +92,12 @@ impl<'a> Readers<'a> {
             };
             let secret = mapping.keys().iter().find(|key| trail.is_secret(info, key));
             let secret = secret.filter(|_| !self.is_plain_part_of_a_text(start, reader, trail));
-            if secret.is_none() && !reader.path.contains("#headers") {
+            if secret.is_none() && !reader.reads_headers {
                 continue;
             }
             let path = reader.within(depth);
             if let Some(name) = secret.or(reads_a_credential(&path).then_some(&mapping.parameter))
-                && let Some(value) = reachable(&path, &reply.along(&path))
+                && let Some(value) = reachable(&path, reply.reach(&path))
             {
                 trail.note_secret(info.id, name, &value);
             }
@@ -121,7 +121,7 @@ impl<'a> Readers<'a> {
         let differs = |reader: &&Reader| {
             let path = reader.within(step.depth());
             let limit = reader.max_items.filter(|_| step.depth() == 0);
-            match [one, other].map(|reply| select(&path, &reply.along(&path), limit)) {
+            match [one, other].map(|reply| select(&path, reply.reach(&path), limit)) {
                 [Ok(one), Ok(other)] => !exact::equal(&one, &other),
                 [one, other] => one.is_ok() || other.is_ok(),
             }

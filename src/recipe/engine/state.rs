@@ -1,6 +1,6 @@
 //! What the engine knows in the middle of a run.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Mutex;
 
 use super::arguments::Arguments;
@@ -28,7 +28,7 @@ pub(super) struct Engine<'a, 't> {
 #[derive(Default)]
 pub(super) struct Unsettled {
     /// Saved results that hold unless a parent's new result differs. The caller lets these steps be repeated.
-    pub deferred: HashMap<usize, Reply>,
+    pub deferred: BTreeMap<usize, Reply>,
     /// The saved replies of elements and pages, of the steps that are not finished.
     pub kept: HashMap<(usize, Position), Reply>,
     /// The steps whose saved result does not meet the condition that they are now polled for.

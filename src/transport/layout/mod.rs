@@ -6,8 +6,8 @@ pub(super) mod body;
 mod style;
 
 use agentbind_core::recipe::query::Encoding;
+use agentbind_core::recipe::reach::kind;
 use agentbind_core::recipe::route::{Route, is_dot_segment};
-use agentbind_core::recipe::select::kind;
 use agentbind_core::recipe::wire::is_header_name;
 use serde_json::Value;
 
@@ -156,6 +156,9 @@ fn path(
     arguments: &Value,
     pending: &[&str],
 ) -> Result<String, Error> {
+    if route.parameters().next().is_none() {
+        return Ok(route.path.to_owned());
+    }
     let mut path = String::with_capacity(route.path.len());
     for template in route.path.split_inclusive('/') {
         let (start, mut last) = (path.len(), None);

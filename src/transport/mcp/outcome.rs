@@ -65,7 +65,7 @@ pub(super) fn reply((mut result, mut reply): Answered, returns: Returns) -> Resu
             "the server started a task, which its list of tools does not announce",
         ));
     }
-    reply.meta = part("_meta");
+    reply.meta = part("_meta").map(Box::new);
     reply.content = match part("content") {
         Some(Value::Array(blocks)) => blocks,
         Some(_) => return Err(invalid("its `content` is not an array")),

@@ -24,7 +24,7 @@ pub(super) fn reply(
     let reply_of = |value: Value, text: &str| {
         let mut reply = Reply::new(value).with_status(200);
         reply.content.extend(is_for_agent.then(|| json!({ "type": "text", "text": text })));
-        reply.meta = Some(json!({ "model": &*provider_model_iden.model_name }));
+        reply.meta = Some(json!({ "model": &*provider_model_iden.model_name }).into());
         match [usage.prompt_tokens, usage.completion_tokens].map(|it| u64::try_from(it?).ok()) {
             [None, None] => reply,
             [input, output] => reply.with_usage(input.unwrap_or(0), output.unwrap_or(0)),

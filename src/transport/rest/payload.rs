@@ -1,5 +1,7 @@
 //! Writes the body of a request, and gives it its media type.
 
+use std::borrow::Cow;
+
 use agentbind_core::recipe::query;
 use agentbind_core::recipe::wire::essence;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
@@ -9,8 +11,11 @@ use serde::Serializer;
 
 use crate::exact::File;
 use crate::transport::Error;
-use crate::transport::endpoint::{self, header, not_sent};
+use crate::transport::endpoint::{self, header_value, not_sent};
 use crate::transport::layout::body::{Body, Part};
+
+/// Room for most bodies, which then never move as they are written.
+const USUAL_BODY: usize = 256;
 
 /// `declared` is the media type of the tool's body, or a list of them.
 pub(super) fn add(
@@ -19,7 +24,7 @@ pub(super) fn add(
     body: Body<'_>,
     declared: &str,
 ) -> Result<Request, Error> {
-    let (mut bytes, mut media_type) = (Vec::new(), declared.to_owned());
+    let (mut bytes, mut media_type) = (Vec::with_capacity(USUAL_BODY), Cow::Borrowed(declared));
     let unwritten = |error: serde_json::Error| not_sent(error.to_string());
     match body {
         Body::None => {
@@ -36,10 +41,11 @@ pub(super) fn add(
         }
         Body::Form(pairs) => bytes = query::string(pairs).into_bytes(),
         Body::Raw(file) => {
-            (media_type, bytes) = (media_type_of(&file, declared), file.into_bytes())
+            (media_type, bytes) = (media_type_of(&file, declared).into(), file.into_bytes())
         }
     }
-    request.headers_mut().entry(CONTENT_TYPE).or_insert(header("Content-Type", &media_type)?.1);
+    let media_type = header_value("Content-Type", &media_type)?;
+    request.headers_mut().entry(CONTENT_TYPE).or_insert(media_type);
     *request.body_mut() = Some(bytes.into());
     Ok(request)
 }
@@ -63,7 +69,7 @@ fn with_parts(
         form = form.part(name, part.map_err(|error| endpoint::failure(&error))?);
     }
     let media_type =
-        header("Content-Type", &format!("{declared}; boundary={}", form.boundary()))?.1;
+        header_value("Content-Type", &format!("{declared}; boundary={}", form.boundary()))?;
     let request = RequestBuilder::from_parts(http.clone(), request).multipart(form).build();
     let mut request = request.map_err(|error| endpoint::failure(&error))?;
     request.headers_mut().insert(CONTENT_TYPE, media_type);

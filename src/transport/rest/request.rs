@@ -7,7 +7,7 @@ use reqwest::{Request, Url};
 use super::grant::{Presented, Slot};
 use super::payload;
 use crate::tool_info::Returns;
-use crate::transport::endpoint::{Endpoint, header, not_sent};
+use crate::transport::endpoint::{Endpoint, header, header_value, not_sent};
 use crate::transport::layout::Layout;
 use crate::transport::{Call, Error};
 
@@ -50,7 +50,7 @@ pub(super) fn build(
     let accepted = match call.tool.returns {
         Returns::Text("*/*") | Returns::File("*/*") => HeaderValue::from_static("*/*"),
         Returns::Text(wanted) | Returns::File(wanted) => {
-            header("Accept", &format!("{wanted}, */*;q=0.5"))?.1
+            header_value("Accept", &format!("{wanted}, */*;q=0.5"))?
         }
         _ => const { HeaderValue::from_static("application/json, */*;q=0.5") },
     };

@@ -7,6 +7,7 @@ use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
 use agentbind_build::internal::model::Outline;
 use agentbind_build::internal::plan::Recipe;
 use agentbind_core::recipe::path::{Facet, Path};
+use agentbind_core::recipe::reach::Reach;
 use agentbind_core::recipe::select::select;
 use serde_json::Value;
 
@@ -55,7 +56,8 @@ impl Condition {
     }
 
     pub fn holds(&self, result: &Value) -> bool {
-        select(&self.path, result, None).is_ok_and(|found| self.wants(&found))
+        select(&self.path, Reach::of(&self.path.parts, result), None)
+            .is_ok_and(|found| self.wants(&found))
     }
 
     /// Fails if the two cannot both hold.

@@ -3,25 +3,39 @@
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::sync::Mutex;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
 use futures_timer::Delay;
 
 use crate::lock::lock;
 
+/// Longer than any run, yet safe to add to the present.
+const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
+
 /// One timer, set for the earliest deadline that anyone waits for.
 ///
 /// Setting a timer wakes another thread, which is a large share of a call on loopback. The time-out
-/// of each call ends later than that of the one before, so a run normally sets this one once. That
+/// of each call ends later than that of the one before, so this one is seldom set again. That
 /// is sound because the futures of a run share a task, and all are polled whenever it wakes.
-#[derive(Default)]
-pub(super) struct Alarm(Mutex<Option<(Instant, Delay)>>);
+pub(crate) struct Alarm<'a> {
+    timer: Mutex<Option<Timer>>,
+    spare: &'a Spare,
+}
 
-impl Alarm {
+type Timer = (Instant, Delay);
+
+/// The timer of a run that has ended. It is still set, which usually serves the next run too.
+pub(super) type Spare = Mutex<Option<Timer>>;
+
+impl<'a> Alarm<'a> {
+    pub(super) fn new(spare: &'a Spare) -> Self {
+        Self { timer: Mutex::new(lock(spare).take()), spare }
+    }
+
     /// The output of `future`, or `None` if it takes longer than `limit`.
     pub async fn within<T>(&self, limit: Duration, future: impl Future<Output = T>) -> Option<T> {
-        let deadline = Instant::now() + limit.min(crate::client::FOREVER);
+        let deadline = Instant::now() + limit.min(FOREVER);
         let mut future = pin!(future);
         poll_fn(|context| match future.as_mut().poll(context) {
             Poll::Ready(output) => Poll::Ready(Some(output)),
@@ -35,7 +49,7 @@ impl Alarm {
         if now >= deadline {
             return Poll::Ready(());
         }
-        let mut timer = lock(&self.0);
+        let mut timer = lock(&self.timer);
         let (_, delay) = match &mut *timer {
             Some(timer) if timer.0 <= deadline => timer,
             timer => timer.insert((deadline, Delay::new(deadline - now))),
@@ -46,5 +60,15 @@ impl Alarm {
             context.waker().wake_by_ref();
         }
         Poll::Pending
+    }
+}
+
+impl Drop for Alarm<'_> {
+    fn drop(&mut self) {
+        let Some(mut timer) = lock(&self.timer).take() else { return };
+        // It must not keep the run's task alive.
+        if Pin::new(&mut timer.1).poll(&mut Context::from_waker(Waker::noop())).is_pending() {
+            *lock(self.spare) = Some(timer);
+        }
     }
 }
