@@ -84,14 +84,17 @@ pub enum Payload {
 
 /// A media type in lower case, without its parameters.
 pub fn essence(media_type: &str) -> String {
-    media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+    without_parameters(media_type).to_ascii_lowercase()
+}
+
+fn without_parameters(media_type: &str) -> &str {
+    media_type.split(';').next().unwrap_or_default().trim()
 }
 
 /// Whether a media type is JSON, or is built on it.
 pub fn is_json(media_type: &str) -> bool {
-    let essence = media_type.as_bytes().split(|&byte| byte == b';').next().unwrap_or_default();
-    let mut words = essence.trim_ascii().rsplit(|byte| b"/+".contains(byte));
-    words.next().is_some_and(|last| last.eq_ignore_ascii_case(b"json"))
+    let last = without_parameters(media_type).rsplit(['/', '+']).next();
+    last.is_some_and(|it| it.eq_ignore_ascii_case("json"))
 }
 
 /// Whether a media type is for text that is not JSON.
