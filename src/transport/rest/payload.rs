@@ -7,7 +7,7 @@ use agentbind_core::recipe::wire::essence;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use reqwest::multipart::{self, Form};
 use reqwest::{Request, RequestBuilder};
-use serde::Serializer;
+use serde::{Serialize, Serializer};
 
 use crate::exact::File;
 use crate::transport::Error;
@@ -24,9 +24,8 @@ pub(super) fn add(
     body: Body<'_>,
     declared: &str,
 ) -> Result<Request, Error> {
-    let (mut bytes, mut media_type) = (Vec::with_capacity(USUAL_BODY), Cow::Borrowed(declared));
-    let unwritten = |error: serde_json::Error| not_sent(error.to_string());
-    match body {
+    let mut media_type = Cow::Borrowed(declared);
+    let bytes = match body {
         Body::None => {
             if matches!(request.method().as_str(), "POST" | "PUT" | "PATCH") {
                 // Some servers answer 411 to a POST with no stated length.
@@ -35,19 +34,26 @@ pub(super) fn add(
             return Ok(request);
         }
         Body::Multipart(parts) => return with_parts(http, request, parts, declared),
-        Body::Json(whole) => serde_json::to_writer(&mut bytes, whole).map_err(unwritten)?,
-        Body::Fields(fields) => {
-            serde_json::Serializer::new(&mut bytes).collect_map(fields).map_err(unwritten)?
-        }
-        Body::Form(pairs) => bytes = query::string(pairs).into_bytes(),
+        Body::Json(whole) => json(|out| whole.serialize(out))?,
+        Body::Fields(fields) => json(|out| out.collect_map(fields))?,
+        Body::Form(pairs) => query::string(pairs).into_bytes(),
         Body::Raw(file) => {
-            (media_type, bytes) = (media_type_of(&file, declared).into(), file.into_bytes())
+            media_type = media_type_of(&file, declared).into();
+            file.into_bytes()
         }
-    }
+    };
     let media_type = header_value("Content-Type", &media_type)?;
     request.headers_mut().entry(CONTENT_TYPE).or_insert(media_type);
     *request.body_mut() = Some(bytes.into());
     Ok(request)
+}
+
+fn json(
+    write: impl FnOnce(&mut serde_json::Serializer<Vec<u8>>) -> serde_json::Result<()>,
+) -> Result<Vec<u8>, Error> {
+    let mut out = serde_json::Serializer::new(Vec::with_capacity(USUAL_BODY));
+    write(&mut out).map_err(|error| not_sent(error.to_string()))?;
+    Ok(out.into_inner())
 }
 
 fn with_parts(
