@@ -90,7 +90,7 @@ proptest! {
                 });
                 prop_assert_eq!(&format!("{}{}", path.step, written.collect::<String>()), &text);
                 let result = json!({ "a": [{ "a": [1, null] }, []] });
-let found = select(&path, Reach::of(&path.parts, &result), None);
+                let found = select(&path, Reach::of(&path.parts, &result), None);
                 prop_assert!(!found.is_ok_and(|value| value.is_null()));
             }
         }
