@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use agentbind_core::recipe::path::Part;
 use agentbind_core::recipe::reach::Reach;
+use agentbind_core::recipe::skim::skim;
 use serde_json::Value;
 
 use crate::exact::__support::Origin;
@@ -21,6 +22,7 @@ const MAX_WALKS: usize = 8;
 pub struct LazyJson {
     text: Option<String>,
     tree: OnceLock<Value>,
+    /// How many more paths may be followed in the text. None may until it has been read as JSON.
     walks: AtomicUsize,
 }
 
@@ -47,7 +49,8 @@ impl LazyJson {
     /// As a result, also if `T` is a type that arguments have too.
     pub(crate) fn read<T: Exact>(&self, status: Option<u16>) -> Result<T, exact::Error> {
         match &self.text {
-            Some(text) => exact::__support::read_str(text, Origin::Server(status)),
+            Some(text) => exact::__support::read_str(text, Origin::Server(status))
+                .inspect(|_| self.walks.store(MAX_WALKS, Ordering::Relaxed)),
             None => exact::__support::read_value(self.value(), Origin::Server(status)),
         }
     }
@@ -76,17 +79,19 @@ impl LazyJson {
 
     /// How far a path of these parts gets.
     pub(crate) fn reach(&self, parts: &[Part<'_>]) -> Reach {
-        let is_walked =
-            || self.tree.get().is_none() && self.walks.fetch_add(1, Ordering::Relaxed) < MAX_WALKS;
-        let text = self.text.as_deref().filter(|_| is_walked());
-        let reach = text.and_then(|text| Reach::in_text(parts, text).ok());
+        let take_one = || {
+            self.walks.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |it| it.checked_sub(1))
+        };
+        let text = self.text.as_deref().filter(|_| self.tree.get().is_none() && take_one().is_ok());
+        let reach = text.and_then(|text| skim(parts, text));
         reach.unwrap_or_else(|| Reach::of(parts, self.value()))
     }
 }
 
 impl Clone for LazyJson {
     fn clone(&self) -> Self {
-        Self { text: self.text.clone(), tree: self.tree.clone(), ..Self::unmade() }
+        let walks = self.walks.load(Ordering::Relaxed).into();
+        Self { text: self.text.clone(), tree: self.tree.clone(), walks }
     }
 }
 
@@ -116,10 +121,18 @@ mod tests {
     #[test]
     fn text_that_many_paths_are_followed_in_is_parsed_once() {
         let json = LazyJson::unparsed(r#"{"a":[1,2]}"#.to_owned());
+        json.read::<Value>(None).unwrap();
         let parts = Path::parse("s.a[1]").unwrap().parts;
         for walk in 1..=2 * MAX_WALKS {
             assert_eq!(json.reach(&parts), Reach::End(json!(2)));
             assert_eq!(json.tree.get().is_some(), walk > MAX_WALKS);
         }
+    }
+
+    #[test]
+    fn no_path_gets_anywhere_in_text_that_is_not_json() {
+        let json = LazyJson::unparsed(r#"{"a":1,"b":oops}"#.to_owned());
+        assert!(json.read::<Value>(None).is_err());
+        assert_eq!(json.reach(&Path::parse("s.a").unwrap().parts), Reach::Null(1));
     }
 }

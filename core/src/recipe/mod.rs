@@ -7,6 +7,7 @@ pub mod query;
 pub mod reach;
 pub mod route;
 pub mod select;
+pub mod skim;
 mod syntax;
 pub mod template;
 pub mod wire;
