@@ -3,7 +3,6 @@
 //! The scenarios that fail must be exactly those that the manual lists.
 
 use std::collections::BTreeSet;
-use std::process::Command;
 
 use serde_json::json;
 
@@ -11,7 +10,7 @@ use super::{finish, listening, script, with_programs};
 use crate::downstream::checkout;
 use crate::programs::mcp_program;
 use crate::run::shop::{recipes, step};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Finished, Sandbox};
 
 /// The released suite, and the preview that has revision 2026-07-28.
 const SUITES: [(&str, &[&str]); 2] = [
@@ -19,15 +18,20 @@ const SUITES: [(&str, &[&str]); 2] = [
     ("conformance-next", &["--spec-version", "2026-07-28"]),
 ];
 
-fn failed(side: &str, configure: impl Fn(&mut Command)) -> BTreeSet<String> {
+/// It allows a reconnection to be 200 ms late, which the other scenarios can use up: a suite starts all at once.
+const TIMED: &str = "sse-retry";
+
+fn conformance(package: &str, arguments: &[&str]) -> Finished {
+    let (sandbox, mut command) = (Sandbox::new(), mcp_program("node"));
+    command.arg(checkout().join("target/mcp/npm/node_modules").join(package).join("dist/index.js"));
+    command.args(arguments).current_dir(sandbox.path(""));
+    finish(command.env("AGENTBIND", env!("CARGO_BIN_EXE_agentbind")))
+}
+
+fn failed(side: &[&str]) -> BTreeSet<String> {
     let mut failed = BTreeSet::new();
     for (package, flags) in SUITES {
-        let (sandbox, mut command) = (Sandbox::new(), mcp_program("node"));
-        command.arg(
-            checkout().join("target/mcp/npm/node_modules").join(package).join("dist/index.js"),
-        );
-        configure(command.args([side, "--suite", "all"]).args(flags).current_dir(sandbox.path("")));
-        let report = finish(command.env("AGENTBIND", env!("CARGO_BIN_EXE_agentbind"))).stdout;
+        let report = conformance(package, &[side, &["--suite", "all"], flags].concat()).stdout;
         let summary = report.split_once("SUMMARY ===").expect(&report).1;
         println!("{summary}");
         assert!(summary.matches('✓').count() >= 8);
@@ -49,10 +53,13 @@ fn listed(heading: &str) -> BTreeSet<String> {
 #[ignore = "needs the conformance suite"]
 fn as_a_client() {
     let client = format!("node {}", script("conformance_client.cjs").display());
-    let failed = failed("client", |command| {
-        command.args(["--timeout", "300000", "--command", &client]);
-    });
+    let side = ["client", "--timeout", "300000", "--command", &client];
+    let mut failed = failed(&side);
+    failed.remove(TIMED);
     assert_eq!(failed, listed("## Conformance as a client"));
+
+    let alone = conformance(SUITES[0].0, &[&side[..], &["--scenario", TIMED]].concat());
+    assert!(alone.stderr.contains("Passed: 3/3, 0 failed, 0 warnings"), "{}", alone.stderr);
 }
 
 #[test]
@@ -71,8 +78,5 @@ fn as_a_server() {
         &sandbox,
         "serve . --mcp-command mcp-server-everything --http",
     ));
-    let failed = failed("server", |command| {
-        command.args(["--url", &url]);
-    });
-    assert_eq!(failed, listed("## Conformance as a server"));
+    assert_eq!(failed(&["server", "--url", &url]), listed("## Conformance as a server"));
 }
