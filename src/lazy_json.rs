@@ -23,7 +23,7 @@ pub struct LazyJson {
     text: Option<String>,
     tree: OnceLock<Value>,
     /// How many more paths may be followed in the text. None may until it has been read as JSON.
-    walks: AtomicUsize,
+    walks_left: AtomicUsize,
 }
 
 impl LazyJson {
@@ -35,7 +35,7 @@ impl LazyJson {
 
     /// JSON that [`Self::value_or`] makes, if anything asks.
     pub(crate) fn unmade() -> Self {
-        Self { text: None, tree: OnceLock::new(), walks: AtomicUsize::new(0) }
+        Self { text: None, tree: OnceLock::new(), walks_left: AtomicUsize::new(0) }
     }
 
     pub(crate) fn value_or(&self, make: impl FnOnce() -> Value) -> &Value {
@@ -50,7 +50,7 @@ impl LazyJson {
     pub(crate) fn read<T: Exact>(&self, status: Option<u16>) -> Result<T, exact::Error> {
         match &self.text {
             Some(text) => exact::__support::read_str(text, Origin::Server(status))
-                .inspect(|_| self.walks.store(MAX_WALKS, Ordering::Relaxed)),
+                .inspect(|_| self.walks_left.store(MAX_WALKS, Ordering::Relaxed)),
             None => exact::__support::read_value(self.value(), Origin::Server(status)),
         }
     }
@@ -80,7 +80,8 @@ impl LazyJson {
     /// How far a path of these parts gets.
     pub(crate) fn reach(&self, parts: &[Part<'_>]) -> Reach {
         let take_one = || {
-            self.walks.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |it| it.checked_sub(1))
+            self.walks_left
+                .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |it| it.checked_sub(1))
         };
         let text = self.text.as_deref().filter(|_| self.tree.get().is_none() && take_one().is_ok());
         let reach = text.and_then(|text| skim(parts, text));
@@ -90,8 +91,8 @@ impl LazyJson {
 
 impl Clone for LazyJson {
     fn clone(&self) -> Self {
-        let walks = self.walks.load(Ordering::Relaxed).into();
-        Self { text: self.text.clone(), tree: self.tree.clone(), walks }
+        let walks_left = self.walks_left.load(Ordering::Relaxed).into();
+        Self { text: self.text.clone(), tree: self.tree.clone(), walks_left }
     }
 }
 

@@ -17,8 +17,7 @@ pub fn skim(parts: &[Part<'_>], json: &str) -> Option<Reach> {
 /// Follows the path in the value at the start of `json`, and gives what comes after that value.
 fn walk<'a>(parts: &[Part<'_>], json: &'a [u8]) -> Option<(Reach, &'a [u8])> {
     let Some((part, rest)) = parts.split_first() else {
-        let after = after_value(json)?;
-        return Some((Reach::End(serde_json::from_slice(before(after, json)).ok()?), after));
+        return parse(json).map(|(value, after)| (Reach::End(value), after));
     };
     let mut reach = Reach::Absent(rest.len());
     let mut follow = |json| {
@@ -78,10 +77,7 @@ fn key_is<'a>(wanted: &str, member: &'a [u8]) -> Option<(bool, &'a [u8])> {
     let (_, inside) = token(member)?;
     let (is_wanted, after) = match inside.split_at(plain_length(inside)) {
         (key, [b'"', after @ ..]) => (key == wanted.as_bytes(), after),
-        _ => {
-            let after = after_string(inside)?;
-            (serde_json::from_slice::<String>(before(after, member)).ok()? == wanted, after)
-        }
+        _ => parse(member).map(|(key, after)| (key == wanted, after))?,
     };
     Some((is_wanted, token(after)?.1))
 }
@@ -147,8 +143,11 @@ fn token(mut json: &[u8]) -> Option<(u8, &[u8])> {
     }
 }
 
-fn before<'a>(end: &[u8], json: &'a [u8]) -> &'a [u8] {
-    &json[..json.len() - end.len()]
+/// The value at the start of `json`, and what follows it.
+fn parse(json: &[u8]) -> Option<(Value, &[u8])> {
+    let mut values = serde_json::Deserializer::from_slice(json).into_iter();
+    let value = values.next()?.ok()?;
+    Some((value, &json[values.byte_offset()..]))
 }
 
 /// A value of the same kind as one that starts with this byte.
