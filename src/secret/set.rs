@@ -13,6 +13,9 @@ use crate::lock::lock;
 /// A shorter secret is hidden only where it is a whole value. Inside text it would match by chance.
 const SHORTEST_IN_TEXT: usize = 4;
 
+/// So is a longer one, such as a whole reply. A search for it would take many times its size in memory.
+const LONGEST_IN_TEXT: usize = 1 << 20;
+
 /// What may stand before a token, which a server may repeat without it.
 const SCHEMES: [&str; 4] = ["bearer", "basic", "token", "apikey"];
 
@@ -158,7 +161,8 @@ impl Secrets {
         }
         let mut search = lock(&self.search);
         search.catch_up(self.len(), |index| {
-            Some(self.names.get_index(index)?.0.as_str()).filter(|it| it.len() >= SHORTEST_IN_TEXT)
+            let text = self.names.get_index(index)?.0.as_str();
+            (SHORTEST_IN_TEXT..=LONGEST_IN_TEXT).contains(&text.len()).then_some(text)
         });
         let (mut pieces, mut done) = (Vec::new(), 0);
         for (range, index) in search.find(text) {

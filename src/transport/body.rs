@@ -8,6 +8,7 @@ use reqwest::Response;
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use serde_json::Value;
 
+use super::cut_off::{is_unfinished_json, without_unfinished_end};
 use super::{Error, ErrorKind, Reply, endpoint};
 use crate::lazy_json::{LazyJson, is_too_deep};
 use crate::tool_info::Returns;
@@ -90,15 +91,17 @@ pub(super) async fn text(response: &mut Response, limit: usize) -> Result<String
 /// The error that a response stands for, whose status is not a success.
 pub(super) async fn failure(mut response: Response) -> Error {
     let mut bytes = Vec::new();
-    // The status decides what happens next, so a body that breaks off changes nothing.
-    let _ = read(&mut response, MAX_ERROR_BYTES, &mut bytes).await;
-    let text = charset(&response, &bytes).unwrap_or(UTF_8).decode(&bytes).0;
+    // The status decides what happens next, so a body that breaks off is no other error.
+    let is_whole = read(&mut response, MAX_ERROR_BYTES, &mut bytes).await.unwrap_or(false);
+    let mut text = charset(&response, &bytes).unwrap_or(UTF_8).decode(&bytes).0;
     let mut reply = head(&response);
-    let error =
-        endpoint::status_error(response.status().as_u16(), reply.header("retry-after"), &text);
     reply.json =
         serde_json::from_str(&without_half_surrogates(&text)).unwrap_or(Value::Null).into();
-    error.with_reply(reply)
+    if !is_whole && !text.is_empty() || is_unfinished_json(&text) {
+        text = without_unfinished_end(&text).into();
+    }
+    endpoint::status_error(response.status().as_u16(), reply.header("retry-after"), &text)
+        .with_reply(reply)
 }
 
 /// Reads up to `limit` bytes of the body, and says whether that was all of it.

@@ -148,7 +148,8 @@ impl Error {
     }
 
     /// The `data` of a JSON-RPC error, the structured content of an `isError` result, the JSON
-    /// body of an HTTP error, or the text of a body whose JSON is broken.
+    /// body of an HTTP error, or the text of a body whose JSON is broken. If that is cut off, `…`
+    /// stands for the value in which it ends.
     pub fn data(&self) -> Option<&Value> {
         Some(self.reply()?.value()).filter(|data| !data.is_null())
     }

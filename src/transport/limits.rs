@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::cut_off::{is_unfinished_json, without_unfinished_end};
 use super::{Error, ErrorKind, Reply};
 use crate::lazy_json::{BrokenJson, is_too_deep};
 
@@ -42,6 +43,7 @@ impl Error {
         if is_too_deep(&error) {
             return Self::too_deep();
         }
+        let text = if is_unfinished_json(&text) { without_unfinished_end(&text) } else { text };
         Self::new(ErrorKind::InvalidResponse, format!("its JSON is broken: {error}"))
             .with_reply(Reply::new(text.into()))
     }

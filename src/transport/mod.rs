@@ -8,6 +8,7 @@
 pub(crate) mod api;
 #[cfg(any(feature = "mcp", feature = "rest"))]
 mod body;
+mod cut_off;
 #[cfg(any(feature = "mcp", feature = "model", feature = "rest"))]
 #[cfg_attr(not(any(feature = "mcp", feature = "rest")), expect(dead_code))]
 mod endpoint;

@@ -10,6 +10,7 @@ mod shell_server;
 
 #[cfg(unix)]
 mod child;
+mod cut_off;
 mod describe;
 mod fan_out;
 mod finmagine_page;

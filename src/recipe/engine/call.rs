@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::Job;
 use super::board::Errand;
 use super::dialogue::Dialogue;
+use super::readers::Readers;
 use super::task::Task;
 use super::trail::{Ending, Trail};
 use crate::client::Alarm;
@@ -27,6 +28,7 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(200);
 /// What the calls of a run share.
 pub(super) struct Caller<'a, 't> {
     pub job: &'a Job<'a>,
+    pub readers: &'a Readers<'a>,
     pub trail: &'a Mutex<Trail<'t>>,
     pub alarm: Alarm<'a>,
     /// Set when the run has failed. Calls in flight may land, but nothing more is sent.
@@ -152,6 +154,17 @@ impl Caller<'_, '_> {
                 Err(error) => error,
             };
             drop(turn);
+            // A reply that cannot be read may still hold the token that a later step waits for.
+            if let Some(reply) =
+                error.reply().filter(|_| error.kind() == ErrorKind::InvalidResponse)
+            {
+                self.readers.note_secrets(
+                    (step.id, step.depth()),
+                    reply,
+                    &[],
+                    &mut lock(self.trail),
+                );
+            }
             if is_in_doubt && !error.kind().may_have_taken_effect() {
                 error.message += " (an earlier attempt may have taken effect)";
             }

@@ -136,8 +136,9 @@ impl<'a, 't> Engine<'a, 't> {
             tasks.iter().filter(|it| !it.step.has_gaps && it.step.for_each.is_none()).count();
         job.client.guarded(|guard| guard.afford(certain)).map_err(Failure::of_run)?;
 
+        let (readers, trail) = (self.readers, self.trail);
         let caller =
-            Caller { job, trail: self.trail, alarm: job.client.alarm(), halted: false.into() };
+            Caller { job, readers, trail, alarm: job.client.alarm(), halted: false.into() };
         // Each server is reached now, so that the last cannot be found missing after paid calls.
         for (position, task) in tasks.iter().enumerate() {
             if !tasks[..position].iter().any(|it| ptr::addr_eq(it.transport, task.transport)) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use agentbind_core::credential::names_credential;
 use agentbind_core::recipe::path::{Facet, ITEM, Path, Selector};
 use agentbind_core::recipe::select::{reachable, select};
+use serde_json::Value;
 
 use super::Job;
 use super::program::{Program, Setter};
@@ -96,10 +97,15 @@ impl<'a> Readers<'a> {
                 continue;
             }
             let path = reader.within(depth);
-            if let Some(name) = secret.or(reads_a_credential(&path).then_some(&mapping.parameter))
-                && let Some(value) = reachable(&path, reply.reach(&path))
-            {
-                trail.note_secret(info.id, name, &value);
+            let name = secret.or(reads_a_credential(&path).then_some(&mapping.parameter));
+            let Some(name) = name else { continue };
+            match reachable(&path, reply.reach(&path)) {
+                Some(value) => trail.note_secret(info.id, name, &value),
+                // The secret is somewhere in the text, so all of it counts as one.
+                None if path.facet == Facet::Value => {
+                    unread_json(reply).for_each(|text| trail.note_secret(info.id, name, text));
+                }
+                None => {}
             }
         }
     }
@@ -128,6 +134,14 @@ impl<'a> Readers<'a> {
         };
         self.of(step.id).iter().filter(differs).map(|reader| reader.step).collect()
     }
+}
+
+/// The texts of a reply whose value looks like JSON and was not read as such, as when it is cut off.
+fn unread_json(reply: &Reply) -> impl Iterator<Item = &Value> {
+    let is_unread =
+        reply.value().as_str().is_some_and(|it| it.trim_start().starts_with(['{', '[']));
+    let blocks = reply.content().iter().map(|block| &block["text"]);
+    [reply.value()].into_iter().chain(blocks).filter(move |_| is_unread)
 }
 
 /// A header that hands out a credential is hidden in files, so what it feeds must be too.
