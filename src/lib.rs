@@ -60,6 +60,7 @@ mod denied;
 pub mod exact;
 mod file;
 mod journal;
+mod json_text;
 mod lazy_json;
 mod lock;
 #[cfg(feature = "manifest")]

@@ -1,9 +1,9 @@
 //! Finds the parts of a model's reply that may be its answer.
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
-use serde::de::IgnoredAny;
 
 use super::reasoning::{is_json, without_reasoning};
+use crate::json_text;
 
 /// A piece of a reply that is JSON, or is meant to be.
 #[derive(Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ pub(super) fn candidates(reply: &str) -> Vec<Candidate> {
 }
 
 fn ends_early(text: &str) -> bool {
-    serde_json::from_str::<IgnoredAny>(text).is_err_and(|error| error.is_eof() && text.len() > 1)
+    text.len() > 1 && json_text::ends_early(text)
 }
 
 /// The contents of each code fence that is marked as JSON or not at all.

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::cut_off::{is_unfinished_json, without_unfinished_end};
 use super::{Error, ErrorKind, Reply, endpoint};
+use crate::json_text::starts_like_container;
 use crate::lazy_json::{LazyJson, is_too_deep};
 use crate::tool_info::Returns;
 
@@ -18,13 +19,12 @@ const MAX_ERROR_BYTES: usize = 64 << 10;
 
 /// The value of a result's text. `claims_json` says that it has a JSON media type.
 pub(super) fn value(text: String, claims_json: bool, returns: Returns) -> Result<LazyJson, Error> {
-    let is_container = text.trim_start().starts_with(['{', '[']);
     let may_be_json = match returns {
         Returns::Text(_) | Returns::File(_) => false,
         _ if claims_json => return Ok(LazyJson::unparsed(whole_surrogates(text))),
         Returns::JsonOrText | Returns::ByMediaType => false,
         Returns::Json => true,
-        Returns::Unknown => is_container,
+        Returns::Unknown => starts_like_container(&text),
     };
     match may_be_json.then(|| serde_json::from_str::<Value>(&without_half_surrogates(&text))) {
         Some(Ok(value)) => Ok(value.into()),

@@ -1,5 +1,7 @@
 //! A reply that ends too soon. It may end within a secret, and half of one would not be recognized.
 
+use crate::json_text::ends_early;
+
 /// Text that is known to be cut off, with `…` for the JSON value or the word in which it ends.
 pub(super) fn without_unfinished_end(text: &str) -> String {
     let end = match starts_like_json(text) {
@@ -11,9 +13,7 @@ pub(super) fn without_unfinished_end(text: &str) -> String {
 
 /// Whether it is the start of some JSON, perhaps with the line break that ends a message.
 pub(super) fn is_unfinished_json(text: &str) -> bool {
-    starts_like_json(text)
-        && serde_json::from_str::<serde::de::IgnoredAny>(text.trim_end())
-            .is_err_and(|error| error.is_eof())
+    starts_like_json(text) && ends_early(text.trim_end())
 }
 
 fn starts_like_json(text: &str) -> bool {

@@ -11,6 +11,7 @@ use super::Job;
 use super::program::{Program, Setter};
 use super::trail::Trail;
 use crate::exact;
+use crate::json_text::starts_like_container;
 use crate::recipe::Mapping;
 use crate::transport::Reply;
 
@@ -138,8 +139,7 @@ impl<'a> Readers<'a> {
 
 /// The texts of a reply whose value looks like JSON and was not read as such, as when it is cut off.
 fn unread_json(reply: &Reply) -> impl Iterator<Item = &Value> {
-    let is_unread =
-        reply.value().as_str().is_some_and(|it| it.trim_start().starts_with(['{', '[']));
+    let is_unread = reply.value().as_str().is_some_and(starts_like_container);
     let blocks = reply.content().iter().map(|block| &block["text"]);
     [reply.value()].into_iter().chain(blocks).filter(move |_| is_unread)
 }
