@@ -50,6 +50,9 @@ impl<'a> Body<'a> {
                 left_out.push(name);
                 Ok(Self::None)
             }
+            (Payload::Raw, Value::String(text)) if !tool.writing_of(name).is_file => {
+                Ok(Self::Raw(File::new(text.as_str())))
+            }
             (Payload::Raw, _) => file(&writer, value).map(Self::Raw),
             (_, Value::Object(fields)) => {
                 let fields = fields.iter().map(|(key, value)| (name, key.as_str(), value));
@@ -109,18 +112,18 @@ impl Part {
         };
         if writer.writing.style != Style::Parts {
             let pairs = writer.pairs(key, value)?.into_iter();
-            return pairs.map(|(name, text)| part(&name, text.into(), false, None)).collect();
+            return pairs.map(|(name, text)| part(&name, File::new(text), false, None)).collect();
         }
         let elements = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         let element = |value: &Value| match value {
             _ if writer.writing.is_file => part(key, file(writer, value)?, true, media_types),
             _ if media_types.is_some_and(is_json) => {
-                part(key, value.to_string().into(), false, media_types)
+                part(key, File::new(value.to_string()), false, media_types)
             }
             Value::Array(_) | Value::Object(_) => {
-                part(key, value.to_string().into(), false, Some("application/json"))
+                part(key, File::new(value.to_string()), false, Some("application/json"))
             }
-            _ => part(key, writer.text(key, value)?.into(), false, media_types),
+            _ => part(key, File::new(writer.text(key, value)?), false, media_types),
         };
         elements.iter().filter(|value| !value.is_null()).map(element).collect()
     }
