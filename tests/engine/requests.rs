@@ -114,17 +114,20 @@ async fn an_array_follows_its_style() {
     let (server, client) = serving("{}");
     let styled = |style| rest("a", "GET /{p}").tool(|it| it.style = style);
     for (style, line) in [
-        (Style::Joined, "GET /1%2C2?q=a%2Cb%2C7"),
-        (Style::Repeated, "GET /1,2?q=a%2Cb&q=7"),
-        (Style::Commas, "GET /1,2?q=a%2Cb,7"),
-        (Style::Spaces, "GET /1%202?q=a%2Cb%207"),
-        (Style::Pipes, "GET /1%7C2?q=a%2Cb%7C7"),
+        (Style::Joined, "GET /1%2C2?q=a%26b%2C7"),
+        (Style::Repeated, "GET /1,2?q=a%26b&q=7"),
+        (Style::Commas, "GET /1,2?q=a%26b,7"),
+        (Style::Spaces, "GET /1%202?q=a%26b%207"),
+        (Style::Pipes, "GET /1%7C2?q=a%26b%7C7"),
     ] {
-        call(&client, styled(style), json!({ "p": [1, 2], "q": ["a,b", 7] })).await.unwrap();
+        call(&client, styled(style), json!({ "p": [1, 2], "q": ["a&b", 7] })).await.unwrap();
         assert_eq!(server.lines().pop().unwrap(), line);
     }
-    let split = call(&client, styled(Style::Pipes), json!({ "p": 1, "q": ["a|b"] })).await;
-    assert_says(&split.unwrap_err(), "holds its delimiter `|`");
+    for (style, delimiter) in [(Style::Pipes, '|'), (Style::Joined, ','), (Style::Commas, ',')] {
+        let arguments = json!({ "p": 1, "q": [format!("a{delimiter}b")] });
+        let split = call(&client, styled(style), arguments).await;
+        assert_says(&split.unwrap_err(), &format!("holds its delimiter `{delimiter}`"));
+    }
 
     let delete = rest("a", "DELETE /a").tool(|it| it.style = Style::Repeated);
     let unfiltered = call(&client, delete, json!({ "ids": [] })).await;

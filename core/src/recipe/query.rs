@@ -1,6 +1,6 @@
 //! Writes values in a URL as JavaScript's `URLSearchParams` does, wherever that loses nothing.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use serde_json::Value;
 
@@ -23,20 +23,60 @@ pub fn string(mut parameters: Vec<(String, String)>) -> String {
     query
 }
 
-/// A value as text, with an array joined by commas. `None` if it holds an object.
-pub fn text(value: &Value) -> Option<String> {
-    Some(match value {
-        // An integer keeps all its digits: a rounded id names something else.
-        Value::Number(number) if number.is_f64() => number_text(number.as_f64()?),
-        Value::Null | Value::Bool(_) | Value::Number(_) => value.to_string(),
-        Value::String(text) => text.clone(),
-        Value::Array(items) => {
-            let item_text =
-                |item: &Value| if item.is_null() { Some(String::new()) } else { text(item) };
-            items.iter().map(item_text).collect::<Option<Vec<_>>>()?.join(",")
+/// Why a value cannot be written as text. `Display` gives words that follow the value's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unwritable {
+    /// It is an object, or holds one.
+    Object,
+    /// An element holds this delimiter, so it would be read as several.
+    Delimiter(char),
+}
+
+impl fmt::Display for Unwritable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Object => f.write_str("holds an object, and only text can go there"),
+            Self::Delimiter(it) => write!(f, "has an element that holds its delimiter `{it}`"),
         }
-        Value::Object(_) => return None,
+    }
+}
+
+/// A value as text, with an array joined by commas.
+///
+/// # Errors
+///
+/// If it holds an object, or an element holds a comma.
+pub fn joined(value: &Value) -> Result<String, Unwritable> {
+    Ok(match value {
+        // An integer keeps all its digits: a rounded id names something else.
+        Value::Number(number) => match number.as_f64().filter(|_| number.is_f64()) {
+            Some(float) => number_text(float),
+            None => number.to_string(),
+        },
+        Value::Null | Value::Bool(_) => value.to_string(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => delimited(items, ',')?,
+        Value::Object(_) => return Err(Unwritable::Object),
     })
+}
+
+/// The elements as one text.
+///
+/// # Errors
+///
+/// If one holds an object or the delimiter.
+pub fn delimited(items: &[Value], delimiter: char) -> Result<String, Unwritable> {
+    let text = |item: &Value| if item.is_null() { Ok(String::new()) } else { joined(item) };
+    let texts = items.iter().map(text).collect::<Result<Vec<_>, _>>()?;
+    if texts.iter().any(|text| text.contains(delimiter)) {
+        return Err(Unwritable::Delimiter(delimiter));
+    }
+    Ok(texts.join(&delimiter.to_string()))
+}
+
+/// As [`joined`], where the reason does not matter.
+pub fn text(value: &Value) -> Option<String> {
+    joined(value).ok()
 }
 
 /// Rust and JavaScript choose the same digits. They differ in when they use an exponent.

@@ -8,7 +8,7 @@ pub enum Style {
     Joined,
     /// `id=1&id=2` and `a=1`, which is OpenAPI's default. A path and a header have commas.
     Repeated,
-    /// `id=1,2` and `id=a,1`. A comma inside an element is encoded.
+    /// `id=1,2` and `id=a,1`.
     Commas,
     /// `id=1%202`
     Spaces,
@@ -32,6 +32,23 @@ pub enum Style {
     Json,
     /// A field of a form for each element, with an object as JSON.
     Parts,
+}
+
+#[doc(hidden)]
+impl Style {
+    /// What parts the elements of an array, so that none may hold it. `is_named` says whether the
+    /// place has names, as a query has, under which each element could stand alone.
+    pub fn delimiter(self, is_named: bool) -> Option<char> {
+        match self {
+            Self::Json | Self::Parts | Self::MatrixExploded => None,
+            Self::Repeated | Self::Deep if is_named => None,
+            Self::Spaces => Some(' '),
+            Self::Pipes => Some('|'),
+            Self::Tabs => Some('\t'),
+            Self::LabelExploded => Some('.'),
+            _ => Some(','),
+        }
+    }
 }
 
 /// How one parameter, or one field of a form, is written.

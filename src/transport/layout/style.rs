@@ -1,6 +1,6 @@
 //! Writes a value as text, in each of OpenAPI's styles.
 
-use agentbind_core::recipe::query::{self, Encoding};
+use agentbind_core::recipe::query::{self, Encoding, Unwritable};
 use agentbind_core::recipe::{Style, Writing};
 use serde_json::Value;
 
@@ -43,23 +43,21 @@ impl Writer<'_> {
     /// The value as one text, as a path or a header holds it.
     pub fn text(&self, key: &str, value: &Value) -> Result<String, Error> {
         let named = format!(";{}=", self.encoded(key));
-        let (start, delimiter, is_exploded) = match self.writing.style {
+        let style = self.writing.style;
+        let (start, is_exploded) = match style {
             Style::Json => return Ok(self.encoded(&value.to_string())),
             Style::Joined if !matches!(self.encoding, Encoding::None) => return self.one(value),
             Style::Parts => return self.one(value),
-            Style::Spaces => ("", " ", false),
-            Style::Pipes => ("", "|", false),
-            Style::Tabs => ("", "\t", false),
-            Style::SimpleExploded => ("", ",", true),
-            Style::Label => (".", ",", false),
-            Style::LabelExploded => (".", ".", true),
-            Style::MatrixExploded if value.is_object() => (";", ";", true),
+            Style::SimpleExploded => ("", true),
+            Style::Label => (".", false),
+            Style::LabelExploded => (".", true),
+            Style::MatrixExploded if value.is_object() => (";", true),
             Style::Matrix | Style::MatrixExploded if value == "" => {
                 return Ok(named.replace('=', ""));
             }
-            Style::MatrixExploded => (&*named, &*named, true),
-            Style::Matrix => (&*named, ",", false),
-            _ => ("", ",", false),
+            Style::MatrixExploded => (&*named, true),
+            Style::Matrix => (&*named, false),
+            _ => ("", false),
         };
         let items = match value {
             Value::Array(items) => items.iter().map(|item| self.one(item)).collect(),
@@ -74,20 +72,18 @@ impl Writer<'_> {
             _ => return Ok(format!("{start}{}", self.one(value)?)),
         };
         let items: Vec<_> = items?;
-        // A comma stays plain, so one inside an element differs from it once that is encoded.
-        let (written, inside) = match (delimiter, self.encoding) {
-            (" " | "|" | "\t", Encoding::None) => (delimiter.to_owned(), delimiter.to_owned()),
-            (" " | "|" | "\t", _) => {
-                (query::encoded(delimiter, Encoding::Segment), self.encoded(delimiter))
-            }
-            _ => (delimiter.to_owned(), delimiter.to_owned()),
+        let (between, inside) = match style.delimiter(false).map(String::from) {
+            // A server decodes before it splits, so an escape would not hide a delimiter.
+            Some(comma) if comma == "," => (comma, self.encoded(",")),
+            Some(other) if matches!(self.encoding, Encoding::None) => (other.clone(), other),
+            Some(other) => (query::encoded(&other, Encoding::Segment), self.encoded(&other)),
+            None => (start.to_owned(), start.to_owned()),
         };
         if items.iter().any(|item| item.contains(&inside)) {
-            return Err(
-                self.refusal(&format!("has an element that holds its delimiter `{delimiter}`"))
-            );
+            let fault = Unwritable::Delimiter(style.delimiter(false).unwrap_or(';'));
+            return Err(self.refusal(&fault.to_string()));
         }
-        Ok(format!("{start}{}", items.join(&written)))
+        Ok(format!("{start}{}", items.join(&between)))
     }
 
     fn deep(
@@ -124,8 +120,7 @@ impl Writer<'_> {
         let text = match value {
             Value::Null => String::new(),
             Value::Array(_) | Value::Object(_) if self.writing.takes_objects => value.to_string(),
-            _ => query::text(value)
-                .ok_or_else(|| self.refusal("holds an object, and only text can go there"))?,
+            _ => query::joined(value).map_err(|fault| self.refusal(&fault.to_string()))?,
         };
         Ok(self.encoded(&text))
     }

@@ -1,7 +1,7 @@
 //! What the path, the query and the headers of a request cannot carry.
 
 use agentbind_core::exact::Value;
-use agentbind_core::recipe::query;
+use agentbind_core::recipe::query::{self, Unwritable};
 
 use super::Scope;
 use super::target::Target;
@@ -29,9 +29,16 @@ pub fn is_objects(outline: &Outline) -> bool {
 
 /// Why a fixed value cannot be sent, and what to do.
 pub fn obstacle(tool: &Tool, target: &Target, value: &Value) -> Option<(String, &'static str)> {
+    if let Some(fault) = split_element(tool, target, value) {
+        let help = "the server would read that element as several; if they are, write each alone";
+        return Some((format!("it {fault}"), help));
+    }
     let place = target.text_place()?;
-    let Some(text) = query::text(value) else {
-        return Some((format!("an object cannot go in {place}"), USE_A_BODY));
+    let text = match query::joined(value) {
+        Err(Unwritable::Object) => {
+            return Some((format!("an object cannot go in {place}"), USE_A_BODY));
+        }
+        text => text.ok()?,
     };
     let is_visible = |c: char| c.is_ascii_graphic() || c == ' ' || c == '\t';
     let (reason, help) = match target.part? {
@@ -48,6 +55,23 @@ pub fn obstacle(tool: &Tool, target: &Target, value: &Value) -> Option<(String, 
         _ => return None,
     };
     Some((reason.to_owned(), help))
+}
+
+/// The fault of an array with an element that holds what the elements are joined with.
+fn split_element(tool: &Tool, target: &Target, value: &Value) -> Option<Unwritable> {
+    let items = value.as_array()?;
+    let style = tool.wire.writing_of(target.name).style;
+    let delimiter = match target.part {
+        _ if target.joins_arrays => ',',
+        Some(RequestPart::Path | RequestPart::Header) => style.delimiter(false)?,
+        Some(RequestPart::Query | RequestPart::Cookie) => style.delimiter(true)?,
+        Some(RequestPart::Field) => {
+            let (_, field) = tool.place_of(target.name)?;
+            tool.wire.fields.iter().find(|it| it.0 == field)?.1.style.delimiter(true)?
+        }
+        Some(RequestPart::Body) | None => return None,
+    };
+    query::delimited(items, delimiter).err().filter(|fault| *fault != Unwritable::Object)
 }
 
 fn makes_dot_segment(tool: &Tool, parameter: &str, text: &str) -> bool {
