@@ -13,13 +13,18 @@ use serde_json::Value;
 /// Bytes to send or that were received, with a name and a media type if they have one.
 ///
 /// As JSON it is an object with `text`, or with `base64` if the bytes are not UTF-8, and with `name`
-/// and `media_type`. A string is read as a file of that text.
+/// and `media_type`. A string is no file, in JSON or in Rust, since it may as well be the name of one:
+/// choose between [`File::new`] and [`File::open`].
 ///
 /// ```
 /// use agentbind::exact::File;
 ///
 /// let notes = File::new("milk, eggs").with_name("notes.txt");
 /// assert_eq!(notes.bytes(), b"milk, eggs");
+/// ```
+///
+/// ```compile_fail,E0277
+/// let report: agentbind::exact::File = "report.pdf".into();
 /// ```
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct File {
@@ -86,12 +91,8 @@ impl File {
     }
 
     fn of(value: Value) -> Result<Self, &'static str> {
-        const FORM: &str = "must be a file: text, or an object with `text` or `base64`, and perhaps `name` and `media_type`";
-        let mut parts = match value {
-            Value::String(text) => return Ok(Self::new(text)),
-            Value::Object(parts) => parts,
-            _ => return Err(FORM),
-        };
+        const FORM: &str = "must be a file: an object with `text` or `base64`, and perhaps `name` and `media_type`";
+        let Value::Object(mut parts) = value else { return Err(FORM) };
         let mut take = |key| match parts.remove(key) {
             Some(Value::String(text)) => Ok(Some(text)),
             other => other.map_or(Ok(None), |_| Err(FORM)),
@@ -114,17 +115,17 @@ impl Default for File {
     }
 }
 
-/// `From` for whatever holds bytes: `from_bytes!(Vec<u8>, &str)`.
-macro_rules! from_bytes {
-    ($($source:ty),*) => {$(
-        impl From<$source> for File {
-            fn from(bytes: $source) -> Self {
-                Self::new(bytes)
-            }
-        }
-    )*};
+impl From<Vec<u8>> for File {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::new(bytes)
+    }
 }
-from_bytes!(Vec<u8>, &[u8], String, &str);
+
+impl From<&[u8]> for File {
+    fn from(bytes: &[u8]) -> Self {
+        Self::new(bytes)
+    }
+}
 
 impl fmt::Debug for File {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -160,7 +160,7 @@ fn swagger_has_its_own_words_for_bodies_lists_servers_and_schemes() {
         Folder::default().text("shop.openapi.yaml", include_str!("fixtures/shop.swagger.yaml"));
     assert_eq!(folder.rendered(), "");
     let upload = folder.tool("upload");
-    assert_eq!(parameters(&upload), ["scan: string or object", "tags?: array of string"]);
+    assert_eq!(parameters(&upload), ["scan: object", "tags?: array of string"]);
     assert_eq!(upload.wire.media_type.as_deref(), Some("multipart/form-data"));
     let add = folder.tool("add");
     assert_eq!(

@@ -9,11 +9,11 @@ use crate::Schema;
 /// A list of files in a property of a branch that may be `null`, behind references.
 const MAX_DEPTH: usize = 8;
 
-/// A file as JSON. Text alone stands for a file in arguments.
-pub fn file_schema(takes_text: bool) -> Node {
+/// A file as JSON. A string is none, since it may as well be the name of one.
+pub fn file_schema() -> Node {
     let text = |about: &str| json!({ "type": "string", "description": about });
     Node::read(&json!({
-        "type": if takes_text { json!(["string", "object"]) } else { json!("object") },
+        "type": "object",
         "properties": {
             "text": text("Its bytes, if they are UTF-8."),
             "base64": text("Its bytes in Base64, if they are not."),
@@ -49,7 +49,7 @@ impl Schema {
     fn files_within(&self, node: &Node, in_properties: bool, depth: usize) -> Option<Node> {
         let depth = depth.checked_sub(1)?;
         if is_binary(node) {
-            let file = file_schema(true);
+            let file = file_schema();
             let mut file = match node.kinds().meets(Kinds::NULL) && node.kinds() != Kinds::ALL {
                 true => Keyword::List(List::AnyOf, vec![file, Kinds::NULL.into()]).into(),
                 false => file,

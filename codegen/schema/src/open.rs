@@ -104,7 +104,7 @@ fn of_type(ty: &Type) -> Node {
         Type::Formatted(it) => {
             of_kind(Kinds::STRING, vec![Keyword::AssertedFormat(it.format().to_owned())])
         }
-        Type::File => file_schema(true),
+        Type::File => file_schema(),
         Type::Option(inner) => of_type(inner).or_null(),
         Type::Boxed(inner) => of_type(inner),
         Type::Vec(element) => {

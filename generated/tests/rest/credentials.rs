@@ -53,7 +53,8 @@ async fn a_request_has_only_the_credentials_that_its_operation_takes() {
 async fn an_operation_of_another_origin_waits_for_its_url() {
     let [usual, uploads] = [(); 2].map(|()| Server::start(|_| Reply::text(204, "")));
     let rest = Rest::for_api(Api::at(&usual.url).api_key("k")).unwrap();
-    let args = || put_photo::Args::builder().id(1).photo("text").build();
+    let args =
+        || put_photo::Args::builder().id(1).photo(agentbind::exact::File::new("text")).build();
     let error = put_photo::call(&Client::new(rest.clone()), args()).await.unwrap_err();
     assert!(matches!(
         error.cause(),

@@ -137,7 +137,7 @@ impl<'a> Override<'a> {
             && get("outputSchema").is_some()
             && tool.output.as_ref().is_some_and(Schema::is_binary)
         {
-            let root = file_schema(false);
+            let root = file_schema();
             tool.output = Some(Canonical { root, ..Canonical::default() }.into());
             tool.returns = Returns::File("*/*".to_owned());
         }

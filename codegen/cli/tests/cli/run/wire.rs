@@ -184,7 +184,8 @@ fn bodies() -> Vec<(Case, &'static str, &'static str)> {
         "schema": object(json!({ "a": text, "c": inner, "scans": { "type": "array", "items": binary } })),
         "encoding": { "scans": { "contentType": "image/jpeg, image/png" } },
     } });
-    let upload = json!({ "a": "é", "c": { "n": 1 }, "scans": [{ "path": "scan.png" }, "text"] });
+    let upload =
+        json!({ "a": "é", "c": { "n": 1 }, "scans": [{ "path": "scan.png" }, { "text": "text" }] });
     let as_json = json!({ "application/json": { "schema": inner } });
     let urlencoded = "application/x-www-form-urlencoded";
     vec![

@@ -166,7 +166,7 @@ impl<'r, 'a> Arguments<'r, 'a> {
     fn body_schema(&mut self, body: &Body<'a>) -> Node {
         let fields = &body.declared.fields;
         match body.payload {
-            _ if body.is_file => file_schema(true),
+            _ if body.is_file => file_schema(),
             Payload::Raw => Kinds::STRING.into(),
             Payload::Json => self.resolved(body.offer.schema.as_ref(), Node::default()),
             _ if fields.is_empty() => {

@@ -109,7 +109,7 @@ pub fn result<'a>(
     let schema = |content: &Content| match content {
         Content::Json(entry) => api.fragment(entry),
         Content::Text(_) => Ok(Kinds::STRING.into()),
-        Content::File(_) => Ok(file_schema(false)),
+        Content::File(_) => Ok(file_schema()),
         Content::Nothing | Content::Undescribed => Ok(Kinds::NULL.into()),
     };
     let resolved = contents.iter().map(schema).collect::<Result<Vec<_>, _>>();
