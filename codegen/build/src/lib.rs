@@ -56,7 +56,7 @@ pub mod internal {
 
     pub mod check {
         pub use crate::check::schema::Format;
-        pub use crate::check::{Context, DeadEnd, Found, follow, types};
+        pub use crate::check::{Context, DeadEnd, Found, follow, types, written};
     }
     pub mod diagnostic {
         pub use crate::diagnostic::{

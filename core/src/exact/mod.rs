@@ -65,7 +65,7 @@ pub mod __support {
     pub use super::read::scalars::string;
     pub use super::read::union::{By, choose, fewest, status_for};
     pub use super::read::{Origin, parse_number, read_str, read_value, refuse, unlisted};
-    pub use super::validator::{Rules, Validator};
+    pub use super::validator::{Rules, Validator, format};
     pub use super::view::{AsView, Object, Text, View};
     pub use crate::Kinds;
 }

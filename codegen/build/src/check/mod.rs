@@ -12,6 +12,7 @@ mod stand_in;
 pub mod types;
 mod unique;
 mod workflow;
+pub mod written;
 
 pub use context::Context;
 pub use follow::{DeadEnd, Found, follow};

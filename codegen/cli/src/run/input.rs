@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
-use agentbind::recipe::RecipeInfo;
+use agentbind::recipe::{Protocol, RecipeInfo};
+use agentbind_build::internal::check::written::{Form, Mistake, Reading, Written, input_mistakes};
 use agentbind_build::internal::diagnostic::{codes, did_you_mean, quoted};
 use agentbind_build::internal::load::{Document, Source};
 use agentbind_build::internal::model::Outline;
 use agentbind_build::internal::plan::{Recipe, Step};
+use agentbind_core::credential::names_credential;
+use agentbind_core::pointer;
 use serde_json::Value;
 
 use crate::failure::{Failure, Outcome};
@@ -38,7 +41,10 @@ pub fn read(path: Option<&Path>, plan: &Recipe, recipe: &'static RecipeInfo) -> 
         ));
     };
     let entry = |(id, parameters): (&String, &Value)| {
+        let written =
+            Written { document: &document, pointer: pointer::join("", id), value: parameters };
         if recipe.inputs.contains(&id.as_str()) {
+            check_input(plan, id, &written)?;
             return Ok((id.clone(), parameters.clone()));
         }
         let index = super::step_id::index(recipe, id).map_err(|no_step| match recipe.inputs {
@@ -54,6 +60,7 @@ pub fn read(path: Option<&Path>, plan: &Recipe, recipe: &'static RecipeInfo) -> 
             }
         })?;
         check_names(&plan.steps[index], parameters)?;
+        check_parameters(&plan.steps[index], &written)?;
         let mut parameters = parameters.clone();
         plan.steps[index]
             .tool
@@ -78,4 +85,41 @@ fn check_names(step: &Step, parameters: &Value) -> Result<(), String> {
         }
         None => Ok(()),
     }
+}
+
+fn check_input(plan: &Recipe, name: &str, written: &Written<'_>) -> Result<(), String> {
+    let Some(input) = &plan.input else { return Ok(()) };
+    let readings = plan.steps.iter().flat_map(|step| {
+        step.mappings().map(|mapping| Reading {
+            tool: step.tool.as_deref(),
+            is_rest: step.protocol == Protocol::Rest,
+            for_each: step.control.for_each.as_deref(),
+            mapping,
+        })
+    });
+    let mistakes = input_mistakes(name, written, &input.schema, readings);
+    refuse_first(mistakes, name, input.unshown.iter().any(|it| it == name))
+}
+
+fn check_parameters(step: &Step, all: &Written<'_>) -> Result<(), String> {
+    let tool = step.tool.as_deref();
+    let parameters =
+        tool.and_then(|tool| tool.input.as_ref()).map_or_else(Outline::any, Outline::of);
+    for (name, written) in all.parts() {
+        let form = Form::of(tool, step.protocol == Protocol::Rest, &name);
+        let mistakes = parameters.field(&name).map(|it| written.mistakes(&it, form));
+        let is_secret = tool.is_some_and(|tool| tool.secrets.contains(&name));
+        refuse_first(mistakes.unwrap_or_default(), &format!("{}.{name}", step.id), is_secret)?;
+    }
+    Ok(())
+}
+
+fn refuse_first(mistakes: Vec<Mistake>, name: &str, is_secret: bool) -> Result<(), String> {
+    let Some(Mistake { at, message, help, .. }) = mistakes.into_iter().next() else {
+        return Ok(());
+    };
+    let is_secret = is_secret || pointer::segments(&at.pointer()).any(|key| names_credential(&key));
+    let help = help.filter(|_| !is_secret).map(|it| format!("\n  help: {it}")).unwrap_or_default();
+    let start = at.span().start();
+    Err(format!("line {}, column {}: {} {message}{help}", start.line, start.column, quoted(name)))
 }

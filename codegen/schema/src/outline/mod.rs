@@ -168,6 +168,16 @@ impl<'a> Outline<'a> {
         self.nodes().find_map(|node| node.note(Note::Default))
     }
 
+    /// Its `format`.
+    pub fn format(&self) -> Option<&'a str> {
+        self.nodes().find_map(|node| node.note(Note::Format)?.as_str())
+    }
+
+    /// Whether it may be a file.
+    pub fn is_file(&self) -> bool {
+        self.nodes().any(|node| node.note(Note::File).is_some())
+    }
+
     /// Whether some text is refused that is a string.
     pub fn restricts_text(&self) -> bool {
         let restricts = |it: &Keyword| it.judges() == Kinds::STRING || it.data().is_some();

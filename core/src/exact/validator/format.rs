@@ -2,6 +2,7 @@
 
 use crate::exact::error::Violation;
 
+/// Whether the text has this format.
 pub fn accepts(format: &str, text: &str) -> bool {
     match format {
         "date" => date(text),
@@ -12,6 +13,7 @@ pub fn accepts(format: &str, text: &str) -> bool {
     .is_some()
 }
 
+/// The rule of a format, with an example.
 pub fn violation(format: &str) -> Violation {
     let example = match format {
         "date" => "2026-01-31",

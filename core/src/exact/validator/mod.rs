@@ -6,7 +6,7 @@ mod array;
 mod bounds;
 mod check;
 mod compile;
-pub(super) mod format;
+pub mod format;
 mod object;
 mod scalar;
 

@@ -1,4 +1,4 @@
-//! The values of `fixed_params`, one at a time.
+//! The values that a recipe itself gives: those of `fixed_params`, and the defaults of its inputs.
 
 use agentbind_core::exact::{Map, Value};
 use agentbind_core::pointer;
@@ -7,8 +7,10 @@ use agentbind_core::recipe::query;
 use super::target::Target;
 use super::{Scope, nesting, request};
 use crate::check::Context;
+use crate::check::written::{Form, Reading, Written, input_mistakes};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
+use crate::model::Step;
 
 /// The `fixed_params` of a step.
 pub struct Fixed {
@@ -51,39 +53,68 @@ fn parameter(
         return None;
     }
     let target = Target::named_at(cx, scope, index, name, &pointer)?;
-    let Some(tool) = &scope.tools[index] else { return Some(value.clone()) };
-    if let Some((reason, help)) = request::obstacle(tool, &target, value) {
+    let tool = scope.tools[index].as_deref();
+    if let Some((reason, help)) = tool.and_then(|tool| request::obstacle(tool, &target, value)) {
         let message = format!("this value for {} cannot be sent", quoted(name));
         let error =
             Diagnostic::new(&recipe::UNSENDABLE_VALUE, scope.document.at(&pointer), message);
         cx.report(error.with_label(reason).with_help(help));
         return None;
     }
-    let Some(validator) = target.schema().map(|it| it.validator()) else {
-        return Some(value.clone());
-    };
-    if validator.is_valid(value) {
-        return Some(value.clone());
-    }
-    let is_converted = match value {
+    let written = Written { document: scope.document, pointer, value };
+    let validator = target.schema().map(|it| it.validator());
+    let may_be_text = match value {
         Value::Array(_) => target.joins_arrays,
         Value::Number(_) | Value::Bool(_) => target.takes_text,
         _ => false,
     };
-    let text = query::text(value).filter(|_| is_converted).map(Value::from);
-    let errors = validator.errors(text.as_ref().unwrap_or(value));
+    let is_text = may_be_text && validator.as_ref().is_some_and(|it| !it.is_valid(value));
+    let text = is_text.then(|| query::text(&written.as_strings())).flatten().map(Value::from);
+    let sent = Written { value: text.as_ref().unwrap_or(value), ..written };
+    let form = Form::of(tool, scope.is_rest(index), target.keys[0]);
+    let mistakes = sent.mistakes(&target.outline, form);
+    if !mistakes.is_empty() {
+        mistakes.into_iter().for_each(|mistake| cx.report(mistake.diagnostic(name)));
+        return None;
+    }
+    let errors = validator.map(|it| it.errors(sent.value)).unwrap_or_default();
     for error in &errors {
-        let at = scope.document.at(&format!("{pointer}{}", error.pointer()));
-        let message = format!("{} refuses this value for {}", quoted(&tool.name), quoted(name));
+        let at = scope.document.at(&format!("{}{}", sent.pointer, error.pointer()));
+        let tool = quoted(tool.map_or(&scope.step(index).tool, |tool| &tool.name));
+        let message = format!("{tool} refuses this value for {}", quoted(name));
         let refusal =
             Diagnostic::new(&recipe::REFUSED_VALUE, at, message).with_label(error.message());
         let allowed = target.outline.values().into_iter();
-        cx.report(match text.as_ref().unwrap_or(value).as_str() {
+        cx.report(match sent.value.as_str() {
             Some(found) => refusal.with_suggestion(found, allowed.filter_map(Value::as_str)),
             None => refusal,
         });
     }
-    text.filter(|_| errors.is_empty())
+    errors.is_empty().then(|| sent.value.clone())
+}
+
+/// Reports each `default` of `x-input` that would not arrive as it is written.
+pub fn check_defaults(cx: &mut Context<'_>, scope: &Scope, steps: &[Step]) {
+    let Some(input) = &scope.input else { return };
+    let readings = || {
+        steps.iter().enumerate().flat_map(|(index, step)| {
+            step.mappings.iter().map(move |mapping| Reading {
+                tool: step.tool.as_deref(),
+                is_rest: scope.is_rest(index),
+                for_each: step.control.for_each.as_deref(),
+                mapping,
+            })
+        })
+    };
+    let (document, properties) = (scope.document, format!("{}/x-input/properties", scope.pointer));
+    for name in input.defaults.keys() {
+        let pointer = pointer::join(&properties, name) + "/default";
+        let Some(value) = document.value().pointer(&pointer) else { continue };
+        let written = Written { document, pointer, value };
+        for mistake in input_mistakes(name, &written, &input.schema, readings()) {
+            cx.report(mistake.diagnostic(name));
+        }
+    }
 }
 
 fn secret(scope: &Scope, index: usize, name: &str) -> Option<Diagnostic> {

@@ -221,9 +221,21 @@ codes! {
     REFUSED_VALUE = Error("recipe/refused-value") {
         summary: "a value in `fixed_params` does not fit its parameter",
         explanation: "The value is held against all of the parameter's schema: type, listed \
-            values, bounds and pattern.",
+            values, bounds and pattern. A `date`, a `date-time` or a `uuid` must be spelled as one, \
+            in the `default` of an input too. A file is an object with its `text`, never a string.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "genre: poetry", "genre: poerty")],
+    }
+    RESPELLED_VALUE = Error("recipe/respelled-value") {
+        summary: "a value without quotes would be sent in another spelling",
+        explanation: "YAML reads `01234` as 1234, `1.10` as 1.1 and `True` as true. Where the \
+            parameter may be a string, or an input's `default` is turned into text, that would send \
+            what nobody wrote. Put the value in quotes, or spell it as it is to be sent.",
+        right: &[
+            FOLDER[0],
+            (TOOLS, "tools:\n  - { name: list_books, inputSchema: {} }\n  - { name: rate_books, inputSchema: {} }\n"),
+        ],
+        wrong: &[Replace(RECIPES, "genre: poetry", "genre: 0821")],
     }
     REFUSED_COMBINATION = Error("recipe/refused-combination") {
         summary: "the parameters that a step sets break a rule across parameters",
@@ -235,8 +247,8 @@ codes! {
     UNSENDABLE_VALUE = Error("recipe/unsendable-value") {
         summary: "a value cannot be written in the path, the query or a header of a request",
         explanation: "Only text goes there, so no object, alone or in an array. A path parameter \
-            cannot be empty, `.`, `..` or `null`. A header holds only visible ASCII. In any \
-            place, a whole number that does not fit in 64 bits would lose digits.",
+            cannot be empty, `.`, `..` or `null`. A header holds only visible ASCII. No element \
+            may hold the delimiter that joins its array. In any place, a whole number that does not fit in 64 bits would lose digits.",
         right: PAID,
         wrong: &[Replace(RECIPES, "shelf: poetry", "shelf: { name: poetry }")],
     }

@@ -1,0 +1,87 @@
+//! A value of one of a recipe's own inputs, which goes wherever the steps send it.
+
+use agentbind_core::recipe::path::{INPUT, ITEM, Path, Selector};
+use agentbind_schema::Schema;
+
+use super::{Form, Mistake, Written};
+use crate::model::{Mapping, Outline, Tool};
+
+/// A mapping of a step, which may read an input.
+pub struct Reading<'a> {
+    /// The step's tool.
+    pub tool: Option<&'a Tool>,
+    /// Whether the step goes over REST.
+    pub is_rest: bool,
+    /// The step's `x-for-each`.
+    pub for_each: Option<&'a str>,
+    /// The mapping.
+    pub mapping: &'a Mapping,
+}
+
+/// The mistakes in the value of the input `name`, by the schema of all `inputs` and by each parameter
+/// that it feeds.
+pub fn input_mistakes<'a>(
+    name: &str,
+    written: &Written<'_>,
+    inputs: &Schema,
+    readings: impl Iterator<Item = Reading<'a>>,
+) -> Vec<Mistake> {
+    let own = Outline::of(inputs).field(name).unwrap_or_else(Outline::any);
+    let mut mistakes = written.mistakes(&own, Form::Json);
+    for reading in readings {
+        mistakes.extend(reading.mistakes(name, written));
+    }
+    let mut seen = std::collections::HashSet::new();
+    mistakes.retain(|mistake| seen.insert(mistake.at.pointer()));
+    mistakes
+}
+
+impl Reading<'_> {
+    fn mistakes(&self, name: &str, written: &Written<'_>) -> Vec<Mistake> {
+        let Mapping { keys, is_text, joined, .. } = self.mapping;
+        let form = match *is_text || *joined {
+            true => Form::String,
+            false => Form::of(self.tool, self.is_rest, &keys[0]),
+        };
+        let parameters = self.tool.and_then(|tool| tool.input.as_ref()).filter(|_| !is_text);
+        let target = parameters
+            .and_then(|all| keys.iter().try_fold(Outline::of(all), |it, key| it.field(key)));
+        let mut mistakes = Vec::new();
+        for path in self.mapping.paths() {
+            let target = target
+                .clone()
+                .and_then(|it| if path.has_wildcard() { it.elements() } else { Some(it) });
+            let target = target.unwrap_or_else(Outline::any);
+            for part in self.found(&path, name, written) {
+                mistakes.extend(part.mistakes(&target, form));
+            }
+        }
+        mistakes
+    }
+
+    /// The parts of the input's value that a path finds.
+    fn found<'w>(&self, path: &Path<'_>, name: &str, written: &Written<'w>) -> Vec<Written<'w>> {
+        let mut selectors = path.parts.iter().map(|part| &part.selector);
+        let start = match path.step {
+            INPUT if selectors.next() == Some(&Selector::Key(name.into())) => vec![written.clone()],
+            ITEM => {
+                let each = self.for_each.and_then(|text| Path::parse(text).ok());
+                let Some(each) = each.filter(|it| it.step == INPUT) else { return Vec::new() };
+                let found = self.found(&each, name, written);
+                if each.has_wildcard() { found } else { selected(found, &Selector::Each) }
+            }
+            _ => Vec::new(),
+        };
+        selectors.fold(start, selected)
+    }
+}
+
+fn selected<'w>(values: Vec<Written<'w>>, selector: &Selector<'_>) -> Vec<Written<'w>> {
+    let is_picked = |key: &str| match selector {
+        Selector::Key(name) => name == key,
+        Selector::Index(index) => index.to_string() == key,
+        _ => true,
+    };
+    let parts = values.iter().flat_map(Written::parts);
+    parts.filter(|(key, _)| is_picked(key)).map(|(_, part)| part).collect()
+}
