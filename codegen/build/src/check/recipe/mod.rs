@@ -156,6 +156,7 @@ impl<'a> Scope<'a> {
         agents::check_marks(cx, &self);
         let order = dependencies::order(cx, &self, &steps);
         control::find_gaps(&self, &mut steps, &order);
+        fixed::check_defaults(cx, &self, &steps);
         let mut input = self.input;
         if let Some(input) = &mut input {
             interface::mark_secrets(input, &steps);
