@@ -97,10 +97,11 @@ fn a_max_symbols_below_one_is_ignored_with_a_warning() {
 
 #[test]
 fn any_key_that_nothing_reads_is_a_warning() {
-    let guarded = step("a", "t", json!({ "when": "false", "x-owner": "ops" }));
+    let guarded = step("a", "t", json!({ "retries": 2, "x-owner": "ops" }));
     let file = recipes([with(recipe("sample", [guarded]), json!({ "budget": 1 }))]);
     let folder = folder().json("x.recipes.json", with(file, json!({ "$schema": "x.json" })));
-    let ignored = ["when", "x-owner", "budget"].map(|it| format!("schema/ignored-property {it:?}"));
+    let ignored =
+        ["retries", "x-owner", "budget"].map(|it| format!("schema/ignored-property {it:?}"));
     assert_eq!(folder.problems(), ignored);
 }
 

@@ -9,7 +9,8 @@ use super::Format;
 use crate::check::Context;
 use crate::diagnostic::codes::schema;
 use crate::diagnostic::{Diagnostic, closest, quoted};
-use crate::load::{Document, Kind};
+use crate::load::{Document, Kind, Location};
+use crate::model::Kinds;
 
 /// A near spelling, or else a word that one holds within the other: `model` for `modelId`.
 pub(super) fn likeliest<'a>(
@@ -27,22 +28,60 @@ pub(super) fn likeliest<'a>(
     })
 }
 
+/// The objects of a recipes file that may have any key.
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    File,
+    Recipe,
+    Step,
+}
+
+impl Level {
+    /// The pointer of one such object.
+    fn pointer(self) -> &'static str {
+        ["", "/recipes/0", "/recipes/0/steps/0"][self as usize]
+    }
+
+    /// The keys that are read there, with those that agentbind adds.
+    fn keys(self) -> &'static [&'static str] {
+        static KEYS: LazyLock<[Vec<&str>; 3]> = LazyLock::new(|| {
+            let keys = |level: Level| Format::of(Kind::Recipes).map(|it| it.keys(level.pointer()));
+            [Level::File, Level::Recipe, Level::Step].map(|level| keys(level).unwrap_or_default())
+        });
+        &KEYS[self as usize]
+    }
+
+    /// The key of agentbind's, of a recipe or of a step, that `typed` is nearer to than to any other.
+    fn near_miss(self, typed: &str) -> Option<&'static str> {
+        // The `x` is left out on both sides, so it neither costs nor allows an edit.
+        let typed = typed.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
+        let added = [Self::Step, Self::Recipe].into_iter().flat_map(Self::keys);
+        let keys = || self.keys().iter().chain(added.clone().filter(|it| it.starts_with("x-")));
+        let stem = |key: &'static str| key.strip_prefix('x').unwrap_or(key);
+        let nearest =
+            closest(typed.strip_prefix('x').unwrap_or(&typed), keys().map(|it| stem(it)))?;
+        keys().copied().find(|key| key.strip_prefix('x') == Some(nearest))
+    }
+
+    /// Whether a key holds only words for people.
+    fn is_prose(self, key: &str) -> bool {
+        let at = pointer::join(self.pointer(), key);
+        let outline = Format::of(Kind::Recipes).and_then(|format| format.outline_at(&at));
+        outline.is_some_and(|it| it.kinds().meets(Kinds::STRING)) && !key.starts_with("x-")
+    }
+}
+
 /// The recipes format allows any key, so a `when` or a misspelt `max_items` would be ignored in
 /// silence.
-pub(super) fn warn(cx: &mut Context<'_>, document: &Document) {
-    static KEYS: LazyLock<[Vec<&str>; 3]> = LazyLock::new(|| {
-        let keys = |owner| Format::of(Kind::Recipes).map(|format| format.keys(owner));
-        ["", "/recipes/0", "/recipes/0/steps/0"].map(|owner| keys(owner).unwrap_or_default())
-    });
-    let [file_keys, recipe_keys, step_keys] = &*KEYS;
-    warn_in(cx, document, document.value(), file_keys, &String::new);
+pub(super) fn report_unread(cx: &mut Context<'_>, document: &Document) {
+    report_in(cx, document, document.value(), Level::File, &String::new);
     for (r, recipe) in items(&document.value()["recipes"]) {
         if !cx.options.selects(recipe["id"].as_str().unwrap_or("")) {
             continue;
         }
-        warn_in(cx, document, recipe, recipe_keys, &|| format!("/recipes/{r}"));
+        report_in(cx, document, recipe, Level::Recipe, &|| format!("/recipes/{r}"));
         for (s, step) in items(&recipe["steps"]) {
-            warn_in(cx, document, step, step_keys, &|| format!("/recipes/{r}/steps/{s}"));
+            report_in(cx, document, step, Level::Step, &|| format!("/recipes/{r}/steps/{s}"));
         }
     }
 }
@@ -51,28 +90,46 @@ fn items(list: &Value) -> impl Iterator<Item = (usize, &Value)> {
     list.as_array().into_iter().flatten().enumerate()
 }
 
-fn warn_in(
+fn report_in(
     cx: &mut Context<'_>,
     document: &Document,
     object: &Value,
-    known: &[&str],
+    level: Level,
     owner: &dyn Fn() -> String,
 ) {
-    let Some(object) = object.as_object() else { return };
+    let (Some(object), known) = (object.as_object(), level.keys()) else { return };
     for key in object.keys().filter(|key| !known.contains(&key.as_str())) {
-        let absent = || known.iter().filter(|key| !object.contains_key(**key));
-        let meant = closest(key, absent()).or_else(|| closest(&format!("x-{key}"), absent()));
-        let owner = owner();
-        // The top of a file is where `$schema` and YAML anchors go, and it sets nothing in a run.
-        if owner.is_empty() && meant.is_none() {
+        let at = document.key(&pointer::join(&owner(), key));
+        if let Some(meant) = level.near_miss(key).filter(|_| level != Level::File) {
+            cx.report(mistyped(at, key, meant, level, object.contains_key(meant)));
             continue;
         }
-        let at = document.key(&pointer::join(&owner, key));
+        let meant = closest(key, known.iter().filter(|key| !object.contains_key(**key)));
+        // The top of a file is where `$schema` and YAML anchors go, and it sets nothing in a run.
+        if level == Level::File && meant.is_none() {
+            continue;
+        }
         let message = format!("{} is not part of the format, and is ignored", quoted(key));
         let warning = Diagnostic::new(&schema::IGNORED_PROPERTY, at, message);
         cx.report(match meant {
-            Some(meant) => warning.with_replacement(key, meant).certain_among(key, known),
+            Some(meant) if level.is_prose(meant) => {
+                warning.with_replacement(key, meant).certain_among(key, known)
+            }
+            Some(meant) => warning.with_replacement(key, meant),
             None => warning.with_help("the recipe runs as if it were not there, so remove it"),
         });
+    }
+}
+
+fn mistyped(at: Location, key: &str, meant: &str, level: Level, is_taken: bool) -> Diagnostic {
+    let (here, other) = if level == Level::Step { ("step", "recipe") } else { ("recipe", "step") };
+    let message = format!("a {here} has no key {}, and would run without it", quoted(key));
+    let error = Diagnostic::new(&schema::MISTYPED_KEY, at, message);
+    if !level.keys().contains(&meant) {
+        error.with_help(format!("{} is a key of a {other}, so move it there", quoted(meant)))
+    } else if is_taken {
+        error.with_help(format!("merge it into this {here}'s {}", quoted(meant)))
+    } else {
+        error.with_replacement(key, meant)
     }
 }

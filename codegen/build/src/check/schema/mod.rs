@@ -39,7 +39,7 @@ pub fn parse_with<T: Exact>(
 ) -> Option<T> {
     let manifest = read(cx, document, &|| Format::of(kind), &advise);
     if kind == Kind::Recipes {
-        misspelling::warn(cx, document);
+        misspelling::report_unread(cx, document);
     }
     manifest
 }

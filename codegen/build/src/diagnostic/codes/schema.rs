@@ -59,11 +59,20 @@ codes! {
     IGNORED_PROPERTY = Warning("schema/ignored-property") {
         summary: "a key in a recipes file is one that nothing reads",
         explanation: "The recipes format allows keys that it does not name, and nothing reads them. \
-            So a setting or a condition may be lost. Each such key of a recipe or a step is \
+            So a setting may be lost. Each such key of a recipe or a step is \
             reported, also one that starts with `x-`. At the top of the file, only a likely \
             misspelling is.",
         right: &[("clock.tools.yaml", "tools: [{ name: now, inputSchema: {} }]\n"), (RECIPES, CLOCK)],
         wrong: &[Replace(RECIPES, "guardrail:", "guardrails:")],
+    }
+    MISTYPED_KEY = Error("schema/mistyped-key") {
+        summary: "a key is nearly one of those that agentbind adds to recipes",
+        explanation: "Nothing reads `when`, `x_when` or `x-wen`, so the step would run without its \
+            condition. The same goes for each key that agentbind adds, and for a step's key on a \
+            recipe or a recipe's key on a step. If the key is your own, give it a name that is \
+            further from ours.",
+        right: &[("clock.tools.yaml", "tools: [{ name: now, inputSchema: {} }]\n"), (RECIPES, CLOCK)],
+        wrong: &[Replace(RECIPES, "input_map: {}", "input_map: {}\n        tolerate: [refused]")],
     }
     WRONG_TYPE = Error("schema/wrong-type") {
         summary: "a value has the wrong type",
