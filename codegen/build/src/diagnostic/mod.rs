@@ -15,6 +15,7 @@ pub use details::Details;
 pub use severity::Severity;
 pub use wording::{closest, counted, did_you_mean, is_unseen, listed, printable, quoted};
 
+use self::codes::{schema, syntax};
 use crate::source::{Location, Span};
 
 /// One problem in a manifest. `Display` shows it with its source lines, as rustc would.
@@ -151,12 +152,18 @@ impl Diagnostic {
     }
 
     /// Calls its replacement of `found` certain, if that can be a slip for only one of `known`.
+    ///
+    /// That holds only of the words of a format. The name of a tool, a step, a parameter or a field,
+    /// or a value, decides what is called or sent, and the nearest one may be another thing.
     pub(crate) fn certain_among<S: AsRef<str>>(
         mut self,
         found: &str,
         known: impl IntoIterator<Item = S>,
     ) -> Self {
-        self.0.is_fix_certain = wording::is_a_slip(found, known);
+        let of_formats =
+            [&syntax::JSON_ERROR, &schema::UNKNOWN_PROPERTY, &schema::IGNORED_PROPERTY];
+        let is_of_a_format = of_formats.iter().any(|code| code.id == self.code());
+        self.0.is_fix_certain = is_of_a_format && wording::is_a_slip(found, known);
         self
     }
 

@@ -79,7 +79,6 @@ pub fn closest<S: AsRef<str>>(found: &str, known: impl IntoIterator<Item = S>) -
 
 /// Whether `found` is a slip for one of `known`, and could be for no other. `set_x` is no slip for `get_x`.
 pub(super) fn is_a_slip<S: AsRef<str>>(found: &str, known: impl IntoIterator<Item = S>) -> bool {
-    let folded = |word: &str| folded(word.strip_prefix("x-").unwrap_or(word));
     let typed = folded(found);
     let mut near: Vec<_> =
         known.into_iter().filter(|it| closest(found, [it.as_ref()]).is_some()).collect();

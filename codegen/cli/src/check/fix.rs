@@ -5,7 +5,8 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use agentbind_build::internal::load::{Document, Files, Kind, Source, tidy};
+use agentbind_build::internal::diagnostic::quoted;
+use agentbind_build::internal::load::{Document, Files, Kind, Source, Span, tidy};
 use agentbind_build::internal::{Options, analyze};
 use agentbind_core::atomic;
 
@@ -17,7 +18,7 @@ const MOST_ROUNDS: usize = 16;
 
 /// Mends the files of one project. Each is written once, and only if it still parses.
 pub fn apply(paths: &[PathBuf], options: &Options) -> Outcome {
-    let mut mended = BTreeMap::<PathBuf, (String, usize)>::new();
+    let mut mended = BTreeMap::<PathBuf, (String, Vec<String>)>::new();
     let mut made = BTreeMap::<PathBuf, String>::new();
     for _ in 0..MOST_ROUNDS {
         let mut files = Files::default();
@@ -37,27 +38,29 @@ pub fn apply(paths: &[PathBuf], options: &Options) -> Outcome {
                 .map(|(kind, _)| kind);
             let is_prompt = kind.is_none() && details.code.id == "schema/older-dialect";
             if is_prompt || kind.is_some_and(|kind| !matches!(kind, Kind::Tools | Kind::OpenApi)) {
-                let edit = (span.range.clone(), text.as_str(), details.new_file.as_ref());
+                let with = (described(span, text), details.new_file.as_ref());
+                let edit = (span.range.clone(), text.as_str(), with);
                 by_file.entry((tidy(span.source.path()), is_prompt)).or_default().push(edit);
             }
         }
         let mut is_settled = true;
         for ((path, is_prompt), edits) in by_file {
-            let (text, count) = match mended.get(&path) {
+            let (text, mut listing) = match mended.get(&path) {
                 Some(earlier) => earlier.clone(),
                 None if made.contains_key(&path) => continue,
                 None => (
                     fs::read_to_string(&path)
                         .map_err(|error| Failure::cannot("read", &path, error))?,
-                    0,
+                    Vec::new(),
                 ),
             };
             let (text, applied) = edited(&text, edits);
             if is_prompt || parses(&path, &text) {
-                made.extend(
-                    applied.iter().flatten().map(|(path, text)| (tidy(path), text.clone())),
-                );
-                mended.insert(path, (text, count + applied.len()));
+                for (line, new_file) in applied {
+                    made.extend(new_file.map(|(path, text)| (tidy(path), text.clone())));
+                    listing.push(line);
+                }
+                mended.insert(path, (text, listing));
                 is_settled = false;
             }
         }
@@ -74,12 +77,28 @@ pub fn apply(paths: &[PathBuf], options: &Options) -> Outcome {
         written.map_err(|error| Failure::cannot("write", &path, error))?;
         output::status("Created", &path.display().to_string());
     }
-    for (path, (text, count)) in mended {
+    for (path, (text, listing)) in mended {
         atomic::write(&path, text.as_bytes())
             .map_err(|error| Failure::cannot("write", &path, error))?;
-        output::status("Fixed", &format!("{} in {}", counted(count, "problem"), path.display()));
+        listing
+            .iter()
+            .for_each(|line| output::status("Edited", &format!("{}:{line}", path.display())));
+        let problems = counted(listing.len(), "problem");
+        output::status("Fixed", &format!("{problems} in {}", path.display()));
     }
     Ok(())
+}
+
+/// The line of an edit, and what it does there.
+fn described(span: &Span, new: &str) -> String {
+    let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let (old, new) = (one_line(span.text()), one_line(new.trim_start_matches(',')));
+    let what = match (old.is_empty(), new.is_empty()) {
+        (true, _) => format!("added `{new}`"),
+        (_, true) => format!("removed {}", quoted(&old)),
+        _ => format!("replaced {} with `{new}`", quoted(&old)),
+    };
+    format!("{}: {what}", span.start().line)
 }
 
 fn parses(path: &Path, text: &str) -> bool {

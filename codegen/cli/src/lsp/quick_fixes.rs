@@ -27,7 +27,8 @@ pub fn on_lines(workspace: &Workspace, params: &lsp::CodeActionParams) -> Vec<ls
             },
             kind: Some(lsp::CodeActionKind::QuickFix),
             diagnostics: Some(vec![convert(diagnostic, |span| workspace.location(span))]),
-            is_preferred: Some(true),
+            // An editor applies a preferred fix without showing it.
+            is_preferred: Some(diagnostic.details().is_fix_certain),
             edit: Some(lsp::WorkspaceEdit { changes: Some(changes), ..Default::default() }),
             ..lsp::CodeAction::default()
         })

@@ -9,11 +9,8 @@ fn slips_and_missing_dependencies_are_mended_and_nothing_else_is_touched() {
     let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let right = sandbox.read(RECIPES);
     let wrong = [
-        ("$item.number", "$item.numbr"),
-        ("{list[0].total}", "{list[0].totla}"),
-        ("x-tolerate", "x-tolerat"),
-        ("tool: get_release", "tool: get_relase"),
-        ("\"ready\"", "\"raedy\""),
+        ("    title:", "    titel:"),
+        ("depends_on: [list]", "dependsOn: [list]"),
         ("[list, detail]", "[list]"),
         ("[publish]", "[]"),
     ];
@@ -22,23 +19,53 @@ fn slips_and_missing_dependencies_are_mended_and_nothing_else_is_touched() {
         saved(&wrong.iter().fold(right.clone(), |text, (old, new)| text.replace(old, new))),
     );
     sandbox.run("check m").exits(1);
-    sandbox.run("check m --fix").exits(0).says("Fixed 7 problems in");
+    let fixed = sandbox.run("check m --fix").exits(0).says("Fixed 4 problems in");
+    [
+        ":6: replaced `titel` with `title`",
+        ":38: replaced `dependsOn` with `depends_on`",
+        ":49: added `detail`",
+        ":59: added `publish`",
+    ]
+    .iter()
+    .fold(fixed, |fixed, edit| fixed.says(&format!("Edited {RECIPES}{edit}")));
     assert_eq!(sandbox.read(RECIPES), saved(&right));
 }
 
 #[test]
-fn a_guess_is_only_suggested() {
+fn what_is_called_sent_paid_or_ordered_is_left_to_the_author() {
     for (old, new) in [
-        ("tool: get_release", "tool: set_release"),
-        ("$item.number", "$item.nmbr"),
-        ("wait.url", "wait.ur_id"),
+        ("tool: get_release", "tool: get_relase"),
+        ("tool: create_release", "tool: create_releases"),
+        ("$item.number", "$item.numbr"),
+        ("{list[0].total}", "{list[0].totla}"),
+        ("state: closed", "stat: closed"),
+        ("state: closed", "state: closd"),
+        ("\"ready\"", "\"raedy\""),
+        ("[publish]", "[publsh]"),
+        ("x-tolerate", "x-tolerat"),
+        ("max_items", "maxItems"),
+        ("fixed_params", "fixedParams"),
+        ("transport: rest", "transport: REST"),
+        ("external_call: none", "external_call: non"),
+        ("        external_call: none\n", ""),
+        ("    required_tier: free\n", ""),
+        ("    llm_required: false\n", ""),
+        ("        depends_on: [publish]\n", ""),
+        ("depends_on: []", "needs: [wait]"),
+        ("input_map: { id:", "arguments: { id:"),
+        // It may be absent, and a `?` would send the call without it.
+        ("{list[0].total}", "{detail[0].milestone}"),
     ] {
         let sandbox = tracker();
-        sandbox.edit(RECIPES, old, new);
-        let before = sandbox.read(RECIPES);
-        sandbox.run("check m --fix").exits(1);
-        assert_eq!(sandbox.read(RECIPES), before);
+        let before = sandbox.edit(RECIPES, old, new).read(RECIPES);
+        sandbox.run("check m --fix --deny-warnings").exits(1);
+        assert_eq!(sandbox.read(RECIPES), before, "{new}");
     }
+    let (sandbox, overrides) = (tracker(), "m/more.overrides.yaml");
+    let before =
+        sandbox.file(overrides, "tools: { create_release: { readonly: true } }").read(overrides);
+    sandbox.run("check m --fix").exits(1).says("did you mean `readOnly`");
+    assert_eq!(sandbox.read(overrides), before);
 }
 
 #[test]
@@ -57,7 +84,7 @@ fn the_missing_keys_of_a_step_are_one_diagnostic_with_one_fix_in_any_style() {
         let sandbox = tracker();
         let report = sandbox.file(name, text).run("check m --format json").exits(1).stdout;
         assert_eq!(report.lines().count(), errors, "{report}");
-        sandbox.run("check ./m --fix").exits(0);
+        sandbox.run("check ./m --fix").exits(1).says("`external_call`");
         mended += &sandbox.read(name);
     }
     insta::assert_snapshot!(mended);

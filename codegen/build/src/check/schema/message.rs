@@ -88,11 +88,9 @@ fn value(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
             let words = allowed.iter().filter_map(Value::as_str);
             match found
                 .as_str()
-                .and_then(|typed| Some((typed, misspelling::likeliest(typed, words.clone())?)))
+                .and_then(|typed| Some((typed, misspelling::likeliest(typed, words)?)))
             {
-                Some((typed, meant)) => {
-                    diagnostic.with_replacement(typed, meant).certain_among(typed, words)
-                }
+                Some((typed, meant)) => diagnostic.with_replacement(typed, meant),
                 None if found.is_string()
                     && allowed.iter().any(|value| text(value) == text(found)) =>
                 {

@@ -55,6 +55,8 @@ fn a_quick_fix_restores_the_clean_text() {
         let found = editor.write(name, &changed(name, right, wrong)).diagnostics(name);
         let params = json!({ "range": found[0]["range"], "context": { "diagnostics": found } });
         let actions = editor.ask("codeAction", params).unwrap();
+        // Only the spelling of a format's own key is certain.
+        assert_eq!(actions[0]["isPreferred"], wrong.contains("dependsOn"), "{wrong}");
         let edits = actions[0]["edit"]["changes"][editor.uri(name)].as_array().expect(wrong);
         let clean = changed(name, right, right);
         assert_eq!(editor.edited(name, edits), clean);
