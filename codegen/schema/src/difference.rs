@@ -22,6 +22,8 @@ pub struct Difference {
     pub message: String,
     /// Whether a value that fitted may no longer fit. It is true where that is not known.
     pub is_stricter: bool,
+    /// Whether only a keyword changed that refuses no value, such as `description`.
+    pub is_annotation: bool,
 }
 
 impl Schema {
@@ -80,7 +82,8 @@ impl<'a> Walk<'a> {
     fn report(&mut self, pair: &Pair<'_>, is_stricter: bool, mut message: String) {
         message.extend(pair.under.map(|keyword| format!(", under `{keyword}`")));
         let is_stricter = is_stricter || pair.under.is_some();
-        self.found.push(Difference { path: pair.path.clone(), message, is_stricter });
+        let path = pair.path.clone();
+        self.found.push(Difference { path, message, is_stricter, is_annotation: false });
     }
 
     fn descend(
@@ -189,24 +192,52 @@ impl<'a> Walk<'a> {
             }
             [Some(old), Some(new)]
                 if agentbind_core::exact::equal(&old.to_value(), &new.to_value()) => {}
+            [Some(K::DependentRequired(_)), _] | [_, Some(K::DependentRequired(_))] => {
+                self.dependencies(pair, both)
+            }
             [Some(K::Note(..)), _] | [_, Some(K::Note(..))] => {
-                let pair = Pair { path: pair.path.clone(), under: None, ..*pair };
-                let [before, after] =
-                    both.map(|it| it.map_or("none".into(), |it| code(&it.to_value())));
-                let values = (name == "default").then(|| format!(": {after} in place of {before}"));
-                self.report(
-                    &pair,
-                    false,
-                    format!("has another `{name}`{}", values.unwrap_or_default()),
-                );
+                let [before, after] = shown(both);
+                // An example may be a secret.
+                let values =
+                    (name != "examples").then(|| format!(": {after} in place of {before}"));
+                self.found.push(Difference {
+                    path: pair.path.clone(),
+                    message: format!("has another `{name}`{}", values.unwrap_or_default()),
+                    is_stricter: false,
+                    is_annotation: true,
+                });
             }
             _ => {
-                let [before, after] =
-                    both.map(|it| it.map_or("none".into(), |it| code(&it.to_value())));
+                let [before, after] = shown(both);
                 self.report(
                     pair,
                     !is_looser(pair.nodes[0], both),
                     format!("had {before} for `{name}` and now has {after}"),
+                );
+            }
+        }
+    }
+
+    /// What each field needs beside it. No old value has a field that is new, whatever that needs.
+    fn dependencies(&mut self, pair: &Pair<'a>, both: [Option<&'a Keyword>; 2]) {
+        let [old, new] = both.map(|keyword| match keyword {
+            Some(Keyword::DependentRequired(all)) => {
+                all.iter().flat_map(|(name, all)| all.iter().map(move |it| (name, it))).collect()
+            }
+            _ => BTreeSet::new(),
+        });
+        let listed = pair.nodes.map(|node| node.named(Named::Properties));
+        for entry @ (name, needed) in old.symmetric_difference(&new) {
+            let [was_listed, is_listed] =
+                listed.map(|all| all.is_some_and(|it| it.contains_key(*name)));
+            if was_listed == is_listed {
+                let path = format!("{}{}", pair.path, Selector::Key((*name).into()));
+                let is_new = new.contains(entry);
+                let verb = if is_new { "now needs" } else { "no longer needs" };
+                self.report(
+                    &Pair { path, ..*pair },
+                    is_new,
+                    format!("{verb} {} beside it", code(needed)),
                 );
             }
         }
@@ -300,6 +331,33 @@ fn describe(kinds: Kinds) -> String {
         Kinds::ALL => "of no one type".to_owned(),
         _ => kinds.each().map(|(_, name)| code(&name)).collect::<Vec<_>>().join(" or "),
     }
+}
+
+/// The old and the new value of a keyword.
+fn shown(both: [Option<&Keyword>; 2]) -> [String; 2] {
+    let texts = both.map(|it| it.map(|it| it.to_value().to_string()).unwrap_or_default());
+    let excerpts = excerpts([&texts[0], &texts[1]]);
+    excerpts.map(|it| if it.is_empty() { "none".to_owned() } else { format!("`{it}`") })
+}
+
+/// Two texts, each cut down to where it differs from the other if one is long.
+pub fn excerpts(texts: [&str; 2]) -> [String; 2] {
+    const LONGEST_WHOLE: usize = 80;
+    const CONTEXT: usize = 20;
+    const LONGEST_DIFFERENCE: usize = 400;
+    let [old, new] = texts.map(|text| text.chars().collect::<Vec<_>>());
+    if old.len().max(new.len()) <= LONGEST_WHOLE {
+        return texts.map(str::to_owned);
+    }
+    let before = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+    let ends = old[before..].iter().rev().zip(new[before..].iter().rev());
+    let after = ends.take_while(|(a, b)| a == b).count();
+    [old, new].map(|text| {
+        let start = before.saturating_sub(CONTEXT);
+        let end = (text.len() - after.saturating_sub(CONTEXT)).min(before + LONGEST_DIFFERENCE);
+        let mark = |is_cut: bool| is_cut.then_some(&'…');
+        mark(start > 0).into_iter().chain(&text[start..end]).chain(mark(end < text.len())).collect()
+    })
 }
 
 /// A value in backticks, cut short if it is long.

@@ -66,7 +66,7 @@ pub use {
     combination::Partial,
     compose::Property,
     derives::{Derives, fits},
-    difference::Difference,
+    difference::{Difference, excerpts},
     docs::docs,
     emit::{Member, Parameter, builder, json_literal},
     fields::Fields,

@@ -1,22 +1,23 @@
 //! The list of changes, and the comparisons that every kind of manifest needs.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt::Display;
+use std::fmt::{Debug, Display};
+use std::ops::BitOr;
 
 use agentbind::exact::{self, Exact};
 use agentbind_build::internal::diagnostic::{listed, quoted};
 use agentbind_core::credential::names_credential;
-
-const LONGEST_SHOWN: usize = 60;
+use agentbind_schema::excerpts;
+use serde_json::Value;
 
 /// What a change means to those who use the bindings.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Impact {
     /// Code that worked may no longer compile or run
     Breaking,
-    /// A run may cost more
+    /// A run may cost more, or another pays for it
     Cost,
-    /// A run may do more
+    /// A run may do more, or a write is sent in another way
     Permissions,
     /// Any other change
     Compatible,
@@ -35,6 +36,35 @@ impl Impact {
     /// This impact if the condition holds, and otherwise none to speak of.
     pub fn when(self, condition: bool) -> Self {
         if condition { self } else { Self::Compatible }
+    }
+}
+
+/// What one change means. A change of several kinds is listed under each, so that to accept one kind
+/// lets no other through.
+#[derive(Clone, Copy)]
+pub struct Impacts([bool; 3]);
+
+impl Impacts {
+    const KINDS: [Impact; 3] = [Impact::Breaking, Impact::Cost, Impact::Permissions];
+
+    fn each(self) -> impl Iterator<Item = Impact> {
+        let kinds =
+            Self::KINDS.into_iter().zip(self.0).filter_map(|(kind, has)| has.then_some(kind));
+        kinds.chain((!self.0.contains(&true)).then_some(Impact::Compatible))
+    }
+}
+
+impl From<Impact> for Impacts {
+    fn from(impact: Impact) -> Self {
+        Self(Self::KINDS.map(|kind| kind == impact))
+    }
+}
+
+impl BitOr for Impact {
+    type Output = Impacts;
+
+    fn bitor(self, other: Self) -> Impacts {
+        Impacts(Impacts::KINDS.map(|kind| kind == self || kind == other))
     }
 }
 
@@ -70,8 +100,10 @@ impl<'a> Changes<'a> {
         Changes { subject: format!("{}{separator}{part}", self.subject), list: self.list }
     }
 
-    pub fn add(&mut self, impact: Impact, message: impl Into<String>) {
-        self.list.push(Change { impact, subject: self.subject.clone(), message: message.into() });
+    pub fn add(&mut self, impacts: impl Into<Impacts>, message: impl Into<String>) {
+        let (subject, message) = (&self.subject, message.into());
+        let change = |impact| Change { impact, subject: subject.clone(), message: message.clone() };
+        self.list.extend(impacts.into().each().map(change));
     }
 
     pub fn breaking(&mut self, message: impl Into<String>) {
@@ -127,17 +159,40 @@ impl<'a> Changes<'a> {
     }
 
     /// Reports a setting, if it differs.
-    pub fn setting(&mut self, impact: Impact, name: &str, old: impl Display, new: impl Display) {
+    pub fn setting(
+        &mut self,
+        impacts: impl Into<Impacts>,
+        name: &str,
+        old: impl Display,
+        new: impl Display,
+    ) {
         let (old, new) = (old.to_string(), new.to_string());
         if old != new {
-            self.add(impact, format!("`{name}` was {} and is now {}", quoted(&old), quoted(&new)));
+            let [old, new] = excerpts([&old, &new]);
+            self.add(impacts, format!("{} was `{old}` and is now `{new}`", quoted(name)));
         }
     }
 
-    /// Reports a limit that differs, with `impacts` for one that fell and one that rose.
+    /// Reports a value that differs in any way, also in a part that its `words` leave out.
+    pub fn value<T: PartialEq + Debug>(
+        &mut self,
+        impacts: impl Into<Impacts>,
+        name: &str,
+        [old, new]: [&T; 2],
+        words: impl Fn(&T) -> String,
+    ) {
+        if old != new {
+            match [old, new].map(words) {
+                [before, after] if before != after => self.setting(impacts, name, before, after),
+                _ => self.setting(impacts, name, format!("{old:?}"), format!("{new:?}")),
+            }
+        }
+    }
+
+    /// Reports a limit that differs, with the impacts of one that fell and of one that rose.
     pub fn limit<T: PartialOrd + Display>(
         &mut self,
-        [fell, rose]: [Impact; 2],
+        [fell, rose]: [impl Into<Impacts>; 2],
         name: &str,
         [old, new]: [Option<T>; 2],
     ) {
@@ -155,9 +210,19 @@ impl<'a> Changes<'a> {
         }
     }
 
-    /// Names each property that differs and is not among `judged`, with its values if they are short.
+    /// Reports each property that differs and is not among `judged`, as compatible.
     pub fn rest<T: Exact>(&mut self, old: &T, new: &T, judged: &[&str]) {
-        let (old, new) = (exact::to_value(old), exact::to_value(new));
+        self.rest_by([old, new], judged, |_| Impact::Compatible);
+    }
+
+    /// The same, with the impact of each by its key.
+    pub fn rest_by<T: Exact>(
+        &mut self,
+        both: [&T; 2],
+        judged: &[&str],
+        impact: impl Fn(&str) -> Impact,
+    ) {
+        let [old, new] = both.map(exact::to_value);
         let (Some(before), Some(after)) = (old.as_object(), new.as_object()) else { return };
         let added = after.keys().filter(|key| !before.contains_key(*key));
         for key in before.keys().chain(added).filter(|key| !judged.contains(&key.as_str())) {
@@ -165,19 +230,15 @@ impl<'a> Changes<'a> {
                 continue;
             }
             // What an object or a list holds may be secret.
-            let shown = [&old[key], &new[key]].map(|value| {
-                let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-                (text.len() <= LONGEST_SHOWN
-                    && !value.is_object()
-                    && !value.is_array()
-                    && !names_credential(key))
-                .then_some(text)
+            let shown = [&old[key], &new[key]].map(|value| match value {
+                _ if names_credential(key) => None,
+                Value::Array(_) | Value::Object(_) => None,
+                Value::String(text) => Some(text.clone()),
+                other => Some(other.to_string()),
             });
             match shown {
-                [Some(old), Some(new)] if old != new => {
-                    self.setting(Impact::Compatible, key, old, new)
-                }
-                _ => self.compatible(format!("{} changed", quoted(key))),
+                [Some(old), Some(new)] if old != new => self.setting(impact(key), key, old, new),
+                _ => self.add(impact(key), format!("{} changed", quoted(key))),
             }
         }
     }

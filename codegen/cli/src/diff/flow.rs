@@ -1,24 +1,29 @@
-//! Changes to how data flows through a recipe: what a step sends, when it is called, and what goes in and out.
+//! Changes to how data flows through a recipe: when a step is called, and what goes in and out.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use agentbind::recipe::ExternalCall;
 use agentbind_build::internal::diagnostic::quoted;
-use agentbind_build::internal::plan::{Control, Layer, Recipe, Step};
+use agentbind_build::internal::model::Outline;
+use agentbind_build::internal::plan::{Control, Input, Layer, Recipe, Step};
 use agentbind_core::credential::names_credential;
+use agentbind_core::recipe::path::{INPUT, Selector};
 
-use super::changes::Changes;
 use super::changes::Impact::{Compatible, Cost, Permissions};
+use super::changes::{Changes, Impact};
 use super::schema::{self, Role};
+use super::writes::deciding_steps;
 
 /// `x-input`, `x-output` and the most calls.
 pub fn recipe(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
     let [before, after] = [old.cost(), new.cost()];
     changes.limit([Compatible, Cost], "MAX_CALLS", [before.calls, after.calls]);
     changes.limit([Compatible, Cost], "MAX_PAID_CALLS", [before.paid_calls, after.paid_calls]);
+    let read = deciding_inputs(new);
     match (&old.input, &new.input) {
         (Some(old), Some(new)) => {
             let changes = &mut changes.within("`x-input`");
+            read.iter().for_each(|name| deciding_input(changes, name, [old, new]));
             schema::compare(changes, Role::Arguments, "Inputs", [&old.given, &new.given]);
             if old.schema != new.schema && old.given == new.given {
                 changes.breaking("a rule across its properties changed");
@@ -42,18 +47,56 @@ pub fn recipe(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
     );
 }
 
-/// What a step that is new, or calls another tool, may do.
-pub fn new_call(changes: &mut Changes<'_>, step: &Step) {
-    if let Some(tool) = step.tool.as_ref().filter(|_| step.may_write()) {
-        let route = tool.route.as_ref().map(|it| format!(" ({})", quoted(it))).unwrap_or_default();
-        changes.add(
-            Permissions,
-            format!("calls {}{route}, which may write or delete", quoted(&tool.name)),
-        );
+/// The inputs that a write reads, or a step before one.
+fn deciding_inputs(recipe: &Recipe) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for (_, path) in deciding_steps(recipe).into_iter().flat_map(Step::paths) {
+        match path.parts.first().map(|part| &part.selector) {
+            _ if path.step != INPUT => {}
+            Some(Selector::Key(name)) => names.extend([name.to_string()]),
+            _ => names.extend(recipe.input.iter().flat_map(|it| it.names.clone())),
+        }
+    }
+    names
+}
+
+/// What such an input is when it is not given, and what else it may now be.
+fn deciding_input(changes: &mut Changes<'_>, name: &str, inputs: [&Input; 2]) {
+    if !inputs[0].names.iter().any(|it| it == name) {
+        return;
+    }
+    let changes = &mut changes.within(&quoted(name));
+    let [before, after] = inputs.map(|it| it.defaults.get(name));
+    if before != after && names_credential(name) {
+        changes.add(Permissions, "`default` changed");
+    } else {
+        let words = |it: &Option<_>| it.map_or("none".to_owned(), ToString::to_string);
+        changes.value(Permissions, "default", [&before, &after], words);
+    }
+    let [was_sure, is_sure] = inputs.map(|it| Outline::of(&it.complete).requires(name));
+    if was_sure && !is_sure && before == after {
+        changes.add(Permissions, "may now be left out");
+    }
+    let [old, new] = inputs.map(|it| Outline::of(&it.schema).field_schema(name));
+    for difference in old.differences(&new).iter().filter(|it| !it.is_annotation) {
+        let part = Some(&difference.path).filter(|it| !it.is_empty()).map(|it| quoted(it) + " ");
+        changes.add(Permissions, part.unwrap_or_default() + &difference.message);
     }
 }
 
-pub fn step(changes: &mut Changes<'_>, old: &Step, new: &Step) {
+/// What a step that is new, or calls another tool, may do.
+pub fn new_call(changes: &mut Changes<'_>, step: &Step) {
+    if step.may_write() {
+        let route = step.tool.as_ref().and_then(|tool| tool.route.as_ref());
+        let route = route.map(|it| format!(" ({})", quoted(it))).unwrap_or_default();
+        let tool = quoted(&step.tool_name);
+        changes.add(Permissions, format!("calls {tool}{route}, which may write or delete"));
+    }
+}
+
+/// When a step is called and how often. `impact` is that of any change to its calls.
+pub fn step(changes: &mut Changes<'_>, impact: Impact, old: &Step, new: &Step) {
+    // The last two follow from the others and from other steps, and show in the type of the result.
     let Control {
         for_each,
         max_pages,
@@ -62,45 +105,33 @@ pub fn step(changes: &mut Changes<'_>, old: &Step, new: &Step) {
         tolerate,
         may_be_skipped: _,
         may_skip_elements: _,
-    } = &new.control;
-    let was = &old.control;
-    let writes = new.tool.is_some() && new.may_write();
-    let shown = |all: &[String]| if all.is_empty() { "none".to_owned() } else { all.join(" and ") };
-    changes.setting(
-        Permissions.when(writes),
-        "x-for-each",
-        shown(was.for_each.as_slice()),
-        shown(for_each.as_slice()),
-    );
+    } = old.control.clone();
+    let now = &new.control;
+    let paid = Cost.when(new.external_call != ExternalCall::None);
+    let all = |it: &Vec<String>| words(it, " and ");
+    changes.value(impact | paid, "x-for-each", [&for_each, &now.for_each], |it| words(it, ""));
     // Without one of its conditions a step may be called where it was not.
-    let is_freer = was.when.iter().any(|it| !when.contains(it));
-    let impact =
-        if writes { Permissions } else { Cost.when(new.external_call != ExternalCall::None) };
-    changes.setting(impact.when(is_freer), "x-when", shown(&was.when), shown(when));
-    changes.setting(Compatible, "x-until", shown(&was.until), shown(until));
-    let [before, after] = [was.max_pages, *max_pages]
-        .map(|it| it.map_or("none".to_owned(), |count| count.to_string()));
-    changes.setting(Cost.when(*max_pages > was.max_pages), "x-pages", before, after);
-    let [before, after] = [&was.tolerate, tolerate]
-        .map(|all| shown(&all.iter().map(ToString::to_string).collect::<Vec<_>>()));
-    changes.setting(Compatible, "x-tolerate", before, after);
+    let is_freer = when.iter().any(|it| !now.when.contains(it));
+    let is_reordered = !is_freer && now.when.iter().all(|it| when.contains(it));
+    changes.value(
+        impact.when(!is_reordered) | paid.when(is_freer),
+        "x-when",
+        [&when, &now.when],
+        all,
+    );
+    changes.value(impact | paid.when(!now.until.is_empty()), "x-until", [&until, &now.until], all);
+    let impacts = impact | Cost.when(now.max_pages > max_pages);
+    changes.value(impacts, "x-pages", [&max_pages, &now.max_pages], |it| words(it, ""));
+    changes.value(impact, "x-tolerate", [&tolerate, &now.tolerate], |it| words(it, " and "));
     let [before, after] = [old, new].map(outcome);
     if before != after {
         changes.breaking(format!("gave `{before}` and now gives `{after}`"));
     }
-    let [before, after] = [old, new].map(arguments);
-    for name in before.keys().chain(after.keys().filter(|name| !before.contains_key(*name))) {
-        let [was, is] =
-            [&before, &after].map(|all| all.get(name).map_or("not set", String::as_str));
-        match was == is {
-            true => {}
-            // Nothing marks it secret, and yet it may be.
-            false if names_credential(name) => {
-                changes.compatible(format!("{} changed", quoted(name)))
-            }
-            false => changes.compatible(format!("{} was {was} and is now {is}", quoted(name))),
-        }
-    }
+}
+
+fn words(all: impl IntoIterator<Item = impl ToString>, between: &str) -> String {
+    let all: Vec<_> = all.into_iter().map(|it| it.to_string()).collect();
+    if all.is_empty() { "none".to_owned() } else { all.join(between) }
 }
 
 fn outcome(step: &Step) -> String {
@@ -108,17 +139,4 @@ fn outcome(step: &Step) -> String {
         Layer::Option => format!("Option<{inner}>"),
         Layer::List => format!("Vec<{inner}>"),
     })
-}
-
-/// Where the value of each parameter or field comes from.
-fn arguments(step: &Step) -> BTreeMap<String, String> {
-    let fixed =
-        step.fixed_params().into_iter().map(|(name, value)| (name, quoted(&value.to_string())));
-    let computed = step.mappings().map(|it| {
-        (
-            it.parameter.clone(),
-            format!("{} {}", if it.is_text { "the text" } else { "from" }, quoted(&it.path)),
-        )
-    });
-    fixed.chain(computed).collect()
 }

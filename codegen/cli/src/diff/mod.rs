@@ -2,13 +2,16 @@
 
 mod agents;
 mod api;
+mod arguments;
 mod changes;
 mod flow;
 mod recipes;
 mod schema;
 mod shared;
 mod tools;
+mod wire;
 mod workflows;
+mod writes;
 
 use std::path::{Path, PathBuf};
 
@@ -24,6 +27,7 @@ use serde_json::json;
 use self::api::Api;
 use self::changes::{Change, Changes, Impact};
 use self::schema::Role;
+use self::writes::DecidingTools;
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, counted};
 use crate::project::Refs;
@@ -120,11 +124,12 @@ fn compare(old: &Project, new: &Project) -> Vec<Change> {
     );
     changes.each("workflow", [&old.workflows, &new.workflows], |it| it.id(), workflows::compare);
     changes.each("agent", [&old.agents, &new.agents], |it| it.name(), agents::compare);
+    let deciding = &DecidingTools::of([old, new]);
     changes.each(
         "catalog",
         [&old.catalogs, &new.catalogs],
         |it| &it.name,
-        |changes, old, new| tools::compare(changes, generators, old, new),
+        |changes, old, new| tools::compare(changes, generators, deciding, old, new),
     );
     changes.each(
         "type",

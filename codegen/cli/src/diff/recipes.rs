@@ -1,14 +1,19 @@
 //! Changes to a recipe. Those to the types of its tools are listed with the tools.
 
+use std::collections::HashSet;
+
 use agentbind::recipe::{ExternalCall, Tier};
+use agentbind_build::internal::check::Format;
 use agentbind_build::internal::diagnostic::listed;
 use agentbind_build::internal::emit::{Generator, input_arguments};
+use agentbind_build::internal::load::Kind;
 use agentbind_build::internal::model;
-use agentbind_build::internal::plan::{Caller, Parameter, Recipe, Step, lower};
+use agentbind_build::internal::plan::{Caller, Recipe, Step, lower};
 
-use super::changes::Impact::{Breaking, Compatible, Cost};
-use super::changes::{Changes, is_reordered};
-use super::flow;
+use super::changes::Impact::{Breaking, Compatible, Cost, Permissions};
+use super::changes::{Changes, Impact, is_reordered};
+use super::writes::deciding_steps;
+use super::{arguments, flow};
 
 /// The keys of a step whose changes show in its plan.
 const JUDGED: &[&str] = &[
@@ -60,6 +65,8 @@ pub fn compare(
             }
         }
     }
+    let deciding = old_plan.iter().chain([&new_plan]).flat_map(deciding_steps);
+    let deciding: HashSet<_> = deciding.map(|step| &step.id).collect();
     let old_steps = old.map_or(&[][..], |(_, plan)| &plan.steps);
     changes.each(
         "step",
@@ -67,18 +74,21 @@ pub fn compare(
         |it| &it.id,
         |changes, before, after| {
             if let Some(((old, old_plan), before)) = old.zip(before) {
-                step(changes, (old_plan, before), (&new_plan, after), is_steady);
+                let impact = Permissions.when(deciding.contains(&after.id));
+                step(changes, impact, (old_plan, before), (&new_plan, after), is_steady);
                 let [was, is] = [old, new].map(|it| it.steps.iter().find(|it| it.id() == after.id));
                 if let Some((was, is)) = was.zip(is) {
-                    changes.rest(&was.manifest, &is.manifest, JUDGED);
+                    changes.rest_by([&was.manifest, &is.manifest], JUDGED, |key| {
+                        impact.when(is_added_key(key))
+                    });
                 }
                 if before.tool_name == after.tool_name {
                     // With an input for every step, nothing is only the shortest list.
                     let none = Caller::Listed(Vec::new());
-                    let [before, after] = [before, after].map(|it| {
+                    let callers = [before, after].map(|it| {
                         if is_steady && it.caller == Caller::Nothing { &none } else { &it.caller }
                     });
-                    input(changes, before, after);
+                    arguments::left_to_caller(changes, impact, [before, after], callers);
                 }
                 return;
             }
@@ -86,20 +96,17 @@ pub fn compare(
                 changes.breaking("added, so `Step` has a new variant and `Output` a new field");
             }
             flow::new_call(changes, after);
-            if expense(after) > 0 {
+            if after.external_call != ExternalCall::None {
                 changes.add(Cost, format!("a new `{}` step", after.external_call));
             }
         },
     );
 }
 
-/// Nothing, the service's allowance, or the caller's own money.
-fn expense(step: &Step) -> u8 {
-    match step.external_call {
-        ExternalCall::None => 0,
-        ExternalCall::ByoKey => 2,
-        _ => 1,
-    }
+/// Whether agentbind adds this key to steps. Each such key decides something of their calls.
+fn is_added_key(key: &str) -> bool {
+    key.starts_with("x-")
+        && Format::of(Kind::Recipes).is_some_and(|it| it.keys("/recipes/0/steps/0").contains(&key))
 }
 
 fn settings(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
@@ -109,7 +116,12 @@ fn settings(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
     changes.setting(Cost.when(llm), "llm_required", old.llm_required, llm);
     // Only the steps of an `async` recipe have `until`.
     changes.setting(Breaking.when(old.is_async), "async", old.is_async, new.is_async);
-    changes.limit([Breaking, Cost], "max_symbols", [old.max_symbols, new.max_symbols]);
+    let impact = Permissions.when(new.steps.iter().any(Step::may_write));
+    changes.limit(
+        [Breaking | impact, Cost | impact],
+        "max_symbols",
+        [old.max_symbols, new.max_symbols],
+    );
 }
 
 fn order(changes: &mut Changes<'_>, generators: &[Generator<'_>; 2], old: &Recipe, new: &Recipe) {
@@ -124,8 +136,10 @@ fn order(changes: &mut Changes<'_>, generators: &[Generator<'_>; 2], old: &Recip
     changes.order(old_ids, new_ids);
 }
 
+/// `impact` is that of any change to its calls.
 fn step(
     changes: &mut Changes<'_>,
+    impact: Impact,
     old: (&Recipe, &Step),
     new: (&Recipe, &Step),
     sorts_parents: bool,
@@ -136,45 +150,39 @@ fn step(
         after.sort();
     }
     if before != after {
+        let is_reordered =
+            before.len() == after.len() && before.iter().all(|it| after.contains(it));
         let (before, after) = (listed(before), listed(after));
-        changes.breaking(format!("`depends_on` was [{before}] and is now [{after}]"));
+        let message = format!("`depends_on` was [{before}] and is now [{after}]");
+        changes.add(Breaking | impact.when(!is_reordered), message);
     }
 
-    let (old, new) = (old.1, new.1);
-    changes.setting(Breaking, "tool", &old.tool_name, &new.tool_name);
-    changes.setting(Breaking, "transport", old.protocol, new.protocol);
-    let impact = Cost.when(expense(new) > expense(old));
-    changes.setting(impact, "external_call", old.external_call, new.external_call);
-    changes.limit([Compatible, Cost], "max_items", [old.max_items, new.max_items]);
+    let steps @ [old, new] = [old.1, new.1];
+    changes.setting(Breaking | impact, "tool", &old.tool_name, &new.tool_name);
+    changes.setting(Breaking | impact, "transport", old.protocol, new.protocol);
+    changes.setting(Cost, "external_call", old.external_call, new.external_call);
+    changes.limit(
+        [Compatible | impact, Cost | impact],
+        "max_items",
+        [old.max_items, new.max_items],
+    );
     if old.tool_name != new.tool_name {
         flow::new_call(changes, new);
+    } else if impact == Permissions {
+        callee(changes, steps);
     }
-    flow::step(changes, old, new);
+    flow::step(changes, impact, old, new);
+    arguments::set(changes, impact, steps);
 }
 
-fn input(changes: &mut Changes<'_>, old: &Caller, new: &Caller) {
-    match (old, new) {
-        (Caller::Listed(old), Caller::Listed(new)) => {
-            changes.each("input", [old, new], |parameter| &parameter.name, parameter);
-        }
-        _ if old == new => {}
-        _ => changes.breaking(format!("took {} and now takes {}", takes(old), takes(new))),
-    }
-}
-
-fn parameter(changes: &mut Changes<'_>, old: Option<&Parameter>, new: &Parameter) {
-    let word = if new.required { "required" } else { "optional" };
-    match old {
-        None => changes.add(Breaking.when(new.required), format!("added, and {word}")),
-        Some(old) if old.required != new.required => changes.breaking(format!("is now {word}")),
-        Some(_) => {}
-    }
-}
-
-fn takes(caller: &Caller) -> String {
-    match caller {
-        Caller::Nothing => "no input".to_owned(),
-        Caller::Anything => "untyped input".to_owned(),
-        Caller::Listed(all) => format!("the input [{}]", listed(all.iter().map(|it| &it.name))),
+/// What stands behind a name that has not changed, for a step that decides a write.
+fn callee(changes: &mut Changes<'_>, steps: [&Step; 2]) {
+    let [before, after] = steps.map(|step| step.tool.as_ref().map_or("none", |it| &it.catalog));
+    changes.setting(Permissions, "catalog", before, after);
+    if let [Some(old), Some(new)] = steps.map(Step::agent) {
+        let changes = &mut changes.within("its agent");
+        let [before, after] = [&old.manifest, &new.manifest];
+        changes.setting(Permissions, "prompt", before.prompt.as_str(), after.prompt.as_str());
+        changes.setting(Permissions, "modelId", before.model_id.as_str(), after.model_id.as_str());
     }
 }

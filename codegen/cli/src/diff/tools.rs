@@ -1,22 +1,24 @@
 //! Changes to the tools of a catalog.
 
+use agentbind::recipe::Turn;
 use agentbind_build::internal::diagnostic::quoted;
 use agentbind_build::internal::emit::{Generator, modules};
-use agentbind_build::internal::model::{Carrier, Catalog, Outline, RequestPart, Security, Tool};
-use agentbind_build::internal::plan::Wire;
+use agentbind_build::internal::model::{Catalog, Tool};
+use agentbind_build::internal::plan::Paging;
 use agentbind_schema::Mode;
 
 use super::api::Api;
-use super::changes::Changes;
 use super::changes::Impact::{Breaking, Compatible, Permissions};
+use super::changes::{Changes, Impact};
 use super::schema::{OwnTypes, Role, is_same};
 use super::shared::SharedTypes;
-use agentbind::recipe::Turn;
-use agentbind_build::internal::plan::Paging;
+use super::wire;
+use super::writes::DecidingTools;
 
 pub fn compare(
     changes: &mut Changes<'_>,
     generators: &[Generator<'_>; 2],
+    deciding: &DecidingTools,
     old: Option<&Catalog>,
     new: &Catalog,
 ) {
@@ -31,16 +33,13 @@ pub fn compare(
         |tool| &tool.name,
         |changes, old, new| {
             let Some(old) = old else { return changes.compatible("added") };
-            tool(changes, old, new);
+            tool(changes, Permissions.when(deciding.has(old) || deciding.has(new)), old, new);
             if before.shares_types == after.shares_types {
                 schemas(changes, generators, shared.as_mut(), [old, new]);
             }
         },
     );
-    let url =
-        |catalog: &Catalog| catalog.api.as_ref().map(|api| api.base_url()).unwrap_or_default();
-    changes.setting(Permissions, "server", url(old), url(new));
-    credentials(changes, old, new);
+    wire::catalog(changes, old, new);
     if let Some(shared) = shared {
         shared.finish(changes);
     } else if is_changed && !changes.has_breaking() {
@@ -50,51 +49,19 @@ pub fn compare(
     }
 }
 
-/// Where each credential goes, and which of them an operation is sent.
-fn credentials(changes: &mut Changes<'_>, old: &Catalog, new: &Catalog) {
-    let [old, new] = [old, new].map(|catalog| catalog.api.clone().unwrap_or_default());
-    changes.setting(Permissions, "security", security(&old.security), security(&new.security));
-    let place = |carrier: &Carrier| match carrier {
-        Carrier::Header(name) => format!("the header {name}"),
-        Carrier::Query(name) => format!("{name} in the query"),
-        Carrier::Cookie(name) => format!("the cookie {name}"),
-        Carrier::Basic => "Authorization: Basic".to_owned(),
-        Carrier::Authorization(word) => format!("Authorization: {word}"),
-        Carrier::OAuth(url) => format!("a token from {url}"),
-    };
-    for scheme in &new.schemes {
-        if let Some(before) = old.schemes.iter().find(|it| it.name == scheme.name) {
-            changes.within("security").setting(
-                Permissions,
-                &scheme.name,
-                place(&before.carrier),
-                place(&scheme.carrier),
-            );
-        }
-    }
-}
-
-fn security(sets: &Option<Security>) -> String {
-    let scheme = |(name, scopes): &(String, String)| match &**scopes {
-        "" => name.clone(),
-        _ => format!("{name} ({scopes})"),
-    };
-    let set = |set: &Vec<_>| set.iter().map(scheme).collect::<Vec<_>>().join(" and ");
-    match sets.as_ref().map(|sets| sets.iter().map(set).collect::<Vec<_>>().join(" or ")) {
-        None => "the usual".to_owned(),
-        Some(text) if text.is_empty() => "none".to_owned(),
-        Some(text) => text,
-    }
-}
-
-fn tool(changes: &mut Changes<'_>, old: &Tool, new: &Tool) {
+/// `impact` is that of any change to its calls.
+fn tool(changes: &mut Changes<'_>, impact: Impact, old: &Tool, new: &Tool) {
     changes.setting(Breaking, "rename", &old.rust_name, &new.rust_name);
-    changes.setting(Breaking, "protocol", old.protocol, new.protocol);
+    changes.setting(Breaking | impact, "protocol", old.protocol, new.protocol);
     let [before, after] = [old, new].map(|tool| tool.route.as_deref().unwrap_or("none"));
-    changes.setting(Breaking.when(new.route.is_none()), "route", before, after);
-    changes.setting(Permissions.when(old.read_only), "readOnly", old.read_only, new.read_only);
-    changes.setting(Compatible, "idempotent", old.idempotent, new.idempotent);
-    let [before, after] = [old, new].map(|tool| match &tool.paging {
+    changes.setting(Breaking.when(new.route.is_none()) | impact, "route", before, after);
+    changes.setting(Permissions, "readOnly", old.read_only, new.read_only);
+    changes.setting(Permissions, "idempotent", old.idempotent, new.idempotent);
+    if !old.read_only && !new.read_only {
+        changes.setting(Permissions, "destructive", old.destructive, new.destructive);
+    }
+    let impacts = Breaking.when(new.paging.is_none()) | impact;
+    changes.value(impacts, "pages", [&old.paging, &new.paging], |paging| match paging {
         Some(Paging { turn, parameter, path, .. }) => match turn {
             Turn::Link => "link".to_owned(),
             Turn::Cursor => format!("cursor: {parameter}, next: {path}"),
@@ -103,41 +70,16 @@ fn tool(changes: &mut Changes<'_>, old: &Tool, new: &Tool) {
         },
         None => "none".to_owned(),
     });
-    changes.setting(Breaking.when(new.paging.is_none()), "pages", before, after);
     for secret in old.secrets.iter().filter(|secret| !new.secrets.contains(secret)) {
         changes.add(Permissions, format!("{} is no longer secret", quoted(secret)));
     }
     for secret in new.secrets.iter().filter(|secret| !old.secrets.contains(secret)) {
         changes.compatible(format!("{} is now secret", quoted(secret)));
     }
-    let (before, after) = (places(old), places(new));
-    let taken_over = before.iter().find_map(|(name, place)| {
-        let (heir, _) = after.iter().find(|(heir, it)| it == place && heir != name)?;
-        after.iter().any(|(it, _)| it == name).then_some((name, heir))
-    });
-    if let Some((name, heir)) = taken_over {
-        let (name, heir) = (quoted(name), quoted(heir));
-        changes.breaking(format!("{name} is now another parameter, and what it was is {heir}"));
-    } else if old.wire.server != new.wire.server {
-        changes.add(Permissions, "it is sent to another server");
-    } else if (Wire { security: new.wire.security.clone(), ..old.wire.clone() }) != new.wire {
-        changes.compatible("its arguments are sent in another place or form");
-    }
-    changes.setting(
-        Permissions,
-        "security",
-        security(&old.wire.security),
-        security(&new.wire.security),
-    );
-    if (&old.title, &old.description) != (&new.title, &new.description) {
-        changes.compatible("the description changed");
-    }
-}
-
-/// Each argument of a REST tool, with its part of the request and its name there.
-fn places(tool: &Tool) -> Vec<(&str, (RequestPart, &str))> {
-    let names = tool.input.iter().flat_map(|schema| Outline::of(schema).fields());
-    names.filter_map(|name| Some((name, tool.place_of(name)?))).collect()
+    wire::tool(changes, impact, [old, new]);
+    let or_none = |text: &Option<String>| text.clone().unwrap_or_else(|| "none".to_owned());
+    changes.value(Compatible, "title", [&old.title, &new.title], or_none);
+    changes.value(Compatible, "description", [&old.description, &new.description], or_none);
 }
 
 /// Both have one module, so a type of the one can take a name from the other.

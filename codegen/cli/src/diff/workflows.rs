@@ -90,9 +90,7 @@ fn transitions(
 
 fn step(changes: &mut Changes<'_>, old: &WorkflowStep, new: &WorkflowStep) {
     let both @ [before, after] = [&old.manifest, &new.manifest];
-    if old.prompt != new.prompt {
-        changes.compatible("the prompt changed");
-    }
+    changes.setting(Compatible, "prompt", &old.prompt, &new.prompt);
     let calls = both.map(|step| step.max_tool_calls.as_ref().map(|calls| **calls));
     changes.limit([Compatible, Cost], "maxToolCalls", calls);
     match (&before.gate, &after.gate) {
@@ -125,10 +123,10 @@ fn gate(changes: &mut Changes<'_>, old: &Gate, new: &Gate) {
     for (heading, guidance) in &after {
         match before.get(heading) {
             None => changes.breaking(format!("now requires the heading {}", quoted(heading))),
-            Some(old) if old != guidance => {
-                changes.compatible(format!("the guidance for {} changed", quoted(heading)));
+            Some(old) => {
+                let changes = &mut changes.within(&format!("heading {}", quoted(heading)));
+                changes.setting(Compatible, "guidance", old.as_str(), guidance.as_str());
             }
-            Some(_) => {}
         }
     }
     for heading in before.keys().filter(|heading| !after.contains_key(*heading)) {

@@ -1,0 +1,42 @@
+//! The steps and tools that decide what is written: each write, and whatever a write waits for.
+//!
+//! A write depends on each step that its paths and conditions read. One that it only waits for guards it
+//! too, since the run stops if that fails.
+
+use std::collections::HashSet;
+
+use agentbind_build::internal::model::{Project, Tool};
+use agentbind_build::internal::plan::{Recipe, Step, lower};
+
+/// The steps of a recipe that write, or come before one that does.
+pub fn deciding_steps(recipe: &Recipe) -> Vec<&Step> {
+    let mut decides: Vec<_> = recipe.steps.iter().map(Step::may_write).collect();
+    for &index in recipe.order.iter().rev() {
+        for &parent in &recipe.steps[index].depends_on {
+            decides[parent] |= decides[index];
+        }
+    }
+    recipe.steps.iter().zip(decides).filter_map(|(step, decides)| decides.then_some(step)).collect()
+}
+
+/// The tools of those steps, by catalog and name.
+pub struct DecidingTools(HashSet<(String, String)>);
+
+impl DecidingTools {
+    /// Those of any recipe, before the change or after it.
+    pub fn of(projects: [&Project; 2]) -> Self {
+        let mut tools = HashSet::new();
+        for recipe in projects.iter().flat_map(|it| &it.recipes).map(lower) {
+            let used = deciding_steps(&recipe).into_iter().filter_map(|step| step.tool.as_ref());
+            tools.extend(used.map(|tool| (tool.catalog.clone(), tool.name.clone())));
+        }
+        Self(tools)
+    }
+
+    /// Also true of a write that no recipe calls, and of one that is only said to be read-only.
+    pub fn has(&self, tool: &Tool) -> bool {
+        !tool.read_only
+            || tool.parsed_route().is_some_and(|route| !route.method.is_read_only())
+            || self.0.contains(&(tool.catalog.clone(), tool.name.clone()))
+    }
+}
