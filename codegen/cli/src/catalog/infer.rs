@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
+use super::keys;
+
 /// Past this an `f64` loses digits, so such a number is taken for an id.
 const LARGEST_EXACT: u64 = 1 << 53;
 
@@ -14,6 +16,8 @@ pub struct InferredSchema {
     types: BTreeSet<String>,
     /// Each with whether every object had it.
     fields: IndexMap<String, (InferredSchema, bool)>,
+    /// The values of an object whose keys are data.
+    others: Option<Box<InferredSchema>>,
     items: Option<Box<InferredSchema>>,
     /// An earlier inference allows any value here, so no sample may narrow it.
     is_anything: bool,
@@ -34,6 +38,7 @@ impl InferredSchema {
             is_anything: types.is_empty(),
             types,
             fields: schema["properties"].as_object().into_iter().flatten().map(field).collect(),
+            others: schema.get("additionalProperties").map(|it| Box::new(Self::from_schema(it))),
             items: schema.get("items").map(|items| Box::new(Self::from_schema(items))),
         }
     }
@@ -60,18 +65,45 @@ impl InferredSchema {
         self.types.insert(name.to_owned());
     }
 
-    fn add_fields(&mut self, fields: &Map<String, Value>) {
+    fn add_fields(&mut self, object: &Map<String, Value>) {
         let is_first = !self.types.contains("object");
+        let was_map = self.fields.is_empty() && self.others.is_some();
+        let has_known_field = object.keys().any(|key| self.fields.contains_key(key));
+        let is_map = was_map || !has_known_field && keys::is_map(object);
+        if is_map {
+            // The keys that earlier samples had here were data too.
+            for (_, (field, _)) in std::mem::take(&mut self.fields) {
+                self.others.get_or_insert_default().merge(field);
+            }
+        }
         for (name, (_, is_always_there)) in &mut self.fields {
-            *is_always_there &= fields.contains_key(name);
+            *is_always_there &= object.contains_key(name);
         }
-        for (name, value) in fields {
-            self.fields
-                .entry(name.clone())
-                .or_insert_with(|| (Self::default(), is_first))
-                .0
-                .add(value);
+        for (name, value) in object {
+            if is_map {
+                self.others.get_or_insert_default().add(value);
+            } else if self.fields.contains_key(name) || !keys::is_data(name, value) {
+                let field = self.fields.entry(name.clone());
+                field.or_insert_with(|| (Self::default(), is_first)).0.add(value);
+            }
         }
+    }
+
+    /// Widens it to cover all that `other` does.
+    fn merge(&mut self, other: Self) {
+        let [had_objects, gets_objects] = [&*self, &other].map(|it| it.types.contains("object"));
+        for (name, (_, is_always_there)) in self.fields.iter_mut().filter(|_| gets_objects) {
+            *is_always_there &= other.fields.get(name).is_some_and(|it| it.1);
+        }
+        for (name, (field, is_always_there)) in other.fields {
+            let blank = || (Self::default(), is_always_there && !had_objects);
+            self.fields.entry(name).or_insert_with(blank).0.merge(field);
+        }
+        for (own, other) in [(&mut self.others, other.others), (&mut self.items, other.items)] {
+            other.into_iter().for_each(|other| own.get_or_insert_default().merge(*other));
+        }
+        self.types.extend(other.types);
+        self.is_anything |= other.is_anything;
     }
 
     pub fn to_schema(&self) -> Value {
@@ -94,6 +126,9 @@ impl InferredSchema {
         }
         for (name, (field, _)) in &self.fields {
             schema["properties"][name] = field.to_schema();
+        }
+        if let Some(others) = &self.others {
+            schema["additionalProperties"] = others.to_schema();
         }
         if let Some(items) = &self.items {
             schema["items"] = items.to_schema();

@@ -6,10 +6,12 @@ use agentbind::__private::{RecordedCall, optional_path, read_recording};
 use agentbind_build::internal::Analysis;
 use agentbind_build::internal::diagnostic::{listed, quoted};
 use agentbind_build::internal::load::{Document, Files, Kind, Source, Syntax};
-use agentbind_build::internal::model::Tool;
+use agentbind_build::internal::model::{Kinds, Outline, Tool};
+use agentbind_core::pointer;
 use agentbind_core::recipe::AGENT_PREFIX;
+use agentbind_schema::Schema;
 use indexmap::{IndexMap, IndexSet};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::edit;
 use super::files::{examine, folder_of, save, unreadable};
@@ -62,6 +64,14 @@ pub fn run(Arguments { file, out, refs }: Arguments) -> Outcome {
         let Some(result) = call.sample() else { continue };
         let located = |it| Some((it, locate(it, call, out.as_deref())?));
         let (project, found) = projects.iter().find_map(located).unzip();
+        let declared = found.as_ref().and_then(|(tool, _)| tool.as_ref()?.output.as_ref());
+        if declared.is_some_and(|schema| is_foreign(&Outline::of(schema), &result)) {
+            skipped.insert(
+                &call.tool,
+                "a result has none of the fields of its schema, so it may be an error",
+            );
+            continue;
+        }
         let path = match (found, &out) {
             (Some((Some(tool @ Tool { output: Some(schema), inferred: false, .. }), path)), _) => {
                 let conventions = &project.expect("the tool is in it").project.conventions;
@@ -69,8 +79,10 @@ pub fn run(Arguments { file, out, refs }: Arguments) -> Outcome {
                     .entry((&tool.catalog, &tool.name))
                     .or_insert_with(|| conventions.open(schema).validator());
                 let errors = validator.errors(&result);
+                let telling =
+                    errors.iter().filter(|it| is_in_listed_fields(schema, &result, it.pointer()));
                 let paths: Vec<_> =
-                    errors.iter().filter_map(|error| optional_path(error, &result)).collect();
+                    telling.filter_map(|error| optional_path(error, &result)).collect();
                 if paths.len() < errors.len() {
                     skipped.insert(
                         &call.tool,
@@ -121,6 +133,44 @@ pub fn run(Arguments { file, out, refs }: Arguments) -> Outcome {
         }
     }
     Ok(())
+}
+
+/// Whether a value has none of the fields that its outline lists, as an error with status 200 has not.
+fn is_foreign(outline: &Outline<'_>, value: &Value) -> bool {
+    let fields = outline.fields();
+    match (value, outline.elements()) {
+        (Value::Array(items), Some(each)) => {
+            !items.is_empty() && items.iter().all(|it| is_foreign(&each, it))
+        }
+        (Value::Object(object), _) if !fields.is_empty() => {
+            !fields.iter().any(|it| object.contains_key(*it))
+        }
+        _ => {
+            let has_fields =
+                !fields.is_empty() || outline.elements().is_some_and(|it| !it.fields().is_empty());
+            has_fields && !outline.kinds().meets(Kinds::of(value))
+        }
+    }
+}
+
+/// Whether the way to a place in a result leads only through listed fields, whose names are no data,
+/// and does not end at what may be an error.
+fn is_in_listed_fields(schema: &Schema, result: &Value, at: &str) -> bool {
+    let end =
+        pointer::segments(at).try_fold((Outline::of(schema), result), |(outline, value), key| {
+            match value {
+                Value::Array(items) => {
+                    let index = key.parse().ok()?;
+                    Some((outline.element(index)?, items.get(index)?))
+                }
+                _ => {
+                    Some((outline.field(&key).filter(|_| outline.lists(&key))?, value.get(&*key)?))
+                }
+            }
+        });
+    // An empty field holds no error.
+    let is_empty = |value: &Value| value.is_null() || value.as_object().is_some_and(Map::is_empty);
+    end.is_some_and(|(outline, value)| is_empty(value) || !is_foreign(&outline, value))
 }
 
 /// The tool of a call, and the overrides file where it belongs, if only one folder can be meant.

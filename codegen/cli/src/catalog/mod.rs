@@ -4,6 +4,7 @@ mod drift;
 mod edit;
 mod files;
 mod infer;
+mod keys;
 mod learn;
 mod order;
 mod pull;
