@@ -1,5 +1,6 @@
 //! The `agentbind` command, run as a user runs it. Each command has a module.
 
+mod api;
 mod demo;
 #[path = "../../../../tests/support/dice.rs"]
 mod dice;
@@ -25,6 +26,7 @@ mod generate;
 mod graph;
 mod init;
 mod keys;
+mod learn;
 mod lsp;
 mod manual;
 #[cfg(unix)]

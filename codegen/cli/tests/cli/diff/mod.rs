@@ -2,6 +2,7 @@
 
 mod compatible;
 mod edition_2;
+mod writes;
 
 use serde_json::{Value, json};
 
@@ -51,11 +52,23 @@ fn each_edit_is_judged_in_both_directions() {
             "breaking breaking permissions",
         ),
         (RECIPES, "\"free\"", "\"api_max\"", "cost", "compatible"),
-        (RECIPES, "\"none\"", "\"byo_key\"", "cost cost", "compatible compatible"),
+        (RECIPES, "\"none\"", "\"byo_key\"", "cost cost", "cost compatible"),
         (RECIPES, "\"max_items\": 3,", "", "cost", "compatible"),
-        (RECIPES, "[\"rate\"]", "[\"rate\", \"screen\"]", "breaking", "breaking"),
-        (RECIPES, "\"preset\": \"growth\", ", "", "breaking compatible", "breaking compatible"),
-        (TOOLS, "\"readOnlyHint\": true", "", "permissions", "compatible"),
+        (
+            RECIPES,
+            "[\"rate\"]",
+            "[\"rate\", \"screen\"]",
+            "breaking permissions",
+            "breaking permissions",
+        ),
+        (
+            RECIPES,
+            "\"preset\": \"growth\", ",
+            "",
+            "breaking permissions permissions",
+            "breaking permissions permissions",
+        ),
+        (TOOLS, "\"readOnlyHint\": true", "", "permissions", "permissions"),
         (TOOLS, "\"maxItems\": 10", "\"maxItems\": 20", "compatible", "breaking"),
         (TOOLS, "\"sell\"", "\"sell\", \"short\"", "compatible", "breaking"),
         (WORK, "maxToolCalls: 3", "maxToolCalls: 9", "cost", "compatible"),
@@ -75,7 +88,7 @@ fn each_edit_is_judged_in_both_directions() {
         ),
         (WORK, "maxChars: 2000", "maxChars: 900", "breaking", "compatible"),
         ("prompts/work/plan.md", "Plan this", "Plan", "compatible", "compatible"),
-        (AGENT, "\"auto\"", "\"grok-4\"", "cost", "cost"),
+        (AGENT, "\"auto\"", "\"grok-4\"", "cost permissions", "cost permissions"),
         (AGENT, "\"high\"", "\"high\", \"total\"", "breaking", "breaking"),
     ];
     let mut wrong = Vec::new();
@@ -140,7 +153,7 @@ fn the_report_in_the_manual_is_real() {
         (WORK, allow_list, "unrestricted"),
         (WORK, "  set-up:", lint),
         (RECIPES, rate, &rate.replace("none", "byo_key")),
-        (AGENT, "Pick the one", "Choose the one"),
+        (RECIPES, "Screen, then rate", "Rate"),
     ]);
     let report =
         sandbox.run("diff old new").exits(1).says("1 of 5 changes can break callers").stdout;

@@ -14,4 +14,5 @@ pub mod shop;
 mod undisturbed;
 mod until;
 mod wire;
+mod written;
 mod wrong;
