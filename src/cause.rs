@@ -90,13 +90,33 @@ pub enum Cause {
         /// The override or the setting that would accept it.
         remedy: Option<String>,
     },
-    /// An earlier result lacks what this step reads.
+    /// A path finds nothing that this step can use, so the step made no call.
     #[non_exhaustive]
     NoValue {
         /// The path, as the recipe writes it.
         path: &'static str,
+        /// The parameter that it feeds, if it feeds one.
+        parameter: Option<&'static str>,
         /// What was found instead.
         reason: String,
+        /// What the recipe could say, and what would then be sent.
+        remedy: Option<String>,
+    },
+    /// Two arrays of one call come from the same elements, and would not keep the same ones.
+    #[non_exhaustive]
+    Misaligned {
+        /// The parameters that they feed.
+        parameters: [&'static str; 2],
+        /// Their paths, as the recipe writes them.
+        paths: [&'static str; 2],
+    },
+    /// A fan-out has more elements than its `max_items`, so it made no call.
+    #[non_exhaustive]
+    TooManyItems {
+        /// How many passed its conditions.
+        count: usize,
+        /// How many it may have.
+        limit: usize,
     },
     /// A condition met a value of a type that it cannot judge.
     #[non_exhaustive]
@@ -106,7 +126,7 @@ pub enum Cause {
         /// What was found.
         reason: String,
     },
-    /// A page does not say which comes next in the way that the override `pages` describes.
+    /// The pages are not as the override `pages` describes them, so rows may be missing or repeated.
     #[non_exhaustive]
     Paging {
         /// What was found instead.
@@ -131,6 +151,8 @@ pub enum Cause {
     Deadline {
         /// The time that it had.
         deadline: Duration,
+        /// Why the last reply could not be judged, if it could not.
+        unknown: Option<String>,
     },
     /// A state file or a recording cannot be read or written, or belongs to another run.
     #[non_exhaustive]
@@ -209,17 +231,33 @@ impl fmt::Display for Cause {
                 write!(f, "its result does not fit the output schema{}: {message}", at(pointer))?;
                 remedy.iter().try_for_each(|remedy| write!(f, "; to accept it, {remedy}"))
             }
-            Self::NoValue { path, reason } => write!(f, "`{path}` has no value: {reason}"),
+            Self::NoValue { path, parameter, reason, remedy } => {
+                write!(f, "`{path}` has no value")?;
+                parameter.iter().try_for_each(|name| write!(f, " for `{name}`"))?;
+                write!(f, ": {reason}")?;
+                remedy.iter().try_for_each(|remedy| write!(f, "; {remedy}"))
+            }
+            Self::Misaligned { parameters: [one, other], paths: [first, second] } => write!(
+                f,
+                "`{one}` and `{other}` would not line up, as `{first}` and `{second}` keep different \
+                 elements of one array",
+            ),
+            Self::TooManyItems { count, limit } => write!(
+                f,
+                "it has {count} elements, and its `max_items` is {limit}; raise that, or take the \
+                 first {limit} with the slice `[:{limit}]` in `x-for-each`",
+            ),
             Self::Condition { condition, reason } => write!(f, "`{condition}` cannot be judged: {reason}"),
-            Self::Paging { reason } => write!(f, "its next page cannot be found: {reason}"),
+            Self::Paging { reason } => write!(f, "its pages cannot be followed to their end: {reason}"),
             Self::TooManyPages { limit } => {
                 write!(f, "it has more pages than its `x-pages`, which is {limit}; raise that, or ask for less")
             }
             Self::TooManyCalls { count, limit } => {
                 write!(f, "the run would make at least {count} calls, and the client allows {limit}")
             }
-            Self::Deadline { deadline } => {
-                write!(f, "its result did not meet the condition within the deadline of {deadline:?}")
+            Self::Deadline { deadline, unknown } => {
+                write!(f, "its result did not meet the condition within the deadline of {deadline:?}")?;
+                unknown.iter().try_for_each(|reason| write!(f, "; in the last reply, {reason}"))
             }
             Self::File { path, reason } => write!(f, "cannot use `{}`: {reason}", path.display()),
             Self::UnknownOutcome => f.write_str(

@@ -62,10 +62,10 @@ mod file;
 mod journal;
 mod json_text;
 mod lazy_json;
+mod left_out;
 mod lock;
 #[cfg(feature = "manifest")]
 pub mod manifest;
-mod paging;
 mod plain_schema;
 pub mod recipe;
 mod saved;

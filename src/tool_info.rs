@@ -114,32 +114,51 @@ impl fmt::Debug for ToolInfo {
     }
 }
 
-/// How a tool hands out its result in pages: the override `pages`.
+/// How a tool hands out its result in pages: the override `pages`. Each path starts inside a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Paging {
     /// What leads from one page to the next.
     pub turn: Turn,
-    /// The parameter that picks a page. It is empty for a link.
-    pub parameter: &'static str,
-    /// Where in a result the next cursor is, or its items are.
-    pub path: &'static str,
+    /// The parameter that picks a page, and the fields inside it that lead there. A URL needs none.
+    pub parameter: &'static [&'static str],
+    /// Where the cursor or the URL of the next page is.
+    pub next: Option<&'static str>,
+    /// Where the rows are, unless the result is itself their array.
+    pub items: Option<&'static str>,
+    /// Where a page says whether more follow.
+    pub more: Option<&'static str>,
+    /// Where a page says how many rows all pages have.
+    pub total: Option<&'static str>,
+    /// The statuses with which a later page shows the end.
+    pub end_statuses: &'static [u16],
+    /// Whether a later page with no rows does.
+    pub ends_when_empty: bool,
     /// Whether the parameter is a string, so that a number is written as text.
-    pub(crate) as_text: bool,
-    /// Whether the schema of the result names the keys of `path`, so that it holds no typo.
-    pub(crate) is_listed: bool,
+    #[doc(hidden)]
+    pub as_text: bool,
+    /// Whether the schema of the result lists the keys of the paths, so that they hold no typo.
+    #[doc(hidden)]
+    pub is_listed: bool,
+    /// The fields that it lists.
+    #[doc(hidden)]
+    pub fields: &'static [&'static str],
 }
 
 impl Paging {
     #[doc(hidden)]
-    pub const fn new(
-        turn: Turn,
-        parameter: &'static str,
-        path: &'static str,
-        as_text: bool,
-        is_listed: bool,
-    ) -> Self {
-        Self { turn, parameter, path, as_text, is_listed }
-    }
+    pub const DEFAULT: Self = Self {
+        turn: Turn::Link,
+        parameter: &[],
+        next: None,
+        items: None,
+        more: None,
+        total: None,
+        end_statuses: &[],
+        ends_when_empty: false,
+        as_text: false,
+        is_listed: false,
+        fields: &[],
+    };
 }
 
 /// Where a parameter goes in a REST request, and its name there.

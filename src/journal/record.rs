@@ -17,11 +17,13 @@ pub(crate) const DATA: &[&str] = &[
     "/headers",
     "/content",
     "/meta",
+    "/url_path",
     "/error/message",
     "/error/data",
     "/error/headers",
     "/error/content",
     "/error/meta",
+    "/error/url_path",
 ];
 
 words! {

@@ -4,7 +4,7 @@
 
 use agentbind_core::recipe::path::Path;
 use agentbind_core::recipe::reach::Reach;
-use agentbind_core::recipe::select::select;
+use agentbind_core::recipe::select::{Gather, Lacking, select};
 use serde_json::{Map, Value};
 
 use super::record::{self, CallId, Kind, new_salt, run_record};
@@ -71,7 +71,10 @@ fn arguments(
     let max_items = step["max_items"].as_u64().and_then(|limit| limit.try_into().ok());
     let found = |text: &str| {
         let path = Path::parse(text).ok()?;
-        select(&path, Reach::of(&path.parts, results.get(path.step)?), max_items).ok()
+        // That version left out every `null`, and every element without a value.
+        let gather = Gather { lacking: Lacking::LeaveOut, refuses_null: true, limit: max_items };
+        let found = select(&path, Reach::of(&path.parts, results.get(path.step)?), gather).ok()?;
+        Some(found.value).filter(|value| !value.is_null())
     };
     for (parameter, path) in step["input_map"].as_object().into_iter().flatten() {
         // A secret parameter has a stand-in in place of the `null` that holds its place.

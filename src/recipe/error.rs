@@ -42,6 +42,11 @@ impl Error {
         error
     }
 
+    pub(super) fn at_page(mut self, page: usize) -> Self {
+        self.0.position.page = Some(page);
+        self
+    }
+
     /// The recipe. `None` for a tool that was called on its own.
     pub fn recipe(&self) -> Option<&'static RecipeInfo> {
         self.0.recipe
@@ -110,9 +115,7 @@ pub fn finished_as<Outcome>(
     let reply = error.replies().get(id)?;
     let step = recipe.steps.iter().find(|step| step.id == id)?;
     let is_read = |read: Read| read(&reply.json, reply.status).is_ok();
-    let fits = !reply.has_value()
-        || reply.has_parts()
-        || step.read_result.or(step.tool.read_result).is_none_or(is_read);
+    let fits = !reply.has_value() || reply.has_parts() || step.reader().is_none_or(is_read);
     fits.then(|| outcome(reply.clone().into()))
 }
 
@@ -151,7 +154,7 @@ impl fmt::Display for Error {
                 format!("step `{step}` of recipe `{}` failed{at}", recipe.id)
             }
             (Some(recipe), None) => format!("recipe `{}` cannot run", recipe.id),
-            (None, Some(tool)) => format!("tool `{tool}` failed"),
+            (None, Some(tool)) => format!("tool `{tool}` failed{at}"),
             (None, None) => "the call cannot be made".to_owned(),
         };
         let fallback = self.fallback().map(|text| format!(" (fallback: {text})"));

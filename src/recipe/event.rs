@@ -43,11 +43,13 @@ pub enum Event<'a> {
         /// The result as the server sent it.
         result: &'a Value,
     },
-    /// It is not called: its condition does not hold, or a step that it needs has no value.
+    /// It is not called: its condition is false or unknown, or a step that it reads has no result.
     #[non_exhaustive]
     Skipped {
         /// The step.
         step: &'a StepInfo,
+        /// Which of those, in words that quote the recipe and no result.
+        reason: &'a str,
     },
     /// A call failed in a way that `x-tolerate` lists.
     #[non_exhaustive]
@@ -71,16 +73,16 @@ pub enum Event<'a> {
         /// Whether the page was in the state file.
         is_restored: bool,
     },
-    /// An element of a fan-out has ended.
+    /// The call for an element of a fan-out has ended. An element that is skipped has no such event.
     #[non_exhaustive]
     Element {
         /// The step.
         step: &'a StepInfo,
         /// The index of the element.
         element: usize,
-        /// How many have ended, with this one.
+        /// How many calls have ended, with this one.
         ended: usize,
-        /// How many there are.
+        /// How many elements get a call.
         total: usize,
     },
     /// It has its result.

@@ -108,7 +108,8 @@ pub struct StepInfo {
     pub input_from: Option<&'static str>,
     /// The parameters that come from the results of other steps.
     pub input_map: &'static [Mapping],
-    /// How many elements it keeps of each array that a wildcard makes, or of its fan-out.
+    /// The most elements that its fan-out may have. In any other step, how many it keeps of each
+    /// array that a wildcard makes.
     pub max_items: Option<usize>,
     /// The parameters that are text with paths in it: `x-text`.
     pub text: &'static [Mapping],
@@ -117,14 +118,20 @@ pub struct StepInfo {
     /// How many pages its result may have, if it follows its tool's paging: `x-pages`.
     pub max_pages: Option<usize>,
     /// The conditions without which it is skipped: `x-when`.
-    pub when: &'static [&'static str],
+    pub when: &'static [Condition],
     /// The conditions for which it is polled: `x-until`.
-    pub until: &'static [&'static str],
+    pub until: &'static [Condition],
     /// The failures that do not fail the run: `x-tolerate`.
     pub tolerate: &'static [Tolerated],
+    /// The only parameters that the caller may give, if the recipe has `x-input`: the required ones
+    /// that nothing sets, and those of `x-open`.
+    pub open: Option<&'static [&'static str]>,
     /// Whether it, or one of its elements, may have no value.
     #[doc(hidden)]
     pub has_gaps: bool,
+    /// Whether one of its elements may have none because a failure was tolerated.
+    #[doc(hidden)]
+    pub may_lose_elements: bool,
     /// The text of a JSON object, or empty.
     #[doc(hidden)]
     pub fixed_params: &'static str,
@@ -147,9 +154,19 @@ impl StepInfo {
         }
     }
 
+    /// Whether the caller may give this parameter, unless the recipe sets it.
+    pub(crate) fn is_open(&self, parameter: &str) -> bool {
+        self.open.is_none_or(|open| open.contains(&parameter))
+    }
+
     /// The paging that it follows.
     pub(crate) fn paging(&self) -> Option<Paging> {
         self.max_pages.and(self.tool.paging)
+    }
+
+    /// What checks a result, and reads it into the step's type.
+    pub(crate) fn reader(&self) -> Option<Read> {
+        self.read_result.or(self.tool.read_result)
     }
 
     /// How many arrays lie between its result and that of one call.
@@ -179,7 +196,9 @@ impl StepInfo {
         when: &[],
         until: &[],
         tolerate: &[],
+        open: None,
         has_gaps: false,
+        may_lose_elements: false,
         fixed_params: "",
         check_input: None,
         read_result: None,
@@ -200,6 +219,32 @@ impl fmt::Debug for StepInfo {
     }
 }
 
+/// A condition of a step's `x-when` or `x-until`.
+#[derive(Clone, Copy, Debug)]
+pub struct Condition {
+    /// As the recipe writes it.
+    pub text: &'static str,
+    pub(crate) schema: &'static str,
+    pub(crate) fields: &'static [&'static str],
+}
+
+#[doc(hidden)]
+impl Condition {
+    pub const fn new(text: &'static str) -> Self {
+        Self { text, schema: "", fields: &[] }
+    }
+
+    /// It is unknown unless the value that it reads fits this schema, which is JSON.
+    pub const fn fitting(self, schema: &'static str) -> Self {
+        Self { schema, ..self }
+    }
+
+    /// It is unknown if the result that it reads has fields, but none of these.
+    pub const fn among(self, fields: &'static [&'static str]) -> Self {
+        Self { fields, ..self }
+    }
+}
+
 /// An entry of a step's `input_map` or `x-text`.
 #[derive(Clone, Copy, Debug)]
 pub struct Mapping {
@@ -209,6 +254,8 @@ pub struct Mapping {
     pub path: &'static str,
     pub(crate) optional: bool,
     pub(crate) joined: bool,
+    pub(crate) nullable: bool,
+    pub(crate) nullable_elements: bool,
     nested: &'static [&'static str],
 }
 
@@ -221,12 +268,20 @@ impl Mapping {
 
 #[doc(hidden)]
 impl Mapping {
-    /// The run fails if the path has no value.
+    /// No call can do without the parameter.
     pub const fn required(parameter: &'static str, path: &'static str) -> Self {
-        Self { parameter, path, optional: false, joined: false, nested: &[] }
+        Self {
+            parameter,
+            path,
+            optional: false,
+            joined: false,
+            nullable: false,
+            nullable_elements: false,
+            nested: &[],
+        }
     }
 
-    /// The parameter is left out if the path has no value.
+    /// The parameter can be left out, where the recipe says so.
     pub const fn optional(parameter: &'static str, path: &'static str) -> Self {
         Self { optional: true, ..Self::required(parameter, path) }
     }
@@ -234,6 +289,16 @@ impl Mapping {
     /// The parameter is a string in a URL or a header, so any value is written as text before it is checked.
     pub const fn joined(self) -> Self {
         Self { joined: true, ..self }
+    }
+
+    /// Its schema allows `null`.
+    pub const fn nullable(self) -> Self {
+        Self { nullable: true, ..self }
+    }
+
+    /// Its schema allows `null` as an element.
+    pub const fn nullable_elements(self) -> Self {
+        Self { nullable_elements: true, ..self }
     }
 
     /// It sets a field inside a parameter, at these keys.

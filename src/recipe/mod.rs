@@ -10,6 +10,7 @@ pub(crate) mod error;
 mod event;
 mod info;
 mod pages;
+mod paging;
 pub(crate) mod remedy;
 pub(crate) mod run;
 mod tool;
@@ -21,11 +22,12 @@ pub use agentbind_core::recipe::{
 pub use entry::Entry;
 pub use error::Error;
 pub use event::Event;
-pub use info::{Mapping, OutputInfo, RecipeInfo, StepInfo};
+pub use info::{Condition, Mapping, OutputInfo, RecipeInfo, StepInfo};
 pub use pages::Pages;
 pub use run::{Run, WithReplies};
 pub use tool::Tool;
 pub use until::Until;
 
 pub use crate::cause::Cause;
+pub use crate::left_out::LeftOut;
 pub use crate::tool_info::{Paging, Place, Returns, Security, Server, ToolInfo};

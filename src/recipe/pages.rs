@@ -8,23 +8,25 @@ use std::task::{Context, Poll, ready};
 use serde_json::Value;
 
 use super::checked::Checked;
-use super::engine::Job;
-use super::{Cause, Error, Run};
+use super::engine::{Job, trace_left_out};
+use super::paging::Pager;
+use super::{Cause, Error, LeftOut, Run};
 use crate::Client;
-use crate::paging::{After, Turner};
 use crate::tool_info::ToolInfo;
 
 /// The pages of a tool's result. Each is fetched when it is asked for.
 ///
 /// A tool with `pages` in an overrides file has a function `pages` that gives one. It is a
-/// [`Stream`](futures_core::Stream), and ends after its last page or its first error.
+/// [`Stream`](futures_core::Stream), and ends after its last page or its first error. If it ends
+/// without an error, it has given every row once.
 #[must_use = "no page is fetched until one is asked for"]
 pub struct Pages<'a, T> {
     client: &'a Client,
     tool: &'static ToolInfo,
     arguments: Value,
     /// `None` once it has ended.
-    turner: Option<Turner>,
+    pager: Option<Pager>,
+    left_out: LeftOut,
     call: Option<Run<'a, Checked>>,
     take: fn(Checked) -> T,
 }
@@ -39,8 +41,8 @@ impl<'a, T> Pages<'a, T> {
         if arguments.is_null() {
             arguments = Value::Object(Default::default());
         }
-        let turner = tool.paging.map(|paging| Turner::new(paging, &mut arguments));
-        Self { client, tool, arguments, turner, call: None, take }
+        let pager = tool.paging.map(|paging| Pager::new(paging, &mut arguments));
+        Self { client, tool, arguments, pager, left_out: LeftOut::default(), call: None, take }
     }
 
     /// The next page, or `None` after the last.
@@ -48,30 +50,46 @@ impl<'a, T> Pages<'a, T> {
         poll_fn(|context| self.poll(context)).await
     }
 
+    /// What the pages so far have left out: the rows that an earlier page had given already.
+    pub fn left_out(&self) -> LeftOut {
+        self.left_out
+    }
+
     fn poll(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<T, Error>>> {
-        let Some(turner) = &mut self.turner else { return Poll::Ready(None) };
-        let call = self.call.get_or_insert_with(|| {
-            let mut job = Job::tool(self.client, self.tool, self.arguments.clone());
-            job.links.clone_from(&turner.links);
-            if turner.page > self.client.max_calls {
-                job.refusal =
-                    Some(Cause::TooManyCalls { count: turner.page, limit: self.client.max_calls });
+        while let Some(pager) = &mut self.pager {
+            let call = self.call.get_or_insert_with(|| {
+                let mut job = Job::tool(self.client, self.tool, self.arguments.clone());
+                job.page = pager.request.clone();
+                if pager.page > self.client.max_calls {
+                    let (count, limit) = (pager.page, self.client.max_calls);
+                    job.refusal = Some(Cause::TooManyCalls { count, limit });
+                }
+                Run::new(job, |outputs| outputs.whole(0))
+            });
+            let (page, number) = (ready!(Pin::new(call).poll(context)), pager.page);
+            self.call = None;
+            let turned = page.and_then(|mut page| {
+                let failure = |cause| Error::of_tool(self.tool, cause);
+                let reading = pager.read(&page.reply).map_err(failure)?;
+                let (is_kept, goes_on) = (reading.is_kept, reading.goes_on());
+                let read = self.tool.read_result;
+                pager.turn(reading, &mut page, read, &mut self.arguments).map_err(failure)?;
+                Ok((is_kept.then_some(page), goes_on))
+            });
+            if !matches!(turned, Ok((_, true))) {
+                self.pager = None;
             }
-            Run::new(job, |outputs| outputs.whole(0))
-        });
-        let page = ready!(Pin::new(call).poll(context));
-        self.call = None;
-        let turned = page.and_then(|page| match turner.turn(&page.reply, &mut self.arguments) {
-            Ok(after) => Ok((page, after)),
-            Err(cause) => Err(Error::of_tool(self.tool, cause)),
-        });
-        if !matches!(turned, Ok((_, After::More))) {
-            self.turner = None;
+            match turned {
+                Ok((None, _)) => {}
+                Ok((Some(page), _)) => {
+                    self.left_out += page.reply.left_out();
+                    trace_left_out(self.tool.name, page.reply.left_out());
+                    return Poll::Ready(Some(Ok((self.take)(page))));
+                }
+                Err(error) => return Poll::Ready(Some(Err(error.at_page(number)))),
+            }
         }
-        Poll::Ready(match turned {
-            Ok((_, After::PastTheEnd)) => None,
-            turned => Some(turned.map(|(page, _)| (self.take)(page))),
-        })
+        Poll::Ready(None)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What would accept a result that its catalog refuses.
 
 use agentbind_core::pointer;
-use agentbind_core::recipe::path::Selector;
+use agentbind_core::recipe::path::{Path, Selector};
 use serde_json::Value;
 
 use crate::exact::__support::Violation;
@@ -32,8 +32,7 @@ pub fn optional_path(error: &Error, result: &Value) -> Option<String> {
             && matches!(path.last()?, Selector::Key(_)) => {}
         _ => return None,
     }
-    let path: String = path.iter().map(Selector::to_string).collect();
-    Some(path.strip_prefix('.').unwrap_or(&path).to_owned())
+    Some(Path::inside(&path))
 }
 
 fn is_in_a_field(pointer: &str, result: &Value) -> bool {
@@ -48,7 +47,7 @@ fn selectors<'a>(at: &'a str, mut value: &Value) -> Vec<Selector<'a>> {
                 .ok()
                 .and_then(|index: usize| elements.get(index))
                 .unwrap_or(&Value::Null);
-            Selector::Each
+            Selector::ALL
         }
         _ => {
             value = &value[&*segment];

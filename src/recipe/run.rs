@@ -6,10 +6,11 @@ use std::pin::Pin;
 use std::sync::Mutex;
 use std::task::{Context, Poll};
 
+use agentbind_core::recipe::reach::Gap;
 use serde_json::Value;
 
 use super::engine::{self, Job, Options, Outputs};
-use super::{Error, Event, RecipeInfo, Until};
+use super::{Error, Event, RecipeInfo, StepInfo, Until};
 use crate::Client;
 use crate::exact::{self, Exact, Map};
 use crate::lock::lock;
@@ -127,8 +128,8 @@ impl<'a, T> Run<'a, T> {
         self
     }
 
-    /// Also gives the whole [`Reply`] of each step: its status, headers and content blocks. This
-    /// comes after the other options.
+    /// Also gives the whole [`Reply`] of each step: its status, headers and content blocks, and what
+    /// it [left out](Reply::left_out). This comes after the other options.
     pub fn with_replies(mut self) -> WithReplies<'a, T> {
         self.stage.options().wants_replies = true;
         WithReplies(self)
@@ -205,14 +206,19 @@ pub fn run_step_with<'a, T>(
 /// The reply that a caller means by the result of the step at `index`, in which `null` may be a gap.
 pub fn given(recipe: &RecipeInfo, index: usize, result: &impl Exact) -> Reply {
     let step = &recipe.steps[index];
-    let reply = |value: Value| {
-        if step.has_gaps && value.is_null() { Reply::skipped() } else { Reply::new(value) }
-    };
-    match exact::to_value(result) {
-        Value::Array(elements) if step.for_each.is_some() => {
-            Reply::of_parts(elements.into_iter().map(reply).collect())
+    reply_of(step, exact::to_value(result), step.depth())
+}
+
+/// `depth` arrays lie around the result of each call.
+fn reply_of(step: &StepInfo, value: Value, depth: usize) -> Reply {
+    match value {
+        // `None` does not say why, so the worse reason is assumed where it is possible.
+        Value::Null if step.may_lose_elements => Reply::skipped(Gap::Tolerated),
+        Value::Null if step.has_gaps => Reply::skipped(Gap::Skipped),
+        Value::Array(parts) if depth > 0 => {
+            Reply::of_parts(parts.into_iter().map(|it| reply_of(step, it, depth - 1)).collect())
         }
-        other => reply(other),
+        other => Reply::new(other),
     }
 }
 

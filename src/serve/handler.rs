@@ -54,7 +54,7 @@ impl Handler {
         let _running = self.0.running.acquire().await;
         let run = run_for_display(&offer.client, offer.recipe, input);
         match progress::reported(run, offer.recipe, context).await {
-            (Ok(output), _) => result::success(offer, output.into()),
+            (Ok(output), landed) => result::success(offer, output.into(), &landed),
             (Err(error), landed) => result::failure(offer, &error, &landed),
         }
     }

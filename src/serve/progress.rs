@@ -9,12 +9,12 @@ use rmcp::service::RequestContext;
 use tokio::sync::mpsc;
 
 use crate::lock::lock;
-use crate::recipe::{Error, Event, RecipeInfo, Run};
+use crate::recipe::{Error, Event, LeftOut, RecipeInfo, Run};
 
 /// How far each step has come.
 pub(super) type Landed = HashMap<&'static str, Share>;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(super) struct Share {
     /// From 0 to 1.
     done: f64,
@@ -22,6 +22,9 @@ pub(super) struct Share {
     signs_of_life: u32,
     /// How many elements of its fan-out have ended, and how many there are.
     pub elements: Option<(usize, usize)>,
+    pub left_out: LeftOut,
+    /// Why it has no result, if it was skipped or tolerated.
+    pub gap: Option<String>,
 }
 
 /// Awaits the run, and tells the caller how it goes if they asked for that.
@@ -78,12 +81,18 @@ fn note(landed: &mut Landed, event: Event<'_>) -> Option<(f64, String)> {
                 Some(ended as f64 / (total + 1) as f64),
             )
         }
-        Event::Skipped { step } => (step, "is skipped".to_owned(), Some(1.0)),
-        Event::Finished { step, .. } | Event::Restored { step, .. } => {
+        Event::Skipped { step, reason } => {
+            landed.entry(step.id).or_default().gap = Some(format!("was skipped: {reason}"));
+            (step, "is skipped".to_owned(), Some(1.0))
+        }
+        Event::Finished { step, reply, .. } | Event::Restored { step, reply, .. } => {
+            landed.entry(step.id).or_default().left_out = reply.left_out();
             (step, "is done".to_owned(), Some(1.0))
         }
         Event::Tolerated { step, element: None, .. } => {
-            (step, "failed, which is tolerated".to_owned(), Some(1.0))
+            let words = "failed, which is tolerated".to_owned();
+            landed.entry(step.id).or_default().gap = Some(words.clone());
+            (step, words, Some(1.0))
         }
         Event::Tolerated { .. } => return None,
     };

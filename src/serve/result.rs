@@ -8,7 +8,7 @@ use super::progress::Landed;
 use crate::exact::__support::Validator;
 use crate::recipe::{Cause, Error, RecipeInfo};
 
-pub(super) fn success(offer: &Offer, output: Value) -> CallToolResult {
+pub(super) fn success(offer: &Offer, output: Value, landed: &Landed) -> CallToolResult {
     let text = output.to_string();
     // A stand-in is text, whatever the secret was. A host would drop a result that breaks its schema.
     if text.contains("[secret ")
@@ -17,9 +17,21 @@ pub(super) fn success(offer: &Offer, output: Value) -> CallToolResult {
         let note = "the run finished, but its output no longer fits its schema now that the secrets in it are hidden";
         return error([note.to_owned(), text]);
     }
-    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+    let texts = [text].into_iter().chain(omissions(offer.recipe, landed));
+    let mut result = CallToolResult::success(texts.map(ContentBlock::text).collect());
     result.structured_content = Some(output);
     result
+}
+
+/// What the run did not do, so that a model does not take a part for the whole.
+fn omissions(recipe: &RecipeInfo, landed: &Landed) -> Option<String> {
+    let lines = recipe.steps.iter().filter_map(|step| {
+        let share = landed.get(step.id)?;
+        let left_out =
+            (!share.left_out.is_empty()).then(|| format!("left out: {}", share.left_out));
+        Some(format!("Step `{}` {}.", step.id, share.gap.clone().or(left_out)?))
+    });
+    Some(lines.collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
 }
 
 /// It has no structured content, since hosts hold that to the output schema even in an error.
@@ -56,6 +68,7 @@ pub(super) fn failure(offer: &Offer, failure: &Error, landed: &Landed) -> CallTo
             listed(failure.not_run().iter().map(|id| format!("`{id}`")).collect())
         ));
     }
+    lines.extend(omissions(offer.recipe, landed));
     // With `x-output`, the author has chosen what callers see.
     let shows_results = offer.recipe.outputs.is_empty() && !failure.results().is_empty();
     let results = shows_results.then(|| format!("Results so far: {}", json!(failure.results())));

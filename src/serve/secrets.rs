@@ -7,7 +7,7 @@ use agentbind_core::schema::{Canonical, Keyword, List, Named, Node, One};
 use serde_json::{Map, Value};
 
 use crate::Client;
-use crate::recipe::{Cause, Entry, RecipeInfo};
+use crate::recipe::{Cause, Entry, RecipeInfo, StepInfo};
 use crate::secret::Credential;
 
 /// The operator's values, by `NAME` or `STEP.PARAMETER`.
@@ -51,7 +51,8 @@ impl Secret {
             let addressed = supplied.keys().filter_map(|key| key.strip_prefix(&prefix));
             let unlisted = addressed.chain(step.tool.secrets.iter().copied()).map(str::to_owned);
             let count = secrets.len();
-            for name in listed.iter().cloned().chain(unlisted).collect::<BTreeSet<_>>() {
+            let names = listed.iter().cloned().chain(unlisted).filter(|it| step.is_open(it));
+            for name in names.collect::<BTreeSet<_>>() {
                 let plain = || supplied.get(&name).filter(|_| listed.contains(&name));
                 let value = supplied.get(&format!("{prefix}{name}")).or_else(plain).cloned();
                 if value.is_some() || client.is_secret(step.tool, &name) {
@@ -153,7 +154,8 @@ pub(super) fn is_taken(name: &str, entries: &[Entry]) -> bool {
         let (Some(recipe), input) = (entry.recipe(), Canonical::read(&entry.input_schema())) else {
             return false;
         };
-        let takes = |id: &str| {
+        let takes = |step: &StepInfo| {
+            let id = step.id;
             let Some(node) = input.root.named(Named::Properties).and_then(|all| all.get(id)) else {
                 return false;
             };
@@ -161,9 +163,11 @@ pub(super) fn is_taken(name: &str, entries: &[Entry]) -> bool {
             let (listed, own) =
                 (parameters(&node), name.strip_prefix(id).and_then(|it| it.strip_prefix('.')));
             listed.contains(name)
-                || own.is_some_and(|own| listed.contains(own) || listed.is_empty())
+                || own.is_some_and(|own| {
+                    listed.contains(own) || listed.is_empty() && step.is_open(own)
+                })
         };
-        recipe.inputs.contains(&name) || recipe.steps.iter().any(|step| takes(step.id))
+        recipe.inputs.contains(&name) || recipe.steps.iter().any(takes)
     })
 }
 

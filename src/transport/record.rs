@@ -41,6 +41,8 @@ fn add_reply(record: &mut Value, key: &str, reply: &Reply) {
         ("headers", reply.headers().next().map(|_| reply.headers_as_json())),
         ("content", reply.content().first().map(|_| reply.content().into())),
         ("meta", reply.meta().cloned()),
+        ("url_path", reply.url_path.as_deref().map(Value::from)),
+        ("follows_a_loss", reply.follows_a_loss.then_some(true.into())),
     ];
     for (key, part) in parts {
         if let Some(part) = part {
@@ -52,6 +54,8 @@ fn add_reply(record: &mut Value, key: &str, reply: &Reply) {
 fn read_reply(record: &Value, key: &str) -> Option<Reply> {
     let mut reply = Reply::new(record.get(key)?.clone());
     (reply.status, reply.meta) = (status(record), record.get("meta").cloned().map(Box::new));
+    reply.url_path = record["url_path"].as_str().map(Box::from);
+    reply.follows_a_loss = record["follows_a_loss"] == true;
     reply.content = record["content"].as_array().cloned().unwrap_or_default();
     for (name, values) in record["headers"].as_object().unwrap_or(&Map::new()) {
         let values = values.as_array().map_or(std::slice::from_ref(values), Vec::as_slice);

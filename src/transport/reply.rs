@@ -1,11 +1,12 @@
 //! All that a server sent for one call.
 
-use agentbind_core::recipe::path::{Facet, Part, Path, Selector};
-use agentbind_core::recipe::reach::Reach;
+use agentbind_core::recipe::path::{Facet, Part, Path};
+use agentbind_core::recipe::reach::{Gap, Reach};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use crate::lazy_json::LazyJson;
+use crate::left_out::LeftOut;
 
 /// The one header whose values cannot be joined with commas.
 pub(crate) const SET_COOKIE: &str = "set-cookie";
@@ -31,12 +32,31 @@ pub struct Reply {
     pub(crate) content: Vec<Value>,
     pub(crate) meta: Option<Box<Value>>,
     pub(super) form: Form,
+    /// The path of the URL that answered, for a page whose link may be relative to it.
+    pub(crate) url_path: Option<Box<str>>,
+    /// Whether the server may have handed out this page before, in a reply that was lost.
+    pub(crate) follows_a_loss: bool,
+    /// What its parts do not show.
+    left_out: Option<Box<LeftOut>>,
+}
+
+type Readable<'a> = &'a dyn Fn(&Value) -> bool;
+
+/// Whether a result is that of a reply with no body.
+pub(crate) fn is_empty_body(result: &Value) -> bool {
+    result.is_null() || result == ""
+}
+
+/// Whether a result has fields, but none of those that it should have, as an error with status 200 does.
+pub(crate) fn is_foreign_body(result: &Value, listed: &[impl AsRef<str>]) -> bool {
+    let fields = result.as_object().filter(|it| !it.is_empty() && !listed.is_empty());
+    fields.is_some_and(|fields| !listed.iter().any(|name| fields.contains_key(name.as_ref())))
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Form {
     Call,
-    Skipped,
+    Skipped(Gap),
     /// Its JSON is the body of the failure. In a paged step it stands for the array of pages.
     Tolerated {
         is_paged: bool,
@@ -58,11 +78,14 @@ impl Reply {
             content: Vec::new(),
             meta: None,
             form: Form::Call,
+            url_path: None,
+            follows_a_loss: false,
+            left_out: None,
         }
     }
 
-    pub(crate) fn skipped() -> Self {
-        Self { form: Form::Skipped, ..Self::new(Value::Null) }
+    pub(crate) fn skipped(reason: Gap) -> Self {
+        Self { form: Form::Skipped(reason), ..Self::new(Value::Null) }
     }
 
     pub(crate) fn of_parts(parts: Vec<Self>) -> Self {
@@ -98,7 +121,7 @@ impl Reply {
     pub fn value(&self) -> &Value {
         match &self.form {
             Form::Call => self.json.value(),
-            Form::Skipped | Form::Tolerated { .. } => &Value::Null,
+            Form::Skipped(_) | Form::Tolerated { .. } => &Value::Null,
             Form::Parts(parts) => {
                 self.json.value_or(|| parts.iter().map(|it| it.value().clone()).collect())
             }
@@ -120,6 +143,25 @@ impl Reply {
         if let Form::Parts(parts) = &self.form { parts } else { &[] }
     }
 
+    /// What the step left out: the elements that it cut, skipped and tolerated, and the rows that
+    /// its pages repeated.
+    pub fn left_out(&self) -> LeftOut {
+        let mut all = self.left_out.as_deref().copied().unwrap_or_default();
+        for part in self.parts() {
+            match part.form {
+                Form::Skipped(Gap::Undecided) => all.undecided += 1,
+                Form::Skipped(_) => all.skipped += 1,
+                Form::Tolerated { .. } => all.tolerated += 1,
+                Form::Call | Form::Parts(_) => all += part.left_out(),
+            }
+        }
+        all
+    }
+
+    pub(crate) fn set_left_out(&mut self, own: LeftOut) {
+        self.left_out = (!own.is_empty()).then(|| own.into());
+    }
+
     /// A tolerated failure as the result of a step, which has pages if it `is_paged`.
     pub(crate) fn for_step(mut self, is_paged: bool) -> Self {
         if let Form::Tolerated { is_paged: own } = &mut self.form {
@@ -132,8 +174,9 @@ impl Reply {
         matches!(self.form, Form::Parts(_))
     }
 
-    pub(crate) fn is_skipped(&self) -> bool {
-        matches!(self.form, Form::Skipped)
+    /// Why it got no call, if it got none.
+    pub(crate) fn skipped_for(&self) -> Option<Gap> {
+        if let Form::Skipped(reason) = self.form { Some(reason) } else { None }
     }
 
     pub(crate) fn into_parts(self) -> Vec<Self> {
@@ -143,52 +186,51 @@ impl Reply {
     pub(crate) fn into_value(self) -> Value {
         match self.form {
             Form::Call => self.json.into_value(),
-            Form::Skipped | Form::Tolerated { .. } => Value::Null,
+            Form::Skipped(_) | Form::Tolerated { .. } => Value::Null,
             Form::Parts(parts) => parts.into_iter().map(Self::into_value).collect(),
         }
     }
 
     /// Replaces what a server sent for each call in it.
     pub(crate) fn edit_calls(&mut self, edit: &mut dyn FnMut(Self) -> Self) {
+        let left_out = self.left_out.take();
         *self = match std::mem::replace(&mut self.form, Form::Call) {
             Form::Parts(mut parts) => {
                 parts.iter_mut().for_each(|part| part.edit_calls(edit));
                 Self::of_parts(parts)
             }
-            form => Self { form, ..edit(std::mem::replace(self, Self::skipped())) },
+            form => Self { form, ..edit(std::mem::replace(self, Self::new(Value::Null))) },
         };
+        self.left_out = left_out;
     }
 
     /// How far a path that starts at this reply gets.
     pub(crate) fn reach(&self, path: &Path<'_>) -> Reach {
-        self.walk(path.facet, &path.parts)
+        self.walk(path.facet, &path.parts, None)
     }
 
-    fn walk(&self, facet: Facet, parts: &[Part<'_>]) -> Reach {
+    /// The same, where the result of a call counts only if it `is_readable`.
+    pub(crate) fn reach_if(&self, path: &Path<'_>, is_readable: Readable<'_>) -> Reach {
+        self.walk(path.facet, &path.parts, Some(is_readable))
+    }
+
+    fn walk(&self, facet: Facet, parts: &[Part<'_>], is_readable: Option<Readable<'_>>) -> Reach {
         let start = match (&self.form, facet) {
             (Form::Parts(all), _) => {
-                return Reach::among(parts, all, |rest, it| it.walk(facet, rest));
+                return Reach::among(parts, all, |rest, it| it.walk(facet, rest, is_readable));
+            }
+            (Form::Call, Facet::Value) if is_readable.is_some_and(|it| !it(self.value())) => {
+                return Reach::Gap(Gap::Unreadable);
             }
             (Form::Call, Facet::Value) => return self.json.reach(parts),
-            (Form::Skipped, _) | (_, Facet::Value) => return Reach::of(parts, &Value::Null),
+            (Form::Skipped(reason), _) => return Reach::Gap(*reason),
+            (_, Facet::Value) => return Reach::Gap(Gap::Tolerated),
             (_, Facet::Status) => self.status.into(),
             (_, Facet::Headers) => self.headers_as_json(),
             (_, Facet::Content) => self.content().into(),
         };
         let is_first_page = matches!(self.form, Form::Tolerated { is_paged: true });
         Reach::of(parts, &if is_first_page { vec![start].into() } else { start })
-    }
-
-    /// Whether a path of these parts leads into a step or an element that has nothing there.
-    pub(crate) fn lacks(&self, facet: Facet, parts: &[Part<'_>]) -> bool {
-        match (&self.form, parts.first().map(|it| &it.selector)) {
-            (Form::Skipped, _) => true,
-            (Form::Tolerated { .. }, _) => facet == Facet::Value,
-            (Form::Parts(all), Some(Selector::Index(index))) => {
-                all.get(*index).is_some_and(|it| it.lacks(facet, &parts[1..]))
-            }
-            _ => false,
-        }
     }
 
     /// The HTTP status, if it came over HTTP.
@@ -233,7 +275,7 @@ impl Reply {
 impl Serialize for Reply {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let [status, headers, content] = [Facet::Status, Facet::Headers, Facet::Content]
-            .map(|facet| self.walk(facet, &[]).into_end());
+            .map(|facet| self.walk(facet, &[], None).into_end());
         let parts = [
             ("value", Some(self.value())),
             ("status", Some(&status)),

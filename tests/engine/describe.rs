@@ -2,7 +2,9 @@
 
 use agentbind::__private::{Check, LazyJson, run_recipe};
 use agentbind::Client;
-use agentbind::recipe::{Cause, Error, Mapping, Protocol, RecipeInfo, Run, StepInfo, ToolInfo};
+use agentbind::recipe::{
+    Cause, Condition, Error, Mapping, Protocol, RecipeInfo, Run, StepInfo, ToolInfo,
+};
 use agentbind::testing::Mock;
 use agentbind::transport::ErrorKind;
 use agentbind_core::exact::__support::Validator;
@@ -44,9 +46,13 @@ impl Describe for StepInfo {
     }
 
     fn mapping(self, mapping: Mapping) -> Self {
-        let parent = mapping.path.split(['.', '[']).next().unwrap();
+        let parent = mapping.path.split(['.', '[', '?']).next().unwrap();
         Self { input_map: [self.input_map, &[mapping]].concat().leak(), ..self }.after(parent)
     }
+}
+
+pub fn conditions(texts: &[&'static str]) -> &'static [Condition] {
+    texts.iter().map(|text| Condition::new(text)).collect::<Vec<_>>().leak()
 }
 
 pub fn schema(schema: Value) -> Option<Check> {

@@ -9,7 +9,9 @@ use agentbind::testing::Mock;
 use agentbind::transport::{Call, Error, ErrorKind, Reply, Rest, Transport};
 use serde_json::{Value, json};
 
-use crate::describe::{Describe, assert_says, call, read, recipe, recipe_with, rest, run, write};
+use crate::describe::{
+    Describe, assert_says, call, conditions, read, recipe, recipe_with, rest, run, write,
+};
 use crate::http::{self, Server};
 
 /// `step`, for each element of `list`. It comes first, so that a run gives its result.
@@ -114,9 +116,13 @@ async fn a_secret_in_an_element_is_in_no_file_and_no_stand_in_is_sent() {
 }
 
 fn paged(step: StepInfo, turn: Turn, path: &'static str) -> StepInfo {
-    let parameter = if turn == Turn::Link { "" } else { "id" };
-    StepInfo { max_pages: Some(3), ..step }
-        .tool(|tool| tool.paging = Some(Paging::new(turn, parameter, path, false, false)))
+    let (parameter, path) = (&["id"][..], Some(path).filter(|it| !it.is_empty()));
+    let paging = match turn {
+        Turn::Link => Paging::DEFAULT,
+        Turn::Cursor => Paging { turn, parameter, next: path, ..Paging::DEFAULT },
+        _ => Paging { turn, parameter, items: path, ..Paging::DEFAULT },
+    };
+    StepInfo { max_pages: Some(3), ..step }.tool(|tool| tool.paging = Some(paging))
 }
 
 #[tokio::test]
@@ -126,13 +132,6 @@ async fn each_way_of_paging_ends_where_it_should() {
         (Turn::Cursor, "meta.next", vec![next("a".into()), next("".into())], json!([null, "a"]), 2),
         (Turn::Cursor, "meta.next", vec![next(7.into()), json!({})], json!([null, 7]), 2),
         (
-            Turn::Cursor,
-            "meta.next",
-            vec![next("a".into()), next("b".into()), next("a".into())],
-            json!([null, "a", "b"]),
-            3,
-        ),
-        (
             Turn::Number(0),
             "",
             vec![json!([1]), json!([2]), json!([3]), json!([])],
@@ -141,7 +140,7 @@ async fn each_way_of_paging_ends_where_it_should() {
         ),
         (Turn::Number(1), "", vec![json!([])], json!([1]), 1),
         (
-            Turn::Offset,
+            Turn::Offset(0),
             "rows",
             vec![json!({ "rows": [1, 2] }), json!({ "rows": [3] }), json!({ "rows": null })],
             json!([0, 2, 3]),
@@ -157,7 +156,7 @@ async fn each_way_of_paging_ends_where_it_should() {
     }
     let client = Client::new(Mock::new().on_json("list", |_| Ok(json!({ "rows": [1] }))));
     let error =
-        call(&client, paged(read("list"), Turn::Offset, ""), Value::Null).await.unwrap_err();
+        call(&client, paged(read("list"), Turn::Offset(0), ""), Value::Null).await.unwrap_err();
     assert_says(&error, "its items are an object, not an array");
 }
 
@@ -218,7 +217,7 @@ async fn a_condition_holds_as_the_manual_says() {
         Mock::new().on_reply("a", move |_| Ok(reply.clone())).on_json("b", |_| Ok(true.into()));
     let outcome = async |condition: &'static str| {
         let step =
-            StepInfo { when: vec![condition].leak(), has_gaps: true, ..read("b") }.after("a");
+            StepInfo { when: conditions(&[condition]), has_gaps: true, ..read("b") }.after("a");
         run(&Client::new(mock.clone()), recipe([step, read("a")]), Value::Null).await
     };
     for condition in [
@@ -229,7 +228,6 @@ async fn a_condition_holds_as_the_manual_says() {
         "!a.no",
         "!a.absent",
         "a.absent == null",
-        "a.absent != 1",
         "a.zero==0",
         "a.text >= \"b\"",
         "a.big > 18446744073709551614",
@@ -241,9 +239,16 @@ async fn a_condition_holds_as_the_manual_says() {
     ] {
         assert_eq!(outcome(condition).await.unwrap(), true, "{condition}");
     }
-    for condition in
-        ["a.zero", "a.none", "!a.text", "a.absent < 1", "a.absent >= 1", "a.text != \"b\""]
-    {
+    for condition in [
+        "a.zero",
+        "a.none",
+        "!a.text",
+        "a.absent != 1",
+        "a.absent != null",
+        "a.absent < 1",
+        "a.absent >= 1",
+        "a.text != \"b\"",
+    ] {
         assert_eq!(outcome(condition).await.unwrap(), Value::Null, "{condition}");
     }
     for condition in ["a.text > 1", "a.code == 200", "a.text.length"] {
@@ -262,7 +267,7 @@ async fn a_step_with_no_value_skips_only_those_that_need_it() {
     let text = [Mapping::required("text", "{{{gone#status}}}")].to_vec().leak();
     let spares = StepInfo {
         text,
-        ..read("spares").mapping(Mapping::optional("id", "needs.id")).after("gone")
+        ..read("spares").mapping(Mapping::optional("id", "needs?.id")).after("gone")
     };
     let mock = Mock::new()
         .on_json("gone", |_| Err(Error::http(404, "")))
@@ -274,21 +279,25 @@ async fn a_step_with_no_value_skips_only_those_that_need_it() {
 #[tokio::test]
 async fn a_page_without_its_items_is_no_end_unless_a_schema_says_so() {
     let mock = Mock::new().on_json("list", |arguments| match arguments["id"].as_u64() {
-        Some(1) => Ok(json!({ "items": [1] })),
-        _ => Ok(json!({ "error": "rate limited" })),
+        Some(1) => Ok(json!({ "ok": true, "items": [1] })),
+        _ => Ok(json!({ "ok": true })),
     });
     let (client, step) = (Client::new(mock), paged(read("list"), Turn::Number(1), "items"));
     assert_says(&run(&client, recipe([step]), Value::Null).await.unwrap_err(), "`items` is absent");
-    let listed = Paging::new(Turn::Number(1), "id", "items", false, true);
+    let listed = Paging { is_listed: true, fields: &["ok", "items"], ..step.tool.paging.unwrap() };
     let recipe = recipe([step.tool(|tool| tool.paging = Some(listed))]);
-    assert_eq!(run(&client, recipe, Value::Null).await.unwrap(), json!([{ "items": [1] }]));
+    assert_eq!(
+        run(&client, recipe, Value::Null).await.unwrap(),
+        json!([{ "ok": true, "items": [1] }])
+    );
 }
 
 #[tokio::test]
 async fn an_element_with_no_value_gets_no_call() {
     let optional = Mapping::optional("id", "$item.id");
     let last = StepInfo { for_each: Some("each"), ..write("last") }.after("each").mapping(optional);
-    let each = StepInfo { for_each: Some("list"), when: &["$item > 0"], ..read("each") };
+    let each =
+        StepInfo { for_each: Some("list"), when: conditions(&["$item > 0"]), ..read("each") };
     let recipe = recipe([last, each.after("list").maps("id", "$item"), read("list")]);
     let mock = listing(2).on_json("each", |it| Ok(it.clone())).on_json("last", |it| Ok(it.clone()));
     let result = run(&Client::new(mock.clone()), recipe, Value::Null).await.unwrap();
@@ -299,7 +308,7 @@ async fn an_element_with_no_value_gets_no_call() {
 async fn polling_goes_on_past_a_tolerated_failure() {
     let mut statuses = [404, 404, 200].into_iter();
     let server = Server::start(move |_| http::Reply::text(statuses.next().unwrap(), "{}"));
-    let (until, tolerate) = (&["wait#status == 200"], &[Tolerated::Status(404)]);
+    let (until, tolerate) = (conditions(&["wait#status == 200"]), &[Tolerated::Status(404)]);
     let step = StepInfo { until, tolerate, has_gaps: true, ..rest("wait", "GET /it") };
     let client = Client::new(Rest::new(&server.url).unwrap()).poll_every(std::time::Duration::ZERO);
     assert_eq!(run(&client, recipe([step]), Value::Null).await.unwrap(), json!({}));

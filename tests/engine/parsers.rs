@@ -2,10 +2,11 @@
 
 use agentbind::recipe::Method;
 use agentbind_core::recipe::condition::Condition;
-use agentbind_core::recipe::path::{Path, Selector};
+use agentbind_core::recipe::expression::Expression;
+use agentbind_core::recipe::path::{Path, Selector, Slice};
 use agentbind_core::recipe::reach::Reach;
 use agentbind_core::recipe::route::Route;
-use agentbind_core::recipe::select::select;
+use agentbind_core::recipe::select::{Gather, select};
 use agentbind_core::recipe::template::Template;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -24,7 +25,14 @@ fn a_wrong_path_is_blamed_on_the_right_bytes() {
         ("list.", ".", "field name must follow"),
         ("list.rows[*.isbn", "[", "never closed"),
         ("list.rows[[0]]", "[", "never closed"),
-        ("list.rows[-1]", "[-1]", "negative"),
+        ("list.rows[-0]", "[-0]", "the last element is `-1`"),
+        ("list.rows[::2]", "[::2]", "no step"),
+        ("list.rows[3:1]", "[3:1]", "no element"),
+        ("list.rows[:0]", "[:0]", "no element"),
+        ("list.rows[1:x]", "[1:x]", "brackets hold"),
+        ("list.a?.b", "?", "after the step or at the end"),
+        ("list?[0]?.b", "?", "after the step or at the end"),
+        ("list.?", ".", "field name must follow"),
         ("list.rows[+1]", "[+1]", "brackets hold"),
         ("list.rows[]", "[]", "brackets hold"),
         ("list['é']", "['é']", "`.name`"),
@@ -43,6 +51,45 @@ fn a_wrong_path_is_blamed_on_the_right_bytes() {
         let error = Path::parse(text).unwrap_err();
         assert_eq!(&text[error.range.clone()], blamed, "{text}");
         assert!(error.message.contains(words), "{text}: {error}");
+    }
+}
+
+#[test]
+fn a_wrong_fallback_is_blamed_on_the_right_bytes() {
+    for (text, blamed, words) in [
+        ("a.x ??", "??", "must follow"),
+        ("a.x ?? ?? b.y", "??", "must follow"),
+        ("?? a.x", "", "empty"),
+        ("a.x ?? 'none'", "'none'", "double quotes"),
+        (r#"a.x ?? "none" ?? b.y"#, "?", "comes last"),
+        ("a.x ?? 99999999999999999999", "99999999999999999999", "64 bits"),
+        ("a.x ?? b..y", ".", "field name must follow"),
+    ] {
+        let error = Expression::parse(text).unwrap_err();
+        assert_eq!(&text[error.range.clone()], blamed, "{text}");
+        assert!(error.message.contains(words), "{text}: {error}");
+    }
+    let template = Template::parse(r#"<{a["??"] ?? b?.y? ?? "}??{"}>{{"#).unwrap();
+    let (_, hole) = &template.holes[0];
+    assert_eq!(hole.paths.iter().map(|it| it.text).collect::<Vec<_>>(), [r#"a["??"]"#, "b?.y?"]);
+    assert_eq!(hole.fallback.as_ref().unwrap().value, "}??{");
+    assert_eq!(template.fill(["x".to_owned()]), "<x>{");
+    assert!(Condition::parse("!a?.x").unwrap_err().message.contains("no meaning here"));
+}
+
+/// The expected ranges are those of RFC 9535, section 2.3.4.2.2, for a step of 1.
+#[test]
+fn a_slice_takes_what_the_standard_says_and_never_more_than_its_bound() {
+    let bounds = || [None].into_iter().chain((-7..=7).map(Some));
+    for (start, end) in bounds().flat_map(|start| bounds().map(move |end| (start, end))) {
+        let (slice, mut most) = (Slice { start, end }, 0);
+        for length in 0..20_i64 {
+            let clamp = |it: i64| (if it < 0 { length + it } else { it }).clamp(0, length) as usize;
+            let expected = clamp(start.unwrap_or(0))..clamp(end.unwrap_or(length));
+            assert!(slice.range(length as usize).eq(expected.clone()), "{slice:?} of {length}");
+            most = most.max(expected.len() as u64);
+        }
+        assert!(slice.max_len().map_or(most > 0, |bound| bound == most), "{slice:?}");
     }
 }
 
@@ -77,7 +124,7 @@ proptest! {
     })]
 
     #[test]
-    fn any_text_parses_or_is_blamed_within_itself(text in r"(a|GET /)?([.\[\]*{}/0-9a$' -]|\[\x22|\x22\]|\\|\[\*\]|\[1\]|\.a|\PC|\n){0,12}") {
+    fn any_text_parses_or_is_blamed_within_itself(text in r"(a|GET /)?([.\[\]*{}/0-9a$' ?:-]|\[\x22|\x22\]|\\|\[\*\]|\[1\]|\.a|\PC|\n){0,12}") {
         if let Err(error) = Route::parse(&text) {
             prop_assert!(text.get(error.range).is_some());
         }
@@ -88,17 +135,20 @@ proptest! {
                     Selector::Key(_) if !text[part.range.clone()].starts_with('[') => format!(".{}", &text[part.range.clone()]),
                     _ => text[part.range.clone()].to_owned(),
                 });
-                prop_assert_eq!(&format!("{}{}", path.step, written.collect::<String>()), &text);
+                let unmarked = text.char_indices().filter(|(at, _)| ![path.optional_step, path.optional_value].contains(&Some(*at)));
+                let unmarked: String = unmarked.map(|(_, it)| it).collect();
+                prop_assert_eq!(format!("{}{}", path.step, written.collect::<String>()), unmarked);
                 let result = json!({ "a": [{ "a": [1, null] }, []] });
-                let found = select(&path, Reach::of(&path.parts, &result), None);
-                prop_assert!(!found.is_ok_and(|value| value.is_null()));
+                let found = select(&path, Reach::of(&path.parts, &result), Gather::default());
+                let count = |value: &serde_json::Value| value.as_array().map(Vec::len);
+                prop_assert!(!found.is_ok_and(|it| path.has_wildcard() && count(&it.value) != Some(it.kept.len())));
             }
         }
     }
 
     #[test]
-    fn any_condition_or_text_parses_or_is_blamed_within_itself(text in r"(a|\$item|#status|[.\[\]{}!=<>& 1é]|\[\x22|\x22\]|\x22|\\|\PC){0,12}") {
-        let paths = [Condition::parse(&text).map(|it| vec![it.path]), Template::parse(&text).map(|it| it.paths().cloned().collect())];
+    fn any_condition_or_text_parses_or_is_blamed_within_itself(text in r"(a|\$item|#status|\?|\?\?|[.\[\]{}!=<>& 1é]|\[\x22|\x22\]|\x22|\\|\PC){0,12}") {
+        let paths = [Condition::parse(&text).map(|it| vec![it.path]), Expression::parse(&text).map(|it| it.paths), Template::parse(&text).map(|it| it.expressions().flat_map(|it| it.paths.clone()).collect())];
         for parsed in paths {
             match parsed {
                 Err(error) => prop_assert!(text.get(error.range).is_some()),
@@ -110,7 +160,7 @@ proptest! {
     #[test]
     fn a_written_path_reads_back(
         step in "[a-z][a-z0-9_]{0,8}",
-        parts in prop::collection::vec((0..4, r"[\w$@é-]([\w ]{0,4}\w)?|[.\[\]*\x22\\ \na]{0,4}", any::<usize>()), 0..8),
+        parts in prop::collection::vec((0..4, r"[\w$@é-]([\w ]{0,4}\w)?|[.\[\]*?\x22\\ \na]{0,4}", any::<i64>()), 0..8),
     ) {
         let (mut text, mut expected) = (step.clone(), Vec::new());
         for (choice, key, index) in &parts {
@@ -118,7 +168,7 @@ proptest! {
                 0 => (Selector::Key(key.into()).to_string(), Selector::Key(key.into())),
                 2 => (format!("[{}]", json!(key)), Selector::Key(key.into())),
                 1 => (format!("[{index}]"), Selector::Index(*index)),
-                _ => ("[*]".to_owned(), Selector::Each),
+                _ => ("[*]".to_owned(), Selector::ALL),
             };
             text += &written;
             expected.push(selector);

@@ -26,14 +26,21 @@ async fn paths_follow_the_rules() {
         ("a.0", None, json!("key")),
         (r#"a["@odata.nextLink"][""]"#, None, json!(1)),
         (r#"a["@odata.nextLink"]["a\"]"]"#, None, json!(2)),
-        (r#"a["rows"][*]["\u006e"]"#, None, json!([1, 3])),
+        (r#"a["rows"][*]["\u006e"]?"#, None, json!([1, 3])),
         ("a.rows[3].t[1]", None, json!("z")),
-        ("a.rows[*].n", None, json!([1, 3])),
-        ("a.rows[*].t[*]", None, json!(["x", "y", "z"])),
-        ("a.rows[*].t[0]", None, json!(["x"])),
-        ("a.rows[*].t", None, json!([["x", "y"], [], [null, "z"]])),
+        ("a.rows[-1].t[-1]", None, json!("z")),
+        ("a.rows[:1].n", None, json!([1])),
+        ("a.rows[-1:].n", None, json!([3])),
+        ("a.rows[1:9].n?", None, json!([3])),
+        ("a.rows[9:]", None, json!([])),
+        ("a.rows[*].n?", None, json!([1, 3])),
+        ("a.rows[*].t[*]?", None, json!(["x", "y", "z"])),
+        ("a.rows[*].t[0]?", None, json!(["x"])),
+        ("a.rows[*].t?", None, json!([["x", "y"], [], [null, "z"]])),
         ("a.none[*].n", None, json!([])),
-        ("a.rows[*].n", Some(2), json!([1, 3])),
+        ("a.gone ?? a.rows[1].n ?? a.no", None, json!(false)),
+        (r#"a.gone ?? { "a": [] }"#, None, json!({ "a": [] })),
+        ("a.rows[*].n?", Some(2), json!([1, 3])),
         ("a.rows[*].t[*]", Some(1), json!(["x"])),
         ("a.rows[*].t", Some(1), json!([["x", "y"]])),
         ("a.rows", Some(1), rows.clone()),
@@ -41,29 +48,43 @@ async fn paths_follow_the_rules() {
         let arguments = sent(Mapping::required("p", path), max_items, result.clone()).await;
         assert_eq!(arguments.unwrap(), json!({ "p": expected }), "{path}");
     }
-    let empties = sent(Mapping::required("p", "a[*].t[*]"), None, json!([{ "t": [] }, {}])).await;
+    let empties = sent(Mapping::required("p", "a[*].t[*]?"), None, json!([{ "t": [] }, {}])).await;
     assert_eq!(empties.unwrap(), json!({ "p": [] }));
 }
 
 #[tokio::test]
-async fn no_value_omits_an_optional_parameter_and_fails_a_required_one() {
+async fn a_missing_value_stops_the_run_unless_a_mark_leaves_it_out() {
     let result = json!({ "null": null, "rows": [{}, { "n": null }], "text": "x", "mixed": [{ "t": ["x"] }, { "t": "y" }] });
-    for (path, reason, may_omit) in [
-        ("a.gone", "`a.gone` is absent", true),
-        ("a.gone[*].n", "`a.gone` is absent", true),
-        ("a.null.deeper", "`a.null` is null", true),
-        ("a.rows[2]", "`a.rows[2]` is absent", true),
-        ("a.rows[*].n", "no element of `a.rows`", false),
-        ("a.text[*]", "`a.text` is a string, not an array", false),
-        ("a.mixed[*].t[*]", "`a.mixed[*].t` is a string, not an array", false),
-        ("a.mixed[*].t[0]", "`a.mixed[*].t` is a string, not an array", false),
-        ("a.rows.n", "`a.rows` is an array, not an object", false),
+    for (path, reason, with_mark) in [
+        ("a.gone", "`a.gone` is absent", Some(json!({}))),
+        ("a.null", "it is null, and no schema", Some(json!({}))),
+        ("a.gone[*].n", "`a.gone` is absent", Some(json!({}))),
+        ("a.null.deeper", "`a.null` is null", Some(json!({}))),
+        ("a.rows[2]", "`a.rows[2]` is absent", Some(json!({}))),
+        ("a.rows[-3]", "`a.rows[-3]` is absent", Some(json!({}))),
+        ("a.rows[*].n", "`a.rows[0].n` is absent", Some(json!({ "p": [] }))),
+        ("a.rows[1:].n", "`a.rows[1].n` is null", Some(json!({ "p": [] }))),
+        ("a.text[*]", "`a.text` is a string, not an array", None),
+        ("a.mixed[*].t[*]", "`a.mixed[1].t` is a string, not an array", None),
+        ("a.mixed[*].t[0]", "`a.mixed[1].t` is a string, not an array", None),
+        ("a.rows.n", "`a.rows` is an array, not an object", None),
     ] {
-        let error = sent(Mapping::required("p", path), None, result.clone()).await.unwrap_err();
-        assert_eq!(error.step(), Some("b"));
-        assert_says(&error, &format!("`{path}` has no value: {reason}"));
-        let optional = sent(Mapping::optional("p", path), None, result.clone()).await;
-        assert_eq!(optional.ok(), may_omit.then(|| json!({})), "{path}");
+        for mapping in [Mapping::required("p", path), Mapping::optional("p", path)] {
+            let error = sent(mapping, None, result.clone()).await.unwrap_err();
+            assert_eq!(error.step(), Some("b"));
+            assert_says(&error, &format!("`{path}` has no value for `p`: {reason}"));
+        }
+        let marked = Mapping::optional("p", format!("{path}?").leak());
+        assert_eq!(sent(marked, None, result.clone()).await.ok(), with_mark, "{path}");
+    }
+}
+
+#[tokio::test]
+async fn a_fallback_does_not_cover_up_what_is_damaged() {
+    for path in ["a.rows[*].n ?? []", "a.rows.n ?? 1"] {
+        let result = json!({ "rows": [{ "n": 1 }, {}] });
+        let error = sent(Mapping::optional("p", path), None, result).await.unwrap_err();
+        assert!(matches!(error.cause(), Cause::NoValue { .. }), "{error}");
     }
 }
 
@@ -71,6 +92,12 @@ async fn no_value_omits_an_optional_parameter_and_fails_a_required_one() {
 async fn an_array_feeds_a_string_in_a_query_as_text() {
     let arguments = sent(Mapping::required("p", "a[*]").joined(), None, json!(["x", 1.0])).await;
     assert_eq!(arguments.unwrap(), json!({ "p": "x,1" }));
+    for (array, words) in
+        [(json!([]), "is empty"), (json!(["a,b"]), "delimiter"), (json!([1, null]), "null")]
+    {
+        let error = sent(Mapping::optional("p", "a").joined(), None, array).await.unwrap_err();
+        assert_says(&error, words);
+    }
 }
 
 #[tokio::test]

@@ -88,7 +88,7 @@ pub mod internal {
     pub mod plan {
         pub use crate::plan::{
             Caller, Control, Cost, Expression, Input, Layer, Mapping, Output, Paging, Parameter,
-            Placement, Recipe, RequestPart, Returns, Role, Server, Step, Tool, Wire, lower,
+            Placement, Recipe, RequestPart, Returns, Role, Server, Step, Tested, Tool, Wire, lower,
             schemas,
         };
     }

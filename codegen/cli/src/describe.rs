@@ -9,11 +9,13 @@ use agentbind::__private::{ApiInfo, Carrier, Check, LazyJson, Read, Scheme};
 use agentbind::agent::AgentInfo;
 use agentbind::exact;
 use agentbind::recipe::{
-    Mapping, OutputInfo, Paging, Place, RecipeInfo, Returns, Security, Server, StepInfo, ToolInfo,
+    Condition, Mapping, OutputInfo, Paging, Place, RecipeInfo, Returns, Security, Server, StepInfo,
+    ToolInfo,
 };
 use agentbind_build::internal::plan::{self, RequestPart};
 use agentbind_build::internal::{Conventions, model};
 use agentbind_core::exact::__support::Violation;
+use agentbind_core::recipe::path::Facet;
 use agentbind_schema::Schema;
 use serde_json::Value;
 
@@ -88,7 +90,9 @@ fn step(
         depends_on,
         arguments: _,
         caller: _,
+        is_closed: _,
         control,
+        tested,
     } = step;
     let plan::Control {
         for_each,
@@ -98,6 +102,7 @@ fn step(
         tolerate,
         may_be_skipped: _,
         may_skip_elements: _,
+        may_inherit_losses: _,
     } = control;
     let mappings =
         |are_texts| list(step.mappings().filter(|it| it.is_text == are_texts).map(mapping));
@@ -119,8 +124,10 @@ fn step(
         text: mappings(true),
         for_each: for_each.as_deref(),
         max_pages: *max_pages,
-        when: list(when.iter().map(String::as_str)),
-        until: list(until.iter().map(String::as_str)),
+        when: list(when.iter().map(|text| condition(text, &tested[text]))),
+        until: list(until.iter().map(|text| condition(text, &tested[text]))),
+        open: step.open_parameters().map(|names| &*names.leak()),
+        may_lose_elements: control.may_lose_elements(Facet::Value),
         tolerate,
         has_gaps: control.has_gaps(),
         fixed_params: Value::from(step.fixed_params()).to_string().leak(),
@@ -131,10 +138,61 @@ fn step(
 }
 
 fn mapping(mapping: &'static plan::Mapping) -> Mapping {
-    let plan::Mapping { parameter, keys, path, is_text: _, optional, joined } = mapping;
+    let plan::Mapping {
+        parameter,
+        keys,
+        path,
+        is_text: _,
+        optional,
+        joined,
+        nullable,
+        nullable_elements,
+    } = mapping;
     let new = if *optional { Mapping::optional } else { Mapping::required };
-    let mapping = new(parameter, path).nested(list(keys.iter().map(String::as_str)));
-    if *joined { mapping.joined() } else { mapping }
+    let marks: [(_, fn(_) -> _); 3] = [
+        (joined, Mapping::joined),
+        (nullable, Mapping::nullable),
+        (nullable_elements, Mapping::nullable_elements),
+    ];
+    let plain = new(parameter, path).nested(texts(keys));
+    marks.iter().filter(|(is_set, _)| **is_set).fold(plain, |mapping, (_, mark)| mark(mapping))
+}
+
+fn condition(
+    text: &'static str,
+    plan::Tested { schema, fields }: &'static plan::Tested,
+) -> Condition {
+    let schema = schema.as_ref().map_or("", |schema| schema.to_string().leak());
+    Condition::new(text).fitting(schema).among(texts(fields))
+}
+
+fn pages(paging: &'static plan::Paging) -> Paging {
+    let plan::Paging {
+        turn,
+        parameter,
+        next,
+        items,
+        more,
+        total,
+        end_statuses,
+        ends_when_empty,
+        as_text,
+        is_listed,
+        fields,
+    } = paging;
+    Paging {
+        turn: *turn,
+        parameter: texts(parameter),
+        next: next.as_deref(),
+        items: items.as_deref(),
+        more: more.as_deref(),
+        total: total.as_deref(),
+        end_statuses,
+        ends_when_empty: *ends_when_empty,
+        as_text: *as_text,
+        is_listed: *is_listed,
+        fields: texts(fields),
+    }
 }
 
 fn tool(tool: &'static plan::Tool, conventions: &Conventions) -> ToolInfo {
@@ -160,6 +218,7 @@ fn tool(tool: &'static plan::Tool, conventions: &Conventions) -> ToolInfo {
         title: _,
         description: _,
         inferred: _,
+        always_sent: _,
         agent,
     } = tool;
     let plan::Wire {
@@ -184,7 +243,7 @@ fn tool(tool: &'static plan::Tool, conventions: &Conventions) -> ToolInfo {
         idempotent: *idempotent,
         destructive: *destructive,
         open_world: *open_world,
-        secrets: list(secrets.iter().map(String::as_str)),
+        secrets: texts(secrets),
         places: list(placements.iter().map(place)),
         style: *style,
         styles: list(styles.iter().map(|(name, style)| (name.as_str(), *style))),
@@ -208,11 +267,7 @@ fn tool(tool: &'static plan::Tool, conventions: &Conventions) -> ToolInfo {
             plan::Returns::File(media_type) => Returns::File(media_type),
             plan::Returns::ByMediaType => Returns::ByMediaType,
         },
-        paging: paging.as_ref().map(
-            |plan::Paging { turn, parameter, path, as_text, is_listed }| {
-                Paging::new(*turn, parameter, path, *as_text, *is_listed)
-            },
-        ),
+        paging: paging.as_ref().map(pages),
         check_arguments: input.as_ref().map(|schema| check(schema, |_| true)),
         read_result: output.as_ref().map(|schema| {
             let check = check(
@@ -295,6 +350,10 @@ fn caller_check(step: &plan::Step, schema: &Schema) -> Check {
 fn check(schema: &Schema, counts: impl Fn(&exact::Error) -> bool + Sync + 'static) -> Check {
     let validator = schema.validator();
     leak(move |value: &Value| validator.errors(value).into_iter().find(&counts).map_or(Ok(()), Err))
+}
+
+fn texts(all: &'static [String]) -> &'static [&'static str] {
+    list(all.iter().map(String::as_str))
 }
 
 fn list<T>(items: impl Iterator<Item = T>) -> &'static [T] {

@@ -40,6 +40,15 @@ impl Schema {
         )
     }
 
+    /// A value of any of these schemas.
+    pub fn any_of(schemas: Vec<Self>) -> Self {
+        let names = (0..).map(|index: usize| index.to_string());
+        let object = Self::object(names.zip(schemas).map(|(a, b)| (a, b, false)).collect(), true);
+        let branches = object.root().named(Named::Properties).into_iter().flatten();
+        let branches = branches.map(|(_, node)| node.clone()).collect();
+        object.with_root(Keyword::List(List::AnyOf, branches).into())
+    }
+
     /// The same, with this description in place of any other.
     pub fn described(&self, text: &str) -> Self {
         let mut root = self.root().clone();

@@ -1,6 +1,6 @@
 //! The Rust types of the parts of a generated type, for code that stands in another module.
 
-use agentbind_core::recipe::path::Selector;
+use agentbind_core::recipe::path::{Selector, position};
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -42,11 +42,13 @@ fn child<'a>(
     for _ in 0..64 {
         ty = match (ty, selector) {
             (Type::Option(inner) | Type::Boxed(inner), _) => inner,
-            (Type::Vec(inner), Selector::Index(_) | Selector::Each)
+            (Type::Vec(inner), Selector::Index(_) | Selector::Each(_))
             | (Type::Map(inner), Selector::Key(_)) => {
                 return Some(inner);
             }
-            (Type::Tuple(members), Selector::Index(index)) => return members.get(*index),
+            (Type::Tuple(members), Selector::Index(index)) => {
+                return members.get(position(*index, members.len())?);
+            }
             (Type::Named(id), _) => match (&definitions[*id].body, selector) {
                 (Body::Newtype(inner) | Body::Alias(inner), _) => inner,
                 // A lenient field may hold a value of any type.

@@ -1,4 +1,4 @@
-//! Makes required properties optional: those that `readOnly` or `writeOnly` marks, and one at a path.
+//! Changes which properties are required: those that `readOnly` or `writeOnly` marks, and one at a path.
 
 use std::collections::HashSet;
 
@@ -29,13 +29,38 @@ impl Schema {
 
     /// The schema with the property at `path` made optional there, and nowhere else.
     pub fn with_optional(&self, path: &[Selector<'_>]) -> Self {
-        let edited = along(&self.table, self.root(), path, &mut { MAX_VISITS });
+        self.edited_at(path, &|node, key| without(node, &|name| name == key))
+    }
+
+    /// The schema with the property at `path` made required there, in each object that lists it.
+    pub fn with_required(&self, path: &[Selector<'_>]) -> Self {
+        self.edited_at(path, &|node, key| {
+            let is_listed = node.named(Named::Properties).is_some_and(|all| all.contains_key(key));
+            (is_listed && !node.required().iter().any(|name| name == key)).then(|| {
+                let mut node = node.clone();
+                node.set(Keyword::Required([node.required(), &[key.to_owned()]].concat()));
+                node
+            })
+        })
+    }
+
+    fn edited_at(&self, path: &[Selector<'_>], edit: Edit<'_>) -> Self {
+        let edited = along(&self.table, self.root(), path, edit, &mut { MAX_VISITS });
         edited.map_or_else(|| self.clone(), |root| self.with_root(root))
     }
 }
 
-/// `None` if nothing there is required.
-fn along(table: &Table, node: &Node, path: &[Selector<'_>], visits: &mut usize) -> Option<Node> {
+/// Changes what an object says of one key. `None` if there is nothing to change.
+type Edit<'a> = &'a dyn Fn(&Node, &str) -> Option<Node>;
+
+/// `None` if nothing there changes.
+fn along(
+    table: &Table,
+    node: &Node,
+    path: &[Selector<'_>],
+    edit: Edit<'_>,
+    visits: &mut usize,
+) -> Option<Node> {
     *visits = visits.checked_sub(1)?;
     let (first, rest) = path.split_first()?;
     let inside = table.rewritten(node, &mut |keyword, name, inner| {
@@ -51,16 +76,14 @@ fn along(table: &Table, node: &Node, path: &[Selector<'_>], visits: &mut usize) 
             }
             (
                 Keyword::One(One::Items, _) | Keyword::List(List::PrefixItems, _),
-                Selector::Each | Selector::Index(_),
+                Selector::Each(_) | Selector::Index(_),
             ) => rest,
             _ => return None,
         };
-        along(table, inner, path, visits)
+        along(table, inner, path, edit, visits)
     });
     match path {
-        [Selector::Key(key)] => {
-            without(inside.as_ref().unwrap_or(node), &|name| name == key).or(inside)
-        }
+        [Selector::Key(key)] => edit(inside.as_ref().unwrap_or(node), key).or(inside),
         _ => inside,
     }
 }

@@ -1,15 +1,19 @@
 //! A condition of `x-when` or `x-until`: `PATH`, `!PATH` or `PATH OP LITERAL`.
+//!
+//! It is true, false or unknown, and only true runs a step or ends polling.
 
 use std::cmp::Ordering;
 use std::ops::Range;
 
 use serde_json::Value;
 
+use super::expression::Literal;
 use super::path::{Path, outside_keys};
 use super::query;
-use super::reach::kind;
-use super::select::Miss;
+use super::reach::{Gap, Reach, kind};
+use super::select::{Found, Gather, Lacking, Nothing, select};
 use super::syntax::SyntaxError;
+use crate::exact::__support::Validator;
 use crate::exact::{compare, equal};
 
 /// A test of the value at one path.
@@ -28,7 +32,7 @@ pub enum Test {
     Set,
     /// The opposite.
     Unset,
-    /// It stands in a relation to a literal. No value counts as `null`.
+    /// It stands in a relation to a literal. Nothing is equal to `null`.
     Compare {
         /// The relation.
         operator: Operator,
@@ -37,6 +41,23 @@ pub enum Test {
         /// The literal's bytes in the text.
         range: Range<usize>,
     },
+}
+
+/// The answer to a condition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Truth {
+    /// It holds.
+    True,
+    /// It does not.
+    False,
+    /// What it reads is not there or not to be trusted, as this says.
+    Unknown(String),
+}
+
+impl From<bool> for Truth {
+    fn from(holds: bool) -> Self {
+        if holds { Self::True } else { Self::False }
+    }
 }
 
 /// A relation between two values.
@@ -70,7 +91,7 @@ impl<'a> Condition<'a> {
         let is_sign = |c: char| "=!<>&|".contains(c);
         let end =
             outside_keys(text, start).find(|(_, c)| is_sign(*c)).map_or(text.len(), |it| it.0);
-        let path = Path::parse_within(text, start..end)?;
+        let path = Path::parse_within(text, start..end)?.unmarked()?;
         let after = text[end..].find(|c| !is_sign(c)).map_or(text.len(), |length| end + length);
         let test = match &text[end..after] {
             "" if is_negated => Test::Unset,
@@ -87,30 +108,72 @@ impl<'a> Condition<'a> {
         Ok(Self { path, test })
     }
 
-    /// Whether it holds of what its path found. It fails where the value is of the wrong type to tell.
-    pub fn holds(&self, found: Result<Value, Miss>) -> Result<bool, String> {
-        let value = match found {
-            Ok(value) => value,
-            Err(miss) if miss.is_misfit => return Err(miss.reason),
-            Err(_) => Value::Null,
+    /// The answer, for a path that got this far. `schema` is that of what it should find, if one
+    /// is known. It fails where no schema is, and the value is of the wrong type to tell.
+    pub fn judge(&self, reach: Reach, schema: Option<&Validator>) -> Result<Truth, String> {
+        let (path, is_bare) = (&self.path, !matches!(self.test, Test::Compare { .. }));
+        // `!rows[*].error` asks whether any row has one, so rows without it are no obstacle.
+        let lacking = if is_bare { Lacking::LeaveOut } else { Lacking::Fail };
+        let gather = Gather { lacking, refuses_null: is_bare, limit: None };
+        let unknown = |reason| Ok(Truth::Unknown(reason));
+        let value = match select(path, reach, gather) {
+            Ok(Found { gap, .. }) if gap > Some(Gap::Skipped) => {
+                return unknown(format!("an element of `{}` failed or was not read", path.step));
+            }
+            Ok(found) => found.value,
+            Err(Nothing::Gap(gap)) => return unknown(format!("`{}` {}", path.step, gap.words())),
+            Err(Nothing::Absent(reason)) => return Ok(self.of_nothing(reason)),
+            Err(Nothing::Misfit(reason)) if schema.is_none() => return Err(reason),
+            Err(Nothing::Incomplete(reason) | Nothing::Misfit(reason)) => return unknown(reason),
         };
+        let values = match &value {
+            Value::Array(items) if path.has_wildcard() => &items[..],
+            one => std::slice::from_ref(one),
+        };
+        if schema.is_some_and(|schema| !values.iter().all(|it| schema.is_valid(it))) {
+            return match value {
+                // Many servers write `null` for an optional field that they do not have.
+                Value::Null => Ok(self.of_nothing(format!("`{}` is null", path.text))),
+                _ => unknown(format!("`{}` does not fit its schema", path.text)),
+            };
+        }
+        if is_bare && path.has_wildcard() && values.iter().any(Value::is_boolean) {
+            return Err(format!(
+                "`{}` is an array of booleans, which is not one answer",
+                path.text
+            ));
+        }
+        self.of_value(&value)
+    }
+
+    fn of_nothing(&self, reason: String) -> Truth {
+        match &self.test {
+            Test::Compare { operator, literal: Value::Null, .. } => {
+                (*operator == Operator::Equal).into()
+            }
+            Test::Compare { .. } => Truth::Unknown(reason),
+            bare => (*bare == Test::Unset).into(),
+        }
+    }
+
+    fn of_value(&self, value: &Value) -> Result<Truth, String> {
         let Test::Compare { operator, literal, .. } = &self.test else {
-            return Ok(is_set(&value) == (self.test == Test::Set));
+            return Ok((is_set(value) == (self.test == Test::Set)).into());
         };
         // `"200"` beside `200` is no other value, but the same one misread.
-        let is_unlike = !value.is_null() && !literal.is_null() && kind(&value) != kind(literal);
+        let is_unlike = !value.is_null() && !literal.is_null() && kind(value) != kind(literal);
         let spelling = |it: &Value| query::text(it).filter(|_| !it.is_array());
-        let reads_alike = || spelling(&value).is_some_and(|it| Some(it) == spelling(literal));
+        let reads_alike = || spelling(value).is_some_and(|it| Some(it) == spelling(literal));
         if is_unlike && (matches!(operator, Operator::Order(..)) || reads_alike()) {
-            return Err(format!("`{}` is {}, not {}", self.path.text, kind(&value), kind(literal)));
+            return Err(format!("`{}` is {}, not {}", self.path.text, kind(value), kind(literal)));
         }
-        Ok(match *operator {
-            Operator::Equal => equal(&value, literal),
-            Operator::Unequal => !equal(&value, literal),
+        Ok(Truth::from(match *operator {
+            Operator::Equal => equal(value, literal),
+            Operator::Unequal => !equal(value, literal),
             Operator::Order(side, or_equal) => {
-                compare(&value, literal).is_some_and(|it| it == side || or_equal && it.is_eq())
+                compare(value, literal).is_some_and(|it| it == side || or_equal && it.is_eq())
             }
-        })
+        }))
     }
 }
 
@@ -133,8 +196,8 @@ fn comparison(text: &str, sign: Range<usize>) -> Result<Test, SyntaxError> {
     let start = text.len() - text[sign.end..].trim_start().len();
     let range = start..start + written.len();
     let refuse = |message| Err(SyntaxError::new(message, range.clone()));
-    let literal: Value = match written.parse() {
-        Ok(literal) => literal,
+    match written.parse::<Value>() {
+        Ok(_) => {}
         Err(_) if written.is_empty() => return Err(SyntaxError::new("a value must follow", sign)),
         Err(_) if ["&&", "||", " and ", " or "].iter().any(|it| written.contains(it)) => {
             return refuse(NO_LOGIC);
@@ -144,15 +207,10 @@ fn comparison(text: &str, sign: Range<usize>) -> Result<Test, SyntaxError> {
                 "this must be a JSON value: text goes in double quotes, and a path cannot stand here",
             );
         }
-    };
-    let is_integer = written.bytes().all(|it| it == b'-' || it.is_ascii_digit());
-    match (operator, &literal) {
-        (_, Value::Number(it)) if is_integer && it.is_f64() && written != "-0" => {
-            refuse("this integer does not fit in 64 bits")
-        }
-        (Operator::Order(..), it) if !it.is_number() && !it.is_string() => {
-            refuse("only numbers and strings have an order")
-        }
-        _ => Ok(Test::Compare { operator, literal, range }),
     }
+    let literal = Literal::read(text, start)?.value;
+    if matches!(operator, Operator::Order(..)) && !literal.is_number() && !literal.is_string() {
+        return refuse("only numbers and strings have an order");
+    }
+    Ok(Test::Compare { operator, literal, range })
 }

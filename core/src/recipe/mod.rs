@@ -1,6 +1,7 @@
 //! The syntax of paths, conditions, texts, routes and queries, and the fixed sets of words that recipes use.
 
 pub mod condition;
+pub mod expression;
 mod paging;
 pub mod path;
 pub mod query;

@@ -8,15 +8,25 @@ pub enum Turn {
     Cursor,
     /// The number of the page, which starts at this.
     Number(u64),
-    /// The count of the items so far.
-    Offset,
+    /// The count of the rows so far, which starts at this.
+    Offset(u64),
+    /// A URL in the result.
+    Url,
     /// The header `Link`, with `rel="next"`.
     Link,
 }
 
 impl Turn {
-    /// Whether only an empty page shows the end, which takes one call more.
-    pub const fn ends_at_an_empty_page(self) -> bool {
-        matches!(self, Self::Number(_) | Self::Offset)
+    /// Where counting starts, if the client counts and no page names the next.
+    pub const fn start(self) -> Option<u64> {
+        match self {
+            Self::Number(start) | Self::Offset(start) => Some(start),
+            _ => None,
+        }
+    }
+
+    /// Whether the next page is a URL, which only a REST call can follow.
+    pub const fn follows_urls(self) -> bool {
+        matches!(self, Self::Url | Self::Link)
     }
 }

@@ -1,4 +1,5 @@
-//! The syntax of a path: a step, `$input` or `$item`, then any of `.key`, `["key"]`, `[N]` and `[*]`.
+//! The syntax of a path: a step, `$input` or `$item`, then any of `.key`, `["key"]`, `[N]`, `[A:B]`
+//! and `[*]`. A `?` may follow the step, and another may end the path.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -26,6 +27,10 @@ pub struct Path<'a> {
     pub facet_range: Range<usize>,
     /// The moves from there.
     pub parts: Vec<Part<'a>>,
+    /// Where the `?` of `user?.team` is, which does without a step that has no result.
+    pub optional_step: Option<usize>,
+    /// Where the `?` of `user.team?` is, which does without a value that is missing.
+    pub optional_value: Option<usize>,
 }
 
 /// A part of a reply.
@@ -55,19 +60,68 @@ pub struct Part<'a> {
 pub enum Selector<'a> {
     /// `.key`, or `["key"]` with a JSON string
     Key(Cow<'a, str>),
-    /// `[N]`
-    Index(usize),
+    /// `[N]`, which counts from the end if it is negative
+    Index(i64),
+    /// `[*]`, or a slice such as `[:10]`
+    Each(Slice),
+}
+
+/// The elements that a wildcard takes. A negative bound counts from the end, and `end` is excluded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slice {
+    /// The first, or else the array's.
+    pub start: Option<i64>,
+    /// The one after the last, or else the array's end.
+    pub end: Option<i64>,
+}
+
+impl Selector<'_> {
     /// `[*]`
-    Each,
+    pub const ALL: Self = Self::Each(Slice::ALL);
+
+    /// Whether it is `[*]` or a slice.
+    pub fn is_wildcard(&self) -> bool {
+        matches!(self, Self::Each(_))
+    }
+}
+
+/// The position that an index has in an array of this length, if it has one.
+pub fn position(index: i64, length: usize) -> Option<usize> {
+    let distance = usize::try_from(index.unsigned_abs()).ok()?;
+    if index < 0 { length.checked_sub(distance) } else { (distance < length).then_some(distance) }
+}
+
+impl Slice {
+    /// `[*]`
+    pub const ALL: Self = Self { start: None, end: None };
+
+    /// The positions that it takes in an array of this length.
+    pub fn range(self, length: usize) -> Range<usize> {
+        let clamp = |bound| position(bound, length).unwrap_or(if bound < 0 { 0 } else { length });
+        let start = self.start.map_or(0, clamp);
+        start..self.end.map_or(length, clamp).max(start)
+    }
+
+    /// The most elements that it takes of any array, if there is a most.
+    pub fn max_len(self) -> Option<u64> {
+        match (self.start.unwrap_or(0), self.end) {
+            (0.., None | Some(..0)) => None,
+            (start, None) => Some(start.unsigned_abs()),
+            (start @ ..0, Some(end @ 0..)) => Some(start.unsigned_abs().min(end.unsigned_abs())),
+            (start, Some(end)) => Some(end.saturating_sub(start).max(0).unsigned_abs()),
+        }
+    }
 }
 
 impl fmt::Display for Selector<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bound = |it: Option<i64>| it.map(|it| it.to_string()).unwrap_or_default();
         match self {
             Self::Key(name) if can_follow_a_dot(name) => write!(f, ".{name}"),
             Self::Key(name) => write!(f, "[{}]", serde_json::Value::from(&**name)),
             Self::Index(index) => write!(f, "[{index}]"),
-            Self::Each => f.write_str("[*]"),
+            Self::Each(Slice::ALL) => f.write_str("[*]"),
+            Self::Each(Slice { start, end }) => write!(f, "[{}:{}]", bound(*start), bound(*end)),
         }
     }
 }
@@ -87,13 +141,27 @@ impl<'a> Path<'a> {
         if offset == sigil || sigil == 1 && step != INPUT && step != ITEM {
             return Err(missing_step(text, offset));
         }
-        let mut path = Self { text, offset: 0, step, facet: Facet::Value, facet_range, parts };
+        let mut path = Self {
+            text,
+            offset: 0,
+            step,
+            facet: Facet::Value,
+            facet_range,
+            parts,
+            optional_step: None,
+            optional_value: None,
+        };
         while offset < text.len() {
             let part = match text.as_bytes()[offset] {
                 b'#' if path.may_take_a_facet() => {
                     path.facet_range = offset..word_end(text, offset + 1);
                     (path.facet, offset) =
                         (facet(text, path.facet_range.clone())?, path.facet_range.end);
+                    continue;
+                }
+                b'?' => {
+                    path.take_mark(offset)?;
+                    offset += 1;
                     continue;
                 }
                 b'.' => key(text, offset)?,
@@ -107,19 +175,47 @@ impl<'a> Path<'a> {
         Ok(path)
     }
 
-    /// Reads a path that stands among other text, where a space may surround it and never joins a key.
+    /// Takes in the `?` at this offset. That of `user?` both follows the step and ends the path.
+    fn take_mark(&mut self, at: usize) -> Result<(), SyntaxError> {
+        let is_last = at + 1 == self.text.len();
+        let picks_a_call = self.parts.iter().all(|it| matches!(it.selector, Selector::Index(_)));
+        let follows_step = at == self.step.len() || picks_a_call && !is_last;
+        if follows_step && self.optional_step.is_none() {
+            self.optional_step = Some(at);
+        } else if !is_last || self.text[..at].ends_with('?') {
+            let message = "`?` goes after the step or at the end of the path; a key that holds one \
+                           is written `[\"key?\"]`";
+            return Err(SyntaxError::new(message, at..at + 1));
+        }
+        self.optional_value = is_last.then_some(at);
+        Ok(())
+    }
+
+    /// Reads the path in a range of other text, where spaces may surround it.
+    pub(super) fn parse_at(whole: &'a str, range: Range<usize>) -> Result<Self, SyntaxError> {
+        let offset = range.end - whole[range.clone()].trim_start().len();
+        let path = Self::parse(whole[range].trim()).map_err(|error| error.moved(offset))?;
+        Ok(Self { offset, ..path })
+    }
+
+    /// The same where a space never joins a key.
     pub(super) fn parse_within(whole: &'a str, range: Range<usize>) -> Result<Self, SyntaxError> {
         let offset = range.end - whole[range.clone()].trim_start().len();
-        let text = whole[range].trim();
-        let moved = |error: SyntaxError| SyntaxError {
-            range: error.range.start + offset..error.range.end + offset,
-            ..error
-        };
+        let text = whole[range.clone()].trim();
         if let Some((at, space)) = outside_keys(text, 0).find(|(_, c)| c.is_whitespace()) {
             let message = "a path ends at a space; a key that holds one is written `[\"a key\"]`";
-            return Err(moved(SyntaxError::new(message, at..at + space.len_utf8())));
+            return Err(SyntaxError::new(message, at..at + space.len_utf8()).moved(offset));
         }
-        Ok(Self { offset, ..Self::parse(text).map_err(moved)? })
+        Self::parse_at(whole, range)
+    }
+
+    /// Refuses a `?`, for a path that feeds nothing which could be left out.
+    pub fn unmarked(self) -> Result<Self, SyntaxError> {
+        let message = "`?` leaves out a parameter or an element, and has no meaning here";
+        match self.optional_step.or(self.optional_value) {
+            Some(at) => Err(SyntaxError::new(message, at..at + 1).moved(self.offset)),
+            None => Ok(self),
+        }
     }
 
     /// A path that starts inside a result, as `meta.next` does, written as one that starts at a step.
@@ -128,15 +224,53 @@ impl<'a> Path<'a> {
         format!("{start}{text}")
     }
 
+    /// The text of a path that starts inside a result and means every element of each array.
+    pub fn inside<'s>(selectors: impl IntoIterator<Item = &'s Selector<'s>>) -> String {
+        let spell = |selector: &Selector<'_>| match selector {
+            Selector::Key(_) => selector.to_string(),
+            _ => Selector::ALL.to_string(),
+        };
+        let text: String = selectors.into_iter().map(spell).collect();
+        text.strip_prefix('.').unwrap_or(&text).to_owned()
+    }
+
     /// The text before its first part.
     pub fn head(&self) -> &'a str {
-        let is_first = self.facet_range.start == self.step.len();
+        let is_first = self.facet != Facet::Value
+            && self.parts.first().is_none_or(|part| part.range.start >= self.facet_range.end);
         if is_first { &self.text[..self.facet_range.end] } else { self.step }
     }
 
-    /// Whether it has a `[*]`.
+    /// The text of its start and its first `count` parts.
+    pub fn prefix(&self, count: usize) -> &'a str {
+        self.parts[..count].last().map_or(self.head(), |part| &self.text[..part.range.end])
+    }
+
+    /// What each part picks.
+    pub fn selectors(&self) -> impl DoubleEndedIterator<Item = &Selector<'a>> {
+        self.parts.iter().map(|part| &part.selector)
+    }
+
+    /// Whether it has a `[*]` or a slice.
     pub fn has_wildcard(&self) -> bool {
-        self.parts.iter().any(|part| part.selector == Selector::Each)
+        self.selectors().any(Selector::is_wildcard)
+    }
+
+    /// The most elements that its wildcards can give, if each is a slice that has a most.
+    pub fn max_len(&self) -> Option<u64> {
+        let most = self.selectors().try_fold(1_u64, |most, selector| match selector {
+            Selector::Each(slice) => most.checked_mul(slice.max_len()?),
+            _ => Some(most),
+        });
+        most.filter(|_| self.has_wildcard())
+    }
+
+    /// The input that it reads, if it starts at one.
+    pub fn input(&self) -> Option<&str> {
+        match self.selectors().next() {
+            Some(Selector::Key(name)) if self.step == INPUT => Some(name),
+            _ => None,
+        }
     }
 
     /// Whether it is `other`, or goes on from there.
@@ -195,7 +329,7 @@ fn facet(text: &str, range: Range<usize>) -> Result<Facet, SyntaxError> {
 
 fn key(text: &str, dot: usize) -> Result<Part<'_>, SyntaxError> {
     let start = dot + 1;
-    let end = text[start..].find(['.', '[', ']']).map_or(text.len(), |length| start + length);
+    let end = text[start..].find(['.', '[', ']', '?']).map_or(text.len(), |length| start + length);
     let key = &text[start..end];
     if key.is_empty() {
         Err(SyntaxError::new("a field name must follow `.`", dot..start))
@@ -237,18 +371,35 @@ fn brackets(text: &str, open: usize) -> Result<Part<'_>, SyntaxError> {
         return Err(SyntaxError::new("this `[` is never closed", open..start));
     };
     let (inside, range) = (&text[start..close], open..close + 1);
-    let refuse = |message| Err(SyntaxError::new(message, range.clone()));
-    let selector = match inside.as_bytes() {
-        b"*" => Selector::Each,
-        [b'-', ..] => return refuse("an index counts from 0 and cannot be negative"),
-        [b'\'', ..] => {
-            return refuse("a field is written `.name`, or `[\"name\"]` in double quotes");
+    let number = |text: &str| {
+        let digits = text.strip_prefix('-').unwrap_or(text);
+        if digits.is_empty() || !digits.bytes().all(|it| it.is_ascii_digit()) {
+            Err(
+                "brackets hold an index, `*`, a slice such as `:10`, or a key in quotes, as in `[\"name\"]`",
+            )
+        } else if text.starts_with("-0") {
+            Err("the last element is `-1`, and a negative index has no leading zero")
+        } else {
+            text.parse::<i64>().map_err(|_| "this index is too large")
         }
-        digits if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit) => {
-            let Ok(index) = inside.parse() else { return refuse("this index is too large") };
-            Selector::Index(index)
-        }
-        _ => return refuse("brackets hold an index, `*` or a key in quotes, as in `[\"name\"]`"),
     };
-    Ok(Part { selector, range })
+    let bound = |text: &str| (!text.is_empty()).then(|| number(text)).transpose();
+    let selector = match inside.split_once(':') {
+        _ if inside == "*" => Ok(Selector::ALL),
+        _ if inside.starts_with('\'') => {
+            Err("a field is written `.name`, or `[\"name\"]` in double quotes")
+        }
+        Some((_, end)) if end.contains(':') => Err("a slice has a start and an end, and no step"),
+        Some((start, end)) => {
+            bound(start).and_then(|start| Ok(Selector::Each(Slice { start, end: bound(end)? })))
+        }
+        None => number(inside).map(Selector::Index),
+    };
+    match selector {
+        Ok(Selector::Each(slice)) if slice.max_len() == Some(0) => {
+            Err(SyntaxError::new("this slice takes no element of any array", range))
+        }
+        Ok(selector) => Ok(Part { selector, range }),
+        Err(message) => Err(SyntaxError::new(message, range)),
+    }
 }

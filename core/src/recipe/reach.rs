@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::path::{Part, Selector};
+use super::path::{Part, Selector, position};
 
 /// How far the parts of a path get in a value. A number counts the parts that were left to follow.
 #[derive(Debug, PartialEq)]
@@ -15,8 +15,35 @@ pub enum Reach {
     Null(usize),
     /// To a value of this [`kind`], which the next part does not fit.
     Misfit(usize, &'static str),
-    /// To an array that a wildcard takes apart, and from there on in each element.
+    /// To a step, or an element of a fan-out, that has no result.
+    Gap(Gap),
+    /// To an array that a wildcard takes apart, and from there on in each element that it takes.
+    /// The number is the index of the first of those.
     Each(usize, Vec<Reach>),
+}
+
+/// Why a step or an element has no result, from the most harmless reason to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gap {
+    /// Its condition was false.
+    Skipped,
+    /// Its condition was unknown.
+    Undecided,
+    /// Its reply is empty, or is not what its schema describes. Only a condition asks.
+    Unreadable,
+    /// Its call failed and that was tolerated, or it needed such a call.
+    Tolerated,
+}
+
+impl Gap {
+    /// The reason, in words that follow the step's name.
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Skipped | Self::Undecided => "was skipped",
+            Self::Unreadable => "is empty, or has none of the fields that its schema lists",
+            Self::Tolerated => "has no result, as a failure was tolerated",
+        }
+    }
 }
 
 impl Reach {
@@ -43,11 +70,11 @@ impl Reach {
         };
         match part.selector {
             Selector::Key(_) => Self::stuck(parts, &Vec::<Value>::new().into()),
-            Selector::Index(index) => {
-                items.get(index).map_or(Self::Absent(rest.len()), |it| walk(rest, it))
-            }
-            Selector::Each => {
-                Self::Each(parts.len(), items.iter().map(|it| walk(rest, it)).collect())
+            Selector::Index(index) => position(index, items.len())
+                .map_or(Self::Absent(rest.len()), |at| walk(rest, &items[at])),
+            Selector::Each(slice) => {
+                let range = slice.range(items.len());
+                Self::Each(range.start, items[range].iter().map(|it| walk(rest, it)).collect())
             }
         }
     }

@@ -1,106 +1,160 @@
-//! The value that a path yields, or why there is none.
+//! The value that a path finds, or why it finds nothing.
+//!
+//! `null` is a value. *Nothing* is what a path finds where there is no value at all.
 
 use serde_json::Value;
 
 use super::path::{Path, Selector};
-use super::reach::Reach;
+use super::reach::{Gap, Reach};
 
-/// Why a path yields nothing.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Miss {
-    /// Whether the result merely has no value there, which an optional parameter can do without.
-    pub is_absent: bool,
-    /// Whether a value on the way is of the wrong type.
-    pub is_misfit: bool,
-    /// What was found instead.
-    pub reason: String,
+/// Why a path finds nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Nothing {
+    /// It reads a step or an element that has no result, or every element under its wildcard failed.
+    Gap(Gap),
+    /// A field is absent or an index is out of range, as this says.
+    Absent(String),
+    /// The same in one element under a wildcard.
+    Incomplete(String),
+    /// A value on the way is of the wrong type, as this says.
+    Misfit(String),
+}
+
+/// What becomes of an element under a wildcard that lacks the value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Lacking {
+    /// The whole path finds nothing.
+    #[default]
+    Fail,
+    /// It is left out.
+    LeaveOut,
+    /// It is `null`.
+    Null,
+}
+
+/// How the wildcards of a path make their one flat array.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Gather {
+    /// What becomes of an element that lacks the value.
+    pub lacking: Lacking,
+    /// Whether an element whose value is `null` counts as one of those.
+    pub refuses_null: bool,
+    /// After how many elements the array is cut.
+    pub limit: Option<usize>,
+}
+
+/// What a path finds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Found {
+    /// The value, which under a wildcard is an array.
+    pub value: Value,
+    /// For each of those elements, the index that each wildcard took to reach it.
+    pub kept: Vec<Vec<usize>>,
+    /// How many elements the limit cut.
+    pub cut: usize,
+    /// How many were left out because they lack the value.
+    pub lacking: usize,
+    /// The least harmless reason for which an element with no result was left out.
+    pub gap: Option<Gap>,
 }
 
 /// The value of a path that got this far.
-pub fn select(path: &Path<'_>, reach: Reach, max_items: Option<usize>) -> Result<Value, Miss> {
-    let mut each = Each::new(path, max_items);
-    let outcome = each.follow(reach);
-    each.misfit.map_or(outcome, Err)
+pub fn select(path: &Path<'_>, reach: Reach, gather: Gather) -> Result<Found, Nothing> {
+    let mut walk =
+        Walk { path, gather, at: Vec::new(), items: Vec::new(), found: Found::default() };
+    match reach {
+        Reach::End(value) => Ok(Found { value, ..walk.found }),
+        Reach::Gap(gap) => Err(Nothing::Gap(gap)),
+        Reach::Absent(left) => Err(Nothing::Absent(walk.describe(left, "absent"))),
+        Reach::Null(left) => Err(Nothing::Absent(walk.describe(left, "null"))),
+        Reach::Misfit(left, found) => Err(Nothing::Misfit(walk.misfit(left, found))),
+        Reach::Each(_, ref elements) => {
+            let are_all_gaps = elements.iter().all(|it| matches!(it, Reach::Gap(_)));
+            walk.gather(reach)?;
+            match walk.found.gap {
+                Some(Gap::Tolerated) if are_all_gaps => Err(Nothing::Gap(Gap::Tolerated)),
+                _ => Ok(Found { value: walk.items.into(), ..walk.found }),
+            }
+        }
+    }
 }
 
-/// All that a path reached, even if another element has the wrong type. A secret is among it.
-pub fn reachable(path: &Path<'_>, reach: Reach) -> Option<Value> {
-    Each::new(path, None).follow(reach).ok()
+/// Every value that a path reached, whatever is wrong with other elements. A secret is among them.
+pub fn reachable(reach: Reach) -> Option<Value> {
+    match reach {
+        Reach::End(value) => Some(value),
+        Reach::Each(_, elements) => Some(elements.into_iter().filter_map(reachable).collect()),
+        _ => None,
+    }
 }
 
-/// The one flat array that the wildcards of a path make.
-struct Each<'a> {
+struct Walk<'a> {
     path: &'a Path<'a>,
-    found: Vec<Value>,
-    limit: usize,
-    /// An empty array is a value, so its element does not count as left out.
-    met_empty_array: bool,
-    /// For the first value that had to be an array and is not.
-    misfit: Option<Miss>,
+    gather: Gather,
+    /// The index that each wildcard so far has taken.
+    at: Vec<usize>,
+    items: Vec<Value>,
+    found: Found,
 }
 
-impl<'a> Each<'a> {
-    fn new(path: &'a Path<'a>, limit: Option<usize>) -> Self {
-        let limit = limit.unwrap_or(usize::MAX);
-        Self { path, found: Vec::new(), limit, met_empty_array: false, misfit: None }
-    }
-
-    fn follow(&mut self, reach: Reach) -> Result<Value, Miss> {
+impl Walk<'_> {
+    fn gather(&mut self, reach: Reach) -> Result<(), Nothing> {
         match reach {
-            Reach::End(Value::Null) => Err(self.absent(0, "null")),
-            Reach::End(value) => Ok(value),
-            Reach::Absent(left) => Err(self.absent(left, "absent")),
-            Reach::Null(left) => Err(self.absent(left, "null")),
-            Reach::Misfit(left, found) => Err(self.wrong_kind(left, found)),
-            Reach::Each(left, _) => {
-                self.gather(reach);
-                if self.found.is_empty() && !self.met_empty_array {
-                    let reason = format!("no element of `{}` has a value there", self.walked(left));
-                    return Err(Miss { is_absent: false, is_misfit: false, reason });
+            Reach::Each(first, elements) => {
+                for (element, index) in elements.into_iter().zip(first..) {
+                    self.at.push(index);
+                    self.gather(element)?;
+                    self.at.pop();
                 }
-                Ok(Value::Array(std::mem::take(&mut self.found)))
             }
-        }
-    }
-
-    fn gather(&mut self, reach: Reach) {
-        match reach {
-            Reach::End(Value::Null) | Reach::Absent(_) | Reach::Null(_) => {}
-            Reach::End(value) => self.found.push(value),
+            Reach::Gap(gap) => self.found.gap = self.found.gap.max(Some(gap)),
+            _ if self.gather.limit == Some(self.items.len()) => self.found.cut += 1,
+            Reach::End(Value::Null) if self.gather.refuses_null => {
+                self.lack(|walk| walk.describe(0, "null"))?;
+            }
+            Reach::End(value) => self.keep(value),
+            Reach::Absent(left) => self.lack(|walk| walk.describe(left, "absent"))?,
+            Reach::Null(left) => self.lack(|walk| walk.describe(left, "null"))?,
             // The elements may be a union, in which only the objects have the key.
-            Reach::Misfit(left, _) if self.misfit.is_some() || self.wants_an_object(left) => {}
-            Reach::Misfit(left, found) => self.misfit = Some(self.wrong_kind(left, found)),
-            Reach::Each(_, elements) => {
-                self.met_empty_array |= elements.is_empty();
-                self.found.reserve(elements.len().min(self.limit));
-                for element in elements {
-                    if self.found.len() >= self.limit {
-                        break;
-                    }
-                    self.gather(element);
-                }
+            Reach::Misfit(left, found) if self.wants_an_object(left) => {
+                self.lack(|walk| walk.misfit(left, found))?;
             }
+            Reach::Misfit(left, found) => return Err(Nothing::Misfit(self.misfit(left, found))),
         }
+        Ok(())
     }
 
-    /// The path without its last `left` parts.
-    fn walked(&self, left: usize) -> &str {
-        let last = self.path.parts.iter().nth_back(left);
-        last.map_or(self.path.head(), |part| &self.path.text[..part.range.end])
+    fn keep(&mut self, value: Value) {
+        self.items.push(value);
+        self.found.kept.push(self.at.clone());
+    }
+
+    fn lack(&mut self, reason: impl FnOnce(&Self) -> String) -> Result<(), Nothing> {
+        match self.gather.lacking {
+            Lacking::Fail => return Err(Nothing::Incomplete(reason(self))),
+            Lacking::LeaveOut => self.found.lacking += 1,
+            Lacking::Null => self.keep(Value::Null),
+        }
+        Ok(())
     }
 
     fn wants_an_object(&self, left: usize) -> bool {
         matches!(self.path.parts[self.path.parts.len() - left].selector, Selector::Key(_))
     }
 
-    fn wrong_kind(&self, left: usize, found: &str) -> Miss {
+    fn misfit(&self, left: usize, found: &str) -> String {
         let wanted = if self.wants_an_object(left) { "an object" } else { "an array" };
-        let reason = format!("`{}` is {found}, not {wanted}", self.walked(left));
-        Miss { is_absent: false, is_misfit: true, reason }
+        self.describe(left, &format!("{found}, not {wanted}"))
     }
 
-    fn absent(&self, left: usize, how: &str) -> Miss {
-        let reason = format!("`{}` is {how}", self.walked(left));
-        Miss { is_absent: true, is_misfit: false, reason }
+    /// Says what the path is without its last `left` parts, with an index for each wildcard.
+    fn describe(&self, left: usize, what: &str) -> String {
+        let count = self.path.parts.len() - left;
+        let mut walked = self.path.prefix(count).to_owned();
+        let wildcards = self.path.parts[..count].iter().filter(|it| it.selector.is_wildcard());
+        for (part, index) in wildcards.zip(&self.at).collect::<Vec<_>>().into_iter().rev() {
+            walked.replace_range(part.range.clone(), &format!("[{index}]"));
+        }
+        format!("`{walked}` is {what}")
     }
 }

@@ -6,10 +6,11 @@
 
 use serde_json::{Map, Value};
 
-use super::path::{Part, Selector};
+use super::path::{Part, Selector, Slice};
 use super::reach::Reach;
 
-/// How far the parts of a path get in `json`. Text that is not JSON need not be noticed.
+/// How far the parts of a path get in `json`. Text that is not JSON need not be noticed. A slice
+/// and an index from the end need an array's length, and are left to a tree.
 pub fn skim(parts: &[Part<'_>], json: &str) -> Option<Reach> {
     walk(parts, json.as_bytes()).map(|(reach, _)| reach)
 }
@@ -31,22 +32,23 @@ fn walk<'a>(parts: &[Part<'_>], json: &'a [u8]) -> Option<(Reach, &'a [u8])> {
             // Of a key that is there twice the last counts, as in a tree.
             if is_wanted { follow(value) } else { after_value(value) }
         }),
-        (Selector::Index(wanted), (b'[', inside)) => {
+        (Selector::Index(wanted @ 0..), (b'[', inside)) => {
             let mut indices = 0..;
             after_members(inside, |item| {
                 if indices.next()? == *wanted { follow(item) } else { after_value(item) }
             })
         }
-        (Selector::Each, (b'[', inside)) => {
+        (Selector::Each(Slice::ALL), (b'[', inside)) => {
             let mut all = Vec::new();
             let after = after_members(inside, |item| {
                 let (reach, after) = walk(rest, item)?;
                 all.push(reach);
                 Some(after)
             });
-            reach = Reach::Each(parts.len(), all);
+            reach = Reach::Each(0, all);
             after
         }
+        (Selector::Index(_) | Selector::Each(_), (b'[', _)) => return None,
         (_, (first, _)) => {
             reach = Reach::stuck(parts, &of_kind(first));
             after_value(json)

@@ -17,6 +17,11 @@ impl SyntaxError {
         Self { message: message.into(), range }
     }
 
+    /// The same error, in a text that has `offset` more bytes before it.
+    pub(super) fn moved(self, offset: usize) -> Self {
+        Self { range: self.range.start + offset..self.range.end + offset, ..self }
+    }
+
     /// Blames the character at `offset`.
     pub(super) fn unexpected(text: &str, offset: usize, context: &str) -> Self {
         let found = text[offset..].chars().next().unwrap_or_default();

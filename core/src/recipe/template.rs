@@ -1,13 +1,14 @@
 //! The text of `x-text`: `{path}` stands for a value, and `{{` and `}}` for braces.
 
-use super::path::{Path, outside_keys};
+use super::expression::Expression;
+use super::path::outside_keys;
 use super::syntax::SyntaxError;
 
-/// Text with paths in it.
+/// Text with expressions in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Template<'a> {
-    /// Each path, with the text before it.
-    pub holes: Vec<(String, Path<'a>)>,
+    /// Each expression, with the text before it.
+    pub holes: Vec<(String, Expression<'a>)>,
     /// The text after the last.
     pub end: String,
 }
@@ -24,33 +25,34 @@ impl<'a> Template<'a> {
                 done = at + 2;
                 continue;
             }
-            let close = outside_keys(text, at + 1).find(|(_, c)| matches!(c, '{' | '}'));
-            let (Some((close, '}')), "{") = (close, brace) else {
+            let stray = || {
                 let fault = if brace == "{" { "is never closed" } else { "closes nothing" };
                 let message =
                     format!("this `{brace}` {fault}; a brace is written `{brace}{brace}`");
-                return Err(SyntaxError::new(message, at..at + 1));
+                SyntaxError::new(message, at..at + 1)
             };
-            holes.push((std::mem::take(&mut plain), Path::parse_within(text, at + 1..close)?));
+            if brace == "}" || outside_keys(text, at).all(|(_, character)| character != '}') {
+                return Err(stray());
+            }
+            let (expression, close) = Expression::parse_hole(text, at + 1)?;
+            if !text[close..].starts_with('}') {
+                return Err(stray());
+            }
+            holes.push((std::mem::take(&mut plain), expression));
             done = close + 1;
         }
         Ok(Self { holes, end: plain + &text[done..] })
     }
 
-    /// The paths, in order.
-    pub fn paths(&self) -> impl Iterator<Item = &Path<'a>> {
-        self.holes.iter().map(|(_, path)| path)
+    /// The expressions, in order.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression<'a>> {
+        self.holes.iter().map(|(_, expression)| expression)
     }
 
-    /// The text, with that of each path in its place.
-    pub fn fill<E>(
-        &self,
-        mut text_of: impl FnMut(&Path<'a>) -> Result<String, E>,
-    ) -> Result<String, E> {
-        let mut text = String::new();
-        for (before, path) in &self.holes {
-            text.extend([before, &text_of(path)?].map(String::as_str));
-        }
-        Ok(text + &self.end)
+    /// The text, with one of `texts` in the place of each expression.
+    pub fn fill(&self, texts: impl IntoIterator<Item = String>) -> String {
+        let filled = self.holes.iter().zip(texts);
+        filled.flat_map(|((before, _), text)| [before.clone(), text]).collect::<String>()
+            + &self.end
     }
 }

@@ -49,8 +49,9 @@ recipes:
         depends_on: [list, detail]
         x-when: list[0].total > 0
         x-text: { title: "{$input.version}: {list[0].total} issues" }
-        input_map: { repo: $input.repo, token: $input.token, meta.issue_ids: "detail[*].id" }
+        input_map: { repo: $input.repo, token: "$input.token?", meta.issue_ids: "detail[*].id" }
         fixed_params: { meta.source: tracker }
+        x-open: [draft]
         transport: rest
         external_call: none
       - id: wait

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use agentbind_core::pointer;
 use agentbind_core::recipe::route::Route;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::Job;
 use crate::exact;
 use crate::exact::__support::Violation;
-use crate::recipe::{Cause, Method, Place, StepInfo};
-use crate::transport::layout::Layout;
+use crate::recipe::{Cause, Mapping, Method, Place, StepInfo};
+use crate::transport::layout::{Layout, hides};
 
 /// A step that is to run.
 #[derive(Clone, Copy)]
@@ -18,6 +18,7 @@ pub(super) struct Admission<'a> {
     pub job: &'a Job<'a>,
     pub step: &'a StepInfo,
     pub route: Option<Route<'a>>,
+    pub read_only: bool,
 }
 
 impl Admission<'_> {
@@ -32,6 +33,14 @@ impl Admission<'_> {
                 "",
                 format!("`{name}` is set by the step's `{owner}`, not by the caller"),
             ));
+        }
+        let mut given = input.as_object().into_iter().flat_map(Map::keys);
+        if let Some(name) = given.find(|name| !self.step.is_open(name)) {
+            let message = format!(
+                "the recipe has `x-input`, and `{}` is not in the step's `x-open`, so the caller cannot set it",
+                name.escape_debug()
+            );
+            return Err(wrong("", message));
         }
         let Some(check) = self.step.check_input else { return Ok(()) };
         // The path is looked at once the recipe's share is in place.
@@ -56,6 +65,23 @@ impl Admission<'_> {
             Some(check) if pending.is_empty() => self.check_as_sent(arguments, left_out, check),
             _ => left_out.map(drop),
         }
+    }
+
+    /// Where the value of a mapping would go, if it or a part of it would not show there.
+    pub fn hides(self, mapping: &Mapping, value: &Value) -> Option<&'static str> {
+        let items = match value {
+            Value::Array(items) => Some(items),
+            Value::Null | Value::Object(_) => None,
+            _ => return None,
+        };
+        let is_blank = items.is_some_and(|it| it.is_empty() || it.contains(&Value::Null));
+        let (parameter, fields) = mapping.keys().split_first()?;
+        let place = self.route.and_then(|route| {
+            let nest = |inner, key: &&str| Cow::Owned(json!({ *key: inner }));
+            let whole = fields.iter().rfold(Cow::Borrowed(value), nest);
+            hides(self.step.tool, route, parameter, &whole)
+        });
+        place.or((mapping.joined && is_blank).then_some("a list in a string"))
     }
 
     /// Whether an array may be joined into a string for this parameter: in the query of a GET

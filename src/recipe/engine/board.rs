@@ -9,8 +9,10 @@ use super::schedule::Schedule;
 use super::task::Task;
 use super::trail::Entry;
 use crate::journal::record::Position;
-use crate::paging::Turner;
+use crate::recipe::Cause;
 use crate::recipe::checked::Checked;
+use crate::recipe::paging::{Pager, Reading};
+use crate::transport::Reply;
 
 pub(super) struct Board<'a> {
     pub tasks: &'a [Option<Task<'a>>],
@@ -26,7 +28,11 @@ pub(super) struct Board<'a> {
 /// The calls of a step: one, or one for each element. Each may lead to further pages.
 pub(super) struct Batch<'a> {
     pub draft: Draft<'a>,
+    /// How many elements have started, and how many have yet to end. Those that are skipped count.
     pub started: usize,
+    pub open: usize,
+    /// How many elements get a call, and how many of those have ended.
+    pub calls: usize,
     pub ended: usize,
     pub results: Vec<Option<Checked>>,
     /// The pages so far of each element that is under way.
@@ -38,9 +44,11 @@ pub(super) struct Errand<'a> {
     pub task: &'a Task<'a>,
     pub element: Option<usize>,
     pub arguments: Value,
-    pub turner: Option<Box<Turner>>,
+    pub pager: Option<Box<Pager>>,
     /// Whether a server gave an earlier page in this run, so that no saved page can follow.
     pub is_live: bool,
+    /// Whether an earlier run asked for this page, and does not have it.
+    pub was_lost: bool,
 }
 
 impl<'a> Board<'a> {
@@ -52,12 +60,18 @@ impl<'a> Board<'a> {
 
 impl<'a> Errand<'a> {
     pub fn new(task: &'a Task<'a>, element: Option<usize>, mut arguments: Value) -> Self {
-        let turner = task.step.paging().map(|paging| Turner::new(paging, &mut arguments).into());
-        Self { task, element, arguments, turner, is_live: false }
+        let pager = task.step.paging().map(|paging| Pager::new(paging, &mut arguments).into());
+        Self { task, element, arguments, pager, is_live: false, was_lost: false }
     }
 
     pub fn position(&self) -> Position {
-        Position { element: self.element, page: self.turner.as_ref().map(|it| it.page) }
+        Position { element: self.element, page: self.pager.as_ref().map(|it| it.page) }
+    }
+
+    /// What the reply is as a page. A failure that is tolerated in place of all pages is none.
+    pub fn read_page(&mut self, reply: &Reply) -> Option<Result<Reading, Cause>> {
+        let pager = self.pager.as_mut().filter(|pager| reply.has_value() || pager.page > 1)?;
+        Some(pager.read(reply))
     }
 
     pub fn entry(&self) -> Entry<'_> {

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 use std::time::Duration;
 
+use agentbind_core::recipe::condition::Truth;
 use serde_json::Value;
 
 use super::Job;
@@ -18,9 +19,11 @@ use super::trail::{Ending, Trail};
 use crate::client::Alarm;
 use crate::lock::lock;
 use crate::recipe::checked::Checked;
+use crate::recipe::paging::{LOST_PAGE, PageRequest};
 use crate::recipe::remedy::remedy;
 use crate::recipe::{Cause, Event, Protocol, StepInfo};
 use crate::tool_info::Typed;
+use crate::transport::reply::is_empty_body;
 use crate::transport::{self, Boxed, Call, ErrorKind, Reply};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
@@ -40,7 +43,7 @@ pub(super) enum Outcome {
     Replied(Checked),
     /// The call succeeded, and its result fails the tool's check.
     Invalid(Reply, Box<Cause>),
-    /// It failed in a way that `x-tolerate` lists.
+    /// It failed in a way that `x-tolerate` lists, or that shows the end of its pages.
     Tolerated(transport::Error),
     Failed(Cause),
     /// The run failed while the step waited to call again.
@@ -89,30 +92,44 @@ impl Caller<'_, '_> {
         }
         let deadline =
             errand.task.until.and_then(|it| it.deadline).unwrap_or(self.job.client.poll_deadline);
-        let outcome = self.alarm.within(deadline, Box::pin(self.poll(errand))).await;
-        outcome.unwrap_or(Outcome::Failed(Cause::Deadline { deadline }))
+        let mut unknown = None;
+        let outcome = self.alarm.within(deadline, Box::pin(self.poll(errand, &mut unknown))).await;
+        outcome.unwrap_or(Outcome::Failed(Cause::Deadline { deadline, unknown }))
     }
 
-    async fn poll(&self, errand: &Errand<'_>) -> Outcome {
+    /// `unknown` is left to say why the last reply could not be judged.
+    async fn poll(&self, errand: &Errand<'_>, unknown: &mut Option<String>) -> Outcome {
         let (task, mut was_sent) = (errand.task, false);
         loop {
-            let pending = match self.call(errand).await {
+            let (pending, answer) = match self.call(errand).await {
                 Outcome::Replied(result) => match task.is_done(&result) {
-                    Ok(false) => result.reply,
-                    Ok(true) => return Outcome::Replied(result),
+                    Ok(Truth::True) => return Outcome::Replied(result),
+                    Ok(answer) => (result.reply, answer),
                     Err(cause) => return Outcome::Invalid(result.reply, cause.into()),
+                },
+                // A job that is not ready may answer with nothing, or with less than its schema.
+                Outcome::Invalid(reply, cause) => match task.judge(&reply) {
+                    Ok(Truth::True) if task.until.is_none() || !is_empty_body(reply.value()) => {
+                        return Outcome::Invalid(reply, cause);
+                    }
+                    Ok(_) => (reply, Truth::Unknown(cause.to_string())),
+                    Err(_) => return Outcome::Invalid(reply, cause),
                 },
                 Outcome::Tolerated(error) => {
                     let reply = Reply::tolerated(&error);
-                    match task.conditions_hold(&reply) {
-                        Ok(false) => reply,
-                        Ok(true) => return Outcome::Tolerated(error),
+                    match task.judge(&reply) {
+                        // The caller's own condition is of a result, and there is none.
+                        Ok(Truth::True) if task.until.is_none() => {
+                            return Outcome::Tolerated(error);
+                        }
+                        Ok(answer) => (reply, answer),
                         Err(cause) => return Outcome::Failed(cause),
                     }
                 }
                 Outcome::Unsent if was_sent => return Outcome::Halted,
                 outcome => return outcome,
             };
+            *unknown = if let Truth::Unknown(reason) = answer { Some(reason) } else { None };
             self.job.report(|| Event::Pending { step: task.step, result: pending.value() });
             was_sent = true;
             if !self
@@ -126,7 +143,10 @@ impl Caller<'_, '_> {
 
     async fn call(&self, errand: &Errand<'_>) -> Outcome {
         let (client, task, entry) = (self.job.client, errand.task, errand.entry());
-        let step = task.step;
+        let (step, page, mut was_lost) = (task.step, self.page(errand), errand.was_lost);
+        if was_lost && page.is_once {
+            return Outcome::Failed(Cause::Paging { reason: LOST_PAGE.to_owned() });
+        }
         let (mut retries, mut is_in_doubt, mut dialogue) = (0, false, Dialogue::default());
         loop {
             if self.halted.load(Ordering::Relaxed) {
@@ -150,10 +170,21 @@ impl Caller<'_, '_> {
                 return Outcome::Failed(cause);
             }
             let mut error = match self.send(errand, &mut dialogue).await {
+                Ok(Outcome::Replied(mut result)) => {
+                    result.reply.follows_a_loss |= was_lost;
+                    return Outcome::Replied(result);
+                }
                 Ok(outcome) => return outcome,
                 Err(error) => error,
             };
             drop(turn);
+            if error.status().is_some_and(|status| page.end_statuses.contains(&status)) {
+                return Outcome::Tolerated(error);
+            }
+            was_lost |= step.tool.paging.is_some() && error.kind().may_have_taken_effect();
+            if was_lost && page.is_once {
+                error.message += &format!("; {LOST_PAGE}");
+            }
             // A reply that cannot be read may still hold the token that a later step waits for.
             if let Some(reply) =
                 error.reply().filter(|_| error.kind() == ErrorKind::InvalidResponse)
@@ -172,7 +203,8 @@ impl Caller<'_, '_> {
             let wait = dialogue
                 .goes_on
                 .then_some(Duration::ZERO)
-                .or_else(|| self.retry_wait(task, &error, retries));
+                .or_else(|| self.retry_wait(task, &error, retries))
+                .filter(|_| !(was_lost && page.is_once));
             // Tolerating a later page would cut the result short in silence.
             if wait.is_none()
                 && entry.position.page.is_none_or(|page| page == 1)
@@ -196,13 +228,17 @@ impl Caller<'_, '_> {
         }
     }
 
+    fn page<'e>(&'e self, errand: &'e Errand<'_>) -> &'e PageRequest {
+        errand.pager.as_ref().map_or(&self.job.page, |pager| &pager.request)
+    }
+
     async fn send(
         &self,
         errand: &Errand<'_>,
         dialogue: &mut Dialogue,
     ) -> Result<Outcome, transport::Error> {
         let (task, arguments, limits) = (errand.task, &errand.arguments, self.job.client.limits);
-        let links = errand.turner.as_ref().map_or(&self.job.links, |turner| &turner.links);
+        let PageRequest { links, end_statuses, .. } = self.page(errand);
         let (tool, headers) = (task.step.tool, &self.job.options.headers);
         let (route, has_many_callers) = (task.sending.route, self.job.client.has_many_callers);
         let corrections = &dialogue.corrections;
@@ -214,6 +250,9 @@ impl Caller<'_, '_> {
             Protocol::Model => dialogue.judge(self.job.client, tool, reply)?,
             _ => reply?,
         };
+        if reply.status.is_some_and(|status| end_statuses.contains(&status)) {
+            return Ok(Outcome::Replied(reply.into()));
+        }
         if reply.json.is_text()
             && let Ok(typed @ Some(_)) = read(task.step, &reply)
         {
@@ -292,7 +331,7 @@ impl Caller<'_, '_> {
 
 /// Checks a result against the open type of its tool.
 pub(super) fn read(step: &StepInfo, reply: &Reply) -> Result<Typed, Cause> {
-    let Some(read) = step.read_result.or(step.tool.read_result) else { return Ok(None) };
+    let Some(read) = step.reader() else { return Ok(None) };
     read(&reply.json, reply.status).map_err(|error| Cause::Result {
         pointer: error.pointer().to_string(),
         message: error.message().to_string(),

@@ -1,20 +1,25 @@
 //! The arguments of one step, from its caller's share to those of each of its calls.
 
+use agentbind_core::recipe::condition::Truth;
+use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{ITEM, Path};
-use agentbind_core::recipe::reach::kind;
+use agentbind_core::recipe::reach::{Gap, Reach, kind};
+use agentbind_core::recipe::select::{Found, Gather, Lacking, Nothing};
 use serde_json::{Map, Value};
 
 use super::admission::Admission;
-use super::program::{Program, Scope, Setter, Setting, no_value};
-use super::results::Results;
-use crate::recipe::{Cause, Mapping};
+use super::alignment::Arrays;
+use super::program::{Program, Setter};
+use super::results::{Resolved, Results, Scope};
+use super::setting::Setting;
+use crate::recipe::{Cause, LeftOut};
 use crate::transport::Reply;
 
 /// The arguments of a step, as far as they are known.
 pub(super) struct Draft<'a> {
     pub admission: Admission<'a>,
     program: &'a Program,
-    pub value: Value,
+    pub arguments: Filling,
     /// The setters that have yet to set their parameters.
     pending: Vec<&'a Setter>,
     /// How many conditions have been passed.
@@ -22,13 +27,33 @@ pub(super) struct Draft<'a> {
     pub stage: Stage,
 }
 
+/// Arguments that setters fill in, and what those left out.
+#[derive(Default)]
+pub(super) struct Filling {
+    pub value: Value,
+    pub left_out: LeftOut,
+    arrays: Arrays,
+}
+
 pub(super) enum Stage {
     Waiting,
-    Skipped,
+    Skipped(Skip),
     /// It makes one call.
     Whole,
-    /// It makes one for each of these.
+    /// It makes one for each of these that is not skipped.
     Elements(Vec<Reply>),
+}
+
+/// Why a step makes no call.
+pub(super) struct Skip {
+    pub gap: Gap,
+    pub reason: String,
+}
+
+impl Skip {
+    fn for_want_of(path: &Path<'_>, gap: Gap) -> Self {
+        Self { gap, reason: format!("it reads `{}`, which {}", path.text, gap.words()) }
+    }
 }
 
 impl<'a> Draft<'a> {
@@ -44,20 +69,21 @@ impl<'a> Draft<'a> {
             program.setters.iter().map(|it| (it.mapping.keys()[0].to_owned(), Value::Null)),
         );
         parameters.extend(fixed);
-        let (value, pending) = (parameters.into(), program.setters.iter().collect());
-        let mut draft =
-            Self { admission, program, value, pending, passed: 0, stage: Stage::Waiting };
-        if let Some(paging) =
-            admission.step.paging().filter(|it| draft.value.get(it.parameter).is_none())
-        {
-            paging.start(&mut draft.value);
+        let mut arguments = Filling { value: parameters.into(), ..Filling::default() };
+        let is_mapped =
+            |keys: &[&str]| program.setters.iter().any(|it| keys.starts_with(it.mapping.keys()));
+        if let Some(paging) = admission.step.paging().filter(|it| !is_mapped(it.parameter)) {
+            paging.start(&mut arguments.value);
         }
+        let pending = program.setters.iter().collect();
+        let draft =
+            Self { admission, program, arguments, pending, passed: 0, stage: Stage::Waiting };
         draft.check().map(|()| draft)
     }
 
     fn check(&self) -> Result<(), Cause> {
         let pending: Vec<_> = self.pending.iter().map(|it| it.mapping.keys()[0]).collect();
-        self.admission.check(&self.value, &pending)
+        self.admission.check(&self.arguments.value, &pending)
     }
 
     /// Takes in the results that are known. Nothing fails while the step may yet be skipped.
@@ -65,31 +91,30 @@ impl<'a> Draft<'a> {
         let scope = Scope::of(results);
         match self.is_to_run(scope)? {
             None => return Ok(()),
-            Some(false) => {
-                self.stage = Stage::Skipped;
+            Some(Err(skip)) => {
+                self.stage = Stage::Skipped(skip);
                 return Ok(());
             }
-            Some(true) => {}
+            Some(Ok(())) => {}
         }
         let is_known = |path: &Path<'_>| path.step == ITEM || scope.start(path).is_some();
-        let is_complete =
-            self.pending.iter().flat_map(|it| it.paths()).chain(&self.program.each).all(is_known)
-                && self.program.when.iter().all(|test| is_known(test.path()));
+        let paths = self.pending.iter().flat_map(|it| it.paths());
+        let is_complete = paths.chain(self.program.element_paths()).all(is_known);
         // Nested fields wait for the rest, so that their order is always the same.
         let is_due = |it: &mut &Setter| {
             !it.reads_the_item()
                 && (is_complete || it.mapping.keys().len() == 1 && it.paths().all(is_known))
         };
         let due: Vec<_> = self.pending.extract_if(.., is_due).collect();
-        for setter in &due {
-            set(&mut self.value, setter.mapping, setter.evaluate(scope, self.admission)?);
-        }
-        if !due.is_empty() {
+        if let Some(skip) = self.arguments.fill(&due, scope, self.admission)? {
+            self.stage = Stage::Skipped(skip);
+            return Ok(());
+        } else if !due.is_empty() {
             self.check()?;
         }
         if is_complete {
             self.stage = match &self.program.each {
-                Some(each) => Stage::Elements(self.elements(scope, each)?),
+                Some(each) => self.elements(scope, each)?,
                 None => Stage::Whole,
             };
         }
@@ -97,69 +122,149 @@ impl<'a> Draft<'a> {
     }
 
     /// `None` until that is known.
-    fn is_to_run(&mut self, scope: Scope<'_>) -> Result<Option<bool>, Cause> {
+    fn is_to_run(&mut self, scope: Scope<'_>) -> Result<Option<Result<(), Skip>>, Cause> {
         for test in self.program.when.iter().filter(|it| !it.reads_the_item()).skip(self.passed) {
             let Some(reply) = scope.start(test.path()) else { return Ok(None) };
-            if !test.holds(reply)? {
-                return Ok(Some(false));
-            }
-            self.passed += 1;
+            let (gap, answer) = match test.judge(reply)? {
+                Truth::True => {
+                    self.passed += 1;
+                    continue;
+                }
+                Truth::False => (Gap::Skipped, "false".to_owned()),
+                Truth::Unknown(why) => (Gap::Undecided, format!("unknown, as {why}")),
+            };
+            let reason = format!("`{}` is {answer}", test.written.text);
+            return Ok(Some(Err(Skip { gap, reason })));
         }
-        let required = || self.pending.iter().filter(|it| !it.mapping.optional);
-        let needed = || required().flat_map(|it| it.paths()).chain(&self.program.each);
         let job = self.admission.job;
-        let may_be_a_gap = |path: &Path<'_>| {
-            scope.start(path).is_none()
-                && job.index_of(path.step).is_some_and(|it| job.steps[it].has_gaps)
-        };
-        Ok(match needed().any(|path| scope.is_gap(path)) {
-            true => Some(false),
-            false => (!needed().any(may_be_a_gap)).then_some(true),
-        })
-    }
-
-    fn elements(&self, scope: Scope<'_>, each: &Path<'static>) -> Result<Vec<Reply>, Cause> {
-        let limit = self.admission.step.max_items;
-        let found = scope.find(each, limit).map_err(no_value(each))?;
-        let Value::Array(items) = found else {
-            let reason = format!("it is {}, and `x-for-each` takes an array", kind(&found));
-            return Err(Cause::NoValue { path: each.text, reason });
-        };
-        let parts =
-            scope.start(each).filter(|_| each.parts.is_empty()).map_or(&[][..], Reply::parts);
-        let item = |(index, item)| match parts.get(index) {
-            Some(part) if Reply::lacks(part, each.facet, &[]) => Reply::skipped(),
-            _ => Reply::new(item),
-        };
-        Ok(items.into_iter().take(limit.unwrap_or(usize::MAX)).enumerate().map(item).collect())
-    }
-
-    /// The checked arguments of the call for an element, or `None` if that is skipped.
-    pub fn of_element(&self, item: &Reply, results: &Results<'_>) -> Result<Option<Value>, Cause> {
-        if item.is_skipped() {
-            return Ok(None);
-        }
-        for test in self.program.when.iter().filter(|it| it.reads_the_item()) {
-            if !test.holds(item)? {
-                return Ok(None);
+        let has_gaps =
+            |path: &Path<'_>| job.index_of(path.step).is_some_and(|it| job.steps[it].has_gaps);
+        let expressions =
+            self.pending.iter().flat_map(|it| it.expressions()).chain(&self.program.each);
+        let mut is_settled = true;
+        for expression in
+            expressions.filter(|it| !it.reads_the_item() && it.needed_paths().any(has_gaps))
+        {
+            if !scope.knows(expression) {
+                is_settled = false;
+                continue;
+            }
+            let gather = Gather { lacking: Lacking::LeaveOut, ..Gather::default() };
+            if let Resolved { path: Some(path), outcome: Err(Nothing::Gap(gap)) } =
+                scope.resolve(expression, gather, false)
+                && path.optional_step.is_none()
+            {
+                return Ok(Some(Err(Skip::for_want_of(path, gap))));
             }
         }
-        let mut arguments = self.value.clone();
-        for setter in &self.pending {
-            match setter.evaluate(Scope { results, item: Some(item) }, self.admission)? {
-                Setting::Gap => return Ok(None),
-                setting => set(&mut arguments, setter.mapping, setting),
+        Ok(is_settled.then_some(Ok(())))
+    }
+
+    fn elements(&mut self, scope: Scope<'_>, each: &Expression<'static>) -> Result<Stage, Cause> {
+        let Resolved { path, outcome } = scope.resolve_elements(each);
+        let stop = |reason, with_mark: Option<&str>| {
+            let remedy =
+                path.zip(with_mark).map(|(path, it)| format!("with `{}?` {it}", path.text));
+            Err(Cause::NoValue { path: each.text, parameter: None, reason, remedy })
+        };
+        let outcome = match outcome {
+            Ok(Found { value: Value::Null, .. }) => Err(Nothing::Absent("it is null".to_owned())),
+            other => other,
+        };
+        let items = match (outcome, path) {
+            (Ok(Found { value: Value::Array(items), lacking, .. }), _) => {
+                self.arguments.left_out.lacking += lacking;
+                items
+            }
+            (Ok(Found { value, .. }), _) => {
+                return stop(
+                    format!("it is {}, and `x-for-each` takes an array", kind(&value)),
+                    None,
+                );
+            }
+            (Err(Nothing::Gap(gap)), Some(path)) if path.optional_step.is_none() => {
+                return Ok(Stage::Skipped(Skip::for_want_of(path, gap)));
+            }
+            (Err(Nothing::Gap(_)), _) => Vec::new(),
+            (Err(Nothing::Absent(_)), Some(path)) if path.optional_value.is_some() => Vec::new(),
+            (Err(Nothing::Absent(reason)), _) => {
+                return stop(reason, Some("the step would have no elements"));
+            }
+            (Err(Nothing::Incomplete(reason)), _) => {
+                return stop(reason, Some("such elements would be left out"));
+            }
+            (Err(Nothing::Misfit(reason)), _) => return stop(reason, None),
+        };
+        // Over all the results of another fan-out, each gap stays one, so that the two line up.
+        let whole = path.filter(|it| it.parts.is_empty());
+        let item = |(index, item): (usize, Value)| {
+            let part = whole.and_then(|path| Some((path, scope.start(path)?.parts().get(index)?)));
+            match part.filter(|(_, it)| !it.has_value()).map(|(path, it)| it.reach(path)) {
+                Some(Reach::Gap(gap)) => Reply::skipped(gap),
+                _ => Reply::new(item),
+            }
+        };
+        Ok(Stage::Elements(items.into_iter().enumerate().map(item).collect()))
+    }
+
+    /// Why an element gets no call, if it is a gap or fails its conditions.
+    pub fn passes_over(&self, item: &Reply) -> Result<Option<Gap>, Cause> {
+        let mut gap = item.skipped_for();
+        for test in self.program.when.iter().filter(|it| it.reads_the_item() && item.has_value()) {
+            match test.judge(item) {
+                Ok(Truth::True) => {}
+                Ok(Truth::False) => return Ok(Some(Gap::Skipped)),
+                Ok(Truth::Unknown(_)) => gap = Some(Gap::Undecided),
+                // It may rely on the one before it, which did not hold.
+                Err(_) if gap.is_some() => {}
+                Err(cause) => return Err(cause),
             }
         }
-        Ok(Some(arguments))
+        Ok(gap)
+    }
+
+    /// The arguments of the call for an element that has passed, or why there is none after all.
+    pub fn of_element(
+        &self,
+        item: &Reply,
+        results: &Results<'_>,
+    ) -> Result<Result<Filling, Gap>, Cause> {
+        let mut arguments = Filling { value: self.arguments.value.clone(), ..Filling::default() };
+        let skip =
+            arguments.fill(&self.pending, Scope { results, item: Some(item) }, self.admission)?;
+        Ok(skip.map_or(Ok(arguments), |skip| Err(skip.gap)))
     }
 }
 
-fn set(arguments: &mut Value, mapping: &Mapping, setting: Setting) {
-    let keys = mapping.keys();
-    if let Setting::Value(value) = setting {
-        *keys.iter().fold(arguments, |place, key| &mut place[*key]) = value;
-    } else if arguments[keys[0]].is_null() {
-        arguments.as_object_mut().and_then(|all| all.shift_remove(keys[0]));
+impl Filling {
+    /// Has each setter set its parameter. A skip goes before any error, since nothing is sent.
+    fn fill(
+        &mut self,
+        setters: &[&Setter],
+        scope: Scope<'_>,
+        step: Admission<'_>,
+    ) -> Result<Option<Skip>, Cause> {
+        let mut outcome = Ok(None);
+        for setter in setters {
+            let (keys, parameter) = (setter.mapping.keys(), setter.mapping.parameter);
+            match setter.evaluate(scope, step) {
+                Ok(Setting::Skip(gap, path)) => return Ok(Some(Skip::for_want_of(path, gap))),
+                Ok(Setting::Value(found, path)) => {
+                    if let Some(path) = path.filter(|_| step.step.input_map.len() > 1) {
+                        let is_aligned = self.arrays.add(parameter, (path, &found), scope);
+                        outcome = outcome.and(is_aligned.map(|()| None));
+                    }
+                    self.left_out.cut += found.cut;
+                    self.left_out.lacking += found.lacking;
+                    *keys.iter().fold(&mut self.value, |place, key| &mut place[*key]) = found.value;
+                }
+                Ok(Setting::LeftOut) if self.value[keys[0]].is_null() => {
+                    self.value.as_object_mut().and_then(|all| all.shift_remove(keys[0]));
+                }
+                Ok(Setting::LeftOut) => {}
+                Err(cause) => outcome = outcome.and(Err(cause)),
+            }
+        }
+        outcome
     }
 }

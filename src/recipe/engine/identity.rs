@@ -5,7 +5,9 @@ use std::path::Path;
 
 use agentbind_core::credential::names_credential;
 use agentbind_core::pointer;
+use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::INPUT;
+use agentbind_core::recipe::template::Template;
 use serde_json::{Value, json};
 
 use super::task::Task;
@@ -13,7 +15,7 @@ use super::trail::Trail;
 use super::{Engine, Failure};
 use crate::journal::record::{self, Kind};
 use crate::journal::{Journal, run_record};
-use crate::recipe::{Cause, Mapping, Protocol, StepInfo};
+use crate::recipe::{Cause, Mapping, Protocol, StepInfo, Turn};
 use crate::secret::{Credential, Hidden, Secrets, Spelling};
 
 /// A journal that is of this run, and the records that it lacks.
@@ -105,7 +107,7 @@ fn version_1_secret<'a>(
 /// The fields of a step that decide what is sent. A reworded description changes none of them.
 fn definition(step: &StepInfo) -> Value {
     let written = |mappings: &[Mapping]| -> Value {
-        mappings.iter().map(|it| (it.parameter.to_owned(), it.path)).collect()
+        mappings.iter().map(|it| (it.parameter.to_owned(), unmarked(it.path))).collect()
     };
     let mut definition = json!({
         "tool": step.tool.name,
@@ -116,12 +118,19 @@ fn definition(step: &StepInfo) -> Value {
         "fixed_params": step.fixed_params(),
     });
     // A limit of pages may be raised and a failure tolerated, to let a run that stopped go on.
-    let paging = step.paging().map(|it| [it.parameter, it.path]);
+    let paging = step.paging().map(|it| {
+        let path = if it.turn == Turn::Link { None } else { it.next.or(it.items) };
+        json!([it.parameter.join("."), path.unwrap_or_default()])
+    });
     for (key, value, is_set) in [
-        ("x-for-each", step.for_each.into(), step.for_each.is_some()),
+        ("x-for-each", step.for_each.map(unmarked).into(), step.for_each.is_some()),
         ("x-pages", json!(paging), paging.is_some()),
-        ("x-text", written(step.text), !step.text.is_empty()),
-        ("x-when", step.when.into(), !step.when.is_empty()),
+        (
+            "x-text",
+            step.text.iter().map(|it| (it.parameter, unmarked_text(it.path))).collect(),
+            !step.text.is_empty(),
+        ),
+        ("x-when", step.when.iter().map(|it| it.text).collect(), !step.when.is_empty()),
         ("prompt", step.tool.agent.map(|it| it.prompt).into(), step.tool.agent.is_some()),
     ] {
         if is_set {
@@ -129,6 +138,23 @@ fn definition(step: &StepInfo) -> Value {
         }
     }
     definition
+}
+
+/// A `?` may be added to let a run that stopped go on, since it changes no call that could be made.
+fn unmarked(text: &str) -> String {
+    without_marks(text, Expression::parse(text).iter())
+}
+
+fn unmarked_text(text: &str) -> String {
+    without_marks(text, Template::parse(text).iter().flat_map(Template::expressions))
+}
+
+fn without_marks<'a>(text: &str, all: impl Iterator<Item = &'a Expression<'a>>) -> String {
+    let marks = all.flat_map(|it| &it.paths).flat_map(|path| {
+        [path.optional_step, path.optional_value].into_iter().flatten().map(|at| path.offset + at)
+    });
+    let marks: BTreeSet<_> = marks.collect();
+    text.char_indices().filter(|(at, _)| !marks.contains(at)).map(|(_, it)| it).collect()
 }
 
 /// A path or an argument may hold a key, so only an origin or a program is written out.
@@ -175,15 +201,16 @@ fn compare(saved: &Hidden, run: &Value) -> Result<(), String> {
     if was != is {
         return Err(format!("it holds a run of `{was}`, not of `{is}`"));
     }
-    if let Some(change) = difference(saved, &in_saved_order(&saved.value, run), "steps") {
+    if let Some(change) = difference(saved, &as_saved(&saved.value, run), "steps") {
         return Err(format!("the recipe has changed since it was saved: {change}"));
     }
     difference(saved, run, "inputs")
         .map_or(Ok(()), |it| Err(format!("it was saved with other inputs: {it}")))
 }
 
-/// The steps of `run`, with the saved `depends_on` where only its order differs.
-fn in_saved_order(saved: &Value, run: &Value) -> Value {
+/// The steps of `run`, with the saved `depends_on` where only its order differs, and with the saved
+/// bound of each fan-out, which may be raised.
+fn as_saved(saved: &Value, run: &Value) -> Value {
     let ids = |list: &Value| -> BTreeSet<String> {
         list.as_array().into_iter().flatten().map(Value::to_string).collect()
     };
@@ -192,6 +219,9 @@ fn in_saved_order(saved: &Value, run: &Value) -> Value {
         let before = &saved["steps"][id]["depends_on"];
         if ids(before) == ids(&step["depends_on"]) {
             step["depends_on"] = before.clone();
+        }
+        if step.get("x-for-each").is_some() {
+            step["max_items"] = saved["steps"][id]["max_items"].clone();
         }
     }
     json!({ "steps": steps })

@@ -8,6 +8,7 @@ use agentbind_core::recipe::path::INPUT;
 use serde_json::{Map, Value};
 
 use crate::Client;
+use crate::recipe::paging::PageRequest;
 use crate::recipe::{Cause, Event, OutputInfo, Protocol, RecipeInfo, StepInfo, ToolInfo, Until};
 use crate::secret::Credential;
 use crate::transport::Reply;
@@ -21,8 +22,8 @@ pub(crate) struct Job<'a> {
     pub(super) given: Given,
     /// The fields of `x-output`, if the whole recipe runs.
     pub(super) outputs: &'static [OutputInfo],
-    /// The way to the page that a lone tool is asked for.
-    pub links: Vec<String>,
+    /// The page that a lone tool is asked for.
+    pub page: PageRequest,
     /// Why it cannot run, if that is known already.
     pub refusal: Option<Cause>,
     pub options: Options<'a>,
@@ -117,8 +118,8 @@ impl<'a> Job<'a> {
     ) -> Self {
         let given = Given { inputs: vec![None; steps.len()], ..Given::default() };
         let indices = steps.iter().enumerate().map(|(index, step)| (step.id, index)).collect();
-        let (outputs, links, refusal, options) = Default::default();
-        Self { client, recipe, steps, indices, given, outputs, links, refusal, options }
+        let (outputs, page, refusal, options) = Default::default();
+        Self { client, recipe, steps, indices, given, outputs, page, refusal, options }
     }
 
     pub fn index_of(&self, id: &str) -> Option<usize> {

@@ -4,6 +4,7 @@
 //! [`schedule`] allows, and each result is checked, saved and handed on before another starts.
 
 mod admission;
+mod alignment;
 mod arguments;
 mod board;
 mod call;
@@ -21,6 +22,7 @@ mod readers;
 mod results;
 mod resume;
 mod schedule;
+mod setting;
 mod state;
 pub(crate) mod task;
 mod trace;
@@ -50,6 +52,7 @@ use self::results::Results;
 use self::schedule::Schedule;
 use self::state::{Engine, Unsettled};
 use self::task::Task;
+pub(super) use self::trace::left_out as trace_left_out;
 use self::trail::Trail;
 use super::error::Report;
 use super::{Error, RecipeInfo};
@@ -99,7 +102,7 @@ impl<'a, 't> Engine<'a, 't> {
             arguments: Arguments::new(job, programs),
             readers,
             trail,
-            results: Results { job, input: Reply::skipped(), steps },
+            results: Results { job, programs, input: Reply::new(Value::Null), steps },
             waiting: runs.to_vec(),
             unsettled: Unsettled::default(),
         }
@@ -193,6 +196,12 @@ impl<'a, 't> Engine<'a, 't> {
     ) -> Result<Outputs, Error> {
         let mut trail = lock(self.trail);
         outcome = outcome.and(trail.clear_files().map_err(Failure::of_run));
+        for (index, result) in self.results.steps.iter_mut().enumerate().filter(|it| runs[it.0]) {
+            if let Some(result) = result {
+                result.reply.set_left_out(self.arguments.left_out[index]);
+                trace::left_out(self.job.steps[index].id, result.reply.left_out());
+            }
+        }
         if self.job.options.hide_secrets_in_results {
             let results = self.results.steps.iter_mut().flatten().map(|it| &mut it.reply);
             for reply in results.chain([&mut self.results.input]) {

@@ -1,11 +1,12 @@
 //! What a run gives at its end: the result of each step, and the fields of `x-output`.
 
-use agentbind_core::recipe::path::Facet;
+use agentbind_core::recipe::path::{Facet, Selector};
+use agentbind_core::recipe::select::{Gather, Lacking, Nothing};
 use serde_json::{Map, Value};
 
 use super::Failure;
-use super::program::{Scope, no_value, path};
-use super::results::Results;
+use super::program::expression;
+use super::results::{Resolved, Results, Scope};
 use crate::exact::{self, Exact};
 use crate::recipe::checked::Checked;
 use crate::recipe::{Cause, OutputInfo};
@@ -14,24 +15,33 @@ use crate::transport::Reply;
 impl Results<'_> {
     /// The value of a field of `x-output`.
     pub fn output(&self, output: &OutputInfo) -> Result<Checked, Failure> {
-        let path = path(output.path);
-        let fail = |cause| Failure { step: self.job.index_of(path.step), ..Failure::of_run(cause) };
-        if let Some(whole) =
-            self.get(path.step).filter(|_| path.parts.is_empty() && path.facet == Facet::Value)
-        {
+        let expression = expression(output.path);
+        let first = &expression.paths[0];
+        let fail = |reason| {
+            let cause = Cause::NoValue { path: output.path, parameter: None, reason, remedy: None };
+            Failure { step: self.job.index_of(first.step), ..Failure::of_run(cause) }
+        };
+        let is_whole = first.parts.is_empty() && first.facet == Facet::Value;
+        let is_alone = expression.paths.len() == 1 && expression.fallback.is_none();
+        if let Some(whole) = self.get(first.step).filter(|_| is_whole && is_alone) {
             return Ok(whole.clone().into());
         }
-        let reply = Reply::new(match Scope::of(self).find(&path, None) {
-            Ok(value) => value,
-            Err(miss) if miss.is_misfit => return Err(fail(no_value(&path)(miss))),
-            Err(miss) if miss.is_absent => Value::Null,
-            Err(_) => Value::Array(Vec::new()),
+        let gather = Gather { lacking: Lacking::Null, ..Gather::default() };
+        let Resolved { path, outcome } = Scope::of(self).resolve(&expression, gather, false);
+        let has_elements = || {
+            let path = path.filter(|it| it.selectors().next().is_some_and(Selector::is_wildcard));
+            path.and_then(|it| self.get(it.step)).is_some_and(Reply::has_value)
+        };
+        let reply = Reply::new(match outcome {
+            Ok(found) => found.value,
+            Err(Nothing::Misfit(reason)) => return Err(fail(reason)),
+            // Every element was tolerated, and so left out.
+            Err(Nothing::Gap(_)) if has_elements() => Value::Array(Vec::new()),
+            Err(_) => Value::Null,
         });
         let typed =
             output.read.map_or(Ok(None), |read| read(&reply.json, None)).map_err(|error| {
-                let reason =
-                    format!("what is there does not fit the output `{}`: {error}", output.name);
-                fail(Cause::NoValue { path: output.path, reason })
+                fail(format!("what is there does not fit the output `{}`: {error}", output.name))
             })?;
         Ok(Checked { reply, typed })
     }

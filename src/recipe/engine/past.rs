@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use agentbind_core::recipe::condition::Truth;
+use agentbind_core::recipe::reach::Gap;
 use serde_json::Value;
 
 use super::Engine;
@@ -58,15 +60,25 @@ impl Past {
                     self.kept.get(&Position { page, ..at })?.reply.clone().for_step(page.is_some()),
                 )
             };
-            return if shape.is_null() { Some(Reply::skipped()) } else { kept() };
+            return match shape.as_str() {
+                Some("tolerated") => Some(Reply::skipped(Gap::Tolerated)),
+                Some(_) => Some(Reply::skipped(Gap::Undecided)),
+                None if shape.is_null() => Some(Reply::skipped(Gap::Skipped)),
+                None => kept(),
+            };
         };
-        let inside = |index| match step.for_each.is_some() && at.element.is_none() {
+        let are_elements = step.for_each.is_some() && at.element.is_none();
+        let inside = |index| match are_elements {
             true => Position::element(index),
             false => Position { page: Some(index + 1), ..at },
         };
         let parts =
             parts.iter().enumerate().map(|(index, it)| self.assemble(step, it, inside(index)));
-        parts.collect::<Option<_>>().map(Reply::of_parts)
+        let mut parts: Vec<_> = parts.collect::<Option<_>>()?;
+        if let Some(paging) = step.paging().filter(|_| !are_elements) {
+            paging.remove_repeats(&mut parts);
+        }
+        Some(Reply::of_parts(parts))
     }
 }
 
@@ -119,7 +131,12 @@ impl Engine<'_, '_> {
             };
         let has_stand_in = parts.iter().copied().any(is_marked);
         let needed_by = self.needing_a_lost_secret(task, saved);
-        if !reply.has_value() {
+        let end_statuses = task.step.paging().map_or(&[][..], |paging| paging.end_statuses);
+        if !reply.has_value() || reply.status.is_some_and(|it| end_statuses.contains(&it)) {
+            if task.until.is_some() || !matches!(task.judge(&reply), Ok(Truth::True)) {
+                self.unsettled.unmet.insert(task.index);
+                return Err(None);
+            }
             return Ok(Kept { reply, needed_by, has_stand_in });
         }
         let result = match read(task.step, &reply) {
@@ -134,10 +151,12 @@ impl Engine<'_, '_> {
             }
         };
         // The way to the next page may lie in what was hidden.
-        if task.step.paging().is_some() && (is_marked("/result") || is_marked("/headers/link")) {
+        if task.step.paging().is_some()
+            && ["/result", "/headers/link", "/url_path"].into_iter().any(is_marked)
+        {
             return Err(Some(Cause::SecretNotSaved));
         }
-        if !task.is_done(&result).unwrap_or_default() {
+        if !matches!(task.is_done(&result), Ok(Truth::True)) {
             self.unsettled.unmet.insert(task.index);
             return Err(None);
         }

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use agentbind_core::credential::names_credential;
-use agentbind_core::recipe::path::{Facet, ITEM, Path, Selector};
-use agentbind_core::recipe::select::{reachable, select};
+use agentbind_core::recipe::path::{Facet, ITEM, Part, Path, Selector};
+use agentbind_core::recipe::reach::Reach;
+use agentbind_core::recipe::select::reachable;
 use serde_json::Value;
 
 use super::Job;
@@ -24,8 +25,8 @@ pub(super) struct Readers<'a> {
 struct Reader {
     step: usize,
     mapping: Option<&'static Mapping>,
-    /// One that starts at `$item` is spelled from where the elements come from.
-    path: String,
+    /// One that starts at `$item` goes on from where the elements come from.
+    path: Path<'static>,
     reads_headers: bool,
     max_items: Option<usize>,
     /// Whether it is one of several paths in a text.
@@ -34,11 +35,25 @@ struct Reader {
 
 impl Reader {
     /// Its path, from the reply of one call of a step whose result is `depth` arrays of those.
-    fn within(&self, depth: usize) -> Path<'_> {
-        let mut path = Path::parse(&self.path).expect("it is made of paths");
+    fn within(&self, depth: usize) -> Path<'static> {
+        let mut path = self.path.clone();
         path.parts.drain(..depth.min(path.parts.len()));
         path
     }
+
+    fn is_same(&self, other: &Self) -> bool {
+        self.path.starts_with(&other.path) && self.path.parts.len() == other.path.parts.len()
+    }
+}
+
+/// The path from the source of a fan-out to what `item` finds in its elements. Its text is that of
+/// `each` alone, so it is for following and not for showing.
+fn through(each: &Path<'static>, item: &Path<'static>) -> Path<'static> {
+    let wildcard = (!each.has_wildcard()).then_some(&Selector::ALL);
+    let more = wildcard.into_iter().chain(item.selectors()).cloned();
+    let mut path = each.clone();
+    path.parts.extend(more.map(|selector| Part { selector, range: 0..0 }));
+    path
 }
 
 impl<'a> Readers<'a> {
@@ -47,24 +62,23 @@ impl<'a> Readers<'a> {
         for (step, program) in programs.iter().enumerate() {
             let info = &job.steps[step];
             let reads_items = program.paths().any(|(path, _)| path.step == ITEM);
-            let each = program.each.iter().filter(|_| !reads_items).map(|each| (each, None));
+            let each = program.element_paths().iter().filter(|_| !reads_items).map(|it| (it, None));
             for (path, mapping) in program.paths().chain(each) {
-                let each = program.each.as_ref().filter(|_| path.step == ITEM);
-                let reads_headers =
-                    each.into_iter().chain([path]).any(|it| it.facet == Facet::Headers);
-                let (start, path, max_items) = match each {
-                    Some(each) => {
-                        let wildcard = if each.has_wildcard() { "" } else { "[*]" };
-                        (each.step, [each.text, wildcard, &path.text[ITEM.len()..]].concat(), None)
-                    }
-                    None => (path.step, path.text.to_owned(), mapping.and(info.limit_of_paths())),
+                let paths = match path.step {
+                    ITEM => program.element_paths().iter().map(|it| through(it, path)).collect(),
+                    _ => vec![path.clone()],
                 };
                 let is_its =
                     |it: &&Setter| mapping.is_some_and(|own| std::ptr::eq(own, it.mapping));
                 let has_siblings =
-                    program.setters.iter().filter(is_its).any(|it| it.paths().count() > 1);
-                let reader = Reader { step, mapping, path, reads_headers, max_items, has_siblings };
-                by_start.entry(start).or_default().push(reader);
+                    program.setters.iter().filter(is_its).any(|it| it.expressions().count() > 1);
+                for path in paths {
+                    let reads_headers = path.facet == Facet::Headers;
+                    let (start, max_items) = (path.step, mapping.and(info.limit_of_paths()));
+                    let reader =
+                        Reader { step, mapping, path, reads_headers, max_items, has_siblings };
+                    by_start.entry(start).or_default().push(reader);
+                }
             }
         }
         Self { job, by_start }
@@ -100,7 +114,7 @@ impl<'a> Readers<'a> {
             let path = reader.within(depth);
             let name = secret.or(reads_a_credential(&path).then_some(&mapping.parameter));
             let Some(name) = name else { continue };
-            match reachable(&path, reply.reach(&path)) {
+            match reachable(reply.reach(&path)) {
                 Some(value) => trail.note_secret(info.id, name, &value),
                 // The secret is somewhere in the text, so all of it counts as one.
                 None if path.facet == Facet::Value => {
@@ -117,9 +131,13 @@ impl<'a> Readers<'a> {
             let step = &self.job.steps[other.step];
             other.mapping.is_some_and(|it| !it.keys().iter().any(|key| trail.is_secret(step, key)))
         };
+        let name = reader.path.selectors().rev().find_map(|selector| match selector {
+            Selector::Key(name) => Some(&**name),
+            _ => None,
+        });
         reader.has_siblings
-            && !names_credential(reader.path.rsplit('.').next().unwrap_or_default())
-            && self.of(start).iter().any(|other| other.path == reader.path && is_plain(other))
+            && !names_credential(name.unwrap_or(reader.path.step))
+            && self.of(start).iter().any(|other| other.is_same(reader) && is_plain(other))
     }
 
     /// The steps that would take something else from one reply to a call of `source` than from the other.
@@ -128,12 +146,32 @@ impl<'a> Readers<'a> {
         let differs = |reader: &&Reader| {
             let path = reader.within(step.depth());
             let limit = reader.max_items.filter(|_| step.depth() == 0);
-            match [one, other].map(|reply| select(&path, reply.reach(&path), limit)) {
-                [Ok(one), Ok(other)] => !exact::equal(&one, &other),
-                [one, other] => one.is_ok() || other.is_ok(),
+            let [mut one, mut other] = [one, other].map(|reply| reply.reach(&path));
+            for reach in [&mut one, &mut other] {
+                if let (Reach::Each(_, elements), Some(limit)) = (reach, limit)
+                    && elements
+                        .iter()
+                        .take(limit)
+                        .all(|it| matches!(it, Reach::End(it) if !it.is_null()))
+                {
+                    elements.truncate(limit);
+                }
             }
+            !is_same(&one, &other)
         };
         self.of(step.id).iter().filter(differs).map(|reader| reader.step).collect()
+    }
+}
+
+/// Whether two walks found the same values, and none in the same places.
+fn is_same(one: &Reach, other: &Reach) -> bool {
+    match (one, other) {
+        (Reach::End(one), Reach::End(other)) => exact::equal(one, other),
+        (Reach::Each(_, one), Reach::Each(_, other)) => {
+            one.len() == other.len() && one.iter().zip(other).all(|(a, b)| is_same(a, b))
+        }
+        (Reach::End(_) | Reach::Each(..), _) | (_, Reach::End(_) | Reach::Each(..)) => false,
+        _ => true,
     }
 }
 

@@ -34,8 +34,7 @@ impl Engine<'_, '_> {
                     outcome = outcome.and(Err(Failure::in_call(task.index, position)(cause)));
                 }
                 (_, Some(result)) if !past.is_deferred => {
-                    // A finished step is not held to its arguments again: they may hold stand-ins.
-                    self.arguments.take(task.index);
+                    self.arguments.restore(task.index);
                     restored.push((task, result));
                 }
                 (_, result) => {
@@ -65,8 +64,13 @@ impl Engine<'_, '_> {
     }
 
     /// The saved reply to this very call of an element or a page, if there is one.
-    pub(super) fn recall(&mut self, errand: &Errand<'_>) -> Result<Option<Reply>, Failure> {
+    pub(super) fn recall(&mut self, errand: &mut Errand<'_>) -> Result<Option<Reply>, Failure> {
         let (task, position) = (errand.task, errand.position());
+        if position.page > Some(1) && !errand.is_live {
+            let (trail, call) = (lock(self.trail), CallId::at(task.step.id, position));
+            errand.was_lost =
+                trail.journal.as_ref().is_some_and(|it| it.progress(&call).has_begun());
+        }
         let Some(reply) = self.unsettled.kept.remove(&(task.index, position)) else {
             return Ok(None);
         };

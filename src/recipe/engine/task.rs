@@ -1,6 +1,6 @@
 //! Decides how each step is sent, and refuses a run that could not finish.
 
-use agentbind_core::recipe::Turn;
+use agentbind_core::recipe::condition::Truth;
 use agentbind_core::recipe::route::Route;
 use agentbind_core::recipe::wire::is_header_name;
 
@@ -72,12 +72,17 @@ impl Task<'_> {
     }
 
     /// Whether the result of a call meets all that the step is polled for.
-    pub fn is_done(&self, result: &Checked) -> Result<bool, Cause> {
-        Ok(self.conditions_hold(&result.reply)? && self.until.is_none_or(|it| (it.done)(result)))
+    pub fn is_done(&self, result: &Checked) -> Result<Truth, Cause> {
+        Ok(match self.judge(&result.reply)? {
+            Truth::True => self.until.is_none_or(|it| (it.done)(result)).into(),
+            other => other,
+        })
     }
 
-    pub fn conditions_hold(&self, reply: &Reply) -> Result<bool, Cause> {
-        self.conditions.iter().try_fold(true, |held, it| Ok(held && it.holds(reply)?))
+    /// The first answer of `x-until` that is not true, if there is one.
+    pub fn judge(&self, reply: &Reply) -> Result<Truth, Cause> {
+        let mut answers = self.conditions.iter().map(|it| it.judge(reply));
+        answers.find(|it| !matches!(it, Ok(Truth::True))).unwrap_or(Ok(Truth::True))
     }
 
     /// The status of an MCP endpoint, or a JSON-RPC error, says nothing of the tool's own answer.
@@ -135,8 +140,9 @@ fn task<'a>(job: &'a Job<'_>, index: usize) -> Result<Task<'a>, Cause> {
         let message = format!("it cannot be polled, as `{tool}` is not read-only or idempotent");
         return Err(Cause::Options { message });
     }
-    if step.paging().is_some_and(|it| it.turn == Turn::Link) && sending.protocol != Protocol::Rest {
-        return Err(Cause::Paging { reason: "a `Link` is followed only over REST".to_owned() });
+    if step.paging().is_some_and(|it| it.turn.follows_urls()) && sending.protocol != Protocol::Rest
+    {
+        return Err(Cause::Paging { reason: "a URL is followed only over REST".to_owned() });
     }
     Ok(Task { index, step, sending, transport, until, conditions: Test::all(step.until) })
 }

@@ -1,6 +1,7 @@
 //! Spans and events for `tracing`. They hold names and timings, never arguments, results or a
 //! server's words, so they cannot hold a secret.
 
+pub(in crate::recipe) use implementation::left_out;
 pub(super) use implementation::{failure, in_call_span, in_run_span, retry};
 
 #[cfg(feature = "tracing")]
@@ -10,8 +11,8 @@ mod implementation {
     use tracing::Instrument;
     use tracing::instrument::Instrumented;
 
-    use crate::recipe::RecipeInfo;
     use crate::recipe::engine::task::Task;
+    use crate::recipe::{LeftOut, RecipeInfo};
     use crate::transport::ErrorKind;
 
     pub(in crate::recipe::engine) fn in_run_span<F: Future>(
@@ -39,6 +40,12 @@ mod implementation {
         tracing::warn!(target: "agentbind", ?error, ?wait, "retrying");
     }
 
+    pub(in crate::recipe) fn left_out(step: &str, what: LeftOut) {
+        if !what.is_empty() {
+            tracing::warn!(target: "agentbind", step, %what, "left out");
+        }
+    }
+
     pub(in crate::recipe::engine) fn failure(step: Option<&str>) {
         tracing::warn!(target: "agentbind", step, "run failed");
     }
@@ -48,8 +55,8 @@ mod implementation {
 mod implementation {
     use std::time::Duration;
 
-    use crate::recipe::RecipeInfo;
     use crate::recipe::engine::task::Task;
+    use crate::recipe::{LeftOut, RecipeInfo};
     use crate::transport::ErrorKind;
 
     pub(in crate::recipe::engine) fn in_run_span<F>(_: Option<&RecipeInfo>, future: F) -> F {
@@ -61,6 +68,8 @@ mod implementation {
     }
 
     pub(in crate::recipe::engine) fn retry(_: ErrorKind, _: Duration) {}
+
+    pub(in crate::recipe) fn left_out(_: &str, _: LeftOut) {}
 
     pub(in crate::recipe::engine) fn failure(_: Option<&str>) {}
 }

@@ -202,7 +202,8 @@ impl<'a> Trail<'a> {
                 self.hide_texts([pointer, message].into_iter().chain(remedy));
             }
             Cause::UnknownTool { listed, .. } => self.hide_texts(listed),
-            Cause::NoValue { reason, .. } => self.hide_texts([reason]),
+            Cause::NoValue { reason, .. } | Cause::Paging { reason } => self.hide_texts([reason]),
+            Cause::Deadline { unknown, .. } => self.hide_texts(unknown),
             Cause::Call(error) => {
                 let record = self.hidden(Hidden::new(json!({})), Some(Err(error)));
                 let hidden = record::error(&record.value).expect("it was just written");

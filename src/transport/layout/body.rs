@@ -37,36 +37,24 @@ type Field<'a> = (&'a str, &'a str, &'a Value);
 
 impl<'a> Body<'a> {
     /// The body that one argument is.
-    pub fn whole(
-        tool: &ToolInfo,
-        name: &'a str,
-        value: &'a Value,
-        left_out: &mut Vec<&'a str>,
-    ) -> Result<Self, Error> {
+    pub fn whole(tool: &ToolInfo, name: &'a str, value: &'a Value) -> Result<Self, Error> {
         let writer = writer(name, Writing::of(Style::Parts), Encoding::None);
         match (tool.payload, value) {
             (Payload::Json, _) => Ok(Self::Json(value)),
-            (_, Value::Null) => {
-                left_out.push(name);
-                Ok(Self::None)
-            }
+            (_, Value::Null) => Err(writer.refusal("is `null`, which only JSON can carry")),
             (Payload::Raw, Value::String(text)) if !tool.writing_of(name).is_file => {
                 Ok(Self::Raw(File::new(text.as_str())))
             }
             (Payload::Raw, _) => file(&writer, value).map(Self::Raw),
             (_, Value::Object(fields)) => {
                 let fields = fields.iter().map(|(key, value)| (name, key.as_str(), value));
-                Self::of_fields(tool, fields.collect(), &mut Vec::new())
+                Self::of_fields(tool, fields.collect())
             }
             _ => Err(writer.refusal("must be an object, since it is sent as a form")),
         }
     }
 
-    pub fn of_fields(
-        tool: &ToolInfo,
-        fields: Vec<Field<'a>>,
-        left_out: &mut Vec<&'a str>,
-    ) -> Result<Self, Error> {
+    pub fn of_fields(tool: &ToolInfo, fields: Vec<Field<'a>>) -> Result<Self, Error> {
         if !matches!(tool.payload, Payload::Form | Payload::Multipart) {
             return Ok(Self::Fields(
                 fields.into_iter().map(|(_, key, value)| (key, value)).collect(),
@@ -74,10 +62,12 @@ impl<'a> Body<'a> {
         }
         let (mut pairs, mut parts) = (Vec::new(), Vec::new());
         for (name, key, value) in fields {
-            let own = tool.fields.iter().find(|(it, ..)| *it == key);
-            let (writing, media_types) =
-                own.map_or((Writing::of(Style::Parts), None), |it| (it.1, it.2));
-            let count = pairs.len() + parts.len();
+            let (writing, media_types) = form_field(tool, key);
+            if style_hides(writing.style, value) {
+                return Err(writer(name, writing, Encoding::None).refusal(
+                    "has a `null`, or an empty array or object, which a form cannot carry",
+                ));
+            }
             if tool.payload == Payload::Multipart {
                 parts.extend(Part::all(
                     &writer(name, writing, Encoding::None),
@@ -90,7 +80,6 @@ impl<'a> Body<'a> {
                     if writing.keeps_reserved { Encoding::ReservedInQuery } else { Encoding::Form };
                 pairs.extend(writer(name, writing, encoding).pairs(key, value)?);
             }
-            left_out.extend((pairs.len() + parts.len() == count).then_some(name));
         }
         Ok(if tool.payload == Payload::Form { Self::Form(pairs) } else { Self::Multipart(parts) })
     }
@@ -125,7 +114,39 @@ impl Part {
             }
             _ => part(key, File::new(writer.text(key, value)?), false, media_types),
         };
-        elements.iter().filter(|value| !value.is_null()).map(element).collect()
+        elements.iter().map(element).collect()
+    }
+}
+
+/// How a field of a form is written, and the media types that it may have.
+fn form_field(tool: &ToolInfo, key: &str) -> (Writing, Option<&'static str>) {
+    let own = tool.fields.iter().find(|(it, ..)| *it == key);
+    own.map_or((Writing::of(Style::Parts), None), |it| (it.1, it.2))
+}
+
+/// Whether the body would not show all of this field, or with no `key` all of this whole body.
+pub(super) fn hides(tool: &ToolInfo, key: Option<&str>, value: &Value) -> bool {
+    match (tool.payload, key, value) {
+        (Payload::Json, ..) => false,
+        (Payload::Raw, ..) => value.is_null(),
+        (_, Some(key), _) => style_hides(form_field(tool, key).0.style, value),
+        (_, None, Value::Object(all)) => all.iter().any(|(key, it)| hides(tool, Some(key), it)),
+        (_, None, _) => value.is_null(),
+    }
+}
+
+/// Whether text in this style would show nothing for the value, or for some part of it.
+pub(super) fn style_hides(style: Style, value: &Value) -> bool {
+    match (style, value) {
+        (_, Value::Null) => true,
+        // These are written as JSON.
+        (Style::Json, _) | (Style::Parts, Value::Object(_)) => false,
+        (Style::Parts, Value::Array(items)) => items.is_empty() || items.contains(&Value::Null),
+        (_, Value::Array(items)) => {
+            items.is_empty() || items.iter().any(|it| style_hides(style, it))
+        }
+        (_, Value::Object(all)) => all.is_empty() || all.values().any(|it| style_hides(style, it)),
+        _ => false,
     }
 }
 

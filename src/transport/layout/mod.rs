@@ -39,7 +39,7 @@ impl<'a> Layout<'a> {
         pending: &[&str],
     ) -> Result<Self, Error> {
         let takes_whole_body = tool.places.iter().any(|(_, place)| *place == Place::Body);
-        let has_fields = route.method.has_body() && !takes_whole_body;
+        let has_fields = has_fields(tool, route);
         let mut layout = Self { path: path(tool, route, arguments, pending)?, ..Self::default() };
         let (mut fields, mut whole) = (Vec::new(), None);
         let arguments = arguments.as_object().into_iter().flatten();
@@ -68,9 +68,9 @@ impl<'a> Layout<'a> {
         }
         let is_needed = tool.needs_body.unwrap_or(has_fields && tool.media_type.is_some());
         layout.body = match whole {
-            Some((name, value)) => Body::whole(tool, name, value, &mut layout.left_out)?,
+            Some((name, value)) => Body::whole(tool, name, value)?,
             None if fields.is_empty() && (takes_whole_body || !is_needed) => Body::None,
-            None => Body::of_fields(tool, fields, &mut layout.left_out)?,
+            None => Body::of_fields(tool, fields)?,
         };
         Ok(layout)
     }
@@ -137,6 +137,35 @@ impl<'a> Layout<'a> {
         self.cookies.extend(pairs);
         Ok(())
     }
+}
+
+/// The part of a request in which the parameter would go, if that would not show this `null` or
+/// empty array, or one inside this value. JSON shows them all.
+pub(crate) fn hides(
+    tool: &ToolInfo,
+    route: Route<'_>,
+    parameter: &str,
+    value: &Value,
+) -> Option<&'static str> {
+    let placed = tool.places.iter().find(|(name, _)| *name == parameter).map(|(_, place)| *place);
+    let is_in_path = route.parameters().any(|it| Place::path_parameter(tool, it) == parameter);
+    let part = match placed {
+        _ if is_in_path => "a path",
+        Some(Place::Header(_)) => "a header",
+        Some(Place::Cookie(_)) => "a cookie",
+        Some(Place::Field(key)) => return body::hides(tool, Some(key), value).then_some("a form"),
+        Some(Place::Body) => return body::hides(tool, None, value).then_some("this body"),
+        None if has_fields(tool, route) => {
+            return body::hides(tool, Some(parameter), value).then_some("a form");
+        }
+        _ => "a query",
+    };
+    body::style_hides(tool.writing_of(parameter).style, value).then_some(part)
+}
+
+/// Whether a parameter that has no place of its own is a field of the body.
+fn has_fields(tool: &ToolInfo, route: Route<'_>) -> bool {
+    route.method.has_body() && tool.places.iter().all(|(_, place)| *place != Place::Body)
 }
 
 /// What keeps text from being the value of a header, in words that follow its name.

@@ -12,6 +12,9 @@ use crate::transport::{Call, Error, ErrorKind, Reply, body};
 
 pub(super) async fn read(mut response: Response, call: Call<'_>) -> Result<Reply, Error> {
     let mut reply = body::head(&response);
+    if call.tool.paging.is_some_and(|paging| paging.turn.follows_urls()) {
+        reply.url_path = Some(response.url().path().into());
+    }
     let value = value(&mut response, call.tool.returns, call.limits.max_response_bytes).await;
     reply.json = value.map_err(|error| error.under_head(reply.clone()))?;
     Ok(reply)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use agentbind_core::recipe::path::{Part, Path, Selector};
+use agentbind_core::recipe::path::{Facet, Part, Path, Selector};
 
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Code, closest, listed, quoted};
@@ -10,18 +10,34 @@ use crate::model::{Kinds, Outline};
 
 /// What a path finds.
 pub struct Found<'a> {
-    /// Of the value, or under a wildcard of each of the values.
+    /// Of the value, or under a wildcard of each of the values, without `null`.
     pub outline: Outline<'a>,
-    /// Whether the path has a `[*]`.
+    /// The same with `null`, if that may be found.
+    pub with_null: Outline<'a>,
+    /// Whether the path has a `[*]` or a slice.
     pub has_wildcard: bool,
-    /// Each part of the path that may find no value, and why.
-    pub doubts: Vec<(Range<usize>, &'static str)>,
-    /// Whether the schema promises a value.
+    /// Each place on the way at which the schema allows no value.
+    pub doubts: Vec<Doubt>,
+    /// Whether the schema promises a value other than `null`.
     pub is_promised: bool,
+    /// The same, of each element under its wildcards.
+    pub are_elements_promised: bool,
     /// Whether the schema names each key, so that a mistyped one would have been found.
     pub is_listed: bool,
     /// An unlisted key that an open schema lets pass, though it starts a listed one, and the help.
     pub split_key: Option<(Range<usize>, String)>,
+}
+
+/// A place where a path may find a field absent, or `null`.
+pub struct Doubt {
+    /// How many parts of the path lead there.
+    pub depth: usize,
+    /// The bytes of the last of those.
+    pub range: Range<usize>,
+    /// Whether it is `null` that may be there.
+    pub is_null: bool,
+    /// Whether it is in an element under a wildcard.
+    pub is_in_element: bool,
 }
 
 /// A part of a path that can find nothing.
@@ -38,8 +54,6 @@ pub struct DeadEnd {
     pub help: Option<String>,
     /// The key that was meant, if it can stand in place of the part's text.
     pub meant: Option<String>,
-    /// The fields that are there.
-    pub known: Vec<String>,
 }
 
 /// A key that a path takes apart, as `a.@odata.nextLink` does.
@@ -53,14 +67,16 @@ struct SplitKey {
 pub fn follow<'a>(path: &Path, result: Outline<'a>) -> Result<Found<'a>, Box<DeadEnd>> {
     let text = path.text;
     let mut found = Found {
+        with_null: result.clone(),
         outline: result,
         has_wildcard: false,
         doubts: Vec::new(),
         is_promised: true,
+        are_elements_promised: true,
         is_listed: true,
         split_key: None,
     };
-    found.arrive(0..path.head().len(), false);
+    found.arrive(0, 0..path.head().len(), false);
     let mut split = None;
     for (position, part) in path.parts.iter().enumerate() {
         let parent = &found.outline;
@@ -77,7 +93,7 @@ pub fn follow<'a>(path: &Path, result: Outline<'a>) -> Result<Found<'a>, Box<Dea
             Selector::Key(key) if parent.requires(key) => (true, false),
             Selector::Key(key) => (false, parent.fields().contains(&&**key)),
             Selector::Index(_) => (false, false),
-            Selector::Each => (true, false),
+            Selector::Each(_) => (true, false),
         };
         if let Some(key) =
             split.as_ref().filter(|key| key.last > position && !is_promised && !optional)
@@ -85,24 +101,28 @@ pub fn follow<'a>(path: &Path, result: Outline<'a>) -> Result<Found<'a>, Box<Dea
             found.split_key.get_or_insert((part.range.clone(), key.help.clone()));
         }
         found.is_listed &= is_promised || optional || !matches!(part.selector, Selector::Key(_));
+        // An element of a union that is no object has no such field.
+        let is_object = parent.kinds() == Kinds::OBJECT || part.selector.is_wildcard();
+        found.are_elements_promised &= !found.has_wildcard || is_promised && is_object;
         found.outline = child;
-        found.has_wildcard |= part.selector == Selector::Each;
+        found.has_wildcard |= part.selector.is_wildcard();
         found.is_promised &= is_promised || found.has_wildcard;
-        found.arrive(part.range.clone(), optional);
+        found.arrive(position + 1, part.range.clone(), optional);
     }
     Ok(found)
 }
 
 impl Found<'_> {
-    /// Takes in that the part at `range` led to `outline`. A `null` there counts as no value.
-    fn arrive(&mut self, range: Range<usize>, optional: bool) {
-        let kinds = self.outline.kinds();
+    /// Takes in that `depth` parts, the last at `range`, led to `outline`.
+    fn arrive(&mut self, depth: usize, range: Range<usize>, optional: bool) {
+        let (kinds, is_in_element) = (self.outline.kinds(), self.has_wildcard);
         let nullable = kinds.meets(Kinds::NULL) && !self.outline.is_unknown();
-        // Under a wildcard, an element with no value is only left out.
-        if (optional || nullable) && !self.has_wildcard {
-            self.doubts.push((range, if optional { "absent" } else { "`null`" }));
+        for (_, is_null) in [(optional, false), (nullable, true)].into_iter().filter(|it| it.0) {
+            self.doubts.push(Doubt { depth, range: range.clone(), is_null, is_in_element });
         }
-        self.is_promised &= self.has_wildcard || !kinds.meets(Kinds::NULL);
+        *if is_in_element { &mut self.are_elements_promised } else { &mut self.is_promised } &=
+            !kinds.meets(Kinds::NULL);
+        self.with_null = self.outline.clone();
         if kinds != Kinds::NULL {
             self.outline.exclude_null();
         }
@@ -123,17 +143,10 @@ fn split_key(path: &Path, text: &str, position: usize, parent: &Outline) -> Opti
 
 fn dead_end(path: &Path, text: &str, position: usize, parent: &Outline) -> DeadEnd {
     let (before, part) = (&path.parts[..position], &path.parts[position]);
-    let so_far = &text[..before.last().map_or(path.head().len(), |it| it.range.end)];
+    let so_far = path.prefix(position);
     let range = part.range.clone();
-    let end = |code, message, label| DeadEnd {
-        code,
-        range,
-        message,
-        label,
-        help: None,
-        meant: None,
-        known: Vec::new(),
-    };
+    let end =
+        |code, message, label| DeadEnd { code, range, message, label, help: None, meant: None };
     let (kinds, known) = (parent.kinds(), parent.fields());
     match &part.selector {
         Selector::Key(key) if kinds.meets(Kinds::OBJECT) => {
@@ -146,7 +159,6 @@ fn dead_end(path: &Path, text: &str, position: usize, parent: &Outline) -> DeadE
             let has = if known.is_empty() { "no fields".into() } else { listed(&known) };
             let mut end =
                 end(&recipe::UNKNOWN_FIELD, message, format!("{} {has}", owner(path, before)));
-            end.known = known.iter().map(|&it| it.to_owned()).collect();
             if let Some(meant) = closest(key, known) {
                 let spelled = Selector::Key(meant.into()).to_string();
                 let is_dotted = spelled.starts_with('.') && text[..part.range.start].ends_with('.');
@@ -178,6 +190,24 @@ fn dead_end(path: &Path, text: &str, position: usize, parent: &Outline) -> DeadE
     }
 }
 
+/// The fields of which a body that is no error in disguise has some: those that its schema lists,
+/// and those that these paths read in it. There are none if the schema lists none.
+pub fn expected_fields<'p>(
+    body: &Outline,
+    paths: impl IntoIterator<Item = &'p Path<'p>>,
+) -> Vec<String> {
+    let mut fields = body.fields();
+    let first_key = |path: &'p Path<'p>| {
+        path.selectors()
+            .find_map(|it| if let Selector::Key(key) = it { Some(&**key) } else { None })
+    };
+    let paths = paths.into_iter().filter(|path| path.facet == Facet::Value);
+    for key in paths.filter_map(first_key) {
+        fields.extend((!fields.is_empty() && !fields.contains(&key)).then_some(key));
+    }
+    fields.into_iter().map(str::to_owned).collect()
+}
+
 /// The label for a value that is of the wrong type.
 pub fn what_it_is(outline: &Outline) -> String {
     match outline.fields().as_slice() {
@@ -190,7 +220,7 @@ pub fn what_it_is(outline: &Outline) -> String {
 fn owner(path: &Path, parts: &[Part]) -> String {
     let key = parts.iter().enumerate().rev().find_map(|(position, part)| match &part.selector {
         Selector::Key(key) => Some((key, position + 1 == parts.len())),
-        Selector::Index(_) | Selector::Each => None,
+        Selector::Index(_) | Selector::Each(_) => None,
     });
     match key {
         Some((key, true)) => format!("{key} has"),

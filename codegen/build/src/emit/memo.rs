@@ -82,6 +82,7 @@ fn of_tool(tool: &Tool) -> u64 {
         output,
         failure,
         inferred: _,
+        always_sent: _,
         route,
         wire,
         returns,

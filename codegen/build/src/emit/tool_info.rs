@@ -4,7 +4,7 @@
 #![deny(unused_variables)]
 
 use agentbind_core::recipe::{Payload, Protocol, Style, Turn, Writing};
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::api;
@@ -35,6 +35,7 @@ pub fn of(tool: &Tool) -> TokenStream {
         output: _,
         failure: _,
         inferred: _,
+        always_sent: _,
         // An agent declares its tool in its own module.
         agent: _,
     } = tool;
@@ -62,15 +63,38 @@ pub fn of(tool: &Tool) -> TokenStream {
         .finish()
 }
 
-fn pages(Paging { turn, parameter, path, as_text, is_listed }: &Paging) -> TokenStream {
-    let turn = match turn {
-        Turn::Number(first) => {
-            let first = proc_macro2::Literal::u64_unsuffixed(*first);
-            quote!(Number(#first))
-        }
-        other => format_ident!("{other:?}").into_token_stream(),
+fn pages(paging: &Paging) -> TokenStream {
+    let Paging {
+        turn,
+        parameter,
+        next,
+        items,
+        more,
+        total,
+        end_statuses,
+        ends_when_empty,
+        as_text,
+        is_listed,
+        fields,
+    } = paging;
+    let turn = match (turn, turn.start().map(Literal::u64_unsuffixed)) {
+        (Turn::Number(_), start) => quote!(Number(#start)),
+        (Turn::Offset(_), start) => quote!(Offset(#start)),
+        (other, _) => format_ident!("{other:?}").into_token_stream(),
     };
-    quote!(recipe::Paging::new(recipe::Turn::#turn, #parameter, #path, #as_text, #is_listed))
+    Fields::of(quote!(recipe::Paging))
+        .set("turn", quote!(recipe::Turn::#turn))
+        .list("parameter", parameter)
+        .some("next", next.as_ref())
+        .some("items", items.as_ref())
+        .some("more", more.as_ref())
+        .some("total", total.as_ref())
+        .list("end_statuses", end_statuses.iter().copied().map(Literal::u16_unsuffixed))
+        .set_if(*ends_when_empty, "ends_when_empty", true)
+        .set_if(*as_text, "as_text", true)
+        .set_if(*is_listed, "is_listed", true)
+        .list("fields", fields)
+        .finish()
 }
 
 fn with_wire(info: Fields, wire: &Wire) -> Fields {

@@ -86,6 +86,8 @@ pub struct Step {
     pub x_until: Option<Conditions>,
     /// For each parameter, text with `{path}` in it. `{{` and `}}` are braces.
     pub x_text: Option<exact::Map<String>>,
+    /// The optional parameters that the caller may give, although the recipe has `x-input`.
+    pub x_open: Option<Vec<String>>,
     /// The failures that do not fail the run: HTTP statuses, or `refused` for an MCP tool's
     /// `isError`. The step or the element then has no value.
     pub x_tolerate: Option<Vec<Failure>>,
@@ -129,6 +131,12 @@ impl Step {
         self
     }
 
+    /// Sets `x-open`.
+    pub fn x_open(mut self, value: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.x_open = Some(value.into_iter().map(Into::into).collect());
+        self
+    }
+
     /// Sets `x-tolerate`.
     pub fn x_tolerate(
         mut self,
@@ -141,7 +149,7 @@ impl Step {
 exact::object!(
     Step(x_for_each = optional("x-for-each"), x_pages = optional("x-pages"),
         x_when = optional("x-when"), x_until = optional("x-until"), x_text = optional("x-text"),
-        x_tolerate = optional("x-tolerate"), ..extra)
+        x_open = optional("x-open"), x_tolerate = optional("x-tolerate"), ..extra)
 );
 
 /// Follows the tool's paging, and fails if there are more pages than this. The result is the array

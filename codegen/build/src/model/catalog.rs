@@ -1,5 +1,6 @@
 //! The tools of a service, from whichever files describe them.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -63,6 +64,8 @@ pub struct Tool {
     pub failure: Option<Schema>,
     /// Whether `output` was inferred from recorded results.
     pub inferred: bool,
+    /// The paths of the result that the override `required` vouches for, with `[*]` for each index.
+    pub always_sent: Vec<String>,
     /// Its REST route, such as `GET /screen/{preset}`, which is known to parse.
     pub route: Option<String>,
     /// How its arguments become a request.
@@ -90,10 +93,48 @@ pub struct Tool {
 #[allow(missing_docs)]
 pub struct Paging {
     pub turn: Turn,
-    pub parameter: String,
-    pub path: String,
+    pub parameter: Vec<String>,
+    pub next: Option<String>,
+    pub items: Option<String>,
+    pub more: Option<String>,
+    pub total: Option<String>,
+    pub end_statuses: Vec<u16>,
+    pub ends_when_empty: bool,
     pub as_text: bool,
     pub is_listed: bool,
+    pub fields: Vec<String>,
+}
+
+impl Paging {
+    /// How many calls it may make beside those for its pages: one past the end, and one to see
+    /// whether rows have moved.
+    pub fn extra_calls(&self) -> u64 {
+        let counts = self.turn.start().is_some();
+        u64::from(counts || self.ends_when_empty || !self.end_statuses.is_empty())
+            + u64::from(counts && self.total.is_some())
+    }
+}
+
+/// As an overrides file would write it.
+impl fmt::Display for Paging {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (parameter, next) =
+            (self.parameter.join("."), self.next.as_deref().unwrap_or_default());
+        match self.turn {
+            Turn::Cursor => write!(f, "cursor: {parameter}, next: {next}"),
+            Turn::Number(start) => write!(f, "number: {parameter}, start: {start}"),
+            Turn::Offset(start) => write!(f, "offset: {parameter}, start: {start}"),
+            Turn::Url => write!(f, "url: {next}"),
+            _ => f.write_str("link"),
+        }?;
+        let empty = self.ends_when_empty.then(|| "empty".to_owned());
+        let ends: Vec<_> = self.end_statuses.iter().map(u16::to_string).chain(empty).collect();
+        let end = (!ends.is_empty()).then(|| format!("[{}]", ends.join(", ")));
+        let keys =
+            [("items", &self.items), ("more", &self.more), ("total", &self.total), ("end", &end)];
+        keys.iter()
+            .try_for_each(|(key, it)| it.iter().try_for_each(|it| write!(f, ", {key}: {it}")))
+    }
 }
 
 /// What a catalog declares of a result. The run time's `Returns` says how each is read.
@@ -129,6 +170,7 @@ impl Tool {
             output: None,
             failure: None,
             inferred: false,
+            always_sent: Vec::new(),
             route: None,
             wire: Wire::default(),
             returns: Returns::Unknown,

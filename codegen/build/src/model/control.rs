@@ -1,6 +1,8 @@
 //! When a step is called and how often, and what its result then is.
 
+use agentbind_core::exact::Value;
 use agentbind_core::recipe::Tolerated;
+use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{Facet, Path, Selector};
 use agentbind_schema::Schema;
 
@@ -21,6 +23,17 @@ pub struct Control {
     pub may_be_skipped: bool,
     /// The same, of its elements.
     pub may_skip_elements: bool,
+    /// Whether an element may be skipped because an earlier step's failure was tolerated.
+    pub may_inherit_losses: bool,
+}
+
+/// What the schemas say of the value that a condition reads. The run time's `Condition` says more.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tested {
+    /// The schema that the value should fit.
+    pub schema: Option<Value>,
+    /// The fields of which the result that holds it should have some.
+    pub fields: Vec<String>,
 }
 
 /// What lies around the result of one call in the result of its step.
@@ -43,6 +56,11 @@ impl Control {
             (Layer::List, self.max_pages.is_some()),
         ];
         layers.into_iter().filter(|(_, has)| *has).map(|(layer, _)| layer).collect()
+    }
+
+    /// The expression of `x-for-each`.
+    pub fn each(&self) -> Option<Expression<'_>> {
+        Expression::parse(self.for_each.as_deref()?).ok()
     }
 
     /// How many arrays lie around the result of one call.
@@ -70,6 +88,18 @@ impl Control {
                 Some(_) => picks_an_element && (self.may_skip_elements || lacks_if_tolerated),
                 None => lacks_if_tolerated,
             }
+    }
+
+    /// Whether an element may have nothing in this part of its reply because a failure was tolerated.
+    pub fn may_lose_elements(&self, facet: Facet) -> bool {
+        let tolerates = facet == Facet::Value && !self.tolerate.is_empty();
+        self.for_each.is_some() && (tolerates || self.may_inherit_losses)
+    }
+
+    /// Whether a step that reads this path may be skipped for it: also if all under its wildcard are lost.
+    pub fn may_skip_reader(&self, path: &Path<'_>) -> bool {
+        let reads_all = path.selectors().next().is_some_and(Selector::is_wildcard);
+        self.may_lack(path) || reads_all && self.may_lose_elements(path.facet)
     }
 
     /// The schema of a call's result inside its arrays, as paths see it.

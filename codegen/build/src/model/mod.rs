@@ -16,8 +16,10 @@ pub use agentbind_core::Kinds;
 pub use agentbind_schema::{Case, Outline};
 pub use api::{Api, Carrier, Scheme, Security, Variable};
 pub use catalog::{Catalog, Paging, Returns, Tool};
-pub use control::{Control, Layer};
-pub use recipe::{Caller, FileHeader, Input, Mapping, Output, Parameter, PathCount, Recipe, Step};
+pub use control::{Control, Layer, Tested};
+pub use recipe::{
+    Caller, FileHeader, Input, Mapping, Output, OutputPath, Parameter, PathCount, Recipe, Step,
+};
 pub use step_name::step_variant;
 pub use types::Types;
 pub use wire::{Placement, RequestPart, Server, Wire};

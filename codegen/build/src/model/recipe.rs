@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use agentbind_core::exact::{Map, Value};
-use agentbind_core::recipe::Turn;
+use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::Path;
 use agentbind_core::recipe::template::Template;
 use agentbind_schema::{Outline, Schema};
 
-use super::{Control, Paging, Tool};
+use super::{Control, Paging, Tested, Tool};
 use crate::manifest::recipes as manifest;
 
 /// One recipe of a recipes file.
@@ -61,12 +61,21 @@ pub struct Input {
 pub struct Output {
     /// Its name.
     pub name: String,
-    /// Its path, which is known to parse.
+    /// Its expression, which is known to parse.
     pub path: String,
+    /// What is known of each path in that.
+    pub paths: Vec<OutputPath>,
+}
+
+/// A path of a field of `x-output`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OutputPath {
     /// The index of the step that it reads. `None` for `$input`.
     pub source: Option<usize>,
     /// Whether a result that has a value has one there.
     pub is_promised: bool,
+    /// The same, of each element under its wildcards.
+    pub are_elements_promised: bool,
 }
 
 /// How many paths a schema spoke for, and how many none did.
@@ -121,8 +130,12 @@ pub struct Step {
     pub max_items: Option<usize>,
     /// The parameters that neither of those sets.
     pub caller: Caller,
+    /// Whether the caller may give only those that are listed, as the recipe has `x-input`.
+    pub is_closed: bool,
     /// When it is called, and how often.
     pub control: Control,
+    /// For each of its conditions, by its text.
+    pub tested: Map<Tested>,
 }
 
 /// One entry of an `input_map` or of an `x-text`.
@@ -136,19 +149,32 @@ pub struct Mapping {
     pub path: String,
     /// Whether it is a text.
     pub is_text: bool,
-    /// Whether the catalog lets the parameter be left out when the path finds no value.
+    /// Whether a call can do without the parameter, where the recipe says that it may.
     pub optional: bool,
     /// Whether the value is written as text before it is checked, for a string outside a body.
     pub joined: bool,
+    /// Whether the parameter's schema allows `null`.
+    pub nullable: bool,
+    /// The same, of its elements.
+    pub nullable_elements: bool,
 }
 
 impl Mapping {
+    /// Its expression, or those in its text.
+    pub fn expressions(&self) -> Vec<Expression<'_>> {
+        match self.is_text {
+            true => Template::parse(&self.path)
+                .iter()
+                .flat_map(Template::expressions)
+                .cloned()
+                .collect(),
+            false => Expression::parse(&self.path).into_iter().collect(),
+        }
+    }
+
     /// The paths that it reads.
     pub fn paths(&self) -> Vec<Path<'_>> {
-        match self.is_text {
-            true => Template::parse(&self.path).iter().flat_map(Template::paths).cloned().collect(),
-            false => Path::parse(&self.path).into_iter().collect(),
-        }
+        self.expressions().into_iter().flat_map(|it| it.paths).collect()
     }
 }
 
@@ -191,11 +217,21 @@ impl Step {
         mapped.chain(self.fixed_params.keys().map(String::as_str)).chain(self.paged_parameter())
     }
 
-    /// The parameter that paging sets. A cursor that even the first call needs is not one.
+    /// The parameter that paging sets, unless even the first call needs a value that paging does
+    /// not give: a cursor, or another field beside a nested one.
     pub fn paged_parameter(&self) -> Option<&str> {
         let tool = self.tool.as_ref().filter(|_| self.control.max_pages.is_some())?;
-        let Paging { turn, parameter, .. } = tool.paging.as_ref()?;
-        let is_required = tool.input.as_ref().is_some_and(|it| Outline::of(it).requires(parameter));
-        (turn.ends_at_an_empty_page() || *turn == Turn::Cursor && !is_required).then_some(parameter)
+        let Paging { turn, parameter: keys, .. } = tool.paging.as_ref()?;
+        let mut holder = tool.input.as_ref().map_or_else(Outline::any, Outline::of);
+        if turn.start().is_none() && holder.requires(keys.first()?) {
+            return None;
+        }
+        for pair in keys.windows(2) {
+            holder = holder.field(&pair[0])?;
+            if holder.fields().iter().any(|name| *name != pair[1] && holder.requires(name)) {
+                return None;
+            }
+        }
+        keys.first().map(String::as_str)
     }
 }

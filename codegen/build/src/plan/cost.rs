@@ -3,8 +3,10 @@
 use std::fmt;
 
 use agentbind_core::recipe::ExternalCall;
+use agentbind_core::recipe::expression::Expression;
 
 use super::recipe::{Recipe, Step};
+use crate::model::Paging;
 
 /// `None` stands for no bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,12 +34,14 @@ impl Recipe {
 }
 
 impl Step {
-    /// The most calls that it makes. `None` for a fan-out with no `max_items`.
+    /// The most calls that it makes. `None` for a fan-out that neither `max_items` nor a slice bounds.
     pub fn max_calls(&self) -> Option<u64> {
-        let elements = if self.control.for_each.is_some() { self.max_items? as u64 } else { 1 };
+        let bounds = |each: Expression<'_>| [each.max_len(), self.max_items.map(|it| it as u64)];
+        let elements =
+            self.control.each().map_or(Some(1), |it| bounds(it).into_iter().flatten().min());
         let paging = self.tool.as_ref().and_then(|tool| tool.paging.as_ref());
-        let empty_page = u64::from(paging.is_some_and(|it| it.turn.ends_at_an_empty_page()));
-        elements.checked_mul(self.control.max_pages.map_or(1, |pages| pages as u64 + empty_page))
+        let extra = paging.map_or(0, Paging::extra_calls);
+        elements?.checked_mul(self.control.max_pages.map_or(1, |pages| pages as u64 + extra))
     }
 }
 

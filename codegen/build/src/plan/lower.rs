@@ -56,7 +56,9 @@ fn step(step: &model::Step) -> Step {
         fixed_params,
         max_items,
         caller,
+        is_closed,
         control,
+        tested,
     } = step.clone();
     let paths = mappings.into_iter().map(|it| (it.keys[0].clone(), Expression::Computed(it)));
     let paged = paged_parameter.map(|name| (name, Expression::Page));
@@ -77,7 +79,9 @@ fn step(step: &model::Step) -> Step {
         depends_on,
         arguments: paths.chain(literals).chain(paged).collect(),
         caller,
+        is_closed,
         control,
+        tested,
     }
 }
 

@@ -13,5 +13,5 @@ pub use self::lower::lower;
 pub use self::recipe::{Expression, Recipe, Role, Step};
 pub use crate::model::{
     Caller, Control, FileHeader, Input, Layer, Mapping, Output, Paging, Parameter, Placement,
-    RequestPart, Returns, Server, Tool, Wire,
+    RequestPart, Returns, Server, Tested, Tool, Wire,
 };

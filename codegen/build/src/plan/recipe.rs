@@ -7,7 +7,7 @@ use agentbind_core::recipe::path::Path;
 use agentbind_core::recipe::{ExternalCall, Market, Protocol, Status, Tier};
 use serde_json::{Map, Value};
 
-use crate::model::{Agent, Caller, Control, FileHeader, Input, Mapping, Output, Tool};
+use crate::model::{Agent, Caller, Control, FileHeader, Input, Mapping, Output, Tested, Tool};
 
 /// All that is needed to run a recipe. A field that the run time's `RecipeInfo` has too is
 /// documented there.
@@ -59,8 +59,12 @@ pub struct Step {
     pub arguments: Vec<(String, Expression)>,
     /// The parameters that are left to the caller.
     pub caller: Caller,
+    /// Whether the caller may give only those that are listed.
+    pub is_closed: bool,
     /// When it is called, and how often.
     pub control: Control,
+    /// For each of its conditions, by its text.
+    pub tested: agentbind_core::exact::Map<Tested>,
 }
 
 /// How the value of a parameter is found.
@@ -108,6 +112,14 @@ impl Step {
         self.arguments.iter().map(|(parameter, _)| parameter.as_str())
     }
 
+    /// The only parameters that its caller may give, if it is closed.
+    pub fn open_parameters(&self) -> Option<Vec<&str>> {
+        self.is_closed.then(|| match &self.caller {
+            Caller::Listed(left) => left.iter().map(|it| it.name.as_str()).collect(),
+            Caller::Nothing | Caller::Anything => Vec::new(),
+        })
+    }
+
     /// The entries of its `input_map`, and then of its `x-text`.
     pub fn mappings(&self) -> impl Iterator<Item = &Mapping> {
         self.arguments.iter().filter_map(|(_, value)| match value {
@@ -118,10 +130,9 @@ impl Step {
 
     /// Each path that it reads before it is called.
     pub fn paths(&self) -> Vec<(Role<'_>, Path<'_>)> {
-        let Control { for_each, when, .. } = &self.control;
-        let each =
-            for_each.iter().flat_map(|text| Path::parse(text)).map(|path| (Role::Elements, path));
-        let tested = when
+        let each = self.control.each().into_iter().flat_map(|each| each.paths);
+        let each = each.map(|path| (Role::Elements, path));
+        let tested = (self.control.when)
             .iter()
             .filter_map(|text| Some((Role::Condition, Condition::parse(text).ok()?.path)));
         let fed = self.mappings().flat_map(|it| {

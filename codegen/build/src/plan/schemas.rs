@@ -1,11 +1,13 @@
 //! The JSON Schemas of what a recipe and its steps take and give.
 
+use agentbind_core::exact::json;
+use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{Facet, Path, Selector};
 use agentbind_schema::{Outline, Property, Schema};
 
 use super::recipe::{Recipe, Step};
 use crate::conventions::Conventions;
-use crate::model::{Caller, Layer, Output, facet};
+use crate::model::{Caller, Layer, Output, OutputPath, Parameter, facet};
 
 /// That of a recipe's `Input`: its own inputs, beside the ids of its steps. A step that takes
 /// nothing is there only if it `has_every_step`.
@@ -26,11 +28,13 @@ pub fn input(recipe: &Recipe, has_every_step: bool) -> Schema {
 /// That of the parameters which a step leaves to its caller.
 pub fn step_input(step: &Step) -> Schema {
     match (step.tool.as_ref().and_then(|tool| tool.input.as_ref()), &step.caller) {
-        (Some(schema), _) if step.arguments.is_empty() => schema.clone(),
-        (Some(schema), Caller::Listed(left)) => Schema::object(
-            properties(schema, left.iter().map(|it| &it.name)),
-            Outline::of(schema).is_open(),
-        ),
+        (Some(schema), _) if step.arguments.is_empty() && !step.is_closed => schema.clone(),
+        (schema, Caller::Listed(left)) => {
+            let all = schema.map_or_else(Outline::any, Outline::of);
+            let property =
+                |it: &Parameter| (it.name.clone(), all.field_schema(&it.name), it.required);
+            Schema::object(left.iter().map(property).collect(), all.is_open() && !step.is_closed)
+        }
         (_, caller) => Schema::object(Vec::new(), *caller == Caller::Anything),
     }
 }
@@ -74,47 +78,96 @@ pub fn call_result(step: &Step) -> Schema {
 
 /// What a field of `x-output` holds.
 pub struct Field<'a> {
-    /// The part of a reply that it reads.
-    pub facet: Facet,
+    /// Where the value may come from. It is empty if no type of a result has all that it may be.
+    pub sources: Vec<Source<'a>>,
     /// Whether it is all of a step's result, or all of the input.
     pub is_whole: bool,
-    /// Its path from the reply to one call.
-    pub selectors: Vec<Selector<'a>>,
-    /// The schema of what that finds.
+    /// The schema of the value.
     pub schema: Schema,
     /// What lies around that in the field.
     pub layers: Vec<Layer>,
 }
 
+/// A place in the reply to one call, or in the input.
+pub struct Source<'a> {
+    /// The index of the step. `None` for `$input`.
+    pub step: Option<usize>,
+    /// The part of the reply.
+    pub facet: Facet,
+    /// The way from there.
+    pub selectors: Vec<Selector<'a>>,
+}
+
 impl<'a> Field<'a> {
     /// The field of a checked recipe.
     pub fn of(recipe: &Recipe, output: &'a Output) -> Self {
-        let path = Path::parse(&output.path).expect("the path was checked");
-        let step = output.source.map(|index| &recipe.steps[index]);
+        let expression = Expression::parse(&output.path).expect("the expression was checked");
+        let paths = expression.paths.iter().zip(&output.paths);
+        let mut fields: Vec<_> = paths.map(|(path, it)| Self::of_path(recipe, path, *it)).collect();
+        if fields.len() == 1 && expression.fallback.is_none() {
+            return fields.remove(0);
+        }
+        let literal = expression.fallback.map(|it| it.value).filter(|it| !it.is_null());
+        let mut is_certain = literal.is_some();
+        for field in &mut fields {
+            let is_optional = field.layers.first() == Some(&Layer::Option);
+            field.layers.drain(..usize::from(is_optional));
+            is_certain |= !is_optional;
+        }
+        let anything = Self {
+            sources: Vec::new(),
+            is_whole: false,
+            schema: Schema::any(),
+            layers: Vec::new(),
+        };
+        let inner = fields[0].layers.clone();
+        if fields.iter().any(|it| it.layers != inner || it.schema.is_lenient()) {
+            return anything;
+        }
+        let fits =
+            |value: &_| Layer::around(&inner, fields[0].schema.clone()).validator().is_valid(value);
+        let stray = literal.filter(|value| !fits(value));
+        if stray.is_some() && !inner.is_empty() {
+            return anything;
+        }
+        let (sources, mut schemas): (Vec<_>, Vec<_>) =
+            fields.into_iter().map(|it| (it.sources, it.schema)).unzip();
+        schemas.extend(stray.iter().map(|value| Schema::of_canonical(&json!({ "const": value }))));
+        Self {
+            sources: sources.into_iter().flatten().filter(|_| stray.is_none()).collect(),
+            is_whole: false,
+            schema: Schema::any_of(schemas),
+            layers: (!is_certain).then_some(Layer::Option).into_iter().chain(inner).collect(),
+        }
+    }
+
+    fn of_path(recipe: &Recipe, path: &Path<'a>, known: OutputPath) -> Self {
+        let (step, facet) = (known.source.map(|index| &recipe.steps[index]), path.facet);
         let control = step.map(|step| step.control.clone()).unwrap_or_default();
         let start = match (step, &recipe.input) {
-            (Some(step), _) => facet::of_call(step.tool.as_deref(), path.facet),
+            (Some(step), _) => facet::of_call(step.tool.as_deref(), facet),
             (None, input) => input.as_ref().map_or_else(Schema::any, |it| it.complete.clone()),
         };
         let is_lenient = start.is_lenient();
-        let selectors: Vec<_> =
-            path.parts.iter().skip(control.depth()).map(|it| it.selector.clone()).collect();
+        let selectors: Vec<_> = path.selectors().skip(control.depth()).cloned().collect();
         let schema =
             selectors.iter().fold(start, |schema, it| Outline::of(&schema).selected_schema(it));
-        let (facet, is_whole) = (path.facet, path.parts.is_empty() && path.facet == Facet::Value);
+        let is_whole = path.parts.is_empty() && facet == Facet::Value;
         // A transport need not give a status or headers, and a lenient result need not give anything.
-        let is_certain =
-            output.is_promised && facet == Facet::Value && !is_lenient && !control.may_lack(&path);
+        let is_sure = facet == Facet::Value && !is_lenient;
+        let is_certain = known.is_promised && is_sure && !control.may_lack(path);
         let mut layers = Vec::from_iter((!is_certain).then_some(Layer::Option));
-        layers.extend(path.has_wildcard().then_some(Layer::List));
+        if path.has_wildcard() {
+            let is_full = known.are_elements_promised && is_sure || path.optional_value.is_some();
+            layers.extend([Layer::List].into_iter().chain((!is_full).then_some(Layer::Option)));
+        }
         for _ in path.parts.len()..control.depth() {
             layers.push(Layer::List);
             layers.extend((facet != Facet::Value).then_some(Layer::Option));
         }
         Self {
-            facet,
+            sources: vec![Source { step: known.source, facet, selectors }],
             is_whole,
-            selectors,
             schema,
             layers: if is_whole { control.layers() } else { layers },
         }

@@ -20,7 +20,7 @@ pub fn remedy(cause: &Cause, step: &str) -> Option<String> {
         }
         Cause::Call(error) if error.kind() == ErrorKind::CutOff => "a higher `--max-tokens`",
         Cause::NoServer { server, .. } => &format!("`--server-url {server}=URL`"),
-        Cause::TooManyCalls { .. } => "a higher `--max-calls`, or give the step `max_items`",
+        Cause::TooManyCalls { .. } => "a higher `--max-calls`, or take a slice in `x-for-each`",
         Cause::OtherServer { .. } => "`--same-server` if it is the same server",
         Cause::UnknownOutcome | Cause::SecretNotSaved | Cause::Outdated { .. } => {
             &format!("`--repeat {step}` once you know that it is safe to send again")

@@ -96,7 +96,7 @@ pub fn new_call(changes: &mut Changes<'_>, step: &Step) {
 
 /// When a step is called and how often. `impact` is that of any change to its calls.
 pub fn step(changes: &mut Changes<'_>, impact: Impact, old: &Step, new: &Step) {
-    // The last two follow from the others and from other steps, and show in the type of the result.
+    // The last three follow from the others and from other steps, and show in the type of the result.
     let Control {
         for_each,
         max_pages,
@@ -105,6 +105,7 @@ pub fn step(changes: &mut Changes<'_>, impact: Impact, old: &Step, new: &Step) {
         tolerate,
         may_be_skipped: _,
         may_skip_elements: _,
+        may_inherit_losses: _,
     } = old.control.clone();
     let now = &new.control;
     let paid = Cost.when(new.external_call != ExternalCall::None);

@@ -1,6 +1,5 @@
 //! Changes to the tools of a catalog.
 
-use agentbind::recipe::Turn;
 use agentbind_build::internal::diagnostic::quoted;
 use agentbind_build::internal::emit::{Generator, modules};
 use agentbind_build::internal::model::{Catalog, Tool};
@@ -61,14 +60,8 @@ fn tool(changes: &mut Changes<'_>, impact: Impact, old: &Tool, new: &Tool) {
         changes.setting(Permissions, "destructive", old.destructive, new.destructive);
     }
     let impacts = Breaking.when(new.paging.is_none()) | impact;
-    changes.value(impacts, "pages", [&old.paging, &new.paging], |paging| match paging {
-        Some(Paging { turn, parameter, path, .. }) => match turn {
-            Turn::Link => "link".to_owned(),
-            Turn::Cursor => format!("cursor: {parameter}, next: {path}"),
-            Turn::Number(first) => format!("number: {parameter} from {first}, items: {path}"),
-            _ => format!("offset: {parameter}, items: {path}"),
-        },
-        None => "none".to_owned(),
+    changes.value(impacts, "pages", [&old.paging, &new.paging], |paging| {
+        paging.as_ref().map_or("none".to_owned(), Paging::to_string)
     });
     for secret in old.secrets.iter().filter(|secret| !new.secrets.contains(secret)) {
         changes.add(Permissions, format!("{} is no longer secret", quoted(secret)));

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use agentbind_build::internal::model::{Outline, facet};
+use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{INPUT, ITEM, Path, outside_keys};
 use agentbind_schema::{Resolver, Schema};
 use serde_json::Value;
@@ -37,15 +38,34 @@ impl Holder {
                     .find(|(_, c)| ends.contains(*c))
                     .map_or(text.len(), |it| it.0)
         };
+        // Each path with `??` before it, up to a literal. Only in a text does a space end one.
+        let alternatives = |start: usize, ends: &str| {
+            let one = |start: usize| {
+                let path = from(start, ends);
+                let end =
+                    outside_keys(text, path.start).find(|(at, _)| text[*at..].starts_with("??"));
+                let end = end.map_or(path.end, |(at, _)| at.min(path.end));
+                path.start..path.start + text[path.start..end].trim_end().len()
+            };
+            let next = |path: &Range<usize>| {
+                let rest = text[path.end..].trim_start().strip_prefix("??")?;
+                let is_literal = rest
+                    .trim_start()
+                    .starts_with(|c: char| !c.is_alphabetic() && !"$}".contains(c));
+                (!is_literal).then(|| one(text.len() - rest.len()))
+            };
+            std::iter::successors(Some(one(start)), next).collect::<Vec<_>>()
+        };
         let (mut paths, mut done) = (Vec::new(), 0);
         match self {
-            Self::Path => paths.push(0..text.len()),
+            Self::Path if !text.contains("??") => paths.push(0..text.len()),
+            Self::Path => paths = alternatives(0, ""),
             Self::Condition => paths.push(from(0, " =!<>")),
             Self::Text => {
                 while let Some(open) = text[done..].find('{').map(|length| done + length + 1) {
-                    let path = (!text[open..].starts_with('{')).then(|| from(open, " {}"));
-                    done = path.as_ref().map_or(open + 1, |path| path.end);
-                    paths.extend(path);
+                    let hole = (!text[open..].starts_with('{')).then(|| alternatives(open, " {}"));
+                    done = hole.iter().flatten().last().map_or(open + 1, |path| path.end);
+                    paths.extend(hole.into_iter().flatten());
                 }
             }
         }
@@ -55,7 +75,7 @@ impl Holder {
 
 /// What a path starts at, whether or not the rest of it parses.
 pub fn head(path: &str) -> &str {
-    path.split(['.', '[', '#']).next().unwrap_or(path)
+    path.split(['.', '[', '#', '?']).next().unwrap_or(path)
 }
 
 /// The recipe and the step that a path is written in.
@@ -79,8 +99,9 @@ impl<'a> Surroundings<'a> {
             INPUT => Resolver::new(self.recipe.get("x-input")?).schema("").ok()?,
             ITEM => {
                 let each = self.step["x-for-each"].as_str().filter(|each| head(each) != ITEM)?;
-                let wildcard = if Path::parse(each).ok()?.has_wildcard() { "" } else { "[*]" };
-                self.schema(focus, &format!("{each}{wildcard}"))?
+                let each = Expression::parse(each).ok()?.paths.remove(0);
+                let wildcard = if each.has_wildcard() { "" } else { "[*]" };
+                self.schema(focus, &format!("{}{wildcard}", each.text.trim_end_matches('?')))?
             }
             _ => {
                 let source = self.source(text)?;

@@ -8,7 +8,7 @@ use agentbind_build::internal::model::Outline;
 use agentbind_build::internal::plan::Recipe;
 use agentbind_core::recipe::path::{Facet, Path};
 use agentbind_core::recipe::reach::Reach;
-use agentbind_core::recipe::select::select;
+use agentbind_core::recipe::select::{Gather, select};
 use serde_json::Value;
 
 pub struct Condition {
@@ -31,7 +31,7 @@ impl Condition {
         let splits = || flag.match_indices('=').map(|(at, _)| (&flag[..at], &flag[at + 1..]));
         let split = splits().find(|(text, _)| Path::parse(text).is_ok()).or(splits().next_back());
         let (text, written) = split.ok_or("it takes PATH=VALUE")?;
-        let path = Path::parse(text).map_err(|error| error.message)?;
+        let path = Path::parse(text).and_then(Path::unmarked).map_err(|error| error.message)?;
         if path.facet != Facet::Value {
             return Err(
                 "it reads only a result; `x-until` also reads a status or a header".to_owned()
@@ -56,8 +56,8 @@ impl Condition {
     }
 
     pub fn holds(&self, result: &Value) -> bool {
-        select(&self.path, Reach::of(&self.path.parts, result), None)
-            .is_ok_and(|found| self.wants(&found))
+        select(&self.path, Reach::of(&self.path.parts, result), Gather::default())
+            .is_ok_and(|found| !result.is_null() && self.wants(&found.value))
     }
 
     /// Fails if the two cannot both hold.

@@ -102,6 +102,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         run = arguments.repeat.iter().fold(run, |run, step| run.repeat(step));
         run = conditions.into_iter().fold(run, |run, until| run.polling(until));
         let print = |results: &Map<String, Value>, replies: &exact::Map<Reply>| {
+            progress::omissions(replies);
             let whole = || replies.iter().map(|(id, reply)| (id, json!(reply))).collect();
             let json: Value = if arguments.full { whole() } else { results.clone().into() };
             output::print_json(&format!("{json:#}\n"))

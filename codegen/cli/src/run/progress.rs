@@ -1,7 +1,8 @@
 //! Prints the progress and the failure of a run. No argument and no result is shown here.
 
+use agentbind::exact::Map;
 use agentbind::recipe::{Error, Event, RecipeInfo, Status};
-use agentbind::transport::Usage;
+use agentbind::transport::{Reply, Usage};
 use agentbind_build::internal::diagnostic::listed;
 
 use crate::client::remedy;
@@ -48,7 +49,7 @@ pub fn show(event: Event<'_>) {
         }
         Event::Pending { step, .. } => status("Pending", step.id),
         Event::Restored { step, .. } => status("Restored", step.id),
-        Event::Skipped { step, .. } => status("Skipped", step.id),
+        Event::Skipped { step, reason, .. } => status("Skipped", &format!("{}: {reason}", step.id)),
         Event::Tolerated { step, element, status: code, .. } => {
             let failure = code.map_or("refused".to_owned(), |code| format!("HTTP {code}"));
             status("Tolerated", &format!("{}: {failure}", call(step.id, element)));
@@ -71,6 +72,15 @@ pub fn show(event: Event<'_>) {
 
 fn call(step: &str, element: Option<usize>) -> String {
     element.map_or(step.to_owned(), |index| format!("{step}[{index}]"))
+}
+
+/// Says what each step left out, so that no part passes for the whole.
+pub fn omissions(replies: &Map<Reply>) {
+    for (id, left_out) in replies.iter().map(|(id, reply)| (id, reply.left_out())) {
+        if !left_out.is_empty() {
+            status("Left out", &format!("{id}: {left_out}"));
+        }
+    }
 }
 
 pub fn tokens(usage: Usage) {

@@ -108,8 +108,7 @@ impl<'a> Outline<'a> {
     pub fn select(&self, selector: &Selector<'_>) -> Option<Self> {
         match selector {
             Selector::Key(key) => self.field(key),
-            Selector::Index(index) => self.element(*index),
-            Selector::Each => self.elements(),
+            _ => fixed_index(selector).map_or_else(|| self.elements(), |it| self.element(it)),
         }
     }
 
@@ -194,6 +193,24 @@ impl<'a> Outline<'a> {
         self.nodes().find_map(|node| node.note(Note::Description)?.as_str())
     }
 
+    /// A small schema with the value's types and the rules for a scalar, but nothing of what an
+    /// object or an array holds. `None` if the value may be anything.
+    pub fn shallow_schema(&self) -> Option<Value> {
+        let of_case = |case: &Case<'_>| {
+            let is_scalar = !case.kinds().meets(Kinds::OBJECT | Kinds::ARRAY);
+            if let Some(values) = case.values().filter(|_| is_scalar) {
+                return Keyword::Enum(values.into_iter().cloned().collect()).into();
+            }
+            let keywords = case.parts.iter().flat_map(|part| &part.0);
+            let rules =
+                keywords.filter(|it| Kinds::SCALAR.contains(it.judges()) && it.data().is_none());
+            [case.kinds().into()].into_iter().chain(rules.cloned()).collect()
+        };
+        let mut cases: Vec<Node> = self.cases.iter().map(of_case).collect();
+        cases.dedup();
+        (!self.is_unknown()).then(|| combined(List::AnyOf, cases).to_value())
+    }
+
     /// The schema of a field with all its rules, to validate a value against.
     pub fn field_schema(&self, name: &str) -> Schema {
         self.schema_of(self.cases_of(Kinds::OBJECT).filter_map(|case| case.field(name)))
@@ -202,12 +219,10 @@ impl<'a> Outline<'a> {
     /// The same for what one part of a path finds.
     pub fn selected_schema(&self, selector: &Selector<'_>) -> Schema {
         let arrays = self.cases_of(Kinds::ARRAY);
-        match selector {
-            Selector::Key(name) => self.field_schema(name),
-            Selector::Index(index) => {
-                self.schema_of(arrays.filter_map(|case| case.element(*index)))
-            }
-            Selector::Each => self.schema_of(arrays.flat_map(Case::elements)),
+        match (selector, fixed_index(selector)) {
+            (Selector::Key(name), _) => self.field_schema(name),
+            (_, Some(index)) => self.schema_of(arrays.filter_map(|case| case.element(index))),
+            (_, None) => self.schema_of(arrays.flat_map(Case::elements)),
         }
     }
 
@@ -224,6 +239,14 @@ impl Case<'_> {
     /// Equal for two cases that come from the same places in a schema.
     fn identity(&self) -> (Vec<usize>, bool) {
         (addresses(&self.parts), self.is_open())
+    }
+}
+
+/// An index from the end may find any element.
+fn fixed_index(selector: &Selector<'_>) -> Option<usize> {
+    match selector {
+        Selector::Index(index) => usize::try_from(*index).ok(),
+        _ => None,
     }
 }
 

@@ -10,7 +10,7 @@ use super::Shared;
 use super::homes::{DEFS, FAILURE, OUTPUT, REQUEST, TYPES};
 use crate::emit::{Emitter, Item, code};
 use crate::hint::Key;
-use crate::model::Id;
+use crate::model::{Body, Id};
 use crate::names::ident;
 use crate::{Mode, docs, inside};
 
@@ -55,15 +55,20 @@ impl Shared {
     }
 
     /// A struct called `name` for the module at `path`: a tool's arguments without some properties.
-    /// There `tool` is the tool's module and `catalog` the catalog's. `None` if they are no struct.
+    /// There `tool` is the tool's module and `catalog` the catalog's. If it `is_closed`, it takes no
+    /// property that it does not list. `None` if they are no struct.
     pub fn part(
         &self,
         tool: &str,
         (path, name): (&str, &str),
         omit: &[&str],
+        is_closed: bool,
     ) -> Option<TokenStream> {
         let root = self.layout.root(tool, Mode::Exact)?;
-        let definition = &self.definitions[root].without(omit)?;
+        let definition = &mut self.definitions[root].without(omit)?;
+        if let Body::Struct(body) = &mut definition.body {
+            body.extra.take_if(|_| is_closed);
+        }
         let spell = |id: Id| {
             let is_own = self.layout.homes[id][0] == self.layout.homes[root][0];
             let (start, rest) =

@@ -1,6 +1,6 @@
 //! Which tools of a folder's catalogs are read, and which of them must be sound.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use agentbind_core::exact::Map;
@@ -23,7 +23,7 @@ pub enum Need {
 
 pub struct Demand<'a> {
     selection: &'a Map<Vec<String>>,
-    called: HashSet<&'a str>,
+    called: BTreeSet<&'a str>,
     renames: HashMap<&'a str, &'a str>,
 }
 
@@ -45,6 +45,11 @@ impl<'a> Demand<'a> {
         let tools = files.filter_map(|file| file.value()["tools"].as_object()).flatten();
         let renames = tools.filter_map(|(name, it)| Some((name.as_str(), it["rename"].as_str()?)));
         Self { selection, called, renames: renames.collect() }
+    }
+
+    /// The names of the tools that recipes call.
+    pub fn called(&self) -> impl Iterator<Item = &'a str> {
+        self.called.iter().copied()
     }
 
     pub fn need(&self, tool: &Tool) -> Need {

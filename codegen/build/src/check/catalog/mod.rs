@@ -7,10 +7,11 @@ mod entry;
 mod mcp;
 mod namesakes;
 mod openapi;
-mod optional;
 mod overrides;
 mod paging;
 mod parameters;
+mod patterns;
+mod presence;
 mod result_path;
 mod toolbox;
 
@@ -18,8 +19,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use agentbind_core::recipe::Protocol;
-use agentbind_schema::{Schema, names};
+use agentbind_core::recipe::{AGENT_PREFIX, Protocol};
+use agentbind_schema::{Schema, fits, names};
 use typed_arena::Arena;
 
 use self::broken::Broken;
@@ -27,7 +28,8 @@ use self::demand::{Demand, Need};
 use self::draft::Listing;
 use self::entry::Entry;
 use self::overrides::Override;
-pub(super) use self::parameters::unknown_parameter;
+pub(super) use self::parameters::{descend, unknown_parameter};
+use self::patterns::Misfits;
 pub(super) use self::toolbox::{Coverage, Toolbox};
 use super::settings::Settings;
 use super::{Context, Unique};
@@ -58,8 +60,10 @@ pub(super) fn catalogs<'a, 'files: 'a>(
             _ => None,
         });
         let mut folder = Folder::new(listings.collect(), inputs.has_broken_catalog(path));
-        for (_, document) in documents.iter().filter(|(kind, _)| *kind == Kind::Overrides) {
-            folder.add_overrides(cx, document);
+        let overrides = documents.iter().filter(|(kind, _)| *kind == Kind::Overrides);
+        let patterns: Vec<_> = overrides.flat_map(|(_, it)| folder.add_overrides(cx, it)).collect();
+        for (pattern, entry) in patterns {
+            folder.add_pattern(cx, pattern, &entry, &demand);
         }
         let (found, toolbox) = folder.finish(cx, (&demand, settings), &mut stems);
         catalogs.extend(found);
@@ -98,11 +102,18 @@ impl<'a> Folder<'a> {
         Self { listings, owners, overrides: HashMap::new(), coverage, has_strays: false }
     }
 
-    fn add_overrides(&mut self, cx: &mut Context<'_>, document: &'a Document) {
+    /// Takes in what a file says under the names of tools, and hands back what it says under patterns.
+    fn add_overrides(
+        &mut self,
+        cx: &mut Context<'_>,
+        document: &'a Document,
+    ) -> Vec<(&'a str, Entry<'a>)> {
         let Some(tools) = overrides::read(cx, document) else {
             self.coverage = Coverage::Broken;
-            return;
+            return Vec::new();
         };
+        let is_pattern = |name: &str| name.contains('*') && !self.owners.contains_key(name);
+        let (patterns, tools): (_, Vec<_>) = tools.into_iter().partition(|it| is_pattern(it.0));
         let stem = document.stem();
         for (name, entry) in tools {
             if !self.owners.contains_key(name) && !self.adopt(cx, name, &entry) {
@@ -112,8 +123,52 @@ impl<'a> Folder<'a> {
             let owners = self.owners[name].as_slice();
             let namesake = owners.iter().find(|&&owner| self.listings[owner].name == stem);
             for &owner in namesake.map_or(owners, std::slice::from_ref) {
-                self.overrides.entry((owner, name.to_owned())).or_default().add(cx, name, &entry);
+                self.overrides
+                    .entry((owner, name.to_owned()))
+                    .or_default()
+                    .add(cx, name, &entry, false);
             }
+        }
+        patterns
+    }
+
+    /// A file that is named like a catalog speaks only of that catalog's tools.
+    fn add_pattern(
+        &mut self,
+        cx: &mut Context<'_>,
+        pattern: &str,
+        entry: &Entry<'a>,
+        demand: &Demand,
+    ) {
+        let has_no_catalog = self.coverage == Coverage::NoCatalog;
+        for name in demand.called().filter(|name| has_no_catalog && fits(pattern, name)) {
+            if !self.owners.contains_key(name) && !name.starts_with(AGENT_PREFIX) {
+                self.adopt(cx, name, entry);
+            }
+        }
+        let stem = entry.document.stem();
+        let has_namesake = !has_no_catalog && self.listings.iter().any(|it| it.name == stem);
+        let mut is_used = false;
+        for (index, listing) in self.listings.iter().enumerate() {
+            let tools = listing.drafts.iter().map(|draft| &draft.tool);
+            let tools = tools.filter(|_| !has_namesake || listing.name == stem);
+            for tool in tools.filter(|tool| tool.names().any(|name| fits(pattern, name))) {
+                self.overrides
+                    .entry((index, tool.name.clone()))
+                    .or_default()
+                    .add(cx, &tool.name, entry, true);
+                is_used = true;
+            }
+        }
+        if !is_used && self.coverage == Coverage::Complete {
+            self.has_strays = true;
+            let message = format!("no tool matches {}", quoted(pattern));
+            let error = Diagnostic::new(&catalog::UNKNOWN_TOOL, entry.at_key(), message);
+            cx.report(
+                error.with_help(
+                    "`*` stands for any text in a tool's name, or in its `METHOD /path`",
+                ),
+            );
         }
     }
 
@@ -131,12 +186,13 @@ impl<'a> Folder<'a> {
         if self.coverage != Coverage::NoCatalog {
             return false;
         }
-        if self.listings.last().is_none_or(|last| last.document.path() != entry.document.path()) {
+        let own = self.listings.iter().position(|it| it.document.path() == entry.document.path());
+        let own = own.unwrap_or_else(|| {
             self.listings.push(Listing::new(entry.document));
-        }
-        let last = self.listings.len() - 1;
-        self.listings[last].add(name, entry.at_key());
-        self.owners.insert(name.to_owned(), vec![last]);
+            self.listings.len() - 1
+        });
+        self.listings[own].add(name, entry.at_key());
+        self.owners.insert(name.to_owned(), vec![own]);
         true
     }
 
@@ -146,7 +202,7 @@ impl<'a> Folder<'a> {
         (demand, settings): (&Demand, &Settings),
         stems: &mut Unique,
     ) -> (Vec<Catalog>, Toolbox) {
-        let mut catalogs = Vec::new();
+        let (mut catalogs, mut misfits) = (Vec::new(), Misfits::default());
         let mut toolbox = Toolbox::new(self.coverage);
         for (index, Listing { document, name, mut drafts, api, .. }) in
             self.listings.into_iter().enumerate()
@@ -171,7 +227,7 @@ impl<'a> Folder<'a> {
                 let (mut tool, faults) = if need == Need::None || lost.is_some() {
                     (draft.tool, Vec::new())
                 } else {
-                    merged.apply(cx, draft, settings.conventions.reads_apis_fully)
+                    merged.apply(cx, draft, &mut misfits, settings.conventions.reads_apis_fully)
                 };
                 if settings.lenient.contains(&name) {
                     [tool.output, tool.failure] =
@@ -200,6 +256,7 @@ impl<'a> Folder<'a> {
             broken.warn(cx);
             catalogs.push(Catalog { name, file: document.path().to_owned(), tools, left_out, api });
         }
+        misfits.report(cx);
         (catalogs, toolbox)
     }
 }

@@ -10,7 +10,8 @@ use agentbind_schema::{Schema, file_schema};
 use super::broken::Fault;
 use super::draft::{Draft, Unread, unread};
 use super::entry::Entry;
-use super::{optional, paging, parameters};
+use super::patterns::{Misfits, Written};
+use super::{paging, parameters, presence};
 use crate::check::Context;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, listed, quoted};
@@ -30,8 +31,11 @@ const TOOL_KEYS: &[&str] = &[
     "rename",
     "arrays",
     "optional",
+    "required",
     "pages",
 ];
+/// The keys whose lists add up.
+const LISTS: [&str; 3] = ["required", "optional", "secret"];
 
 /// The tools that a file names, each with what it says of them.
 pub fn read<'a>(cx: &mut Context<'_>, document: &'a Document) -> Option<Vec<(&'a str, Entry<'a>)>> {
@@ -67,40 +71,52 @@ fn has_only(cx: &mut Context<'_>, entry: &Entry, keys: &[&str]) -> bool {
 /// All that the overrides of a folder say of one tool, by key.
 #[derive(Default)]
 pub struct Override<'a> {
-    keys: HashMap<&'static str, Entry<'a>>,
+    /// Each value that is given for a key, under the tool's name or under a pattern.
+    keys: HashMap<&'static str, Vec<Written<'a>>>,
     /// An `outputSchema` marked `inferred`. Any that a person or a server wrote is preferred.
     inferred: Option<Entry<'a>>,
-    /// Each `optional`. They add up.
-    optional: Vec<Entry<'a>>,
     /// Part of it could not be read, so what the tool seems to lack may be there.
     pub faulty: bool,
 }
 
 impl<'a> Override<'a> {
-    pub fn add(&mut self, cx: &mut Context<'_>, name: &str, entry: &Entry<'a>) {
+    /// Takes in what one file says under the tool's name, or under a pattern if it `is_for_many`.
+    pub fn add(&mut self, cx: &mut Context<'_>, name: &str, entry: &Entry<'a>, is_for_many: bool) {
         self.faulty |= !entry.value.is_null() && !has_only(cx, entry, TOOL_KEYS);
         let inferred = entry.flag(cx, "inferred").unwrap_or(false);
         for &key in TOOL_KEYS.iter().filter(|&&key| key != "inferred") {
-            let Some(value) = entry.get(key) else { continue };
+            let Some(entry) = entry.get(key) else { continue };
             if inferred && key == "outputSchema" {
-                self.inferred = Some(value);
-            } else if key == "optional" {
-                self.optional.push(value);
-            } else if let Some(first) = self.keys.get(key).filter(|f| f.value != value.value) {
-                let message = format!("two files set the `{key}` of {}", quoted(name));
-                cx.report(
-                    Diagnostic::new(&catalog::CONFLICT, value.at_key(), message)
-                        .with_related(first.at_key(), "the other one is here")
-                        .with_help("keep one of them"),
-                );
-            } else {
-                self.keys.insert(key, value);
+                self.inferred = Some(entry);
+                continue;
+            }
+            let all = self.keys.entry(key).or_default();
+            let rival = all.iter().find(|it| !it.is_for_many && it.entry.value != entry.value);
+            match rival.filter(|_| !is_for_many && !LISTS.contains(&key)) {
+                Some(first) => conflict(cx, "files", (key, name), &first.entry, &entry),
+                None => all.push(Written { entry, is_for_many }),
             }
         }
     }
 
+    /// The values for a key that takes only one: that under the tool's name, or else those under patterns.
+    fn candidates(&self, key: &str) -> &[Written<'a>] {
+        let all = self.keys.get(key).map_or(&[][..], Vec::as_slice);
+        all.iter().find(|it| !it.is_for_many).map_or(all, std::slice::from_ref)
+    }
+
+    /// The entries of all lists that are given for a key.
+    fn items(&self, cx: &mut Context<'_>, key: &str) -> Vec<Written<'a>> {
+        let mut all = Vec::new();
+        for &Written { ref entry, is_for_many } in self.keys.get(key).into_iter().flatten() {
+            let items = entry.items(cx).into_iter().flatten();
+            all.extend(items.map(|entry| Written { entry, is_for_many }));
+        }
+        all
+    }
+
     pub fn rename(&self) -> Option<&'a str> {
-        self.keys.get("rename")?.value.as_str()
+        self.candidates("rename").first()?.entry.value.as_str()
     }
 
     /// Merges it into a tool, and reads the schemas that remain. Its own errors are reported, and
@@ -109,10 +125,15 @@ impl<'a> Override<'a> {
         &mut self,
         cx: &mut Context<'_>,
         draft: Draft<'a>,
+        misfits: &mut Misfits,
         has_files: bool,
     ) -> (Tool, Vec<Fault>) {
         let Draft { mut tool, input, output, failure, mut faults, .. } = draft;
-        let get = |key| self.keys.get(key).cloned();
+        for key in TOOL_KEYS.iter().filter(|key| !LISTS.contains(key) && **key != "pages") {
+            agree(cx, (key, &tool.name), self.candidates(key).iter());
+        }
+        let get = |key| Some(self.candidates(key).first()?.entry.clone());
+        let mut is_faulty = false;
         let inferred = self.inferred.clone().filter(|_| output.is_none());
         tool.inferred = inferred.is_some() && get("outputSchema").is_none();
         let mut read = |key, own: Option<Entry<'a>>, listed: Option<Unread<'a>>| match own {
@@ -126,8 +147,14 @@ impl<'a> Override<'a> {
         tool.input = read("inputSchema", get("inputSchema"), input);
         tool.output = read("outputSchema", get("outputSchema").or(inferred), output);
         tool.failure = failure.and_then(|failure| failure(cx));
-        for list in self.optional.iter().filter(|_| faults.is_empty()) {
-            optional::apply(cx, &mut tool, list);
+        // `optional` comes last, since an error suggests it for a field that proved to be missing.
+        for key in ["required", "optional"].into_iter().filter(|_| faults.is_empty()) {
+            for field in self.items(cx, key) {
+                let apply = |cx: &mut Context<'_>| {
+                    presence::apply(cx, &mut tool, &field.entry, key == "required")
+                };
+                misfits.attempt(cx, &field, apply);
+            }
         }
         if get("outputSchema").is_some() || matches!(tool.returns, Returns::Unknown | Returns::Json)
         {
@@ -157,12 +184,16 @@ impl<'a> Override<'a> {
             tool.rust_name = name.to_owned();
         }
         if let Some(route) = get("route") {
-            self.faulty |= reroute(cx, &mut tool, &route).is_none();
+            is_faulty |= reroute(cx, &mut tool, &route).is_none();
         }
-        if let Some(pages) = get("pages") {
-            tool.paging = paging::read(cx, &tool, &pages);
-            self.faulty |= tool.paging.is_none();
+        let mut pagings = Vec::new();
+        for pages in self.candidates("pages") {
+            let paging = misfits.attempt(cx, pages, |cx| paging::read(cx, &tool, &pages.entry));
+            is_faulty |= paging.is_none() && !pages.is_for_many;
+            pagings.extend(paging.map(|paging| (pages, paging)));
         }
+        agree(cx, ("pages", &tool.name), pagings.iter().map(|(written, _)| *written));
+        tool.paging = pagings.into_iter().next().map(|(_, paging)| paging);
         let flag = |cx: &mut Context<'_>, key| get(key)?.boolean(cx);
         if let Some(read_only) = flag(cx, "readOnly") {
             // What is said to write is no longer safe to repeat just because it seemed not to.
@@ -170,9 +201,41 @@ impl<'a> Override<'a> {
             tool.read_only = read_only;
         }
         tool.idempotent = flag(cx, "idempotent").unwrap_or(tool.idempotent);
-        parameters::mark_secrets(cx, &mut tool, get("secret"));
+        parameters::mark_passwords(&mut tool);
+        for name in self.items(cx, "secret") {
+            misfits.attempt(cx, &name, |cx| parameters::mark_secret(cx, &mut tool, &name.entry));
+        }
+        self.faulty |= is_faulty;
         (tool, faults)
     }
+}
+
+/// Reports two patterns that give one key of a tool different values.
+fn agree<'w>(
+    cx: &mut Context<'_>,
+    of: (&str, &str),
+    mut all: impl Iterator<Item = &'w Written<'w>>,
+) {
+    let Some(first) = all.next() else { return };
+    if let Some(other) = all.find(|it| it.entry.value != first.entry.value) {
+        conflict(cx, "patterns", of, &first.entry, &other.entry);
+    }
+}
+
+fn conflict(
+    cx: &mut Context<'_>,
+    what: &str,
+    (key, tool): (&str, &str),
+    first: &Entry,
+    other: &Entry,
+) {
+    let message = format!("two {what} set the `{key}` of {}", quoted(tool));
+    let exact = if what == "patterns" { ", or set it under the tool's own name" } else { "" };
+    cx.report(
+        Diagnostic::new(&catalog::CONFLICT, other.at_key(), message)
+            .with_related(first.at_key(), "the other one is here")
+            .with_help(format!("keep one of them{exact}")),
+    );
 }
 
 /// What a tool's output schema declares of its result.

@@ -23,28 +23,53 @@ pub fn unknown_parameter(
         .with_suggestion(name, known)
 }
 
-/// Reports a name that the tool is known not to take.
-pub fn require(cx: &mut Context<'_>, tool: &Tool, name: &str, at: Location) {
-    let Some(parameters) = tool.input.as_ref().map(Outline::of) else { return };
-    if parameters.field(name).is_none() {
-        cx.report(unknown_parameter(&catalog::UNKNOWN_PARAMETER, tool, &parameters, name, at));
-    }
+/// Reports a name that the tool is known not to take, and then gives `None`.
+pub fn require(cx: &mut Context<'_>, tool: &Tool, name: &str, at: Location) -> Option<()> {
+    let parameters = tool.input.as_ref().map(Outline::of);
+    let Some(parameters) = parameters.filter(|all| all.field(name).is_none()) else {
+        return Some(());
+    };
+    cx.report(unknown_parameter(&catalog::UNKNOWN_PARAMETER, tool, &parameters, name, at));
+    None
 }
 
-/// Finds the secrets of a tool: each parameter with a password in it, and those that an override lists.
-pub fn mark_secrets(cx: &mut Context<'_>, tool: &mut Tool, listed: Option<Entry>) {
+/// Marks as secret each parameter that has a password in it.
+pub fn mark_passwords(tool: &mut Tool) {
     if let Some(parameters) =
         tool.input.as_ref().filter(|input| input.has_password()).map(Outline::of)
     {
         let is_secret = |name: &&str| parameters.field_schema(name).has_password();
         tool.secrets = parameters.fields().into_iter().filter(is_secret).map(From::from).collect();
     }
-    for entry in listed.and_then(|listed| listed.items(cx)).into_iter().flatten() {
-        if let Some(name) =
-            entry.string(cx).filter(|name| !tool.secrets.iter().any(|known| known == name))
-        {
-            require(cx, tool, name, entry.at());
-            tool.secrets.push(name.to_owned());
-        }
+}
+
+/// Marks the parameter that an entry of the override `secret` names. `None` if it has an error.
+pub fn mark_secret(cx: &mut Context<'_>, tool: &mut Tool, entry: &Entry) -> Option<()> {
+    let name = entry.string(cx)?;
+    require(cx, tool, name, entry.at())?;
+    tool.secrets.extend(tool.secrets.iter().all(|it| it != name).then(|| name.to_owned()));
+    Some(())
+}
+
+/// Splits a dotted name at the fields that the schema lists, and gives the object that holds each key.
+/// A name that the schema lists whole is one key, and so is a parameter of which it lists no start.
+pub fn descend<'a>(
+    parameters: Option<Outline<'a>>,
+    mut rest: &'a str,
+) -> (Vec<&'a str>, Vec<Outline<'a>>) {
+    let (mut keys, mut holders) = (Vec::new(), Vec::from_iter(parameters));
+    while let Some(holder) = holders.last().filter(|holder| !holder.lists(rest)) {
+        let mut dots = rest.rmatch_indices('.').map(|(at, _)| at);
+        let dot = dots
+            .find(|&at| holder.lists(&rest[..at]))
+            .or(rest.find('.').filter(|_| !keys.is_empty()));
+        let Some((dot, inner)) = dot.and_then(|at| Some((at, holder.field(&rest[..at])?))) else {
+            break;
+        };
+        keys.push(&rest[..dot]);
+        holders.push(inner);
+        rest = &rest[dot + 1..];
     }
+    keys.push(rest);
+    (keys, holders)
 }

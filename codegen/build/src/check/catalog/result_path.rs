@@ -25,6 +25,7 @@ pub fn follow<T>(
         entry.document.within(&entry.pointer, start..end)
     };
     let found = Path::parse(&whole)
+        .and_then(Path::unmarked)
         .map_err(|error| Diagnostic::new(&catalog::INVALID, within(error.range), error.message))
         .and_then(|path| {
             let result = tool.output.as_ref().filter(|_| path.facet == Facet::Value);

@@ -11,7 +11,9 @@ use crate::model::{Caller, Step};
 /// `certain` names the mapped parameters that have a value in every call.
 pub fn check(cx: &mut Context<'_>, scope: &Scope, index: usize, step: &Step, certain: &[&str]) {
     let Some(schema) = step.tool.as_ref().and_then(|tool| tool.input.as_ref()) else { return };
-    let possible = (step.caller == Caller::Nothing).then(|| step.set_parameters().collect());
+    let left = if let Caller::Listed(left) = &step.caller { &left[..] } else { &[] };
+    let possible = (step.is_closed || step.caller == Caller::Nothing)
+        .then(|| step.set_parameters().chain(left.iter().map(|it| it.name.as_str())).collect());
     // An object of which a path sets a field is not known yet.
     let mut fixed = step.fixed_params.clone();
     fixed.retain(|name, _| step.mappings.iter().all(|it| it.keys[0] != *name));
@@ -29,6 +31,9 @@ pub fn check(cx: &mut Context<'_>, scope: &Scope, index: usize, step: &Step, cer
             message,
         )
         .with_label(label)
-        .with_help("set only parameters that the tool's schema allows together"),
+        .with_help(match step.is_closed {
+            true => "set parameters that the tool's schema allows together, or list under `x-open` those that the caller chooses among",
+            false => "set only parameters that the tool's schema allows together",
+        }),
     );
 }

@@ -1,17 +1,18 @@
 //! `x-when` and `x-until`: each condition must be able to hold, and able not to.
 
-use agentbind_core::exact::{Value, equal};
+use agentbind_core::exact::{Value, equal, json};
 use agentbind_core::recipe::condition::{Condition, Operator, Test};
-use agentbind_core::recipe::path::ITEM;
+use agentbind_core::recipe::path::{Facet, ITEM};
+use agentbind_schema::Schema;
 
 use super::Scope;
-use super::flow::Feed;
-use super::reader::{Reader, facet_fault};
+use super::flow::{Feed, Guard};
+use super::reader::{Reader, Start, facet_fault};
 use crate::check::Context;
-use crate::check::follow::Found;
+use crate::check::follow::{Found, expected_fields};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, listed, quoted};
-use crate::model::{Kinds, Outline, facet};
+use crate::model::{Kinds, Outline, Tested, facet};
 
 /// Each condition under a key, with its pointer.
 fn written<'s>(
@@ -38,14 +39,16 @@ pub fn when(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize, of_
             continue;
         }
         let Some(Condition { path, test }) = reader.parsed(cx, &pointer, parsed) else { continue };
-        let Some(feed) = reader.feed(cx, &pointer, path) else { continue };
-        reader.count.extend(check(cx, &feed, &test));
-        let needs_a_value = match &test {
-            Test::Compare { operator: Operator::Unequal, literal, .. } => literal.is_null(),
-            Test::Compare { literal, .. } => !literal.is_null(),
-            test => *test == Test::Set,
+        for feed in reader.feeds(cx, &pointer, std::slice::from_ref(&path)) {
+            judge(cx, reader, &feed, (text, &test), false);
+        }
+        // Nothing makes a comparison unknown, unless it is with `null`.
+        let is_never_null = match &test {
+            Test::Compare { operator: Operator::Unequal, literal, .. } => Some(literal.is_null()),
+            Test::Compare { literal, .. } => (!literal.is_null()).then_some(true),
+            test => (*test == Test::Set).then_some(true),
         };
-        reader.guards.extend(needs_a_value.then(|| feed.path.text.to_owned()));
+        reader.guards.extend(is_never_null.map(|is_never_null| Guard { path, is_never_null }));
     }
 }
 
@@ -96,19 +99,73 @@ pub fn until(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize) {
         };
         if fault.map(|error| cx.report(error)).is_none() {
             let call = facet::of_call(tool, path.facet);
-            let (start, source, guards) = (Outline::of(&call), Some(index), Vec::new());
-            let feed =
-                Feed { scope, pointer: &pointer, path, start, source, guards, max_items: None };
-            reader.count.extend(check(cx, &feed, &test));
+            let start = Start { outline: Outline::of(&call), source: Some(index), in_reply: None };
+            let feed = reader.feed(&pointer, &path, start);
+            judge(cx, reader, &feed, (text, &test), true);
         }
     }
 }
 
+/// Checks a condition, and notes what the run needs to tell when it is unknown.
+fn judge(
+    cx: &mut Context<'_>,
+    reader: &mut Reader<'_, '_>,
+    feed: &Feed<'_>,
+    (text, test): (&str, &Test),
+    is_polled: bool,
+) {
+    let Some(found) = feed.follow(cx) else { return };
+    reader.count.extend(check(cx, feed, &found, test));
+    let new = match feed.source {
+        Some(_) => {
+            Tested { schema: found.with_null.shallow_schema(), fields: fields(feed, is_polled) }
+        }
+        // The input has been checked whole.
+        None => Tested::default(),
+    };
+    match reader.tested.get_mut(text) {
+        // `$item` has several sources, and may be as any of them says.
+        Some(old) if *old != new => {
+            old.schema = old.schema.take().zip(new.schema).map(|(a, b)| json!({ "anyOf": [a, b] }));
+            match old.fields.is_empty() || new.fields.is_empty() {
+                true => old.fields.clear(),
+                false => old.fields.extend(new.fields),
+            }
+        }
+        _ => drop(reader.tested.insert(text.to_owned(), new)),
+    }
+}
+
+/// The fields of the result or the element that a condition reads. There are none if a reply with
+/// none of them would fail its step anyway, as it does not while the step is polled.
+fn fields(feed: &Feed<'_>, is_polled: bool) -> Vec<String> {
+    let output = feed.tool().and_then(|tool| tool.output.as_ref());
+    let body = match output {
+        _ if feed.path.step == ITEM => feed.start.clone(),
+        Some(output) if feed.path.facet == Facet::Value => Outline::of(output),
+        _ => return Vec::new(),
+    };
+    let is_strict = !is_polled
+        && !output.is_some_and(Schema::is_lenient)
+        && body.alternatives().count() == 1
+        && body.fields().iter().any(|name| body.requires(name));
+    if is_strict { Vec::new() } else { expected_fields(&body, [&feed.path]) }
+}
+
 /// Whether a schema says what the path finds. `None` if it has an error.
-fn check(cx: &mut Context<'_>, feed: &Feed<'_>, test: &Test) -> Option<bool> {
-    let found = feed.follow(cx)?;
+fn check(cx: &mut Context<'_>, feed: &Feed<'_>, found: &Found<'_>, test: &Test) -> Option<bool> {
+    let has_booleans = found.outline.kinds().meets(Kinds::BOOLEAN) && !found.outline.is_unknown();
+    if found.has_wildcard && has_booleans && !matches!(test, Test::Compare { .. }) {
+        let message =
+            format!("{} is an array of booleans, and no one answer", quoted(feed.path.text));
+        let error = feed.whole(&recipe::AMBIGUOUS_CONDITION, message);
+        let help =
+            "test one element, as with `[0]`, or fan out over them with a condition on `$item`";
+        feed.report(cx, error.with_label("it is not empty even if all are false").with_help(help));
+        return None;
+    }
     if let Test::Compare { operator, literal, range } = test
-        && let Some(label) = obstacle(&found, *operator, literal)
+        && let Some(label) = obstacle(found, *operator, literal)
     {
         let verdict = if *operator == Operator::Unequal { "always" } else { "never" };
         let at = feed.scope.document.within(feed.pointer, range.clone());
@@ -134,7 +191,7 @@ fn check(cx: &mut Context<'_>, feed: &Feed<'_>, test: &Test) -> Option<bool> {
         );
         return None;
     }
-    Some(feed.count(cx, &found))
+    Some(feed.count(cx, found))
 }
 
 /// What the value is, if that keeps it from ever standing in this relation to the literal.
@@ -160,7 +217,7 @@ fn obstacle(found: &Found<'_>, operator: Operator, literal: &Value) -> Option<St
 }
 
 impl Found<'_> {
-    /// Whether the path can find this value. It never finds `null`, which counts as no value.
+    /// Whether the path can find this value. A lone `null` is for the caller to judge.
     pub fn may_be(&self, value: &Value) -> bool {
         let fits = |value: &Value| {
             let mut cases = self.outline.alternatives();
@@ -171,7 +228,9 @@ impl Found<'_> {
                 })
         };
         match value {
-            Value::Array(all) if self.has_wildcard => all.iter().all(fits),
+            Value::Array(all) if self.has_wildcard => all
+                .iter()
+                .all(|it| fits(it) || it.is_null() && self.with_null.kinds().meets(Kinds::NULL)),
             _ => !self.has_wildcard && fits(value),
         }
     }

@@ -1,11 +1,14 @@
 //! `x-for-each`, `x-pages` and `x-tolerate`, and which steps may have no value.
 
+use agentbind_core::exact::json;
+use agentbind_core::recipe::Tolerated;
 use agentbind_core::recipe::condition::Condition;
-use agentbind_core::recipe::path::{Facet, ITEM, Path};
-use agentbind_core::recipe::{Tolerated, Turn};
+use agentbind_core::recipe::expression::Expression;
+use agentbind_core::recipe::path::{Facet, ITEM, Path, Selector};
 
-use super::Scope;
-use super::reader::Reader;
+use super::reader::{Reader, Start};
+use super::target::Need;
+use super::{Scope, absence};
 use crate::check::Context;
 use crate::check::follow::{follow, what_it_is};
 use crate::diagnostic::codes::recipe;
@@ -39,40 +42,69 @@ pub fn fan_out(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize) 
     let scope = reader.scope;
     let Some(text) = &scope.controls[index].for_each else { return };
     let pointer = scope.pointer(index, "x-for-each");
-    let path = reader.parsed(cx, &pointer, Path::parse(text));
-    let start = path.and_then(|path| reader.feed(cx, &pointer, path));
-    let item = start.and_then(|feed| {
-        let found = feed.follow(cx)?;
-        if !found.has_wildcard && !found.outline.kinds().meets(Kinds::ARRAY) {
-            let error =
-                feed.whole(&recipe::NOT_AN_ARRAY, format!("{} is not an array", quoted(text)));
-            cx.report(
-                error
-                    .with_label(what_it_is(&found.outline))
-                    .with_help("`x-for-each` makes a call for each element of an array"),
-            );
-            return None;
-        }
-        feed.warn_of_absence(cx, &found, "`x-for-each` needs an array");
-        reader.count.add(feed.count(cx, &found));
-        // The feed's own outline lives only as long as its pointer.
-        let start = feed
-            .source
-            .map_or_else(|| scope.input(), |source| scope.reply(source, feed.path.facet));
-        let outline = follow(&feed.path, start).ok()?.outline;
-        Some((if found.has_wildcard { outline } else { outline.elements()? }, feed.source))
-    });
-    reader.item = Some(item.unwrap_or((Outline::any(), None)));
+    let each = reader.parsed(cx, &pointer, Expression::parse(text));
+    let mut items = Vec::new();
+    for (each, path) in each.iter().flat_map(|each| each.paths.iter().map(move |it| (each, it))) {
+        let starts = reader.starts(cx, &pointer, path);
+        reader.is_sound &= !starts.is_empty();
+        items.extend(
+            starts.into_iter().filter_map(|it| item(cx, reader, &pointer, (each, path), it)),
+        );
+    }
+    let literal = each.as_ref().and_then(|each| each.fallback.as_ref());
+    if let Some(literal) = literal.filter(|it| it.value != json!([])) {
+        let at = scope.document.within(&pointer, literal.range.clone());
+        let message = "the only value that `x-for-each` can fall back on is `[]`";
+        let error = Diagnostic::new(&recipe::NOT_AN_ARRAY, at, message);
+        cx.report(error.with_help("give an input these elements as its `default`, and read that"));
+    }
+    let unknown = || vec![Start { outline: Outline::any(), source: None, in_reply: None }];
+    reader.items = if items.is_empty() { unknown() } else { items };
 
     let step = scope.step(index);
-    let has_limit = step.max_items.as_ref().is_some_and(Option::is_some);
+    let has_limit = step.max_items.as_ref().is_some_and(Option::is_some)
+        || each.is_some_and(|each| each.max_len().is_some());
     if step.external_call.as_str() != "none" && !has_limit {
         let message =
             format!("{} makes a paid call for each element, with no limit", quoted(&step.id));
         let warning =
             Diagnostic::new(&recipe::UNBOUNDED_COST, scope.document.key(&pointer), message);
-        cx.report(warning.with_help("give the step `max_items`"));
+        cx.report(warning.with_help("give the step `max_items`, or take a slice such as `[:10]`"));
     }
+}
+
+/// What `$item` is if this path of `x-for-each` gives the elements. `None` if it has an error.
+fn item<'s>(
+    cx: &mut Context<'_>,
+    reader: &mut Reader<'s, '_>,
+    pointer: &str,
+    (each, path): (&Expression<'s>, &Path<'s>),
+    start: Start<'s>,
+) -> Option<Start<'s>> {
+    let feed = reader.feed(pointer, path, start.clone());
+    let found = feed.follow(cx)?;
+    if !found.has_wildcard && !found.outline.kinds().meets(Kinds::ARRAY) {
+        let error =
+            feed.whole(&recipe::NOT_AN_ARRAY, format!("{} is not an array", quoted(path.text)));
+        let help = "`x-for-each` makes a call for each element of an array";
+        cx.report(error.with_label(what_it_is(&found.outline)).with_help(help));
+        return None;
+    }
+    // An element that is `null` matters only where the step reads it.
+    let need =
+        Need { parameter: None, optional: true, takes_null: false, takes_null_elements: true };
+    absence::check(cx, (&feed, &found), each, need);
+    reader.count.add(feed.count(cx, &found));
+    // The feed's own outline lives only as long as its pointer.
+    let found = follow(path, start.outline).ok()?;
+    let outline = match (found.has_wildcard, path.optional_value) {
+        (true, Some(_)) => found.outline,
+        (true, None) => found.with_null,
+        (false, _) => found.outline.elements()?,
+    };
+    let wildcard = (!found.has_wildcard).then_some(Selector::ALL);
+    let in_reply = start.in_reply.map(|_| path.selectors().cloned().chain(wildcard).collect());
+    Some(Start { outline, source: start.source, in_reply })
 }
 
 pub fn pages(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize) {
@@ -88,21 +120,22 @@ pub fn pages(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize) {
             let file = tool.map_or("an overrides file".into(), |it| {
                 quoted(&format!("{}.overrides.yaml", it.catalog))
             });
-            let help =
-                format!("describe it under `pages` in {file}, as in `pages: {{ number: page }}`");
+            let help = format!(
+                "describe it under `pages` in {file}, as in `pages: {{ number: page, start: 1 }}`"
+            );
             cx.report(
                 error(format!("nothing says how {name} goes from page to page")).with_help(help),
             );
         }
-        Some(paging) if paging.turn == Turn::Link && step.transport.as_str() != "rest" => {
+        Some(paging) if paging.turn.follows_urls() && step.transport.as_str() != "rest" => {
             cx.report(error(format!(
-                "{name} has its pages in a `Link` header, which only a `rest` step can follow"
+                "{name} gives the URL of its next page, which only a `rest` step can follow"
             )));
         }
         Some(paging) if !paging.is_listed => {
             reader.count.add(false);
             if cx.denies(recipe::UNCHECKED_PATH.id) {
-                let message = format!("{} of `pages` is not checked", quoted(&paging.path));
+                let message = format!("a path in `pages: {{ {paging} }}` is not checked");
                 let note = Diagnostic::new(&recipe::UNCHECKED_PATH, at, message);
                 cx.report(note.with_label(format!("no output schema of {name} lists it")));
             }
@@ -137,22 +170,32 @@ pub fn find_gaps(scope: &Scope, steps: &mut [Step], order: &[usize]) {
     for &index in order {
         let step = &steps[index];
         let source = |path: &Path| Some(&steps[(*scope.steps.get(path.step)?)?].control);
-        let each = step.control.for_each.as_deref().and_then(|text| Path::parse(text).ok());
-        let needed: Vec<_> =
-            step.mappings.iter().filter(|it| !it.optional).flat_map(|it| it.paths()).collect();
-        let conditions = step.control.when.iter().filter_map(|text| Condition::parse(text).ok());
-        let (of_items, of_step): (Vec<_>, Vec<_>) = conditions.partition(|it| it.path.step == ITEM);
-        let has_missing_items = each.as_ref().is_some_and(|each| {
-            each.parts.is_empty()
-                && source(each).is_some_and(|it| match each.facet {
-                    Facet::Value => it.has_missing_elements(),
-                    _ => it.may_skip_elements,
-                })
+        let each = step.control.each();
+        let expressions: Vec<_> = step.mappings.iter().flat_map(|it| it.expressions()).collect();
+        let may_skip = |of_items: bool| {
+            let all = expressions.iter().chain(&each).filter(|it| it.reads_the_item() == of_items);
+            let mut needed = all.flat_map(Expression::needed_paths);
+            needed.any(|path| source(path).is_some_and(|it| it.may_skip_reader(path)))
+        };
+        let has_condition = |of_items: bool| {
+            let mut conditions = step.control.when.iter().flat_map(|text| Condition::parse(text));
+            conditions.any(|it| (it.path.step == ITEM) == of_items)
+        };
+        // A fan-out over all the results of another has its gaps too.
+        let wholes = || {
+            let paths = each.iter().flat_map(|each| &each.paths).filter(|it| it.parts.is_empty());
+            paths.filter_map(|path| Some((source(path)?, path.facet)))
+        };
+        let has_missing_items = wholes().any(|(source, facet)| match facet {
+            Facet::Value => source.has_missing_elements(),
+            _ => source.may_skip_elements,
         });
-        let may_lack =
-            needed.iter().chain(&each).any(|path| source(path).is_some_and(|it| it.may_lack(path)));
-        let skips = (may_lack || !of_step.is_empty(), has_missing_items || !of_items.is_empty());
-        let control = &mut steps[index].control;
-        (control.may_be_skipped, control.may_skip_elements) = skips;
+        let may_be_skipped = may_skip(false) || has_condition(false);
+        let may_skip_elements = has_missing_items || may_skip(true) || has_condition(true);
+        let may_inherit_losses =
+            may_skip(true) || wholes().any(|(source, facet)| source.may_lose_elements(facet));
+        let control = std::mem::take(&mut steps[index].control);
+        steps[index].control =
+            Control { may_be_skipped, may_skip_elements, may_inherit_losses, ..control };
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use agentbind_core::exact::{Value, equal};
-use agentbind_core::recipe::path::{Facet, INPUT, Path};
+use agentbind_core::recipe::path::{Facet, INPUT, Path, Selector};
 use agentbind_schema::meet::{self, Clash, Reason};
 
 use super::target::Target;
@@ -23,16 +23,23 @@ pub struct Feed<'a> {
     pub start: Outline<'a>,
     /// The step whose reply it reads, also by way of `$item`.
     pub source: Option<usize>,
+    /// The way to its start from that step's result. `None` if it starts at another part of the reply.
+    pub start_in_reply: Option<Vec<Selector<'a>>>,
     /// The paths that are known to have a value.
-    pub guards: Vec<String>,
+    pub guards: Vec<Guard<'a>>,
     /// That of the step which reads.
     pub max_items: Option<usize>,
 }
 
+/// The path of a condition that holds only if it finds a value.
+#[derive(Clone)]
+pub struct Guard<'a> {
+    pub path: Path<'a>,
+    pub is_never_null: bool,
+}
+
 /// How a sound path feeds its parameter.
 pub struct Flow {
-    /// Whether the parameter has a value in every call.
-    pub is_certain: bool,
     /// Whether the value is written as text before it is checked.
     pub as_text: bool,
     /// Whether schemas say both what the path finds and what the parameter takes.
@@ -40,7 +47,7 @@ pub struct Flow {
 }
 
 impl<'a> Feed<'a> {
-    fn tool(&self) -> Option<&'a Tool> {
+    pub fn tool(&self) -> Option<&'a Tool> {
         self.scope.tools[self.source?].as_deref()
     }
 
@@ -52,25 +59,23 @@ impl<'a> Feed<'a> {
     }
 
     /// Reports what keeps the path from feeding a parameter of the step `reader`. `None` if it has an error.
-    pub fn check(&self, cx: &mut Context<'_>, target: &Target, reader: usize) -> Option<Flow> {
-        let found = self.follow(cx)?;
-        let as_text = self.check_sendable(&found, target).and_then(|()| self.fit(&found, target));
-        let as_text =
-            as_text.and_then(|as_text| self.check_limit(&found, target).map(|()| as_text));
+    pub fn check(
+        &self,
+        cx: &mut Context<'_>,
+        found: &Found,
+        target: &Target,
+        reader: usize,
+    ) -> Option<Flow> {
+        let as_text = self.check_sendable(found, target).and_then(|()| self.fit(found, target));
+        let as_text = as_text.and_then(|as_text| self.check_limit(found, target).map(|()| as_text));
         let as_text = as_text.map_err(|error| self.report(cx, error)).ok()?;
-        if target.required || found.split_key.is_some() {
-            self.warn_of_absence(cx, &found, &format!("{} is required", quoted(target.name)));
-        }
-        let is_described = self.count(cx, &found);
+        let is_described = self.count(cx, found);
         if is_described && !target.is_listed && !self.scope.is_tool_in_doubt(reader) {
             let (tool, name) = (quoted(&self.scope.step(reader).tool), quoted(target.name));
             let help = format!("give {tool} an `inputSchema` that does, in an overrides file");
             self.unchecked(cx, format!("no schema of {tool} lists {name}"), help);
         }
-        let may_be_a_gap =
-            self.scope.controls.iter().any(|it| !it.when.is_empty() || !it.tolerate.is_empty());
-        let is_certain = found.is_promised && !may_be_a_gap || target.required;
-        Some(Flow { is_certain, as_text, is_checked: is_described && target.is_listed })
+        Some(Flow { as_text, is_checked: is_described && target.is_listed })
     }
 
     pub fn report(&self, cx: &mut Context<'_>, diagnostic: Diagnostic) {
@@ -124,9 +129,18 @@ impl<'a> Feed<'a> {
         }
     }
 
-    fn diagnostic(&self, code: &'static Code, range: Range<usize>, message: String) -> Diagnostic {
-        let range = self.path.offset + range.start..self.path.offset + range.end;
-        Diagnostic::new(code, self.scope.document.within(self.pointer, range), message)
+    /// Where some bytes of the path are in the text that holds it.
+    pub fn within(&self, range: Range<usize>) -> Range<usize> {
+        self.path.offset + range.start..self.path.offset + range.end
+    }
+
+    pub fn diagnostic(
+        &self,
+        code: &'static Code,
+        range: Range<usize>,
+        message: String,
+    ) -> Diagnostic {
+        Diagnostic::new(code, self.scope.document.within(self.pointer, self.within(range)), message)
     }
 
     /// A diagnostic that points at the whole path.
@@ -141,14 +155,11 @@ impl<'a> Feed<'a> {
 
     fn dead_end(
         &self,
-        DeadEnd { code, range, message, label, help, meant, known }: DeadEnd,
+        DeadEnd { code, range, message, label, help, meant }: DeadEnd,
     ) -> Diagnostic {
         let error = self.diagnostic(code, range.clone(), message).with_label(label);
         match meant {
-            Some(meant) => {
-                let found = &self.path.text[range];
-                error.with_replacement(found, &meant).certain_among(found, known)
-            }
+            Some(meant) => error.with_replacement(&self.path.text[range], &meant),
             None => help.into_iter().fold(error, Diagnostic::with_help),
         }
     }
@@ -208,29 +219,6 @@ impl<'a> Feed<'a> {
                 "{name} takes at least {least} elements, and `max_items` is {limit}"
             ))
             .with_help(format!("raise `max_items` to {least} or more")))
-    }
-
-    /// Warns if the path may find no value, though `need` says that one is needed.
-    pub fn warn_of_absence(&self, cx: &mut Context<'_>, found: &Found, need: &str) {
-        let text = self.path.text;
-        if let Some((range, help)) = found.split_key.clone() {
-            let message = format!("the schema lists no {}", quoted(&text[..range.end]));
-            return self.report(
-                cx,
-                self.diagnostic(&recipe::MAY_BE_ABSENT, range, message).with_help(help),
-            );
-        }
-        let is_guarded = |prefix: &str| {
-            let mut rests = self.guards.iter().filter_map(|guard| guard.strip_prefix(prefix));
-            rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-        };
-        if let Some((range, why)) =
-            found.doubts.iter().find(|(range, _)| !is_guarded(&text[..range.end]))
-        {
-            let message = format!("{} may be {why}, but {need}", quoted(&text[..range.end]));
-            let warning = self.diagnostic(&recipe::MAY_BE_ABSENT, range.clone(), message);
-            self.report(cx, warning.with_label("when it is, the run stops before this step"));
-        }
     }
 }
 

@@ -2,16 +2,18 @@
 
 use agentbind_core::credential::names_credential;
 use agentbind_core::pointer;
+use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{INPUT, ITEM, Path, Selector};
 use agentbind_schema::{Schema, names};
 
 use super::Scope;
 use super::reader::Reader;
+use crate::check::follow::Found;
 use crate::check::{Context, Unique, types};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::load::{Document, Location};
-use crate::model::{Input, Kinds, Outline, Output, PathCount, Step};
+use crate::model::{Input, Kinds, Outline, Output, OutputPath, PathCount, Step};
 
 /// The input that is described at `pointer`. `None` if that has an error.
 pub fn input(cx: &mut Context<'_>, document: &Document, pointer: &str) -> Option<Input> {
@@ -90,7 +92,7 @@ impl Scope<'_> {
             cx.report(error.with_help("describe its input under `x-input`"));
             return None;
         }
-        self.used_inputs.borrow_mut().insert(input_name(path).map(str::to_owned));
+        self.used_inputs.borrow_mut().insert(path.input().map(str::to_owned));
         Some(self.input())
     }
 
@@ -123,27 +125,23 @@ impl Scope<'_> {
     }
 }
 
-fn input_name<'p>(path: &'p Path<'_>) -> Option<&'p str> {
-    match path.parts.first().map(|part| &part.selector) {
-        Some(Selector::Key(name)) if path.step == INPUT => Some(name),
-        _ => None,
-    }
-}
-
 /// Marks each input that feeds a secret parameter. Where only a part of it does, or it is one of
 /// several in a text, the engine decides what is secret.
 pub fn mark_secrets(input: &mut Input, steps: &[Step]) {
     for step in steps {
         let secrets = step.tool.as_ref().map_or(&[][..], |tool| &tool.secrets);
-        let each = step.control.for_each.as_deref().and_then(|text| Path::parse(text).ok());
+        let each = step.control.each().map(|each| each.paths).unwrap_or_default();
         for mapping in step.mappings.iter().filter(|it| secrets.contains(&it.keys[0])) {
-            let paths = mapping.paths();
-            for path in &paths {
-                let source = each.as_ref().filter(|_| path.step == ITEM).unwrap_or(path);
-                let Some(name) = input_name(source) else { continue };
+            let (paths, is_alone) = (mapping.paths(), mapping.expressions().len() == 1);
+            let sources = |path| match path {
+                &Path { step: ITEM, .. } => each.iter().map(|it| (path, it)).collect(),
+                _ => vec![(path, path)],
+            };
+            for (path, source) in paths.iter().flat_map(sources) {
+                let Some(name) = source.input() else { continue };
                 let is_whole = path.step == INPUT
                     && path.parts.len() == 1
-                    && (paths.len() == 1 || names_credential(name));
+                    && (is_alone || names_credential(name));
                 for marked in
                     [&mut input.unshown].into_iter().chain(is_whole.then_some(&mut input.secrets))
                 {
@@ -176,16 +174,19 @@ pub fn outputs(cx: &mut Context<'_>, scope: &Scope) -> (Vec<Output>, PathCount, 
     for (name, text) in scope.keys.and_then(|keys| keys.x_output.as_ref()).into_iter().flatten() {
         let pointer = pointer::join(&format!("{}/x-output", scope.pointer), name);
         fields.claim(cx, name, &[&names::snake(name)], scope.document.key(&pointer));
-        let path = reader.parsed(cx, &pointer, Path::parse(text));
-        let Some(feed) = path.and_then(|path| reader.feed(cx, &pointer, path)) else { continue };
-        let Some(found) = feed.follow(cx) else { continue };
-        reader.count.add(feed.count(cx, &found));
-        outputs.push(Output {
-            name: name.clone(),
-            path: text.clone(),
-            source: feed.source,
-            is_promised: found.is_promised,
-        });
+        let Some(expression) = reader.parsed(cx, &pointer, Expression::parse(text)) else {
+            continue;
+        };
+        let mut paths = Vec::new();
+        for feed in reader.feeds(cx, &pointer, &expression.paths) {
+            let Some(found) = feed.follow(cx) else { continue };
+            reader.count.add(feed.count(cx, &found));
+            let Found { is_promised, are_elements_promised, .. } = found;
+            paths.push(OutputPath { source: feed.source, is_promised, are_elements_promised });
+        }
+        if paths.len() == expression.paths.len() {
+            outputs.push(Output { name: name.clone(), path: text.clone(), paths });
+        }
     }
     (outputs, reader.count, reader.is_sound)
 }

@@ -1,5 +1,6 @@
 //! The rules of recipes: ids, order, paths, and how data flows from one tool into the next.
 
+mod absence;
 mod agents;
 mod blanks;
 mod combination;
@@ -7,6 +8,7 @@ mod conditions;
 mod control;
 mod credentials;
 mod dependencies;
+mod fallback;
 mod fixed;
 mod flow;
 mod interface;
@@ -117,6 +119,7 @@ impl<'a> Scope<'a> {
             controls: Vec::new(),
             input: has_input.then(|| interface::input(cx, document, &at_input)).flatten(),
             used_inputs: Default::default(),
+            absences: Default::default(),
             replies: manifest.steps.iter().map(|_| Default::default()).collect(),
         };
         let mut ids = Unique::new("step id", &recipe::DUPLICATE_ID, &recipe::NAME_CLASH);
@@ -154,6 +157,7 @@ impl<'a> Scope<'a> {
         }
         self.check_input_names(cx, is_all_read && cx.is_sound(self.document, &self.pointer));
         agents::check_marks(cx, &self);
+        absence::report(cx, &self);
         let order = dependencies::order(cx, &self, &steps);
         control::find_gaps(&self, &mut steps, &order);
         fixed::check_defaults(cx, &self, &steps);
@@ -199,6 +203,7 @@ impl<'a> Scope<'a> {
         mapped.mappings.extend(text::check(cx, reader, index));
         let mut fixed = fixed::check(cx, self, index);
         fixed.is_sound &= nesting::check(cx, self, index, &mut mapped.mappings, &mut fixed.values);
+        absence::check_marks(cx, self, index, &mapped.mappings);
         let mut step = Step {
             manifest: manifest.clone(),
             tool: self.tools[index].clone(),
@@ -207,9 +212,11 @@ impl<'a> Scope<'a> {
             fixed_params: fixed.values,
             max_items,
             caller: Caller::Anything,
+            is_closed: self.is_closed(),
             control: self.controls[index].clone(),
+            tested: std::mem::take(&mut reader.tested),
         };
-        step.caller = parameters::left_to_caller(self, index, &step);
+        step.caller = parameters::left_to_caller(cx, self, index, &step);
         credentials::check(cx, self, index);
         let is_read = ["transport", "input_map", "fixed_params", "x-text"];
         if fixed.is_sound && is_read.iter().all(|part| self.is_sound(cx, index, part)) {

@@ -64,6 +64,9 @@ pub fn check(
         let start = setters.partition_point(|it| it.target.keys[..] < *keys);
         &setters[start..][..setters[start..].partition_point(|it| it.target.keys.starts_with(keys))]
     };
+    let tool = scope.tools[index].as_ref().filter(|_| scope.controls[index].max_pages.is_some());
+    let paging = tool.and_then(|tool| tool.paging.as_ref()).filter(|it| it.turn.start().is_some());
+    let counter = paging.map_or(&[][..], |paging| &paging.parameter);
     let has_unknown = setters.iter().any(|it| it.target.holders.is_empty());
     for setter in setters.iter().filter(|_| errors.is_empty() && !has_unknown).collect::<Vec<_>>() {
         let Target { keys, holders, .. } = &setter.target;
@@ -72,7 +75,9 @@ pub fn check(
         {
             let object = &holders[depth];
             let is_lacking = |name: &&str| {
-                object.requires(name) && under(&[&keys[..depth], &[name]].concat()).is_empty()
+                let field = [&keys[..depth], &[name]].concat();
+                let is_counted = counter.len() >= field.len() && counter[..field.len()] == field;
+                object.requires(name) && under(&field).is_empty() && !is_counted
             };
             let lacking: Vec<_> = object.fields().into_iter().filter(is_lacking).collect();
             if let Some(first) = lacking.first() {

@@ -3,15 +3,17 @@
 use std::collections::HashSet;
 
 use agentbind_core::pointer;
+use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::Path;
 
-use super::Scope;
 use super::flow::Feed;
 use super::reader::Reader;
 use super::target::Target;
+use super::{Scope, absence, fallback};
 use crate::check::Context;
-use crate::diagnostic::Diagnostic;
+use crate::check::catalog::unknown_parameter;
 use crate::diagnostic::codes::recipe;
+use crate::diagnostic::{Diagnostic, quoted};
 use crate::model::{Caller, Mapping, Parameter, Step};
 
 /// The `input_map` of a step.
@@ -36,21 +38,46 @@ pub fn mapped<'a>(
     for (name, text) in scope.step(index).input_map.iter() {
         let pointer = pointer::join(&scope.pointer(index, "input_map"), name);
         let target = Target::named_at(cx, scope, index, name, &pointer);
-        let path = reader.parsed(cx, &pointer, Path::parse(text));
-        may_have_wildcard |= path.as_ref().is_none_or(Path::has_wildcard);
-        let Some(feed) = path.and_then(|path| reader.feed(cx, &pointer, path)) else { continue };
+        let Some(expression) = reader.parsed(cx, &pointer, Expression::parse(text)) else {
+            may_have_wildcard = true;
+            continue;
+        };
+        may_have_wildcard |= expression.paths.iter().any(Path::has_wildcard);
+        let feeds = reader.feeds(cx, &pointer, &expression.paths);
+        if feeds.is_empty() {
+            continue;
+        }
         let is_known = target.is_some();
         let target = target.unwrap_or_else(|| Target::unknown(name));
-        let flow = Feed { max_items, ..feed }.check(cx, &target, index);
-        may_have_wildcard |= flow.is_none();
-        if is_known && target.keys.len() == 1 && flow.as_ref().is_some_and(|flow| flow.is_certain) {
+        let mut mapping = target.mapping(text);
+        for feed in feeds.into_iter().map(|feed| Feed { max_items, ..feed }) {
+            let flow = feed.follow(cx).and_then(|found| {
+                let flow = feed.check(cx, &found, &target, index)?;
+                if is_known {
+                    absence::check(
+                        cx,
+                        (&feed, &found),
+                        &expression,
+                        target.need(scope, index, false),
+                    );
+                }
+                Some(flow)
+            });
+            may_have_wildcard |= flow.is_none();
+            reader.count.add(flow.as_ref().is_none_or(|flow| flow.is_checked));
+            mapping.joined |= flow.is_some_and(|flow| flow.as_text);
+        }
+        if is_known {
+            fallback::check(cx, (scope, index), (&pointer, text), (&expression, false), &target);
+        }
+        let may_be_left_out = expression.last().is_some_and(|path| {
+            let is_optional_input = path.input().is_some_and(|name| !scope.input().requires(name));
+            path.optional_step.or(path.optional_value).is_some() || is_optional_input
+        });
+        if is_known && target.keys.len() == 1 && (target.required || !may_be_left_out) {
             mapped.certain.push(name);
         }
-        reader.count.add(flow.as_ref().is_none_or(|flow| flow.is_checked));
-        mapped.mappings.push(Mapping {
-            joined: flow.is_some_and(|flow| flow.as_text),
-            ..target.mapping(text)
-        });
+        mapped.mappings.push(mapping);
     }
     if max_items.is_some() && !may_have_wildcard {
         let at = scope.document.key(&scope.pointer(index, "max_items"));
@@ -61,15 +88,66 @@ pub fn mapped<'a>(
     mapped
 }
 
-/// The parameters that the recipe does not set.
-pub fn left_to_caller(scope: &Scope, index: usize, step: &Step) -> Caller {
-    let Some(parameters) = scope.parameters(index) else { return Caller::Anything };
+/// The parameters that the recipe does not set. If it is closed, only the required ones and those
+/// of `x-open`.
+pub fn left_to_caller(cx: &mut Context<'_>, scope: &Scope, index: usize, step: &Step) -> Caller {
     let written = step.manifest.input_map.keys().chain(scope.texts(index).map(|(name, _)| name));
     let set: HashSet<_> = step.set_parameters().chain(written.map(String::as_str)).collect();
-    let names = parameters.fields().into_iter();
-    let left: Vec<_> = names
-        .filter(|name| !set.contains(name))
-        .map(|name| Parameter { name: name.to_owned(), required: parameters.requires(name) })
-        .collect();
-    if left.is_empty() && !parameters.is_open() { Caller::Nothing } else { Caller::Listed(left) }
+    let (parameters, open) = (scope.parameters(index), open(cx, scope, index, &set));
+    let mut left: Vec<_> = match &parameters {
+        Some(all) => all.fields().into_iter().map(|name| (name, all.requires(name))).collect(),
+        None if !scope.is_closed() => return Caller::Anything,
+        None => {
+            let route = step.tool.as_ref().and_then(|it| it.parsed_route());
+            let route = route.filter(|_| scope.is_rest(index));
+            route.iter().flat_map(|route| route.parameters()).map(|name| (name, true)).collect()
+        }
+    };
+    if scope.is_closed() {
+        left.retain(|(name, required)| *required || open.contains(name));
+        for name in open {
+            left.extend(left.iter().all(|it| it.0 != name).then_some((name, false)));
+        }
+    }
+    let left = left.into_iter().filter(|(name, _)| !set.contains(name));
+    let left: Vec<_> =
+        left.map(|(name, required)| Parameter { name: name.to_owned(), required }).collect();
+    let takes_more = !scope.is_closed() && parameters.is_some_and(|all| all.is_open());
+    if left.is_empty() && !takes_more { Caller::Nothing } else { Caller::Listed(left) }
+}
+
+/// The names in `x-open` that are parameters which the caller could give.
+fn open<'a>(
+    cx: &mut Context<'_>,
+    scope: &Scope<'a>,
+    index: usize,
+    set: &HashSet<&str>,
+) -> Vec<&'a str> {
+    let Some(names) = scope.keys_of(index).and_then(|keys| keys.x_open.as_ref()) else {
+        return Vec::new();
+    };
+    if !scope.is_closed() {
+        let at = scope.document.key(&scope.pointer(index, "x-open"));
+        let message = "this recipe has no `x-input`, so its caller may give every parameter";
+        let help = "give the recipe `x-input` to close it, or remove `x-open`";
+        cx.report(Diagnostic::new(&recipe::BAD_OPEN, at, message).with_help(help));
+        return Vec::new();
+    }
+    let known = scope.tools[index].as_ref().zip(scope.parameters(index));
+    let mut open = Vec::new();
+    for (position, name) in names.iter().enumerate() {
+        let at = scope.at(index, &format!("x-open/{position}"));
+        match known.as_ref().filter(|(_, all)| all.field(name).is_none()) {
+            Some((tool, all)) => {
+                cx.report(unknown_parameter(&recipe::UNKNOWN_PARAMETER, tool, all, name, at));
+            }
+            None if set.contains(name.as_str()) => {
+                let message = format!("the step sets {}, so its caller cannot", quoted(name));
+                let help = "to let the caller choose it, map it from `$input`";
+                cx.report(Diagnostic::new(&recipe::BAD_OPEN, at, message).with_help(help));
+            }
+            None => open.push(name.as_str()),
+        }
+    }
+    open
 }

@@ -2,30 +2,41 @@
 
 use std::ops::Range;
 
+use agentbind_core::exact::Map;
 use agentbind_core::recipe::SyntaxError;
 use agentbind_core::recipe::path::{Facet, INPUT, ITEM, Path, Selector};
 
 use super::Scope;
 use super::dependencies::{self, Dependencies};
-use super::flow::Feed;
+use super::flow::{Feed, Guard};
 use crate::check::Context;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::load::Location;
-use crate::model::{Outline, PathCount};
+use crate::model::{Outline, PathCount, Tested};
 
 /// The paths of one step, or those of the recipe's output.
 pub struct Reader<'s, 'a> {
     pub scope: &'s Scope<'a>,
     /// The step and its `depends_on`.
     pub step: Option<(usize, Dependencies<'a>)>,
-    /// What `$item` is and the step that it comes from, in a fan-out.
-    pub item: Option<(Outline<'s>, Option<usize>)>,
+    /// In a fan-out, what `$item` is for each path of `x-for-each`.
+    pub items: Vec<Start<'s>>,
     /// The paths that `x-when` has shown to have a value.
-    pub guards: Vec<String>,
+    pub guards: Vec<Guard<'s>>,
+    /// What the schemas say of the value that each condition reads.
+    pub tested: Map<Tested>,
     pub count: PathCount,
     /// False once a path has an error.
     pub is_sound: bool,
+}
+
+/// What a path starts at. Each field is documented at [`Feed`].
+#[derive(Clone)]
+pub struct Start<'a> {
+    pub outline: Outline<'a>,
+    pub source: Option<usize>,
+    pub in_reply: Option<Vec<Selector<'a>>>,
 }
 
 impl<'s, 'a> Reader<'s, 'a> {
@@ -33,8 +44,9 @@ impl<'s, 'a> Reader<'s, 'a> {
         Self {
             scope,
             step,
-            item: None,
+            items: Vec::new(),
             guards: Vec::new(),
+            tested: Map::new(),
             count: PathCount::default(),
             is_sound: true,
         }
@@ -56,46 +68,97 @@ impl<'s, 'a> Reader<'s, 'a> {
             .ok()
     }
 
-    /// A path in the text at `pointer`, with what it starts at. `None` if that is an error.
-    pub fn feed<'f>(
+    /// Each path of an expression in the text at `pointer`, with what it starts at. One that has
+    /// an error is reported and left out.
+    pub fn feeds<'f>(
         &mut self,
         cx: &mut Context<'_>,
         pointer: &'f str,
-        path: Path<'f>,
-    ) -> Option<Feed<'f>>
+        paths: &[Path<'f>],
+    ) -> Vec<Feed<'f>>
     where
         's: 'f,
     {
+        let mut feeds = Vec::new();
+        for path in paths {
+            let starts = self.starts(cx, pointer, path);
+            self.is_sound &= !starts.is_empty();
+            feeds.extend(starts.into_iter().map(|start| self.feed(pointer, path, start)));
+        }
+        feeds
+    }
+
+    pub fn feed<'f>(&self, pointer: &'f str, path: &Path<'f>, start: Start<'f>) -> Feed<'f>
+    where
+        's: 'f,
+    {
+        Feed {
+            scope: self.scope,
+            pointer,
+            path: path.clone(),
+            start: start.outline,
+            source: start.source,
+            start_in_reply: start.in_reply,
+            guards: self.guards.clone(),
+            max_items: None,
+        }
+    }
+
+    /// `$item` may start at several things.
+    pub fn starts(
+        &mut self,
+        cx: &mut Context<'_>,
+        pointer: &str,
+        path: &Path<'_>,
+    ) -> Vec<Start<'s>> {
         let scope = self.scope;
         let at = |range: Range<usize>| {
             scope.document.within(pointer, path.offset + range.start..path.offset + range.end)
         };
         let at_start = at(0..path.step.len());
         let start = match (path.step, &mut self.step) {
-            (INPUT, _) => scope.input_outline(cx, &path, at_start).map(|outline| (outline, None)),
-            (ITEM, _) => self.item.clone().or_else(|| {
+            (INPUT, _) => scope.input_outline(cx, path, at_start).map(|outline| (outline, None)),
+            (ITEM, _) if !self.items.is_empty() => {
+                let fault = mark_fault(scope, None, path, &at).map(|error| cx.report(error));
+                return if fault.is_none() { self.items.clone() } else { Vec::new() };
+            }
+            (ITEM, _) => {
                 let error =
                     Diagnostic::new(&recipe::UNKNOWN_START, at_start, "there is no `$item` here");
                 cx.report(
                     error.with_help("`$item` is the element of a step that has `x-for-each`"),
                 );
                 None
-            }),
+            }
             (id, reader) => match reader {
                 Some((index, dependencies)) => dependencies.source(cx, scope, *index, id, at_start),
                 None => dependencies::any_step(cx, scope, id, at_start),
             }
             .map(|source| (scope.reply(source, path.facet), Some(source))),
         };
-        let start = start.filter(|(_, source)| {
-            let fault = source.and_then(|source| facet_fault(scope, source, &path, &at));
-            fault.map(|error| cx.report(error)).is_none()
+        let start = start.filter(|&(_, source)| {
+            let fault = source.and_then(|source| facet_fault(scope, source, path, &at));
+            fault.or_else(|| mark_fault(scope, source, path, &at)).map(|it| cx.report(it)).is_none()
         });
-        self.is_sound &= start.is_some();
-        let (start, source) = start?;
-        let guards = self.guards.clone();
-        Some(Feed { scope, pointer, path, start, source, guards, max_items: None })
+        let in_reply = (path.facet == Facet::Value).then(Vec::new);
+        Vec::from_iter(start.map(|(outline, source)| Start { outline, source, in_reply }))
     }
+}
+
+/// A `?` in the middle of a path is about a call, and would be misread after anything else.
+fn mark_fault(
+    scope: &Scope,
+    source: Option<usize>,
+    path: &Path<'_>,
+    at: &dyn Fn(Range<usize>) -> Location,
+) -> Option<Diagnostic> {
+    let mark = path.optional_step.filter(|&mark| Some(mark) != path.optional_value)?;
+    let before = path.parts.iter().filter(|part| part.range.end <= mark).count();
+    source.is_none_or(|source| before > scope.controls[source].depth()).then(|| {
+        let message = "this `?` follows no step, and no call of one";
+        Diagnostic::new(&recipe::PATH_SYNTAX, at(mark..mark + 1), message)
+            .with_help("for a value that may be missing, put the `?` at the end of the path")
+    })
 }
 
 /// Why a part of a reply can never be there.

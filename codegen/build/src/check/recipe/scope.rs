@@ -9,6 +9,7 @@ use agentbind_schema::Schema;
 
 use crate::check::Context;
 use crate::check::catalog::{Coverage, Toolbox};
+use crate::diagnostic::Diagnostic;
 use crate::load::{Document, Location};
 use crate::manifest::{keys, recipes};
 use crate::model::{Control, Input, Outline, Tool, facet};
@@ -33,6 +34,20 @@ pub struct Scope<'a> {
     pub used_inputs: RefCell<HashSet<Option<String>>>,
     /// For each step, the schema of each part of its reply.
     pub replies: Vec<[OnceCell<Schema>; 4]>,
+    /// The warnings that wait to be joined with others of the same tool.
+    pub absences: RefCell<Vec<Absence>>,
+}
+
+/// A path through fields of a result that its catalog calls optional.
+pub struct Absence {
+    /// The step that gives the result.
+    pub source: usize,
+    /// The fields, as the override `required` names them.
+    pub fields: Vec<String>,
+    pub warning: Diagnostic,
+    pub at: Location,
+    /// What the recipe can say instead of that override.
+    pub otherwise: String,
 }
 
 impl<'a> Scope<'a> {
@@ -68,6 +83,20 @@ impl<'a> Scope<'a> {
     pub fn is_tool_in_doubt(&self, index: usize) -> bool {
         self.toolbox.is_in_doubt(&self.step(index).tool)
             || self.tools[index].is_none() && self.toolbox.coverage == Coverage::Complete
+    }
+
+    /// Whether any step may change something. One whose tool nothing describes may.
+    pub fn has_a_write(&self) -> bool {
+        let may_write = |index: usize| match &self.tools[index] {
+            Some(tool) => !tool.read_only && !self.is_tool_in_doubt(index),
+            None => !self.is_tool_in_doubt(index),
+        };
+        (0..self.tools.len()).any(may_write)
+    }
+
+    /// Whether its caller may give only what it lists.
+    pub fn is_closed(&self) -> bool {
+        self.keys.is_some_and(|keys| keys.x_input.is_some())
     }
 
     pub fn is_agent(&self, index: usize) -> bool {

@@ -1,10 +1,11 @@
 //! A parameter that a step sets: what it takes, and where it goes.
 
+use agentbind_core::recipe::Payload;
 use agentbind_schema::Schema;
 
 use super::Scope;
 use crate::check::Context;
-use crate::check::catalog::unknown_parameter;
+use crate::check::catalog::{descend, unknown_parameter};
 use crate::check::follow::what_it_is;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, closest, quoted};
@@ -20,9 +21,8 @@ pub struct Target<'a> {
     pub is_listed: bool,
     /// Anything, if no schema says.
     pub outline: Outline<'a>,
+    /// Whether a schema or its route says that no call can do without it.
     pub required: bool,
-    /// Whether a schema lets it be left out.
-    pub optional: bool,
     /// Its part of the request, in a `rest` step whose route is known.
     pub part: Option<RequestPart>,
     /// It is a string that travels as text, so a number or a boolean can be written for it.
@@ -33,6 +33,17 @@ pub struct Target<'a> {
     pub writes_objects: bool,
 }
 
+/// What the value of an expression is for.
+#[derive(Clone, Copy)]
+pub struct Need<'a> {
+    /// The parameter. `None` for the elements of a fan-out.
+    pub parameter: Option<&'a str>,
+    /// Whether a `?` can do without it.
+    pub optional: bool,
+    pub takes_null: bool,
+    pub takes_null_elements: bool,
+}
+
 impl<'a> Target<'a> {
     /// `None` if the tool has no such parameter.
     pub fn of(scope: &'a Scope, index: usize, name: &'a str) -> Option<Self> {
@@ -40,7 +51,6 @@ impl<'a> Target<'a> {
         let (tool, holder, key) =
             (scope.tools[index].as_deref(), holders.last(), keys[keys.len() - 1]);
         let outline = holder.map_or(Some(Outline::any()), |all| all.field(key))?;
-        let required = holder.is_some_and(|all| all.requires(key));
         let is_listed = holder.is_some_and(|all| all.lists(key));
         // A field travels as its parameter does, and is never turned into text.
         let tool = tool.filter(|_| scope.is_rest(index) && keys.len() == 1);
@@ -51,7 +61,8 @@ impl<'a> Target<'a> {
         let takes_text = is_string && (is_unrouted || part.and_then(text_place).is_some());
         let in_get_query = tool.is_some_and(|tool| tool.is_in_get_query(name));
         let joins_arrays = takes_text && (is_unrouted || in_get_query);
-        let optional = holder.is_some() && !required;
+        let required =
+            holder.is_some_and(|all| all.requires(key)) || part == Some(RequestPart::Path);
         let writes_objects = tool.is_some_and(|tool| tool.wire.writing_of(name).takes_objects);
         Some(Self {
             name,
@@ -60,7 +71,6 @@ impl<'a> Target<'a> {
             is_listed,
             outline,
             required,
-            optional,
             part,
             takes_text,
             joins_arrays,
@@ -134,8 +144,32 @@ impl<'a> Target<'a> {
             keys: self.keys.iter().map(|&key| key.to_owned()).collect(),
             path: path.to_owned(),
             is_text: false,
-            optional: self.optional,
+            optional: !self.required,
             joined: false,
+            nullable: self.allows_null(Some(self.outline.clone())),
+            nullable_elements: self.allows_null(self.outline.elements()),
+        }
+    }
+
+    /// Whether a schema allows `null` there. No schema at all does not.
+    fn allows_null(&self, place: Option<Outline<'_>>) -> bool {
+        let has_schema = self.is_listed && !self.holders.is_empty() || !self.outline.is_unknown();
+        has_schema && place.is_some_and(|it| it.kinds().meets(Kinds::NULL))
+    }
+
+    /// What a path must find for it, which is a text if it `is_text`.
+    pub fn need(&self, scope: &Scope, index: usize, is_text: bool) -> Need<'a> {
+        let tool = scope.tools[index].as_deref().filter(|_| scope.is_rest(index));
+        let is_json = tool.is_none_or(|tool| match tool.place_of(self.keys[0]) {
+            Some((RequestPart::Field | RequestPart::Body, _)) => tool.wire.payload == Payload::Json,
+            place => place.is_none(),
+        });
+        let Mapping { nullable, nullable_elements, .. } = self.mapping("");
+        Need {
+            parameter: Some(self.name),
+            optional: !self.required || self.keys.len() > 1,
+            takes_null: nullable && is_json && !is_text,
+            takes_null_elements: nullable_elements && is_json,
         }
     }
 
@@ -148,7 +182,6 @@ impl<'a> Target<'a> {
             is_listed: true,
             outline: Outline::any(),
             required: false,
-            optional: false,
             part: None,
             takes_text: false,
             joins_arrays: false,
@@ -160,29 +193,6 @@ impl<'a> Target<'a> {
     pub fn text_place(&self) -> Option<&'static str> {
         text_place(self.part.filter(|_| !self.writes_objects)?)
     }
-}
-
-/// Splits a dotted name at the fields that the schema lists, and gives the object that holds each key.
-/// A name that the schema lists whole is one key, and so is a parameter of which it lists no start.
-fn descend<'a>(
-    parameters: Option<Outline<'a>>,
-    mut rest: &'a str,
-) -> (Vec<&'a str>, Vec<Outline<'a>>) {
-    let (mut keys, mut holders) = (Vec::new(), Vec::from_iter(parameters));
-    while let Some(holder) = holders.last().filter(|holder| !holder.lists(rest)) {
-        let mut dots = rest.rmatch_indices('.').map(|(at, _)| at);
-        let dot = dots
-            .find(|&at| holder.lists(&rest[..at]))
-            .or(rest.find('.').filter(|_| !keys.is_empty()));
-        let Some((dot, inner)) = dot.and_then(|at| Some((at, holder.field(&rest[..at])?))) else {
-            break;
-        };
-        keys.push(&rest[..dot]);
-        holders.push(inner);
-        rest = &rest[dot + 1..];
-    }
-    keys.push(rest);
-    (keys, holders)
 }
 
 fn text_place(part: RequestPart) -> Option<&'static str> {

@@ -4,9 +4,9 @@ use agentbind_core::exact::Value;
 use agentbind_core::pointer;
 use agentbind_core::recipe::template::Template;
 
-use super::Scope;
 use super::reader::Reader;
 use super::target::Target;
+use super::{Scope, absence, fallback};
 use crate::check::Context;
 use crate::check::follow::what_it_is;
 use crate::diagnostic::codes::recipe;
@@ -24,11 +24,16 @@ pub fn check(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize) ->
         if let Some(error) = refusal(scope, index, &target, &template, &pointer) {
             cx.report(error);
         }
-        for path in template.paths() {
-            let Some(feed) = reader.feed(cx, &pointer, path.clone()) else { continue };
+        let mut feeds = Vec::new();
+        for expression in template.expressions() {
+            fallback::check(cx, (scope, index), (&pointer, text), (expression, true), &target);
+            let of_paths = reader.feeds(cx, &pointer, &expression.paths);
+            feeds.extend(of_paths.into_iter().map(|feed| (feed, expression)));
+        }
+        for (feed, expression) in feeds {
             let Some(found) = feed.follow(cx) else { continue };
             if !found.has_wildcard && found.outline.kinds().meets(Kinds::SCALAR) {
-                feed.warn_of_absence(cx, &found, "the text needs it");
+                absence::check(cx, (&feed, &found), expression, target.need(scope, index, true));
                 reader.count.add(feed.count(cx, &found));
                 continue;
             }
@@ -36,15 +41,22 @@ pub fn check(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize) ->
                 true => format!("its type is {}", found.outline.in_array()),
                 false => what_it_is(&found.outline),
             };
-            let error = feed
-                .whole(&recipe::NOT_TEXT, format!("{} cannot stand in text", quoted(path.text)));
+            let error = feed.whole(
+                &recipe::NOT_TEXT,
+                format!("{} cannot stand in text", quoted(feed.path.text)),
+            );
             cx.report(
                 error
                     .with_label(label)
                     .with_help("end the path at a string, a number or a boolean"),
             );
         }
-        mappings.push(Mapping { is_text: true, ..target.mapping(text) });
+        mappings.push(Mapping {
+            is_text: true,
+            nullable: false,
+            nullable_elements: false,
+            ..target.mapping(text)
+        });
     }
     mappings
 }

@@ -1,5 +1,6 @@
 //! A value of one of a recipe's own inputs, which goes wherever the steps send it.
 
+use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{INPUT, ITEM, Path, Selector};
 use agentbind_schema::Schema;
 
@@ -65,10 +66,15 @@ impl Reading<'_> {
         let start = match path.step {
             INPUT if selectors.next() == Some(&Selector::Key(name.into())) => vec![written.clone()],
             ITEM => {
-                let each = self.for_each.and_then(|text| Path::parse(text).ok());
-                let Some(each) = each.filter(|it| it.step == INPUT) else { return Vec::new() };
-                let found = self.found(&each, name, written);
-                if each.has_wildcard() { found } else { selected(found, &Selector::Each) }
+                let each = self.for_each.iter().flat_map(|text| Expression::parse(text));
+                let elements = |each: Path<'_>| match self.found(&each, name, written) {
+                    found if each.has_wildcard() => found,
+                    found => selected(found, &Selector::ALL),
+                };
+                each.flat_map(|it| it.paths)
+                    .filter(|it| it.step == INPUT)
+                    .flat_map(elements)
+                    .collect()
             }
             _ => Vec::new(),
         };
@@ -79,7 +85,7 @@ impl Reading<'_> {
 fn selected<'w>(values: Vec<Written<'w>>, selector: &Selector<'_>) -> Vec<Written<'w>> {
     let is_picked = |key: &str| match selector {
         Selector::Key(name) => name == key,
-        Selector::Index(index) => index.to_string() == key,
+        Selector::Index(index @ 0..) => index.to_string() == key,
         _ => true,
     };
     let parts = values.iter().flat_map(Written::parts);

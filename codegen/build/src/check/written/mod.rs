@@ -155,3 +155,8 @@ impl<'a> Written<'a> {
         Some(self.mistake(&recipe::REFUSED_VALUE, formats::rule(format), help))
     }
 }
+
+/// What the format of a date, a time or a UUID asks for, if the text should be one and is not.
+pub fn broken_format(text: &str, outline: &Outline<'_>) -> Option<String> {
+    formats::lacked(text, outline).map(formats::rule)
+}

@@ -50,13 +50,14 @@ recipes:
 tools:
   - name: list_books
     inputSchema:
-      properties: { shelf: { type: string }, page: { type: integer } }
+      properties: { shelf: { type: string }, page: { type: integer, minimum: 1 } }
     outputSchema:
+      required: [rows]
       properties:
         rows:
           items:
             required: [isbn]
-            properties: { isbn: { type: string }, state: { enum: [lent, in] } }
+            properties: { isbn: { type: string }, state: { enum: [lent, in] }, due: { type: boolean } }
   - name: review_book
     inputSchema:
       properties:
@@ -131,8 +132,39 @@ codes! {
     UNBOUNDED_COST = Warning("recipe/unbounded-cost") {
         summary: "a paid fan-out has no `max_items`",
         explanation: "A step with an `external_call` is paid for once for each element, and a server \
-            decides how many there are. `max_items` gives the recipe's cost a bound.",
+            decides how many there are. `max_items` gives the recipe's cost a bound, and fails the step \
+            if there are more. A slice such as `rows[:10]` takes the first ones.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "        max_items: 20\n", "")],
+    }
+    OPTIONAL_INPUT = Error("recipe/optional-input") {
+        summary: "a recipe that writes maps an input that its caller need not give",
+        explanation: "Without the input the call would lack a parameter, and a missing filter makes \
+            a write reach further. Say that this is meant with `$input.name?`, give another value \
+            with `??` or a `default`, or make the input required.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "required: [shelf], ", "")],
+    }
+    REQUIRED_PARAMETER = Error("recipe/required-parameter") {
+        summary: "a `?` would leave out a parameter that the tool requires",
+        explanation: "`?` has the call sent without the parameter, and the tool takes no such call. \
+            Without the `?`, the run stops if the value is missing, and the step is skipped if the \
+            step that it reads has no result. `??` gives another value.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "book.isbn: $item.isbn,", "book.isbn: '$item.isbn?',")],
+    }
+    AMBIGUOUS_CONDITION = Error("recipe/ambiguous-condition") {
+        summary: "a condition is a wildcard over booleans",
+        explanation: "A path alone holds if it finds an array that is not empty, so `checks[*].ok` \
+            would hold even if every check had failed.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "$item.state == \"lent\"", "list[*].rows[*].due")],
+    }
+    BAD_OPEN = Error("recipe/bad-open") {
+        summary: "`x-open` lists a parameter that the step sets, or stands in a recipe that is not closed",
+        explanation: "In a recipe with `x-input`, the caller gives only those inputs, the required \
+            parameters that nothing sets, and the optional ones that a step lists in `x-open`.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "x-tolerate: [refused]", "x-open: [prompt]")],
     }
 }

@@ -1,8 +1,9 @@
 //! The `recipe/` codes.
 
 pub use super::keys::{
-    BAD_INPUT, IMPOSSIBLE_CONDITION, INCOMPLETE_PARAMETER, NEVER_TOLERATED, NO_PAGING,
-    NOT_REPEATABLE, NOT_TEXT, UNBOUNDED_COST, UNKNOWN_START, UNUSED_INPUT,
+    AMBIGUOUS_CONDITION, BAD_INPUT, BAD_OPEN, IMPOSSIBLE_CONDITION, INCOMPLETE_PARAMETER,
+    NEVER_TOLERATED, NO_PAGING, NOT_REPEATABLE, NOT_TEXT, OPTIONAL_INPUT, REQUIRED_PARAMETER,
+    UNBOUNDED_COST, UNKNOWN_START, UNUSED_INPUT,
 };
 use crate::diagnostic::Edit::{Add, Remove, Replace};
 
@@ -334,10 +335,13 @@ codes! {
         ],
     }
     MAY_BE_ABSENT = Warning("recipe/may-be-absent") {
-        summary: "a value that may be absent or `null` feeds a required parameter",
-        explanation: "When the path finds no value, the run stops before this step. An optional \
-            parameter would be left out instead. For any parameter, this also reports a path that \
-            splits a listed key at its dot, where the schema allows unlisted keys too.",
+        summary: "a path may find a field absent or `null`, and that would stop the run",
+        explanation: "A parameter that a recipe maps is part of its request, so the run stops before \
+            the call if the path finds no value. If the server always sends the field, say so with \
+            the override `required`; the help has it ready for all such fields of the tool. \
+            Otherwise say what should happen: `?` leaves the parameter or the element out, `??` \
+            gives another value, and `x-when` skips the step. This also reports a path that splits \
+            a listed key at its dot, where the schema allows unlisted keys too.",
         right: FOLDER,
         wrong: &[Replace(TOOLS, "required: [rows]", "required: []")],
     }

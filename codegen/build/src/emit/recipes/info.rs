@@ -3,6 +3,7 @@
 // A field of the plan that is bound here and not printed is a mistake.
 #![deny(unused_variables)]
 
+use agentbind_core::recipe::path::Facet;
 use agentbind_core::recipe::{ExternalCall, Tolerated};
 use agentbind_schema::{json_literal, names};
 use proc_macro2::{Literal, TokenStream};
@@ -12,13 +13,14 @@ use super::outputs::OutputField;
 use super::step::{StepModule, beside_steps};
 use crate::emit::fields::Fields;
 use crate::emit::step_enum;
-use crate::plan::{Caller, Control, Cost, FileHeader, Mapping, Recipe, Step};
+use crate::plan::{Caller, Control, Cost, FileHeader, Mapping, Recipe, Step, Tested};
 
 /// The names that [`constants`] and `run` use. Steps become modules beside them, so all that
 /// lives in the namespace of types starts with a capital or an underscore.
 pub fn imports(recipe: &Recipe) -> TokenStream {
     let any = |has: fn(&Step) -> bool| recipe.steps.iter().any(has);
     let names = [
+        ("Condition", any(|step| !step.control.when.is_empty() || !step.control.until.is_empty())),
         ("ExternalCall", any(|step| step.external_call != ExternalCall::None)),
         ("Mapping", any(|step| step.mappings().next().is_some())),
         ("Market", recipe.market.is_some()),
@@ -152,7 +154,9 @@ fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
         depends_on,
         arguments: _,
         caller,
+        is_closed: _,
         control,
+        tested,
     } = step;
     let Control {
         for_each,
@@ -162,6 +166,7 @@ fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
         tolerate,
         may_be_skipped: _,
         may_skip_elements: _,
+        may_inherit_losses: _,
     } = control;
     let (reader, module) = (module.types.reader.as_ref(), &module.name);
     let (text, input_map): (Vec<_>, Vec<_>) = step.mappings().partition(|it| it.is_text);
@@ -181,10 +186,12 @@ fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
         .list("text", text.into_iter().map(mapping))
         .some("for_each", for_each.as_ref())
         .some("max_pages", max_pages.map(Literal::usize_unsuffixed))
-        .list("when", when)
-        .list("until", until)
+        .list("when", when.iter().map(|text| condition(text, &tested[text])))
+        .list("until", until.iter().map(|text| condition(text, &tested[text])))
         .list("tolerate", tolerate.iter().map(tolerated))
+        .some("open", step.open_parameters().map(|names| quote!(&[#(#names),*])))
         .set_if(control.has_gaps(), "has_gaps", true)
+        .set_if(control.may_lose_elements(Facet::Value), "may_lose_elements", true)
         .some("max_items", max_items.map(Literal::usize_unsuffixed))
         .set_if(!fixed_params.is_empty(), "fixed_params", json_literal(&fixed_params.into()))
         .some("check_input", check_input.then(|| quote!(&__private::check::<#module::Input>)))
@@ -192,13 +199,30 @@ fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
         .finish()
 }
 
-fn mapping(
-    Mapping { parameter, keys, path, is_text: _, optional, joined }: &Mapping,
-) -> TokenStream {
+fn mapping(mapping: &Mapping) -> TokenStream {
+    let Mapping {
+        parameter,
+        keys,
+        path,
+        is_text: _,
+        optional,
+        joined,
+        nullable,
+        nullable_elements,
+    } = mapping;
     let constructor = if *optional { quote!(optional) } else { quote!(required) };
-    let joined = joined.then(|| quote!(.joined()));
+    let marks =
+        [(joined, "joined"), (nullable, "nullable"), (nullable_elements, "nullable_elements")];
+    let marks =
+        marks.iter().filter(|(is_set, _)| **is_set).map(|(_, name)| format_ident!("{name}"));
     let nested = (keys.len() > 1).then(|| quote!(.nested(&[#(#keys),*])));
-    quote!(Mapping::#constructor(#parameter, #path) #joined #nested)
+    quote!(Mapping::#constructor(#parameter, #path) #(.#marks())* #nested)
+}
+
+fn condition(text: &str, Tested { schema, fields }: &Tested) -> TokenStream {
+    let schema = schema.iter().map(json_literal);
+    let fields = (!fields.is_empty()).then(|| quote!(.among(&[#(#fields),*])));
+    quote!(Condition::new(#text) #(.fitting(#schema))* #fields)
 }
 
 fn tolerated(failure: &Tolerated) -> TokenStream {

@@ -10,7 +10,7 @@ use super::inputs::{self, Inputs};
 use super::outcome::layered;
 use super::step::{StepModule, beside_steps};
 use crate::emit::Generator;
-use crate::plan::schemas::Field;
+use crate::plan::schemas::{Field, Source};
 use crate::plan::{Layer, Output, Recipe};
 
 /// A field of a recipe's `Output`.
@@ -51,14 +51,11 @@ pub fn fields<'a>(
         }
     };
     let named = |(index, output): (usize, &'a Output)| {
-        let (Output { name: key, path, source, .. }, index) =
-            (output, Literal::usize_unsuffixed(index));
+        let (Output { name: key, path, paths }, index) = (output, Literal::usize_unsuffixed(index));
         let field = Field::of(recipe, output);
-        let whole = source.map(|source| &steps[source]).filter(|_| field.is_whole);
-        let ty = whole.map_or_else(
-            || part(recipe, output, &field, inputs, &tools, generator),
-            StepModule::outcome,
-        );
+        let whole = paths[0].source.map(|source| &steps[source]).filter(|_| field.is_whole);
+        let ty = whole
+            .map_or_else(|| part(recipe, &field, inputs, &tools, generator), StepModule::outcome);
         let value = match whole {
             Some(StepModule { name, layers, .. }) if !layers.is_empty() => {
                 quote!(#name::outcome(outputs.named(#index)))
@@ -82,29 +79,30 @@ pub fn fields<'a>(
 /// The type of a field that is a part of a result: the one that the part has there.
 fn part(
     recipe: &Recipe,
-    output: &Output,
     field: &Field,
     inputs: Option<&Inputs>,
     tools: &Ident,
     generator: &Generator,
 ) -> TokenStream {
-    let declared = match output.source.map(|index| &recipe.steps[index]) {
-        _ if field.facet == Facet::Status => Some(quote!(i64)),
-        _ if field.facet != Facet::Value => None,
+    let type_at = |Source { step, facet, selectors }: &Source| match step
+        .map(|it| &recipe.steps[it])
+    {
+        _ if *facet == Facet::Status => Some(quote!(i64)),
+        _ if *facet != Facet::Value => None,
         None => inputs.and_then(|Inputs { name, types, .. }| {
-            types.type_at(inputs::ROOT, &field.selectors, &quote!(#name))
+            types.type_at(inputs::ROOT, selectors, &quote!(#name))
         }),
         Some(step) => step.tool.as_ref().filter(|tool| tool.output.is_some()).and_then(|tool| {
             if let Some(agent) = &tool.agent {
                 let module = names::snake(&step.id);
                 return generator.agent_types(agent)?.type_at(
                     "Response",
-                    &field.selectors,
+                    selectors,
                     &quote!(#module::agent),
                 );
             }
             let catalog = names::snake(&tool.catalog);
-            let (module, path) = (generator.module_of(tool), &field.selectors);
+            let (module, path) = (generator.module_of(tool), selectors);
             match generator.conventions.shares_types {
                 true => generator.shared(&tool.catalog).type_at(
                     &module.to_string(),
@@ -119,6 +117,10 @@ fn part(
             }
         }),
     };
+    let spelling = |ty: &Option<TokenStream>| ty.as_ref().map(ToString::to_string);
+    let declared = (field.sources.iter().map(type_at))
+        .reduce(|one, other| other.filter(|it| Some(it.to_string()) == spelling(&one)))
+        .flatten();
     let plain = match Outline::of(&field.schema).kinds() - Kinds::NULL {
         _ if field.schema.is_lenient() => None,
         Kinds::STRING => Some(quote!(String)),

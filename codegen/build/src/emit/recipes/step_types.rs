@@ -1,6 +1,6 @@
 //! The input and the result type of a step.
 
-use agentbind_schema::{docs, names};
+use agentbind_schema::{Outline, docs, names};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 
@@ -82,15 +82,18 @@ fn input(step: &Step, (path, name): (&str, Ident), generator: &Generator) -> (In
             alias,
         );
     }
-    let (left, tool) = match (&step.caller, &step.tool) {
-        (Caller::Nothing, Some(tool)) => (&[][..], tool),
-        (Caller::Listed(left), Some(tool)) => (&left[..], tool),
-        _ => return (Input { name, has_default: true, required: None }, untyped),
+    let Some((tool, schema)) = step.tool.as_ref().and_then(|it| Some((it, it.input.as_ref()?)))
+    else {
+        return (Input { name, has_default: true, required: None }, untyped);
     };
-    let set: Vec<_> = step.set_parameters().collect();
+    let left = if let Caller::Listed(left) = &step.caller { &left[..] } else { &[] };
+    let (all, is_left) = (Outline::of(schema), |name: &str| left.iter().any(|it| it.name == name));
+    let withheld = all.fields().into_iter().filter(|name| step.is_closed && !is_left(name));
+    let set: Vec<_> = step.set_parameters().chain(withheld).collect();
     let part = if generator.conventions.shares_types {
         let module = generator.module_of(tool).to_string();
-        generator.shared(&tool.catalog).part(&module, (path, &name.to_string()), &set)
+        let is_closed = step.is_closed && left.iter().all(|it| all.lists(&it.name));
+        generator.shared(&tool.catalog).part(&module, (path, &name.to_string()), &set, is_closed)
     } else {
         generator.own_types_for_step(tool).part("Args", "Input", &set, &quote!(tool))
     };

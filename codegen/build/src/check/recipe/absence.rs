@@ -1,0 +1,166 @@
+//! Paths that may find nothing: the warning, and the `?` and `??` that answer it.
+
+use std::collections::BTreeMap;
+
+use agentbind_core::exact::Value;
+use agentbind_core::pointer;
+use agentbind_core::recipe::expression::Expression;
+use agentbind_core::recipe::path::{Path, Selector};
+
+use super::Scope;
+use super::flow::Feed;
+use super::scope::Absence;
+use super::target::Need;
+use crate::check::Context;
+use crate::check::follow::{Doubt, Found};
+use crate::diagnostic::codes::recipe;
+use crate::diagnostic::{Diagnostic, quoted};
+use crate::model::Mapping;
+
+/// Warns where the schema allows what would stop the run. `feed` is one path of `expression`.
+pub fn check(
+    cx: &mut Context<'_>,
+    (feed, found): (&Feed<'_>, &Found<'_>),
+    expression: &Expression<'_>,
+    need: Need<'_>,
+) {
+    let path = &feed.path;
+    if let Some((range, help)) = found.split_key.clone() {
+        let message = format!("the schema lists no {}", quoted(&path.text[..range.end]));
+        let warning = feed.diagnostic(&recipe::MAY_BE_ABSENT, range, message);
+        return feed.report(cx, warning.with_help(help));
+    }
+    let is_last = expression.last().is_some_and(|last| last.offset == path.offset);
+    let is_marked = path.optional_value.is_some();
+    let is_answered = |doubt: &Doubt| {
+        let is_the_value = doubt.is_null && doubt.depth == path.parts.len();
+        match doubt.is_in_element {
+            true => is_marked || is_the_value && need.takes_null_elements,
+            false if !is_last || is_marked && need.optional => true,
+            false => is_the_value && need.takes_null || feed.is_guarded(doubt),
+        }
+    };
+    let mut doubts: Vec<_> = found.doubts.iter().filter(|it| !is_answered(it)).collect();
+    doubts.retain(|doubt| !feed.is_always_sent(doubt.depth));
+    let is_not_given = |it: &mut &Doubt| path.input().is_some() && it.depth == 1 && !it.is_null;
+    if let Some(name) = need.parameter.filter(|_| need.optional || feed.scope.has_a_write())
+        && let Some(doubt) = doubts.extract_if(.., is_not_given).next()
+        && feed.scope.has_a_write()
+    {
+        return cx.report(optional_input(feed, doubt, name, need.optional));
+    }
+    let Some(doubt) = doubts.first() else { return };
+    let how = if doubt.is_null { "`null`" } else { "absent" };
+    let needer = need.parameter.map_or("`x-for-each`".to_owned(), quoted);
+    let message =
+        format!("{} may be {how}, and {needer} needs it", quoted(path.prefix(doubt.depth)));
+    let warning = feed.diagnostic(&recipe::MAY_BE_ABSENT, doubt.range.clone(), message);
+    let marked = quoted(&format!("{}?", path.text));
+    let otherwise = match doubt.is_in_element {
+        true => format!("{marked} leaves out such elements"),
+        false if need.parameter.is_none() => format!("{marked} makes no calls then"),
+        false if need.optional => format!("{marked} sends the call without {needer}"),
+        false => "`??` gives another value, and `x-when` skips the step".to_owned(),
+    };
+    let fields = doubts.iter().map(|doubt| feed.path_in_result(doubt.depth)).collect();
+    let at = feed.scope.document.within(feed.pointer, feed.within(doubt.range.clone()));
+    match feed.source.zip(fields) {
+        Some((source, fields)) => {
+            let absence = Absence { source, fields, warning, at, otherwise };
+            feed.scope.absences.borrow_mut().push(absence);
+        }
+        None => cx.report(warning.with_label(STOPS).with_help(otherwise)),
+    }
+}
+
+const STOPS: &str = "when it is, the run stops before this step";
+
+fn optional_input(feed: &Feed<'_>, doubt: &Doubt, parameter: &str, optional: bool) -> Diagnostic {
+    let (input, parameter) = (quoted(feed.path.prefix(1)), quoted(parameter));
+    let message = format!("the caller need not give {input}, and this recipe writes");
+    let marked = quoted(&format!("{}?", feed.path.text));
+    let mark = if optional {
+        format!("write {marked} to send the call without it, or ")
+    } else {
+        String::new()
+    };
+    feed.diagnostic(&recipe::OPTIONAL_INPUT, doubt.range.clone(), message)
+        .with_label(format!("nothing says what {parameter} is then"))
+        .with_help(format!(
+            "{mark}give the input a `default`, a fallback with `??`, or a place in `required`"
+        ))
+}
+
+/// Gives one warning for each tool whose optional fields the recipe needs, since one override ends it.
+pub fn report(cx: &mut Context<'_>, scope: &Scope<'_>) {
+    let mut by_tool = BTreeMap::<_, Vec<_>>::new();
+    for absence in scope.absences.take() {
+        let tool = scope.tools[absence.source].as_ref().expect("its schema gave the doubt");
+        by_tool.entry((&tool.catalog, &tool.name)).or_default().push(absence);
+    }
+    for ((catalog, tool), all) in by_tool {
+        let mut fields = Vec::new();
+        for field in all.iter().flat_map(|it| &it.fields).map(|it| Value::from(&**it).to_string()) {
+            fields.extend((!fields.contains(&field)).then_some(field));
+        }
+        let mut all = all.into_iter();
+        let Some(Absence { warning, otherwise, .. }) = all.next() else { continue };
+        let help = format!(
+            "if the server always sends {}, write `tools: {{ {}: {{ required: [{}] }} }}` in \
+             `{catalog}.overrides.yaml`; otherwise, {otherwise}",
+            if fields.len() == 1 { "it" } else { "them" },
+            Value::from(&**tool),
+            fields.join(", "),
+        );
+        let warning = warning.with_label(STOPS).with_help(help);
+        cx.report(all.fold(warning, |warning, it| warning.with_related(it.at, "and so may this")));
+    }
+}
+
+/// Refuses each `?` that would leave out a parameter without which there can be no call.
+pub fn check_marks(cx: &mut Context<'_>, scope: &Scope<'_>, index: usize, mappings: &[Mapping]) {
+    for mapping in mappings.iter().filter(|it| !it.optional) {
+        let owner = scope.pointer(index, if mapping.is_text { "x-text" } else { "input_map" });
+        let pointer = pointer::join(&owner, &mapping.parameter);
+        let mark = |path: &Path<'_>| {
+            let for_value = path.optional_value.filter(|_| !path.has_wildcard());
+            Some(path.offset + path.optional_step.or(for_value)?)
+        };
+        for at in mapping.expressions().iter().filter_map(|it| mark(it.last()?)) {
+            let message =
+                format!("{} is required, so `?` cannot leave it out", quoted(&mapping.parameter));
+            let at = scope.document.within(&pointer, at..at + 1);
+            let help = "remove the `?`, or give another value with `??`";
+            cx.report(Diagnostic::new(&recipe::REQUIRED_PARAMETER, at, message).with_help(help));
+        }
+    }
+}
+
+impl Feed<'_> {
+    /// Whether a condition of the step holds only if this doubt does not come true.
+    fn is_guarded(&self, doubt: &Doubt) -> bool {
+        let mut place = self.path.clone();
+        place.parts.truncate(doubt.depth);
+        self.guards.iter().any(|guard| {
+            let is_inside = guard.path.parts.len() > doubt.depth;
+            guard.path.starts_with(&place) && (is_inside || !doubt.is_null || guard.is_never_null)
+        })
+    }
+
+    /// The field that `depth` parts lead to, as the override `required` names it. `None` if no
+    /// override can speak of it.
+    fn path_in_result(&self, depth: usize) -> Option<String> {
+        self.tool().filter(|tool| tool.agent.is_none())?;
+        let selectors =
+            self.start_in_reply.as_ref()?.iter().chain(self.path.selectors().take(depth));
+        let selectors: Vec<_> = selectors.skip(self.scope.controls[self.source?].depth()).collect();
+        matches!(selectors.last()?, Selector::Key(_)).then(|| Path::inside(selectors))
+    }
+
+    /// Whether the override `required` lists that field, or one inside it.
+    fn is_always_sent(&self, depth: usize) -> bool {
+        let Some((tool, field)) = self.tool().zip(self.path_in_result(depth)) else { return false };
+        let mut rests = tool.always_sent.iter().filter_map(|it| it.strip_prefix(&field));
+        rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    }
+}

@@ -1,0 +1,388 @@
+//! Goes from one page of a result to the next, for recipes and for streams of pages.
+//!
+//! Every row comes once, or paging fails: an ending counts only if `pages` describes it.
+
+mod link;
+mod page;
+
+use std::collections::{HashMap, HashSet};
+
+use agentbind_core::recipe::reach::kind;
+use agentbind_core::recipe::{Turn, query};
+use serde_json::Value;
+
+use self::page::{Digest, Page, Repeats, SeenRows, digest};
+use super::checked::Checked;
+use crate::cause::Cause;
+use crate::left_out::LeftOut;
+use crate::tool_info::{Paging, Read};
+use crate::transport::Reply;
+use crate::transport::reply::{is_empty_body, is_foreign_body};
+
+pub(super) const LOST_PAGE: &str = "a reply was lost, and the server keeps the place of its cursor, \
+                                    so that page cannot be asked for again; start afresh";
+
+/// Where a reader of pages has got to.
+pub(super) struct Pager {
+    paging: Paging,
+    /// The number of the page that is asked for, from 1.
+    pub page: usize,
+    pub request: PageRequest,
+    /// The cursor, the URL or the count with which that page is asked for.
+    place: Value,
+    /// Each cursor or URL so far.
+    places: HashSet<Digest>,
+    /// The number of each page so far, by its rows.
+    pages: HashMap<Digest, usize>,
+    rows: SeenRows,
+    /// The type of the first page, and its fields.
+    first: Option<(&'static str, Vec<String>)>,
+    tally: Tally,
+    /// The place and the rows of the page before this one.
+    previous: Option<(Value, Digest)>,
+    recheck: Recheck,
+}
+
+/// What the call for a page needs to know, beside its arguments.
+#[derive(Clone, Default)]
+pub(crate) struct PageRequest {
+    /// Its URL, after those that it is relative to.
+    pub links: Vec<String>,
+    /// The statuses that show that there is no such page.
+    pub end_statuses: &'static [u16],
+    /// Whether the server keeps the place, and so would answer a second attempt with the next page.
+    pub is_once: bool,
+}
+
+/// What the pages have said of how many rows there are.
+#[derive(Default)]
+struct Tally {
+    /// The rows so far. `None` if paging began at a later page, and so cannot count them.
+    come: Option<u64>,
+    total: Option<u64>,
+    has_fallen: bool,
+    /// What the latest page said under `more`.
+    more: Option<bool>,
+}
+
+/// When a total falls, rows may have moved up to a page that was read already. The page before the
+/// fall is then read again at the end, and is the same if none has.
+enum Recheck {
+    Needless,
+    Due(Value, Digest),
+    Sent(Digest),
+}
+
+/// What a page turned out to be.
+#[derive(Default)]
+pub(super) struct Reading {
+    /// Whether it belongs to the result. A page past the end does not.
+    pub is_kept: bool,
+    /// The place of the next call, if there is one.
+    next: Option<Value>,
+    repeats: Repeats,
+    unfound_cursor: Option<&'static str>,
+}
+
+impl Reading {
+    pub fn goes_on(&self) -> bool {
+        self.next.is_some()
+    }
+}
+
+impl Paging {
+    /// Gives the arguments the number or the offset of the first page, unless they have one.
+    pub(super) fn start(&self, arguments: &mut Value) {
+        if let Some(first) = self.turn.start().filter(|_| self.place(arguments).is_null()) {
+            self.set(arguments, first.into());
+        }
+    }
+
+    /// Whether only a call past the last page may show the end.
+    pub(super) fn looks_past_the_end(&self) -> bool {
+        self.turn.start().is_some() || self.ends_when_empty || !self.end_statuses.is_empty()
+    }
+
+    /// Leaves out of saved pages the rows that were left out when they came.
+    pub(super) fn remove_repeats(&self, pages: &mut [Reply]) {
+        let mut seen = SeenRows::default();
+        for page in pages {
+            if let Ok(rows) = Page::of(page).rows(self) {
+                seen.add(&rows).remove_from(page);
+            }
+        }
+    }
+
+    /// The cursor or the count in these arguments.
+    pub(super) fn place<'a>(&self, arguments: &'a Value) -> &'a Value {
+        let found = self.parameter.iter().fold(arguments, |holder, key| &holder[*key]);
+        if self.parameter.is_empty() { &Value::Null } else { found }
+    }
+
+    fn written(&self, place: Value) -> Value {
+        query::text(&place)
+            .filter(|_| self.as_text && place.is_number())
+            .map_or(place, Value::String)
+    }
+
+    fn set(&self, arguments: &mut Value, place: Value) {
+        // What is no object is refused with the other wrong arguments.
+        let slot = self.parameter.iter().try_fold(arguments, |holder, key| {
+            (holder.is_null() || holder.is_object()).then(|| &mut holder[*key])
+        });
+        if let Some(slot) = slot {
+            *slot = self.written(place);
+        }
+    }
+}
+
+impl Pager {
+    pub fn new(paging: Paging, arguments: &mut Value) -> Self {
+        paging.start(arguments);
+        let place = paging.place(arguments).clone();
+        let come = match paging.turn {
+            Turn::Offset(start) => count(&place).and_then(|it| it.checked_sub(start)),
+            Turn::Number(start) => (count(&place) == Some(start)).then_some(0),
+            _ => is_no_place(&place).then_some(0),
+        };
+        Self {
+            paging,
+            page: 1,
+            request: PageRequest::default(),
+            places: HashSet::from([digest(&place)]),
+            place,
+            pages: HashMap::new(),
+            rows: SeenRows::default(),
+            first: None,
+            tally: Tally { come, ..Tally::default() },
+            previous: None,
+            recheck: Recheck::Needless,
+        }
+    }
+
+    /// Judges the reply for the page that was asked for.
+    ///
+    /// # Errors
+    ///
+    /// [`Cause::Paging`], if rows may be missing or repeated from here on.
+    pub fn read(&mut self, reply: &Reply) -> Result<Reading, Cause> {
+        self.judge(reply).map_err(|reason| Cause::Paging { reason })
+    }
+
+    /// Takes the repeated rows out of the page, and makes `arguments` those of the next call.
+    pub fn turn(
+        &mut self,
+        reading: Reading,
+        page: &mut Checked,
+        read: Option<Read>,
+        arguments: &mut Value,
+    ) -> Result<(), Cause> {
+        let Reading { next, repeats, unfound_cursor, .. } = reading;
+        page.reply.set_left_out(LeftOut { unfound_cursor, ..LeftOut::default() });
+        repeats.remove_from(&mut page.reply);
+        if let Some(read) = read.filter(|_| repeats.count > 0) {
+            page.typed = read(&page.reply.json, page.reply.status).map_err(|error| {
+                Cause::Paging { reason: format!("without its repeated rows, {error}") }
+            })?;
+        }
+        let Some(next) = next else { return Ok(()) };
+        match next.as_str().filter(|_| self.paging.turn.follows_urls()) {
+            Some(link) => {
+                let links = &mut self.request.links;
+                if page.reply.url_path.is_some() || link.starts_with('/') || link.contains("://") {
+                    links.clear();
+                }
+                links.extend(
+                    page.reply.url_path.as_deref().into_iter().chain([link]).map(From::from),
+                );
+            }
+            None => self.paging.set(arguments, next.clone()),
+        }
+        (self.page, self.place) = (self.page + 1, next);
+        self.request.end_statuses = self.paging.end_statuses;
+        Ok(())
+    }
+
+    fn judge(&mut self, reply: &Reply) -> Result<Reading, String> {
+        let is_past_the_end =
+            reply.status.is_some_and(|it| self.request.end_statuses.contains(&it));
+        let page = Page::of(reply);
+        let rows = match is_past_the_end {
+            true => None,
+            false => Some(self.check_body(&page).and_then(|()| page.rows(&self.paging))?),
+        };
+        if let Recheck::Sent(before) = self.recheck {
+            let is_same = rows.is_some_and(|rows| digest(&rows.values) == before);
+            return if is_same { Ok(Reading::default()) } else { Err(ROWS_MOVED.to_owned()) };
+        }
+        let Some(rows) = rows else { return self.end(Reading::default()) };
+        let (is_empty, is_later) = (rows.values.is_empty(), self.page > 1);
+        // Empty pages are all alike, so one repeats only if it is asked for in the same way.
+        let identity = if is_empty { digest(&self.place) } else { digest(&rows.values) };
+        if let Some(earlier) = self.pages.insert(identity, self.page) {
+            return Err(match is_empty {
+                true => "it is empty again, and its cursor does not move; if that is how this \
+                         server ends, add `end: [empty]` to `pages`"
+                    .to_owned(),
+                false => format!("it has the rows of page {earlier} again"),
+            });
+        }
+        let mut reading = Reading { repeats: self.rows.add(&rows), ..Reading::default() };
+        self.count(&page, rows.values.len() - reading.repeats.count)?;
+        self.previous = Some((self.place.clone(), identity));
+        let next = self.next(&page, rows.values.len(), &mut reading)?;
+        let has_all = self.tally.has_all();
+        let ends_empty = self.paging.turn.start().is_some() || self.paging.ends_when_empty;
+        reading.is_kept = !(is_empty && is_later && (ends_empty || has_all));
+        // A total that is passed, or has fallen, may be too low. Only a count has nothing else to go by.
+        let is_total_exact = match self.tally.has_fallen {
+            true => self.paging.turn.start().is_some(),
+            false => self.tally.come == self.tally.total,
+        };
+        let is_last = self.tally.more.map_or(has_all && is_total_exact, |more| !more);
+        match next.filter(|_| reading.is_kept && !is_last) {
+            None => self.end(reading),
+            next => Ok(Reading { next, ..reading }),
+        }
+    }
+
+    /// Refuses a reply that is no page, as an error with status 200 is not.
+    fn check_body(&mut self, Page { reply, body }: &Page<'_>) -> Result<(), String> {
+        // Some servers write an empty list as `null`.
+        let is_null_list = body.is_null()
+            && self.paging.ends_when_empty
+            && reply.status.is_none_or(|it| it == 200)
+            && reply.header("content-length") != Some("0");
+        if is_null_list {
+            return Ok(());
+        } else if is_empty_body(body) && reply.content().iter().all(|it| it["type"] == "text") {
+            let hint = "; if that is how this server ends, say so under `end` in `pages`";
+            return Err(format!("the reply is empty{}", if self.page > 1 { hint } else { "" }));
+        }
+        let keys = || body.as_object().into_iter().flat_map(|it| it.keys().cloned()).collect();
+        let (first_kind, first_keys) = self.first.get_or_insert_with(|| (kind(body), keys()));
+        if is_foreign_body(body, self.paging.fields) {
+            Err("the reply has none of the fields that its schema lists".to_owned())
+        } else if self.paging.fields.is_empty() && is_foreign_body(body, first_keys) {
+            Err("the reply has none of the fields that the first page has".to_owned())
+        } else if kind(body) != *first_kind {
+            Err(format!("the reply is {}, and the first page is {first_kind}", kind(body)))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Takes in how many new rows a page has, and what it says under `more` and `total`.
+    fn count(&mut self, page: &Page<'_>, new_rows: usize) -> Result<(), String> {
+        fn read<T>(
+            page: &Page<'_>,
+            path: Option<&str>,
+            (parse, wanted): (fn(&Value) -> Option<T>, &str),
+        ) -> Result<Option<T>, String> {
+            let Some(path) = path else { return Ok(None) };
+            let value = page.find(path)?.ok().filter(|it| !it.is_null());
+            value
+                .map(|it| parse(&it).ok_or_else(|| format!("`{path}` is not {wanted}")))
+                .transpose()
+        }
+        let flag = |it: &Value| it.as_bool().or_else(|| it.as_str()?.parse().ok());
+        self.tally.more = read(page, self.paging.more, (flag, "`true` or `false`"))?;
+        self.tally.come = self.tally.come.map(|come| come + new_rows as u64);
+        let total = read(page, self.paging.total, (count, "a count"))?.or(self.tally.total);
+        if total < self.tally.total {
+            let has_fallen_before = std::mem::replace(&mut self.tally.has_fallen, true);
+            match self.previous.take().filter(|_| self.paging.turn.start().is_some()) {
+                Some(_) if has_fallen_before => return Err(ROWS_MOVED.to_owned()),
+                Some((place, rows)) => self.recheck = Recheck::Due(place, rows),
+                None => {}
+            }
+        }
+        self.tally.total = total;
+        Ok(())
+    }
+
+    /// The place of the page after this one, which has this many rows.
+    fn next(
+        &mut self,
+        page: &Page<'_>,
+        rows: usize,
+        reading: &mut Reading,
+    ) -> Result<Option<Value>, String> {
+        let Paging { turn, parameter, next, is_listed, .. } = self.paging;
+        let next = match (turn, next) {
+            (Turn::Link, _) => link::next_link(page.reply.header("link").unwrap_or_default())
+                .map_err(|_| "its header `Link` is not a list of links")?
+                .into(),
+            (_, Some(path)) => page.find(path)?.unwrap_or_else(|_| {
+                reading.unfound_cursor = next.filter(|_| self.page == 1 && !is_listed);
+                Value::Null
+            }),
+            _ if rows == 0 => return Ok(None),
+            _ => {
+                let stride = if matches!(turn, Turn::Offset(_)) { rows as u64 } else { 1 };
+                let next = count(&self.place).and_then(|it| it.checked_add(stride));
+                let next = next.ok_or_else(|| format!("`{}` is no count", parameter.join(".")))?;
+                return Ok(Some(next.into()));
+            }
+        };
+        if is_no_place(&next) {
+            return Ok(None);
+        } else if turn.follows_urls() && !next.is_string() {
+            return Err(format!("the URL of its next page is {}", kind(&next)));
+        }
+        let next = self.paging.written(next);
+        self.request.is_once |= !self.places.insert(digest(&next));
+        if self.request.is_once && page.reply.follows_a_loss {
+            return Err(LOST_PAGE.to_owned());
+        }
+        Ok(Some(next))
+    }
+
+    /// There is no further page, which is wrong if the pages have promised one.
+    fn end(&mut self, reading: Reading) -> Result<Reading, String> {
+        let Tally { come, total, more, .. } = self.tally;
+        let is_vouched_for = more == Some(false) || self.tally.has_all();
+        let unread = self.paging.more.or(self.paging.total.filter(|_| come.is_some()));
+        match (come.zip(total), unread) {
+            (Some((come, total)), _) if come < total => {
+                return Err(format!("they end after {come} of {total} rows"));
+            }
+            (_, Some(path)) if more == Some(true) => {
+                return Err(format!("they end while `{path}` is true"));
+            }
+            (_, Some(path)) if !is_vouched_for => {
+                return Err(format!("they end, and `{path}` finds nothing that says so"));
+            }
+            _ => {}
+        }
+        let Recheck::Due(place, rows) = std::mem::replace(&mut self.recheck, Recheck::Needless)
+        else {
+            return Ok(reading);
+        };
+        self.recheck = Recheck::Sent(rows);
+        Ok(Reading { next: Some(place), ..reading })
+    }
+}
+
+const ROWS_MOVED: &str = "the total fell while they were read, and rows have moved between pages";
+
+impl Tally {
+    fn has_all(&self) -> bool {
+        self.come.zip(self.total).is_some_and(|(come, total)| come >= total)
+    }
+}
+
+/// A header holds a number as text, and so may a parameter.
+fn count(value: &Value) -> Option<u64> {
+    query::text(value).filter(|_| !value.is_array())?.trim().parse().ok()
+}
+
+fn is_no_place(place: &Value) -> bool {
+    match place {
+        Value::Null | Value::Bool(false) => true,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        _ => false,
+    }
+}
