@@ -1,5 +1,7 @@
 //! The recipe engine and its transports, through the calls that generated code makes.
 
+#[path = "../support/dice.rs"]
+mod dice;
 #[path = "../support/downstream.rs"]
 mod downstream;
 #[path = "../support/http.rs"]
@@ -17,6 +19,7 @@ mod finmagine_page;
 mod journal;
 mod mcp;
 mod mcp_revisions;
+mod paging;
 mod parsers;
 mod paths;
 mod polling;

@@ -183,6 +183,7 @@ impl<'a> Engine<'a, '_> {
             return self.end_element(board, task, element.unwrap_or_default(), result);
         };
         let (is_kept, goes_on) = (reading.is_kept, reading.goes_on());
+        let has_another = reading.leads_further() && !paging.looks_past_the_end();
         pager.turn(reading, &mut result, step.reader(), &mut errand.arguments).map_err(&failure)?;
         let batch = board.batches[task.index].as_mut().expect("it is under way");
         let pages = batch.pages.entry(element).or_default();
@@ -191,7 +192,7 @@ impl<'a> Engine<'a, '_> {
             self.job.report(|| Event::Page { step, element, page, is_restored });
             pages.push(result);
         }
-        if pages.len() + usize::from(goes_on && !paging.looks_past_the_end()) > limit {
+        if pages.len() + usize::from(has_another) > limit {
             return Err(Failure::in_call(task.index, position.without_page())(
                 Cause::TooManyPages { limit },
             ));

@@ -32,14 +32,16 @@ pub(super) struct Pager {
     place: Value,
     /// Each cursor or URL so far.
     places: HashSet<Digest>,
+    /// Whether a page with rows has named one of those again.
+    server_keeps_the_place: bool,
     /// The number of each page so far, by its rows.
     pages: HashMap<Digest, usize>,
     rows: SeenRows,
     /// The type of the first page, and its fields.
     first: Option<(&'static str, Vec<String>)>,
     tally: Tally,
-    /// The place and the rows of the page before this one.
-    previous: Option<(Value, Digest)>,
+    /// The last page that had rows, if there is a total that could fall.
+    previous: Option<Asked>,
     recheck: Recheck,
 }
 
@@ -60,17 +62,34 @@ struct Tally {
     /// The rows so far. `None` if paging began at a later page, and so cannot count them.
     come: Option<u64>,
     total: Option<u64>,
-    has_fallen: bool,
+    /// By how much that has fallen, in all.
+    fallen: u64,
     /// What the latest page said under `more`.
     more: Option<bool>,
 }
 
 /// When a total falls, rows may have moved up to a page that was read already. The page before the
-/// fall is then read again at the end, and is the same if none has.
+/// fall is then read again at the end, and is the same if none has. A cursor or a URL is no safer
+/// than a count, since it may hold one.
 enum Recheck {
     Needless,
-    Due(Value, Digest),
+    Due(Asked),
+    /// It fell again, and one page cannot vouch for both.
+    Futile,
     Sent(Digest),
+}
+
+/// The call for a page, and the rows that it gave.
+struct Asked {
+    arguments: Value,
+    links: Vec<String>,
+    rows: Digest,
+}
+
+enum Next {
+    /// The page at this cursor, URL or count.
+    Place(Value),
+    Again(Asked),
 }
 
 /// What a page turned out to be.
@@ -78,8 +97,9 @@ enum Recheck {
 pub(super) struct Reading {
     /// Whether it belongs to the result. A page past the end does not.
     pub is_kept: bool,
-    /// The place of the next call, if there is one.
-    next: Option<Value>,
+    next: Option<Next>,
+    /// Its rows, if it has any.
+    rows: Option<Digest>,
     repeats: Repeats,
     unfound_cursor: Option<&'static str>,
 }
@@ -87,6 +107,11 @@ pub(super) struct Reading {
 impl Reading {
     pub fn goes_on(&self) -> bool {
         self.next.is_some()
+    }
+
+    /// Whether the next call is for a page that has not been read.
+    pub fn leads_further(&self) -> bool {
+        matches!(self.next, Some(Next::Place(_)))
     }
 }
 
@@ -150,6 +175,7 @@ impl Pager {
             page: 1,
             request: PageRequest::default(),
             places: HashSet::from([digest(&place)]),
+            server_keeps_the_place: false,
             place,
             pages: HashMap::new(),
             rows: SeenRows::default(),
@@ -177,7 +203,7 @@ impl Pager {
         read: Option<Read>,
         arguments: &mut Value,
     ) -> Result<(), Cause> {
-        let Reading { next, repeats, unfound_cursor, .. } = reading;
+        let Reading { next, rows, repeats, unfound_cursor, .. } = reading;
         page.reply.set_left_out(LeftOut { unfound_cursor, ..LeftOut::default() });
         repeats.remove_from(&mut page.reply);
         if let Some(read) = read.filter(|_| repeats.count > 0) {
@@ -185,22 +211,35 @@ impl Pager {
                 Cause::Paging { reason: format!("without its repeated rows, {error}") }
             })?;
         }
-        let Some(next) = next else { return Ok(()) };
+        if let Some(rows) = rows.filter(|_| self.paging.total.is_some()) {
+            let (arguments, links) = (arguments.clone(), self.request.links.clone());
+            self.previous = Some(Asked { arguments, links, rows });
+        }
+        match next {
+            None => return Ok(()),
+            Some(Next::Place(place)) => self.go_to(place, &page.reply, arguments),
+            Some(Next::Again(asked)) => {
+                (*arguments, self.request.links) = (asked.arguments, asked.links);
+                self.request.is_once = false;
+            }
+        }
+        self.page += 1;
+        self.request.end_statuses = self.paging.end_statuses;
+        Ok(())
+    }
+
+    fn go_to(&mut self, next: Value, from: &Reply, arguments: &mut Value) {
         match next.as_str().filter(|_| self.paging.turn.follows_urls()) {
             Some(link) => {
                 let links = &mut self.request.links;
-                if page.reply.url_path.is_some() || link.starts_with('/') || link.contains("://") {
+                if from.url_path.is_some() || link.starts_with('/') || link.contains("://") {
                     links.clear();
                 }
-                links.extend(
-                    page.reply.url_path.as_deref().into_iter().chain([link]).map(From::from),
-                );
+                links.extend(from.url_path.as_deref().into_iter().chain([link]).map(From::from));
             }
             None => self.paging.set(arguments, next.clone()),
         }
-        (self.page, self.place) = (self.page + 1, next);
-        self.request.end_statuses = self.paging.end_statuses;
-        Ok(())
+        self.place = next;
     }
 
     fn judge(&mut self, reply: &Reply) -> Result<Reading, String> {
@@ -229,20 +268,20 @@ impl Pager {
         }
         let mut reading = Reading { repeats: self.rows.add(&rows), ..Reading::default() };
         self.count(&page, rows.values.len() - reading.repeats.count)?;
-        self.previous = Some((self.place.clone(), identity));
+        reading.rows = Some(identity).filter(|_| !is_empty);
         let next = self.next(&page, rows.values.len(), &mut reading)?;
         let has_all = self.tally.has_all();
         let ends_empty = self.paging.turn.start().is_some() || self.paging.ends_when_empty;
         reading.is_kept = !(is_empty && is_later && (ends_empty || has_all));
         // A total that is passed, or has fallen, may be too low. Only a count has nothing else to go by.
-        let is_total_exact = match self.tally.has_fallen {
+        let is_total_exact = match self.tally.fallen > 0 {
             true => self.paging.turn.start().is_some(),
             false => self.tally.come == self.tally.total,
         };
         let is_last = self.tally.more.map_or(has_all && is_total_exact, |more| !more);
         match next.filter(|_| reading.is_kept && !is_last) {
             None => self.end(reading),
-            next => Ok(Reading { next, ..reading }),
+            Some(place) => Ok(Reading { next: Some(Next::Place(place)), ..reading }),
         }
     }
 
@@ -289,13 +328,14 @@ impl Pager {
         self.tally.more = read(page, self.paging.more, (flag, "`true` or `false`"))?;
         self.tally.come = self.tally.come.map(|come| come + new_rows as u64);
         let total = read(page, self.paging.total, (count, "a count"))?.or(self.tally.total);
-        if total < self.tally.total {
-            let has_fallen_before = std::mem::replace(&mut self.tally.has_fallen, true);
-            match self.previous.take().filter(|_| self.paging.turn.start().is_some()) {
-                Some(_) if has_fallen_before => return Err(ROWS_MOVED.to_owned()),
-                Some((place, rows)) => self.recheck = Recheck::Due(place, rows),
-                None => {}
-            }
+        if let Some((now, before)) =
+            total.zip(self.tally.total).filter(|(now, before)| now < before)
+        {
+            self.tally.fallen = self.tally.fallen.saturating_add(before - now);
+            self.recheck = match self.recheck {
+                Recheck::Needless => self.previous.take().map_or(Recheck::Needless, Recheck::Due),
+                _ => Recheck::Futile,
+            };
         }
         self.tally.total = total;
         Ok(())
@@ -331,7 +371,9 @@ impl Pager {
             return Err(format!("the URL of its next page is {}", kind(&next)));
         }
         let next = self.paging.written(next);
-        self.request.is_once |= !self.places.insert(digest(&next));
+        let is_known = !self.places.insert(digest(&next));
+        self.request.is_once |= is_known;
+        self.server_keeps_the_place |= is_known && rows > 0;
         if self.request.is_once && page.reply.follows_a_loss {
             return Err(LOST_PAGE.to_owned());
         }
@@ -355,12 +397,18 @@ impl Pager {
             }
             _ => {}
         }
-        let Recheck::Due(place, rows) = std::mem::replace(&mut self.recheck, Recheck::Needless)
-        else {
+        // A server that keeps the place loses none, and could not go back to it.
+        if self.server_keeps_the_place || self.tally.has_all_that_ever_were() {
             return Ok(reading);
-        };
-        self.recheck = Recheck::Sent(rows);
-        Ok(Reading { next: Some(place), ..reading })
+        }
+        match std::mem::replace(&mut self.recheck, Recheck::Needless) {
+            Recheck::Due(asked) => {
+                self.recheck = Recheck::Sent(asked.rows);
+                Ok(Reading { next: Some(Next::Again(asked)), ..reading })
+            }
+            Recheck::Futile => Err(ROWS_MOVED.to_owned()),
+            Recheck::Needless | Recheck::Sent(_) => Ok(reading),
+        }
     }
 }
 
@@ -369,6 +417,12 @@ const ROWS_MOVED: &str = "the total fell while they were read, and rows have mov
 impl Tally {
     fn has_all(&self) -> bool {
         self.come.zip(self.total).is_some_and(|(come, total)| come >= total)
+    }
+
+    /// Whether those that have gone are among them too, so that no row can have been passed over.
+    fn has_all_that_ever_were(&self) -> bool {
+        let ever = self.total.map(|total| total.saturating_add(self.fallen));
+        self.come.zip(ever).is_some_and(|(come, ever)| come >= ever)
     }
 }
 
