@@ -54,6 +54,13 @@ pub enum Truth {
     Unknown(String),
 }
 
+impl Truth {
+    /// The answer about many results, where one that this step should have given is not among them.
+    pub fn without_an_element_of(step: &str) -> Self {
+        Self::Unknown(format!("an element of `{step}` failed or was not read"))
+    }
+}
+
 impl From<bool> for Truth {
     fn from(holds: bool) -> Self {
         if holds { Self::True } else { Self::False }
@@ -118,7 +125,7 @@ impl<'a> Condition<'a> {
         let unknown = |reason| Ok(Truth::Unknown(reason));
         let value = match select(path, reach, gather) {
             Ok(Found { gap, .. }) if gap > Some(Gap::Skipped) => {
-                return unknown(format!("an element of `{}` failed or was not read", path.step));
+                return Ok(Truth::without_an_element_of(path.step));
             }
             Ok(found) => found.value,
             Err(Nothing::Gap(gap)) => return unknown(format!("`{}` {}", path.step, gap.words())),

@@ -3,6 +3,8 @@
 //! A server pairs `ids` with `prices` by position, so an element that only one of them lacks would
 //! give every later id its neighbour's price.
 
+use std::sync::Arc;
+
 use agentbind_core::recipe::path::{Facet, Path, Selector, Slice};
 use agentbind_core::recipe::select::Found;
 
@@ -10,8 +12,8 @@ use super::results::{Resolved, Scope};
 use crate::recipe::Cause;
 
 /// The arrays that a call sends.
-#[derive(Default)]
-pub(super) struct Arrays(Vec<(&'static str, &'static str, Elements)>);
+#[derive(Clone, Default)]
+pub(super) struct Arrays(Vec<(&'static str, &'static str, Arc<Elements>)>);
 
 /// Which elements of which array.
 struct Elements {
@@ -44,7 +46,7 @@ impl Arrays {
                 paths: [text, path.text],
             });
         }
-        self.0.push((parameter, path.text, new));
+        self.0.push((parameter, path.text, new.into()));
         Ok(())
     }
 }

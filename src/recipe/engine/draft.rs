@@ -3,7 +3,7 @@
 use agentbind_core::recipe::condition::Truth;
 use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{ITEM, Path};
-use agentbind_core::recipe::reach::{Gap, Reach, kind};
+use agentbind_core::recipe::reach::{Gap, kind};
 use agentbind_core::recipe::select::{Found, Gather, Lacking, Nothing};
 use serde_json::{Map, Value};
 
@@ -125,7 +125,11 @@ impl<'a> Draft<'a> {
     fn is_to_run(&mut self, scope: Scope<'_>) -> Result<Option<Result<(), Skip>>, Cause> {
         for test in self.program.when.iter().filter(|it| !it.reads_the_item()).skip(self.passed) {
             let Some(reply) = scope.start(test.path()) else { return Ok(None) };
-            let (gap, answer) = match test.judge(reply)? {
+            let truth = match scope.hidden_loss(test.path()) {
+                Some(step) => Truth::without_an_element_of(step),
+                None => test.judge(reply)?,
+            };
+            let (gap, answer) = match truth {
                 Truth::True => {
                     self.passed += 1;
                     continue;
@@ -196,15 +200,11 @@ impl<'a> Draft<'a> {
             (Err(Nothing::Misfit(reason)), _) => return stop(reason, None),
         };
         // Over all the results of another fan-out, each gap stays one, so that the two line up.
-        let whole = path.filter(|it| it.parts.is_empty());
-        let item = |(index, item): (usize, Value)| {
-            let part = whole.and_then(|path| Some((path, scope.start(path)?.parts().get(index)?)));
-            match part.filter(|(_, it)| !it.has_value()).map(|(path, it)| it.reach(path)) {
-                Some(Reach::Gap(gap)) => Reply::skipped(gap),
-                _ => Reply::new(item),
-            }
-        };
-        Ok(Stage::Elements(items.into_iter().enumerate().map(item).collect()))
+        let mut items: Vec<_> = items.into_iter().map(Reply::new).collect();
+        for (index, gap) in path.into_iter().flat_map(|path| scope.gaps_within(path)) {
+            items[index] = Reply::skipped(gap);
+        }
+        Ok(Stage::Elements(items))
     }
 
     /// Why an element gets no call, if it is a gap or fails its conditions.
@@ -229,7 +229,8 @@ impl<'a> Draft<'a> {
         item: &Reply,
         results: &Results<'_>,
     ) -> Result<Result<Filling, Gap>, Cause> {
-        let mut arguments = Filling { value: self.arguments.value.clone(), ..Filling::default() };
+        let (value, arrays) = (self.arguments.value.clone(), self.arguments.arrays.clone());
+        let mut arguments = Filling { value, arrays, ..Filling::default() };
         let skip =
             arguments.fill(&self.pending, Scope { results, item: Some(item) }, self.admission)?;
         Ok(skip.map_or(Ok(arguments), |skip| Err(skip.gap)))

@@ -1,8 +1,8 @@
 //! The results of a run so far, and what an expression finds in them.
 
 use agentbind_core::recipe::expression::Expression;
-use agentbind_core::recipe::path::{INPUT, ITEM, Path};
-use agentbind_core::recipe::reach::Gap;
+use agentbind_core::recipe::path::{INPUT, ITEM, Path, Selector};
+use agentbind_core::recipe::reach::{Gap, Reach};
 use agentbind_core::recipe::select::{Found, Gather, Lacking, Nothing, select};
 
 use super::Job;
@@ -103,5 +103,33 @@ impl<'a> Scope<'a> {
     /// The same for `x-for-each`.
     pub fn resolve_elements<'p>(self, each: &'p Expression<'static>) -> Resolved<'p> {
         self.resolve(each, Gather::default(), false)
+    }
+
+    /// Each element with no result that a path takes as `null`, since it reads a fan-out whole.
+    pub fn gaps_within(self, path: &Path<'_>) -> impl Iterator<Item = (usize, Gap)> {
+        let whole = self.start(path).filter(|_| path.parts.is_empty());
+        let parts = whole.map_or(&[][..], Reply::parts).iter().enumerate();
+        parts.filter(|(_, it)| !it.has_value()).filter_map(|(index, it)| match it.reach(path) {
+            Reach::Gap(gap) => Some((index, gap)),
+            _ => None,
+        })
+    }
+
+    /// The step with a failed or undecided element that a path to many results does not show: it is
+    /// `null` among them, or a wildcard left it out on the way to their fan-out.
+    pub fn hidden_loss(self, path: &Path<'static>) -> Option<&'static str> {
+        if self.gaps_within(path).any(|(_, gap)| gap > Gap::Skipped) {
+            return Some(path.step);
+        }
+        let mut path = path;
+        while path.selectors().next().is_none_or(Selector::is_wildcard) {
+            let each = self.results.programs[self.results.job.index_of(path.step)?].each.as_ref();
+            let source = self.resolve_elements(each.filter(|it| self.knows(it))?);
+            path = source.path?;
+            if source.outcome.ok()?.gap > Some(Gap::Skipped) {
+                return Some(path.step);
+            }
+        }
+        None
     }
 }

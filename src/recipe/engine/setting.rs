@@ -47,6 +47,13 @@ fn value<'p>(
         Ok(found) => found,
         Err(nothing) => return missing.nothing(nothing, scope),
     };
+    // Its `null` would pass for a result, and might clear what a server holds.
+    if let Some((step, (index, gap))) =
+        path.and_then(|path| Some((path.step, scope.gaps_within(path).next()?)))
+    {
+        let remedy = format!("with `{step}[*]` such elements would be left out");
+        return Err(missing.stop(format!("`{step}[{index}]` {}", gap.words()), Some(remedy)));
+    }
     let value = &found.value;
     if value.is_null() && !mapping.nullable {
         return missing.value("it is null, and no schema of the parameter allows that".to_owned());
