@@ -3,12 +3,17 @@
 mod agents;
 #[cfg(unix)]
 mod child;
+mod conditions;
 #[cfg(unix)]
 mod everything;
 mod faults;
 mod live;
 mod loopback;
+mod missing;
 mod openapi;
+mod outages;
+mod paging;
+mod scene;
 mod secrets;
 pub mod shop;
 mod undisturbed;
