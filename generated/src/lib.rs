@@ -11,6 +11,10 @@ mod manual {
     mod catalogs {}
     #[doc = include_str!("../../docs/recipes.md")]
     mod recipes {}
+    #[doc = include_str!("../../docs/missing-values.md")]
+    mod missing_values {}
+    #[doc = include_str!("../../docs/paging.md")]
+    mod paging {}
     #[doc = include_str!("../../docs/running.md")]
     mod running {}
     #[doc = include_str!("../../docs/testing.md")]

@@ -51,7 +51,8 @@ impl Level {
         &KEYS[self as usize]
     }
 
-    /// The key of agentbind's, of a recipe or of a step, that `typed` is nearer to than to any other.
+    /// The key that decides what a run does, of a recipe or of a step, that `typed` is nearer to
+    /// than to any other.
     fn near_miss(self, typed: &str) -> Option<&'static str> {
         // The `x` is left out on both sides, so it neither costs nor allows an edit.
         let typed = typed.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
@@ -60,7 +61,10 @@ impl Level {
         let stem = |key: &'static str| key.strip_prefix('x').unwrap_or(key);
         let nearest =
             closest(typed.strip_prefix('x').unwrap_or(&typed), keys().map(|it| stem(it)))?;
-        keys().copied().find(|key| key.strip_prefix('x') == Some(nearest))
+        let meant = keys().copied().find(|key| stem(key) == nearest)?;
+        // A required key that is mistyped is missing, which has its own error.
+        let is_optional = ["fixed_params", "max_items", "max_symbols"].contains(&meant);
+        (meant.starts_with("x-") || is_optional).then_some(meant)
     }
 
     /// Whether a key holds only words for people.
