@@ -244,8 +244,8 @@ impl fmt::Display for Cause {
             ),
             Self::TooManyItems { count, limit } => write!(
                 f,
-                "it has {count} elements, and its `max_items` is {limit}; raise that, or take the \
-                 first {limit} with the slice `[:{limit}]` in `x-for-each`",
+                "it has {count} elements, and its `max_items` is {limit}; raise that, or keep fewer \
+                 with `x-when` or with a slice such as `[:{limit}]` in `x-for-each`",
             ),
             Self::Condition { condition, reason } => write!(f, "`{condition}` cannot be judged: {reason}"),
             Self::Paging { reason } => write!(f, "its pages cannot be followed to their end: {reason}"),

@@ -8,7 +8,7 @@ use std::task::{Context, Poll, ready};
 use serde_json::Value;
 
 use super::checked::Checked;
-use super::engine::{Job, trace_left_out};
+use super::engine::{Job, trace};
 use super::paging::Pager;
 use super::{Cause, Error, LeftOut, Run};
 use crate::Client;
@@ -83,7 +83,7 @@ impl<'a, T> Pages<'a, T> {
                 Ok((None, _)) => {}
                 Ok((Some(page), _)) => {
                     self.left_out += page.reply.left_out();
-                    trace_left_out(self.tool.name, page.reply.left_out());
+                    trace::left_out(self.tool.name, page.reply.left_out());
                     return Poll::Ready(Some(Ok((self.take)(page))));
                 }
                 Err(error) => return Poll::Ready(Some(Err(error.at_page(number)))),

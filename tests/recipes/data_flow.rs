@@ -162,7 +162,7 @@ fn a_list_of_properties_is_complete_unless_it_says_otherwise() {
 }
 
 #[test]
-fn a_value_that_may_be_missing_is_a_warning_only_for_a_required_parameter() {
+fn a_value_that_may_be_missing_is_a_warning_unless_the_path_says_what_then() {
     let page = json!({ "anyOf": [object(json!({ "size": of("integer") })), of("null")] });
     let rows = array(object(json!({ "note?": { "type": ["string", "null"] } })));
     let result = object(json!({ "next?": of("string"), "page": page, "rows": rows }));
@@ -172,13 +172,15 @@ fn a_value_that_may_be_missing_is_a_warning_only_for_a_required_parameter() {
             ("a.next", of("string"), "may-be-absent next"),
             ("a.page.size", of("integer"), "may-be-absent page"),
             ("a.page.size", json!({ "type": ["string", "null"] }), "type-mismatch PATH"),
-            ("a.rows[*].note", array(of("string")), ""),
+            ("a.rows[*].note", array(of("string")), "may-be-absent note"),
+            ("a.rows[*].note?", array(of("string")), ""),
         ],
     );
-    let mapped = json!({ "input_map": { "p": "a.next" } });
-    let optional = two_steps(&result, object(json!({ "p?": of("string") })), mapped).analysis();
-    assert!(optional.diagnostics.is_empty());
-    assert!(optional.project.recipes[0].steps[1].mappings[0].optional);
+    for (path, codes) in [("a.next", &["recipe/may-be-absent"][..]), ("a.next?", &[])] {
+        let mapped = json!({ "input_map": { "p": path } });
+        let optional = two_steps(&result, object(json!({ "p?": of("string") })), mapped);
+        assert_eq!(optional.codes(), codes, "{path}");
+    }
 }
 
 #[test]

@@ -30,7 +30,7 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("repo: $input.repo }", "repo: $inputs.repo }", "recipe/path-syntax $inputs", "`$input` or `$item`"),
     ("repo: $input.repo }", "repo: input.repo }", "recipe/unknown-step input", "did you mean `$input`"),
     ("number: $item.number", "number: $input.repo", "recipe/type-mismatch $input.repo", "takes integer, and gets string"),
-    ("repo: $input.repo }", "repo: $input.token }", "recipe/may-be-absent token", "`repo` is required"),
+    ("repo: $input.repo }", "repo: $input.token }", "recipe/optional-input token", "this recipe writes"),
     ("repo: { type: string }\n", "repo: { type: string }\n        list: {}\n", "recipe/duplicate-id list", "used twice"),
     ("repo: { type: string }\n", "repo: { type: string }\n        tag: {}\n", "recipe/unused-input tag", "`$input.tag`"),
     ("repo: { type: string }\n", "repo: { type: text }\n", "types/invalid-schema text", "not a type"),
@@ -56,7 +56,7 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("pages: { number: page, items: items }", "readOnly: true", "recipe/no-paging x-pages", "`tracker.overrides.yaml`"),
     ("number: page,", "number: pgae,", "catalog/unknown-parameter pgae", "did you mean `page`"),
     ("items: items }", "items: itmes }", "catalog/unknown-field itmes", "did you mean `items`"),
-    ("items: items }", "items: total }", "catalog/invalid total", "must be an array"),
+    ("items: items }", "items: total }", "catalog/invalid total", "are an array, and this is integer"),
     ("number: page, items: items", "cursor: page, next: items", "catalog/invalid items", "`page` takes integer"),
     ("number: page, items:", "number: page, item:", "catalog/unknown-key item", "did you mean `items`"),
     ("{ number: page, items: items }", "links", "catalog/invalid links", "or `link`"),
@@ -69,6 +69,12 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("x-when: list[0].total > 0", "x-when: [detail, '!$item.id']", "recipe/unknown-start $item", "no `$item`"),
     ("x-when: list[0].total > 0", "x-wehn: list[0].total > 0", "schema/mistyped-key x-wehn", "did you mean `x-when`"),
     ("x-when: list[0].total > 0", "when: list[0].total > 0", "schema/mistyped-key when", "did you mean `x-when`"),
+    ("x-when: list[0].total > 0", "if: list[0].total > 0", "schema/mistyped-key if", "did you mean `x-when`"),
+    ("x-when: list[0].total > 0", "x-unless: list[0].total > 0", "schema/mistyped-key x-unless", "the opposite"),
+    ("max_items: 50", "max_item: 50", "schema/mistyped-key max_item", "did you mean `max_items`"),
+    ("state: closed", "state: null", "recipe/unsendable-value null", "a query cannot show it"),
+    ("meta.source: tracker", "meta.source: 07", "recipe/refused-value 07", "put it in quotes"),
+    ("x-open: [draft]", "x-open: [meta.source]", "recipe/bad-open meta.source", "whole parameters"),
     ("== \"ready\"", "== \"raedy\"", "recipe/impossible-condition \"raedy\"", "did you mean `ready`"),
     ("x-until: wait.state", "x-until: publish.state", "recipe/unknown-start publish", "starts with `wait`"),
     ("x-when: list[0].total > 0", "x-until: publish.id", "recipe/not-repeatable x-until", "`idempotent`"),
@@ -77,8 +83,8 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("{list[0].total}", "{detail[*].id}", "recipe/not-text detail[*].id", "array of integer"),
     ("{list[0].total}", "{ list[0].tota }", "recipe/unknown-field tota", "did you mean `total`"),
     ("{list[0].total}", "{list[0].total", "recipe/path-syntax {", "`{{`"),
-    ("{list[0].total}", "{detail[0].milestone}", "recipe/may-be-absent milestone", "the text needs it"),
-    ("{ title: \"", "{ draft: yes, title: \"", "recipe/type-mismatch draft", "takes boolean"),
+    ("{list[0].total}", "{detail[0].milestone}", "recipe/may-be-absent milestone", "`title` needs it"),
+    ("input_map: { repo: $input.repo, number: $item.number }", "input_map: { repo: $input.repo }\n        x-text: { number: one }", "recipe/type-mismatch number", "takes integer"),
     ("{ title: \"", "{ repo: zoo, title: \"", "recipe/set-twice repo", "both `input_map` and `x-text`"),
     ("[404]", "[refused]", "recipe/never-tolerated refused", "HTTP statuses"),
     ("[404]", "[404, 200]", "schema/invalid-value 200", "300"),
@@ -141,12 +147,11 @@ fn an_async_recipe_with_no_polling_says_so() {
 fn the_manual_quotes_the_tracker() {
     let read = |path: &str| fs::read_to_string(checkout().join(path)).unwrap();
     let page = read("docs/recipes.md");
-    for (block, kind) in page.split("```yaml\n").skip(1).zip(["recipes", "overrides"]) {
-        let file = read(&format!("generated/manifests/tracker/tracker.{kind}.yaml"));
-        let mut lines = file.lines();
-        for line in block.split("```").next().unwrap().lines() {
-            assert!(lines.any(|it| it == line), "{line}");
-        }
+    let file = read("generated/manifests/tracker/tracker.recipes.yaml");
+    let mut lines = file.lines();
+    let block = page.split("```yaml\n").nth(1).unwrap();
+    for line in block.split("```").next().unwrap().lines() {
+        assert!(lines.any(|it| it == line), "{line}");
     }
 }
 

@@ -30,6 +30,11 @@ fn every_shared_case_gets_its_verdict_at_its_line() {
             files.fold(Folder::default(), |f, (name, text)| f.text(name, text.as_str().unwrap()));
         let mut errors = folder.analysis().diagnostics;
         errors.retain(|found| found.severity() == agentbind_build::Severity::Error);
+        // The case is older than `[-1]`, which now reads the last element.
+        if case["name"].as_str().unwrap().contains("negative index") {
+            assert!(errors.is_empty(), "{errors:#?}");
+            continue;
+        }
         assert_eq!(
             errors.len(),
             usize::from(case["valid"] == false),

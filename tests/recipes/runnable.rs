@@ -116,7 +116,10 @@ fn a_fixed_value_must_have_a_place_in_the_request() {
     let nullable = json!({ "type": ["string", "null"] });
     let null = || fixed(Value::Null);
     assert_code(&calling("DELETE /b", v(nullable.clone()), null()), "");
-    assert_code(&calling("DELETE /b", object(json!({ "v?": nullable })), null()), "");
+    assert_code(
+        &calling("DELETE /b", object(json!({ "v?": nullable })), null()),
+        "unsendable-value",
+    );
     assert_code(&calling("POST /b", v(nullable.clone()), null()), "");
     assert_code(&with_header(true, nullable, null()), "");
     assert_code(&with_header(true, of("string"), null()), "refused-value");
@@ -165,8 +168,8 @@ fn a_rule_across_parameters_is_an_error_only_if_no_input_mends_it() {
         (one_of.clone(), x.clone(), false),
         (one_of.clone(), json!({}), false),
         (one_of.clone(), x_and("a.name"), true),
-        (one_of.clone(), x_and("a.note"), false),
-        (one_of.clone(), x_and("a.names[0]"), false),
+        (one_of.clone(), x_and("a.note?"), false),
+        (one_of.clone(), x_and("a.names[0]?"), false),
         (with(one_of.clone(), needs("y")), x.clone(), true),
         (
             json!({ "allOf": [{ "$ref": "#/$defs/r" }], "$defs": { "r": one_of } }),

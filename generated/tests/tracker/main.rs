@@ -63,10 +63,7 @@ async fn the_whole_job_is_one_run() {
         [json!({ "repo": "zoo", "title": "next: 5 issues", "meta": meta })]
     );
     assert_eq!((sent(&mock, "list_issues").len(), sent(&mock, "get_release").len()), (4, 2));
-    assert_eq!(
-        events.join(", "),
-        "page 1, page 2, page 3, 1/5, Some(1) Some(404), 2/5, 3/5, 4/5, 5/5"
-    );
+    assert_eq!(events.join(", "), "page 1, page 2, page 3, 1/4, Some(1) Some(404), 2/4, 3/4, 4/4");
     assert_eq!((recipe::MAX_CALLS, recipe::MAX_PAID_CALLS), (Some(21 + 50 + 1 + 1), Some(0)));
 }
 

@@ -25,7 +25,7 @@ mod schedule;
 mod setting;
 mod state;
 pub(crate) mod task;
-mod trace;
+pub(super) mod trace;
 mod trail;
 
 use std::future::poll_fn;
@@ -52,7 +52,6 @@ use self::results::Results;
 use self::schedule::Schedule;
 use self::state::{Engine, Unsettled};
 use self::task::Task;
-pub(super) use self::trace::left_out as trace_left_out;
 use self::trail::Trail;
 use super::error::Report;
 use super::{Error, RecipeInfo};

@@ -1,7 +1,7 @@
 //! Spans and events for `tracing`. They hold names and timings, never arguments, results or a
 //! server's words, so they cannot hold a secret.
 
-pub(in crate::recipe) use implementation::left_out;
+pub(crate) use implementation::left_out;
 pub(super) use implementation::{failure, in_call_span, in_run_span, retry};
 
 #[cfg(feature = "tracing")]
@@ -40,7 +40,7 @@ mod implementation {
         tracing::warn!(target: "agentbind", ?error, ?wait, "retrying");
     }
 
-    pub(in crate::recipe) fn left_out(step: &str, what: LeftOut) {
+    pub(crate) fn left_out(step: &str, what: LeftOut) {
         if !what.is_empty() {
             tracing::warn!(target: "agentbind", step, %what, "left out");
         }
@@ -69,7 +69,7 @@ mod implementation {
 
     pub(in crate::recipe::engine) fn retry(_: ErrorKind, _: Duration) {}
 
-    pub(in crate::recipe) fn left_out(_: &str, _: LeftOut) {}
+    pub(crate) fn left_out(_: &str, _: LeftOut) {}
 
     pub(in crate::recipe::engine) fn failure(_: Option<&str>) {}
 }

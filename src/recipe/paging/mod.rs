@@ -267,6 +267,10 @@ impl Pager {
             });
         }
         let mut reading = Reading { repeats: self.rows.add(&rows), ..Reading::default() };
+        // A cursor may follow changes, and so give a row again on purpose.
+        if reading.repeats.has_changed && self.paging.turn != Turn::Cursor {
+            return Err(ROW_CHANGED.to_owned());
+        }
         self.count(&page, rows.values.len() - reading.repeats.count)?;
         reading.rows = Some(identity).filter(|_| !is_empty);
         let next = self.next(&page, rows.values.len(), &mut reading)?;
@@ -280,7 +284,7 @@ impl Pager {
         };
         let is_last = self.tally.more.map_or(has_all && is_total_exact, |more| !more);
         match next.filter(|_| reading.is_kept && !is_last) {
-            None => self.end(reading),
+            None => self.check_lone_page(reply).and_then(|()| self.end(reading)),
             Some(place) => Ok(Reading { next: Some(Next::Place(place)), ..reading }),
         }
     }
@@ -380,6 +384,18 @@ impl Pager {
         Ok(Some(next))
     }
 
+    /// A proxy may drop `Link`, and the first page would then pass for the only one.
+    fn check_lone_page(&self, reply: &Reply) -> Result<(), String> {
+        let is_lone = self.paging.turn == Turn::Link && self.page == 1;
+        let total = reply.header("x-total-count").and_then(|it| it.parse::<u64>().ok());
+        match total.zip(self.tally.come).filter(|_| is_lone && reply.header("link").is_none()) {
+            Some((total, come)) if come < total && reply.value().is_array() => Err(format!(
+                "it has {come} of the {total} rows that `X-Total-Count` gives, and no header `Link`"
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// There is no further page, which is wrong if the pages have promised one.
     fn end(&mut self, reading: Reading) -> Result<Reading, String> {
         let Tally { come, total, more, .. } = self.tally;
@@ -412,7 +428,9 @@ impl Pager {
     }
 }
 
-const ROWS_MOVED: &str = "the total fell while they were read, and rows have moved between pages";
+const ROWS_MOVED: &str =
+    "the total fell while they were read, and rows have moved between pages; start afresh";
+const ROW_CHANGED: &str = "a row of the page before has come again, and has changed; start afresh";
 
 impl Tally {
     fn has_all(&self) -> bool {

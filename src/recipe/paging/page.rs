@@ -108,7 +108,12 @@ pub(super) fn digest(value: impl Hash) -> Digest {
 
 /// The rows with an `id` that the pages so far have given.
 #[derive(Default)]
-pub(super) struct SeenRows(HashSet<Digest>);
+pub(super) struct SeenRows {
+    rows: HashSet<Digest>,
+    latest_ids: HashSet<Digest>,
+    /// Whether a page has had two rows with one `id`, which therefore names no row.
+    are_ids_shared: bool,
+}
 
 /// The rows of a page that an earlier one gave too.
 #[derive(Default)]
@@ -116,6 +121,8 @@ pub(super) struct Repeats {
     path: String,
     rows: HashSet<Digest>,
     pub count: usize,
+    /// Whether the page begins with rows of the one before, and one of those is no longer the same.
+    pub has_changed: bool,
 }
 
 impl SeenRows {
@@ -125,10 +132,18 @@ impl SeenRows {
             return Repeats::default();
         };
         // Rows without an id may be equal and still be two rows.
-        let identified = values.iter().filter(|row| !row["id"].is_null()).map(digest);
-        let (repeated, new): (Vec<_>, Vec<_>) = identified.partition(|it| self.0.contains(it));
-        self.0.extend(new);
-        Repeats { path: path.clone(), count: repeated.len(), rows: repeated.into_iter().collect() }
+        let identified = values.iter().filter(|row| !row["id"].is_null());
+        let all: Vec<_> = identified.map(|row| (digest(&row["id"]), digest(row))).collect();
+        let ids: HashSet<_> = all.iter().map(|it| it.0).collect();
+        self.are_ids_shared |= ids.len() < all.len();
+        let mut shifted = all.iter().take_while(|(id, _)| self.latest_ids.contains(id));
+        let has_changed = !self.are_ids_shared && shifted.any(|it| !self.rows.contains(&it.1));
+        let (repeated, new): (Vec<_>, Vec<_>) =
+            all.iter().map(|it| it.1).partition(|it| self.rows.contains(it));
+        self.rows.extend(new);
+        self.latest_ids = ids;
+        let (count, rows) = (repeated.len(), repeated.into_iter().collect());
+        Repeats { path: path.clone(), rows, count, has_changed }
     }
 }
 

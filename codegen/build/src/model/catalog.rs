@@ -111,7 +111,7 @@ impl Paging {
     pub fn extra_calls(&self) -> u64 {
         let counts = self.turn.start().is_some();
         u64::from(counts || self.ends_when_empty || !self.end_statuses.is_empty())
-            + u64::from(counts && self.total.is_some())
+            + u64::from(self.total.is_some())
     }
 }
 

@@ -232,6 +232,7 @@ impl<'a> Changes<'a> {
             // What an object or a list holds may be secret.
             let shown = [&old[key], &new[key]].map(|value| match value {
                 _ if names_credential(key) => None,
+                Value::Array(_) if key == "x-open" => Some(value.to_string()),
                 Value::Array(_) | Value::Object(_) => None,
                 Value::String(text) => Some(text.clone()),
                 other => Some(other.to_string()),

@@ -24,7 +24,7 @@ fn slips_and_missing_dependencies_are_mended_and_nothing_else_is_touched() {
         ":6: replaced `titel` with `title`",
         ":38: replaced `dependsOn` with `depends_on`",
         ":49: added `detail`",
-        ":59: added `publish`",
+        ":60: added `publish`",
     ]
     .iter()
     .fold(fixed, |fixed, edit| fixed.says(&format!("Edited {RECIPES}{edit}")));

@@ -106,8 +106,8 @@ pub fn report(cx: &mut Context<'_>, scope: &Scope<'_>) {
         let mut all = all.into_iter();
         let Some(Absence { warning, otherwise, .. }) = all.next() else { continue };
         let help = format!(
-            "if the server always sends {}, write `tools: {{ {}: {{ required: [{}] }} }}` in \
-             `{catalog}.overrides.yaml`; otherwise, {otherwise}",
+            "if the server always sends {}, and never as `null`, write \
+             `tools: {{ {}: {{ required: [{}] }} }}` in `{catalog}.overrides.yaml`; otherwise, {otherwise}",
             if fields.len() == 1 { "it" } else { "them" },
             Value::from(&**tool),
             fields.join(", "),

@@ -10,7 +10,7 @@ use crate::check::Context;
 use crate::check::written::{Form, Reading, Written, input_mistakes};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::model::Step;
+use crate::model::{Kinds, Step};
 
 /// The `fixed_params` of a step.
 pub struct Fixed {
@@ -54,13 +54,6 @@ fn parameter(
     }
     let target = Target::named_at(cx, scope, index, name, &pointer)?;
     let tool = scope.tools[index].as_deref();
-    if let Some((reason, help)) = tool.and_then(|tool| request::obstacle(tool, &target, value)) {
-        let message = format!("this value for {} cannot be sent", quoted(name));
-        let error =
-            Diagnostic::new(&recipe::UNSENDABLE_VALUE, scope.document.at(&pointer), message);
-        cx.report(error.with_label(reason).with_help(help));
-        return None;
-    }
     let written = Written { document: scope.document, pointer, value };
     let validator = target.schema().map(|it| it.validator());
     let may_be_text = match value {
@@ -77,6 +70,13 @@ fn parameter(
         mistakes.into_iter().for_each(|mistake| cx.report(mistake.diagnostic(name)));
         return None;
     }
+    if let Some((reason, help)) = tool.and_then(|tool| request::obstacle(tool, &target, value)) {
+        let message = format!("this value for {} cannot be sent", quoted(name));
+        let error =
+            Diagnostic::new(&recipe::UNSENDABLE_VALUE, scope.document.at(&pointer), message);
+        cx.report(error.with_label(reason).with_help(help));
+        return None;
+    }
     let errors = validator.map(|it| it.errors(sent.value)).unwrap_or_default();
     for error in &errors {
         let at = scope.document.at(&format!("{}{}", sent.pointer, error.pointer()));
@@ -87,6 +87,9 @@ fn parameter(
         let allowed = target.outline.values().into_iter();
         cx.report(match sent.value.as_str() {
             Some(found) => refusal.with_suggestion(found, allowed.filter_map(Value::as_str)),
+            None if sent.value.is_number() && target.outline.kinds() == Kinds::STRING => {
+                refusal.with_help("put it in quotes")
+            }
             None => refusal,
         });
     }

@@ -20,7 +20,9 @@ pub fn input(cx: &mut Context<'_>, document: &Document, pointer: &str) -> Option
     let schema = types::schema(cx, document, pointer)?;
     let outline = Outline::of(&schema);
     let names = outline.fields();
-    if !outline.kinds().meets(Kinds::OBJECT) || names.is_empty() {
+    // Empty `properties` close a recipe that takes nothing.
+    let is_listed = document.value().pointer(&format!("{pointer}/properties")).is_some();
+    if !outline.kinds().meets(Kinds::OBJECT) || names.is_empty() && !is_listed {
         let error = Diagnostic::new(
             &recipe::BAD_INPUT,
             document.key(pointer),

@@ -138,6 +138,12 @@ fn open<'a>(
     for (position, name) in names.iter().enumerate() {
         let at = scope.at(index, &format!("x-open/{position}"));
         match known.as_ref().filter(|(_, all)| all.field(name).is_none()) {
+            Some(_) if name.contains('.') => {
+                let message =
+                    format!("`x-open` lists whole parameters, and {} is none", quoted(name));
+                let help = "to let the caller choose a field, map it from `$input`";
+                cx.report(Diagnostic::new(&recipe::BAD_OPEN, at, message).with_help(help));
+            }
             Some((tool, all)) => {
                 cx.report(unknown_parameter(&recipe::UNKNOWN_PARAMETER, tool, all, name, at));
             }

@@ -49,6 +49,13 @@ pub fn obstacle(tool: &Tool, target: &Target, value: &Value) -> Option<(String, 
         RequestPart::Path if makes_dot_segment(tool, target.name, &text) => {
             ("`.` or `..` in a path would name another route", "give it another value")
         }
+        // For a required parameter, `null` is the only way to say that there is no value.
+        _ if !target.required
+            && (value.is_null() || value.as_array().is_some_and(Vec::is_empty)) =>
+        {
+            let reason = format!("{place} cannot show it, so the call would go without it");
+            return Some((reason, "give it a value, or remove it"));
+        }
         RequestPart::Header if !text.chars().all(is_visible) => {
             ("a header holds only visible ASCII", "encode the other characters as the server asks")
         }

@@ -28,6 +28,12 @@ pub(super) fn likeliest<'a>(
     })
 }
 
+/// What other formats call the keys that keep a call from reaching too far.
+const SYNONYMS: &[(&str, &[&str])] = &[
+    ("x-when", &["if", "unless", "condition", "guard", "onlyif", "runif", "skipif"]),
+    ("fixed_params", &["params", "parameters", "args", "arguments"]),
+];
+
 /// The objects of a recipes file that may have any key.
 #[derive(Clone, Copy, PartialEq)]
 enum Level {
@@ -56,11 +62,14 @@ impl Level {
     fn near_miss(self, typed: &str) -> Option<&'static str> {
         // The `x` is left out on both sides, so it neither costs nor allows an edit.
         let typed = typed.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
+        let bare = typed.strip_prefix('x').unwrap_or(&typed);
+        if let Some((meant, _)) = SYNONYMS.iter().find(|(_, words)| words.contains(&bare)) {
+            return Some(meant);
+        }
         let added = [Self::Step, Self::Recipe].into_iter().flat_map(Self::keys);
         let keys = || self.keys().iter().chain(added.clone().filter(|it| it.starts_with("x-")));
         let stem = |key: &'static str| key.strip_prefix('x').unwrap_or(key);
-        let nearest =
-            closest(typed.strip_prefix('x').unwrap_or(&typed), keys().map(|it| stem(it)))?;
+        let nearest = closest(bare, keys().map(|it| stem(it)))?;
         let meant = keys().copied().find(|key| stem(key) == nearest)?;
         // A required key that is mistyped is missing, which has its own error.
         let is_optional = ["fixed_params", "max_items", "max_symbols"].contains(&meant);
@@ -131,6 +140,8 @@ fn mistyped(at: Location, key: &str, meant: &str, level: Level, is_taken: bool) 
     let error = Diagnostic::new(&schema::MISTYPED_KEY, at, message);
     if !level.keys().contains(&meant) {
         error.with_help(format!("{} is a key of a {other}, so move it there", quoted(meant)))
+    } else if key.contains("unless") || key.contains("skip") {
+        error.with_help(format!("write the opposite condition under {}", quoted(meant)))
     } else if is_taken {
         error.with_help(format!("merge it into this {here}'s {}", quoted(meant)))
     } else {

@@ -143,7 +143,7 @@ codes! {
             a write reach further. Say that this is meant with `$input.name?`, give another value \
             with `??` or a `default`, or make the input required.",
         right: FOLDER,
-        wrong: &[Replace(RECIPES, "required: [shelf], ", "")],
+        wrong: &[Replace(RECIPES, "required: [shelf], ", ""), Replace(RECIPES, ", book.shelf: $input.shelf", "")],
     }
     REQUIRED_PARAMETER = Error("recipe/required-parameter") {
         summary: "a `?` would leave out a parameter that the tool requires",

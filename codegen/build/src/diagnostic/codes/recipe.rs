@@ -58,6 +58,7 @@ tools:
       properties:
         rows:
           items:
+            required: [isbn]
             properties: { isbn: { type: string }, price: { type: number } }
   - name: rate_books
     inputSchema:
@@ -156,11 +157,12 @@ codes! {
     }
     PATH_SYNTAX = Error("recipe/path-syntax") {
         summary: "a value of `input_map` is not a path",
-        explanation: "A path is the id of a step, then any of `.key`, `[N]` and `[*]`. A key of \
+        explanation: "A path is the id of a step, then any of `.key`, `[N]`, `[*]` and a slice such as \
+            `[:10]`, and it may end with `?` or go on with `??`. A key of \
             any spelling goes in brackets as a JSON string: `list[\"@odata.nextLink\"]`. It is not \
             JSONPath. A constant belongs in `fixed_params`.",
         right: FOLDER,
-        wrong: &[Replace(RECIPES, "[*]", "[-1]")],
+        wrong: &[Replace(RECIPES, "[*]", "[first]")],
     }
     SET_TWICE = Error("recipe/set-twice") {
         summary: "`input_map` and `fixed_params` set the same parameter",

@@ -66,9 +66,10 @@ codes! {
         wrong: &[Replace(RECIPES, "guardrail:", "guardrails:")],
     }
     MISTYPED_KEY = Error("schema/mistyped-key") {
-        summary: "a key is nearly one of those that agentbind adds to recipes",
-        explanation: "Nothing reads `when`, `x_when` or `x-wen`, so the step would run without its \
-            condition. The same goes for each key that agentbind adds, and for a step's key on a \
+        summary: "a key is nearly one of those that decide what a run does",
+        explanation: "Nothing reads `when`, `x-wen` or `if`, so the step would run without its \
+            condition. The same goes for each key that agentbind adds, for `fixed_params`, \
+            `max_items` and `max_symbols`, and for a step's key on a \
             recipe or a recipe's key on a step. If the key is your own, give it a name that is \
             further from ours.",
         right: &[("clock.tools.yaml", "tools: [{ name: now, inputSchema: {} }]\n"), (RECIPES, CLOCK)],

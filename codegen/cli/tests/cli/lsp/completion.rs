@@ -26,7 +26,7 @@ fn each_place_offers_what_may_stand_there_even_half_written() {
             YAML,
             "transport: mcp",
             "tr‸",
-            "input_from transport max_items fixed_params x-for-each x-pages x-when x-until x-text x-tolerate",
+            "input_from transport max_items fixed_params x-for-each x-pages x-when x-until x-text x-open x-tolerate",
         ),
         (JSON, "\"read_note\",", "\"re‸\"", "search_notes read_note"),
         (JSON, "[\"find\"]", "[\"‸\"]", "find"),

@@ -28,7 +28,11 @@ fn completion_offers_what_may_stand_there() {
         ("detail#status", "detail#‸", "status headers content"),
         ("url: wait.url", "url: publish.‸", "id url state"),
         ("meta.issue_ids:", "meta.‸:", "source issue_ids"),
-        ("x-tolerate: [404]", "x-‸", "input_from fixed_params x-pages x-until x-text x-tolerate"),
+        (
+            "x-tolerate: [404]",
+            "x-‸",
+            "input_from fixed_params x-pages x-until x-text x-open x-tolerate",
+        ),
     ] {
         let items = editor
             .write(RECIPES, &text.replacen(old, new, 1))

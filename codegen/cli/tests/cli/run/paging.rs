@@ -263,3 +263,9 @@ fn a_page_of_a_cursor_that_the_server_keeps_is_asked_for_once() {
     scene.expect("--state s", Stops("cannot be asked for again"));
     assert_eq!(scene.server.lines().len(), 3);
 }
+
+#[test]
+fn a_row_that_shifts_and_changes_is_a_failure() {
+    let script = ["/list?p=1 -> {<1 2>}", r#"/list?p=2 -> {"rows":[{"id":2,"v":1},{"id":3}]}"#];
+    pages(NUMBER, &script, Stops("has come again, and has changed"));
+}
