@@ -78,9 +78,9 @@ impl<'a> Site<'a> {
         let text =
             if cursor.on_key { segments.last().copied() } else { at(&cursor.pointer).as_str() };
         let mut text = text.unwrap_or("");
-        if let Some(holder) =
-            segments.get(4).and_then(|key| Holder::of(key)).filter(|_| role == Role::Path)
-        {
+        if role == Role::Path {
+            // An entry of `x-output` stands under no key of a step.
+            let holder = segments.get(4).and_then(|key| Holder::of(key)).unwrap_or(Holder::Path);
             let paths = holder.paths(text);
             match paths.iter().find(|it| (it.start..=it.end).contains(&cursor.offset)) {
                 Some(path) => {
