@@ -147,14 +147,17 @@ impl<'a> Override<'a> {
         tool.input = read("inputSchema", get("inputSchema"), input);
         tool.output = read("outputSchema", get("outputSchema").or(inferred), output);
         tool.failure = failure.and_then(|failure| failure(cx));
-        // `optional` comes last, since an error suggests it for a field that proved to be missing.
+        let mut fields = Vec::new();
         for key in ["required", "optional"].into_iter().filter(|_| faults.is_empty()) {
-            for field in self.items(cx, key) {
-                let apply = |cx: &mut Context<'_>| {
-                    presence::apply(cx, &mut tool, &field.entry, key == "required")
-                };
-                misfits.attempt(cx, &field, apply);
-            }
+            fields.extend(self.items(cx, key).into_iter().map(|it| (it, key == "required")));
+        }
+        // The last one wins: the tool's own name over a pattern, and then `optional`, since an error
+        // suggests it for a field that proved to be missing.
+        fields.sort_by_key(|(field, _)| !field.is_for_many);
+        for (field, is_required) in fields {
+            misfits.attempt(cx, &field, |cx| {
+                presence::apply(cx, &mut tool, &field.entry, is_required)
+            });
         }
         if get("outputSchema").is_some() || matches!(tool.returns, Returns::Unknown | Returns::Json)
         {
