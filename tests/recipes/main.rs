@@ -4,6 +4,7 @@ mod additive;
 mod bindings;
 mod caller;
 mod catalogs;
+mod closed;
 mod compiled;
 mod corpus;
 mod damaged;
@@ -19,7 +20,9 @@ mod http;
 mod keys;
 mod large;
 mod manual;
+mod missing;
 mod openapi;
+mod patterns;
 #[path = "../support/programs.rs"]
 mod programs;
 mod real;

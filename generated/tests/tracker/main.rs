@@ -1,5 +1,7 @@
 //! A recipe with inputs, pages, a fan-out, conditions and text, through its generated code.
 
+mod missing;
+
 use std::time::Duration;
 
 use agentbind::Client;

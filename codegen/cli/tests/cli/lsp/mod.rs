@@ -2,6 +2,7 @@ mod completion;
 mod diagnostics;
 mod editor;
 mod keys;
+mod missing;
 mod navigation;
 mod neovim;
 

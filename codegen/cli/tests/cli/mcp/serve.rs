@@ -1,5 +1,7 @@
 //! What `agentbind serve` offers, and what a call of it gives.
 
+mod closed;
+
 use std::io::Write;
 use std::process::Stdio;
 
