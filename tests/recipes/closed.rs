@@ -51,3 +51,15 @@ fn x_open_lists_parameters_that_a_closed_recipe_does_not_set() {
         assert!(folder.rendered().contains(words), "{}", folder.rendered());
     }
 }
+
+#[test]
+fn a_recipe_that_takes_nothing_is_closed_by_empty_properties() {
+    let parameters = object(json!({ "user": of("string"), "admin?": of("boolean") }));
+    let closing = json!({ "x-input": { "properties": {} } });
+    let recipe = with(recipe("sample", [step("a", "grant", json!({}))]), closing);
+    let folder = Folder::edition_2()
+        .json("x.tools.json", json!([{ "name": "grant", "inputSchema": parameters }]))
+        .json("x.recipes.json", recipes([recipe]));
+    assert_eq!(folder.rendered(), "");
+    assert_eq!(fields(&folder, "recipes::sample::a::AInput"), ["user: String"]);
+}

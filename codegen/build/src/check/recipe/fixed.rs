@@ -73,7 +73,7 @@ fn parameter(
     if let Some((reason, help)) = tool.and_then(|tool| request::obstacle(tool, &target, value)) {
         let message = format!("this value for {} cannot be sent", quoted(name));
         let error =
-            Diagnostic::new(&recipe::UNSENDABLE_VALUE, scope.document.at(&pointer), message);
+            Diagnostic::new(&recipe::UNSENDABLE_VALUE, scope.document.at(&sent.pointer), message);
         cx.report(error.with_label(reason).with_help(help));
         return None;
     }

@@ -84,7 +84,7 @@ pub fn module(recipe: &Recipe, generator: &Generator) -> TokenStream {
 fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> TokenStream {
     let inputs = steps.iter().filter(|step| step.types.input.is_some());
     let inputs = inputs.map(|StepModule { id, name, .. }| quote!((#id, to_value(&input.#name))));
-    let own = own.map(|Inputs { name, members, .. }| {
+    let own = own.filter(|it| !it.members.is_empty()).map(|Inputs { name, members, .. }| {
         let fields: Vec<_> = members.iter().map(|it| names::ident(&it.parameter.name)).collect();
         quote!((#INPUT, to_value(&#name::Inputs { #(#fields: input.#fields),* })))
     });
