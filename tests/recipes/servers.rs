@@ -124,7 +124,7 @@ fn release_notes_are_one_recipe_that_is_killed_and_resumed() {
         format!("edition: 2\ntools: {{ gitea: [{tools}], filesystem: [] }}"),
     )
     .file("manifests/gitea.swagger.json", document)
-    .file("manifests/gitea.overrides.yaml", "tools: { issueListIssues: { pages: link } }")
+    .file("manifests/gitea.overrides.yaml", "tools: { issueListIssues: { pages: link, required: ['[*].number'] }, 'repo*Release': { required: [tag_name] } }")
     .copy(shared("samples/catalogs/filesystem.json"), "manifests/filesystem.tools.json")
     .file("manifests/release.recipes.yaml", include_str!("fixtures/release.recipes.yaml"))
     .file("src/main.rs", include_str!("fixtures/release.rs"));

@@ -276,6 +276,7 @@ fn openapi_core_reads_each_request_as_the_arguments_that_made_it() {
     assert_eq!(read.len(), cases.len());
     for (Case { document, input }, read) in cases.iter().zip(read) {
         let expected = input.to_string().replace(r#"{"path":"scan.png"}"#, r#""\u0089P\u0000""#);
+        let expected = expected.replace(r#"{"text":"text"}"#, r#""text""#);
         assert_eq!(read, expected.parse::<Value>().unwrap(), "{document}");
     }
 }
