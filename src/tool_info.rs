@@ -31,6 +31,8 @@ pub struct ToolInfo {
     pub open_world: bool,
     /// The parameters whose values are kept out of errors, logs and files.
     pub secrets: &'static [&'static str],
+    /// The fields that are so too, at any depth of its result. An empty name is the whole result.
+    pub secret_fields: &'static [&'static str],
     /// The parameters that go elsewhere in a REST request than its method implies.
     pub places: &'static [(&'static str, Place)],
     /// How an array is written in a URL.
@@ -78,6 +80,7 @@ impl ToolInfo {
         destructive: true,
         open_world: true,
         secrets: &[],
+        secret_fields: &[],
         places: &[],
         style: Style::Joined,
         styles: &[],

@@ -147,7 +147,8 @@ impl Client {
         self
     }
 
-    /// Keeps the values of every parameter of this name out of errors, state files and recordings.
+    /// Keeps the values of every parameter, result field and header of this name out of errors,
+    /// state files and recordings.
     pub fn secret(mut self, parameter: impl Into<String>) -> Self {
         self.secret_parameters.push(parameter.into());
         self
@@ -249,11 +250,15 @@ impl Client {
     }
 
     pub(crate) fn credentials(&self) -> Vec<Credential> {
-        self.transports
-            .iter()
-            .flat_map(|(_, transport)| transport.credentials())
-            .chain(self.held_secrets.clone())
-            .collect()
+        let sent = self.transports.iter().flat_map(|(_, transport)| transport.credentials());
+        sent.chain(self.held_secrets.clone()).map(|it| self.marked(it)).collect()
+    }
+
+    /// Makes a secret of a setting whose name is marked.
+    pub(crate) fn marked(&self, mut sent: Credential) -> Credential {
+        sent.is_secret |=
+            self.secret_parameters.iter().any(|it| it.eq_ignore_ascii_case(&sent.name));
+        sent
     }
 
     pub(crate) fn alarm(&self) -> Alarm<'_> {

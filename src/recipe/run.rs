@@ -16,6 +16,7 @@ use crate::exact::{self, Exact, Map};
 use crate::lock::lock;
 use crate::secret::Credential;
 use crate::transport::{Boxed, Reply};
+use agentbind_core::credential::is_credential;
 
 /// A run of a recipe, of one step or of one tool. It starts when it is awaited.
 ///
@@ -88,7 +89,7 @@ impl<'a, T> Run<'a, T> {
     }
 
     /// Sends a credential with each REST request of this run, in place of the client's header of
-    /// that name. Its value is kept out of errors, logs and files.
+    /// that name. Its value is kept out of errors, logs and files, unless it is plainly a setting.
     pub fn header(self, name: &str, value: impl Into<String>) -> Self {
         self.with_header(name, value.into(), true)
     }
@@ -98,12 +99,11 @@ impl<'a, T> Run<'a, T> {
         self.with_header(name, value.into(), false)
     }
 
-    fn with_header(mut self, name: &str, value: String, is_secret: bool) -> Self {
+    fn with_header(mut self, name: &str, value: String, may_be_secret: bool) -> Self {
         let header = Credential {
-            name: name.to_ascii_lowercase(),
-            value,
-            is_secret,
-            is_numbered: is_secret,
+            is_secret: may_be_secret && is_credential(name, &value),
+            is_numbered: may_be_secret,
+            ..Credential::secret(&name.to_ascii_lowercase(), &value)
         };
         self.stage.options().headers.push(header);
         self
@@ -228,7 +228,14 @@ pub fn run_for_display<'a>(
     recipe: &'static RecipeInfo,
     input: Value,
 ) -> Run<'a, serde_json::Map<String, Value>> {
+    run_for_json(client, recipe, input).hiding_secrets().allow_stand_ins()
+}
+
+/// Runs every step, and gives the output as the servers sent it.
+pub fn run_for_json<'a>(
+    client: &'a Client,
+    recipe: &'static RecipeInfo,
+    input: Value,
+) -> Run<'a, serde_json::Map<String, Value>> {
     Run::new(Job::from_json(client, recipe, input), Outputs::take_output)
-        .hiding_secrets()
-        .allow_stand_ins()
 }

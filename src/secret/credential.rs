@@ -10,12 +10,14 @@ pub struct Credential {
     pub(crate) is_secret: bool,
     /// Whether a state file of version 1, which names credentials by position, counts it.
     pub(crate) is_numbered: bool,
+    /// Whether it is only a variable of this program, which a child process would inherit.
+    pub(crate) is_inherited: bool,
 }
 
 impl Credential {
-    #[cfg(any(feature = "mcp", feature = "model"))]
     pub(crate) fn secret(name: &str, value: &str) -> Self {
-        Self { name: name.to_owned(), value: value.to_owned(), is_secret: true, is_numbered: false }
+        let (name, value) = (name.to_owned(), value.to_owned());
+        Self { name, value, is_secret: true, is_numbered: false, is_inherited: false }
     }
 
     #[cfg(any(feature = "mcp", feature = "model", feature = "rest"))]

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, OnceLock};
 
+use agentbind_core::credential;
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -21,11 +22,15 @@ const SCHEMES: [&str; 4] = ["bearer", "basic", "token", "apikey"];
 
 /// A set of secrets. It only grows.
 #[derive(Default)]
-pub(crate) struct Secrets {
+pub struct Secrets {
     /// The name of each, such as `login.key`, by its text.
     names: IndexMap<String, String>,
     /// Those that are numbers. A header's `2` does not make every 2 a secret.
     numbers: HashSet<String>,
+    /// Those that are known only because a child process would inherit them.
+    inherited: HashSet<String>,
+    /// What a transport sends and is no secret. An earlier release may have hidden it in a file.
+    settings: Vec<String>,
     /// Makes the digests of one journal useless for any other. Without it marks have none.
     salt: Option<String>,
     search: Mutex<Search>,
@@ -33,21 +38,22 @@ pub(crate) struct Secrets {
 }
 
 impl Secrets {
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.names.len()
     }
 
-    pub fn set_salt(&mut self, salt: &str) {
+    pub(crate) fn set_salt(&mut self, salt: &str) {
         self.salt = Some(salt.to_owned());
         self.by_digest.take();
     }
 
     /// An empty set whose digests are comparable with this one's.
-    pub fn sibling(&self) -> Self {
+    pub(crate) fn sibling(&self) -> Self {
         Self { salt: self.salt.clone(), ..Self::default() }
     }
 
-    pub fn add(&mut self, name: &str, text: &str) {
+    pub(crate) fn add(&mut self, name: &str, text: &str) {
+        self.inherited.remove(text);
         if text.is_empty() || self.names.contains_key(text) {
             return;
         }
@@ -64,12 +70,57 @@ impl Secrets {
         }
     }
 
-    pub fn add_credentials(&mut self, credentials: &[Credential]) {
-        credentials.iter().filter(|it| it.is_secret).for_each(|it| self.add(&it.name, &it.value));
+    pub(crate) fn add_credentials(&mut self, credentials: &[Credential]) {
+        for Credential { name, value, is_secret, is_inherited, .. } in credentials {
+            match (is_secret, is_inherited) {
+                (false, _) if self.settings.contains(value) => {}
+                (false, _) => self.settings.push(value.clone()),
+                (true, false) => self.add(name, value),
+                (true, true) if self.names.contains_key(value) => {}
+                (true, true) => {
+                    self.add(name, value);
+                    self.inherited.insert(value.clone());
+                }
+            }
+        }
+    }
+
+    /// Adds whatever is named like a credential in a value.
+    pub(crate) fn add_named(&mut self, owner: &str, value: &Value) {
+        self.add_fields(owner, value, &|_| Some(false));
+    }
+
+    /// The same, with the fields that are marked, and without those for which that is `None`.
+    pub(crate) fn add_fields(
+        &mut self,
+        owner: &str,
+        value: &Value,
+        is_marked: &dyn Fn(&str) -> Option<bool>,
+    ) {
+        credential::find_in(value, is_marked, &mut |name, found| {
+            if !found.as_str().is_some_and(|it| it.contains("[secret ")) {
+                self.add_value(format!("{owner}.{}", label(name)).trim_end_matches('.'), found);
+            }
+        });
+    }
+
+    /// Adds whatever follows the name of a credential in a log or a message.
+    pub(crate) fn add_from_text(&mut self, text: &str) {
+        credential::in_log(text).for_each(|(name, value)| self.add(&label(name), value));
+    }
+
+    /// Whether a variable holds one of them, other than one that is known only from a variable.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn is_held_by(&self, name: &str, value: &str) -> bool {
+        let may_be_a_part = credential::is_credential(name, value);
+        self.names.keys().filter(|it| !self.inherited.contains(*it)).any(|secret| {
+            value.trim() == secret
+                || may_be_a_part && secret.len() >= SHORTEST_IN_TEXT && value.contains(secret)
+        })
     }
 
     /// Adds each string and number in a value, and each key that is no ordinary word.
-    pub fn add_value(&mut self, name: &str, value: &Value) {
+    pub(crate) fn add_value(&mut self, name: &str, value: &Value) {
         match value {
             Value::String(text) => self.add(name, text),
             Value::Number(number) => {
@@ -84,7 +135,7 @@ impl Secrets {
             Value::Object(fields) => {
                 for (index, (key, field)) in fields.iter().enumerate() {
                     self.add_value(&format!("{name}.{index}"), field);
-                    if !agentbind_core::credential::is_ordinary(key) {
+                    if !credential::is_ordinary(key) {
                         self.add(&format!("{name}.{index} key"), key);
                     }
                 }
@@ -94,12 +145,15 @@ impl Secrets {
     }
 
     /// Adds the secrets of `other`, but for its first `skipped`.
-    pub fn add_from(&mut self, other: &Self, skipped: usize) {
-        other.names[skipped..].iter().for_each(|(text, name)| self.add(name, text));
+    pub(crate) fn add_from(&mut self, other: &Self, skipped: usize) {
+        for (text, name) in &other.names[skipped..] {
+            let is_inherited = other.inherited.contains(text);
+            self.add_credentials(&[Credential { is_inherited, ..Credential::secret(name, text) }]);
+        }
     }
 
     /// Adds each string or word of `value` that an earlier run hid, and this one does not know.
-    pub fn recognize<'a>(&mut self, value: &Value, marks: impl Iterator<Item = &'a Mark>) {
+    pub(crate) fn recognize<'a>(&mut self, value: &Value, marks: impl Iterator<Item = &'a Mark>) {
         let lost = marks.filter(|mark| self.lacks(mark));
         let lost: HashMap<_, _> =
             lost.filter_map(|it| Some((it.digest.as_deref()?, it.name.as_str()))).collect();
@@ -117,21 +171,21 @@ impl Secrets {
     }
 
     /// Whether the mark is of a secret that could be recognized, and that this set does not have.
-    pub fn lacks(&self, mark: &Mark) -> bool {
+    pub(crate) fn lacks(&self, mark: &Mark) -> bool {
         mark.digest.as_ref().is_some_and(|digest| self.with_digest(digest).is_none())
     }
 
     /// What tells a text from any other, and cannot be turned back into it.
-    pub fn digest(&self, text: &str) -> Option<String> {
+    pub(crate) fn digest(&self, text: &str) -> Option<String> {
         let mac = hmac_sha256::HMAC::mac(text, self.salt.as_ref()?);
         Some(mac[..8].iter().map(|byte| format!("{byte:02x}")).collect())
     }
 
-    pub fn named(&self, name: &str) -> Option<&str> {
+    pub(crate) fn named(&self, name: &str) -> Option<&str> {
         self.names.iter().find(|(_, it)| *it == name).map(|(text, _)| text.as_str())
     }
 
-    pub fn hide_text(&self, text: &str) -> String {
+    pub(crate) fn hide_text(&self, text: &str) -> String {
         self.hide(Piece::Text(text.to_owned())).iter().map(Piece::shown).collect()
     }
 
@@ -140,7 +194,9 @@ impl Secrets {
             let texts = self.names.keys().enumerate();
             texts.filter_map(|(index, text)| Some((self.digest(text)?, index))).collect()
         });
-        Some(self.names.get_index(*by_digest.get(digest)?)?.0)
+        let secret = by_digest.get(digest).and_then(|&index| self.names.get_index(index));
+        let setting = || self.settings.iter().find(|it| self.digest(it).as_deref() == Some(digest));
+        secret.map(|it| it.0).or_else(setting).map(String::as_str)
     }
 
     /// Splits a piece into the secrets in it and what lies between them.
@@ -192,6 +248,11 @@ impl Secrets {
         let digest = self.digest(&self.names.keys()[index]);
         Piece::Secret(Mark { digest, ..Mark::new(&self.names[index], spelling) })
     }
+}
+
+/// A name from a server goes into stand-ins, so it is kept short and plain.
+fn label(name: &str) -> String {
+    name.chars().filter(|&c| c.is_alphanumeric() || "-_".contains(c)).take(40).collect()
 }
 
 fn gather_texts(value: &Value, texts: &mut HashSet<String>) {

@@ -59,16 +59,16 @@ impl Endpoint {
     pub fn credentials(&self) -> Vec<Credential> {
         let mut all = Vec::new();
         let mut add = |name: &str, value: &str, is_secret, is_numbered| {
-            let (name, value) = (name.to_owned(), value.to_owned());
-            all.push(Credential { name, value, is_secret, is_numbered });
+            all.push(Credential { is_secret, is_numbered, ..Credential::secret(name, value) });
         };
         for (name, value) in self.headers.iter().filter(|(_, value)| value.is_sensitive()) {
             let value = String::from_utf8_lossy(value.as_bytes());
+            let is_secret = name == COOKIE || is_credential(name.as_str(), &value);
             // A server may repeat the token of `Bearer <token>` alone, or one cookie of several.
             if let Some((_, token)) = value.split_once(' ') {
-                add(name.as_str(), token.trim(), true, true);
+                add(name.as_str(), token.trim(), is_secret, true);
             }
-            add(name.as_str(), &value, true, true);
+            add(name.as_str(), &value, is_secret, true);
             for (key, value) in value.split(';').filter_map(|it| it.split_once('=')) {
                 add(name.as_str(), value, name == COOKIE && is_credential(key, value), false);
             }
@@ -126,7 +126,8 @@ pub(super) fn not_sent(message: impl Into<String>) -> Error {
 
 pub(super) fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    host == "localhost"
+        || host.parse().is_ok_and(|address: IpAddr| address.to_canonical().is_loopback())
 }
 
 /// Says why the redirect to `next`, the `count`th since `first`, is not followed.

@@ -31,6 +31,7 @@ mod usage;
 
 use std::fmt;
 use std::pin::Pin;
+use std::sync::{Arc, Mutex};
 
 use agentbind_core::recipe::{Method, Protocol, route::Route};
 /// The HTTP client, for [`Rest::client`].
@@ -52,7 +53,7 @@ pub use self::reply::Reply;
 pub use self::rest::Rest;
 pub use self::token::{ClientCredentials, Token};
 pub use self::usage::Usage;
-use crate::secret::Credential;
+use crate::secret::{Credential, Secrets};
 use crate::tool_info::ToolInfo;
 
 /// Sends calls to a server.
@@ -153,13 +154,17 @@ pub trait Transport: Send + Sync + 'static {
     /// [`Self::secrets`], with their names.
     #[doc(hidden)]
     fn credentials(&self) -> Vec<Credential> {
-        let named = |(value, number)| Credential {
-            name: format!("credential {number}"),
-            value,
-            is_secret: true,
+        let named = |(value, number): (String, _)| Credential {
             is_numbered: true,
+            ..Credential::secret(&format!("credential {number}"), &value)
         };
         self.secrets().into_iter().zip(1..).map(named).collect()
+    }
+
+    /// Where a run puts its secrets, if it starts a process that must not inherit or print them.
+    #[doc(hidden)]
+    fn shared_secrets(&self) -> Option<Arc<Mutex<Secrets>>> {
+        None
     }
 
     /// Text that tells its server from any other, such as a URL or a command, so that a run is not
@@ -246,6 +251,7 @@ pub(crate) trait AnyTransport: Send + Sync {
     fn turn<'a>(&'a self, tool: &'a str, limits: Limits) -> Boxed<'a, Option<Box<dyn Send>>>;
     fn close(&self) -> Boxed<'_, ()>;
     fn credentials(&self) -> Vec<Credential>;
+    fn shared_secrets(&self) -> Option<Arc<Mutex<Secrets>>>;
     fn server(&self) -> Option<String>;
 }
 
@@ -292,6 +298,10 @@ impl<T: Transport> AnyTransport for T {
 
     fn credentials(&self) -> Vec<Credential> {
         Transport::credentials(self)
+    }
+
+    fn shared_secrets(&self) -> Option<Arc<Mutex<Secrets>>> {
+        Transport::shared_secrets(self)
     }
 
     fn server(&self) -> Option<String> {

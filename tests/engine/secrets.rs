@@ -215,9 +215,9 @@ async fn a_token_is_taken_out_of_the_records_that_were_written_before_it_was_kno
     let steps = [
         write("create"),
         read("fetch").after("create"),
-        keyed(write("use")).maps("key", "fetch.token"),
+        keyed(write("use")).maps("key", "fetch.grant"),
     ];
-    let token = |_: &Value| Ok(json!({ "token": KEY, KEY: 1, KEY.replace(' ', "%20"): 2 }));
+    let token = |_: &Value| Ok(json!({ "grant": KEY, KEY: 1, KEY.replace(' ', "%20"): 2 }));
     let mock = ["alone", "create", "fetch"]
         .into_iter()
         .fold(answering(recipe(steps)), |it, id| it.on_json(id, token));
@@ -232,7 +232,7 @@ async fn a_token_is_taken_out_of_the_records_that_were_written_before_it_was_kno
     let created = run(&replay, recipe(steps), Value::Null).await.unwrap();
     assert_eq!(
         created,
-        json!({ "token": "[secret use.key]", "[secret use.key]": 1, "[secret use.key']": 2 })
+        json!({ "grant": "[secret use.key]", "[secret use.key]": 1, "[secret use.key']": 2 })
     );
     assert!(!fs::read_to_string(&recording).unwrap().contains("digest"));
 }

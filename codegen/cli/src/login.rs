@@ -5,6 +5,8 @@ use std::process::{Command, Stdio};
 
 use agentbind::transport::Login;
 
+use agentbind_core::credential::PROVIDER_KEYS;
+
 use crate::failure::{Failure, Outcome};
 use crate::interrupt;
 use crate::output::status;
@@ -62,7 +64,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     interrupt::until_interrupted(async {
         let outcome = match arguments.client_credentials {
             true => login.as_client().await,
-            false => login.in_browser(open).await,
+            false => {
+                login.in_browser(|page| open(page, arguments.client_secret_env.as_deref())).await
+            }
         };
         outcome.map_err(|error| Failure::input(format!("cannot log in: {}", error.message())))
     })?;
@@ -87,7 +91,7 @@ impl Arguments {
 }
 
 /// The page is one argument of the browser, and never passes through a shell.
-fn open(page: &str) {
+fn open(page: &str, secret_variable: Option<&str>) {
     status("Open", page);
     let Some(browser) = std::env::var("BROWSER").ok().filter(|it| !it.trim().is_empty()) else {
         return;
@@ -102,6 +106,9 @@ fn open(page: &str) {
     }
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    for name in PROVIDER_KEYS.iter().copied().chain(secret_variable) {
+        command.env_remove(name);
+    }
     if let Err(error) = command.spawn() {
         status("Note", &format!("cannot start `$BROWSER`: {error}; open the page yourself"));
     }

@@ -97,6 +97,18 @@ impl Schema {
         self.table.has_password(&self.root)
     }
 
+    /// The names of its fields, at any depth, that have it. An empty name is the whole value.
+    pub fn password_fields(&self) -> Vec<String> {
+        self.table.password_fields(&self.root).into_iter().collect()
+    }
+
+    /// Whether it lists a property of this name, at any depth.
+    pub fn has_field(&self, name: &str) -> bool {
+        let lists =
+            |node: &Node| node.named(Named::Properties).is_some_and(|it| it.contains_key(name));
+        self.canonical().nodes().any(lists)
+    }
+
     /// How many schemas it is made of, with each definition that it reaches counted once.
     pub fn size(&self) -> usize {
         self.canonical().nodes().count()

@@ -1,11 +1,11 @@
 //! The definitions that the schemas of one document share, and what is worked out once for them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use agentbind_core::exact::Map;
-use agentbind_core::schema::{Keyword, List, Node, Note};
+use agentbind_core::schema::{Keyword, List, Named, Node, Note};
 
 #[derive(Clone, Default)]
 pub(crate) struct Table {
@@ -50,6 +50,29 @@ impl Table {
         let passwords = self.facts.passwords.get_or_init(|| self.definitions_with_a_password());
         descendants(root)
             .any(|it| is_password(it) || it.reference().is_some_and(|it| passwords.contains(it)))
+    }
+
+    /// The names of the properties, at any depth of `root`, that are passwords or lists or maps of
+    /// them. An empty name is `root` itself.
+    pub fn password_fields(&self, root: &Node) -> BTreeSet<String> {
+        let (mut names, mut seen) = (BTreeSet::new(), HashSet::new());
+        let mut pending = vec![("", root)];
+        while let Some((name, node)) = pending.pop() {
+            names.extend(is_password(node).then(|| name.to_owned()));
+            let target = self.target(node).filter(|it| self.has_password(it));
+            pending.extend(
+                target.filter(|_| seen.insert((name, node.reference()))).map(|it| (name, it)),
+            );
+            for keyword in &node.0 {
+                match keyword {
+                    Keyword::Named(Named::Properties, all) => {
+                        pending.extend(all.iter().map(|(name, it)| (name.as_str(), it)));
+                    }
+                    other => pending.extend(other.children().map(|it| (name, it))),
+                }
+            }
+        }
+        names
     }
 
     fn definitions_with_a_password(&self) -> HashSet<String> {

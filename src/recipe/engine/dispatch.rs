@@ -135,8 +135,13 @@ impl<'a> Engine<'a, '_> {
             Outcome::Failed(cause) => return Err(failure(cause)),
         };
         let (reply, start) = (&result.reply, (task.step.id, task.step.depth()));
-        self.readers.note_secrets(start, reply, &[], &mut lock(self.trail));
-        lock(self.trail).recognize(reply);
+        let mut trail = lock(self.trail);
+        self.readers.note_secrets(start, reply, &[], &mut trail);
+        if trail.is_watched() {
+            trail.note_reply(task.step, reply);
+        }
+        trail.recognize(reply);
+        drop(trail);
         let reading = errand.read_page(reply).filter(|_| invalid.is_none()).transpose();
         if let Err(cause) = &reading
             && errand.pager.as_ref().is_some_and(|pager| !pager.request.is_once)

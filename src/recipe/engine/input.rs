@@ -14,10 +14,11 @@ use crate::recipe::Cause;
 pub(super) fn complete(job: &Job<'_>, input: Value, trail: &mut Trail<'_>) -> Value {
     let (Some(recipe), Value::Object(fields)) = (job.recipe, &input) else { return input };
     for (name, value) in fields {
-        if recipe.secret_inputs.contains(&name.as_str()) || job.client.has_secret_named(name) {
+        if recipe.secret_inputs.contains(&name.as_str()) {
             trail.note_secret(INPUT, name, value);
         }
     }
+    trail.note_input(INPUT, &input);
     let mut all: Map<_, _> = serde_json::from_str(recipe.input_defaults).unwrap_or_default();
     all.extend(fields.clone());
     all.into()

@@ -144,6 +144,10 @@ impl<'a, 't> Engine<'a, 't> {
         // Each server is reached now, so that the last cannot be found missing after paid calls.
         for (position, task) in tasks.iter().enumerate() {
             if !tasks[..position].iter().any(|it| ptr::addr_eq(it.transport, task.transport)) {
+                task.transport
+                    .shared_secrets()
+                    .into_iter()
+                    .for_each(|it| lock(trail).share_with(it));
                 caller.connect(task).await.map_err(Failure::at(task.index))?;
             }
             caller.find_tool(task).await.map_err(Failure::at(task.index))?;
@@ -199,6 +203,11 @@ impl<'a, 't> Engine<'a, 't> {
             if let Some(result) = result {
                 result.reply.set_left_out(self.arguments.left_out[index]);
                 trace::left_out(self.job.steps[index].id, result.reply.left_out());
+            }
+        }
+        if !trail.is_watched() && (outcome.is_err() || self.job.options.hide_secrets_in_results) {
+            for (step, result) in self.job.steps.iter().zip(&self.results.steps) {
+                result.iter().for_each(|it| trail.note_reply(step, &it.reply));
             }
         }
         if self.job.options.hide_secrets_in_results {

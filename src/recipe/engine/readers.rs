@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use agentbind_core::credential::names_credential;
+use agentbind_core::credential::{hands_out_a_credential, names_credential};
 use agentbind_core::recipe::path::{Facet, ITEM, Part, Path, Selector};
 use agentbind_core::recipe::reach::Reach;
 use agentbind_core::recipe::select::reachable;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Job;
 use super::program::{Program, Setter};
@@ -108,10 +108,17 @@ impl<'a> Readers<'a> {
             };
             let secret = mapping.keys().iter().find(|key| trail.is_secret(info, key));
             let secret = secret.filter(|_| !self.is_plain_part_of_a_text(start, reader, trail));
-            if secret.is_none() && !reader.reads_headers {
+            let named =
+                mapping.keys().last().filter(|it| !reader.has_siblings && names_credential(it));
+            if secret.is_none() && named.is_none() && !reader.reads_headers {
                 continue;
             }
             let path = reader.within(depth);
+            if let Some((name, value)) =
+                named.and_then(|it| Some((it, reachable(reply.reach(&path))?)))
+            {
+                trail.note_named(info, &json!({ *name: value }));
+            }
             let name = secret.or(reads_a_credential(&path).then_some(&mapping.parameter));
             let Some(name) = name else { continue };
             match reachable(reply.reach(&path)) {
@@ -184,10 +191,8 @@ fn unread_json(reply: &Reply) -> impl Iterator<Item = &Value> {
 
 /// A header that hands out a credential is hidden in files, so what it feeds must be too.
 fn reads_a_credential(path: &Path<'_>) -> bool {
-    let is_one = |name: &str| names_credential(name) || name == "set-cookie";
     path.facet == Facet::Headers
-        && path
-            .parts
-            .iter()
-            .any(|part| matches!(&part.selector, Selector::Key(name) if is_one(name)))
+        && path.parts.iter().any(
+            |part| matches!(&part.selector, Selector::Key(name) if hands_out_a_credential(name)),
+        )
 }

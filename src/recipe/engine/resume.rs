@@ -136,6 +136,7 @@ impl Engine<'_, '_> {
                 (self.needing_a_lost_secret(task, &saved), (task.step.id, task.step.depth()));
             let reply = record::ending(&saved.value).expect("the journal checked its records");
             self.readers.note_secrets(start, &reply, &lost, trail);
+            trail.note_reply(task.step, &reply);
         }
     }
 

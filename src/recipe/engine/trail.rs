@@ -1,8 +1,9 @@
 //! Writes a run's journal and recording, and keeps its secrets out of them and of its error.
 
 use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
 
-use agentbind_core::credential::{is_credential, names_credential};
+use agentbind_core::credential::{self, hands_out_a_credential, is_credential};
 use agentbind_core::pointer;
 use serde_json::{Value, json};
 
@@ -10,6 +11,7 @@ use crate::Client;
 use crate::journal::Journal;
 use crate::journal::record::{self, CallId, Kind, Position};
 use crate::journal::recording::Recording;
+use crate::lock::lock;
 use crate::recipe::{Cause, StepInfo};
 use crate::secret::{Credential, Hidden, Mark, Secrets};
 use crate::transport::reply::SET_COOKIE;
@@ -20,6 +22,9 @@ const LONGEST_QUOTE: usize = 2000;
 
 /// Files of up to this many records are cleared of each new secret at once.
 const FEW_RECORDS: usize = 64;
+
+/// A child process that has been told more secrets than this forgets those of earlier runs.
+const MOST_SHARED: usize = 100_000;
 
 pub(super) struct Trail<'a> {
     client: &'a Client,
@@ -37,6 +42,8 @@ pub(super) struct Trail<'a> {
     /// One for each secret that an earlier run hid, and that this one did not have when it began.
     lost: Vec<Mark>,
     recording: Option<Recording<'a>>,
+    /// The sets of the child processes, each with how many of the secrets it has been given.
+    shared: Vec<(Arc<Mutex<Secrets>>, usize)>,
 }
 
 /// A call, as its records name it.
@@ -72,7 +79,8 @@ impl<'a> Trail<'a> {
     /// `headers` are those of this run alone.
     pub fn new(client: &'a Client, headers: &[Credential]) -> Self {
         let mut secrets = Secrets::default();
-        secrets.add_credentials(headers);
+        secrets
+            .add_credentials(&Vec::from_iter(headers.iter().map(|it| client.marked(it.clone()))));
         Self {
             client,
             secrets,
@@ -84,6 +92,7 @@ impl<'a> Trail<'a> {
             journal: None,
             lost: Vec::new(),
             recording: None,
+            shared: Vec::new(),
         }
     }
 
@@ -104,11 +113,75 @@ impl<'a> Trail<'a> {
             || !self.marked.is_empty() && self.marked.contains(&format!("{}.{parameter}", step.id))
     }
 
-    /// Remembers the value, if the parameter is secret.
+    /// Remembers the value if the parameter is secret, and otherwise what is secret in it.
     pub fn note_parameter(&mut self, step: &StepInfo, parameter: &str, value: &Value) {
         if self.is_secret(step, parameter) {
             self.note_secret(step.id, parameter, value);
+        } else {
+            self.note_named(step, &json!({ parameter: value }));
         }
+    }
+
+    /// Remembers what is named like a credential in a step's arguments.
+    pub fn note_named(&mut self, step: &StepInfo, arguments: &Value) {
+        let cursor = step.tool.paging.and_then(|it| it.parameter.last().copied());
+        let is_marked =
+            |name: &str| (Some(name) != cursor).then(|| self.client.has_secret_named(name));
+        self.secrets.add_fields(step.id, arguments, &is_marked);
+    }
+
+    /// Remembers what is secret in the replies to a step's calls.
+    pub fn note_reply(&mut self, step: &StepInfo, reply: &Reply) {
+        if reply.has_parts() {
+            return reply.parts().iter().for_each(|part| self.note_reply(step, part));
+        }
+        let next = step.tool.paging.and_then(|it| it.next?.rsplit(['.', '[']).next());
+        let cursor = next.map(|it| it.trim_matches(['"', ']']));
+        let is_marked = |name: &str| {
+            let is_marked =
+                step.tool.secret_fields.contains(&name) || self.client.has_secret_named(name);
+            (is_marked || Some(name) != cursor).then_some(is_marked)
+        };
+        self.secrets.add_fields(step.id, reply.value(), &is_marked);
+        for (name, value) in reply.headers().filter(|(name, _)| *name != "link") {
+            if self.client.has_secret_named(name) {
+                self.note_secret(step.id, name, &value.into());
+            }
+            credential::in_urls(value)
+                .for_each(|(_, it)| self.note_secret(step.id, name, &it.into()));
+        }
+        if let Some(body) = reply.failure() {
+            self.secrets.add_from_text(&body.to_string());
+        }
+        self.share();
+    }
+
+    /// Whether anything is written while the run goes on. Otherwise replies need not be searched yet.
+    pub fn is_watched(&self) -> bool {
+        self.journal.is_some() || self.client.recorder.is_some() || !self.shared.is_empty()
+    }
+
+    /// Tells a child process's transport the secrets, now and as more become known.
+    pub fn share_with(&mut self, child: Arc<Mutex<Secrets>>) {
+        let mut known = lock(&child);
+        if known.len() > MOST_SHARED {
+            *known = Secrets::default();
+        }
+        drop(known);
+        self.shared.push((child, 0));
+        self.secrets();
+        self.share();
+    }
+
+    fn share(&mut self) {
+        for (child, told) in self.shared.iter_mut().filter(|it| it.1 < self.secrets.len()) {
+            lock(child).add_from(&self.secrets, std::mem::replace(told, self.secrets.len()));
+        }
+    }
+
+    /// Remembers what is secret in the recipe's own input.
+    pub fn note_input(&mut self, owner: &str, input: &Value) {
+        self.secrets.add_fields(owner, input, &|name| Some(self.client.has_secret_named(name)));
     }
 
     pub fn note_secret(&mut self, owner: &str, name: &str, value: &Value) {
@@ -154,6 +227,8 @@ impl<'a> Trail<'a> {
 
     /// Notes that a call is about to be sent.
     pub fn sent(&mut self, entry: Entry<'_>) -> Result<(), Cause> {
+        self.note_named(entry.step, entry.arguments);
+        self.share();
         self.write(entry, None)
     }
 
@@ -268,6 +343,9 @@ impl<'a> Trail<'a> {
     /// Adds the outcome to a record, and hides all secrets in it.
     fn hidden(&mut self, mut record: Hidden, outcome: Option<Result<&Reply, &Error>>) -> Hidden {
         outcome.into_iter().for_each(|outcome| record::add_outcome(&mut record.value, outcome));
+        if let Some(Err(error)) = outcome {
+            self.secrets.add_from_text(error.message());
+        }
         record.hide(record::DATA, self.secrets());
         if let Some(reply) = outcome.and_then(|outcome| outcome.map_or_else(Error::reply, Some)) {
             record.hide(&["/headers", "/error/headers"], &self.issued(reply));
@@ -288,8 +366,9 @@ impl<'a> Trail<'a> {
                 Some((key, value)) if is_credential(key, value) || names_a_session(key) => {
                     issued.add(name, value)
                 }
-                None if names_credential(name) || name == "mcp-session-id" => {
-                    issued.add(name, value)
+                None if hands_out_a_credential(name) => issued.add(name, value),
+                None if name != "link" => {
+                    credential::in_urls(value).for_each(|it| issued.add(name, it.1))
                 }
                 _ => {}
             }

@@ -1,13 +1,19 @@
-//! A server that runs as a child process, and does not outlive its client.
+//! A server that runs as a child process, gets no secret that is not its own, and does not
+//! outlive its client.
 
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::Stdio;
 use std::sync::{Arc, Mutex, Weak};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use agentbind_core::credential::PROVIDER_KEYS;
 use rmcp::transport::child_process::process_wrap::tokio as wrap;
 
 use super::stdio::Pipes;
 use crate::lock::lock;
+use crate::secret::{Credential, Secrets};
 use crate::transport::Error;
 use crate::transport::endpoint::not_sent;
 
@@ -27,12 +33,23 @@ pub fn kill_servers() {
 pub(super) struct Launcher {
     /// Without the arguments, which may hold a secret.
     pub program: String,
+    /// Those of its command, and of the runs that use it.
+    pub secrets: Arc<Mutex<Secrets>>,
+    /// The variables that it is given by name.
+    given: Vec<OsString>,
+    /// Whether the caller has said where its standard error goes.
+    has_own_stderr: bool,
     command: Mutex<wrap::CommandWrap>,
 }
 
 impl Launcher {
-    pub fn new(mut command: std::process::Command) -> Self {
+    pub fn new(mut command: std::process::Command, credentials: &[Credential]) -> Self {
         let program = command.get_program().display().to_string();
+        let given = command.get_envs().map(|(name, _)| name.to_owned()).collect();
+        // A command has no other way to tell.
+        let has_own_stderr = format!("{command:#?}").contains("\n    stderr: ");
+        let mut secrets = Secrets::default();
+        secrets.add_credentials(credentials);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut command = wrap::CommandWrap::from(tokio::process::Command::from(command));
         // Launchers such as npx start the real server as a child of their own.
@@ -40,7 +57,8 @@ impl Launcher {
         command.wrap(wrap::ProcessGroup::leader());
         #[cfg(windows)]
         command.wrap(wrap::JobObject);
-        Self { program, command: Mutex::new(command) }
+        let secrets = Arc::new(secrets.into());
+        Self { program, secrets, given, has_own_stderr, command: Mutex::new(command) }
     }
 
     pub fn launch(&self) -> Result<(Child, Pipes), Error> {
@@ -49,19 +67,52 @@ impl Launcher {
         let mut running = lock(&RUNNING);
         let running =
             running.as_mut().ok_or_else(|| cannot_start("the program is ending".into()))?;
-        let spawned = lock(&self.command).spawn();
-        let mut process = spawned.map_err(|error| cannot_start(error.to_string()))?;
+        let (mut process, log) = self.spawn().map_err(|error| cannot_start(error.to_string()))?;
         let stdout = process.stdout().take().expect("standard output is piped");
         let stdin = process.stdin().take().expect("standard input is piped");
-        let child = Child(Arc::new(Mutex::new(process)));
+        let child = Child(Arc::new(Mutex::new(process)), log);
         running.retain(|process| process.strong_count() > 0);
         running.push(Arc::downgrade(&child.0));
         Ok((child, (Box::new(stdout), Box::new(stdin))))
     }
+
+    fn spawn(&self) -> io::Result<(Box<dyn wrap::ChildWrapper>, Option<JoinHandle<()>>)> {
+        let mut command = lock(&self.command);
+        for (name, value) in std::env::vars_os().filter(|(name, _)| !self.given.contains(name)) {
+            let (text, value) = (name.to_string_lossy(), value.to_string_lossy());
+            if PROVIDER_KEYS.contains(&&*text) || lock(&self.secrets).is_held_by(&text, &value) {
+                command.command_mut().env_remove(name);
+            }
+        }
+        if self.has_own_stderr {
+            return Ok((command.spawn()?, None));
+        }
+        let ((reader, writer), secrets) = (io::pipe()?, Arc::clone(&self.secrets));
+        command.command_mut().stderr(writer);
+        let process = command.spawn();
+        // The pipe ends only when this copy of it is closed too.
+        command.command_mut().stderr(Stdio::null());
+        let log = std::thread::Builder::new().spawn(move || pass_on(reader, &secrets))?;
+        Ok((process?, Some(log)))
+    }
 }
 
-/// A process and all that it started.
-pub(super) struct Child(Arc<Process>);
+/// Copies a child's standard error to this program's, line by line and without secrets.
+fn pass_on(log: impl Read, secrets: &Mutex<Secrets>) {
+    const LONGEST_LINE: u64 = 1 << 20;
+    let (mut log, mut line) = (BufReader::new(log), Vec::new());
+    while (&mut log).take(LONGEST_LINE).read_until(b'\n', &mut line).is_ok_and(|count| count > 0) {
+        let (text, mut named) = (String::from_utf8_lossy(&line), Secrets::default());
+        let text = lock(secrets).hide_text(&text);
+        named.add_from_text(&text);
+        // The child must not be held up if nobody reads.
+        let _ = io::stderr().write_all(named.hide_text(&text).as_bytes());
+        line.clear();
+    }
+}
+
+/// A process and all that it started, and the thread that passes on its standard error.
+pub(super) struct Child(Arc<Process>, Option<JoinHandle<()>>);
 
 const POLL: Duration = Duration::from_millis(1);
 
@@ -81,6 +132,8 @@ impl Drop for Child {
     /// rmcp kills from a spawned task, which never runs if the program is on its way out.
     fn drop(&mut self) {
         end(std::slice::from_ref(&self.0));
+        // Its last words may say why it ended.
+        wait_while(|| self.1.as_ref().is_some_and(|log| !log.is_finished()));
     }
 }
 

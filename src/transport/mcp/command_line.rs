@@ -42,7 +42,8 @@ impl CommandLine {
         // The server also inherits this program's variables. Name and value must both give one away.
         for (name, value) in std::env::vars_os().map(|(name, value)| (text(&name), text(&value))) {
             if names_credential(&name) && is_credential("", &value) {
-                line.add_secret(&name, &value);
+                line.credentials
+                    .push(Credential { is_inherited: true, ..Credential::secret(&name, &value) });
             }
         }
         // With a relative path in it, as in `server .`, one command means another thing in each folder.

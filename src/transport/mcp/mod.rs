@@ -23,7 +23,7 @@ mod variables;
 
 use std::fmt;
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use agentbind_core::recipe::Protocol;
 use rmcp::model::CallToolRequestParams;
@@ -72,7 +72,9 @@ impl Mcp {
     ///
     /// When the last clone is dropped, the process and all that it started get SIGTERM, and are
     /// killed a second later. The values of its variables are secrets, unless they are plainly
-    /// settings, such as `debug` or a path.
+    /// settings, such as `debug` or a path. It inherits no model provider's key and no variable
+    /// that holds a secret of the run, so give it such a variable by name. Unless the command says
+    /// where its standard error goes, that is passed on without secrets.
     pub fn command(command: Command) -> Self {
         Self::command_then(command, |_| {})
     }
@@ -81,7 +83,7 @@ impl Mcp {
     fn command_then(mut command: Command, finish: impl FnOnce(&mut Command)) -> Self {
         let CommandLine { server, credentials } = CommandLine::of(&command);
         finish(&mut command);
-        let launcher = Arc::new(child::Launcher::new(command));
+        let launcher = Arc::new(child::Launcher::new(command, &credentials));
         Self { credentials, ..Self::new(Server::Child(launcher, server)) }
     }
 
@@ -95,7 +97,8 @@ impl Mcp {
         Self::new(Server::Stream(Arc::new(Some(Stream::new(stream)).into())))
     }
 
-    /// Sends a credential with each HTTP request. Its value is kept out of errors, logs and files.
+    /// Sends a credential with each HTTP request. Its value is kept out of errors, logs and files,
+    /// unless it is plainly a setting, such as a tenant or a version.
     pub fn header(self, name: &str, value: impl AsRef<str>) -> Result<Self, Error> {
         self.with_header(name, value.as_ref(), true)
     }
@@ -232,6 +235,11 @@ impl Transport for Mcp {
             _ => Vec::new(),
         };
         [of_remote, self.credentials.clone()].concat()
+    }
+
+    fn shared_secrets(&self) -> Option<Arc<Mutex<Secrets>>> {
+        let Server::Child(launcher, _) = &self.server else { return None };
+        Some(Arc::clone(&launcher.secrets))
     }
 
     fn server(&self) -> Option<String> {

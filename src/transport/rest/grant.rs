@@ -117,13 +117,7 @@ impl Grant {
     pub fn credentials(&self) -> Vec<Credential> {
         let values =
             self.issuer.iter().flat_map(Issuer::secrets).chain(lock(&self.secrets).clone());
-        let named = |value| Credential {
-            name: self.name().to_owned(),
-            value,
-            is_secret: true,
-            is_numbered: false,
-        };
-        values.map(named).collect()
+        values.map(|value| Credential::secret(self.name(), &value)).collect()
     }
 }
 

@@ -73,7 +73,8 @@ impl Rest {
         Ok(rest)
     }
 
-    /// Sends a credential with each request. Its value is kept out of errors, logs and files.
+    /// Sends a credential with each request. Its value is kept out of errors, logs and files,
+    /// unless it is plainly a setting, such as a tenant or a version.
     pub fn header(mut self, name: &str, value: impl AsRef<str>) -> Result<Self, Error> {
         self.servers.usual.endpoint.add_header(name, value.as_ref(), true).map(|()| self)
     }

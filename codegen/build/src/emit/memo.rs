@@ -92,6 +92,7 @@ fn of_tool(tool: &Tool) -> u64 {
         destructive,
         open_world,
         secrets,
+        secret_fields,
         agent: _,
     } = tool;
     let schemas = [input, output, failure].map(|schema| schema.as_ref().map(Schema::fingerprint));
@@ -103,7 +104,7 @@ fn of_tool(tool: &Tool) -> u64 {
         protocol,
         wire,
         [read_only, idempotent, destructive, open_world],
-        secrets,
+        (secrets, secret_fields),
     ))
 }
 

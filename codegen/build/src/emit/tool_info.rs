@@ -23,6 +23,7 @@ pub fn of(tool: &Tool) -> TokenStream {
         destructive,
         open_world,
         secrets,
+        secret_fields,
         wire,
         returns,
         paging,
@@ -56,7 +57,8 @@ pub fn of(tool: &Tool) -> TokenStream {
         .set_if(*idempotent, "idempotent", true)
         .set_if(!destructive, "destructive", false)
         .set_if(!open_world, "open_world", false)
-        .list("secrets", secrets);
+        .list("secrets", secrets)
+        .list("secret_fields", secret_fields);
     with_wire(fields, wire)
         .set_if(*returns != Returns::Unknown, "returns", quote!(recipe::Returns::#result))
         .some("paging", paging.as_ref().map(pages))

@@ -84,6 +84,8 @@ pub struct Tool {
     pub open_world: bool,
     /// The parameters whose values must not be shown or saved.
     pub secrets: Vec<String>,
+    /// The fields of its result that are so too, at any depth.
+    pub secret_fields: Vec<String>,
     /// The agent that it stands for. Such a tool has no catalog.
     pub agent: Option<Arc<Agent>>,
 }
@@ -180,6 +182,7 @@ impl Tool {
             destructive: true,
             open_world: true,
             secrets: Vec::new(),
+            secret_fields: Vec::new(),
             agent: None,
         }
     }

@@ -11,7 +11,7 @@ use agentbind::Client;
 use agentbind::recipe::{Protocol, Tier};
 use agentbind::transport::{Answer, Mcp, McpServers, Model, Transport};
 use agentbind_build::internal::diagnostic::{did_you_mean, listed, quoted};
-use agentbind_build::internal::model::{Outline, Project};
+use agentbind_build::internal::model::{Carrier, Outline, Project};
 use agentbind_build::internal::plan::{Recipe, Step};
 use serde_json::json;
 
@@ -54,9 +54,9 @@ pub struct Flags {
     #[arg(long)]
     tier: Option<Tier>,
 
-    /// Keep the values of this parameter out of all output and files
-    #[arg(long, value_name = "PARAMETER")]
-    secret: Vec<String>,
+    /// Keep the values of the parameters, result fields and headers of this name out of all output and files
+    #[arg(long, value_name = "NAME")]
+    pub secret: Vec<String>,
 
     /// Where REST routes start; with CATALOG=, for that catalog only
     #[arg(long, value_name = "[CATALOG=]URL", help_heading = "Servers")]
@@ -184,10 +184,22 @@ impl Flags {
         }
         for parameter in &self.secret {
             let mut inputs = recipes.iter().flat_map(|it| &it.input).flat_map(|it| &it.names);
-            if !inputs.any(|name| name == parameter) {
+            let mut headers =
+                self.header_env.iter().filter_map(|it| it.split('=').next()?.rsplit(':').next());
+            let mut results = steps.iter().filter_map(|it| it.tool.as_ref()?.output.as_ref());
+            if !inputs.any(|name| name == parameter)
+                && !headers.any(|name| name.eq_ignore_ascii_case(parameter))
+                && !results.any(|it| it.has_field(parameter))
+            {
                 check_parameter(&steps, parameter)?;
             }
             client = client.secret(parameter);
+        }
+        // A header that a security scheme names is a credential, however it is given.
+        for scheme in project.catalogs.iter().flat_map(|it| &it.api).flat_map(|api| &api.schemes) {
+            if let Carrier::Header(name) = &scheme.carrier {
+                client = client.secret(name);
+            }
         }
         client = self.record.iter().fold(client, Client::record);
         client = self.tier.into_iter().fold(client, Client::tier);

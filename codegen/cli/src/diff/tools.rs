@@ -1,5 +1,7 @@
 //! Changes to the tools of a catalog.
 
+use std::collections::BTreeSet;
+
 use agentbind_build::internal::diagnostic::quoted;
 use agentbind_build::internal::emit::{Generator, modules};
 use agentbind_build::internal::model::{Catalog, Tool};
@@ -63,10 +65,12 @@ fn tool(changes: &mut Changes<'_>, impact: Impact, old: &Tool, new: &Tool) {
     changes.value(impacts, "pages", [&old.paging, &new.paging], |paging| {
         paging.as_ref().map_or("none".to_owned(), Paging::to_string)
     });
-    for secret in old.secrets.iter().filter(|secret| !new.secrets.contains(secret)) {
+    let [was, is] =
+        [old, new].map(|it| BTreeSet::from_iter(it.secrets.iter().chain(&it.secret_fields)));
+    for secret in was.difference(&is) {
         changes.add(Permissions, format!("{} is no longer secret", quoted(secret)));
     }
-    for secret in new.secrets.iter().filter(|secret| !old.secrets.contains(secret)) {
+    for secret in is.difference(&was) {
         changes.compatible(format!("{} is now secret", quoted(secret)));
     }
     wire::tool(changes, impact, [old, new]);

@@ -6,11 +6,12 @@ mod files;
 mod input;
 mod polling;
 mod progress;
+mod secrets;
 mod step_id;
 
 use std::path::PathBuf;
 
-use agentbind::__private::run_for_display;
+use agentbind::__private::{run_for_display, run_for_json};
 use agentbind::exact;
 use agentbind::recipe::Cause;
 use agentbind::transport::Reply;
@@ -55,6 +56,10 @@ pub struct Arguments {
     #[arg(long)]
     full: bool,
 
+    /// Print the secrets in the output, for a job that makes one. Files never hold them
+    #[arg(long)]
+    show_secrets: bool,
+
     /// Print the plan, and call nothing
     #[arg(long)]
     dry_run: bool,
@@ -90,9 +95,13 @@ pub fn run(arguments: Arguments) -> Outcome {
         return output::print(&dry_run::preview(&client, plan, recipe, &inputs, is_unpolled)?);
     }
 
+    if !arguments.show_secrets {
+        secrets::refuse_hidden_output(plan, &arguments.client.secret)?;
+    }
     progress::announce(recipe, is_unpolled);
     interrupt::until_interrupted(async move {
-        let mut run = run_for_display(&client, recipe, inputs).observe(progress::show);
+        let start = if arguments.show_secrets { run_for_json } else { run_for_display };
+        let mut run = start(&client, recipe, inputs).observe(progress::show);
         if let Some(path) = &arguments.state {
             run = run.state_file(path);
         }
@@ -105,7 +114,14 @@ pub fn run(arguments: Arguments) -> Outcome {
             progress::omissions(replies);
             let whole = || replies.iter().map(|(id, reply)| (id, json!(reply))).collect();
             let json: Value = if arguments.full { whole() } else { results.clone().into() };
-            output::print_json(&format!("{json:#}\n"))
+            let text = format!("{json:#}\n");
+            if !arguments.show_secrets && text.contains("[secret ") {
+                output::status(
+                    "Note",
+                    "secrets in the output are hidden; `--show-secrets` prints them",
+                );
+            }
+            output::print_json(&text)
         };
         let outcome = match run.with_replies().await {
             Ok((results, replies)) => {

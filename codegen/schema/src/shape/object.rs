@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use agentbind_core::credential::names_secret;
 use agentbind_core::exact::Map;
 use agentbind_core::schema::{Keyword, Named, Node, Note, One};
 
@@ -73,6 +74,7 @@ impl<'a> Shaper<'a> {
             if !shaped.rules.is_empty() {
                 field_rules.insert(name.to_owned(), merge(shaped.rules));
             }
+            let is_text = [Type::String, Type::Option(Type::String.into())].contains(&shaped.ty);
             body.fields.push(Field {
                 property: name.to_owned(),
                 ty: shaped.ty,
@@ -82,7 +84,7 @@ impl<'a> Shaper<'a> {
                     .note(Note::Default)
                     .filter(|value| !is_required && !value.is_null())
                     .map(normal),
-                secret: self.is_password(&property, 0),
+                secret: self.is_password(&property, 0) || is_text && names_secret(name),
             });
         }
         let mut rules = Vec::from_iter(

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use agentbind_core::credential::names_credential;
 use indexmap::IndexSet;
-use reqwest::Url;
 use reqwest::redirect::Policy;
+use reqwest::{NoProxy, Proxy, Url};
 use rmcp::transport::auth::{
     AuthError, AuthorizationCallback, AuthorizationManager, AuthorizationMetadata,
     ClientCredentialsConfig, CredentialStore, InMemoryCredentialStore, OAuthClientConfig,
@@ -15,7 +15,7 @@ use rmcp::transport::auth::{
 use serde_json::json;
 
 use super::file::{Grant, Saved};
-use crate::transport::endpoint::{Endpoint, is_loopback, not_sent};
+use crate::transport::endpoint::{Endpoint, client_builder, is_loopback, not_sent};
 use crate::transport::{Error, ErrorKind, body};
 
 /// The scope that asks for a refresh token.
@@ -41,6 +41,9 @@ impl Authority {
             false => AuthorizationManager::new(resource.clone()).await,
         };
         let (mut manager, store) = (manager.map_err(failure)?, InMemoryCredentialStore::new());
+        if let Some(client) = beside_the_proxy(&server.url)? {
+            manager.with_client(client).map_err(failure)?;
+        }
         let found = manager.resolve_metadata_from_challenge(saved.challenge.as_deref()).await;
         let metadata = match found {
             Ok(found) if found.source.is_discovered() || saved.challenge.is_some() => {
@@ -163,6 +166,24 @@ impl Authority {
         client.client_secret = saved.client_secret.clone();
         self.manager.configure_client(client).map_err(failure)
     }
+}
+
+/// rmcp's client would send a login on loopback through a proxy. Any other URL of a login is HTTPS.
+fn beside_the_proxy(server: &Url) -> Result<Option<reqwest::Client>, Error> {
+    let variable = |name: &str| {
+        let both = [name.to_owned(), name.to_lowercase()];
+        both.iter().find_map(|it| std::env::var(it).ok().filter(|it| !it.is_empty()))
+    };
+    let proxy = variable("HTTPS_PROXY").or_else(|| variable("ALL_PROXY"));
+    if !is_loopback(server) || proxy.is_none() && variable("HTTP_PROXY").is_none() {
+        return Ok(None);
+    }
+    let direct = format!("localhost,127.0.0.0/8,::1,{}", variable("NO_PROXY").unwrap_or_default());
+    let proxy = proxy.and_then(|it| Proxy::https(it).ok());
+    let proxy = proxy.map(|it| it.no_proxy(NoProxy::from_string(&direct)));
+    let builder = client_builder(Policy::none()).timeout(Duration::from_secs(30)).no_proxy();
+    let client = proxy.into_iter().fold(builder, |builder, it| builder.proxy(it)).build();
+    client.map(Some).map_err(|error| not_sent(error.to_string()))
 }
 
 /// In revision 2025-03-26 a server has the metadata at its root, and the issuer may be a path below

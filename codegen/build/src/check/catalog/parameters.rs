@@ -33,8 +33,10 @@ pub fn require(cx: &mut Context<'_>, tool: &Tool, name: &str, at: Location) -> O
     None
 }
 
-/// Marks as secret each parameter that has a password in it.
+/// Marks as secret each parameter that has a password in it, and each field of the result that is one.
 pub fn mark_passwords(tool: &mut Tool) {
+    let output = tool.output.as_ref().filter(|it| it.has_password());
+    tool.secret_fields = output.map(|it| it.password_fields()).unwrap_or_default();
     if let Some(parameters) =
         tool.input.as_ref().filter(|input| input.has_password()).map(Outline::of)
     {
@@ -43,9 +45,17 @@ pub fn mark_passwords(tool: &mut Tool) {
     }
 }
 
-/// Marks the parameter that an entry of the override `secret` names. `None` if it has an error.
+/// Marks the parameter or the result field that an entry of the override `secret` names. `None` if it has an error.
 pub fn mark_secret(cx: &mut Context<'_>, tool: &mut Tool, entry: &Entry) -> Option<()> {
     let name = entry.string(cx)?;
+    let is_field = tool.output.as_ref().is_some_and(|it| it.has_field(name));
+    if is_field || tool.output.is_none() {
+        tool.secret_fields
+            .extend(tool.secret_fields.iter().all(|it| it != name).then(|| name.to_owned()));
+    }
+    if is_field && tool.input.as_ref().is_some_and(|it| !Outline::of(it).lists(name)) {
+        return Some(());
+    }
     require(cx, tool, name, entry.at())?;
     tool.secrets.extend(tool.secrets.iter().all(|it| it != name).then(|| name.to_owned()));
     Some(())

@@ -1,6 +1,7 @@
-//! Keys that a `byo_key` step would show and save, because nothing marks them secret.
+//! Credentials that nothing marks secret: those that a recipe holds, and those of a `byo_key` step.
 
-use agentbind_core::credential::names_credential;
+use agentbind_core::credential::{find_in, names_credential, names_secret};
+use agentbind_core::exact::{Value, json};
 use indexmap::IndexSet;
 
 use super::Scope;
@@ -8,6 +9,15 @@ use crate::check::Context;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::model::Kinds;
+
+/// Whether a value that is written in a recipe holds what is plainly named as a secret.
+pub fn is_written_secret(name: &str, value: &Value) -> bool {
+    let mut is_found = false;
+    find_in(&json!({ name: value }), &|_| Some(false), &mut |name, _| {
+        is_found |= names_secret(name)
+    });
+    is_found
+}
 
 pub fn check(cx: &mut Context<'_>, scope: &Scope, index: usize) {
     let step = scope.step(index);
@@ -24,7 +34,11 @@ pub fn check(cx: &mut Context<'_>, scope: &Scope, index: usize) {
         all.field(name).is_some_and(|field| field.kinds().meets(holders))
     };
     for name in names {
-        if !names_credential(name) || scope.is_secret(index, name) || !may_hold_text(name) {
+        if !names_credential(name)
+            || names_secret(name)
+            || scope.is_secret(index, name)
+            || !may_hold_text(name)
+        {
             continue;
         }
         let message = format!("{} is named like a key, but nothing marks it secret", quoted(name));
@@ -37,7 +51,9 @@ pub fn check(cx: &mut Context<'_>, scope: &Scope, index: usize) {
             true => {
                 warning.with_help(format!("leave it to the caller, and {mark}")).without_source()
             }
-            false => warning.with_label("its value would be shown and saved").with_help(mark),
+            false => warning
+                .with_label("unless its value looks random, it is shown and saved")
+                .with_help(mark),
         });
     }
 }

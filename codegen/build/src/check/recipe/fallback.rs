@@ -41,7 +41,9 @@ pub fn check(
         .filter(|_| !is_text)
         .and_then(|it| written::broken_format(it, &target.outline));
     cx.report(match (value, refusal) {
-        _ if target.is_secret(scope, index) && !is_blank && *value != "" => {
+        _ if target.is_secret(scope, index) && !is_blank && *value != ""
+            || super::credentials::is_written_secret(target.name, value) =>
+        {
             let message = format!("{name} is a secret, and would be compiled in");
             error(&recipe::FIXED_SECRET, message)
                 .with_help("let the caller supply it")

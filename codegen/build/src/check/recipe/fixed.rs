@@ -5,7 +5,7 @@ use agentbind_core::pointer;
 use agentbind_core::recipe::query;
 
 use super::target::Target;
-use super::{Scope, nesting, request};
+use super::{Scope, credentials, nesting, request};
 use crate::check::Context;
 use crate::check::written::{Form, Reading, Written, input_mistakes};
 use crate::diagnostic::codes::recipe;
@@ -42,7 +42,7 @@ fn parameter(
     value: &Value,
 ) -> Option<Value> {
     let pointer = pointer::join(&scope.pointer(index, "fixed_params"), name);
-    if let Some(error) = secret(scope, index, name) {
+    if let Some(error) = secret(scope, index, name, value) {
         cx.report(error);
         return None;
     }
@@ -120,9 +120,9 @@ pub fn check_defaults(cx: &mut Context<'_>, scope: &Scope, steps: &[Step]) {
     }
 }
 
-fn secret(scope: &Scope, index: usize, name: &str) -> Option<Diagnostic> {
+fn secret(scope: &Scope, index: usize, name: &str, value: &Value) -> Option<Diagnostic> {
     let target = Target::of(scope, index, name).unwrap_or_else(|| Target::unknown(name));
-    target.is_secret(scope, index).then(|| {
+    (target.is_secret(scope, index) || credentials::is_written_secret(name, value)).then(|| {
         let at = scope.document.key(&scope.pointer(index, "fixed_params"));
         let message = format!("{} is a secret, and would be compiled in", quoted(name));
         let help = "remove it from `fixed_params`, and let the caller supply it";

@@ -1,12 +1,13 @@
 //! `x-input` and `x-output`: what a recipe takes and gives as a whole.
 
-use agentbind_core::credential::names_credential;
+use agentbind_core::credential::{names_credential, names_secret};
 use agentbind_core::pointer;
 use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{INPUT, ITEM, Path, Selector};
 use agentbind_schema::{Schema, names};
 
 use super::Scope;
+use super::credentials::is_written_secret;
 use super::reader::Reader;
 use crate::check::follow::Found;
 use crate::check::{Context, Unique, types};
@@ -64,8 +65,10 @@ pub fn input(cx: &mut Context<'_>, document: &Document, pointer: &str) -> Option
         .filter(|it| outline.field_schema(it).has_password())
         .map(|&it| it.to_owned())
         .collect();
-    let names = names.into_iter().map(str::to_owned).collect();
-    Some(Input { names, given, complete, defaults, unshown: secrets.clone(), secrets, schema })
+    let names: Vec<_> = names.into_iter().map(str::to_owned).collect();
+    let unshown =
+        names.iter().filter(|it| secrets.contains(it) || names_secret(it)).cloned().collect();
+    Some(Input { names, given, complete, defaults, unshown, secrets, schema })
 }
 
 fn property(pointer: &str, name: &str) -> String {
@@ -161,7 +164,10 @@ pub fn refuse_secret_defaults(
     recipe: &str,
     input: &Input,
 ) {
-    for name in input.secrets.iter().filter(|it| input.defaults.contains_key(*it)) {
+    let is_secret = |(name, value): &(&String, &_)| {
+        input.secrets.contains(name) || is_written_secret(name, value)
+    };
+    for (name, _) in input.defaults.iter().filter(is_secret) {
         let at = document.key(&property(&format!("{recipe}/x-input"), name));
         let message = format!("{} is a secret, and its default would be compiled in", quoted(name));
         let error = Diagnostic::new(&recipe::FIXED_SECRET, at, message).without_source();

@@ -104,14 +104,11 @@ recipes:
 tools:
   - name: review_books
     inputSchema:
-      properties: { shelf: {}, symbols: {}, short: {}, words: {}, api_key: { type: string } }
+      properties: { shelf: {}, symbols: {}, short: {}, words: {}, key: { type: string } }
       not: { required: [short, words] }
 ",
     ),
-    (
-        OVERRIDES,
-        "tools:\n  review_books:\n    route: POST /shelves/{shelf}\n    secret: [api_key]\n",
-    ),
+    (OVERRIDES, "tools:\n  review_books:\n    route: POST /shelves/{shelf}\n    secret: [key]\n"),
 ];
 
 codes! {
@@ -264,17 +261,18 @@ codes! {
     }
     UNMARKED_SECRET = Warning("recipe/unmarked-secret") {
         summary: "a `byo_key` step has a parameter named like a key that is not marked secret",
-        explanation: "Only a secret is kept out of messages, state files and recordings. List the \
+        explanation: "A name such as `key` is also given to harmless values, so its value is kept out \
+            of messages, state files and recordings only if it looks random. List the \
             parameter under `secret` in an overrides file, or give it `format: password`. If the \
             client marks it at run time, or it is no secret, allow this code.",
         right: PAID,
-        wrong: &[Replace(OVERRIDES, "[api_key]", "[]")],
+        wrong: &[Replace(OVERRIDES, "[key]", "[]")],
     }
     FIXED_SECRET = Error("recipe/fixed-secret") {
         summary: "`fixed_params` holds a secret",
         explanation: "Fixed values are written into the generated code. A parameter that an \
-            overrides file lists under `secret`, or that has `format: password`, must come from \
-            the caller or from another step.",
+            overrides file lists under `secret`, that has `format: password`, or that is named like \
+            `password` or `api_key`, must come from the caller or from another step.",
         right: FOLDER,
         wrong: &[Add(OVERRIDES, "tools:\n  list_books: { secret: [genre] }\n")],
     }

@@ -59,7 +59,7 @@ fn report(from: &str, to: &str) -> String {
         step(
             "archive",
             &format!(
-                "external_call: byo_key, fixed_params: {{ why: '{LONG} now', meta: {{ token: hunter2 }} }}"
+                "external_call: byo_key, fixed_params: {{ why: '{LONG} now', meta: {{ key: hunter2 }} }}"
             ),
         ),
         step("stats", "fixed_params: { unit: days }"),
@@ -86,7 +86,7 @@ fn each_is_listed_with_both_values() {
         ("id: $item.id, ", "", "`id` was from `$item.id` and is now not set"),
         ("id: $item.id", "id: $item.owner", "and is now from `$item.owner`"),
         ("go now", "go later", "and so they go now\"` and is now `…ime, and so they go later\"`"),
-        ("hunter2", "hunter3", "`meta.token` changed"),
+        ("hunter2", "hunter3", "`meta.key` changed"),
         ("list[*].rows", "list[*].old", "is now `list[*].old[*]`"),
         ("max_items: 9", "max_items: 10", "`max_items` was `9` and is now `10`"),
         ("max_items: 9", "max_items: 8", "`max_items` was `9` and is now `8`"),

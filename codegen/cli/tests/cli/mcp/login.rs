@@ -92,7 +92,11 @@ fn a_token_goes_only_to_the_url_that_it_is_for() {
         "login --client-credentials --client-id robot --client-secret-env KEY --mcp-url {}/mcp",
         server.url
     );
-    finish(sandbox.command(&login).env("KEY", "invented")).exits(0);
+    let proxies = ["HTTP_PROXY", "ALL_PROXY"].map(|name| (name, &other.url));
+    let mut login = sandbox.command(&login);
+    finish(login.env("KEY", "invented").envs(proxies).env("NO_PROXY", "").env("no_proxy", ""))
+        .exits(0);
+    assert!(other.requests().is_empty(), "loopback is never proxied");
     let call =
         |server: &Server, path| finish(&mut run(&sandbox, "a", &format!("{}/{path}", server.url)));
     call(&server, "mcp").exits(0);

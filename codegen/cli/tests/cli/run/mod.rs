@@ -4,6 +4,7 @@ mod agents;
 #[cfg(unix)]
 mod child;
 mod conditions;
+mod credentials;
 #[cfg(unix)]
 mod everything;
 mod faults;
