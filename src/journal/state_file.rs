@@ -181,7 +181,7 @@ impl Journal {
             }
             Kind::Failed if record["tolerated"] != true => {
                 call.in_flight = false;
-                call.in_doubt |= record::error(record)?.kind().may_have_taken_effect();
+                call.in_doubt |= record::error(record)?.may_have_taken_effect();
             }
             Kind::Outdated => call.outdated_by = Some(record["by"].as_str()?.to_owned()),
             _ => {

@@ -9,6 +9,8 @@ use serde_json::Value;
 use super::Reply;
 use super::reply::Form;
 
+const INVALID_PARAMS: i64 = -32602;
+
 /// A failed call. Its [`ErrorKind`] decides whether the client makes it again.
 ///
 /// Two are equal if their kind, message, status and pause are.
@@ -55,7 +57,8 @@ words! {
 }
 
 impl ErrorKind {
-    /// Whether the server may have acted on the call all the same.
+    /// Whether the server may have acted on any call that fails so. For one call, ask
+    /// [`Error::may_have_taken_effect`], which also knows the refusals that may follow the work.
     pub const fn may_have_taken_effect(self) -> bool {
         !matches!(self, Self::Refused | Self::RateLimited | Self::Unreachable | Self::NotSent)
     }
@@ -74,7 +77,8 @@ impl Error {
         }
     }
 
-    /// The tool ran and reported a failure.
+    /// The tool said no, and did nothing. [With a reply](Self::with_reply) it stands for an MCP
+    /// `isError` result, which may have taken effect.
     pub fn refused(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Refused, message)
     }
@@ -125,6 +129,19 @@ impl Error {
     /// The way in which the call failed.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// Whether the server may have acted on the call all the same.
+    ///
+    /// Beyond what its kind says, that is so for an `isError` result and for the JSON-RPC code
+    /// -32602. MCP's SDKs give those for a tool that fails halfway, or whose own result is malformed.
+    pub fn may_have_taken_effect(&self) -> bool {
+        let is_from_the_tool = match self.code {
+            Some(code) => code == INVALID_PARAMS,
+            // An error that was read from a file has the status of its reply.
+            None => self.status.is_none_or(|status| status < 300) && self.reply.is_some(),
+        };
+        self.kind.may_have_taken_effect() || self.kind == ErrorKind::Refused && is_from_the_tool
     }
 
     /// The details, often in the server's own words.

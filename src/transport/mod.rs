@@ -54,7 +54,7 @@ pub use self::rest::Rest;
 pub use self::token::{ClientCredentials, Token};
 pub use self::usage::Usage;
 use crate::secret::{Credential, Secrets};
-use crate::tool_info::ToolInfo;
+use crate::tool_info::{Read, ToolInfo};
 
 /// Sends calls to a server.
 ///
@@ -134,7 +134,7 @@ pub trait Transport: Send + Sync + 'static {
     #[doc(hidden)]
     fn turn(
         &self,
-        tool: &str,
+        tool: &ToolInfo,
         limits: Limits,
     ) -> impl Future<Output = Option<Box<dyn Send>>> + Send {
         let _ = (tool, limits);
@@ -178,6 +178,9 @@ pub trait Transport: Send + Sync + 'static {
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub(crate) tool: &'static ToolInfo,
+    /// What will check the result.
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
+    pub(crate) reader: Option<Read>,
     pub(crate) arguments: &'a Value,
     pub(crate) route: Option<Route<'a>>,
     pub(crate) headers: &'a [Credential],
@@ -248,7 +251,7 @@ pub(crate) trait AnyTransport: Send + Sync {
     fn connect(&self, limits: Limits) -> Boxed<'_, Result<(), Error>>;
     fn tools_without<'a>(&'a self, tool: &'a str, limits: Limits)
     -> Boxed<'a, Option<Vec<String>>>;
-    fn turn<'a>(&'a self, tool: &'a str, limits: Limits) -> Boxed<'a, Option<Box<dyn Send>>>;
+    fn turn<'a>(&'a self, tool: &'a ToolInfo, limits: Limits) -> Boxed<'a, Option<Box<dyn Send>>>;
     fn close(&self) -> Boxed<'_, ()>;
     fn credentials(&self) -> Vec<Credential>;
     fn shared_secrets(&self) -> Option<Arc<Mutex<Secrets>>>;
@@ -288,7 +291,7 @@ impl<T: Transport> AnyTransport for T {
         Box::pin(Transport::tools_without(self, tool, limits))
     }
 
-    fn turn<'a>(&'a self, tool: &'a str, limits: Limits) -> Boxed<'a, Option<Box<dyn Send>>> {
+    fn turn<'a>(&'a self, tool: &'a ToolInfo, limits: Limits) -> Boxed<'a, Option<Box<dyn Send>>> {
         Box::pin(Transport::turn(self, tool, limits))
     }
 

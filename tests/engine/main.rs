@@ -18,6 +18,7 @@ mod fan_out;
 mod finmagine_page;
 mod journal;
 mod mcp;
+mod mcp_results;
 mod mcp_revisions;
 mod paging;
 mod parsers;

@@ -229,7 +229,6 @@ async fn an_mcp_reply_that_cannot_be_read_fails_at_once_with_that_cause() {
 #[tokio::test]
 async fn a_write_is_refused_only_if_the_protocol_says_that_it_had_no_effect() {
     for (status, code, is_refused) in [
-        (200, -32602, true),
         (200, -32601, true),
         (400, -32000, true),
         (200, -32000, false),

@@ -163,7 +163,7 @@ impl Caller<'_, '_> {
             }
             // The wait for a turn is no part of the time-out.
             let turn = match client.has_many_callers {
-                true => task.transport.turn(step.tool.name, client.limits).await,
+                true => task.transport.turn(step.tool, client.limits).await,
                 false => None,
             };
             if let Err(cause) = lock(self.trail).sent(entry) {
@@ -181,7 +181,7 @@ impl Caller<'_, '_> {
             if error.status().is_some_and(|status| page.end_statuses.contains(&status)) {
                 return Outcome::Tolerated(error);
             }
-            was_lost |= step.tool.paging.is_some() && error.kind().may_have_taken_effect();
+            was_lost |= step.tool.paging.is_some() && error.may_have_taken_effect();
             if was_lost && page.is_once {
                 error.message += &format!("; {LOST_PAGE}");
             }
@@ -196,10 +196,10 @@ impl Caller<'_, '_> {
                     &mut lock(self.trail),
                 );
             }
-            if is_in_doubt && !error.kind().may_have_taken_effect() {
+            if is_in_doubt && !error.may_have_taken_effect() {
                 error.message += " (an earlier attempt may have taken effect)";
             }
-            is_in_doubt |= !task.sending.read_only && error.kind().may_have_taken_effect();
+            is_in_doubt |= !task.sending.read_only && error.may_have_taken_effect();
             let wait = dialogue
                 .goes_on
                 .then_some(Duration::ZERO)
@@ -242,8 +242,18 @@ impl Caller<'_, '_> {
         let (tool, headers) = (task.step.tool, &self.job.options.headers);
         let (route, has_many_callers) = (task.sending.route, self.job.client.has_many_callers);
         let corrections = &dialogue.corrections;
-        let call =
-            Call { tool, arguments, route, headers, links, corrections, limits, has_many_callers };
+        let reader = task.step.reader();
+        let call = Call {
+            tool,
+            reader,
+            arguments,
+            route,
+            headers,
+            links,
+            corrections,
+            limits,
+            has_many_callers,
+        };
         let reply = self.in_time(task.transport.call(call)).await;
         lock(self.trail).credentials_may_have_changed();
         let mut reply = match task.sending.protocol {

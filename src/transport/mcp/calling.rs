@@ -32,9 +32,14 @@ pub(super) async fn call(
     };
     // Whatever the tool made of the missing answer must not pass for its result.
     let question = unanswered.borrow();
-    let may_be_ours =
-        |(_, calls): &(Error, usize)| question.has_changed() && (*calls == 1 || !has_many_callers);
-    question.clone().filter(may_be_ours).map_or(answered, |(error, _)| Err(error))
+    match (question.as_ref().filter(|_| question.has_changed()), answered) {
+        (Some((error, calls)), _) if *calls == 1 || !has_many_callers => Err(error.clone()),
+        // A tool may pass on the code with which its question was refused, from halfway through its work.
+        (Some(_), Err(error)) if error.code().is_some() && !error.may_have_taken_effect() => {
+            Err(needs_input(format!("a question went unanswered, and then {error}")))
+        }
+        (_, answered) => answered,
+    }
 }
 
 async fn in_rounds(link: &Link, mut request: CallToolRequestParams) -> Result<Answered, Error> {

@@ -174,13 +174,22 @@ impl Http {
         request: reqwest::RequestBuilder,
         has_session: bool,
     ) -> Result<Response, HttpError> {
+        let in_session = has_session.then(|| request.try_clone()).flatten();
         let mut response = self.send(request).await?;
         match response.status() {
             // rmcp starts a new session.
             StatusCode::NOT_FOUND if has_session => return Err(HttpError::SessionExpired),
             StatusCode::ACCEPTED => return Ok(Response::Accepted),
             status if status.is_success() => {}
-            _ => return Err(self.refused(outcome::http_failure(body::failure(response).await))),
+            _ => {
+                let error = outcome::http_failure(body::failure(response).await);
+                if let Some(post) = in_session
+                    && self.is_for_the_session(&error, id, post).await
+                {
+                    return Err(HttpError::SessionExpired);
+                }
+                return Err(self.refused(error));
+            }
         }
         let head = body::head(&response);
         let session = head.header(HEADER_SESSION_ID).map(str::to_owned);
@@ -193,6 +202,26 @@ impl Http {
         }
         let text = body::text(&mut response, self.max_bytes).await.map_err(ours)?;
         Ok(Response::Json(self.inbox.answer(id, Ok(text)), session))
+    }
+
+    /// Many servers answer 400, not 404, for a session that they do not know. A ping that fares the
+    /// same tells that from a fault of the request.
+    async fn is_for_the_session(
+        &self,
+        error: &Error,
+        id: &RequestId,
+        post: reqwest::RequestBuilder,
+    ) -> bool {
+        if error.status() != Some(400) || error.may_have_taken_effect() {
+            return false;
+        }
+        let ping = json!({ "jsonrpc": "2.0", "id": format!("ping-{id}"), "method": "ping" });
+        match self.send(post.body(ping.to_string())).await {
+            Ok(response) if response.status() == StatusCode::BAD_REQUEST => {
+                outcome::http_failure(body::failure(response).await).code() == error.code()
+            }
+            _ => false,
+        }
     }
 
     /// Passes the messages of a stream through the inbox. `request` is the one that opened it.

@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::Instant;
 
-use rmcp::model::{ClientRequest, ListToolsRequest, PaginatedRequestParams, ServerResult};
+use rmcp::model::{
+    ClientRequest, ErrorCode, ListToolsRequest, PaginatedRequestParams, ServerResult,
+};
 use rmcp::{Peer, RoleClient};
 use serde_json::Value;
 
 use super::inbox::names_headers;
 use super::outcome::{self, invalid};
-use crate::transport::Error;
+use crate::transport::{Error, ErrorKind};
 
 /// What a server said of its tools.
 pub(super) struct Listing {
@@ -22,7 +24,7 @@ pub(super) struct Listing {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Manner {
     pub needs_task: bool,
-    pub says_that_it_writes: bool,
+    pub read_only_hint: Option<bool>,
     /// Its `x-mcp-header` marks are wrong, so MCP forbids a call over HTTP.
     pub has_wrong_headers: bool,
 }
@@ -45,40 +47,65 @@ impl Listing {
     }
 }
 
+/// An empty cursor is a cursor. But some servers write it for none, and then refuse it or start over.
 pub(super) async fn tools(peer: &Peer<RoleClient>) -> Result<Vec<(Value, Manner)>, Error> {
     let (mut tools, mut cursors, mut cursor) = (Vec::new(), HashSet::new(), None);
+    let mut names = HashSet::new();
     loop {
-        let page =
-            ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
-        let answer = peer.send_request(ClientRequest::ListToolsRequest(page)).await;
-        let answer = answer.map_err(outcome::failure)?;
-        // rmcp takes out each tool whose marks for headers are wrong.
-        let sound: HashSet<_> = match &answer {
-            ServerResult::ListToolsResult(list) => {
-                list.tools.iter().map(|tool| Value::from(&*tool.name)).collect()
-            }
-            _ => HashSet::new(),
+        let may_be_past_the_end = cursor.as_deref() == Some("");
+        let (listed, next) = match page(peer, cursor).await {
+            Err(error) if may_be_past_the_end && refuses_the_cursor(&error) => return Ok(tools),
+            page => page?,
         };
-        let (mut result, _) = outcome::result(answer)?;
-        let Some(Value::Array(listed)) = result.remove("tools") else {
-            return Err(invalid("its result has no array `tools`"));
+        let known = names.len();
+        names.extend(listed.iter().map(|(tool, _)| tool["name"].clone()));
+        let is_new_cursor = next.as_ref().is_some_and(|next| cursors.insert(next.clone()));
+        if may_be_past_the_end && names.len() == known && !is_new_cursor {
+            return Ok(tools);
+        }
+        tools.extend(listed);
+        cursor = match next {
+            Some(next) if is_new_cursor || next.is_empty() && names.len() > known => Some(next),
+            Some(_) => return Err(invalid("it repeats a cursor, so its pages have no end")),
+            None => return Ok(tools),
         };
-        tools.extend(listed.into_iter().map(|tool| {
-            let manner = Manner {
-                needs_task: tool["execution"]["taskSupport"] == "required",
-                says_that_it_writes: tool["annotations"]["readOnlyHint"] == false,
-                has_wrong_headers: names_headers(&tool) && !sound.contains(&tool["name"]),
-            };
-            (tool, manner)
-        }));
-        cursor = match result.remove("nextCursor") {
-            Some(Value::String(next)) if next.is_empty() => return Ok(tools),
-            Some(Value::String(next)) if cursors.insert(next.clone()) => Some(next),
-            Some(Value::String(_)) => {
-                return Err(invalid("it repeats a cursor, so its pages have no end"));
-            }
-            None | Some(Value::Null) => return Ok(tools),
-            Some(_) => return Err(invalid("its `nextCursor` is not a string")),
+    }
+}
+
+fn refuses_the_cursor(error: &Error) -> bool {
+    error.kind() == ErrorKind::Refused && error.code() == Some(ErrorCode::INVALID_PARAMS.0.into())
+}
+
+/// The tools of one page, and the cursor of the next.
+async fn page(
+    peer: &Peer<RoleClient>,
+    cursor: Option<String>,
+) -> Result<(Vec<(Value, Manner)>, Option<String>), Error> {
+    let page = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
+    let answer = peer.send_request(ClientRequest::ListToolsRequest(page)).await;
+    let answer = answer.map_err(outcome::failure)?;
+    // rmcp takes out each tool whose marks for headers are wrong.
+    let sound: HashSet<_> = match &answer {
+        ServerResult::ListToolsResult(list) => {
+            list.tools.iter().map(|tool| Value::from(&*tool.name)).collect()
+        }
+        _ => HashSet::new(),
+    };
+    let (mut result, _) = outcome::result(answer)?;
+    let Some(Value::Array(listed)) = result.remove("tools") else {
+        return Err(invalid("its result has no array `tools`"));
+    };
+    let tools = listed.into_iter().map(|tool| {
+        let manner = Manner {
+            needs_task: tool["execution"]["taskSupport"] == "required",
+            read_only_hint: tool["annotations"]["readOnlyHint"].as_bool(),
+            has_wrong_headers: names_headers(&tool) && !sound.contains(&tool["name"]),
         };
+        (tool, manner)
+    });
+    match result.remove("nextCursor") {
+        Some(Value::String(next)) => Ok((tools.collect(), Some(next))),
+        None | Some(Value::Null) => Ok((tools.collect(), None)),
+        Some(_) => Err(invalid("its `nextCursor` is not a string")),
     }
 }

@@ -1,5 +1,6 @@
 //! The MCP transport, on rmcp.
 
+mod blocks;
 mod calling;
 pub(crate) mod child;
 mod command_line;
@@ -189,7 +190,7 @@ impl Transport for Mcp {
         }
         let answered =
             calling::call(&link, request, manner.needs_task, call.has_many_callers).await?;
-        outcome::reply(answered, call.tool.returns)
+        outcome::reply(answered, call)
     }
 
     fn serves(&self, protocol: Protocol) -> bool {
@@ -208,11 +209,11 @@ impl Transport for Mcp {
     }
 
     /// A child process is written for one host, and real ones lose data when writes overlap.
-    async fn turn(&self, tool: &str, limits: Limits) -> Option<Box<dyn Send>> {
+    async fn turn(&self, tool: &ToolInfo, limits: Limits) -> Option<Box<dyn Send>> {
         let Server::Child(..) = self.server else { return None };
         let link = tokio::time::timeout(limits.timeout, self.link(limits)).await.ok()?.ok()?;
-        let writes =
-            self.connection.listing(&link, tool, limits).await.manner(tool).says_that_it_writes;
+        let manner = self.connection.listing(&link, tool.name, limits).await.manner(tool.name);
+        let writes = !manner.read_only_hint.unwrap_or(tool.read_only);
         if writes { Some(Box::new(Arc::clone(&link.turn).lock_owned().await)) } else { None }
     }
 

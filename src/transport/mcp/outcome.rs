@@ -7,14 +7,12 @@ use rmcp::transport::DynamicTransportError;
 use rmcp::transport::streamable_http_client::StreamableHttpError;
 use serde_json::{Map, Value};
 
-use super::inbox;
-use crate::tool_info::Returns;
-use crate::transport::{Error, ErrorKind, Reply, body, endpoint};
+use super::{blocks, inbox};
+use crate::transport::{Call, Error, ErrorKind, Reply, body, endpoint};
 
 pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
 
-/// The codes by which JSON-RPC and MCP say that a request was not carried out. Any other may have
-/// come after the work, or from a proxy that lost sight of it.
+/// The codes by which JSON-RPC and MCP say that a request is wrong, so that no retry would help.
 const REFUSALS: [ErrorCode; 8] = [
     ErrorCode::PARSE_ERROR,
     ErrorCode::INVALID_REQUEST,
@@ -54,7 +52,7 @@ pub(super) fn reported(error: Value, head: Reply) -> Error {
 }
 
 /// Paths start at the structured content, else at the text, else at the blocks.
-pub(super) fn reply((mut result, mut reply): Answered, returns: Returns) -> Result<Reply, Error> {
+pub(super) fn reply((mut result, mut reply): Answered, call: Call<'_>) -> Result<Reply, Error> {
     let mut part = |key| result.remove(key).filter(|part| !part.is_null());
     if let Some(kind) = part("resultType").filter(|kind| kind != "complete") {
         return Err(invalid(&format!(
@@ -66,7 +64,9 @@ pub(super) fn reply((mut result, mut reply): Answered, returns: Returns) -> Resu
         ));
     }
     reply.meta = part("_meta").map(Box::new);
-    reply.content = match part("content") {
+    let content = part("content");
+    let has_content = content.is_some();
+    reply.content = match content {
         Some(Value::Array(blocks)) => blocks,
         Some(_) => return Err(invalid("its `content` is not an array")),
         None => Vec::new(),
@@ -84,15 +84,18 @@ pub(super) fn reply((mut result, mut reply): Answered, returns: Returns) -> Resu
         }
         Some(_) => return Err(invalid("its `isError` is neither `true` nor `false`")),
     }
-    reply.json = match structured.ok_or_else(text) {
+    let is_all_text = structured.is_none() && has_content && texts.len() == reply.content.len();
+    let whole = match structured.ok_or_else(text) {
         Ok(value) => value.into(),
-        Err(Some(text)) => body::value(text, false, returns)?,
+        Err(Some(text)) => body::value(text, false, call.tool.returns)?,
         Err(None) if !reply.content.is_empty() => Value::from(reply.content.clone()).into(),
         Err(None) if result.is_empty() => Value::Null.into(),
         Err(None) => {
             return Err(invalid("its result has neither `content` nor `structuredContent`"));
         }
     };
+    let elements = is_all_text.then(|| blocks::as_array(&texts, &whole, call)).flatten();
+    reply.json = elements.unwrap_or(whole);
     Ok(reply)
 }
 
@@ -146,7 +149,7 @@ pub(super) fn handshake_failure(error: ClientInitializeError, refusal: Option<&E
         ErrorKind::Disconnected => {
             Error::new(ErrorKind::Unreachable, "it closed the connection during the MCP handshake")
         }
-        kind if kind.may_have_taken_effect() => {
+        _ if error.may_have_taken_effect() => {
             let message = format!("in the MCP handshake, {error}");
             let mut unreachable = Error::new(ErrorKind::Unreachable, message);
             unreachable.code = error.code;

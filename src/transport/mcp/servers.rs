@@ -1,5 +1,7 @@
 //! The servers that a host's `mcp.json` names.
 
+use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -37,10 +39,13 @@ const INHERITED: &[&str] = &[
     "USERPROFILE",
 ];
 
+/// The keys under which hosts keep a server's URL.
+const URLS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
+
 /// The MCP servers of a host's configuration, each for the catalog of its name.
 ///
-/// The file has an object `mcpServers` or `servers`, and may have comments. No server is started or
-/// reached until a run needs it, and only then does a fault in its entry matter.
+/// The file lists them in `mcpServers`, in `servers` or at its top level, and may have comments. No
+/// server is started or reached until a run needs it, and only then does a fault in its entry matter.
 ///
 /// ```no_run
 /// use agentbind::transport::McpServers;
@@ -57,13 +62,10 @@ impl McpServers {
         let path = path.as_ref();
         let wrong = |why| not_sent(format!("cannot use `{}`: {why}", path.display()));
         let document = parse(path).map_err(wrong)?;
-        let lists =
-            ["/mcpServers", "/servers", "/mcp/servers"].map(|at| document.pointer(at)?.as_object());
-        if lists.iter().all(Option::is_none) {
-            return Err(wrong("it has no object `mcpServers` or `servers`".to_owned()));
-        }
+        let none = "it has no object `mcpServers` or `servers`, and no server at its top level";
+        let entries = entries(&document).ok_or_else(|| wrong(none.to_owned()))?;
         let (workspace, mut servers) = (workspace_of(path), IndexMap::new());
-        for (name, entry) in lists.into_iter().flatten().flatten() {
+        for (name, entry) in entries {
             if entry["disabled"] == true || entry["enabled"] == false {
                 continue;
             }
@@ -103,6 +105,18 @@ fn parse(path: &Path) -> Result<Value, String> {
     jsonc_parser::parse_to_serde_value(&text, &options).map_err(|error| error.to_string())
 }
 
+/// Each server with its name. `None` if the file is no list of servers.
+fn entries(document: &Value) -> Option<Vec<(&String, &Value)>> {
+    let is_server = |entry: &Value| URLS.iter().chain(&["command"]).any(|it| entry[it].is_string());
+    let list = |at| document.pointer(at).filter(|it| !is_server(it))?.as_object();
+    let lists = ["/mcpServers", "/servers", "/mcp/servers"].map(list);
+    if lists.iter().any(Option::is_some) {
+        return Some(lists.into_iter().flatten().flatten().collect());
+    }
+    let top = document.as_object().filter(|top| top.values().any(is_server))?;
+    Some(top.iter().filter(|(_, entry)| entry.is_object()).collect())
+}
+
 /// The folder of the file, or the one above an editor's hidden folder.
 fn workspace_of(file: &Path) -> PathBuf {
     let mut folder = std::path::absolute(file).unwrap_or_default();
@@ -128,8 +142,7 @@ struct Entry<'a> {
 impl Entry<'_> {
     fn server(mut self) -> Result<Mcp, String> {
         let kind = self.entry.get("type").or(self.entry.get("transport")).and_then(Value::as_str);
-        let url =
-            ["url", "serverUrl", "httpUrl"].into_iter().find(|key| !self.entry[key].is_null());
+        let url = URLS.into_iter().find(|key| !self.entry[key].is_null());
         let mut server = match (kind, url, !self.entry["command"].is_null()) {
             (None | Some("stdio"), None, true) | (Some("stdio"), _, true) => self.child()?,
             (None, Some(url), false)
@@ -157,6 +170,11 @@ impl Entry<'_> {
         if !self.entry["envFile"].is_null() {
             return Err("has `envFile`, which is not read; name its variables in `env`".to_owned());
         }
+        if !matches!(self.entry["sandboxEnabled"], Value::Null | Value::Bool(false)) {
+            return Err("has `sandboxEnabled`, and agentbind has no sandbox to start it in; give it an entry \
+                        without that key, whose `command` confines it if it must be"
+                .to_owned());
+        }
         let mut command = Command::new(self.text("command", &self.entry["command"])?);
         match &self.entry["args"] {
             Value::Null => {}
@@ -167,18 +185,34 @@ impl Entry<'_> {
             }
             _ => return Err("has `args` that are not an array".to_owned()),
         }
+        // A file in the home folder is the user's for every workspace, and `.` must not mean all of home.
+        let workspace = self.variables.workspace;
+        let mut folder =
+            Some(workspace.to_owned()).filter(|it| Some(it) != env::home_dir().as_ref());
         if !self.entry["cwd"].is_null() {
-            let folder = self.variables.workspace.join(self.text("cwd", &self.entry["cwd"])?);
-            if !folder.is_dir() {
+            let own = workspace.join(self.text("cwd", &self.entry["cwd"])?);
+            if !own.is_dir() {
                 return Err("has a `cwd` that is not a folder".to_owned());
             }
+            folder = Some(own);
+        }
+        // The folder tells one server from another only if the entry names it, or something in it.
+        let is_inside = |word: &OsStr| {
+            !word.is_empty() && Path::new(word).is_relative() && workspace.join(word).exists()
+        };
+        let is_named = !self.entry["cwd"].is_null()
+            || command.get_args().chain([command.get_program()]).any(is_inside);
+        if let Some(folder) = folder.take_if(|_| is_named) {
             command.current_dir(folder);
         }
         let own = self.pairs("env")?;
         command.envs(own.iter().cloned());
-        let inherited = INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let inherited = INHERITED.iter().filter_map(|name| Some((name, env::var_os(name)?)));
         Ok(Mcp::command_then(command, |command| {
             command.env_clear().envs(inherited).envs(own);
+            if let Some(folder) = folder {
+                command.current_dir(folder);
+            }
         }))
     }
 

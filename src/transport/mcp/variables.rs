@@ -7,6 +7,9 @@ use agentbind_core::credential::is_credential;
 
 use crate::secret::Credential;
 
+/// How many references may lie inside one another.
+const MAX_DEPTH: usize = 16;
+
 pub(super) struct Variables<'a> {
     pub workspace: &'a Path,
     /// Those that were read from the environment and may be credentials, wherever they went.
@@ -18,15 +21,19 @@ impl<'a> Variables<'a> {
         Self { workspace, used: Vec::new() }
     }
 
-    /// A value is never searched for further variables.
+    /// A default may hold further references, but a variable's value is never searched for them.
     pub fn expand(&mut self, mut text: &str) -> Result<String, String> {
         let mut expanded = String::new();
         while let Some((before, rest)) = text.split_once("${") {
-            let reference = rest.split_once('}').filter(|(reference, _)| is_reference(reference));
             expanded += before;
-            expanded +=
-                &reference.map_or(Ok("${".to_owned()), |(reference, _)| self.value(reference))?;
-            text = reference.map_or(rest, |(_, after)| after);
+            if rest.split_once('}').is_some_and(|(start, _)| is_reference(start)) {
+                let end = end_of_reference(rest)?;
+                expanded += &self.value(&rest[..end])?;
+                text = &rest[end + 1..];
+            } else {
+                expanded += "${";
+                text = rest;
+            }
         }
         Ok(expanded + text)
     }
@@ -56,8 +63,8 @@ impl<'a> Variables<'a> {
                 Err(format!("needs the variable `{name}`, which is not text"))
             }
             (Err(_), None) => Err(format!("needs the variable `{name}`, which is not set")),
-            (Err(_), Some(default)) => Ok(default.to_owned()),
-            (Ok(value), Some(default)) if value.is_empty() => Ok(default.to_owned()),
+            (Err(_), Some(default)) => self.expand(default),
+            (Ok(value), Some(default)) if value.is_empty() => self.expand(default),
             (Ok(value), _) => {
                 if is_credential(name, &value) {
                     self.used.push(Credential::secret(name, &value));
@@ -66,6 +73,22 @@ impl<'a> Variables<'a> {
             }
         }
     }
+}
+
+/// Where the brace is that closes the reference with which `text` starts.
+fn end_of_reference(text: &str) -> Result<usize, String> {
+    let mut depth = 1;
+    for (at, brace) in text.match_indices(['{', '}']) {
+        match brace {
+            "}" if depth == 1 => return Ok(at),
+            "}" => depth -= 1,
+            _ => depth += usize::from(text[..at].ends_with('$')),
+        }
+        if depth > MAX_DEPTH {
+            return Err(format!("has more than {MAX_DEPTH} variables inside one another"));
+        }
+    }
+    Err("has a `${` that is not closed".to_owned())
 }
 
 /// Anything else is text, such as a part of a password or of a shell's script.

@@ -57,6 +57,24 @@ fn a_server_of_the_file_gets_its_own_variables_and_few_others() {
 }
 
 #[test]
+fn a_server_at_the_top_level_starts_in_its_workspace_and_defaults_may_nest() {
+    let sandbox = notes();
+    let entry = json!({ "command": "sh", "args": ["server.sh", "${FIRST:-${SECOND:-c}/notes}"] });
+    sandbox.file("work/server.sh", SERVER);
+    sandbox.file("work/.vscode/mcp.json", json!({ "$schema": "a", "notes": entry }).to_string());
+    let run = || sandbox.command(&format!("{RUN} --servers work/.vscode/mcp.json"));
+    for (variable, expected) in
+        [("FIRST", "/a\n"), ("SECOND", "/a/notes\n"), ("THIRD", "c/notes\n")]
+    {
+        finish(run().env(variable, "/a")).exits(0);
+        assert_eq!(sandbox.read("work/arguments"), expected);
+    }
+    assert!(!sandbox.path("arguments").exists());
+    finish(run().env("HOME", sandbox.path("work").canonicalize().unwrap())).exits(0);
+    assert!(sandbox.path("arguments").exists(), "the home folder is no workspace");
+}
+
+#[test]
 fn a_fault_in_the_file_is_named() {
     let sandbox = notes();
     let of = |entry: Value| json!({ "mcpServers": { "notes": entry } }).to_string();
@@ -78,6 +96,9 @@ fn a_fault_in_the_file_is_named() {
             json!({ "mcp": { "servers": { "note": { "command": "sh" } } } }).to_string(),
             "`notes` has no server among",
         ),
+        (of(json!({ "command": "sh", "sandboxEnabled": true })), "has no sandbox"),
+        (of(json!({ "command": "${A:-${B}" })), "`${` that is not closed"),
+        (of(json!({ "command": "${A:-".repeat(99) + &"}".repeat(99) })), "inside one another"),
         (of(json!("sh server.sh")), "neither `command` nor `url`"),
         (of(json!({ "command": "sh", "disabled": true })), "a server named as the tool's catalog"),
     ] {
