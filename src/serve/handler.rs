@@ -12,8 +12,10 @@ use rmcp::{RoleServer, ServerHandler};
 use serde_json::{Map, Value};
 use tokio::sync::Semaphore;
 
+use super::abandoned::Watch;
 use super::offer::Offer;
 use super::{progress, result};
+use crate::lock::lock;
 use crate::recipe::run::run_for_display;
 
 /// How many calls may wait for a place among the runs in flight.
@@ -52,10 +54,14 @@ impl Handler {
             return result::refusal(offer.recipe, "the server is busy; call again later");
         };
         let _running = self.0.running.acquire().await;
+        let watch = Watch { offer, landed: Default::default() };
         let run = run_for_display(&offer.client, offer.recipe, input);
-        match progress::reported(run, offer.recipe, context).await {
-            (Ok(output), landed) => result::success(offer, output.into(), &landed),
-            (Err(error), landed) => result::failure(offer, &error, &landed),
+        let outcome = progress::reported(run, offer.recipe, &watch.landed, context).await;
+        // The host is told from here on, so nothing is left to log.
+        let landed = std::mem::take(&mut *lock(&watch.landed));
+        match outcome {
+            Ok(output) => result::success(offer, output.into(), &landed),
+            Err(error) => result::failure(offer, &error, &landed),
         }
     }
 }

@@ -21,13 +21,20 @@ const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 pub(super) struct Rules {
     pub max_request_bytes: usize,
     pub token: Option<String>,
+    pub needs_token: bool,
     pub hosts: Vec<String>,
     pub origins: Vec<String>,
 }
 
 impl Default for Rules {
     fn default() -> Self {
-        Self { max_request_bytes: 4 << 20, token: None, hosts: Vec::new(), origins: Vec::new() }
+        Self {
+            max_request_bytes: 4 << 20,
+            token: None,
+            needs_token: true,
+            hosts: Vec::new(),
+            origins: Vec::new(),
+        }
     }
 }
 
@@ -53,6 +60,11 @@ impl Listener {
             addresses.iter().find(|it| !it.ip().is_loopback() && rules.token.is_none())
         {
             return Err(invalid(format!("{open} is not on loopback, so it needs a bearer token")));
+        }
+        if rules.token.is_none() && rules.needs_token {
+            let why =
+                "any program on this machine could run the recipes, so it needs a bearer token";
+            return Err(invalid(why.to_owned()));
         }
         let on_loopback =
             LOOPBACK.iter().flat_map(|host| ["http", "https"].map(|it| format!("{it}://{host}:*")));

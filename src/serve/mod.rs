@@ -2,9 +2,12 @@
 //!
 //! A [`Server`] takes a [`Client`] and the entries of the generated `registry`.
 
+mod abandoned;
 mod guard;
 mod handler;
+mod hints;
 mod http;
+mod keys;
 mod lines;
 mod offer;
 mod progress;
@@ -32,6 +35,9 @@ use crate::recipe::Entry;
 ///
 /// A recipe is [withheld](Self::withheld) if it is paid and the client has no
 /// [consent](Client::allow_byo_key), or if it needs a secret that the server was not given.
+///
+/// A call that is cancelled after a write has begun is logged with its writes: as a warning of
+/// `tracing`, or on standard error if nothing listens for that.
 ///
 /// ```no_run
 /// use agentbind::serve::Server;
@@ -92,6 +98,13 @@ impl Server {
         self
     }
 
+    /// Lets it listen on loopback without a [token](Self::bearer_token). Any program of any user of
+    /// this machine can then run the recipes, with the client's credentials.
+    pub fn no_token(mut self) -> Self {
+        self.rules.needs_token = false;
+        self
+    }
+
     /// Over HTTP, also answers to this name in `Host`. Its own address and `localhost` are always allowed.
     pub fn allow_host(mut self, host: impl Into<String>) -> Self {
         self.rules.hosts.push(host.into());
@@ -131,8 +144,8 @@ impl Server {
         ended
     }
 
-    /// Listens for streamable HTTP. An address beyond loopback is refused unless there is a
-    /// [token](Self::bearer_token).
+    /// Listens for streamable HTTP. It needs a [token](Self::bearer_token), or on loopback
+    /// [`no_token`](Self::no_token).
     pub async fn bind(self, address: impl ToSocketAddrs) -> io::Result<Listener> {
         Listener::bind(address, self.handler()?, self.rules).await
     }

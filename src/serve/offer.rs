@@ -4,13 +4,15 @@ use std::fmt;
 use std::sync::Arc;
 
 use agentbind_core::schema::Canonical;
-use rmcp::model::{Tool, ToolAnnotations};
+use rmcp::model::Tool;
 use serde_json::{Map, Value};
 
+use super::hints;
+use super::keys::Keys;
 use super::secrets::{Secret, Supplied};
 use crate::recipe::engine::check_digits;
 use crate::recipe::engine::task::preview;
-use crate::recipe::{Cause, Entry, ExternalCall, RecipeInfo, Status};
+use crate::recipe::{Cause, Entry, RecipeInfo, Status};
 use crate::{Client, plain_schema};
 
 /// A recipe that a [`Server`](super::Server) does not offer.
@@ -36,6 +38,7 @@ pub(super) struct Offer {
     pub client: Client,
     /// For each step, whether it may change something.
     pub writes: Vec<bool>,
+    keys: Keys,
     secrets: Vec<Secret>,
 }
 
@@ -58,24 +61,22 @@ impl Offer {
         let mut input = Canonical::read(&entry.input_schema());
         let secrets = Secret::take_from(&mut input, recipe, client, supplied).map_err(withheld)?;
         let writes: Vec<_> = steps.iter().map(|step| !step.sending.read_only).collect();
-        let tools = || recipe.steps.iter().map(|step| step.tool);
-        let hints = ToolAnnotations::with_title(recipe.title)
-            .read_only(!writes.contains(&true))
-            .destructive(tools().zip(&writes).any(|(tool, &writes)| writes && tool.destructive))
-            .idempotent(steps.iter().all(|step| step.sending.repeatable))
-            .open_world(tools().any(|tool| tool.open_world));
-        let tool = Tool::new(recipe.id, description(recipe), plain_schema::of_object(&input))
+        let mut input = plain_schema::of_object(&input);
+        let names = recipe.inputs.iter().copied().chain(recipe.steps.iter().map(|step| step.id));
+        let keys = Keys::adapt(&mut input, names);
+        let tool = Tool::new(recipe.id, description(recipe), input)
             .with_raw_output_schema(Arc::new(plain_schema::of_object(&Canonical::read(
                 &entry.output_schema(),
             ))))
             .with_title(recipe.title)
-            .with_annotations(hints);
+            .with_annotations(hints::of(recipe, &steps));
         let client = secrets.iter().fold(client.clone(), |client, it| client.secret(&it.name));
-        Ok(Self { recipe, tool, client, writes, secrets })
+        Ok(Self { recipe, tool, client, writes, keys, secrets })
     }
 
     /// The input of a run: the caller's arguments, and the operator's secrets.
     pub fn input(&self, mut arguments: Map<String, Value>) -> Result<Value, String> {
+        self.keys.restore(&mut arguments)?;
         for (name, value) in &arguments {
             check_digits(name, value).map_err(|cause| cause.to_string())?;
         }
@@ -85,7 +86,7 @@ impl Offer {
 }
 
 fn description(recipe: &RecipeInfo) -> String {
-    let is_paid = recipe.steps.iter().any(|step| step.external_call == ExternalCall::ByoKey);
+    let is_paid = hints::is_paid(recipe);
     let terms = [
         ("Returns", Some(recipe.output_contract)),
         ("Guardrail", recipe.guardrail),

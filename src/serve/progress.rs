@@ -1,7 +1,7 @@
 //! Turns the events of a run into MCP's progress notifications.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
@@ -16,6 +16,8 @@ pub(super) type Landed = HashMap<&'static str, Share>;
 
 #[derive(Clone, Default)]
 pub(super) struct Share {
+    pub has_started: bool,
+    pub has_result: bool,
     /// From 0 to 1.
     done: f64,
     /// How many pages, polls and pauses it has had, of which the total is not known.
@@ -28,17 +30,17 @@ pub(super) struct Share {
 }
 
 /// Awaits the run, and tells the caller how it goes if they asked for that.
-pub(super) async fn reported<T>(
-    run: Run<'_, T>,
+pub(super) async fn reported<'a, T>(
+    run: Run<'a, T>,
     recipe: &RecipeInfo,
+    landed: &'a Mutex<Landed>,
     context: &RequestContext<RoleServer>,
-) -> (Result<T, Error>, Landed) {
+) -> Result<T, Error> {
     let token = context.meta.get_progress_token();
     let (report, mut reports) = mpsc::unbounded_channel();
-    let landed = Arc::new(Mutex::new(Landed::new()));
-    let (shares, total, mut progress) = (landed.clone(), recipe.steps.len() as f64, 0.0);
+    let (total, mut progress) = (recipe.steps.len() as f64, 0.0);
     let run = run.observe(move |event| {
-        let Some((gain, message)) = note(&mut lock(&shares), event) else { return };
+        let Some((gain, message)) = note(&mut lock(landed), event) else { return };
         // Each notification must show more than the last.
         let next = f64::min(progress + gain, total);
         if let Some(token) = token.clone().filter(|_| next > progress) {
@@ -58,13 +60,16 @@ pub(super) async fn reported<T>(
         }
     };
     let (outcome, ()) = tokio::join!(run, forward);
-    (outcome, std::mem::take(&mut lock(&landed)))
+    outcome
 }
 
 /// By how much the event moves the run on, and what it is. No argument and no result is in that.
 fn note(landed: &mut Landed, event: Event<'_>) -> Option<(f64, String)> {
     let (step, words, done) = match event {
-        Event::Started { step } => (step, "started".to_owned(), None),
+        Event::Started { step } => {
+            landed.entry(step.id).or_default().has_started = true;
+            (step, "started".to_owned(), None)
+        }
         Event::Throttled { step, .. } => (step, "waits for the rate limit".to_owned(), None),
         Event::Retrying { step, .. } => (step, "is tried again".to_owned(), None),
         Event::Pending { step, .. } => (step, "is pending".to_owned(), None),
@@ -86,7 +91,8 @@ fn note(landed: &mut Landed, event: Event<'_>) -> Option<(f64, String)> {
             (step, "is skipped".to_owned(), Some(1.0))
         }
         Event::Finished { step, reply, .. } | Event::Restored { step, reply, .. } => {
-            landed.entry(step.id).or_default().left_out = reply.left_out();
+            let share = landed.entry(step.id).or_default();
+            (share.has_result, share.left_out) = (true, reply.left_out());
             (step, "is done".to_owned(), Some(1.0))
         }
         Event::Tolerated { step, element: None, .. } => {

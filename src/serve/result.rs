@@ -7,6 +7,10 @@ use super::offer::Offer;
 use super::progress::Landed;
 use crate::exact::__support::Validator;
 use crate::recipe::{Cause, Error, RecipeInfo};
+use crate::transport::ErrorKind;
+
+/// How many characters of a failure's details a host gets.
+const LONGEST_DETAILS: usize = 20_000;
 
 pub(super) fn success(offer: &Offer, output: Value, landed: &Landed) -> CallToolResult {
     let text = output.to_string();
@@ -56,7 +60,7 @@ pub(super) fn failure(offer: &Offer, failure: &Error, landed: &Landed) -> CallTo
 
     let is_write = steps().any(|(step, &writes)| writes && Some(step.id) == failure.step());
     let may_have_written = match failure.cause() {
-        Cause::Call(call) => call.kind().may_have_taken_effect(),
+        Cause::Call(call) => call.may_have_taken_effect(),
         cause => matches!(cause, Cause::Result { .. } | Cause::Deadline { .. }),
     };
     if is_write && may_have_written {
@@ -72,7 +76,30 @@ pub(super) fn failure(offer: &Offer, failure: &Error, landed: &Landed) -> CallTo
     // With `x-output`, the author has chosen what callers see.
     let shows_results = offer.recipe.outputs.is_empty() && !failure.results().is_empty();
     let results = shows_results.then(|| format!("Results so far: {}", json!(failure.results())));
-    error([lines.join("\n")].into_iter().chain(results))
+    error([lines.join("\n")].into_iter().chain(details(failure.cause())).chain(results))
+}
+
+/// What the server reported beside its message. The run has hidden the secrets in it.
+fn details(cause: &Cause) -> Option<String> {
+    let Cause::Call(call) = cause else { return None };
+    // With any other kind the data is a result, which `x-output` may keep from callers.
+    let is_report =
+        matches!(call.kind(), ErrorKind::Refused | ErrorKind::Server | ErrorKind::RateLimited);
+    let reply = call.reply().filter(|_| is_report)?;
+    let is_said = |data: &Value| {
+        call.message().contains(&data.to_string())
+            || call.message().parse::<Value>().is_ok_and(|said| said == *data)
+    };
+    let resources = reply
+        .content()
+        .iter()
+        .filter(|it| it["type"] == "resource" || it["type"] == "resource_link");
+    let parts = call.data().filter(|data| !is_said(data)).into_iter().chain(resources);
+    let mut text = parts.map(Value::to_string).reduce(|all, part| all + "\n" + &part)?;
+    if let Some((end, _)) = text.char_indices().nth(LONGEST_DETAILS) {
+        text.replace_range(end.., "… (the rest is cut off)");
+    }
+    Some(format!("Details from the server: {text}"))
 }
 
 pub(super) fn refusal(recipe: &RecipeInfo, why: &str) -> CallToolResult {

@@ -4,14 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use agentbind::Client;
-use agentbind::recipe::{Entry, RecipeInfo};
+use agentbind::recipe::{Entry, ExternalCall, Mapping, RecipeInfo, StepInfo};
 use agentbind::serve::Server;
-use agentbind::transport::{Call, Error, Transport};
+use agentbind::transport::{Call, Error, Mcp, Transport};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
 use tokio::sync::Semaphore;
 
 use crate::describe::*;
+use crate::http::Request;
 
 const OBJECT: &str = r#"{"type":"object"}"#;
 
@@ -151,4 +152,59 @@ async fn a_line_that_cannot_be_read_is_answered_and_the_session_goes_on() {
     let answer = host.next().await;
     assert_eq!((&answer["id"], &answer["error"]["code"]), (&json!(8), &json!(-32600)));
     host.ping().await;
+}
+
+#[tokio::test]
+async fn a_hint_is_claimed_only_where_it_is_true() {
+    let put = |id| write(id).tool(|it| it.idempotent = true);
+    let of_input = const { &[Mapping::required("id", "$input.id")] };
+    for (steps, expected) in [
+        (vec![read("a"), read("b").maps("id", "a.id")], [true, true]),
+        (vec![read("a"), StepInfo { input_map: of_input, ..put("b").after("a") }], [false, true]),
+        (vec![read("a"), put("b").maps("id", "a.id")], [false, false]),
+        (vec![read("a"), StepInfo { when: conditions(&["a.ok"]), ..put("b") }], [false, false]),
+        (vec![put("a"), put("b")], [false, false]),
+        (vec![write("a")], [false, false]),
+        (vec![StepInfo { external_call: ExternalCall::ByoKey, ..read("a") }], [false, false]),
+    ] {
+        let recipe = recipe(steps);
+        let mut host = Host::of(Client::new(Gate::new()).allow_byo_key(), recipe, 1).await;
+        host.send(json!({ "id": 1, "method": "tools/list" })).await;
+        let hints = &host.next().await["result"]["tools"][0]["annotations"];
+        assert_eq!([&hints["readOnlyHint"], &hints["idempotentHint"]], expected, "{recipe:?}");
+    }
+}
+
+#[tokio::test]
+async fn http_needs_a_token_or_the_word_that_it_has_none() {
+    let server = || Server::new(Client::default(), []);
+    assert_says(&server().bind("127.0.0.1:0").await.unwrap_err(), "needs a bearer token");
+    assert!(server().no_token().bind("127.0.0.1:0").await.is_ok());
+    assert!(server().bearer_token("invented").bind("127.0.0.1:0").await.is_ok());
+}
+
+#[tokio::test]
+async fn a_write_that_fails_over_a_question_of_unknown_owner_may_have_taken_effect() {
+    let (ours, theirs) = tokio::io::duplex(1 << 16);
+    let mut host = Host::of(Client::new(Mcp::stream(theirs)), recipe([write("a")]), 2).await;
+    let mut server = Host(BufReader::new(ours));
+    host.call(1, json!({})).await;
+    host.call(2, json!({})).await;
+    let mut calls = Vec::new();
+    while calls.len() < 2 {
+        let message = server.next().await;
+        let tools = json!({ "id": message["id"], "result": { "tools": [{ "name": "a" }] } });
+        match message["method"].as_str().unwrap() {
+            "initialize" => server.send(Request::mcp_greeting(&message)).await,
+            "tools/list" => server.send(tools).await,
+            "tools/call" => calls.push(message["id"].clone()),
+            _ => {}
+        }
+    }
+    server.send(json!({ "id": "question", "method": "roots/list" })).await;
+    let refusal = server.next().await["error"].clone();
+    server.send(json!({ "id": calls[0], "error": refusal })).await;
+    assert_says(&host.next().await, "may have taken effect");
+    server.send(json!({ "id": calls[1], "result": { "content": [] } })).await;
+    assert_eq!(host.next().await["result"]["isError"], false);
 }

@@ -44,6 +44,10 @@ pub struct Arguments {
     #[arg(long, value_name = "VAR", requires = "http", help_heading = "HTTP")]
     token_env: Option<String>,
 
+    /// Serve on loopback without a token, to every program on this machine
+    #[arg(long, requires = "http", conflicts_with = "token_env", help_heading = "HTTP")]
+    no_token: bool,
+
     /// Also answer to this name in `Host`
     #[arg(long, value_name = "NAME", requires = "http", help_heading = "HTTP")]
     allow_host: Vec<String>,
@@ -115,6 +119,9 @@ impl Arguments {
         if let Some(variable) = &self.token_env {
             server = server.bearer_token(servers::variable(variable, "`--token-env`")?);
         }
+        if self.no_token {
+            server = server.no_token();
+        }
         server = self.allow_host.iter().fold(server, Server::allow_host);
         server = self.allow_origin.iter().fold(server, Server::allow_origin);
         server = self.max_runs.into_iter().fold(server, Server::max_runs);
@@ -141,9 +148,9 @@ fn warn_of_failure(client: &Client, recipe: &'static RecipeInfo) {
 fn failure(verb: &str, error: &io::Error) -> Failure {
     let message = format!("cannot {verb}: {error}");
     match error.kind() {
-        ErrorKind::InvalidInput if message.ends_with("bearer token") => {
-            Failure::Usage(message + "\n  help: pass `--token-env VAR`")
-        }
+        ErrorKind::InvalidInput if message.ends_with("bearer token") => Failure::Usage(
+            message + "\n  help: pass `--token-env VAR`, or on loopback `--no-token`",
+        ),
         ErrorKind::InvalidInput => Failure::Usage(message),
         _ => Failure::Input(message),
     }

@@ -1,10 +1,11 @@
 //! Decides how each step is sent, and refuses a run that could not finish.
 
 use agentbind_core::recipe::condition::Truth;
+use agentbind_core::recipe::path::{INPUT, ITEM};
 use agentbind_core::recipe::route::Route;
 use agentbind_core::recipe::wire::is_header_name;
 
-use super::program::Test;
+use super::program::{Program, Test};
 use super::schedule::Schedule;
 use super::{Failure, Job};
 use crate::Client;
@@ -215,8 +216,16 @@ pub struct StepPreview<'a> {
     pub index: usize,
     /// How it would be sent.
     pub sending: Sending<'a>,
+    /// Whether its arguments, or whether it runs, depend on the result of another step.
+    pub reads_a_result: bool,
     /// Why it would be refused.
     pub obstacle: Option<Cause>,
+}
+
+fn reads_a_result(step: &StepInfo) -> bool {
+    let program = Program::of(step);
+    let mut paths = program.paths().map(|(path, _)| path).chain(program.element_paths());
+    paths.any(|path| ![INPUT, ITEM].contains(&path.step))
 }
 
 /// Previews a run of the whole recipe, as if each call took the same time.
@@ -228,6 +237,7 @@ pub fn preview<'a>(client: &'a Client, recipe: &'static RecipeInfo) -> Result<Pr
     let planned = |index: usize| StepPreview {
         index,
         sending: sendings[index],
+        reads_a_result: reads_a_result(&recipe.steps[index]),
         obstacle: admit(client, &recipe.steps[index], sendings[index]).err(),
     };
     let stages = std::iter::from_fn(|| {

@@ -76,7 +76,7 @@ fn as_a_server() {
     }
     let (_server, url) = listening(&mut with_programs(
         &sandbox,
-        "serve . --mcp-command mcp-server-everything --http",
+        "serve . --mcp-command mcp-server-everything --no-token --http",
     ));
     assert_eq!(failed(&["server", "--url", &url]), listed("## Conformance as a server"));
 }

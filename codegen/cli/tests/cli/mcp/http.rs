@@ -90,7 +90,7 @@ async fn status(request: RequestBuilder) -> u16 {
 #[tokio::test]
 async fn a_foreign_host_a_foreign_origin_and_a_large_request_are_refused() {
     let served = Served::start(
-        "--allow-host tools.example --allow-origin https://app.example --max-request-bytes 2000",
+        "--no-token --allow-host tools.example --allow-origin https://app.example --max-request-bytes 2000",
     );
     for (header, value, expected) in [
         ("Host", "other.example", 403),
@@ -112,7 +112,7 @@ async fn a_foreign_host_a_foreign_origin_and_a_large_request_are_refused() {
 }
 
 #[tokio::test]
-async fn a_token_is_asked_of_every_request_and_any_address_beyond_loopback_needs_one() {
+async fn a_token_is_asked_of_every_request_and_only_loopback_may_go_without() {
     let served = Served::start("--token-env TOKEN");
     assert_eq!(status(served.initialize()).await, 401);
     assert_eq!(status(served.initialize().bearer_auth("inventex")).await, 401);
@@ -120,7 +120,10 @@ async fn a_token_is_asked_of_every_request_and_any_address_beyond_loopback_needs
     assert_eq!(status(served.initialize().bearer_auth("invented")).await, 200);
 
     let sandbox = &served._kept.0;
-    finish(&mut sandbox.command("serve . --http 0.0.0.0:0")).exits(2).says("`--token-env VAR`");
+    finish(&mut sandbox.command("serve . --http 0")).exits(2).says("`--token-env VAR`");
+    finish(&mut sandbox.command("serve . --http 0.0.0.0:0 --no-token"))
+        .exits(2)
+        .says("not on loopback");
     finish(sandbox.command("serve . --http 0 --token-env TOKEN").env("TOKEN", " "))
         .exits(2)
         .says("is empty");
@@ -128,7 +131,7 @@ async fn a_token_is_asked_of_every_request_and_any_address_beyond_loopback_needs
 
 #[tokio::test]
 async fn the_session_that_was_idle_for_longest_makes_room() {
-    let served = Served::start("");
+    let served = Served::start("--no-token");
     let (idle, busy) = (served.session().await, served.session().await);
     for n in 0..520 {
         served.session().await;
@@ -143,7 +146,7 @@ async fn the_session_that_was_idle_for_longest_makes_room() {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "makes 10,000 calls"]
 async fn ten_thousand_calls_reach_their_own_callers_in_flat_memory() {
-    let served = Arc::new(Served::start(""));
+    let served = Arc::new(Served::start("--no-token"));
     let resident = |served: &Served| {
         let status =
             std::fs::read_to_string(format!("/proc/{}/status", served.server.id())).unwrap();

@@ -1,6 +1,7 @@
 //! What `agentbind serve` offers, and what a call of it gives.
 
 mod closed;
+mod effects;
 
 use std::io::Write;
 use std::process::Stdio;
