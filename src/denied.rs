@@ -21,6 +21,10 @@ pub enum DeniedKind {
     OutsideRoots,
     /// The step has used up its `maxToolCalls`.
     BudgetSpent,
+    /// An argument holds the stand-in for a secret that was not saved with the run.
+    StandIn,
+    /// The write could not be noted beside the saved run, so a crash would repeat it.
+    NotNoted,
 }
 
 impl Denied {

@@ -1,8 +1,10 @@
 //! What holds a client to the permissions of a workflow's step.
 
 use agentbind_core::recipe::Protocol;
+use serde_json::Value;
 
 use crate::denied::Denied;
+use crate::secret::Secrets;
 use crate::tool_info::ToolInfo;
 
 pub(crate) trait Guard: Send + Sync {
@@ -14,4 +16,16 @@ pub(crate) trait Guard: Send + Sync {
 
     /// Counts a call, if one is left.
     fn spend(&self) -> Result<(), Denied>;
+
+    /// Whether a tool may be sent these arguments.
+    fn check_arguments(&self, arguments: &Value) -> Result<(), Denied>;
+
+    /// Notes that a write is about to be sent.
+    fn writing(&self, tool: &str) -> Result<(), Denied>;
+
+    /// Notes that this write had no effect.
+    fn wrote_nothing(&self, tool: &str);
+
+    /// Takes in the secrets that a run has met.
+    fn learn(&self, secrets: &Secrets);
 }

@@ -30,7 +30,7 @@ words! {
         /// The server said no: an MCP `isError` result, a JSON-RPC code for a bad request, or an
         /// HTTP 4xx. Never retried.
         Refused = "refused",
-        /// The server asked for a pause: HTTP 429. Always retried.
+        /// The server asked for a pause: HTTP 429, or a 403 that says how long. Always retried.
         RateLimited = "rate_limited",
         /// No connection was made, so nothing was sent. Always retried.
         Unreachable = "unreachable",
@@ -90,7 +90,7 @@ impl Error {
             // A proxy or a server gave up on work that had begun.
             499 => ErrorKind::Disconnected,
             429 => ErrorKind::RateLimited,
-            400..500 => ErrorKind::Refused,
+            304 | 400..500 => ErrorKind::Refused,
             500..600 => ErrorKind::Server,
             _ => ErrorKind::InvalidResponse,
         };
@@ -152,6 +152,11 @@ impl Error {
     /// The HTTP status, if there was one.
     pub fn status(&self) -> Option<u16> {
         self.status
+    }
+
+    /// The status, unless a rate limit has borrowed it. Such a 403 does not say "forbidden".
+    pub(crate) fn own_status(&self) -> Option<u16> {
+        self.status.filter(|&status| status == 429 || self.kind != ErrorKind::RateLimited)
     }
 
     /// How long the server asked the client to wait.

@@ -1,22 +1,53 @@
-//! The permissions and the budget of one visit of a step.
+//! The permissions and the budget of one visit of a step, and what its calls have done.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, Weak};
 
 use agentbind_core::recipe::Protocol;
+use serde_json::Value;
 
-use super::StepInfo;
+use super::claim::Claim;
+use super::machine::Machine;
+use super::writes::Writes;
+use super::{StepInfo, hiding};
+use crate::Client;
 use crate::client::Guard;
 use crate::denied::{Denied, DeniedKind};
+use crate::lock::lock;
+use crate::secret::Secrets;
 use crate::tool_info::ToolInfo;
 
 pub(super) struct Allowance {
     step: &'static StepInfo,
     used: AtomicU32,
+    writes: Mutex<Writes>,
+    /// A client that outlives its run must not keep the file locked.
+    claim: Weak<Claim>,
+    secrets: Arc<Mutex<Secrets>>,
+    stand_ins: BTreeSet<String>,
 }
 
 impl Allowance {
-    pub fn of(step: &'static StepInfo) -> Self {
-        Self { step, used: AtomicU32::new(0) }
+    pub fn of(machine: &Machine) -> Self {
+        Self {
+            step: machine.step(),
+            used: AtomicU32::new(0),
+            writes: Mutex::default(),
+            claim: machine.claim.as_ref().map(Arc::downgrade).unwrap_or_default(),
+            secrets: Arc::clone(&machine.secrets),
+            stand_ins: machine.state.stand_ins.clone(),
+        }
+    }
+
+    /// The tools whose writes have taken effect, or may have.
+    pub fn writes(&self) -> Vec<String> {
+        lock(&self.writes).tools()
+    }
+
+    pub fn learn_credentials(&self, client: &Client) {
+        let credentials = client.credentials();
+        lock(&self.secrets).add_credentials(&credentials);
     }
 
     pub fn used(&self) -> u32 {
@@ -49,6 +80,35 @@ impl Guard for Allowance {
                 Err(Denied::new(DeniedKind::BudgetSpent, reason))
             }
         }
+    }
+
+    fn check_arguments(&self, arguments: &Value) -> Result<(), Denied> {
+        hiding::stand_in(arguments, &self.stand_ins).map_or(Ok(()), |it| {
+            let reason = format!(
+                "`{it}` stands for a secret that was not saved with the run; get that again"
+            );
+            Err(Denied::new(DeniedKind::StandIn, reason))
+        })
+    }
+
+    fn writing(&self, tool: &str) -> Result<(), Denied> {
+        let noted = self.claim.upgrade().map_or(Ok(()), |it| it.edit(|all| all.add(tool)));
+        lock(&self.writes).add(tool);
+        noted.map_err(|error| {
+            self.wrote_nothing(tool);
+            let reason = format!("the write cannot be noted beside the saved run: {error}");
+            Denied::new(DeniedKind::NotNoted, reason)
+        })
+    }
+
+    fn wrote_nothing(&self, tool: &str) {
+        lock(&self.writes).remove(tool);
+        // A note that stays can only pause the run.
+        let _ = self.claim.upgrade().map(|it| it.edit(|all| all.remove(tool)));
+    }
+
+    fn learn(&self, secrets: &Secrets) {
+        lock(&self.secrets).add_from(secrets, 0);
     }
 
     fn spend(&self) -> Result<(), Denied> {

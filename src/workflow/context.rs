@@ -11,11 +11,15 @@ use crate::Client;
 use crate::client::Guard;
 use crate::lock::lock;
 
+/// The tools of Pi that change nothing.
+const READERS: [&str; 4] = ["read", "grep", "find", "ls"];
+
 /// A step's view of its run: the prompt, the data, the permissions and the budget of tool calls.
 ///
 /// Calls through [`client`](Self::client) are held to the step's permissions. A run does not see what
 /// else a handler does, so before any other call that it makes for a model, the handler asks
-/// `use_tool`, `use_mcp` or `use_command`.
+/// `use_tool`, `use_mcp` or `use_command`. Each of those counts as a write, but for the tools `read`,
+/// `grep`, `find` and `ls`.
 pub struct Context<'a, D = ()> {
     pub(super) machine: &'a Machine,
     pub(super) allowance: &'a Arc<Allowance>,
@@ -60,6 +64,7 @@ impl<'a, D> Context<'a, D> {
     /// A tool of a catalog is allowed by `catalog` or `catalog/tool` under `mcp`. One that is not sent
     /// over MCP or has no catalog, such as `agent:<name>`, is also allowed by its name under `tools`.
     pub fn client(&self, client: &Client) -> Client {
+        self.allowance.learn_credentials(client);
         let (mut held, guard) = (client.clone(), Arc::clone(self.allowance) as Arc<dyn Guard>);
         held.guards.retain(|it| !Arc::ptr_eq(it, &guard));
         held.guards.push(guard);
@@ -67,7 +72,8 @@ impl<'a, D> Context<'a, D> {
     }
 
     /// Whether the run would take this report: its outcome, the length of its summary, its artifact and
-    /// its workspace. One that is refused makes the whole step run again, so ask before you return.
+    /// its workspace. One that is refused makes the whole step run again, or after a write pauses the
+    /// run, so ask before you return.
     pub fn check<O: Copy + Into<Outcome>>(&self, report: &Report<O>) -> Result<(), Refusal> {
         self.machine.check(&report.clone().map(Into::into)).map(drop)
     }
@@ -100,8 +106,9 @@ impl<'a, D> Context<'a, D> {
     /// Why the step's last report was refused, if that is why it runs again.
     pub fn refusal(&self) -> Option<&'a str> {
         let latest_first = self.machine.state.history.iter().rev().map(|record| &record.event);
-        let mut results = latest_first
-            .filter(|event| !matches!(event, Event::VisitLimit | Event::Resumed { .. }));
+        let mut results = latest_first.filter(|event| {
+            !matches!(event, Event::VisitLimit | Event::Interrupted { .. } | Event::Resumed { .. })
+        });
         match results.next()? {
             Event::Refused { reason } => Some(reason),
             _ => None,
@@ -140,17 +147,20 @@ impl<'a, D> Context<'a, D> {
 
     /// [`Permissions::check_tool`], and counts the call if it is allowed.
     pub fn use_tool(&self, name: &str) -> Result<(), Denied> {
-        self.permissions().check_tool(name).and_then(|()| self.allowance.spend())
+        self.permissions().check_tool(name).and_then(|()| self.allowance.spend())?;
+        if READERS.contains(&name) { Ok(()) } else { self.allowance.writing(name) }
     }
 
     /// [`Permissions::check_mcp`], and counts the call if it is allowed.
     pub fn use_mcp(&self, server: &str, tool: &str) -> Result<(), Denied> {
-        self.permissions().check_mcp(server, tool).and_then(|()| self.allowance.spend())
+        self.permissions().check_mcp(server, tool).and_then(|()| self.allowance.spend())?;
+        self.allowance.writing(tool)
     }
 
     /// [`Permissions::check_command`], and counts the call if it is allowed.
     pub fn use_command(&self, line: &str) -> Result<(), Denied> {
-        self.permissions().check_command(line).and_then(|()| self.allowance.spend())
+        self.permissions().check_command(line).and_then(|()| self.allowance.spend())?;
+        self.allowance.writing("bash")
     }
 
     /// What is left of `maxToolCalls`, if the step has one. It starts afresh each time the step runs.

@@ -29,7 +29,7 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
-    /// The file cannot be read or written, or is not a saved run of a version that is known.
+    /// The file cannot be read or written, is locked by a loaded run, or is not a saved run of a version that is known.
     #[non_exhaustive]
     File {
         /// The file.

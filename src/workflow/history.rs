@@ -51,6 +51,12 @@ pub enum Event {
     },
     /// The step was entered more than `maxStepVisits` times, so the run paused.
     VisitLimit,
+    /// Work that had made writes was lost, so the run paused.
+    #[non_exhaustive]
+    Interrupted {
+        /// The tools whose calls took effect, or may have.
+        writes: Vec<String>,
+    },
     /// The paused run was resumed.
     #[non_exhaustive]
     Resumed {
@@ -70,6 +76,7 @@ impl fmt::Display for Event {
             Self::Approved { .. } => "approved",
             Self::Rejected { .. } => "rejected",
             Self::VisitLimit => "visit limit",
+            Self::Interrupted { .. } => "interrupted",
             Self::Resumed { .. } => "resumed",
             Self::Restarted => "restarted",
         })

@@ -2,18 +2,25 @@
 
 use std::mem;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
+use super::claim::Claim;
 use super::info::{StepInfo, WorkflowInfo};
 use super::state::{Record, Reviewed, State};
 use super::{
     Denied, DeniedKind, Error, Event, Outcome, Pause, Permissions, Refusal, Report, Review, Status,
     Target, Variables, Verdict,
 };
+use crate::secret::Secrets;
 
 #[derive(Clone)]
 pub(super) struct Machine {
     pub workflow: &'static WorkflowInfo,
     pub state: State,
+    /// The lock on the file that it was loaded from.
+    pub claim: Option<Arc<Claim>>,
+    /// Those that its steps have met in this process.
+    pub secrets: Arc<Mutex<Secrets>>,
 }
 
 /// Where a step works, and which paths it may use.
@@ -121,8 +128,8 @@ impl Machine {
         }
     }
 
-    /// Takes the current step's report.
-    pub fn report(&mut self, report: Report<Outcome>, tool_calls: u32) {
+    /// Takes the current step's report. `writes` are the tools with which the step has written.
+    pub fn report(&mut self, report: Report<Outcome>, tool_calls: u32, writes: Vec<String>) {
         let checked = self.check(&report);
         let Report { outcome, summary, artifact, .. } = report;
         let artifact = artifact.unwrap_or_default();
@@ -130,11 +137,11 @@ impl Machine {
             Ok(workspace) => workspace,
             Err(Refusal { reason, is_of_artifact: true }) => {
                 self.state.sent_back = Reviewed { artifact, feedback: reason.clone() };
-                return self.refuse(reason);
+                return self.refuse(reason, writes);
             }
             Err(Refusal { reason, .. }) => {
                 self.state.own_summary = format!("The last report was refused: {reason}");
-                return self.refuse(reason);
+                return self.refuse(reason, writes);
             }
         };
         let gate = self.step().gate.filter(|_| outcome == Outcome::Ready);
@@ -197,10 +204,26 @@ impl Machine {
     }
 
     /// Runs the step again. This is a visit, so a step that never complies ends in a pause.
-    fn refuse(&mut self, reason: String) {
+    fn refuse(&mut self, reason: String, writes: Vec<String>) {
         self.record(Event::Refused { reason });
         self.enter(self.step().id);
-        self.keep_visit_limit();
+        if writes.is_empty() { self.keep_visit_limit() } else { self.interrupt(writes) }
+    }
+
+    /// Pauses the run if work that is lost has made writes, so that they are not made again unasked.
+    pub fn interrupt(&mut self, writes: Vec<String>) {
+        if writes.is_empty() || self.state.status == Status::Done {
+            return;
+        }
+        let note = format!(
+            "An earlier attempt was cut short after it had called `{}`. Check what it did before you repeat it.",
+            writes.join("`, `")
+        );
+        if !self.state.own_summary.ends_with(&note) {
+            append(&mut self.state.own_summary, &note);
+        }
+        self.record(Event::Interrupted { writes });
+        self.state.status = Status::Paused(Pause::AfterWrite);
     }
 
     pub fn decide(&mut self, verdict: Verdict, judge: Judge) -> Result<(), Error> {
@@ -216,11 +239,16 @@ impl Machine {
             Verdict::Reject(feedback) => {
                 self.record(Event::Rejected { feedback: feedback.clone() });
                 let artifact = mem::take(&mut self.state.submitted);
+                let rejection = match feedback.trim() {
+                    "" => "Gate rejected".to_owned(),
+                    words => format!("Gate rejected: {words}"),
+                };
                 match self.step().target(Outcome::Handoff) {
                     Some(to) if to != Target::Step(self.position(&self.state.step)) => {
-                        self.follow(Outcome::Handoff, self.summary().to_owned());
+                        self.follow(Outcome::Handoff, rejection);
                     }
                     _ => {
+                        self.state.own_summary = rejection;
                         self.enter(self.step().id);
                         if judge == Judge::Handler {
                             self.keep_visit_limit();
@@ -238,7 +266,9 @@ impl Machine {
         self.require(matches!(self.state.status, Status::Paused(_)), "resume")?;
         self.record(Event::Resumed { input: input.clone() });
         self.state.resume_input = input;
-        self.state.status = Status::Running;
+        // A run that was interrupted at a gate still needs its verdict.
+        let is_at_gate = !self.state.submitted.is_empty() && self.step().gate.is_some();
+        self.state.status = if is_at_gate { Status::InReview } else { Status::Running };
         Ok(())
     }
 
@@ -253,6 +283,7 @@ impl Machine {
         self.state.restart_workspace = before.workspace.or(before.restart_workspace);
         self.state.incoming_summary = summary;
         self.state.history = before.history;
+        self.state.stand_ins = before.stand_ins;
         Ok(())
     }
 
@@ -265,7 +296,10 @@ impl Machine {
                 self.state.status = Status::Paused(Pause::Requested);
             }
             Target::Step(next) => {
-                if next == self.state.step {
+                if next == self.state.step && outcome == Outcome::Handoff {
+                    append(&mut self.state.incoming_summary, &summary);
+                    self.state.own_summary.clear();
+                } else if next == self.state.step {
                     self.state.own_summary = summary;
                 } else {
                     self.state.incoming_summary = summary;
@@ -298,4 +332,12 @@ impl Machine {
     fn require(&self, applies: bool, action: &'static str) -> Result<(), Error> {
         applies.then_some(()).ok_or(Error::WrongStatus { action, status: self.state.status })
     }
+}
+
+/// Adds a paragraph.
+fn append(text: &mut String, paragraph: &str) {
+    if !text.is_empty() && !paragraph.is_empty() {
+        text.push_str("\n\n");
+    }
+    text.push_str(paragraph);
 }

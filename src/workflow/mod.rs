@@ -8,11 +8,13 @@
 
 mod allowance;
 mod any_handler;
+mod claim;
 pub(crate) mod command;
 mod context;
 pub(crate) mod dispatch;
 mod error;
 mod gate;
+mod hiding;
 mod history;
 mod info;
 mod machine;
@@ -24,6 +26,8 @@ mod run;
 mod state;
 mod status;
 mod step_outcome;
+mod visit;
+mod writes;
 
 pub use agentbind_core::workflow::prompt::{Prompt, Variables};
 pub use agentbind_core::workflow::{Outcome, Target};

@@ -3,18 +3,20 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::path::{self, Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::Map;
 
-use super::allowance::Allowance;
+use super::claim::Claim;
 use super::dispatch::{Dispatch, Steps};
 use super::machine::{Judge, Machine};
 use super::state::State;
-use super::{AnyHandler, Context, Entry, Error, Outcome, Report, Review, Status, Verdict};
+use super::visit::Visit;
+use super::{AnyHandler, Entry, Error, Review, Status, Verdict};
 use crate::lock::lock;
+use crate::saved::check_regular;
 
 /// One run of a workflow. The bindings name it `workflows::<id>::Run`.
 ///
@@ -37,10 +39,13 @@ impl<S: Steps> Run<S> {
 
     /// Gives the run a value of your own.
     pub fn with_data<D>(self, data: D) -> Run<S, D> {
-        Run::from_saved((self.machine.state, data))
+        Run { machine: self.machine, data: data.into(), steps: PhantomData }
     }
 
     /// Reads a file that [`save`](Self::save) wrote for a run without data.
+    ///
+    /// The file is locked until the run and its clones are dropped, so that nothing else loads or
+    /// replaces it meanwhile. If its last holder made a write and did not save, the run is paused.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::load_with_data(path)
     }
@@ -49,7 +54,12 @@ impl<S: Steps> Run<S> {
 impl<S: Steps, D> Run<S, D> {
     fn from_saved((state, data): (State, D)) -> Self {
         Self {
-            machine: Machine { workflow: S::WORKFLOW, state },
+            machine: Machine {
+                workflow: S::WORKFLOW,
+                state,
+                claim: None,
+                secrets: Default::default(),
+            },
             data: data.into(),
             steps: PhantomData,
         }
@@ -73,7 +83,7 @@ impl<S: Steps, D> Run<S, D> {
     /// Runs steps and gates until the run is done, pauses, or waits for a deferred verdict.
     ///
     /// If the handler fails, or the future is dropped, the run stays where it was before that step,
-    /// and can be driven again.
+    /// and can be driven again. If the step had made a write, the run is paused there.
     pub async fn drive<H>(&mut self, handler: &mut H) -> Result<Status, S::Error>
     where
         S: Dispatch<H, D>,
@@ -93,9 +103,10 @@ impl<S: Steps, D> Run<S, D> {
             let verdict = step.review(handler, review).await?;
             return Ok(self.take_verdict(verdict));
         }
-        let Some(allowance) = self.allowance() else { return Ok(false) };
-        let report = step.work(handler, self.context(&allowance)).await?;
-        Ok(self.take_report(report, &allowance))
+        let Some(visit) = Visit::begin(&mut self.machine) else { return Ok(false) };
+        let report = step.work(handler, visit.context(&self.data)).await?;
+        visit.end(report);
+        Ok(true)
     }
 
     /// [`drive`](Self::drive) for a handler that is written once for all steps.
@@ -117,27 +128,14 @@ impl<S: Steps, D> Run<S, D> {
             let verdict = handler.gate(step, review).await?;
             return Ok(self.take_verdict(verdict));
         }
-        let Some(allowance) = self.allowance() else { return Ok(false) };
-        let report = handler.step(step, self.context(&allowance)).await?;
-        Ok(self.take_report(report, &allowance))
-    }
-
-    /// That of the step which is due to run, if one is.
-    fn allowance(&self) -> Option<Arc<Allowance>> {
-        (self.status() == Status::Running).then(|| Allowance::of(self.machine.step()).into())
-    }
-
-    fn context<'a>(&'a self, allowance: &'a Arc<Allowance>) -> Context<'a, D> {
-        Context { machine: &self.machine, allowance, data: &self.data }
+        let Some(visit) = Visit::begin(&mut self.machine) else { return Ok(false) };
+        let report = handler.step(step, visit.context(&self.data)).await?;
+        visit.end(report);
+        Ok(true)
     }
 
     fn take_verdict(&mut self, verdict: Verdict) -> bool {
         verdict != Verdict::Defer && self.machine.decide(verdict, Judge::Handler).is_ok()
-    }
-
-    fn take_report(&mut self, report: Report<Outcome>, allowance: &Allowance) -> bool {
-        self.machine.report(report, allowance.used());
-        true
     }
 
     /// A copy of the run's data.
@@ -210,20 +208,38 @@ impl<S: Steps, D> Run<S, D> {
     }
 
     /// Writes the run as JSON. The file is for its owner alone, and a crash never leaves a part.
+    ///
+    /// A stand-in takes the place of each secret. It fails if another run holds the file's lock.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error>
     where
         D: Serialize,
     {
-        self.machine.state.save(&*lock(&self.data), path.as_ref())
+        let path = path.as_ref();
+        let held = self.machine.claim.as_deref().filter(|it| it.is_for(path));
+        // A device or a pipe is never loaded.
+        let needs_lock = held.is_none() && check_regular(path).is_ok();
+        let taken = needs_lock.then(|| claim(path)).transpose()?;
+        self.machine.state.save(&*lock(&self.data), &lock(&self.machine.secrets), path)?;
+        held.or(taken.as_ref()).inspect(|it| it.saved());
+        Ok(())
     }
 
-    /// Reads a file that [`save`](Self::save) wrote, with its data.
+    /// Reads a file that [`save`](Self::save) wrote, with its data, and locks it as
+    /// [`load`](Run::load) does.
     pub fn load_with_data(path: impl AsRef<Path>) -> Result<Self, Error>
     where
         D: DeserializeOwned,
     {
-        State::load(S::WORKFLOW, path.as_ref()).map(Self::from_saved)
+        let claim = claim(path.as_ref())?;
+        let mut run = State::load(S::WORKFLOW, path.as_ref()).map(Self::from_saved)?;
+        run.machine.interrupt(claim.unsaved());
+        run.machine.claim = Some(claim.into());
+        Ok(run)
     }
+}
+
+fn claim(path: &Path) -> Result<Claim, Error> {
+    Claim::take(path).map_err(|reason| Error::File { path: path.to_owned(), reason })
 }
 
 impl<S, D: Clone> Clone for Run<S, D> {
@@ -240,7 +256,7 @@ impl<S, D: Serialize> Serialize for Run<S, D> {
     fn serialize<T: Serializer>(&self, serializer: T) -> Result<T::Ok, T::Error> {
         self.machine
             .state
-            .labelled(&*lock(&self.data))
+            .labelled(&*lock(&self.data), &lock(&self.machine.secrets))
             .map_err(ser::Error::custom)?
             .serialize(serializer)
     }

@@ -1,6 +1,6 @@
 //! All that a run remembers, in the format in which it is saved.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -10,13 +10,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::info::{StepInfo, WorkflowInfo};
-use super::{Error, Event, Status};
+use super::{Error, Event, Status, hiding};
 use crate::saved::Format;
+use crate::secret::Secrets;
 
-const FORMAT: Format = Format { name: "agentbind workflow run", version: 2 };
+const FORMAT: Format = Format { name: "agentbind workflow run", version: 3 };
 
-/// Version 2 adds only this field, so a run without data is still saved as version 1.
+/// Version 2 adds this field.
 const DATA: &str = "data";
+
+/// Version 3 adds this one, and the pause after a write.
+const STAND_INS: &str = "stand_ins";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -34,9 +38,9 @@ pub(super) struct State {
     pub start_folder: PathBuf,
     pub workspace: Option<PathBuf>,
     pub restart_workspace: Option<PathBuf>,
-    /// The summary of the step that led here.
+    /// The summary of the step that led here, and then each handoff of this step to itself.
     pub incoming_summary: String,
-    /// What the current step last left for itself.
+    /// What came after that: its question, a rejection or a refusal.
     pub own_summary: String,
     pub resume_input: String,
     /// The artifact that is in review.
@@ -44,6 +48,9 @@ pub(super) struct State {
     pub approved: Reviewed,
     pub sent_back: Reviewed,
     pub history: Vec<Record>,
+    /// The texts that took the place of secrets when it was saved.
+    #[serde(default, skip_serializing)]
+    pub stand_ins: BTreeSet<String>,
 }
 
 /// An artifact, and what was said of it.
@@ -81,22 +88,38 @@ impl State {
             approved: Reviewed::default(),
             sent_back: Reviewed::default(),
             history: Vec::new(),
+            stand_ins: BTreeSet::new(),
         }
     }
 
-    /// The format in which it is saved with this data, and its fields.
-    fn fields(&self, data: &impl Serialize) -> Result<(Format, Map<String, Value>), String> {
-        let fields = serde_json::to_value(self).and_then(serde_json::from_value::<Map<_, _>>);
-        let mut fields = fields.map_err(|error| error.to_string())?;
+    /// The earliest format that holds it with this data, and its fields without these secrets.
+    fn fields(
+        &self,
+        data: &impl Serialize,
+        secrets: &Secrets,
+    ) -> Result<(Format, Map<String, Value>), String> {
+        let mut saved = serde_json::to_value(self).map_err(|error| error.to_string())?;
         let data =
             serde_json::to_value(data).map_err(|error| format!("its data is not JSON: {error}"))?;
-        let version = if data.is_null() { 1 } else { FORMAT.version };
-        fields.extend((!data.is_null()).then(|| (DATA.to_owned(), data)));
+        let mut version = 1;
+        if !data.is_null() {
+            (saved[DATA], version) = (data, 2);
+        }
+        let (mut saved, mut stand_ins) = hiding::hide(saved, secrets);
+        stand_ins.extend(self.stand_ins.iter().cloned());
+        if !stand_ins.is_empty() {
+            (saved[STAND_INS], version) = (stand_ins.into_iter().collect(), 3);
+        }
+        if self.history.iter().any(|it| matches!(it.event, Event::Interrupted { .. })) {
+            version = 3;
+        }
+        let Value::Object(fields) = saved else { unreachable!("a struct is an object") };
         Ok((Format { version, ..FORMAT }, fields))
     }
 
-    pub fn save(&self, data: &impl Serialize, path: &Path) -> Result<(), Error> {
-        let saved = self.fields(data).and_then(|(format, fields)| format.write(path, &fields));
+    pub fn save(&self, data: &impl Serialize, secrets: &Secrets, path: &Path) -> Result<(), Error> {
+        let saved =
+            self.fields(data, secrets).and_then(|(format, fields)| format.write(path, &fields));
         saved.map_err(|reason| Error::File { path: path.to_owned(), reason })
     }
 
@@ -110,8 +133,12 @@ impl State {
     }
 
     /// The same value as in a saved file, for a caller who keeps it elsewhere.
-    pub fn labelled(&self, data: &impl Serialize) -> Result<Map<String, Value>, String> {
-        let (Format { name, version }, fields) = self.fields(data)?;
+    pub fn labelled(
+        &self,
+        data: &impl Serialize,
+        secrets: &Secrets,
+    ) -> Result<Map<String, Value>, String> {
+        let (Format { name, version }, fields) = self.fields(data, secrets)?;
         Ok([("format".to_owned(), name.into()), ("version".to_owned(), version.into())]
             .into_iter()
             .chain(fields)

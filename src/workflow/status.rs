@@ -28,6 +28,9 @@ pub enum Pause {
     Requested,
     /// The step was entered more than `maxStepVisits` times.
     VisitLimit,
+    /// A write took effect, or may have, and going on could make it again. Its step failed, its
+    /// report was refused, or the run was not saved afterwards.
+    AfterWrite,
 }
 
 impl fmt::Display for Status {
@@ -37,6 +40,7 @@ impl fmt::Display for Status {
             Self::InReview => "in review",
             Self::Paused(Pause::Requested) => "paused",
             Self::Paused(Pause::VisitLimit) => "paused at its visit limit",
+            Self::Paused(Pause::AfterWrite) => "paused after a write",
             Self::Done => "done",
         })
     }

@@ -61,6 +61,17 @@ async fn a_pause_holds_until_the_run_is_resumed() {
 }
 
 #[tokio::test]
+async fn every_handoff_of_a_step_stays_in_its_summary() {
+    let (mut run, _folder) = bound_run().await;
+    let [first, second] = ["one done", "two done"].map(|it| Report::new(Outcome::Handoff, it));
+    let mut team = Team::new([first, second, Report::new(Outcome::Blocked, "Which branch?")]);
+    run.drive(&mut team).await.unwrap();
+    run.resume("main").unwrap();
+    assert_eq!(run.drive(&mut team).await, Err(OutOfScript));
+    assert_eq!(team.variables.last_summary, "bound\n\none done\n\ntwo done\n\nWhich branch?");
+}
+
+#[tokio::test]
 async fn a_step_that_is_entered_too_often_pauses_the_run() {
     let (mut run, _folder) = bound_run().await;
     let mut team = Team::new(vec![Report::new(Outcome::Handoff, "more"); 10]);
@@ -91,7 +102,7 @@ async fn rejections_by_a_person_go_back_to_the_step_and_are_never_stopped() {
     }
     assert_eq!(run.drive(&mut team).await, Err(OutOfScript));
     assert_eq!(story(&run, 8), "plan: ready, plan: rejected");
-    assert_eq!(team.prompt, "Plan this: fix it\n\n\nSay more.\n");
+    assert_eq!(team.prompt, "Plan this: fix it\n\nGate rejected: Say more.\nSay more.\n");
     assert_eq!((&*team.variables.gate_artifact, &*team.variables.reviewed_artifact), (PLAN, ""));
 
     // They were counted, so the next entry that no reviewer asked for is one too many.

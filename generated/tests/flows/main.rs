@@ -6,3 +6,4 @@ mod replies;
 mod saving;
 mod team;
 mod tour;
+mod writes;

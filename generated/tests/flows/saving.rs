@@ -26,6 +26,7 @@ async fn a_run_that_is_reloaded_after_every_move_ends_as_one_that_is_not() {
     let mut team = team();
     while piecemeal.advance(&mut team).await.unwrap() {
         piecemeal.save(&file).unwrap();
+        drop(piecemeal);
         piecemeal = Run::load(&file).unwrap();
     }
     assert_eq!(piecemeal, whole);
@@ -52,7 +53,7 @@ async fn version_1_still_loads_and_resumes() {
 #[test]
 fn state_that_does_not_fit_is_refused_with_the_reason() {
     for (pointer, value, reason) in [
-        ("/version", json!(3), "it has version 3"),
+        ("/version", json!(4), "it has version 4"),
         ("/format", json!(null), "not an agentbind workflow run"),
         ("/step", json!("gone"), "no step \"gone\""),
         ("/history/0/step", json!("gone"), "no step \"gone\""),
@@ -77,4 +78,21 @@ fn a_missing_or_cut_file_is_an_error() {
     assert!(matches!(Run::load(&file), Err(Error::File { .. })));
     std::fs::write(&file, &VERSION_1[..200]).unwrap();
     assert!(matches!(Run::load(&file), Err(Error::File { .. })));
+}
+
+#[test]
+fn a_loaded_run_holds_its_lock_through_saves_until_it_is_dropped() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, new) = (folder.path().join("run.json"), Run::new("fix it"));
+    new.save(&file).unwrap();
+    let run = Run::load(&file).unwrap().with_data(());
+    for _ in 0..2 {
+        let other_name = folder.path().join("./run.json");
+        assert!(Run::load(other_name).unwrap_err().to_string().contains("holds its lock"));
+        assert!(matches!(new.save(&file), Err(Error::File { .. })));
+        run.save(&file).unwrap();
+    }
+    drop(run);
+    Run::load(&file).unwrap();
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
 }

@@ -166,7 +166,7 @@ impl Caller<'_, '_> {
                 true => task.transport.turn(step.tool, client.limits).await,
                 false => None,
             };
-            if let Err(cause) = lock(self.trail).sent(entry) {
+            if let Err(cause) = self.announce(errand).and_then(|()| lock(self.trail).sent(entry)) {
                 return Outcome::Failed(cause);
             }
             let mut error = match self.send(errand, &mut dialogue).await {
@@ -178,7 +178,10 @@ impl Caller<'_, '_> {
                 Err(error) => error,
             };
             drop(turn);
-            if error.status().is_some_and(|status| page.end_statuses.contains(&status)) {
+            if task.is_write() && !error.kind().may_have_taken_effect() {
+                client.guards.iter().for_each(|guard| guard.wrote_nothing(step.tool.name));
+            }
+            if error.own_status().is_some_and(|status| page.end_statuses.contains(&status)) {
                 return Outcome::Tolerated(error);
             }
             was_lost |= step.tool.paging.is_some() && error.may_have_taken_effect();
@@ -226,6 +229,16 @@ impl Caller<'_, '_> {
             }
             retries += u32::from(!dialogue.goes_on);
         }
+    }
+
+    /// Tells the steps of workflows that hold the client what is about to be sent.
+    fn announce(&self, Errand { task, arguments, .. }: &Errand<'_>) -> Result<(), Cause> {
+        self.job.client.guarded(|guard| {
+            if task.sending.protocol != Protocol::Model {
+                guard.check_arguments(arguments)?;
+            }
+            if task.is_write() { guard.writing(task.step.tool.name) } else { Ok(()) }
+        })
     }
 
     fn page<'e>(&'e self, errand: &'e Errand<'_>) -> &'e PageRequest {

@@ -68,6 +68,10 @@ pub(super) struct Task<'a> {
 }
 
 impl Task<'_> {
+    pub fn is_write(&self) -> bool {
+        !self.sending.read_only && self.sending.protocol != Protocol::Model
+    }
+
     pub fn is_polled(&self) -> bool {
         self.until.is_some() || !self.conditions.is_empty()
     }
@@ -90,7 +94,7 @@ impl Task<'_> {
     pub fn tolerates(&self, error: &transport::Error) -> bool {
         self.step.tolerate.iter().any(|tolerated| match *tolerated {
             Tolerated::Status(status) => {
-                self.sending.protocol == Protocol::Rest && error.status() == Some(status)
+                self.sending.protocol == Protocol::Rest && error.own_status() == Some(status)
             }
             Tolerated::Refused => {
                 matches!(error.kind(), ErrorKind::Refused | ErrorKind::Declined)
@@ -114,12 +118,21 @@ pub(super) fn tasks<'a>(job: &'a Job<'_>, runs: &[bool]) -> Result<Vec<Option<Ta
 }
 
 fn check_headers(job: &Job<'_>, tasks: &[Option<Task<'_>>]) -> Result<(), Cause> {
-    let has_request = tasks.iter().flatten().any(|task| task.sending.protocol == Protocol::Rest);
-    for Credential { name, value, .. } in &job.options.headers {
+    let requests = || tasks.iter().flatten().filter(|task| task.sending.protocol == Protocol::Rest);
+    let has_request = requests().next().is_some();
+    let has_one_origin = || {
+        let live = requests().filter(|task| !task.transport.is_offline());
+        let mut origins = live.map(|task| origin(task.transport));
+        origins.next().is_none_or(|first| origins.all(|it| it == first))
+    };
+    for Credential { name, value, is_secret, .. } in &job.options.headers {
         let fault = match header_fault(value) {
             _ if !is_header_name(name) => "has a name that no header can have",
             Some(fault) => fault,
             None if !has_request => "is for REST requests, and this run makes none",
+            None if *is_secret && !has_one_origin() => {
+                "is a credential, and this run has REST servers of several origins; set it on the transport of one"
+            }
             None => continue,
         };
         return Err(Cause::Options {
@@ -127,6 +140,14 @@ fn check_headers(job: &Job<'_>, tasks: &[Option<Task<'_>>]) -> Result<(), Cause>
         });
     }
     Ok(())
+}
+
+/// The scheme, host and port of a transport's server. One that names none is like no other.
+fn origin(transport: &dyn AnyTransport) -> String {
+    match transport.server() {
+        Some(url) => url.split(['/', '?']).take(3).collect(),
+        None => format!("{:p}", std::ptr::from_ref(transport).cast::<()>()),
+    }
 }
 
 fn task<'a>(job: &'a Job<'_>, index: usize) -> Result<Task<'a>, Cause> {

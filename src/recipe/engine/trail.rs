@@ -381,6 +381,7 @@ impl<'a> Trail<'a> {
 impl Drop for Trail<'_> {
     fn drop(&mut self) {
         let _ = self.clear_files();
+        self.client.guards.iter().for_each(|guard| guard.learn(self.secrets()));
     }
 }
 

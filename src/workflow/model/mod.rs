@@ -82,6 +82,7 @@ impl ModelHandler {
         &self,
         cx: Context<'_, D>,
     ) -> Result<Report<O>, ModelError> {
+        cx.allowance.learn_credentials(&self.client);
         let report =
             conversation::run(&self.client, &self.toolbox, cx.without_data(), self.max_turns)
                 .await?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::client::Guard;
 use crate::denied::Denied;
 use crate::exact::__support::Validator;
 use crate::transport::Boxed;
@@ -74,6 +75,7 @@ impl OwnTool {
         if let Some(error) = Validator::new(&self.schema).errors(arguments).first() {
             return Err(format!("Error: the arguments are wrong: {error}"));
         }
+        cx.allowance.check_arguments(arguments).map_err(denial)?;
         let call = ToolCall { arguments: arguments.clone(), place: cx.machine.place() };
         match self.name.as_str() {
             "bash" => cx.use_command(call.text("command")),
