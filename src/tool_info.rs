@@ -50,6 +50,10 @@ pub struct ToolInfo {
     pub needs_body: Option<bool>,
     /// The fields of a form that are written in a way of their own, with their media types.
     pub fields: &'static [(&'static str, Writing, Option<&'static str>)],
+    /// The media types to ask for, if they are not those that `returns` implies.
+    pub accept: Option<&'static str>,
+    /// Whether HTTP 304 is one of its results, which is then `null`.
+    pub may_be_unchanged: bool,
     /// Its server, if that is not the one of its catalog.
     pub server: Option<Server>,
     /// The credentials that it takes, if they are not those of its catalog.
@@ -89,6 +93,8 @@ impl ToolInfo {
         payload: Payload::Json,
         needs_body: None,
         fields: &[],
+        accept: None,
+        may_be_unchanged: false,
         server: None,
         security: None,
         returns: Returns::Unknown,

@@ -90,6 +90,7 @@ impl<'a, T> Run<'a, T> {
 
     /// Sends a credential with each REST request of this run, in place of the client's header of
     /// that name. Its value is kept out of errors, logs and files, unless it is plainly a setting.
+    /// A run whose REST transports have several origins is refused.
     pub fn header(self, name: &str, value: impl Into<String>) -> Self {
         self.with_header(name, value.into(), true)
     }

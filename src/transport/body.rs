@@ -100,8 +100,22 @@ pub(super) async fn failure(mut response: Response) -> Error {
     if !is_whole && !text.is_empty() || is_unfinished_json(&text) {
         text = without_unfinished_end(&text).into();
     }
-    endpoint::status_error(response.status().as_u16(), reply.header("retry-after"), &text)
-        .with_reply(reply)
+    let wait = reply.header("retry-after").map(str::to_owned).or_else(|| quota_reset(&reply));
+    endpoint::status_error(response.status().as_u16(), wait.as_deref(), &text).with_reply(reply)
+}
+
+/// The seconds until a spent quota is renewed, which GitHub and others send in place of `Retry-After`.
+fn quota_reset(reply: &Reply) -> Option<String> {
+    /// A larger number is a Unix time, and a smaller one a pause.
+    const YEAR_2001: u64 = 1_000_000_000;
+
+    let is_spent =
+        matches!(reply.status, Some(403 | 429)) && reply.header("x-ratelimit-remaining")? == "0";
+    let reset: u64 = reply.header("x-ratelimit-reset").filter(|_| is_spent)?.parse().ok()?;
+    let now = std::time::UNIX_EPOCH.elapsed().ok()?.as_secs();
+    // Some count milliseconds.
+    let reset = if reset > YEAR_2001 * 1000 { reset / 1000 } else { reset };
+    Some(if reset > YEAR_2001 { reset.saturating_sub(now).max(1) } else { reset }.to_string())
 }
 
 /// Reads up to `limit` bytes of the body, and says whether that was all of it.

@@ -180,8 +180,11 @@ fn describe(error: &reqwest::Error) -> String {
 }
 
 /// The error for a status that is not a success, with its `Retry-After` in seconds or as a date.
+/// With that header a 403 is a rate limit.
 pub(super) fn status_error(status: u16, retry_after: Option<&str>, body: &str) -> Error {
-    let error = Error::http(status, body.trim());
+    let mut error =
+        Error::http(if status == 403 && retry_after.is_some() { 429 } else { status }, body.trim());
+    error.status = Some(status);
     let wait = retry_after.map(str::trim).and_then(|text| match text.parse::<f64>() {
         Ok(seconds) => {
             (seconds >= 0.0).then(|| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))

@@ -28,6 +28,9 @@ const EVENT_TEXTS: [&str; 4] = ["summary", "reason", "feedback", "input"];
 pub(super) fn hide(saved: Value, met: &Secrets) -> (Value, BTreeSet<String>) {
     let mut secrets = Secrets::default();
     secrets.add_from(met, 0);
+    for (at, value) in TEXTS.iter().filter_map(|at| Some((at, saved.pointer(at)?))) {
+        secrets.add_named(&at[1..], value);
+    }
     let (places, mut hidden) = (texts(&saved), Hidden::new(saved));
     hidden.hide(&places.iter().map(String::as_str).collect::<Vec<_>>(), &secrets);
     let stand_ins = hidden.marks.into_iter().map(|mark| Piece::Secret(mark).shown().into_owned());

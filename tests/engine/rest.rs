@@ -257,3 +257,17 @@ fn a_wrong_url_or_header_is_refused_without_being_quoted() {
     );
     assert!(!format!("{:?}", rest.header("X-Key", "hunter2").unwrap()).contains("hunter2"));
 }
+
+#[tokio::test]
+async fn the_credential_of_a_run_goes_to_one_origin() {
+    let (ours, theirs) = (agreeable(), agreeable());
+    let steps = || [rest("a", "GET /a"), rest("b", "GET /b").tool(|it| it.catalog = Some("other"))];
+    let with = |url: &str| client(&ours, "").catalog("other", Rest::new(url).unwrap());
+    let (apart, together) = (with(&theirs.url), with(&format!("{}/v2", ours.url)));
+
+    let error = run(&apart, recipe(steps()), json!({})).header("X-Key", "k").await.unwrap_err();
+    assert!(error.to_string().contains("several origins"), "{error}");
+    assert_eq!((ours.lines(), theirs.lines()), (vec![], vec![]));
+    run(&apart, recipe(steps()), json!({})).public_header("X-Id", "7").await.unwrap();
+    run(&together, recipe(steps()), json!({})).header("X-Key", "k").await.unwrap();
+}

@@ -231,6 +231,8 @@ fn tool(tool: &'static plan::Tool, conventions: &Conventions) -> ToolInfo {
         payload,
         needs_body,
         fields,
+        accept,
+        may_be_unchanged,
         server,
         security,
     } = wire;
@@ -256,6 +258,8 @@ fn tool(tool: &'static plan::Tool, conventions: &Conventions) -> ToolInfo {
         fields: list(
             fields.iter().map(|(name, writing, types)| (name.as_str(), *writing, types.as_deref())),
         ),
+        accept: accept.as_deref(),
+        may_be_unchanged: *may_be_unchanged,
         server: server.as_ref().map(|server| match server {
             plan::Server::Path(usual, own) => Server::Path(usual, own),
             plan::Server::Elsewhere(url) => Server::Elsewhere(url),

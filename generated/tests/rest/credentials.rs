@@ -180,3 +180,34 @@ async fn a_client_of_your_own_is_used_and_must_not_follow_redirects() {
     let error = vehicle(&through(reqwest::Client::builder())).await.unwrap_err();
     assert!(error.to_string().contains("followed a redirect by itself"), "{error}");
 }
+
+#[test]
+fn no_credential_goes_in_the_clear_to_a_url_that_only_a_document_names() {
+    use agentbind::__private::{ApiInfo, Carrier, Scheme};
+
+    const SCHEMES: &[Scheme] = &[
+        Scheme("key", Carrier::Header("X-Key")),
+        Scheme("robot", Carrier::OAuth("http://login.example/token")),
+    ];
+    let api = |url, given: Option<&str>| {
+        let info = Box::leak(Box::new(ApiInfo { url, schemes: SCHEMES, ..ApiInfo::DEFAULT }));
+        agentbind::transport::Api::new(info, given.map(str::to_owned))
+    };
+    let (plain, robot) = ("http://api.example", || ClientCredentials::new("id", "secret"));
+    for refused in [
+        Rest::for_api(api(plain, None).token("key", "k".into())),
+        Rest::for_api(api(plain, None)).unwrap().header("X-Key", "k"),
+        Rest::for_api(api(plain, None)).unwrap().bearer("k"),
+        Rest::for_api(api("https://api.example", None).token("robot", robot().into())),
+    ] {
+        assert!(refused.unwrap_err().message().contains("over plain `http`"));
+    }
+    let named = robot().token_url("http://login.example/token");
+    for allowed in [
+        api(plain, Some(plain)).token("key", "k".into()),
+        api("http://localhost:8080", None).token("key", "k".into()),
+        api("https://api.example", None).token("robot", named.into()),
+    ] {
+        Rest::for_api(allowed).unwrap();
+    }
+}

@@ -178,7 +178,7 @@ impl Caller<'_, '_> {
                 Err(error) => error,
             };
             drop(turn);
-            if task.is_write() && !error.kind().may_have_taken_effect() {
+            if task.is_write() && !error.may_have_taken_effect() {
                 client.guards.iter().for_each(|guard| guard.wrote_nothing(step.tool.name));
             }
             if error.own_status().is_some_and(|status| page.end_statuses.contains(&status)) {

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
+use super::host::Host;
 use super::oauth::Issuer;
 use crate::lock::lock;
 use crate::secret::Credential;
@@ -48,7 +49,7 @@ impl Grant {
         scheme: Option<&'static str>,
         carrier: Carrier,
         Token(source): Token,
-        token_url: Option<String>,
+        token_url: Option<(String, &Host)>,
     ) -> Result<Self, Error> {
         let issuer = match &source {
             Source::Client(client) => Some(Issuer::new(client.clone(), token_url)?),

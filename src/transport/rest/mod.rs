@@ -12,12 +12,14 @@ mod servers;
 use std::sync::Arc;
 
 use agentbind_core::recipe::Protocol;
+use reqwest::header::HeaderMap;
 use reqwest::redirect::Policy;
 use reqwest::{Response, StatusCode};
 use serde_json::Value;
 
-use self::grant::{Grant, Presented};
+use self::grant::{Grant, Presented, Slot};
 use self::host::Host;
+use self::redirect::Sending;
 use self::servers::Servers;
 use super::api::{Api, ApiInfo, Carrier, Scheme};
 use super::endpoint::{self, Endpoint, not_sent};
@@ -56,16 +58,22 @@ impl Rest {
 
     /// A transport for the `Api` of an OpenAPI document's bindings. Each request has those of its
     /// credentials that the operation takes.
+    ///
+    /// A credential goes over plain `http` only to loopback, or to a URL that you gave with `Api::at`.
     pub fn for_api(api: impl Into<Api>) -> Result<Self, Error> {
         let api = api.into();
         let declared = api.declared_url().map_err(not_sent)?;
         let mut rest =
             Self { api: api.info, ..Self::new(api.base_url.as_ref().unwrap_or(&declared))? };
+        rest.servers.usual.is_declared = api.base_url.is_none();
         for (name, token) in api.tokens {
+            rest.servers.usual.admit_credential()?;
             let &Scheme(_, carrier) = (api.info.schemes.iter().find(|scheme| scheme.0 == name))
                 .ok_or_else(|| not_sent(format!("there is no security scheme `{name}`")))?;
             let token_url = match carrier {
-                Carrier::OAuth(url) => Some(rest.servers.beside(&declared, url)),
+                Carrier::OAuth(url) => {
+                    Some((rest.servers.beside(&declared, url), &rest.servers.usual))
+                }
                 _ => None,
             };
             rest.grants.push(Grant::new(Some(name), carrier, token, token_url)?.into());
@@ -76,6 +84,7 @@ impl Rest {
     /// Sends a credential with each request. Its value is kept out of errors, logs and files,
     /// unless it is plainly a setting, such as a tenant or a version.
     pub fn header(mut self, name: &str, value: impl AsRef<str>) -> Result<Self, Error> {
+        self.servers.usual.admit_credential()?;
         self.servers.usual.endpoint.add_header(name, value.as_ref(), true).map(|()| self)
     }
 
@@ -86,13 +95,15 @@ impl Rest {
 
     /// Sends `Authorization: Bearer` and this token with each request.
     pub fn bearer(mut self, token: impl Into<Token>) -> Result<Self, Error> {
+        self.servers.usual.admit_credential()?;
         let grant = Grant::new(None, Carrier::Authorization("Bearer"), token.into(), None)?;
         self.grants.push(grant.into());
         Ok(self)
     }
 
     /// Sends the operations that name `server` as their own to `base_url`, with the credentials of
-    /// this transport. The two may be the same.
+    /// this transport. The two may be the same. On another origin, an operation whose own `security` asks
+    /// for no credential gets none.
     pub fn server_url(mut self, server: &str, base_url: impl AsRef<str>) -> Result<Self, Error> {
         self.servers.add(server, base_url.as_ref()).map(|()| self)
     }
@@ -118,20 +129,33 @@ impl Rest {
         server: &Host,
     ) -> Result<(Response, Vec<Presented<'_>>), Error> {
         let (own, mut presented) = (self.own_client.as_ref(), Vec::new());
-        for (grant, scope) in grant::wanted(&self.grants, call, self.api.security) {
-            presented.push(Box::pin(grant.present(scope, own)).await?);
+        let usual = &self.servers.usual;
+        let (public_headers, of_run): (HeaderMap, Vec<_>);
+        let (mut call, mut headers) = (call, &usual.endpoint.headers);
+        let is_open = call.tool.security.is_some_and(|sets| sets.iter().all(|set| set.is_empty()));
+        if is_open && !server.is_beside(usual) {
+            let public = headers.iter().filter(|(_, value)| !value.is_sensitive());
+            public_headers = public.map(|(name, it)| (name.clone(), it.clone())).collect();
+            of_run = call.headers.iter().filter(|it| !it.is_secret).cloned().collect();
+            (headers, call.headers) = (&public_headers, &of_run);
+        } else {
+            for (grant, scope) in grant::wanted(&self.grants, call, self.api.security) {
+                presented.push(Box::pin(grant.present(scope, own)).await?);
+            }
+        }
+        if call.headers.iter().any(|it| it.is_secret)
+            || call.tool.secrets.iter().any(|name| call.arguments.get(name).is_some())
+        {
+            server.admit_credential()?;
         }
         let http = own.unwrap_or(&server.http);
-        let build = || {
-            request::build(
-                http,
-                &server.endpoint,
-                &self.servers.usual.endpoint.headers,
-                &presented,
-                call,
-            )
+        let build = || request::build(http, &server.endpoint, headers, &presented, call);
+        let is_standing = |name: &str| {
+            server.endpoint.url.query_pairs().any(|(it, _)| it == name)
+                || presented.iter().any(|it| matches!(it.slot(), Slot::Query(it, _) if it == name))
         };
-        let response = redirect::send(http, &build).await?;
+        let sending = Sending { tool: call.tool, build: &build, is_standing: &is_standing };
+        let response = redirect::send(http, sending).await?;
         Ok((response, presented))
     }
 }
@@ -148,7 +172,7 @@ impl Transport for Rest {
         if response.status() == StatusCode::UNAUTHORIZED && grant::discard(presented).await {
             response = Box::pin(self.send(call, &server)).await?.0;
         }
-        result::read(redirect::success(response).await?, call).await
+        result::read(redirect::success(response, call.tool).await?, call).await
     }
 
     fn serves(&self, protocol: Protocol) -> bool {

@@ -27,10 +27,21 @@ pub(super) struct Issuer {
 }
 
 impl Issuer {
-    pub fn new(client: ClientCredentials, declared_url: Option<String>) -> Result<Self, Error> {
-        let url = client.token_url.clone().or(declared_url);
-        let url = url.ok_or_else(|| not_sent("these client credentials need a `token_url`"))?;
-        Ok(Self { client, host: Host::new(&url)?, tokens: Mutex::default() })
+    /// `declared` is the document's token URL, and the server that the tokens are for.
+    pub fn new(
+        client: ClientCredentials,
+        declared: Option<(String, &Host)>,
+    ) -> Result<Self, Error> {
+        let host = match (&client.token_url, declared) {
+            (Some(url), _) => Host::new(url)?,
+            (None, Some((url, server))) => {
+                let host = Host::new(&url)?;
+                Host { is_declared: server.is_declared || !host.is_beside(server), ..host }
+            }
+            (None, None) => return Err(not_sent("these client credentials need a `token_url`")),
+        };
+        host.admit_credential()?;
+        Ok(Self { client, host, tokens: Mutex::default() })
     }
 
     pub fn secrets(&self) -> [String; 2] {

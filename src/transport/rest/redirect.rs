@@ -3,18 +3,27 @@
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
 use reqwest::{Client, Method, Request, Response, StatusCode};
 
+use super::request::carry_query;
+use crate::tool_info::ToolInfo;
 use crate::transport::{Error, ErrorKind, body, endpoint};
 
-/// Makes the request afresh, since a multipart body can be sent only once.
-type Build<'a> = &'a (dyn Fn() -> Result<Request, Error> + Sync);
+/// What it takes to send a request again elsewhere.
+#[derive(Clone, Copy)]
+pub(super) struct Sending<'a> {
+    pub tool: &'a ToolInfo,
+    /// Makes the request afresh, since a multipart body can be sent only once.
+    pub build: &'a (dyn Fn() -> Result<Request, Error> + Sync),
+    /// Whether a parameter of the query goes with every request, as a key does.
+    pub is_standing: &'a (dyn Fn(&str) -> bool + Sync),
+}
 
 /// The response to a request, or else the successful one at the end of its redirects.
-pub(super) async fn send(http: &Client, build: Build<'_>) -> Result<Response, Error> {
-    let response = execute(http, build()?).await?;
+pub(super) async fn send(http: &Client, sending: Sending<'_>) -> Result<Response, Error> {
+    let response = execute(http, (sending.build)()?).await?;
     if location(&response).is_none() {
         Ok(response)
     } else {
-        Box::pin(follow(http, build, response)).await
+        Box::pin(follow(http, sending, response)).await
     }
 }
 
@@ -41,7 +50,7 @@ fn location(response: &Response) -> Option<reqwest::Url> {
 /// The successful response at the end of the redirects that start with `response`.
 async fn follow(
     http: &Client,
-    build: Build<'_>,
+    Sending { tool, build, is_standing }: Sending<'_>,
     mut response: Response,
 ) -> Result<Response, Error> {
     let not_followed = |reason| Error::new(ErrorKind::InvalidResponse, reason);
@@ -52,7 +61,7 @@ async fn follow(
         false => error,
     };
     let (mut count, mut is_done) = (0, false);
-    while let Some(next) = location(&response) {
+    while let Some(mut next) = location(&response) {
         count += 1;
         endpoint::check_redirect(&first, &next, count).map_err(not_followed)?;
         match response.status() {
@@ -68,13 +77,22 @@ async fn follow(
             request.headers_mut().remove(CONTENT_TYPE);
             request.headers_mut().remove(CONTENT_LENGTH);
         }
+        carry_query(&first, &mut next, is_standing);
         *request.url_mut() = next;
         response = execute(http, request).await.map_err(in_doubt)?;
     }
-    success(response).await.map_err(in_doubt)
+    success(response, tool).await.map_err(in_doubt)
 }
 
 /// The response, or the error that its status stands for.
-pub(super) async fn success(response: Response) -> Result<Response, Error> {
-    if response.status().is_success() { Ok(response) } else { Err(body::failure(response).await) }
+pub(super) async fn success(response: Response, tool: &ToolInfo) -> Result<Response, Error> {
+    let is_unchanged = response.status() == StatusCode::NOT_MODIFIED;
+    if response.status().is_success() || is_unchanged && tool.may_be_unchanged {
+        return Ok(response);
+    }
+    let mut error = body::failure(response).await;
+    if is_unchanged {
+        error.message = "nothing has changed, and this tool has no result for that".to_owned();
+    }
+    Err(error)
 }

@@ -47,9 +47,9 @@ pub(super) fn build(
         }
     }
     add_cookies(&mut headers, cookies)?;
-    let accepted = match call.tool.returns {
-        Returns::Text("*/*") | Returns::File("*/*") => HeaderValue::from_static("*/*"),
-        Returns::Text(wanted) | Returns::File(wanted) => {
+    let accepted = match (call.tool.accept, call.tool.returns) {
+        (None, Returns::Text("*/*") | Returns::File("*/*")) => HeaderValue::from_static("*/*"),
+        (Some(wanted), _) | (_, Returns::Text(wanted) | Returns::File(wanted)) => {
             header_value("Accept", &format!("{wanted}, */*;q=0.5"))?
         }
         _ => const { HeaderValue::from_static("application/json, */*;q=0.5") },
@@ -109,10 +109,16 @@ fn linked(first: &Url, links: &[String]) -> Result<Url, Error> {
             "the link to the next page leads to another origin, `{origin}`"
         )));
     }
+    carry_query(first, &mut url, &|_| true);
+    Ok(url)
+}
+
+/// Gives `url` the parameters of `first` that it lacks, of those with a name that `is_carried`.
+pub(super) fn carry_query(first: &Url, url: &mut Url, is_carried: &dyn Fn(&str) -> bool) {
     let has = |name: &str| url.query_pairs().any(|(it, _)| it == name);
-    let lacking: Vec<_> = first.query_pairs().filter(|(name, _)| !has(name)).collect();
+    let lacking: Vec<_> =
+        first.query_pairs().filter(|(name, _)| is_carried(name) && !has(name)).collect();
     if !lacking.is_empty() {
         url.query_pairs_mut().extend_pairs(lacking);
     }
-    Ok(url)
 }

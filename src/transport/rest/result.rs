@@ -24,6 +24,10 @@ async fn value(response: &mut Response, returns: Returns, limit: usize) -> Resul
     let (media_type, claims_json) =
         (body::content_type(response).to_owned(), body::claims_json(response));
     let status = response.status().as_u16();
+    if status == 304 {
+        // Its headers describe the body that the caller already has.
+        return Ok(Value::Null.into());
+    }
     let may_be_empty = status == 200 || status != 204 && !media_type.is_empty();
     let is_file = returns == Returns::ByMediaType && !claims_json && !is_text(&media_type);
     if is_file || matches!(returns, Returns::File(_)) {

@@ -109,6 +109,8 @@ fn with_wire(info: Fields, wire: &Wire) -> Fields {
         payload,
         needs_body,
         fields,
+        accept,
+        may_be_unchanged,
         server,
         security,
     } = wire;
@@ -132,6 +134,8 @@ fn with_wire(info: Fields, wire: &Wire) -> Fields {
             "fields",
             fields.map(|(name, writing, media_types)| quote!((#name, #writing, #media_types))),
         )
+        .some("accept", accept.as_ref())
+        .set_if(*may_be_unchanged, "may_be_unchanged", true)
         .some("server", server)
         .some("security", security.as_ref().map(api::security))
 }

@@ -18,6 +18,8 @@ pub struct Wire {
     pub payload: Payload,
     pub needs_body: Option<bool>,
     pub fields: Vec<(String, Writing, Option<String>)>,
+    pub accept: Option<String>,
+    pub may_be_unchanged: bool,
     pub server: Option<Server>,
     pub security: Option<Security>,
 }
@@ -47,6 +49,8 @@ impl Default for Wire {
             payload,
             needs_body,
             fields,
+            accept: None,
+            may_be_unchanged: false,
             server,
             security,
         }

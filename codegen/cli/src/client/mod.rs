@@ -282,6 +282,7 @@ impl Flags {
                 "a `--header-env` is for no URL: one with `CATALOG=` takes `CATALOG:HEADER=VAR`";
             return Err(Failure::usage(message));
         }
+        rest::check_one_origin(&headers, &rest, &mcp_urls)?;
         let headers_for = |wanted| {
             let flags = headers.iter().filter(|(catalog, _)| *catalog == wanted && !dry_run);
             flags.map(|(_, flag)| Header::from_env(flag)).collect::<Outcome<Vec<_>>>()

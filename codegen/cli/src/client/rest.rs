@@ -10,6 +10,28 @@ use crate::describe::{self, leak};
 use crate::failure::{Failure, Outcome};
 use crate::servers::{self, Header, misuse};
 
+/// Refuses a `--header-env` that is for a REST server and an MCP server of different origins. Each
+/// flag comes with the catalog that it is limited to.
+pub fn check_one_origin(
+    headers: &[(Option<&str>, &str)],
+    rest: &[(Option<&str>, &str)],
+    mcp: &[(Option<&str>, &str)],
+) -> Outcome {
+    for (catalog, _) in headers {
+        let [rest, mcp] = [rest, mcp].map(|urls| {
+            let (_, url) = urls.iter().find(|(it, _)| it == catalog)?;
+            Some(Url::parse(url).ok()?.origin().ascii_serialization())
+        });
+        if let Some((rest, mcp)) = rest.zip(mcp).filter(|(rest, mcp)| rest != mcp) {
+            return Err(Failure::usage(format!(
+                "a `--header-env` would go to both {rest} and {mcp}; put `CATALOG=` before only one \
+                 of the URLs, and `CATALOG:` before the headers for it"
+            )));
+        }
+    }
+    Ok(())
+}
+
 /// The flags for one base URL.
 pub struct Flags<'a> {
     pub url: &'a str,

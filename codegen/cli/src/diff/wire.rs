@@ -69,6 +69,10 @@ pub fn tool(changes: &mut Changes<'_>, impact: Impact, tools: [&Tool; 2]) {
         Some(false) => "sent if a field is set".to_owned(),
         None => "as its method has it".to_owned(),
     });
+    let [asked, asks] = [old, new].map(|it| it.accept.as_deref().unwrap_or("the usual"));
+    changes.setting(impact, "accepted media type", asked, asks);
+    let [was, is] = [old, new].map(|it| if it.may_be_unchanged { "a result" } else { "a failure" });
+    changes.setting(impact, "HTTP 304", was, is);
     arguments(changes, impact, tools);
     // All that is not compared above. The form of a body follows from its media type.
     let rest = Wire {
@@ -79,6 +83,8 @@ pub fn tool(changes: &mut Changes<'_>, impact: Impact, tools: [&Tool; 2]) {
         media_type: new.media_type.clone(),
         payload: if before == after { old.payload } else { new.payload },
         needs_body: new.needs_body,
+        accept: new.accept.clone(),
+        may_be_unchanged: new.may_be_unchanged,
         server: new.server.clone(),
         security: new.security.clone(),
         ..old.clone()

@@ -2,6 +2,7 @@
 
 use agentbind_schema::Schema;
 
+use super::body_choice::BodyChoice;
 use super::broken::Fault;
 use super::entry::Entry;
 use crate::check::{Context, types};
@@ -32,6 +33,10 @@ pub struct Draft<'a> {
     pub input: Option<Unread<'a>>,
     pub output: Option<Unread<'a>>,
     pub failure: Option<Unread<'a>>,
+    /// The media types in which its body can be sent, if an OpenAPI document declares one.
+    pub body_types: Vec<String>,
+    /// What its body was read by.
+    pub body: BodyChoice,
     /// What is wrong with it, outside its schemas.
     pub faults: Vec<Fault>,
     /// Why it can be no tool, though nothing is wrong with it.
@@ -60,7 +65,18 @@ impl<'a> Listing<'a> {
         let tool = Tool::named(name, &self.name, at);
         let index = self.drafts.len();
         let (input, output, failure, faults, lost, gives_way) = Default::default();
-        self.drafts.push(Draft { tool, input, output, failure, faults, lost, gives_way });
+        let (body_types, body) = Default::default();
+        self.drafts.push(Draft {
+            tool,
+            input,
+            output,
+            failure,
+            body_types,
+            body,
+            faults,
+            lost,
+            gives_way,
+        });
         &mut self.drafts[index]
     }
 }

@@ -1,5 +1,6 @@
 //! Catalogs: the tools of each folder, from tool lists, OpenAPI documents and overrides.
 
+mod body_choice;
 mod broken;
 mod demand;
 mod draft;
@@ -23,6 +24,7 @@ use agentbind_core::recipe::{AGENT_PREFIX, Protocol};
 use agentbind_schema::{Schema, fits, names};
 use typed_arena::Arena;
 
+use self::body_choice::BodyChoice;
 use self::broken::Broken;
 use self::demand::{Demand, Need};
 use self::draft::Listing;
@@ -54,16 +56,29 @@ pub(super) fn catalogs<'a, 'files: 'a>(
     for (path, documents) in folders {
         let demand = Demand::new(cx, inputs, path, &settings.tools);
         let (parts, fully) = (Arena::new(), settings.conventions.reads_apis_fully);
-        let listings = documents.iter().filter_map(|&(kind, document)| match kind {
-            Kind::Tools => Some(mcp::read(cx, document)),
-            Kind::OpenApi => Some(openapi::read(cx, (document, &parts), &demand, fully)),
-            _ => None,
-        });
-        let mut folder = Folder::new(listings.collect(), inputs.has_broken_catalog(path));
+        let read = |cx: &mut Context<'files>, (kind, document), choices| {
+            cx.capture(|cx| match kind {
+                Kind::OpenApi => openapi::read(cx, (document, &parts), &demand, choices, fully),
+                _ => mcp::read(cx, document),
+            })
+        };
+        let lists =
+            documents.iter().filter(|(kind, _)| matches!(kind, Kind::Tools | Kind::OpenApi));
+        let (listings, found): (_, Vec<_>) =
+            lists.clone().map(|&it| read(cx, it, Vec::new())).unzip();
+        let mut folder = Folder::new(listings, inputs.has_broken_catalog(path));
         let overrides = documents.iter().filter(|(kind, _)| *kind == Kind::Overrides);
         let patterns: Vec<_> = overrides.flat_map(|(_, it)| folder.add_overrides(cx, it)).collect();
         for (pattern, entry) in patterns {
             folder.add_pattern(cx, pattern, &entry, &demand);
+        }
+        for (index, (&source, mut found)) in lists.zip(found).enumerate() {
+            // Overrides need the names of the tools, and a body that they choose changes the arguments.
+            let choices = folder.body_choices(cx, index);
+            if choices.iter().any(|it| *it != BodyChoice::default()) {
+                (folder.listings[index], found) = read(cx, source, choices);
+            }
+            found.into_iter().for_each(|it| cx.report(it));
         }
         let (found, toolbox) = folder.finish(cx, (&demand, settings), &mut stems);
         catalogs.extend(found);
@@ -170,6 +185,16 @@ impl<'a> Folder<'a> {
                 ),
             );
         }
+    }
+
+    /// What the overrides say of the body of each tool of a listing.
+    fn body_choices(&self, cx: &mut Context<'_>, listing: usize) -> Vec<BodyChoice> {
+        let drafts = self.listings[listing].drafts.iter();
+        let said = drafts.map(|draft| {
+            let merged = self.overrides.get(&(listing, draft.tool.name.clone()));
+            merged.map(|it| it.body(cx, draft)).unwrap_or_default()
+        });
+        said.collect()
     }
 
     /// Takes in a tool that only overrides name, if there is no catalog that should have had it.

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use agentbind_core::recipe::route::Route;
-use agentbind_core::recipe::{Style, Writing};
+use agentbind_core::recipe::{Payload, Style, Writing};
 use agentbind_core::schema::Canonical;
 use agentbind_schema::{Schema, file_schema};
 
+use super::body_choice::{self, BodyChoice};
 use super::broken::Fault;
 use super::draft::{Draft, Unread, unread};
 use super::entry::Entry;
@@ -33,6 +34,7 @@ const TOOL_KEYS: &[&str] = &[
     "optional",
     "required",
     "pages",
+    "body",
 ];
 /// The keys whose lists add up.
 const LISTS: [&str; 3] = ["required", "optional", "secret"];
@@ -119,6 +121,23 @@ impl<'a> Override<'a> {
         self.candidates("rename").first()?.entry.value.as_str()
     }
 
+    /// What it says of the body of an operation. Its mistakes are reported when it is applied.
+    pub fn body(&self, cx: &mut Context<'_>, draft: &Draft<'_>) -> BodyChoice {
+        let get = |key| Some(self.candidates(key).first()?.entry.clone());
+        let (choice, _) = cx.capture(|cx| {
+            let choice = get("body").filter(|_| !draft.body_types.is_empty());
+            let choice =
+                choice.and_then(|it| BodyChoice::read(cx, &it, &draft.tool, &draft.body_types));
+            let input =
+                get("inputSchema").filter(|_| draft.tool.wire.payload == Payload::Multipart);
+            let arguments = input.and_then(|it| unread(it)(cx)).map(|schema| {
+                Outline::of(&schema).fields().into_iter().map(str::to_owned).collect()
+            });
+            BodyChoice { arguments, ..choice.unwrap_or_default() }
+        });
+        choice
+    }
+
     /// Merges it into a tool, and reads the schemas that remain. Its own errors are reported, and
     /// the catalog's are handed back.
     pub fn apply(
@@ -128,7 +147,7 @@ impl<'a> Override<'a> {
         misfits: &mut Misfits,
         has_files: bool,
     ) -> (Tool, Vec<Fault>) {
-        let Draft { mut tool, input, output, failure, mut faults, .. } = draft;
+        let Draft { mut tool, input, output, failure, body_types, mut faults, .. } = draft;
         for key in TOOL_KEYS.iter().filter(|key| !LISTS.contains(key) && **key != "pages") {
             agree(cx, (key, &tool.name), self.candidates(key).iter());
         }
@@ -189,6 +208,22 @@ impl<'a> Override<'a> {
         if let Some(route) = get("route") {
             is_faulty |= reroute(cx, &mut tool, &route).is_none();
         }
+        if get("inputSchema").is_some() {
+            body_choice::spread(&mut tool);
+        }
+        if let Some(body) = self.candidates("body").first() {
+            let choice = misfits.attempt(cx, body, |cx| {
+                has_only(cx, &body.entry, body_choice::KEYS).then_some(())?;
+                BodyChoice::read(cx, &body.entry, &tool, &body_types)
+            });
+            is_faulty |= choice.is_none() && !body.is_for_many;
+            // A body that a document declares has been read by this choice already.
+            if let Some(choice) = choice.filter(|_| body_types.is_empty()) {
+                tool.wire.needs_body = choice.required;
+            }
+        }
+        tool.wire.may_be_unchanged &=
+            tool.output.as_ref().is_none_or(|it| Outline::of(it).kinds().meets(Kinds::NULL));
         let mut pagings = Vec::new();
         for pages in self.candidates("pages") {
             let paging = misfits.attempt(cx, pages, |cx| paging::read(cx, &tool, &pages.entry));

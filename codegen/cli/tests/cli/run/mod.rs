@@ -14,6 +14,7 @@ mod missing;
 mod openapi;
 mod outages;
 mod paging;
+mod requests;
 mod scene;
 mod secrets;
 pub mod shop;

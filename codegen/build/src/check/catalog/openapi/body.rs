@@ -10,6 +10,7 @@ use super::media_type::{self, Offer, is_concrete, is_valid};
 use super::parameter::Parameter;
 use super::style;
 use crate::check::Context;
+use crate::check::catalog::body_choice::BodyChoice;
 use crate::check::catalog::entry::Entry;
 use crate::diagnostic::quoted;
 use crate::load::Location;
@@ -26,6 +27,17 @@ pub struct Declared<'a> {
     pub offers: Vec<Offer<'a>>,
     /// Swagger's `formData`, in place of a schema.
     pub fields: Vec<Parameter<'a>>,
+}
+
+impl Declared<'_> {
+    /// Those in which it can be sent. Swagger's `formData` is a form whatever else is listed.
+    pub fn media_types(&self) -> Vec<String> {
+        let is_form = |it: &str| it == FORM || it.starts_with("multipart/");
+        let all = self.offers.iter().map(|it| it.media_type.to_owned());
+        let all: Vec<_> =
+            all.filter(|it| self.fields.is_empty() || is_form(&essence(it))).collect();
+        if all.is_empty() && !self.fields.is_empty() { vec![FORM.to_owned()] } else { all }
+    }
 }
 
 /// A body as it is sent.
@@ -77,7 +89,12 @@ impl<'a> Description<'a> {
     }
 
     /// JSON is sent before a form, and a form before text or bytes. A file needs a multipart body.
-    pub fn choose(&self, declared: Declared<'a>, full: bool) -> Option<Body<'a>> {
+    pub fn choose(
+        &self,
+        declared: Declared<'a>,
+        choice: &BodyChoice,
+        full: bool,
+    ) -> Option<Body<'a>> {
         let offers = &declared.offers;
         let of_type =
             |fits: fn(&str) -> bool| offers.iter().find(|it| fits(&essence(it.media_type)));
@@ -93,12 +110,24 @@ impl<'a> Description<'a> {
         };
         let is_binary = |offer: &&Offer| schema(offer).is_some_and(|it| it.is_binary());
         let json = media_type::json(offers, full).filter(|it| !is_binary(it));
+        // An `inputSchema` that names no file describes the JSON that is offered beside the upload.
+        let is_upload = |parts: &&Offer| match (&choice.arguments, schema(parts), json) {
+            (Some(arguments), Some(schema), Some(_)) => {
+                let outline = Outline::of(&schema);
+                let is_file = |it: &str| {
+                    outline.fields().contains(&it) && outline.field_schema(it).has_file()
+                };
+                arguments.iter().any(|it| it == "body" || is_file(it))
+            }
+            _ => true,
+        };
 
         let (offer, payload) = if !declared.fields.is_empty() {
             let needs_parts = declared.fields.iter().any(|it| has_file(it.schema.as_ref()));
             let is_parts = needs_parts || form.is_none() && parts.is_some();
             (offers.first()?, if is_parts { Payload::Multipart } else { Payload::Form })
-        } else if let Some(parts) = parts.filter(|it| has_file(it.schema.as_ref())) {
+        } else if let Some(parts) = parts.filter(|it| has_file(it.schema.as_ref()) && is_upload(it))
+        {
             (parts, Payload::Multipart)
         } else {
             let unnamed = offers.iter().find(|it| !is_valid(it.media_type));

@@ -24,6 +24,7 @@ use self::lost::Lost;
 use self::operation::Operation;
 use self::request::Request;
 use self::servers::Servers;
+use super::body_choice::BodyChoice;
 use super::broken::Fault;
 use super::demand::{Demand, Need};
 use super::draft::{Draft, Listing, missing};
@@ -31,13 +32,15 @@ use crate::check::Context;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::catalog;
 use crate::load::Document;
-use crate::model::Api;
+use crate::model::{Api, RequestPart, Server, Wire};
 
-/// `source` is the document, and a place to keep the files that it refers to.
+/// `source` is the document, and a place to keep the files that it refers to. `choices` is what
+/// overrides say of the body of each operation, in the order of the drafts.
 pub fn read<'a, 'files: 'a>(
     cx: &mut Context<'files>,
     source: (&'a Document, &'a Arena<Document>),
     demand: &Demand,
+    choices: Vec<BodyChoice>,
     fully: bool,
 ) -> Listing<'a> {
     let mut listing = Listing::new(source.0);
@@ -46,6 +49,7 @@ pub fn read<'a, 'files: 'a>(
         return Listing { complete: false, ..listing };
     };
     operation::name(&mut listing, &operations);
+    listing.drafts.iter_mut().zip(choices).for_each(|(draft, choice)| draft.body = choice);
     // Which operation keeps a repeated id must not depend on the selection.
     let may_keep_id = |operation: &Operation, it: &Draft| {
         !api.is_read_fully && it.gives_way && operation.id.is_some()
@@ -95,7 +99,7 @@ fn requests<'r, 'a>(
         let (request, found) = cx.capture(|cx| {
             [draft.tool.title, draft.tool.description] =
                 ["summary", "description"].map(|key| operation.entry.text(cx, key));
-            Request::read(cx, api, operation)
+            Request::read(cx, api, operation, draft)
         });
         draft.faults = Fault::among(cx, found, None);
         let request = request.map_err(|lost| lose(draft, lost)).ok()?;
@@ -138,12 +142,20 @@ impl<'a> Reading<'_, 'a> {
 
     fn read_result(&mut self, cx: &mut Context<'_>, api: &Rc<Description<'a>>) {
         let (successes, errors) = cx.capture(|cx| api.responses(cx, &self.operation.entry, true));
+        let tool = &mut self.draft.tool;
         match successes {
-            // A HEAD request declares the body that a GET would have.
-            Ok(_) if self.full && self.operation.method == "HEAD" => {}
-            Ok(successes) => {
-                (self.draft.tool.returns, self.draft.output) =
-                    response::result(api, &successes, self.full)
+            Ok(mut successes) => {
+                tool.wire.may_be_unchanged = api.may_be_unchanged(cx, &self.operation.entry);
+                // Documents declare it wholesale, so the type allows for it only where it can be asked for.
+                if self.full && tool.wire.may_be_unchanged && is_conditional(&tool.wire) {
+                    successes.push(("304".to_owned(), Vec::new()));
+                }
+                // A HEAD request declares the body that a GET would have.
+                if !self.full || self.operation.method != "HEAD" {
+                    (tool.returns, self.draft.output) =
+                        response::result(api, &successes, self.full);
+                }
+                tool.wire.accept = api.accept(&self.operation.entry, &successes, &tool.returns);
             }
             Err(Lost::Faulty) => self.draft.output = Some(missing(errors)),
             Err(lost) => lose(self.draft, lost),
@@ -154,6 +166,12 @@ impl<'a> Reading<'_, 'a> {
         let (failures, _) = cx.capture(|cx| api.responses(cx, &self.operation.entry, false));
         self.draft.failure = failures.ok().and_then(|failures| response::failure(api, &failures));
     }
+}
+
+/// Whether an argument asks for the result only if that has changed.
+fn is_conditional(wire: &Wire) -> bool {
+    let mut headers = wire.placements.iter().filter(|it| it.part == RequestPart::Header);
+    headers.any(|it| matches!(&*it.wire_name.to_lowercase(), "if-none-match" | "if-modified-since"))
 }
 
 /// What the document says of its server and credentials. Each draft gets what its operation says instead.
@@ -171,7 +189,10 @@ fn servers_and_security(
     let usual = security::of(api.root.value, &schemes).or(is_said.then(Vec::new));
     for (operation, Draft { tool, .. }) in operations.iter().zip(drafts) {
         tool.wire.server = servers.of_operation(&own(operation));
-        tool.wire.security = required(operation).filter(|own| Some(own) != usual.as_ref());
+        // A transport that knows nothing of the document must still see what another origin takes.
+        let is_elsewhere = matches!(tool.wire.server, Some(Server::Elsewhere(_)));
+        tool.wire.security =
+            required(operation).filter(|own| is_elsewhere || Some(own) != usual.as_ref());
     }
     Some(Api { security: usual, schemes, ..servers.usual() }).filter(|api| *api != Api::default())
 }

@@ -30,6 +30,7 @@ impl<'a> Request<'a> {
         cx: &mut Context<'_>,
         api: &Description<'a>,
         operation: &Operation<'a>,
+        draft: &mut Draft<'a>,
     ) -> Result<Self, Lost> {
         api.has_left_file.set(operation.is_elsewhere);
         let entry = api.follow(cx, operation.written.clone())?;
@@ -40,7 +41,17 @@ impl<'a> Request<'a> {
         let route = Route::parse(&text).map_err(|error| unsupported(error.message))?;
         let mut reader = Parameters { api, route, key: &key, is_newer: false };
         let mut parameters = reader.read(cx, [&operation.item, &entry])?;
-        let body = api.body(cx, &entry, &mut parameters)?;
+        let mut body = api.body(cx, &entry, &mut parameters)?;
+        let choice = &draft.body;
+        if let Some(body) = &mut body {
+            draft.body_types = body.media_types();
+            body.required = choice.required.unwrap_or(body.required);
+            let chosen =
+                body.offers.iter().find(|it| choice.media_type.as_deref() == Some(it.media_type));
+            if let Some(chosen) = chosen {
+                body.offers = vec![chosen.clone()];
+            }
+        }
         let query = key.fixed_query(|name| {
             parameters.iter().any(|it| it.part == RequestPart::Query && it.wire_name == name)
         });
@@ -49,6 +60,8 @@ impl<'a> Request<'a> {
         })?;
         let full = api.is_read_fully
             || reader.is_newer
+            || choice.required.is_some()
+            || choice.media_type.is_some()
             || api.has_left_file.get()
             || operation.id.is_none()
             || key.path != operation.key
@@ -79,7 +92,7 @@ impl<'a> Request<'a> {
             Some(body) if !self.full && is_newer(&body, route) => {
                 cx.report(needs_edition_2(body.at, "this body"))
             }
-            Some(body) => match (body.at.clone(), api.choose(body, self.full)) {
+            Some(body) => match (body.at.clone(), api.choose(body, &draft.body, self.full)) {
                 (_, Some(body)) => arguments.add_body(cx, &body),
                 (at, None) => cx.report(left_out(at, "this body has no media type".into())),
             },

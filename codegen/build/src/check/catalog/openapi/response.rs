@@ -13,7 +13,7 @@ use super::media_type::{self, Offer, is_concrete, is_valid};
 use crate::check::Context;
 use crate::check::catalog::draft::Unread;
 use crate::check::catalog::entry::Entry;
-use crate::model::Returns;
+use crate::model::{Returns, Wire};
 
 /// A status, and what it is offered in.
 pub type Response<'a> = (String, Vec<Offer<'a>>);
@@ -53,6 +53,39 @@ impl<'a> Description<'a> {
             Ok((status.replace('x', "X"), offers))
         };
         responses.into_iter().map(read).collect()
+    }
+
+    /// The media types in which the successes are read, if they are not what `returns` implies.
+    pub fn accept(
+        &self,
+        operation: &Entry<'a>,
+        successes: &[Response<'a>],
+        returns: &Returns,
+    ) -> Option<String> {
+        let produced = self.is_swagger.then(|| self.swagger_offers(operation, "produces", None));
+        let mut all = Vec::new();
+        for offers in successes.iter().map(|(_, offers)| offers).chain(&produced) {
+            let named = offers.iter().map(|it| it.media_type).filter(|it| is_valid(it));
+            let read: Vec<_> = match media_type::json(offers, true) {
+                Some(json) => vec![json.media_type],
+                None if named.clone().all(is_text) => named.take(1).collect(),
+                None => named.collect(),
+            };
+            for media_type in read.into_iter().filter(|it| is_valid(it) && essence(it) != "*/*") {
+                all.extend((!all.contains(&media_type)).then_some(media_type));
+            }
+        }
+        let implied = match returns {
+            Returns::Text(media_type) | Returns::File(media_type) => media_type,
+            _ => Wire::JSON,
+        };
+        Some(all.join(", ")).filter(|all| !all.is_empty() && all != implied)
+    }
+
+    /// Whether an operation declares the response 304, "not modified".
+    pub fn may_be_unchanged(&self, cx: &mut Context<'_>, operation: &Entry<'a>) -> bool {
+        let (responses, _) = cx.capture(|cx| self.entries(cx, operation, "responses"));
+        responses.is_ok_and(|all| all.iter().any(|(status, _)| *status == "304"))
     }
 
     fn produced(
