@@ -185,6 +185,11 @@ impl Secrets {
         self.names.iter().find(|(_, it)| *it == name).map(|(text, _)| text.as_str())
     }
 
+    pub(crate) fn has_stand_in(&self, shown: &str) -> bool {
+        let name = shown.strip_prefix("[secret ").and_then(|it| it.strip_suffix(']'));
+        name.and_then(|it| self.named(it)).is_some()
+    }
+
     pub(crate) fn hide_text(&self, text: &str) -> String {
         self.hide(Piece::Text(text.to_owned())).iter().map(Piece::shown).collect()
     }

@@ -13,6 +13,7 @@ use super::secrets::{Secret, Supplied};
 use crate::recipe::engine::check_digits;
 use crate::recipe::engine::task::preview;
 use crate::recipe::{Cause, Entry, RecipeInfo, Status};
+use crate::secret::find_stand_in;
 use crate::{Client, plain_schema};
 
 /// A recipe that a [`Server`](super::Server) does not offer.
@@ -79,6 +80,14 @@ impl Offer {
         self.keys.restore(&mut arguments)?;
         for (name, value) in &arguments {
             check_digits(name, value).map_err(|cause| cause.to_string())?;
+            // A host that read it in a result would write it back in place of the data.
+            if let Some(it) =
+                find_stand_in(value, &|_| self.recipe.steps.iter().any(|it| !it.tool.read_only))
+            {
+                return Err(format!(
+                    "`{it}` only stands for a secret, and must not be sent in its place"
+                ));
+            }
         }
         self.secrets.iter().try_for_each(|secret| secret.add_to(&mut arguments))?;
         Ok(arguments.into())

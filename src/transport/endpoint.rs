@@ -143,6 +143,16 @@ pub(super) fn check_redirect(first: &Url, next: &Url, count: usize) -> Result<()
     }
 }
 
+/// Gives `url` the parameters of `first` that it lacks, of those with a name that `is_carried`.
+pub(super) fn carry_query(first: &Url, url: &mut Url, is_carried: &dyn Fn(&str) -> bool) {
+    let has = |name: &str| url.query_pairs().any(|(it, _)| it == name);
+    let lacking: Vec<_> =
+        first.query_pairs().filter(|(name, _)| is_carried(name) && !has(name)).collect();
+    if !lacking.is_empty() {
+        url.query_pairs_mut().extend_pairs(lacking);
+    }
+}
+
 /// Why a redirect that would lose the method and the body is not followed.
 pub(super) fn lossy_redirect(status: u16) -> String {
     format!("a redirect with HTTP {status} would turn this request into a GET; use the final URL")

@@ -7,15 +7,15 @@ use std::sync::{Arc, Mutex, Weak};
 use agentbind_core::recipe::Protocol;
 use serde_json::Value;
 
+use super::StepInfo;
 use super::claim::Claim;
 use super::machine::Machine;
 use super::writes::Writes;
-use super::{StepInfo, hiding};
 use crate::Client;
 use crate::client::Guard;
 use crate::denied::{Denied, DeniedKind};
 use crate::lock::lock;
-use crate::secret::Secrets;
+use crate::secret::{Secrets, find_stand_in};
 use crate::tool_info::ToolInfo;
 
 pub(super) struct Allowance {
@@ -83,10 +83,11 @@ impl Guard for Allowance {
     }
 
     fn check_arguments(&self, arguments: &Value) -> Result<(), Denied> {
-        hiding::stand_in(arguments, &self.stand_ins).map_or(Ok(()), |it| {
-            let reason = format!(
-                "`{it}` stands for a secret that was not saved with the run; get that again"
-            );
+        // A model sees results with stand-ins, and would write them back in place of the data.
+        let is_one = |it: &str| self.stand_ins.contains(it) || lock(&self.secrets).has_stand_in(it);
+        find_stand_in(arguments, &is_one).map_or(Ok(()), |it| {
+            let reason =
+                format!("`{it}` only stands for a secret, and must not be sent in its place");
             Err(Denied::new(DeniedKind::StandIn, reason))
         })
     }

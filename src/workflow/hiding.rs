@@ -37,17 +37,6 @@ pub(super) fn hide(saved: Value, met: &Secrets) -> (Value, BTreeSet<String>) {
     (hidden.value, stand_ins.collect())
 }
 
-/// The one of these stand-ins that a value holds, if any.
-pub(super) fn stand_in<'a>(value: &Value, all: &'a BTreeSet<String>) -> Option<&'a String> {
-    match value {
-        _ if all.is_empty() => None,
-        Value::String(text) => all.iter().find(|it| text.contains(*it)),
-        Value::Array(items) => items.iter().find_map(|it| stand_in(it, all)),
-        Value::Object(fields) => fields.values().find_map(|it| stand_in(it, all)),
-        _ => None,
-    }
-}
-
 /// The pointer of each string that may hold a secret.
 fn texts(saved: &Value) -> Vec<String> {
     let mut all = Vec::new();

@@ -116,6 +116,19 @@ async fn a_rate_limit_on_the_handshake_is_waited_for() {
 }
 
 #[tokio::test]
+async fn a_key_in_the_query_survives_a_redirect_within_the_origin() {
+    let server = Server::start(|request| match request.line.as_str() {
+        "POST /new?api_key=k1" => {
+            request.mcp_preamble().unwrap_or_else(|| request.mcp_structured(json!({ "n": 1 })))
+        }
+        "POST /old?api_key=k1" => Reply::text(307, "").header("Location", "/new"),
+        _ => Reply::text(405, ""),
+    });
+    let mcp = agentbind::transport::Mcp::http(format!("{}/old?api_key=k1", server.url)).unwrap();
+    assert_eq!(call(&Client::new(mcp), read("a"), Value::Null).await.unwrap(), json!({ "n": 1 }));
+}
+
+#[tokio::test]
 async fn a_credential_follows_no_redirect_to_another_origin() {
     let elsewhere = Server::mcp(|request| request.mcp_structured(json!({})));
     let away = elsewhere.url.clone();

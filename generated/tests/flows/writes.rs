@@ -162,3 +162,26 @@ async fn a_secret_is_not_saved_and_its_stand_in_is_not_sent() {
     );
     assert_eq!(teller.0.calls().len(), 1);
 }
+
+#[tokio::test]
+async fn data_that_is_named_like_a_credential_is_not_saved() {
+    let data = json!({ "user": "ann", "login": { "access_token": KEY } });
+    let saved = json!(Run::new("Go.").with_data(data));
+    assert_eq!(
+        saved["data"],
+        json!({ "user": "ann", "login": { "access_token": "[secret data.access_token]" } })
+    );
+}
+
+#[tokio::test]
+async fn a_stand_in_from_this_run_is_not_sent_either() {
+    let (mut run, mut teller) = (Run::new("Go.").with_data(PIN.to_owned()), Teller(wiki(200)));
+    run.drive_any(&mut teller).await.unwrap();
+    run.decide(Verdict::reject("Again.")).unwrap();
+    *run.data_mut() = "pin = [secret look.pin]".to_owned();
+    let error = run.drive_any(&mut teller).await.unwrap_err();
+    assert!(
+        matches!(error.cause(), Cause::Denied(it) if it.kind() == DeniedKind::StandIn),
+        "{error}"
+    );
+}

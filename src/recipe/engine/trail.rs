@@ -158,7 +158,8 @@ impl<'a> Trail<'a> {
 
     /// Whether anything is written while the run goes on. Otherwise replies need not be searched yet.
     pub fn is_watched(&self) -> bool {
-        self.journal.is_some() || self.client.recorder.is_some() || !self.shared.is_empty()
+        let is_told = !self.shared.is_empty() || !self.client.guards.is_empty();
+        is_told || self.journal.is_some() || self.client.recorder.is_some()
     }
 
     /// Tells a child process's transport the secrets, now and as more become known.

@@ -19,6 +19,9 @@ use crate::transport::endpoint::not_sent;
 
 type Process = Mutex<Box<dyn wrap::ChildWrapper>>;
 
+/// The thread that passes on a process's standard error.
+type Log = Option<JoinHandle<()>>;
+
 /// Every server that this program runs. `None` once they were killed, so that no other starts.
 static RUNNING: Mutex<Option<Vec<Weak<Process>>>> = Mutex::new(Some(Vec::new()));
 
@@ -76,7 +79,7 @@ impl Launcher {
         Ok((child, (Box::new(stdout), Box::new(stdin))))
     }
 
-    fn spawn(&self) -> io::Result<(Box<dyn wrap::ChildWrapper>, Option<JoinHandle<()>>)> {
+    fn spawn(&self) -> io::Result<(Box<dyn wrap::ChildWrapper>, Log)> {
         let mut command = lock(&self.command);
         for (name, value) in std::env::vars_os().filter(|(name, _)| !self.given.contains(name)) {
             let (text, value) = (name.to_string_lossy(), value.to_string_lossy());
@@ -111,8 +114,8 @@ fn pass_on(log: impl Read, secrets: &Mutex<Secrets>) {
     }
 }
 
-/// A process and all that it started, and the thread that passes on its standard error.
-pub(super) struct Child(Arc<Process>, Option<JoinHandle<()>>);
+/// A process and all that it started.
+pub(super) struct Child(Arc<Process>, Log);
 
 const POLL: Duration = Duration::from_millis(1);
 

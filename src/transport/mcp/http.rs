@@ -9,10 +9,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use agentbind_core::credential::names_credential;
 use futures_util::stream::{self, BoxStream, StreamExt};
-use reqwest::StatusCode;
-use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderName, HeaderValue};
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderName, HeaderValue, LOCATION};
 use reqwest::redirect::Policy;
+use reqwest::{StatusCode, Url};
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, RequestId};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::common::http_header::{HEADER_MCP_METHOD, HEADER_SESSION_ID};
@@ -45,10 +46,44 @@ fn redirects() -> Policy {
         let (before, status) = (attempt.previous(), attempt.status().as_u16());
         match endpoint::check_redirect(&before[0], attempt.url(), before.len()) {
             Err(reason) => attempt.error(reason),
+            // A policy cannot change the URL, so `with_key` takes over.
+            Ok(())
+                if matches!(status, 307 | 308)
+                    && keyed(&before[0], attempt.url()) != *attempt.url() =>
+            {
+                attempt.stop()
+            }
             Ok(()) if matches!(status, 307 | 308) => attempt.follow(),
             Ok(()) => attempt.error(endpoint::lossy_redirect(status)),
         }
     })
+}
+
+/// `next` with the credentials in the query of `first`.
+fn keyed(first: &Url, next: &Url) -> Url {
+    let mut url = next.clone();
+    endpoint::carry_query(first, &mut url, &names_credential);
+    url
+}
+
+/// Sends a request, and again where a redirect has left out the key of its query.
+async fn with_key(request: reqwest::RequestBuilder) -> reqwest::Result<reqwest::Response> {
+    let (http, request) = request.build_split();
+    let (request, mut count) = (request?, 0);
+    let Some(mut again) = request.try_clone() else { return http.execute(request).await };
+    loop {
+        let response = http.execute(again).await?;
+        let location = response.headers().get(LOCATION).and_then(|it| it.to_str().ok());
+        let next = location.and_then(|it| response.url().join(it).ok()).filter(|next| {
+            matches!(response.status().as_u16(), 307 | 308)
+                && endpoint::check_redirect(request.url(), next, count).is_ok()
+        });
+        let Some((next, copy)) = next.and_then(|it| Some((it, request.try_clone()?))) else {
+            return Ok(response);
+        };
+        (again, count) = (copy, count + 1);
+        *again.url_mut() = keyed(request.url(), &next);
+    }
 }
 
 pub(super) const OLD_TRANSPORT: &str = "that is the HTTP+SSE transport, which MCP replaced in 2025 and \
@@ -157,13 +192,13 @@ impl Http {
 
     /// A 401 says that nothing was done, so the request is sent once more if a new token is to be had.
     async fn send(&self, request: reqwest::RequestBuilder) -> Result<reqwest::Response, HttpError> {
-        let Some(token) = self.token(None).await? else { return Ok(request.send().await?) };
+        let Some(token) = self.token(None).await? else { return Ok(with_key(request).await?) };
         let again = request.try_clone();
-        let response = request.bearer_auth(&token).send().await?;
+        let response = with_key(request.bearer_auth(&token)).await?;
         if response.status() == StatusCode::UNAUTHORIZED
             && let Some((again, token)) = again.zip(self.token(Some(&token)).await?)
         {
-            return Ok(again.bearer_auth(token).send().await?);
+            return Ok(with_key(again.bearer_auth(token)).await?);
         }
         Ok(response)
     }

@@ -3,7 +3,6 @@
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
 use reqwest::{Client, Method, Request, Response, StatusCode};
 
-use super::request::carry_query;
 use crate::tool_info::ToolInfo;
 use crate::transport::{Error, ErrorKind, body, endpoint};
 
@@ -77,7 +76,7 @@ async fn follow(
             request.headers_mut().remove(CONTENT_TYPE);
             request.headers_mut().remove(CONTENT_LENGTH);
         }
-        carry_query(&first, &mut next, is_standing);
+        endpoint::carry_query(&first, &mut next, is_standing);
         *request.url_mut() = next;
         response = execute(http, request).await.map_err(in_doubt)?;
     }

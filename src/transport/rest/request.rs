@@ -7,7 +7,7 @@ use reqwest::{Request, Url};
 use super::grant::{Presented, Slot};
 use super::payload;
 use crate::tool_info::Returns;
-use crate::transport::endpoint::{Endpoint, header, header_value, not_sent};
+use crate::transport::endpoint::{Endpoint, carry_query, header, header_value, not_sent};
 use crate::transport::layout::Layout;
 use crate::transport::{Call, Error};
 
@@ -111,14 +111,4 @@ fn linked(first: &Url, links: &[String]) -> Result<Url, Error> {
     }
     carry_query(first, &mut url, &|_| true);
     Ok(url)
-}
-
-/// Gives `url` the parameters of `first` that it lacks, of those with a name that `is_carried`.
-pub(super) fn carry_query(first: &Url, url: &mut Url, is_carried: &dyn Fn(&str) -> bool) {
-    let has = |name: &str| url.query_pairs().any(|(it, _)| it == name);
-    let lacking: Vec<_> =
-        first.query_pairs().filter(|(name, _)| is_carried(name) && !has(name)).collect();
-    if !lacking.is_empty() {
-        url.query_pairs_mut().extend_pairs(lacking);
-    }
 }

@@ -100,3 +100,12 @@ fn a_second_block_tells_what_was_left_out() {
     assert_eq!(notes("red"), json!([]));
     assert_eq!(notes("blue"), json!(["Step `give` left out: 1 without a value, 1 skipped."]));
 }
+
+#[test]
+fn a_stand_in_is_not_written() {
+    let team = team();
+    let give = json!({ "role": "read", "note": "url = https://me:[secret a.password]@db" });
+    let result = result(&team, order(json!({ "team": "red", "give": give })));
+    assert!(result["content"][0]["text"].to_string().contains("only stands for"), "{result}");
+    assert!(team.1.tool_calls().is_empty());
+}
