@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
-use super::reasoning::{is_json, without_reasoning};
+use super::reasoning::is_json;
 use crate::json_text;
 
 /// A piece of a reply that is JSON, or is meant to be.
@@ -23,7 +23,6 @@ impl Candidate {
 ///
 /// A part of a larger value is never a candidate, even if that value is broken.
 pub(super) fn candidates(reply: &str) -> Vec<Candidate> {
-    let reply = without_reasoning(reply.trim_start_matches('\u{feff}').trim());
     if is_json(reply) {
         return vec![Candidate::whole(reply)];
     }

@@ -4,6 +4,7 @@
 
 mod args;
 mod candidates;
+mod quotation;
 mod reasoning;
 pub(crate) mod reply;
 
@@ -27,8 +28,10 @@ pub struct AgentInfo {
     pub icon: Option<&'static str>,
     /// Its system prompt.
     pub prompt: &'static str,
-    /// The model that it runs on.
+    /// The model that it names.
     pub model_id: &'static str,
+    /// The model that answers in place of that one, by the setting `models`.
+    pub model: Option<&'static str>,
     /// The JSON Schema of its replies, as JSON text. `None` if it replies in prose.
     pub response_schema: Option<&'static str>,
     /// The canonical form of that schema, or empty if it is written in that form.
@@ -48,6 +51,7 @@ impl AgentInfo {
         icon: None,
         prompt: "",
         model_id: "",
+        model: None,
         response_schema: None,
         canonical_schema: "",
         __more: (),

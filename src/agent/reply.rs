@@ -5,8 +5,11 @@ use std::fmt;
 use serde_json::Value;
 
 use super::candidates::candidates;
+use super::quotation::{Caution, is_quoted};
+use super::reasoning::without_reasoning;
 use crate::exact::__support::Validator;
 use crate::exact::{self, Exact};
+use crate::json_text::repeated_key;
 
 /// A reply can break one rule thousands of times, and the error goes into a prompt.
 const MAX_PROBLEMS: usize = 20;
@@ -26,12 +29,14 @@ pub enum ReplyErrorKind {
     NoJson,
     /// Its JSON is never closed, as when a model runs out of tokens.
     CutOff,
-    /// Its JSON does not parse.
+    /// Its JSON does not parse, or has a key twice in one object.
     Syntax,
     /// Its JSON is refused by the response schema.
     Schema,
     /// It holds several different values that the response schema accepts.
     Ambiguous,
+    /// Its JSON may be only quoted, as an example or in a refusal.
+    Quoted,
 }
 
 impl ReplyError {
@@ -54,6 +59,9 @@ impl ReplyError {
             ReplyErrorKind::Syntax => "The JSON in the reply does not parse:",
             ReplyErrorKind::Schema => "The JSON in the reply does not match the response schema:",
             ReplyErrorKind::Ambiguous => "The reply holds more than one answer.",
+            ReplyErrorKind::Quoted => {
+                "The words around the JSON leave it in doubt that it is the answer."
+            }
         });
         text.extend(
             self.problems.iter().take(MAX_PROBLEMS).map(|problem| format!("\n- {problem}")),
@@ -80,17 +88,17 @@ impl std::error::Error for ReplyError {}
 /// The one value in `reply` that `T` accepts. `schema` is the canonical schema of `T`.
 pub fn parse_reply<T: Exact>(reply: &str, schema: &str) -> Result<T, ReplyError> {
     let mut response = None;
-    find_answer(reply, schema, &mut |json| {
+    find_answer(reply, schema, Caution::Usual, &mut |json| {
         response = Some(exact::from_str(json)?);
         Ok(())
     })?;
     response.ok_or(ReplyError::new(ReplyErrorKind::NoJson))
 }
 
-/// The same for a caller that has the schema, and no type.
+/// The same for the engine, which has the schema and no type.
 pub(crate) fn parse_reply_exactly(reply: &str, schema: &str) -> Result<Value, ReplyError> {
     let (validator, mut response) = (validator(schema), None);
-    find_answer(reply, schema, &mut |json| {
+    find_answer(reply, schema, Caution::High, &mut |json| {
         let value = exact::from_str(json)?;
         validator.errors(&value).into_iter().next().map_or(Ok(()), Err)?;
         response = Some(value);
@@ -107,15 +115,21 @@ pub(crate) fn validator(schema: &str) -> Validator {
 fn find_answer(
     reply: &str,
     schema: &str,
+    caution: Caution,
     accept: &mut dyn FnMut(&str) -> Result<(), exact::Error>,
 ) -> Result<(), ReplyError> {
-    let mut answer: Option<Value> = None;
+    let reply = without_reasoning(reply.trim_start_matches('\u{feff}').trim());
+    let (mut answer, mut written) = (None::<Value>, None);
     // Of the refused candidates, the longest is the likeliest to be meant as the answer.
     let mut longest: Option<(String, exact::Error)> = None;
     for candidate in candidates(reply) {
         // What came before may be only an example.
         if candidate.cut_off {
             return Err(ReplyError::new(ReplyErrorKind::CutOff));
+        }
+        if let Some(key) = repeated_key(&candidate.text) {
+            let problems = vec![format!("the key {key:?} is there twice")];
+            return Err(ReplyError { kind: ReplyErrorKind::Syntax, problems });
         }
         if let Err(error) = accept(&candidate.text) {
             if longest.as_ref().is_none_or(|(text, _)| text.len() <= candidate.text.len()) {
@@ -127,12 +141,15 @@ fn find_answer(
         if answer.is_some_and(|earlier| !exact::equal(&earlier, &value)) {
             return Err(ReplyError::new(ReplyErrorKind::Ambiguous));
         }
-        answer = Some(value);
+        (answer, written) = (Some(value), Some(candidate.text));
     }
     match longest {
         // A stray `{}` or `[1]` in the prose does not stand in for a faulty answer.
         Some((text, error)) if answer.as_ref().is_none_or(is_incidental) => {
             Err(explain(&text, &error, schema))
+        }
+        _ if written.is_some_and(|it| is_quoted(reply, &it, caution)) => {
+            Err(ReplyError::new(ReplyErrorKind::Quoted))
         }
         _ => Ok(()),
     }

@@ -54,6 +54,7 @@ pub struct Client {
     pub(crate) has_many_callers: bool,
     pub(crate) tier: Option<Tier>,
     pub(crate) limits: Limits,
+    pub(crate) model_timeout: Duration,
     pub(crate) retries: u32,
     pub(crate) corrections: u32,
     pub(crate) max_retry_wait: Duration,
@@ -81,6 +82,7 @@ impl Default for Client {
             has_many_callers: false,
             tier: None,
             limits: Limits::default(),
+            model_timeout: Duration::from_secs(600),
             retries: 3,
             corrections: 2,
             max_retry_wait: Duration::from_secs(60),
@@ -154,9 +156,9 @@ impl Client {
         self
     }
 
-    /// How long one attempt at a call may take. The default is 60 seconds.
+    /// How long one attempt at a call may take. The default is 60 seconds, and 600 for a model.
     pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.limits.timeout = timeout;
+        (self.limits.timeout, self.model_timeout) = (timeout, timeout);
         self
     }
 

@@ -34,7 +34,7 @@ pub(super) fn value(text: String, claims_json: bool, returns: Returns) -> Result
 }
 
 /// Parses text that must be JSON.
-#[cfg(feature = "mcp")]
+#[cfg(any(feature = "mcp", feature = "model"))]
 pub(super) fn parse(text: String) -> Result<Value, Error> {
     LazyJson::unparsed(whole_surrogates(text)).parse().map_err(Error::broken)
 }

@@ -37,7 +37,7 @@ words! {
         /// The server broke down: an HTTP 5xx, or any other JSON-RPC code. Retried if the tool is
         /// read-only or idempotent.
         Server = "server",
-        /// No answer came in time. Retried if the tool is read-only or idempotent.
+        /// No answer came in time. Retried if the tool is read-only or idempotent, and is no model.
         TimedOut = "timed_out",
         /// The connection was lost. Retried if the tool is read-only or idempotent.
         Disconnected = "disconnected",

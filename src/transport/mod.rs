@@ -6,7 +6,8 @@
 
 #[cfg_attr(not(feature = "rest"), expect(dead_code))]
 pub(crate) mod api;
-#[cfg(any(feature = "mcp", feature = "rest"))]
+#[cfg(any(feature = "mcp", feature = "model", feature = "rest"))]
+#[cfg_attr(not(any(feature = "mcp", feature = "rest")), expect(dead_code))]
 mod body;
 mod cut_off;
 #[cfg(any(feature = "mcp", feature = "model", feature = "rest"))]

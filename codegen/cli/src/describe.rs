@@ -297,6 +297,7 @@ fn agent(agent: &'static model::Agent) -> &'static AgentInfo {
         icon: manifest.icon.as_ref().map(|text| text.as_str()),
         prompt: &manifest.prompt,
         model_id: manifest.model_id.as_str(),
+        model: agent.model.as_deref(),
         response_schema: response.map(|it| &*it.for_model.to_string().leak()),
         canonical_schema: response.map_or("", |it| it.schema.as_value().to_string().leak()),
         __more: (),

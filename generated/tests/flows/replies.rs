@@ -1,6 +1,6 @@
 //! Reading a model's reply, and the registry.
 
-use agentbind::agent::ReplyErrorKind::{Ambiguous, CutOff, NoJson, Schema, Syntax};
+use agentbind::agent::ReplyErrorKind::{Ambiguous, CutOff, NoJson, Quoted, Schema, Syntax};
 use agentbind_demo::agents::{ModelId, analyst};
 use agentbind_demo::registry;
 
@@ -67,6 +67,10 @@ fn a_doubtful_reply_is_an_error_and_never_a_guess() {
         ("Here: [ANSWER]", Schema),
         ("Unlike OTHER:\n```json\n{\"symbol\": 1}\n```", Schema),
         ("Either ANSWER or OTHER", Ambiguous),
+        ("I can’t pick. The form is:\n```json\nANSWER\n```", Quoted),
+        ("For example: ANSWER", Quoted),
+        ("Ei. Vastaus olisi ANSWER, mutta en anna sitä.", Quoted),
+        (r#"{"symbol": "A", "confidence": "low", "risks": [], "\u0073ymbol": "B"}"#, Syntax),
     ] {
         let reply = reply.replace("ANSWER", ANSWER).replace("OTHER", OTHER);
         assert_eq!(analyst::parse(&reply).map_err(|error| error.kind()), Err(kind), "{reply}");

@@ -5,7 +5,7 @@ use std::time::Duration;
 use agentbind::Client;
 use agentbind::recipe::Cause;
 use agentbind::testing::{Mock, Replay};
-use agentbind::transport::{ErrorKind, Model};
+use agentbind::transport::{Call, Error, ErrorKind, Model};
 use agentbind_demo::agents::analyst;
 use agentbind_demo::recipes::pick_one;
 use agentbind_demo::tools::market::save_watchlist;
@@ -110,4 +110,84 @@ async fn a_recipe_feeds_a_result_to_an_agent_and_its_answer_to_a_tool() {
     let saved = &market.tool_calls()[1];
     assert_eq!(saved["name"], save_watchlist::TOOL.info().name);
     assert_eq!(saved["arguments"]["name"], "BOLT");
+}
+
+#[tokio::test]
+async fn a_reply_that_did_not_end_well_is_no_answer_and_each_attempt_counts() {
+    for (reason, kind, attempts) in [
+        ("network_error", ErrorKind::Server, 4),
+        ("sensitive", ErrorKind::Declined, 1),
+        ("model_length", ErrorKind::CutOff, 1),
+    ] {
+        let server = Server::start(move |_| completion(json!({ "content": PICK }), reason));
+        let client = client_of(&server);
+        let error = analyst::ask(&client, "Pick.").await.unwrap_err();
+        assert!(matches!(error.cause(), Cause::Call(it) if it.kind() == kind), "{error}");
+        assert_eq!(client.usage().output_tokens, 3 * attempts);
+    }
+    let choice = json!({ "message": { "content": PICK }, "error": { "message": "lost" } });
+    let lost = Server::start(move |_| Reply::json(json!({ "choices": [choice] })));
+    assert_eq!(failure(&lost).await, ErrorKind::Server);
+}
+
+#[tokio::test]
+async fn a_quoted_example_and_a_repeated_key_go_back_to_the_model() {
+    let twice = PICK.replace('{', r#"{"symbol":"ACME","#);
+    let server =
+        scripted([says(&format!("No. A pick has this form: {PICK}")), says(&twice), says(PICK)]);
+    analyst::ask(&client_of(&server), "Pick.").await.unwrap();
+    let said = last_messages(&server);
+    assert!(said[1].contains("in doubt") && said[2].contains("twice"), "{said:?}");
+}
+
+#[tokio::test]
+async fn a_slow_reply_is_asked_for_once() {
+    let server = Server::start(|_| Reply::Stall);
+    let client = client_of(&server).timeout(Duration::from_millis(50));
+    let retried = std::sync::atomic::AtomicBool::new(false);
+    let run = analyst::ask(&client, "Pick.").observe(|event| {
+        if matches!(event, agentbind::recipe::Event::Retrying { .. }) {
+            retried.store(true, std::sync::atomic::Ordering::Relaxed);
+        }
+    });
+    assert!(run.await.unwrap_err().to_string().contains("timed out"));
+    assert!(!retried.into_inner());
+    let gateway = Server::start(|_| Reply::text(504, ""));
+    assert_eq!((failure(&gateway).await, gateway.requests().len()), (ErrorKind::Server, 1));
+}
+
+#[tokio::test]
+async fn a_model_is_waited_for_ten_minutes() {
+    struct Limit;
+    impl agentbind::transport::Transport for Limit {
+        async fn call(&self, call: Call<'_>) -> Result<serde_json::Value, Error> {
+            Err(Error::refused(format!("{:?}", call.limits().timeout)))
+        }
+
+        fn serves(&self, _: agentbind::recipe::Protocol) -> bool {
+            true
+        }
+    }
+    let error = analyst::ask(&Client::new(Limit).allow_byo_key(), "Pick.").await.unwrap_err();
+    assert!(error.to_string().contains("600s"), "{error}");
+}
+
+#[tokio::test]
+async fn no_credit_is_final_and_a_wait_in_milliseconds_comes_first() {
+    let broke = Server::start(|_| Reply::text(429, r#"{"error":{"code":"insufficient_quota"}}"#));
+    assert_eq!((failure(&broke).await, broke.requests().len()), (ErrorKind::Refused, 1));
+    let busy = scripted([Reply::text(429, "")
+        .header("retry-after", "9")
+        .header("retry-after-ms", "1500")]);
+    let error = analyst::ask(&client_of(&busy), "Pick.").await.unwrap_err();
+    let Cause::Call(error) = error.cause() else { panic!("{error}") };
+    assert_eq!(error.retry_after(), Some(Duration::from_millis(1500)));
+}
+
+#[tokio::test]
+async fn a_reply_is_held_to_the_size_limit() {
+    let server = Server::start(|_| Reply::Endless("application/json"));
+    let error =
+        analyst::ask(&client_of(&server).max_response_bytes(999), "Pick.").await.unwrap_err();
+    assert!(error.to_string().contains("too large"), "{error}");
 }

@@ -9,3 +9,4 @@ mod agents;
 mod data;
 mod handler;
 mod providers;
+mod turns;

@@ -9,16 +9,27 @@ use crate::agents::PICK;
 use crate::http::{Reply, Request, Server};
 use crate::model::{says, scripted};
 
+/// A provider whose requests go to `server`.
+pub fn model_of(provider: Provider, name: &str, server: &Server) -> Model {
+    let model = Model::new().name(name).key(provider, "invented-key").unwrap();
+    model.provider_url(provider, format!("{}/v1", server.url)).unwrap()
+}
+
 async fn request(provider: Provider, name: &str, reply: Reply) -> Request {
     let server = scripted([reply]);
-    let model = Model::new().name(name).key(provider, "invented-key").unwrap();
-    let model = model.provider_url(provider, format!("{}/v1", server.url)).unwrap();
+    let model = model_of(provider, name, &server);
     let pick = analyst::ask(&Client::new(model).allow_byo_key(), "Pick.").await.unwrap();
     assert_eq!(pick.symbol, "BOLT");
     server.requests().remove(0)
 }
 
-fn claude_says(text: &str) -> Reply {
+pub fn responds(text: &str) -> Reply {
+    let message = |phase, text| json!({ "type": "message", "phase": phase, "content": [{ "type": "output_text", "text": text }] });
+    let output = [message("commentary", "Let me see."), message("final_answer", text)];
+    Reply::json(json!({ "status": "completed", "output": output }))
+}
+
+pub fn claude_says(text: &str) -> Reply {
     Reply::json(json!({
         "type": "message", "role": "assistant", "model": "claude", "stop_reason": "end_turn",
         "content": [{ "type": "text", "text": text }],
@@ -75,4 +86,35 @@ async fn a_key_follows_no_redirect_and_a_url_of_its_own_gets_none() {
     analyst::ask(&Client::new(model).allow_byo_key(), "Pick.").await.unwrap_err();
     assert!(!moved.requests()[0].headers.contains_key("authorization"));
     assert!(elsewhere.requests().is_empty());
+}
+
+#[tokio::test]
+async fn the_responses_api_gets_a_strict_schema_and_its_cut_off_reply_is_no_answer() {
+    let sent = request(Provider::OpenAi, "gpt-5-pro", responds(PICK)).await;
+    assert_eq!(
+        (&*sent.line, &sent.body["text"]["format"]["strict"]),
+        ("POST /v1/responses", &json!(true))
+    );
+    let cut =
+        json!({ "status": "incomplete", "incomplete_details": { "reason": "max_output_tokens" } });
+    let server = scripted([Reply::json(cut)]);
+    let model = Model::at(format!("{}/responses", server.url)).unwrap().name("any");
+    let error = analyst::ask(&Client::new(model).allow_byo_key(), "Pick.").await.unwrap_err();
+    assert!(error.to_string().contains("cut off"), "{error}");
+}
+
+#[tokio::test]
+async fn usage_counts_the_cache_and_reasoning() {
+    for (usage, expected) in [
+        (
+            json!({ "input_tokens": 1, "cache_read_input_tokens": 20, "cache_creation_input_tokens": 300, "output_tokens": 4 }),
+            (321, 4),
+        ),
+        (json!({ "prompt_tokens": 10, "completion_tokens": 4, "total_tokens": 64 }), (10, 54)),
+    ] {
+        let server = scripted([Reply::json(json!({ "usage": usage }))]);
+        let client = crate::agents::client_of(&server);
+        analyst::ask(&client, "Pick.").await.unwrap_err();
+        assert_eq!((client.usage().input_tokens, client.usage().output_tokens), expected);
+    }
 }

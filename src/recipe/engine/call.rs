@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::Job;
 use super::board::Errand;
-use super::dialogue::Dialogue;
+use super::dialogue::{Dialogue, was_too_slow};
 use super::readers::Readers;
 use super::task::Task;
 use super::trail::{Ending, Trail};
@@ -58,7 +58,8 @@ impl Caller<'_, '_> {
         let limits = self.job.client.limits;
         let mut retries = 0;
         loop {
-            let Err(mut error) = self.in_time(task.transport.connect(limits)).await else {
+            let Err(mut error) = self.in_time(limits.timeout, task.transport.connect(limits)).await
+            else {
                 return Ok(());
             };
             if error.kind() == ErrorKind::TimedOut {
@@ -250,7 +251,11 @@ impl Caller<'_, '_> {
         errand: &Errand<'_>,
         dialogue: &mut Dialogue,
     ) -> Result<Outcome, transport::Error> {
-        let (task, arguments, limits) = (errand.task, &errand.arguments, self.job.client.limits);
+        let (task, arguments, mut limits) =
+            (errand.task, &errand.arguments, self.job.client.limits);
+        if task.sending.protocol == Protocol::Model {
+            limits.timeout = self.job.client.model_timeout;
+        }
         let PageRequest { links, end_statuses, .. } = self.page(errand);
         let (tool, headers) = (task.step.tool, &self.job.options.headers);
         let (route, has_many_callers) = (task.sending.route, self.job.client.has_many_callers);
@@ -267,7 +272,7 @@ impl Caller<'_, '_> {
             limits,
             has_many_callers,
         };
-        let reply = self.in_time(task.transport.call(call)).await;
+        let reply = self.in_time(limits.timeout, task.transport.call(call)).await;
         lock(self.trail).credentials_may_have_changed();
         let mut reply = match task.sending.protocol {
             Protocol::Model => dialogue.judge(self.job.client, tool, reply)?,
@@ -297,9 +302,9 @@ impl Caller<'_, '_> {
 
     async fn in_time<T>(
         &self,
+        timeout: Duration,
         work: Boxed<'_, Result<T, transport::Error>>,
     ) -> Result<T, transport::Error> {
-        let timeout = self.job.client.limits.timeout;
         let outcome = self.alarm.within(timeout, work).await;
         outcome.unwrap_or_else(|| Err(transport::Error::timed_out(timeout)))
     }
@@ -308,6 +313,7 @@ impl Caller<'_, '_> {
     fn retry_wait(&self, task: &Task<'_>, error: &transport::Error, made: u32) -> Option<Duration> {
         let client = self.job.client;
         let may_retry = match error.kind() {
+            _ if task.sending.protocol == Protocol::Model && was_too_slow(error) => false,
             ErrorKind::RateLimited | ErrorKind::Unreachable => true,
             ErrorKind::Server | ErrorKind::TimedOut | ErrorKind::Disconnected => {
                 task.sending.repeatable

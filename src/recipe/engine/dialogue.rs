@@ -72,3 +72,12 @@ impl Dialogue {
             .fold(reply, |reply, all| reply.with_usage(all.input_tokens, all.output_tokens))
     }
 }
+
+/// Whether we or a gateway gave up on a model that was at work. That reply is paid for, and the
+/// next would be as slow.
+pub(super) fn was_too_slow(error: &Error) -> bool {
+    match error.status() {
+        Some(status) => [504, 524].contains(&status),
+        None => error.kind() == ErrorKind::TimedOut,
+    }
+}

@@ -1,127 +1,127 @@
-//! A call as the request that genai sends.
+//! A call as what a model is to be told, in no provider's form.
 
 use agentbind_core::schema::Canonical;
-use genai::chat::{
-    ChatMessage, ChatOptions, ChatRequest, ContentPart, JsonSpec, MessageContent, ReasoningEffort,
-    Tool, ToolCall, ToolResponse,
-};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Provider;
 use super::format::{Format, Rules};
+use super::json::{items, text};
+use super::tool::Tool;
 use crate::agent::AgentInfo;
 use crate::agent::reply::json_constant;
 use crate::transport::Call;
 
-pub(super) struct Chat {
-    pub request: ChatRequest,
-    pub options: ChatOptions,
+pub(super) struct Chat<'a> {
+    pub model: &'a str,
+    /// `None` at a URL of the user's own.
+    pub provider: Option<Provider>,
+    pub max_tokens: Option<u32>,
+    pub system: String,
+    pub messages: Vec<Message>,
+    pub tools: Vec<Tool>,
     /// What the provider holds the reply to.
     pub format: Option<Format>,
 }
 
-impl Chat {
-    pub fn of(call: Call<'_>, model: &str, provider: Option<Provider>) -> Self {
-        let mut options = ChatOptions::default().with_capture_raw_body(true);
-        if provider != Some(Provider::Anthropic) {
-            // This sends nothing, and keeps genai from taking the `-max` of a name for an effort.
-            options = options.with_reasoning_effort(ReasoningEffort::Budget(0));
-        }
-        options.extra_body = Some(json!({ "model": model }));
-        let mut chat = Self { request: ChatRequest::default(), options, format: None };
+pub(super) enum Message {
+    User(String),
+    Assistant(Turn),
+    /// The id of each call, and its result.
+    Results(Vec<(String, String)>),
+}
+
+/// What a model said.
+#[derive(Default)]
+pub(super) struct Turn {
+    pub text: String,
+    pub calls: Vec<ToolCall>,
+    /// Under the name of an API, the turn in its form, with the reasoning and signatures that it
+    /// wants back. The calls' arguments are only in `calls`, where their secrets can be found.
+    pub raw: Value,
+}
+
+pub(super) struct ToolCall {
+    pub id: String,
+    pub name: String,
+    /// An object, or else what the model wrote in place of one.
+    pub arguments: Value,
+}
+
+impl<'a> Chat<'a> {
+    pub fn of(call: Call<'_>, model: &'a str, provider: Option<Provider>) -> Self {
+        let mut chat = Self {
+            model,
+            provider,
+            max_tokens: None,
+            system: String::new(),
+            messages: Vec::new(),
+            tools: Vec::new(),
+            format: None,
+        };
         match call.tool.agent {
-            Some(agent) => {
-                chat.ask(agent, call);
-                chat.require_response(agent, model, provider);
-            }
+            Some(agent) => chat.ask(agent, call),
             None => chat.converse(call.arguments),
         }
         chat
     }
 
     fn ask(&mut self, agent: &AgentInfo, call: Call<'_>) {
-        self.request.system = Some(agent.prompt.to_owned());
-        self.request.messages.push(ChatMessage::user(text(&call.arguments["input"])));
+        self.system = agent.prompt.to_owned();
+        let input = &call.arguments["input"];
+        self.messages
+            .push(Message::User(input.as_str().map_or_else(|| input.to_string(), str::to_owned)));
         for (reply, mistakes) in call.corrections() {
-            self.request
-                .messages
-                .extend([ChatMessage::assistant(reply), ChatMessage::user(mistakes)]);
+            let turn = Turn { text: reply.to_owned(), ..Turn::default() };
+            self.messages.extend([Message::Assistant(turn), Message::User(mistakes.to_owned())]);
         }
-    }
-
-    fn require_response(&mut self, agent: &AgentInfo, model: &str, provider: Option<Provider>) {
         let (Some(enforced), Some(written)) = (agent.enforced_schema(), agent.response_schema)
         else {
             return;
         };
         let schema = Canonical::read(&json_constant(enforced));
-        self.format = Rules::of(model, provider).and_then(|rules| Format::new(&schema, rules));
-        match (&self.format, &mut self.options.extra_body) {
-            (Some(format), _) if provider == Some(Provider::Anthropic) => {
-                self.options.response_format =
-                    Some(JsonSpec::new("response", format.sent.clone()).into());
-            }
-            // genai would make every field required, also for xAI.
-            (Some(format), Some(body)) => {
-                let format = json!({ "name": "response", "strict": true, "schema": format.sent });
-                body["response_format"] = json!({ "type": "json_schema", "json_schema": format });
-            }
-            _ => {
-                let demand =
-                    "Reply with one JSON value that matches this JSON Schema, and nothing else:";
-                self.request.system = Some(format!("{}\n\n{demand}\n{written}", agent.prompt));
-            }
+        self.format = Rules::of(self.model, self.provider)
+            .and_then(|rules| Format::new(&schema, rules, self.maker()));
+        if self.format.is_none() {
+            let demand =
+                "Reply with one JSON value that matches this JSON Schema, and nothing else:";
+            self.system += &format!("\n\n{demand}\n{written}");
         }
     }
 
     /// `arguments` are those of the tool `model`.
     fn converse(&mut self, arguments: &Value) {
-        let items = |key: &str| arguments[key].as_array().into_iter().flatten();
-        self.request.system = Some(text(&arguments["system"]));
-        let tool = |it: &Value| {
-            Tool::new(text(&it["name"]))
-                .with_description(text(&it["description"]))
-                .with_schema(it["schema"].clone())
+        self.system = text(&arguments["system"]);
+        self.tools = items(&arguments["tools"]).map(|it| Tool::new(it, self.maker())).collect();
+        self.messages = items(&arguments["messages"]).map(|it| self.message(it)).collect();
+    }
+
+    fn message(&self, message: &Value) -> Message {
+        let call = |it: &Value| {
+            let name = text(&it["name"]);
+            // Servers refuse a history with broken arguments. The call's result says what was wrong.
+            let mut arguments = it["arguments"].as_object().cloned().unwrap_or_default().into();
+            self.tool(&name).inspect(|tool| tool.to_sent_keys(&mut arguments));
+            ToolCall { id: text(&it["id"]), name, arguments }
         };
-        self.request.tools = Some(items("tools").map(tool).collect());
-        self.request.messages.extend(items("messages").map(message));
-    }
-}
-
-fn message(message: &Value) -> ChatMessage {
-    let items = |key: &str| message[key].as_array().into_iter().flatten();
-    match message["role"].as_str() {
-        Some("assistant") => {
-            let call = |it: &Value| ToolCall {
-                call_id: text(&it["id"]),
-                fn_name: text(&it["name"]),
-                fn_arguments: it["arguments"].clone(),
-                thought_signatures: None,
-            };
-            let words = message["text"]
-                .as_str()
-                .filter(|it| !it.is_empty())
-                .map(|it| ContentPart::Text(it.to_owned()));
-            let plain = || {
-                words
-                    .into_iter()
-                    .chain(items("calls").map(call).map(ContentPart::ToolCall))
-                    .collect()
-            };
-            ChatMessage::assistant(
-                serde_json::from_value::<MessageContent>(message["raw"].clone())
-                    .unwrap_or_else(|_| plain()),
-            )
+        match message["role"].as_str() {
+            Some("assistant") => Message::Assistant(Turn {
+                text: text(&message["text"]),
+                calls: items(&message["calls"]).map(call).collect(),
+                raw: message["raw"].clone(),
+            }),
+            Some("tool") => Message::Results(
+                items(&message["results"]).map(|it| (text(&it["id"]), text(&it["text"]))).collect(),
+            ),
+            _ => Message::User(text(&message["text"])),
         }
-        Some("tool") => {
-            let results =
-                items("results").map(|it| ToolResponse::new(text(&it["id"]), text(&it["text"])));
-            results.collect::<Vec<_>>().into()
-        }
-        _ => ChatMessage::user(text(&message["text"])),
     }
-}
 
-fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    pub fn tool(&self, name: &str) -> Option<&Tool> {
+        self.tools.iter().find(|it| it.name == name)
+    }
+
+    /// Whose limits hold, also behind a gateway that names a model `maker/model`.
+    pub fn maker(&self) -> Option<Provider> {
+        Provider::of(self.model.rsplit('/').next()?)
+    }
 }

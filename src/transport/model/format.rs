@@ -7,6 +7,7 @@ use agentbind_core::schema::{Canonical, Count, Keyword, List, Named, Node, Note,
 use serde_json::{Value, json};
 
 use super::Provider;
+use super::capacity;
 
 /// The property that holds a response which is no object, since the root must be one.
 pub(super) const WRAPPER: &str = "value";
@@ -63,8 +64,9 @@ pub(super) struct Format {
 }
 
 impl Format {
-    /// `None` if the provider's schemas cannot say what shape the response has.
-    pub fn new(schema: &Canonical, rules: Rules) -> Option<Self> {
+    /// `None` if the provider's schemas cannot say what shape the response has, or if
+    /// the model's `maker` would refuse the schema.
+    pub fn new(schema: &Canonical, rules: Rules, maker: Option<Provider>) -> Option<Self> {
         let schema = schema.inlined();
         let adapter = Adapter { schema: &schema, rules };
         let mut root = &schema.root;
@@ -82,7 +84,7 @@ impl Format {
                 definitions.map(|(index, it)| Some((format!("d{index}"), adapter.node(it, 1)?)));
             sent["$defs"] = definitions.collect::<Option<_>>()?;
         }
-        Some(Self { sent, schema, is_wrapped })
+        capacity::takes(maker, &sent).then_some(Self { sent, schema, is_wrapped })
     }
 }
 
@@ -147,7 +149,11 @@ impl Adapter<'_> {
                 // They may bring fields or elements that a closed schema would rule out.
                 Keyword::List(..)
                 | Keyword::Named(..)
-                | Keyword::One(One::AdditionalProperties | One::Then | One::Else, _) => {
+                | Keyword::Count(Count::MinProperties, _)
+                | Keyword::One(
+                    One::AdditionalProperties | One::UnevaluatedProperties | One::Then | One::Else,
+                    _,
+                ) => {
                     return None;
                 }
                 Keyword::Bound(..)
@@ -181,6 +187,12 @@ impl Adapter<'_> {
         let fields = node
             .named(Named::Properties)
             .filter(|all| node.required().iter().all(|it| all.contains_key(it)))?;
+        // Closing an object whose fields are not listed would leave the model nothing to say.
+        let others = [One::AdditionalProperties, One::UnevaluatedProperties];
+        let is_closed = others.into_iter().any(|it| node.one(it).is_some_and(Node::is_false));
+        if fields.values().all(Node::is_false) && !is_closed {
+            return None;
+        }
         let (mut properties, mut required) = (json!({}), Vec::new());
         for (name, field) in fields.iter().filter(|(_, field)| !field.is_false()) {
             let (adapted, is_required) =

@@ -1,25 +1,32 @@
-//! The transport for language models, on genai.
+//! The transport for language models.
 
+mod api;
+mod capacity;
 mod chat;
 mod format;
+mod json;
 mod outcome;
 mod provider;
 mod restore;
+mod tool;
 
 use std::fmt;
 
 use agentbind_core::recipe::Protocol;
 use serde_json::Value;
-use tracing::instrument::WithSubscriber;
-use tracing::subscriber::NoSubscriber;
 
+use self::api::Api;
 use self::chat::Chat;
 pub use self::provider::Provider;
 use self::provider::Service;
 use super::endpoint::not_sent;
-use super::{Call, Error, Reply, Transport};
+use super::{Call, Error, ErrorKind, Reply, Transport, body};
+use crate::json_text::repeated_key;
 use crate::secret::Credential;
 use crate::tool_info::ToolInfo;
+
+/// How many tools OpenAI takes in one request.
+const MAX_OPENAI_TOOLS: usize = 128;
 
 /// Sends agents, and the steps of a [`ModelHandler`](crate::workflow::ModelHandler), to a language
 /// model. It needs the feature `model` and a Tokio runtime.
@@ -67,13 +74,14 @@ impl Model {
         })
     }
 
-    /// Names the model, in place of each agent's `modelId`. An agent that says `auto` needs this,
-    /// and so does a workflow.
+    /// Names the model, in place of each agent's `modelId` and of the setting `models`. A workflow
+    /// needs this.
     pub fn name(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }
     }
 
-    /// The most tokens that a reply may have. By default the provider's limit holds.
+    /// The most tokens that a reply may have. By default the provider's limit holds, but Anthropic
+    /// needs one, and gets at most 21,000.
     pub fn max_tokens(self, tokens: u32) -> Self {
         Self { max_tokens: Some(tokens), ..self }
     }
@@ -109,9 +117,12 @@ impl Model {
 
     /// The model for a tool and where it is, or why it cannot be called.
     fn choose(&self, tool: &ToolInfo) -> Result<(&str, &Service), String> {
-        let own = tool.agent.map(|agent| agent.model_id).filter(|id| *id != "auto");
+        let own = tool
+            .agent
+            .map(|agent| agent.model.unwrap_or(agent.model_id))
+            .filter(|id| *id != "auto");
         let name = self.name.as_deref().or(own).ok_or(match tool.agent {
-            Some(_) => "the agent's `modelId` is `auto`, so the model must be named, with `--model` or `Model::name`",
+            Some(_) => "the agent's `modelId` is `auto`, so the model must be named, under `models` in agentbind.yaml, or with `--model` or `Model::name`",
             None => "a workflow names no model, so give one to `Model::name`",
         })?;
         let takes =
@@ -130,19 +141,28 @@ impl Transport for Model {
 
     async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {
         let (name, service) = self.choose(call.tool).map_err(not_sent)?;
-        let Chat { request, mut options, format } = Chat::of(call, name, service.provider);
-        options.max_tokens = self.max_tokens;
-        let (client, target) = (service.client()?, service.target(name));
-        // genai logs whole replies.
-        let answer = client
-            .exec_chat(target, request, Some(&options))
-            .with_subscriber(NoSubscriber::new())
-            .await;
-        outcome::reply(
-            answer.map_err(outcome::failure)?,
-            call.tool.agent.is_some(),
-            format.as_ref(),
-        )
+        let (mut chat, is_for_agent) =
+            (Chat::of(call, name, service.provider), call.tool.agent.is_some());
+        chat.max_tokens = self.max_tokens;
+        if chat.maker() == Some(Provider::OpenAi) && chat.tools.len() > MAX_OPENAI_TOOLS {
+            return Err(not_sent(format!(
+                "the step offers {} tools, and `{name}` takes {MAX_OPENAI_TOOLS}; allow the step fewer",
+                chat.tools.len()
+            )));
+        }
+        let api = Api::of(name, service.provider, service.endpoint.url.path());
+        let mut response = service.post(api.path(), &api.request(&chat)).await?;
+        if !response.status().is_success() {
+            return Err(outcome::failure(body::failure(response).await, name, is_for_agent));
+        }
+        let text = body::text(&mut response, call.limits.max_response_bytes).await?;
+        if let Some(key) = repeated_key(&text) {
+            return Err(Error::new(
+                ErrorKind::InvalidResponse,
+                format!("it has the key {key:?} twice"),
+            ));
+        }
+        outcome::reply(api, &chat, &body::parse(text)?, is_for_agent)
     }
 
     fn serves(&self, protocol: Protocol) -> bool {

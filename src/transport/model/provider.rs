@@ -2,14 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use genai::adapter::AdapterKind;
-use genai::resolver::{self, AuthData};
-use genai::{Headers, ModelIden, ServiceTarget};
+use reqwest::Response;
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use reqwest::redirect::Policy;
+use serde_json::Value;
 
 use crate::secret::Credential;
 use crate::transport::Error;
-use crate::transport::endpoint::{Endpoint, not_sent};
+use crate::transport::endpoint::{self, Endpoint};
 use crate::transport::layout::header_fault;
 
 /// A company whose models are known by their names.
@@ -29,7 +29,7 @@ impl Provider {
 
     pub(super) fn of(model: &str) -> Option<Self> {
         match model.trim_start_matches("ft:").split(['-', ':']).next()? {
-            "gpt" | "chatgpt" | "o1" | "o3" | "o4" => Some(Self::OpenAi),
+            "gpt" | "chatgpt" | "codex" | "o1" | "o3" | "o4" => Some(Self::OpenAi),
             "claude" => Some(Self::Anthropic),
             "grok" => Some(Self::Xai),
             _ => None,
@@ -53,7 +53,7 @@ pub(super) struct Service {
     pub endpoint: Endpoint,
     pub key: Option<String>,
     /// It is made for the first call, since most services get none.
-    client: Arc<OnceLock<Result<genai::Client, Error>>>,
+    client: Arc<OnceLock<Result<reqwest::Client, Error>>>,
 }
 
 impl Service {
@@ -101,42 +101,25 @@ impl Service {
     }
 
     /// It follows no redirect, which could take the key elsewhere.
-    pub fn client(&self) -> Result<&genai::Client, Error> {
-        let build = || {
-            let builder =
-                genai::Client::builder().with_reqwest(self.endpoint.client(Policy::none())?);
-            builder.build().map_err(|error| not_sent(error.to_string()))
-        };
-        self.client.get_or_init(build).as_ref().map_err(Error::clone)
-    }
-
-    /// The URL and the headers are given whole, so that genai looks for no key by itself.
-    pub fn target(&self, model: &str) -> ServiceTarget {
-        let bearer =
-            self.key.iter().map(|key| ("Authorization".to_owned(), format!("Bearer {key}")));
-        let (kind, path, headers): (_, _, Vec<_>) = match self.provider {
-            Some(Provider::Anthropic) => {
-                let headers = [
-                    ("x-api-key", self.key.as_deref().unwrap_or_default()),
-                    ("anthropic-version", "2023-06-01"),
-                ];
-                (
-                    AdapterKind::Anthropic,
-                    "/messages",
-                    headers.map(|(name, it)| (name.to_owned(), it.to_owned())).into(),
-                )
-            }
-            Some(Provider::Xai) => (AdapterKind::Xai, "/chat/completions", bearer.collect()),
-            Some(Provider::OpenAi) | None => {
-                (AdapterKind::OpenAI, "/chat/completions", bearer.collect())
-            }
-        };
-        let mut url = self.endpoint.url.clone();
+    pub async fn post(&self, path: &str, body: &Value) -> Result<Response, Error> {
+        let client = self.client.get_or_init(|| self.endpoint.client(Policy::none()));
+        let (mut url, is_anthropic) =
+            (self.endpoint.url.clone(), self.provider == Some(Provider::Anthropic));
         url.set_path(&format!("{}{path}", url.path().trim_end_matches('/').trim_end_matches(path)));
-        ServiceTarget {
-            endpoint: resolver::Endpoint::from_owned(self.endpoint.url.as_str()),
-            auth: AuthData::RequestOverride { url: url.into(), headers: Headers::from(headers) },
-            model: ModelIden::new(kind, model.to_owned()),
+        let mut request = client.as_ref().map_err(Error::clone)?.post(url).body(body.to_string());
+        request =
+            request.header(CONTENT_TYPE, "application/json").header(ACCEPT, "application/json");
+        if is_anthropic {
+            request = request.header("anthropic-version", "2023-06-01");
         }
+        if let Some(key) = &self.key {
+            let (name, mut value) = match is_anthropic {
+                true => endpoint::header("x-api-key", key)?,
+                false => endpoint::header(AUTHORIZATION.as_str(), &format!("Bearer {key}"))?,
+            };
+            value.set_sensitive(true);
+            request = request.header(name, value);
+        }
+        request.send().await.map_err(|error| endpoint::failure(&error))
     }
 }

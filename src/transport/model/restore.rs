@@ -5,10 +5,12 @@ use agentbind_core::schema::{Canonical, List, Named, Node, One};
 use serde_json::Value;
 
 use super::format::{Format, WRAPPER};
+use crate::json_text::repeated_key;
 
-/// `None` if the text is not JSON, which is for the engine to judge.
+/// `None` if the text is not JSON or has a key twice, which is for the engine to judge.
 pub(super) fn response(format: &Format, text: &str) -> Option<String> {
-    let written: Value = serde_json::from_str(text).ok()?;
+    let written: Value =
+        serde_json::from_str(text).ok().filter(|_| repeated_key(text).is_none())?;
     let inner = written
         .get(WRAPPER)
         .filter(|_| format.is_wrapped && written.as_object().is_some_and(|it| it.len() == 1));

@@ -6,6 +6,7 @@ use super::ModelError;
 use super::briefing::{self, REPORT};
 use super::toolbox::Toolbox;
 use crate::Client;
+use crate::json_text::repeated_key;
 use crate::recipe::{Protocol, Tool, ToolInfo};
 use crate::workflow::{Context, Outcome, Report};
 
@@ -17,8 +18,11 @@ static MODEL: Tool<Value, Value> = Tool::new(ToolInfo {
     ..ToolInfo::DEFAULT
 });
 
-/// How many turns in a row may bring nothing but a refused report, or no call at all.
+/// How many turns in a row may bring nothing but a refused report, broken arguments, or no call.
 const MAX_IDLE_TURNS: u32 = 4;
+
+/// How much of one result the model is sent. It is sent, and paid for, again in each later turn.
+const MAX_RESULT_BYTES: usize = 100_000;
 
 pub(super) async fn run(
     client: &Client,
@@ -40,6 +44,9 @@ pub(super) async fn run(
         let mut results = Vec::new();
         for call in &calls {
             let text = match call["name"].as_str().unwrap_or_default() {
+                _ if !call["arguments"].is_object() && !call["arguments"].is_null() => {
+                    format!("Error: {}", fault.insert(broken(&call["arguments"])))
+                }
                 REPORT if calls.len() > 1 => {
                     format!("Refused: call `{REPORT}` alone, once you have seen the other results")
                 }
@@ -52,7 +59,7 @@ pub(super) async fn run(
                     .await
                     .map_err(ModelError::Call)?,
             };
-            results.push(json!({ "id": call["id"], "text": text }));
+            results.push(json!({ "id": call["id"], "text": cut(text) }));
         }
         idle_turns = if fault.is_some() { idle_turns + 1 } else { 0 };
         if let Some(reason) = fault.filter(|_| idle_turns == MAX_IDLE_TURNS) {
@@ -78,4 +85,26 @@ pub(super) async fn run(
         });
     }
     Err(no_report(format!("it used all {max_turns} turns")))
+}
+
+fn broken(arguments: &Value) -> String {
+    let written = arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);
+    let why = match (serde_json::from_str::<Value>(&written), repeated_key(&written)) {
+        (Err(error), _) => format!("are not JSON ({error})"),
+        (_, Some(key)) => format!("have the key {key:?} twice"),
+        _ => "are not a JSON object".to_owned(),
+    };
+    format!("the arguments {why}, so the call was not made")
+}
+
+fn cut(mut text: String) -> String {
+    let whole = text.len();
+    if whole > MAX_RESULT_BYTES {
+        let end = (0..=MAX_RESULT_BYTES).rfind(|it| text.is_char_boundary(*it)).unwrap_or(0);
+        text.truncate(end);
+        text += &format!(
+            "\n\n[This result is cut: you see the first {end} of its {whole} bytes. The call was made. To read the rest, ask for a smaller part.]"
+        );
+    }
+    text
 }

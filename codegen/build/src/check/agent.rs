@@ -6,6 +6,7 @@ use crate::manifest::{self, agent::ModelId};
 use agentbind_schema::names;
 use serde_json::Value;
 
+use super::settings::Settings;
 use super::{Context, Unique, schema, types};
 use crate::diagnostic::codes::agent as codes;
 use crate::diagnostic::{Diagnostic, closest};
@@ -16,7 +17,7 @@ const IDENTIFIER: &str = "/universalIdentifier";
 const RESPONSE_SCHEMA: &str = "/responseFormat/schema";
 
 /// Checks every agent, alone and against the others.
-pub fn agents(cx: &mut Context<'_>, inputs: &Inputs) -> Vec<Agent> {
+pub fn agents(cx: &mut Context<'_>, inputs: &Inputs, settings: &Settings) -> Vec<Agent> {
     let mut agent_names = Unique::new("agent name", &codes::DUPLICATE_NAME, &codes::NAME_CLASH);
     let mut identifiers = Unique::new("identifier", &codes::DUPLICATE_ID, &codes::DUPLICATE_ID);
     let mut agents = Vec::new();
@@ -35,7 +36,8 @@ pub fn agents(cx: &mut Context<'_>, inputs: &Inputs) -> Vec<Agent> {
             identifiers.claim(cx, &manifest.universal_identifier, &[], document.at(IDENTIFIER));
         }
         let response = response(cx, document);
-        agents.push(Agent { file: document.path().to_owned(), manifest, response });
+        let model = settings.models.get(manifest.model_id.as_str()).cloned();
+        agents.push(Agent { file: document.path().to_owned(), manifest, model, response });
     }
     agents
 }

@@ -25,7 +25,7 @@ use crate::model::Project;
 pub fn project(cx: &mut Context<'_>, inputs: &Inputs) -> Project {
     let settings = settings::read(cx, inputs);
     let (catalogs, toolboxes) = catalog::catalogs(cx, inputs, &settings);
-    let agents = agent::agents(cx, inputs);
+    let agents = agent::agents(cx, inputs, &settings);
     let callable = recipe::Agents::new(&agents, inputs);
     let recipes = recipe::recipes(cx, inputs, &toolboxes, &callable);
     let workflows = workflow::workflows(cx, inputs, &catalogs);

@@ -22,6 +22,8 @@ pub struct Settings {
     pub tools: Map<Vec<String>>,
     /// The catalogs whose results are read leniently.
     pub lenient: Vec<String>,
+    /// The model that answers for each `modelId`.
+    pub models: Map<String>,
     recipes: Vec<String>,
 }
 
@@ -68,8 +70,28 @@ pub fn read(cx: &mut Context<'_>, inputs: &Inputs) -> Settings {
         conventions,
         tools: file.tools.unwrap_or_default(),
         lenient: file.lenient.unwrap_or_default(),
+        models: models(cx, document),
         recipes,
     }
+}
+
+fn models(cx: &mut Context<'_>, document: &Document) -> Map<String> {
+    let ids = || manifest::agent::ModelId::ALL.iter().map(|it| it.as_str());
+    let written = document.value()["models"].as_object().into_iter().flatten();
+    let models: Map<String> =
+        written.filter_map(|(id, name)| Some((id.clone(), name.as_str()?.to_owned()))).collect();
+    for (id, name) in &models {
+        let at = pointer::join("/models", id);
+        if ids().all(|it| it != id) {
+            let message = format!("there is no `modelId` {}", quoted(id));
+            let error = Diagnostic::new(&settings::UNKNOWN_NAME, document.key(&at), message);
+            cx.report(error.with_suggestion(id, ids()));
+        } else if ["", "auto"].contains(&name.trim()) {
+            let message = format!("{} is not the name of a model", quoted(name));
+            cx.report(Diagnostic::new(&settings::INVALID, document.at(&at), message));
+        }
+    }
+    models
 }
 
 fn warn_of_others(cx: &mut Context<'_>, inputs: &Inputs) {

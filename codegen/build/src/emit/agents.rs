@@ -55,6 +55,7 @@ pub fn module(agent: &Agent, generator: &Generator) -> TokenStream {
         .set("icon", quote!(ICON))
         .set("prompt", quote!(PROMPT))
         .set("model_id", manifest.model_id.as_str())
+        .some("model", agent.model.as_deref())
         .some("response_schema", agent.response.as_ref().map(|_| quote!(RESPONSE_SCHEMA)))
         .set_if(canonical.is_some(), "canonical_schema", &canonical)
         .finish();

@@ -24,6 +24,8 @@ pub struct Settings {
     /// For a URL that schemas name, the file or the folder that stands for it, from this file's
     /// folder.
     pub refs: Option<exact::Map<String>>,
+    /// For an agent's `modelId`, `auto` included, the model that really answers.
+    pub models: Option<exact::Map<String>>,
     /// For a pattern of paths such as `tools::shop::*`, the derives to add to those types. It needs
     /// edition 2.
     pub derives: Option<exact::Map<Vec<String>>>,
@@ -92,6 +94,12 @@ impl Settings {
         self
     }
 
+    /// Sets `models`.
+    pub fn models(mut self, value: exact::Map<String>) -> Self {
+        self.models = Some(value);
+        self
+    }
+
     /// Sets `derives`.
     pub fn derives(mut self, value: exact::Map<Vec<String>>) -> Self {
         self.derives = Some(value);
@@ -107,8 +115,8 @@ impl Settings {
 exact::object!(
     Settings(schema = optional("$schema"), edition = optional("edition"), tools = optional("tools"),
         lenient = optional("lenient"), recipes = optional("recipes"), allow = optional("allow"),
-        deny = optional("deny"), refs = optional("refs"), derives = optional("derives"),
-        formats = optional("formats"))
+        deny = optional("deny"), refs = optional("refs"), models = optional("models"),
+        derives = optional("derives"), formats = optional("formats"))
     where r#"{"properties":{"recipes":{"minItems":1}}}"#
 );
 

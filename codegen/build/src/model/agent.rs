@@ -15,6 +15,8 @@ pub struct Agent {
     pub file: PathBuf,
     /// The agent as it is written.
     pub manifest: manifest::Agent,
+    /// The model that the settings put in place of its `modelId`.
+    pub model: Option<String>,
     /// What it replies with. `None` if that is prose.
     pub response: Option<Response>,
 }
@@ -32,6 +34,11 @@ impl Agent {
     /// Its name.
     pub fn name(&self) -> &str {
         &self.manifest.name
+    }
+
+    /// The model that answers for it.
+    pub fn answering_model(&self) -> &str {
+        self.model.as_deref().unwrap_or(self.manifest.model_id.as_str())
     }
 
     /// What a step calls it.

@@ -123,7 +123,7 @@ pub struct Flags {
     #[arg(long, value_name = "N", help_heading = "Models")]
     corrections: Option<u32>,
 
-    /// How long one attempt at a call may take [default: 60]
+    /// How long one attempt at a call may take [default: 60, and 600 for a model]
     #[arg(long, value_name = "SECONDS", value_parser = timeout, help_heading = "Limits")]
     timeout: Option<Duration>,
 

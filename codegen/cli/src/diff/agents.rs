@@ -13,6 +13,9 @@ pub fn compare(changes: &mut Changes<'_>, old: Option<&Agent>, new: &Agent) {
     changes.setting(Breaking, "universalIdentifier", id_before, id_after);
     // The manifest has no prices, so any other model may cost more.
     changes.setting(Cost, "modelId", before.model_id.as_str(), after.model_id.as_str());
+    if old.model != new.model {
+        changes.setting(Cost, "models", old.answering_model(), new.answering_model());
+    }
     changes.rest(
         before,
         after,

@@ -184,5 +184,8 @@ fn callee(changes: &mut Changes<'_>, steps: [&Step; 2]) {
         let [before, after] = [&old.manifest, &new.manifest];
         changes.setting(Permissions, "prompt", before.prompt.as_str(), after.prompt.as_str());
         changes.setting(Permissions, "modelId", before.model_id.as_str(), after.model_id.as_str());
+        if old.model != new.model {
+            changes.setting(Permissions, "models", old.answering_model(), new.answering_model());
+        }
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::shop::{recipes, step};
+use crate::http::Reply;
 use crate::model::{last_messages, says, scripted};
 use crate::sandbox::Sandbox;
 
@@ -76,4 +77,53 @@ fn a_resumed_run_may_try_another_model_but_keeps_no_answer_to_another_prompt() {
     run("weak").exits(1).says("model");
     sandbox.edit("m/clerk.agent.json", "briefly", "at length");
     run("strong").exits(1).says("`prompt` of step `ask` differs");
+}
+
+#[test]
+fn a_schema_that_a_provider_would_refuse_or_misread_goes_into_the_prompt() {
+    let fields = |count: usize, field: Value| -> Value {
+        (0..count).map(|it| (format!("f{it}"), field.clone())).collect()
+    };
+    let nullable = json!({ "type": ["string", "null"] });
+    let listed = json!({ "type": ["string", "null"], "enum": ["a", null] });
+    for (name, fields, is_strict) in [
+        ("gpt-4o", fields(1, json!({ "type": "object", "properties": {} })), false),
+        ("gpt-4o", fields(1, json!({ "enum": ["13\" screen"] })), false),
+        ("gpt-4o", fields(1, json!({ "enum": ["two\nlines"] })), false),
+        ("gpt-4o", fields(1, json!({ "enum": (0..1001).collect::<Value>() })), false),
+        ("gpt-4o", fields(1, json!({ "enum": (0..1000).collect::<Value>() })), true),
+        ("gpt-4o", fields(1, listed.clone()), true),
+        ("anthropic/claude-opus-4-6", fields(1, listed), false),
+        ("anthropic/claude-opus-4-6", fields(17, nullable), false),
+    ] {
+        let model = scripted([says("{}")]);
+        let flags = format!("--allow byo_key --model {name} --model-url {}", model.url);
+        let sandbox = folder(json!({ "type": "object", "properties": fields }), &[]);
+        sandbox.run(&format!("run m/a.recipes.json order {flags}")).exits(0);
+        let sent = model.requests().remove(0).body;
+        let is_in_prompt = sent["messages"][0]["content"].as_str().unwrap().contains("\"f0\"");
+        assert_eq!(
+            (sent.get("response_format").is_some(), is_in_prompt),
+            (is_strict, !is_strict),
+            "{fields}"
+        );
+    }
+}
+
+#[test]
+fn a_retired_model_points_to_the_setting_which_names_another() {
+    let gone = r#"{"error":{"type":"not_found_error","message":"model: gpt-4o"}}"#;
+    let model = scripted([Reply::text(404, gone), says("1"), says("1")]);
+    let sandbox = folder(json!({ "type": "integer" }), &[]);
+    let run = format!("run m/a.recipes.json order --allow byo_key --model-url {}", model.url);
+    sandbox.run(&run).exits(1).says("under `models`");
+    sandbox.file("m/agentbind.yaml", "models: { gpt-4o: newer, auto: other }");
+    sandbox.run(&run).exits(0);
+    sandbox.run(&format!("{run} --model flag")).exits(0);
+    let names: Value = model.requests().iter().map(|it| it.body["model"].clone()).collect();
+    assert_eq!(names, json!(["gpt-4o", "newer", "flag"]));
+    assert!(sandbox.run("generate m").exits(0).stdout.contains(r#"Some("newer")"#));
+
+    sandbox.file("m/agentbind.yaml", "models: { gpt4o: newer, auto: '' }");
+    sandbox.run("check m").exits(1).says("did you mean `gpt-4o`").says("not the name of a model");
 }
