@@ -5,8 +5,8 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use agentbind_core::credential::names_credential;
@@ -38,7 +38,7 @@ type Headers = HashMap<HeaderName, HeaderValue>;
 type Events = BoxStream<'static, Result<Sse, SseError>>;
 
 /// The first status that was no success. rmcp may close a handshake before it hands that on.
-pub(super) type Refusal = Arc<std::sync::OnceLock<Error>>;
+pub(super) type Refusal = Arc<OnceLock<Error>>;
 
 /// Each message is a POST, so only the redirects that keep it whole are followed.
 fn redirects() -> Policy {
@@ -132,7 +132,14 @@ impl Remote {
         let headers = headers.iter().map(|(name, value)| (name.clone(), value.clone()));
         let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
             .custom_headers(headers.collect());
-        let http = Http { http, tokens, max_bytes, inbox: Inbox::default(), refusal };
+        let http = Http {
+            http,
+            tokens,
+            max_bytes,
+            inbox: Inbox::default(),
+            refusal,
+            landed: Arc::default(),
+        };
         Ok(StreamableHttpClientTransport::with_client(http, config))
     }
 
@@ -177,9 +184,15 @@ pub(super) struct Http {
     max_bytes: usize,
     inbox: Inbox,
     refusal: Refusal,
+    /// The URL that answered the first request. What rmcp sends goes there, as it keeps no key.
+    landed: Arc<OnceLock<Arc<str>>>,
 }
 
 impl Http {
+    fn landed(&self, uri: Arc<str>) -> Arc<str> {
+        self.landed.get().cloned().unwrap_or(uri)
+    }
+
     async fn token(&self, refused: Option<&str>) -> Result<Option<String>, HttpError> {
         let Some(tokens) = &self.tokens else { return Ok(None) };
         tokens.current(refused).await.map_err(|error| self.refused(error))
@@ -226,6 +239,7 @@ impl Http {
                 return Err(self.refused(error));
             }
         }
+        self.landed.get_or_init(|| response.url().as_str().into());
         let head = body::head(&response);
         let session = head.header(HEADER_SESSION_ID).map(str::to_owned);
         self.inbox.set_head(id, head);
@@ -324,7 +338,7 @@ impl StreamableHttpClient for Http {
         let ClientJsonRpcMessage::Request(request) = &message else {
             return self
                 .http
-                .post_message(uri, message, session, self.token(None).await?, headers)
+                .post_message(self.landed(uri), message, session, self.token(None).await?, headers)
                 .await;
         };
         let mut post = (self.http.post(&*uri).headers(headers.into_iter().collect()))
@@ -347,7 +361,7 @@ impl StreamableHttpClient for Http {
         _: Option<String>,
         headers: Headers,
     ) -> Result<(), HttpError> {
-        self.http.delete_session(uri, session, self.token(None).await?, headers).await
+        self.http.delete_session(self.landed(uri), session, self.token(None).await?, headers).await
     }
 
     async fn get_stream(
@@ -359,6 +373,7 @@ impl StreamableHttpClient for Http {
         headers: Headers,
     ) -> Result<Events, HttpError> {
         let (http, auth, limit) = (&self.http, self.token(None).await?, self.max_bytes);
+        let uri = self.landed(uri);
         let events =
             http.get_stream_with_max_sse_event_size(uri, session, last_event, auth, headers, limit);
         Ok(self.sorted(events.await?, None))
