@@ -266,8 +266,7 @@ impl fmt::Display for Cause {
             ),
             Self::SecretNotSaved => f.write_str(
                 "a later step needs a secret from the result of this write, and secrets are not \
-                 saved; give the run the secrets that it had (for a file of version 1, also say \
-                 that the servers are the same), or have the step repeated",
+                 saved; give the run the secrets that it had, or have the step repeated",
             ),
             Self::StandIn => f.write_str(
                 "its result held a secret, and secrets are not saved; give the run the secrets that \

@@ -15,7 +15,7 @@ pub use crate::recipe::entry::call_by_name;
 pub use crate::recipe::error::{failure, finished, finished_as};
 pub use crate::recipe::remedy::optional_path;
 pub use crate::recipe::run::{
-    given, run_for_display, run_for_json, run_recipe, run_step, run_step_with,
+    given, refuse_stand_ins, run_for_display, run_for_json, run_recipe, run_step, run_step_with,
 };
 pub use crate::recipe::until::until;
 pub use crate::tool_info::{Check, Read, Typed, check, read, read_deep};

@@ -77,10 +77,15 @@ fn likelihood(words: &[&str]) -> Option<Likelihood> {
 
 /// The same of a field, a parameter or a header of a reply.
 fn likelihood_in_data(name: &str) -> Option<Likelihood> {
-    with_words(name, |words| match words {
+    with_words(name, |words| match *words {
         ["has" | "is", _, ..] => None,
         [.., before, "key" | "token"] if is_among(before, PAGING) => None,
-        words => likelihood(words),
+        [.., "pwd"] | [.., "api" | "private" | "secret", "keys"] => Some(Likelihood::Certain),
+        // `password_confirmation`, `secret_key_base`, `auth_header`.
+        [ref start @ .., "base" | "confirmation" | "header" | "text" | "value"] => {
+            likelihood(start)
+        }
+        _ => likelihood(words),
     })
 }
 
@@ -123,6 +128,8 @@ impl Likelihood {
         match self {
             _ if is_blank => false,
             Self::Certain => true,
+            // The address of a contract.
+            _ if value.starts_with("0x") => false,
             Self::Likely => value.len() >= 6 && !is_words(),
             Self::Possible => match value.split_once(' ') {
                 Some((scheme, rest)) => is_among(scheme, "Basic Bearer") && !is_ordinary(rest),
@@ -133,7 +140,7 @@ impl Likelihood {
     }
 }
 
-/// Whether text was made by a machine to be unguessable, unlike `PROJ-123456` or a file's name.
+/// Whether text was made by a machine to be unguessable, unlike `PROJ-123456`, a UUID or a file's name.
 fn is_random(text: &str) -> bool {
     let extension = text.rsplit_once('.').filter(|(_, it)| it.len() <= 4);
     let is_file = extension.is_some() || text.contains('/') && !text.ends_with('=');
@@ -144,7 +151,11 @@ fn is_random(text: &str) -> bool {
                 || (run.len() / 4 + 1..run.len()).contains(&capitals)
         }
     };
-    text.len() >= 16 && !is_file && text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_jumble)
+    let is_uuid = text.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+    text.len() >= 16
+        && !is_file
+        && !is_uuid
+        && text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_jumble)
 }
 
 /// Gives each secret in a JSON value with its name. `is_marked` says which fields are secret
@@ -163,7 +174,7 @@ pub fn find_in<'v>(
                 found(name, value)
             }
             (_, Value::String(text)) => {
-                in_urls(text).for_each(|(name, it)| found(name, &it.into()))
+                in_text(text).for_each(|(name, it)| found(name, &it.into()))
             }
             (_, Value::Array(items)) => pending.extend(items.iter().rev().map(|it| (name, it))),
             (_, Value::Object(fields)) => {
@@ -201,23 +212,26 @@ pub fn in_urls(text: &str) -> impl Iterator<Item = (&str, &str)> {
     passwords.chain(queries)
 }
 
-/// Each secret in a line of a log, where it follows its name: `token=…`, `"password": "…"`.
-pub fn in_log(line: &str) -> impl Iterator<Item = (&str, &str)> {
-    let is_quote = |c: char| "\"'\\".contains(c);
-    let pairs = line.match_indices(['=', ':']).filter_map(move |(at, _)| {
-        let before = line[..at].trim_end_matches(|c| c == ' ' || is_quote(c));
+/// Each secret in a text, such as a file or a log: those of its URLs, and those that follow a name,
+/// as in `DB_PASSWORD=…`. Prose and code have such names too, so the value must have a digit.
+pub fn in_text(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let is_gap = |c: char| " \"'\\".contains(c);
+    let pairs = text.match_indices(['=', ':']).filter_map(move |(at, _)| {
+        let before = text[..at].trim_end_matches(is_gap);
         let name = before.rsplit(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).next()?;
-        names_credential(name).then_some(())?;
-        let after = line[at + 1..].trim_start_matches(|c| c == ' ' || is_quote(c));
-        let scheme = ["Bearer ", "Basic "].iter().find_map(|it| after.strip_prefix(it));
-        let ends = |c: char| c.is_whitespace() || is_quote(c) || ",;&})".contains(c);
-        let value = scheme.unwrap_or(after).split(ends).next()?;
-        // `password: required` is a message.
-        let is_word = value.chars().all(char::is_alphabetic) && has_only_words(value);
-        let is_value = !is_word && !value.starts_with(['[', '{', '$']);
-        (is_value && (scheme.is_some() || is_secret(name, value))).then_some((name, value))
+        let after = text[at + 1..].trim_start_matches(is_gap);
+        let token = ["Bearer ", "Basic "].iter().find_map(|it| after.strip_prefix(it));
+        let ends = |c: char| c.is_whitespace() || is_gap(c) || "=:,;&})<>`".contains(c);
+        let value = token.unwrap_or(after).split(ends).next()?;
+        let is_literal =
+            value.len() >= 6 && !value.contains(['(', '[', '{']) && !value.starts_with('$');
+        let is_in_a_query = before[..before.len() - name.len()].ends_with(['?', '&']);
+        let has_digit = value.contains(|c: char| c.is_ascii_digit());
+        let is_found =
+            is_literal && has_digit && !is_in_a_query && name.contains(char::is_alphabetic);
+        (is_found && (token.is_some() || is_secret(name, value))).then_some((name, value))
     });
-    pairs.chain(in_urls(line))
+    pairs.chain(in_urls(text))
 }
 
 /// The words of a name, in lower case and without digits.
@@ -324,6 +338,12 @@ mod tests {
             ("nextToken", random, false),
             ("$skipToken", random, false),
             ("id", random, false),
+            ("key", "3f2b8c1e-7a4d-4e9b-b1c2-9944b09199c6", false),
+            ("token", "0xA0b86991c6218b36c1d1", false),
+            ("password_confirmation", "otter", true),
+            ("SECRET_KEY_BASE", "otter", true),
+            ("api_keys", "otter", true),
+            ("authorization_header", "Bearer 9944b09199c6", true),
         ] {
             assert_eq!(is_secret(name, value), expected, "{name}: {value}");
         }
@@ -347,12 +367,19 @@ mod tests {
     }
 
     #[test]
-    fn a_log_gives_away_what_follows_a_name() {
-        for line in ["token=ab12cd", r#"{\"apiKey\": \"ab12cd\"}"#, "Authorization: Bearer ab12cd"]
-        {
-            assert_eq!(in_log(line).map(|it| it.1).collect::<Vec<_>>(), ["ab12cd"], "{line}");
+    fn a_text_gives_away_what_follows_a_name() {
+        for line in [
+            "token=ab12cd",
+            "Server=db;Password=ab12cd;",
+            r#"{\"apiKey\": \"ab12cd\"}"#,
+            "Authorization: Bearer ab12cd",
+        ] {
+            assert_eq!(in_text(line).map(|it| it.1).collect::<Vec<_>>(), ["ab12cd"], "{line}");
         }
-        assert_eq!(in_log("error: password: required at 12:30, key: PROJ-1").count(), 0);
+        assert_eq!(
+            in_text("password: required at 12:30, key: PROJ-1, token = read(arg1)").count(),
+            0
+        );
     }
 
     #[test]

@@ -57,6 +57,9 @@ pub struct RecipeInfo {
     pub input_defaults: &'static str,
     #[doc(hidden)]
     pub secret_inputs: &'static [&'static str],
+    /// The output that holds a secret which one of its writes makes.
+    #[doc(hidden)]
+    pub made_secret: Option<&'static str>,
     #[doc(hidden)]
     pub __more: (),
 }
@@ -85,6 +88,7 @@ impl RecipeInfo {
         input_schema: "",
         input_defaults: "",
         secret_inputs: &[],
+        made_secret: None,
         __more: (),
     };
 }

@@ -14,7 +14,7 @@ use super::{Error, Event, RecipeInfo, StepInfo, Until};
 use crate::Client;
 use crate::exact::{self, Exact, Map};
 use crate::lock::lock;
-use crate::secret::Credential;
+use crate::secret::{Credential, find_stand_in};
 use crate::transport::{Boxed, Reply};
 use agentbind_core::credential::is_credential;
 
@@ -239,4 +239,15 @@ pub fn run_for_json<'a>(
     input: Value,
 ) -> Run<'a, serde_json::Map<String, Value>> {
     Run::new(Job::from_json(client, recipe, input), Outputs::take_output)
+}
+
+/// Whoever read a stand-in in an output would otherwise write it back in place of the data.
+pub fn refuse_stand_ins(recipe: &RecipeInfo, input: &Value) -> Result<(), String> {
+    let writes = recipe.steps.iter().any(|step| !step.tool.read_only);
+    find_stand_in(input, &|_| writes).map_or(Ok(()), |it| {
+        Err(format!(
+            "`{}` only stands for a secret, and must not be sent in its place",
+            it.escape_debug()
+        ))
+    })
 }

@@ -29,6 +29,8 @@ pub struct Secrets {
     numbers: HashSet<String>,
     /// Those that are known only because a child process would inherit them.
     inherited: HashSet<String>,
+    /// Those that only a result gave away and that are plain words, as in `postgres:postgres@db`.
+    words: HashSet<String>,
     /// What a transport sends and is no secret. An earlier release may have hidden it in a file.
     settings: Vec<String>,
     /// Makes the digests of one journal useless for any other. Without it marks have none.
@@ -54,6 +56,7 @@ impl Secrets {
 
     pub(crate) fn add(&mut self, name: &str, text: &str) {
         self.inherited.remove(text);
+        self.words.remove(text);
         if text.is_empty() || self.names.contains_key(text) {
             return;
         }
@@ -104,9 +107,28 @@ impl Secrets {
         });
     }
 
+    /// Adds what is secret in a result. A plain word is then not hidden in other text.
+    pub(crate) fn add_result(
+        &mut self,
+        owner: &str,
+        value: &Value,
+        is_marked: &dyn Fn(&str) -> Option<bool>,
+    ) {
+        let mut found = Self::default();
+        found.add_fields(owner, value, is_marked);
+        self.numbers.extend(found.numbers);
+        for (text, name) in found.names {
+            let is_word = text.chars().all(char::is_alphabetic) && credential::is_ordinary(&text);
+            if !is_word || !self.names.contains_key(&text) {
+                self.add(&name, &text);
+                self.words.extend(is_word.then_some(text));
+            }
+        }
+    }
+
     /// Adds whatever follows the name of a credential in a log or a message.
     pub(crate) fn add_from_text(&mut self, text: &str) {
-        credential::in_log(text).for_each(|(name, value)| self.add(&label(name), value));
+        credential::in_text(text).for_each(|(name, value)| self.add(&label(name), value));
     }
 
     /// Whether a variable holds one of them, other than one that is known only from a variable.
@@ -148,7 +170,10 @@ impl Secrets {
     pub(crate) fn add_from(&mut self, other: &Self, skipped: usize) {
         for (text, name) in &other.names[skipped..] {
             let is_inherited = other.inherited.contains(text);
+            let is_word = other.words.contains(text)
+                && (self.words.contains(text) || !self.names.contains_key(text));
             self.add_credentials(&[Credential { is_inherited, ..Credential::secret(name, text) }]);
+            self.words.extend(is_word.then(|| text.clone()));
         }
     }
 
@@ -227,6 +252,12 @@ impl Secrets {
         });
         let (mut pieces, mut done) = (Vec::new(), 0);
         for (range, index) in search.find(text) {
+            let (before, after) = (&text[..range.start], &text[range.end..]);
+            let stands_alone = before.ends_with(['"', '\'', '=', ':'])
+                && (after.is_empty() || after.starts_with(['"', '\'', '\\', '@', '&']));
+            if !stands_alone && self.words.contains(&self.names.keys()[index]) {
+                continue;
+            }
             let spelling = Spelling::of(&text[range.clone()], &self.names.keys()[index]);
             pieces.extend([
                 Piece::Text(text[done..range.start].to_owned()),

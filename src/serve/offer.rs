@@ -12,8 +12,8 @@ use super::keys::Keys;
 use super::secrets::{Secret, Supplied};
 use crate::recipe::engine::check_digits;
 use crate::recipe::engine::task::preview;
+use crate::recipe::run::refuse_stand_ins;
 use crate::recipe::{Cause, Entry, RecipeInfo, Status};
-use crate::secret::find_stand_in;
 use crate::{Client, plain_schema};
 
 /// A recipe that a [`Server`](super::Server) does not offer.
@@ -49,6 +49,11 @@ impl Offer {
         let is_tool =
             || Cause::Options { message: "it is a tool, and only recipes are served".to_owned() };
         let recipe = entry.recipe().ok_or_else(is_tool).map_err(withheld)?;
+        if let Some(name) = recipe.made_secret {
+            let message =
+                format!("its output `{name}` holds a new secret, which would be hidden and lost");
+            return Err(withheld(Cause::Options { message }));
+        }
         let preview = preview(client, recipe).map_err(withheld)?;
         let mut steps: Vec<_> = preview.stages.into_iter().flatten().collect();
         steps.sort_by_key(|step| step.index);
@@ -80,14 +85,7 @@ impl Offer {
         self.keys.restore(&mut arguments)?;
         for (name, value) in &arguments {
             check_digits(name, value).map_err(|cause| cause.to_string())?;
-            // A host that read it in a result would write it back in place of the data.
-            if let Some(it) =
-                find_stand_in(value, &|_| self.recipe.steps.iter().any(|it| !it.tool.read_only))
-            {
-                return Err(format!(
-                    "`{it}` only stands for a secret, and must not be sent in its place"
-                ));
-            }
+            refuse_stand_ins(self.recipe, value)?;
         }
         self.secrets.iter().try_for_each(|secret| secret.add_to(&mut arguments))?;
         Ok(arguments.into())

@@ -217,15 +217,16 @@ fn fixed_symbols_keep_within_max_symbols() {
 #[test]
 fn a_key_of_a_paid_step_is_marked_secret() {
     let paid = |b| with(b, json!({ "external_call": "byo_key" }));
-    let key = |schema| object(json!({ "apiKey": schema, "max_tokens": of("integer") }));
+    let key = |schema| object(json!({ "key": schema, "max_tokens": of("integer") }));
     let written = json!({ "fixed_params": { "api_key": "hunter2" } });
     for (parameters, b, code) in [
         (key(of("string")), paid(json!({})), "unmarked-secret"),
         (key(of("string")), json!({}), ""),
         (key(json!({ "type": "string", "format": "password" })), paid(json!({})), ""),
         (key(of("boolean")), paid(json!({})), ""),
-        (Value::Null, paid(json!({ "input_map": { "token": "a.name" } })), "unmarked-secret"),
-        (Value::Null, paid(written), "unmarked-secret"),
+        (Value::Null, paid(json!({ "input_map": { "key": "a.name" } })), "unmarked-secret"),
+        (Value::Null, paid(json!({ "input_map": { "token": "a.name" } })), ""),
+        (Value::Null, paid(written), "fixed-secret"),
     ] {
         let folder = calling("POST /b", parameters, b);
         assert_code(&folder, code);
@@ -244,7 +245,7 @@ fn each_refusal_says_why() {
         ("GET /b/{v}", Value::Null, fixed(json!(".."))),
         ("POST /b", rule, json!({ "fixed_params": { "x": 1, "y": 2 } })),
         ("GET /b", Value::Null, json!({ "fixed_params": { "symbols": "a,b,c" } })),
-        ("POST /b", object(json!({ "api_key": {} })), json!({ "external_call": "byo_key" })),
+        ("POST /b", object(json!({ "key": {} })), json!({ "external_call": "byo_key" })),
         ("POST /b", Value::Null, json!({ "when": "a.ok" })),
     ];
     let rendered = cases.map(|(route, parameters, b)| calling(route, parameters, b).rendered());

@@ -62,6 +62,7 @@ pub fn recipe(recipe: &'static plan::Recipe, conventions: &Conventions) -> &'sta
         guardrail: guardrail.as_deref(),
         note: note.as_deref(),
         inputs: list(input.iter().flat_map(|it| &it.names).map(String::as_str)),
+        made_secret: recipe.made_secret(&[]),
         secret_inputs: list(input.iter().flat_map(|it| &it.secrets).map(String::as_str)),
         input_schema: input.as_ref().map_or("", |it| it.schema.as_value().to_string().leak()),
         input_defaults: input

@@ -142,7 +142,7 @@ impl<'a> Trail<'a> {
                 step.tool.secret_fields.contains(&name) || self.client.has_secret_named(name);
             (is_marked || Some(name) != cursor).then_some(is_marked)
         };
-        self.secrets.add_fields(step.id, reply.value(), &is_marked);
+        self.secrets.add_result(step.id, reply.value(), &is_marked);
         for (name, value) in reply.headers().filter(|(name, _)| *name != "link") {
             if self.client.has_secret_named(name) {
                 self.note_secret(step.id, name, &value.into());

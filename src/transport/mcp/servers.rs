@@ -109,7 +109,7 @@ fn parse(path: &Path) -> Result<Value, String> {
 fn entries(document: &Value) -> Option<Vec<(&String, &Value)>> {
     let is_server = |entry: &Value| URLS.iter().chain(&["command"]).any(|it| entry[it].is_string());
     let list = |at| document.pointer(at).filter(|it| !is_server(it))?.as_object();
-    let lists = ["/mcpServers", "/servers", "/mcp/servers"].map(list);
+    let lists = ["/mcpServers", "/servers", "/mcp/servers", "/settings/mcp/servers"].map(list);
     if lists.iter().any(Option::is_some) {
         return Some(lists.into_iter().flatten().flatten().collect());
     }

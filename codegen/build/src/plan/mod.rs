@@ -7,6 +7,7 @@ mod cost;
 mod lower;
 mod recipe;
 pub mod schemas;
+mod secrets;
 
 pub use self::cost::Cost;
 pub use self::lower::lower;

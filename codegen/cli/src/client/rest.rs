@@ -1,5 +1,7 @@
 //! A REST transport from its flags: the base URL, other servers and the credentials of a document.
 
+use std::collections::BTreeSet;
+
 use agentbind::__private::Carrier;
 use agentbind::transport::reqwest::Url;
 use agentbind::transport::{Api, ClientCredentials, Rest, Token};
@@ -64,6 +66,7 @@ impl Flags<'_> {
             let message = "`--credential-env` is for one OpenAPI document: give it and `--base-url` that catalog's name";
             return Err(Failure::usage(message));
         };
+        self.refuse_unsent(api)?;
         let info = describe::api(leak(api.clone()));
         self.credentials.iter().try_fold(Api::new(info, Some(self.url.to_owned())), |api, flag| {
             let Header { name, value } = servers::from_env("--credential-env", "SCHEME", flag)?;
@@ -85,6 +88,28 @@ impl Flags<'_> {
                 _ => Token::from(value),
             };
             Ok(api.token(scheme.0, token))
+        })
+    }
+
+    /// Only the first alternative that has its credentials is sent, and another may say who acts.
+    fn refuse_unsent(&self, api: &model::Api) -> Outcome {
+        let given: Vec<_> = self.credentials.iter().filter_map(|it| it.split('=').next()).collect();
+        let tools = self.catalogs.iter().flat_map(|catalog| &catalog.tools);
+        let (mut sent, mut passed_over) = (BTreeSet::new(), BTreeSet::new());
+        for security in tools.filter_map(|it| it.wire.security.as_ref().or(api.security.as_ref())) {
+            let names =
+                security.iter().map(|all| Vec::from_iter(all.iter().map(|it| it.0.as_str())));
+            let mut met =
+                names.filter(|all| !all.is_empty() && all.iter().all(|it| given.contains(it)));
+            sent.extend(met.next().into_iter().flatten());
+            passed_over.extend(met.flatten());
+        }
+        passed_over.difference(&sent).next().map_or(Ok(()), |name| {
+            Err(Failure::usage(format!(
+                "{} would never be sent, as the document takes another credential in its place; leave \
+                 one out, or send it with `--header-env`",
+                quoted(name)
+            )))
         })
     }
 

@@ -6,14 +6,14 @@ mod files;
 mod input;
 mod polling;
 mod progress;
-mod secrets;
 mod step_id;
 
 use std::path::PathBuf;
+use std::sync::Mutex;
 
-use agentbind::__private::{run_for_display, run_for_json};
+use agentbind::__private::{refuse_stand_ins, run_for_display, run_for_json};
 use agentbind::exact;
-use agentbind::recipe::Cause;
+use agentbind::recipe::{Cause, Event};
 use agentbind::transport::Reply;
 use agentbind_build::internal::Options;
 use agentbind_build::internal::diagnostic::quoted;
@@ -24,6 +24,12 @@ use crate::client::{self, Consent};
 use crate::failure::{Failure, Outcome};
 use crate::project::Refs;
 use crate::{describe, interrupt, output, project};
+
+const HIDDEN: &str =
+    "what is known to be secret is hidden in the output; `--show-secrets` prints it";
+const NOT_SAVED: &str =
+    "the output lacks a secret that only an earlier run had, since none is saved";
+const NO_PANIC: &str = "nothing panics while it is held";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -95,13 +101,27 @@ pub fn run(arguments: Arguments) -> Outcome {
         return output::print(&dry_run::preview(&client, plan, recipe, &inputs, is_unpolled)?);
     }
 
-    if !arguments.show_secrets {
-        secrets::refuse_hidden_output(plan, &arguments.client.secret)?;
+    refuse_stand_ins(recipe, &inputs).map_err(Failure::input)?;
+    if let Some(name) =
+        plan.made_secret(&arguments.client.secret).filter(|_| !arguments.show_secrets)
+    {
+        return Err(Failure::usage(format!(
+            "the output {} holds a secret that a write makes, and it would be hidden and lost; pass \
+             `--show-secrets` to print it",
+            quoted(name),
+        )));
     }
     progress::announce(recipe, is_unpolled);
-    interrupt::until_interrupted(async move {
+    // No file has the secrets in these, so they are printed if the run is interrupted.
+    let unprinted = &Mutex::new(Map::new());
+    let outcome = interrupt::until_interrupted(async move {
         let start = if arguments.show_secrets { run_for_json } else { run_for_display };
-        let mut run = start(&client, recipe, inputs).observe(progress::show);
+        let mut run = start(&client, recipe, inputs).allow_stand_ins().observe(|event| {
+            if let (Event::Finished { step, result, .. }, true) = (&event, arguments.show_secrets) {
+                unprinted.lock().expect(NO_PANIC).insert(step.id.to_owned(), (*result).clone());
+            }
+            progress::show(event);
+        });
         if let Some(path) = &arguments.state {
             run = run.state_file(path);
         }
@@ -115,13 +135,14 @@ pub fn run(arguments: Arguments) -> Outcome {
             let whole = || replies.iter().map(|(id, reply)| (id, json!(reply))).collect();
             let json: Value = if arguments.full { whole() } else { results.clone().into() };
             let text = format!("{json:#}\n");
-            if !arguments.show_secrets && text.contains("[secret ") {
-                output::status(
-                    "Note",
-                    "secrets in the output are hidden; `--show-secrets` prints them",
-                );
+            unprinted.lock().expect(NO_PANIC).clear();
+            output::print_json(&text)?;
+            match (text.contains("[secret "), arguments.show_secrets) {
+                (true, false) => output::status("Note", HIDDEN),
+                (true, true) if arguments.state.is_some() => return Err(Failure::input(NOT_SAVED)),
+                _ => {}
             }
-            output::print_json(&text)
+            Ok(())
         };
         let outcome = match run.with_replies().await {
             Ok((results, replies)) => {
@@ -136,13 +157,18 @@ pub fn run(arguments: Arguments) -> Outcome {
                 }
                 // They may have been paid for.
                 if !replies.is_empty() {
-                    print(error.results(), &replies)?;
+                    let _ = print(error.results(), &replies).map_err(output::report);
                 }
-                Err(progress::failure(&error))
+                Err(progress::failure(&error, recipe))
             }
         };
         progress::tokens(client.usage());
         client.close().await;
         outcome
-    })
+    });
+    let results = Value::from(std::mem::take(&mut *unprinted.lock().expect(NO_PANIC)));
+    if results != json!({}) {
+        output::print_json(&format!("{results:#}\n"))?;
+    }
+    outcome
 }

@@ -1,7 +1,8 @@
 //! Prints the progress and the failure of a run. No argument and no result is shown here.
 
 use agentbind::exact::Map;
-use agentbind::recipe::{Error, Event, RecipeInfo, Status};
+use agentbind::recipe::{Cause, Error, Event, RecipeInfo, Status};
+use agentbind::transport::ErrorKind;
 use agentbind::transport::{Reply, Usage};
 use agentbind_build::internal::diagnostic::listed;
 
@@ -93,10 +94,17 @@ pub fn conclude(recipe: &RecipeInfo) {
     status("Finished", &format!("{}: {}", recipe.id, recipe.output_contract));
 }
 
-pub fn failure(error: &Error) -> Failure {
+pub fn failure(error: &Error, recipe: &RecipeInfo) -> Failure {
     let mut message = error.to_string();
     if let Some(help) = remedy(error.cause(), error.step().unwrap_or_default()) {
         message += &format!("\n  help: {help}");
+    }
+    let writes = recipe.steps.iter().any(|it| Some(it.id) == error.step() && !it.tool.read_only);
+    if let (Cause::Call(call), true) = (error.cause(), writes)
+        && call.kind() == ErrorKind::Refused
+        && call.may_have_taken_effect()
+    {
+        message += "\n  note: MCP servers also answer so after the work, so the write may have taken effect";
     }
     if !error.results().is_empty() && !error.not_run().is_empty() {
         message += &format!("\n  note: not run: {}", listed(error.not_run()));

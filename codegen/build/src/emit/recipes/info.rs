@@ -94,6 +94,7 @@ pub fn constants(recipe: &Recipe, modules: &[StepModule], fields: &[OutputField]
         .some("guardrail", guardrail.as_ref())
         .some("note", note.as_ref())
         .list("inputs", input.iter().flat_map(|it| &it.names))
+        .some("made_secret", recipe.made_secret(&[]))
         .list("secret_inputs", input.iter().flat_map(|it| &it.secrets))
         .set_if(
             input.is_some(),

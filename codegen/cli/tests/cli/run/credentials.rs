@@ -24,6 +24,7 @@ fn what_is_named_like_a_credential_is_sent_and_not_shown() {
         (r#"{"rows":[{"db":{"password":"otter-7"}}]}"#, "'free.rows[0].db.password'"),
         (r#"{"url":"https://a.example/f?token=otter-7&v=1"}"#, "free.url"),
         (r#"{"env":[{"name":"API_KEY","value":"otter-7"}]}"#, "free.env"),
+        (r#"{"file":"MODE=fast\nDB_PASSWORD=otter-7\n"}"#, "free.file"),
     ] {
         let send = format!("json input_map: {{ any: {path} }}");
         let scene = Scene::new(&["free", &send], &[&format!("/free -> {reply}")]);
@@ -104,6 +105,11 @@ fn a_job_that_makes_a_secret_needs_the_flag_that_prints_it() {
         assert!(shown.stdout.contains("otter-7"), "{path}: {}", shown.stderr);
         assert_eq!(traces(&scene, &shown).matches("otter-7").count(), 1, "{path}");
 
+        let again = scene.run(&format!("{KEPT} --show-secrets")).0;
+        again.exits(1).says("only an earlier run had");
+        let serve = format!("serve m/a.recipes.yaml --base-url {}", scene.server.url);
+        scene.sandbox.run(&serve).says("hidden and lost");
+
         scene.recipe(&["x-output: { made: make.id }", "make"]);
         assert_eq!(output(&scene.run("").0), json!({ "made": 1 }));
     }
@@ -148,4 +154,51 @@ fn a_child_neither_inherits_nor_prints_a_secret_of_the_run() {
     let seen = scene.sandbox.read("seen");
     let has = ["rest-99xx77", "paid-99xx77", "its-99xx77", "given-1"].map(|it| seen.contains(it));
     assert_eq!(has, [false, false, true, true]);
+}
+
+#[test]
+fn a_password_that_is_a_word_is_hidden_only_where_it_stands_as_one() {
+    let reply =
+        r#"/free -> {"title":"postgres fails","body":"See postgres://postgres:postgres@db"}"#;
+    let shown = output(&Scene::new(&["free"], &[reply]).run("").0);
+    let body = "See postgres://postgres:[secret free.password]@db";
+    assert_eq!(shown["free"], json!({ "title": "postgres fails", "body": body }));
+}
+
+#[test]
+fn a_stand_in_in_the_input_is_not_written() {
+    let scene = Scene::new(&["json"], &[]);
+    scene.sandbox.file("input", r#"{"json":{"note":"KEY=[secret a.key]"}}"#);
+    scene.run("--input input").0.exits(1).says("only stands for a secret");
+    assert!(scene.server.requests().is_empty());
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_run_prints_the_secret_that_it_has_made() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    let replies = [r#"POST /make {} -> {"token":"otter-7"}"#, "/user -> {}"];
+    let scene = Scene::new(&["make", "user x-until: user.done"], &replies);
+    scene.without_a_catalog("make: { route: POST /make }");
+    let line = format!("run m/a.recipes.yaml r --base-url {} --show-secrets", scene.server.url);
+    let mut command = scene.sandbox.command(&line);
+    let mut run = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(run.stderr.take().unwrap()).lines();
+    assert!(log.any(|it| it.unwrap().contains("Pending")));
+    Command::new("sh").args(["-c", &format!("kill {}", run.id())]).status().unwrap();
+    let finished = Finished::from(run.wait_with_output().unwrap()).exits(1);
+    assert_eq!(output(&finished), json!({ "make": { "token": "otter-7" } }));
+}
+
+#[test]
+fn a_credential_that_would_never_be_sent_is_refused() {
+    let scene = Scene::new(&["free"], &[]);
+    let schemes = "security: [{ token: [] }, { sudo: [] }]
+components: { securitySchemes: { token: { type: http, scheme: bearer }, sudo: { type: apiKey, in: header, name: Sudo } } }";
+    scene.sandbox.file("m/a.openapi.yaml", scene.sandbox.read("m/a.openapi.yaml") + "\n" + schemes);
+    let (finished, calls) = scene.run("--credential-env token=PATH --credential-env sudo=PATH");
+    finished.exits(2).says("`sudo` would never be sent");
+    assert!(calls.is_empty());
 }

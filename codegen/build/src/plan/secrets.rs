@@ -1,32 +1,25 @@
-//! Keeps a run from making a secret whose only copy it would then hide.
+//! Finds an output that holds the only copy of a secret, which hiding it would lose.
 
-use agentbind_build::internal::diagnostic::quoted;
-use agentbind_build::internal::model::Outline;
-use agentbind_build::internal::plan::{Recipe, Step};
 use agentbind_core::credential::{names_certain_secret, names_secret};
 use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{Facet, Path, Selector};
 
-use crate::failure::{Failure, Outcome};
+use super::recipe::{Recipe, Step};
+use crate::model::Outline;
 
-/// Refuses a recipe whose `x-output` names a secret that one of its writes gives. `marked` are the
-/// names of `--secret`.
-pub fn refuse_hidden_output(recipe: &Recipe, marked: &[String]) -> Outcome {
-    for output in &recipe.outputs {
-        let expression = Expression::parse(&output.path).expect("the check has read it");
-        for path in &expression.paths {
-            let write = recipe.steps.iter().find(|it| it.id == path.step && it.may_write());
-            if write.is_some_and(|step| finds_a_secret(step, path, marked)) {
-                return Err(Failure::usage(format!(
-                    "the output {} holds a secret that the step {} makes, and it would be hidden and \
-                     lost; pass `--show-secrets` to print it",
-                    quoted(&output.name),
-                    quoted(path.step),
-                )));
-            }
-        }
+impl Recipe {
+    /// The first field of `x-output` that names a secret in the result of a write. `marked` are the
+    /// names that the caller says are secret.
+    pub fn made_secret(&self, marked: &[String]) -> Option<&str> {
+        let reads_one = |path: &Path<'_>| {
+            let write = self.steps.iter().find(|it| it.id == path.step && it.may_write());
+            write.is_some_and(|step| finds_a_secret(step, path, marked))
+        };
+        let output = self.outputs.iter().find(|output| {
+            Expression::parse(&output.path).is_ok_and(|it| it.paths.iter().any(reads_one))
+        });
+        output.map(|it| it.name.as_str())
     }
-    Ok(())
 }
 
 fn finds_a_secret(step: &Step, path: &Path<'_>, marked: &[String]) -> bool {
