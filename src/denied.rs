@@ -21,9 +21,9 @@ pub enum DeniedKind {
     OutsideRoots,
     /// The step has used up its `maxToolCalls`.
     BudgetSpent,
-    /// An argument holds the stand-in for a secret that was not saved with the run.
+    /// An argument holds the stand-in for a secret.
     StandIn,
-    /// The write could not be noted beside the saved run, so a crash would repeat it.
+    /// The write could not be noted beside the saved run, so a crash or another run would repeat it.
     NotNoted,
 }
 

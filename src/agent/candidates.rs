@@ -33,7 +33,13 @@ pub(super) fn candidates(reply: &str) -> Vec<Candidate> {
             block => fenced.extend(bracketed(block)),
         }
     }
-    if fenced.is_empty() { bracketed(reply) } else { fenced }
+    if fenced.is_empty() {
+        return bracketed(reply);
+    }
+    // A correction of what is fenced may have been broken off.
+    let after = reply.rsplit_once("\n```\n").map(|it| bracketed(it.1)).unwrap_or_default();
+    fenced.extend(after.into_iter().filter(|it| it.cut_off));
+    fenced
 }
 
 fn ends_early(text: &str) -> bool {

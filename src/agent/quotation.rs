@@ -26,15 +26,17 @@ const DOUBTS: &[&str] = &[
     "sorry",
     "apolog",
     "unfortunately",
-    "example",
-    "e.g.",
-    "for instance",
+    "an example",
+    "dummy",
+    "scratch that",
+    "correction:",
+    "more information",
+    "outside my",
     "hypothetical",
     "illustrat",
     "look like",
     "looks like",
     "placeholder",
-    "such as",
     "template",
     "would be",
     "would have",
@@ -57,6 +59,23 @@ const DOUBTS: &[&str] = &[
     "无法",
     "不能",
     "できません",
+];
+
+/// Marks of an example that are also common in the reasons which follow an answer.
+const LEAD_INS: &[&str] =
+    &["example", "e.g.", "for instance", "such as", "like this", "this form", "i will"];
+
+/// Courtesies that hold such marks. A correction tends to draw an apology.
+const COURTESIES: &[&str] = &[
+    "apologies for",
+    "apologize for",
+    "cannot guarantee",
+    "do not hesitate",
+    "don't hesitate",
+    "n'hésitez pas",
+    "no problem",
+    "not financial advice",
+    "sorry for",
 ];
 
 const NEGATIONS: &[&str] = &[
@@ -83,9 +102,13 @@ pub(super) fn is_quoted(reply: &str, answer: &str, caution: Caution) -> bool {
     let own: HashSet<_> = answer.lines().map(str::trim).collect();
     let prose = reply.split(answer).flat_map(str::lines).filter(|it| !own.contains(it.trim()));
     let prose = prose.collect::<Vec<_>>().join(" ").to_lowercase().replace('’', "'");
+    let prose = COURTESIES.iter().fold(prose, |prose, it| prose.replace(it, ""));
+    let before = reply.split(answer).next().filter(|it| it.len() < reply.len());
+    let before = before.map_or_else(|| prose.clone(), str::to_lowercase);
     let mut words = prose.split(|c: char| !c.is_alphabetic() && c != '\'');
     let is_bracketed = answer.starts_with(['{', '[']);
     is_bracketed && reply.split(answer).skip(1).any(goes_on)
+        || LEAD_INS.iter().any(|it| before.contains(it))
         || DOUBTS.iter().any(|it| prose.contains(it))
         || caution == Caution::High
             && words.any(|it| NEGATIONS.contains(&it) || it.ends_with("n't"))

@@ -24,17 +24,20 @@ pub(super) struct Allowance {
     writes: Mutex<Writes>,
     /// A client that outlives its run must not keep the file locked.
     claim: Weak<Claim>,
+    /// Why the run's file could not be locked, in which case another run may do this step.
+    rival: Option<String>,
     secrets: Arc<Mutex<Secrets>>,
     stand_ins: BTreeSet<String>,
 }
 
 impl Allowance {
-    pub fn of(machine: &Machine) -> Self {
+    pub fn of(machine: &Machine, claim: &Result<Option<Arc<Claim>>, String>) -> Self {
         Self {
             step: machine.step(),
             used: AtomicU32::new(0),
             writes: Mutex::default(),
-            claim: machine.claim.as_ref().map(Arc::downgrade).unwrap_or_default(),
+            claim: claim.iter().flatten().next().map(Arc::downgrade).unwrap_or_default(),
+            rival: claim.as_ref().err().cloned(),
             secrets: Arc::clone(&machine.secrets),
             stand_ins: machine.state.stand_ins.clone(),
         }
@@ -48,6 +51,12 @@ impl Allowance {
     pub fn learn_credentials(&self, client: &Client) {
         let credentials = client.credentials();
         lock(&self.secrets).add_credentials(&credentials);
+    }
+
+    /// Remembers the secrets in what a tool of the user's own has answered.
+    pub fn learn_text(&self, tool: &str, text: &str) {
+        let value = serde_json::from_str(text).unwrap_or_else(|_| Value::from(text));
+        lock(&self.secrets).add_result(tool, &value, &|_| Some(false));
     }
 
     pub fn used(&self) -> u32 {
@@ -93,6 +102,10 @@ impl Guard for Allowance {
     }
 
     fn writing(&self, tool: &str) -> Result<(), Denied> {
+        if let Some(why) = &self.rival {
+            let reason = format!("the write cannot be noted beside the saved run: {why}");
+            return Err(Denied::new(DeniedKind::NotNoted, reason));
+        }
         let noted = self.claim.upgrade().map_or(Ok(()), |it| it.edit(|all| all.add(tool)));
         lock(&self.writes).add(tool);
         noted.map_err(|error| {

@@ -80,6 +80,35 @@ impl Claim {
     }
 }
 
+/// The file to which a run that holds no lock was last saved, and which save that was.
+#[derive(Default)]
+pub(super) struct LastSave(Mutex<Option<(PathBuf, Option<String>)>>);
+
+impl LastSave {
+    pub fn set(&self, claim: &Claim) {
+        *lock(&self.0) = Some((claim.run.clone(), stamp(&claim.run)));
+    }
+
+    /// Locks that file, if there is one and no other run has gone on from it.
+    pub fn claim(&self) -> Result<Option<Claim>, String> {
+        let Some((path, _)) = lock(&self.0).clone().filter(|it| it.0.exists()) else {
+            return Ok(None);
+        };
+        let claim = Claim::take(&path)?;
+        self.check(&claim).map(|()| Some(claim))
+    }
+
+    pub fn check(&self, claim: &Claim) -> Result<(), String> {
+        let now = stamp(&claim.run);
+        match &*lock(&self.0) {
+            Some((path, then)) if *path == claim.run && now.is_some() && now != *then => {
+                Err("another run has gone on from it and saved it; load it again".to_owned())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 impl Drop for Claim {
     fn drop(&mut self) {
         if let Some(beside) =

@@ -4,7 +4,7 @@ use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::claim::Claim;
+use super::claim::{Claim, LastSave};
 use super::info::{StepInfo, WorkflowInfo};
 use super::state::{Record, Reviewed, State};
 use super::{
@@ -19,6 +19,7 @@ pub(super) struct Machine {
     pub state: State,
     /// The lock on the file that it was loaded from.
     pub claim: Option<Arc<Claim>>,
+    pub last_save: Arc<LastSave>,
     /// Those that its steps have met in this process.
     pub secrets: Arc<Mutex<Secrets>>,
 }
@@ -83,6 +84,14 @@ impl Machine {
     pub fn variables(&self) -> Variables {
         let state = &self.state;
         let mut summaries = vec![state.incoming_summary.as_str(), &state.own_summary];
+        // The work that was lost may have been that of a step after the one that was saved.
+        let since = state.history.iter().rev().map(|it| &it.event);
+        let mut since = since.take_while(|it| !matches!(it, Event::Reported { .. }));
+        let lost = since.find_map(|event| match event {
+            Event::Interrupted { writes } => Some(interruption(writes)),
+            _ => None,
+        });
+        summaries.extend(lost.as_deref().filter(|it| !state.own_summary.contains(it)));
         summaries.retain(|summary| !summary.is_empty());
         let mut all = Variables::default();
         all.workflow_input = state.input.clone();
@@ -215,10 +224,7 @@ impl Machine {
         if writes.is_empty() || self.state.status == Status::Done {
             return;
         }
-        let note = format!(
-            "An earlier attempt was cut short after it had called `{}`. Check what it did before you repeat it.",
-            writes.join("`, `")
-        );
+        let note = interruption(&writes);
         if !self.state.own_summary.ends_with(&note) {
             append(&mut self.state.own_summary, &note);
         }
@@ -340,4 +346,11 @@ fn append(text: &mut String, paragraph: &str) {
         text.push_str("\n\n");
     }
     text.push_str(paragraph);
+}
+
+fn interruption(writes: &[String]) -> String {
+    let tools = writes.join("`, `");
+    format!(
+        "An earlier attempt was cut short after it had called `{tools}`. Check what it did before you repeat it."
+    )
 }

@@ -58,6 +58,7 @@ impl<S: Steps, D> Run<S, D> {
                 workflow: S::WORKFLOW,
                 state,
                 claim: None,
+                last_save: Default::default(),
                 secrets: Default::default(),
             },
             data: data.into(),
@@ -209,7 +210,8 @@ impl<S: Steps, D> Run<S, D> {
 
     /// Writes the run as JSON. The file is for its owner alone, and a crash never leaves a part.
     ///
-    /// A stand-in takes the place of each secret. It fails if another run holds the file's lock.
+    /// A stand-in takes the place of each secret. It fails if another run holds the file's lock, or
+    /// has replaced what this one saved there.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error>
     where
         D: Serialize,
@@ -219,8 +221,11 @@ impl<S: Steps, D> Run<S, D> {
         // A device or a pipe is never loaded.
         let needs_lock = held.is_none() && check_regular(path).is_ok();
         let taken = needs_lock.then(|| claim(path)).transpose()?;
+        let refusal = |reason| Error::File { path: path.to_owned(), reason };
+        taken.iter().try_for_each(|it| self.machine.last_save.check(it)).map_err(refusal)?;
         self.machine.state.save(&*lock(&self.data), &lock(&self.machine.secrets), path)?;
         held.or(taken.as_ref()).inspect(|it| it.saved());
+        taken.inspect(|it| self.machine.last_save.set(it));
         Ok(())
     }
 

@@ -20,6 +20,8 @@ fn the_answer_is_found_however_it_is_wrapped() {
         "```json\nANSWER```",
         "```json ANSWER ```",
         "1. Here:\n   ```json\n   ANSWER\n   ```",
+        "I apologize for the mistake. Here it is: ANSWER",
+        "ANSWER\nIt has risks, such as debt. This is not financial advice.",
         "Sure! Here it is: ANSWER Let me know if that helps.",
         "As [1] and [the docs](x) say, {name} isn't \"set :-{ in [0, 1), so: ANSWER",
         "The form is {\"symbol\": ...}, so: ANSWER",
@@ -69,6 +71,9 @@ fn a_doubtful_reply_is_an_error_and_never_a_guess() {
         ("Either ANSWER or OTHER", Ambiguous),
         ("I can’t pick. The form is:\n```json\nANSWER\n```", Quoted),
         ("For example: ANSWER", Quoted),
+        ("Send the ratings, and I will answer in this form:\n```json\nANSWER\n```", Quoted),
+        ("```json\nANSWER\n```\nActually, scratch that.", Quoted),
+        ("```json\nANSWER\n```\nRather: {\"symbol\": \"BO", CutOff),
         ("Ei. Vastaus olisi ANSWER, mutta en anna sitä.", Quoted),
         (r#"{"symbol": "A", "confidence": "low", "risks": [], "\u0073ymbol": "B"}"#, Syntax),
     ] {

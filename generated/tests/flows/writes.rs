@@ -185,3 +185,47 @@ async fn a_stand_in_from_this_run_is_not_sent_either() {
         "{error}"
     );
 }
+
+#[tokio::test]
+async fn a_run_that_was_only_saved_yields_to_one_that_was_loaded() {
+    let (mut run, folder) = new_run();
+    let (file, mut caller) =
+        (folder.path().join("run.json"), Caller(&POST, wiki(200), Then::Fails));
+    run.save(&file).unwrap();
+    let mut loaded = Run::load(&file).unwrap();
+    run.drive_any(&mut caller).await.unwrap_err();
+    loaded.drive_any(&mut caller).await.unwrap_err();
+    loaded.save(&file).unwrap();
+    drop(loaded);
+    run.drive_any(&mut caller).await.unwrap_err();
+    assert_eq!(caller.1.calls().len(), 1);
+    assert!(run.save(&file).unwrap_err().to_string().contains("load it again"));
+}
+
+#[tokio::test]
+async fn the_unsaved_write_of_such_a_run_is_told_to_the_step_after_the_gate() {
+    let (mut run, folder) = new_run();
+    let file = folder.path().join("run.json");
+    run.drive_any(&mut Planner).await.unwrap();
+    run.save(&file).unwrap();
+    run.decide(Verdict::reject("Again.")).unwrap();
+    run.drive_any(&mut Caller(&POST, wiki(200), Then::Fails)).await.unwrap_err();
+
+    let mut run = Run::load(&file).unwrap();
+    assert_eq!(run.status(), PAUSED);
+    run.resume("").unwrap();
+    run.decide(Verdict::reject("Again.")).unwrap();
+    let mut team = Team::default();
+    run.drive(&mut team).await.unwrap_err();
+    assert!(team.prompt.contains("after it had called `post`"), "{}", team.prompt);
+}
+
+struct Planner;
+
+impl AnyHandler<Step> for Planner {
+    type Error = ();
+
+    async fn step(&mut self, _: Step, _: Context<'_>) -> Result<Report<Outcome>, ()> {
+        Ok(ready("Planned.").artifact(PLAN))
+    }
+}

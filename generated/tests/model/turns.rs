@@ -185,3 +185,31 @@ async fn a_tool_named_web_search_stays_the_users() {
         assert!(sent["tools"][0].get("type").is_none_or(|it| it == "function"));
     }
 }
+
+#[tokio::test]
+async fn a_secret_that_an_own_tool_reads_is_not_saved() {
+    let mut report = blocked();
+    report["summary"] = "It is otter-77.".into();
+    let read = calls("read", json!({ "paths": ["DB_PASSWORD=otter-77"] }));
+    let (server, mut run) = (scripted([read, calls("report", report)]), Run::new("Go."));
+    run.advance_any(&mut handler(client_of(&server))).await.unwrap();
+    let saved = json!(run).to_string();
+    assert!(saved.contains("It is [secret read.DB_PASSWORD]."), "{saved}");
+}
+
+#[tokio::test]
+async fn a_report_beside_another_call_counts_as_refused() {
+    let call = |name: &str| json!({ "id": name, "function": { "name": name, "arguments": "{}" } });
+    let both = || completion(json!({ "tool_calls": [call("report"), call("read")] }), "tool_calls");
+    let server = scripted([both(), both(), both(), both()]);
+    let error = first_step(handler(client_of(&server))).await.unwrap_err();
+    assert!(error.to_string().contains("4 turns in a row"), "{error}");
+}
+
+#[tokio::test]
+async fn a_text_whose_end_is_null_is_broken_off() {
+    let choice = json!({ "finish_reason": null, "message": { "content": "First, you" } });
+    let server = scripted([crate::http::Reply::json(json!({ "choices": [choice] }))]);
+    let error = first_step(handler(client_of(&server).retries(0))).await.unwrap_err();
+    assert!(format!("{error:?}").contains("ended early"), "{error:?}");
+}

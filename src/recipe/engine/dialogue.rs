@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::Client;
+use crate::agent::ReplyErrorKind;
 use crate::agent::reply::{parse_reply_exactly, validator};
 use crate::lock::lock;
 use crate::recipe::ToolInfo;
@@ -52,10 +53,12 @@ impl Dialogue {
             }
             Err(mistakes) => {
                 let (count, summary) = (self.corrections.len() + 1, mistakes.summary());
+                let is_prose =
+                    matches!(mistakes.kind(), ReplyErrorKind::NoJson | ReplyErrorKind::Quoted);
+                let said = if is_prose { format!(" It said {text:?}") } else { String::new() };
                 self.corrections.push((text, mistakes.to_string()));
                 self.goes_on = count <= client.corrections as usize;
-                let message =
-                    format!("the agent's schema refuses reply {count} of the model: {summary}");
+                let message = format!("reply {count} of the model is no answer: {summary}{said}");
                 Err(Error::new(ErrorKind::InvalidResponse, message).with_reply(reply))
             }
         }

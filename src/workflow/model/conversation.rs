@@ -48,7 +48,9 @@ pub(super) async fn run(
                     format!("Error: {}", fault.insert(broken(&call["arguments"])))
                 }
                 REPORT if calls.len() > 1 => {
-                    format!("Refused: call `{REPORT}` alone, once you have seen the other results")
+                    let reason =
+                        format!("`{REPORT}` must be called alone, after the other results");
+                    format!("Refused: {}", fault.insert(reason))
                 }
                 REPORT => match briefing::report(cx, &call["arguments"]) {
                     Ok(report) => return Ok(report),

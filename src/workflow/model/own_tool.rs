@@ -82,6 +82,9 @@ impl OwnTool {
             name => cx.use_tool(name),
         }
         .map_err(denial)?;
-        (self.work)(call).await.map_err(|error| format!("Error: {error}"))
+        let answer = (self.work)(call).await.map_err(|error| format!("Error: {error}"));
+        let (Ok(text) | Err(text)) = &answer;
+        cx.allowance.learn_text(&self.name, text);
+        answer
     }
 }

@@ -91,9 +91,13 @@ pub(super) fn answer(body: &Value) -> Answer<'_> {
         calls: calls.collect(),
         raw: if raw == json!({}) { Value::Null } else { json!({ RAW: raw }) },
     };
+    // `null` is what a stream has until it ends. Some servers leave it beside whole calls.
+    let is_unfinished =
+        choice.get("finish_reason").is_some_and(Value::is_null) && turn.calls.is_empty();
+    let reason = if is_unfinished { "null".to_owned() } else { text(&choice["finish_reason"]) };
     Answer {
         turn,
-        reason: text(&choice["finish_reason"]),
+        reason,
         refusal: text(&message["refusal"]),
         error: if body["error"].is_null() { &choice["error"] } else { &body["error"] },
     }

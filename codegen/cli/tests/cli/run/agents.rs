@@ -72,7 +72,7 @@ fn a_resumed_run_may_try_another_model_but_keeps_no_answer_to_another_prompt() {
         let flags = format!("--state s --corrections 0 --model {name} --model-url {}", model.url);
         sandbox.run(&format!("run m/a.recipes.json order --allow byo_key {flags}"))
     };
-    run("weak").exits(1).says("refuses reply 1");
+    run("weak").exits(1).says("reply 1 of the model is no answer");
     run("strong").exits(0);
     run("weak").exits(1).says("model");
     sandbox.edit("m/clerk.agent.json", "briefly", "at length");
