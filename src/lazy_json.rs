@@ -28,7 +28,7 @@ pub struct LazyJson {
 
 impl LazyJson {
     /// Text that claims to be JSON. [`Self::read`] and [`Self::parse`] find out.
-    #[cfg(any(feature = "mcp", feature = "rest"))]
+    #[cfg(any(feature = "mcp", feature = "model", feature = "rest"))]
     pub(crate) fn unparsed(text: String) -> Self {
         Self { text: Some(text), ..Self::unmade() }
     }
