@@ -68,8 +68,6 @@ pub struct ToolInfo {
     pub check_arguments: Option<Check>,
     #[doc(hidden)]
     pub read_result: Option<Read>,
-    #[doc(hidden)]
-    pub __more: (),
 }
 
 impl ToolInfo {
@@ -102,7 +100,6 @@ impl ToolInfo {
         agent: None,
         check_arguments: None,
         read_result: None,
-        __more: (),
     };
 
     pub(crate) fn writing_of(&self, parameter: &str) -> Writing {

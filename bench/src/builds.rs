@@ -36,7 +36,7 @@ pub fn rebuild() {
         .filter_map(|it| it["get"]["operationId"].as_str());
     let ids: Vec<_> =
         ids.filter(|id| id.starts_with("issues/")).take(19).chain(["repos/list-tags"]).collect();
-    krate.json("manifests/agentbind.yaml", &json!({ "edition": 2, "tools": { "github": ids } }));
+    krate.json("manifests/agentbind.yaml", &json!({ "tools": { "github": ids } }));
     edits_beside_touches("20 operations of GitHub's document", &krate, |number| {
         let mut tags = recipe("tags", 1, false, "rest");
         tags["steps"][0]["tool"] = "repos/list-tags".into();

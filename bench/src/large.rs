@@ -25,7 +25,7 @@ pub fn table() {
     ] {
         let text = fs::read(npm(document)).unwrap();
         user.file("manifests/api.openapi.json", text);
-        user.file("manifests/agentbind.yaml", format!("edition: 2\ntools: {{ api: ['{tools}'] }}"));
+        user.file("manifests/agentbind.yaml", format!("tools: {{ api: ['{tools}'] }}"));
         let mut generate = agentbind();
         generate.args(["generate", "manifests", "--out", "src/lib.rs"]);
         let generated = cells(timed(generate.current_dir(&user.0), 0));

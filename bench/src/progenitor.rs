@@ -39,7 +39,6 @@ pub fn row() {
         "#![allow(warnings)]\ninclude!(concat!(env!(\"OUT_DIR\"), \"/api.rs\"));",
     );
     let ours = Scratch::user("progenitor-ours");
-    ours.file("manifests/agentbind.yaml", "edition: 2");
     let check = |krate: &Scratch| {
         let mut command = krate.cargo("check");
         command.env("CARGO_INCREMENTAL", "0");

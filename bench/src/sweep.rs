@@ -24,7 +24,6 @@ pub fn tables() {
         let text = fs::read_to_string(folder.join(name)).unwrap();
         let listed = count_operations(&text.parse().unwrap());
         let mut files = Files::default();
-        files.overlay("m/agentbind.yaml", "edition: 2");
         files.overlay("m/api.openapi.json", text);
         let options = Options { purpose: Purpose::Generate, ..Options::default() };
         let analysis = analyze(&["m".into()], &files, &options);

@@ -37,8 +37,6 @@ pub struct AgentInfo {
     /// The canonical form of that schema, or empty if it is written in that form.
     #[doc(hidden)]
     pub canonical_schema: &'static str,
-    #[doc(hidden)]
-    pub __more: (),
 }
 
 impl AgentInfo {
@@ -54,7 +52,6 @@ impl AgentInfo {
         model: None,
         response_schema: None,
         canonical_schema: "",
-        __more: (),
     };
 
     /// The schema that a reply is held to.

@@ -75,8 +75,7 @@ impl Error {
 
     /// The result of each step that has one, by step id and in file order.
     ///
-    /// A recipe's `Finished::of` gives them in their types. In edition 1,
-    /// [`exact::from_value`](crate::exact::from_value) turns one into its step's `Output`.
+    /// A recipe's `Finished::of` gives them in their types.
     pub fn results(&self) -> &Map<String, Value> {
         &self.0.results
     }

@@ -1,7 +1,4 @@
 //! What a manifest says of a recipe, as generated code declares it.
-//!
-//! Each literal ends in `..DEFAULT`, which the hidden `__more` field enforces. So a field can be
-//! added without breaking bindings that were generated before it.
 
 use std::fmt;
 
@@ -60,8 +57,6 @@ pub struct RecipeInfo {
     /// The output that holds a secret which one of its writes makes.
     #[doc(hidden)]
     pub made_secret: Option<&'static str>,
-    #[doc(hidden)]
-    pub __more: (),
 }
 
 impl RecipeInfo {
@@ -89,7 +84,6 @@ impl RecipeInfo {
         input_defaults: "",
         secret_inputs: &[],
         made_secret: None,
-        __more: (),
     };
 }
 
@@ -145,8 +139,6 @@ pub struct StepInfo {
     /// Reads the result into the step's own type, where that is not the tool's.
     #[doc(hidden)]
     pub read_result: Option<Read>,
-    #[doc(hidden)]
-    pub __more: (),
 }
 
 impl StepInfo {
@@ -206,7 +198,6 @@ impl StepInfo {
         fixed_params: "",
         check_input: None,
         read_result: None,
-        __more: (),
     };
 }
 

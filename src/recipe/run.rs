@@ -180,20 +180,9 @@ pub fn run_recipe<'a, T>(
     Run::new(Job::recipe(client, recipe, inputs), finish)
 }
 
-/// Runs the step at `index`. `parents` holds the results that it reads, by step index.
-pub fn run_step<'a, T: Exact + 'static>(
-    client: &'a Client,
-    recipe: &'static RecipeInfo,
-    index: usize,
-    parents: Vec<(usize, Value)>,
-    input: Value,
-) -> Run<'a, T> {
-    let parents = parents.into_iter().map(|(index, value)| (index, Reply::new(value))).collect();
-    run_step_with(client, recipe, index, parents, [input, Value::Null], Outputs::take_only)
-}
-
-/// The same, given whole replies. `inputs` are the step's parameters and the recipe's own input.
-pub fn run_step_with<'a, T>(
+/// Runs the step at `index`. `parents` holds the replies that it reads, by step index.
+/// `inputs` are the step's parameters and the recipe's own input.
+pub fn run_step<'a, T>(
     client: &'a Client,
     recipe: &'static RecipeInfo,
     index: usize,

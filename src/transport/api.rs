@@ -16,14 +16,11 @@ pub struct ApiInfo {
     pub schemes: &'static [Scheme],
     /// Those that an operation takes, unless it says. With `None`, each one that is given is sent.
     pub security: Option<Security>,
-    #[doc(hidden)]
-    pub __more: (),
 }
 
 impl ApiInfo {
     /// An API of which nothing is known.
-    pub const DEFAULT: Self =
-        Self { url: "", variables: &[], schemes: &[], security: None, __more: () };
+    pub const DEFAULT: Self = Self { url: "", variables: &[], schemes: &[], security: None };
 }
 
 /// The name of a variable, its default, and its values if it lists any.

@@ -82,7 +82,7 @@ pub(super) async fn text(response: &mut Response, limit: usize) -> Result<String
             Err(invalid(format!("it is compressed as `{name}`, not as gzip, deflate or br")))
         }
         None => Err(invalid(format!(
-            "it is neither JSON nor {} text; in edition 2, the override `outputSchema: {{ format: binary }}` reads it as a file",
+            "it is neither JSON nor {} text; the override `outputSchema: {{ format: binary }}` reads it as a file",
             encoding.name()
         ))),
     }

@@ -22,8 +22,6 @@ pub struct WorkflowInfo {
     pub summary_max_chars: usize,
     /// Its steps, in file order.
     pub steps: &'static [StepInfo],
-    #[doc(hidden)]
-    pub __more: (),
 }
 
 impl WorkflowInfo {
@@ -36,7 +34,6 @@ impl WorkflowInfo {
         max_step_visits: 0,
         summary_max_chars: 0,
         steps: &[],
-        __more: (),
     };
 
     pub(super) fn position(&self, step: &str) -> Option<usize> {
@@ -66,8 +63,6 @@ pub struct StepInfo {
     /// Its `transitions`, to places in the workflow's `steps`.
     #[doc(hidden)]
     pub transitions: &'static [(Outcome, Target<usize>)],
-    #[doc(hidden)]
-    pub __more: (),
 }
 
 impl StepInfo {
@@ -81,7 +76,6 @@ impl StepInfo {
         permissions: Permissions::NONE,
         gate: None,
         transitions: &[],
-        __more: (),
     };
 
     /// Where an outcome leads, if the step has it.

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use agentbind_build::Diagnostic;
 use agentbind_build::internal::diagnostic::codes::{self, schema};
+use agentbind_build::internal::load::Files;
+use agentbind_build::internal::{Options, analyze};
 
 use crate::folder::{Folder, codes as codes_of, rendered};
 
@@ -12,7 +14,9 @@ fn check<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>, path: &str) ->
     for (name, text) in files {
         folder.file(name, text);
     }
-    folder.analyze(path).diagnostics
+    // One limit is met only with `JsonSchema`.
+    let options = Options { json_schema: true, ..Options::default() };
+    analyze(&[folder.path(path)], &Files::default(), &options).diagnostics
 }
 
 #[test]

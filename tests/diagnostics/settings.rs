@@ -25,10 +25,7 @@ fn any_way_to_name_the_manifests_finds_the_same_settings() {
     );
     for way in ways {
         let analysis = folder.analyze(way);
-        assert!(
-            analysis.diagnostics.is_empty() && analysis.project.conventions.shares_types,
-            "{way}"
-        );
+        assert!(analysis.diagnostics.is_empty(), "{way}");
     }
 }
 
@@ -43,10 +40,10 @@ fn each_mistake_is_one_error() {
         "recipes: []",
         "deny: [recipe/unchecked-paths]",
         "refs: { vendor: ./vendor }",
-        "derives: { '*': [Eq] }",
-        "edition: 2\nderives: { Row: [Eq] }",
-        "edition: 2\nderives: { '*': ['Eq)] fn a() {'] }",
-        "edition: 2\nformats: { date: time }",
+        "edition: 1",
+        "derives: { Row: [Eq] }",
+        "derives: { '*': ['Eq)] fn a() {'] }",
+        "formats: { date: time }",
     ];
     let tools = recipe::CYCLE.right[1];
     let found =

@@ -27,7 +27,6 @@ fn the_page_leads_to_a_typed_call() {
 
     // A code block whose first line is a comment with a path is a file.
     let user = Downstream::online("finmagine-page").with_build_script();
-    user.file("manifests/agentbind.yaml", "edition: 2\n");
     for block in page.split("```").skip(1).step_by(2) {
         let (_language, code) = block.split_once('\n').unwrap();
         let first = code.lines().next().unwrap();

@@ -134,7 +134,16 @@ async fn a_lone_step_reads_the_outputs_that_it_is_handed() {
     let recipe = recipe([read("a"), read("b").maps("p", "a[*].n"), read("c").maps("p", "a.gone")]);
     let mock = answering(recipe);
     let client = Client::new(mock.clone());
-    let step = |edited| run_step::<Value>(&client, recipe, 1, vec![(0, edited)], Value::Null);
+    let step = |edited| {
+        run_step::<Value>(
+            &client,
+            recipe,
+            1,
+            vec![(0, agentbind::transport::Reply::new(edited))],
+            Default::default(),
+            |it| it.take(1),
+        )
+    };
     assert_eq!(step(json!([{ "n": 2 }])).await.unwrap(), json!({ "from": "b" }));
     assert!(matches!(step(json!([{}])).await.unwrap_err().cause(), Cause::NoValue { .. }));
     assert_eq!(mock.calls(), [("b", json!({ "p": [2] }))]);

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use agentbind::exact::{Value, equal, json};
 use agentbind_core::exact::__support::Validator;
-use agentbind_schema::{Mode, Module, Schema};
+use agentbind_schema::{Choices, Mode, Module, Schema, Shared, TYPES, ToolSchemas};
 
 use crate::downstream::Downstream;
 
@@ -42,13 +42,33 @@ pub fn source(root: &str, schema: &Schema, mode: Mode) -> String {
     agentbind_schema::print(module.tokens())
 }
 
+/// The types of a catalog whose one tool gives this schema.
+fn as_a_result(root: &str, schema: &Schema) -> String {
+    let (module, output) = ("tool".into(), Some(schema));
+    let tool = ToolSchemas { module, input: None, output, failure: None, secrets: &[] };
+    let shared = Shared::new(&[tool], Choices::default());
+    let [tool, types] = ["tool", TYPES].map(|it| agentbind_schema::print(shared.items(it)));
+    format!(
+        "#![allow(unused_imports)]
+        use agentbind::exact;
+        pub mod tool {{ {tool} }}
+        pub mod types {{ {types} }}
+        pub struct {root}(tool::Output);
+        exact::wrapper!({root}(tool::Output));"
+    )
+}
+
 /// What the type of each group makes of each of its documents: `written` or `error`.
 pub fn read(name: &str, groups: &[Group], mode: Mode) -> (Downstream, Vec<Vec<Value>>) {
     let krate = Downstream::offline(name);
     let mut main = "#![allow(dead_code)]".to_owned() + MAIN;
     let mut readers = String::new();
     for (index, group) in groups.iter().enumerate() {
-        krate.file(&format!("src/group{index}.rs"), source(&group.root, &group.schema, mode));
+        let types = match mode {
+            Mode::Open => as_a_result(&group.root, &group.schema),
+            _ => source(&group.root, &group.schema, mode),
+        };
+        krate.file(&format!("src/group{index}.rs"), types);
         writeln!(main, "mod group{index}; // {:?}", group.name).unwrap();
         writeln!(readers, "    read::<group{index}::{}>,", group.root).unwrap();
     }

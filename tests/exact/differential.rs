@@ -122,7 +122,7 @@ fn open_types_accept_what_the_open_schema_does() {
     let groups = groups();
     let mut refused = 0;
     for (group, outcomes) in groups.iter().zip(read("open", &groups, Mode::Open).1) {
-        let open = group.schema.open().validator();
+        let open = group.schema.open(&[]).validator();
         for ((document, _), outcome) in group.documents.iter().zip(outcomes) {
             let is_read = outcome.get("written").is_some();
             let facts = format!("{}: {document} gives {outcome}", group.name);

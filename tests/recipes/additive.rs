@@ -109,7 +109,7 @@ impl Vendor {
 fn folder(files: &Files) -> Folder {
     files
         .iter()
-        .fold(Folder::edition_2(), |folder, (name, file)| folder.text(name, &file.to_string()))
+        .fold(Folder::default(), |folder, (name, file)| folder.text(name, &file.to_string()))
 }
 
 /// Compiles a caller of the bindings of `files` against those of `seeds` later versions.
@@ -175,7 +175,7 @@ fn the_catalogs_of_real_servers() {
 #[ignore = "needs @octokit/openapi in target/npm"]
 fn the_issues_of_github() {
     let document = fs::read_to_string(installed(crate::large::GITHUB)).unwrap().parse().unwrap();
-    let settings = json!({ "edition": 2, "tools": { "github": ["issues/*", "repos/*-ruleset"] } });
+    let settings = json!({ "tools": { "github": ["issues/*", "repos/*-ruleset"] } });
     let files = vec![("github.openapi.json".into(), document), ("agentbind.yaml".into(), settings)];
     same_caller_compiles("additive-github", &files, 2);
 }

@@ -136,10 +136,11 @@ fn an_envelope_or_a_bare_list_gives_the_same_bindings() {
 }
 
 #[test]
-fn tools_that_meet_in_one_module_can_be_renamed() {
+fn tools_that_meet_in_one_module_are_numbered_and_can_be_renamed() {
     let tools = json!({ "tools": [screen(json!({})), screen(json!({ "name": "screenStocks" }))] });
     let folder = Folder::default().json("market.tools.json", tools);
-    assert_eq!(folder.codes(), ["catalog/name-clash"]);
+    assert_eq!(folder.codes(), [""; 0]);
+    assert!(folder.bindings().contains("pub mod screen_stocks_2 {"));
     let renamed = folder.text("market.overrides.yaml", "tools: { screenStocks: { rename: old } }");
     assert!(renamed.bindings().contains("pub mod old {"));
 }
@@ -194,5 +195,5 @@ fn a_password_is_found_at_any_depth_and_beside_listed_secrets() {
 #[test]
 fn a_parameter_does_not_take_the_name_of_an_untyped_output() {
     let bindings = one_tool(json!({ "output": { "enum": ["json", "text"] } })).bindings();
-    assert!(bindings.contains("pub enum ArgsOutput ") && bindings.contains("pub type Output "));
+    assert!(bindings.contains("pub enum OutputValue ") && bindings.contains("pub type Output "));
 }

@@ -17,7 +17,7 @@ fn granting(is_closed: bool, keys: Value) -> Folder {
         false => (json!({ "fixed_params": { "team": "red" } }), json!({})),
     };
     let grant = step("a", "grant", with(set, keys));
-    Folder::edition_2()
+    Folder::default()
         .json("x.tools.json", json!([{ "name": "grant", "inputSchema": parameters }]))
         .json("x.recipes.json", recipes([with(recipe("sample", [grant]), closing)]))
 }
@@ -57,7 +57,7 @@ fn a_recipe_that_takes_nothing_is_closed_by_empty_properties() {
     let parameters = object(json!({ "user": of("string"), "admin?": of("boolean") }));
     let closing = json!({ "x-input": { "properties": {} } });
     let recipe = with(recipe("sample", [step("a", "grant", json!({}))]), closing);
-    let folder = Folder::edition_2()
+    let folder = Folder::default()
         .json("x.tools.json", json!([{ "name": "grant", "inputSchema": parameters }]))
         .json("x.recipes.json", recipes([recipe]));
     assert_eq!(folder.rendered(), "");

@@ -91,8 +91,8 @@ fn write(user: &Downstream, path: &str, value: Value) {
 }
 
 /// A program that holds the example from a recipe's rustdoc, which rustdoc itself does not compile.
-fn documented_example(folder: Folder) -> String {
-    let folder = folder.json("market.tools.json", market_tools());
+fn documented_example() -> String {
+    let folder = Folder::default().json("market.tools.json", market_tools());
     let bindings = folder.json("x.recipes.json", recipes([screen_then_rate()])).bindings();
     let example = bindings.split("```text").nth(1).unwrap().split("```").next().unwrap();
     format!(
@@ -114,7 +114,7 @@ fn a_users_crate() {
     write(&user, "awkward.recipes.json", recipes([awkward_recipes(), vec![partly_set()]].concat()));
     write(&user, "untyped/research.recipes.json", recipes([every_field()]));
 
-    user.file("examples/documented.rs", documented_example(Folder::default()));
+    user.file("examples/documented.rs", documented_example());
 
     let printed = user.passes("test");
     assert!(printed.stdout.contains("7 passed"), "{}", printed.stdout);
@@ -126,18 +126,14 @@ fn a_users_crate() {
 }
 
 #[test]
-fn a_users_crate_in_edition_2() {
-    let user = Downstream::online("edition-2-user").with_build_script();
+fn a_users_crate_with_formats_and_derives() {
+    let user = Downstream::online("zoo-user").with_build_script();
     let sources = checkout().join("tests/recipes");
-    user.copy(sources.join("crates/edition_2"), ".");
+    user.copy(sources.join("crates/zoo"), ".");
     user.copy(sources.join("fixtures/zoo.openapi.yaml"), "manifests/zoo.openapi.yaml");
     write(&user, "market.tools.json", market_tools());
     write(&user, "market.recipes.json", recipes([screen_then_rate()]));
-    write(&user, "awkward.tools.json", awkward_tools());
-    write(&user, "awkward.recipes.json", recipes([awkward_recipes(), vec![partly_set()]].concat()));
     write(&user, "untyped/research.recipes.json", recipes([every_field()]));
-    let example = documented_example(Folder::edition_2()).replace("recipe_user", "edition_2_user");
-    user.file("examples/documented.rs", example);
 
     user.passes("clippy --lib -- -D warnings");
     user.passes("doc --no-deps --lib");
@@ -148,11 +144,11 @@ fn a_users_crate_in_edition_2() {
         "chain.recipes.json",
         recipes([recipe("chain", [step("first", "chain", json!({}))])]),
     );
-    let printed = user.passes("test --test run --example documented");
+    let printed = user.passes("test --test run");
     assert!(printed.stdout.contains("7 passed"), "{}", printed.stdout);
 
     let parameters = "client: &agentbind::Client, poll: &research::poll::Output, age: i64";
-    let imports = "use edition_2_user::{recipes::research, tools::{market::*, zoo::*}};";
+    let imports = "use zoo_user::{recipes::research, tools::{market::*, zoo::*}};";
     let mistakes = [
         ("screen_stocks::Args::builder().preset(\"a\").build()", "market` is missing"),
         ("screen_stocks::Args::new(\"a\", \"b\")", "E0599"),
@@ -163,28 +159,37 @@ fn a_users_crate_in_edition_2() {
 }
 
 #[test]
-fn data_flow_in_both_editions_with_json_schema() {
+fn data_flow_with_json_schema() {
     let user = Downstream::online("flow-user");
     let fixtures = checkout().join("tests/recipes/fixtures");
-    for edition in ["1", "2"] {
-        user.copy(checkout().join("generated/manifests/tracker"), edition);
-        user.copy(
-            fixtures.join("awkward_flow.recipes.yaml"),
-            &format!("{edition}/awkward.recipes.yaml"),
-        );
-        user.file(&format!("{edition}/agentbind.yaml"), format!("edition: {edition}"));
-    }
-    let build = r#"for it in ["1", "2"] { agentbind_build::Builder::new(it).name(it).json_schema(true).build().unwrap(); }"#;
+    user.copy(checkout().join("generated/manifests/tracker"), "manifests");
+    user.copy(fixtures.join("awkward_flow.recipes.yaml"), "manifests/awkward.recipes.yaml");
+    let build = r#"agentbind_build::Builder::new("manifests").name("flow").json_schema(true).build().unwrap();"#;
     user.file("build.rs", format!("fn main() {{ {build} }}"))
         .copy(fixtures.join("flow.rs"), "src/main.rs");
     user.passes("clippy -- -D warnings");
-    assert_eq!(user.passes("run").stdout, "checked\nchecked\n");
+    assert_eq!(user.passes("run").stdout, "checked\n");
+}
+
+#[test]
+fn bindings_of_another_version_say_so() {
+    let bindings = Folder::default().json("market.tools.json", market_tools()).bindings();
+    let user = Downstream::offline("other-version");
+    user.file("src/lib.rs", &bindings).passes("build");
+
+    let (before, rest) = bindings.split_once("require_version!(").unwrap();
+    let (version, after) = rest.split_once(')').unwrap();
+    let other = version.parse::<u32>().unwrap() + 1;
+    user.file("src/lib.rs", format!("{before}require_version!({other}){after}"));
+    let errors = user.fails("build").stderr;
+    assert!(errors.contains("another version of agentbind"), "{errors}");
+    assert!(errors.contains("due to 1 previous error"), "{errors}");
 }
 
 fn wrong_calls_do_not_compile(user: &Downstream) {
     let mistakes = [
         ("rate::run(client)", "E0061"),
-        ("rate::run(client, rated)", "E0308"),
+        ("rate::run(client, rated, rate::Input::new())", "E0308"),
         ("awkward::r#type::Output::clone(other)", "E0308"),
         ("screen::Input { preset: 7 }", "E0308"),
         ("screen::Input { preset: String::new(), market: String::new() }", "E0560"),
@@ -239,10 +244,10 @@ fn answering(tool: &str, status: u16, value: Value) -> Client {
 async fn main() {
     let debit = json!({ "kind": "debit", "amount": 5 });
     let moved = async |status| {
-        let args = pay::send::Args::new(pay::send::Debit::new("debit", 5.0));
+        let args = pay::send::Args::new(pay::types::request::Debit::builder().kind("debit").amount(5.0).build());
         pay::send::call(&answering("send", status, debit.clone()), args).await.unwrap()
     };
-    assert!(matches!(moved(200).await, pay::send::Output::Move(pay::send::OutputMove::Debit(_))));
+    assert!(matches!(moved(200).await, pay::send::Output::Move(pay::types::Move::Debit(_))));
     assert!(matches!(moved(202).await, pay::send::Output::Credit(_)));
 
     let row = async |value| rows::get::call(&answering("get", 200, value), Default::default()).await.unwrap();
@@ -255,7 +260,7 @@ async fn main() {
 "#;
 
 #[test]
-fn edition_1_follows_tags_and_statuses_and_can_be_lenient() {
+fn results_follow_tags_and_statuses_and_can_be_lenient() {
     let named = |name: &str| json!({ "$ref": format!("#/components/schemas/{name}") });
     let content = |name| json!({ "required": true, "content": { "application/json": { "schema": named(name) } } });
     let branch = |own: &str| {

@@ -53,8 +53,8 @@ fn damage(name: &str, whole: Value, others: impl Fn() -> Folder) {
 }
 
 #[test]
-fn an_openapi_document_in_edition_2() {
-    damage("zoo.openapi.json", yaml(crate::shared_types::ZOO), Folder::edition_2);
+fn an_openapi_document_with_shared_types() {
+    damage("zoo.openapi.json", yaml(crate::shared_types::ZOO), Folder::default);
 }
 
 fn market() -> Folder {

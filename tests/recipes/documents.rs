@@ -54,19 +54,6 @@ fn an_operation_is_named_by_an_id_that_only_it_has_and_else_by_its_route() {
 }
 
 #[test]
-fn an_operation_that_edition_1_knows_keeps_its_name_beside_one_that_it_does_not() {
-    let form = json!({ "required": true, "content": { "text/plain": {} } });
-    let post = |id: &str| json!({ "post": { "operationId": id, "requestBody": form } });
-    let get = |id: &str| json!({ "get": { "operationId": id } });
-    let paths =
-        json!({ "/a": post("same"), "/b": get("same"), "/c": post("get_it"), "/d": get("getIt") });
-    assert_eq!(
-        modules(&api(paths)),
-        ["POST /a: post_a", "same: same", "get_it: get_it_2", "getIt: get_it"]
-    );
-}
-
-#[test]
 fn a_key_may_hold_a_query_or_a_fragment() {
     for (key, route, query, arguments) in [
         ("/a#tag", "GET /a", "", ""),
@@ -115,7 +102,7 @@ Page: { name: page, in: query, schema: { $ref: '#/Count' } }
 Count: { type: integer }
 Body: { content: { application/json: { schema: { $ref: 'x.openapi.json#/components/schemas/Thing' } } } }";
     let thing = json!({ "schemas": { "Thing": object(json!({ "size?": of("number") })) } });
-    let folder = Folder::edition_2()
+    let folder = Folder::default()
         .json(
             "x.openapi.json",
             document(json!({ "paths": { "/a": { "$ref": "paths/a.json" } }, "components": thing })),
@@ -133,7 +120,7 @@ Body: { content: { application/json: { schema: { $ref: 'x.openapi.json#/componen
 }
 
 #[test]
-fn a_file_with_the_usual_name_of_a_document_is_one_unless_that_could_change_edition_1() {
+fn a_file_with_the_usual_name_of_a_document_is_one() {
     let text = document(json!({ "paths": { "/a": { "get": {} } } }));
     for (name, catalog) in
         [("openapi.yaml", "openapi"), ("Swagger.json", "Swagger"), ("shop.swagger.yml", "shop")]
@@ -149,8 +136,7 @@ fn a_file_with_the_usual_name_of_a_document_is_one_unless_that_could_change_edit
                 .collect()
         };
         assert_eq!(catalogs(Folder::default()), [catalog]);
-        assert_eq!(catalogs(calling(Folder::edition_2(), "GET /a")), [catalog]);
-        assert_eq!(catalogs(calling(Folder::default(), "other")), [""; 0]);
+        assert_eq!(catalogs(calling(Folder::default(), "GET /a")), [catalog]);
     }
 }
 
@@ -225,7 +211,7 @@ fn an_operations_own_server_is_a_path_or_another_origin() {
 }
 
 #[test]
-fn a_mark_is_seen_through_all_of_and_references_in_edition_2() {
+fn a_mark_is_seen_through_all_of_and_references() {
     let named = |name: &str| json!({ "$ref": format!("#/components/schemas/{name}") });
     let schemas = json!({
         "Id": { "readOnly": true }, "Alias": named("Id"),
@@ -237,14 +223,10 @@ fn a_mark_is_seen_through_all_of_and_references_in_edition_2() {
     let text = document(
         json!({ "paths": { "/a": { "post": post } }, "components": { "schemas": schemas } }),
     );
-    for (folder, expected) in
-        [(Folder::edition_2(), ["c", "bc"]), (Folder::default(), ["abcd", "abc"])]
-    {
-        let input = folder.json("x.openapi.json", text.clone()).tool("it").input.unwrap();
-        let required = |name| {
-            let outline = Outline::of(&input).field(name).unwrap();
-            outline.fields().into_iter().filter(|it| outline.requires(it)).collect::<String>()
-        };
-        assert_eq!(["child", "base"].map(required), expected);
-    }
+    let input = Folder::default().json("x.openapi.json", text).tool("it").input.unwrap();
+    let required = |name| {
+        let outline = Outline::of(&input).field(name).unwrap();
+        outline.fields().into_iter().filter(|it| outline.requires(it)).collect::<String>()
+    };
+    assert_eq!(["child", "base"].map(required), ["c", "bc"]);
 }

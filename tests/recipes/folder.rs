@@ -26,10 +26,6 @@ impl Folder {
         self.text(name, &format!("{value:#}"))
     }
 
-    pub fn edition_2() -> Self {
-        Self::default().text("agentbind.yaml", "edition: 2")
-    }
-
     /// Adds a file with one recipe of these steps.
     pub fn steps(self, steps: impl Into<Vec<Value>>) -> Self {
         self.json("x.recipes.json", recipes([recipe("sample", steps)]))

@@ -10,7 +10,7 @@ use crate::folder::Folder;
 fn edited(old: &str, new: &str) -> Folder {
     let mut is_edited = old.is_empty();
     let folder =
-        ["recipes", "overrides", "openapi"].iter().fold(Folder::edition_2(), |folder, kind| {
+        ["recipes", "overrides", "openapi"].iter().fold(Folder::default(), |folder, kind| {
             let name = format!("tracker.{kind}.yaml");
             let text =
                 fs::read_to_string(checkout().join("generated/manifests/tracker").join(&name))

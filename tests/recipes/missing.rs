@@ -44,7 +44,7 @@ tools:
 fn sample(a: Value, c: Value, keys: Value) -> Folder {
     let c = step("c", "send", with(json!({ "depends_on": ["a", "b"] }), c));
     let steps = [step("a", "find", a), step("b", "other", json!({})), c];
-    Folder::edition_2()
+    Folder::default()
         .text("x.tools.yaml", TOOLS)
         .json("x.recipes.json", recipes([with(recipe("sample", steps), keys)]))
 }
@@ -274,7 +274,7 @@ fn the_overrides_in_the_manual_fit_the_tracker() {
         let [block] = blocks.collect::<Vec<_>>()[..] else { panic!("each block needs a test") };
         block
     };
-    let folder = Folder::edition_2()
+    let folder = Folder::default()
         .text("tracker.openapi.yaml", API)
         .text("tracker.recipes.yaml", RECIPES)
         .text("pages.overrides.yaml", only_block(include_str!("../../docs/paging.md")));

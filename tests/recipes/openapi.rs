@@ -19,7 +19,7 @@ fn operation(changes: Value) -> Folder {
 }
 
 fn body(schema: Value) -> Value {
-    json!({ "content": { "application/json": { "schema": schema } } })
+    json!({ "required": true, "content": { "application/json": { "schema": schema } } })
 }
 
 /// `name: type`, with `?` if it is optional and its place if that is not the usual one.
@@ -95,7 +95,7 @@ fn a_body_is_spread_only_if_its_fields_stand_alone() {
     let spread = operation(json!({ "requestBody": body(json!({ "allOf": [a, b] })) }));
     assert_eq!(parameters(&spread.tool("make")), ["a: string", "b?: string"]);
     let whole = operation(json!({ "requestBody": body(json!({ "oneOf": [a, b] })) }));
-    assert_eq!(parameters(&whole.tool("make")), ["body?: object in Body body"]);
+    assert_eq!(parameters(&whole.tool("make")), ["body: object in Body body"]);
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn the_result_is_that_of_any_success() {
     assert_eq!(result(json!({ "200": object, "404": body(of("string")) })).unwrap(), "object");
     assert_eq!(result(json!({ "2XX": object, "204": {} })).unwrap(), "object or null");
     assert_eq!(result(json!({ "default": object })).unwrap(), "object");
-    assert_eq!(result(json!({ "200": object, "202": text })), None);
+    assert_eq!(result(json!({ "200": object, "202": text })).unwrap(), "string or object");
     assert_eq!(result(json!({ "204": {} })), None);
 }
 
@@ -120,26 +120,24 @@ fn a_schema_can_be_in_another_file() {
 }
 
 #[test]
-fn what_edition_1_cannot_send_is_reported() {
+fn only_what_cannot_be_sent_is_reported() {
     let parameter = |changes| json!({ "parameters": [with(json!({ "name": "p" }), changes)] });
     let upload = json!({ "content": { "multipart/form-data": {} } });
     let circle = json!({ "$ref": "#/paths/~1things/post/requestBody" });
+    let (unsupported, broken) = (Some("catalog/unsupported"), Some("catalog/broken-tool"));
     for (changes, code, tools) in [
-        (parameter(json!({ "in": "cookie" })), "catalog/unsupported", 1),
-        (
-            parameter(json!({ "in": "cookie", "required": true, "style": "label" })),
-            "catalog/unsupported",
-            0,
-        ),
-        (parameter(json!({ "in": "query", "style": "deepObject" })), "catalog/unsupported", 1),
-        (parameter(json!({ "in": "header", "name": "a\r\nb" })), "catalog/unsupported", 1),
-        (json!({ "requestBody": upload }), "catalog/unsupported", 1),
-        (parameter(json!({ "in": "body" })), "catalog/broken-tool", 0),
-        (parameter(json!({ "$ref": "#/components/parameters/Gone" })), "catalog/broken-tool", 0),
-        (json!({ "requestBody": circle }), "catalog/broken-tool", 0),
+        (parameter(json!({ "in": "cookie" })), None, 1),
+        (parameter(json!({ "in": "cookie", "style": "label" })), unsupported, 1),
+        (parameter(json!({ "in": "cookie", "required": true, "style": "label" })), unsupported, 0),
+        (parameter(json!({ "in": "query", "style": "deepObject" })), None, 1),
+        (parameter(json!({ "in": "header", "name": "a\r\nb" })), unsupported, 1),
+        (json!({ "requestBody": upload }), None, 1),
+        (parameter(json!({ "in": "body" })), broken, 0),
+        (parameter(json!({ "$ref": "#/components/parameters/Gone" })), broken, 0),
+        (json!({ "requestBody": circle }), broken, 0),
     ] {
         let folder = operation(changes.clone());
-        assert_eq!(folder.codes(), [code], "{changes}");
+        assert_eq!(folder.codes(), code.as_slice(), "{changes}");
         assert_eq!(folder.analysis().project.catalogs[0].tools.len(), tools, "{changes}");
     }
 }
@@ -147,21 +145,21 @@ fn what_edition_1_cannot_send_is_reported() {
 #[test]
 fn a_query_parameter_is_judged_by_its_resolved_schema() {
     let elsewhere = |name| json!({ "$ref": format!("parts.json#/{name}") });
-    for (schema, explode, warnings, is_kept) in [
-        (of("object"), false, 1, false),
-        (elsewhere("Filter"), false, 1, false),
-        (json!({ "type": "array", "items": elsewhere("Filter") }), false, 1, false),
-        (json!({ "type": ["string", "object"] }), false, 0, true),
-        (elsewhere("List"), true, 0, true),
-        (json!({ "type": ["array", "null"] }), true, 0, true),
-        (elsewhere("List"), false, 0, true),
-        (json!({}), true, 0, true),
+    for (schema, explode, warnings) in [
+        (of("object"), false, 0),
+        (elsewhere("Filter"), false, 0),
+        (json!({ "type": "array", "items": elsewhere("Filter") }), false, 1),
+        (json!({ "type": ["string", "object"] }), false, 0),
+        (elsewhere("List"), true, 0),
+        (json!({ "type": ["array", "null"] }), true, 0),
+        (elsewhere("List"), false, 0),
+        (json!({}), true, 0),
     ] {
         let parameter = json!({ "name": "p", "in": "query", "explode": explode, "schema": schema });
         let folder = operation(json!({ "parameters": [parameter] }))
             .json("parts.json", json!({ "Filter": of("object"), "List": of("array") }));
         assert_eq!(folder.codes(), vec!["catalog/unsupported"; warnings], "{schema}");
-        assert_eq!(parameters(&folder.tool("make")).len(), usize::from(is_kept), "{schema}");
+        assert_eq!(parameters(&folder.tool("make")).len(), 1, "{schema}");
     }
     let broken = json!({ "name": "p", "in": "query", "schema": { "$ref": "#/gone" } });
     assert_eq!(operation(json!({ "parameters": [broken] })).codes(), ["catalog/broken-tool"]);

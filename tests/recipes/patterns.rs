@@ -23,7 +23,7 @@ fn pets(overrides: &str) -> Folder {
             json!({ "id?": text, "tag?": text })
         ),
     ]);
-    Folder::edition_2()
+    Folder::default()
         .json("pets.tools.json", tools)
         .text("pets.overrides.yaml", &format!("tools: {{ {overrides} }}"))
 }

@@ -48,7 +48,7 @@ fn every_real_tool_has_a_call_and_is_clean() {
         }
     }
     assert_eq!(calls.len(), 146);
-    let library = include_str!("crates/user/src/lib.rs");
+    let library = "//! Bindings.\n\n#![deny(missing_docs)]\n\nagentbind::include_bindings!();\n";
     let calls = calls.concat();
     user.file(
         "src/lib.rs",
@@ -73,6 +73,8 @@ fn the_bindings_of_real_catalogs_are_tidy() {
     let bindings = folder.bindings();
     assert!(bindings.contains("](https://"), "no link is left");
     let mut previous = "";
+    // The registry keeps the schemas of a tool on one line, and its description as it was written.
+    let (bindings, _) = bindings.split_once("static TOOL_ENTRIES").unwrap();
     for line in bindings.lines() {
         assert!(line.len() < 500, "too long: {line}");
         assert!(!line.contains("\\](http"), "a link became text: {line}");

@@ -33,22 +33,24 @@ impl Kept {
 #[test]
 fn an_edit_prints_only_the_modules_that_it_reaches() {
     let other = recipe("other", [step("rate", "rate_stocks", json!({}))]);
+    let apart = recipe("apart", [step("ping", "ping", json!({}))]);
     let mut files = json!({
         "market.tools.json": market_tools(),
-        "spare.tools.json": { "tools": [] },
+        "spare.tools.json": { "tools": [{ "name": "ping", "inputSchema": {} }] },
         "x.overrides.json": { "tools": { "screen_stocks": {} } },
-        "x.recipes.json": recipes([screen_then_rate(), other]),
+        "x.recipes.json": recipes([screen_then_rate(), other, apart]),
     });
     let mut kept = Kept::default();
-    assert_eq!(kept.build(&files), 4);
+    assert_eq!(kept.build(&files), 5);
     assert_eq!(kept.build(&files), 0);
 
+    // An edit of a tool reaches its catalog and each recipe that uses that catalog.
     let reordered = json!({ "market": { "type": "string" }, "preset": { "type": "string" } });
     for (pointer, value, printed) in [
         ("/x.recipes.json/recipes/0/steps/1/max_items", json!(5), 1),
-        ("/x.recipes.json/version", json!("2"), 2),
-        ("/x.overrides.json/tools/screen_stocks", json!({ "rename": "screen" }), 2),
-        ("/market.tools.json/tools/0/inputSchema/properties", reordered, 2),
+        ("/x.recipes.json/version", json!("2"), 3),
+        ("/x.overrides.json/tools/screen_stocks", json!({ "rename": "screen" }), 3),
+        ("/market.tools.json/tools/0/inputSchema/properties", reordered, 3),
         ("/market.tools.json/tools/1/inputSchema/required", json!([]), 3),
     ] {
         *files.pointer_mut(pointer).unwrap() = value;

@@ -38,7 +38,7 @@ fn settings_pick_tools_and_recipes_bring_theirs() {
 
 #[test]
 fn only_the_schemas_that_selected_tools_reach_are_generated() {
-    let settings = "edition: 2\ntools: { zoo: [animals/list] }";
+    let settings = "tools: { zoo: [animals/list] }";
     let bindings =
         Folder::default().text("zoo.openapi.yaml", ZOO).text("agentbind.yaml", settings).bindings();
     assert!(

@@ -33,8 +33,7 @@ fn fastapi_over_https_with_a_login_a_filter_a_typed_422_and_a_client_token() {
 
     let user = Downstream::online("library-user").with_build_script();
     user.copy(folder.path().join("library.openapi.json"), "manifests/library.openapi.json");
-    user.file("manifests/agentbind.yaml", "edition: 2")
-        .file("src/main.rs", include_str!("fixtures/library.rs"));
+    user.file("src/main.rs", include_str!("fixtures/library.rs"));
     let expected = r#"true
 ["On tea", "On bees"]
 Value error, a title is not all capitals
@@ -49,7 +48,6 @@ Value error, a title is not all capitals
 }
 
 const GITEA_SETTINGS: &str = "
-edition: 2
 tools:
   gitea: [createCurrentUserRepo, repoCreateFile, repoGetRawFile, issueCreateIssue, issueCreateIssueAttachment, issueListIssues]
 ";
@@ -95,8 +93,7 @@ fn gitea_from_its_swagger_document() {
     let folder = tempfile::tempdir().unwrap();
     let (_server, url, document) = gitea(&folder);
     let document = document.as_str();
-    let whole =
-        Folder::edition_2().text("swagger.json", document).valid().project.catalogs.remove(0);
+    let whole = Folder::default().text("swagger.json", document).valid().project.catalogs.remove(0);
     assert_eq!(
         (whole.tools.len(), whole.left_out.len()),
         (document.matches("\"operationId\"").count(), 0)
@@ -121,7 +118,7 @@ fn release_notes_are_one_recipe_that_is_killed_and_resumed() {
     let tools = "createCurrentUserRepo, issueCreateIssue, issueDelete, repoListReleases";
     user.file(
         "manifests/agentbind.yaml",
-        format!("edition: 2\ntools: {{ gitea: [{tools}], filesystem: [] }}"),
+        format!("tools: {{ gitea: [{tools}], filesystem: [] }}"),
     )
     .file("manifests/gitea.swagger.json", document)
     .file("manifests/gitea.overrides.yaml", "tools: { issueListIssues: { pages: link, required: ['[*].number'] }, 'repo*Release': { required: [tag_name] } }")

@@ -1,28 +1,20 @@
-//! The types of a catalog in edition 2.
+//! The types of a catalog.
 
 use agentbind_schema::Formatted;
 use serde_json::{Value, json};
 
-use crate::bindings::{market_tools, screen_then_rate};
-use crate::folder::{Folder, array, object, of, recipes, with};
+use crate::folder::{Folder, array, object, of, with};
 
 pub const ZOO: &str = include_str!("fixtures/zoo.openapi.yaml");
 
 #[test]
 fn of_a_document() {
-    insta::assert_snapshot!(Folder::edition_2().text("zoo.openapi.yaml", ZOO).bindings());
-}
-
-#[test]
-fn of_a_recipe() {
-    let folder = Folder::edition_2().json("market.tools.json", market_tools());
-    let bindings = folder.json("x.recipes.json", recipes([screen_then_rate()])).bindings();
-    insta::assert_snapshot!(bindings.split("pub mod tools").next().unwrap());
+    insta::assert_snapshot!(Folder::default().text("zoo.openapi.yaml", ZOO).bindings());
 }
 
 fn taking(schema: Value) -> String {
     let tool = json!({ "name": "t", "inputSchema": object(json!({ "a": schema })) });
-    let bindings = Folder::edition_2().json("x.tools.json", json!([tool])).bindings();
+    let bindings = Folder::default().json("x.tools.json", json!([tool])).bindings();
     bindings.split("pub a: ").nth(1).unwrap().split(",\n").next().unwrap().to_owned()
 }
 
@@ -52,7 +44,7 @@ fn tools_share_the_definitions_that_are_equal() {
     };
     let [text, number] = ["string", "number"].map(|kind| object(json!({ "id": of(kind) })));
     let tools = json!([tool("a", text.clone()), tool("b", number), tool("c", text)]);
-    let bindings = Folder::edition_2().json("x.tools.json", tools).bindings();
+    let bindings = Folder::default().json("x.tools.json", tools).bindings();
     let count = |text: &str| bindings.matches(text).count();
     assert_eq!([count("pub struct Tag "), count("pub use types::request::Tag;")], [1, 3]);
     assert_eq!([count("pub struct Page "), count("types::request::Page")], [2, 0]);
@@ -72,7 +64,7 @@ fn the_code_grows_with_the_document_and_not_with_tools_times_schemas() {
         let (paths, schemas) = (Value::from_iter(paths), Value::from_iter(schemas));
         let document =
             json!({ "openapi": "3.1.0", "paths": paths, "components": { "schemas": schemas } });
-        Folder::edition_2().json("x.openapi.json", document).bindings().lines().count()
+        Folder::default().json("x.openapi.json", document).bindings().lines().count()
     };
     assert!(lines(100) <= 10 * lines(10));
 }
@@ -86,7 +78,7 @@ fn parts_that_all_of_copies_do_not_double_at_each_level() {
     };
     let definitions: Value = (0..24).map(level).chain([("s24".into(), of("object"))]).collect();
     let schema = json!({ "$ref": "#/$defs/s0", "$defs": definitions });
-    let bindings = Folder::edition_2()
+    let bindings = Folder::default()
         .json("x.tools.json", json!([{ "name": "t", "inputSchema": schema }]))
         .bindings();
     assert!(bindings.matches("pub struct").count() < 24 * 2 * 16 + 2);
@@ -97,8 +89,8 @@ fn a_run_without_generated_code_reads_results_as_that_does() {
     let time = json!({ "type": "string", "format": "date-time" });
     let schema = array(object(json!({ "id": of("integer"), "at?": time })));
     let tools = json!([{ "name": "t", "inputSchema": {}, "outputSchema": schema }]);
-    let output = Folder::edition_2().json("x.tools.json", tools).tool("t").output.unwrap();
-    let open = output.open_in_catalog(&[Formatted::JiffTimestamp]).validator();
+    let output = Folder::default().json("x.tools.json", tools).tool("t").output.unwrap();
+    let open = output.open(&[Formatted::JiffTimestamp]).validator();
     let rows = [
         json!({ "id": 1, "at": null }),
         json!({ "id": u64::MAX }),

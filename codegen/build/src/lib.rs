@@ -29,7 +29,6 @@ mod builder;
 mod cache;
 mod cargo;
 mod check;
-mod conventions;
 mod diagnostic;
 mod emit;
 mod error;
@@ -50,7 +49,6 @@ pub use error::Error;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cargo::write_if_changed;
-    pub use crate::conventions::Conventions;
     pub use crate::options::{Options, Purpose};
     pub use crate::pipeline::{Analysis, analyze};
 
@@ -65,9 +63,7 @@ pub mod internal {
         };
     }
     pub mod emit {
-        pub use crate::emit::{
-            Generator, Memo, bindings, bindings_with, input_arguments, modules, types,
-        };
+        pub use crate::emit::{Generator, Memo, bindings, bindings_with, modules, types};
     }
     pub mod load {
         pub use crate::load::{
@@ -82,7 +78,7 @@ pub mod internal {
         pub use crate::model::{
             Agent, Api, Caller, Carrier, Case, Catalog, Grants, Kinds, Mapping, Outline, Parameter,
             PathCount, Placement, Project, Recipe, RequestPart, Returns, Scheme, Security, Server,
-            Step, Tool, Types, Workflow, WorkflowStep, facet,
+            Step, Tool, TypeSettings, Types, Workflow, WorkflowStep, facet,
         };
     }
     pub mod plan {

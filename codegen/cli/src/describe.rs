@@ -12,8 +12,8 @@ use agentbind::recipe::{
     Condition, Mapping, OutputInfo, Paging, Place, RecipeInfo, Returns, Security, Server, StepInfo,
     ToolInfo,
 };
+use agentbind_build::internal::model::{self, TypeSettings};
 use agentbind_build::internal::plan::{self, RequestPart};
-use agentbind_build::internal::{Conventions, model};
 use agentbind_core::exact::__support::Violation;
 use agentbind_core::recipe::path::Facet;
 use agentbind_schema::Schema;
@@ -22,7 +22,7 @@ use serde_json::Value;
 // Each literal below has no `..DEFAULT`, so a new field of the run time must be given a value here.
 // That takes a field of the plan, which the generator then cannot leave out either.
 
-pub fn recipe(recipe: &'static plan::Recipe, conventions: &Conventions) -> &'static RecipeInfo {
+pub fn recipe(recipe: &'static plan::Recipe, type_settings: &TypeSettings) -> &'static RecipeInfo {
     let plan::Recipe {
         id,
         title,
@@ -69,15 +69,14 @@ pub fn recipe(recipe: &'static plan::Recipe, conventions: &Conventions) -> &'sta
             .as_ref()
             .map_or("", |it| Value::from(it.defaults.clone()).to_string().leak()),
         outputs: list(outputs.iter().map(|it| OutputInfo::new(&it.name, &it.path, None))),
-        steps: list(steps.iter().map(|it| step(recipe, it, conventions))),
-        __more: (),
+        steps: list(steps.iter().map(|it| step(recipe, it, type_settings))),
     })
 }
 
 fn step(
     recipe: &'static plan::Recipe,
     step: &'static plan::Step,
-    conventions: &Conventions,
+    type_settings: &TypeSettings,
 ) -> StepInfo {
     let plan::Step {
         id,
@@ -112,7 +111,7 @@ fn step(
     StepInfo {
         id,
         description,
-        tool: leak(listed.as_deref().map_or(unlisted, |it| tool(it, conventions))),
+        tool: leak(listed.as_deref().map_or(unlisted, |it| tool(it, type_settings))),
         protocol: *protocol,
         external_call: *external_call,
         depends_on: recipe.ids(depends_on).leak(),
@@ -134,7 +133,6 @@ fn step(
         fixed_params: Value::from(step.fixed_params()).to_string().leak(),
         // Only a generated step has a type of its own.
         read_result: None,
-        __more: (),
     }
 }
 
@@ -196,7 +194,7 @@ fn pages(paging: &'static plan::Paging) -> Paging {
     }
 }
 
-fn tool(tool: &'static plan::Tool, conventions: &Conventions) -> ToolInfo {
+fn tool(tool: &'static plan::Tool, type_settings: &TypeSettings) -> ToolInfo {
     let plan::Tool {
         name,
         catalog,
@@ -278,13 +276,12 @@ fn tool(tool: &'static plan::Tool, conventions: &Conventions) -> ToolInfo {
         check_arguments: input.as_ref().map(|schema| check(schema, |_| true)),
         read_result: output.as_ref().map(|schema| {
             let check = check(
-                &if agent.is_some() { schema.clone() } else { conventions.open(schema) },
+                &if agent.is_some() { schema.clone() } else { schema.open(&type_settings.formats) },
                 |_| true,
             );
             leak(move |result: &LazyJson, _: Option<u16>| check(result.value()).map(|()| None))
                 as Read
         }),
-        __more: (),
     }
 }
 
@@ -301,7 +298,6 @@ fn agent(agent: &'static model::Agent) -> &'static AgentInfo {
         model: agent.model.as_deref(),
         response_schema: response.map(|it| &*it.for_model.to_string().leak()),
         canonical_schema: response.map_or("", |it| it.schema.as_value().to_string().leak()),
-        __more: (),
     })
 }
 
@@ -320,7 +316,7 @@ pub fn api(api: &'static model::Api) -> &'static ApiInfo {
         Scheme(name, carrier)
     };
     let (schemes, security) = (list(schemes.iter().map(scheme)), security.as_ref().map(sets));
-    leak(ApiInfo { url: api.base_url().leak(), variables: &[], schemes, security, __more: () })
+    leak(ApiInfo { url: api.base_url().leak(), variables: &[], schemes, security })
 }
 
 fn sets(security: &'static model::Security) -> Security {

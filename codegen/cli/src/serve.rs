@@ -75,9 +75,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     let plans: Vec<_> = project.recipes.iter().map(|recipe| leak(lower(recipe))).collect();
     let client = arguments.consent.given(arguments.client.build(&project, &plans, false)?);
     let entry = |plan: &'static Recipe| {
-        let schemas = schemas::of_entry(plan, &project.conventions)
+        let schemas = schemas::of_entry(plan, &project.type_settings)
             .map(|it| &*it.as_value().to_string().leak());
-        let recipe = describe::recipe(plan, &project.conventions);
+        let recipe = describe::recipe(plan, &project.type_settings);
         (Entry::of_recipe(recipe, schemas), recipe)
     };
     let (entries, mut offered): (Vec<_>, Vec<&RecipeInfo>) =

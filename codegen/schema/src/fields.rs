@@ -2,8 +2,7 @@
 
 use agentbind_core::Kinds;
 use agentbind_core::exact::Map;
-use agentbind_core::schema::{Keyword, List, Named, Node, Note, One, Pick};
-use serde_json::json;
+use agentbind_core::schema::{Keyword, List, Named, Node, One, Pick};
 
 use crate::Schema;
 
@@ -24,13 +23,12 @@ pub struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    /// `None` if the schema is of anything else. Unless it is read `fully`, so is an object that is
-    /// spelled in any but the commonest ways, or that is closed and has no fields.
-    pub fn of(schema: &'a Schema, fully: bool) -> Option<Self> {
-        Self::within(schema, schema.root(), fully)
+    /// `None` if the schema is of anything else.
+    pub fn of(schema: &'a Schema) -> Option<Self> {
+        Self::within(schema, schema.root())
     }
 
-    fn within(schema: &'a Schema, root: &'a Node, fully: bool) -> Option<Self> {
+    fn within(schema: &'a Schema, root: &'a Node) -> Option<Self> {
         let mut fields = Self::default();
         let mut pieces = vec![root];
         for _ in 0..MAX_PIECES {
@@ -38,7 +36,7 @@ impl<'a> Fields<'a> {
                 for name in &fields.required {
                     fields.properties.entry((*name).clone()).or_default();
                 }
-                let is_closed = fully && fields.others.is_some_and(Node::is_false);
+                let is_closed = fields.others.is_some_and(Node::is_false);
                 return (is_closed || !fields.properties.is_empty()).then_some(fields);
             };
             for keyword in &piece.0 {
@@ -50,13 +48,6 @@ impl<'a> Fields<'a> {
                     }
                     Keyword::Required(names) => fields.required.extend(names),
                     Keyword::One(One::AdditionalProperties, others) => fields.others = Some(others),
-                    Keyword::Type(_, it) if *it == "object" || *it == json!(["object", "null"]) => {
-                    }
-                    Keyword::Note(
-                        Note::Title | Note::Description | Note::Default | Note::Deprecated,
-                        _,
-                    ) => {}
-                    _ if !fully => return None,
                     Keyword::Type(kinds, _) if *kinds - Kinds::NULL == Kinds::OBJECT => {}
                     Keyword::Note(..) => {}
                     Keyword::List(List::AnyOf, all) => {
@@ -79,7 +70,7 @@ impl<'a> Fields<'a> {
         }
         Pick::of(last).filter(|base| base.values.is_empty())?;
         for child in others {
-            self.children.push((Pick::of(child)?, Self::within(schema, child, true)?));
+            self.children.push((Pick::of(child)?, Self::within(schema, child)?));
         }
         Some(last)
     }

@@ -92,25 +92,6 @@ impl Module {
         quote! { use ::agentbind::exact; #items }
     }
 
-    /// A struct called `name` for another module: the struct `root` without some properties.
-    /// `path` leads from there to this module. `None` if `root` is not a struct.
-    #[doc(hidden)]
-    pub fn part(
-        &self,
-        root: &str,
-        name: &str,
-        omit: &[&str],
-        path: &TokenStream,
-    ) -> Option<TokenStream> {
-        let definitions = &self.finished().0;
-        let definition = &definitions[self.root(root)?].without(omit)?;
-        let items = [Item { id: None, definition, name: &names::root_text(name), source: None }];
-        let spell = self.spelling(path);
-        let mut emitter = Emitter::new(definitions, &items, &spell);
-        emitter.exact = quote!(::agentbind::exact);
-        Some(emitter.items())
-    }
-
     /// The type at a path in `root`, if one type has all that is there. `from` leads to this module.
     #[doc(hidden)]
     pub fn type_at(

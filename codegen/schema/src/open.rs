@@ -6,20 +6,12 @@ use agentbind_core::Kinds;
 use agentbind_core::schema::{Bound, Canonical, Count, Keyword, List, Named, Node, Note, One};
 
 use crate::model::{Body, Definition, Field, Struct, Type};
-use crate::{Choices, Formatted, Mode, Schema, ToolSchemas, file_schema, shape, share, shared};
+use crate::{Choices, Formatted, Schema, ToolSchemas, file_schema, shared};
 
 impl Schema {
-    /// What a result must fit to be read as this schema's type of [`Mode::Open`].
+    /// What a result must fit to be read as its type among a catalog's [`Shared`](crate::Shared) types.
     #[doc(hidden)]
-    pub fn open(&self) -> Self {
-        let mut definitions = Vec::new();
-        shape::add(&mut definitions, "Root", self, Mode::Open, false);
-        of_root(share::share(definitions))
-    }
-
-    /// The same for its type among a catalog's [`Shared`](crate::Shared) types.
-    #[doc(hidden)]
-    pub fn open_in_catalog(&self, formats: &[Formatted]) -> Self {
+    pub fn open(&self, formats: &[Formatted]) -> Self {
         let tool = ToolSchemas {
             module: "tool".into(),
             input: None,

@@ -100,14 +100,12 @@ fn without(node: &Node, is_dropped: &dyn Fn(&str) -> bool) -> Option<Node> {
 
 /// Makes each property of `root` optional that is marked, at every level.
 fn relax(table: &Table, root: &mut Node, mark: Note) {
-    if table.is_read_fully {
-        root.edit_upward(&mut |node| {
-            let names = marked(table, node, mark);
-            if let Some(relaxed) = across_pieces(table, node, &names, mark) {
-                *node = relaxed;
-            }
-        });
-    }
+    root.edit_upward(&mut |node| {
+        let names = marked(table, node, mark);
+        if let Some(relaxed) = across_pieces(table, node, &names, mark) {
+            *node = relaxed;
+        }
+    });
     // This also reaches what was copied in above.
     root.edit(&mut |node| {
         let property = |name: &str| node.named(Named::Properties)?.get(name);
@@ -148,8 +146,5 @@ fn marked(table: &Table, object: &Node, mark: Note) -> HashSet<String> {
 
 fn is_marked(table: &Table, property: &Node, mark: Note) -> bool {
     let has_mark = |it: &Node| it.note(mark).is_some_and(|it| it == true);
-    match table.is_read_fully {
-        true => table.pieces(property).into_iter().any(has_mark),
-        false => has_mark(property) || table.target(property).is_some_and(has_mark),
-    }
+    table.pieces(property).into_iter().any(has_mark)
 }

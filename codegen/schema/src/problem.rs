@@ -34,8 +34,6 @@ pub enum ProblemKind {
     Pattern,
     /// A pattern has syntax that is read as plain characters. This is only ever a warning.
     DoubtfulPattern,
-    /// A keyword of an API's document is not followed. This is only ever a warning.
-    PassedOver,
     /// A pattern cannot be matched in linear time. This is only ever a warning.
     SlowPattern,
 }

@@ -12,8 +12,6 @@ pub(crate) struct Table {
     pub definitions: Map<Arc<Node>>,
     /// What the author calls each definition. A part that is only pointed at has no label.
     pub labels: HashMap<String, String>,
-    /// Whether marks are seen through `allOf` and chains of references, which changes types.
-    pub is_read_fully: bool,
     facts: Facts,
 }
 
@@ -101,7 +99,6 @@ impl Table {
     pub fn digest(&self) -> u64 {
         *self.facts.digest.get_or_init(|| {
             let mut hasher = DefaultHasher::new();
-            self.is_read_fully.hash(&mut hasher);
             for (name, node) in &self.definitions {
                 (name, self.labels.get(name), node.to_value().to_string()).hash(&mut hasher);
             }
@@ -115,8 +112,7 @@ impl Table {
             self.nodes().any(|node| node.note(mark).is_some_and(|it| it == true)).then(|| {
                 let mut definitions = self.definitions.clone();
                 definitions.values_mut().for_each(|it| relax(self, Arc::make_mut(it), mark));
-                let (labels, is_read_fully) = (self.labels.clone(), self.is_read_fully);
-                Arc::new(Self { labels, is_read_fully, ..Self::new(definitions) })
+                Arc::new(Self { labels: self.labels.clone(), ..Self::new(definitions) })
             })
         });
         relaxed.as_ref().unwrap_or(self).clone()

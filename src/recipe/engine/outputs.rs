@@ -71,11 +71,6 @@ impl Outputs {
         self.named[index].1.take().expect("a run that succeeds has every output")
     }
 
-    pub(crate) fn take_only<T: Exact + 'static>(&mut self) -> T {
-        let index = self.steps.iter().position(|(_, reply)| reply.is_some());
-        self.take(index.unwrap_or_default())
-    }
-
     pub(crate) fn replies(&self) -> exact::Map<Reply> {
         let steps = self.steps.iter();
         steps.filter_map(|(id, it)| Some(((*id).to_owned(), it.as_ref()?.reply.clone()))).collect()

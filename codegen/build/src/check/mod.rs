@@ -29,9 +29,10 @@ pub fn project(cx: &mut Context<'_>, inputs: &Inputs) -> Project {
     let callable = recipe::Agents::new(&agents, inputs);
     let recipes = recipe::recipes(cx, inputs, &toolboxes, &callable);
     let workflows = workflow::workflows(cx, inputs, &catalogs);
-    let (types, conventions) = (types::check(cx, inputs), settings.conventions.clone());
+    let (types, type_settings) = (types::check(cx, inputs), settings.type_settings.clone());
     let agent_tools = callable.tools;
-    let project = Project { agents, agent_tools, workflows, recipes, catalogs, types, conventions };
+    let project =
+        Project { agents, agent_tools, workflows, recipes, catalogs, types, type_settings };
     settings.verify(cx, inputs, &project);
     size::check(cx, &project);
     project

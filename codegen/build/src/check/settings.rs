@@ -1,4 +1,4 @@
-//! `agentbind.yaml`: the edition, the selection, and the choices that flags can make too.
+//! `agentbind.yaml`: the selection, and the choices that flags can make too.
 
 use std::path::Path;
 
@@ -7,17 +7,16 @@ use agentbind_core::pointer;
 use agentbind_schema::{Derives, Formatted, TYPES, fits, has_scheme, names};
 
 use super::{Context, schema};
-use crate::conventions::Conventions;
 use crate::diagnostic::codes::{self, settings};
 use crate::diagnostic::{Diagnostic, Severity, quoted};
 use crate::load::{Document, Inputs, Kind, Location, tidy};
 use crate::manifest;
-use crate::model::{Project, Tool};
+use crate::model::{Project, Tool, TypeSettings};
 
 /// What the settings say, apart from what they add to the options.
 #[derive(Default)]
 pub struct Settings {
-    pub conventions: Conventions,
+    pub type_settings: TypeSettings,
     /// The names and patterns of the tools to generate, by catalog.
     pub tools: Map<Vec<String>>,
     /// The catalogs whose results are read leniently.
@@ -52,22 +51,23 @@ pub fn read(cx: &mut Context<'_>, inputs: &Inputs) -> Settings {
     let recipes = file.recipes.unwrap_or_default();
     cx.options.recipes.extend(recipes.clone());
 
-    let mut conventions = Conventions::of(file.edition.map_or(1, |edition| *edition));
-    for key in ["derives", "formats"].into_iter().filter(|key| !document.value()[key].is_null()) {
-        if !conventions.shares_types && cx.is_sound(document, "/edition") {
-            let (at, message) =
-                (document.key(&format!("/{key}")), format!("`{key}` needs edition 2"));
-            cx.report(
-                Diagnostic::new(&settings::INVALID, at, message).with_help("add `edition: 2`"),
-            );
-        }
+    if file.edition.is_some_and(|it| *it == 1) {
+        let error = Diagnostic::new(
+            &settings::INVALID,
+            document.at("/edition"),
+            "edition 1 is no longer generated",
+        );
+        cx.report(
+            error.with_help(
+                "remove this line, and follow \"One API\" in agentbind's `CHANGELOG.md`",
+            ),
+        );
     }
-    conventions.derives = derives(cx, document, file.derives.unwrap_or_default());
+    let derives = derives(cx, document, file.derives.unwrap_or_default());
     let formats = document.value()["formats"].as_object().into_iter().flatten();
     let formats = formats.filter_map(|(format, library)| Formatted::of(format, library.as_str()?));
-    conventions.formats = formats.collect();
     Settings {
-        conventions,
+        type_settings: TypeSettings { derives, formats: formats.collect() },
         tools: file.tools.unwrap_or_default(),
         lenient: file.lenient.unwrap_or_default(),
         models: models(cx, document),
@@ -179,7 +179,7 @@ impl Settings {
             );
         }
         let modules = modules(project);
-        for (pattern, _) in &self.conventions.derives.0 {
+        for (pattern, _) in &self.type_settings.derives.0 {
             let start = pattern.split('*').next().unwrap_or_default();
             let may_fit =
                 |it: &String| start.starts_with(it) || it.starts_with(start) && start != pattern;

@@ -12,8 +12,7 @@ const MAX_SCHEMAS: usize = 150_000;
 
 pub fn check(cx: &mut Context<'_>, project: &Project) {
     // `JsonSchema` gives each type a schema that holds all that it reaches.
-    let makes_copies = !project.conventions.shares_types || cx.options.json_schema;
-    if !makes_copies || cx.options.purpose == Purpose::Use {
+    if !cx.options.json_schema || cx.options.purpose == Purpose::Use {
         return;
     }
     for catalog in &project.catalogs {
@@ -26,10 +25,7 @@ pub fn check(cx: &mut Context<'_>, project: &Project) {
             "the bindings of {} would copy more than {MAX_SCHEMAS} schemas",
             quoted(&catalog.name)
         );
-        let help = match project.conventions.shares_types {
-            true => "select tools with `tools` in `agentbind.yaml`, or do without `JsonSchema`",
-            false => "write `edition: 2` in `agentbind.yaml`, so that tools share their types",
-        };
+        let help = "select tools with `tools` in `agentbind.yaml`, or do without `JsonSchema`";
         let found = Diagnostic::new(&limit::OUTPUT_SIZE, Location::path(&catalog.file), message);
         // Until bindings are asked for, the manifests can still be checked and run.
         let stops = cx.options.purpose == Purpose::Generate;

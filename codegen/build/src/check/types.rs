@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Context, Unique};
 use crate::diagnostic::Diagnostic;
-use crate::diagnostic::codes::{catalog, types};
+use crate::diagnostic::codes::types;
 use crate::load::{Document, Inputs, Kind};
 use crate::model::Types;
 
@@ -49,7 +49,6 @@ pub fn report(cx: &mut Context<'_>, document: &Document, base: &str, problems: V
             ProblemKind::Pattern => &types::PATTERN,
             ProblemKind::DoubtfulPattern => &types::DOUBTFUL_PATTERN,
             ProblemKind::SlowPattern => &types::SLOW_PATTERN,
-            ProblemKind::PassedOver => &catalog::UNSUPPORTED,
             _ => &types::INVALID_SCHEMA,
         };
         let at = match problem.file.and_then(|path| cx.files.document(&path).ok()) {

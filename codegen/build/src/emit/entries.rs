@@ -14,7 +14,7 @@ use crate::plan::{Recipe, schemas};
 /// The line of a recipe.
 pub fn of_recipe(recipe: &Recipe, generator: &Generator) -> String {
     let [input, output] =
-        schemas::of_entry(recipe, generator.conventions).map(|it| json_literal(it.as_value()));
+        schemas::of_entry(recipe, generator.type_settings).map(|it| json_literal(it.as_value()));
     format!(
         "    Entry::of_recipe(&recipes::{}::RECIPE, [{input}, {output}]),\n",
         names::snake(&recipe.id)

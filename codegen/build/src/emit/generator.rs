@@ -1,8 +1,7 @@
 //! What the modules of one set of bindings have in common: the choices, and the types of the tools.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::rc::Rc;
 
 use agentbind_schema::{
     Choices, Mode, Module, Schema, Shared, TYPES, ToolSchemas, json_literal, names,
@@ -11,28 +10,25 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::memo;
-use crate::conventions::Conventions;
-use crate::model::{Agent, Catalog, Project, Tool};
+use crate::model::{Agent, Catalog, Project, Tool, TypeSettings};
 use crate::options::Options;
 
 /// The types of each tool and catalog, which are worked out once and only if they are needed.
 pub struct Generator<'a> {
-    pub(super) conventions: &'a Conventions,
+    pub(super) type_settings: &'a TypeSettings,
     pub(super) json_schema: bool,
     keeps_apart: bool,
     catalogs: HashMap<&'a str, (&'a Catalog, OnceCell<Shared>, OnceCell<u64>)>,
-    tools: RefCell<HashMap<(String, String), Rc<Module>>>,
 }
 
 impl<'a> Generator<'a> {
     pub(super) fn new(project: &'a Project, options: &Options) -> Self {
         let entry = |it: &'a Catalog| (it.name.as_str(), (it, OnceCell::new(), OnceCell::new()));
         Self {
-            conventions: &project.conventions,
+            type_settings: &project.type_settings,
             json_schema: options.json_schema,
             keeps_apart: false,
             catalogs: project.catalogs.iter().map(entry).collect(),
-            tools: RefCell::default(),
         }
     }
 
@@ -41,16 +37,11 @@ impl<'a> Generator<'a> {
         Self { keeps_apart: true, ..Self::new(project, &Options::default()) }
     }
 
-    /// The switches that it follows.
-    pub fn conventions(&self) -> &'a Conventions {
-        self.conventions
-    }
-
     /// The name of a tool's module.
     pub fn module_of(&self, tool: &Tool) -> Ident {
         let name = names::snake(&tool.rust_name);
         // No tool's name becomes this one.
-        if self.conventions.shares_types && name == TYPES { format_ident!("{name}_") } else { name }
+        if name == TYPES { format_ident!("{name}_") } else { name }
     }
 
     /// The types that the tools of a catalog share.
@@ -66,8 +57,8 @@ impl<'a> Generator<'a> {
             });
             let choices = Choices {
                 path: format!("tools::{}", names::snake(&catalog.name)),
-                derives: self.conventions.derives.clone(),
-                formats: self.conventions.formats.clone(),
+                derives: self.type_settings.derives.clone(),
+                formats: self.type_settings.formats.clone(),
                 json_schema: self.json_schema,
                 keeps_apart: self.keeps_apart,
             };
@@ -77,40 +68,12 @@ impl<'a> Generator<'a> {
 
     pub(super) fn has_deep_result(&self, tool: &Tool) -> bool {
         let module = self.module_of(tool).to_string();
-        self.conventions.shares_types
-            && tool.agent.is_none()
-            && self.shared(&tool.catalog).has_deep_result(&module)
-    }
-
-    /// The types of a tool that shares none.
-    pub fn own_types(&self, tool: &Tool) -> Module {
-        let mut module = Module::new().json_schema(self.json_schema).reserve(&["Args", "Output"]);
-        if let Some(schema) = &tool.input {
-            module.add("Args", schema, Mode::Exact);
-            module.hide_secrets(&tool.secrets);
-        }
-        if let Some(schema) = &tool.output {
-            module.add("Output", schema, Mode::Open);
-        }
-        module
-    }
-
-    /// The types of such a tool's failures, which have a module of their own.
-    pub(super) fn own_failure(&self, tool: &Tool) -> Option<Module> {
-        let mut module = Module::new().json_schema(self.json_schema);
-        module.add("Failure", tool.failure.as_ref()?, Mode::Open);
-        Some(module)
-    }
-
-    /// The types of a tool that shares none, kept for the other steps that call the tool.
-    pub(super) fn own_types_for_step(&self, tool: &Tool) -> Rc<Module> {
-        let (mut tools, key) = (self.tools.borrow_mut(), (tool.catalog.clone(), tool.name.clone()));
-        tools.entry(key).or_insert_with(|| self.own_types(tool).into()).clone()
+        tool.agent.is_none() && self.shared(&tool.catalog).has_deep_result(&module)
     }
 
     /// A module for the exact types of one schema, which will stand at `path`.
     pub(super) fn exact_types(&self, path: String) -> Module {
-        Module::new().json_schema(self.json_schema).deriving(&self.conventions.derives, path)
+        Module::new().json_schema(self.json_schema).deriving(&self.type_settings.derives, path)
     }
 
     /// The types of an agent that replies in JSON.
@@ -133,6 +96,6 @@ impl<'a> Generator<'a> {
     /// Equal for catalogs that give the same code.
     pub fn fingerprint(&self, catalog: &str) -> u64 {
         let (catalog, _, fingerprint) = &self.catalogs[catalog];
-        *fingerprint.get_or_init(|| memo::of_catalog(catalog, self.conventions))
+        *fingerprint.get_or_init(|| memo::of_catalog(catalog, self.type_settings))
     }
 }

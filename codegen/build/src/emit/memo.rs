@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use agentbind_core::exact;
 use agentbind_schema::Schema;
 
-use crate::conventions::Conventions;
+use crate::model::TypeSettings;
 use crate::model::{Catalog, Recipe, Tool};
 
 /// Where printed modules are kept. Emitting is pure, so a kept text is as good as a new one.
@@ -26,11 +26,11 @@ impl Memo for NoMemo {
 /// The fingerprint of a catalog's module.
 pub(super) fn of_catalog(
     Catalog { name, file: _, tools, left_out: _, api }: &Catalog,
-    conventions: &Conventions,
+    type_settings: &TypeSettings,
 ) -> u64 {
     hash((
         "catalog",
-        conventions,
+        type_settings,
         name,
         api,
         tools.iter().map(|tool| of_tool(tool)).collect::<Vec<_>>(),
@@ -40,21 +40,17 @@ pub(super) fn of_catalog(
 /// The fingerprint of a recipe's module. The rest of its model follows from these parts.
 pub(super) fn of_recipe(
     recipe: &Recipe,
-    conventions: &Conventions,
+    type_settings: &TypeSettings,
     of_catalog: impl Fn(&str) -> u64,
 ) -> u64 {
     // Where a shared type stands depends on the other tools too.
     let of_tool = |tool: &Tool| {
-        if conventions.shares_types && tool.agent.is_none() {
-            of_catalog(&tool.catalog)
-        } else {
-            of_tool(tool)
-        }
+        if tool.agent.is_none() { of_catalog(&tool.catalog) } else { of_tool(tool) }
     };
     let tools: Vec<_> = recipe.steps.iter().map(|step| step.tool.as_deref().map(of_tool)).collect();
     hash((
         "recipe",
-        conventions,
+        type_settings,
         &recipe.header,
         exact::to_value(&recipe.manifest).to_string(),
         recipe.input.as_ref().map(|input| input.schema.fingerprint()),

@@ -19,7 +19,6 @@ mod workflows;
 
 pub use generator::Generator;
 pub use memo::{Memo, NoMemo};
-pub use recipes::constructor as input_arguments;
 
 use self::top_module::top_module;
 use crate::model::Project;
@@ -30,6 +29,8 @@ const RUN_TIME: &str = "
 /// The run time: the client, its transports, its errors and its mocks.
 #[allow(unused_imports)]
 pub use ::agentbind;
+
+::agentbind::__private::require_version!(3);
 ";
 
 /// The source of all bindings, for a project that has no errors.
@@ -41,7 +42,7 @@ pub fn bindings(project: &Project, options: &Options) -> String {
 pub fn bindings_with(project: &Project, options: &Options, memo: &mut dyn Memo) -> String {
     let mut source = String::from(HEADER);
     let generator = &Generator::new(project, options);
-    source.extend(project.conventions.exports_run_time.then_some(RUN_TIME));
+    source += RUN_TIME;
     source += &agents::all(&project.agents, generator);
     source += &recipes::all(&project.recipes, generator, memo);
     source += &tools::all(&project.catalogs, generator, memo);

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 
-use super::{Generator, agents, api, recipes, tools, workflows};
+use super::{Generator, agents, recipes, tools, workflows};
 use crate::model::{Agent, Catalog, Recipe, Workflow};
 use crate::plan::lower;
 
@@ -19,15 +19,6 @@ pub fn recipe(recipe: &Recipe, generator: &Generator) -> TokenStream {
 /// Each module in `tools::<catalog>`.
 pub fn of_catalog(catalog: &Catalog, generator: &Generator) -> impl Iterator<Item = TokenStream> {
     tools::modules(catalog, generator)
-}
-
-/// What `tools::<catalog>` has for a server and for failures, apart from shared types.
-pub fn beside_tools(catalog: &Catalog, generator: &Generator) -> TokenStream {
-    let failures = catalog.tools.iter().map(|tool| {
-        let (module, items) = (generator.module_of(tool), tools::failure(tool, generator));
-        quote::quote!(pub mod #module { #items })
-    });
-    catalog.api.iter().map(api::items).chain(failures).collect()
 }
 
 /// `workflows::<id>`, with the module of each step.

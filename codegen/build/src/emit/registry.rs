@@ -18,8 +18,7 @@ pub fn all(project: &Project, generator: &Generator, memo: &mut dyn Memo) -> Str
         ("workflows", !project.workflows.is_empty()),
     ];
     let (has_recipes, has_manifests) = (has[1].1, has.iter().any(|(_, has)| *has));
-    let has_tools =
-        !project.catalogs.is_empty() && (has_manifests || generator.conventions.lists_lone_tools);
+    let has_tools = !project.catalogs.is_empty();
     if !has_manifests && !has_tools {
         return String::new();
     }
@@ -41,7 +40,7 @@ pub fn all(project: &Project, generator: &Generator, memo: &mut dyn Memo) -> Str
         items += "\nstatic RECIPE_ENTRIES: &[Entry] = &[\n";
         for recipe in &project.recipes {
             let of_module =
-                || memo::of_recipe(recipe, generator.conventions, |it| generator.fingerprint(it));
+                || memo::of_recipe(recipe, generator.type_settings, |it| generator.fingerprint(it));
             items += &memo.text(&|| memo::of_entries(of_module()), &mut || {
                 entries::of_recipe(&lower(recipe), generator)
             });

@@ -34,8 +34,8 @@ fn catalog(catalog: &Catalog, generator: &Generator) -> String {
 
 /// The set-up of its server, the module of each tool, and that of the types that they share.
 pub fn modules(catalog: &Catalog, generator: &Generator) -> impl Iterator<Item = TokenStream> {
-    let shared = generator.conventions.shares_types.then(|| generator.shared(&catalog.name));
-    let types = shared.into_iter().map(|it| it.items(TYPES)).filter(|items| !items.is_empty());
+    let types =
+        Some(generator.shared(&catalog.name).items(TYPES)).filter(|items| !items.is_empty());
     let types = types.map(|items| {
         quote! {
             /// The schemas that the catalog names, in the forms that results have.
@@ -52,10 +52,7 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
     let about = [&tool.title, &tool.description].map(|text| text.as_deref().unwrap_or_default());
     let about = docs(&about.join("\n\n"));
     let docs = if about.is_empty() { &call_docs } else { &about };
-    let (imports, types) = imports::split(match generator.conventions.shares_types {
-        true => generator.shared(&tool.catalog).items(&name.to_string()),
-        false => generator.own_types(tool).tokens(),
-    });
+    let (imports, types) = imports::split(generator.shared(&tool.catalog).items(&name.to_string()));
     let imports = if imports.is_empty() {
         quote!(
             use ::agentbind::exact;
@@ -75,7 +72,7 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
             pub type Output = exact::Value;
         }
     });
-    let (info, failure) = (tool_info::of(tool), failure(tool, generator));
+    let (info, failure) = (tool_info::of(tool), failure(tool));
     let pages = tool.paging.as_ref().map(|_| {
         quote! {
             /// Its pages, from the one that `args` asks for. Each is fetched when it is needed.
@@ -109,25 +106,15 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
     }
 }
 
-/// `Failure::of`, and where a tool shares no types, the module of its failures.
-pub fn failure(tool: &Tool, generator: &Generator) -> Option<TokenStream> {
-    let of = |tool: TokenStream| {
-        quote! {
-            impl Failure {
-                /// The body with which the server failed this tool's call, if that is the error.
-                pub fn of(error: &recipe::Error) -> Option<Self> {
-                    ::agentbind::__private::failure(error, #tool.info())
-                }
+/// `Failure::of`.
+fn failure(tool: &Tool) -> Option<TokenStream> {
+    tool.failure.as_ref()?;
+    Some(quote! {
+        impl Failure {
+            /// The body with which the server failed this tool's call, if that is the error.
+            pub fn of(error: &recipe::Error) -> Option<Self> {
+                ::agentbind::__private::failure(error, TOOL.info())
             }
         }
-    };
-    if generator.conventions.shares_types {
-        return tool.failure.as_ref().map(|_| of(quote!(TOOL)));
-    }
-    let ((imports, types), of) =
-        (imports::split(generator.own_failure(tool)?.tokens()), of(quote!(super::TOOL)));
-    Some(quote! {
-        /// The bodies of its failures.
-        pub mod failure { #imports use ::agentbind::recipe; #types #of }
     })
 }

@@ -7,7 +7,8 @@ pub fn top_module(name: &str, summary: &str, items: &str) -> String {
     if items.is_empty() {
         return String::new();
     }
-    let mut module = format!("\n/// {summary}\n#[allow(dead_code, unused_imports)]\n");
+    let mut module =
+        format!("\n/// {summary}\n#[allow(dead_code, unused_imports, clippy::needless_update)]\n");
     module += &format!("#[rustfmt::skip]\npub mod {name} {{\n");
     // The printer writes a line break in a string as `\n`, so no literal gains the indent.
     for line in items.lines() {

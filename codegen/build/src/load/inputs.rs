@@ -7,9 +7,8 @@ use agentbind_core::recipe::AGENT_PREFIX;
 
 use super::walk::Walk;
 use super::{Document, Files, Kind, Location, ReadError, settings, tidy};
-use crate::conventions::Conventions;
 use crate::diagnostic::Diagnostic;
-use crate::diagnostic::codes::{catalog, schema};
+use crate::diagnostic::codes::schema;
 
 /// The manifests, catalogs and schemas that some paths lead to, in the order of their paths.
 #[derive(Default)]
@@ -26,8 +25,7 @@ pub struct Inputs {
 impl Inputs {
     /// Walks each folder and reads each file. Recipes and overrides bring the catalogs beside them.
     pub fn load(paths: &[PathBuf], files: &Files) -> (Self, Vec<Diagnostic>) {
-        let mut loader =
-            Loader { inputs: Self::default(), files, problems: Vec::new(), apis: BTreeSet::new() };
+        let mut loader = Loader { inputs: Self::default(), files, problems: Vec::new() };
         let (mut need_catalogs, mut walked) = (BTreeSet::new(), Vec::new());
         for path in paths {
             let is_virtual_folder =
@@ -43,13 +41,10 @@ impl Inputs {
             for path in Walk::shallow(folder, files).files {
                 if let Some(kind) = Kind::of_path(&path).filter(|kind| kind.is_catalog()) {
                     loader.read(&path, kind);
-                } else if Kind::has_usual_api_name(&path) {
-                    loader.apis.insert(path);
                 }
             }
         }
         loader.settings(&walked);
-        loader.apis();
         loader.called_agents(&walked);
         (loader.inputs, loader.problems)
     }
@@ -100,8 +95,6 @@ struct Loader<'a> {
     inputs: Inputs,
     files: &'a Files,
     problems: Vec<Diagnostic>,
-    /// The files with an API's usual name. Whether they are read depends on the settings.
-    apis: BTreeSet<PathBuf>,
 }
 
 impl Loader<'_> {
@@ -112,7 +105,6 @@ impl Loader<'_> {
             match Kind::of_path(path) {
                 Some(_) if self.inputs.found.contains_key(path) => {}
                 Some(kind) => named.push((path.as_path(), kind)),
-                None if Kind::has_usual_api_name(path) => drop(self.apis.insert(path.clone())),
                 None => self.read_if_declared(path),
             }
         }
@@ -125,7 +117,7 @@ impl Loader<'_> {
                 self.problems.push(ReadError::Io(error).into_diagnostic(&path));
             }
         }
-        if self.problems.is_empty() && self.inputs.found.is_empty() && self.apis.is_empty() {
+        if self.problems.is_empty() && self.inputs.found.is_empty() {
             let message = format!("there are no manifests in `{}`", root.display());
             let warning = Diagnostic::new(&schema::NO_MANIFESTS, Location::path(root), message);
             self.problems.push(warning.with_help(NAMING));
@@ -135,8 +127,7 @@ impl Loader<'_> {
     fn settings(&mut self, walked: &[&Path]) {
         let found = self.inputs.found.iter();
         let manifests = found.filter(|(_, (kind, _))| *kind != Kind::Settings).map(|(it, _)| it);
-        let path = settings::find(manifests.clone().map(|it| &**it), self.files)
-            .or_else(|| settings::find(manifests.chain(&self.apis).map(|it| &**it), self.files))
+        let path = settings::find(manifests.map(|it| &**it), self.files)
             .or_else(|| settings::find(self.inputs.paths(), self.files));
         let Some(path) = path else { return };
         self.read(&path, Kind::Settings);
@@ -168,32 +159,6 @@ impl Loader<'_> {
                 && !self.inputs.paths().any(|it| tidy(it) == tidy(&path))
             {
                 self.read(&path, Kind::Agent);
-            }
-        }
-    }
-
-    /// In edition 1 such a file is read only where that can change no other bindings.
-    fn apis(&mut self) {
-        let edition = self.inputs.settings().and_then(|it| it.value()["edition"].as_i64());
-        let is_read = Conventions::of(edition.unwrap_or(1)).reads_apis_fully;
-        let mut kinds = self.inputs.found.values().map(|(kind, _)| *kind);
-        let is_alone =
-            self.apis.len() == 1 && !kinds.any(|it| it.is_catalog() || it == Kind::Recipes);
-        for path in std::mem::take(&mut self.apis) {
-            let is_api = || {
-                self.files
-                    .document(&path)
-                    .is_ok_and(|it| Kind::of_content(it.value()) == Some(Kind::OpenApi))
-            };
-            if is_read || is_alone && is_api() {
-                self.read(&path, Kind::OpenApi);
-            } else if !self.inputs.found.contains_key(&path) {
-                let message = "a file of this name is not read before edition 2";
-                let help =
-                    "write `edition: 2` in `agentbind.yaml`, or name it like `shop.openapi.yaml`";
-                let warning =
-                    Diagnostic::new(&catalog::UNSUPPORTED, Location::path(&path), message);
-                self.problems.push(warning.with_help(help));
             }
         }
     }

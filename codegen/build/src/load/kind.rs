@@ -65,17 +65,12 @@ impl Kind {
                 Some(Self::Settings)
             } else if name.split('.').next() == Some("agent-recipes") {
                 Some(Self::Recipes)
+            } else if name == "openapi" || name == "swagger" || suffix == "swagger" {
+                Some(Self::OpenApi)
             } else {
                 (suffix == "manifest" && is_in_agents_folder(path)).then_some(Self::Agent)
             }
         })
-    }
-
-    /// Whether a file is named as tools name an API's document: `openapi.yaml`, `shop.swagger.json`.
-    pub(super) fn has_usual_api_name(path: &Path) -> bool {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        Syntax::of_path(path).is_some()
-            && (name == "openapi" || name.rsplit('.').next() == Some("swagger"))
     }
 
     /// The kind by a file's name, or else by the `$schema` in its text, which need not parse.

@@ -7,7 +7,7 @@ use ::agentbind::exact;
 pub struct Settings {
     /// The address of this schema, for editors.
     pub schema: Option<String>,
-    /// The form of the bindings. Without it, 1: those of the first release.
+    /// It has no effect. Only 2 is accepted, and 1 is an error that says how to upgrade.
     pub edition: Option<Edition>,
     /// By catalog: generate only these tools, and those that recipes call. In a name, `*` stands
     /// for any text.
@@ -26,11 +26,10 @@ pub struct Settings {
     pub refs: Option<exact::Map<String>>,
     /// For an agent's `modelId`, `auto` included, the model that really answers.
     pub models: Option<exact::Map<String>>,
-    /// For a pattern of paths such as `tools::shop::*`, the derives to add to those types. It needs
-    /// edition 2.
+    /// For a pattern of paths such as `tools::shop::*`, the derives to add to those types.
     pub derives: Option<exact::Map<Vec<String>>>,
     /// The crates whose types stand for strings of these formats in tools. Each needs the feature
-    /// of its name, and edition 2.
+    /// of its name.
     pub formats: Option<Formats>,
 }
 
@@ -120,7 +119,7 @@ exact::object!(
     where r#"{"properties":{"recipes":{"minItems":1}}}"#
 );
 
-/// The form of the bindings. Without it, 1: those of the first release.
+/// It has no effect. Only 2 is accepted, and 1 is an error that says how to upgrade.
 ///
 /// It keeps to `{"enum":[1,2]}`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -128,7 +127,7 @@ pub struct Edition(i64);
 exact::newtype!(Edition(i64) as i64 where r#"{"enum":[1,2]}"#);
 
 /// The crates whose types stand for strings of these formats in tools. Each needs the feature of
-/// its name, and edition 2.
+/// its name.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Formats {
     /// `jiff::Timestamp`, or `chrono::DateTime<Utc>`.

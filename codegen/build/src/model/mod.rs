@@ -7,6 +7,7 @@ mod control;
 pub mod facet;
 mod recipe;
 mod step_name;
+mod type_settings;
 mod types;
 mod wire;
 mod workflow;
@@ -21,11 +22,10 @@ pub use recipe::{
     Caller, FileHeader, Input, Mapping, Output, OutputPath, Parameter, PathCount, Recipe, Step,
 };
 pub use step_name::step_variant;
+pub use type_settings::TypeSettings;
 pub use types::Types;
 pub use wire::{Placement, RequestPart, Server, Wire};
 pub use workflow::{Grants, Workflow, WorkflowStep};
-
-use crate::conventions::Conventions;
 
 /// Everything that a set of manifests declares, in the order of their paths.
 #[derive(Default)]
@@ -42,6 +42,6 @@ pub struct Project {
     pub catalogs: Vec<Catalog>,
     /// The `*.schema.*` files.
     pub types: Vec<Types>,
-    /// How the settings want the bindings made.
-    pub conventions: Conventions,
+    /// What the settings choose for types.
+    pub type_settings: TypeSettings,
 }

@@ -6,7 +6,7 @@ use agentbind_core::recipe::path::{Facet, Path, Selector};
 use agentbind_schema::{Outline, Property, Schema};
 
 use super::recipe::{Recipe, Step};
-use crate::conventions::Conventions;
+use crate::model::TypeSettings;
 use crate::model::{Caller, Layer, Output, OutputPath, Parameter, facet};
 
 /// That of a recipe's `Input`: its own inputs, beside the ids of its steps. A step that takes
@@ -51,8 +51,8 @@ pub fn output(recipe: &Recipe) -> Schema {
 
 /// Those of the JSON that a run by name takes and gives. A result is checked as its type reads it, so
 /// only that much of its schema is promised.
-pub fn of_entry(recipe: &Recipe, conventions: &Conventions) -> [Schema; 2] {
-    [input(recipe, false), output_of(recipe, |schema| conventions.open(&schema))]
+pub fn of_entry(recipe: &Recipe, type_settings: &TypeSettings) -> [Schema; 2] {
+    [input(recipe, false), output_of(recipe, |schema| schema.open(&type_settings.formats))]
 }
 
 fn output_of(recipe: &Recipe, part: impl Fn(Schema) -> Schema) -> Schema {

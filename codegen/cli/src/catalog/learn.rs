@@ -74,10 +74,10 @@ pub fn run(Arguments { file, out, refs }: Arguments) -> Outcome {
         }
         let path = match (found, &out) {
             (Some((Some(tool @ Tool { output: Some(schema), inferred: false, .. }), path)), _) => {
-                let conventions = &project.expect("the tool is in it").project.conventions;
+                let type_settings = &project.expect("the tool is in it").project.type_settings;
                 let validator = validators
                     .entry((&tool.catalog, &tool.name))
-                    .or_insert_with(|| conventions.open(schema).validator());
+                    .or_insert_with(|| schema.open(&type_settings.formats).validator());
                 let errors = validator.errors(&result);
                 let telling =
                     errors.iter().filter(|it| is_in_listed_fields(schema, &result, it.pointer()));

@@ -5,7 +5,7 @@ use std::fmt::{Debug, Display};
 use std::ops::BitOr;
 
 use agentbind::exact::{self, Exact};
-use agentbind_build::internal::diagnostic::{listed, quoted};
+use agentbind_build::internal::diagnostic::quoted;
 use agentbind_core::credential::names_credential;
 use agentbind_schema::excerpts;
 use serde_json::Value;
@@ -150,12 +150,6 @@ impl<'a> Changes<'a> {
         if is_reordered(old, new) {
             self.compatible("the steps are in another order");
         }
-    }
-
-    /// Reports that a `new` has other arguments. Callers may still compile, with values swapped.
-    pub fn constructor<S: AsRef<str>>(&mut self, owner: &str, [old, new]: [&[S]; 2]) {
-        let (old, new) = (listed(old), listed(new));
-        self.breaking(format!("`{owner}::new` took ({old}) and now takes ({new})"));
     }
 
     /// Reports a setting, if it differs.

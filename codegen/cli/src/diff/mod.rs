@@ -19,7 +19,8 @@ use agentbind_build::internal::diagnostic::{printable, quoted};
 use agentbind_build::internal::emit::{Generator, modules};
 use agentbind_build::internal::load::Files;
 use agentbind_build::internal::model::Project;
-use agentbind_build::internal::{Conventions, Options, analyze};
+use agentbind_build::internal::model::TypeSettings;
+use agentbind_build::internal::{Options, analyze};
 use agentbind_build::{Diagnostic, Severity};
 use proc_macro2::TokenStream;
 use serde_json::json;
@@ -115,13 +116,8 @@ fn compare(old: &Project, new: &Project) -> Vec<Change> {
     let mut list = Vec::new();
     let mut changes = Changes::new(&mut list);
     let generators = &[old, new].map(Generator::for_comparing);
-    settings(&mut changes.within("settings"), &old.conventions, &new.conventions);
-    changes.each(
-        "recipe",
-        [&old.recipes, &new.recipes],
-        |it| it.id(),
-        |changes, old, new| recipes::compare(changes, generators, old, new),
-    );
+    settings(&mut changes.within("settings"), &old.type_settings, &new.type_settings);
+    changes.each("recipe", [&old.recipes, &new.recipes], |it| it.id(), recipes::compare);
     changes.each("workflow", [&old.workflows, &new.workflows], |it| it.id(), workflows::compare);
     changes.each("agent", [&old.agents, &new.agents], |it| it.name(), agents::compare);
     let deciding = &DecidingTools::of([old, new]);
@@ -171,13 +167,8 @@ fn compare(old: &Project, new: &Project) -> Vec<Change> {
     list
 }
 
-fn settings(changes: &mut Changes<'_>, old: &Conventions, new: &Conventions) {
-    let edition =
-        |it: &Conventions| Conventions { derives: Default::default(), formats: Vec::new(), ..*it };
-    if edition(old) != edition(new) {
-        return changes.breaking("the edition changed, and with it the form of the bindings");
-    }
-    let pairs = |it: &Conventions| -> Vec<_> {
+fn settings(changes: &mut Changes<'_>, old: &TypeSettings, new: &TypeSettings) {
+    let pairs = |it: &TypeSettings| -> Vec<_> {
         let all =
             it.derives.0.iter().flat_map(|(pattern, all)| all.iter().map(move |it| (pattern, it)));
         all.map(|(pattern, derive)| format!("{} for {}", quoted(derive), quoted(pattern))).collect()

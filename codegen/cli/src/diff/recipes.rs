@@ -5,13 +5,12 @@ use std::collections::HashSet;
 use agentbind::recipe::{ExternalCall, Tier};
 use agentbind_build::internal::check::Format;
 use agentbind_build::internal::diagnostic::listed;
-use agentbind_build::internal::emit::{Generator, input_arguments};
 use agentbind_build::internal::load::Kind;
 use agentbind_build::internal::model;
 use agentbind_build::internal::plan::{Caller, Recipe, Step, lower};
 
 use super::changes::Impact::{Breaking, Compatible, Cost, Permissions};
-use super::changes::{Changes, Impact, is_reordered};
+use super::changes::{Changes, Impact};
 use super::writes::deciding_steps;
 use super::{arguments, flow};
 
@@ -33,13 +32,7 @@ const JUDGED: &[&str] = &[
 ];
 
 /// The plans say what a change does. The manifests only name the other keys that changed.
-pub fn compare(
-    changes: &mut Changes<'_>,
-    generators: &[Generator<'_>; 2],
-    old: Option<&model::Recipe>,
-    new: &model::Recipe,
-) {
-    let is_steady = generators.iter().all(|it| it.conventions().types_each_step);
+pub fn compare(changes: &mut Changes<'_>, old: Option<&model::Recipe>, new: &model::Recipe) {
     let (old_plan, new_plan) = (old.map(lower), lower(new));
     let old = old.zip(old_plan.as_ref());
     match old {
@@ -56,7 +49,9 @@ pub fn compare(
             ];
             flow::recipe(changes, old_plan, &new_plan);
             changes.rest(&old.manifest, &new.manifest, &judged);
-            order(changes, generators, old_plan, &new_plan);
+            let [before, after] =
+                [old_plan, &new_plan].map(|it| it.steps.iter().map(|step| &*step.id));
+            changes.order(before, after);
         }
         None => {
             changes.compatible("added");
@@ -75,7 +70,7 @@ pub fn compare(
         |changes, before, after| {
             if let Some(((old, old_plan), before)) = old.zip(before) {
                 let impact = Permissions.when(deciding.contains(&after.id));
-                step(changes, impact, (old_plan, before), (&new_plan, after), is_steady);
+                step(changes, impact, (old_plan, before), (&new_plan, after));
                 let [was, is] = [old, new].map(|it| it.steps.iter().find(|it| it.id() == after.id));
                 if let Some((was, is)) = was.zip(is) {
                     changes.rest_by([&was.manifest, &is.manifest], JUDGED, |key| {
@@ -85,9 +80,8 @@ pub fn compare(
                 if before.tool_name == after.tool_name {
                     // With an input for every step, nothing is only the shortest list.
                     let none = Caller::Listed(Vec::new());
-                    let callers = [before, after].map(|it| {
-                        if is_steady && it.caller == Caller::Nothing { &none } else { &it.caller }
-                    });
+                    let callers = [before, after]
+                        .map(|it| if it.caller == Caller::Nothing { &none } else { &it.caller });
                     arguments::left_to_caller(changes, impact, [before, after], callers);
                 }
                 return;
@@ -124,37 +118,14 @@ fn settings(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
     );
 }
 
-fn order(changes: &mut Changes<'_>, generators: &[Generator<'_>; 2], old: &Recipe, new: &Recipe) {
-    let [old_ids, new_ids] = [old, new].map(|recipe| recipe.steps.iter().map(|step| &*step.id));
-    if is_reordered(old_ids.clone(), new_ids.clone()) {
-        let [before, after] =
-            [input_arguments(old, &generators[0]), input_arguments(new, &generators[1])];
-        if is_reordered(before.iter().copied(), after.iter().copied()) {
-            return changes.constructor("Input", [&before, &after]);
-        }
-    }
-    changes.order(old_ids, new_ids);
-}
-
 /// `impact` is that of any change to its calls.
-fn step(
-    changes: &mut Changes<'_>,
-    impact: Impact,
-    old: (&Recipe, &Step),
-    new: (&Recipe, &Step),
-    sorts_parents: bool,
-) {
+fn step(changes: &mut Changes<'_>, impact: Impact, old: (&Recipe, &Step), new: (&Recipe, &Step)) {
     let [mut before, mut after] = [old, new].map(|(recipe, step)| recipe.ids(&step.depends_on));
-    if sorts_parents {
-        before.sort();
-        after.sort();
-    }
+    before.sort();
+    after.sort();
     if before != after {
-        let is_reordered =
-            before.len() == after.len() && before.iter().all(|it| after.contains(it));
         let (before, after) = (listed(before), listed(after));
-        let message = format!("`depends_on` was [{before}] and is now [{after}]");
-        changes.add(Breaking | impact.when(!is_reordered), message);
+        changes.add(Breaking | impact, format!("`depends_on` was [{before}] and is now [{after}]"));
     }
 
     let steps @ [old, new] = [old.1, new.1];

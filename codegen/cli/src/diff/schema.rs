@@ -36,34 +36,6 @@ pub struct Subject<'a> {
     pub is_unchanged: bool,
 }
 
-/// The old and the new types of a module that shares none with others.
-pub struct OwnTypes {
-    modules: [Module; 2],
-    types: Types,
-    is_unchanged: bool,
-}
-
-impl OwnTypes {
-    pub fn new(modules: [Module; 2], role: Role) -> Self {
-        let code = modules.each_ref().map(Module::tokens);
-        let is_unchanged = code[0].to_string() == code[1].to_string();
-        Self { modules, types: Types::new(code.map(|it| Api::of([it])), role), is_unchanged }
-    }
-
-    /// Reports the changes to the schema of the type `root`.
-    pub fn report(
-        &mut self,
-        changes: &mut Changes<'_>,
-        role: Role,
-        root: &str,
-        schemas: [&Schema; 2],
-    ) {
-        let places = self.modules.each_ref().map(|module| module.places(root));
-        let subject = Subject { schemas, places, is_unchanged: self.is_unchanged };
-        self.types.explain(changes, role, &subject, &schemas[0].differences(schemas[1]));
-    }
-}
-
 impl Types {
     pub fn new([old, new]: [Api; 2], role: Role) -> Self {
         Self { losses: old.losses(&new, matches!(role, Role::Reply | Role::Both)) }
@@ -141,5 +113,10 @@ pub fn compare(changes: &mut Changes<'_>, role: Role, root: &str, schemas: [&Sch
         module.add(root, schema, Mode::Exact);
         module
     });
-    OwnTypes::new(modules, role).report(changes, role, root, schemas);
+    let code = modules.each_ref().map(Module::tokens);
+    let is_unchanged = code[0].to_string() == code[1].to_string();
+    let places = modules.each_ref().map(|module| module.places(root));
+    let mut types = Types::new(code.map(|it| Api::of([it])), role);
+    let differences = schemas[0].differences(schemas[1]);
+    types.explain(changes, role, &Subject { schemas, places, is_unchanged }, &differences);
 }

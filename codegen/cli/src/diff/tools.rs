@@ -3,15 +3,14 @@
 use std::collections::BTreeSet;
 
 use agentbind_build::internal::diagnostic::quoted;
-use agentbind_build::internal::emit::{Generator, modules};
+use agentbind_build::internal::emit::Generator;
 use agentbind_build::internal::model::{Catalog, Tool};
 use agentbind_build::internal::plan::Paging;
 use agentbind_schema::Mode;
 
-use super::api::Api;
 use super::changes::Impact::{Breaking, Compatible, Permissions};
 use super::changes::{Changes, Impact};
-use super::schema::{OwnTypes, Role, is_same};
+use super::schema::is_same;
 use super::shared::SharedTypes;
 use super::wire;
 use super::writes::DecidingTools;
@@ -24,10 +23,8 @@ pub fn compare(
     new: &Catalog,
 ) {
     let Some(old) = old else { return changes.compatible("added") };
-    let [before, after] = generators.each_ref().map(Generator::conventions);
     let is_changed = generators[0].fingerprint(&old.name) != generators[1].fingerprint(&new.name);
-    let is_shared = before.shares_types && after.shares_types && is_changed;
-    let mut shared = is_shared.then(|| SharedTypes::new(generators, [old, new]));
+    let mut shared = is_changed.then(|| SharedTypes::new(generators, [old, new]));
     changes.each(
         "tool",
         [&old.tools, &new.tools],
@@ -35,18 +32,12 @@ pub fn compare(
         |changes, old, new| {
             let Some(old) = old else { return changes.compatible("added") };
             tool(changes, Permissions.when(deciding.has(old) || deciding.has(new)), old, new);
-            if before.shares_types == after.shares_types {
-                schemas(changes, generators, shared.as_mut(), [old, new]);
-            }
+            shared.iter_mut().for_each(|shared| schemas(changes, shared, [old, new]));
         },
     );
     wire::catalog(changes, old, new);
     if let Some(shared) = shared {
         shared.finish(changes);
-    } else if is_changed && !changes.has_breaking() {
-        let [old, new] = [(old, 0), (new, 1)]
-            .map(|(it, side)| Api::of([modules::beside_tools(it, &generators[side])]));
-        old.losses(&new, false).into_iter().take(1).for_each(|loss| changes.breaking(loss.message));
     }
 }
 
@@ -79,16 +70,14 @@ fn tool(changes: &mut Changes<'_>, impact: Impact, old: &Tool, new: &Tool) {
     changes.value(Compatible, "description", [&old.description, &new.description], or_none);
 }
 
-/// Both have one module, so a type of the one can take a name from the other.
 fn schemas(
     changes: &mut Changes<'_>,
-    generators: &[Generator<'_>; 2],
-    mut shared: Option<&mut SharedTypes<'_>>,
+    shared: &mut SharedTypes<'_>,
     tools @ [old, new]: [&Tool; 2],
 ) {
     let parts = [
-        ("arguments", Role::Arguments, "Args", &old.input, &new.input),
-        ("result", Role::Result, "Output", &old.output, &new.output),
+        ("arguments", Mode::Exact, &old.input, &new.input),
+        ("result", Mode::Open, &old.output, &new.output),
     ];
     if parts.iter().all(|(.., old, new)| match (old, new) {
         (Some(old), Some(new)) => is_same(old, new),
@@ -96,16 +85,10 @@ fn schemas(
     }) {
         return;
     }
-    let modules = || [0, 1].map(|side| generators[side].own_types(tools[side]));
-    let mut own = shared.is_none().then(|| OwnTypes::new(modules(), Role::Arguments));
-    for (part, role, root, old, new) in parts {
+    for (part, mode, old, new) in parts {
         let changes = &mut changes.within(part);
         match (old, new) {
-            (Some(old), Some(new)) => {
-                let mode = if role == Role::Arguments { Mode::Exact } else { Mode::Open };
-                shared.iter_mut().for_each(|it| it.report(changes, tools, mode, [old, new]));
-                own.iter_mut().for_each(|it| it.report(changes, role, root, [old, new]));
-            }
+            (Some(old), Some(new)) => shared.report(changes, tools, mode, [old, new]),
             (Some(_), None) => changes.breaking("has lost its schema, and is now a `Value`"),
             (None, Some(_)) => changes.breaking("has a schema, and is no longer a `Value`"),
             (None, None) => {}

@@ -64,10 +64,6 @@ impl CargoToml {
             | self.add("dev-dependencies", "agentbind-build", generator)?)
     }
 
-    pub fn has_agentbind(&self) -> bool {
-        self.document.get("dependencies").is_some_and(|all| all.get("agentbind").is_some())
-    }
-
     pub fn add_tokio(&mut self) -> Outcome<bool> {
         let version = InlineTable::from_iter([("version", "1")]);
         self.add("dependencies", "tokio", with_features(version, &["macros", "rt"]))

@@ -54,7 +54,6 @@ pub fn run(arguments: Arguments) -> Outcome {
 
     // All that can be refused comes before the first write.
     let mut cargo = CargoToml::open(&folder)?;
-    let is_new_user = !cargo.has_agentbind();
     let writes_main = !lib && cargo.is_new() && !sources.iter().any(|file| file.exists());
     let mut added = if lib {
         cargo.add_agentbind_to_library(&origin)?
@@ -81,13 +80,6 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
     }
 
-    // Another edition would break the callers that a crate has already.
-    let has_settings = ["yaml", "yml", "json", "jsonc"].iter().any(|extension| {
-        folder.join(&manifests).join("agentbind").with_extension(extension).exists()
-    });
-    if (is_new_user || !has_manifests) && !has_settings {
-        create(&folder.join(&manifests).join("agentbind.yaml"), "edition: 2\n")?;
-    }
     if lib {
         return library::write(&folder, &manifests);
     }

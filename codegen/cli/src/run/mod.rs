@@ -90,7 +90,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         Failure::usage(format!("there is no recipe {}", quoted(&arguments.recipe)))
     })?;
     let plan = describe::leak(lower(model));
-    let recipe = describe::recipe(plan, &project.conventions);
+    let recipe = describe::recipe(plan, &project.type_settings);
     let inputs = input::read(arguments.input.as_deref(), plan, recipe)?;
     let conditions =
         arguments.polling.conditions(plan, recipe, arguments.client.times_polling())?;

@@ -42,8 +42,7 @@ recipes:
 impl Sandbox {
     /// Puts a document with these `paths`, and the recipes, in `folder`.
     pub fn api(&self, folder: &str, paths: &str, recipes: &str) -> &Self {
-        self.file(&format!("{folder}/agentbind.yaml"), "edition: 2")
-            .file(&format!("{folder}/a.openapi.yaml"), format!("openapi: 3.1.0\npaths:\n{paths}"))
+        self.file(&format!("{folder}/a.openapi.yaml"), format!("openapi: 3.1.0\npaths:\n{paths}"))
             .file(&format!("{folder}/a.recipes.yaml"), recipes)
     }
 

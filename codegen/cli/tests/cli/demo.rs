@@ -13,7 +13,8 @@ impl Sandbox {
         self
     }
 
-    fn copy_tree(&self, from: &Path, to: &str) {
+    /// Copies a file or a folder to `to`.
+    pub fn copy_tree(&self, from: &Path, to: &str) {
         let Ok(entries) = fs::read_dir(from) else {
             self.file(to, fs::read(from).unwrap());
             return;

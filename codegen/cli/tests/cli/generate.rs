@@ -41,3 +41,15 @@ fn the_output_is_left_alone_if_it_is_current_or_the_manifests_have_errors() {
     let modified = fs::metadata(sandbox.path("b.rs")).unwrap().modified().unwrap();
     assert_eq!(modified, SystemTime::UNIX_EPOCH);
 }
+
+#[test]
+fn json_schema_is_implemented_only_when_asked() {
+    let sandbox = notes::with_recipes(RECIPES);
+    sandbox.run("generate m --out b.rs --json-schema").exits(0);
+    sandbox.run("generate m --out b.rs --json-schema --check").exits(0);
+    sandbox.run("generate m --out b.rs --check").exits(1).says("is stale");
+
+    sandbox.file("pet.schema.yaml", "type: object\nproperties: { name: { type: string } }");
+    let types = |flag| sandbox.run(&format!("types pet.schema.yaml {flag}")).exits(0).stdout;
+    assert_ne!(types("--json-schema"), types(""));
+}

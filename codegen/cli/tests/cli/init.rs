@@ -72,10 +72,6 @@ agentbind = { git = \"https://example.com/agentbind\", features = [\"mcp\", \"re
     assert!(mine.iter().all(|(name, text)| sandbox.read(name) == *text));
     assert!(!sandbox.path("src/main.rs").exists() && !sandbox.path("manifests/example").exists());
 
-    assert_eq!(sandbox.read("manifests/agentbind.yaml"), "edition: 2\n");
-
-    // Now it has callers, which another edition would break.
-    fs::remove_file(sandbox.path("manifests/agentbind.yaml")).unwrap();
     assert!(!init().stderr.contains("Added") && !sandbox.path("manifests/agentbind.yaml").exists());
     assert_eq!(sandbox.read("Cargo.toml"), before.to_owned() + added);
 }
@@ -102,4 +98,12 @@ fn a_refusal_writes_nothing() {
         sandbox.file("Cargo.toml", manifest).run("init .").exits(1).says(cause);
     }
     assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 1);
+}
+
+#[test]
+fn the_folder_of_the_manifests_can_be_named() {
+    let sandbox = Sandbox::new();
+    sandbox.run("init app --manifests specs").exits(0);
+    assert!(sandbox.read("app/build.rs").contains("\"specs\""));
+    sandbox.run("check app/specs").exits(0);
 }

@@ -33,6 +33,6 @@ mod manual;
 mod mcp;
 #[path = "../../../../tests/support/programs.rs"]
 mod programs;
-mod released;
 mod run;
+mod stored;
 mod types;

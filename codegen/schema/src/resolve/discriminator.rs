@@ -11,7 +11,6 @@ use serde_json::{Map, Value, json};
 use super::index::Location;
 use super::library::NotFound;
 use super::{DynamicScope, Resolver};
-use crate::ProblemKind;
 
 pub(super) const DISCRIMINATOR: &str = "discriminator";
 pub(super) const UNIONS: [&str; 2] = ["oneOf", "anyOf"];
@@ -105,11 +104,6 @@ impl Resolver<'_> {
             );
             children.sort();
             children.dedup();
-            if !self.table.is_read_fully && !std::mem::take(&mut children).is_empty() {
-                let message = "the schemas that extend this one have no types before edition 2";
-                let at = parent.child(DISCRIMINATOR);
-                self.warnings.push(self.problem(ProblemKind::PassedOver, &at, message.into()));
-            }
         }
         self.families.children.insert(parent.clone(), children.clone());
         children

@@ -133,12 +133,11 @@ impl<'a> Resolver<'a> {
         self
     }
 
-    /// Says that the document is OpenAPI. Read `fully`, a parent with a `discriminator` stands for
-    /// its children too, and `readOnly` and `writeOnly` are seen through `allOf`.
+    /// Says that the document is OpenAPI. A parent with a `discriminator` stands for
+    /// its children too.
     #[doc(hidden)]
-    pub fn api(mut self, fully: bool) -> Self {
+    pub fn api(mut self) -> Self {
         self.is_api = true;
-        Arc::make_mut(&mut self.table).is_read_fully = fully;
         self
     }
 

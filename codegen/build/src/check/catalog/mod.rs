@@ -20,7 +20,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use agentbind_core::recipe::{AGENT_PREFIX, Protocol};
+use agentbind_core::recipe::AGENT_PREFIX;
 use agentbind_schema::{Schema, fits, names};
 use typed_arena::Arena;
 
@@ -55,10 +55,10 @@ pub(super) fn catalogs<'a, 'files: 'a>(
     let mut toolboxes = HashMap::new();
     for (path, documents) in folders {
         let demand = Demand::new(cx, inputs, path, &settings.tools);
-        let (parts, fully) = (Arena::new(), settings.conventions.reads_apis_fully);
+        let parts = Arena::new();
         let read = |cx: &mut Context<'files>, (kind, document), choices| {
             cx.capture(|cx| match kind {
-                Kind::OpenApi => openapi::read(cx, (document, &parts), &demand, choices, fully),
+                Kind::OpenApi => openapi::read(cx, (document, &parts), &demand, choices),
                 _ => mcp::read(cx, document),
             })
         };
@@ -232,13 +232,9 @@ impl<'a> Folder<'a> {
         for (index, Listing { document, name, mut drafts, api, .. }) in
             self.listings.into_iter().enumerate()
         {
-            if settings.conventions.numbers_namesakes
-                || drafts.iter().all(|it| it.tool.protocol == Protocol::Rest)
-            {
-                namesakes::number(&mut drafts, |name| {
-                    self.overrides.get(&(index, name.to_owned()))?.rename()
-                });
-            }
+            namesakes::number(&mut drafts, |name| {
+                self.overrides.get(&(index, name.to_owned()))?.rename()
+            });
             stems.claim(cx, &name, &[&names::snake(&name)], document.at(""));
             let mut taken =
                 Unique::new("tool name", &catalog::DUPLICATE_NAME, &catalog::NAME_CLASH);
@@ -252,7 +248,7 @@ impl<'a> Folder<'a> {
                 let (mut tool, faults) = if need == Need::None || lost.is_some() {
                     (draft.tool, Vec::new())
                 } else {
-                    merged.apply(cx, draft, &mut misfits, settings.conventions.reads_apis_fully)
+                    merged.apply(cx, draft, &mut misfits)
                 };
                 if settings.lenient.contains(&name) {
                     [tool.output, tool.failure] =

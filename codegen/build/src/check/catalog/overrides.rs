@@ -145,7 +145,6 @@ impl<'a> Override<'a> {
         cx: &mut Context<'_>,
         draft: Draft<'a>,
         misfits: &mut Misfits,
-        has_files: bool,
     ) -> (Tool, Vec<Fault>) {
         let Draft { mut tool, input, output, failure, body_types, mut faults, .. } = draft;
         for key in TOOL_KEYS.iter().filter(|key| !LISTS.contains(key) && **key != "pages") {
@@ -182,10 +181,7 @@ impl<'a> Override<'a> {
         {
             tool.returns = returns(&tool);
         }
-        if has_files
-            && get("outputSchema").is_some()
-            && tool.output.as_ref().is_some_and(Schema::is_binary)
-        {
+        if get("outputSchema").is_some() && tool.output.as_ref().is_some_and(Schema::is_binary) {
             let root = file_schema();
             tool.output = Some(Canonical { root, ..Canonical::default() }.into());
             tool.returns = Returns::File("*/*".to_owned());

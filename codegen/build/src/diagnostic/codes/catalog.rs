@@ -68,11 +68,11 @@ codes! {
     }
     NAME_CLASH = Error("catalog/name-clash") {
         summary: "two names of tools or catalogs become the same Rust module",
-        explanation: "Names are put in snake_case. An operation, and in edition 2 any tool, gets a \
+        explanation: "Names are put in snake_case. A tool gets a \
             number instead, unless a `rename` asks for the name. To part two tools without editing \
             their catalog, give one of them a `rename` in an overrides file.",
         right: FOLDER,
-        wrong: &[Replace(TOOLS, "count_books", "list-books")],
+        wrong: &[Replace(OVERRIDES, "readOnly: true", "rename: count_books")],
     }
     BROKEN_TOOL = Warning("catalog/broken-tool") {
         summary: "a tool that nothing uses has an error, and is left out of the bindings",
@@ -92,10 +92,9 @@ codes! {
     UNSUPPORTED = Warning("catalog/unsupported") {
         summary: "a part of an OpenAPI document is not followed",
         explanation: "The message says which, and why. An optional part is left out, and an \
-            operation that requires one gives no tool. Edition 1 also leaves out what would change \
-            its bindings, such as an optional cookie.",
+            operation that requires one gives no tool.",
         right: API,
-        wrong: &[Replace(OPENAPI, "in: query", "in: cookie")],
+        wrong: &[Replace(OPENAPI, "in: query", "in: path")],
     }
     UNKNOWN_TOOL = Error("catalog/unknown-tool") {
         summary: "an overrides file names a tool that no catalog has",

@@ -36,10 +36,9 @@ f: &f [*e, *e, *e, *e, *e, *e, *e, *e, *e, *e, *e, *e, *e, *e, *e]")],
     }
     OUTPUT_SIZE = Error("limit/output-size") {
         summary: "the bindings of a catalog would be too large",
-        explanation: "In edition 1 each tool has its own copy of every schema that it reaches, so \
+        explanation: "With `JsonSchema`, each type has a copy of every schema that it reaches, so \
             the bindings grow as tools times schemas. A catalog may make 150,000 such copies, \
-            counting each schema object. Edition 2 has one type for each named schema, and is \
-            held to the limit only with `JsonSchema`. `check` gives this as a warning, since \
+            counting each schema object. `check` gives this as a warning, since \
             recipes still run.",
         right: &[(CATALOG, "[{ \"name\": \"list\", \"inputSchema\": { \"anyOf\": [\n{}\n] } }]\n")],
         wrong: &[Repeat(CATALOG, "{}\n", "{}, {}, {}, {}, {}, {}, {}, {}, {}, {},\n", 15_000)],

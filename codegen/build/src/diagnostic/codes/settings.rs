@@ -4,7 +4,7 @@ use crate::diagnostic::Edit::{Add, Replace};
 
 const SETTINGS: &str = "agentbind.yaml";
 const FOLDER: &[(&str, &str)] = &[
-    (SETTINGS, "edition: 2\ntools:\n  books: [list_*]\nallow: [recipe/no-route]\n"),
+    (SETTINGS, "tools:\n  books: [list_*]\nallow: [recipe/no-route]\n"),
     ("books.tools.yaml", "tools:\n  - name: list_books\n    inputSchema: { type: object }\n"),
 ];
 
@@ -18,8 +18,8 @@ codes! {
     }
     INVALID = Error("settings/invalid") {
         summary: "a setting cannot be followed",
-        explanation: "Only a warning can be allowed. A key of `refs` is a whole URL. `derives` and \
-            `formats` need edition 2, and `derives` maps patterns of types' paths to the paths of \
+        explanation: "Only a warning can be allowed. A key of `refs` is a whole URL. `edition: 1` is \
+            no longer generated. `derives` maps patterns of types' paths to the paths of \
             derive macros.",
         right: FOLDER,
         wrong: &[Replace(SETTINGS, "recipe/no-route", "recipe/cycle")],
@@ -30,6 +30,6 @@ codes! {
             or above the folder that holds them all. To give a subfolder settings of its own, \
             build it with a `Builder` of its own.",
         right: FOLDER,
-        wrong: &[Add("old/agentbind.yaml", "edition: 1\n")],
+        wrong: &[Add("old/agentbind.yaml", "allow: []\n")],
     }
 }

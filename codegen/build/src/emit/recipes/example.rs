@@ -11,16 +11,12 @@ use super::step::StepModule;
 /// The block is `text`, since a doc test would need the path at which the user includes the bindings.
 pub fn example(
     module: &Ident,
-    (fields, steps): (&[InputField], &[StepModule]),
+    fields: &[InputField],
+    steps: &[StepModule],
     shown: Option<&Ident>,
-    (is_by_name, are_steps_by_name): (bool, bool),
 ) -> TokenStream {
     let mut lines = vec![format!("use recipes::{module}::*;"), String::new()];
-    lines.extend(if is_by_name {
-        built_input(fields, steps, are_steps_by_name)
-    } else {
-        literal_input(steps)
-    });
+    lines.extend(built_input(fields, steps));
     lines.push("let output = run(&client, input).await?;".to_owned());
     lines.extend(shown.map(|name| format!("println!(\"{{:?}}\", output.{name});")));
     let lines = lines.iter().map(|line| format!(" {line}").trim_end().to_owned());
@@ -34,29 +30,13 @@ pub fn example(
     }
 }
 
-fn literal_input(steps: &[StepModule]) -> Vec<String> {
-    let with_input = steps.iter().filter(|step| step.types.input.is_some());
-    let mut lines: Vec<_> =
-        with_input.map(|step| format!("    {}: {},", step.name, value(step, false))).collect();
-    if lines.is_empty() {
-        return vec!["let input = Input {};".to_owned()];
-    }
-    lines.insert(0, "let input = Input {".to_owned());
-    lines.push("};".to_owned());
-    lines
-}
-
-fn built_input(
-    fields: &[InputField],
-    steps: &[StepModule],
-    are_steps_by_name: bool,
-) -> Vec<String> {
+fn built_input(fields: &[InputField], steps: &[StepModule]) -> Vec<String> {
     let needed: Vec<_> = fields.iter().filter(|it| it.parameter.is_required).collect();
     let value = |field: &InputField| match steps
         .iter()
         .find(|step| !field.is_own && step.name == field.name)
     {
-        Some(step) => value(step, are_steps_by_name),
+        Some(step) => value(step),
         None if field.name == "client" => "client_".to_owned(),
         None => field.name.to_string(),
     };
@@ -70,10 +50,10 @@ fn built_input(
 }
 
 /// A step's input, with a variable for each value that the caller must give.
-fn value(StepModule { name: step, types, .. }: &StepModule, is_by_name: bool) -> String {
+fn value(StepModule { name: step, types, .. }: &StepModule) -> String {
     let free = |name: &String| if name == "client" { "client_".into() } else { name.clone() };
     match types.input.as_ref().and_then(|input| input.required.as_ref()) {
-        Some(fields) if is_by_name && fields.len() > 1 => {
+        Some(fields) if fields.len() > 1 => {
             let given: String = fields.iter().map(|it| format!(".{it}({})", free(it))).collect();
             format!("{step}::Input::builder(){given}.build()")
         }

@@ -169,7 +169,7 @@ fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
         may_skip_elements: _,
         may_inherit_losses: _,
     } = control;
-    let (reader, module) = (module.types.reader.as_ref(), &module.name);
+    let (reader, module) = (&module.types.reader, &module.name);
     let (text, input_map): (Vec<_>, Vec<_>) = step.mappings().partition(|it| it.is_text);
     let fixed_params = step.fixed_params();
     // Without a path the arguments are whole, and checked, before the first call.
@@ -196,7 +196,7 @@ fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
         .some("max_items", max_items.map(Literal::usize_unsuffixed))
         .set_if(!fixed_params.is_empty(), "fixed_params", json_literal(&fixed_params.into()))
         .some("check_input", check_input.then(|| quote!(&__private::check::<#module::Input>)))
-        .some("read_result", reader.map(|read| quote!(&__private::#read::<#module::Output>)))
+        .some("read_result", Some(quote!(&__private::#reader::<#module::Output>)))
         .finish()
 }
 

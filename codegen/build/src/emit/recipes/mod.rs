@@ -18,7 +18,6 @@ use quote::quote;
 use self::example::example;
 use self::inputs::Inputs;
 use self::outputs::OutputField;
-use self::records::is_built_by_name;
 use self::step::StepModule;
 use super::Generator;
 use super::memo::{self, Memo};
@@ -31,7 +30,7 @@ use crate::plan::{Recipe, lower};
 pub fn all(recipes: &[model::Recipe], generator: &Generator, memo: &mut dyn Memo) -> String {
     let text = |each| {
         let fingerprint =
-            || memo::of_recipe(each, generator.conventions, |it| generator.fingerprint(it));
+            || memo::of_recipe(each, generator.type_settings, |it| generator.fingerprint(it));
         memo.text(&fingerprint, &mut || print(module(&lower(each), generator)))
     };
     let modules: Vec<_> = recipes.iter().map(text).collect();
@@ -50,16 +49,14 @@ pub fn module(recipe: &Recipe, generator: &Generator) -> TokenStream {
     } else {
         given.first()
     };
-    let by_name = (is_built_by_name(recipe, generator), generator.conventions.types_each_step);
-    let example = example(&name, (&taken, &steps), shown.map(|it| &it.name), by_name);
+    let example = example(&name, &taken, &steps, shown.map(|it| &it.name));
     let (imports, constants) = (info::imports(recipe), info::constants(recipe, &steps, &given));
     let run = run(&steps, inputs.as_ref(), &given);
     let (input, output) = (
         records::input(recipe, &taken, &path, generator),
         records::output(recipe, &given, &path, generator),
     );
-    let finished =
-        generator.conventions.types_each_step.then(|| records::finished(&steps, &path, generator));
+    let finished = records::finished(&steps, &path, generator);
     let inputs = inputs.as_ref().map(Inputs::module);
     let step_enum = steps_as_enum(recipe);
     let modules = steps.iter().map(|step| &step.tokens);
@@ -99,16 +96,6 @@ fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> To
                 #(#fields,)*
             };
             __private::run_recipe(client, &RECIPE, inputs, finish)
-        }
-    }
-}
-
-/// The steps whose inputs `Input::new` takes by position, in order.
-pub fn constructor<'a>(recipe: &'a Recipe, generator: &Generator) -> Vec<&'a str> {
-    match is_built_by_name(recipe, generator) {
-        true => Vec::new(),
-        false => {
-            records::positional(&records::input_fields(&step::modules(recipe, generator), None))
         }
     }
 }

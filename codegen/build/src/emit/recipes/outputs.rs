@@ -102,19 +102,8 @@ fn part(
                 );
             }
             let catalog = names::snake(&tool.catalog);
-            let (module, path) = (generator.module_of(tool), selectors);
-            match generator.conventions.shares_types {
-                true => generator.shared(&tool.catalog).type_at(
-                    &module.to_string(),
-                    path,
-                    &quote!(#tools::#catalog),
-                ),
-                false => generator.own_types_for_step(tool).type_at(
-                    "Output",
-                    path,
-                    &quote!(#tools::#catalog::#module),
-                ),
-            }
+            let module = generator.module_of(tool).to_string();
+            generator.shared(&tool.catalog).type_at(&module, selectors, &quote!(#tools::#catalog))
         }),
     };
     let spelling = |ty: &Option<TokenStream>| ty.as_ref().map(ToString::to_string);

@@ -56,11 +56,6 @@ pub fn input_fields<'a>(
     own.chain(of_steps).collect()
 }
 
-/// Whether `Input` is built by name. It is not in edition 1, unless the recipe has inputs of its own.
-pub fn is_built_by_name(recipe: &Recipe, generator: &Generator) -> bool {
-    generator.conventions.types_each_step || recipe.input.is_some()
-}
-
 /// `Input`, for the recipe whose module is at `path`.
 pub fn input(
     recipe: &Recipe,
@@ -76,7 +71,7 @@ pub fn input(
         (Some(quote!(Debug,)), None)
     };
     let own = quote!(Clone, #debug #default PartialEq, Serialize, Deserialize);
-    let derive = generator.conventions.derives.attribute(&format!("{path}::Input"), own);
+    let derive = generator.type_settings.derives.attribute(&format!("{path}::Input"), own);
     let declared =
         fields.iter().map(|InputField { key, name, docs, ty, is_own, parameter, .. }| {
             let absent = match (parameter.is_required, is_own) {
@@ -89,19 +84,15 @@ pub fn input(
             let rename = rename(key, name);
             quote!(#docs #rename #absent pub #name: #ty)
         });
-    let constructor = match is_built_by_name(recipe, generator) {
-        true => builder("Input", &fields.iter().map(|it| it.parameter.clone()).collect::<Vec<_>>()),
-        false => by_position(fields),
-    };
+    let constructor =
+        builder("Input", &fields.iter().map(|it| it.parameter.clone()).collect::<Vec<_>>());
     let about = match recipe.input {
         Some(_) => {
             " The recipe's own inputs, and by step the parameters that it leaves to its caller."
         }
         None => " The parameters that the recipe leaves to its caller, by step.",
     };
-    let schema = generator.schema_impl(&format_ident!("Input"), || {
-        schemas::input(recipe, generator.conventions.types_each_step)
-    });
+    let schema = generator.schema_impl(&format_ident!("Input"), || schemas::input(recipe, true));
     quote! {
         #[doc = #about]
         #derive
@@ -122,7 +113,7 @@ pub fn output(
     generator: &Generator,
 ) -> TokenStream {
     let own = quote!(Clone, Debug, PartialEq, Serialize, Deserialize);
-    let derive = generator.conventions.derives.attribute(&format!("{path}::Output"), own);
+    let derive = generator.type_settings.derives.attribute(&format!("{path}::Output"), own);
     let declared = fields.iter().map(|OutputField { key, name, docs, ty, .. }| {
         let rename = rename(key, name);
         quote!(#docs #rename pub #name: #ty)
@@ -162,37 +153,10 @@ fn redacting_debug(fields: &[InputField]) -> TokenStream {
     }
 }
 
-/// The steps whose inputs `Input::new` takes by position, if it does.
-pub fn positional<'a>(fields: &[InputField<'a>]) -> Vec<&'a str> {
-    let exists = fields.iter().any(|it| !it.parameter.is_required);
-    fields.iter().filter(|it| exists && it.parameter.is_required).map(|it| it.key).collect()
-}
-
-fn by_position(fields: &[InputField]) -> TokenStream {
-    let [needed, optional] = [true, false].map(|is_required| {
-        fields
-            .iter()
-            .filter(|it| it.parameter.is_required == is_required)
-            .map(|it| &it.name)
-            .collect::<Vec<_>>()
-    });
-    if positional(fields).is_empty() {
-        return TokenStream::new();
-    }
-    quote! {
-        impl Input {
-            /// The input of the steps that need some, with defaults for the others.
-            pub fn new(#(#needed: #needed::Input),*) -> Self {
-                Self { #(#needed,)* #(#optional: Default::default(),)* }
-            }
-        }
-    }
-}
-
 /// `Finished`.
 pub fn finished(steps: &[StepModule], path: &str, generator: &Generator) -> TokenStream {
     let derive = generator
-        .conventions
+        .type_settings
         .derives
         .attribute(&format!("{path}::Finished"), quote!(Clone, Debug, PartialEq));
     let fields = steps.iter().map(|step| {

@@ -1,7 +1,5 @@
 //! `recipes::<id>::<step>`: one step, to be run by itself.
 
-use std::collections::HashMap;
-
 use agentbind_core::recipe::Protocol;
 use agentbind_core::recipe::path::{Facet, INPUT};
 use agentbind_schema::names;
@@ -32,18 +30,14 @@ impl StepModule<'_> {
 }
 
 pub fn modules<'a>(recipe: &'a Recipe, generator: &Generator) -> Vec<StepModule<'a>> {
-    let mut calls = HashMap::<_, usize>::new();
-    for step in &recipe.steps {
-        *calls.entry(&step.tool_name).or_default() += 1;
-    }
     let [tools, inputs] = ["tools", "inputs"].map(|name| beside_steps(recipe, name));
     let module = |(index, step): (usize, &'a Step)| {
         let name = names::snake(&step.id);
         let docs = about::step(step);
         let path = format!("recipes::{}::{name}", names::snake(&recipe.id));
-        let types = step_types::of(step, &path, calls[&step.tool_name] > 1, generator);
+        let types = step_types::of(step, &path, generator);
         let (tool, items) = (tool(step, &tools, generator), &types.items);
-        let run = run(recipe, index, &types, &inputs, generator.conventions.types_each_step);
+        let run = run(recipe, index, &types, &inputs);
         let (until, layers) = (until(recipe, index), step.control.layers());
         let outcome = outcome::items(&layers);
         let tokens = quote! {
@@ -77,9 +71,10 @@ fn tool(step: &Step, tools: &Ident, generator: &Generator) -> TokenStream {
         return quote!(pub use super::super::super::agents::#module::{self as agent, TOOL};);
     } else if let Some(tool) = &step.tool {
         let (catalog, module) = (names::snake(&tool.catalog), generator.module_of(tool));
-        let shares_types = generator.conventions.shares_types;
-        let shared = shares_types.then(|| quote!(use super::#tools::#catalog as catalog;));
-        return quote!(#shared pub use super::#tools::#catalog::#module::{self as tool, TOOL};);
+        return quote! {
+            use super::#tools::#catalog as catalog;
+            pub use super::#tools::#catalog::#module::{self as tool, TOOL};
+        };
     }
     let name = &step.tool_name;
     quote! {
@@ -89,13 +84,7 @@ fn tool(step: &Step, tools: &Ident, generator: &Generator) -> TokenStream {
     }
 }
 
-fn run(
-    recipe: &Recipe,
-    index: usize,
-    types: &StepTypes,
-    inputs: &Ident,
-    sorts_parents: bool,
-) -> TokenStream {
+fn run(recipe: &Recipe, index: usize, types: &StepTypes, inputs: &Ident) -> TokenStream {
     let (step, has_input) = (&recipe.steps[index], types.input.is_some());
     let paths = step.paths();
     let facets = |id: &str| -> Vec<_> {
@@ -103,16 +92,10 @@ fn run(
     };
     let reads_input = !facets(INPUT).is_empty();
     let is_layered = |index: usize| !recipe.steps[index].control.layers().is_empty();
-    let is_plain = !reads_input
-        && !is_layered(index)
-        && paths.iter().all(|(_, path)| path.facet == Facet::Value)
-        && !step.depends_on.iter().any(|&parent| is_layered(parent));
     let mut parameters = Vec::new();
     let mut parents = Vec::new();
     let mut depends_on = step.depends_on.clone();
-    if sorts_parents {
-        depends_on.sort_by_key(|&parent| &recipe.steps[parent].id);
-    }
+    depends_on.sort_by_key(|&parent| &recipe.steps[parent].id);
     for parent in depends_on {
         let module = names::snake(&recipe.steps[parent].id);
         let read = facets(&recipe.steps[parent].id);
@@ -129,7 +112,6 @@ fn run(
                 (quote!(::agentbind::transport::Reply), quote!(#name.clone()))
             }
             true => (quote!(super::#module::Outcome), given),
-            false if is_plain => (quote!(super::#module::Output), quote!(exact::to_value(#name))),
             false => (quote!(super::#module::Output), given),
         };
         parameters.push(quote!(#name: &#ty));
@@ -150,14 +132,6 @@ fn run(
         true => (format_ident!("Outcome"), quote!(|outputs| self::outcome(outputs.whole(#index)))),
         false => (types.output.clone(), quote!(|outputs| outputs.take(#index))),
     };
-    let parents =
-        if is_plain { quote!(vec![#(#parents),*]) } else { quote!(Vec::from([#(#parents),*])) };
-    let run = match is_plain {
-        true => quote!(__private::run_step(client, &super::RECIPE, #index, parents, input)),
-        false => {
-            quote!(__private::run_step_with(client, &super::RECIPE, #index, parents, [input, #own], #finish))
-        }
-    };
     let docs = match step.depends_on.is_empty() {
         true => " Runs this step alone.",
         false => " Runs this step alone, given the results of those that it depends on.",
@@ -165,9 +139,9 @@ fn run(
     quote! {
         #[doc = #docs]
         pub fn run #generics(client: #client, #(#parameters),*) -> recipe::Run<#lifetime, #output> {
-            let parents = #parents;
+            let parents = Vec::from([#(#parents),*]);
             let input = #input;
-            #run
+            __private::run_step(client, &super::RECIPE, #index, parents, [input, #own], #finish)
         }
     }
 }

@@ -9,12 +9,12 @@ use crate::plan::{Caller, Step, schemas};
 
 /// The types of one step, and their items.
 pub struct StepTypes {
-    /// `None` if it leaves nothing to the caller, and so has no `Input`.
+    /// `None` for an agent whose message the recipe gives.
     pub input: Option<Input>,
     /// The name of its result type, as the recipe's `Output` shows it.
     pub output: Ident,
-    /// The function that reads it, if it is a type of its own and not the tool's.
-    pub reader: Option<TokenStream>,
+    /// The function that reads it.
+    pub reader: TokenStream,
     pub items: TokenStream,
 }
 
@@ -30,14 +30,13 @@ const UNTYPED: &str =
 const WHOLE: &str = " The recipe leaves all parameters to the caller.";
 const PART: &str = " The parameters that are left to the caller.";
 
-/// `path` is that of the step's module. `shares_tool` says that another step has the same tool.
-pub fn of(step: &Step, path: &str, shares_tool: bool, generator: &Generator) -> StepTypes {
-    let is_named = generator.conventions.types_each_step;
-    let stem = if is_named { names::pascal(&step.id).to_string() } else { String::new() };
+/// `path` is that of the step's module.
+pub fn of(step: &Step, path: &str, generator: &Generator) -> StepTypes {
+    let stem = names::pascal(&step.id).to_string();
     let [input_name, output] =
         ["Input", "Output"].map(|role| format_ident!("{}{role}", stem.trim_end_matches('_')));
     let is_agent = step.agent().is_some();
-    let has_input = is_named && !is_agent || step.caller != Caller::Nothing;
+    let has_input = !is_agent || step.caller != Caller::Nothing;
     let (input, input_type) = has_input.then(|| input(step, (path, input_name), generator)).unzip();
 
     let of_tool = match step.tool {
@@ -45,31 +44,19 @@ pub fn of(step: &Step, path: &str, shares_tool: bool, generator: &Generator) -> 
         Some(_) => quote!(tool::Output),
         None => quote!(exact::Value),
     };
-    let own = if is_named {
-        // A response is exact, so it may have no default.
-        let default = (!is_agent).then(|| quote!(Default,));
-        let derives = quote!(Clone, Debug, #default PartialEq);
-        let derive = generator.conventions.derives.attribute(&format!("{path}::{output}"), derives);
-        let schema = generator.schema_impl(&output, || schemas::call_result(step));
-        Some(
-            quote! { #derive pub struct #output(pub #of_tool); exact::wrapper!(#output(#of_tool)); #schema },
-        )
-    } else {
-        // Steps that share a tool get a copy each, so that one's result cannot pass for the other's.
-        let tool =
-            step.tool.as_ref().filter(|tool| shares_tool && !is_agent && tool.output.is_some());
-        let types = tool.map(|tool| generator.own_types_for_step(tool));
-        types.and_then(|it| it.part("Output", "Output", &[], &quote!(tool))).map(without_docs)
-    };
+    // A response is exact, so it may have no default.
+    let default = (!is_agent).then(|| quote!(Default,));
+    let derives = quote!(Clone, Debug, #default PartialEq);
+    let derive = generator.type_settings.derives.attribute(&format!("{path}::{output}"), derives);
+    let schema = generator.schema_impl(&output, || schemas::call_result(step));
+    let output_type = quote! { #derive pub struct #output(pub #of_tool); exact::wrapper!(#output(#of_tool)); #schema };
     let is_deep = step.tool.as_ref().is_some_and(|tool| generator.has_deep_result(tool));
-    let reader =
-        own.as_ref().map(|_| if is_deep || is_agent { quote!(read_deep) } else { quote!(read) });
+    let reader = if is_deep || is_agent { quote!(read_deep) } else { quote!(read) };
     let about = docs(&format!("What `{}` returns.", step.tool_name));
-    let output_type = own.unwrap_or_else(|| quote! { pub type Output = #of_tool; });
-    let short_names = is_named.then(|| match &input {
+    let short_names = match &input {
         Some(Input { name, .. }) => quote! { pub use self::{#name as Input, #output as Output}; },
         None => quote! { pub use self::#output as Output; },
-    });
+    };
     StepTypes { input, output, reader, items: quote!(#input_type #about #output_type #short_names) }
 }
 
@@ -90,17 +77,14 @@ fn input(step: &Step, (path, name): (&str, Ident), generator: &Generator) -> (In
     let (all, is_left) = (Outline::of(schema), |name: &str| left.iter().any(|it| it.name == name));
     let withheld = all.fields().into_iter().filter(|name| step.is_closed && !is_left(name));
     let set: Vec<_> = step.set_parameters().chain(withheld).collect();
-    let part = if generator.conventions.shares_types {
-        let module = generator.module_of(tool).to_string();
-        let is_closed = step.is_closed && left.iter().all(|it| all.lists(&it.name));
-        generator.shared(&tool.catalog).part(&module, (path, &name.to_string()), &set, is_closed)
-    } else {
-        generator.own_types_for_step(tool).part("Args", "Input", &set, &quote!(tool))
-    };
+    let module = generator.module_of(tool).to_string();
+    let is_closed = step.is_closed && left.iter().all(|it| all.lists(&it.name));
+    let part =
+        generator.shared(&tool.catalog).part(&module, (path, &name.to_string()), &set, is_closed);
     let required = part.clone().and_then(required_fields);
     let is_optional = match &required {
-        Some(fields) if generator.conventions.shares_types => fields.is_empty(),
-        _ => left.iter().all(|parameter| !parameter.required),
+        Some(fields) => fields.is_empty(),
+        None => left.iter().all(|parameter| !parameter.required),
     };
     let (has_default, item) = match part.map(without_docs) {
         part if set.is_empty() => {

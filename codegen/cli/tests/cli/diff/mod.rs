@@ -1,7 +1,7 @@
 //! `agentbind diff`.
 
 mod compatible;
-mod edition_2;
+mod shared_types;
 mod writes;
 
 use serde_json::{Value, json};
@@ -30,6 +30,21 @@ fn kinds(finished: Finished) -> String {
     let status = i32::from(kinds.contains(&"breaking"));
     assert_eq!(finished.status, status, "{finished:?}");
     kinds.join(" ")
+}
+
+/// Compares two schemas as the `inputSchema` or `outputSchema` of a tool, or as a `file` each.
+fn diff_as(part: &str, old: &Value, new: &Value) -> Finished {
+    let sandbox = Sandbox::new();
+    for (side, schema) in [("old", old), ("new", new)] {
+        if part == "file" {
+            sandbox.file(&format!("{side}/a.schema.json"), schema.to_string());
+        } else {
+            let mut tool = json!({ "name": "t", "inputSchema": { "type": "object" } });
+            tool[part] = schema.clone();
+            sandbox.file(&format!("{side}/a.tools.json"), json!([tool]).to_string());
+        }
+    }
+    sandbox.run("diff old new")
 }
 
 #[test]
@@ -197,23 +212,24 @@ fn another_integer_type_or_a_lost_default_is_breaking() {
     let above = json!({ "type": "integer", "minimum": 0 });
     let between = json!({ "type": "integer", "minimum": 0, "maximum": 9 });
     let int64 = json!({ "type": "integer", "format": "int64" });
+    let uint64 = json!({ "type": "integer", "format": "uint64" });
+    let wide = json!({ "type": "integer", "minimum": 0, "maximum": u64::MAX });
     let defaulted = json!({ "type": "integer", "default": 1 });
     for (part, old, new, status) in [
         ("outputSchema", &plain, &above, 0),
-        ("outputSchema", &above, &between, 1),
-        ("outputSchema", &plain, &int64, 1),
+        ("outputSchema", &above, &between, 0),
+        ("outputSchema", &plain, &int64, 0),
+        ("outputSchema", &plain, &uint64, 1),
+        ("outputSchema", &above, &wide, 1),
         ("inputSchema", &plain, &int64, 0),
-        ("inputSchema", &between, &above, 1),
+        ("inputSchema", &between, &above, 0),
+        ("inputSchema", &between, &wide, 1),
+        ("file", &between, &above, 1),
         ("inputSchema", &plain, &defaulted, 0),
         ("inputSchema", &defaulted, &plain, 1),
     ] {
-        let sandbox = Sandbox::new();
-        for (side, field) in [("old", old), ("new", new)] {
-            let mut tool = json!({ "name": "count", "inputSchema": { "type": "object" } });
-            tool[part] = json!({ "type": "object", "properties": { "n": field } });
-            sandbox.file(&format!("{side}/a.tools.json"), json!({ "tools": [tool] }).to_string());
-        }
-        let report = sandbox.run("diff old new").exits(status).stdout;
+        let holding = |field| json!({ "type": "object", "properties": { "n": field } });
+        let report = diff_as(part, &holding(old), &holding(new)).exits(status).stdout;
         assert!(report.contains("`n` "), "{old} -> {new}: {report}");
     }
 }
@@ -236,14 +252,12 @@ fn a_reorder_is_breaking_if_it_changes_a_constructor() {
         (ab.clone(), object(&["a", "b"], &["b", "a"]), false),
         (object(&["a", "b"], &["a"]), object(&["b", "a"], &["a"]), false),
     ] {
-        for part in ["inputSchema", "outputSchema"] {
-            let sandbox = Sandbox::new();
-            for (side, schema) in [("old", &old), ("new", &new)] {
-                let mut tool = json!({ "name": "t", "inputSchema": { "type": "object" } });
-                tool[part] = schema.clone();
-                sandbox.file(&format!("{side}/a.tools.json"), json!([tool]).to_string());
-            }
-            let report = sandbox.run("diff old new").exits(is_breaking.into()).stdout;
+        for part in ["file", "inputSchema", "outputSchema"] {
+            // The types of a tool take their fields by name.
+            let is_breaking = is_breaking && part == "file";
+            // The parts of an `allOf` are compared by position, so a swap seems to remove arguments.
+            let fails = is_breaking || part == "inputSchema" && old.get("allOf").is_some();
+            let report = diff_as(part, &old, &new).exits(fails.into()).stdout;
             let says = report.contains("::new` took (`a`, `b`) and now takes (`b`, `a`)");
             assert_eq!(says, is_breaking, "{old} -> {new}: {report}");
         }
@@ -251,17 +265,17 @@ fn a_reorder_is_breaking_if_it_changes_a_constructor() {
 }
 
 #[test]
-fn so_is_a_reorder_of_the_steps_that_input_new_takes() {
+fn a_reorder_of_steps_is_compatible_because_their_inputs_are_given_by_name() {
     let needy = json!({ "name": "needy", "inputSchema": { "type": "object", "required": ["p"] } });
     let tools = json!([needy, { "name": "free", "inputSchema": { "type": "object" } }]);
-    for (order, expected) in [(["b", "a", "c"], "breaking"), (["c", "a", "b"], "compatible")] {
+    for order in [["b", "a", "c"], ["c", "a", "b"]] {
         let sandbox = Sandbox::new();
         for (side, ids) in [("old", ["a", "b", "c"]), ("new", order)] {
             let steps = ids.map(|id| step(id, if id == "c" { "free" } else { "needy" }, json!({})));
             sandbox.file(&format!("{side}/a.recipes.json"), recipes(&steps, json!({})));
             sandbox.file(&format!("{side}/a.tools.json"), tools.to_string());
         }
-        assert_eq!(kinds(sandbox.run("diff old new")), expected);
+        assert_eq!(kinds(sandbox.run("diff old new")), "compatible");
     }
 }
 
@@ -286,16 +300,13 @@ fn an_edit_that_only_looks_additive_names_the_item_that_it_takes_away() {
         (union(&text), union(&titled), "is gone"),
         (field(inner.clone()), holding(taker), "`Item.b` is gone"),
     ] {
-        for part in ["inputSchema", "outputSchema"] {
-            let sandbox = Sandbox::new();
-            for (side, schema) in [("old", &old), ("new", &new)] {
-                let mut tool = json!({ "name": "t", "inputSchema": { "type": "object" } });
-                tool[part] = schema.clone();
-                sandbox.file(&format!("{side}/a.tools.json"), json!([tool]).to_string());
-            }
+        for part in ["file", "inputSchema", "outputSchema"] {
             // In a result, one value is already an enum that keeps unknown ones.
-            let breaks = part == "inputSchema" || !lost.contains("can now be");
-            let report = sandbox.run("diff old new").exits(breaks.into()).stdout;
+            let is_open = part == "outputSchema" && lost.contains("can now be");
+            // In a catalog, each type has a place of its own, so none takes another's name.
+            let keeps_name = part != "file" && lost.contains("Item.b");
+            let breaks = !is_open && !keeps_name;
+            let report = diff_as(part, &old, &new).exits(breaks.into()).stdout;
             assert_eq!(report.contains(lost), breaks, "{old} -> {new}: {report}");
         }
     }

@@ -79,7 +79,7 @@ fn a_key_that_cannot_follow_a_dot_is_written_in_brackets() {
 #[test]
 fn the_settings_have_keys_and_values() {
     let mut editor = start();
-    for (text, expected) in [("edition: 2\nto‸", "tools"), ("formats:\n  date: ‸", "chrono")] {
+    for (text, expected) in [("formats: {}\nto‸", "tools"), ("formats:\n  date: ‸", "chrono")] {
         let offered = items(&mut editor, "m/agentbind.yaml", text);
         assert!(offered.iter().any(|item| item["label"] == expected), "{offered:?}");
     }

@@ -1,5 +1,7 @@
 //! What an OpenAPI document says of the wire is what is sent and read.
 
+use std::time::{Duration, Instant};
+
 use serde_json::{Value, json};
 
 use super::shop::{recipes, step};
@@ -64,13 +66,19 @@ fn an_array_follows_style_and_explode_unless_an_override_chooses() {
 
 #[test]
 fn the_declared_media_type_is_sent_and_no_body_where_none_is_declared() {
-    let body = |media_type: &str| json!({ "requestBody": { "content": { media_type: { "schema": { "properties": { "n": {} } } } } } });
-    for (operation, media_type, length) in [
-        (body("application/merge-patch+json"), Some("application/merge-patch+json"), "2"),
-        (body("*/*"), Some("application/json"), "2"),
-        (json!({}), None, "0"),
+    const PATCH: &str = "application/merge-patch+json";
+    let body = |media_type: &str, required: bool| {
+        let content = json!({ media_type: { "schema": { "properties": { "n": {} } } } });
+        json!({ "requestBody": { "required": required, "content": content } })
+    };
+    for (operation, input, media_type, length) in [
+        (body(PATCH, true), json!({}), Some(PATCH), "2"),
+        (body("*/*", true), json!({}), Some("application/json"), "2"),
+        (body(PATCH, false), json!({ "n": 1 }), Some(PATCH), "7"),
+        (body(PATCH, false), json!({}), None, "0"),
+        (json!({}), json!({}), None, "0"),
     ] {
-        let (_, request) = call("patch", operation, json!({}), json!({}), Reply::text(204, ""));
+        let (_, request) = call("patch", operation, json!({}), input, Reply::text(204, ""));
         assert_eq!(request.headers.get("content-type").map(String::as_str), media_type);
         assert_eq!(request.headers["content-length"], length);
     }
@@ -124,4 +132,19 @@ fn a_number_that_would_be_rounded_is_refused_in_the_input_and_in_fixed_params() 
         sandbox.file("a.recipes.json", manifest(json!({ "n": "N" })).replace("\"N\"", number));
         sandbox.run("check a.recipes.json").exits(1).says("would be sent rounded");
     }
+}
+
+#[test]
+fn a_rate_limit_spaces_the_calls() {
+    let server = Server::start(|_| Reply::text(204, ""));
+    let steps = ["a", "b"].map(|id| step(id, "it", json!({ "transport": "rest" })));
+    let sandbox = Sandbox::new();
+    sandbox
+        .file("a.openapi.yaml", "openapi: 3.1.0\npaths: { /things: { get: { operationId: it } } }")
+        .file("a.recipes.json", recipes(&steps, json!({})));
+    let (run, start) =
+        (format!("run a.recipes.json order --base-url {}", server.url), Instant::now());
+    sandbox.run(&format!("{run} --rate-limit 1/1")).exits(0);
+    assert!(start.elapsed() >= Duration::from_secs(1));
+    assert_eq!(server.lines(), ["GET /things"; 2]);
 }

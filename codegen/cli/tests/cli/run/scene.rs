@@ -176,8 +176,7 @@ impl Scene {
 
     /// Has results passed on although they do not fit their schemas.
     pub fn lenient(&self) -> &Self {
-        self.sandbox
-            .file("m/agentbind.yaml", self.sandbox.read("m/agentbind.yaml") + "\nlenient: [a]");
+        self.sandbox.file("m/agentbind.yaml", "lenient: [a]");
         self
     }
 

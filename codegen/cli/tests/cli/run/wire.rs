@@ -57,7 +57,6 @@ impl Case {
     fn run(&self) -> (Finished, Option<Request>) {
         let server = Server::start(|_| Reply::text(204, ""));
         let finished = Sandbox::new()
-            .file("agentbind.yaml", "edition: 2")
             .file("openapi.json", self.document.to_string())
             .file(
                 "a.recipes.json",

@@ -74,7 +74,7 @@ fn learn_writes_each_field_that_a_recorded_result_lacks_for_that_tool_alone() {
     sandbox.run("catalog learn calls").exits(0).says("may omit `[*].owner.@name`, `[*].owner`");
     sandbox.run(&run).exits(0);
     let bindings = sandbox.run("generate .").exits(0).stdout;
-    assert!(bindings.contains("pub id: Option<") && bindings.contains("pub id: exact::Integer"));
+    assert!(bindings.contains("pub id: Option<") && bindings.contains("pub id: i64"));
     sandbox.file("a.overrides.yaml", "tools: { rows/list: { optional: ['[*].ownr'] } }");
     sandbox.run("check .").exits(1).says("did you mean `owner`");
 }
@@ -119,7 +119,7 @@ fn a_download_that_is_not_declared_is_read_by_the_override_that_its_error_shows(
     let server = Server::start(|_| Reply::text(200, b"PK\xff\xfe"));
     let run = format!("run a.recipes.json order --base-url {}", server.url);
     let written = "outputSchema: { format: binary }";
-    sandbox.file("agentbind.yaml", "edition: 2").run(&run).exits(1).says(written);
+    sandbox.run(&run).exits(1).says(written);
     sandbox.file("a.overrides.yaml", format!("tools: {{ rows/list: {{ {written} }} }}"));
     assert!(sandbox.run(&run).exits(0).stdout.contains("UEv//g=="));
 }

@@ -54,34 +54,39 @@ impl Witness {
 
 async fn memory(client: &Client, witness: &Witness) {
     use recipes::{annotate_and_open as annotate, open_matches, reassign_engineers as reassign};
-    use tools::memory::add_observations::Observation;
-    use tools::memory::create_entities::Entity;
-    use tools::memory::create_relations::Relation;
+    use tools::memory::add_observations::observations::Observation;
+    use tools::memory::create_entities::entities::Entity;
+    use tools::memory::create_relations::relations::Relation;
 
     let texts = |texts: &[&str]| texts.iter().map(|&text| text.to_owned()).collect::<Vec<_>>();
-    let input = reassign::Input {
-        add_entities: reassign::add_entities::Input::new(vec![
-            Entity::new("Asha", "engineer", texts(&["writes Rust"])),
-            Entity::new("Bjørn", "engineer", texts(&["writes Go", "on call"])),
-            Entity::new("Chen", "engineer", texts(&[])),
-            Entity::new("Atlas", "project", texts(&["ships in May"])),
-            Entity::new("Borealis", "project", texts(&[])),
-        ]),
-        link: reassign::link::Input::new(vec![
-            Relation::new("Asha", "Atlas", "works_on"),
-            Relation::new("Bjørn", "Borealis", "works_on"),
-            Relation::new("Chen", "Atlas", "works_on"),
-        ]),
+    let entity = |name: &str, kind: &str, notes: &[&str]| {
+        Entity::builder().name(name).entity_type(kind).observations(texts(notes)).build()
     };
+    let works_on =
+        |from: &str, to: &str| Relation::builder().from(from).to(to).relation_type("works_on").build();
+    let input = reassign::Input::builder()
+        .add_entities(reassign::add_entities::Input::new([
+            entity("Asha", "engineer", &["writes Rust"]),
+            entity("Bjørn", "engineer", &["writes Go", "on call"]),
+            entity("Chen", "engineer", &[]),
+            entity("Atlas", "project", &["ships in May"]),
+            entity("Borealis", "project", &[]),
+        ]))
+        .link(reassign::link::Input::new([
+            works_on("Asha", "Atlas"),
+            works_on("Bjørn", "Borealis"),
+            works_on("Chen", "Atlas"),
+        ]))
+        .build();
     witness.report(reassign::ID, reassign::run(client, input).await.map(|output| json!(output)));
 
     let found = open_matches::find::run(client, open_matches::find::Input::new("nobody"));
     let found = found.await.unwrap();
-    let opened = open_matches::open::run(client, &found).await;
+    let opened = open_matches::open::run(client, &found, open_matches::open::Input::new()).await;
     witness.report(open_matches::ID, opened.map(|open| json!({ "find": found, "open": open })));
 
-    let observations = vec![Observation::new("Ghost", texts(&["unseen"]))];
-    let input = annotate::Input { annotate: annotate::annotate::Input::new(observations) };
+    let observations = [Observation::builder().entity_name("Ghost").contents(["unseen"]).build()];
+    let input = annotate::Input::new(annotate::annotate::Input::new(observations));
     witness.report(annotate::ID, annotate::run(client, input).await.map(|output| json!(output)));
 }
 
@@ -89,7 +94,8 @@ async fn filesystem(client: &Client, witness: &Witness) {
     use recipes::{follow_index as follow, publish_note as publish};
 
     let index = publish::index::Input::new("index.txt");
-    let input = publish::Input::new(index, publish::logo::Input::new("image/logo.svg"));
+    let logo = publish::logo::Input::new("image/logo.svg");
+    let input = publish::Input::builder().index(index).logo(logo).build();
     witness.report(publish::ID, publish::run(client, input).await.map(|output| json!(output)));
 
     let input = follow::Input::new(follow::index::Input::new("index.txt").tail(1.0));

@@ -1,4 +1,4 @@
-# Invented. `person` is one type in the arguments and in the result.
+# Invented. `person` is one schema in the arguments and in the result.
 tools:
   - name: greet
     inputSchema:

@@ -5,15 +5,15 @@ use agentbind::recipe::{ExternalCall, Market, Place, Status, Tier};
 use agentbind::testing::Mock;
 use agentbind::transport::Error;
 use recipe_user::recipes::{self, screen_then_rate as recipe};
-use recipe_user::tools::market::screen_stocks;
+use recipe_user::tools::market::screen_stocks::{self, output::rows::Row};
 use recipe_user::tools::{awkward, shop};
 use serde_json::json;
 
 fn market() -> Mock {
     let rows = [("A", 150.0), ("B", 20.0), ("C", 30.0)];
-    let rows = rows.map(|(symbol, price)| screen_stocks::Row::new(symbol, price));
+    let rows = rows.map(|(symbol, price)| Row { symbol: symbol.into(), price, ..Default::default() });
     Mock::new()
-        .on(&screen_stocks::TOOL, move |_| Ok(screen_stocks::Output::new(rows.to_vec())))
+        .on(&screen_stocks::TOOL, move |_| Ok(screen_stocks::Output { rows: rows.to_vec(), ..Default::default() }))
         .on(&recipe::rate::TOOL, |args| Ok(json!(args.symbols)))
 }
 
@@ -27,14 +27,16 @@ async fn whole_and_a_step_at_a_time() {
     let client = Client::new(mock.clone());
     let screen = recipe::screen::Input { preset: "value".into() };
 
-    let input = recipe::Input { screen: screen.clone() };
+    let input = recipe::Input::new(screen.clone());
     let output: recipe::Output = sendable(recipe::run(&client, input)).await.unwrap();
-    assert_eq!(output.rate, json!(["A", "B"]));
-    assert_eq!(mock.calls_of(&screen_stocks::TOOL), [screen_stocks::Args::new("value", "us")]);
+    assert_eq!(*output.rate, json!(["A", "B"]));
+    let args = screen_stocks::Args::builder().preset("value").market("us").build();
+    assert_eq!(mock.calls_of(&screen_stocks::TOOL), [args]);
 
     let mut screened: recipe::screen::Output = recipe::screen::run(&client, screen).await.unwrap();
     screened.rows.retain(|row| row.price < 100.0);
-    assert_eq!(sendable(recipe::rate::run(&client, &screened)).await.unwrap(), json!(["B", "C"]));
+    let rated = sendable(recipe::rate::run(&client, &screened, recipe::rate::Input::new()));
+    assert_eq!(*rated.await.unwrap(), json!(["B", "C"]));
 }
 
 #[test]
@@ -67,7 +69,7 @@ async fn every_id_names_its_own_step() {
     let input: recipe::Input = serde_json::from_value(input).unwrap();
     let output = recipe::run(&Client::new(mock), input).await.unwrap();
     assert_eq!((&*output.self_.text, &*output.r#type.text), ("self", "type"));
-    assert_eq!(output.reads, serde_json::Value::from_iter(ids.iter().map(|s| (s.id(), s.id()))));
+    assert_eq!(*output.reads, serde_json::Value::from_iter(ids.iter().map(|s| (s.id(), s.id()))));
     assert_eq!(output.waits.text, recipe::TITLE);
 }
 
@@ -84,17 +86,17 @@ async fn with_no_catalog_values_are_json_and_a_step_can_be_polled() {
         },
     );
     let client = Client::new(mock).allow_byo_key().route("get_job", "GET /jobs/{job}");
-    let input = recipe::Input { launch: json!({ "preset": "deep" }), ..Default::default() };
+    let input = recipe::Input::new().launch(json!({ "preset": "deep" }));
     let third = recipe::poll::until(|job| job["polls"] == 3).every(Duration::from_millis(1));
     let output = recipe::run(&client, input).polling(third).await.unwrap();
-    assert_eq!(output.poll, json!({ "job": "deep", "polls": 3 }));
+    assert_eq!(*output.poll, json!({ "job": "deep", "polls": 3 }));
 }
 
 #[tokio::test]
 async fn a_failed_run_resumes_with_typed_results() {
     let state = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("recipe-user.state.json");
     std::fs::remove_file(&state).ok();
-    let input = recipe::Input { screen: recipe::screen::Input::new("value") };
+    let input = recipe::Input::new(recipe::screen::Input::new("value"));
 
     let failing = Client::new(market().on(&recipe::rate::TOOL, |_| Err(Error::refused("closed"))));
     let error = recipe::run(&failing, input.clone()).state_file(&state).await.unwrap_err();
@@ -114,23 +116,24 @@ async fn an_operation_is_called_with_its_route_and_places() {
     assert!(info.places.contains(&("body_note", Place::Field("note"))));
 
     let mock = Mock::new().on_json("amendOrder", |args| Ok(json!({ "id": 7, "item": args["item"] })));
-    let args = shop::amend_order::Args::new(7, "tea", "hunter2");
+    let args = shop::amend_order::Args::builder().id(7).item("tea").pin("hunter2").build();
     assert!(!format!("{args:?}").contains("hunter2"));
     assert_eq!(shop::amend_order::call(&Client::new(mock), args).await.unwrap().item, "tea");
 }
 
 #[test]
 fn null_in_an_optional_field_is_absent_in_a_result_and_wrong_in_arguments() {
-    use agentbind::exact::{from_value, to_value};
+    use agentbind::exact::{convert, from_value, to_value};
     use recipe_user::tools::people::greet::{Args, Output};
 
     let nameless = json!({ "name": null });
     let result = json!({ "id": 1, "person": nameless, "age": null, "note": null, "either": nameless });
     let output: Output = serde_json::from_str(&result.to_string()).unwrap();
-    assert_eq!(to_value(&output), json!({ "id": 1, "person": {}, "note": null, "either": {} }));
+    assert_eq!(to_value(&output), json!({ "id": 1, "person": {}, "either": {} }));
     assert!(from_value::<Output>(&json!({ "id": null })).is_err());
 
-    let _shared = Args { person: output.person, ..Args::default() };
+    let args = Args { person: Some(convert(&output.person.unwrap()).unwrap()), ..Args::default() };
+    assert_eq!(to_value(&args), json!({ "person": {} }));
     let refused = from_value::<Args>(&json!({ "person": nameless })).unwrap_err();
     assert_eq!(refused.to_string(), "`/person/name`: must be a string, not null");
 }

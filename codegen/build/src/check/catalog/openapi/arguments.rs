@@ -22,8 +22,6 @@ use crate::model::{Outline, Placement, RequestPart, Wire};
 pub struct Arguments<'r, 'a> {
     api: &'r Rc<Description<'a>>,
     route: Route<'r>,
-    /// Whether the operation is read fully.
-    full: bool,
     wire: Wire,
     properties: Map<Node>,
     required: Vec<String>,
@@ -35,22 +33,12 @@ pub struct Arguments<'r, 'a> {
 }
 
 impl<'r, 'a> Arguments<'r, 'a> {
-    pub fn new(api: &'r Rc<Description<'a>>, route: Route<'r>, full: bool) -> Self {
+    pub fn new(api: &'r Rc<Description<'a>>, route: Route<'r>) -> Self {
         // An override may give a method that has no body one that has.
         let media_type = (!route.method.has_body()).then(|| Wire::JSON.to_owned());
         let wire = Wire { style: Style::Repeated, media_type, ..Wire::default() };
         let (properties, required, rules, problems) = Default::default();
-        Self {
-            api,
-            route,
-            full,
-            wire,
-            properties,
-            required,
-            others: Kinds::NONE.into(),
-            rules,
-            problems,
-        }
+        Self { api, route, wire, properties, required, others: Kinds::NONE.into(), rules, problems }
     }
 
     pub fn finish(self) -> (Unread<'a>, Wire) {
@@ -71,14 +59,13 @@ impl<'r, 'a> Arguments<'r, 'a> {
     }
 
     pub fn add_parameter(&mut self, parameter: Parameter<'a>) {
-        let Parameter { name, wire_name, part, required, description, schema, mut writing, .. } =
+        let Parameter { name, wire_name, part, required, description, schema, mut writing } =
             parameter;
         let undeclared =
             if writing.style == Style::Json { Node::default() } else { Kinds::STRING.into() };
         let schema = self.resolved(schema.as_ref(), undeclared);
         let name = self.add((&name, &wire_name), part, required, described(schema, description));
         writing.keeps_reserved |= part == RequestPart::Path && key::is_greedy(&wire_name);
-        writing.keeps_reserved &= self.full;
         if writing != Writing::of(Style::Repeated) {
             self.wire.styles.push((name, writing));
         }
@@ -89,8 +76,7 @@ impl<'r, 'a> Arguments<'r, 'a> {
         let node = self.body_schema(body);
         let schema = self.api.bundle(node.clone());
         let is_form = matches!(body.payload, Payload::Form | Payload::Multipart);
-        let Some(fields) = Fields::of(&schema, self.full).filter(|_| body.payload != Payload::Raw)
-        else {
+        let Some(fields) = Fields::of(&schema).filter(|_| body.payload != Payload::Raw) else {
             let outline = Outline::of(&schema);
             for name in outline.fields().into_iter().filter(|_| is_form) {
                 self.wire.fields.extend(body.field(
@@ -107,8 +93,8 @@ impl<'r, 'a> Arguments<'r, 'a> {
                 .styles
                 .extend(body.is_file.then(|| (name, Writing::of(Style::Parts).file())));
         };
-        let is_needed = body.declared.required || !self.full;
-        if self.full && is_needed != self.route.method.has_body() {
+        let is_needed = body.declared.required;
+        if is_needed != self.route.method.has_body() {
             self.wire.needs_body = Some(is_needed);
         }
         let is_required = |name: &String| {

@@ -89,27 +89,20 @@ impl<'a> Description<'a> {
     }
 
     /// JSON is sent before a form, and a form before text or bytes. A file needs a multipart body.
-    pub fn choose(
-        &self,
-        declared: Declared<'a>,
-        choice: &BodyChoice,
-        full: bool,
-    ) -> Option<Body<'a>> {
+    pub fn choose(&self, declared: Declared<'a>, choice: &BodyChoice) -> Option<Body<'a>> {
         let offers = &declared.offers;
         let of_type =
             |fits: fn(&str) -> bool| offers.iter().find(|it| fits(&essence(it.media_type)));
         let (form, parts) = (of_type(|it| it == FORM), of_type(|it| it.ends_with("/form-data")));
         let parts = parts.or_else(|| of_type(|it| it.starts_with("multipart/")));
-        let schema = |offer: &Offer| self.schema(offer.schema.as_ref().filter(|_| full));
+        let schema = |offer: &Offer| self.schema(offer.schema.as_ref());
         let is_object = |offer: &&Offer| {
             schema(offer).is_none_or(|it| Outline::of(&it).kinds().meets(Kinds::OBJECT))
         };
         let (form, parts) = (form.filter(is_object), parts.filter(is_object));
-        let has_file = |entry: Option<&Entry>| {
-            self.schema(entry.filter(|_| full)).is_some_and(|it| it.has_file())
-        };
+        let has_file = |entry: Option<&Entry>| self.schema(entry).is_some_and(|it| it.has_file());
         let is_binary = |offer: &&Offer| schema(offer).is_some_and(|it| it.is_binary());
-        let json = media_type::json(offers, full).filter(|it| !is_binary(it));
+        let json = media_type::json(offers).filter(|it| !is_binary(it));
         // An `inputSchema` that names no file describes the JSON that is offered beside the upload.
         let is_upload = |parts: &&Offer| match (&choice.arguments, schema(parts), json) {
             (Some(arguments), Some(schema), Some(_)) => {

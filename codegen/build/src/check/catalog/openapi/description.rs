@@ -1,6 +1,6 @@
 //! An API's document with the files that it refers to: its references and its schemas.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
@@ -21,10 +21,6 @@ const MAX_HOPS: usize = 32;
 pub struct Description<'a> {
     pub root: Entry<'a>,
     pub is_swagger: bool,
-    /// Whether all of it is followed. If not, an operation that edition 1 knows keeps its types.
-    pub is_read_fully: bool,
-    /// Set when a reference leads to another file.
-    pub has_left_file: Cell<bool>,
     resolver: RefCell<Resolver<'a>>,
     arena: &'a Arena<Document>,
     parts: RefCell<HashMap<PathBuf, Result<&'a Document, Diagnostic>>>,
@@ -35,17 +31,15 @@ impl<'a> Description<'a> {
     pub fn open<'files: 'a>(
         cx: &mut Context<'files>,
         (document, arena): (&'a Document, &'a Arena<Document>),
-        fully: bool,
     ) -> Option<Self> {
         let root = Entry::root(document);
         let version = root.get("swagger").or_else(|| root.need(cx, "openapi"))?;
         // YAML reads `3.1` as a number.
         let text = version.value.as_str().map_or_else(|| version.value.to_string(), String::from);
-        let (dialect, is_read_fully) = match text.split('.').take(2).collect::<Vec<_>>()[..] {
-            ["2"] | ["2", "0"] => (Dialect::Swagger20, true),
-            ["3", "0"] => (Dialect::OpenApi30, fully),
-            ["3", "1"] => (Dialect::Draft2020, fully),
-            ["3", "2"] => (Dialect::Draft2020, true),
+        let dialect = match text.split('.').take(2).collect::<Vec<_>>()[..] {
+            ["2"] | ["2", "0"] => Dialect::Swagger20,
+            ["3", "0"] => Dialect::OpenApi30,
+            ["3", "1" | "2"] => Dialect::Draft2020,
             _ => {
                 let message = "this is not Swagger 2.0, or OpenAPI 3.0 to 3.2";
                 let help = "convert the document to one of those";
@@ -55,13 +49,10 @@ impl<'a> Description<'a> {
                 return None;
             }
         };
-        let resolver =
-            types::resolver(cx, document, document.value()).dialect(dialect).api(is_read_fully);
+        let resolver = types::resolver(cx, document, document.value()).dialect(dialect).api();
         Some(Self {
             root,
             is_swagger: dialect == Dialect::Swagger20,
-            is_read_fully,
-            has_left_file: false.into(),
             resolver: resolver.into(),
             arena,
             parts: HashMap::from([(tidy(document.path()), Ok(document))]).into(),
@@ -83,7 +74,6 @@ impl<'a> Description<'a> {
                     "only local files are read; save a copy, and refer to that".into(),
                 ));
             } else if !file.is_empty() {
-                self.has_left_file.set(true);
                 entry.document = self
                     .part(cx, entry.document.folder().join(percent_decode(file)))
                     .map_err(|error| {

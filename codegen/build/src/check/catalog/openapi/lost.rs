@@ -24,9 +24,3 @@ impl Lost {
 pub fn left_out(at: Location, message: String) -> Diagnostic {
     Diagnostic::new(&catalog::UNSUPPORTED, at, message).with_label("so it is left out")
 }
-
-/// The same for a part that would change the bindings of edition 1.
-pub fn needs_edition_2(at: Location, what: &str) -> Diagnostic {
-    let warning = left_out(at, format!("{what} is not sent in edition 1"));
-    warning.with_help("write `edition: 2` in `agentbind.yaml`")
-}

@@ -20,8 +20,7 @@ impl<'a> Description<'a> {
     /// The `content` of a parameter, a body or a response.
     pub fn offers(&self, cx: &mut Context<'_>, holder: &Entry<'a>) -> Result<Vec<Offer<'a>>, Lost> {
         let offer = |(media_type, entry), cx: &mut Context<'_>| {
-            // Before 3.2 a reference cannot stand here.
-            let entry = if self.is_read_fully { self.follow(cx, entry)? } else { entry };
+            let entry = self.follow(cx, entry)?;
             Ok(Offer { media_type, schema: entry.get("schema"), encoding: entry.get("encoding") })
         };
         self.entries(cx, holder, "content")?.into_iter().map(|entry| offer(entry, cx)).collect()
@@ -44,12 +43,11 @@ impl<'a> Description<'a> {
     }
 }
 
-/// The offer that is JSON. Only a reading that is `full` takes `text/json` and the like for it.
-pub fn json<'o, 'a>(offers: &'o [Offer<'a>], full: bool) -> Option<&'o Offer<'a>> {
+/// The offer that is JSON.
+pub fn json<'o, 'a>(offers: &'o [Offer<'a>]) -> Option<&'o Offer<'a>> {
     let rank = |offer: &Offer| {
         let essence = essence(offer.media_type);
-        let is_like =
-            full && (is_json(&essence) || !essence.contains('/') && essence.contains("json"));
+        let is_like = is_json(&essence) || !essence.contains('/') && essence.contains("json");
         let matches =
             [essence == Wire::JSON, essence.ends_with("+json"), essence == "*/*", is_like];
         matches.iter().position(|&found| found)

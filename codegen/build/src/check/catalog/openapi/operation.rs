@@ -28,8 +28,6 @@ pub struct Operation<'a> {
     pub written: Entry<'a>,
     /// What that leads to.
     pub entry: Entry<'a>,
-    /// Whether a reference to another file leads to it.
-    pub is_elsewhere: bool,
 }
 
 impl<'a> Operation<'a> {
@@ -43,9 +41,7 @@ impl<'a> Operation<'a> {
 /// Each operation, in the document's order. `None` if `paths` is faulty, which is reported.
 pub fn all<'a>(cx: &mut Context<'_>, api: &Description<'a>) -> Option<Vec<Operation<'a>>> {
     let (paths, mut operations) = (api.entries(cx, &api.root, "paths").ok()?, Vec::new());
-    let are_elsewhere = api.has_left_file.get();
     for (key, item) in paths {
-        api.has_left_file.set(are_elsewhere);
         let (read, errors) = cx.capture(|cx| of_path(cx, api, key, item));
         let message =
             |cause: &str| format!("the operations of {} are left out: {cause}", quoted(key));
@@ -72,15 +68,12 @@ fn of_path<'a>(
     let mut entries = item.properties(cx).ok_or(Lost::Faulty)?;
     entries.retain(|(method, _)| METHODS.contains(method));
     entries.extend(api.entries(cx, &item, "additionalOperations")?);
-    let is_elsewhere = api.has_left_file.get();
     let operation = |(method, written): (&str, Entry<'a>)| {
         // A reference that leads nowhere is reported when the operation is read.
         let entry = api.follow(cx, written.clone()).unwrap_or_else(|_| written.clone());
-        let id =
-            entry.value["operationId"].as_str().filter(|id| !id.is_empty() || !api.is_read_fully);
+        let id = entry.value["operationId"].as_str().filter(|id| !id.is_empty());
         let (method, item) = (method.to_ascii_uppercase(), item.clone());
-        let is_elsewhere = is_elsewhere || written.get("$ref").is_some();
-        Operation { id, method, key, item, written, entry, is_elsewhere }
+        Operation { id, method, key, item, written, entry }
     };
     Ok(entries.into_iter().map(operation).collect())
 }

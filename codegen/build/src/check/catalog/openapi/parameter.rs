@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::description::Description;
 use super::key::{self, Key};
-use super::lost::{Lost, left_out, needs_edition_2};
+use super::lost::{Lost, left_out};
 use super::{media_type, style};
 use crate::check::Context;
 use crate::check::catalog::entry::Entry;
@@ -15,8 +15,8 @@ use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, listed, quoted};
 use crate::model::{Kinds, Outline, RequestPart};
 
-/// OpenAPI says to ignore parameters with these names. The client sets them.
-const CLIENT_HEADERS: [&str; 3] = ["accept", "content-type", "authorization"];
+/// The client sets these headers, so parameters with their names are ignored.
+const CLIENT_HEADERS: [&str; 4] = ["accept", "authorization", "content-length", "content-type"];
 
 /// A parameter. In Swagger 2.0 that may be the body, or a field of it.
 pub struct Parameter<'a> {
@@ -28,24 +28,13 @@ pub struct Parameter<'a> {
     pub description: Option<String>,
     pub schema: Option<Entry<'a>>,
     pub writing: Writing,
-    /// If edition 1 has no argument for it, the warning that says so.
-    pub is_newer: Option<Diagnostic>,
 }
 
 impl Parameter<'_> {
     fn new(name: &str, wire_name: &str, part: RequestPart) -> Self {
         let (name, wire_name) = (name.to_owned(), wire_name.to_owned());
         let writing = Writing::of(Style::Repeated);
-        Self {
-            name,
-            wire_name,
-            part,
-            required: true,
-            description: None,
-            schema: None,
-            writing,
-            is_newer: None,
-        }
+        Self { name, wire_name, part, required: true, description: None, schema: None, writing }
     }
 }
 
@@ -54,14 +43,12 @@ pub struct Parameters<'r, 'a> {
     pub api: &'r Description<'a>,
     pub route: Route<'r>,
     pub key: &'r Key,
-    /// Whether it requires one that edition 1 could neither send nor leave out.
-    pub is_newer: bool,
 }
 
 impl<'a> Parameters<'_, 'a> {
     /// Those of the path come first, whether or not they are declared.
     pub fn read(
-        &mut self,
+        &self,
         cx: &mut Context<'_>,
         owners: [&Entry<'a>; 2],
     ) -> Result<Vec<Parameter<'a>>, Lost> {
@@ -86,7 +73,7 @@ impl<'a> Parameters<'_, 'a> {
     }
 
     fn parameter(
-        &mut self,
+        &self,
         cx: &mut Context<'_>,
         entry: &Entry<'a>,
     ) -> Result<Option<Parameter<'a>>, Lost> {
@@ -102,20 +89,13 @@ impl<'a> Parameters<'_, 'a> {
         };
         let mut parameter =
             Parameter { required, ..Parameter::new(name, name, self.part(cx, entry)?) };
-        let is_client_header = |name: &str| {
-            CLIENT_HEADERS.contains(&name) || self.api.is_read_fully && name == "content-length"
-        };
         match parameter.part {
             RequestPart::Path => {
                 let exact = self.route.parameters().find(|it| *it == name);
                 let in_path =
                     exact.or(self.route.parameters().find(|it| key::bare(it) == key::bare(name)));
                 let in_query = self.key.slots().find(|(_, slot)| *slot == name).map(|(it, _)| it);
-                self.is_newer |= exact.is_none() && required;
-                let Some(wire_name) = in_path
-                    .or(in_query)
-                    .filter(|_| exact.is_some() || required || self.api.is_read_fully)
-                else {
+                let Some(wire_name) = in_path.or(in_query) else {
                     cx.report(left_out(entry.at(), format!("{subject} is not in the path")));
                     return Ok(None);
                 };
@@ -124,7 +104,9 @@ impl<'a> Parameters<'_, 'a> {
                 (parameter.wire_name, parameter.required) = (wire_name.to_owned(), true);
             }
             RequestPart::Query if self.key.fixes(name) => return Ok(None),
-            RequestPart::Header if is_client_header(&name.to_ascii_lowercase()) => return Ok(None),
+            RequestPart::Header if CLIENT_HEADERS.contains(&&*name.to_ascii_lowercase()) => {
+                return Ok(None);
+            }
             RequestPart::Header | RequestPart::Cookie if !is_header_name(name) => {
                 return unsupported(cx, "has a name that a header cannot hold");
             }
@@ -134,19 +116,8 @@ impl<'a> Parameters<'_, 'a> {
         let Some((writing, schema)) = self.writing(cx, entry, parameter.part)? else {
             return unsupported(cx, "is written in a style that is not for its place");
         };
-        let is_delimited =
-            entry.value["style"].as_str().is_some_and(|it| it.ends_with("Delimited"));
-        let mut is_newer = parameter.part == RequestPart::Cookie
-            || entry.get("content").is_some()
-            || is_delimited && (!required || writing.style == Style::Tabs)
-            || matches!(entry.value["style"].as_str(), Some("label" | "matrix" | "deepObject"));
-        // The order in which schemas are read names the types of edition 1.
-        let is_read = !is_newer || required || self.api.is_read_fully;
-        let resolved = self.api.schema(schema.as_ref().filter(|_| is_read));
+        let resolved = self.api.schema(schema.as_ref());
         let outline = resolved.as_ref().map(Outline::of).filter(|outline| !outline.is_unknown());
-        is_newer |= outline.as_ref().is_some_and(|it| style::written(it) == Kinds::OBJECT);
-        self.is_newer |= is_newer && parameter.required;
-        parameter.is_newer = is_newer.then(|| needs_edition_2(entry.at(), &subject));
         let usual =
             if parameter.part == RequestPart::Field { Style::Parts } else { Style::Repeated };
         (parameter.writing, parameter.schema) =
@@ -154,9 +125,7 @@ impl<'a> Parameters<'_, 'a> {
 
         let lists_objects =
             outline.and_then(|it| it.elements()).is_some_and(|it| it.kinds() == Kinds::OBJECT);
-        let is_sent = !is_newer || parameter.required || self.api.is_read_fully;
         if lists_objects
-            && is_sent
             && parameter.part < RequestPart::Field
             && !matches!(writing.style, Style::Deep | Style::Json)
         {
@@ -202,13 +171,13 @@ impl<'a> Parameters<'_, 'a> {
             return Ok(style::of_swagger(cx, entry).map(|writing| (writing, schema)));
         }
         let offers = self.api.offers(cx, entry)?;
-        let Some(offer) = media_type::json(&offers, true).or(offers.first()) else {
+        let Some(offer) = media_type::json(&offers).or(offers.first()) else {
             return Ok(
                 style::of_openapi(cx, entry, part).map(|writing| (writing, entry.get("schema")))
             );
         };
         let is_form = essence(offer.media_type) == "application/x-www-form-urlencoded";
-        let style = match (entry.value["in"] == "querystring", media_type::json(&offers, true)) {
+        let style = match (entry.value["in"] == "querystring", media_type::json(&offers)) {
             (true, _) if is_form => Style::Repeated,
             (true, _) => return Ok(None),
             (false, Some(_)) => Style::Json,

@@ -1,4 +1,4 @@
-//! All that an operation declares of its request, and whether edition 1 knows the operation.
+//! All that an operation declares of its request.
 
 use std::rc::Rc;
 
@@ -8,8 +8,7 @@ use super::arguments::Arguments;
 use super::body::Declared;
 use super::description::Description;
 use super::key::Key;
-use super::lost::{Lost, left_out, needs_edition_2};
-use super::media_type;
+use super::lost::{Lost, left_out};
 use super::operation::Operation;
 use super::parameter::{Parameter, Parameters};
 use crate::check::Context;
@@ -21,8 +20,6 @@ pub struct Request<'a> {
     query: String,
     parameters: Vec<Parameter<'a>>,
     body: Option<Declared<'a>>,
-    /// False if the operation keeps the types that it has in edition 1.
-    pub full: bool,
 }
 
 impl<'a> Request<'a> {
@@ -32,14 +29,13 @@ impl<'a> Request<'a> {
         operation: &Operation<'a>,
         draft: &mut Draft<'a>,
     ) -> Result<Self, Lost> {
-        api.has_left_file.set(operation.is_elsewhere);
         let entry = api.follow(cx, operation.written.clone())?;
         entry.properties(cx).ok_or(Lost::Faulty)?;
         let key = Key::parse(operation.key);
         let text = format!("{} {}", operation.method, key.path);
         let unsupported = |message| Lost::Unsupported(operation.written.at_key(), message);
         let route = Route::parse(&text).map_err(|error| unsupported(error.message))?;
-        let mut reader = Parameters { api, route, key: &key, is_newer: false };
+        let reader = Parameters { api, route, key: &key };
         let mut parameters = reader.read(cx, [&operation.item, &entry])?;
         let mut body = api.body(cx, &entry, &mut parameters)?;
         let choice = &draft.body;
@@ -58,16 +54,7 @@ impl<'a> Request<'a> {
         let query = query.ok_or_else(|| {
             unsupported("a value in its path's query is partly a parameter".into())
         })?;
-        let full = api.is_read_fully
-            || reader.is_newer
-            || choice.required.is_some()
-            || choice.media_type.is_some()
-            || api.has_left_file.get()
-            || operation.id.is_none()
-            || key.path != operation.key
-            || matches!(operation.method.as_str(), "TRACE" | "QUERY")
-            || body.as_ref().is_some_and(|body| body.required && is_newer(body, route));
-        Ok(Self { query, parameters, body, full, route: text })
+        Ok(Self { query, parameters, body, route: text })
     }
 
     /// Gives a tool its route and its arguments.
@@ -78,24 +65,12 @@ impl<'a> Request<'a> {
         draft: &mut Draft<'a>,
     ) {
         let route = Route::parse(&self.route).expect("it was parsed when it was read");
-        let mut arguments = Arguments::new(api, route, self.full);
-        if self.full {
-            self.parameters.sort_by_key(|parameter| parameter.part);
-        }
-        for mut parameter in self.parameters {
-            match parameter.is_newer.take().filter(|_| !self.full) {
-                Some(warning) => cx.report(warning),
-                None => arguments.add_parameter(parameter),
-            }
-        }
-        match self.body {
-            Some(body) if !self.full && is_newer(&body, route) => {
-                cx.report(needs_edition_2(body.at, "this body"))
-            }
-            Some(body) => match (body.at.clone(), api.choose(body, &draft.body, self.full)) {
-                (_, Some(body)) => arguments.add_body(cx, &body),
-                (at, None) => cx.report(left_out(at, "this body has no media type".into())),
-            },
+        let mut arguments = Arguments::new(api, route);
+        self.parameters.sort_by_key(|parameter| parameter.part);
+        self.parameters.into_iter().for_each(|parameter| arguments.add_parameter(parameter));
+        match self.body.map(|body| (body.at.clone(), api.choose(body, &draft.body))) {
+            Some((_, Some(body))) => arguments.add_body(cx, &body),
+            Some((at, None)) => cx.report(left_out(at, "this body has no media type".into())),
             None => {}
         }
         let (input, mut wire) = arguments.finish();
@@ -105,9 +80,4 @@ impl<'a> Request<'a> {
             (route.method.is_read_only(), route.method.is_idempotent());
         draft.tool.route = Some(self.route);
     }
-}
-
-/// Whether edition 1 has no arguments for a body.
-fn is_newer(body: &Declared<'_>, route: Route<'_>) -> bool {
-    route.method.is_read_only() || media_type::json(&body.offers, false).is_none()
 }

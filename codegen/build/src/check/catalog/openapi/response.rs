@@ -66,7 +66,7 @@ impl<'a> Description<'a> {
         let mut all = Vec::new();
         for offers in successes.iter().map(|(_, offers)| offers).chain(&produced) {
             let named = offers.iter().map(|it| it.media_type).filter(|it| is_valid(it));
-            let read: Vec<_> = match media_type::json(offers, true) {
+            let read: Vec<_> = match media_type::json(offers) {
                 Some(json) => vec![json.media_type],
                 None if named.clone().all(is_text) => named.take(1).collect(),
                 None => named.collect(),
@@ -96,26 +96,26 @@ impl<'a> Description<'a> {
     ) -> Vec<Offer<'a>> {
         let mut offers = self.swagger_offers(operation, "produces", response.get("schema"));
         // No schema means no body, though a download often has only its media type.
-        let is_download = status == "200" && media_type::json(&offers, true).is_none();
+        let is_download = status == "200" && media_type::json(&offers).is_none();
         offers.retain(|offer| offer.schema.is_some() || is_download);
         offers
     }
 
-    fn content(&self, offers: &[Offer<'a>], full: bool) -> Content<'a> {
-        let json = media_type::json(offers, full);
+    fn content(&self, offers: &[Offer<'a>]) -> Content<'a> {
+        let json = media_type::json(offers);
         let is_binary =
             |offer: &Offer| self.schema(offer.schema.as_ref()).is_some_and(|it| it.is_binary());
         let mut valid = offers.iter().filter(|offer| is_valid(offer.media_type));
         match (json, valid.clone().next()) {
             _ if offers.is_empty() => Content::Nothing,
-            (Some(json), _) if full && is_binary(json) => Content::File("*/*"),
+            (Some(json), _) if is_binary(json) => Content::File("*/*"),
             (Some(json), _) => json.schema.clone().map_or(Content::Undescribed, Content::Json),
             (None, Some(first))
-                if full && valid.clone().all(|it| is_text(it.media_type) && !is_binary(it)) =>
+                if valid.clone().all(|it| is_text(it.media_type) && !is_binary(it)) =>
             {
                 Content::Text(first.media_type)
             }
-            (None, Some(first)) if full => {
+            (None, Some(first)) => {
                 Content::File(if valid.nth(1).is_some() { "*/*" } else { first.media_type })
             }
             _ => Content::Undescribed,
@@ -130,9 +130,8 @@ impl<'a> Description<'a> {
 pub fn result<'a>(
     api: &Rc<Description<'a>>,
     successes: &[Response<'a>],
-    full: bool,
 ) -> (Returns, Option<Unread<'a>>) {
-    let contents: Vec<_> = successes.iter().map(|(_, offers)| api.content(offers, full)).collect();
+    let contents: Vec<_> = successes.iter().map(|(_, offers)| api.content(offers)).collect();
     let returns = returns(successes, &contents);
     let is_described = contents.iter().any(|it| !matches!(it, Content::Nothing))
         && !contents.iter().any(|it| matches!(it, Content::Undescribed));
@@ -220,7 +219,7 @@ fn by_media_types(media_types: &[&str]) -> Returns {
 /// The schema of the failures that have a JSON body. One whose schema is faulty stays plain JSON.
 pub fn failure<'a>(api: &Rc<Description<'a>>, responses: &[Response<'a>]) -> Option<Unread<'a>> {
     let body = |(status, offers): &Response<'a>| {
-        Some((status.clone(), api.fragment(media_type::json(offers, true)?.schema.as_ref()?).ok()?))
+        Some((status.clone(), api.fragment(media_type::json(offers)?.schema.as_ref()?).ok()?))
     };
     let mut bodies: Vec<_> = responses.iter().filter_map(body).collect();
     bodies.sort_by(|a, b| a.0.cmp(&b.0));

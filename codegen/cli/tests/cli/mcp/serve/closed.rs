@@ -35,7 +35,7 @@ fn team() -> (Sandbox, Server) {
     let team = json!({ "team": { "type": "string" } });
     let input = json!({ "type": "object", "required": ["team"], "properties": team });
     let sandbox = Sandbox::new();
-    sandbox.file("agentbind.yaml", "edition: 2").file("a.tools.yaml", TOOLS);
+    sandbox.file("a.tools.yaml", TOOLS);
     sandbox.file("a.recipes.json", recipes(&steps, json!({ "x-input": input })));
     let server = Server::mcp(|request| {
         request.mcp_structured(match request.body["params"]["arguments"]["team"].as_str() {

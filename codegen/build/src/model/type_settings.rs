@@ -1,0 +1,12 @@
+//! What the settings choose for generated types.
+
+use agentbind_schema::{Derives, Formatted};
+
+/// The settings `derives` and `formats`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TypeSettings {
+    /// The derives to add.
+    pub derives: Derives,
+    /// The types that stand for formats.
+    pub formats: Vec<Formatted>,
+}

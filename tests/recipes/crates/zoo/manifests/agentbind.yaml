@@ -1,0 +1,3 @@
+allow: [recipe/no-catalog]
+derives: { "tools::zoo::types::*": [Eq] }
+formats: { date-time: jiff, date: chrono, uuid: uuid }
