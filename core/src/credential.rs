@@ -158,14 +158,14 @@ fn is_random(text: &str) -> bool {
         && text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_jumble)
 }
 
-/// Gives each secret in a JSON value with its name. `is_marked` says which fields are secret
+/// Gives each secret in a named JSON value with its name. `is_marked` says which fields are secret
 /// whatever they hold, and `None` from it passes over a field.
 pub fn find_in<'v>(
-    value: &'v Value,
+    (name, value): (&'v str, &'v Value),
     is_marked: &dyn Fn(&str) -> Option<bool>,
     found: &mut dyn FnMut(&str, &Value),
 ) {
-    let mut pending: Vec<(&'v str, &'v Value)> = vec![("", value)];
+    let mut pending: Vec<(&'v str, &'v Value)> = vec![(name, value)];
     while let Some((name, value)) = pending.pop() {
         match (is_marked(name), value) {
             (None, _) => {}
@@ -360,7 +360,7 @@ mod tests {
         });
         let mut all = Vec::new();
         let is_marked = |name: &str| (name != "cursor").then_some(name == "pin");
-        find_in(&value, &is_marked, &mut |name, it| all.push(format!("{name}={it}")));
+        find_in(("", &value), &is_marked, &mut |name, it| all.push(format!("{name}={it}")));
         all.sort();
         let expected = r#"DB_PASSWORD="d4" client_secret="e5" password="a1" password="b2" password="f6" pin=1234 sig="g7g7g7g7""#;
         assert_eq!(all.join(" "), expected);

@@ -90,17 +90,17 @@ impl Secrets {
 
     /// Adds whatever is named like a credential in a value.
     pub(crate) fn add_named(&mut self, owner: &str, value: &Value) {
-        self.add_fields(owner, value, &|_| Some(false));
+        self.add_fields(owner, ("", value), &|_| Some(false));
     }
 
     /// The same, with the fields that are marked, and without those for which that is `None`.
     pub(crate) fn add_fields(
         &mut self,
         owner: &str,
-        value: &Value,
+        named: (&str, &Value),
         is_marked: &dyn Fn(&str) -> Option<bool>,
     ) {
-        credential::find_in(value, is_marked, &mut |name, found| {
+        credential::find_in(named, is_marked, &mut |name, found| {
             if !found.as_str().is_some_and(|it| it.contains("[secret ")) {
                 self.add_value(format!("{owner}.{}", label(name)).trim_end_matches('.'), found);
             }
@@ -115,7 +115,7 @@ impl Secrets {
         is_marked: &dyn Fn(&str) -> Option<bool>,
     ) {
         let mut found = Self::default();
-        found.add_fields(owner, value, is_marked);
+        found.add_fields(owner, ("", value), is_marked);
         self.numbers.extend(found.numbers);
         for (text, name) in found.names {
             let is_word = text.chars().all(char::is_alphabetic) && credential::is_ordinary(&text);

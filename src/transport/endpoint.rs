@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use agentbind_core::credential::{is_credential, names_credential};
 use reqwest::Url;
-use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue, LOCATION};
 use reqwest::redirect::Policy;
 
 use super::layout::header_fault;
@@ -128,6 +128,15 @@ pub(super) fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost"
         || host.parse().is_ok_and(|address: IpAddr| address.to_canonical().is_loopback())
+}
+
+/// Where a response sends the client, if it is a redirect.
+pub(super) fn location(response: &reqwest::Response) -> Option<Url> {
+    if !matches!(response.status().as_u16(), 301..=303 | 307 | 308) {
+        return None;
+    }
+    let location = std::str::from_utf8(response.headers().get(LOCATION)?.as_bytes()).ok()?;
+    response.url().join(location).ok()
 }
 
 /// Says why the redirect to `next`, the `count`th since `first`, is not followed.

@@ -102,16 +102,18 @@ impl Guard for Allowance {
     }
 
     fn writing(&self, tool: &str) -> Result<(), Denied> {
-        if let Some(why) = &self.rival {
+        let not_noted = |why: &str| {
             let reason = format!("the write cannot be noted beside the saved run: {why}");
-            return Err(Denied::new(DeniedKind::NotNoted, reason));
+            Denied::new(DeniedKind::NotNoted, reason)
+        };
+        if let Some(why) = &self.rival {
+            return Err(not_noted(why));
         }
         let noted = self.claim.upgrade().map_or(Ok(()), |it| it.edit(|all| all.add(tool)));
         lock(&self.writes).add(tool);
         noted.map_err(|error| {
             self.wrote_nothing(tool);
-            let reason = format!("the write cannot be noted beside the saved run: {error}");
-            Denied::new(DeniedKind::NotNoted, reason)
+            not_noted(&error.to_string())
         })
     }
 

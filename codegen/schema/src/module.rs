@@ -17,7 +17,6 @@ use crate::{Derives, Member, Mode, Schema, boxes, inside, names, shape, share, t
 pub struct Module {
     json_schema: bool,
     non_exhaustive: bool,
-    reserved: Vec<String>,
     /// With the path of the module.
     derives: (Derives, String),
     definitions: Vec<Definition>,
@@ -40,12 +39,6 @@ impl Module {
     /// Marks structs and enums `#[non_exhaustive]`, for a library whose schemas may grow.
     pub fn non_exhaustive(mut self) -> Self {
         self.non_exhaustive = true;
-        self
-    }
-
-    /// Keeps the types of parts from taking names that the module has other uses for.
-    pub fn reserve(mut self, names: &[&str]) -> Self {
-        self.reserved.extend(names.iter().map(|&name| name.to_owned()));
         self
     }
 
@@ -138,7 +131,7 @@ impl Module {
         self.finished.get_or_init(|| {
             let mut definitions = share::share(self.definitions.clone());
             boxes::box_cycles(&mut definitions);
-            let names = type_names::type_names(&definitions, &self.reserved);
+            let names = type_names::type_names(&definitions);
             (definitions, names)
         })
     }

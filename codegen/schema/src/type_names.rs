@@ -40,10 +40,8 @@ pub(crate) const PRELUDE: &[&str] = &[
     "Vec",
 ];
 
-pub(crate) fn type_names(definitions: &[Definition], reserved: &[String]) -> Vec<String> {
-    let reserved: Vec<_> =
-        reserved.iter().map(String::as_str).chain(PRELUDE.iter().copied()).collect();
-    let mut scope = Scope::with(&reserved);
+pub(crate) fn type_names(definitions: &[Definition]) -> Vec<String> {
+    let mut scope = Scope::with(PRELUDE);
     let mut names = vec![String::new(); definitions.len()];
     let mut wanted = HashMap::new();
     for (Definition { hint, root, .. }, name) in definitions.iter().zip(&mut names) {
@@ -72,7 +70,7 @@ pub(crate) fn type_names(definitions: &[Definition], reserved: &[String]) -> Vec
             hint.origin == Origin::Place && wanted[&(root, own.clone())] > 1 && parent != root;
         let candidates = if is_contested || own.starts_with('_') {
             vec![within(parent), within(&format!("{root} {parent}"))]
-        } else if reserved.contains(&own.as_str()) || ranks[root] == 0 {
+        } else if PRELUDE.contains(&own.as_str()) || ranks[root] == 0 {
             vec![own.clone(), within(parent), within(root)]
         } else {
             vec![own.clone(), within(root), within(parent)]

@@ -6,7 +6,7 @@ use agentbind_core::credential::{hands_out_a_credential, names_credential};
 use agentbind_core::recipe::path::{Facet, ITEM, Part, Path, Selector};
 use agentbind_core::recipe::reach::Reach;
 use agentbind_core::recipe::select::reachable;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Job;
 use super::program::{Program, Setter};
@@ -114,14 +114,16 @@ impl<'a> Readers<'a> {
                 continue;
             }
             let path = reader.within(depth);
-            if let Some((name, value)) =
-                named.and_then(|it| Some((it, reachable(reply.reach(&path))?)))
-            {
-                trail.note_named(info, &json!({ *name: value }));
-            }
             let name = secret.or(reads_a_credential(&path).then_some(&mapping.parameter));
+            if name.is_none() && named.is_none() {
+                continue;
+            }
+            let found = reachable(reply.reach(&path));
+            if let Some((named, value)) = named.zip(found.as_ref()) {
+                trail.note_named(info, (named, value));
+            }
             let Some(name) = name else { continue };
-            match reachable(reply.reach(&path)) {
+            match found {
                 Some(value) => trail.note_secret(info.id, name, &value),
                 // The secret is somewhere in the text, so all of it counts as one.
                 None if path.facet == Facet::Value => {

@@ -118,16 +118,16 @@ impl<'a> Trail<'a> {
         if self.is_secret(step, parameter) {
             self.note_secret(step.id, parameter, value);
         } else {
-            self.note_named(step, &json!({ parameter: value }));
+            self.note_named(step, (parameter, value));
         }
     }
 
-    /// Remembers what is named like a credential in a step's arguments.
-    pub fn note_named(&mut self, step: &StepInfo, arguments: &Value) {
+    /// Remembers what is named like a credential in an argument, or with no name in all of them.
+    pub fn note_named(&mut self, step: &StepInfo, named: (&str, &Value)) {
         let cursor = step.tool.paging.and_then(|it| it.parameter.last().copied());
         let is_marked =
             |name: &str| (Some(name) != cursor).then(|| self.client.has_secret_named(name));
-        self.secrets.add_fields(step.id, arguments, &is_marked);
+        self.secrets.add_fields(step.id, named, &is_marked);
     }
 
     /// Remembers what is secret in the replies to a step's calls.
@@ -182,7 +182,8 @@ impl<'a> Trail<'a> {
 
     /// Remembers what is secret in the recipe's own input.
     pub fn note_input(&mut self, owner: &str, input: &Value) {
-        self.secrets.add_fields(owner, input, &|name| Some(self.client.has_secret_named(name)));
+        self.secrets
+            .add_fields(owner, ("", input), &|name| Some(self.client.has_secret_named(name)));
     }
 
     pub fn note_secret(&mut self, owner: &str, name: &str, value: &Value) {
@@ -228,7 +229,7 @@ impl<'a> Trail<'a> {
 
     /// Notes that a call is about to be sent.
     pub fn sent(&mut self, entry: Entry<'_>) -> Result<(), Cause> {
-        self.note_named(entry.step, entry.arguments);
+        self.note_named(entry.step, ("", entry.arguments));
         self.share();
         self.write(entry, None)
     }

@@ -49,12 +49,7 @@ impl CommandLine {
         // With a relative path in it, as in `server .`, one command means another thing in each folder.
         let folder = std::path::absolute(command.get_current_dir().unwrap_or(Path::new(".")));
         let folder = folder.unwrap_or_default();
-        let is_here = |word: &OsStr| {
-            !word.is_empty() && Path::new(word).is_relative() && folder.join(word).exists()
-        };
-        if command.get_current_dir().is_some()
-            || command.get_args().chain([command.get_program()]).any(is_here)
-        {
+        if command.get_current_dir().is_some() || has_a_path_in(command, &folder) {
             line.server += &format!(" in {folder:?}");
         }
         line
@@ -92,6 +87,12 @@ impl CommandLine {
     fn add_secret(&mut self, name: &str, value: &str) {
         self.credentials.push(Credential::secret(name, value));
     }
+}
+
+/// Whether the program or an argument is the relative path of something in `folder`.
+pub(super) fn has_a_path_in(command: &Command, folder: &Path) -> bool {
+    let mut words = command.get_args().chain([command.get_program()]);
+    words.any(|it| !it.is_empty() && Path::new(it).is_relative() && folder.join(it).exists())
 }
 
 #[cfg(test)]

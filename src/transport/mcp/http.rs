@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use agentbind_core::credential::names_credential;
 use futures_util::stream::{self, BoxStream, StreamExt};
-use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderName, HeaderValue, LOCATION};
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
 use reqwest::{StatusCode, Url};
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, RequestId};
@@ -73,8 +73,7 @@ async fn with_key(request: reqwest::RequestBuilder) -> reqwest::Result<reqwest::
     let Some(mut again) = request.try_clone() else { return http.execute(request).await };
     loop {
         let response = http.execute(again).await?;
-        let location = response.headers().get(LOCATION).and_then(|it| it.to_str().ok());
-        let next = location.and_then(|it| response.url().join(it).ok()).filter(|next| {
+        let next = endpoint::location(&response).filter(|next| {
             matches!(response.status().as_u16(), 307 | 308)
                 && endpoint::check_redirect(request.url(), next, count).is_ok()
         });

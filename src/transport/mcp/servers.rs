@@ -1,7 +1,6 @@
 //! The servers that a host's `mcp.json` names.
 
 use std::env;
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -11,6 +10,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::Mcp;
+use super::command_line::has_a_path_in;
 use super::session::Server;
 use super::variables::Variables;
 use crate::saved;
@@ -197,11 +197,7 @@ impl Entry<'_> {
             folder = Some(own);
         }
         // The folder tells one server from another only if the entry names it, or something in it.
-        let is_inside = |word: &OsStr| {
-            !word.is_empty() && Path::new(word).is_relative() && workspace.join(word).exists()
-        };
-        let is_named = !self.entry["cwd"].is_null()
-            || command.get_args().chain([command.get_program()]).any(is_inside);
+        let is_named = !self.entry["cwd"].is_null() || has_a_path_in(&command, workspace);
         if let Some(folder) = folder.take_if(|_| is_named) {
             command.current_dir(folder);
         }

@@ -1,6 +1,6 @@
 //! Follows redirects. reqwest's own policy sees no method, and would send a POST again as a GET.
 
-use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
+use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use reqwest::{Client, Method, Request, Response, StatusCode};
 
 use crate::tool_info::ToolInfo;
@@ -19,7 +19,7 @@ pub(super) struct Sending<'a> {
 /// The response to a request, or else the successful one at the end of its redirects.
 pub(super) async fn send(http: &Client, sending: Sending<'_>) -> Result<Response, Error> {
     let response = execute(http, (sending.build)()?).await?;
-    if location(&response).is_none() {
+    if endpoint::location(&response).is_none() {
         Ok(response)
     } else {
         Box::pin(follow(http, sending, response)).await
@@ -37,15 +37,6 @@ async fn execute(http: &Client, request: Request) -> Result<Response, Error> {
     Ok(response)
 }
 
-/// Where a response sends the client, if it is a redirect.
-fn location(response: &Response) -> Option<reqwest::Url> {
-    if !matches!(response.status().as_u16(), 301..=303 | 307 | 308) {
-        return None;
-    }
-    let location = std::str::from_utf8(response.headers().get(LOCATION)?.as_bytes()).ok()?;
-    response.url().join(location).ok()
-}
-
 /// The successful response at the end of the redirects that start with `response`.
 async fn follow(
     http: &Client,
@@ -60,7 +51,7 @@ async fn follow(
         false => error,
     };
     let (mut count, mut is_done) = (0, false);
-    while let Some(mut next) = location(&response) {
+    while let Some(mut next) = endpoint::location(&response) {
         count += 1;
         endpoint::check_redirect(&first, &next, count).map_err(not_followed)?;
         match response.status() {

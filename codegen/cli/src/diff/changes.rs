@@ -75,7 +75,7 @@ pub struct Change {
 }
 
 /// Whether the names that both have are in another order.
-pub fn is_reordered<'s>(
+fn is_reordered<'s>(
     old: impl Iterator<Item = &'s str> + Clone,
     new: impl Iterator<Item = &'s str> + Clone,
 ) -> bool {

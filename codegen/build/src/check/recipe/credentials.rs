@@ -1,7 +1,7 @@
 //! Credentials that nothing marks secret: those that a recipe holds, and those of a `byo_key` step.
 
 use agentbind_core::credential::{find_in, names_credential, names_secret};
-use agentbind_core::exact::{Value, json};
+use agentbind_core::exact::Value;
 use indexmap::IndexSet;
 
 use super::Scope;
@@ -13,9 +13,7 @@ use crate::model::Kinds;
 /// Whether a value that is written in a recipe holds what is plainly named as a secret.
 pub fn is_written_secret(name: &str, value: &Value) -> bool {
     let mut is_found = false;
-    find_in(&json!({ name: value }), &|_| Some(false), &mut |name, _| {
-        is_found |= names_secret(name)
-    });
+    find_in((name, value), &|_| Some(false), &mut |name, _| is_found |= names_secret(name));
     is_found
 }
 
