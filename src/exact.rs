@@ -21,4 +21,5 @@ pub use agentbind_core::exact::{
     Error, Exact, Integer, Map, Never, Value, convert, equal, from_str, from_value, json, to_value,
 };
 
+#[cfg(feature = "client")]
 pub use crate::file::File;

@@ -32,20 +32,36 @@
 //!
 //! # Features
 //!
-//! Only `manifest` is on by default. Generated code needs no feature unless you ask the generator
-//! for `JsonSchema` or for the types of dates and ids.
+//! `client`, `workflow`, `rustls` and `brotli` are on by default. With none, there are only the
+//! [`exact`] types. Bindings that need a feature which is off name it in a compile error.
 //!
 //! | Feature | What it adds |
 //! |---|---|
+//! | `client` | `Client`, the engine and mocks, which tools, recipes and agents need. The transports turn it on. |
+//! | `workflow` | The driver of workflows. It turns on `client`. |
 //! | `manifest` | The types of the three manifest formats, to read and write them in code |
 //! | `mcp` | The transport `Mcp`, for MCP servers as child processes or over HTTP |
 //! | `rest` | The transport `Rest`, for REST APIs |
 //! | `model` | The transport `Model`, for language models |
 //! | `oauth` | `Login`, to log in to MCP servers with OAuth. It turns on `mcp`. |
 //! | `serve` | The module `serve`, which offers recipes as MCP tools. It turns on `mcp`. |
+//! | `rustls` | HTTPS for the transports that are on, through rustls and aws-lc |
+//! | `brotli` | Replies in brotli for the transports that are on |
 //! | `tracing` | A span for each run and call. `mcp`, `rest` and `model` turn it on. |
 //! | `schemars` | `JsonSchema` for the types that are generated with it |
 //! | `chrono`, `jiff`, `uuid` | Those crates' types for `date-time`, `date` and `uuid` |
+
+// The features share their helpers, so only a build with all of them can tell what is dead.
+#![cfg_attr(
+    not(all(
+        feature = "model",
+        feature = "oauth",
+        feature = "rest",
+        feature = "serve",
+        feature = "workflow"
+    )),
+    allow(dead_code)
+)]
 
 // Generated code names this crate, and `manifest` is generated code.
 extern crate self as agentbind;
@@ -53,31 +69,50 @@ extern crate self as agentbind;
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+#[cfg(feature = "client")]
 pub mod agent;
+#[cfg(feature = "client")]
 mod cause;
+#[cfg(feature = "client")]
 mod client;
+#[cfg(feature = "client")]
 mod denied;
 pub mod exact;
+#[cfg(feature = "client")]
 mod file;
+#[cfg(feature = "client")]
 mod journal;
+#[cfg(feature = "client")]
 mod json_text;
+#[cfg(feature = "client")]
 mod lazy_json;
+#[cfg(feature = "client")]
 mod left_out;
+#[cfg(feature = "client")]
 mod lock;
 #[cfg(feature = "manifest")]
 pub mod manifest;
+#[cfg(feature = "client")]
 mod plain_schema;
+#[cfg(feature = "client")]
 pub mod recipe;
+#[cfg(feature = "client")]
 mod saved;
+#[cfg(feature = "client")]
 mod secret;
 #[cfg(feature = "serve")]
 pub mod serve;
+#[cfg(feature = "client")]
 pub mod testing;
+#[cfg(feature = "client")]
 mod tool_info;
+#[cfg(feature = "client")]
 pub mod transport;
+#[cfg(feature = "workflow")]
 pub mod workflow;
 
 pub use agentbind_core::UnknownWord;
+#[cfg(feature = "client")]
 pub use client::Client;
 
 /// Brings in the bindings that `agentbind_build` generated in the crate's build script.

@@ -16,29 +16,74 @@ macro_rules! __require_version {
     };
 }
 
-pub use crate::agent::reply::{json_constant, parse_reply};
-pub use crate::journal::recording::{RecordedCall, read_recording};
-pub use crate::lazy_json::LazyJson;
+/// Tells bindings that need a feature which is off to turn it on.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __require_feature {
+    ($feature:ident) => {
+        $crate::__private::features::$feature!($feature);
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __feature_is_on {
+    ($feature:ident) => {};
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __feature_is_off {
+    ($feature:ident) => {
+        compile_error!(concat!(
+            "these bindings need the feature `",
+            stringify!($feature),
+            "` of `agentbind`; turn it on in Cargo.toml"
+        ));
+    };
+}
+
+/// A `cfg` in the bindings would ask about the user's features, so each of ours is a macro.
+pub mod features {
+    macro_rules! declare {
+        ($($name:ident = $feature:literal),*) => {$(
+            #[cfg(feature = $feature)]
+            pub use crate::__feature_is_on as $name;
+            #[cfg(not(feature = $feature))]
+            pub use crate::__feature_is_off as $name;
+        )*};
+    }
+
+    declare!(client = "client", workflow = "workflow", schemars = "schemars");
+    declare!(chrono = "chrono", jiff = "jiff", uuid = "uuid");
+}
+
 #[cfg(feature = "manifest")]
 pub use crate::manifest::yaml::document as to_yaml;
-pub use crate::recipe::checked::Checked;
-pub use crate::recipe::engine::task::{Preview, Sending, StepPreview, preview};
-pub use crate::recipe::engine::{Outputs, rehearse};
-pub use crate::recipe::entry::call_by_name;
-pub use crate::recipe::error::{failure, finished, finished_as};
-pub use crate::recipe::remedy::optional_path;
-pub use crate::recipe::run::{
-    given, refuse_stand_ins, run_for_display, run_for_json, run_recipe, run_step,
+#[cfg(feature = "mcp")]
+pub use crate::transport::mcp::{child::kill_servers, list_tools, stray_line};
+pub use crate::{__require_feature as require_feature, __require_version as require_version};
+#[cfg(feature = "workflow")]
+pub use crate::{
+    __step_outcome as step_outcome,
+    workflow::command::{Bash, BashRule},
+    workflow::dispatch::{Dispatch, Steps},
 };
-pub use crate::recipe::until::until;
-pub use crate::tool_info::{Check, Read, Typed, check, read, read_deep};
-pub use crate::transport::api::{ApiInfo, Carrier, Scheme, Variable};
-#[cfg(feature = "mcp")]
-pub use crate::transport::mcp::child::kill_servers;
-#[cfg(feature = "mcp")]
-pub use crate::transport::mcp::{list_tools, stray_line};
-pub use crate::workflow::command::{Bash, BashRule};
-pub use crate::workflow::dispatch::{Dispatch, Steps};
-pub use crate::{__require_version as require_version, __step_outcome as step_outcome};
+#[cfg(feature = "client")]
+pub use crate::{
+    agent::reply::{json_constant, parse_reply},
+    journal::recording::{RecordedCall, read_recording},
+    lazy_json::LazyJson,
+    recipe::checked::Checked,
+    recipe::engine::task::{Preview, Sending, StepPreview, preview},
+    recipe::engine::{Outputs, rehearse},
+    recipe::entry::call_by_name,
+    recipe::error::{failure, finished, finished_as},
+    recipe::remedy::optional_path,
+    recipe::run::{given, refuse_stand_ins, run_for_display, run_for_json, run_recipe, run_step},
+    recipe::until::until,
+    tool_info::{Check, Read, Typed, check, read, read_deep},
+    transport::api::{ApiInfo, Carrier, Scheme, Variable},
+};
 pub use agentbind_core::unknown_word;
 pub use {serde, serde_json};

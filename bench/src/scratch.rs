@@ -93,12 +93,9 @@ impl Scratch {
     }
 
     /// A crate for committed bindings.
-    pub fn library(name: &str) -> Self {
-        Self::krate(
-            name,
-            &format!("agentbind = {{ path = {:?}, default-features = false }}", checkout()),
-            "",
-        )
+    pub fn library(name: &str, features: &[&str]) -> Self {
+        let source = format!("path = {:?}, default-features = false", checkout());
+        Self::krate(name, &format!("agentbind = {{ {source}, features = {features:?} }}"), "")
     }
 
     /// A crate as the README describes it, with default features and no manifests yet.

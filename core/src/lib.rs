@@ -14,23 +14,29 @@
 //!
 //! # Features
 //!
-//! None is on by default. The features of `agentbind` with the same names turn them on.
+//! None is on by default. The features of `agentbind` turn them on.
 //!
 //! | Feature | What it adds |
 //! |---|---|
+//! | `recipe` | The syntax of recipes, and the rule for what is secret |
+//! | `workflow` | The syntax of workflows |
 //! | `chrono`, `jiff`, `uuid` | Those crates' types for `date-time`, `date` and `uuid` |
 //! | `schemars` | `JsonSchema` for the types that are generated with it |
 
+#[cfg(feature = "recipe")]
 pub mod atomic;
+#[cfg(feature = "recipe")]
 pub mod credential;
 pub mod exact;
 mod kinds;
 pub mod pattern;
 pub mod pointer;
+#[cfg(feature = "recipe")]
 pub mod recipe;
 pub mod schema;
 mod types;
 mod word;
+#[cfg(feature = "workflow")]
 pub mod workflow;
 
 pub use kinds::Kinds;

@@ -6,11 +6,10 @@
 //! No second file is ever made. To change earlier records, the new contents are first put after
 //! the old, between [`COPY_START`] and [`COPY_END`]. A reader prefers a whole copy to what precedes it.
 
-use std::fs::{File, OpenOptions};
+use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use fs4::{FileExt, TryLockError};
 use serde_json::{Map, Value};
 
 use crate::cause::Cause;
@@ -117,7 +116,7 @@ impl Log {
     pub fn unlock(&mut self) {
         // Closing is not enough while a child process that is being started shares the file.
         if let Some(file) = self.file.take() {
-            let _ = FileExt::unlock(&file);
+            let _ = file.unlock();
         }
     }
 
@@ -198,7 +197,7 @@ fn open_locked(path: &Path) -> Result<File, String> {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let file =
         options.read(true).write(true).create(true).open(path).map_err(|it| it.to_string())?;
-    match FileExt::try_lock(&file) {
+    match file.try_lock() {
         Ok(()) => Ok(file),
         Err(TryLockError::WouldBlock) => {
             Err("another run is using it, or it is both state file and recording; wait, or name another file".to_owned())

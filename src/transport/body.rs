@@ -78,6 +78,9 @@ pub(super) async fn text(response: &mut Response, limit: usize) -> Result<String
     let (text, encoding, is_malformed) = charset(response, &bytes).map_err(invalid)?.decode(&bytes);
     match compression {
         _ if !is_malformed => Ok(text.into_owned()),
+        Some("br") => {
+            Err(invalid("it is in brotli, which needs the feature `brotli` of `agentbind`".into()))
+        }
         Some(name) => {
             Err(invalid(format!("it is compressed as `{name}`, not as gzip, deflate or br")))
         }

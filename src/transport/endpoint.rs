@@ -40,6 +40,7 @@ impl Endpoint {
         let mut builder = client_builder(redirects);
         if is_loopback(&self.url) {
             builder = builder.no_proxy();
+            #[cfg(feature = "rustls")]
             if self.url.scheme() == "http" {
                 // Loading the system's certificates takes longer than many local calls.
                 builder = builder.tls_certs_only([]);
@@ -169,6 +170,11 @@ pub(super) fn lossy_redirect(status: u16) -> String {
 
 /// The error for a request that got no complete response.
 pub(super) fn failure(error: &reqwest::Error) -> Error {
+    let cause = describe(error);
+    // With no TLS library at all, this is how reqwest's connector answers to `https`.
+    if error.is_connect() && cause.ends_with("scheme is not http") {
+        return not_sent("`https` needs the feature `rustls` of `agentbind`, which is off");
+    }
     let kind = if error.is_builder() {
         ErrorKind::NotSent
     } else if error.is_connect() {
@@ -178,7 +184,7 @@ pub(super) fn failure(error: &reqwest::Error) -> Error {
     } else {
         ErrorKind::Disconnected
     };
-    Error::new(kind, describe(error))
+    Error::new(kind, cause)
 }
 
 /// The error for a body that was not read to its end.

@@ -3,13 +3,11 @@
 //! Saving replaces the run's file, so the lock is on a second one beside it. That one also lists the
 //! writes since the last save, and is left behind only by a run that ends without saving them.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::UNIX_EPOCH;
-
-use fs4::{FileExt, TryLockError};
 
 use super::writes::Writes;
 use crate::lock::lock;
@@ -34,7 +32,7 @@ impl Claim {
         check_regular(&beside).map_err(|reason| format!("its lock is in the way: {reason}"))?;
         loop {
             let (mut file, is_beside) = open(&run, &beside).map_err(|error| error.to_string())?;
-            FileExt::try_lock(&file).map_err(|error| match error {
+            file.try_lock().map_err(|error| match error {
                 TryLockError::WouldBlock => {
                     "a run that was loaded from it holds its lock; wait, or drop that run"
                         .to_owned()
@@ -117,7 +115,7 @@ impl Drop for Claim {
             let _ = fs::remove_file(beside);
         }
         // Closing is not enough while a child process that is being started shares the file.
-        let _ = FileExt::unlock(&self.file);
+        let _ = self.file.unlock();
     }
 }
 

@@ -186,6 +186,56 @@ fn bindings_of_another_version_say_so() {
     assert!(errors.contains("due to 1 previous error"), "{errors}");
 }
 
+#[test]
+fn types_alone_compile_no_engine_and_other_bindings_name_the_feature_that_they_need() {
+    let user = Downstream::with_only("types-alone", &[]);
+    let schema = json!({ "type": "string", "pattern": "^a" });
+    user.file("src/lib.rs", Folder::default().json("word.schema.json", schema).bindings());
+    assert!(!user.passes("build").stderr.contains("warning"));
+    let compiled = user.passes("tree --edges normal,build --package agentbind").stdout;
+    for heavy in ["aho-corasick", "futures", "pulldown-cmark", "serde_derive", "syn", "typify"] {
+        assert!(!compiled.contains(heavy), "{compiled}");
+    }
+
+    let first_error = |user: &Downstream| {
+        let errors = user.fails("build").stderr;
+        errors.lines().find(|line| line.starts_with("error")).unwrap().to_owned()
+    };
+    let tools = || Folder::default().json("market.tools.json", market_tools());
+    user.file("src/lib.rs", tools().bindings());
+    assert!(first_error(&user).contains("need the feature `client` of `agentbind`"));
+
+    let user = Downstream::with_only("client-alone", &["client"]);
+    user.file("src/lib.rs", tools().bindings());
+    assert!(!user.passes("build").stderr.contains("warning"));
+    let dates = json!({ "formats": { "date": "jiff" } });
+    user.file("src/lib.rs", tools().json("agentbind.json", dates).bindings());
+    assert!(first_error(&user).contains("need the feature `jiff` of `agentbind`"));
+    let demo = agentbind_build::Builder::new(checkout().join("generated/manifests")).generate();
+    user.file("src/lib.rs", demo.unwrap().source());
+    assert!(first_error(&user).contains("need the feature `workflow` of `agentbind`"));
+}
+
+#[test]
+fn https_without_tls_is_not_sent_and_names_the_feature() {
+    let user = Downstream::with_only("no-tls", &["rest"]);
+    let api =
+        json!({ "openapi": "3.1.0", "paths": { "/pets": { "get": { "operationId": "pets" } } } });
+    user.file("src/bindings.rs", Folder::default().json("zoo.openapi.json", api).bindings());
+    let main = r#"mod bindings;
+        #[tokio::main(flavor = "current_thread")]
+        async fn main() {
+            let rest = agentbind::transport::Rest::new("https://localhost:1").unwrap();
+            let client = agentbind::Client::new(rest);
+            let args = bindings::tools::zoo::pets::Args::new();
+            println!("{}", bindings::tools::zoo::pets::call(&client, args).await.unwrap_err());
+        }"#;
+    let told = user.file("src/main.rs", main).passes("run").stdout;
+    assert!(told.contains("`https` needs the feature `rustls`"), "{told}");
+    let compiled = user.passes("tree --edges normal --package agentbind").stdout;
+    assert!(!compiled.contains("aws-lc") && !compiled.contains("brotli"), "{compiled}");
+}
+
 fn wrong_calls_do_not_compile(user: &Downstream) {
     let mistakes = [
         ("rate::run(client)", "E0061"),

@@ -78,14 +78,25 @@ incremental = false
         this
     }
 
-    /// A crate with the default features of `agentbind`.
+    /// A crate with no transport.
     pub fn offline(name: &str) -> Self {
-        Self::new(name, &[])
+        Self::new(name, &["manifest"])
+    }
+
+    /// A crate for committed bindings, without the default features.
+    pub fn with_only(name: &str, features: &[&str]) -> Self {
+        let this = Self::new(name, features);
+        let manifest = fs::read_to_string(this.root.join("Cargo.toml")).unwrap();
+        let lines = manifest.lines().filter(|line| !line.starts_with("agentbind-build"));
+        let manifest = lines.collect::<Vec<_>>().join("\n");
+        let bare = "agentbind = { default-features = false,";
+        this.file("Cargo.toml", manifest.replace("agentbind = {", bare));
+        this
     }
 
     /// A crate with every feature.
     pub fn online(name: &str) -> Self {
-        Self::new(name, &["mcp", "model", "rest", "schemars", "chrono", "jiff", "uuid"])
+        Self::new(name, &["manifest", "mcp", "model", "rest", "schemars", "chrono", "jiff", "uuid"])
     }
 
     /// A crate with `schemars`, and with rmcp to write an MCP server and its client.

@@ -63,7 +63,7 @@ pub mod internal {
         };
     }
     pub mod emit {
-        pub use crate::emit::{Generator, Memo, bindings, bindings_with, modules, types};
+        pub use crate::emit::{Generator, Memo, bindings, bindings_with, features, modules, types};
     }
     pub mod load {
         pub use crate::load::{

@@ -31,6 +31,15 @@ impl Formatted {
         })
     }
 
+    /// The crate of the type, which is also a feature of `agentbind`.
+    pub fn library(self) -> &'static str {
+        match self {
+            Self::JiffTimestamp | Self::JiffDate => "jiff",
+            Self::ChronoDateTime | Self::ChronoDate => "chrono",
+            Self::Uuid => "uuid",
+        }
+    }
+
     pub(crate) fn format(self) -> &'static str {
         match self {
             Self::JiffTimestamp | Self::ChronoDateTime => "date-time",

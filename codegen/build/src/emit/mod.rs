@@ -43,6 +43,9 @@ pub fn bindings_with(project: &Project, options: &Options, memo: &mut dyn Memo) 
     let mut source = String::from(HEADER);
     let generator = &Generator::new(project, options);
     source += RUN_TIME;
+    for feature in features(project, options) {
+        source += &format!("::agentbind::__private::require_feature!({feature});\n");
+    }
     source += &agents::all(&project.agents, generator);
     source += &recipes::all(&project.recipes, generator, memo);
     source += &tools::all(&project.catalogs, generator, memo);
@@ -51,4 +54,23 @@ pub fn bindings_with(project: &Project, options: &Options, memo: &mut dyn Memo) 
     source += &workflows::all(&project.workflows);
     source += &registry::all(project, generator, memo);
     source
+}
+
+/// The features of `agentbind` without which the bindings do not compile.
+pub fn features(project: &Project, options: &Options) -> Vec<&'static str> {
+    let Project { agents, workflows, recipes, catalogs, type_settings, .. } = project;
+    let calls = !(agents.is_empty() && recipes.is_empty() && catalogs.is_empty());
+    // A format's type appears only among the types of tools.
+    let has_types_of =
+        |library| calls && type_settings.formats.iter().any(|it| it.library() == library);
+    let needs = [
+        // `workflow` turns `client` on.
+        ("client", calls && workflows.is_empty()),
+        ("workflow", !workflows.is_empty()),
+        ("schemars", options.json_schema),
+        ("chrono", has_types_of("chrono")),
+        ("jiff", has_types_of("jiff")),
+        ("uuid", has_types_of("uuid")),
+    ];
+    needs.into_iter().filter_map(|(feature, is_needed)| is_needed.then_some(feature)).collect()
 }

@@ -35,7 +35,9 @@ pub fn all(project: &Project, generator: &Generator, memo: &mut dyn Memo) -> Str
     });
     let (lists, run, call) =
         (has_manifests.then(|| lists(project)), has_recipes.then(run), has_tools.then(call));
-    let mut items = print(quote!(use super::{#(#modules),*}; #imports #lists #run #call));
+    let workflows = (!project.workflows.is_empty()).then(|| workflow_list(project));
+    let mut items =
+        print(quote!(use super::{#(#modules),*}; #imports #lists #workflows #run #call));
     if has_recipes {
         items += "\nstatic RECIPE_ENTRIES: &[Entry] = &[\n";
         for recipe in &project.recipes {
@@ -60,15 +62,12 @@ pub fn all(project: &Project, generator: &Generator, memo: &mut dyn Memo) -> Str
 
 fn lists(project: &Project) -> TokenStream {
     let agents = project.agents.iter().map(|agent| names::snake(agent.name()));
-    let workflows = project.workflows.iter().map(|workflow| names::snake(workflow.id()));
     let recipes = project.recipes.iter().map(|recipe| names::snake(recipe.id()));
     quote! {
-        use ::agentbind::{agent::AgentInfo, recipe::RecipeInfo, workflow::WorkflowInfo};
+        use ::agentbind::{agent::AgentInfo, recipe::RecipeInfo};
 
         /// Every agent, in the order of their files.
         pub static AGENTS: &[&AgentInfo] = &[#(&agents::#agents::AGENT),*];
-        /// Every workflow, in the order of their files.
-        pub static WORKFLOWS: &[&WorkflowInfo] = &[#(&workflows::#workflows::WORKFLOW),*];
         /// Every recipe, in the order written.
         pub static RECIPES: &[&RecipeInfo] = &[#(&recipes::#recipes::RECIPE),*];
 
@@ -77,14 +76,25 @@ fn lists(project: &Project) -> TokenStream {
             AGENTS.iter().copied().find(|agent| agent.name == name)
         }
 
-        /// The workflow with this id.
-        pub fn workflow(id: &str) -> Option<&'static WorkflowInfo> {
-            WORKFLOWS.iter().copied().find(|workflow| workflow.id == id)
-        }
-
         /// The recipe with this id.
         pub fn recipe(id: &str) -> Option<&'static RecipeInfo> {
             RECIPES.iter().copied().find(|recipe| recipe.id == id)
+        }
+    }
+}
+
+/// Bindings without a workflow do not name the driver, which is a feature.
+fn workflow_list(project: &Project) -> TokenStream {
+    let workflows = project.workflows.iter().map(|workflow| names::snake(workflow.id()));
+    quote! {
+        use ::agentbind::workflow::WorkflowInfo;
+
+        /// Every workflow, in the order of their files.
+        pub static WORKFLOWS: &[&WorkflowInfo] = &[#(&workflows::#workflows::WORKFLOW),*];
+
+        /// The workflow with this id.
+        pub fn workflow(id: &str) -> Option<&'static WorkflowInfo> {
+            WORKFLOWS.iter().copied().find(|workflow| workflow.id == id)
         }
     }
 }

@@ -11,7 +11,7 @@ use agentbind_build::internal::{Options, Purpose, analyze};
 use serde_json::Value;
 
 use crate::failure::{Failure, Outcome};
-use crate::init::files::create;
+use crate::init::create;
 use crate::output;
 
 #[derive(clap::Args)]

@@ -1,10 +1,12 @@
 use std::fs;
+use std::process::Command;
 
 use crate::downstream::{Downstream, checkout};
 use crate::manual::block;
 use crate::sandbox::Sandbox;
 
-const MORE_FEATURES: &str = r#""rest", "schemars", "chrono", "jiff", "uuid""#;
+const MORE_FEATURES: &str =
+    r#"features = ["manifest", "mcp", "model", "rest", "schemars", "chrono", "jiff", "uuid"]"#;
 
 /// A crate that `init` has made.
 pub fn started(name: &str) -> Downstream {
@@ -17,7 +19,8 @@ pub fn started(name: &str) -> Downstream {
     // With the other test crates' features and profile, no dependency is compiled a second time.
     let written = fs::read_to_string(app.root.join("Cargo.toml")).unwrap();
     let profile = &settings[settings.find("[profile.dev]").unwrap()..];
-    app.file("Cargo.toml", written.replace(r#""rest""#, MORE_FEATURES) + profile);
+    let more = format!("agentbind = {{ {MORE_FEATURES},");
+    app.file("Cargo.toml", written.replace("agentbind = {", &more) + profile);
     app
 }
 
@@ -34,7 +37,6 @@ fn an_application_needs_only_the_library_and_compiles_no_generator() {
     let settings = fs::read_to_string(app.root.join("Cargo.toml")).unwrap();
     let lines = settings.lines().filter(|line| !line.starts_with("agentbind"));
     let settings = lines.collect::<Vec<_>>().join("\n");
-    let settings = settings.replace("[workspace]", "[workspace]\nmembers = ['notes-api']");
     app.file(
         "Cargo.toml",
         settings.replace("[dependencies]", "[dependencies]\nnotes-api.path = 'notes-api'"),
@@ -66,7 +68,8 @@ fn an_existing_crate_keeps_all_that_it_has() {
     init().says("add `agentbind_build::build(\"manifests\");`").says("include_bindings!");
 
     let added = "\
-agentbind = { git = \"https://example.com/agentbind\", features = [\"mcp\", \"rest\"] }\r\n\r\n\
+agentbind = { git = \"https://example.com/agentbind\" }\r\n\
+tokio = { version = \"1\", features = [\"macros\", \"rt\"] }\r\n\r\n\
 [build-dependencies]\r\nagentbind-build = { git = \"https://example.com/agentbind\" }\r\n";
     assert_eq!(sandbox.read("Cargo.toml"), before.to_owned() + added);
     assert!(mine.iter().all(|(name, text)| sandbox.read(name) == *text));
@@ -77,17 +80,106 @@ agentbind = { git = \"https://example.com/agentbind\", features = [\"mcp\", \"re
 }
 
 #[test]
-fn a_new_crate_gets_a_name_that_cargo_takes_and_stays_out_of_a_workspace_that_omits_it() {
-    let sandbox = Sandbox::new();
-    sandbox.file("Cargo.toml", "[workspace]\nmembers = ['crates/*']\n");
-    sandbox.run("init crates/My.App").exits(0);
-    let member = sandbox.read("crates/My.App/Cargo.toml");
-    assert!(member.contains("name = \"my-app\"") && !member.contains("[workspace]"), "{member}");
+fn a_runtime_that_the_crate_has_gets_what_the_example_lacks() {
+    let cases = [
+        (
+            "tokio = '1.40' # mine",
+            r#"tokio = { version = '1.40', features = ["macros", "rt"] } # mine"#,
+        ),
+        ("tokio = { version = '1', features = ['rt'] }", r#"features = ['rt', "macros"] }"#),
+        ("tokio = { version = '1', features = ['full'] }", "features = ['full'] }"),
+        ("[dependencies.tokio]\nversion = '1'", "version = '1'\nfeatures = [\"macros\", \"rt\"]"),
+    ];
+    for (before, after) in cases {
+        let sandbox = Sandbox::new();
+        sandbox.file("Cargo.toml", format!("[package]\nname = 'mine'\n[dependencies]\n{before}\n"));
+        sandbox.run("init .").exits(0);
+        assert!(sandbox.read("Cargo.toml").contains(after), "{}", sandbox.read("Cargo.toml"));
+    }
+}
 
-    sandbox.run(&format!("init 2fast --path {}", checkout().display())).exits(0);
-    let stray = sandbox.read("2fast/Cargo.toml");
-    assert!(stray.contains("name = \"app-2fast\"") && stray.contains("[workspace]"), "{stray}");
+#[test]
+fn only_the_transports_that_the_manifests_need_are_on() {
+    let demo = |name: &str| fs::read_to_string(checkout().join("generated/manifests").join(name));
+    let tools =
+        ("notes.tools.json", r#"{ "tools": [{ "name": "read", "inputSchema": {} }] }"#.into());
+    let api =
+        r#"{ "openapi": "3.1.0", "paths": { "/pets": { "get": { "operationId": "pets" } } } }"#;
+    let (api, types) = (("pets.openapi.json", api.into()), ("pet.schema.json", "{}".into()));
+    let agent = (
+        "agents/analyst/agent.manifest.jsonc",
+        demo("agents/analyst/agent.manifest.jsonc").unwrap(),
+    );
+    let cases: [(&[&(&str, String)], &str, &str); 6] = [
+        (&[], "", r#"["client"]"#),
+        (&[&types], "", ""),
+        (&[&tools], r#"["mcp"]"#, r#"["client", "rustls", "brotli", "mcp"]"#),
+        (&[&api], r#"["rest"]"#, r#"["client", "rustls", "brotli", "rest"]"#),
+        (&[&agent], r#"["model"]"#, r#"["client", "rustls", "brotli", "model"]"#),
+        (&[&api, &tools], r#"["mcp", "rest"]"#, r#"["client", "rustls", "brotli", "mcp", "rest"]"#),
+    ];
+    for (files, of_application, of_library) in cases {
+        for (flag, expected) in [("", of_application), (" --lib", of_library)] {
+            let sandbox = Sandbox::new();
+            for (name, text) in files {
+                sandbox.file(&format!("manifests/{name}"), text);
+            }
+            // The second time, the example is among the manifests.
+            for _ in 0..2 {
+                let told = sandbox.run(&format!("init .{flag}")).exits(0).stderr;
+                assert_eq!(told.contains("--features mcp"), of_application.is_empty(), "{told}");
+                let settings = sandbox.read("Cargo.toml");
+                let line = settings.lines().find(|it| it.starts_with("agentbind =")).unwrap();
+                let features = line.split_once(", features = ").map_or("", |it| it.1);
+                assert_eq!(features.trim_end_matches(" }"), expected, "{line}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_new_crate_gets_a_name_that_cargo_takes() {
+    let sandbox = Sandbox::new();
+    for (folder, name) in [("My.App", "my-app"), ("2fast", "app-2fast")] {
+        sandbox.run(&format!("init {folder} --path {}", checkout().display())).exits(0);
+        assert!(sandbox.read(&format!("{folder}/Cargo.toml")).contains(&format!("\"{name}\"")));
+    }
     sandbox.run("check 2fast --deny-warnings").exits(0);
+}
+
+#[test]
+fn a_new_crate_joins_the_workspace_above_it() {
+    let cases = [
+        ("", "members = [\"crates/app\"]\n"),
+        ("members = ['a']\n", "members = ['a', \"crates/app\"]\n"),
+        ("members = [\n  'a', # mine\n]\n", "members = [\n  'a', # mine\n  \"crates/app\",\n]\n"),
+        ("members = [\n  'a' # mine\n]\n", "members = [\n  'a', # mine\n  \"crates/app\"\n]\n"),
+        ("members = ['./crates/*']\n", "members = ['./crates/*']\n"),
+        ("exclude = ['crates']\n", "exclude = ['crates']\n"),
+    ];
+    for (before, after) in cases {
+        let sandbox = Sandbox::new();
+        sandbox.file("Cargo.toml", format!("[workspace]\n{before}"));
+        sandbox.file("a/Cargo.toml", "[package]\nname = 'a'").file("a/src/lib.rs", "");
+        sandbox.run("init a/../crates/app").exits(0);
+        assert_eq!(sandbox.read("Cargo.toml"), format!("[workspace]\n{after}"));
+
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["locate-project", "--workspace"]).current_dir(sandbox.path("crates/app"));
+        let root = String::from_utf8(cargo.output().unwrap().stdout).unwrap();
+        assert!(root.contains("Cargo.toml"), "{before}");
+        assert_eq!(root.contains("crates/app"), before.contains("exclude"), "{root}");
+    }
+}
+
+#[test]
+fn a_member_inherits_what_its_workspace_shares() {
+    let sandbox = Sandbox::new();
+    sandbox.file("Cargo.toml", "[workspace.dependencies]\ntokio = '1.40'\n");
+    sandbox.run("init app").exits(0).says("Joined");
+    let inherited = r#"tokio = { workspace = true, features = ["macros", "rt"] }"#;
+    assert!(sandbox.read("app/Cargo.toml").contains(inherited));
+    assert!(sandbox.read("Cargo.toml").contains("[workspace]\nmembers = [\"app\"]"));
 }
 
 #[test]

@@ -1,11 +1,10 @@
 //! The file in which the login to one server is kept.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder, File, TryLockError};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 use std::{env, fmt, io};
 
-use fs4::{FileExt, TryLockError};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -134,7 +133,7 @@ impl LoginFile {
         });
         let file = file.map_err(|error| self.fault(error))?;
         loop {
-            match FileExt::try_lock(&file) {
+            match file.try_lock() {
                 Ok(()) => return Ok(file),
                 Err(TryLockError::WouldBlock) => {
                     tokio::time::sleep(Duration::from_millis(20)).await

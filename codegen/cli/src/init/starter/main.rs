@@ -9,7 +9,7 @@ agentbind::include_bindings!();
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    // A stand-in with invented answers. `agentbind::transport::Mcp` reaches a real server.
+    // A stand-in with invented answers. With the feature `mcp`, `transport::Mcp` reaches a real server.
     let server = Mock::new()
         .on(&search_notes::TOOL, |args| {
             let found = Match { title: format!("On {}", args.query), ..Default::default() };
