@@ -78,12 +78,12 @@ pub fn module(agent: &Agent, generator: &Generator) -> TokenStream {
             pub fn ask(
                 client: &::agentbind::Client,
                 input: impl ::std::convert::Into<::agentbind::exact::Value>,
-            ) -> ::agentbind::recipe::Run<'_, Response> {
+            ) -> ::agentbind::Run<'_, Response> {
                 TOOL.call(client, &agent::Args::new(input))
             }
 
             /// The agent as a tool, which is also how a mock names it.
-            pub static TOOL: ::agentbind::recipe::Tool<agent::Args, Response> = ::agentbind::recipe::Tool::of_agent(#tool, &AGENT);
+            pub static TOOL: ::agentbind::tool::Tool<agent::Args, Response> = ::agentbind::tool::Tool::of_agent(#tool, &AGENT);
 
             /// The agent's `universalIdentifier`, which is also its `standardId`.
             pub const UNIVERSAL_IDENTIFIER: &str = #identifier;

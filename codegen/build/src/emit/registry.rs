@@ -26,11 +26,7 @@ pub fn all(project: &Project, generator: &Generator, memo: &mut dyn Memo) -> Str
     let modules = modules.map(|(name, _)| format_ident!("{name}"));
     let imports = (has_recipes || has_tools).then(|| {
         quote!(
-            use ::agentbind::{
-                __private, Client,
-                exact::Value,
-                recipe::{Entry, Run},
-            };
+            use ::agentbind::{__private, Client, Entry, Run, exact::Value};
         )
     });
     let (lists, run, call) =

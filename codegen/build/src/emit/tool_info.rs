@@ -48,10 +48,10 @@ pub fn of(tool: &Tool) -> TokenStream {
         Returns::File(media_type) => quote!(File(#media_type)),
         Returns::ByMediaType => quote!(ByMediaType),
     };
-    let fields = Fields::of(quote!(recipe::ToolInfo))
+    let fields = Fields::of(quote!(tool::ToolInfo))
         .set("name", name)
         .some("catalog", Some(catalog))
-        .set_if(*protocol == Protocol::Rest, "protocol", quote!(recipe::Protocol::Rest))
+        .set_if(*protocol == Protocol::Rest, "protocol", quote!(tool::Protocol::Rest))
         .some("route", route.as_ref())
         .set_if(*read_only, "read_only", true)
         .set_if(*idempotent, "idempotent", true)
@@ -60,7 +60,7 @@ pub fn of(tool: &Tool) -> TokenStream {
         .list("secrets", secrets)
         .list("secret_fields", secret_fields);
     with_wire(fields, wire)
-        .set_if(*returns != Returns::Unknown, "returns", quote!(recipe::Returns::#result))
+        .set_if(*returns != Returns::Unknown, "returns", quote!(tool::Returns::#result))
         .some("paging", paging.as_ref().map(pages))
         .finish()
 }
@@ -84,8 +84,8 @@ fn pages(paging: &Paging) -> TokenStream {
         (Turn::Offset(_), start) => quote!(Offset(#start)),
         (other, _) => format_ident!("{other:?}").into_token_stream(),
     };
-    Fields::of(quote!(recipe::Paging))
-        .set("turn", quote!(recipe::Turn::#turn))
+    Fields::of(quote!(tool::Paging))
+        .set("turn", quote!(tool::Turn::#turn))
         .list("parameter", parameter)
         .some("next", next.as_ref())
         .some("items", items.as_ref())
@@ -119,8 +119,8 @@ fn with_wire(info: Fields, wire: &Wire) -> Fields {
     let fields =
         fields.iter().map(|(name, it, media_types)| (name, writing(*it), option(media_types)));
     let server = server.as_ref().map(|server| match server {
-        Server::Path(usual, own) => quote!(recipe::Server::Path(#usual, #own)),
-        Server::Elsewhere(url) => quote!(recipe::Server::Elsewhere(#url)),
+        Server::Path(usual, own) => quote!(tool::Server::Path(#usual, #own)),
+        Server::Elsewhere(url) => quote!(tool::Server::Elsewhere(#url)),
     });
     let form = format_ident!("{payload:?}");
     info.list("places", placements.iter().map(place))
@@ -128,7 +128,7 @@ fn with_wire(info: Fields, wire: &Wire) -> Fields {
         .list("styles", styles.map(|(name, writing)| quote!((#name, #writing))))
         .set_if(!query.is_empty(), "query", query)
         .set_if(media_type.as_deref() != Some(Wire::JSON), "media_type", option(media_type))
-        .set_if(*payload != Payload::Json, "payload", quote!(recipe::Payload::#form))
+        .set_if(*payload != Payload::Json, "payload", quote!(tool::Payload::#form))
         .some("needs_body", *needs_body)
         .list(
             "fields",
@@ -142,7 +142,7 @@ fn with_wire(info: Fields, wire: &Wire) -> Fields {
 
 fn style(style: Style) -> TokenStream {
     let variant = format_ident!("{style:?}");
-    quote!(recipe::Style::#variant)
+    quote!(tool::Style::#variant)
 }
 
 fn writing(writing: Writing) -> TokenStream {
@@ -152,7 +152,7 @@ fn writing(writing: Writing) -> TokenStream {
     let marks =
         marks.into_iter().filter(|(is_set, _)| *is_set).map(|(_, name)| format_ident!("{name}"));
     let style = style(writing.style);
-    quote!(recipe::Writing::of(#style) #(.#marks())*)
+    quote!(tool::Writing::of(#style) #(.#marks())*)
 }
 
 fn place(Placement { parameter, part, wire_name }: &Placement) -> TokenStream {
@@ -164,5 +164,5 @@ fn place(Placement { parameter, part, wire_name }: &Placement) -> TokenStream {
         RequestPart::Field => quote!(Field(#wire_name)),
         RequestPart::Body => quote!(Body),
     };
-    quote!((#parameter, recipe::Place::#place))
+    quote!((#parameter, tool::Place::#place))
 }

@@ -76,7 +76,7 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
     let pages = tool.paging.as_ref().map(|_| {
         quote! {
             /// Its pages, from the one that `args` asks for. Each is fetched when it is needed.
-            pub fn pages(client: &::agentbind::Client, args: Args) -> recipe::Pages<'_, Output> {
+            pub fn pages(client: &::agentbind::Client, args: Args) -> ::agentbind::tool::Pages<'_, Output> {
                 TOOL.pages(client, &args)
             }
         }
@@ -86,17 +86,19 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
         #docs
         pub mod #name {
             #imports
-            use ::agentbind::recipe;
 
             #call_docs
-            pub fn call(client: &::agentbind::Client, args: Args) -> recipe::Run<'_, Output> {
+            pub fn call(client: &::agentbind::Client, args: Args) -> ::agentbind::Run<'_, Output> {
                 TOOL.call(client, &args)
             }
 
             #pages
 
             /// The tool's description, which is also how a mock names it.
-            pub static TOOL: recipe::Tool<Args, Output> = recipe::Tool::#new(#info);
+            pub static TOOL: ::agentbind::tool::Tool<Args, Output> = {
+                use ::agentbind::tool;
+                tool::Tool::#new(#info)
+            };
 
             #untyped_args
             #untyped_output
@@ -112,7 +114,7 @@ fn failure(tool: &Tool) -> Option<TokenStream> {
     Some(quote! {
         impl Failure {
             /// The body with which the server failed this tool's call, if that is the error.
-            pub fn of(error: &recipe::Error) -> Option<Self> {
+            pub fn of(error: &::agentbind::Error) -> Option<Self> {
                 ::agentbind::__private::failure(error, TOOL.info())
             }
         }

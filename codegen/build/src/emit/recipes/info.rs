@@ -25,9 +25,7 @@ pub fn imports(recipe: &Recipe) -> TokenStream {
         ("Mapping", any(|step| step.mappings().next().is_some())),
         ("Market", recipe.market.is_some()),
         ("OutputInfo", !recipe.outputs.is_empty()),
-        ("Protocol", true),
         ("RecipeInfo", true),
-        ("Run", true),
         ("Status", true),
         ("StepInfo", true),
         ("Tier", true),
@@ -47,7 +45,7 @@ pub fn imports(recipe: &Recipe) -> TokenStream {
     quote! {
         #of_step_enum
         use ::agentbind::recipe::{#(#names),*};
-        use ::agentbind::{Client, exact::to_value};
+        use ::agentbind::{Client, Run, exact::to_value, tool::Protocol};
         #tools
     }
 }

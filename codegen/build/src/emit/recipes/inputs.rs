@@ -27,7 +27,9 @@ impl<'a> Inputs<'a> {
         let mut types = generator.exact_types(format!("{path}::{name}"));
         types.add(
             ROOT,
-            &input.given.described("The recipe's own inputs, for a step that is run alone."),
+            &input
+                .given
+                .described("What the path `$input` finds. Callers write the recipe's `Input`."),
             Mode::Exact,
         );
         types.hide_secrets(&input.unshown);

@@ -81,22 +81,30 @@ pub fn module(recipe: &Recipe, generator: &Generator) -> TokenStream {
 fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> TokenStream {
     let inputs = steps.iter().filter(|step| step.types.input.is_some());
     let inputs = inputs.map(|StepModule { id, name, .. }| quote!((#id, to_value(&input.#name))));
-    let own = own.filter(|it| !it.members.is_empty()).map(|Inputs { name, members, .. }| {
+    let own = own.map(|Inputs { name, members, .. }| {
         let fields: Vec<_> = members.iter().map(|it| names::ident(&it.parameter.name)).collect();
-        quote!((#INPUT, to_value(&#name::Inputs { #(#fields: input.#fields),* })))
+        let input = if fields.is_empty() { quote!(_) } else { quote!(input) };
+        quote! {
+            fn own_input(#input: &Input) -> ::agentbind::exact::Value {
+                to_value(&#name::Inputs { #(#fields: Clone::clone(&input.#fields)),* })
+            }
+        }
     });
-    let inputs: Vec<_> = inputs.chain(own).collect();
+    let own_input = own.as_ref().map(|_| quote!((#INPUT, own_input(&input))));
+    let inputs: Vec<_> = own_input.into_iter().chain(inputs).collect();
     let input = if inputs.is_empty() { quote!(_input) } else { quote!(input) };
     let fields = fields.iter().map(|OutputField { name, value, .. }| quote!(#name: #value));
     quote! {
         /// Runs the whole recipe.
-        pub fn run(client: &Client, #input: Input) -> Run<'_, Output> {
+        pub fn run(client: &Client, #input: Input) -> Run<'_, Output, Step> {
             let inputs = Vec::from([#(#inputs),*]);
             let finish = |outputs: &mut __private::Outputs| Output {
                 #(#fields,)*
             };
             __private::run_recipe(client, &RECIPE, inputs, finish)
         }
+
+        #own
     }
 }
 

@@ -8,7 +8,7 @@ use super::inputs::Inputs;
 use super::outputs::OutputField;
 use super::step::StepModule;
 use crate::emit::Generator;
-use crate::plan::{Recipe, schemas};
+use crate::plan::{Layer, Recipe, schemas};
 
 /// A field of `Input`.
 pub struct InputField<'a> {
@@ -161,20 +161,27 @@ pub fn finished(steps: &[StepModule], path: &str, generator: &Generator) -> Toke
         .attribute(&format!("{path}::Finished"), quote!(Clone, Debug, PartialEq));
     let fields = steps.iter().map(|step| {
         let (StepModule { name, docs, .. }, ty) = (step, step.outcome());
-        quote!(#docs pub #name: Option<#ty>)
+        match step.layers.first() {
+            Some(Layer::Option) => quote!(#docs pub #name: #ty),
+            _ => quote!(#docs pub #name: Option<#ty>),
+        }
     });
-    let values = steps.iter().map(|StepModule { id, name, layers, .. }| match layers.is_empty() {
-        true => quote!(#name: __private::finished(error, &RECIPE, #id)),
-        false => quote!(#name: __private::finished_as(error, &RECIPE, #id, #name::outcome)),
+    let values = steps.iter().map(|StepModule { id, name, layers, .. }| {
+        let outcome = quote!(__private::finished_as(error, &RECIPE, #id, #name::outcome));
+        match layers.first() {
+            None => quote!(#name: __private::finished(error, &RECIPE, #id)),
+            Some(Layer::Option) => quote!(#name: #outcome.flatten()),
+            Some(Layer::List) => quote!(#name: #outcome),
+        }
     });
     quote! {
-        /// The results that a failed run had reached.
+        /// The results that a failed run had reached. A step that gave none is `None`.
         #derive
         pub struct Finished { #(#fields,)* }
 
         impl Finished {
             /// The results in the error of a run of this recipe, or of one of its steps.
-            pub fn of(error: &::agentbind::recipe::Error) -> Self {
+            pub fn of(error: &::agentbind::Error) -> Self {
                 Self { #(#values,)* }
             }
         }

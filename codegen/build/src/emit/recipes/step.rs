@@ -30,20 +30,20 @@ impl StepModule<'_> {
 }
 
 pub fn modules<'a>(recipe: &'a Recipe, generator: &Generator) -> Vec<StepModule<'a>> {
-    let [tools, inputs] = ["tools", "inputs"].map(|name| beside_steps(recipe, name));
+    let tools = beside_steps(recipe, "tools");
     let module = |(index, step): (usize, &'a Step)| {
         let name = names::snake(&step.id);
         let docs = about::step(step);
         let path = format!("recipes::{}::{name}", names::snake(&recipe.id));
         let types = step_types::of(step, &path, generator);
         let (tool, items) = (tool(step, &tools, generator), &types.items);
-        let run = run(recipe, index, &types, &inputs);
+        let run = run(recipe, index, &types, &name);
         let (until, layers) = (until(recipe, index), step.control.layers());
         let outcome = outcome::items(&layers);
         let tokens = quote! {
             #docs
             pub mod #name {
-                use ::agentbind::{__private, Client, exact, recipe};
+                use ::agentbind::{__private, Client, exact};
 
                 #tool
                 #run
@@ -79,12 +79,14 @@ fn tool(step: &Step, tools: &Ident, generator: &Generator) -> TokenStream {
     let name = &step.tool_name;
     quote! {
         /// The tool that it calls, which no catalog describes.
-        pub static TOOL: recipe::Tool<exact::Value, exact::Value> =
-            recipe::Tool::new(recipe::ToolInfo { name: #name, ..recipe::ToolInfo::DEFAULT });
+        pub static TOOL: ::agentbind::tool::Tool<exact::Value, exact::Value> = {
+            use ::agentbind::tool::{Tool, ToolInfo};
+            Tool::new(ToolInfo { name: #name, ..ToolInfo::DEFAULT })
+        };
     }
 }
 
-fn run(recipe: &Recipe, index: usize, types: &StepTypes, inputs: &Ident) -> TokenStream {
+fn run(recipe: &Recipe, index: usize, types: &StepTypes, name: &Ident) -> TokenStream {
     let (step, has_input) = (&recipe.steps[index], types.input.is_some());
     let paths = step.paths();
     let facets = |id: &str| -> Vec<_> {
@@ -117,17 +119,22 @@ fn run(recipe: &Recipe, index: usize, types: &StepTypes, inputs: &Ident) -> Toke
         parameters.push(quote!(#name: &#ty));
         parents.extend((!read.is_empty()).then(|| quote!((#position, #reply))));
     }
-    parameters.extend(reads_input.then(|| quote!(#inputs: &super::#inputs::Inputs)));
+    // The recipe's `Input` holds the step's too, so to take both would be to ignore one.
+    parameters.extend(reads_input.then(|| quote!(input: &super::Input)));
     let (generics, client, lifetime) = match parameters.is_empty() {
         true => (quote!(), quote!(&Client), quote!('_)),
         false => (quote!(<'a>), quote!(&'a Client), quote!('a)),
     };
-    parameters.extend(types.input.as_ref().map(|input| &input.name).map(|it| quote!(input: #it)));
-    let input =
-        if has_input { quote!(exact::to_value(&input)) } else { quote!(exact::Value::Null) };
+    let own_type = types.input.as_ref().filter(|_| !reads_input).map(|input| &input.name);
+    parameters.extend(own_type.map(|it| quote!(input: #it)));
+    let arguments = match (has_input, reads_input) {
+        (false, _) => quote!(exact::Value::Null),
+        (true, false) => quote!(exact::to_value(&input)),
+        (true, true) => quote!(exact::to_value(&input.#name)),
+    };
     let (is_layered, index) = (is_layered(index), Literal::usize_unsuffixed(index));
     let own =
-        if reads_input { quote!(exact::to_value(#inputs)) } else { quote!(exact::Value::Null) };
+        if reads_input { quote!(super::own_input(input)) } else { quote!(exact::Value::Null) };
     let (output, finish) = match is_layered {
         true => (format_ident!("Outcome"), quote!(|outputs| self::outcome(outputs.whole(#index)))),
         false => (types.output.clone(), quote!(|outputs| outputs.take(#index))),
@@ -138,10 +145,10 @@ fn run(recipe: &Recipe, index: usize, types: &StepTypes, inputs: &Ident) -> Toke
     };
     quote! {
         #[doc = #docs]
-        pub fn run #generics(client: #client, #(#parameters),*) -> recipe::Run<#lifetime, #output> {
+        pub fn run #generics(client: #client, #(#parameters),*) -> ::agentbind::Run<#lifetime, #output, super::Step> {
             let parents = Vec::from([#(#parents),*]);
-            let input = #input;
-            __private::run_step(client, &super::RECIPE, #index, parents, [input, #own], #finish)
+            let input = [#arguments, #own];
+            __private::run_step(client, &super::RECIPE, #index, parents, input, #finish)
         }
     }
 }
@@ -158,7 +165,7 @@ fn until(recipe: &Recipe, index: usize) -> Option<TokenStream> {
     (recipe.is_async && may_repeat).then(|| {
         quote! {
             /// Repeats this step until `done` accepts its result. Give it to a run's `polling`.
-            pub fn until(done: impl Fn(&Output) -> bool + Send + Sync + 'static) -> recipe::Until {
+            pub fn until(done: impl Fn(&Output) -> bool + Send + Sync + 'static) -> ::agentbind::recipe::Until {
                 __private::until(&super::RECIPE, #index, done)
             }
         }
