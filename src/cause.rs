@@ -163,23 +163,23 @@ pub enum Cause {
         reason: String,
     },
     /// An earlier run sent this write and never learned its outcome.
-    /// [`Run::repeat`](crate::recipe::Run::repeat) sends it again.
+    /// [`Run::repeat`](crate::Run::repeat) sends it again.
     UnknownOutcome,
     /// An earlier run finished this write, but a later step needs a secret from its result, and
-    /// secrets are not saved. [`Run::repeat`](crate::recipe::Run::repeat) sends it again.
+    /// secrets are not saved. [`Run::repeat`](crate::Run::repeat) sends it again.
     SecretNotSaved,
     /// The step's saved result held a secret that this run does not have, so the output would not
-    /// be exact. [`Run::allow_stand_ins`](crate::recipe::Run::allow_stand_ins) goes on without it.
+    /// be exact. [`Run::allow_stand_ins`](crate::Run::allow_stand_ins) goes on without it.
     StandIn,
     /// An earlier run sent this step with a result that no longer holds: its source gave another when
-    /// it was called again, or is now polled. [`Run::repeat`](crate::recipe::Run::repeat) sends it again.
+    /// it was called again, or is now polled. [`Run::repeat`](crate::Run::repeat) sends it again.
     #[non_exhaustive]
     Outdated {
         /// The id of the step whose result it used.
         source: &'static str,
     },
     /// The state file was saved with another server for this step.
-    /// [`Run::same_server`](crate::recipe::Run::same_server) says that the server has only moved.
+    /// [`Run::same_server`](crate::Run::same_server) says that the server has only moved.
     #[non_exhaustive]
     OtherServer {
         /// The origin or the program of that server, if its transport names one.

@@ -6,7 +6,7 @@ use std::ops::AddAssign;
 /// How many elements a step left out, and why.
 ///
 /// [`Reply::left_out`](crate::transport::Reply::left_out) gives that of a step, and
-/// [`Pages::left_out`](crate::recipe::Pages::left_out) that of a stream. `Display` lists all that is not zero.
+/// [`Pages::left_out`](crate::tool::Pages::left_out) that of a stream. `Display` lists all that is not zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LeftOut {

@@ -4,8 +4,9 @@
 //! into typed Rust. Call `agentbind_build::build("manifests")` in `build.rs`, and bring the result
 //! into your crate with [`include_bindings!`].
 //!
-//! Each generated function takes a [`Client`], which reaches servers through a [`transport`]. In a
-//! test, give it a mock from [`testing`] instead:
+//! Each generated function takes a [`Client`], which reaches servers through a [`transport`], and
+//! returns a [`Run`], which gives the typed result or an [`Error`]. In a test, give the client a
+//! mock from [`testing`]:
 //!
 //! ```
 //! use agentbind::{Client, exact::json, testing::Mock};
@@ -63,6 +64,8 @@
     allow(dead_code)
 )]
 
+#![warn(clippy::missing_errors_doc, clippy::missing_panics_doc)]
+
 // Generated code names this crate, and `manifest` is generated code.
 extern crate self as agentbind;
 
@@ -105,6 +108,8 @@ pub mod serve;
 #[cfg(feature = "client")]
 pub mod testing;
 #[cfg(feature = "client")]
+pub mod tool;
+#[cfg(feature = "client")]
 mod tool_info;
 #[cfg(feature = "client")]
 pub mod transport;
@@ -112,8 +117,14 @@ pub mod transport;
 pub mod workflow;
 
 pub use agentbind_core::UnknownWord;
+
 #[cfg(feature = "client")]
-pub use client::Client;
+pub use self::{
+    cause::Cause,
+    client::Client,
+    left_out::LeftOut,
+    recipe::{Error, Event, entry::Entry, run::Run},
+};
 
 /// Brings in the bindings that `agentbind_build` generated in the crate's build script.
 ///

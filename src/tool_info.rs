@@ -229,6 +229,7 @@ pub enum Returns {
 pub type Check = &'static (dyn Fn(&Value) -> Result<(), exact::Error> + Sync);
 
 /// The [`Check`] of a generated type.
+#[doc(hidden)]
 pub fn check<T: Exact>(value: &Value) -> Result<(), exact::Error> {
     exact::from_value::<T>(value).map(drop)
 }
@@ -240,11 +241,13 @@ pub type Typed = Option<Box<dyn Any + Send>>;
 pub type Read = &'static (dyn Fn(&LazyJson, Option<u16>) -> Result<Typed, exact::Error> + Sync);
 
 /// The [`Read`] of a type that is too deep for rustc to prove `Send`. The result is parsed twice.
+#[doc(hidden)]
 pub fn read_deep<T: Exact>(json: &LazyJson, status: Option<u16>) -> Result<Typed, exact::Error> {
     json.read::<T>(status).map(|_| None)
 }
 
 /// The [`Read`] of any other generated type.
+#[doc(hidden)]
 pub fn read<T: Exact + Send + 'static>(
     json: &LazyJson,
     status: Option<u16>,

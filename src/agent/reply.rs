@@ -86,6 +86,7 @@ impl fmt::Display for ReplyError {
 impl std::error::Error for ReplyError {}
 
 /// The one value in `reply` that `T` accepts. `schema` is the canonical schema of `T`.
+#[doc(hidden)]
 pub fn parse_reply<T: Exact>(reply: &str, schema: &str) -> Result<T, ReplyError> {
     let mut response = None;
     find_answer(reply, schema, Caution::Usual, &mut |json| {
@@ -180,6 +181,7 @@ fn explain(json: &str, first: &exact::Error, schema: &str) -> ReplyError {
 }
 
 /// Parses JSON text that the generator wrote.
+#[doc(hidden)]
 pub fn json_constant(json: &str) -> Value {
     serde_json::from_str(json).expect("the generator writes valid JSON")
 }

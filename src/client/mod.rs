@@ -44,7 +44,7 @@ use crate::transport::{AnyTransport, Limits, Transport, Usage};
 #[must_use]
 pub struct Client {
     /// Each with the catalog that it is reserved for.
-    transports: Vec<(Option<String>, Arc<dyn AnyTransport>)>,
+    transports: Vec<(Option<String>, Arc<AnyTransport>)>,
     routes: BTreeMap<String, String>,
     over_mcp: BTreeSet<String>,
     secret_parameters: Vec<String>,
@@ -105,16 +105,16 @@ impl Client {
         Self::default().transport(transport)
     }
 
-    /// Adds a transport. A step goes to the first that [serves](Transport::serves) its protocol.
+    /// Adds a transport. A step goes to the first that [takes](crate::transport::Server::protocols) its protocol.
     pub fn transport(mut self, transport: impl Transport) -> Self {
-        self.transports.push((None, Arc::new(transport)));
+        self.transports.push((None, AnyTransport::new(transport)));
         self
     }
 
     /// Adds a transport for the tools of one catalog only: `"memory"` for `memory.tools.json`.
     /// For those it comes before the others.
     pub fn catalog(mut self, name: impl Into<String>, transport: impl Transport) -> Self {
-        self.transports.push((Some(name.into()), Arc::new(transport)));
+        self.transports.push((Some(name.into()), AnyTransport::new(transport)));
         self
     }
 
@@ -234,7 +234,7 @@ impl Client {
     /// Without it they get SIGTERM when the last clone of the client is dropped.
     pub async fn close(self) {
         for (_, transport) in &self.transports {
-            transport.close().await;
+            transport.server.close().await;
         }
     }
 
@@ -252,7 +252,7 @@ impl Client {
     }
 
     pub(crate) fn credentials(&self) -> Vec<Credential> {
-        let sent = self.transports.iter().flat_map(|(_, transport)| transport.credentials());
+        let sent = self.transports.iter().flat_map(|(_, transport)| transport.server.credentials());
         sent.chain(self.held_secrets.clone()).map(|it| self.marked(it)).collect()
     }
 
@@ -279,15 +279,16 @@ impl Client {
         &self,
         tool: &ToolInfo,
         protocol: Protocol,
-    ) -> Option<&dyn AnyTransport> {
+    ) -> Option<&AnyTransport> {
         let reserved_for = |wanted: Option<&str>| {
             let mut transports = self.transports.iter();
-            transports.find(|(catalog, it)| catalog.as_deref() == wanted && it.serves(protocol))
+            transports
+                .find(|(catalog, it)| catalog.as_deref() == wanted && it.server.serves(protocol))
         };
         // A transport takes every protocol unless it says otherwise, and few of those know of models.
         let mut transports = self.transports.iter().filter(|_| protocol == Protocol::Model);
-        let for_models =
-            transports.find(|(_, it)| it.serves(protocol) && !it.serves(Protocol::Mcp));
+        let for_models = transports
+            .find(|(_, it)| it.server.serves(protocol) && !it.server.serves(Protocol::Mcp));
         for_models
             .or_else(|| reserved_for(tool.catalog))
             .or_else(|| reserved_for(None))

@@ -65,6 +65,7 @@ impl RecordedCall {
 }
 
 /// The calls in a recording, or why it cannot be read.
+#[doc(hidden)]
 pub fn read_recording(path: &Path) -> Result<Vec<RecordedCall>, String> {
     let bytes = saved::read(path)?.ok_or("it is missing or empty")?;
     let records = LAYOUT.read(&bytes, version1::recording)?.into_iter().enumerate();

@@ -26,6 +26,7 @@ pub mod recipes {
 }
 
 /// A Pi workflow, and its parts.
+#[expect(clippy::missing_errors_doc, reason = "it is generated")]
 pub mod workflow {
     include!(concat!(env!("OUT_DIR"), "/workflow.rs"));
 }

@@ -6,12 +6,20 @@ use crate::exact::{self, Exact, Value};
 macro_rules! writable {
     ($($manifest:ident),*) => {$(
         impl $manifest {
-            /// The manifest as indented JSON. Fails if it breaks a rule of its schema.
+            /// The manifest as indented JSON.
+            ///
+            /// # Errors
+            ///
+            /// The first rule of its schema that it breaks.
             pub fn to_json(&self) -> Result<String, exact::Error> {
                 checked(self).map(|value| format!("{value:#}\n"))
             }
 
-            /// The manifest as block-style YAML. Fails if it breaks a rule of its schema.
+            /// The manifest as block-style YAML.
+            ///
+            /// # Errors
+            ///
+            /// The first rule of its schema that it breaks.
             pub fn to_yaml(&self) -> Result<String, exact::Error> {
                 checked(self).map(|value| yaml::document(&value))
             }

@@ -50,6 +50,7 @@ impl Checked {
     }
 
     /// The result of one call.
+    #[doc(hidden)]
     pub fn take<T: Exact + 'static>(self) -> T {
         let any: Box<dyn Any> = match self.typed {
             Some(typed) if typed.is::<T>() => typed,

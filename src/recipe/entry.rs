@@ -6,7 +6,8 @@ use agentbind_core::schema::{Canonical, Node};
 use serde_json::{Map, Value};
 
 use super::engine::Job;
-use super::{Cause, RecipeInfo, Run, ToolInfo};
+use super::run::Run;
+use super::{Cause, RecipeInfo, ToolInfo};
 use crate::Client;
 
 /// A recipe or a tool in the generated `registry`.

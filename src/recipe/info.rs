@@ -143,6 +143,10 @@ pub struct StepInfo {
 
 impl StepInfo {
     /// The parameters that never change.
+    ///
+    /// # Panics
+    ///
+    /// Only if the generated bindings were edited, so that these are no longer a JSON object.
     pub fn fixed_params(&self) -> Map<String, Value> {
         match self.fixed_params {
             "" => Map::new(),

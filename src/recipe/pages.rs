@@ -8,11 +8,13 @@ use std::task::{Context, Poll, ready};
 use serde_json::Value;
 
 use super::checked::Checked;
-use super::engine::{Job, trace};
+use super::engine::{Job, Outputs, trace};
 use super::paging::Pager;
-use super::{Cause, Error, LeftOut, Run};
+use super::run::start;
+use super::{Cause, Error, LeftOut};
 use crate::Client;
 use crate::tool_info::ToolInfo;
+use crate::transport::Boxed;
 
 /// The pages of a tool's result. Each is fetched when it is asked for.
 ///
@@ -27,7 +29,7 @@ pub struct Pages<'a, T> {
     /// `None` once it has ended.
     pager: Option<Pager>,
     left_out: LeftOut,
-    call: Option<Run<'a, Checked>>,
+    call: Option<Boxed<'a, Result<Outputs, Error>>>,
     take: fn(Checked) -> T,
 }
 
@@ -46,6 +48,10 @@ impl<'a, T> Pages<'a, T> {
     }
 
     /// The next page, or `None` after the last.
+    ///
+    /// # Errors
+    ///
+    /// The call failed, or the server's pages do not add up to the whole. No page follows an error.
     pub async fn next(&mut self) -> Option<Result<T, Error>> {
         poll_fn(|context| self.poll(context)).await
     }
@@ -64,11 +70,11 @@ impl<'a, T> Pages<'a, T> {
                     let (count, limit) = (pager.page, self.client.max_calls);
                     job.refusal = Some(Cause::TooManyCalls { count, limit });
                 }
-                Run::new(job, |outputs| outputs.whole(0))
+                start(job)
             });
-            let (page, number) = (ready!(Pin::new(call).poll(context)), pager.page);
+            let (page, number) = (ready!(call.as_mut().poll(context)), pager.page);
             self.call = None;
-            let turned = page.and_then(|mut page| {
+            let turned = page.map(|mut outputs| outputs.whole(0)).and_then(|mut page| {
                 let failure = |cause| Error::of_tool(self.tool, cause);
                 let reading = pager.read(&page.reply).map_err(failure)?;
                 let (is_kept, goes_on) = (reading.is_kept, reading.goes_on());

@@ -1,15 +1,14 @@
-//! The future that generated functions return.
+//! `Run`, which generated functions return.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::path::PathBuf;
-use std::pin::Pin;
 use std::sync::Mutex;
-use std::task::{Context, Poll};
 
 use agentbind_core::recipe::reach::Gap;
 use serde_json::Value;
 
-use super::engine::{self, Job, Options, Outputs};
+use super::engine::{self, Job, Outputs};
 use super::{Error, Event, RecipeInfo, StepInfo, Until};
 use crate::Client;
 use crate::exact::{self, Exact, Map};
@@ -18,41 +17,30 @@ use crate::secret::{Credential, find_stand_in};
 use crate::transport::{Boxed, Reply};
 use agentbind_core::credential::is_credential;
 
-/// A run of a recipe, of one step or of one tool. It starts when it is awaited.
+/// A run of a recipe, of one step or of one tool. Set its options, and then await it.
 ///
 /// To cancel a run, drop it. Calls in flight are abandoned and no other is made.
 ///
-/// # Panics
+/// It implements [`IntoFuture`], which is all that `.await` and Tokio's `join!`, `select!` and
+/// `timeout` need. Call `into_future()` for whatever takes only a [`Future`]. That future is `Send`.
 ///
-/// Its options panic if the run has already been polled.
+/// `Step` names a step for [`repeat`](Self::repeat). It is the recipe's own enum, or text for a tool
+/// and for a recipe that is run by its name.
+///
+/// # Errors
+///
+/// Awaiting it gives an [`Error`] if the run is refused or a step fails. [`Cause`](crate::Cause)
+/// lists the reasons.
 #[must_use = "a run does nothing until it is awaited"]
-pub struct Run<'a, T> {
-    stage: Stage<'a>,
-    finish: fn(&mut Outputs) -> T,
+pub struct Run<'a, T, Step = String> {
+    job: Job<'a>,
+    finish: Box<dyn FnOnce(&mut Outputs) -> T + Send + 'a>,
+    steps: PhantomData<fn(Step)>,
 }
 
-/// All of a run that does not depend on its output type, so that it is compiled once.
-struct Stage<'a> {
-    waiting: Option<Job<'a>>,
-    running: Option<Boxed<'a, Result<Outputs, Error>>>,
-}
-
-impl<'a> Stage<'a> {
-    fn options(&mut self) -> &mut Options<'a> {
-        &mut self.waiting.as_mut().expect("options are set before a run starts").options
-    }
-
-    fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<Outputs, Error>> {
-        if let Some(job) = self.waiting.take() {
-            self.running = Some(Box::pin(engine::run(job)));
-        }
-        self.running.as_mut().expect("the run has just started").as_mut().poll(context)
-    }
-}
-
-impl<'a, T> Run<'a, T> {
+impl<'a, T: 'a, Step> Run<'a, T, Step> {
     pub(super) fn new(job: Job<'a>, finish: fn(&mut Outputs) -> T) -> Self {
-        Self { stage: Stage { waiting: Some(job), running: None }, finish }
+        Self { job, finish: Box::new(finish), steps: PhantomData }
     }
 
     /// Keeps a journal of the calls in this file, and goes on from it if it exists.
@@ -63,28 +51,31 @@ impl<'a, T> Run<'a, T> {
     ///
     /// Each saved result comes back exactly, or the run stops and says why.
     pub fn state_file(mut self, path: impl Into<PathBuf>) -> Self {
-        self.stage.options().state_file = Some(path.into());
+        self.job.options.state_file = Some(path.into());
         self
     }
 
     /// Gives your word that this step may be sent again, although the state file says that an
-    /// earlier attempt may have taken effect. It takes a `Step` or its id.
-    pub fn repeat(mut self, step: impl fmt::Display) -> Self {
-        self.stage.options().repeat.push(step.to_string());
+    /// earlier attempt may have taken effect. A tool that is called on its own is a step of its name.
+    pub fn repeat(mut self, step: impl Into<Step>) -> Self
+    where
+        Step: fmt::Display,
+    {
+        self.job.options.repeat.push(step.into().to_string());
         self
     }
 
     /// Gives your word that the servers are those that the state file was saved with, although a
     /// URL, a route, a header or a command differs.
     pub fn same_server(mut self) -> Self {
-        self.stage.options().is_same_server = true;
+        self.job.options.is_same_server = true;
         self
     }
 
     /// Lets the output of a resumed run hold a stand-in, such as `[secret fetch.token]`, where a
     /// saved result held a secret that this run does not have. A stand-in is never sent.
     pub fn allow_stand_ins(mut self) -> Self {
-        self.stage.options().allows_stand_ins = true;
+        self.job.options.allows_stand_ins = true;
         self
     }
 
@@ -106,90 +97,86 @@ impl<'a, T> Run<'a, T> {
             is_numbered: may_be_secret,
             ..Credential::secret(&name.to_ascii_lowercase(), &value)
         };
-        self.stage.options().headers.push(header);
+        self.job.options.headers.push(header);
         self
     }
 
     /// For results that go to someone who is not to see secrets.
     pub(crate) fn hiding_secrets(mut self) -> Self {
-        self.stage.options().hide_secrets_in_results = true;
+        self.job.options.hide_secrets_in_results = true;
         self
     }
 
     /// Polls a step until a condition holds. Its tool must be read-only or idempotent.
     pub fn polling(mut self, until: Until) -> Self {
-        self.stage.options().polling.push(until);
+        self.job.options.polling.push(until);
         self
     }
 
     /// Calls `observer` with each [`Event`] of the run.
     pub fn observe(mut self, observer: impl FnMut(Event<'_>) + Send + 'a) -> Self {
         let observer = Mutex::new(observer);
-        self.stage.options().observer = Some(Box::new(move |event| lock(&observer)(event)));
+        self.job.options.observer = Some(Box::new(move |event| lock(&observer)(event)));
         self
     }
 
     /// Also gives the whole [`Reply`] of each step: its status, headers and content blocks, and what
-    /// it [left out](Reply::left_out). This comes after the other options.
-    pub fn with_replies(mut self) -> WithReplies<'a, T> {
-        self.stage.options().wants_replies = true;
-        WithReplies(self)
-    }
-}
-
-/// A [`Run`] that gives its output and the reply of each step.
-///
-/// The replies are in file order, by step id. That of a tool that is called on its own is
-/// `replies[0]`.
-#[must_use = "a run does nothing until it is awaited"]
-#[derive(Debug)]
-pub struct WithReplies<'a, T>(Run<'a, T>);
-
-impl<T> Future for WithReplies<'_, T> {
-    type Output = Result<(T, Map<Reply>), Error>;
-
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        self.0.stage.poll(context).map_ok(|mut outputs| {
+    /// it [left out](Reply::left_out).
+    ///
+    /// The replies are in file order, by step id. That of a tool that is called on its own is
+    /// `replies[0]`.
+    pub fn with_replies(self) -> Run<'a, (T, Map<Reply>), Step> {
+        let Self { mut job, finish, steps } = self;
+        job.options.wants_replies = true;
+        let finish = Box::new(move |outputs: &mut Outputs| {
             let replies = outputs.replies();
-            ((self.0.finish)(&mut outputs), replies)
-        })
+            (finish(outputs), replies)
+        });
+        Run { job, finish, steps }
     }
 }
 
-impl<T> Future for Run<'_, T> {
+impl<'a, T: 'a, Step> IntoFuture for Run<'a, T, Step> {
     type Output = Result<T, Error>;
+    type IntoFuture = Boxed<'a, Self::Output>;
 
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        self.stage.poll(context).map_ok(|mut outputs| (self.finish)(&mut outputs))
+    fn into_future(self) -> Self::IntoFuture {
+        let (running, finish) = (start(self.job), self.finish);
+        Box::pin(async move { running.await.map(|mut outputs| finish(&mut outputs)) })
     }
 }
 
-impl<T> fmt::Debug for Run<'_, T> {
+/// It is not generic, so that the engine is compiled once, and not in each user's crate.
+pub(super) fn start(job: Job<'_>) -> Boxed<'_, Result<Outputs, Error>> {
+    Box::pin(engine::run(job))
+}
+
+impl<T, Step> fmt::Debug for Run<'_, T, Step> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Run").finish_non_exhaustive()
     }
 }
 
 /// Runs every step. `inputs` holds the caller's parameters by step id, and the recipe's own as `$input`.
-pub fn run_recipe<'a, T>(
+pub fn run_recipe<'a, T: 'a, Step>(
     client: &'a Client,
     recipe: &'static RecipeInfo,
     inputs: Vec<(&str, Value)>,
     finish: fn(&mut Outputs) -> T,
-) -> Run<'a, T> {
+) -> Run<'a, T, Step> {
     Run::new(Job::recipe(client, recipe, inputs), finish)
 }
 
 /// Runs the step at `index`. `parents` holds the replies that it reads, by step index.
 /// `inputs` are the step's parameters and the recipe's own input.
-pub fn run_step<'a, T>(
+pub fn run_step<'a, T: 'a, Step>(
     client: &'a Client,
     recipe: &'static RecipeInfo,
     index: usize,
     parents: Vec<(usize, Reply)>,
     inputs: [Value; 2],
     finish: fn(&mut Outputs) -> T,
-) -> Run<'a, T> {
+) -> Run<'a, T, Step> {
     Run::new(Job::step(client, recipe, index, parents, inputs), finish)
 }
 
@@ -231,6 +218,7 @@ pub fn run_for_json<'a>(
 }
 
 /// Whoever read a stand-in in an output would otherwise write it back in place of the data.
+#[doc(hidden)]
 pub fn refuse_stand_ins(recipe: &RecipeInfo, input: &Value) -> Result<(), String> {
     let writes = recipe.steps.iter().any(|step| !step.tool.read_only);
     find_stand_in(input, &|_| writes).map_or(Ok(()), |it| {

@@ -3,9 +3,11 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::Protocol;
 use super::checked::Checked;
 use super::engine::Job;
-use super::{Pages, Protocol, Run};
+use super::pages::Pages;
+use super::run::Run;
 use crate::Client;
 use crate::agent::AgentInfo;
 use crate::exact::{self, Exact};

@@ -10,7 +10,7 @@ use crate::exact::Exact;
 /// Calls a step again and again until its result meets a condition.
 ///
 /// The steps of an `async` recipe have an `until` function that makes one, for
-/// [`Run::polling`](super::Run::polling).
+/// [`Run::polling`](crate::Run::polling).
 #[must_use = "pass it to `Run::polling`"]
 pub struct Until {
     pub(super) recipe: &'static RecipeInfo,

@@ -19,9 +19,4 @@ impl Credential {
         let (name, value) = (name.to_owned(), value.to_owned());
         Self { name, value, is_secret: true, is_numbered: false, is_inherited: false }
     }
-
-    #[cfg(any(feature = "mcp", feature = "model", feature = "rest"))]
-    pub(crate) fn secret_values(all: Vec<Self>) -> Vec<String> {
-        all.into_iter().filter(|it| it.is_secret).map(|it| it.value).collect()
-    }
 }

@@ -4,7 +4,8 @@
 use rmcp::model::ToolAnnotations;
 
 use crate::recipe::engine::task::StepPreview;
-use crate::recipe::{ExternalCall, Protocol, RecipeInfo, StepInfo};
+use crate::recipe::{ExternalCall, RecipeInfo, StepInfo};
+use crate::tool::Protocol;
 
 /// Whether a run spends the operator's key with a model provider.
 pub(super) fn is_paid(recipe: &RecipeInfo) -> bool {

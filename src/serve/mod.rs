@@ -28,8 +28,7 @@ use self::lines::Lines;
 use self::offer::Offer;
 pub use self::offer::Withheld;
 use self::secrets::Supplied;
-use crate::Client;
-use crate::recipe::Entry;
+use crate::{Client, Entry};
 
 /// An MCP server whose tools are recipes. Their runs overlap, and share the client's limits.
 ///
@@ -42,7 +41,7 @@ use crate::recipe::Entry;
 /// ```no_run
 /// use agentbind::serve::Server;
 ///
-/// # mod registry { pub fn recipe_entries() -> Vec<&'static agentbind::recipe::Entry> { Vec::new() } }
+/// # mod registry { pub fn recipe_entries() -> Vec<&'static agentbind::Entry> { Vec::new() } }
 /// # async fn example(client: agentbind::Client) -> std::io::Result<()> {
 /// Server::new(client, registry::recipe_entries()).stdio().await
 /// # }
@@ -124,11 +123,19 @@ impl Server {
     }
 
     /// Serves one host on standard input and output, until the input ends.
+    ///
+    /// # Errors
+    ///
+    /// As for [`stream`](Self::stream).
     pub async fn stdio(self) -> io::Result<()> {
         self.stream(tokio::io::join(tokio::io::stdin(), tokio::io::stdout())).await
     }
 
     /// Serves one host on a stream, until that ends.
+    ///
+    /// # Errors
+    ///
+    /// If no recipe takes a [secret](Self::secret) that was given, or the handshake fails.
     pub async fn stream(
         self,
         stream: impl AsyncRead + AsyncWrite + Send + 'static,
@@ -146,6 +153,11 @@ impl Server {
 
     /// Listens for streamable HTTP. It needs a [token](Self::bearer_token), or on loopback
     /// [`no_token`](Self::no_token).
+    ///
+    /// # Errors
+    ///
+    /// If no recipe takes a [secret](Self::secret) that was given, a token is needed and not set, or
+    /// the address cannot be bound.
     pub async fn bind(self, address: impl ToSocketAddrs) -> io::Result<Listener> {
         Listener::bind(address, self.handler()?, self.rules).await
     }

@@ -13,8 +13,8 @@ use super::secrets::{Secret, Supplied};
 use crate::recipe::engine::check_digits;
 use crate::recipe::engine::task::preview;
 use crate::recipe::run::refuse_stand_ins;
-use crate::recipe::{Cause, Entry, RecipeInfo, Status};
-use crate::{Client, plain_schema};
+use crate::recipe::{Cause, RecipeInfo, Status};
+use crate::{Client, Entry, plain_schema};
 
 /// A recipe that a [`Server`](super::Server) does not offer.
 #[derive(Clone, Debug)]

@@ -9,7 +9,8 @@ use rmcp::service::RequestContext;
 use tokio::sync::mpsc;
 
 use crate::lock::lock;
-use crate::recipe::{Error, Event, LeftOut, RecipeInfo, Run};
+use crate::recipe::{Error, Event, RecipeInfo};
+use crate::{LeftOut, Run};
 
 /// How far each step has come.
 pub(super) type Landed = HashMap<&'static str, Share>;

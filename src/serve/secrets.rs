@@ -6,9 +6,9 @@ use agentbind_core::Kinds;
 use agentbind_core::schema::{Canonical, Keyword, List, Named, Node, One};
 use serde_json::{Map, Value};
 
-use crate::Client;
-use crate::recipe::{Cause, Entry, RecipeInfo, StepInfo};
+use crate::recipe::{Cause, RecipeInfo, StepInfo};
 use crate::secret::Credential;
+use crate::{Client, Entry};
 
 /// The operator's values, by `NAME` or `STEP.PARAMETER`.
 pub(super) type Supplied = BTreeMap<String, Value>;

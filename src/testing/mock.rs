@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use crate::exact::{self, Exact};
 use crate::lock::lock;
-use crate::recipe::{Tool, ToolInfo};
-use crate::transport::{Call, Error, ErrorKind, Reply, Transport};
+use crate::tool::{Tool, ToolInfo};
+use crate::transport::{Call, Error, ErrorKind, Reply, Server, Transport};
 
 /// Answers calls with closures, and remembers them.
 ///
@@ -107,15 +107,11 @@ impl Mock {
 }
 
 impl Transport for Mock {
-    async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
-        self.reply(call).await?.json.parse().map_err(Error::broken)
+    fn server(&self) -> Server {
+        Server::offline()
     }
 
-    fn is_offline(&self) -> bool {
-        true
-    }
-
-    async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {
+    async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
         let tool = call.tool;
         lock(&self.calls).push((tool, call.arguments.clone()));
         let mut answers = lock(&self.answers);

@@ -5,11 +5,9 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use serde_json::Value;
-
 use crate::journal::recording::{RecordedCall, read_recording};
 use crate::lock::lock;
-use crate::transport::{Call, Error, ErrorKind, Reply, Transport};
+use crate::transport::{Call, Error, ErrorKind, Reply, Server, Transport};
 
 /// Answers calls from a file that [`Client::record`](crate::Client::record) or
 /// `agentbind run --record` wrote.
@@ -30,6 +28,10 @@ struct Calls {
 
 impl Replay {
     /// Reads a recording.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is not a recording of a version that is known.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         let path = path.as_ref();
         let calls = read_recording(path).map_err(|reason| {
@@ -46,15 +48,11 @@ impl Replay {
 }
 
 impl Transport for Replay {
-    async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
-        self.reply(call).await?.json.parse().map_err(Error::broken)
+    fn server(&self) -> Server {
+        Server::offline()
     }
 
-    fn is_offline(&self) -> bool {
-        true
-    }
-
-    async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {
+    async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
         let mut calls = lock(&self.calls);
         let position = calls.unused.iter().position(|recorded| answers(recorded, call));
         if let Some(recorded) = position.and_then(|it| calls.unused.remove(it)) {

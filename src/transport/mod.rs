@@ -31,6 +31,7 @@ mod token;
 mod usage;
 
 use std::fmt;
+use std::future::ready;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 
@@ -60,119 +61,226 @@ use crate::tool_info::{Read, ToolInfo};
 /// Sends calls to a server.
 ///
 /// ```
-/// use agentbind::exact::{Value, json};
-/// use agentbind::transport::{Call, Error, Transport};
+/// use agentbind::exact::json;
+/// use agentbind::transport::{Call, Error, Reply, Server, Transport};
 ///
 /// struct Local;
 ///
 /// impl Transport for Local {
-///     async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
+///     async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
 ///         match call.tool().name {
-///             "echo" => Ok(json!({ "heard": call.arguments() })),
+///             "echo" => Ok(json!({ "heard": call.arguments() }).into()),
 ///             other => Err(Error::refused(format!("no tool `{other}`"))),
 ///         }
 ///     }
+///
+///     fn server(&self) -> Server {
+///         Server::new("local")
+///     }
 /// }
 ///
-/// let client = agentbind::Client::new(Local);
+/// // A wrapper passes both methods on, and there is nothing else that it could forget.
+/// struct Logged<T>(T);
+///
+/// impl<T: Transport> Transport for Logged<T> {
+///     async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
+///         println!("calling {}", call.tool().name);
+///         self.0.call(call).await
+///     }
+///
+///     fn server(&self) -> Server {
+///         self.0.server()
+///     }
+/// }
+///
+/// let client = agentbind::Client::new(Logged(Local));
 /// ```
 pub trait Transport: Send + Sync + 'static {
-    /// Sends the call once, and returns the value at which paths start. The future is dropped at a
-    /// time-out, and when the run is cancelled.
-    fn call(&self, call: Call<'_>) -> impl Future<Output = Result<Value, Error>> + Send;
+    /// Sends the call once. The future is dropped at a time-out, and when the run is cancelled.
+    ///
+    /// # Errors
+    ///
+    /// Any failure of the call. Its [`ErrorKind`] tells the client whether the call may have taken
+    /// effect, and so whether it may be sent again.
+    fn call(&self, call: Call<'_>) -> impl Future<Output = Result<Reply, Error>> + Send;
 
-    /// Sends the call once, and returns the whole reply. This is what a client calls. By default
-    /// the reply is only the value of [`Self::call`].
-    fn reply(&self, call: Call<'_>) -> impl Future<Output = Result<Reply, Error>> + Send {
-        async move { self.call(call).await.map(Reply::new) }
+    /// The server that the calls go to. A client asks once, when it is given the transport. A
+    /// wrapper returns that of the transport inside it.
+    fn server(&self) -> Server;
+}
+
+/// All that a client knows of a transport's server: which one it is, what it takes, the secrets
+/// that it is sent, and how its session begins and ends.
+///
+/// ```
+/// use agentbind::tool::Protocol;
+/// use agentbind::transport::Server;
+///
+/// # let password = "invented";
+/// let server = Server::new("amqp://localhost/orders").protocols([Protocol::Mcp]).secret(password);
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Server {
+    pub(crate) identity: Option<String>,
+    /// `None` takes them all.
+    protocols: Option<Vec<Protocol>>,
+    secrets: Vec<Credential>,
+    /// Whether it answers a REST step that has no route, since it is sent no request.
+    pub(crate) is_offline: bool,
+    pub(crate) backend: Arc<dyn Backend>,
+    on_connect: Vec<Hook<Result<(), Error>>>,
+    on_close: Vec<Hook<()>>,
+}
+
+type Hook<T> = Arc<dyn Fn() -> Boxed<'static, T> + Send + Sync>;
+
+impl Server {
+    /// A server that `identity`, such as a URL or a command, tells from any other, so that a run is
+    /// not resumed on another. A state file keeps a digest of it, and only its origin or first word.
+    pub fn new(identity: impl Into<String>) -> Self {
+        Self { identity: Some(identity.into()), ..Self::anonymous() }
     }
 
-    /// Whether it takes steps of this protocol. By default it takes all.
-    fn serves(&self, protocol: Protocol) -> bool {
-        let _ = protocol;
-        true
+    /// A server that a state file cannot tell from any other anonymous one.
+    pub fn anonymous() -> Self {
+        Self {
+            identity: None,
+            protocols: None,
+            secrets: Vec::new(),
+            is_offline: false,
+            backend: Arc::new(()),
+            on_connect: Vec::new(),
+            on_close: Vec::new(),
+        }
     }
 
-    /// Whether it answers a REST step that has no route, since it sends no request.
-    #[doc(hidden)]
-    fn is_offline(&self) -> bool {
-        false
+    pub(crate) fn offline() -> Self {
+        Self { is_offline: true, ..Self::anonymous() }
     }
 
-    /// Whether it may call a tool that names this server, of another origin than its catalog's.
-    #[doc(hidden)]
-    fn reaches(&self, server: &str) -> bool {
-        let _ = server;
-        true
+    #[cfg(any(feature = "mcp", feature = "model", feature = "rest"))]
+    fn of(backend: impl Backend + 'static, protocol: Protocol, identity: Option<String>) -> Self {
+        Self { identity, backend: Arc::new(backend), ..Self::anonymous() }.protocols([protocol])
     }
 
-    /// Why it could not send a call of this tool, if that is known beforehand.
-    #[doc(hidden)]
-    fn obstacle(&self, tool: &ToolInfo) -> Option<String> {
-        let _ = tool;
-        None
+    /// Takes only the steps of these protocols. By default it takes all.
+    pub fn protocols(self, protocols: impl IntoIterator<Item = Protocol>) -> Self {
+        Self { protocols: Some(protocols.into_iter().collect()), ..self }
     }
 
-    /// Gets ready, before the first call of each run that needs it. An error stops that run.
-    fn connect(&self, limits: Limits) -> impl Future<Output = Result<(), Error>> + Send {
-        let _ = limits;
-        async { Ok(()) }
+    /// Adds a credential that the server is sent, so that it is hidden where the server repeats it.
+    /// For one that is only known later, there is [`Call::secret`].
+    pub fn secret(mut self, value: impl AsRef<str>) -> Self {
+        let name = format!("credential {}", self.secrets.len() + 1);
+        let secret = Credential::secret(&name, value.as_ref());
+        self.secrets.push(Credential { is_numbered: true, ..secret });
+        self
     }
 
-    /// The tools that its server lists, if it lists any and this is not among them.
-    #[doc(hidden)]
-    fn tools_without(
-        &self,
-        tool: &str,
-        limits: Limits,
-    ) -> impl Future<Output = Option<Vec<String>>> + Send {
-        let _ = (tool, limits);
-        async { None }
+    /// Adds work to do before the first call of each run that needs the server. An error stops that
+    /// run before any call.
+    pub fn on_connect<F>(mut self, connect: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<(), Error>> + Send + 'static,
+    {
+        self.on_connect.push(Arc::new(move || Box::pin(connect())));
+        self
     }
 
-    /// Waits until a call of this tool overlaps no other caller's that it must not. The turn ends when
-    /// the value is dropped.
-    #[doc(hidden)]
-    fn turn(
-        &self,
-        tool: &ToolInfo,
-        limits: Limits,
-    ) -> impl Future<Output = Option<Box<dyn Send>>> + Send {
-        let _ = (tool, limits);
-        async { None }
+    /// Adds work for [`Client::close`](crate::Client::close) to do.
+    pub fn on_close<F>(mut self, close: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        self.on_close.push(Arc::new(move || Box::pin(close())));
+        self
     }
 
-    /// Ends its session. [`Client::close`](crate::Client::close) calls it.
-    fn close(&self) -> impl Future<Output = ()> + Send {
-        async {}
+    pub(crate) fn serves(&self, protocol: Protocol) -> bool {
+        self.protocols.as_ref().is_none_or(|all| all.contains(&protocol))
     }
 
-    /// The credentials that it sends, so that they are hidden where a server repeats them.
-    fn secrets(&self) -> Vec<String> {
+    pub(crate) fn credentials(&self) -> Vec<Credential> {
+        [self.backend.credentials(), self.secrets.clone()].concat()
+    }
+
+    pub(crate) async fn connect(&self, limits: Limits) -> Result<(), Error> {
+        self.backend.connect(limits).await?;
+        for connect in &self.on_connect {
+            connect().await?;
+        }
+        Ok(())
+    }
+
+    /// In the reverse order of connecting, so that a wrapper can still use what it wraps.
+    pub(crate) async fn close(&self) {
+        for close in self.on_close.iter().rev() {
+            close().await;
+        }
+        self.backend.close().await;
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The identity may hold a key.
+        f.debug_struct("Server").field("protocols", &self.protocols).finish_non_exhaustive()
+    }
+}
+
+/// What a client asks of this crate's own transports. It is reached through their [`Server`], so a
+/// wrapper has no part in it.
+pub(crate) trait Backend: Send + Sync {
+    /// Those that it holds now. A token may be replaced at any call.
+    fn credentials(&self) -> Vec<Credential> {
         Vec::new()
     }
 
-    /// [`Self::secrets`], with their names.
-    #[doc(hidden)]
-    fn credentials(&self) -> Vec<Credential> {
-        let named = |(value, number): (String, _)| Credential {
-            is_numbered: true,
-            ..Credential::secret(&format!("credential {number}"), &value)
-        };
-        self.secrets().into_iter().zip(1..).map(named).collect()
-    }
-
     /// Where a run puts its secrets, if it starts a process that must not inherit or print them.
-    #[doc(hidden)]
     fn shared_secrets(&self) -> Option<Arc<Mutex<Secrets>>> {
         None
     }
 
-    /// Text that tells its server from any other, such as a URL or a command, so that a run is not
-    /// resumed on another. A state file keeps a digest of it, and only its origin or first word.
-    fn server(&self) -> Option<String> {
+    /// Whether it may call a tool that names this server, of another origin than its catalog's.
+    fn reaches(&self, _server: &str) -> bool {
+        true
+    }
+
+    /// Why it could not send a call of this tool, if that is known beforehand.
+    fn obstacle(&self, _: &ToolInfo) -> Option<String> {
         None
     }
+
+    fn connect(&self, _: Limits) -> Boxed<'_, Result<(), Error>> {
+        Box::pin(ready(Ok(())))
+    }
+
+    /// The tools that its server lists, if it lists any and this is not among them.
+    fn tools_without<'a>(&'a self, _tool: &'a str, _: Limits) -> Boxed<'a, Option<Vec<String>>> {
+        Box::pin(ready(None))
+    }
+
+    /// Waits until a call of this tool overlaps no other caller's that it must not. The turn ends when
+    /// the value is dropped.
+    fn turn<'a>(&'a self, _: &'a ToolInfo, _: Limits) -> Boxed<'a, Option<Box<dyn Send>>> {
+        Box::pin(ready(None))
+    }
+
+    fn close(&self) -> Boxed<'_, ()> {
+        Box::pin(ready(()))
+    }
+}
+
+impl Backend for () {}
+
+/// The run that makes a call. A transport tells it of its secrets itself, since a wrapper around
+/// several transports can pass on the [`Server`] of only one.
+pub(crate) trait Redactor: Sync {
+    fn hide(&self, credentials: &[Credential]);
+
+    /// Keeps a child process's [`Backend::shared_secrets`] up to date.
+    fn share_with(&self, child: Arc<Mutex<Secrets>>);
 }
 
 /// One call of a tool.
@@ -192,6 +300,10 @@ pub struct Call<'a> {
     /// Whether the client runs recipes for callers that know nothing of each other.
     #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
     pub(crate) has_many_callers: bool,
+    /// Whether the client holds a [turn](Backend::turn) for it.
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
+    pub(crate) has_turn: bool,
+    pub(crate) redactor: &'a dyn Redactor,
 }
 
 impl<'a> Call<'a> {
@@ -231,6 +343,12 @@ impl<'a> Call<'a> {
     pub fn limits(&self) -> Limits {
         self.limits
     }
+
+    /// Keeps a value out of this run's errors and files from now on. Call it in each call that sends
+    /// a credential which the [`Server`] does not list, such as a token that is refreshed.
+    pub fn secret(&self, value: &str) {
+        self.redactor.hide(&[Credential::secret("token", value)]);
+    }
 }
 
 impl fmt::Debug for Call<'_> {
@@ -242,73 +360,25 @@ impl fmt::Debug for Call<'_> {
 
 pub(crate) type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
-/// [`Transport`] as a trait object, so that implementations can be written with `async fn`.
-pub(crate) trait AnyTransport: Send + Sync {
-    fn call<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Reply, Error>>;
-    fn serves(&self, protocol: Protocol) -> bool;
-    fn is_offline(&self) -> bool;
-    fn reaches(&self, server: &str) -> bool;
-    fn obstacle(&self, tool: &ToolInfo) -> Option<String>;
-    fn connect(&self, limits: Limits) -> Boxed<'_, Result<(), Error>>;
-    fn tools_without<'a>(&'a self, tool: &'a str, limits: Limits)
-    -> Boxed<'a, Option<Vec<String>>>;
-    fn turn<'a>(&'a self, tool: &'a ToolInfo, limits: Limits) -> Boxed<'a, Option<Box<dyn Send>>>;
-    fn close(&self) -> Boxed<'_, ()>;
-    fn credentials(&self) -> Vec<Credential>;
-    fn shared_secrets(&self) -> Option<Arc<Mutex<Secrets>>>;
-    fn server(&self) -> Option<String>;
+/// A [`Transport`] of any type, with its server.
+pub(crate) struct AnyTransport<T: ?Sized = dyn Sender> {
+    pub server: Server,
+    pub sender: T,
 }
 
-impl<T: Transport> AnyTransport for T {
-    fn call<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Reply, Error>> {
-        Box::pin(self.reply(call))
+impl AnyTransport {
+    pub fn new(transport: impl Transport) -> Arc<Self> {
+        Arc::new(AnyTransport { server: transport.server(), sender: transport })
     }
+}
 
-    fn serves(&self, protocol: Protocol) -> bool {
-        Transport::serves(self, protocol)
-    }
+/// [`Transport::call`] for a trait object, so that implementations can be written with `async fn`.
+pub(crate) trait Sender: Send + Sync {
+    fn send<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Reply, Error>>;
+}
 
-    fn is_offline(&self) -> bool {
-        Transport::is_offline(self)
-    }
-
-    fn reaches(&self, server: &str) -> bool {
-        Transport::reaches(self, server)
-    }
-
-    fn obstacle(&self, tool: &ToolInfo) -> Option<String> {
-        Transport::obstacle(self, tool)
-    }
-
-    fn connect(&self, limits: Limits) -> Boxed<'_, Result<(), Error>> {
-        Box::pin(Transport::connect(self, limits))
-    }
-
-    fn tools_without<'a>(
-        &'a self,
-        tool: &'a str,
-        limits: Limits,
-    ) -> Boxed<'a, Option<Vec<String>>> {
-        Box::pin(Transport::tools_without(self, tool, limits))
-    }
-
-    fn turn<'a>(&'a self, tool: &'a ToolInfo, limits: Limits) -> Boxed<'a, Option<Box<dyn Send>>> {
-        Box::pin(Transport::turn(self, tool, limits))
-    }
-
-    fn close(&self) -> Boxed<'_, ()> {
-        Box::pin(Transport::close(self))
-    }
-
-    fn credentials(&self) -> Vec<Credential> {
-        Transport::credentials(self)
-    }
-
-    fn shared_secrets(&self) -> Option<Arc<Mutex<Secrets>>> {
-        Transport::shared_secrets(self)
-    }
-
-    fn server(&self) -> Option<String> {
-        Transport::server(self)
+impl<T: Transport> Sender for T {
+    fn send<'a>(&'a self, call: Call<'a>) -> Boxed<'a, Result<Reply, Error>> {
+        Box::pin(self.call(call))
     }
 }

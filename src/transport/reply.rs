@@ -13,7 +13,7 @@ pub(crate) const SET_COOKIE: &str = "set-cookie";
 
 /// A server's whole reply: the value at which paths start, and all that came with it.
 ///
-/// [`Run::with_replies`](crate::recipe::Run::with_replies) gives one for each step. It serializes as
+/// [`Run::with_replies`](crate::Run::with_replies) gives one for each step. It serializes as
 /// `agentbind run --full` prints it. That of a fan-out or of a paged step is made of
 /// [`parts`](Self::parts).
 ///
@@ -62,6 +62,12 @@ pub(super) enum Form {
         is_paged: bool,
     },
     Parts(Vec<Reply>),
+}
+
+impl From<Value> for Reply {
+    fn from(value: Value) -> Self {
+        Self::new(value)
+    }
 }
 
 impl Reply {

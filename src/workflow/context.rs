@@ -74,6 +74,10 @@ impl<'a, D> Context<'a, D> {
     /// Whether the run would take this report: its outcome, the length of its summary, its artifact and
     /// its workspace. One that is refused makes the whole step run again, or after a write pauses the
     /// run, so ask before you return.
+    ///
+    /// # Errors
+    ///
+    /// The reason for which the run would refuse it.
     pub fn check<O: Copy + Into<Outcome>>(&self, report: &Report<O>) -> Result<(), Refusal> {
         self.machine.check(&report.clone().map(Into::into)).map(drop)
     }
@@ -141,23 +145,39 @@ impl<'a, D> Context<'a, D> {
     }
 
     /// [`Permissions::check_path`], starting at [`folder`](Self::folder).
+    ///
+    /// # Errors
+    ///
+    /// If the step may not use the path.
     pub fn check_path(&self, path: impl AsRef<Path>) -> Result<PathBuf, Denied> {
         self.machine.place().check_path(path.as_ref())
     }
 
     /// [`Permissions::check_tool`], and counts the call if it is allowed.
+    ///
+    /// # Errors
+    ///
+    /// If the step may not use the tool, or has used up its calls.
     pub fn use_tool(&self, name: &str) -> Result<(), Denied> {
         self.permissions().check_tool(name).and_then(|()| self.allowance.spend())?;
         if READERS.contains(&name) { Ok(()) } else { self.allowance.writing(name) }
     }
 
     /// [`Permissions::check_mcp`], and counts the call if it is allowed.
+    ///
+    /// # Errors
+    ///
+    /// If the step may not use the tool, or has used up its calls.
     pub fn use_mcp(&self, server: &str, tool: &str) -> Result<(), Denied> {
         self.permissions().check_mcp(server, tool).and_then(|()| self.allowance.spend())?;
         self.allowance.writing(tool)
     }
 
     /// [`Permissions::check_command`], and counts the call if it is allowed.
+    ///
+    /// # Errors
+    ///
+    /// If the step may not use the command, or has used up its calls.
     pub fn use_command(&self, line: &str) -> Result<(), Denied> {
         self.permissions().check_command(line).and_then(|()| self.allowance.spend())?;
         self.allowance.writing("bash")

@@ -66,6 +66,10 @@ impl Gate {
     }
 
     /// Checks an artifact against the contract. A run does this before it asks for a verdict.
+    ///
+    /// # Errors
+    ///
+    /// How the artifact breaks the contract.
     pub fn check(&self, artifact: &str) -> Result<(), ArtifactError> {
         let mut problems = Vec::new();
         if artifact.trim().is_empty() {

@@ -7,7 +7,6 @@
 //! An [`AnyHandler`] is written once for all steps, and [`ModelHandler`] is one that runs them with a model.
 
 mod allowance;
-mod any_handler;
 mod claim;
 pub(crate) mod command;
 mod context;
@@ -31,8 +30,8 @@ mod writes;
 
 pub use agentbind_core::workflow::prompt::{Prompt, Variables};
 pub use agentbind_core::workflow::{Outcome, Target};
-pub use any_handler::AnyHandler;
 pub use context::Context;
+pub use dispatch::AnyHandler;
 pub use error::Error;
 pub use gate::{ArtifactError, Gate, Heading, Review, Verdict};
 pub use history::{Entry, Event};

@@ -65,6 +65,10 @@ impl Permissions {
     ///
     /// For `bash` and `mcp` that is half of the answer: ask [`check_command`](Self::check_command)
     /// or [`check_mcp`](Self::check_mcp) about each call.
+    ///
+    /// # Errors
+    ///
+    /// If the step does not list the tool.
     pub fn check_tool(&self, name: &str) -> Result<(), Denied> {
         let allowed = self.tools.contains(&name) || (name == "mcp" && !self.mcp.is_empty());
         allowed.then_some(()).ok_or_else(|| Denied::not_listed("tool", name, self.tools))
@@ -72,6 +76,10 @@ impl Permissions {
 
     /// Whether the step may call this tool of this MCP server: `mcp` must list `server` or
     /// `server/tool`.
+    ///
+    /// # Errors
+    ///
+    /// If the step lists neither.
     pub fn check_mcp(&self, server: &str, tool: &str) -> Result<(), Denied> {
         let allowed = self.mcp.iter().any(|selector| match selector.split_once('/') {
             Some(pair) => pair == (server, tool),
@@ -82,6 +90,10 @@ impl Permissions {
     }
 
     /// Whether the step may load this skill.
+    ///
+    /// # Errors
+    ///
+    /// If the step does not list the skill.
     pub fn check_skill(&self, name: &str) -> Result<(), Denied> {
         let allowed = self.skills.contains(&name);
         allowed.then_some(()).ok_or_else(|| Denied::not_listed("skill", name, self.skills))
@@ -91,6 +103,10 @@ impl Permissions {
     ///
     /// An allow-list accepts one plain command, with no chaining, substitution, redirection or
     /// expansion, whose first words are those of a rule.
+    ///
+    /// # Errors
+    ///
+    /// If the step may not use `bash`, or its rules do not allow the command.
     pub fn check_command(&self, line: &str) -> Result<(), Denied> {
         self.bash.check(line)
     }
@@ -100,6 +116,10 @@ impl Permissions {
     ///
     /// The step that binds the workspace may use its `allowedRoots`, and any other step what is in
     /// `base`. Relative paths and roots start at `base`, and `~` is the home folder.
+    ///
+    /// # Errors
+    ///
+    /// If the path leads outside the folders that the step may use, or cannot be resolved.
     pub fn check_path(
         &self,
         base: impl AsRef<Path>,

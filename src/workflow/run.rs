@@ -14,7 +14,7 @@ use super::dispatch::{Dispatch, Steps};
 use super::machine::{Judge, Machine};
 use super::state::State;
 use super::visit::Visit;
-use super::{AnyHandler, Entry, Error, Review, Status, Verdict};
+use super::{Entry, Error, Review, Status, Verdict};
 use crate::lock::lock;
 use crate::saved::check_regular;
 
@@ -40,14 +40,6 @@ impl<S: Steps> Run<S> {
     /// Gives the run a value of your own.
     pub fn with_data<D>(self, data: D) -> Run<S, D> {
         Run { machine: self.machine, data: data.into(), steps: PhantomData }
-    }
-
-    /// Reads a file that [`save`](Self::save) wrote for a run without data.
-    ///
-    /// The file is locked until the run and its clones are dropped, so that nothing else loads or
-    /// replaces it meanwhile. If its last holder made a write and did not save, the run is paused.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::load_with_data(path)
     }
 }
 
@@ -83,11 +75,18 @@ impl<S: Steps, D> Run<S, D> {
 
     /// Runs steps and gates until the run is done, pauses, or waits for a deferred verdict.
     ///
+    /// `handler` implements either the workflow's own `Handler` or [`AnyHandler`](super::AnyHandler).
+    /// The compiler infers `Kind` from that.
+    ///
     /// If the handler fails, or the future is dropped, the run stays where it was before that step,
     /// and can be driven again. If the step had made a write, the run is paused there.
-    pub async fn drive<H>(&mut self, handler: &mut H) -> Result<Status, S::Error>
+    ///
+    /// # Errors
+    ///
+    /// The handler's own error, unchanged.
+    pub async fn drive<H, Kind>(&mut self, handler: &mut H) -> Result<Status, S::Error>
     where
-        S: Dispatch<H, D>,
+        S: Dispatch<H, D, Kind>,
     {
         while self.advance(handler).await? {}
         Ok(self.status())
@@ -95,48 +94,25 @@ impl<S: Steps, D> Run<S, D> {
 
     /// Runs one step or one gate, so that the caller can save or report in between. Returns whether
     /// the run moved.
-    pub async fn advance<H>(&mut self, handler: &mut H) -> Result<bool, S::Error>
+    ///
+    /// # Errors
+    ///
+    /// The handler's own error, unchanged.
+    pub async fn advance<H, Kind>(&mut self, handler: &mut H) -> Result<bool, S::Error>
     where
-        S: Dispatch<H, D>,
+        S: Dispatch<H, D, Kind>,
     {
         let step = self.step();
         if let Some(review) = self.machine.review() {
             let verdict = step.review(handler, review).await?;
-            return Ok(self.take_verdict(verdict));
+            return Ok(
+                verdict != Verdict::Defer && self.machine.decide(verdict, Judge::Handler).is_ok()
+            );
         }
         let Some(visit) = Visit::begin(&mut self.machine) else { return Ok(false) };
         let report = step.work(handler, visit.context(&self.data)).await?;
         visit.end(report);
         Ok(true)
-    }
-
-    /// [`drive`](Self::drive) for a handler that is written once for all steps.
-    pub async fn drive_any<H: AnyHandler<S, D>>(
-        &mut self,
-        handler: &mut H,
-    ) -> Result<Status, H::Error> {
-        while self.advance_any(handler).await? {}
-        Ok(self.status())
-    }
-
-    /// [`advance`](Self::advance) for such a handler.
-    pub async fn advance_any<H: AnyHandler<S, D>>(
-        &mut self,
-        handler: &mut H,
-    ) -> Result<bool, H::Error> {
-        let step = self.step();
-        if let Some(review) = self.machine.review() {
-            let verdict = handler.gate(step, review).await?;
-            return Ok(self.take_verdict(verdict));
-        }
-        let Some(visit) = Visit::begin(&mut self.machine) else { return Ok(false) };
-        let report = handler.step(step, visit.context(&self.data)).await?;
-        visit.end(report);
-        Ok(true)
-    }
-
-    fn take_verdict(&mut self, verdict: Verdict) -> bool {
-        verdict != Verdict::Defer && self.machine.decide(verdict, Judge::Handler).is_ok()
     }
 
     /// A copy of the run's data.
@@ -154,18 +130,30 @@ impl<S: Steps, D> Run<S, D> {
 
     /// Lets a paused run go on at the step where it stopped, which gets `input` as
     /// `{{resume.input}}`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongStatus`] if the run is not paused.
     pub fn resume(&mut self, input: impl Into<String>) -> Result<(), Error> {
         self.machine.resume(input.into())
     }
 
     /// Gives the verdict that a gate's method deferred. A rejection from here that goes back to the
     /// same step is not held to `maxStepVisits`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongStatus`] if the run is not in review.
     pub fn decide(&mut self, verdict: Verdict) -> Result<(), Error> {
         self.machine.decide(verdict, Judge::Person)
     }
 
     /// Starts the next iteration of a run that is done. It keeps its id and history, and must bind
     /// the same workspace again.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongStatus`] if the run is not done.
     pub fn restart(&mut self, input: impl Into<String>) -> Result<(), Error> {
         self.machine.restart(input.into())
     }
@@ -210,8 +198,12 @@ impl<S: Steps, D> Run<S, D> {
 
     /// Writes the run as JSON. The file is for its owner alone, and a crash never leaves a part.
     ///
-    /// A stand-in takes the place of each secret. It fails if another run holds the file's lock, or
-    /// has replaced what this one saved there.
+    /// A stand-in takes the place of each secret.
+    ///
+    /// # Errors
+    ///
+    /// If the data cannot be serialized or the file cannot be written, or if another run holds the
+    /// file's lock or has replaced what this one saved there.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error>
     where
         D: Serialize,
@@ -229,9 +221,18 @@ impl<S: Steps, D> Run<S, D> {
         Ok(())
     }
 
-    /// Reads a file that [`save`](Self::save) wrote, with its data, and locks it as
-    /// [`load`](Run::load) does.
-    pub fn load_with_data(path: impl AsRef<Path>) -> Result<Self, Error>
+    /// Reads a file that [`save`](Self::save) wrote, with its data. Where nothing else says what the
+    /// data is, name the type: `let run: Run = Run::load(path)?` for a run that has none.
+    ///
+    /// The file is locked until the run and its clones are dropped, so that nothing else loads or
+    /// replaces it meanwhile. If its last holder made a write and did not save, the run is paused.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::File`] if the file cannot be read, is locked or is no saved run, [`Error::Changed`]
+    /// if the run does not fit the workflow or its data is no `D`, and [`Error::Malformed`] if it
+    /// is damaged.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error>
     where
         D: DeserializeOwned,
     {

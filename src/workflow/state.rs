@@ -162,7 +162,8 @@ impl State {
             reason: match data {
                 Value::Null => format!("it has no data; load it with an `Option` of `{name}`"),
                 _ if name == "()" => {
-                    "it has data, which would be lost; use `load_with_data`".to_owned()
+                    "it has data, which would be lost; name its type, as in `Run::<Data>::load`"
+                        .to_owned()
                 }
                 _ => format!("its data is no `{name}`: {error}"),
             },

@@ -1,12 +1,11 @@
 //! Short ways to write the descriptions that generated code would declare.
 
 use agentbind::__private::{Check, LazyJson, run_recipe};
-use agentbind::Client;
-use agentbind::recipe::{
-    Cause, Condition, Error, Mapping, Protocol, RecipeInfo, Run, StepInfo, ToolInfo,
-};
+use agentbind::recipe::{Cause, Condition, Error, Mapping, RecipeInfo, StepInfo};
 use agentbind::testing::Mock;
+use agentbind::tool::{Protocol, ToolInfo};
 use agentbind::transport::ErrorKind;
+use agentbind::{Client, Run};
 use agentbind_core::exact::__support::Validator;
 use serde_json::{Value, json};
 

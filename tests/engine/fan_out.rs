@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use agentbind::Client;
-use agentbind::recipe::{Cause, Mapping, Paging, RecipeInfo, StepInfo, Tolerated, Turn};
+use agentbind::recipe::{Cause, Mapping, RecipeInfo, StepInfo, Tolerated};
 use agentbind::testing::Mock;
-use agentbind::transport::{Call, Error, ErrorKind, Reply, Rest, Transport};
+use agentbind::tool::{Paging, Turn};
+use agentbind::transport::{self, Call, Error, ErrorKind, Reply, Rest, Transport};
 use serde_json::{Value, json};
 
 use crate::describe::{
@@ -33,14 +34,20 @@ fn ids(mock: &Mock, tool: &str) -> Vec<Value> {
 struct Crowd(Arc<[AtomicUsize; 2]>);
 
 impl Transport for Crowd {
-    async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
-        let Some(id) = call.arguments()["id"].as_u64() else { return Ok((0..12).collect()) };
+    async fn call(&self, call: Call<'_>) -> Result<transport::Reply, Error> {
+        let Some(id) = call.arguments()["id"].as_u64() else {
+            return Ok(Value::from_iter(0..12).into());
+        };
         self.0[1].fetch_max(self.0[0].fetch_add(1, Ordering::Relaxed) + 1, Ordering::Relaxed);
         for _ in id..12 {
             tokio::task::yield_now().await;
         }
         self.0[0].fetch_sub(1, Ordering::Relaxed);
-        Ok(id.into())
+        Ok(json!(id).into())
+    }
+
+    fn server(&self) -> transport::Server {
+        transport::Server::anonymous()
     }
 }
 

@@ -214,7 +214,7 @@ async fn a_refetched_result_must_agree_with_what_a_finished_step_used() {
         let client = Client::new(mock.clone()).record(&recording);
         let resumed = run(&client, steps, Value::Null).state_file(&state);
         let (before, error) =
-            (mock.calls().len(), word.iter().fold(resumed, |it, id| it.repeat(id)).await);
+            (mock.calls().len(), word.iter().fold(resumed, |it, id| it.repeat(*id)).await);
         (error.unwrap_err(), called(&mock)[before..].to_vec())
     };
     again(&[]).await;

@@ -34,3 +34,4 @@ mod retry;
 mod schedule;
 mod secrets;
 mod serve;
+mod wrappers;

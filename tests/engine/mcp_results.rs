@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use agentbind::__private::list_tools;
 use agentbind::Client;
-use agentbind::recipe::{Cause, Returns};
+use agentbind::recipe::Cause;
+use agentbind::tool::Returns;
 use agentbind::transport::{ErrorKind, Mcp};
 use serde_json::{Value, json};
 

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use agentbind::Client;
-use agentbind::recipe::{Error, Paging, StepInfo, Tool, Turn};
+use agentbind::recipe::{Error, StepInfo};
+use agentbind::tool::{Paging, Tool, Turn};
 use agentbind::transport::Rest;
 use serde_json::{Value, json};
 

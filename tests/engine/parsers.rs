@@ -1,6 +1,6 @@
 //! The syntax of paths and routes.
 
-use agentbind::recipe::Method;
+use agentbind::tool::Method;
 use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{Path, Selector, Slice};

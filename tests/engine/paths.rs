@@ -135,7 +135,7 @@ async fn a_lone_step_reads_the_outputs_that_it_is_handed() {
     let mock = answering(recipe);
     let client = Client::new(mock.clone());
     let step = |edited| {
-        run_step::<Value>(
+        run_step::<Value, String>(
             &client,
             recipe,
             1,

@@ -1,7 +1,8 @@
 //! What is refused before the first call.
 
 use agentbind::Client;
-use agentbind::recipe::{ExternalCall, Protocol, RecipeInfo, StepInfo, Tier};
+use agentbind::recipe::{ExternalCall, RecipeInfo, StepInfo, Tier};
+use agentbind::tool::Protocol;
 use agentbind::transport::{Mcp, Rest};
 use serde_json::{Value, json};
 

@@ -4,8 +4,8 @@ use std::fs;
 
 use agentbind::Client;
 use agentbind::exact::Map;
-use agentbind::recipe::{Tool, ToolInfo};
 use agentbind::testing::{Mock, Replay};
+use agentbind::tool::{Tool, ToolInfo};
 use agentbind::transport::Error;
 use serde_json::{Value, json};
 

@@ -1,8 +1,9 @@
 //! How a reply is read, and that all of it is kept.
 
 use agentbind::Client;
-use agentbind::recipe::{Cause, Error, Returns};
+use agentbind::recipe::{Cause, Error};
 use agentbind::testing::Replay;
+use agentbind::tool::Returns;
 use agentbind::transport::{self, ErrorKind, Mcp, Rest};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};

@@ -1,7 +1,8 @@
 //! What goes into a URL, a header and a body.
 
 use agentbind::Client;
-use agentbind::recipe::{Mapping, Place, StepInfo, Style};
+use agentbind::recipe::{Mapping, StepInfo};
+use agentbind::tool::{Place, Style};
 use agentbind::transport::{ErrorKind, Rest};
 use serde_json::{Value, json};
 

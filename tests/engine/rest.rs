@@ -5,7 +5,8 @@ use std::net::TcpListener;
 use std::time::Duration;
 
 use agentbind::Client;
-use agentbind::recipe::{Cause, Place, Tool, ToolInfo};
+use agentbind::recipe::Cause;
+use agentbind::tool::{Place, Tool, ToolInfo};
 use agentbind::transport::{ErrorKind, Mcp, Rest};
 use serde_json::{Value, json};
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use agentbind::Client;
 use agentbind::recipe::Event;
 use agentbind::testing::Mock;
-use agentbind::transport::{Call, Error, ErrorKind, Transport};
+use agentbind::transport::{self, Call, Error, ErrorKind, Transport};
 use serde_json::{Value, json};
 
 use crate::describe::*;
@@ -63,12 +63,16 @@ async fn a_pause_past_the_clients_limit_fails_at_once() {
 struct Silent;
 
 impl Transport for Silent {
-    async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
+    async fn call(&self, call: Call<'_>) -> Result<transport::Reply, Error> {
         if call.tool().name == "silent" {
             std::future::pending::<()>().await;
         }
         tokio::task::yield_now().await;
-        Ok(json!(1))
+        Ok(json!(1).into())
+    }
+
+    fn server(&self) -> transport::Server {
+        transport::Server::anonymous()
     }
 }
 

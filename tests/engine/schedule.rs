@@ -3,8 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use agentbind::Client;
-use agentbind::recipe::{Protocol, StepInfo};
-use agentbind::transport::{Call, Error, Transport};
+use agentbind::recipe::StepInfo;
+use agentbind::tool::Protocol;
+use agentbind::transport::{self, Call, Error, Transport};
 use serde_json::{Value, json};
 
 use crate::describe::*;
@@ -21,7 +22,7 @@ impl Journal {
 }
 
 impl Transport for Journal {
-    async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
+    async fn call(&self, call: Call<'_>) -> Result<transport::Reply, Error> {
         let name = call.tool().name;
         self.0.lock().unwrap().push(format!("+{name}"));
         if name == "busy" {
@@ -31,7 +32,11 @@ impl Transport for Journal {
             tokio::task::yield_now().await;
         }
         self.0.lock().unwrap().push(format!("-{name}"));
-        if name == "x" { Err(Error::refused("no")) } else { Ok(json!(name)) }
+        if name == "x" { Err(Error::refused("no")) } else { Ok(json!(name).into()) }
+    }
+
+    fn server(&self) -> transport::Server {
+        transport::Server::anonymous()
     }
 }
 
@@ -103,4 +108,19 @@ async fn a_step_that_is_started_but_not_yet_sent_is_not_sent_after_a_failure() {
     let mock = answering(recipe).on_json("a", |_| Err(Error::refused("no")));
     let error = run(&Client::new(mock.clone()), recipe, Value::Null).await.unwrap_err();
     assert_eq!((called(&mock), error.not_run()), (vec!["a"], &["b"][..]));
+}
+
+#[tokio::test]
+async fn a_run_goes_wherever_tokio_takes_a_future() {
+    let client = &*Box::leak(Box::new(Client::new(Journal::default())));
+    let start = |name| call(client, read(name), Value::Null);
+    let (a, b) = tokio::join!(start("a"), start("b").with_replies().same_server());
+    assert_eq!((a.unwrap(), b.unwrap().1[0].value()), (json!("a"), &json!("b")));
+    let limited = tokio::time::timeout(std::time::Duration::from_secs(600), start("c"));
+    assert_eq!(limited.await.unwrap().unwrap(), "c");
+    tokio::select! {
+        d = start("d") => assert_eq!(d.unwrap(), "d"),
+        () = std::future::pending() => {}
+    }
+    assert_eq!(tokio::spawn(start("e").into_future()).await.unwrap().unwrap(), "e");
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use agentbind::Client;
-use agentbind::recipe::{Entry, ExternalCall, Mapping, RecipeInfo, StepInfo};
+use agentbind::recipe::{ExternalCall, Mapping, RecipeInfo, StepInfo};
 use agentbind::serve::Server;
-use agentbind::transport::{Call, Error, Mcp, Transport};
+use agentbind::transport::{self, Call, Error, Mcp, Transport};
+use agentbind::{Client, Entry};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
 use tokio::sync::Semaphore;
@@ -45,11 +45,15 @@ impl Gate {
 }
 
 impl Transport for Gate {
-    async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
+    async fn call(&self, call: Call<'_>) -> Result<transport::Reply, Error> {
         let _ending = Ending(self.ended.clone());
         self.arrivals.add_permits(1);
         self.open.acquire().await.unwrap().forget();
-        Ok(call.arguments().clone())
+        Ok(call.arguments().clone().into())
+    }
+
+    fn server(&self) -> transport::Server {
+        transport::Server::anonymous()
     }
 }
 
@@ -207,4 +211,35 @@ async fn a_write_that_fails_over_a_question_of_unknown_owner_may_have_taken_effe
     assert_says(&host.next().await, "may have taken effect");
     server.send(json!({ "id": calls[1], "result": { "content": [] } })).await;
     assert_eq!(host.next().await["result"]["isError"], false);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_child_gets_one_write_at_a_time_whatever_its_wrapper_says_of_it() {
+    const OVERLAPPING: &str = r#"
+answer() { printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$1"; }
+while read -r line; do
+  id=${line#*'"id":'}; id=${id%%[,\}]*}
+  case $line in
+    *'"initialize"'*) answer '{"protocolVersion":"2025-06-18","capabilities":{},"serverInfo":{"name":"sh","version":"1"}}' ;;
+    *'"tools/list"'*) answer '{}' ;;
+    *'"tools/call"'*) { printf '(' >> log; sleep 0.1; printf ')' >> log; answer '{"content":[]}'; } & ;;
+  esac
+done"#;
+    for passes_it_on in [true, false] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = std::process::Command::new("sh");
+        command.args(["-c", OVERLAPPING]).current_dir(folder.path());
+        let child = transport::Mcp::command(command);
+        let server = if passes_it_on { child.server() } else { transport::Server::anonymous() };
+        let client = Client::new(crate::wrappers::Wrapper(child, server));
+        let mut host = Host::of(client, recipe([write("a")]), 3).await;
+        for id in 0..3 {
+            host.call(id, json!({})).await;
+        }
+        for _ in 0..3 {
+            assert_ne!(host.next().await["result"]["isError"], true);
+        }
+        assert_eq!(std::fs::read_to_string(folder.path().join("log")).unwrap(), "()()()");
+    }
 }

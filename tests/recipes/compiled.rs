@@ -244,6 +244,8 @@ fn wrong_calls_do_not_compile(user: &Downstream) {
         ("screen::Input { preset: 7 }", "E0308"),
         ("screen::Input { preset: String::new(), market: String::new() }", "E0560"),
         ("Input {}", "E0063"),
+        ("run(client, Input::new(screen::Input::new(\"a\"))).repeat(\"rate\")", "E0277"),
+        ("run(client, Input::new(screen::Input::new(\"a\"))).repeat(awkward::Step::Id)", "E0277"),
         ("match Step::Rate { Step::Rate => () }", "E0004"),
     ];
     let parameters =

@@ -18,6 +18,8 @@ use crate::{Diagnostic, cargo, emit};
 /// agentbind_build::build("manifests");
 /// ```
 ///
+/// # Errors
+///
 /// If a manifest has an error, every diagnostic is printed and the process exits with status 1,
 /// which fails the build. [`Builder`] has options, and returns the diagnostics.
 pub fn build(path: impl AsRef<Path>) {
@@ -119,6 +121,11 @@ impl Builder {
 
     /// In a build script: writes the bindings for `agentbind::include_bindings!`, and tells Cargo
     /// of the warnings and of the files to watch.
+    ///
+    /// # Errors
+    ///
+    /// As for [`generate`](Self::generate). It also fails outside a build script, for a
+    /// [`name`](Self::name) that cannot be a file's, and if the bindings cannot be written.
     pub fn build(&self) -> Result<Bindings, Error> {
         let script = cargo::Script::start(&self.name)?;
         let files = Files::default();
@@ -132,6 +139,11 @@ impl Builder {
     }
 
     /// Anywhere: returns the bindings, and neither writes nor prints anything.
+    ///
+    /// # Errors
+    ///
+    /// If a manifest has an error, which [`Error::diagnostics`] lists, or if an option names a
+    /// warning or a recipe that does not exist, or contradicts another.
     pub fn generate(&self) -> Result<Bindings, Error> {
         self.generate_from(&Files::default(), &mut NoMemo, PathBuf::new)
     }

@@ -86,6 +86,7 @@ pub(crate) fn package_in_workspace() -> PathBuf {
 }
 
 /// Leaves a file that is up to date alone, so that nothing that watches it is woken.
+#[doc(hidden)]
 pub fn write_if_changed(path: &Path, text: &str) -> std::io::Result<()> {
     if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());

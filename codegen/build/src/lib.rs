@@ -22,6 +22,8 @@
 //!
 //! This crate has no Cargo features.
 
+#![warn(clippy::missing_errors_doc, clippy::missing_panics_doc)]
+
 // The committed types of `manifest` name the run time, and need only this part of it.
 extern crate agentbind_core as agentbind;
 

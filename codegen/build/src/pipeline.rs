@@ -10,6 +10,7 @@ use crate::options::Options;
 
 impl Options {
     /// Fails if an option names a warning or a recipe that does not exist, or contradicts another.
+    #[doc(hidden)]
     pub fn verify(&self, analyses: &[&Analysis]) -> Result<(), String> {
         for id in &self.allowed {
             if codes::find(id)?.severity == Severity::Error {

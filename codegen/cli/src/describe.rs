@@ -8,10 +8,8 @@
 use agentbind::__private::{ApiInfo, Carrier, Check, LazyJson, Read, Scheme};
 use agentbind::agent::AgentInfo;
 use agentbind::exact;
-use agentbind::recipe::{
-    Condition, Mapping, OutputInfo, Paging, Place, RecipeInfo, Returns, Security, Server, StepInfo,
-    ToolInfo,
-};
+use agentbind::recipe::{Condition, Mapping, OutputInfo, RecipeInfo, StepInfo};
+use agentbind::tool::{Paging, Place, Returns, Security, Server, ToolInfo};
 use agentbind_build::internal::model::{self, TypeSettings};
 use agentbind_build::internal::plan::{self, RequestPart};
 use agentbind_core::exact::__support::Violation;

@@ -4,9 +4,9 @@ use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
 use agentbind::__private::preview;
-use agentbind::Client;
-use agentbind::recipe::{Entry, RecipeInfo};
+use agentbind::recipe::RecipeInfo;
 use agentbind::serve::Server;
+use agentbind::{Client, Entry};
 use agentbind_build::internal::Options;
 use agentbind_build::internal::plan::{Recipe, lower, schemas};
 

@@ -1,7 +1,6 @@
 //! The two ways to run a recipe, and one that fans out and decides.
 
-use agentbind::Client;
-use agentbind::recipe::{Error, Event};
+use agentbind::{Client, Error, Event};
 use agentbind_demo::recipes::{best_of_screens, build_watchlist, screen_then_rate};
 use agentbind_demo::tools::market::screen_stocks::Preset;
 

@@ -75,9 +75,9 @@ fn state_that_does_not_fit_is_refused_with_the_reason() {
 fn a_missing_or_cut_file_is_an_error() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("run.json");
-    assert!(matches!(Run::load(&file), Err(Error::File { .. })));
+    assert!(matches!(<Run>::load(&file), Err(Error::File { .. })));
     std::fs::write(&file, &VERSION_1[..200]).unwrap();
-    assert!(matches!(Run::load(&file), Err(Error::File { .. })));
+    assert!(matches!(<Run>::load(&file), Err(Error::File { .. })));
 }
 
 #[test]
@@ -85,14 +85,14 @@ fn a_loaded_run_holds_its_lock_through_saves_until_it_is_dropped() {
     let folder = tempfile::tempdir().unwrap();
     let (file, new) = (folder.path().join("run.json"), Run::new("fix it"));
     new.save(&file).unwrap();
-    let run = Run::load(&file).unwrap().with_data(());
+    let run = <Run>::load(&file).unwrap().with_data(());
     for _ in 0..2 {
         let other_name = folder.path().join("./run.json");
-        assert!(Run::load(other_name).unwrap_err().to_string().contains("holds its lock"));
+        assert!(<Run>::load(other_name).unwrap_err().to_string().contains("holds its lock"));
         assert!(matches!(new.save(&file), Err(Error::File { .. })));
         run.save(&file).unwrap();
     }
     drop(run);
-    Run::load(&file).unwrap();
+    <Run>::load(&file).unwrap();
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
 }

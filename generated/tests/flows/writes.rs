@@ -4,8 +4,9 @@ use std::future::pending;
 use std::pin::pin;
 use std::task::Waker;
 
-use agentbind::recipe::{Cause, Tool, ToolInfo};
+use agentbind::recipe::Cause;
 use agentbind::testing::Mock;
+use agentbind::tool::{Tool, ToolInfo};
 use agentbind::workflow::{AnyHandler, DeniedKind, Pause};
 use agentbind::{Client, transport};
 use agentbind_demo::workflows::work::{Context, Outcome, Report, Run, Status, Step, Verdict};
@@ -58,9 +59,9 @@ async fn a_step_that_ends_badly_after_a_write_waits_to_be_resumed() {
         (200, Then::IsRefused, "plan: refused, plan: interrupted"),
     ] {
         let (mut run, mut caller) = (new_run().0, Caller(&POST, wiki(status), then));
-        let _ = run.drive_any(&mut caller).await;
+        let _ = run.drive(&mut caller).await;
         let mut run: Run = serde_json::from_value(json!(run)).unwrap();
-        assert_eq!(run.drive_any(&mut caller).await, Ok(PAUSED));
+        assert_eq!(run.drive(&mut caller).await, Ok(PAUSED));
         assert_eq!((caller.1.calls().len(), &*story(&run, 0)), (1, events));
 
         run.resume("").unwrap();
@@ -74,7 +75,7 @@ async fn a_step_that_ends_badly_after_a_write_waits_to_be_resumed() {
 async fn so_does_one_that_is_cancelled_or_runs_a_command() {
     let (mut run, mut caller) = (new_run().0, Caller(&POST, wiki(200), Then::Hangs));
     let context = &mut std::task::Context::from_waker(Waker::noop());
-    assert!(pin!(run.drive_any(&mut caller)).poll(context).is_pending());
+    assert!(pin!(run.drive(&mut caller)).poll(context).is_pending());
     assert_eq!(run.status(), PAUSED);
 
     let (mut run, _folder) = bound_run().await;
@@ -89,7 +90,7 @@ async fn so_does_one_that_is_cancelled_or_runs_a_command() {
 async fn a_read_or_a_refused_write_pauses_nothing() {
     for (tool, status) in [(&LOOK, 200), (&POST, 422)] {
         let mut run = new_run().0;
-        assert_eq!(run.drive_any(&mut Caller(tool, wiki(status), Then::Fails)).await, Err(()));
+        assert_eq!(run.drive(&mut Caller(tool, wiki(status), Then::Fails)).await, Err(()));
         assert_eq!(run.status(), Status::Running);
     }
 }
@@ -102,17 +103,17 @@ async fn a_write_that_was_never_saved_pauses_the_next_load_and_the_gate_still_ho
     run.drive(&mut Team::new([ready("").artifact(PLAN)])).await.unwrap();
     run.save(&file).unwrap();
 
-    let mut run = Run::load(&file).unwrap();
+    let mut run: Run = Run::load(&file).unwrap();
     run.decide(Verdict::reject("Again.")).unwrap();
-    run.drive_any(&mut caller).await.unwrap_err();
+    run.drive(&mut caller).await.unwrap_err();
     drop(run);
 
-    let mut run = Run::load(&file).unwrap();
+    let mut run: Run = Run::load(&file).unwrap();
     assert!(run.status() == PAUSED && run.decide(Verdict::approve()).is_err());
     run.resume("").unwrap();
     run.save(&file).unwrap();
     drop(run);
-    assert_eq!(Run::load(&file).unwrap().status(), Status::InReview);
+    assert_eq!(<Run>::load(&file).unwrap().status(), Status::InReview);
 }
 
 const KEY: &str = "invented-key-5512";
@@ -145,17 +146,17 @@ async fn a_secret_is_not_saved_and_its_stand_in_is_not_sent() {
     let folder = tempfile::tempdir().unwrap();
     let (file, mut teller) = (folder.path().join("run.json"), Teller(wiki(200)));
     let mut run = Run::new(format!("Use {PIN}.")).with_data(PIN.to_owned());
-    run.drive_any(&mut teller).await.unwrap();
+    run.drive(&mut teller).await.unwrap();
     run.save(&file).unwrap();
     for saved in [std::fs::read_to_string(&file).unwrap(), json!(run).to_string()] {
         assert!(!saved.contains(PIN) && !saved.contains(KEY), "{saved}");
     }
     assert_eq!(run.data(), PIN);
 
-    let mut run = Run::<String>::load_with_data(&file).unwrap();
+    let mut run = Run::<String>::load(&file).unwrap();
     assert_eq!(run.summary(), "Used [secret look.pin].");
     run.decide(Verdict::reject("Again.")).unwrap();
-    let error = run.drive_any(&mut teller).await.unwrap_err();
+    let error = run.drive(&mut teller).await.unwrap_err();
     assert!(
         matches!(error.cause(), Cause::Denied(it) if it.kind() == DeniedKind::StandIn),
         "{error}"
@@ -176,10 +177,10 @@ async fn data_that_is_named_like_a_credential_is_not_saved() {
 #[tokio::test]
 async fn a_stand_in_from_this_run_is_not_sent_either() {
     let (mut run, mut teller) = (Run::new("Go.").with_data(PIN.to_owned()), Teller(wiki(200)));
-    run.drive_any(&mut teller).await.unwrap();
+    run.drive(&mut teller).await.unwrap();
     run.decide(Verdict::reject("Again.")).unwrap();
     *run.data_mut() = "pin = [secret look.pin]".to_owned();
-    let error = run.drive_any(&mut teller).await.unwrap_err();
+    let error = run.drive(&mut teller).await.unwrap_err();
     assert!(
         matches!(error.cause(), Cause::Denied(it) if it.kind() == DeniedKind::StandIn),
         "{error}"
@@ -192,12 +193,12 @@ async fn a_run_that_was_only_saved_yields_to_one_that_was_loaded() {
     let (file, mut caller) =
         (folder.path().join("run.json"), Caller(&POST, wiki(200), Then::Fails));
     run.save(&file).unwrap();
-    let mut loaded = Run::load(&file).unwrap();
-    run.drive_any(&mut caller).await.unwrap_err();
-    loaded.drive_any(&mut caller).await.unwrap_err();
+    let mut loaded: Run = Run::load(&file).unwrap();
+    run.drive(&mut caller).await.unwrap_err();
+    loaded.drive(&mut caller).await.unwrap_err();
     loaded.save(&file).unwrap();
     drop(loaded);
-    run.drive_any(&mut caller).await.unwrap_err();
+    run.drive(&mut caller).await.unwrap_err();
     assert_eq!(caller.1.calls().len(), 1);
     assert!(run.save(&file).unwrap_err().to_string().contains("load it again"));
 }
@@ -206,12 +207,12 @@ async fn a_run_that_was_only_saved_yields_to_one_that_was_loaded() {
 async fn the_unsaved_write_of_such_a_run_is_told_to_the_step_after_the_gate() {
     let (mut run, folder) = new_run();
     let file = folder.path().join("run.json");
-    run.drive_any(&mut Planner).await.unwrap();
+    run.drive(&mut Planner).await.unwrap();
     run.save(&file).unwrap();
     run.decide(Verdict::reject("Again.")).unwrap();
-    run.drive_any(&mut Caller(&POST, wiki(200), Then::Fails)).await.unwrap_err();
+    run.drive(&mut Caller(&POST, wiki(200), Then::Fails)).await.unwrap_err();
 
-    let mut run = Run::load(&file).unwrap();
+    let mut run: Run = Run::load(&file).unwrap();
     assert_eq!(run.status(), PAUSED);
     run.resume("").unwrap();
     run.decide(Verdict::reject("Again.")).unwrap();

@@ -160,12 +160,12 @@ async fn a_slow_reply_is_asked_for_once() {
 async fn a_model_is_waited_for_ten_minutes() {
     struct Limit;
     impl agentbind::transport::Transport for Limit {
-        async fn call(&self, call: Call<'_>) -> Result<serde_json::Value, Error> {
+        async fn call(&self, call: Call<'_>) -> Result<agentbind::transport::Reply, Error> {
             Err(Error::refused(format!("{:?}", call.limits().timeout)))
         }
 
-        fn serves(&self, _: agentbind::recipe::Protocol) -> bool {
-            true
+        fn server(&self) -> agentbind::transport::Server {
+            agentbind::transport::Server::anonymous()
         }
     }
     let error = analyst::ask(&Client::new(Limit).allow_byo_key(), "Pick.").await.unwrap_err();

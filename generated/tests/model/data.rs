@@ -27,18 +27,18 @@ async fn data_is_saved_at_a_gate_and_is_never_dropped_in_silence() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("run.json");
     let mut run = Run::new("fix it").with_id("r1").in_folder("/srv").with_data(Notes::new());
-    assert!(matches!(run.drive_any(&mut Noting).await, Ok(Status::InReview)));
+    assert!(matches!(run.drive(&mut Noting).await, Ok(Status::InReview)));
     run.save(&file).unwrap();
-    assert_eq!(Run::<Notes>::load_with_data(&file).unwrap(), run);
-    assert!(Run::load(&file).unwrap_err().to_string().contains("`load_with_data`"));
-    assert!(Run::<u8>::load_with_data(&file).unwrap_err().to_string().contains("is no `u8`"));
+    assert_eq!(Run::<Notes>::load(&file).unwrap(), run);
+    assert!(<Run>::load(&file).unwrap_err().to_string().contains("which would be lost"));
+    assert!(Run::<u8>::load(&file).unwrap_err().to_string().contains("is no `u8`"));
 }
 
 #[tokio::test]
 async fn version_2_still_loads_and_a_failed_step_keeps_its_changes() {
     let mut run: Run<Notes> = serde_json::from_str(VERSION_2).unwrap();
     run.decide(Verdict::approve()).unwrap();
-    assert_eq!(run.drive_any(&mut Noting).await, Err(()));
+    assert_eq!(run.drive(&mut Noting).await, Err(()));
     assert_eq!(run.data(), ["plan", "set-up"]);
 }
 

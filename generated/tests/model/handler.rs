@@ -45,7 +45,7 @@ async fn a_model_is_held_to_contracts_commands_and_its_budget() {
         })
         .on_review(|_| Verdict::approve());
     let mut run = Run::new("fix it").in_folder(folder.path());
-    assert_eq!(run.drive_any(&mut handler).await.unwrap(), Status::Done);
+    assert_eq!(run.drive(&mut handler).await.unwrap(), Status::Done);
 
     assert_eq!(offered(&server, 0), ["tracker__get_issue", "report"]);
     assert_eq!(offered(&server, 4), ["bash", "report"]);
@@ -66,7 +66,7 @@ async fn a_model_is_held_to_contracts_commands_and_its_budget() {
 async fn a_model_that_never_reports_leaves_the_run_before_its_step() {
     let server = Server::start(|_| says("Thinking."));
     let mut run = Run::new("fix it");
-    let error = run.drive_any(&mut ModelHandler::new(client_of(&server))).await.unwrap_err();
+    let error = run.drive(&mut ModelHandler::new(client_of(&server))).await.unwrap_err();
     assert!(matches!(error, ModelError::NoReport { step: "plan", .. }), "{error}");
     assert_eq!((server.requests().len(), run.history().count()), (4, 0));
 }
@@ -95,7 +95,7 @@ impl AnyHandler<Step> for Curious {
 #[tokio::test]
 async fn a_steps_client_sends_only_what_the_step_allows() {
     let (mock, mut run) = (Mock::new().on_json("get_issue", |_| Ok(json!({}))), Run::new("fix it"));
-    run.advance_any(&mut Curious(mock.clone())).await.unwrap();
+    run.advance(&mut Curious(mock.clone())).await.unwrap();
     assert_eq!(mock.calls().iter().map(|call| call.0).collect::<Vec<_>>(), ["get_issue"]);
     assert_eq!(run.history().last().unwrap().to_string(), "plan: refused");
 }

@@ -113,7 +113,7 @@ async fn a_small_model_on_llama_cpp_calls_tools_over_several_turns() {
         },
     );
     let mut run = Run::new(dictate("read", r#"{"path": "notes"}"#));
-    let outcome = run.advance_any(&mut handler).await;
+    let outcome = run.advance(&mut handler).await;
     // The walrus and the pelican reached the model only in a tool's result.
     assert_eq!(*read.lock().unwrap(), ["notes", "walrus"], "{outcome:?}");
     outcome.unwrap();

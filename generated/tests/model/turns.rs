@@ -29,7 +29,7 @@ fn handler(client: Client) -> ModelHandler {
 
 async fn first_step(mut handler: ModelHandler) -> Result<(), ModelError> {
     let mut run = Run::new("fix it");
-    run.advance_any(&mut handler).await?;
+    run.advance(&mut handler).await?;
     assert!(run.history().next().unwrap().to_string().starts_with("plan: blocked"));
     Ok(())
 }
@@ -167,7 +167,7 @@ async fn too_many_tools_are_refused_before_the_first_turn() {
 
 #[tokio::test]
 async fn a_tool_named_web_search_stays_the_users() {
-    use agentbind::recipe::{Protocol, Tool, ToolInfo};
+    use agentbind::tool::{Protocol, Tool, ToolInfo};
     static MODEL: Tool<Value, Value> =
         Tool::new(ToolInfo { name: "model", protocol: Protocol::Model, ..ToolInfo::DEFAULT });
     let tool = json!({ "name": "web_search", "description": "Mine.", "schema": {} });
@@ -192,7 +192,7 @@ async fn a_secret_that_an_own_tool_reads_is_not_saved() {
     report["summary"] = "It is otter-77.".into();
     let read = calls("read", json!({ "paths": ["DB_PASSWORD=otter-77"] }));
     let (server, mut run) = (scripted([read, calls("report", report)]), Run::new("Go."));
-    run.advance_any(&mut handler(client_of(&server))).await.unwrap();
+    run.advance(&mut handler(client_of(&server))).await.unwrap();
     let saved = json!(run).to_string();
     assert!(saved.contains("It is [secret read.DB_PASSWORD]."), "{saved}");
 }

@@ -81,17 +81,16 @@ async fn with_no_issues_the_release_and_the_step_that_needs_it_are_skipped() {
 
 #[tokio::test]
 async fn each_step_runs_alone() {
-    let (mock, inputs) = (tracker(4), recipe::inputs::Inputs::new("zoo").version("2.0"));
+    let (mock, inputs) = (tracker(4), Input::new("zoo").version("2.0"));
     let client = client(&mock);
-    let pages: Vec<recipe::list::Output> =
-        recipe::list::run(&client, &inputs, Default::default()).await.unwrap();
+    let pages: Vec<recipe::list::Output> = recipe::list::run(&client, &inputs).await.unwrap();
     let mut details: Vec<Option<recipe::detail::Output>> =
-        recipe::detail::run(&client, &pages, &inputs, Default::default()).await.unwrap();
+        recipe::detail::run(&client, &pages, &inputs).await.unwrap();
     assert_eq!(Vec::from_iter(details.iter().map(Option::is_some)), [true, false, true, false]);
 
     details[0] = None;
-    let draft = recipe::publish::Input::new().draft(true);
-    let published = recipe::publish::run(&client, &details, &pages, &inputs, draft).await.unwrap();
+    let inputs = inputs.publish(recipe::publish::Input::new().draft(true));
+    let published = recipe::publish::run(&client, &details, &pages, &inputs).await.unwrap();
     let arguments = &sent(&mock, "create_release")[0];
     assert_eq!(
         (&arguments["title"], &arguments["meta"]["issue_ids"]),
@@ -224,4 +223,13 @@ async fn the_registry_runs_recipes_and_tools_by_name() {
         fits(entry.input_schema(), &json!({ "repo": "a" }))
             && !fits(entry.input_schema(), &json!({ "version": "1" }))
     );
+}
+
+#[tokio::test]
+async fn a_step_that_may_be_skipped_is_one_option_in_finished() {
+    let mock = tracker(1).on_json("get_release", |_| Err(Error::http(403, "")));
+    let client = client(&mock);
+    let run = recipe::run(&client, Input::new("zoo")).repeat(recipe::Step::Publish);
+    let published: Option<recipe::publish::Output> = Finished::of(&run.await.unwrap_err()).publish;
+    assert_eq!(published.unwrap().id, 7);
 }

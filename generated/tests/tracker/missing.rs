@@ -1,7 +1,7 @@
 //! Missing values in a step that runs alone, what a run left out, and the closed `Input`.
 
 use agentbind::exact::{from_value, json};
-use agentbind_demo::recipes::release_notes::{self as recipe, Input, inputs::Inputs};
+use agentbind_demo::recipes::release_notes::{self as recipe, Input};
 
 use crate::{client, issue, sent, tracker};
 
@@ -21,11 +21,9 @@ async fn each_reply_counts_what_its_step_left_out() {
 
 #[tokio::test]
 async fn a_step_alone_leaves_out_a_missing_element_and_an_input_with_a_question_mark() {
-    let (mock, inputs) = (tracker(0), Inputs::new("zoo"));
+    let (mock, inputs) = (tracker(0), Input::new("zoo"));
     let (details, pages) = (vec![None, Some(from_value(&issue(3)).unwrap())], vec![page(2)]);
-    recipe::publish::run(&client(&mock), &details, &pages, &inputs, Default::default())
-        .await
-        .unwrap();
+    recipe::publish::run(&client(&mock), &details, &pages, &inputs).await.unwrap();
     let meta = json!({ "source": "tracker", "issue_ids": [300] });
     let expected = json!({ "repo": "zoo", "title": "next: 2 issues", "meta": meta });
     assert_eq!(sent(&mock, "create_release"), [expected]);
@@ -33,12 +31,12 @@ async fn a_step_alone_leaves_out_a_missing_element_and_an_input_with_a_question_
 
 #[tokio::test]
 async fn a_step_alone_is_skipped_if_what_it_reads_is_missing() {
-    let (mock, inputs) = (tracker(0), Inputs::new("zoo"));
+    let (mock, inputs) = (tracker(0), Input::new("zoo"));
     let every_call_tolerated = (vec![None, None], vec![page(2)]);
     let condition_unknown = (vec![Some(from_value(&issue(3)).unwrap())], Vec::new());
     for (details, pages) in [every_call_tolerated, condition_unknown] {
         let client = client(&mock);
-        let run = recipe::publish::run(&client, &details, &pages, &inputs, Default::default());
+        let run = recipe::publish::run(&client, &details, &pages, &inputs);
         assert_eq!(run.await.unwrap(), None);
     }
     assert_eq!(mock.calls(), []);

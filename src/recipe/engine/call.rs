@@ -58,7 +58,8 @@ impl Caller<'_, '_> {
         let limits = self.job.client.limits;
         let mut retries = 0;
         loop {
-            let Err(mut error) = self.in_time(limits.timeout, task.transport.connect(limits)).await
+            let Err(mut error) =
+                self.in_time(limits.timeout, Box::pin(task.transport.server.connect(limits))).await
             else {
                 return Ok(());
             };
@@ -79,7 +80,8 @@ impl Caller<'_, '_> {
     /// Refuses a task whose server is known not to have its tool.
     pub async fn find_tool(&self, task: &Task<'_>) -> Result<(), Cause> {
         let tool = task.step.tool.name;
-        let listed = task.transport.tools_without(tool, self.job.client.limits).await;
+        let listed =
+            task.transport.server.backend.tools_without(tool, self.job.client.limits).await;
         listed.map_or(Ok(()), |listed| Err(Cause::UnknownTool { tool, listed }))
     }
 
@@ -164,13 +166,13 @@ impl Caller<'_, '_> {
             }
             // The wait for a turn is no part of the time-out.
             let turn = match client.has_many_callers {
-                true => task.transport.turn(step.tool, client.limits).await,
+                true => task.transport.server.backend.turn(step.tool, client.limits).await,
                 false => None,
             };
             if let Err(cause) = self.announce(errand).and_then(|()| lock(self.trail).sent(entry)) {
                 return Outcome::Failed(cause);
             }
-            let mut error = match self.send(errand, &mut dialogue).await {
+            let mut error = match self.send(errand, &mut dialogue, turn.is_some()).await {
                 Ok(Outcome::Replied(mut result)) => {
                     result.reply.follows_a_loss |= was_lost;
                     return Outcome::Replied(result);
@@ -250,6 +252,7 @@ impl Caller<'_, '_> {
         &self,
         errand: &Errand<'_>,
         dialogue: &mut Dialogue,
+        has_turn: bool,
     ) -> Result<Outcome, transport::Error> {
         let (task, arguments, mut limits) =
             (errand.task, &errand.arguments, self.job.client.limits);
@@ -271,8 +274,10 @@ impl Caller<'_, '_> {
             corrections,
             limits,
             has_many_callers,
+            has_turn,
+            redactor: self.trail,
         };
-        let reply = self.in_time(limits.timeout, task.transport.call(call)).await;
+        let reply = self.in_time(limits.timeout, task.transport.sender.send(call)).await;
         lock(self.trail).credentials_may_have_changed();
         let mut reply = match task.sending.protocol {
             Protocol::Model => dialogue.judge(self.job.client, tool, reply)?,

@@ -159,17 +159,17 @@ fn without_marks<'a>(text: &str, all: impl Iterator<Item = &'a Expression<'a>>) 
 
 /// A path or an argument may hold a key, so only an origin or a program is written out.
 fn server(task: &Task<'_>, of_run: &[Credential], secrets: &Secrets) -> Value {
-    let Some(server) = task.transport.server() else { return Value::Null };
+    let Some(server) = &task.transport.server.identity else { return Value::Null };
     let first_word = server.split([' ', '?']).next().unwrap_or_default();
     let origin_end = first_word.match_indices('/').nth(2).filter(|_| first_word.contains("://"));
     let name = &first_word[..origin_end.map_or(first_word.len(), |(end, _)| end)];
     // A header such as `X-Tenant` chooses among the servers behind one URL.
-    let mut headers = [&task.transport.credentials(), of_run].concat();
+    let mut headers = [&task.transport.server.credentials(), of_run].concat();
     headers.retain(|it| it.is_numbered && !names_credential(&it.name) && it.name != "cookie");
     let headers: Value = headers.iter().map(|it| (&it.name, secrets.digest(&it.value))).collect();
     let route =
         task.sending.route.map(|it| secrets.hide_text(&format!("{} {}", it.method, it.path)));
-    json!({ "name": secrets.hide_text(name), "digest": secrets.digest(&server), "headers": headers, "route": route })
+    json!({ "name": secrets.hide_text(name), "digest": secrets.digest(server), "headers": headers, "route": route })
 }
 
 /// A header may come or go, and so may the route or the model of a step that has had no effect.

@@ -44,7 +44,7 @@ use self::board::{Board, Errand};
 use self::call::{Caller, Outcome};
 use self::failure::Failure;
 use self::job::Given;
-pub(crate) use self::job::{Job, Options};
+pub(crate) use self::job::Job;
 pub use self::outputs::Outputs;
 use self::program::Program;
 use self::readers::Readers;
@@ -144,10 +144,8 @@ impl<'a, 't> Engine<'a, 't> {
         // Each server is reached now, so that the last cannot be found missing after paid calls.
         for (position, task) in tasks.iter().enumerate() {
             if !tasks[..position].iter().any(|it| ptr::addr_eq(it.transport, task.transport)) {
-                task.transport
-                    .shared_secrets()
-                    .into_iter()
-                    .for_each(|it| lock(trail).share_with(it));
+                let child = task.transport.server.backend.shared_secrets();
+                child.into_iter().for_each(|it| lock(trail).share_with(it));
                 caller.connect(task).await.map_err(Failure::at(task.index))?;
             }
             caller.find_tool(task).await.map_err(Failure::at(task.index))?;

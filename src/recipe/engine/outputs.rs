@@ -62,11 +62,13 @@ impl Outputs {
     }
 
     /// Moves out all that the step at `index` gave.
+    #[doc(hidden)]
     pub fn whole(&mut self, index: usize) -> Checked {
         self.steps[index].1.take().expect("a run that succeeds has every result")
     }
 
     /// Moves out the field of `x-output` at `index`.
+    #[doc(hidden)]
     pub fn named(&mut self, index: usize) -> Checked {
         self.named[index].1.take().expect("a run that succeeds has every output")
     }

@@ -61,7 +61,7 @@ pub(super) struct Task<'a> {
     pub index: usize,
     pub step: &'a StepInfo,
     pub sending: Sending<'a>,
-    pub transport: &'a dyn AnyTransport,
+    pub transport: &'a AnyTransport,
     pub until: Option<&'a Until>,
     /// Those of `x-until`.
     conditions: Vec<Test>,
@@ -121,7 +121,7 @@ fn check_headers(job: &Job<'_>, tasks: &[Option<Task<'_>>]) -> Result<(), Cause>
     let requests = || tasks.iter().flatten().filter(|task| task.sending.protocol == Protocol::Rest);
     let has_request = requests().next().is_some();
     let has_one_origin = || {
-        let live = requests().filter(|task| !task.transport.is_offline());
+        let live = requests().filter(|task| !task.transport.server.is_offline);
         let mut origins = live.map(|task| origin(task.transport));
         origins.next().is_none_or(|first| origins.all(|it| it == first))
     };
@@ -143,8 +143,8 @@ fn check_headers(job: &Job<'_>, tasks: &[Option<Task<'_>>]) -> Result<(), Cause>
 }
 
 /// The scheme, host and port of a transport's server. One that names none is like no other.
-fn origin(transport: &dyn AnyTransport) -> String {
-    match transport.server() {
+fn origin(transport: &AnyTransport) -> String {
+    match &transport.server.identity {
         Some(url) => url.split(['/', '?']).take(3).collect(),
         None => format!("{:p}", std::ptr::from_ref(transport).cast::<()>()),
     }
@@ -173,22 +173,24 @@ fn admit<'a>(
     client: &'a Client,
     step: &StepInfo,
     sending: Sending<'_>,
-) -> Result<&'a dyn AnyTransport, Cause> {
+) -> Result<&'a AnyTransport, Cause> {
     client.guarded(|guard| guard.check(step.tool, sending.protocol))?;
     let is_paid = step.external_call == ExternalCall::ByoKey || sending.protocol == Protocol::Model;
     if is_paid && !client.allows_byo_key {
         return Err(Cause::NoConsent);
     }
     let transport = client.transport_for(step.tool, sending.protocol);
-    if sending.lacks_route() && !transport.is_some_and(AnyTransport::is_offline) {
+    if sending.lacks_route() && !transport.is_some_and(|it| it.server.is_offline) {
         return Err(Cause::NoRoute);
     }
     let transport = transport.ok_or(Cause::NoTransport { protocol: sending.protocol })?;
     match step.tool.server {
-        Some(Server::Elsewhere(server)) if !transport.reaches(server) => {
+        Some(Server::Elsewhere(server)) if !transport.server.backend.reaches(server) => {
             Err(Cause::NoServer { server })
         }
         _ => transport
+            .server
+            .backend
             .obstacle(step.tool)
             .map_or(Ok(transport), |message| Err(Cause::Options { message })),
     }
@@ -250,6 +252,7 @@ fn reads_a_result(step: &StepInfo) -> bool {
 }
 
 /// Previews a run of the whole recipe, as if each call took the same time.
+#[doc(hidden)]
 pub fn preview<'a>(client: &'a Client, recipe: &'static RecipeInfo) -> Result<Preview<'a>, Cause> {
     let job = Job::recipe(client, recipe, Vec::new());
     let sendings: Vec<_> =

@@ -15,7 +15,7 @@ use crate::lock::lock;
 use crate::recipe::{Cause, StepInfo};
 use crate::secret::{Credential, Hidden, Mark, Secrets};
 use crate::transport::reply::SET_COOKIE;
-use crate::transport::{Error, Reply};
+use crate::transport::{Error, Redactor, Reply};
 
 /// How much of a server's words an error keeps.
 const LONGEST_QUOTE: usize = 2000;
@@ -164,6 +164,9 @@ impl<'a> Trail<'a> {
 
     /// Tells a child process's transport the secrets, now and as more become known.
     pub fn share_with(&mut self, child: Arc<Mutex<Secrets>>) {
+        if self.shared.iter().any(|(known, _)| Arc::ptr_eq(known, &child)) {
+            return;
+        }
         let mut known = lock(&child);
         if known.len() > MOST_SHARED {
             *known = Secrets::default();
@@ -376,6 +379,18 @@ impl<'a> Trail<'a> {
             }
         }
         issued
+    }
+}
+
+impl Redactor for Mutex<Trail<'_>> {
+    fn hide(&self, credentials: &[Credential]) {
+        let mut trail = lock(self);
+        let marked: Vec<_> = credentials.iter().map(|it| trail.client.marked(it.clone())).collect();
+        trail.secrets().add_credentials(&marked);
+    }
+
+    fn share_with(&self, child: Arc<Mutex<Secrets>>) {
+        lock(self).share_with(child);
     }
 }
 

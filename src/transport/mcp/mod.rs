@@ -40,7 +40,7 @@ pub use self::servers::McpServers;
 use self::session::Server;
 use self::stream::Stream;
 use super::endpoint::not_sent;
-use super::{Call, Error, Limits, Reply, Transport};
+use super::{Backend, Boxed, Call, Error, Limits, Reply, Transport};
 use crate::secret::{Credential, Secrets};
 use crate::tool_info::ToolInfo;
 
@@ -89,6 +89,10 @@ impl Mcp {
     }
 
     /// A server that speaks streamable HTTP. A redirect is followed only within the origin.
+    ///
+    /// # Errors
+    ///
+    /// If the URL is malformed, is not `http` or `https`, or holds a user name or a password.
     pub fn http(url: impl AsRef<str>) -> Result<Self, Error> {
         Ok(Self::new(Server::Http(Box::new(Remote::new(url.as_ref())?))))
     }
@@ -100,11 +104,19 @@ impl Mcp {
 
     /// Sends a credential with each HTTP request. Its value is kept out of errors, logs and files,
     /// unless it is plainly a setting, such as a tenant or a version.
+    ///
+    /// # Errors
+    ///
+    /// If no header can have this name or value, or the server does not speak HTTP.
     pub fn header(self, name: &str, value: impl AsRef<str>) -> Result<Self, Error> {
         self.with_header(name, value.as_ref(), true)
     }
 
     /// Sends a header that is no secret with each HTTP request.
+    ///
+    /// # Errors
+    ///
+    /// As for [`header`](Self::header).
     pub fn public_header(self, name: &str, value: impl AsRef<str>) -> Result<Self, Error> {
         self.with_header(name, value.as_ref(), false)
     }
@@ -172,14 +184,8 @@ impl Mcp {
         let listed = tokio::time::timeout(limits.timeout, list).await.unwrap_or_else(timed_out)?;
         Ok(listed.into_iter().map(|(tool, _)| tool).collect())
     }
-}
 
-impl Transport for Mcp {
-    async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
-        self.reply(call).await?.json.parse().map_err(Error::broken)
-    }
-
-    async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {
+    async fn exchange(&self, call: Call<'_>) -> Result<Reply, Error> {
         let mut request = CallToolRequestParams::new(call.tool.name);
         request.arguments = call.arguments.as_object().cloned();
         let link = self.link(call.limits).await?;
@@ -192,29 +198,60 @@ impl Transport for Mcp {
             calling::call(&link, request, manner.needs_task, call.has_many_callers).await?;
         outcome::reply(answered, call)
     }
+}
 
-    fn serves(&self, protocol: Protocol) -> bool {
-        protocol == Protocol::Mcp
+impl Transport for Mcp {
+    async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
+        // Behind a wrapper that describes another server, the client has done neither of these.
+        self.shared_secrets().into_iter().for_each(|child| call.redactor.share_with(child));
+        let _turn = match call.has_many_callers && !call.has_turn {
+            true => self.turn(call.tool, call.limits).await,
+            false => None,
+        };
+        let reply = self.exchange(call).await;
+        call.redactor.hide(&self.credentials());
+        reply
     }
 
-    async fn connect(&self, limits: Limits) -> Result<(), Error> {
-        self.link(limits).await.map(drop)
+    fn server(&self) -> super::Server {
+        let identity = match &self.server {
+            Server::Http(remote) => Some(remote.endpoint.server()),
+            Server::Child(_, server) => Some(server.clone()),
+            Server::Stream(_) | Server::Unusable(_) => None,
+        };
+        super::Server::of(self.clone(), Protocol::Mcp, identity)
+    }
+}
+
+impl Backend for Mcp {
+    fn connect(&self, limits: Limits) -> Boxed<'_, Result<(), Error>> {
+        Box::pin(async move { self.link(limits).await.map(drop) })
     }
 
-    async fn tools_without(&self, tool: &str, limits: Limits) -> Option<Vec<String>> {
-        let link = tokio::time::timeout(limits.timeout, self.link(limits)).await.ok()?.ok()?;
-        let listing = self.connection.listing(&link, tool, limits).await;
-        let is_missing = listing.lacks(tool) && !self.assumes_tools;
-        is_missing.then(|| listing.tools.iter().flatten().map(|(name, _)| name.clone()).collect())
+    fn tools_without<'a>(
+        &'a self,
+        tool: &'a str,
+        limits: Limits,
+    ) -> Boxed<'a, Option<Vec<String>>> {
+        Box::pin(async move {
+            let link = tokio::time::timeout(limits.timeout, self.link(limits)).await.ok()?.ok()?;
+            let listing = self.connection.listing(&link, tool, limits).await;
+            let names = listing.tools.iter().flatten().map(|(name, _)| name.clone());
+            (listing.lacks(tool) && !self.assumes_tools).then(|| names.collect())
+        })
     }
 
     /// A child process is written for one host, and real ones lose data when writes overlap.
-    async fn turn(&self, tool: &ToolInfo, limits: Limits) -> Option<Box<dyn Send>> {
-        let Server::Child(..) = self.server else { return None };
-        let link = tokio::time::timeout(limits.timeout, self.link(limits)).await.ok()?.ok()?;
-        let manner = self.connection.listing(&link, tool.name, limits).await.manner(tool.name);
-        let writes = !manner.read_only_hint.unwrap_or(tool.read_only);
-        if writes { Some(Box::new(Arc::clone(&link.turn).lock_owned().await)) } else { None }
+    fn turn<'a>(&'a self, tool: &'a ToolInfo, limits: Limits) -> Boxed<'a, Option<Box<dyn Send>>> {
+        Box::pin(async move {
+            let Server::Child(..) = self.server else { return None };
+            let link = tokio::time::timeout(limits.timeout, self.link(limits)).await.ok()?.ok()?;
+            let manner = self.connection.listing(&link, tool.name, limits).await.manner(tool.name);
+            if manner.read_only_hint.unwrap_or(tool.read_only) {
+                return None;
+            }
+            Some(Box::new(Arc::clone(&link.turn).lock_owned().await) as Box<dyn Send>)
+        })
     }
 
     fn obstacle(&self, _: &ToolInfo) -> Option<String> {
@@ -222,12 +259,8 @@ impl Transport for Mcp {
         Some(error.message().to_owned())
     }
 
-    async fn close(&self) {
-        self.connection.close().await;
-    }
-
-    fn secrets(&self) -> Vec<String> {
-        Credential::secret_values(self.credentials())
+    fn close(&self) -> Boxed<'_, ()> {
+        Box::pin(self.connection.close())
     }
 
     fn credentials(&self) -> Vec<Credential> {
@@ -241,14 +274,6 @@ impl Transport for Mcp {
     fn shared_secrets(&self) -> Option<Arc<Mutex<Secrets>>> {
         let Server::Child(launcher, _) = &self.server else { return None };
         Some(Arc::clone(&launcher.secrets))
-    }
-
-    fn server(&self) -> Option<String> {
-        match &self.server {
-            Server::Http(remote) => Some(remote.endpoint.server()),
-            Server::Child(_, server) => Some(server.clone()),
-            Server::Stream(_) | Server::Unusable(_) => None,
-        }
     }
 }
 
@@ -264,6 +289,7 @@ impl fmt::Debug for Mcp {
 }
 
 /// Every tool that the server offers, from all pages of `tools/list`.
+#[doc(hidden)]
 pub async fn list_tools(server: &Mcp) -> Result<Vec<Value>, Error> {
     server.tools().await.map_err(|error| {
         let mut hidden = Error::new(error.kind(), server.hide(error.message()));

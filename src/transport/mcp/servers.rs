@@ -58,6 +58,11 @@ pub struct McpServers(IndexMap<String, Mcp>);
 
 impl McpServers {
     /// Reads the file, and the variables that it names.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read or parsed, has no list of servers, or has two for one catalog. A
+    /// mistake in one server fails only the runs that need it.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let wrong = |why| not_sent(format!("cannot use `{}`: {why}", path.display()));

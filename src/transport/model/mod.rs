@@ -13,14 +13,13 @@ mod tool;
 use std::fmt;
 
 use agentbind_core::recipe::Protocol;
-use serde_json::Value;
 
 use self::api::Api;
 use self::chat::Chat;
 pub use self::provider::Provider;
 use self::provider::Service;
 use super::endpoint::not_sent;
-use super::{Call, Error, ErrorKind, Reply, Transport, body};
+use super::{Backend, Call, Error, ErrorKind, Reply, Server, Transport, body};
 use crate::json_text::repeated_key;
 use crate::secret::Credential;
 use crate::tool_info::ToolInfo;
@@ -66,6 +65,10 @@ impl Model {
 
     /// Sends every model to this OpenAI-compatible URL, such as `http://localhost:8080/v1`. It gets
     /// no key but the one given to [`bearer`](Self::bearer).
+    ///
+    /// # Errors
+    ///
+    /// If the URL is malformed, is not `http` or `https`, or holds a user name or a password.
     pub fn at(url: impl AsRef<str>) -> Result<Self, Error> {
         Ok(Self {
             name: None,
@@ -87,18 +90,30 @@ impl Model {
     }
 
     /// The key for the URL that was given to [`at`](Self::at).
+    ///
+    /// # Errors
+    ///
+    /// If the model was not made with `at`.
     pub fn bearer(mut self, key: impl Into<String>) -> Result<Self, Error> {
         self.service_of(None)?.key = Some(key.into());
         Ok(self)
     }
 
     /// A provider's key, in place of that in its variable.
+    ///
+    /// # Errors
+    ///
+    /// If the model was made with [`at`](Self::at), and so has no providers.
     pub fn key(mut self, provider: Provider, key: impl Into<String>) -> Result<Self, Error> {
         self.service_of(Some(provider))?.key = Some(key.into());
         Ok(self)
     }
 
     /// Sends a provider's requests, and with them its key, to another URL, such as a gateway's.
+    ///
+    /// # Errors
+    ///
+    /// If the model was made with [`at`](Self::at), or `at` would refuse the URL.
     pub fn provider_url(mut self, provider: Provider, url: impl AsRef<str>) -> Result<Self, Error> {
         self.service_of(Some(provider))?.move_to(url.as_ref())?;
         Ok(self)
@@ -135,11 +150,8 @@ impl Model {
 }
 
 impl Transport for Model {
-    async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
-        Ok(self.reply(call).await?.into_value())
-    }
-
-    async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {
+    async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
+        call.redactor.hide(&self.credentials());
         let (name, service) = self.choose(call.tool).map_err(not_sent)?;
         let (mut chat, is_for_agent) =
             (Chat::of(call, name, service.provider), call.tool.agent.is_some());
@@ -165,25 +177,20 @@ impl Transport for Model {
         outcome::reply(api, &chat, &body::parse(text)?, is_for_agent)
     }
 
-    fn serves(&self, protocol: Protocol) -> bool {
-        protocol == Protocol::Model
+    fn server(&self) -> Server {
+        let places = self.services.iter().map(|it| it.endpoint.server());
+        let identity = places.chain(self.name.clone()).collect::<Vec<_>>().join(" ");
+        Server::of(self.clone(), Protocol::Model, Some(identity))
     }
+}
 
+impl Backend for Model {
     fn obstacle(&self, tool: &ToolInfo) -> Option<String> {
         self.choose(tool).err()
     }
 
-    fn secrets(&self) -> Vec<String> {
-        Credential::secret_values(self.credentials())
-    }
-
     fn credentials(&self) -> Vec<Credential> {
         self.services.iter().flat_map(Service::credentials).collect()
-    }
-
-    fn server(&self) -> Option<String> {
-        let places = self.services.iter().map(|it| it.endpoint.server());
-        Some(places.chain(self.name.clone()).collect::<Vec<_>>().join(" "))
     }
 }
 

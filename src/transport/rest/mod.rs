@@ -15,7 +15,6 @@ use agentbind_core::recipe::Protocol;
 use reqwest::header::HeaderMap;
 use reqwest::redirect::Policy;
 use reqwest::{Response, StatusCode};
-use serde_json::Value;
 
 use self::grant::{Grant, Presented, Slot};
 use self::host::Host;
@@ -23,7 +22,7 @@ use self::redirect::Sending;
 use self::servers::Servers;
 use super::api::{Api, ApiInfo, Carrier, Scheme};
 use super::endpoint::{self, Endpoint, not_sent};
-use super::{Call, Error, Reply, Token, Transport};
+use super::{Backend, Call, Error, Reply, Server, Token, Transport};
 use crate::secret::Credential;
 
 /// Sends `rest` steps to the routes below one base URL. It needs a Tokio runtime.
@@ -51,6 +50,10 @@ impl Rest {
     ///
     /// The values in its query are sent with each request. They count as credentials, unless they
     /// are plainly settings, such as `format=json`.
+    ///
+    /// # Errors
+    ///
+    /// If the URL is malformed, is not `http` or `https`, or holds a user name or a password.
     pub fn new(base_url: impl AsRef<str>) -> Result<Self, Error> {
         let servers = Servers::new(base_url.as_ref())?;
         Ok(Self { servers, api: &ApiInfo::DEFAULT, grants: Vec::new(), own_client: None })
@@ -60,6 +63,12 @@ impl Rest {
     /// credentials that the operation takes.
     ///
     /// A credential goes over plain `http` only to loopback, or to a URL that you gave with `Api::at`.
+    ///
+    /// # Errors
+    ///
+    /// If the `Api` has no URL that [`new`](Self::new) takes, or if a credential does not suit its
+    /// security scheme or would cross a network over plain `http`, to a URL that only the document
+    /// gave.
     pub fn for_api(api: impl Into<Api>) -> Result<Self, Error> {
         let api = api.into();
         let declared = api.declared_url().map_err(not_sent)?;
@@ -83,17 +92,31 @@ impl Rest {
 
     /// Sends a credential with each request. Its value is kept out of errors, logs and files,
     /// unless it is plainly a setting, such as a tenant or a version.
+    ///
+    /// # Errors
+    ///
+    /// If no header can have this name or value, or the value would cross a network over plain
+    /// `http`, to a URL that only the document gave.
     pub fn header(mut self, name: &str, value: impl AsRef<str>) -> Result<Self, Error> {
         self.servers.usual.admit_credential()?;
         self.servers.usual.endpoint.add_header(name, value.as_ref(), true).map(|()| self)
     }
 
     /// Sends a header that is no secret, such as an API version, with each request.
+    ///
+    /// # Errors
+    ///
+    /// If no header can have this name or value.
     pub fn public_header(mut self, name: &str, value: impl AsRef<str>) -> Result<Self, Error> {
         self.servers.usual.endpoint.add_header(name, value.as_ref(), false).map(|()| self)
     }
 
     /// Sends `Authorization: Bearer` and this token with each request.
+    ///
+    /// # Errors
+    ///
+    /// If the token cannot be sent as a bearer token, or would cross a network over plain `http`,
+    /// to a URL that only the document gave.
     pub fn bearer(mut self, token: impl Into<Token>) -> Result<Self, Error> {
         self.servers.usual.admit_credential()?;
         let grant = Grant::new(None, Carrier::Authorization("Bearer"), token.into(), None)?;
@@ -104,6 +127,10 @@ impl Rest {
     /// Sends the operations that name `server` as their own to `base_url`, with the credentials of
     /// this transport. The two may be the same. On another origin, an operation whose own `security` asks
     /// for no credential gets none.
+    ///
+    /// # Errors
+    ///
+    /// If [`new`](Self::new) would refuse `base_url`.
     pub fn server_url(mut self, server: &str, base_url: impl AsRef<str>) -> Result<Self, Error> {
         self.servers.add(server, base_url.as_ref()).map(|()| self)
     }
@@ -158,14 +185,8 @@ impl Rest {
         let response = redirect::send(http, sending).await?;
         Ok((response, presented))
     }
-}
 
-impl Transport for Rest {
-    async fn call(&self, call: Call<'_>) -> Result<Value, Error> {
-        self.reply(call).await?.json.parse().map_err(Error::broken)
-    }
-
-    async fn reply(&self, call: Call<'_>) -> Result<Reply, Error> {
+    async fn exchange(&self, call: Call<'_>) -> Result<Reply, Error> {
         let server = self.servers.of(call.tool)?;
         let (mut response, presented) = self.send(call, &server).await?;
         // The call was not carried out, and a token can be withdrawn before it expires.
@@ -174,26 +195,29 @@ impl Transport for Rest {
         }
         result::read(redirect::success(response, call.tool).await?, call).await
     }
+}
 
-    fn serves(&self, protocol: Protocol) -> bool {
-        protocol == Protocol::Rest
+impl Transport for Rest {
+    async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
+        let reply = self.exchange(call).await;
+        call.redactor.hide(&self.credentials());
+        reply
     }
 
+    fn server(&self) -> Server {
+        let urls: Vec<_> = self.servers.all().map(Endpoint::server).collect();
+        Server::of(self.clone(), Protocol::Rest, Some(urls.join(" ")))
+    }
+}
+
+impl Backend for Rest {
     fn reaches(&self, server: &str) -> bool {
         self.servers.elsewhere(server).is_some()
-    }
-
-    fn secrets(&self) -> Vec<String> {
-        Credential::secret_values(self.credentials())
     }
 
     fn credentials(&self) -> Vec<Credential> {
         let of_servers = self.servers.all().flat_map(Endpoint::credentials);
         of_servers.chain(self.grants.iter().flat_map(|grant| grant.credentials())).collect()
-    }
-
-    fn server(&self) -> Option<String> {
-        Some(self.servers.all().map(Endpoint::server).collect::<Vec<_>>().join(" "))
     }
 }
 

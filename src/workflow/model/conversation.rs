@@ -7,7 +7,7 @@ use super::briefing::{self, REPORT};
 use super::toolbox::Toolbox;
 use crate::Client;
 use crate::json_text::repeated_key;
-use crate::recipe::{Protocol, Tool, ToolInfo};
+use crate::tool::{Protocol, Tool, ToolInfo};
 use crate::workflow::{Context, Outcome, Report};
 
 /// A turn takes `system`, `tools` and `messages`, and gives `text` and `calls`.

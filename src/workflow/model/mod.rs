@@ -16,15 +16,14 @@ use self::own_tool::OwnTool;
 pub use self::own_tool::ToolCall;
 use self::toolbox::Toolbox;
 use super::{AnyHandler, Context, Outcome, Report, Review, Verdict};
-use crate::Client;
-use crate::recipe::Entry;
+use crate::{Client, Entry};
 
 type Reviewer = dyn Fn(Review<'_>) -> Verdict + Send + Sync;
 
 /// Runs steps with the client's model: the prompt, the tools that the step allows, and its report.
 ///
 /// It has no tools but those that you give it, and so no shell. Give it to
-/// [`Run::drive_any`](super::Run::drive_any), or call [`work`](Self::work) from a handler of your own
+/// [`Run::drive`](super::Run::drive), or call [`work`](Self::work) from a handler of your own
 /// for the steps that you do not write yourself.
 #[must_use]
 pub struct ModelHandler {
@@ -78,6 +77,11 @@ impl ModelHandler {
 
     /// Has the model do the step, and gives a report that the run accepts. `O` is [`Outcome`], or the
     /// step's own.
+    ///
+    /// # Errors
+    ///
+    /// If a call of the model fails, a tool is not set up, the model gives no report that the run
+    /// accepts, or `O` lacks its outcome.
     pub async fn work<O: FromStr, D: Send>(
         &self,
         cx: Context<'_, D>,

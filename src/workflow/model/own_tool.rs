@@ -36,6 +36,10 @@ impl ToolCall {
     }
 
     /// Where a path really leads, if the step may use it. Ask before you touch a path that a model gave.
+    ///
+    /// # Errors
+    ///
+    /// If the step may not use the path.
     pub fn check_path(&self, path: impl AsRef<Path>) -> Result<PathBuf, Denied> {
         self.place.check_path(path.as_ref())
     }

@@ -6,13 +6,12 @@ use serde_json::{Value, json};
 
 use super::briefing::REPORT;
 use super::own_tool::OwnTool;
-use crate::Client;
 use crate::client::Guard;
 use crate::denied::Denied;
-use crate::plain_schema;
-use crate::recipe::{self, Cause, Entry};
+use crate::recipe::{self, Cause};
 use crate::transport::ErrorKind;
 use crate::workflow::Context;
+use crate::{Client, Entry, plain_schema};
 
 /// OpenAI's limit on a name, less room for a number.
 const LONGEST_NAME: usize = 60;

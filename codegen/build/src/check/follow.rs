@@ -64,6 +64,7 @@ struct SplitKey {
 }
 
 /// What `path` finds in the `result` at which it starts.
+#[doc(hidden)]
 pub fn follow<'a>(path: &Path, result: Outline<'a>) -> Result<Found<'a>, Box<DeadEnd>> {
     let text = path.text;
     let mut found = Found {

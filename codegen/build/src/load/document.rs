@@ -30,6 +30,7 @@ struct Shared {
 
 impl Document {
     /// Parses a file. A file that does not parse has exactly one diagnostic.
+    #[doc(hidden)]
     pub fn parse(source: Source) -> Result<Self, Diagnostic> {
         let value = match Syntax::of(&source) {
             Syntax::Json => json::value(&source),

@@ -58,6 +58,7 @@ impl Files {
     }
 
     /// The text of a file.
+    #[doc(hidden)]
     pub fn text(&self, path: &Path) -> Result<Source, ReadError> {
         self.asked().insert(path.to_owned());
         match self.overlaid(path) {
@@ -68,6 +69,7 @@ impl Files {
     }
 
     /// The value of a JSON or YAML file.
+    #[doc(hidden)]
     pub fn document(&self, path: &Path) -> Result<Document, Diagnostic> {
         Document::parse(self.text(path).map_err(|error| error.into_diagnostic(path))?)
     }

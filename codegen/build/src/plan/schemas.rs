@@ -100,6 +100,7 @@ pub struct Source<'a> {
 
 impl<'a> Field<'a> {
     /// The field of a checked recipe.
+    #[doc(hidden)]
     pub fn of(recipe: &Recipe, output: &'a Output) -> Self {
         let expression = Expression::parse(&output.path).expect("the expression was checked");
         let paths = expression.paths.iter().zip(&output.paths);

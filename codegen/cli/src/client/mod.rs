@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use agentbind::Client;
-use agentbind::recipe::{Protocol, Tier};
+use agentbind::recipe::Tier;
+use agentbind::tool::Protocol;
 use agentbind::transport::{Answer, Mcp, McpServers, Model, Transport};
 use agentbind_build::internal::diagnostic::{did_you_mean, listed, quoted};
 use agentbind_build::internal::model::{Carrier, Outline, Project};

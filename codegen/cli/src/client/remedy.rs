@@ -1,6 +1,7 @@
 //! The flag that removes the cause of a failure.
 
-use agentbind::recipe::{Cause, Protocol};
+use agentbind::Cause;
+use agentbind::tool::Protocol;
 use agentbind::transport::{Error, ErrorKind};
 
 pub fn remedy(cause: &Cause, step: &str) -> Option<String> {

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use agentbind::recipe::Protocol;
+use agentbind::tool::Protocol;
 use agentbind_build::internal::diagnostic::quoted;
 use agentbind_build::internal::load::{Files, tidy};
 use agentbind_build::internal::{Options, Purpose, analyze};

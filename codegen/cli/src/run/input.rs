@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use agentbind::recipe::{Protocol, RecipeInfo};
+use agentbind::recipe::RecipeInfo;
+use agentbind::tool::Protocol;
 use agentbind_build::internal::check::written::{Form, Mistake, Reading, Written, input_mistakes};
 use agentbind_build::internal::diagnostic::{codes, did_you_mean, quoted};
 use agentbind_build::internal::load::{Document, Source};

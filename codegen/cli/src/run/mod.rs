@@ -12,9 +12,8 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use agentbind::__private::{refuse_stand_ins, run_for_display, run_for_json};
-use agentbind::exact;
-use agentbind::recipe::{Cause, Event};
 use agentbind::transport::Reply;
+use agentbind::{Cause, Event, exact};
 use agentbind_build::internal::Options;
 use agentbind_build::internal::diagnostic::quoted;
 use agentbind_build::internal::plan::lower;

@@ -1,9 +1,10 @@
 //! Prints the progress and the failure of a run. No argument and no result is shown here.
 
 use agentbind::exact::Map;
-use agentbind::recipe::{Cause, Error, Event, RecipeInfo, Status};
+use agentbind::recipe::{RecipeInfo, Status};
 use agentbind::transport::ErrorKind;
 use agentbind::transport::{Reply, Usage};
+use agentbind::{Cause, Error, Event};
 use agentbind_build::internal::diagnostic::listed;
 
 use crate::client::remedy;

@@ -51,6 +51,10 @@ pub struct Login {
 
 impl Login {
     /// A login to the server at this URL, which must be HTTPS or on loopback.
+    ///
+    /// # Errors
+    ///
+    /// If [`Mcp::http`] would refuse the URL, or it is plain `http` to another machine.
     pub fn new(url: impl AsRef<str>) -> Result<Self, Error> {
         let remote = Remote::new(url.as_ref())?;
         check_private("the server", remote.endpoint.url.as_str())?;
@@ -107,6 +111,11 @@ impl Login {
     }
 
     /// Logs a user in. `open` gets the page that they are to visit, and they have five minutes.
+    ///
+    /// # Errors
+    ///
+    /// If the server offers no login that can be used, the user refuses or takes too long, a
+    /// request fails, or the login cannot be saved.
     pub async fn in_browser(&self, open: impl FnOnce(&str)) -> Result<(), Error> {
         self.log_in(Grant::AuthorizationCode, async |authority, saved| {
             let redirect = Redirect::listen(self.port).await?;
@@ -119,6 +128,11 @@ impl Login {
     }
 
     /// Logs the client in under its own name, by its id and secret: OAuth's client credentials.
+    ///
+    /// # Errors
+    ///
+    /// If the id or the secret is not set, the server refuses them, a request fails, or the login
+    /// cannot be saved.
     pub async fn as_client(&self) -> Result<(), Error> {
         if self.client_id.is_none() || self.client_secret.is_none() {
             return Err(not_sent("client credentials are a client id and its secret"));
@@ -128,6 +142,10 @@ impl Login {
     }
 
     /// Deletes the saved login, and says whether there was one.
+    ///
+    /// # Errors
+    ///
+    /// If the folder of logins is not known, or the file cannot be deleted.
     pub fn forget(&self) -> Result<bool, Error> {
         self.file()?.delete()
     }

@@ -51,7 +51,7 @@ fn history(run: &Run) -> Vec<String> {
 
 #[tokio::test]
 async fn a_workflow_in_review_is_decided() -> Outcome {
-    let mut run = Run::load(copy("in-review.run.json"))?;
+    let mut run: Run = Run::load(copy("in-review.run.json"))?;
     assert_eq!((run.id(), run.status(), run.step()), ("r1", Status::InReview, Step::Plan));
     assert_eq!(run.review().unwrap().artifact, "## Goal\nIt works.");
     run.decide(Verdict::approve())?;
@@ -62,7 +62,7 @@ async fn a_workflow_in_review_is_decided() -> Outcome {
 #[tokio::test]
 async fn a_paused_workflow_is_resumed() -> Outcome {
     let file = copy("paused.run.json");
-    let mut run = Run::load(&file)?;
+    let mut run: Run = Run::load(&file)?;
     assert_eq!(serde_json::from_str::<Run>(&std::fs::read_to_string(&file)?)?, run);
     assert_eq!((run.status(), run.summary()), (Status::Paused(Pause::Requested), "Which branch?"));
     let expected =

@@ -56,6 +56,7 @@ pub fn all() -> impl Iterator<Item = &'static Code> {
 }
 
 /// The code with this id, or a message that there is none.
+#[doc(hidden)]
 pub fn find(id: &str) -> Result<&'static Code, String> {
     all().find(|code| code.id == id).ok_or_else(|| {
         format!("there is no code {}{}", quoted(id), did_you_mean(id, all().map(|code| code.id)))

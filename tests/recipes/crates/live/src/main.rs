@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use agentbind::Client;
 use agentbind::recipe::Error;
-use agentbind::transport::{self, Call, Limits, Mcp, Transport};
+use agentbind::transport::{self, Call, Mcp, Reply, Server, Transport};
 use serde_json::{Value, json};
 
 agentbind::include_bindings!();
@@ -18,18 +18,14 @@ struct Witness {
 }
 
 impl Transport for Witness {
-    async fn call(&self, call: Call<'_>) -> Result<Value, transport::Error> {
+    async fn call(&self, call: Call<'_>) -> Result<Reply, transport::Error> {
         let noted = json!({ "tool": call.tool().name, "arguments": call.arguments() });
         self.calls.lock().unwrap().push(noted);
         self.server.call(call).await
     }
 
-    async fn connect(&self, limits: Limits) -> Result<(), transport::Error> {
-        self.server.connect(limits).await
-    }
-
-    async fn close(&self) {
-        self.server.close().await;
+    fn server(&self) -> Server {
+        self.server.server()
     }
 }
 

@@ -1,7 +1,8 @@
 use std::time::Duration;
 
 use agentbind::Client;
-use agentbind::recipe::{ExternalCall, Market, Place, Status, Tier};
+use agentbind::recipe::{ExternalCall, Market, Status, Tier};
+use agentbind::tool::Place;
 use agentbind::testing::Mock;
 use agentbind::transport::Error;
 use recipe_user::recipes::{self, screen_then_rate as recipe};
