@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::StepInfo;
 use crate::transport::{ErrorKind, Reply};
 
-/// Something that happened to a step. See [`Run::observe`](super::Run::observe).
+/// Something that happened to a step. See [`Run::observe`](crate::Run::observe).
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'a> {

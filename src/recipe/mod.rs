@@ -1,7 +1,8 @@
 //! The description of a recipe, and the conditions for which its steps are polled.
 //!
-//! A recipe's generated `run` returns a [`Run`](crate::Run), as a tool's `call` does. Await it for the typed
-//! output, or for an [`Error`] that holds the failed step, its [`Cause`] and the results so far.
+//! A recipe's generated `run` returns a [`Run`](crate::Run), as a tool's `call` does. Await it
+//! for the typed output, or for an [`Error`] that holds the failed step, its [`Cause`] and the results
+//! so far.
 
 pub(crate) mod checked;
 pub(crate) mod engine;
