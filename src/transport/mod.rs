@@ -280,6 +280,7 @@ pub(crate) trait Redactor: Sync {
     fn hide(&self, credentials: &[Credential]);
 
     /// Keeps a child process's [`Backend::shared_secrets`] up to date.
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
     fn share_with(&self, child: Arc<Mutex<Secrets>>);
 }
 
