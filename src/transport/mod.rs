@@ -4,14 +4,11 @@
 //! anything else. Time-outs, retries, the rate limit and the checks of arguments and results are
 //! the client's work, so a transport only sends one call once.
 
-#[cfg_attr(not(feature = "rest"), expect(dead_code))]
 pub(crate) mod api;
 #[cfg(any(feature = "mcp", feature = "model", feature = "rest"))]
-#[cfg_attr(not(any(feature = "mcp", feature = "rest")), expect(dead_code))]
 mod body;
 mod cut_off;
 #[cfg(any(feature = "mcp", feature = "model", feature = "rest"))]
-#[cfg_attr(not(any(feature = "mcp", feature = "rest")), expect(dead_code))]
 mod endpoint;
 mod error;
 pub(crate) mod layout;
@@ -26,7 +23,6 @@ pub(crate) mod record;
 pub(crate) mod reply;
 #[cfg(feature = "rest")]
 mod rest;
-#[cfg_attr(not(feature = "rest"), expect(dead_code))]
 mod token;
 mod usage;
 
@@ -280,7 +276,6 @@ pub(crate) trait Redactor: Sync {
     fn hide(&self, credentials: &[Credential]);
 
     /// Keeps a child process's [`Backend::shared_secrets`] up to date.
-    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
     fn share_with(&self, child: Arc<Mutex<Secrets>>);
 }
 
@@ -289,7 +284,6 @@ pub(crate) trait Redactor: Sync {
 pub struct Call<'a> {
     pub(crate) tool: &'static ToolInfo,
     /// What will check the result.
-    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
     pub(crate) reader: Option<Read>,
     pub(crate) arguments: &'a Value,
     pub(crate) route: Option<Route<'a>>,
@@ -299,10 +293,8 @@ pub struct Call<'a> {
     pub(crate) corrections: &'a [(String, String)],
     pub(crate) limits: Limits,
     /// Whether the client runs recipes for callers that know nothing of each other.
-    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
     pub(crate) has_many_callers: bool,
     /// Whether the client holds a [turn](Backend::turn) for it.
-    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
     pub(crate) has_turn: bool,
     pub(crate) redactor: &'a dyn Redactor,
 }

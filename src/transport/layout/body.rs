@@ -11,7 +11,6 @@ use crate::tool_info::ToolInfo;
 use crate::transport::Error;
 
 #[derive(Default)]
-#[cfg_attr(not(feature = "rest"), expect(dead_code))]
 pub(crate) enum Body<'a> {
     #[default]
     None,
@@ -23,7 +22,6 @@ pub(crate) enum Body<'a> {
 }
 
 /// One part of a multipart body.
-#[cfg_attr(not(feature = "rest"), expect(dead_code))]
 pub(crate) struct Part {
     pub name: String,
     pub content: File,

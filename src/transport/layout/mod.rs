@@ -18,7 +18,6 @@ use crate::tool_info::{Place, ToolInfo};
 
 /// The parts of a request, under their names on the wire.
 #[derive(Default)]
-#[cfg_attr(not(feature = "rest"), expect(dead_code))]
 pub(crate) struct Layout<'a> {
     /// The route's path with its parameters filled in. No value can change which route it is.
     pub path: String,
