@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use agentbind_core::exact::parse;
 use agentbind_core::recipe::path::Part;
 use agentbind_core::recipe::reach::Reach;
 use agentbind_core::recipe::skim::skim;
@@ -58,18 +59,15 @@ impl LazyJson {
     pub(crate) fn parse(self) -> Result<Value, BrokenJson> {
         let is_parsed = self.tree.get().is_some_and(|tree| !tree.is_null());
         match self.text {
-            Some(text) if !is_parsed => {
-                serde_json::from_str(&text).map_err(|error| BrokenJson { text, error })
-            }
+            Some(text) if !is_parsed => parse(&text).map_err(|error| BrokenJson { text, error }),
             _ => Ok(self.into_value()),
         }
     }
 
     /// The tree. It is `null` for broken text, which the engine then refuses.
     pub fn value(&self) -> &Value {
-        self.tree.get_or_init(|| {
-            serde_json::from_str(self.text.as_deref().unwrap_or_default()).unwrap_or_default()
-        })
+        self.tree
+            .get_or_init(|| parse(self.text.as_deref().unwrap_or_default()).unwrap_or_default())
     }
 
     pub(crate) fn into_value(self) -> Value {

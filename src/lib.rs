@@ -51,6 +51,8 @@
 //! | `tracing` | A span for each run and call. `mcp`, `rest` and `model` turn it on. |
 //! | `schemars` | `JsonSchema` for the types that are generated with it |
 //! | `chrono`, `jiff`, `uuid` | Those crates' types for `date-time`, `date` and `uuid` |
+//!
+//! `manifest`, `model` and `serve` turn on serde_json's `preserve_order` for your whole program.
 
 // The features share their helpers, so only a build with all of them can tell what is dead.
 #![cfg_attr(

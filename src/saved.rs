@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
+use agentbind_core::remove_key;
 use serde::de::{Error as _, IgnoredAny};
 use serde_json::{Map, Value};
 
@@ -34,10 +35,10 @@ impl Format {
 
     /// The other fields of a document that names this format, in this version or an earlier one.
     pub fn open(&self, mut document: Map<String, Value>) -> Result<Map<String, Value>, String> {
-        if document.shift_remove("format").is_none_or(|name| name != self.name) {
+        if remove_key(&mut document, "format").is_none_or(|name| name != self.name) {
             return Err(format!("it is not an {} file", self.name));
         }
-        match document.shift_remove("version").unwrap_or_default() {
+        match remove_key(&mut document, "version").unwrap_or_default() {
             version if (1..=self.version).any(|known| version == known) => Ok(document),
             version => Err(format!(
                 "it has version {version}, and this agentbind reads none later than version {}",

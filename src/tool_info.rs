@@ -35,6 +35,8 @@ pub struct ToolInfo {
     pub secret_fields: &'static [&'static str],
     /// The parameters that go elsewhere in a REST request than its method implies.
     pub places: &'static [(&'static str, Place)],
+    /// The names in its query and its form, in the catalog's order. Any others are sent after them.
+    pub order: &'static [&'static str],
     /// How an array is written in a URL.
     pub style: Style,
     /// The parameters that are written in a way of their own.
@@ -84,6 +86,7 @@ impl ToolInfo {
         secrets: &[],
         secret_fields: &[],
         places: &[],
+        order: &[],
         style: Style::Joined,
         styles: &[],
         query: "",
@@ -101,6 +104,13 @@ impl ToolInfo {
         check_arguments: None,
         read_result: None,
     };
+
+    /// The entries of an object in the catalog's order, since a `Value` may have lost that.
+    pub(crate) fn in_order<'a>(&self, object: &'a Value) -> Vec<(&'a String, &'a Value)> {
+        let mut entries: Vec<_> = object.as_object().into_iter().flatten().collect();
+        entries.sort_by_key(|(name, _)| self.order.iter().take_while(|it| *it != name).count());
+        entries
+    }
 
     pub(crate) fn writing_of(&self, parameter: &str) -> Writing {
         let own = self.styles.iter().find(|(name, _)| *name == parameter);

@@ -40,4 +40,5 @@ mod word;
 pub mod workflow;
 
 pub use kinds::Kinds;
+pub use types::remove_key;
 pub use word::{UnknownWord, unknown_word};

@@ -166,7 +166,7 @@ fn is_incidental(value: &Value) -> bool {
 
 /// Every mistake in `json`, so that one more try can mend them all.
 fn explain(json: &str, first: &exact::Error, schema: &str) -> ReplyError {
-    let value = match serde_json::from_str(json) {
+    let value = match agentbind_core::exact::parse(json) {
         Ok(value) => value,
         Err(error) => {
             return ReplyError { kind: ReplyErrorKind::Syntax, problems: vec![error.to_string()] };

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use agentbind_core::pointer;
+use agentbind_core::{pointer, remove_key};
 use serde_json::Value;
 
 use super::log::{Layout, Log};
@@ -53,7 +53,7 @@ impl RecordedCall {
         for mark in self.record.marks_under("/result") {
             let (parent, key) = pointer::split_last(&mark.at)?;
             if mark.is_key {
-                record.pointer_mut(parent).and_then(|it| it.as_object_mut()?.shift_remove(&*key));
+                record.pointer_mut(parent).and_then(|it| remove_key(it.as_object_mut()?, &key));
             } else if let (Spelling::Number, Some(number)) =
                 (mark.spelling, record.pointer_mut(&mark.at))
             {
@@ -150,7 +150,7 @@ impl Recording<'_> {
     /// Adds the journal's record of how a step ended.
     pub fn add(&self, record: &Hidden) -> Result<(), Cause> {
         let mut call = record.clone();
-        call.value.as_object_mut().and_then(|fields| fields.shift_remove("record"));
+        call.value.as_object_mut().and_then(|fields| remove_key(fields, "record"));
         // A recording is shared, and a digest would let anyone test a guess.
         call.marks.iter_mut().for_each(|mark| mark.digest = None);
         self.with_file(|opened| {

@@ -5,6 +5,7 @@
 use agentbind_core::recipe::path::Path;
 use agentbind_core::recipe::reach::Reach;
 use agentbind_core::recipe::select::{Gather, Lacking, select};
+use agentbind_core::remove_key;
 use serde_json::{Map, Value};
 
 use super::record::{self, CallId, Kind, new_salt, run_record};
@@ -81,7 +82,7 @@ fn arguments(
         if arguments.get(parameter).is_some_and(Value::is_null) {
             match path.as_str().and_then(found) {
                 Some(value) => arguments[parameter] = value,
-                None => drop(arguments.shift_remove(parameter)),
+                None => drop(remove_key(&mut arguments, parameter)),
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
-use agentbind_core::pointer;
+use agentbind_core::{pointer, remove_key};
 use serde_json::{Map, Value};
 
 use super::{Mark, Piece, Secrets, Spelling};
@@ -26,7 +26,7 @@ impl Hidden {
     }
 
     pub fn from_json(mut value: Value) -> Option<Self> {
-        let marks = match value.as_object_mut()?.shift_remove(MARKS) {
+        let marks = match remove_key(value.as_object_mut()?, MARKS) {
             Some(marks) => marks.as_array()?.iter().map(Mark::from_json).collect::<Option<_>>()?,
             None => Vec::new(),
         };

@@ -1,6 +1,6 @@
 //! The secrets that a run knows, and the search for them in a value.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Mutex, OnceLock};
 
 use agentbind_core::credential;
@@ -155,8 +155,12 @@ impl Secrets {
                 }
             }
             Value::Object(fields) => {
+                // A state file of version 1 knows a field only by its position. Where a `Value` sorts
+                // its keys that is lost, and the same name would put back another field's secret.
+                let is_sorted = size_of_val(fields) == size_of::<BTreeMap<String, Value>>();
+                let separator = if is_sorted && fields.len() > 1 { '#' } else { '.' };
                 for (index, (key, field)) in fields.iter().enumerate() {
-                    self.add_value(&format!("{name}.{index}"), field);
+                    self.add_value(&format!("{name}{separator}{index}"), field);
                     if !credential::is_ordinary(key) {
                         self.add(&format!("{name}.{index} key"), key);
                     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use agentbind_core::exact;
 use agentbind_core::recipe::wire;
 use encoding_rs::{Encoding, UTF_8};
 use reqwest::Response;
@@ -26,7 +27,7 @@ pub(super) fn value(text: String, claims_json: bool, returns: Returns) -> Result
         Returns::Json => true,
         Returns::Unknown => starts_like_container(&text),
     };
-    match may_be_json.then(|| serde_json::from_str::<Value>(&without_half_surrogates(&text))) {
+    match may_be_json.then(|| exact::parse(&without_half_surrogates(&text))) {
         Some(Ok(value)) => Ok(value.into()),
         Some(Err(error)) if is_too_deep(&error) => Err(Error::too_deep()),
         _ => Ok(Value::from(text).into()),
@@ -98,8 +99,7 @@ pub(super) async fn failure(mut response: Response) -> Error {
     let is_whole = read(&mut response, MAX_ERROR_BYTES, &mut bytes).await.unwrap_or(false);
     let mut text = charset(&response, &bytes).unwrap_or(UTF_8).decode(&bytes).0;
     let mut reply = head(&response);
-    reply.json =
-        serde_json::from_str(&without_half_surrogates(&text)).unwrap_or(Value::Null).into();
+    reply.json = exact::parse(&without_half_surrogates(&text)).unwrap_or(Value::Null).into();
     if !is_whole && !text.is_empty() || is_unfinished_json(&text) {
         text = without_unfinished_end(&text).into();
     }

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use agentbind_core::remove_key;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -156,7 +157,7 @@ impl State {
         workflow: &WorkflowInfo,
         mut fields: Map<String, Value>,
     ) -> Result<(Self, D), Error> {
-        let data = fields.shift_remove(DATA).unwrap_or_default();
+        let data = remove_key(&mut fields, DATA).unwrap_or_default();
         let (state, name) = (Self::from_fields(workflow, fields)?, std::any::type_name::<D>());
         let data = D::deserialize(&data).map_err(|error| Error::Changed {
             reason: match data {

@@ -111,6 +111,20 @@ incremental = false
         this
     }
 
+    /// A client for MCP and REST, whose serde_json lacks `preserve_order` and has the other features
+    /// that change how JSON is read. Its build script has those too.
+    pub fn with_other_json(name: &str) -> Self {
+        let this = Self::new(name, &["mcp", "rest"]);
+        let json = r#"serde_json = { version = "1", features = ["arbitrary_precision", "raw_value", "unbounded_depth"] }"#;
+        let manifest = fs::read_to_string(this.root.join("Cargo.toml"))
+            .unwrap()
+            .replace(r#"features = ["mcp""#, r#"default-features = false, features = ["mcp""#)
+            .replace(r#"serde_json = "1""#, &format!("serde = \"1\"\n{json}"))
+            .replace("[build-dependencies]", &format!("[build-dependencies]\n{json}"));
+        this.file("Cargo.toml", manifest);
+        this
+    }
+
     fn home() -> PathBuf {
         Path::new(env!("CARGO_TARGET_TMPDIR")).join("downstream")
     }

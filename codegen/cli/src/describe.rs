@@ -246,6 +246,7 @@ fn tool(tool: &'static plan::Tool, type_settings: &TypeSettings) -> ToolInfo {
         secrets: texts(secrets),
         secret_fields: texts(secret_fields),
         places: list(placements.iter().map(place)),
+        order: list(tool.order().into_iter()),
         style: *style,
         styles: list(styles.iter().map(|(name, style)| (name.as_str(), *style))),
         query,

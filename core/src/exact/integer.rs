@@ -111,7 +111,7 @@ impl std::str::FromStr for Integer {
 
 impl AsView for Integer {
     fn view(&self) -> View<'_> {
-        View::Number(self.0)
+        View::Number(self.0, None)
     }
 }
 

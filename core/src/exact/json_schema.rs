@@ -40,7 +40,7 @@ pub fn json_schema(canonical: &str, generator: &mut SchemaGenerator) -> Schema {
             canonical.replace(r##""$ref":"#/$defs/"##, &format!(r##""$ref":"#/{home}/{prefix}"##));
         schema = serde_json::from_str(&moved).unwrap_or(schema);
         if let Some(Value::Object(definitions)) =
-            schema.as_object_mut().and_then(|root| root.shift_remove("$defs"))
+            schema.as_object_mut().and_then(|root| crate::remove_key(root, "$defs"))
         {
             let renamed =
                 definitions.into_iter().map(|(name, schema)| (format!("{prefix}{name}"), schema));

@@ -15,7 +15,7 @@ mod integer;
 mod json_schema;
 mod likeliest;
 mod macros;
-mod number;
+pub(crate) mod number;
 #[allow(missing_docs)]
 mod read;
 #[allow(missing_docs)]
@@ -33,7 +33,8 @@ pub use uuid;
 
 pub use error::Error;
 pub use integer::Integer;
-pub use read::{Exact, convert, from_str, from_value, to_value};
+pub use number::rounded;
+pub use read::{Exact, convert, from_str, from_value, parse, to_value};
 
 pub use crate::types::{Map, Never};
 
@@ -80,7 +81,7 @@ pub fn equal(left: &Value, right: &Value) -> bool {
 pub fn compare(left: &Value, right: &Value) -> Option<std::cmp::Ordering> {
     use view::{AsView, View};
     match (left.view(), right.view()) {
-        (View::Number(left), View::Number(right)) => left.partial_cmp(&right),
+        (View::Number(left, _), View::Number(right, _)) => left.partial_cmp(&right),
         _ => Some(left.as_str()?.cmp(right.as_str()?)),
     }
 }

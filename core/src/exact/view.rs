@@ -8,7 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
-use super::number::Number;
+use super::number::{Number, is_huge, is_long};
 use crate::Kinds;
 use crate::types::{Map, Never};
 
@@ -20,7 +20,8 @@ pub trait AsView {
 pub enum View<'a> {
     Null,
     Bool(bool),
-    Number(Number),
+    /// With the number of the `Value` that it is in, which may have more digits.
+    Number(Number, Option<&'a serde_json::Number>),
     String(&'a str),
     /// A string that is not kept as one.
     Text(&'a dyn Text),
@@ -68,8 +69,7 @@ impl View<'_> {
         match self {
             Self::Null => Kinds::NULL,
             Self::Bool(_) => Kinds::BOOLEAN,
-            Self::Number(number) if number.is_integer() => Kinds::INTEGER,
-            Self::Number(_) => Kinds::FRACTION,
+            Self::Number(number, _) => number.kind(),
             Self::String(_) | Self::Text(_) => Kinds::STRING,
             Self::Array(_) => Kinds::ARRAY,
             Self::Object(_) => Kinds::OBJECT,
@@ -80,9 +80,10 @@ impl View<'_> {
         match self {
             Self::Null => Value::Null,
             Self::Bool(flag) => flag.into(),
-            Self::Number(Number::Signed(signed)) => signed.into(),
-            Self::Number(Number::Unsigned(unsigned)) => unsigned.into(),
-            Self::Number(Number::Float(float)) => float.into(),
+            Self::Number(_, Some(number)) if is_long(number) => number.clone().into(),
+            Self::Number(Number::Signed(signed), _) => signed.into(),
+            Self::Number(Number::Unsigned(unsigned), _) => unsigned.into(),
+            Self::Number(Number::Float(float), _) => float.into(),
             Self::String(text) => text.into(),
             Self::Text(it) => it.text().into(),
             Self::Array(array) => array.elements().map(View::to_value).collect(),
@@ -102,7 +103,12 @@ impl PartialEq for View<'_> {
         match (*self, *other) {
             (Self::Null, Self::Null) => true,
             (Self::Bool(left), Self::Bool(right)) => left == right,
-            (Self::Number(left), Self::Number(right)) => left == right,
+            (Self::Number(_, Some(left)), Self::Number(_, Some(right)))
+                if is_huge(left) && is_huge(right) =>
+            {
+                left == right
+            }
+            (Self::Number(left, _), Self::Number(right, _)) => left == right,
             (Self::String(left), Self::String(right)) => left == right,
             (Self::Text(it), other) | (other, Self::Text(it)) => View::String(&it.text()) == other,
             (Self::Array(left), Self::Array(right)) => left.elements().eq(right.elements()),
@@ -125,7 +131,7 @@ impl Hash for View<'_> {
         match *self {
             Self::Null => {}
             Self::Bool(flag) => flag.hash(state),
-            Self::Number(number) => number.hash(state),
+            Self::Number(number, _) => number.hash(state),
             Self::String(text) => text.hash(state),
             Self::Text(it) => it.text().hash(state),
             Self::Array(array) => array.elements().for_each(|element| element.hash(state)),
@@ -147,9 +153,10 @@ impl Serialize for View<'_> {
         match *self {
             Self::Null => serializer.serialize_unit(),
             Self::Bool(flag) => serializer.serialize_bool(flag),
-            Self::Number(Number::Signed(signed)) => serializer.serialize_i64(signed),
-            Self::Number(Number::Unsigned(unsigned)) => serializer.serialize_u64(unsigned),
-            Self::Number(Number::Float(float)) => serializer.serialize_f64(float),
+            Self::Number(_, Some(number)) if is_long(number) => number.serialize(serializer),
+            Self::Number(Number::Signed(signed), _) => serializer.serialize_i64(signed),
+            Self::Number(Number::Unsigned(unsigned), _) => serializer.serialize_u64(unsigned),
+            Self::Number(Number::Float(float), _) => serializer.serialize_f64(float),
             Self::String(text) => serializer.serialize_str(text),
             Self::Text(it) => serializer.serialize_str(&it.text()),
             Self::Array(array) => serializer.collect_seq(array.elements()),
@@ -181,9 +188,9 @@ macro_rules! views {
 views! {
     [] () => |_| View::Null;
     [] bool => |flag| View::Bool(*flag);
-    [] i64 => |signed| View::Number(Number::Signed(*signed));
-    [] u64 => |unsigned| View::Number(Number::from(*unsigned));
-    [] f64 => |float| View::Number(Number::from(*float));
+    [] i64 => |signed| View::Number(Number::Signed(*signed), None);
+    [] u64 => |unsigned| View::Number(Number::from(*unsigned), None);
+    [] f64 => |float| View::Number(Number::from(*float), None);
     [] String => |text| View::String(text);
     [] Never => |never| match *never {};
     [T] Vec<T> => |array| View::Array(array);
@@ -207,7 +214,7 @@ impl AsView for Value {
         match self {
             Self::Null => View::Null,
             Self::Bool(flag) => View::Bool(*flag),
-            Self::Number(number) => View::Number(number.into()),
+            Self::Number(number) => View::Number(number.into(), Some(number)),
             Self::String(text) => View::String(text),
             Self::Array(array) => View::Array(array),
             Self::Object(object) => View::Object(object),

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::path::{ITEM, Path, outside_keys};
 use super::syntax::SyntaxError;
+use crate::exact::rounded;
 
 /// Paths, of which the first that finds a value other than `null` counts.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -99,7 +100,8 @@ impl Literal {
     pub(super) fn read(text: &str, start: usize) -> Result<Self, SyntaxError> {
         let start = text.len() - text[start..].trim_start().len();
         let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>();
-        let Some(Ok(value)) = values.next() else {
+        let Some(value) = values.next().and_then(|it| Some(rounded(&it.ok()?)?.into_owned()))
+        else {
             let message = "this must be a JSON value: text goes in double quotes";
             return Err(SyntaxError::new(message, start..text.trim_end().len().max(start)));
         };

@@ -4,6 +4,8 @@ use std::fmt::{self, Write};
 
 use serde_json::Value;
 
+use crate::exact::number::is_long;
+
 /// The query for these names and their encoded values, without its `?`.
 pub fn string(mut parameters: Vec<(String, String)>) -> String {
     // A JavaScript object lists the keys that are array indices first, in numeric order.
@@ -49,9 +51,10 @@ impl fmt::Display for Unwritable {
 pub fn joined(value: &Value) -> Result<String, Unwritable> {
     Ok(match value {
         // An integer keeps all its digits: a rounded id names something else.
-        Value::Number(number) => match number.as_f64().filter(|_| number.is_f64()) {
-            Some(float) => number_text(float),
-            None => number.to_string(),
+        Value::Number(number) => match (number.as_i64(), number.as_f64()) {
+            (Some(integer), _) => integer.to_string(),
+            (_, Some(float)) if number.is_f64() && !is_long(number) => number_text(float),
+            _ => number.to_string(),
         },
         Value::Null | Value::Bool(_) => value.to_string(),
         Value::String(text) => text.clone(),

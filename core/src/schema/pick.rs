@@ -59,6 +59,8 @@ pub(crate) fn candidates<S: AsRef<str>>(
 pub(crate) fn tag(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
+        // A `Value` may hold a float as it was spelled.
+        Value::Number(number) if number.is_f64() => Some(Value::from(number.as_f64()).to_string()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
         _ => None,
     }

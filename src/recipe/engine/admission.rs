@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use agentbind_core::pointer;
 use agentbind_core::recipe::route::Route;
+use agentbind_core::{pointer, remove_key};
 use serde_json::{Map, Value, json};
 
 use super::Job;
@@ -188,7 +188,7 @@ fn is_rounded(number: f64) -> bool {
 fn without<'a>(arguments: &'a Value, names: &[&str]) -> Cow<'a, Value> {
     let mut rest = Cow::Borrowed(arguments);
     for name in names {
-        rest.to_mut().as_object_mut().and_then(|fields| fields.shift_remove(*name));
+        rest.to_mut().as_object_mut().and_then(|fields| remove_key(fields, name));
     }
     rest
 }

@@ -5,6 +5,7 @@ use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{ITEM, Path};
 use agentbind_core::recipe::reach::{Gap, kind};
 use agentbind_core::recipe::select::{Found, Gather, Lacking, Nothing};
+use agentbind_core::remove_key;
 use serde_json::{Map, Value};
 
 use super::admission::Admission;
@@ -260,7 +261,7 @@ impl Filling {
                     *keys.iter().fold(&mut self.value, |place, key| &mut place[*key]) = found.value;
                 }
                 Ok(Setting::LeftOut) if self.value[keys[0]].is_null() => {
-                    self.value.as_object_mut().and_then(|all| all.shift_remove(keys[0]));
+                    self.value.as_object_mut().and_then(|all| remove_key(all, keys[0]));
                 }
                 Ok(Setting::LeftOut) => {}
                 Err(cause) => outcome = outcome.and(Err(cause)),

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use agentbind_core::recipe::path::INPUT;
+use agentbind_core::remove_key;
 use serde_json::{Map, Value};
 
 use crate::Client;
@@ -76,7 +77,7 @@ impl<'a> Job<'a> {
 
     /// `input` has the recipe's own inputs beside the ids of its steps.
     pub fn from_json(client: &'a Client, recipe: &'static RecipeInfo, mut input: Value) -> Self {
-        let mut take = |id| Some((id, input.as_object_mut()?.shift_remove(id)?));
+        let mut take = |id| Some((id, remove_key(input.as_object_mut()?, id)?));
         let mut inputs: Vec<_> = recipe.steps.iter().filter_map(|step| take(step.id)).collect();
         inputs.extend((!input.is_null()).then_some((INPUT, input)));
         Self::recipe(client, recipe, inputs)

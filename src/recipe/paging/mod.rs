@@ -251,13 +251,13 @@ impl Pager {
             false => Some(self.check_body(&page).and_then(|()| page.rows(&self.paging))?),
         };
         if let Recheck::Sent(before) = self.recheck {
-            let is_same = rows.is_some_and(|rows| digest(&rows.values) == before);
+            let is_same = rows.is_some_and(|rows| rows.digest() == before);
             return if is_same { Ok(Reading::default()) } else { Err(ROWS_MOVED.to_owned()) };
         }
         let Some(rows) = rows else { return self.end(Reading::default()) };
         let (is_empty, is_later) = (rows.values.is_empty(), self.page > 1);
         // Empty pages are all alike, so one repeats only if it is asked for in the same way.
-        let identity = if is_empty { digest(&self.place) } else { digest(&rows.values) };
+        let identity = if is_empty { digest(&self.place) } else { rows.digest() };
         if let Some(earlier) = self.pages.insert(identity, self.page) {
             return Err(match is_empty {
                 true => "it is empty again, and its cursor does not move; if that is how this \

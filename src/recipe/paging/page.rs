@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use agentbind_core::exact::rounded;
 use agentbind_core::recipe::path::{Facet, Part, Path, Selector, position};
 use agentbind_core::recipe::reach::{Reach, kind};
 use agentbind_core::recipe::select::{Gather, Nothing, select};
@@ -98,7 +99,18 @@ impl<'a> Page<'a> {
 /// Stands for a value, so that no row need be kept to know it again.
 pub(super) type Digest = [u64; 2];
 
-pub(super) fn digest(value: impl Hash) -> Digest {
+/// A page from a state file may spell its numbers otherwise than the server does.
+pub(super) fn digest(value: &Value) -> Digest {
+    hashed(rounded(value))
+}
+
+impl Rows {
+    pub fn digest(&self) -> Digest {
+        hashed(Vec::from_iter(self.values.iter().map(rounded)))
+    }
+}
+
+fn hashed(value: impl Hash) -> Digest {
     [0_u8, 1].map(|half| {
         let mut hasher = DefaultHasher::new();
         (half, &value).hash(&mut hasher);
@@ -176,7 +188,7 @@ impl Repeats {
                 items.iter_mut().for_each(|it| self.remove(rest, it));
             }
             (_, Value::Array(items)) => {
-                items.retain(|it| !self.rows.contains(&digest(Reach::of(rest, it).into_end())));
+                items.retain(|it| !self.rows.contains(&digest(&Reach::of(rest, it).into_end())));
             }
             _ => {}
         }

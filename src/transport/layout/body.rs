@@ -44,8 +44,11 @@ impl<'a> Body<'a> {
                 Ok(Self::Raw(File::new(text.as_str())))
             }
             (Payload::Raw, _) => file(&writer, value).map(Self::Raw),
-            (_, Value::Object(fields)) => {
-                let fields = fields.iter().map(|(key, value)| (name, key.as_str(), value));
+            (_, Value::Object(_)) => {
+                let fields = tool
+                    .in_order(value)
+                    .into_iter()
+                    .map(|(key, value)| (name, key.as_str(), value));
                 Self::of_fields(tool, fields.collect())
             }
             _ => Err(writer.refusal("must be an object, since it is sent as a form")),

@@ -41,7 +41,7 @@ impl<'a> Layout<'a> {
         let has_fields = has_fields(tool, route);
         let mut layout = Self { path: path(tool, route, arguments, pending)?, ..Self::default() };
         let (mut fields, mut whole) = (Vec::new(), None);
-        let arguments = arguments.as_object().into_iter().flatten();
+        let arguments = tool.in_order(arguments).into_iter();
         for (name, value) in arguments.filter(|(name, _)| !pending.contains(&name.as_str())) {
             let mut is_placed =
                 route.parameters().any(|it| Place::path_parameter(tool, it) == name);

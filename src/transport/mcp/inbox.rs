@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use agentbind_core::exact::rounded;
 use rmcp::model::{
     CallToolResult, ClientJsonRpcMessage, ClientNotification, ClientRequest, ErrorData,
     ListToolsResult, MetaObject, RequestId, ServerJsonRpcMessage, ServerResult, Tool,
@@ -180,7 +181,10 @@ fn failure(id: RequestId, error: &Error) -> ServerJsonRpcMessage {
 }
 
 fn typed(text: String) -> Result<ServerJsonRpcMessage, Error> {
-    serde_json::from_value(parse(text)?).map_err(|_| invalid("it is not a message of MCP"))
+    // rmcp's untagged enums can read a number only in its shortest spelling.
+    let message =
+        rounded(&parse(text)?).and_then(|it| serde_json::from_value(it.into_owned()).ok());
+    message.ok_or_else(|| invalid("it is not a message of MCP"))
 }
 
 fn parse(text: String) -> Result<Value, Error> {

@@ -60,6 +60,7 @@ pub fn of(tool: &Tool) -> TokenStream {
         .list("secrets", secrets)
         .list("secret_fields", secret_fields);
     with_wire(fields, wire)
+        .list("order", tool.order())
         .set_if(*returns != Returns::Unknown, "returns", quote!(tool::Returns::#result))
         .some("paging", paging.as_ref().map(pages))
         .finish()

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use agentbind_core::exact::rounded;
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
@@ -144,9 +145,12 @@ impl<'a> Parser<'a> {
             Token::String(text) => Value::String(text.into_owned()),
             Token::Boolean(value) => Value::Bool(value),
             Token::Null => Value::Null,
-            Token::Number(text) => Value::Number(text.parse().map_err(|_| {
-                self.error(self.range(), &format!("the number {} is too large", quoted(text)))
-            })?),
+            Token::Number(text) => {
+                let number = text.parse().map(Value::Number).ok();
+                number.and_then(|it| Some(rounded(&it)?.into_owned())).ok_or_else(|| {
+                    self.error(self.range(), &format!("the number {} is too large", quoted(text)))
+                })?
+            }
             _ => return Err(self.expected("a value")),
         };
         Ok(T::scalar(scalar, self.range()))

@@ -318,5 +318,6 @@ fn integer(text: &str) -> Option<Number> {
         Some(("0o", digits)) if !digits.starts_with(['+', '-']) => (digits, 8),
         _ => (text, 10),
     };
-    Number::from_i128(i128::from_str_radix(digits, radix).ok()?)
+    let integer = i128::from_str_radix(digits, radix).ok()?;
+    u64::try_from(integer).map(Number::from).or(i64::try_from(integer).map(Number::from)).ok()
 }

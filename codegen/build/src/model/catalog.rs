@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use agentbind_core::recipe::route::Route;
-use agentbind_core::recipe::{Method, Protocol, Turn};
-use agentbind_schema::Schema;
+use agentbind_core::recipe::{Method, Payload, Protocol, Turn};
+use agentbind_schema::{Outline, Schema};
 
 use super::agent::Agent;
 use super::api::Api;
@@ -207,6 +207,26 @@ impl Tool {
         let usual = (RequestPart::by_default(&self.parsed_route()?, parameter), parameter);
         let placed = self.wire.placements.iter().find(|placed| placed.parameter == parameter);
         Some(placed.map_or(usual, |placed| (placed.part, &placed.wire_name)))
+    }
+
+    /// The names in its query and its form, in the catalog's order. One name alone has no order.
+    pub fn order(&self) -> Vec<&str> {
+        let Some(input) = self.input.as_ref().filter(|_| self.route.is_some()) else {
+            return Vec::new();
+        };
+        let (input, mut names) = (Outline::of(input), Vec::new());
+        let is_form = matches!(self.wire.payload, Payload::Form | Payload::Multipart);
+        for name in input.fields() {
+            match self.place_of(name) {
+                Some((RequestPart::Query, _)) => names.push(name),
+                Some((RequestPart::Field, _)) if is_form => names.push(name),
+                Some((RequestPart::Body, _)) if is_form => {
+                    names.extend(input.field(name).iter().flat_map(Outline::fields));
+                }
+                _ => {}
+            }
+        }
+        if names.len() > 1 { names } else { Vec::new() }
     }
 
     /// Whether a parameter goes in the query of a GET request.

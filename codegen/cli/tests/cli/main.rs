@@ -21,6 +21,7 @@ mod check;
 mod conventions;
 mod diff;
 mod explain;
+mod features;
 mod fix;
 mod generate;
 mod graph;

@@ -273,11 +273,11 @@ pub(super) fn author_name(schema: &Node) -> Option<&str> {
 /// The value with each number in one spelling, so that `==` is JSON Schema's equality.
 pub(super) fn normal(value: &Value) -> Value {
     match value {
-        Value::Number(number) if number.is_f64() => match number.as_f64() {
-            Some(float) if float.fract() == 0.0 => serde_json::Number::from_i128(float as i128)
-                .map_or_else(|| value.clone(), Value::Number),
-            _ => value.clone(),
-        },
+        Value::Number(number) if number.is_f64() => {
+            let whole = number.as_f64().filter(|it| it.fract() == 0.0).map(|it| it as i128);
+            let signed = whole.and_then(|it| i64::try_from(it).ok()).map(Value::from);
+            signed.or_else(|| Some(u64::try_from(whole?).ok()?.into())).unwrap_or(value.clone())
+        }
         Value::Array(elements) => elements.iter().map(normal).collect(),
         Value::Object(entries) => {
             entries.iter().map(|(key, value)| (key.clone(), normal(value))).collect()

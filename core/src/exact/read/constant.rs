@@ -22,7 +22,7 @@ impl AsView for Constant {
         match *self {
             Self::String(text) => View::String(text),
             Self::Bool(flag) => View::Bool(flag),
-            Self::Integer(signed) => View::Number(Number::Signed(signed)),
+            Self::Integer(signed) => View::Number(Number::Signed(signed), None),
         }
     }
 }

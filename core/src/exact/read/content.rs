@@ -8,8 +8,7 @@ use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 use crate::Kinds;
 use crate::exact::at::At;
 use crate::exact::error::Violation;
-use crate::exact::number::Number;
-use crate::exact::view::View;
+use crate::exact::number::{self, Number};
 
 /// A type that is read from one kind of JSON value. It refuses each kind that it has no method for.
 pub trait Content<'de>: Sized {
@@ -38,7 +37,12 @@ pub trait Content<'de>: Sized {
         Err(wrong_type(at, Self::KINDS, Kinds::ARRAY))
     }
 
-    fn object<A: MapAccess<'de>>(_: A, at: &At<'_>) -> Result<Self, A::Error> {
+    fn object<A: MapAccess<'de>>(object: A, at: &At<'_>) -> Result<Self, A::Error> {
+        if number::IS_TEXT
+            && let Some(number) = number::in_object(object)?
+        {
+            return Reader(at, PhantomData).number(number);
+        }
         Err(wrong_type(at, Self::KINDS, Kinds::OBJECT))
     }
 }
@@ -52,7 +56,7 @@ pub fn content<'de, T: Content<'de>, D: Deserializer<'de>>(
 }
 
 #[cold]
-fn wrong_type<E: de::Error>(at: &At<'_>, expected: Kinds, found: Kinds) -> E {
+pub(super) fn wrong_type<E: de::Error>(at: &At<'_>, expected: Kinds, found: Kinds) -> E {
     at.fail(Violation::wrong_type(expected, found))
 }
 
@@ -71,7 +75,7 @@ impl<'de, T: Content<'de>> Reader<'_, T> {
     fn number<E: de::Error>(self, number: Number) -> Result<T, E> {
         match T::number(number) {
             Some(content) => Ok(content),
-            None => Err(wrong_type(self.0, T::KINDS, View::Number(number).kind())),
+            None => Err(wrong_type(self.0, T::KINDS, number.kind())),
         }
     }
 }
@@ -98,6 +102,8 @@ impl<'de, T: Content<'de>> Visitor<'de> for Reader<'_, T> {
         visit_bool(flag: bool) => self.finish(T::boolean(flag), Kinds::BOOLEAN);
         visit_i64(signed: i64) => self.number(Number::Signed(signed));
         visit_u64(unsigned: u64) => self.number(unsigned.into());
+        visit_i128(signed: i128) => self.number(signed.try_into().map_or(Number::Float(signed as f64), Number::Signed));
+        visit_u128(unsigned: u128) => self.number(u64::try_from(unsigned).map_or(Number::Float(unsigned as f64), Number::from));
         visit_f64(float: f64) => self.number(Number::Float(float));
         visit_str(text: &str) => self.visit_string(text.to_owned());
         visit_string(text: String) => self.finish(T::string(text.into()), Kinds::STRING);

@@ -20,6 +20,7 @@ use serde_json::Value;
 use self::constant::Constants;
 use super::at::At;
 use super::error::{Error, Violation};
+use super::number::in_range;
 use super::view::AsView;
 
 /// A type that is generated from a JSON Schema, or one that such types are made of.
@@ -70,6 +71,15 @@ pub fn from_value<T: Exact>(value: &Value) -> Result<T, Error> {
 /// The first rule that the document breaks, or where the text is not JSON.
 pub fn from_str<T: Exact>(text: &str) -> Result<T, Error> {
     read_str(text, Origin::Caller)
+}
+
+/// Parses JSON text, and refuses the same numbers whatever the features of serde_json.
+///
+/// # Errors
+///
+/// If the text is not JSON.
+pub fn parse(text: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(text).and_then(in_range)
 }
 
 /// Turns one exact type into another that takes the same JSON, such as a part of one tool's result
@@ -169,6 +179,6 @@ impl Exact for Value {
     }
 
     fn read<'de, D: Deserializer<'de>>(source: D, _: &At<'_>) -> Result<Self, D::Error> {
-        Self::deserialize(source)
+        Self::deserialize(source).and_then(in_range)
     }
 }

@@ -6,10 +6,12 @@ use std::marker::PhantomData;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess};
 use serde_json::Value;
 
-use super::content::content;
+use super::content::{content, wrong_type};
 use super::{Exact, Seed};
+use crate::Kinds;
 use crate::exact::at::At;
 use crate::exact::error::Violation;
+use crate::exact::number;
 use crate::exact::view::AsView;
 use crate::types::Map;
 
@@ -29,7 +31,11 @@ pub fn key<'de, A: MapAccess<'de>>(
     object: &mut A,
     at: &At<'_>,
 ) -> Result<Option<Cow<'de, str>>, A::Error> {
-    object.next_key_seed(Key(at))
+    let key = object.next_key_seed(Key(at))?;
+    if number::IS_TEXT && key.as_deref().is_some_and(number::is_marker) {
+        return Err(wrong_type(at, Kinds::OBJECT, number::after_marker(object)?.kind()));
+    }
+    Ok(key)
 }
 
 #[inline]

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use serde::de::{Deserialize, Deserializer};
+use serde::Deserializer;
 use serde_json::Value;
 
 use super::trials::Trial;
@@ -60,7 +60,7 @@ pub fn choose<'de, U: 'static, D: Deserializer<'de>>(
     (by, picks): (By, Picks),
     variants: &[&dyn Variant<U>],
 ) -> Result<U, D::Error> {
-    let value = Value::deserialize(source)?;
+    let value = Value::read(source, at)?;
     let mut chosen = None;
     let untyped = |index: usize, value: &Value| variants[index].untyped(value);
     let mut read = |index: usize, value: &Value| {

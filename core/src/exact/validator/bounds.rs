@@ -66,7 +66,7 @@ impl Bounds {
     pub fn surely_hold(&self, value: View<'_>) -> bool {
         match value {
             View::Null | View::Bool(_) => true,
-            View::Number(number) => self.above < number.to_f64() && number.to_f64() < self.below,
+            View::Number(number, _) => self.above < number.to_f64() && number.to_f64() < self.below,
             // A character takes one to four bytes.
             View::String(text) => {
                 text.len().div_ceil(4) >= *self.characters.start()

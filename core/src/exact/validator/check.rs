@@ -165,7 +165,7 @@ impl<'v> Check<'v> {
                 self.any_value(rule, place)
             }
             _ => match place.value {
-                View::Number(number) => self.number(rule, number, place),
+                View::Number(number, _) => self.number(rule, number, place),
                 View::String(text) => self.string(rule, text, place),
                 View::Array(array) => self.array(rule, array, place, evaluated),
                 View::Object(object) => self.object(rule, object, place, evaluated),

@@ -56,7 +56,7 @@ impl Check<'_> {
                 let holds = match limit {
                     Limit::Fixed(limit) => compare(&number, limit),
                     Limit::Data(data) => place.find(data).is_none_or(
-                        |limit| matches!(limit, View::Number(limit) if compare(&number, &limit)),
+                        |limit| matches!(limit, View::Number(limit, _) if compare(&number, &limit)),
                     ),
                 };
                 self.require(holds, place, || {

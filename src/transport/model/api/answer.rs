@@ -26,7 +26,7 @@ pub(super) fn take_call(
     let arguments = match place.map(Value::take).unwrap_or_default() {
         Value::Null => json!({}),
         Value::String(written) if written.trim().is_empty() => json!({}),
-        Value::String(written) => match serde_json::from_str(&written) {
+        Value::String(written) => match agentbind_core::exact::parse(&written) {
             Ok(object @ Value::Object(_)) if repeated_key(&written).is_none() => object,
             _ => written.into(),
         },

@@ -353,7 +353,7 @@ fn a_recipe_with_inputs_takes_no_other() {
         (remove.to_owned(), Sends("DELETE /docs; DELETE /docs/x")),
         (
             format!("who: u\npurge: {{ team: t }}\n{remove}"),
-            Sends("DELETE /docs?team=t&owner=u; DELETE /docs/x"),
+            Sends("DELETE /docs?owner=u&team=t; DELETE /docs/x"),
         ),
         (
             format!("purge: {{ tags: [t] }}\n{remove}"),

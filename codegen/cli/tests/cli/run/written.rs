@@ -105,7 +105,7 @@ fn an_unquoted_value_reaches_a_string_as_it_is_written() {
         refused(given("list", &format!("tag: {written}")), "must be a string");
     }
     assert_eq!(sent(fixed("list", "tag: [01, 1.10, TRUE]")), "GET /builds?tag=01%2C1.10%2CTRUE");
-    assert_eq!(sent(fixed("list", "count: &n 007, tag: *n")), "GET /builds?count=7&tag=007");
+    assert_eq!(sent(fixed("list", "count: &n 007, tag: *n")), "GET /builds?tag=007&count=7");
 }
 
 #[test]
@@ -168,7 +168,7 @@ fn no_element_may_hold_the_delimiter_that_joins_it() {
     let list = "{ type: array, items: { type: string } }";
     refused(own(list, "list", "input_map: { tag: $input.it }", "it: ['a,b']"), "tag");
     let whole = sent(fixed("list", "each: ['a,b'], pipes: ['a,b', c], tag: 'a,b'"));
-    assert_eq!(whole, "GET /builds?each=a%2Cb&pipes=a%2Cb%7Cc&tag=a%2Cb");
+    assert_eq!(whole, "GET /builds?tag=a%2Cb&each=a%2Cb&pipes=a%2Cb%7Cc");
 }
 
 #[test]
