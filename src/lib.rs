@@ -65,7 +65,6 @@
     )),
     allow(dead_code)
 )]
-
 #![warn(clippy::missing_errors_doc, clippy::missing_panics_doc)]
 
 // Generated code names this crate, and `manifest` is generated code.
