@@ -17,16 +17,16 @@ fn main() {
 fn generate(file: &str, root: &str) -> Result<(), Box<dyn std::error::Error>> {
     use std::{env, fs, path::Path};
 
-    use agentbind_schema::{Mode, Module, Resolver};
+    use agentbind_schema::{Choices, Resolver, TypeTree};
 
     let document = fs::read_to_string(format!("schemas/{file}.schema.json"))?.parse()?;
     // The formats' owners validate with Ajv, which enforces `format`.
     let schema = Resolver::new(&document).assert_formats().schema("");
     let schema = schema.map_err(|mut problems| problems.remove(0))?;
-    let mut module = Module::new().non_exhaustive();
-    module.add(root, &schema, Mode::Exact);
+    let choices = Choices { non_exhaustive: true, ..Choices::default() };
+    let types = TypeTree::exact(root, &schema, choices);
 
     let out = Path::new(&env::var("OUT_DIR")?).join(root.to_lowercase());
-    fs::write(out.with_extension("rs"), agentbind_schema::print(module.tokens()))?;
+    fs::write(out.with_extension("rs"), agentbind_schema::print(types.tokens()))?;
     Ok(())
 }

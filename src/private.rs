@@ -58,6 +58,11 @@ pub mod features {
     declare!(chrono = "chrono", jiff = "jiff", uuid = "uuid");
 }
 
+/// The JSON of an input that a run takes over.
+pub fn into_value(input: impl crate::exact::Exact) -> crate::exact::Value {
+    crate::exact::to_value(&input)
+}
+
 #[cfg(feature = "manifest")]
 pub use crate::manifest::yaml::document as to_yaml;
 #[cfg(feature = "mcp")]

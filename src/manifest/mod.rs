@@ -23,10 +23,14 @@ pub mod agent {
 /// A file of Finmagine recipes, and its parts.
 pub mod recipes {
     include!(concat!(env!("OUT_DIR"), "/recipes.rs"));
+
+    pub use defs::Recipe;
 }
 
 /// A Pi workflow, and its parts.
-#[expect(clippy::missing_errors_doc, reason = "it is generated")]
 pub mod workflow {
     include!(concat!(env!("OUT_DIR"), "/workflow.rs"));
+
+    pub use defs::bash::Mode;
+    pub use defs::{ArtifactContract, Bash, BashRule, Gate, Permissions, Prompt, Step, Workspace};
 }

@@ -1,5 +1,6 @@
 //! A tool with the types of its arguments and its result, which can be called outside a recipe.
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -57,15 +58,23 @@ impl<Args: Exact + 'static, Output: Exact + 'static> Tool<Args, Output> {
     }
 
     /// Calls the tool outside any recipe.
-    pub fn call<'a>(&'static self, client: &'a Client, arguments: &Args) -> Run<'a, Output> {
-        let job = Job::tool(client, &self.info, exact::to_value(arguments));
+    pub fn call<'a>(
+        &'static self,
+        client: &'a Client,
+        arguments: impl Borrow<Args>,
+    ) -> Run<'a, Output> {
+        let job = Job::tool(client, &self.info, exact::to_value(arguments.borrow()));
         Run::new(job, |outputs| outputs.take(0))
     }
 
     /// Only a tool that has paging gets a function that calls this.
     #[doc(hidden)]
-    pub fn pages<'a>(&'static self, client: &'a Client, arguments: &Args) -> Pages<'a, Output> {
-        Pages::new(client, &self.info, exact::to_value(arguments), Checked::take)
+    pub fn pages<'a>(
+        &'static self,
+        client: &'a Client,
+        arguments: impl Borrow<Args>,
+    ) -> Pages<'a, Output> {
+        Pages::new(client, &self.info, exact::to_value(arguments.borrow()), Checked::take)
     }
 }
 

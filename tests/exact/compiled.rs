@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use agentbind::exact::{Value, equal, json};
 use agentbind_core::exact::__support::Validator;
-use agentbind_schema::{Choices, Mode, Module, Schema, Shared, TYPES, ToolSchemas};
+use agentbind_schema::{Choices, Mode, Schema, TYPES, ToolSchemas, TypeTree};
 
 use crate::downstream::Downstream;
 
@@ -36,23 +36,23 @@ fn main() {
 }
 "#;
 
-pub fn source(root: &str, schema: &Schema, mode: Mode) -> String {
-    let mut module = Module::new();
-    module.add(root, schema, mode);
-    agentbind_schema::print(module.tokens())
+pub fn source(root: &str, schema: &Schema) -> String {
+    agentbind_schema::print(TypeTree::exact(root, schema, Choices::default()).tokens())
 }
 
 /// The types of a catalog whose one tool gives this schema.
-fn as_a_result(root: &str, schema: &Schema) -> String {
+pub fn as_a_result(root: &str, schema: &Schema) -> String {
     let (module, output) = ("tool".into(), Some(schema));
     let tool = ToolSchemas { module, input: None, output, failure: None, secrets: &[] };
-    let shared = Shared::new(&[tool], Choices::default());
-    let [tool, types] = ["tool", TYPES].map(|it| agentbind_schema::print(shared.items(it)));
+    let tree = TypeTree::of_catalog(&[tool], Choices::default());
+    let [tool, types] = ["tool", TYPES]
+        .map(|it| agentbind_schema::print(tree.module(Some(it)).into_iter().collect()));
     format!(
         "#![allow(unused_imports)]
         use agentbind::exact;
         pub mod tool {{ {tool} }}
         pub mod types {{ {types} }}
+        #[derive(Debug)]
         pub struct {root}(tool::Output);
         exact::wrapper!({root}(tool::Output));"
     )
@@ -66,7 +66,7 @@ pub fn read(name: &str, groups: &[Group], mode: Mode) -> (Downstream, Vec<Vec<Va
     for (index, group) in groups.iter().enumerate() {
         let types = match mode {
             Mode::Open => as_a_result(&group.root, &group.schema),
-            _ => source(&group.root, &group.schema, mode),
+            Mode::Exact => source(&group.root, &group.schema),
         };
         krate.file(&format!("src/group{index}.rs"), types);
         writeln!(main, "mod group{index}; // {:?}", group.name).unwrap();

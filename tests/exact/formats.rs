@@ -84,7 +84,7 @@ fn a_change_in_code_is_caught_by_validate() {
     let mut workflow: Workflow = exact::from_value(&ship()).unwrap();
     assert_eq!(workflow.validate(), Ok(()));
     let bash = workflow::Bash::new(workflow::Mode::AllowList);
-    workflow.steps["a"].permissions = Some(workflow::Permissions::new().bash(bash));
+    workflow.steps["a"].permissions = Some(workflow::Permissions::new().bash(bash).into());
     let error = workflow.validate().unwrap_err();
     assert_eq!(error.to_string(), "`/steps/a/permissions/bash`: missing property `allow`");
 }

@@ -2,7 +2,7 @@
 
 use agentbind::exact::__support::Validator;
 use agentbind::exact::{Value, json};
-use agentbind_schema::{Mode, Resolver, Schema};
+use agentbind_schema::{Resolver, Schema};
 
 use crate::compiled::source;
 use crate::downstream::Downstream;
@@ -32,8 +32,8 @@ fn the_validator_judges_a_deep_union_once_for_each_value() {
 #[test]
 fn generated_types_read_a_deep_union_without_doubling() {
     let krate = Downstream::offline("deep_unions");
-    krate.file("src/any.rs", source("Chain", &chain("anyOf"), Mode::Exact));
-    krate.file("src/one.rs", source("Chain", &chain("oneOf"), Mode::Exact));
+    krate.file("src/any.rs", source("Chain", &chain("anyOf")));
+    krate.file("src/one.rs", source("Chain", &chain("oneOf")));
     krate.file("src/right.json", nested(json!(true)).to_string());
     krate.file("src/wrong.json", nested(json!(1)).to_string());
     krate.file(

@@ -2,7 +2,7 @@
 
 use agentbind::exact::{Value, json};
 use agentbind_schema::ProblemKind::{Invalid, Pattern, UnresolvedRef, Unsupported};
-use agentbind_schema::{Mode, Resolver};
+use agentbind_schema::Resolver;
 
 use crate::compiled::source;
 
@@ -50,11 +50,11 @@ fn references_that_multiply_or_never_end_are_refused() {
 #[test]
 fn long_chains_of_types_need_no_deep_stack() {
     let structs = chain(2000, |next| json!({ "type": "object", "properties": { "next": next } }));
-    let code = source("Root", &Resolver::new(&structs).schema("").unwrap(), Mode::Exact);
+    let code = source("Root", &Resolver::new(&structs).schema("").unwrap());
     assert_eq!(code.matches("pub struct").count(), 2000);
 
     let arrays = chain(2000, |next| json!({ "type": "array", "items": next }));
-    let code = source("Root", &Resolver::new(&arrays).schema("").unwrap(), Mode::Exact);
+    let code = source("Root", &Resolver::new(&arrays).schema("").unwrap());
     assert!(
         code.contains("exact::Value") && code.contains("d2000"),
         "the deepest levels are rules"

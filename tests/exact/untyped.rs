@@ -3,7 +3,7 @@
 use std::fs;
 
 use agentbind::exact::Value;
-use agentbind_schema::{Mode, Module, Resolver};
+use agentbind_schema::{Choices, Resolver, TYPES, ToolSchemas, TypeTree};
 
 use crate::downstream::{checkout, shared};
 
@@ -16,21 +16,20 @@ fn the_manual_gives_the_share_of_untyped_fields() {
             continue;
         };
         for tool in catalog["tools"].as_array().unwrap() {
-            let mut module = Module::new();
-            for (key, name, mode) in
-                [("inputSchema", "Args", Mode::Exact), ("outputSchema", "Output", Mode::Open)]
-            {
-                if let Some(schema) = tool.get(key) {
-                    module.add(name, &Resolver::new(schema).schema("").unwrap(), mode);
-                }
+            let [input, output] = ["inputSchema", "outputSchema"]
+                .map(|key| Some(Resolver::new(tool.get(key)?).schema("").unwrap()));
+            let (module, input, output) = ("tool".into(), input.as_ref(), output.as_ref());
+            let tool = ToolSchemas { module, input, output, failure: None, secrets: &[] };
+            let tree = TypeTree::of_catalog(&[tool], Choices::default());
+            for module in ["tool", TYPES] {
+                source += &agentbind_schema::print(tree.module(Some(module)).into_iter().collect());
             }
-            source += &agentbind_schema::print(module.tokens());
         }
     }
     let is_field = |line: &&str| {
-        line.starts_with("    pub ") && line.ends_with(',') && !line.starts_with("    pub extra:")
+        line.starts_with("pub ") && line.ends_with(',') && !line.starts_with("pub extra:")
     };
-    let fields: Vec<_> = source.lines().filter(is_field).collect();
+    let fields: Vec<_> = source.lines().map(str::trim_start).filter(is_field).collect();
     let holding = |ty: &str| fields.iter().filter(|field| field.contains(ty)).count();
     let maps = holding("exact::Map>") + holding("exact::Map,");
     let variants = source.lines().filter(|line| line.ends_with("(exact::Map),")).count();

@@ -42,6 +42,7 @@ fn each_is_exact_and_clean() {
         "src/lib.rs",
         format!("//! Cases.\n#![warn(missing_docs)]\n{}", modules.collect::<String>()),
     );
+    krate.passes("clippy --quiet --lib -- -W clippy::pedantic -D warnings");
     krate.passes("clippy --quiet -- -D warnings");
     krate.passes("doc --quiet --no-deps --lib");
     assert!(krate.passes("test --doc").stdout.contains("running 0 tests"));

@@ -98,7 +98,7 @@ fn every_id_and_any_text_compiles_cleanly() {
         "//! All is public.\n#![deny(missing_docs)]\nagentbind::include_bindings!();\n",
     );
     user.file("src/main.rs", "agentbind::include_bindings!();\nfn main() {}\n");
-    user.passes("clippy -- -D warnings");
+    user.passes("clippy -- -W clippy::pedantic -D warnings");
     user.passes("doc --lib --no-deps");
     assert!(user.passes("test --doc").stdout.contains("running 0 tests"));
 }

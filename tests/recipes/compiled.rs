@@ -171,6 +171,41 @@ fn data_flow_with_json_schema() {
     assert_eq!(user.passes("run").stdout, "checked\n");
 }
 
+/// Clippy has some lints only for what a crate exports, and others only for what it does not.
+#[test]
+fn bindings_are_clean_under_pedantic_lints() {
+    let user = Downstream::offline("pedantic");
+    let fixtures = checkout().join("tests/recipes/fixtures");
+    user.copy(checkout().join("generated/manifests"), "manifests/demo");
+    for file in ["shop.openapi.yaml", "zoo.openapi.yaml"] {
+        user.copy(fixtures.join(file), &format!("manifests/demo/{file}"));
+    }
+    user.copy(fixtures.join("awkward_flow.recipes.yaml"), "manifests/demo/tracker/a.recipes.yaml");
+    user.copy(checkout().join("schemas"), "manifests/schemas");
+    write(&user, "awkward/awkward.tools.json", awkward_tools());
+    let mut flags = object(Value::from_iter(["a", "b", "c", "d"].map(|it| (it, of("boolean")))));
+    flags["properties"]["size"] = json!({ "type": "integer", "default": 1_000_000 });
+    let own =
+        with(recipe("flags", [step("first", "type", json!({}))]), json!({ "x-input": flags }));
+    let all = [awkward_recipes(), vec![partly_set(), own]].concat();
+    write(&user, "awkward/awkward.recipes.json", recipes(all));
+    write(&user, "awkward/awkward.schema.json", awkward_tools()["tools"][2]["inputSchema"].clone());
+
+    let (mut build, mut included, mut committed) = (String::new(), String::new(), String::new());
+    for name in ["demo", "schemas", "awkward"] {
+        let folder = format!("manifests/{name}");
+        build +=
+            &format!("agentbind_build::Builder::new({folder:?}).name({name:?}).build().unwrap();");
+        included += &format!("mod {name} {{ agentbind::include_bindings!({name:?}); }}\n");
+        committed += &format!("pub mod {name};\n");
+        let bindings = agentbind_build::Builder::new(user.root.join(folder)).generate().unwrap();
+        user.file(&format!("src/{name}.rs"), bindings.source());
+    }
+    user.file("build.rs", format!("fn main() {{ {build} }}"));
+    user.file("src/lib.rs", committed).file("src/main.rs", included + "fn main() {}");
+    user.passes("clippy --keep-going -- -W clippy::pedantic -D warnings");
+}
+
 #[test]
 fn bindings_of_another_version_say_so() {
     let bindings = Folder::default().json("market.tools.json", market_tools()).bindings();

@@ -27,7 +27,7 @@ fn the_bindings_of_some_documents_of_the_corpus_are_clean() {
         source += &format!("pub mod m{index};\n");
     }
     assert!(source.lines().count() > 6);
-    user.file("src/lib.rs", source).passes("clippy -- -D warnings");
+    user.file("src/lib.rs", source).passes("clippy -- -W clippy::pedantic -D warnings");
     user.passes("doc --no-deps");
 }
 

@@ -52,10 +52,10 @@ fn every_real_tool_has_a_call_and_is_clean() {
     let calls = calls.concat();
     user.file(
         "src/lib.rs",
-        format!("{library}\n/// Names each call.\npub fn calls() {{\n{calls}}}\n"),
+        format!("{library}\n/// Names each call.\n#[allow(clippy::too_many_lines)] pub fn calls() {{\n{calls}}}\n"),
     );
 
-    user.passes("clippy -- -D warnings");
+    user.passes("clippy -- -W clippy::pedantic -D warnings");
     user.passes("doc --no-deps");
     let doc_tests = user.passes("test --doc").stdout;
     assert!(doc_tests.contains("running 0 tests"), "a description became a doc test:\n{doc_tests}");

@@ -1,5 +1,6 @@
 //! Schemas that are made of others, as those of a recipe are of its tools'.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use agentbind_core::Kinds;
@@ -62,7 +63,7 @@ impl Schema {
     pub fn object(properties: Vec<Property>, is_open: bool) -> Self {
         let required: Vec<_> = properties.iter().filter(|it| it.2).map(|it| it.0.clone()).collect();
         let (mut tables, mut definitions) = (Vec::<Arc<Table>>::new(), Map::new());
-        let mut nodes = Map::new();
+        let (mut nodes, mut labels) = (Map::new(), HashMap::new());
         for (name, schema, _) in properties {
             let mut part = schema.canonical();
             if !part.definitions.is_empty() {
@@ -81,8 +82,12 @@ impl Schema {
                             .for_each(|it| node.set(Keyword::Ref(it)));
                     });
                 }
-                definitions
-                    .extend(part.definitions.into_iter().map(|(name, it)| (renamed(&name), it)));
+                for (name, definition) in part.definitions {
+                    if let Some(label) = schema.table.labels.get(&name) {
+                        labels.insert(renamed(&name), label.clone());
+                    }
+                    definitions.insert(renamed(&name), definition);
+                }
             }
             nodes.insert(name, part.root);
         }
@@ -91,7 +96,9 @@ impl Schema {
         root.0.extend(
             (!is_open).then(|| Keyword::One(One::AdditionalProperties, Kinds::NONE.into())),
         );
-        Canonical { root, definitions }.into()
+        let mut table = Table::new(definitions);
+        table.labels = labels;
+        Self::new(root, table.into(), false)
     }
 
     /// The definitions of all tools of its catalog, if it has no others, and what tells them from another set.

@@ -101,8 +101,9 @@ impl<'a> Walk<'a> {
         let [old, new] = pair.nodes;
         let only_refers =
             |node: &Node| node.0.iter().all(|it| matches!(it, Keyword::Ref(_) | Keyword::Note(..)));
-        let labels =
-            [0, 1].map(|side| self.schemas[side].table.labels.get(pair.nodes[side].reference()?));
+        let labels = [0, 1].map(|side| {
+            Some(&self.schemas[side].table.labels.get(pair.nodes[side].reference()?)?.name)
+        });
         // Under `not` or an overlapping `oneOf`, a change means more than it does by itself.
         let named = labels[0]
             .filter(|_| self.skips_named && labels[0] == labels[1] && pair.under.is_none());
@@ -179,16 +180,22 @@ impl<'a> Walk<'a> {
             [Some(K::List(list @ (List::AnyOf | List::OneOf), _)), Some(_)] => {
                 self.branches(pair, *list);
             }
-            [Some(K::List(list, old)), Some(K::List(_, new))] if old.len() == new.len() => {
-                for (index, nodes) in old.iter().zip(new).enumerate() {
-                    let step = (*list == List::PrefixItems).then(|| format!("[{index}]"));
-                    self.descend(pair, &step.unwrap_or_default(), nodes.into(), None);
+            [Some(K::List(List::AllOf, old)), Some(K::List(_, new))] if old.len() == new.len() => {
+                for nodes in paired(old, new) {
+                    self.descend(pair, "", nodes, None);
                 }
             }
-            [Some(K::Named(_, old)), Some(K::Named(_, new))] if old.keys().eq(new.keys()) => {
-                old.values()
-                    .zip(new.values())
-                    .for_each(|nodes| self.descend(pair, "", nodes.into(), Some(name)));
+            [Some(K::List(_, old)), Some(K::List(_, new))] if old.len() == new.len() => {
+                for (index, nodes) in old.iter().zip(new).enumerate() {
+                    self.descend(pair, &format!("[{index}]"), nodes.into(), None);
+                }
+            }
+            [Some(K::Named(_, old)), Some(K::Named(_, new))]
+                if old.len() == new.len() && old.keys().all(|key| new.contains_key(key)) =>
+            {
+                for (key, old) in old {
+                    self.descend(pair, "", [old, &new[key]], Some(name));
+                }
             }
             [Some(old), Some(new)]
                 if agentbind_core::exact::equal(&old.to_value(), &new.to_value()) => {}
@@ -284,6 +291,32 @@ impl<'a> Walk<'a> {
             self.report(pair, false, format!("can now be {}", code(value)));
         }
     }
+}
+
+/// Each part of an `allOf` with the part that is most like it in another of the same length.
+fn paired<'a>(old: &'a [Node], new: &'a [Node]) -> Vec<[&'a Node; 2]> {
+    let likeness = |old: &Node, new: &Node| {
+        let listed = new.named(Named::Properties);
+        let names = old.named(Named::Properties).into_iter().flatten();
+        let common = names.filter(|(name, _)| listed.is_some_and(|it| it.contains_key(*name)));
+        usize::from(old == new)
+            + common.count()
+            + old.0.iter().filter(|it| new.0.contains(it)).count()
+    };
+    let mut candidates = Vec::new();
+    for (from, old) in old.iter().enumerate() {
+        for (to, new) in new.iter().enumerate() {
+            candidates.push((usize::MAX - likeness(old, new), from, to));
+        }
+    }
+    candidates.sort_unstable();
+    let (mut partners, mut is_taken) = (vec![None; old.len()], vec![false; new.len()]);
+    for (_, from, to) in candidates {
+        if partners[from].is_none() && !is_taken[to] {
+            (partners[from], is_taken[to]) = (Some([&old[from], &new[to]]), true);
+        }
+    }
+    partners.into_iter().flatten().collect()
 }
 
 /// Whether a rule of the schema `before` is gone, or asks for no more than it did.

@@ -5,10 +5,8 @@ use crate::names::singular;
 #[derive(Clone, Default)]
 pub(crate) struct Hint {
     pub own: String,
-    /// What to put in front if the name is taken, where all types are in one module.
-    pub parent: String,
     pub origin: Origin,
-    /// Its module in a catalog, and that of its parts. Both are empty where there is one module.
+    /// Its module, and that of its parts.
     pub home: Vec<Key>,
     pub inner: Vec<Key>,
     /// How many keys of `inner` lead to the root or the named schema that it is a part of.
@@ -36,10 +34,6 @@ pub(crate) enum Key {
 }
 
 impl Hint {
-    pub fn is_nested(&self) -> bool {
-        !self.inner.is_empty()
-    }
-
     pub fn owner(&self) -> &[Key] {
         &self.inner[..self.owner_depth]
     }
@@ -52,8 +46,8 @@ impl Hint {
 
     pub fn child(&self, own: impl Into<String>) -> Self {
         let own = own.into();
-        let mut child = Self { parent: self.own.clone(), ..self.inside(own.clone()) };
-        child.inner.extend(self.is_nested().then_some(Key::Text(own)));
+        let mut child = self.inside(own.clone());
+        child.inner.push(Key::Text(own));
         child
     }
 
@@ -64,12 +58,7 @@ impl Hint {
 
     /// For the elements of an array, or the values of a map.
     pub fn element(&self) -> Self {
-        let is_whole = self.is_nested() && self.origin == Origin::Root;
+        let is_whole = self.origin == Origin::Root;
         self.inside(if is_whole { "item".to_owned() } else { singular(&self.own) })
-    }
-
-    /// For one of several parts: `name` in a module of its own, and otherwise `flat`.
-    pub fn part(&self, name: &str, flat: String) -> Self {
-        if self.is_nested() { self.child(name) } else { self.inside(flat) }
     }
 }

@@ -4,12 +4,23 @@ use agentbind_core::schema::{Keyword, Named, Pick};
 use serde_json::Value;
 
 use crate::hint::Hint;
-use crate::{Formatted, Mode, Schema};
+use crate::{Formatted, Schema};
 
-/// The index of a [`Definition`] in its module.
+/// How strictly a type follows its schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// It accepts a document if and only if the schema does.
+    Exact,
+    /// For what a server sends, which changes without notice. It has the schema's types and required
+    /// properties, keeps unknown properties, enum values and variants, and checks nothing else. `null`
+    /// in an optional property reads as absent.
+    Open,
+}
+
+/// The index of a [`Definition`] in its tree.
 pub(crate) type Id = usize;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Type {
     Any,
     Never,
@@ -54,8 +65,6 @@ impl Type {
 #[derive(Clone)]
 pub(crate) struct Definition {
     pub hint: Hint,
-    /// The name of the root that it was made for.
-    pub root: String,
     pub description: Option<String>,
     pub body: Body,
     /// What the schema asks for and the body does not carry.

@@ -25,7 +25,7 @@ pub fn pascal(text: &str) -> Ident {
 
 /// A name for each of some methods, which is none of `reserved`.
 pub fn distinct_snake(reserved: &[&str], texts: &[&str]) -> Vec<Ident> {
-    let names = Scope::with(reserved).distinct_in_any_order(texts, snake_text, "_");
+    let names = Scope::with(reserved).distinct(texts, snake_text, "_");
     names.iter().map(|name| ident(name)).collect()
 }
 
@@ -118,6 +118,11 @@ impl Scope {
         Self(reserved.iter().map(|&name| name.to_owned()).collect())
     }
 
+    /// Takes the name, if it is free.
+    pub(crate) fn claim(&mut self, name: &str) -> bool {
+        self.0.insert(name.to_owned())
+    }
+
     /// Takes the first candidate that is free, or else the first with a number after it.
     pub(crate) fn take(&mut self, candidates: &[String], separator: &str) -> String {
         let stem = candidates[0].trim_end_matches('_');
@@ -130,7 +135,7 @@ impl Scope {
 
     /// Distinct names for the properties of an object or the values of an enum.
     ///
-    /// Text that is a Rust name already keeps it, whatever comes before it.
+    /// Text that is a Rust name already keeps it, and each text gets one name however they are ordered.
     pub(crate) fn distinct(
         &mut self,
         texts: &[&str],
@@ -145,31 +150,18 @@ impl Scope {
         let kept: Vec<bool> = (texts.iter().zip(&plain))
             .map(|(text, name)| text == name && self.0.insert(name.clone()))
             .collect();
-        let name = |((text, plain), kept): ((&&str, &String), bool)| {
-            if kept {
-                plain.clone()
-            } else if uses[plain] > 1 && !text.is_empty() {
+        let mut order: Vec<_> = (0..texts.len()).filter(|&index| !kept[index]).collect();
+        order.sort_by_key(|&index| texts[index]);
+        let mut names = plain.clone();
+        for index in order {
+            let (text, plain) = (texts[index], &plain[index]);
+            names[index] = if uses[plain] > 1 && !text.is_empty() {
                 self.take(&[case(&spelled(text))], separator)
             } else {
                 self.take(&[plain.clone(), format!("{plain}_")], separator)
-            }
-        };
-        texts.iter().zip(&plain).zip(kept).map(name).collect()
-    }
-
-    /// The same, where each text gets one name however the texts are ordered.
-    pub(crate) fn distinct_in_any_order(
-        &mut self,
-        texts: &[&str],
-        case: fn(&str) -> String,
-        separator: &str,
-    ) -> Vec<String> {
-        let mut order: Vec<_> = (0..texts.len()).collect();
-        order.sort_by_key(|&index| texts[index]);
-        let sorted: Vec<_> = order.iter().map(|&index| texts[index]).collect();
-        let mut named: Vec<_> = order.iter().zip(self.distinct(&sorted, case, separator)).collect();
-        named.sort();
-        named.into_iter().map(|(_, name)| name).collect()
+            };
+        }
+        names
     }
 }
 

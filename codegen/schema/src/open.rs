@@ -6,10 +6,10 @@ use agentbind_core::Kinds;
 use agentbind_core::schema::{Bound, Canonical, Count, Keyword, List, Named, Node, Note, One};
 
 use crate::model::{Body, Definition, Field, Struct, Type};
-use crate::{Choices, Formatted, Schema, ToolSchemas, file_schema, shared};
+use crate::{Choices, Formatted, Schema, ToolSchemas, file_schema, tree};
 
 impl Schema {
-    /// What a result must fit to be read as its type among a catalog's [`Shared`](crate::Shared) types.
+    /// What a result must fit to be read as its type in a catalog.
     #[doc(hidden)]
     pub fn open(&self, formats: &[Formatted]) -> Self {
         let tool = ToolSchemas {
@@ -19,7 +19,7 @@ impl Schema {
             failure: None,
             secrets: &[],
         };
-        of_root(shared::shaped(&[tool], &Choices { formats: formats.into(), ..Choices::default() }))
+        of_root(tree::shaped(&[tool], &Choices { formats: formats.into(), ..Choices::default() }))
     }
 }
 

@@ -8,7 +8,7 @@ use agentbind_core::exact::__support::Validator;
 use agentbind_core::schema::{Canonical, Keyword, Named, Node, One};
 use serde_json::Value;
 
-use crate::table::Table;
+use crate::table::{Label, Table};
 
 /// A self-contained JSON Schema 2020-12, made by a [`Resolver`](crate::Resolver).
 ///
@@ -52,9 +52,9 @@ impl Schema {
     }
 
     /// The definitions of its table that have a label.
-    pub(crate) fn labelled(&self) -> impl Iterator<Item = (&str, &Node)> {
+    pub(crate) fn labelled(&self) -> impl Iterator<Item = (&Label, &Node)> {
         let Table { definitions, labels, .. } = &*self.table;
-        definitions.iter().filter_map(|(name, node)| Some((labels.get(name)?.as_str(), &**node)))
+        definitions.iter().filter_map(|(name, node)| Some((labels.get(name)?, &**node)))
     }
 
     /// A schema of its own for a part of this one.

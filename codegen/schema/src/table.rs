@@ -11,8 +11,15 @@ use agentbind_core::schema::{Keyword, List, Named, Node, Note};
 pub(crate) struct Table {
     pub definitions: Map<Arc<Node>>,
     /// What the author calls each definition. A part that is only pointed at has no label.
-    pub labels: HashMap<String, String>,
+    pub labels: HashMap<String, Label>,
     facts: Facts,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Label {
+    pub name: String,
+    /// Where it is written, which orders the definitions that have one name.
+    pub place: String,
 }
 
 #[derive(Clone, Default)]
@@ -29,7 +36,7 @@ impl Table {
         Self { definitions, ..Self::default() }
     }
 
-    pub fn insert(&mut self, name: String, label: Option<String>, node: Node) {
+    pub fn insert(&mut self, name: String, label: Option<Label>, node: Node) {
         self.facts = Facts::default();
         self.labels.extend(label.map(|label| (name.clone(), label)));
         self.definitions.insert(name, node.into());
@@ -100,7 +107,8 @@ impl Table {
         *self.facts.digest.get_or_init(|| {
             let mut hasher = DefaultHasher::new();
             for (name, node) in &self.definitions {
-                (name, self.labels.get(name), node.to_value().to_string()).hash(&mut hasher);
+                (name, self.labels.get(name).map(|it| &it.name), node.to_value().to_string())
+                    .hash(&mut hasher);
             }
             hasher.finish()
         })
@@ -157,7 +165,7 @@ impl Table {
         }
         let Some((mut copy, label)) = copy else { return changed };
         // A variant keeps its name.
-        label.inspect(|label| copy.set(Keyword::Note(Note::Title, label.as_str().into())));
+        label.inspect(|label| copy.set(Keyword::Note(Note::Title, label.name.as_str().into())));
         let mut node = changed.unwrap_or_else(|| node.clone());
         node.0.retain(|keyword| !matches!(keyword, Keyword::Ref(_)));
         node.set(Keyword::List(List::AllOf, [&[copy], node.list(List::AllOf)].concat()));

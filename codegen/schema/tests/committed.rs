@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::Path;
 
-use agentbind_schema::{Mode, Module, Resolver};
+use agentbind_schema::{Choices, Resolver, TypeTree};
 
 #[test]
 fn the_committed_types_are_fresh() {
@@ -21,9 +21,8 @@ fn the_committed_types_are_fresh() {
         let source = format!("schemas/{file}.schema.json");
         let document = fs::read_to_string(checkout.join(&source)).unwrap().parse().unwrap();
         let schema = Resolver::new(&document).assert_formats().schema("").unwrap();
-        let mut module = Module::new();
-        module.add(root, &schema, Mode::Exact);
-        let types = agentbind_schema::print(module.tokens());
+        let choices = Choices { omits_builders: true, ..Choices::default() };
+        let types = agentbind_schema::print(TypeTree::exact(root, &schema, choices).tokens());
         let types =
             format!("//! Generated from `{source}`. Edit the schema, not this file.\n\n{types}");
 

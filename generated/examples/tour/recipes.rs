@@ -35,7 +35,7 @@ pub async fn step_by_step(client: &Client) -> Result<(), Error> {
 
 /// One input feeds several steps, a step is called for each element, and a condition decides on the last.
 pub async fn for_each(client: &Client) -> Result<(), Error> {
-    use best_of_screens::{self as recipe, inputs::Preset};
+    use best_of_screens::{self as recipe, inputs::presets::Preset};
 
     for max_price in [100.0, 15.0] {
         println!("\n{}, under {max_price}", recipe::TITLE);

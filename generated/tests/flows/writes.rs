@@ -34,7 +34,7 @@ impl AnyHandler<Step> for Caller {
 
     async fn step(&mut self, _: Step, cx: Context<'_>) -> Result<Report<Outcome>, ()> {
         let client = cx.client(&Client::new(self.1.clone()));
-        let _ = self.0.call(&client, &json!({})).await;
+        let _ = self.0.call(&client, json!({})).await;
         match self.2 {
             Then::Fails => Err(()),
             Then::IsRefused => Ok(ready("It has no artifact.")),
@@ -134,7 +134,7 @@ impl AnyHandler<Step, String> for Teller {
             transport::Rest::new("http://127.0.0.1:1").unwrap().header("X-Key", KEY).unwrap();
         LOOK.call(
             &cx.client(&Client::new(self.0.clone()).transport(rest)),
-            &json!({ "pin": cx.data() }),
+            json!({ "pin": cx.data() }),
         )
         .await?;
         Ok(ready(&format!("Used {PIN}.")).artifact(format!("{PLAN} {PIN} {KEY}")))

@@ -9,7 +9,9 @@ use agentbind::exact::{self, Value, json};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::CallToolRequestParams;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
-use strict::{CardPayment, InvoicePayment, Line, Order, Speed};
+use strict::lines::Line;
+use strict::payment::{Card, Invoice};
+use strict::{Order, Speed};
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;
 
@@ -18,7 +20,8 @@ fn order() -> Value {
 }
 
 fn a_call_fits_on_a_line() -> Outcome {
-    let built = Order::new("Shop", [Line::new("a", 2.try_into()?)], InvoicePayment::new());
+    let line = Line::builder().sku("a").quantity(2.try_into()?).build();
+    let built = Order::builder().customer("Shop").lines([line]).payment(Invoice::new()).build();
     assert_eq!(exact::to_value(&built), order());
     assert_eq!(built.speed_or_default(), Speed::Standard);
     assert!(built.lines[0].quantity > 1);
@@ -27,7 +30,7 @@ fn a_call_fits_on_a_line() -> Outcome {
     built.validate()?;
     built.lines.clear();
     assert_eq!(built.validate().unwrap_err().to_string(), "`/lines`: must not be empty");
-    assert!(!format!("{:?}", CardPayment::new("s3cret")).contains("s3cret"));
+    assert!(!format!("{:?}", Card::new("s3cret")).contains("s3cret"));
     Ok(())
 }
 
@@ -51,10 +54,10 @@ fn errors_name_the_place_and_the_rule() {
 fn an_open_type_keeps_what_is_new() -> Outcome {
     let mut newer = json!({ "customer": "Shop", "lines": [], "payment": { "method": "cash" }, "speed": "drone", "gift": true });
     let read: open::Order = exact::from_value(&newer)?;
-    assert_eq!(read.speed, Some(open::Speed::Other("drone".into())));
-    assert!(matches!(read.payment, open::Payment::Other(_)));
+    assert_eq!(read.speed, Some(open::tool::output::Speed::Other("drone".into())));
+    assert!(matches!(read.payment, open::tool::output::Payment::Other(_)));
     assert_eq!(exact::to_value(&read), newer);
-    assert!(matches!(exact::from_value::<open::Order>(&order())?.payment, open::Payment::Invoice(_)));
+    assert!(matches!(exact::from_value::<open::Order>(&order())?.payment, open::tool::output::Payment::Invoice(_)));
 
     newer["customer"] = json!(1);
     assert_eq!(exact::from_value::<open::Order>(&newer).unwrap_err().pointer(), "/customer");

@@ -1,13 +1,13 @@
 //! `agents::<name>`: what the manifest says, and the type of a reply.
 
 use crate::manifest::schemas;
-use agentbind_schema::{Mode, Module, Resolver, docs, json_literal, names, print};
+use agentbind_schema::{Resolver, TypeTree, docs, json_literal, names, print};
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::Generator;
 use super::fields::Fields;
-use super::top_module::top_module;
-use super::{Generator, imports};
+use super::top_module::{run_errors, top_module};
 use crate::model::{Agent, Response};
 
 /// `ModelId`, and a module for each agent.
@@ -24,9 +24,8 @@ pub fn all(agents: &[Agent], generator: &Generator) -> String {
 fn model_id(generator: &Generator) -> TokenStream {
     let format = schemas::AGENT.parse().expect("a built-in schema is JSON");
     let schema = Resolver::new(&format).schema("/properties/modelId");
-    let mut module = generator.exact_types("agents".into());
-    module.add("ModelId", &schema.expect("the agent format has `modelId`"), Mode::Exact);
-    let items = module.tokens();
+    let schema = schema.expect("the agent format has `modelId`");
+    let items = TypeTree::exact("ModelId", &schema, generator.choices("agents".into())).tokens();
     // Its imports must not meet the modules of agents, none of which can have this name.
     quote! {
         pub use model_id_::ModelId;
@@ -47,7 +46,7 @@ pub fn module(agent: &Agent, generator: &Generator) -> TokenStream {
     let differs = |it: &&Response| *it.schema.as_value() != it.for_model;
     let canonical =
         agent.response.as_ref().filter(differs).map(|it| json_literal(it.schema.as_value()));
-    let info = Fields::of(quote!(agent::AgentInfo))
+    let info = Fields::of(quote!(::agentbind::agent::AgentInfo))
         .set("universal_identifier", quote!(UNIVERSAL_IDENTIFIER))
         .set("name", quote!(NAME))
         .set("label", quote!(LABEL))
@@ -67,7 +66,7 @@ pub fn module(agent: &Agent, generator: &Generator) -> TokenStream {
     let json = agent.response.as_ref().zip(generator.agent_types(agent));
     let (imports, response) =
         json.map_or_else(prose, |(json, types)| typed(json, &types, canonical.is_some()));
-    let tool = agent.tool_name();
+    let (tool, errors) = (agent.tool_name(), run_errors());
     quote! {
         #docs
         #[allow(clippy::module_inception)]
@@ -75,15 +74,16 @@ pub fn module(agent: &Agent, generator: &Generator) -> TokenStream {
             #imports
 
             /// Sends the agent a message, and gives its response. What is not text is sent as JSON.
+            #errors
             pub fn ask(
                 client: &::agentbind::Client,
                 input: impl ::std::convert::Into<::agentbind::exact::Value>,
             ) -> ::agentbind::Run<'_, Response> {
-                TOOL.call(client, &agent::Args::new(input))
+                TOOL.call(client, ::agentbind::agent::Args::new(input))
             }
 
             /// The agent as a tool, which is also how a mock names it.
-            pub static TOOL: ::agentbind::tool::Tool<agent::Args, Response> = ::agentbind::tool::Tool::of_agent(#tool, &AGENT);
+            pub static TOOL: ::agentbind::tool::Tool<::agentbind::agent::Args, Response> = ::agentbind::tool::Tool::of_agent(#tool, &AGENT);
 
             /// The agent's `universalIdentifier`, which is also its `standardId`.
             pub const UNIVERSAL_IDENTIFIER: &str = #identifier;
@@ -100,7 +100,7 @@ pub fn module(agent: &Agent, generator: &Generator) -> TokenStream {
             /// The model that it runs on.
             pub const MODEL_ID: super::ModelId = super::ModelId::#model;
             /// All that the manifest says of it.
-            pub static AGENT: agent::AgentInfo = #info;
+            pub static AGENT: ::agentbind::agent::AgentInfo = #info;
 
             #response
         }
@@ -113,22 +113,22 @@ fn prose() -> (TokenStream, TokenStream) {
         /// The agent replies in prose.
         pub type Response = String;
 
-        /// Takes a model's reply as it is. This never fails for an agent that replies in prose.
-        pub fn parse(reply: &str) -> Result<Response, agent::ReplyError> {
+        /// Takes a model's reply as it is.
+        ///
+        /// # Errors
+        ///
+        /// Never, since the agent replies in prose.
+        #[allow(clippy::unnecessary_wraps, reason = "every agent has the same `parse`")]
+        pub fn parse(reply: &str) -> Result<Response, ::agentbind::agent::ReplyError> {
             Ok(reply.to_owned())
         }
     };
-    (
-        quote!(
-            use ::agentbind::agent;
-        ),
-        items,
-    )
+    (TokenStream::new(), items)
 }
 
 /// The imports and the items for a reply in JSON.
-fn typed(response: &Response, types: &Module, has_canonical: bool) -> (TokenStream, TokenStream) {
-    let (imports, types) = imports::split(types.tokens());
+fn typed(response: &Response, types: &TypeTree, has_canonical: bool) -> (TokenStream, TokenStream) {
+    let [imports, types] = types.module(None);
     let written = json_literal(&response.for_model);
     let canonical =
         if has_canonical { quote!(AGENT.canonical_schema) } else { quote!(RESPONSE_SCHEMA) };
@@ -137,18 +137,22 @@ fn typed(response: &Response, types: &Module, has_canonical: bool) -> (TokenStre
         pub const RESPONSE_SCHEMA: &str = #written;
 
         /// The JSON Schema of a reply, to send to a model as its response format.
+        #[must_use]
         pub fn response_schema() -> exact::Value {
             __private::json_constant(RESPONSE_SCHEMA)
         }
 
         /// Reads a model's reply: bare JSON, JSON in a code fence, or JSON amid prose.
         ///
-        /// The text of the error is meant to be sent to the model for another try.
-        pub fn parse(reply: &str) -> ::std::result::Result<Response, agent::ReplyError> {
+        /// # Errors
+        ///
+        /// If the reply has no JSON that fits the schema. The text of the error is meant to be sent to the model for another try.
+        pub fn parse(reply: &str) -> ::std::result::Result<Response, ::agentbind::agent::ReplyError> {
             __private::parse_reply(reply, #canonical)
         }
 
         #types
     };
-    (quote!(#imports use ::agentbind::{__private, agent};), items)
+    // A property may give a module any name in lower case, so none but `exact` is imported.
+    (quote!(#imports use ::agentbind::__private;), items)
 }

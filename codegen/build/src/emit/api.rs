@@ -77,7 +77,7 @@ pub fn items(api: &Api) -> TokenStream {
         }
 
         static API: ::agentbind::__private::ApiInfo = {
-            use ::agentbind::__private::*;
+            use ::agentbind::__private::{ApiInfo, Carrier, Scheme, Variable};
             #info
         };
     }

@@ -3,9 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use agentbind_schema::{
-    Choices, Mode, Module, Schema, Shared, TYPES, ToolSchemas, json_literal, names,
-};
+use agentbind_schema::{Choices, Schema, TYPES, ToolSchemas, TypeTree, json_literal, names};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
@@ -18,7 +16,7 @@ pub struct Generator<'a> {
     pub(super) type_settings: &'a TypeSettings,
     pub(super) json_schema: bool,
     keeps_apart: bool,
-    catalogs: HashMap<&'a str, (&'a Catalog, OnceCell<Shared>, OnceCell<u64>)>,
+    catalogs: HashMap<&'a str, (&'a Catalog, OnceCell<TypeTree>, OnceCell<u64>)>,
 }
 
 impl<'a> Generator<'a> {
@@ -44,10 +42,10 @@ impl<'a> Generator<'a> {
         if name == TYPES { format_ident!("{name}_") } else { name }
     }
 
-    /// The types that the tools of a catalog share.
-    pub fn shared(&self, catalog: &str) -> &Shared {
-        let (catalog, shared, _) = &self.catalogs[catalog];
-        shared.get_or_init(|| {
+    /// The types of the tools of a catalog.
+    pub fn types_of(&self, catalog: &str) -> &TypeTree {
+        let (catalog, types, _) = &self.catalogs[catalog];
+        types.get_or_init(|| {
             let schemas = catalog.tools.iter().map(|tool| ToolSchemas {
                 module: self.module_of(tool).to_string(),
                 input: tool.input.as_ref(),
@@ -55,32 +53,32 @@ impl<'a> Generator<'a> {
                 failure: tool.failure.as_ref(),
                 secrets: &tool.secrets,
             });
-            let choices = Choices {
-                path: format!("tools::{}", names::snake(&catalog.name)),
-                derives: self.type_settings.derives.clone(),
-                formats: self.type_settings.formats.clone(),
-                json_schema: self.json_schema,
-                keeps_apart: self.keeps_apart,
-            };
-            Shared::new(&schemas.collect::<Vec<_>>(), choices)
+            let choices = self.choices(format!("tools::{}", names::snake(&catalog.name)));
+            TypeTree::of_catalog(&schemas.collect::<Vec<_>>(), choices)
         })
     }
 
     pub(super) fn has_deep_result(&self, tool: &Tool) -> bool {
         let module = self.module_of(tool).to_string();
-        tool.agent.is_none() && self.shared(&tool.catalog).has_deep_result(&module)
+        tool.agent.is_none() && self.types_of(&tool.catalog).has_deep_result(&module)
     }
 
-    /// A module for the exact types of one schema, which will stand at `path`.
-    pub(super) fn exact_types(&self, path: String) -> Module {
-        Module::new().json_schema(self.json_schema).deriving(&self.type_settings.derives, path)
+    /// The choices for the types whose module will stand at `path`.
+    pub(super) fn choices(&self, path: String) -> Choices {
+        Choices {
+            path,
+            derives: self.type_settings.derives.clone(),
+            formats: self.type_settings.formats.clone(),
+            json_schema: self.json_schema,
+            keeps_apart: self.keeps_apart,
+            ..Choices::default()
+        }
     }
 
     /// The types of an agent that replies in JSON.
-    pub(super) fn agent_types(&self, agent: &Agent) -> Option<Module> {
-        let mut types = self.exact_types(format!("agents::{}", names::snake(agent.name())));
-        types.add("Response", &agent.response.as_ref()?.schema, Mode::Exact);
-        Some(types)
+    pub(super) fn agent_types(&self, agent: &Agent) -> Option<TypeTree> {
+        let choices = self.choices(format!("agents::{}", names::snake(agent.name())));
+        Some(TypeTree::exact("Response", &agent.response.as_ref()?.schema, choices))
     }
 
     /// The impl of `JsonSchema` for a type that is made from no schema of its own, if the options ask for it.

@@ -5,7 +5,6 @@ mod api;
 mod entries;
 mod fields;
 mod generator;
-mod imports;
 mod memo;
 pub mod modules;
 mod recipes;

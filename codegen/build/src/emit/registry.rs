@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::memo::{self, Memo};
-use super::top_module::top_module;
+use super::top_module::{run_errors, top_module};
 use super::{Generator, entries};
 use crate::model::Project;
 use crate::plan::lower;
@@ -68,11 +68,13 @@ fn lists(project: &Project) -> TokenStream {
         pub static RECIPES: &[&RecipeInfo] = &[#(&recipes::#recipes::RECIPE),*];
 
         /// The agent with this name.
+        #[must_use]
         pub fn agent(name: &str) -> Option<&'static AgentInfo> {
             AGENTS.iter().copied().find(|agent| agent.name == name)
         }
 
         /// The recipe with this id.
+        #[must_use]
         pub fn recipe(id: &str) -> Option<&'static RecipeInfo> {
             RECIPES.iter().copied().find(|recipe| recipe.id == id)
         }
@@ -89,6 +91,7 @@ fn workflow_list(project: &Project) -> TokenStream {
         pub static WORKFLOWS: &[&WorkflowInfo] = &[#(&workflows::#workflows::WORKFLOW),*];
 
         /// The workflow with this id.
+        #[must_use]
         pub fn workflow(id: &str) -> Option<&'static WorkflowInfo> {
             WORKFLOWS.iter().copied().find(|workflow| workflow.id == id)
         }
@@ -96,8 +99,11 @@ fn workflow_list(project: &Project) -> TokenStream {
 }
 
 fn run() -> TokenStream {
+    let errors = run_errors();
     quote! {
         /// Runs the recipe with this id. `input` and the output are `Input` and `Output` as JSON.
+        #errors
+        /// Also if no recipe has that id.
         pub fn run<'a>(client: &'a Client, id: &str, input: Value) -> Run<'a, Value> {
             __private::call_by_name(recipe_entries(), ("recipe", id), client, input)
         }
@@ -110,8 +116,11 @@ fn run() -> TokenStream {
 }
 
 fn call() -> TokenStream {
+    let errors = run_errors();
     quote! {
         /// Calls the tool with this name, which is `CATALOG/NAME` where two catalogs have it.
+        #errors
+        /// Also if not exactly one tool has that name.
         pub fn call<'a>(client: &'a Client, name: &str, arguments: Value) -> Run<'a, Value> {
             __private::call_by_name(tool_entries(), ("tool", name), client, arguments)
         }

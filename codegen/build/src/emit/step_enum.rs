@@ -43,6 +43,7 @@ pub fn step_enum(
             const ALL_IDS: &[&str] = &[#(#ids),*];
 
             /// Its id in the manifest.
+            #[must_use]
             pub const fn id(self) -> &'static str {
                 Self::ALL_IDS[self as usize]
             }

@@ -4,6 +4,7 @@
 #![deny(unused_variables)]
 
 use agentbind_core::recipe::{Payload, Protocol, Style, Turn, Writing};
+use agentbind_schema::number;
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
@@ -80,7 +81,7 @@ fn pages(paging: &Paging) -> TokenStream {
         is_listed,
         fields,
     } = paging;
-    let turn = match (turn, turn.start().map(Literal::u64_unsuffixed)) {
+    let turn = match (turn, turn.start().map(|it| number(it.into()))) {
         (Turn::Number(_), start) => quote!(Number(#start)),
         (Turn::Offset(_), start) => quote!(Offset(#start)),
         (other, _) => format_ident!("{other:?}").into_token_stream(),

@@ -1,12 +1,12 @@
 //! `tools::<catalog>::<tool>`: arguments, output and `call`.
 
-use agentbind_schema::{TYPES, docs, names, print};
+use agentbind_schema::{TYPES, docs, names, print_nested, print_opening};
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::memo::Memo;
-use super::top_module::top_module;
-use super::{Generator, api, imports, tool_info};
+use super::top_module::{run_errors, top_module};
+use super::{Generator, api, tool_info};
 use crate::model::Catalog;
 use crate::plan::Tool;
 
@@ -23,23 +23,22 @@ pub fn all(catalogs: &[Catalog], generator: &Generator, memo: &mut dyn Memo) -> 
 fn catalog(catalog: &Catalog, generator: &Generator) -> String {
     let name = names::snake(&catalog.name);
     let docs = docs(&format!("The tools of the catalog `{}`.", catalog.name));
-    let empty = print(quote! { #docs #[allow(clippy::module_inception)] pub mod #name {} });
-    let mut source = empty.trim_end().trim_end_matches('}').to_owned();
+    let mut source =
+        print_opening(quote! { #docs #[allow(clippy::module_inception)] pub mod #name {} });
     for module in modules(catalog, generator) {
-        let printed = print(quote! { mod around { #module } });
-        source.extend(["\n", &printed["mod around {\n".len()..printed.len() - "}\n".len()]]);
+        source.extend(["\n", &print_nested(module)]);
     }
     source + "}\n"
 }
 
 /// The set-up of its server, the module of each tool, and that of the types that they share.
 pub fn modules(catalog: &Catalog, generator: &Generator) -> impl Iterator<Item = TokenStream> {
-    let types =
-        Some(generator.shared(&catalog.name).items(TYPES)).filter(|items| !items.is_empty());
-    let types = types.map(|items| {
+    let tree = generator.types_of(&catalog.name);
+    let types = tree.has_named_types().then(|| {
+        let [imports, items] = tree.module(Some(TYPES));
         quote! {
             /// The schemas that the catalog names, in the forms that results have.
-            pub mod types { #items }
+            pub mod types { #imports #items }
         }
     });
     let tools = catalog.tools.iter().map(|tool| module(tool, generator));
@@ -50,16 +49,9 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
     let name = generator.module_of(tool);
     let call_docs = docs(&format!("Calls `{}`.", tool.name));
     let about = [&tool.title, &tool.description].map(|text| text.as_deref().unwrap_or_default());
-    let about = docs(&about.join("\n\n"));
-    let docs = if about.is_empty() { &call_docs } else { &about };
-    let (imports, types) = imports::split(generator.shared(&tool.catalog).items(&name.to_string()));
-    let imports = if imports.is_empty() {
-        quote!(
-            use ::agentbind::exact;
-        )
-    } else {
-        imports
-    };
+    let (about, errors) = (about.join("\n\n"), run_errors());
+    let docs = if about.trim().is_empty() { call_docs.clone() } else { docs(&about) };
+    let [imports, types] = generator.types_of(&tool.catalog).module(Some(&name.to_string()));
     let untyped_args = tool.input.is_none().then(|| {
         quote! {
             /// The arguments, as a JSON object. The tool has no schema for them.
@@ -77,7 +69,7 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
         quote! {
             /// Its pages, from the one that `args` asks for. Each is fetched when it is needed.
             pub fn pages(client: &::agentbind::Client, args: Args) -> ::agentbind::tool::Pages<'_, Output> {
-                TOOL.pages(client, &args)
+                TOOL.pages(client, args)
             }
         }
     });
@@ -88,8 +80,9 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
             #imports
 
             #call_docs
+            #errors
             pub fn call(client: &::agentbind::Client, args: Args) -> ::agentbind::Run<'_, Output> {
-                TOOL.call(client, &args)
+                TOOL.call(client, args)
             }
 
             #pages
@@ -114,6 +107,7 @@ fn failure(tool: &Tool) -> Option<TokenStream> {
     Some(quote! {
         impl Failure {
             /// The body with which the server failed this tool's call, if that is the error.
+            #[must_use]
             pub fn of(error: &::agentbind::Error) -> Option<Self> {
                 ::agentbind::__private::failure(error, TOOL.info())
             }

@@ -4,13 +4,14 @@ use ::agentbind::exact;
 
 /// A Twenty agent: its prompt, its model and the form of its replies.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::doc_markdown)]
 pub struct Agent {
     /// Where an editor finds this schema.
     pub schema: Option<String>,
     /// The UUID of the agent, in lower case.
     pub universal_identifier: UniversalIdentifier,
     /// The UUID again. It must equal `universalIdentifier`.
-    pub standard_id: UniversalIdentifier,
+    pub standard_id: StandardId,
     /// What code calls the agent: a letter, then letters and digits.
     pub name: Name,
     /// What people see the agent called.
@@ -26,55 +27,6 @@ pub struct Agent {
     /// Whether replies are prose or JSON.
     pub response_format: Option<ResponseFormat>,
 }
-
-impl Agent {
-    /// A value with the required properties.
-    pub fn new(
-        universal_identifier: UniversalIdentifier,
-        standard_id: UniversalIdentifier,
-        name: Name,
-        label: Label,
-        prompt: Prompt,
-        model_id: ModelId,
-    ) -> Self {
-        Self {
-            schema: None,
-            universal_identifier,
-            standard_id,
-            name,
-            label,
-            description: None,
-            icon: None,
-            prompt,
-            model_id,
-            response_format: None,
-        }
-    }
-
-    /// Sets `$schema`.
-    pub fn schema(mut self, value: impl Into<String>) -> Self {
-        self.schema = Some(value.into());
-        self
-    }
-
-    /// Sets `description`.
-    pub fn description(mut self, value: Description) -> Self {
-        self.description = Some(value);
-        self
-    }
-
-    /// Sets `icon`.
-    pub fn icon(mut self, value: Icon) -> Self {
-        self.icon = Some(value);
-        self
-    }
-
-    /// Sets `responseFormat`.
-    pub fn response_format(mut self, value: ResponseFormat) -> Self {
-        self.response_format = Some(value);
-        self
-    }
-}
 exact::object!(
     Agent(schema = optional("$schema"), universal_identifier = required("universalIdentifier"),
         standard_id = required("standardId"), name = required("name"), label = required("label"),
@@ -82,33 +34,6 @@ exact::object!(
         model_id = required("modelId"), response_format = optional("responseFormat"))
     where r#"{"properties":{"standardId":{"const":{"$data":"1/universalIdentifier"}}}}"#
 );
-
-/// The UUID of the agent, in lower case.
-///
-/// It keeps to `{"pattern":"^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$"}`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct UniversalIdentifier(String);
-exact::newtype!(
-    UniversalIdentifier(String) as text
-    where r#"{"pattern":"^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$"}"#
-);
-
-/// What code calls the agent: a letter, then letters and digits.
-///
-/// It keeps to `{"pattern":"^[a-zA-Z][a-zA-Z0-9]*$","minLength":1,"maxLength":100}`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Name(String);
-exact::newtype!(
-    Name(String) as text
-    where r#"{"pattern":"^[a-zA-Z][a-zA-Z0-9]*$","minLength":1,"maxLength":100}"#
-);
-
-/// What people see the agent called.
-///
-/// It keeps to `{"minLength":1,"maxLength":200}`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Label(String);
-exact::newtype!(Label(String) as text where r#"{"minLength":1,"maxLength":200}"#);
 
 /// A sentence or two on what the agent is for.
 ///
@@ -124,12 +49,12 @@ exact::newtype!(Description(String) as text where r#"{"maxLength":500}"#);
 pub struct Icon(String);
 exact::newtype!(Icon(String) as text where r#"{"maxLength":50}"#);
 
-/// The instructions that the model gets before any message.
+/// What people see the agent called.
 ///
-/// It keeps to `{"minLength":10,"maxLength":10000}`.
+/// It keeps to `{"minLength":1,"maxLength":200}`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Prompt(String);
-exact::newtype!(Prompt(String) as text where r#"{"minLength":10,"maxLength":10000}"#);
+pub struct Label(String);
+exact::newtype!(Label(String) as text where r#"{"minLength":1,"maxLength":200}"#);
 
 /// The model that answers. With `auto`, Twenty chooses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -163,44 +88,72 @@ exact::strings!(
         Grok3Mini = "grok-3-mini", Grok4 = "grok-4")
 );
 
+/// What code calls the agent: a letter, then letters and digits.
+///
+/// It keeps to `{"pattern":"^[a-zA-Z][a-zA-Z0-9]*$","minLength":1,"maxLength":100}`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Name(String);
+exact::newtype!(
+    Name(String) as text
+    where r#"{"pattern":"^[a-zA-Z][a-zA-Z0-9]*$","minLength":1,"maxLength":100}"#
+);
+
+/// The instructions that the model gets before any message.
+///
+/// It keeps to `{"minLength":10,"maxLength":10000}`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Prompt(String);
+exact::newtype!(Prompt(String) as text where r#"{"minLength":10,"maxLength":10000}"#);
+
 /// Whether replies are prose or JSON.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::doc_markdown)]
 pub struct ResponseFormat {
     /// `text` for prose, `json` for a value that fits `schema`.
-    pub r#type: Type,
+    pub r#type: response_format::Type,
     /// The JSON Schema of a reply. A `json` format needs one.
     pub schema: Option<exact::Map>,
     /// The properties that the schema does not list.
     pub extra: exact::Map,
-}
-
-impl ResponseFormat {
-    /// A value with the required properties.
-    pub fn new(r#type: Type) -> Self {
-        Self {
-            r#type,
-            schema: None,
-            extra: exact::Map::new(),
-        }
-    }
-
-    /// Sets `schema`.
-    pub fn schema(mut self, value: exact::Map) -> Self {
-        self.schema = Some(value);
-        self
-    }
 }
 exact::object!(
     ResponseFormat(r#type = required("type"), schema = optional("schema"), ..extra)
     where r#"{"if":{"properties":{"type":{"const":"json"}}},"then":{"required":["schema"]}}"#
 );
 
-/// `text` for prose, `json` for a value that fits `schema`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Type {
-    /// `text`
-    Text,
-    /// `json`
-    Json,
+/// The UUID of the agent, in lower case.
+///
+/// It keeps to `{"pattern":"^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$"}`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[allow(clippy::doc_markdown)]
+pub struct StandardId(String);
+exact::newtype!(
+    StandardId(String) as text
+    where r#"{"pattern":"^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$"}"#
+);
+
+/// The UUID of the agent, in lower case.
+///
+/// It keeps to `{"pattern":"^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$"}`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[allow(clippy::doc_markdown)]
+pub struct UniversalIdentifier(String);
+exact::newtype!(
+    UniversalIdentifier(String) as text
+    where r#"{"pattern":"^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$"}"#
+);
+
+/// The types inside `responseFormat`.
+pub mod response_format {
+    use super::exact;
+
+    /// `text` for prose, `json` for a value that fits `schema`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+    pub enum Type {
+        /// `text`
+        Text,
+        /// `json`
+        Json,
+    }
+    exact::strings!(Type(Text = "text", Json = "json"));
 }
-exact::strings!(Type(Text = "text", Json = "json"));

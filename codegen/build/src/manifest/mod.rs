@@ -21,7 +21,6 @@ pub mod recipes;
 #[allow(dead_code)]
 pub mod settings;
 #[rustfmt::skip]
-#[expect(clippy::missing_errors_doc, reason = "it is generated")]
 pub mod workflow;
 
 /// The canonical schemas, as JSON.

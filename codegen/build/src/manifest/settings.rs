@@ -4,6 +4,7 @@ use ::agentbind::exact;
 
 /// The choices for one folder of manifests.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[allow(clippy::doc_markdown)]
 pub struct Settings {
     /// The address of this schema, for editors.
     pub schema: Option<String>,
@@ -32,85 +33,6 @@ pub struct Settings {
     /// of its name.
     pub formats: Option<Formats>,
 }
-
-impl Settings {
-    /// A value with no property set.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Sets `$schema`.
-    pub fn schema(mut self, value: impl Into<String>) -> Self {
-        self.schema = Some(value.into());
-        self
-    }
-
-    /// Sets `edition`.
-    pub fn edition(mut self, value: Edition) -> Self {
-        self.edition = Some(value);
-        self
-    }
-
-    /// Sets `tools`.
-    pub fn tools(mut self, value: exact::Map<Vec<String>>) -> Self {
-        self.tools = Some(value);
-        self
-    }
-
-    /// Sets `lenient`.
-    pub fn lenient(
-        mut self,
-        value: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Self {
-        self.lenient = Some(value.into_iter().map(Into::into).collect());
-        self
-    }
-
-    /// Sets `recipes`.
-    pub fn recipes(
-        mut self,
-        value: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Self {
-        self.recipes = Some(value.into_iter().map(Into::into).collect());
-        self
-    }
-
-    /// Sets `allow`.
-    pub fn allow(mut self, value: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.allow = Some(value.into_iter().map(Into::into).collect());
-        self
-    }
-
-    /// Sets `deny`.
-    pub fn deny(mut self, value: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.deny = Some(value.into_iter().map(Into::into).collect());
-        self
-    }
-
-    /// Sets `refs`.
-    pub fn refs(mut self, value: exact::Map<String>) -> Self {
-        self.refs = Some(value);
-        self
-    }
-
-    /// Sets `models`.
-    pub fn models(mut self, value: exact::Map<String>) -> Self {
-        self.models = Some(value);
-        self
-    }
-
-    /// Sets `derives`.
-    pub fn derives(mut self, value: exact::Map<Vec<String>>) -> Self {
-        self.derives = Some(value);
-        self
-    }
-
-    /// Sets `formats`.
-    pub fn formats(mut self, value: Formats) -> Self {
-        self.formats = Some(value);
-        self
-    }
-}
 exact::object!(
     Settings(schema = optional("$schema"), edition = optional("edition"), tools = optional("tools"),
         lenient = optional("lenient"), recipes = optional("recipes"), allow = optional("allow"),
@@ -129,57 +51,44 @@ exact::newtype!(Edition(i64) as i64 where r#"{"enum":[1,2]}"#);
 /// The crates whose types stand for strings of these formats in tools. Each needs the feature of
 /// its name.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[allow(clippy::doc_markdown)]
 pub struct Formats {
     /// `jiff::Timestamp`, or `chrono::DateTime<Utc>`.
-    pub date_time: Option<Calendar>,
+    pub date_time: Option<defs::Calendar>,
     /// `jiff::civil::Date`, or `chrono::NaiveDate`.
-    pub date: Option<Calendar>,
+    pub date: Option<defs::Calendar>,
     /// `uuid::Uuid`.
-    pub uuid: Option<Uuid>,
-}
-
-impl Formats {
-    /// A value with no property set.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Sets `date-time`.
-    pub fn date_time(mut self, value: Calendar) -> Self {
-        self.date_time = Some(value);
-        self
-    }
-
-    /// Sets `date`.
-    pub fn date(mut self, value: Calendar) -> Self {
-        self.date = Some(value);
-        self
-    }
-
-    /// Sets `uuid`.
-    pub fn uuid(mut self, value: Uuid) -> Self {
-        self.uuid = Some(value);
-        self
-    }
+    pub uuid: Option<formats::Uuid>,
 }
 exact::object!(
     Formats(date_time = optional("date-time"), date = optional("date"), uuid = optional("uuid"))
 );
 
-/// `jiff::Timestamp`, or `chrono::DateTime<Utc>`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Calendar {
-    /// `jiff`
-    Jiff,
-    /// `chrono`
-    Chrono,
-}
-exact::strings!(Calendar(Jiff = "jiff", Chrono = "chrono"));
+/// The definitions in the schema.
+pub mod defs {
+    use super::exact;
 
-/// `uuid::Uuid`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Uuid {
-    /// `uuid`
-    Uuid,
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+    #[allow(missing_docs)]
+    pub enum Calendar {
+        /// `jiff`
+        Jiff,
+        /// `chrono`
+        Chrono,
+    }
+    exact::strings!(Calendar(Jiff = "jiff", Chrono = "chrono"));
 }
-exact::strings!(Uuid(Uuid = "uuid"));
+
+/// The types inside `formats`.
+pub mod formats {
+    use super::exact;
+
+    /// `uuid::Uuid`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+    #[allow(clippy::doc_markdown)]
+    pub enum Uuid {
+        /// `uuid`
+        Uuid,
+    }
+    exact::strings!(Uuid(Uuid = "uuid"));
+}

@@ -10,7 +10,7 @@ use agentbind_core::recipe::template::Template;
 use agentbind_schema::{Outline, Schema};
 
 use super::{Control, Paging, Tested, Tool};
-use crate::manifest::recipes as manifest;
+use crate::manifest::recipes::defs;
 
 /// One recipe of a recipes file.
 #[derive(Clone, Debug)]
@@ -22,7 +22,7 @@ pub struct Recipe {
     /// What the file says of itself.
     pub header: Arc<FileHeader>,
     /// The recipe as it is written.
-    pub manifest: manifest::Recipe,
+    pub manifest: defs::Recipe,
     /// Its `max_symbols`, as a count.
     pub max_symbols: Option<usize>,
     /// Its steps, in file order.
@@ -117,7 +117,7 @@ pub struct FileHeader {
 #[derive(Clone, Debug)]
 pub struct Step {
     /// The step as it is written.
-    pub manifest: manifest::Step,
+    pub manifest: defs::recipe::steps::Step,
     /// What it calls, if a catalog or an overrides file describes it.
     pub tool: Option<Arc<Tool>>,
     /// Indices into the recipe's steps, in the order written, each once.

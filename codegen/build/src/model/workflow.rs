@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use agentbind_core::workflow::{Outcome, Target};
 
-use crate::manifest::{self, workflow};
+use crate::manifest::{self, workflow::defs};
 
 /// One workflow file.
 #[derive(Clone, Debug)]
@@ -25,7 +25,7 @@ pub struct WorkflowStep {
     /// Its key in `steps`.
     pub id: String,
     /// The step as it is written.
-    pub manifest: workflow::Step,
+    pub manifest: defs::Step,
     /// The text of its prompt file.
     pub prompt: String,
     /// Its transitions in the order written, with steps as indices.
@@ -70,7 +70,7 @@ impl WorkflowStep {
 
 impl Grants {
     /// What the manifest grants a step.
-    pub fn of(step: &workflow::Step) -> Self {
+    pub fn of(step: &defs::Step) -> Self {
         fn texts<T: ToString>(items: Option<&Vec<T>>) -> Vec<String> {
             items.into_iter().flatten().map(T::to_string).collect()
         }
@@ -85,7 +85,7 @@ impl Grants {
             let command = |prefix| [vec![rule.executable.to_string()], prefix].concat();
             commands.extend(prefixes.into_iter().map(command));
         }
-        let unrestricted = bash.is_some_and(|bash| bash.mode == workflow::Mode::Unrestricted);
+        let unrestricted = bash.is_some_and(|bash| bash.mode == defs::bash::Mode::Unrestricted);
         let roots = step.workspace.as_ref().and_then(|it| it.allowed_roots_or_default().ok());
         Self {
             tools: texts(permissions.and_then(|permissions| permissions.tools.as_ref())),

@@ -3,11 +3,11 @@
 mod agents;
 mod api;
 mod arguments;
+mod catalog_types;
 mod changes;
 mod flow;
 mod recipes;
 mod schema;
-mod shared;
 mod tools;
 mod wire;
 mod workflows;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use agentbind_build::internal::diagnostic::quoted;
-use agentbind_schema::{Difference, Mode, Module, Schema};
+use agentbind_schema::{Choices, Difference, Schema, TypeTree};
 
 use super::api::{Api, Loss};
 use super::changes::Changes;
@@ -98,7 +98,7 @@ impl Types {
     }
 }
 
-/// Whether nothing differs, not even the order, which decides the arguments of `new` and some names.
+/// Whether nothing differs, not even the order.
 pub fn is_same(old: &Schema, new: &Schema) -> bool {
     old.fingerprint() == new.fingerprint()
 }
@@ -108,14 +108,10 @@ pub fn compare(changes: &mut Changes<'_>, role: Role, root: &str, schemas: [&Sch
     if is_same(schemas[0], schemas[1]) {
         return;
     }
-    let modules = schemas.map(|schema| {
-        let mut module = Module::new();
-        module.add(root, schema, Mode::Exact);
-        module
-    });
-    let code = modules.each_ref().map(Module::tokens);
+    let trees = schemas.map(|schema| TypeTree::exact(root, schema, Choices::default()));
+    let code = trees.each_ref().map(TypeTree::tokens);
     let is_unchanged = code[0].to_string() == code[1].to_string();
-    let places = modules.each_ref().map(|module| module.places(root));
+    let places = trees.each_ref().map(|tree| tree.places(None));
     let mut types = Types::new(code.map(|it| Api::of([it])), role);
     let differences = schemas[0].differences(schemas[1]);
     types.explain(changes, role, &Subject { schemas, places, is_unchanged }, &differences);

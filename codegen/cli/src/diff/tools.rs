@@ -8,10 +8,10 @@ use agentbind_build::internal::model::{Catalog, Tool};
 use agentbind_build::internal::plan::Paging;
 use agentbind_schema::Mode;
 
+use super::catalog_types::CatalogTypes;
 use super::changes::Impact::{Breaking, Compatible, Permissions};
 use super::changes::{Changes, Impact};
 use super::schema::is_same;
-use super::shared::SharedTypes;
 use super::wire;
 use super::writes::DecidingTools;
 
@@ -24,7 +24,7 @@ pub fn compare(
 ) {
     let Some(old) = old else { return changes.compatible("added") };
     let is_changed = generators[0].fingerprint(&old.name) != generators[1].fingerprint(&new.name);
-    let mut shared = is_changed.then(|| SharedTypes::new(generators, [old, new]));
+    let mut types = is_changed.then(|| CatalogTypes::new(generators, [old, new]));
     changes.each(
         "tool",
         [&old.tools, &new.tools],
@@ -32,12 +32,12 @@ pub fn compare(
         |changes, old, new| {
             let Some(old) = old else { return changes.compatible("added") };
             tool(changes, Permissions.when(deciding.has(old) || deciding.has(new)), old, new);
-            shared.iter_mut().for_each(|shared| schemas(changes, shared, [old, new]));
+            types.iter_mut().for_each(|types| schemas(changes, types, [old, new]));
         },
     );
     wire::catalog(changes, old, new);
-    if let Some(shared) = shared {
-        shared.finish(changes);
+    if let Some(types) = types {
+        types.finish(changes);
     }
 }
 
@@ -72,7 +72,7 @@ fn tool(changes: &mut Changes<'_>, impact: Impact, old: &Tool, new: &Tool) {
 
 fn schemas(
     changes: &mut Changes<'_>,
-    shared: &mut SharedTypes<'_>,
+    types: &mut CatalogTypes<'_>,
     tools @ [old, new]: [&Tool; 2],
 ) {
     let parts = [
@@ -88,7 +88,7 @@ fn schemas(
     for (part, mode, old, new) in parts {
         let changes = &mut changes.within(part);
         match (old, new) {
-            (Some(old), Some(new)) => shared.report(changes, tools, mode, [old, new]),
+            (Some(old), Some(new)) => types.report(changes, tools, mode, [old, new]),
             (Some(_), None) => changes.breaking("has lost its schema, and is now a `Value`"),
             (None, Some(_)) => changes.breaking("has a schema, and is no longer a `Value`"),
             (None, None) => {}

@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 
 use agentbind::workflow::Outcome;
 use agentbind_build::internal::diagnostic::quoted;
-use agentbind_build::internal::manifest::workflow::Gate;
+use agentbind_build::internal::manifest::workflow::defs::Gate;
 use agentbind_build::internal::model::{Grants, Workflow, WorkflowStep};
 
 use super::changes::Changes;

@@ -3,11 +3,27 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use super::constructors::TAKEN;
 use super::emitter::Emitter;
-use super::structs::Named;
-use crate::model::{Field, Struct, Type};
+use crate::model::{Body, Field, Struct, Type};
 use crate::names::{Scope, ident, snake_text};
+
+/// Methods that a struct has anyway, which a setter must not hide.
+const TAKEN: &str = "build builder clone clone_from clone_into default deserialize eq into ne new \
+    serialize to_owned try_from try_into validate";
+
+/// A struct with the Rust names of its fields.
+pub(super) struct Named<'a> {
+    pub name: &'a proc_macro2::Ident,
+    pub fields: Vec<(String, &'a Field)>,
+    pub extra: Option<proc_macro2::Ident>,
+}
+
+pub(super) fn named_fields(body: &Struct) -> Vec<(String, &Field)> {
+    let properties: Vec<_> = body.fields.iter().map(|field| field.property.as_str()).collect();
+    // A new property of that name must not take it from the map.
+    let mut scope = Scope::with(if body.extra.is_some() { &["extra"] } else { &[] });
+    scope.distinct(&properties, snake_text, "_").into_iter().zip(&body.fields).collect()
+}
 
 /// A field that a constructor or a setter takes.
 #[derive(Clone)]
@@ -42,10 +58,13 @@ pub(super) fn table(
 ) -> TokenStream {
     let needs_builder = parameters.iter().filter(|it| it.is_required).count() > 1;
     let (mut required, mut optional) = (Vec::new(), Vec::new());
-    for Parameter { name, is_required, form } in parameters {
-        let has_setter = needs_builder || !is_required;
-        let setter = has_setter.then(|| scope.take(&[name.clone(), format!("with_{name}")], "_"));
-        let (field, setter) = (ident(name), setter.filter(|it| it != name).map(|it| ident(&it)));
+    // A setter that can have the name of its field does, wherever that field is written.
+    let lacks_setter = |it: &Parameter| it.is_required && !needs_builder;
+    let is_plain: Vec<_> =
+        parameters.iter().map(|it| lacks_setter(it) || scope.claim(&it.name)).collect();
+    for (Parameter { name, is_required, form }, is_plain) in parameters.iter().zip(is_plain) {
+        let setter = (!is_plain).then(|| ident(&scope.take(&[format!("with_{name}")], "_")));
+        let field = ident(name);
         let setter = setter.into_iter();
         let entries = if *is_required { &mut required } else { &mut optional };
         entries.push(quote!(#field #(as #setter)* = #form));
@@ -57,10 +76,7 @@ pub(super) fn table(
 }
 
 fn methods_of_any_struct() -> Scope {
-    Scope::with(
-        &[TAKEN, &["build", "builder", "clone_from", "clone_into", "to_owned", "try_from"]]
-            .concat(),
-    )
+    Scope::with(&TAKEN.split(' ').collect::<Vec<_>>())
 }
 
 /// The constructor and the setters of a struct whose optional fields have `Default`.
@@ -90,17 +106,22 @@ impl Emitter<'_> {
         [table, accessors].map(Option::unwrap_or_default)
     }
 
-    /// The fields of a struct that is not a catalog's.
+    /// The fields of a struct.
     pub(crate) fn members(&self, body: &Struct) -> Vec<Member> {
-        let properties: Vec<_> = body.fields.iter().map(|field| field.property.as_str()).collect();
-        let names = self.distinct(&mut Scope::default(), &properties, (snake_text, "_"));
         let member = |(name, field): (String, &Field)| Member {
             property: field.property.clone(),
             ty: self.ty(&field.ty),
             description: field.description.clone().unwrap_or_default(),
             parameter: self.by_name(&(name, field)),
         };
-        names.into_iter().zip(&body.fields).map(member).collect()
+        named_fields(body).into_iter().map(member).collect()
+    }
+
+    /// Whether a parameter takes whatever turns into this type. A type with rules is taken as it is,
+    /// so that `"text".parse()?` and `5.try_into()?` infer it.
+    fn converts(&self, ty: &Type) -> bool {
+        matches!(ty, Type::String | Type::Integer | Type::Any | Type::File)
+            || matches!(self.body(ty), Some(Body::Union(_)))
     }
 
     fn by_name(&self, (name, field): &(String, &Field)) -> Parameter {

@@ -5,6 +5,7 @@ use quote::quote;
 use serde_json::Value;
 
 use super::emitter::{Emitter, code};
+use super::literals::{number, suffixed};
 use crate::docs;
 use crate::model::{Body, Field, Type};
 use crate::names::{Scope, ident};
@@ -17,16 +18,25 @@ impl Emitter<'_> {
         scope: &mut Scope,
     ) -> Option<TokenStream> {
         let default = field.default.as_ref().filter(|_| !field.secret)?;
-        let (ty, body) = self
-            .plain_default(&field.ty, default)
-            .or_else(|| self.parsed_default(&field.ty, default))?;
+        let plain = self.plain_default(&field.ty, default);
+        let is_plain = plain.is_some();
+        let (ty, body) = plain.or_else(|| self.parsed_default(&field.ty, default))?;
         let accessor =
             ident(&scope.take(&[format!("{}_or_default", name.trim_end_matches('_'))], "_"));
         let (docs, name) = (
             docs(&format!("{}, or else {}.", code(&field.property), code(&default.to_string()))),
             ident(name),
         );
-        Some(quote! { #docs pub fn #accessor(&self) -> #ty { self.#name.#body } })
+        let note = match is_plain {
+            true => quote!(#[must_use]),
+            false => quote! {
+                ///
+                /// # Errors
+                ///
+                /// If the field is absent and its schema refuses that default.
+            },
+        };
+        Some(quote! { #docs #note pub fn #accessor(&self) -> #ty { self.#name.#body } })
     }
 
     /// The plain value, which needs no check: `i64` for a bounded integer, `&str` for any string.
@@ -38,7 +48,9 @@ impl Emitter<'_> {
         let literal = match (plain, default, self.body(ty)) {
             (Type::String, Value::String(text), _) => {
                 let body = if is_wrapped {
-                    quote!(as_ref().map_or(#text, |text| text.as_str()))
+                    let ty = self.ty(ty);
+                    let as_str = quote!(#ty::as_str);
+                    quote!(as_ref().map_or(#text, #as_str))
                 } else {
                     quote!(as_deref().unwrap_or(#text))
                 };
@@ -56,22 +68,20 @@ impl Emitter<'_> {
                 return Some((ty.clone(), quote!(#copy unwrap_or(#ty::#variant))));
             }
             (Type::Bool, Value::Bool(flag), None) => quote!(#flag),
-            (Type::U64, _, _) => {
-                let integer = Literal::u64_unsuffixed(default.as_u64()?);
-                quote!(#integer)
-            }
+            (Type::U64, _, _) => number(default.as_u64()?.into()),
             (Type::I64 | Type::Integer, _, _) => {
-                let integer = Literal::i64_suffixed(default.as_i64()?);
-                let short = Literal::i64_unsuffixed(default.as_i64()?);
                 if *plain == Type::I64 {
-                    quote!(#short)
+                    number(default.as_i64()?.into())
                 } else {
                     let ty = self.ty(plain);
+                    let integer = suffixed(default.as_i64()?.into(), "_i64");
                     quote!(#ty::from(#integer))
                 }
             }
             // clippy takes a number near a constant of mathematics for a slip.
-            (Type::F64, _, _) if default.to_string().len() <= 3 || default.is_i64() => {
+            (Type::F64, _, _)
+                if default.to_string().len() <= if default.is_i64() { 5 } else { 3 } =>
+            {
                 let float = Literal::f64_unsuffixed(default.as_f64()?);
                 quote!(#float)
             }

@@ -7,7 +7,6 @@ use quote::quote;
 
 use crate::Derives;
 use crate::model::{Body, Definition, Id, Type};
-use crate::names::Scope;
 
 /// Generates the types of one Rust module.
 pub(crate) struct Emitter<'a> {
@@ -20,10 +19,11 @@ pub(crate) struct Emitter<'a> {
     /// The path of `agentbind::exact`.
     pub exact: TokenStream,
     pub non_exhaustive: bool,
-    /// Whether the types are a catalog's, so that nothing may depend on an order in their schemas.
-    pub(super) is_shared: bool,
+    pub omits_builders: bool,
     /// With the path of the module.
-    derives: Option<(&'a Derives, &'a str)>,
+    pub derives: Option<(&'a Derives, &'a str)>,
+    /// Whether no module around the types allows the lints that their descriptions may cause.
+    pub stands_alone: bool,
 }
 
 /// A type of the module.
@@ -34,6 +34,8 @@ pub(crate) struct Item<'a> {
     pub name: &'a str,
     /// The type that it can be converted from.
     pub source: Option<Id>,
+    /// Whether it re-exports a type that has another name.
+    pub is_renamed: bool,
 }
 
 /// What takes the place of typify's derives and impls.
@@ -45,14 +47,10 @@ pub(super) struct Amended {
 }
 
 /// What generated code takes from the prelude.
-const STANDARD: [(&str, &str); 9] = [
+const STANDARD: [(&str, &str); 5] = [
     ("Box", "boxed"),
-    ("Into", "convert"),
-    ("IntoIterator", "iter"),
-    ("None", "option::Option"),
     ("Option", "option"),
     ("Result", "result"),
-    ("Some", "option::Option"),
     ("String", "string"),
     ("Vec", "vec"),
 ];
@@ -63,17 +61,17 @@ impl<'a> Emitter<'a> {
         items: &'a [Item<'a>],
         spell: &'a dyn Fn(Id) -> TokenStream,
     ) -> Self {
-        let (names, exact) = (items.iter().map(|item| item.name).collect(), quote!(exact));
-        let (non_exhaustive, is_shared, derives) = Default::default();
-        Self { definitions, items, names, spell, exact, non_exhaustive, is_shared, derives }
-    }
-
-    pub fn shared(self) -> Self {
-        Self { is_shared: true, ..self }
-    }
-
-    pub fn deriving(self, derives: &'a Derives, path: &'a str) -> Self {
-        Self { derives: Some((derives, path)), ..self }
+        Self {
+            definitions,
+            items,
+            names: items.iter().map(|item| item.name).collect(),
+            spell,
+            exact: quote!(exact),
+            non_exhaustive: false,
+            omits_builders: false,
+            derives: None,
+            stands_alone: false,
+        }
     }
 
     pub(super) fn exact(&self) -> TokenStream {
@@ -88,19 +86,8 @@ impl<'a> Emitter<'a> {
         let Some((derives, path)) = self.derives else { return quote!(#[derive(#own)]) };
         let all = derives.of(&format!("{path}::{name}"), own);
         // In a nested module a long list would be printed with a line for each.
-        let lines = all.chunks(if self.is_shared && all.len() > 5 { 4 } else { all.len() });
+        let lines = all.chunks(if all.len() > 5 { 4 } else { all.len() });
         lines.map(|line| quote!(#[derive(#(#line),*)])).collect()
-    }
-
-    /// Rust names for the properties of a struct or the values of an enum.
-    pub(super) fn distinct(
-        &self,
-        scope: &mut Scope,
-        texts: &[&str],
-        (case, separator): (fn(&str) -> String, &str),
-    ) -> Vec<String> {
-        let distinct = if self.is_shared { Scope::distinct_in_any_order } else { Scope::distinct };
-        distinct(scope, texts, case, separator)
     }
 
     /// A name of the prelude, with its path if a root hides it.
@@ -111,8 +98,8 @@ impl<'a> Emitter<'a> {
         else {
             return quote!(#item);
         };
-        let module = module.split("::").map(|part| Ident::new(part, Span::call_site()));
-        quote!(::std::#(#module::)*#item)
+        let module = Ident::new(module, Span::call_site());
+        quote!(::std::#module::#item)
     }
 
     pub(crate) fn ty(&self, ty: &Type) -> TokenStream {

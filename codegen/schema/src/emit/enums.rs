@@ -20,7 +20,7 @@ impl Emitter<'_> {
     ) -> Vec<Ident> {
         let texts: Vec<_> = values.iter().map(|(text, _)| text.as_str()).collect();
         let mut scope = Scope::with(&["ALL"]);
-        let mut names = self.distinct(&mut scope, &texts, (pascal_text, ""));
+        let mut names = scope.distinct(&texts, pascal_text, "");
         names.extend(open.then(|| scope.take(&["Other".into(), "Unlisted".into()], "")));
         names.iter().map(|name| ident(name)).collect()
     }
@@ -81,8 +81,7 @@ impl Emitter<'_> {
         }
         let by = variants.iter().find_map(|it| it.pick.as_ref()).map(|it| it.property.as_ref());
         // The type of a value does not tell its status.
-        let sources = self
-            .conversions(&names, if self.is_shared && by == Some(None) { &[] } else { variants });
+        let sources = self.conversions(&names, if by == Some(None) { &[] } else { variants });
         let by = by.map(|it| it.map_or(quote!(by Status), |name| quote!(by Property(#name))));
         let table = names.iter().zip(variants).map(|(name, variant)| {
             let values = variant.pick.iter().map(|pick| &pick.values).find(|it| !it.is_empty());

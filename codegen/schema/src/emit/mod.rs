@@ -1,12 +1,12 @@
 //! Generates each type: typify's declaration of it, amended, then a macro call for its impls.
 
 mod builders;
-mod constructors;
 mod declarations;
 mod defaults;
 mod emitter;
 mod enums;
 mod lints;
+mod literals;
 mod shaped;
 mod structs;
 
@@ -18,7 +18,8 @@ pub use self::builders::{Member, Parameter, builder};
 use self::declarations::{attributes, description};
 use self::emitter::Amended;
 pub(crate) use self::emitter::{Emitter, Item, code};
-use self::lints::{allow_all, clippy, is_complex, shouts};
+use self::lints::{allow_all, clippy, is_complex, names_code, shouts};
+pub use self::literals::{json_literal, number};
 use crate::hint::Origin;
 use crate::model::{Body, Definition, Type};
 use crate::names::ident;
@@ -38,11 +39,13 @@ impl Emitter<'_> {
         self.items.iter().map(tokens).collect()
     }
 
-    fn alias(&self, Item { definition, name, .. }: &Item<'_>, ty: &Type) -> TokenStream {
+    fn alias(
+        &self,
+        Item { definition, name, is_renamed, .. }: &Item<'_>,
+        ty: &Type,
+    ) -> TokenStream {
         let (name, path) = (ident(name), self.ty(ty));
         if definition.hint.origin != Origin::Root {
-            let is_renamed =
-                path.clone().into_iter().last().is_some_and(|it| name != it.to_string());
             let rename = is_renamed.then(|| quote!(as #name));
             return quote! { pub use #path #rename; };
         }
@@ -87,6 +90,7 @@ impl Emitter<'_> {
             _ => unreachable!("typify declares the kind of type that the shaped schema asks for"),
         };
         lints.push(("upper_case_acronyms", shouts(&name.to_string())));
+        lints.push(("doc_markdown", self.stands_alone && names_code(definition)));
         let can_grow = self.non_exhaustive && !matches!(definition.body, Body::Newtype(_));
         let can_grow = can_grow.then(|| quote!(#[non_exhaustive]));
         let undocumented = (!is_documented(&docs, &declared.data)).then(|| quote!(missing_docs));
@@ -163,14 +167,4 @@ fn type_docs(definition: &Definition, description: Option<String>) -> TokenStrea
 
 fn schema_literal(schema: &Schema) -> Literal {
     json_literal(schema.as_value())
-}
-
-/// JSON text as a raw string where that is safe, since JSON is full of quotes.
-pub fn json_literal(value: &serde_json::Value) -> Literal {
-    let json = value.to_string();
-    let is_plain = json.chars().all(|character| character == ' ' || character.is_ascii_graphic());
-    let hashes =
-        ["#", "##"].into_iter().find(|hashes| is_plain && !json.contains(&format!("\"{hashes}")));
-    let raw = hashes.and_then(|hashes| format!("r{hashes}\"{json}\"{hashes}").parse().ok());
-    raw.unwrap_or_else(|| Literal::string(&json))
 }

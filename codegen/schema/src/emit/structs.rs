@@ -2,25 +2,20 @@
 
 use std::collections::HashMap;
 
-use proc_macro2::{Ident, Literal, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use serde_json::Value;
 use syn::{DataStruct, Fields, LitStr};
 
+use super::builders::{Named, named_fields};
 use super::declarations::{attributes, description};
 use super::emitter::{Amended, Emitter};
-use super::lints::is_complex;
+use super::lints::{is_complex, repeats_a_word};
+use super::literals::number;
 use super::shaped::property_labels;
 use crate::model::{Definition, Field, Struct, Type};
-use crate::names::{Scope, ident, snake_text};
+use crate::names::ident;
 use crate::{Mode, docs};
-
-/// A struct with the Rust names of its fields.
-pub(super) struct Named<'a> {
-    pub name: &'a Ident,
-    pub fields: Vec<(String, &'a Field)>,
-    pub extra: Option<Ident>,
-}
 
 impl Emitter<'_> {
     pub(super) fn amend_struct(
@@ -31,15 +26,8 @@ impl Emitter<'_> {
         clauses: TokenStream,
     ) -> Amended {
         let exact = self.exact();
-        let properties: Vec<_> = body.fields.iter().map(|field| field.property.as_str()).collect();
-        // In a catalog, a new property of that name must not take it from the map.
-        let keeps_extra = self.is_shared && body.extra.is_some();
-        let mut scope = Scope::with(if keeps_extra { &["extra"] } else { &[] });
-        let names = self.distinct(&mut scope, &properties, (snake_text, "_"));
-        let mut free = || scope.take(&["extra".into(), "unlisted".into()], "_");
-        let extra =
-            body.extra.as_ref().map(|_| ident(&if keeps_extra { "extra".into() } else { free() }));
-        let named = Named { name, fields: names.into_iter().zip(&body.fields).collect(), extra };
+        let extra = body.extra.as_ref().map(|_| ident("extra"));
+        let named = Named { name, fields: named_fields(body), extra };
 
         self.amend_fields(declared, body, &named);
 
@@ -65,16 +53,23 @@ impl Emitter<'_> {
         let has_default = definition.is_result || body.fields.iter().all(|field| !field.required);
         let default = has_default.then(|| quote!(Default,));
         let object = quote! { #exact::object!(#name(#(#table),*) #constants #tags #clauses); };
-        let impls = if self.is_shared {
-            let [table, accessors] = self.named_methods(&named, definition.mode == Mode::Exact);
-            quote! { #object #table #accessors #redacted }
-        } else {
-            let methods = self.methods(&named);
-            quote! { #methods #redacted #object }
-        };
+        let is_built = definition.mode == Mode::Exact && !self.omits_builders;
+        let [table, accessors] = self.named_methods(&named, is_built);
+        let impls = quote! { #object #table #accessors #redacted };
+        let fields = || body.fields.iter();
+        let is_flag = |field: &&Field| field.required && field.ty == Type::Bool;
+        let is_twice_optional = |it: &Field| !it.required && matches!(it.ty, Type::Option(_));
+        let mut names: Vec<_> = named.fields.iter().map(|(name, _)| name.as_str()).collect();
+        names.extend(body.extra.as_ref().map(|_| "extra"));
         Amended {
             derives: quote!(Clone, #debug #default PartialEq),
-            lints: vec![("type_complexity", body.fields.iter().any(|field| is_complex(&field.ty)))],
+            lints: vec![
+                ("type_complexity", fields().any(|field| is_complex(&field.ty))),
+                ("struct_excessive_bools", fields().filter(is_flag).count() > 3),
+                ("option_option", fields().any(is_twice_optional)),
+                ("struct_field_names", repeats_a_word(&name.to_string(), &names)),
+                ("pub_underscore_fields", names.iter().any(|name| name.starts_with('_'))),
+            ],
             impls,
         }
     }
@@ -133,7 +128,7 @@ fn constant(property: &str, value: &Value) -> TokenStream {
         Value::String(text) => quote!(#property = String(#text)),
         Value::Bool(flag) => quote!(#property = Bool(#flag)),
         _ => {
-            let integer = Literal::i64_unsuffixed(value.as_i64().unwrap_or_default());
+            let integer = number(value.as_i64().unwrap_or_default().into());
             quote!(#property = Integer(#integer))
         }
     }

@@ -19,12 +19,26 @@ use self::long_lines::{INDENT, WIDTH};
 ///
 /// If `items` is not a sequence of Rust items.
 pub fn print(items: TokenStream) -> String {
-    let mut file: File = syn::parse2(items).expect("generated tokens are Rust items");
-    let items = std::mem::take(&mut file.items);
-    let source = prettyplease::unparse(&file);
-    file.attrs.clear();
-    let mut printer = Printer { source, depth: 0, file, module: parse_quote! { mod outer {} } };
-    printer.items(items);
+    print_at(0, items)
+}
+
+/// The same for items that stand in a module, after its [`print_opening`].
+pub fn print_nested(items: TokenStream) -> String {
+    print_at(1, items)
+}
+
+/// An empty module without its closing brace.
+pub fn print_opening(module: TokenStream) -> String {
+    let mut printer = Printer::new(0);
+    printer.open(syn::parse2(module).expect("generated tokens are a module"));
+    printer.source.trim_end().to_owned()
+}
+
+fn print_at(depth: usize, items: TokenStream) -> String {
+    let file: File = syn::parse2(items).expect("generated tokens are Rust items");
+    let mut printer = Printer::new(depth);
+    printer.source = prettyplease::unparse(&File { attrs: file.attrs, ..printer.file.clone() });
+    printer.items(file.items);
     printer.source
 }
 
@@ -38,6 +52,11 @@ struct Printer {
 }
 
 impl Printer {
+    fn new(depth: usize) -> Self {
+        let (file, module) = (parse_quote! {}, parse_quote! { mod outer {} });
+        Self { source: String::new(), depth, file, module }
+    }
+
     fn items(&mut self, mut items: Vec<Item>) {
         items.sort_by_key(|item| !matches!(item, Item::Use(_)));
         for (index, item) in items.into_iter().enumerate() {

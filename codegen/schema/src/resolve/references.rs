@@ -11,6 +11,7 @@ use super::index::{LOCAL, Location};
 use super::library::NotFound;
 use super::vocabulary::Language;
 use super::{DynamicScope, Resolver, uri};
+use crate::table::Label;
 
 /// Dynamic anchors can multiply the copies of a schema without bound.
 const MAX_DEFINITIONS: usize = 100_000;
@@ -107,11 +108,18 @@ impl Resolver<'_> {
 
     /// The author's name for the schema at `target`, from its place alone. A part of a lone schema
     /// that is only pointed at has none.
-    pub(super) fn label_of(&self, target: &Location) -> Option<String> {
+    pub(super) fn label_of(&self, target: &Location) -> Option<Label> {
+        let file = self.index.documents[target.document].file.as_deref();
+        let file = file.filter(|_| target.document > 0).unwrap_or(Path::new(""));
+        let place = format!("{}#{}", file.display(), target.pointer);
+        Some(Label { name: self.label_text(target)?, place })
+    }
+
+    fn label_text(&self, target: &Location) -> Option<String> {
         const LISTS: [&str; 5] =
             ["/components/schemas/", "/components/", "/$defs/", "/definitions/", "/paths/"];
         if let Some(parent) = self.parent_of_base(target) {
-            return Some(self.label_of(&parent)? + " base");
+            return Some(self.label_text(&parent)? + " base");
         }
         let listed = LISTS.iter().find(|list| target.pointer.starts_with(**list));
         let file = self.index.documents[target.document].file.as_ref();

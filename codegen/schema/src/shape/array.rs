@@ -19,7 +19,7 @@ impl<'a> Shaper<'a> {
         if let Some(length) = tuple_length(conjunction) {
             let member = |index| {
                 let name = format!("{} {index}", item.own);
-                self.member(&element(conjunction, index), &hint.part(&name, name.clone()))
+                self.member(&element(conjunction, index), &hint.child(name))
             };
             let (types, own): (_, Vec<_>) =
                 (0..length).map(member).map(|shaped| (shaped.ty, shaped.rules)).unzip();

@@ -2,12 +2,11 @@
 
 use agentbind_core::Kinds;
 use agentbind_core::schema::{Node, Note, One, Pick};
-use serde_json::Value;
 
 use super::Shaper;
 use super::conjunction::{Conjunction, author_name};
-use crate::hint::{Hint, Origin};
-use crate::names::{Scope, pascal_text, snake_text};
+use crate::hint::Hint;
+use crate::names::{Scope, pascal_text};
 use crate::statuses;
 
 /// What a branch must be told apart from.
@@ -27,9 +26,6 @@ impl<'a> Shaper<'a> {
         union: &Hint,
         company: Company,
     ) -> Vec<(String, Hint)> {
-        if !self.is_shared() {
-            return schemas.iter().map(|schema| self.name_branch(schema, union, company)).collect();
-        }
         let branches: Vec<_> = schemas.iter().map(|schema| self.conjunction(&[schema])).collect();
         let name = |index| self.steady_name(&schemas[index], &branches, index, company);
         let wanted: Vec<_> = (0..schemas.len()).map(name).collect();
@@ -59,7 +55,7 @@ impl<'a> Shaper<'a> {
         company: Company,
     ) -> String {
         let branch = &branches[index];
-        let label = |schema| self.source.table.labels.get(author_name(schema)?).cloned();
+        let label = |schema| Some(self.source.table.labels.get(author_name(schema)?)?.name.clone());
         let mut required: Vec<_> = branch.required().filter(|_| company.objects > 1).collect();
         required.sort_by_key(|name| (!["type", "kind", "object"].contains(name), *name));
         let tag = || {
@@ -114,55 +110,6 @@ impl<'a> Shaper<'a> {
             .then(|| self.sketch(&self.conjunction(&items), depth - 1));
         format!("[{} {values:?} {}]", value.kinds, inside.unwrap_or_default())
     }
-
-    fn name_branch(&self, schema: &'a Node, union: &Hint, company: Company) -> (String, Hint) {
-        let branch = self.conjunction(&[schema]);
-        let mut properties = branch.property_names();
-        if company.objects < 2 {
-            properties.clear();
-        }
-        let listed = |name: &&str| {
-            self.conjunction(&branch.property(name)).values.filter(|values| values.len() <= 2)
-        };
-        let tag = properties
-            .iter()
-            .filter_map(listed)
-            .min_by_key(Vec::len)
-            .and_then(|values| values.first()?.as_str());
-        let author = author_name(schema);
-        let kind = Some(branch.kinds - Kinds::NULL).filter(|kinds| kinds.each().count() == 1);
-        let name = tag
-            .map(str::to_owned)
-            .or(author.map(|author| without_suffix(author, &union.own)))
-            .or(branch.note(Note::Title).and_then(Value::as_str).map(str::to_owned))
-            .or(properties
-                .first()
-                .map(|first| branch.required().next().unwrap_or(first).to_owned()))
-            .unwrap_or(kind.map_or("other", kind_name).to_owned());
-        let hint = match author {
-            Some(author) => Hint { origin: Origin::Author, ..union.child(author) },
-            None if company.is_alone => union.clone(),
-            None if properties.is_empty() => part_hint(union, &name),
-            None => union.inside(format!("{name} {}", union.own)),
-        };
-        (name, hint)
-    }
-}
-
-/// `Parent::Page` reads better than `Parent::PageParent`.
-fn without_suffix(name: &str, union: &str) -> String {
-    let suffix = format!("_{}", snake_text(union));
-    snake_text(name)
-        .strip_suffix(&suffix)
-        .filter(|rest| !rest.is_empty())
-        .unwrap_or(name)
-        .to_owned()
-}
-
-pub(super) fn part_hint(union: &Hint, part: &str) -> Hint {
-    // The elements of `tags: string | string[]` are still named after `tags`.
-    let is_plural = part == "list" && union.own.ends_with('s');
-    union.part(part, if is_plural { union.own.clone() } else { format!("{} {part}", union.own) })
 }
 
 pub(super) fn kind_name(kinds: Kinds) -> &'static str {

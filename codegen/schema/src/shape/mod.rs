@@ -15,7 +15,7 @@ mod scalar;
 mod sites;
 mod union;
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 
 use agentbind_core::Kinds;
 use agentbind_core::schema::{Node, Note};
@@ -23,7 +23,7 @@ use agentbind_core::schema::{Node, Note};
 use crate::hint::{Hint, Key, Origin};
 use crate::model::{Body, Definition, Id, Type};
 use crate::{Formatted, Mode, Schema};
-use conjunction::{Conjunction, Identity, author_name};
+use conjunction::{Conjunction, Identity};
 pub(crate) use disjoint::has_disjoint_branches;
 pub use roots::failures;
 use sites::Sites;
@@ -54,13 +54,13 @@ enum Progress {
 
 struct Shaper<'a> {
     source: &'a Schema,
-    root: String,
     mode: Mode,
+    has_newtypes: bool,
     json_schema: bool,
+    formats: &'a [Formatted],
     data: data::References<'a>,
     definitions: &'a mut Vec<Definition>,
-    /// Only for the types of a catalog, which are plain ones where those will do.
-    sites: Option<Sites<'a>>,
+    sites: Sites<'a>,
     /// By the module of the type's parts.
     progress: HashMap<(Identity, Vec<Key>), Progress>,
     /// How many shapes each owner has.
@@ -68,87 +68,58 @@ struct Shaper<'a> {
     depth: usize,
     /// Structs whose fields are still to be shaped. A queue, so that long chains need no stack.
     structs: VecDeque<(Id, Conjunction<'a>)>,
-    /// The types that are variants of a union.
-    branches: HashSet<Id>,
 }
 
-/// Adds the types of a schema. One of them is called `root`.
-pub(crate) fn add(
-    definitions: &mut Vec<Definition>,
-    root: &str,
-    source: &Schema,
-    mode: Mode,
-    json_schema: bool,
-) {
-    let hint = Hint { own: root.to_owned(), origin: Origin::Root, ..Hint::default() };
-    Shaper::new(definitions, source, mode, json_schema).root(source, &hint);
+/// How schemas become types.
+pub(crate) struct Settings<'a> {
+    pub mode: Mode,
+    /// Whether a scalar with rules has a type that checks them, and nothing is assumed that the schema
+    /// leaves out. Otherwise its holder checks them, so that a new bound changes no type.
+    pub has_newtypes: bool,
+    pub json_schema: bool,
+    pub formats: &'a [Formatted],
 }
 
 /// Adds the types of some schemas that have one table, whose named schemas stand in `home`.
-pub(crate) fn add_shared(
+pub(crate) fn add(
     definitions: &mut Vec<Definition>,
     roots: &[(&Schema, Hint)],
     home: &[Key],
-    (mode, json_schema, formats): (Mode, bool, &[Formatted]),
+    Settings { mode, has_newtypes, json_schema, formats }: Settings<'_>,
 ) {
-    let Some((first, _)) = roots.first() else { return };
-    let mut shaper = Shaper::new(definitions, first, mode, json_schema);
-    shaper.sites = Some(Sites::new(first, home, formats));
+    let Some(&(source, _)) = roots.first() else { return };
+    let mut shaper = Shaper {
+        source,
+        mode,
+        has_newtypes,
+        json_schema,
+        formats,
+        data: data::References::new(source),
+        definitions,
+        sites: Sites::new(source, home, has_newtypes),
+        progress: HashMap::new(),
+        counts: HashMap::new(),
+        depth: 0,
+        structs: VecDeque::new(),
+    };
     roots.iter().for_each(|(schema, hint)| shaper.root(schema, hint));
 }
 
 impl<'a> Shaper<'a> {
-    fn new(
-        definitions: &'a mut Vec<Definition>,
-        source: &'a Schema,
-        mode: Mode,
-        json_schema: bool,
-    ) -> Self {
-        let (root, sites, progress, counts, structs, branches) = Default::default();
-        Self {
-            source,
-            root,
-            mode,
-            json_schema,
-            data: data::References::new(source),
-            definitions,
-            sites,
-            progress,
-            counts,
-            depth: 0,
-            structs,
-            branches,
-        }
-    }
-
-    fn is_shared(&self) -> bool {
-        self.sites.is_some()
-    }
-
     fn conjunction(&self, schemas: &[&'a Node]) -> Conjunction<'a> {
         Conjunction::of(self.source, schemas)
     }
 
-    /// The shape of a property or an element, under the author's name for it if it has one.
+    /// The shape of a property or an element.
     fn member(&mut self, schemas: &[&'a Node], hint: &Hint) -> Shaped {
-        let name = (schemas.len() == 1 && !self.is_shared()).then(|| author_name(schemas[0]));
-        let definitions = &self.source.table.definitions;
-        match name.flatten().and_then(|name| Some((name, &**definitions.get(name)?))) {
-            Some((name, definition)) => {
-                let mut conjunction = self.conjunction(&[definition]);
-                conjunction.add(schemas[0]);
-                let hint = Hint { origin: Origin::Author, ..hint.inside(name.to_owned()) };
-                self.shape(&conjunction, &hint)
-            }
-            None => self.shape(&self.conjunction(schemas), hint),
-        }
+        self.shape(&self.conjunction(schemas), hint)
     }
 
     fn shape(&mut self, conjunction: &Conjunction<'a>, hint: &Hint) -> Shaped {
         if conjunction.note(Note::File).is_some() {
             return Type::File.into();
         }
-        let moved = self.sites.as_mut().and_then(|it| it.moved(conjunction, hint, self.mode));
+        let moved = self.sites.moved(conjunction, hint, self.mode);
         let (conjunction, hint) = moved.as_ref().map_or((conjunction, hint), |it| (&it.0, &it.1));
         let identity = (conjunction.identity(), hint.inner.clone());
         let count = self.counts.entry(hint.owner().to_vec()).or_default();
@@ -221,12 +192,11 @@ impl<'a> Shaper<'a> {
     ) -> Id {
         self.definitions.push(Definition {
             hint: hint.clone(),
-            root: self.root.clone(),
             description: conjunction.description(),
             body,
             rules: self.bundle(rules),
             mode: self.mode,
-            is_result: self.is_shared() && self.mode == Mode::Open,
+            is_result: self.mode == Mode::Open,
             schema: self.json_schema.then(|| self.described(conjunction)),
         });
         self.definitions.len() - 1

@@ -40,8 +40,6 @@ impl<'a> Shaper<'a> {
         let is_lenient = self.mode == Mode::Open && self.source.is_lenient;
         let mut body = Struct { is_lenient, ..Struct::default() };
         let mut field_rules = Map::new();
-        // In an open type a constant may change, unless it tells the branches of a union apart.
-        let hides_constants = self.mode == Mode::Exact || self.branches.contains(&id);
         for &name in &names {
             let is_required = required.contains(name);
             let mut schemas = conjunction.property(name);
@@ -54,10 +52,8 @@ impl<'a> Shaper<'a> {
                 .map(normal)
                 .filter(|value| value.is_string() || value.is_boolean() || value.is_i64());
             match constant.filter(|_| is_required) {
-                Some(value) if self.definitions[id].is_result || is_lenient => {
-                    body.tags.push((name.into(), value))
-                }
-                Some(value) if hides_constants && body.constants.len() < MAX_CONSTANTS => {
+                Some(value) if self.mode == Mode::Open => body.tags.push((name.into(), value)),
+                Some(value) if body.constants.len() < MAX_CONSTANTS => {
                     body.constants.push((name.to_owned(), value));
                     continue;
                 }
@@ -94,7 +90,7 @@ impl<'a> Shaper<'a> {
         if is_lenient {
             body.extra = Some(Type::Map(Box::new(Type::Any)));
         } else if self.mode == Mode::Open || !conjunction.is_closed() {
-            let hint = hint.part("extra property", format!("{} extra", hint.own));
+            let hint = hint.child("extra property");
             let extra = self.unlisted(conjunction, &names, &hint);
             body.extra = Some(extra.ty);
             rules.extend(extra.rules);

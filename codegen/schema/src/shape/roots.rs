@@ -20,11 +20,11 @@ pub fn failures(bodies: Vec<(String, Node)>) -> Node {
 
 impl<'a> Shaper<'a> {
     pub(super) fn root(&mut self, source: &'a Schema, hint: &Hint) {
-        (self.root, self.data) = (hint.own.clone(), super::data::References::new(source));
+        self.data = super::data::References::new(source);
         let first_new = self.definitions.len();
         let mut whole = Conjunction::of(source, &[source.root()]);
         // Arguments are an object, whether or not their schema says so yet.
-        if self.is_shared() && self.mode == Mode::Exact && whole.kinds.meets(Kinds::OBJECT) {
+        if !self.has_newtypes && self.mode == Mode::Exact && whole.kinds.meets(Kinds::OBJECT) {
             whole.narrow(Kinds::OBJECT);
         }
         let is_failure = source.root().note(Note::PickedBy).is_some();
@@ -38,10 +38,9 @@ impl<'a> Shaper<'a> {
         while let Some((id, conjunction)) = self.structs.pop_front() {
             self.fill_struct(id, &conjunction);
         }
-        let inside = if hint.is_nested() { "body".into() } else { format!("{} value", hint.own) };
         for definition in &mut self.definitions[first_new..] {
             if definition.hint.origin == Origin::Root {
-                definition.hint = hint.inside(inside.clone());
+                definition.hint = hint.inside("body".into());
             }
         }
         self.definitions[id].hint = hint.clone();
@@ -67,10 +66,10 @@ impl<'a> Shaper<'a> {
     }
 
     fn definition_of_root(&mut self, whole: &Conjunction<'a>, hint: &Hint, shaped: Shaped) -> Id {
-        let is_own = |id: Id| !hint.is_nested() || self.definitions[id].hint.origin == Origin::Root;
+        let is_own = |id: Id| self.definitions[id].hint.origin == Origin::Root;
         let body = match shaped.ty {
             Type::Named(id) if shaped.rules.is_empty() && is_own(id) => return id,
-            ty if shaped.rules.is_empty() && hint.is_nested() => Body::Alias(ty),
+            ty if shaped.rules.is_empty() && !self.has_newtypes => Body::Alias(ty),
             ty => Body::Newtype(ty),
         };
         self.define(whole, hint, body, shaped.rules)

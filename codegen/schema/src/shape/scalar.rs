@@ -31,45 +31,40 @@ impl<'a> Shaper<'a> {
                 return Type::Named(self.define(conjunction, hint, body, rules)).into();
             }
             (Kinds::STRING, None) => self.string(conjunction),
-            (Kinds::INTEGER, _) if self.is_shared() => plain_integer(conjunction),
-            (Kinds::INTEGER, _) if self.fits_i64(conjunction) => Type::I64,
+            (Kinds::INTEGER, _) if !self.has_newtypes => plain_integer(conjunction),
+            (Kinds::INTEGER, _) if fits_i64(conjunction) => Type::I64,
             (Kinds::INTEGER, _) => Type::Integer,
             _ => Type::F64,
         };
         rules.extend(self.value_rule(conjunction));
         let safe = [(Bound::Minimum, -MAX_SAFE_INTEGER), (Bound::Maximum, MAX_SAFE_INTEGER)];
         let safe = Node(safe.map(|(bound, limit)| Keyword::Bound(bound, limit.into())).into());
-        // In a catalog the holder checks the rules, so that a new bound changes no type.
-        if self.is_shared() || rules == [safe] {
+        if !self.has_newtypes || rules == [safe] {
             return Shaped { ty, rules };
         }
         self.self_checking(conjunction, hint, Shaped { ty, rules }).into()
     }
 
     fn string(&self, conjunction: &Conjunction<'a>) -> Type {
-        let mut formats = self.sites.iter().flat_map(|sites| sites.formats);
+        let mut formats = self.formats.iter();
         let format = conjunction.note(Note::Format).and_then(Value::as_str);
         formats
             .find(|it| Some(it.format()) == format)
             .map_or(Type::String, |&it| Type::Formatted(it))
     }
+}
 
-    fn fits_i64(&self, conjunction: &Conjunction<'a>) -> bool {
-        let fits = |limit: &Value| {
-            normal(limit).is_i64() || limit.as_f64().is_some_and(|limit| limit.abs() < 9e18)
-        };
-        let bounded = |is_lower| {
-            conjunction.keywords().any(|it| {
+fn fits_i64(conjunction: &Conjunction<'_>) -> bool {
+    let fits = |limit: &Value| {
+        normal(limit).is_i64() || limit.as_f64().is_some_and(|limit| limit.abs() < 9e18)
+    };
+    let bounded = |is_lower| {
+        conjunction.keywords().any(|it| {
                 matches!(it, Keyword::Bound(bound, _) if bound.is_lower() == is_lower && fits(&it.to_value()))
             })
-        };
-        // `format` refuses nothing, so only a type that need not be exact can go by it.
-        let promised =
-            conjunction.note(Note::Format).is_some_and(|name| name == "int32" || name == "int64");
-        conjunction.values.as_ref().is_some_and(|values| values.iter().copied().all(fits))
-            || (bounded(true) && bounded(false))
-            || (promised && self.mode == Mode::Open)
-    }
+    };
+    conjunction.values.as_ref().is_some_and(|values| values.iter().copied().all(fits))
+        || (bounded(true) && bounded(false))
 }
 
 /// `i64`, unless a bound, a listed value or the format is past it.

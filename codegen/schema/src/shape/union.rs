@@ -4,7 +4,7 @@ use agentbind_core::Kinds;
 use agentbind_core::schema::{Keyword, List, Named, Node, Note, Pick};
 use serde_json::Value;
 
-use super::branch_names::{Company, kind_name, part_hint};
+use super::branch_names::{Company, kind_name};
 use super::conjunction::{Conjunction, UNIONS, Union};
 use super::disjoint::are_disjoint;
 use super::rules::{ignores_null, merge};
@@ -152,8 +152,7 @@ impl<'a> Shaper<'a> {
             }
         }
         // Whoever left `type` out of a result's or a tool's schema meant the kind that they described.
-        let is_implied = self.mode == Mode::Open || self.is_shared();
-        let others = if is_implied { Kinds::NONE } else { whole.kinds - shaped_kinds };
+        let others = if self.has_newtypes { whole.kinds - shaped_kinds } else { Kinds::NONE };
         if others == Kinds::NONE && shaped_kinds.each().count() <= 1 {
             return self.of_kinds(whole, shaped_kinds, hint);
         }
@@ -165,7 +164,7 @@ impl<'a> Shaper<'a> {
             .chain((others != Kinds::NONE).then_some(others))
         {
             let (conjunction, name) = (whole.narrowed(kinds), kind_name(kinds).to_owned());
-            let hint = if is_alone { hint.clone() } else { part_hint(hint, &name) };
+            let hint = if is_alone { hint.clone() } else { hint.child(&name) };
             let shaped = if kinds == others {
                 self.shapeless(&conjunction)
             } else {
@@ -187,7 +186,7 @@ impl<'a> Shaper<'a> {
     fn of_kinds(&mut self, whole: &Conjunction<'a>, kinds: Kinds, hint: &Hint) -> Shaped {
         let narrowed = whole.narrowed(kinds);
         // A named schema is one type, whether a use of it allows `null` or not.
-        if self.is_shared() && narrowed.kinds != whole.kinds && kinds != Kinds::NULL {
+        if narrowed.kinds != whole.kinds && kinds != Kinds::NULL {
             return self.shape(&narrowed, hint);
         }
         self.one_kind(&narrowed, hint)
@@ -220,7 +219,7 @@ impl<'a> Shaper<'a> {
         let mut outer = if nullable || branches.len() < 2 { rules.clone() } else { Vec::new() };
         let inner = match branches.len() {
             0 if nullable => return Shaped { ty: Type::Null, rules },
-            0 if self.is_shared() && self.mode == Mode::Open => return Type::Any.into(),
+            0 if self.mode == Mode::Open => return Type::Any.into(),
             0 => return Shaped { ty: Type::Never, rules },
             1 => branches.remove(0).shaped,
             _ => {
@@ -247,15 +246,12 @@ impl<'a> Shaper<'a> {
         let mut variants: Vec<Variant> = Vec::new();
         for Branch { name, description, conjunction, hint, shaped, pick } in branches {
             let ty = self.self_checking(&conjunction, &hint, shaped);
-            if let Type::Named(id) = ty {
-                self.branches.insert(id);
-            }
             let Some(twin) = variants.iter_mut().find(|variant| variant.ty == ty) else {
                 variants.push(Variant { name, description, ty, pick });
                 continue;
             };
             // So that the order of the branches names nothing.
-            if self.is_shared() && name < twin.name {
+            if name < twin.name {
                 twin.name = name;
             }
             if let Some((theirs, own)) = twin.pick.as_mut().zip(pick) {

@@ -13,7 +13,7 @@ use crate::check::Context;
 use crate::check::follow::{follow, what_it_is};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::manifest::keys;
+use crate::manifest::keys::defs as keys;
 use crate::model::{Control, Kinds, Outline, Step};
 
 /// The keys as they are written.

@@ -100,7 +100,7 @@ impl<'a> Scope<'a> {
         cx: &mut Context<'_>,
         document: &'a Document,
         pointer: String,
-        (manifest, keys): (&'a recipes::Recipe, Option<&'a keys::Recipe>),
+        (manifest, keys): (&'a recipes::defs::Recipe, Option<&'a keys::defs::Recipe>),
         toolbox: &'a Toolbox,
         agents: &Agents,
     ) -> Self {

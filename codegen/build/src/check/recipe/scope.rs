@@ -18,7 +18,7 @@ use crate::model::{Control, Input, Outline, Tool, facet};
 pub struct Scope<'a> {
     pub document: &'a Document,
     pub pointer: String,
-    pub manifest: &'a recipes::Recipe,
+    pub manifest: &'a recipes::defs::Recipe,
     pub toolbox: &'a Toolbox,
     /// The index of each step by its id. An id that is used twice has none.
     pub steps: HashMap<&'a str, Option<usize>>,
@@ -27,7 +27,7 @@ pub struct Scope<'a> {
     /// The tool of each step.
     pub tools: Vec<Option<Arc<Tool>>>,
     /// The keys that agentbind adds, if the file has any.
-    pub keys: Option<&'a keys::Recipe>,
+    pub keys: Option<&'a keys::defs::Recipe>,
     pub controls: Vec<Control>,
     pub input: Option<Input>,
     /// The inputs that paths read. `None` stands for all of them.
@@ -51,11 +51,11 @@ pub struct Absence {
 }
 
 impl<'a> Scope<'a> {
-    pub fn step(&self, index: usize) -> &'a recipes::Step {
+    pub fn step(&self, index: usize) -> &'a recipes::defs::recipe::steps::Step {
         &self.manifest.steps[index]
     }
 
-    pub fn keys_of(&self, index: usize) -> Option<&'a keys::Step> {
+    pub fn keys_of(&self, index: usize) -> Option<&'a keys::defs::Step> {
         self.keys?.steps.as_ref()?.get(index)
     }
 

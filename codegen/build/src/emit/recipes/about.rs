@@ -48,8 +48,10 @@ pub fn recipe(recipe: &Recipe) -> TokenStream {
 
 /// The description of a step, or else what it calls.
 pub fn summary(step: &Step) -> TokenStream {
-    let described = docs(&step.description);
-    if described.is_empty() { docs(&format!("Calls `{}`.", step.tool_name)) } else { described }
+    match step.description.trim() {
+        "" => docs(&format!("Calls `{}`.", step.tool_name)),
+        text => docs(text),
+    }
 }
 
 /// What a step calls, and with what.

@@ -5,7 +5,7 @@
 
 use agentbind_core::recipe::path::Facet;
 use agentbind_core::recipe::{ExternalCall, Tolerated};
-use agentbind_schema::{json_literal, names};
+use agentbind_schema::{json_literal, names, number};
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
@@ -45,7 +45,7 @@ pub fn imports(recipe: &Recipe) -> TokenStream {
     quote! {
         #of_step_enum
         use ::agentbind::recipe::{#(#names),*};
-        use ::agentbind::{Client, Run, exact::to_value, tool::Protocol};
+        use ::agentbind::{Client, Run, __private::into_value, tool::Protocol};
         #tools
     }
 }
@@ -87,7 +87,7 @@ pub fn constants(recipe: &Recipe, modules: &[StepModule], fields: &[OutputField]
         .set_if(*llm_required, "llm_required", true)
         .some("quota", quota.as_ref())
         .some("estimated_runtime", estimated_runtime.as_ref())
-        .some("max_symbols", max_symbols.map(Literal::usize_unsuffixed))
+        .some("max_symbols", max_symbols.map(|it| number(it as i128)))
         .some("failure_fallback", failure_fallback.as_ref())
         .some("guardrail", guardrail.as_ref())
         .some("note", note.as_ref())
@@ -106,7 +106,7 @@ pub fn constants(recipe: &Recipe, modules: &[StepModule], fields: &[OutputField]
     let FileHeader { version, generated_at, note } = &**header;
     let (note, Cost { calls, paid_calls }) = (note.iter(), recipe.cost());
     let [calls, paid_calls] = [calls, paid_calls].map(|count| {
-        count.map(Literal::u64_unsuffixed).map_or(quote!(None), |count| quote!(Some(#count)))
+        count.map(|it| number(it.into())).map_or(quote!(None), |count| quote!(Some(#count)))
     });
     quote! {
         /// The recipe's id.
@@ -184,14 +184,14 @@ fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
         .list("input_map", input_map.into_iter().map(mapping))
         .list("text", text.into_iter().map(mapping))
         .some("for_each", for_each.as_ref())
-        .some("max_pages", max_pages.map(Literal::usize_unsuffixed))
+        .some("max_pages", max_pages.map(|it| number(it as i128)))
         .list("when", when.iter().map(|text| condition(text, &tested[text])))
         .list("until", until.iter().map(|text| condition(text, &tested[text])))
         .list("tolerate", tolerate.iter().map(tolerated))
         .some("open", step.open_parameters().map(|names| quote!(&[#(#names),*])))
         .set_if(control.has_gaps(), "has_gaps", true)
         .set_if(control.may_lose_elements(Facet::Value), "may_lose_elements", true)
-        .some("max_items", max_items.map(Literal::usize_unsuffixed))
+        .some("max_items", max_items.map(|it| number(it as i128)))
         .set_if(!fixed_params.is_empty(), "fixed_params", json_literal(&fixed_params.into()))
         .some("check_input", check_input.then(|| quote!(&__private::check::<#module::Input>)))
         .some("read_result", Some(quote!(&__private::#reader::<#module::Output>)))

@@ -1,6 +1,6 @@
 //! `recipes::<id>::inputs`: the types of `x-input`.
 
-use agentbind_schema::{Member, Mode, Module};
+use agentbind_schema::{Member, TypeTree};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -8,15 +8,12 @@ use super::step::beside_steps;
 use crate::emit::Generator;
 use crate::plan::{Input, Recipe};
 
-/// The name of the struct.
-pub const ROOT: &str = "Inputs";
-
 /// The recipe's own input.
 pub struct Inputs<'a> {
     pub input: &'a Input,
     /// The name of their module.
     pub name: Ident,
-    pub types: Module,
+    pub types: TypeTree,
     pub members: Vec<Member>,
 }
 
@@ -24,16 +21,12 @@ impl<'a> Inputs<'a> {
     /// `path` is that of the recipe's module.
     pub fn of(recipe: &'a Recipe, path: &str, generator: &Generator) -> Option<Self> {
         let (input, name) = (recipe.input.as_ref()?, beside_steps(recipe, "inputs"));
-        let mut types = generator.exact_types(format!("{path}::{name}"));
-        types.add(
-            ROOT,
-            &input
-                .given
-                .described("What the path `$input` finds. Callers write the recipe's `Input`."),
-            Mode::Exact,
-        );
+        let schema =
+            input.given.described("What the path `$input` finds. Callers write the recipe's `Input`.");
+        let choices = generator.choices(format!("{path}::{name}"));
+        let mut types = TypeTree::exact("Inputs", &schema, choices);
         types.hide_secrets(&input.unshown);
-        Some(Self { input, members: types.members(ROOT, &quote!(#name)), name, types })
+        Some(Self { input, members: types.members(&quote!(#name)), name, types })
     }
 
     pub fn module(&self) -> TokenStream {

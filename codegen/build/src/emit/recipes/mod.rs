@@ -22,7 +22,7 @@ use self::step::StepModule;
 use super::Generator;
 use super::memo::{self, Memo};
 use super::step_enum::step_enum;
-use super::top_module::top_module;
+use super::top_module::{run_errors, top_module};
 use crate::model;
 use crate::plan::{Recipe, lower};
 
@@ -80,13 +80,13 @@ pub fn module(recipe: &Recipe, generator: &Generator) -> TokenStream {
 
 fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> TokenStream {
     let inputs = steps.iter().filter(|step| step.types.input.is_some());
-    let inputs = inputs.map(|StepModule { id, name, .. }| quote!((#id, to_value(&input.#name))));
+    let inputs = inputs.map(|StepModule { id, name, .. }| quote!((#id, into_value(input.#name))));
     let own = own.map(|Inputs { name, members, .. }| {
         let fields: Vec<_> = members.iter().map(|it| names::ident(&it.parameter.name)).collect();
         let input = if fields.is_empty() { quote!(_) } else { quote!(input) };
         quote! {
             fn own_input(#input: &Input) -> ::agentbind::exact::Value {
-                to_value(&#name::Inputs { #(#fields: Clone::clone(&input.#fields)),* })
+                into_value(#name::Inputs { #(#fields: Clone::clone(&input.#fields)),* })
             }
         }
     });
@@ -94,8 +94,10 @@ fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> To
     let inputs: Vec<_> = own_input.into_iter().chain(inputs).collect();
     let input = if inputs.is_empty() { quote!(_input) } else { quote!(input) };
     let fields = fields.iter().map(|OutputField { name, value, .. }| quote!(#name: #value));
+    let errors = run_errors();
     quote! {
         /// Runs the whole recipe.
+        #errors
         pub fn run(client: &Client, #input: Input) -> Run<'_, Output, Step> {
             let inputs = Vec::from([#(#inputs),*]);
             let finish = |outputs: &mut __private::Outputs| Output {
@@ -115,11 +117,13 @@ fn steps_as_enum(recipe: &Recipe) -> TokenStream {
     };
     let methods = quote! {
         /// The name of the tool that it calls.
+        #[must_use]
         pub fn tool(self) -> &'static str {
             self.info().tool.name
         }
 
         /// All that the manifest says of it.
+        #[must_use]
         pub fn info(self) -> &'static StepInfo {
             &RECIPE.steps[self as usize]
         }

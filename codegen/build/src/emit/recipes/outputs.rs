@@ -6,7 +6,7 @@ use agentbind_schema::{Outline, docs, names};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
-use super::inputs::{self, Inputs};
+use super::inputs::Inputs;
 use super::outcome::layered;
 use super::step::{StepModule, beside_steps};
 use crate::emit::Generator;
@@ -89,21 +89,24 @@ fn part(
     {
         _ if *facet == Facet::Status => Some(quote!(i64)),
         _ if *facet != Facet::Value => None,
-        None => inputs.and_then(|Inputs { name, types, .. }| {
-            types.type_at(inputs::ROOT, selectors, &quote!(#name))
-        }),
+        None => inputs
+            .and_then(|Inputs { name, types, .. }| types.type_at(None, selectors, &quote!(#name))),
         Some(step) => step.tool.as_ref().filter(|tool| tool.output.is_some()).and_then(|tool| {
             if let Some(agent) = &tool.agent {
                 let module = names::snake(&step.id);
                 return generator.agent_types(agent)?.type_at(
-                    "Response",
+                    None,
                     selectors,
                     &quote!(#module::agent),
                 );
             }
             let catalog = names::snake(&tool.catalog);
             let module = generator.module_of(tool).to_string();
-            generator.shared(&tool.catalog).type_at(&module, selectors, &quote!(#tools::#catalog))
+            generator.types_of(&tool.catalog).type_at(
+                Some(&module),
+                selectors,
+                &quote!(#tools::#catalog),
+            )
         }),
     };
     let spelling = |ty: &Option<TokenStream>| ty.as_ref().map(ToString::to_string);

@@ -96,6 +96,8 @@ pub fn input(
     quote! {
         #[doc = #about]
         #derive
+        #[allow(clippy::option_option, clippy::pub_underscore_fields)]
+        #[allow(clippy::struct_excessive_bools, clippy::struct_field_names)]
         #[serde(crate = "::agentbind::__private::serde", deny_unknown_fields)]
         pub struct Input { #(#declared,)* }
 
@@ -127,6 +129,8 @@ pub fn output(
     quote! {
         #[doc = #about]
         #derive
+        #[allow(clippy::option_option, clippy::pub_underscore_fields)]
+        #[allow(clippy::struct_excessive_bools, clippy::struct_field_names)]
         #[serde(crate = "::agentbind::__private::serde")]
         pub struct Output { #(#declared,)* }
 
@@ -177,10 +181,12 @@ pub fn finished(steps: &[StepModule], path: &str, generator: &Generator) -> Toke
     quote! {
         /// The results that a failed run had reached. A step that gave none is `None`.
         #derive
+        #[allow(clippy::struct_field_names)]
         pub struct Finished { #(#fields,)* }
 
         impl Finished {
             /// The results in the error of a run of this recipe, or of one of its steps.
+            #[must_use]
             pub fn of(error: &::agentbind::Error) -> Self {
                 Self { #(#values,)* }
             }

@@ -9,6 +9,7 @@ use quote::{format_ident, quote};
 use super::step_types::{self, StepTypes};
 use super::{about, outcome};
 use crate::emit::Generator;
+use crate::emit::top_module::run_errors;
 use crate::plan::{Layer, Recipe, Step, Tool};
 
 /// The module of a step, and what the recipe's own items need to know of it.
@@ -129,7 +130,7 @@ fn run(recipe: &Recipe, index: usize, types: &StepTypes, name: &Ident) -> TokenS
     parameters.extend(own_type.map(|it| quote!(input: #it)));
     let arguments = match (has_input, reads_input) {
         (false, _) => quote!(exact::Value::Null),
-        (true, false) => quote!(exact::to_value(&input)),
+        (true, false) => quote!(__private::into_value(input)),
         (true, true) => quote!(exact::to_value(&input.#name)),
     };
     let (is_layered, index) = (is_layered(index), Literal::usize_unsuffixed(index));
@@ -143,8 +144,10 @@ fn run(recipe: &Recipe, index: usize, types: &StepTypes, name: &Ident) -> TokenS
         true => " Runs this step alone.",
         false => " Runs this step alone, given the results of those that it depends on.",
     };
+    let errors = run_errors();
     quote! {
         #[doc = #docs]
+        #errors
         pub fn run #generics(client: #client, #(#parameters),*) -> ::agentbind::Run<#lifetime, #output, super::Step> {
             let parents = Vec::from([#(#parents),*]);
             let input = [#arguments, #own];

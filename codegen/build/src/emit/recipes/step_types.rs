@@ -1,8 +1,8 @@
 //! The input and the result type of a step.
 
-use agentbind_schema::{Outline, docs, names};
-use proc_macro2::{Ident, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote};
+use agentbind_schema::{Outline, Part, docs, names};
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
 
 use crate::emit::Generator;
 use crate::plan::{Caller, Step, schemas};
@@ -28,7 +28,6 @@ pub struct Input {
 const UNTYPED: &str =
     " The parameters that are left to the caller, as a JSON object. `null` gives none.";
 const WHOLE: &str = " The recipe leaves all parameters to the caller.";
-const PART: &str = " The parameters that are left to the caller.";
 
 /// `path` is that of the step's module.
 pub fn of(step: &Step, path: &str, generator: &Generator) -> StepTypes {
@@ -80,49 +79,21 @@ fn input(step: &Step, (path, name): (&str, Ident), generator: &Generator) -> (In
     let module = generator.module_of(tool).to_string();
     let is_closed = step.is_closed && left.iter().all(|it| all.lists(&it.name));
     let part =
-        generator.shared(&tool.catalog).part(&module, (path, &name.to_string()), &set, is_closed);
-    let required = part.clone().and_then(required_fields);
+        generator.types_of(&tool.catalog).part(&module, (path, &name.to_string()), &set, is_closed);
+    let required = part.as_ref().map(|part| part.required.clone());
     let is_optional = match &required {
         Some(fields) => fields.is_empty(),
         None => left.iter().all(|parameter| !parameter.required),
     };
-    let (has_default, item) = match part.map(without_docs) {
+    let (has_default, item) = match part {
         part if set.is_empty() => {
             (is_optional && part.is_some(), quote! { #[doc = #WHOLE] pub type #name = tool::Args; })
         }
-        Some(part) => {
+        Some(Part { items, .. }) => {
             let schema = generator.schema_impl(&name, || schemas::step_input(step));
-            (is_optional, quote! { #[doc = #PART] #part #schema })
+            (is_optional, quote! { #items #schema })
         }
         None => (is_optional, untyped),
     };
     (Input { name, has_default, required }, item)
-}
-
-/// An item less the docs before it, which are those of the type that it is a part of.
-fn without_docs(item: TokenStream) -> TokenStream {
-    let tokens: Vec<_> = item.into_iter().collect();
-    let is_doc = |pair: &&[TokenTree]| matches!(pair, [_, TokenTree::Group(group)] if group.stream().to_string().starts_with("doc"));
-    let docs = tokens.chunks(2).take_while(is_doc).count();
-    tokens.into_iter().skip(2 * docs).collect()
-}
-
-/// The fields that the first `object!` in these items marks as `name = required(..)`.
-fn required_fields(items: TokenStream) -> Option<Vec<String>> {
-    let file: syn::File = syn::parse2(items).ok()?;
-    let table = file.items.into_iter().find_map(|item| match item {
-        syn::Item::Macro(call) => call.mac.tokens.into_iter().nth(1),
-        _ => None,
-    });
-    let Some(TokenTree::Group(table)) = table else { return None };
-    let tokens: Vec<_> = table.stream().into_iter().collect();
-    let required = tokens.windows(3).filter_map(|window| match window {
-        [name, TokenTree::Punct(it), TokenTree::Ident(word)]
-            if it.as_char() == '=' && word == "required" =>
-        {
-            Some(name.to_token_stream().to_string())
-        }
-        _ => None,
-    });
-    Some(required.collect())
 }

@@ -22,7 +22,10 @@ pub fn handler(workflow: &Workflow) -> TokenStream {
     let gate_docs = gated.iter().map(|step| {
         own_docs(&format!("Decides on the artifact of `{}`, which meets its contract.", step.id))
     });
-    let ungated = (gated.len() < steps.len()).then(|| quote!(_ => Ok(Verdict::Defer),));
+    let ungated = steps.iter().filter(|step| step.manifest.gate.is_none());
+    let ungated = ungated.map(|step| step_variant(&step.id));
+    let ungated =
+        (gated.len() < steps.len()).then(|| quote!(#(Self::#ungated)|* => Ok(Verdict::Defer),));
     let review = (!gated.is_empty()).then(|| {
         quote! {
             async fn review(self, handler: &mut H, review: Review<'_>) -> Result<Verdict, H::Error> {

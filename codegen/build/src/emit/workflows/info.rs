@@ -1,12 +1,12 @@
 //! The static description of a workflow, which a run follows.
 
 use agentbind_schema::names;
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 
 use super::transition::{outcome_variant, target};
 use crate::emit::fields::Fields;
-use crate::manifest::workflow::Gate;
+use crate::manifest::workflow::defs::Gate;
 use crate::model::{Grants, Workflow, WorkflowStep, step_variant};
 
 /// The constants of a workflow's module.
@@ -38,8 +38,8 @@ pub fn constants(workflow: &Workflow) -> TokenStream {
     }
 }
 
-fn number(value: i64) -> Literal {
-    Literal::i64_unsuffixed(value)
+fn number(value: i64) -> TokenStream {
+    agentbind_schema::number(value.into())
 }
 
 fn step_info(workflow: &Workflow, step: &WorkflowStep) -> TokenStream {
@@ -59,28 +59,28 @@ fn step_info(workflow: &Workflow, step: &WorkflowStep) -> TokenStream {
         .set("prompt", quote!(#module::PROMPT))
         .some("agent", manifest.agent.as_ref().map(|agent| agent.as_str()))
         .some("max_tool_calls", manifest.max_tool_calls.as_ref().map(|calls| number(**calls)))
-        .set_if(!permissions.is_empty(), "permissions", quote!(Permissions::NONE #permissions))
-        .some("gate", manifest.gate.as_ref().map(gate))
+        .set_if(!permissions.is_empty(), "permissions", quote!(Permissions::NONE #(#permissions)*))
+        .some("gate", manifest.gate.as_deref().map(gate))
         .list("transitions", transitions)
         .finish()
 }
 
 /// The calls that add the grants to `Permissions::NONE`.
-fn permissions(grants: &Grants) -> TokenStream {
+fn permissions(grants: &Grants) -> Vec<TokenStream> {
     let Grants { tools, mcp, skills, commands, roots } = grants;
-    let mut calls = TokenStream::new();
+    let mut calls = Vec::new();
     for (name, list) in [("tools", tools), ("mcp", mcp), ("skills", skills), ("roots", roots)] {
         if !list.is_empty() {
             let (method, list) = (format_ident!("with_{name}"), slice(list));
-            calls.extend(quote!(.#method(#list)));
+            calls.push(quote!(.#method(#list)));
         }
     }
     match commands {
-        None => calls.extend(quote!(.with_bash(Bash::Unrestricted))),
+        None => calls.push(quote!(.with_bash(Bash::Unrestricted))),
         Some(rules) if rules.is_empty() => {}
         Some(rules) => {
             let rules = slice(rules.iter().map(slice));
-            calls.extend(quote!(.with_bash(Bash::AllowList(#rules))));
+            calls.push(quote!(.with_bash(Bash::AllowList(#rules))));
         }
     }
     calls

@@ -58,16 +58,19 @@ fn steps(workflow: &Workflow) -> TokenStream {
     let steps: Vec<_> = workflow.steps.iter().map(|step| (&*step.id, step_docs(step))).collect();
     let methods = quote! {
         /// All that the manifest says of it.
+        #[must_use]
         pub const fn info(self) -> &'static StepInfo {
             &WORKFLOW.steps[self as usize]
         }
 
         /// What it may do.
+        #[must_use]
         pub const fn permissions(self) -> &'static Permissions {
             &self.info().permissions
         }
 
         /// Where an outcome leads, if the step has it.
+        #[must_use]
         pub fn target(self, outcome: Outcome) -> Option<Target<Self>> {
             Some(self.info().target(outcome)?.map(Self::at))
         }
@@ -95,11 +98,16 @@ fn step_module(workflow: &Workflow, step: &WorkflowStep) -> TokenStream {
         let condition = if is_gated { ", once the gate approves the artifact" } else { "" };
         own_docs(&format!("Leads to `{}`{condition}.", workflow.spell(to)))
     });
-    let targets = step.transitions.iter().map(|&(_, to)| {
-        target(to, |index| {
+    let all = &step.transitions;
+    let arms =
+        all.iter().enumerate().filter(|&(at, it)| all[..at].iter().all(|other| other.1 != it.1));
+    let arms = arms.map(|(_, &(_, to))| {
+        let outcomes = all.iter().filter(|it| it.1 == to).map(|it| outcome_variant(it.0));
+        let to = target(to, |index| {
             let variant = step_variant(&workflow.steps[index].id);
             quote!(Step::#variant)
-        })
+        });
+        quote!(#(Self::#outcomes)|* => #to,)
     });
     quote! {
         #docs
@@ -118,9 +126,10 @@ fn step_module(workflow: &Workflow, step: &WorkflowStep) -> TokenStream {
 
             impl Outcome {
                 /// Where it leads.
+                #[must_use]
                 pub const fn target(self) -> Target<Step> {
                     match self {
-                        #(Self::#variants => #targets,)*
+                        #(#arms)*
                     }
                 }
             }

@@ -235,7 +235,7 @@ fn another_integer_type_or_a_lost_default_is_breaking() {
 }
 
 #[test]
-fn a_reorder_is_breaking_if_it_changes_a_constructor() {
+fn a_reorder_is_not_breaking() {
     let object = |names: &[&str], required: &[&str]| {
         let properties: Value = names.iter().map(|it| (*it, json!({ "type": "string" }))).collect();
         json!({ "type": "object", "properties": properties, "required": required })
@@ -243,23 +243,21 @@ fn a_reorder_is_breaking_if_it_changes_a_constructor() {
     let (ab, ba) = (object(&["a", "b"], &["a", "b"]), object(&["b", "a"], &["a", "b"]));
     let (a, b) = (object(&["a"], &["a"]), object(&["b"], &["b"]));
     let nested = |it| json!({ "type": "object", "properties": { "n": { "items": it } } });
+    let (more, less) = (object(&["a", "c"], &["a"]), object(&[], &[]));
     for (old, new, is_breaking) in [
-        (ab.clone(), ba.clone(), true),
-        (nested(&ab), nested(&ba), true),
-        (object(&[], &["a", "b"]), object(&[], &["b", "a"]), true),
-        (json!({ "allOf": [a, b] }), json!({ "allOf": [b, a] }), true),
-        (ab.clone(), object(&["b", "c", "a"], &["a", "b"]), true),
+        (ab.clone(), ba.clone(), false),
+        (nested(&ab), nested(&ba), false),
+        (object(&[], &["a", "b"]), object(&[], &["b", "a"]), false),
+        (json!({ "allOf": [a, b] }), json!({ "allOf": [b, a] }), false),
+        (json!({ "allOf": [a, b] }), json!({ "allOf": [b, more] }), false),
+        (json!({ "allOf": [a, b] }), json!({ "allOf": [b, less] }), true),
+        (ab.clone(), object(&["b", "c", "a"], &["a", "b"]), false),
         (ab.clone(), object(&["a", "b"], &["b", "a"]), false),
         (object(&["a", "b"], &["a"]), object(&["b", "a"], &["a"]), false),
     ] {
         for part in ["file", "inputSchema", "outputSchema"] {
-            // The types of a tool take their fields by name.
-            let is_breaking = is_breaking && part == "file";
-            // The parts of an `allOf` are compared by position, so a swap seems to remove arguments.
-            let fails = is_breaking || part == "inputSchema" && old.get("allOf").is_some();
-            let report = diff_as(part, &old, &new).exits(fails.into()).stdout;
-            let says = report.contains("::new` took (`a`, `b`) and now takes (`b`, `a`)");
-            assert_eq!(says, is_breaking, "{old} -> {new}: {report}");
+            let report = diff_as(part, &old, &new).exits(is_breaking.into()).stdout;
+            assert_eq!(report.contains("`a` is removed"), is_breaking, "{old} -> {new}: {report}");
         }
     }
 }
@@ -303,8 +301,8 @@ fn an_edit_that_only_looks_additive_names_the_item_that_it_takes_away() {
         for part in ["file", "inputSchema", "outputSchema"] {
             // In a result, one value is already an enum that keeps unknown ones.
             let is_open = part == "outputSchema" && lost.contains("can now be");
-            // In a catalog, each type has a place of its own, so none takes another's name.
-            let keeps_name = part != "file" && lost.contains("Item.b");
+            // Each type has a place of its own, so none takes another's name.
+            let keeps_name = lost.contains("Item.b");
             let breaks = !is_open && !keeps_name;
             let report = diff_as(part, &old, &new).exits(breaks.into()).stdout;
             assert_eq!(report.contains(lost), breaks, "{old} -> {new}: {report}");

@@ -1,11 +1,13 @@
-//! The modules that the generator adds to a catalog, and where each root stands.
+//! The modules that the generator adds, and where each root stands.
 
 use crate::Mode;
 use crate::hint::{Hint, Key, Origin};
 
 /// The module of a catalog's named schemas.
 pub const TYPES: &str = "types";
-/// The module in which a tool has the definitions that its own schemas bring.
+/// Stands for the module of a schema that is no tool's. No Rust name is empty.
+pub const WHOLE: &str = "";
+/// The module of the definitions that such a schema, or a tool's own schemas, bring.
 pub const DEFS: &str = "defs";
 /// The module, in either of those, of the forms that arguments have.
 pub const REQUEST: &str = "request";
@@ -14,7 +16,7 @@ pub const OUTPUT: &str = "output";
 /// The module of the parts of a tool's failures.
 pub const FAILURE: &str = "failure";
 
-fn fixed(path: &[&str]) -> Vec<Key> {
+pub(super) fn fixed(path: &[&str]) -> Vec<Key> {
     path.iter().map(|name| Key::Fixed(name.trim_start_matches("r#").to_owned())).collect()
 }
 
@@ -37,7 +39,7 @@ pub(super) fn failure(module: &str) -> Hint {
     rooted(module, "Failure", fixed(&[module, FAILURE]))
 }
 
-fn rooted(module: &str, own: &str, inner: Vec<Key>) -> Hint {
+pub(super) fn rooted(module: &str, own: &str, inner: Vec<Key>) -> Hint {
     let (home, owner_depth) = (fixed(&[module]), inner.len());
-    Hint { own: own.into(), origin: Origin::Root, home, inner, owner_depth, ..Hint::default() }
+    Hint { own: own.into(), origin: Origin::Root, home, inner, owner_depth }
 }

@@ -1,17 +1,51 @@
-//! The Rust names of a catalog's types and modules.
+//! The Rust names of the types and modules.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::homes::{DEFS, FAILURE, OUTPUT, REQUEST, TYPES, root};
+use proc_macro2::Ident;
+
+use super::homes::{DEFS, FAILURE, OUTPUT, REQUEST, TYPES, WHOLE, root};
 use crate::Mode;
 use crate::hint::{Hint, Key, Origin};
 use crate::model::{Definition, Id, Type};
 use crate::names::{Scope, ident, pascal_text, snake_text};
-use crate::type_names::PRELUDE;
+
+/// A type with one of these names would surprise whoever imports the module with `*`.
+const PRELUDE: &[&str] = &[
+    "AsRef",
+    "Box",
+    "Clone",
+    "Copy",
+    "Debug",
+    "Default",
+    "Drop",
+    "Eq",
+    "Err",
+    "Extend",
+    "Fn",
+    "From",
+    "Future",
+    "Into",
+    "IntoIterator",
+    "Iterator",
+    "None",
+    "Ok",
+    "Option",
+    "Ord",
+    "PartialEq",
+    "Result",
+    "Self_",
+    "Send",
+    "Sized",
+    "Some",
+    "String",
+    "Sync",
+    "Vec",
+];
 
 pub(super) struct Layout {
     pub names: Vec<String>,
-    /// The module of each type, from the catalog's.
+    /// The module of each type, from the top of the tree.
     pub homes: Vec<Vec<String>>,
     pub modules: HashMap<Vec<String>, Contents>,
     /// The outermost type of each root and named schema, by the module of its parts.
@@ -80,21 +114,28 @@ impl Layout {
         self.outermost.get(inner).cloned()
     }
 
-    /// The path of a type from the catalog's module.
+    /// The path of a type from the top of the tree.
     pub fn path(&self, id: Id) -> String {
-        let segments = self.homes[id].iter().chain([&self.names[id]]);
-        segments.map(|name| ident(name).to_string()).collect::<Vec<_>>().join("::")
+        self.segments(id, 0).iter().map(Ident::to_string).collect::<Vec<_>>().join("::")
+    }
+
+    /// The same, less its first segments.
+    pub fn segments(&self, id: Id, skipped: usize) -> Vec<Ident> {
+        let segments = self.homes[id][skipped..].iter().chain([&self.names[id]]);
+        segments.filter(|name| *name != WHOLE).map(|name| ident(name)).collect()
     }
 }
 
 fn is_tool(home: &[Key]) -> bool {
-    matches!(home, [Key::Fixed(name)] if name != TYPES)
+    matches!(home, [Key::Fixed(name)] if name != TYPES && name != WHOLE)
 }
 
 /// What the generator may put in a module is kept free whether it is there or not.
 fn module_names<'a>(home: &[Key], keys: &BTreeSet<&'a Key>) -> Vec<(&'a Key, String)> {
     let own: &[&str] = match home.last() {
         _ if is_tool(home) => &["recipe", OUTPUT, FAILURE, DEFS],
+        Some(Key::Fixed(name)) if name == WHOLE => &[DEFS],
+        _ if home.first() == Some(&Key::Fixed(WHOLE.into())) => &[],
         Some(Key::Fixed(name)) if name == TYPES || name == DEFS => &[REQUEST],
         _ => &[],
     };
@@ -120,9 +161,13 @@ fn type_names(definitions: &[Definition], home: &[Key], ids: &[Id]) -> Vec<(Id, 
         Some(Key::Fixed(name)) if name == OUTPUT => "Output".to_owned(),
         _ => String::new(),
     };
-    let mut reserved: Vec<_> = PRELUDE.iter().copied().filter(|&it| it != "Value").collect();
+    let mut reserved: Vec<&str> = PRELUDE.to_vec();
     reserved.push(&holder);
     reserved.extend(is_tool(home).then_some(["Args", "Output", "Failure"]).into_iter().flatten());
+    let hint = |id: Id| &definitions[id].hint;
+    let (roots, parts): (Vec<Id>, Vec<Id>) =
+        ids.iter().partition(|&&id| hint(id).origin == Origin::Root);
+    reserved.extend(roots.iter().map(|&id| hint(id).own.as_str()));
     let text = |hint: &Hint| match reserved.contains(&&*pascal_text(&hint.own)) {
         true if hint.home == hint.inner => {
             format!("{}Item", pascal_text(&hint.own).trim_end_matches('_'))
@@ -131,9 +176,6 @@ fn type_names(definitions: &[Definition], home: &[Key], ids: &[Id]) -> Vec<(Id, 
         false => hint.own.clone(),
     };
     let (mut scope, mut named) = (Scope::with(&reserved), Vec::new());
-    let hint = |id: Id| &definitions[id].hint;
-    let (roots, parts): (Vec<Id>, Vec<Id>) =
-        ids.iter().partition(|&&id| hint(id).origin == Origin::Root);
     named.extend(roots.into_iter().map(|id| (id, hint(id).own.clone())));
     // An element is there before any of its properties, so it chooses first.
     let (elements, others): (Vec<Id>, Vec<Id>) =
@@ -141,7 +183,7 @@ fn type_names(definitions: &[Definition], home: &[Key], ids: &[Id]) -> Vec<(Id, 
     for ids in [elements, others] {
         let texts: Vec<_> = ids.iter().map(|&id| text(hint(id))).collect();
         let texts: Vec<_> = texts.iter().map(String::as_str).collect();
-        named.extend(ids.into_iter().zip(scope.distinct_in_any_order(&texts, pascal_text, "")));
+        named.extend(ids.into_iter().zip(scope.distinct(&texts, pascal_text, "")));
     }
     named
 }

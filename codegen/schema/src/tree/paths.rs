@@ -1,15 +1,61 @@
-//! Which values of a document each generated type and field stands for.
+//! From a path in a document to the type that is there, and from each type to its paths.
 
 use std::collections::{HashMap, VecDeque};
 
-use agentbind_core::recipe::path::Selector;
+use agentbind_core::recipe::path::{Selector, position};
 
 use crate::model::{Body, Definition, Id, Type};
 use crate::names;
 
+/// The type of the values at a path from `root`, which are never `null`. `None` if no one type has them.
+pub(super) fn type_at(definitions: &[Definition], root: Id, path: &[Selector<'_>]) -> Option<Type> {
+    let mut ty = &Type::Named(root);
+    for selector in path {
+        ty = child(definitions, ty, selector)?;
+    }
+    while let Type::Option(inner) | Type::Boxed(inner) = ty {
+        ty = inner;
+    }
+    (*ty != Type::Any).then(|| ty.clone())
+}
+
+fn child<'a>(
+    definitions: &'a [Definition],
+    mut ty: &'a Type,
+    selector: &Selector<'_>,
+) -> Option<&'a Type> {
+    // Each turn enters another type, and a name can lead back to itself.
+    for _ in 0..64 {
+        ty = match (ty, selector) {
+            (Type::Option(inner) | Type::Boxed(inner), _) => inner,
+            (Type::Vec(inner), Selector::Index(_) | Selector::Each(_))
+            | (Type::Map(inner), Selector::Key(_)) => {
+                return Some(inner);
+            }
+            (Type::Tuple(members), Selector::Index(index)) => {
+                return members.get(position(*index, members.len())?);
+            }
+            (Type::Named(id), _) => match (&definitions[*id].body, selector) {
+                (Body::Newtype(inner) | Body::Alias(inner), _) => inner,
+                // A lenient field may hold a value of any type.
+                (Body::Struct(body), Selector::Key(key)) if !body.is_lenient => {
+                    return body
+                        .fields
+                        .iter()
+                        .find(|field| field.property == *key)
+                        .map(|field| &field.ty);
+                }
+                _ => return None,
+            },
+            _ => return None,
+        };
+    }
+    None
+}
+
 /// The paths of each `Type` and `Type.field` that `start` holds. The parts of a type that is held
 /// twice have only the paths of the first. A type that has no `name` is not entered.
-pub(crate) fn places(
+pub(super) fn places(
     definitions: &[Definition],
     name: &dyn Fn(Id) -> Option<String>,
     start: &Type,

@@ -1,26 +1,30 @@
-//! The types of all tools of a catalog, with one type for each named schema.
+//! The types of one schema, or of all tools of a catalog, in modules that follow the schemas.
 //!
 //! A type's path follows from where it is written, and from nothing else, so that neither a new
 //! neighbour nor another order renames it.
 
+mod boxes;
 mod depth;
 mod homes;
 mod layout;
 mod merge;
 mod modules;
+mod paths;
+mod prune;
 
 use std::collections::{BTreeMap, HashMap};
 
 use agentbind_core::exact::Map;
-use proc_macro2::TokenStream;
 
 use self::depth::Graph;
 pub use self::homes::TYPES;
-use self::homes::{DEFS, failure, library, root};
+use self::homes::{DEFS, WHOLE, failure, fixed, library, root, rooted};
 use self::layout::Layout;
+pub use self::modules::Part;
 use crate::hint::{Hint, Key};
 use crate::model::{Body, Definition, Id, Type};
-use crate::{Derives, Formatted, Mode, Schema, boxes, shape, share};
+use crate::shape::{self, Settings};
+use crate::{Derives, Formatted, Mode, Schema, names};
 
 /// What the types of a catalog need to know of a tool.
 pub struct ToolSchemas<'a> {
@@ -36,23 +40,31 @@ pub struct ToolSchemas<'a> {
     pub secrets: &'a [String],
 }
 
-/// The choices that go into the types of a catalog.
+/// The choices that go into a [`TypeTree`]. Start from `Choices::default()`.
 #[derive(Clone, Default)]
 pub struct Choices {
-    /// The path of the catalog's module, which patterns of `derives` are matched with.
+    /// Whether the types implement `JsonSchema`, which needs the `schemars` feature of `agentbind`.
+    pub json_schema: bool,
+    /// Marks structs and enums `#[non_exhaustive]`, for a library whose schemas may grow.
+    pub non_exhaustive: bool,
+    /// Leaves out constructors and setters, for types that are only read.
+    pub omits_builders: bool,
+    /// The path of the tree's module in the bindings, which patterns of `derives` are matched with.
+    #[doc(hidden)]
     pub path: String,
     /// The derives to add.
+    #[doc(hidden)]
     pub derives: Derives,
-    /// The types to use for strings of their formats.
+    /// The types that a catalog has for strings of their formats.
+    #[doc(hidden)]
     pub formats: Vec<Formatted>,
-    /// Whether the types implement `JsonSchema`.
-    pub json_schema: bool,
     /// Leaves equal types apart, as a caller must think of them who is to outlast their parting.
+    #[doc(hidden)]
     pub keeps_apart: bool,
 }
 
-/// The types of a catalog.
-pub struct Shared {
+/// Rust types for schemas, in modules that follow the schemas.
+pub struct TypeTree {
     definitions: Vec<Definition>,
     layout: Layout,
     graph: Graph,
@@ -61,11 +73,35 @@ pub struct Shared {
     choices: Choices,
 }
 
-impl Shared {
+impl TypeTree {
+    /// The exact types of a schema. The outermost is called `name`, which is made PascalCase if it is
+    /// not, and the schema's definitions are in the module `defs`.
+    pub fn exact(name: &str, schema: &Schema, choices: Choices) -> Self {
+        let root = rooted(WHOLE, &names::root_text(name), fixed(&[WHOLE]));
+        let json_schema = choices.json_schema;
+        let settings =
+            Settings { mode: Mode::Exact, has_newtypes: true, json_schema, formats: &[] };
+        let mut definitions = Vec::new();
+        shape::add(&mut definitions, &[(schema, root)], &fixed(&[WHOLE, DEFS]), settings);
+        Self::new(prune::prune(definitions), HashMap::new(), choices)
+    }
+}
+
+// For the other agentbind crates.
+#[doc(hidden)]
+impl TypeTree {
     /// The types of these tools, and of the named schemas that they reach.
-    pub fn new(tools: &[ToolSchemas<'_>], mut choices: Choices) -> Self {
+    pub fn of_catalog(tools: &[ToolSchemas<'_>], choices: Choices) -> Self {
         let mut definitions = shaped(tools, &choices);
         let sources = merge::merge(&mut definitions, choices.keeps_apart);
+        Self::new(definitions, sources, choices)
+    }
+
+    fn new(
+        mut definitions: Vec<Definition>,
+        sources: HashMap<Id, Id>,
+        mut choices: Choices,
+    ) -> Self {
         boxes::box_optional_references(&mut definitions);
         boxes::box_cycles(&mut definitions);
         let (layout, graph) = (Layout::new(&definitions), Graph::new(&mut definitions));
@@ -79,9 +115,20 @@ impl Shared {
         Self { layout, graph, definitions, sources, choices }
     }
 
-    /// The items of the module `name`, which is a tool's or [`TYPES`]. Its imports come first.
-    pub fn items(&self, name: &str) -> TokenStream {
-        self.module(&[name.trim_start_matches("r#").to_owned()]).0
+    /// Keeps properties of these names out of the `Debug` output of each struct.
+    pub fn hide_secrets(&mut self, properties: &[String]) {
+        for definition in &mut self.definitions {
+            let Body::Struct(body) = &mut definition.body else { continue };
+            for field in &mut body.fields {
+                field.secret |= properties.contains(&field.property);
+            }
+        }
+    }
+
+    /// The outermost type of a tool's arguments or result, or with no tool that of an exact tree.
+    fn root(&self, tool: Option<(&str, Mode)>) -> Option<Id> {
+        let (module, mode) = tool.unwrap_or((WHOLE, Mode::Exact));
+        self.layout.root(module, mode)
     }
 
     /// Whether a tool's result nests so deeply that rustc may give up on proving it `Send`.
@@ -90,9 +137,9 @@ impl Shared {
     }
 
     /// The paths of the values that each `path::Type` and `path::Type.field` stands for, in one
-    /// schema of a tool. They stop at the schemas that the catalog's document names.
-    pub fn places(&self, tool: &str, mode: Mode) -> HashMap<String, Vec<String>> {
-        self.places_from(self.layout.root(tool, mode).map(Type::Named))
+    /// schema of a tool or in an exact tree. They stop at the schemas that the catalog's document names.
+    pub fn places(&self, tool: Option<(&str, Mode)>) -> HashMap<String, Vec<String>> {
+        self.places_from(self.root(tool).map(Type::Named))
     }
 
     /// The same for one form of a schema that the document names. It is empty if that has no type.
@@ -109,7 +156,7 @@ impl Shared {
             let is_inside = Some(owner(id)) == own || owner(id)[0] != Key::Fixed(TYPES.into());
             is_inside.then(|| self.layout.path(id))
         };
-        crate::places::places(&self.definitions, &name, &start)
+        paths::places(&self.definitions, &name, &start)
     }
 }
 
@@ -129,12 +176,12 @@ pub(crate) fn shaped(tools: &[ToolSchemas<'_>], choices: &Choices) -> Vec<Defini
             }
         }
         for (home, roots) in by_home {
-            let settings = (mode, choices.json_schema, &*choices.formats);
-            shape::add_shared(&mut definitions, &roots, &home, settings);
+            let Choices { json_schema, ref formats, .. } = *choices;
+            let settings = Settings { mode, has_newtypes: false, json_schema, formats };
+            shape::add(&mut definitions, &roots, &home, settings);
         }
     }
-    share::resolve_aliases(&mut definitions);
-    let mut definitions = share::reachable(definitions);
+    let mut definitions = prune::prune(definitions);
     let secrets: Map<_> =
         tools.iter().map(|it| (it.module.trim_start_matches("r#").into(), it.secrets)).collect();
     for Definition { hint, body, mode, .. } in &mut definitions {

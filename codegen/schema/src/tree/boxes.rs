@@ -1,7 +1,7 @@
 //! Puts a `Box` wherever a type would hold itself.
 //!
-//! A box is part of the generated API, so the order of this search cannot change. typify has a
-//! search of its own, but there a renamed or newly optional property would move a box.
+//! A box is part of the generated API, so this search goes by the paths of the types, and not by any
+//! order in the schema. In typify's own search a newly optional property would move a box.
 
 use std::collections::HashSet;
 
@@ -13,7 +13,7 @@ type Cuts = HashSet<(Type, Type)>;
 
 /// Boxes each struct of a named schema that is optional or a variant. A circle nearly always passes
 /// through one, so a new circle moves no box, and a type does not grow with all that it may hold.
-pub(crate) fn box_optional_references(definitions: &mut [Definition]) {
+pub(super) fn box_optional_references(definitions: &mut [Definition]) {
     let is_named_struct =
         |it: &Definition| it.hint.origin == Origin::Author && matches!(it.body, Body::Struct(_));
     let is_named_struct: Vec<_> = definitions.iter().map(is_named_struct).collect();
@@ -39,7 +39,7 @@ pub(crate) fn box_optional_references(definitions: &mut [Definition]) {
     }
 }
 
-pub(crate) fn box_cycles(definitions: &mut [Definition]) {
+pub(super) fn box_cycles(definitions: &mut [Definition]) {
     let cuts = cuts(definitions);
     if cuts.is_empty() {
         return;
@@ -58,8 +58,14 @@ fn cuts(definitions: &mut [Definition]) -> Cuts {
         Leave(Type),
     }
     let (mut cuts, mut visited, mut path) = (Cuts::new(), HashSet::new(), HashSet::new());
-    let mut steps: Vec<_> =
-        (0..definitions.len()).rev().map(|id| Step::Enter(Type::Named(id))).collect();
+    let mut order: Vec<_> = (0..definitions.len()).collect();
+    order.sort_by_key(|&id| {
+        let hint = &definitions[id].hint;
+        (hint.origin != Origin::Root, &hint.inner, &hint.own)
+    });
+    let mut ranks = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(rank, &id)| ranks[id] = rank);
+    let mut steps: Vec<_> = order.iter().rev().map(|&id| Step::Enter(Type::Named(id))).collect();
     while let Some(step) = steps.pop() {
         let holder = match step {
             Step::Enter(ty) => ty,
@@ -68,7 +74,7 @@ fn cuts(definitions: &mut [Definition]) -> Cuts {
                 continue;
             }
         };
-        let members = match &holder {
+        let mut members: Vec<_> = match &holder {
             _ if visited.contains(&holder) => continue,
             Type::Named(id) => {
                 held(&mut definitions[*id].body).into_iter().map(|ty| ty.clone()).collect()
@@ -77,6 +83,11 @@ fn cuts(definitions: &mut [Definition]) -> Cuts {
             Type::Tuple(members) => members.clone(),
             _ => continue,
         };
+        members.sort_by_cached_key(|member| {
+            let mut key = vec![usize::from(matches!(member, Type::Option(_)))];
+            member.clone().each_named(&mut |_, id| key.push(ranks[id]));
+            key
+        });
         visited.insert(holder.clone());
         path.insert(holder.clone());
         steps.push(Step::Leave(holder.clone()));
@@ -91,17 +102,11 @@ fn cuts(definitions: &mut [Definition]) -> Cuts {
     cuts
 }
 
-/// The types that a definition holds, in the order of the search.
+/// The types that a definition holds.
 fn held(body: &mut Body) -> Vec<&mut Type> {
     let is_struct = matches!(body, Body::Struct(_));
     let members = body.members();
-    if is_struct {
-        // By position as text: 0, 1, 10, 2.
-        let mut members: Vec<_> = members.into_iter().enumerate().collect();
-        members.sort_by_cached_key(|(position, _)| position.to_string());
-        return members.into_iter().map(|(_, member)| member).collect();
-    }
-    if members.len() == 1 {
+    if is_struct || members.len() == 1 {
         return members;
     }
     // A union holds the members of a variant's tuple itself.

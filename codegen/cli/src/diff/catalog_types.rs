@@ -5,27 +5,27 @@ use std::collections::HashSet;
 use agentbind_build::internal::diagnostic::quoted;
 use agentbind_build::internal::emit::{Generator, modules};
 use agentbind_build::internal::model::{Catalog, Tool};
-use agentbind_schema::{Mode, Schema, Shared, TYPES};
+use agentbind_schema::{Mode, Schema, TYPES, TypeTree};
 
 use super::api::Api;
 use super::changes::Changes;
 use super::schema::{Role, Subject, Types};
 
 /// The old and the new types of one catalog.
-pub struct SharedTypes<'a> {
+pub struct CatalogTypes<'a> {
     generators: &'a [Generator<'a>; 2],
-    shared: [&'a Shared; 2],
+    trees: [&'a TypeTree; 2],
     types: Types,
     /// The named schemas that tools have led to.
     named: Vec<(String, Mode, [Schema; 2])>,
 }
 
-impl<'a> SharedTypes<'a> {
+impl<'a> CatalogTypes<'a> {
     pub fn new(generators: &'a [Generator<'a>; 2], catalogs: [&Catalog; 2]) -> Self {
         let apis =
             [0, 1].map(|side| Api::of(modules::of_catalog(catalogs[side], &generators[side])));
-        let shared = [0, 1].map(|side| generators[side].shared(&catalogs[side].name));
-        Self { generators, shared, types: Types::new(apis, Role::Arguments), named: Vec::new() }
+        let trees = [0, 1].map(|side| generators[side].types_of(&catalogs[side].name));
+        Self { generators, trees, types: Types::new(apis, Role::Arguments), named: Vec::new() }
     }
 
     /// Reports the changes to one schema of a tool.
@@ -37,19 +37,19 @@ impl<'a> SharedTypes<'a> {
         schemas: [&Schema; 2],
     ) {
         let modules = [0, 1].map(|side| self.generators[side].module_of(tools[side]).to_string());
-        let [old, new] = [0, 1].map(|side| self.shared[side].items(&modules[side]).to_string());
-        let places = [0, 1].map(|side| self.shared[side].places(&modules[side], mode));
+        let [old, new] = [0, 1].map(|side| code(self.trees[side], &modules[side]));
+        let places = [0, 1].map(|side| self.trees[side].places(Some((&modules[side], mode))));
         self.compare(changes, mode, Subject { places, schemas, is_unchanged: old == new });
     }
 
     /// Reports the changes to named schemas, and whatever else callers lose outside removed tools.
     pub fn finish(mut self, changes: &mut Changes<'_>) {
-        let [old, new] = self.shared.map(|shared| shared.items(TYPES).to_string());
+        let [old, new] = self.trees.map(|tree| code(tree, TYPES));
         let mut seen = HashSet::new();
         while let Some((label, mode, [before, after])) = self.named.pop() {
             let uses = if mode == Mode::Exact { "arguments" } else { "results" };
             if seen.insert((label.clone(), uses)) {
-                let places = self.shared.map(|shared| shared.places_of_named(&label, mode));
+                let places = self.trees.map(|tree| tree.places_of_named(&label, mode));
                 let subject =
                     Subject { places, schemas: [&before, &after], is_unchanged: old == new };
                 self.compare(
@@ -72,4 +72,8 @@ impl<'a> SharedTypes<'a> {
         self.named.extend(named.into_iter().map(|(label, schemas)| (label, mode, schemas)));
         self.types.explain(changes, role, &subject, &differences);
     }
+}
+
+fn code(tree: &TypeTree, module: &str) -> String {
+    tree.module(Some(module))[1].to_string()
 }
