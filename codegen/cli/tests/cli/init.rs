@@ -110,7 +110,7 @@ fn only_the_transports_that_the_manifests_need_are_on() {
         "agents/analyst/agent.manifest.jsonc",
         demo("agents/analyst/agent.manifest.jsonc").unwrap(),
     );
-    let cases: [(&[&(&str, String)], &str, &str); 6] = [
+    let cases: [(&[_], _, _); 6] = [
         (&[], "", r#"["client"]"#),
         (&[&types], "", ""),
         (&[&tools], r#"["mcp"]"#, r#"["client", "rustls", "brotli", "mcp"]"#),

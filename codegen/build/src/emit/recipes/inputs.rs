@@ -21,8 +21,9 @@ impl<'a> Inputs<'a> {
     /// `path` is that of the recipe's module.
     pub fn of(recipe: &'a Recipe, path: &str, generator: &Generator) -> Option<Self> {
         let (input, name) = (recipe.input.as_ref()?, beside_steps(recipe, "inputs"));
-        let schema =
-            input.given.described("What the path `$input` finds. Callers write the recipe's `Input`.");
+        let schema = input
+            .given
+            .described("What the path `$input` finds. Callers write the recipe's `Input`.");
         let choices = generator.choices(format!("{path}::{name}"));
         let mut types = TypeTree::exact("Inputs", &schema, choices);
         types.hide_secrets(&input.unshown);
