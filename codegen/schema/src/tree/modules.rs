@@ -31,7 +31,8 @@ impl TypeTree {
 
 #[doc(hidden)]
 impl TypeTree {
-    /// The imports and the other items of a tool's module, of [`TYPES`], or with no name of an exact tree.
+    /// The imports and the other items of a tool's module, of [`TYPES`], or with no name of an exact tree,
+    /// whose outermost type comes first.
     pub fn module(&self, name: Option<&str>) -> [TokenStream; 2] {
         let (items, names_types) = self.items(&[name.unwrap_or(WHOLE).replace("r#", "")]);
         let types = names_types.then(|| quote! { use super::types; });

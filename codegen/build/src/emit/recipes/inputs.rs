@@ -31,10 +31,11 @@ impl<'a> Inputs<'a> {
     }
 
     pub fn module(&self) -> TokenStream {
-        let (name, items) = (&self.name, self.types.tokens());
+        let (name, [imports, items]) = (&self.name, self.types.module(None));
+        // The outermost struct only turns the fields of the recipe's `Input` into JSON.
         quote! {
             /// The types of the recipe's own inputs.
-            pub mod #name { #items }
+            pub mod #name { #imports #[doc(hidden)] #items }
         }
     }
 }
