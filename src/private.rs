@@ -40,6 +40,8 @@ macro_rules! __feature_is_off {
             stringify!($feature),
             "` of `agentbind`; turn it on in Cargo.toml"
         ));
+        // A file that is missing stops rustc, which would otherwise bury that under hundreds of errors.
+        include!("the bindings, without that feature");
     };
 }
 

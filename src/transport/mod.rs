@@ -275,6 +275,9 @@ impl Backend for () {}
 pub(crate) trait Redactor: Sync {
     fn hide(&self, credentials: &[Credential]);
 
+    /// The text without the run's secrets.
+    fn redact(&self, text: &str) -> String;
+
     /// Keeps a child process's [`Backend::shared_secrets`] up to date.
     fn share_with(&self, child: Arc<Mutex<Secrets>>);
 }
@@ -341,6 +344,24 @@ impl<'a> Call<'a> {
     /// a credential which the [`Server`] does not list, such as a token that is refreshed.
     pub fn secret(&self, value: &str) {
         self.redactor.hide(&[Credential::secret("token", value)]);
+    }
+
+    /// The text with a stand-in for each secret that the run knows, for a transport that logs.
+    pub fn redact(&self, text: &str) -> String {
+        self.redactor.redact(text)
+    }
+
+    /// What one of our transports returns, since a wrapper around it may log the error.
+    fn concluded(
+        &self,
+        outcome: Result<Reply, Error>,
+        credentials: &[Credential],
+    ) -> Result<Reply, Error> {
+        self.redactor.hide(credentials);
+        outcome.map_err(|mut error| {
+            error.message = self.redact(&error.message);
+            error
+        })
     }
 }
 

@@ -1,5 +1,7 @@
 //! All that a server sent for one call.
 
+use std::fmt;
+
 use agentbind_core::recipe::path::{Facet, Part, Path};
 use agentbind_core::recipe::reach::{Gap, Reach};
 use serde::{Serialize, Serializer};
@@ -15,7 +17,7 @@ pub(crate) const SET_COOKIE: &str = "set-cookie";
 ///
 /// [`Run::with_replies`](crate::Run::with_replies) gives one for each step. It serializes as
 /// `agentbind run --full` prints it. That of a fan-out or of a paged step is made of
-/// [`parts`](Self::parts).
+/// [`parts`](Self::parts). `Debug` shows no value, since any may be a secret.
 ///
 /// ```
 /// use agentbind::exact::json;
@@ -24,7 +26,7 @@ pub(crate) const SET_COOKIE: &str = "set-cookie";
 /// let reply = Reply::new(json!([1, 2])).with_status(200).with_header("X-Total-Count", "40");
 /// assert_eq!(reply.header("x-total-count"), Some("40"));
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Reply {
     pub(crate) json: LazyJson,
     pub(crate) status: Option<u16>,
@@ -275,6 +277,18 @@ impl Reply {
             }
         }
         headers.into()
+    }
+}
+
+impl fmt::Debug for Reply {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let headers: Vec<_> = self.headers().map(|(name, _)| name).collect();
+        f.debug_struct("Reply")
+            .field("status", &self.status)
+            .field("headers", &headers)
+            .field("has_value", &self.has_value())
+            .field("parts", &self.parts().len())
+            .finish_non_exhaustive()
     }
 }
 

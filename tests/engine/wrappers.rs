@@ -33,6 +33,37 @@ impl<T: Transport> Transport for Wrapper<T> {
     }
 }
 
+/// Notes what it gets back, in each way that a logger might.
+struct Logger<T>(T, Arc<Mutex<String>>);
+
+impl<T: Transport> Transport for Logger<T> {
+    async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
+        let outcome = self.0.call(call).await;
+        let said = match &outcome {
+            Ok(reply) => call.redact(&reply.value().to_string()),
+            Err(error) => error.to_string(),
+        };
+        *self.1.lock().unwrap() += &format!("{outcome:?} {said}\n");
+        outcome
+    }
+
+    fn server(&self) -> Server {
+        self.0.server()
+    }
+}
+
+#[tokio::test]
+async fn a_wrapper_that_logs_errors_and_replies_logs_no_secret() {
+    let (server, log) = (blabbing(Protocol::Rest), Arc::default());
+    let inner = Rest::new(&server.url).unwrap().header("X-Api-Key", KEY).unwrap();
+    let client = Client::new(Logger(inner, Arc::clone(&log)));
+    let recipe = recipe([rest("a", "GET /a"), rest("b", "GET /b").after("a")]);
+    run(&client, recipe, Value::Null).await.unwrap_err();
+    let log = log.lock().unwrap();
+    assert!(log.contains(r#"{"heard":"[secret "#) && log.contains("] may not"), "{log}");
+    assert!(!log.contains(KEY), "{log}");
+}
+
 /// A server that repeats the key in its result for `a`, and in its refusal of anything else.
 fn blabbing(protocol: Protocol) -> http::Server {
     match protocol {

@@ -234,6 +234,7 @@ fn types_alone_compile_no_engine_and_other_bindings_name_the_feature_that_they_n
 
     let first_error = |user: &Downstream| {
         let errors = user.fails("build").stderr;
+        assert!(!errors.contains("unresolved import"), "{errors}");
         errors.lines().find(|line| line.starts_with("error")).unwrap().to_owned()
     };
     let tools = || Folder::default().json("market.tools.json", market_tools());

@@ -389,6 +389,12 @@ impl Redactor for Mutex<Trail<'_>> {
         trail.secrets().add_credentials(&marked);
     }
 
+    fn redact(&self, text: &str) -> String {
+        let mut trail = lock(self);
+        trail.secrets.add_from_text(text);
+        trail.secrets().hide_text(text)
+    }
+
     fn share_with(&self, child: Arc<Mutex<Secrets>>) {
         lock(self).share_with(child);
     }

@@ -209,8 +209,7 @@ impl Transport for Mcp {
             false => None,
         };
         let reply = self.exchange(call).await;
-        call.redactor.hide(&self.credentials());
-        reply
+        call.concluded(reply, &self.credentials())
     }
 
     fn server(&self) -> super::Server {

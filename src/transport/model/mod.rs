@@ -149,9 +149,8 @@ impl Model {
     }
 }
 
-impl Transport for Model {
-    async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
-        call.redactor.hide(&self.credentials());
+impl Model {
+    async fn exchange(&self, call: Call<'_>) -> Result<Reply, Error> {
         let (name, service) = self.choose(call.tool).map_err(not_sent)?;
         let (mut chat, is_for_agent) =
             (Chat::of(call, name, service.provider), call.tool.agent.is_some());
@@ -175,6 +174,13 @@ impl Transport for Model {
             ));
         }
         outcome::reply(api, &chat, &body::parse(text)?, is_for_agent)
+    }
+}
+
+impl Transport for Model {
+    async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
+        let reply = self.exchange(call).await;
+        call.concluded(reply, &self.credentials())
     }
 
     fn server(&self) -> Server {

@@ -200,8 +200,7 @@ impl Rest {
 impl Transport for Rest {
     async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
         let reply = self.exchange(call).await;
-        call.redactor.hide(&self.credentials());
-        reply
+        call.concluded(reply, &self.credentials())
     }
 
     fn server(&self) -> Server {

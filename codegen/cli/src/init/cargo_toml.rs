@@ -91,6 +91,12 @@ impl CargoToml {
         self.document["workspace"].get("dependencies").is_some_and(|it| it.get(name).is_some())
     }
 
+    /// Whether it names no Rust edition, or one that is too old for the bindings.
+    pub fn has_old_edition(&self) -> bool {
+        let edition = self.document["package"].get("edition");
+        edition.is_none_or(|it| it.as_str().is_some_and(|year| year < "2021"))
+    }
+
     pub fn has(&self, section: &str, name: &str) -> bool {
         self.document.get(section).is_some_and(|it| it.get(name).is_some())
     }

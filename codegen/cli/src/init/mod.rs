@@ -132,6 +132,9 @@ pub fn run(arguments: Arguments) -> Outcome {
             output::status("Next", &format!("put `{INCLUDE}` where the bindings should be"));
         }
     }
+    if cargo.has_old_edition() {
+        output::status("Next", "move the crate to Rust 2021 or later, which the bindings need");
+    }
     if transports.is_empty() {
         output::status(
             "Later",

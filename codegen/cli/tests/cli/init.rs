@@ -65,7 +65,10 @@ fn an_existing_crate_keeps_all_that_it_has() {
         sandbox.file(name, text);
     }
     let init = || sandbox.run("init . --git https://example.com/agentbind").exits(0);
-    init().says("add `agentbind_build::build(\"manifests\");`").says("include_bindings!");
+    init()
+        .says("add `agentbind_build::build(\"manifests\");`")
+        .says("include_bindings!")
+        .says("Rust 2021");
 
     let added = "\
 agentbind = { git = \"https://example.com/agentbind\" }\r\n\
