@@ -83,7 +83,7 @@ fn the_bindings_of_real_catalogs_are_tidy() {
         let doc = line.strip_prefix("/// ").unwrap_or_default();
         let is_filler = |(start, end)| doc.starts_with(start) && doc.ends_with(end);
         assert!(!fillers.into_iter().any(is_filler), "filler: {line}");
-        let is_at_top = previous.starts_with("use ") || previous.contains("mod ");
+        let is_at_top = previous.starts_with("use ") || previous.ends_with('{');
         assert!(!line.starts_with("use ") || is_at_top, "`{line}` follows `{previous}`");
         previous = line;
     }

@@ -114,7 +114,7 @@ incremental = false
     /// A client for MCP and REST, whose serde_json lacks `preserve_order` and has the other features
     /// that change how JSON is read. Its build script has those too.
     pub fn with_other_json(name: &str) -> Self {
-        let this = Self::new(name, &["mcp", "rest"]);
+        let this = Self::new(name, &["mcp", "rest", "workflow"]);
         let json = r#"serde_json = { version = "1", features = ["arbitrary_precision", "raw_value", "unbounded_depth"] }"#;
         let manifest = fs::read_to_string(this.root.join("Cargo.toml"))
             .unwrap()

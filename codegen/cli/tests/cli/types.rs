@@ -110,6 +110,7 @@ fn a_variant_that_no_document_reaches_is_not_generated() {
         let source = sandbox.run("types loose.yaml").exits(0).stdout;
         source
             .lines()
+            .map(str::trim_start)
             .filter(|it| it.starts_with("pub struct") || it.starts_with("pub enum"))
             .count()
     };
