@@ -1,22 +1,29 @@
-//! A JSON file that grows by one record at a time, and survives a kill at any moment.
+//! A JSON file that grows by one record at a time, and survives a kill or a full disk at any moment.
 //!
 //! It has a line that names its format, a line for each record and a closing line. A record is
 //! written over the closing line together with a new one, so it costs its own size.
 //!
 //! No second file is ever made. To change earlier records, the new contents are first put after
 //! the old, between [`COPY_START`] and [`COPY_END`]. A reader prefers a whole copy to what precedes it.
+//!
+//! A write that fails is taken back. That may fail too, so a reader also accepts a file in which
+//! any write ended at any byte.
 
+use std::collections::HashMap;
 use std::fs::{File, OpenOptions, TryLockError};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::cause::Cause;
 use crate::saved::{self, Format};
 use crate::secret::Hidden;
 
-const CLOSING: &str = "]}\n";
+const CLOSING: &[u8] = b"]}\n";
 // JSON holds neither of these bytes.
 const COPY_START: u8 = 0;
 const COPY_END: u8 = 1;
@@ -27,79 +34,215 @@ pub(super) struct Layout {
     pub list: &'static str,
 }
 
-/// Turns the fields of a file of version 1 into records.
+/// Turns the fields of a file of version 1 into records, which are those of version 2.
 pub(super) type Migration = fn(Map<String, Value>) -> Result<Vec<Hidden>, String>;
 
-pub(super) struct Log {
+/// What was read from a file.
+pub(super) struct Contents {
+    pub version: u64,
+    pub records: Vec<Hidden>,
+    /// Whether the file is just as a log would write it, so that a record can be appended.
+    is_tidy: bool,
+}
+
+/// The records of a file that this process has locked.
+pub(super) struct Log<F: Storage = File> {
     path: PathBuf,
     layout: &'static Layout,
+    version: u64,
     records: Vec<Hidden>,
     /// The file, while it is locked.
-    file: Option<File>,
-    /// The length of the file, if it holds exactly the records.
-    length: Option<u64>,
+    file: Option<F>,
+    /// `None` if the file must be rewritten.
+    written: Option<Written>,
+}
+
+/// A file of `length` bytes that holds exactly the first `count` records.
+#[derive(Clone, Copy)]
+struct Written {
+    count: usize,
+    length: u64,
+}
+
+/// What a log needs of its file. Tests have one that runs out of room.
+pub(super) trait Storage: Read + Write + Seek {
+    fn truncate(&mut self, length: u64) -> io::Result<()>;
+
+    fn sync(&mut self) -> io::Result<()>;
+
+    fn make_private(&mut self) -> io::Result<()>;
+
+    fn release(&mut self);
+}
+
+impl Storage for File {
+    fn truncate(&mut self, length: u64) -> io::Result<()> {
+        self.set_len(length)
+    }
+
+    fn sync(&mut self) -> io::Result<()> {
+        self.sync_data()
+    }
+
+    fn make_private(&mut self) -> io::Result<()> {
+        #[cfg(unix)]
+        self.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+        Ok(())
+    }
+
+    fn release(&mut self) {
+        // Closing is not enough while a child process that is being started shares the file.
+        let _ = self.unlock();
+    }
 }
 
 impl Layout {
-    /// The records in a file's bytes.
-    pub fn read(&self, bytes: &[u8], migrate: Migration) -> Result<Vec<Hidden>, String> {
-        let bytes = settled(bytes);
-        let records =
-            match (self.format.parse(bytes), bytes.strip_prefix(self.opening().as_bytes())) {
-                (Ok((1, fields)), _) => return migrate(fields),
-                (Ok((_, mut fields)), _) => match fields.remove(self.list) {
-                    Some(Value::Array(records)) => records,
-                    _ => return Err(format!("it is damaged: `{}` is not an array", self.list)),
-                },
-                (Err(_), Some(lines)) => self.whole_lines(lines)?,
-                (Err(reason), None) => return Err(reason),
-            };
-        let read =
-            |(index, record)| Hidden::from_json(record).ok_or_else(|| self.damaged_at(index));
-        records.into_iter().enumerate().map(read).collect()
+    /// Reads a file without its lock, so a run may be using it. `None` if it is missing or empty.
+    pub fn read(&self, path: &Path, migrate: Migration) -> Result<Option<Contents>, String> {
+        const ATTEMPTS: usize = 5;
+        saved::check_regular(path)?;
+        let mut file = match File::open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            opened => opened.map_err(|error| error.to_string())?,
+        };
+        let stamp = |file: &File| file.metadata().ok().map(|it| (it.len(), it.modified().ok()));
+        let mut attempt = 1;
+        loop {
+            let before = stamp(&file);
+            let read = self.read_from(&mut file, migrate);
+            // A rewrite may have moved the records under the reader.
+            if attempt == ATTEMPTS || stamp(&file) == before {
+                return read.map_err(|error| error.to_string());
+            }
+            attempt += 1;
+        }
     }
 
     pub fn damaged_at(&self, index: usize) -> String {
         format!("it is damaged at `/{}/{index}`", self.list)
     }
 
-    /// The records of a file whose last write was cut short.
-    fn whole_lines(&self, lines: &[u8]) -> Result<Vec<Value>, String> {
-        let mut lines = lines.trim_ascii_end().split(|&byte| byte == b'\n').peekable();
-        let mut records = Vec::new();
-        while let Some(line) = lines.next() {
-            // A record's first byte and the rest of the closing line make `{}`.
-            match saved::parse(line.strip_prefix(b",").unwrap_or(line))
-                .ok()
-                .filter(|it| !it.is_empty())
-            {
-                Some(record) => records.push(record.into()),
-                None if lines.peek().is_none() || line == CLOSING.trim_end().as_bytes() => {}
-                None => return Err(self.damaged_at(records.len())),
-            }
+    fn read_from(
+        &self,
+        file: &mut (impl Read + Seek),
+        migrate: Migration,
+    ) -> io::Result<Option<Contents>> {
+        let range = settled(file)?;
+        let length = file.seek(SeekFrom::End(0))?;
+        if length == 0 {
+            return Ok(None);
         }
-        Ok(records)
+        let mut lines = section(file, &range)?;
+        let mut first = Vec::new();
+        let longest = self.opening(self.format.version).len() as u64;
+        lines.by_ref().take(longest).read_until(b'\n', &mut first)?;
+        let mut openings =
+            (2..=self.format.version).rev().map(|version| (version, self.opening(version)));
+        match openings.find(|(_, opening)| opening.as_bytes().starts_with(&first)) {
+            Some((version, opening)) if opening.len() == first.len() => {
+                let read = self.read_lines(lines, version);
+                // Whole JSON in other lines than ours was reformatted, not cut short.
+                if read.as_ref().is_ok_and(|it| it.is_tidy)
+                    || serde_json::from_reader::<_, IgnoredAny>(section(file, &range)?).is_err()
+                {
+                    let mut contents = read?;
+                    contents.is_tidy &= version == self.format.version && range == (0..length);
+                    return Ok(Some(contents));
+                }
+            }
+            // The very first write was cut short.
+            Some(_) if !first.is_empty() => return Ok(None),
+            _ => {}
+        }
+        let mut bytes = Vec::new();
+        section(file, &range)?.read_to_end(&mut bytes)?;
+        self.read_whole(&bytes, migrate).map(Some).map_err(io::Error::other)
     }
 
-    fn opening(&self) -> String {
-        let Self { format: Format { name, version }, list } = self;
+    /// Reads what follows the opening line. Only the last line may be torn.
+    fn read_lines(&self, mut lines: impl BufRead, version: u64) -> io::Result<Contents> {
+        let (mut records, mut line) = (Vec::new(), Vec::new());
+        let (mut is_regular, mut is_closed, mut is_torn) = (true, false, false);
+        while lines.read_until(b'\n', &mut line)? > 0 {
+            let text = line.trim_ascii();
+            if is_torn && !text.is_empty() {
+                return Err(io::Error::other(self.damaged_at(records.len())));
+            }
+            is_regular &= !is_closed;
+            is_closed = line == CLOSING;
+            if text == CLOSING.trim_ascii() || text.is_empty() {
+                is_regular &= is_closed;
+            } else {
+                let json = text.strip_prefix(b",").unwrap_or(text);
+                is_regular &= records.is_empty() == (json.len() == text.len());
+                // A record's first byte and the rest of the closing line make `{}`.
+                match str::from_utf8(json).ok().filter(|it| *it != "{}").and_then(read_record) {
+                    Some(record) => records.push(record),
+                    None => is_torn = true,
+                }
+            }
+            line.clear();
+        }
+        Ok(Contents { version, records, is_tidy: is_regular && is_closed })
+    }
+
+    /// Reads a file of version 1, or one that was reformatted.
+    fn read_whole(&self, bytes: &[u8], migrate: Migration) -> Result<Contents, String> {
+        let (version, records) = match self.format.parse(bytes)? {
+            (1, fields) => (1, migrate(fields)?),
+            (version, _) => {
+                let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+                let fields: Option<HashMap<String, &RawValue>> = serde_json::from_slice(json).ok();
+                let list: Vec<&RawValue> = fields
+                    .and_then(|fields| serde_json::from_str(fields.get(self.list)?.get()).ok())
+                    .ok_or_else(|| format!("it is damaged: `{}` is not an array", self.list))?;
+                let records = list.iter().enumerate().map(|(index, record)| {
+                    read_record(&compact(record.get())).ok_or_else(|| self.damaged_at(index))
+                });
+                (version, records.collect::<Result<_, _>>()?)
+            }
+        };
+        Ok(Contents { version, records, is_tidy: false })
+    }
+
+    fn opening(&self, version: u64) -> String {
+        let (name, list) = (self.format.name, self.list);
         format!("{{\"format\":\"{name}\",\"version\":{version},\"{list}\":[\n")
+    }
+
+    /// Replaces all that the file holds, and gives its new length.
+    fn rewrite(&self, file: &mut impl Storage, records: &[Hidden]) -> io::Result<u64> {
+        let contents = |out: &mut dyn Write| {
+            out.write_all(self.opening(self.format.version).as_bytes())?;
+            write_lines(out, records, 0)
+        };
+        // Results are often private.
+        file.make_private()?;
+        let old = file.seek(SeekFrom::End(0))?;
+        if old == 0 {
+            return write_at(file, 0, contents).inspect_err(|_| drop(file.truncate(0)));
+        }
+        let mut new = ByteCount(0);
+        contents(&mut new)?;
+        // A gap reads as zeros, so the old contents end where they did.
+        let copied = write_at(file, old.max(new.0), |out| {
+            out.write_all(&[COPY_START])?;
+            contents(out)?;
+            out.write_all(&[COPY_END])
+        });
+        copied.and_then(|_| file.sync()).inspect_err(|_| drop(file.truncate(old)))?;
+        // From here on the copy counts, so a failure leaves it in place.
+        write_at(file, 0, contents)?;
+        file.sync()?;
+        file.truncate(new.0).map(|()| new.0)
     }
 }
 
 impl Log {
     /// Locks the file, which is made if it is missing, and reads it.
     pub fn open(path: &Path, layout: &'static Layout, migrate: Migration) -> Result<Self, Cause> {
-        let mut log =
-            Self { path: path.to_owned(), layout, records: Vec::new(), file: None, length: None };
-        let mut bytes = Vec::new();
-        log.lock()?;
-        log.with_file(|file| file.read_to_end(&mut bytes))?;
-        if !bytes.is_empty() {
-            log.records = layout.read(&bytes, migrate).map_err(|reason| log.refusal(reason))?;
-            log.length = (log.contents().as_bytes() == bytes).then_some(bytes.len() as u64);
-        }
-        Ok(log)
+        let refusal = |reason| Cause::File { path: path.to_owned(), reason };
+        Self::load(open_locked(path).map_err(refusal)?, path, layout, migrate)
     }
 
     /// Takes the lock, unless it is held already.
@@ -107,17 +250,50 @@ impl Log {
         if self.file.is_none() {
             let file = open_locked(&self.path).map_err(|reason| self.refusal(reason))?;
             // Someone else may have written it meanwhile.
-            self.length.take_if(|length| !file.metadata().is_ok_and(|it| it.len() == *length));
+            self.written.take_if(|ours| !file.metadata().is_ok_and(|it| it.len() == ours.length));
             self.file = Some(file);
         }
         Ok(())
     }
+}
+
+impl<F: Storage> Log<F> {
+    fn load(
+        file: F,
+        path: &Path,
+        layout: &'static Layout,
+        migrate: Migration,
+    ) -> Result<Self, Cause> {
+        let mut log = Self {
+            path: path.to_owned(),
+            layout,
+            version: layout.format.version,
+            records: Vec::new(),
+            file: Some(file),
+            written: None,
+        };
+        let file = locked(&mut log.file);
+        let read =
+            layout.read_from(file, migrate).and_then(|it| Ok((it, file.seek(SeekFrom::End(0))?)));
+        if let (Some(contents), length) = read.map_err(|error| log.refusal(error.to_string()))? {
+            log.written =
+                contents.is_tidy.then_some(Written { count: contents.records.len(), length });
+            (log.version, log.records) = (contents.version, contents.records);
+        }
+        Ok(log)
+    }
 
     pub fn unlock(&mut self) {
-        // Closing is not enough while a child process that is being started shares the file.
-        if let Some(file) = self.file.take() {
-            let _ = file.unlock();
+        if let Some(mut file) = self.file.take() {
+            file.release();
         }
+    }
+
+    /// The version that the file had when it was opened. The next write gives it the latest, so
+    /// the records of an earlier one must be [replaced](Self::replace) before that.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no version needs its records migrated"))]
+    pub fn version(&self) -> u64 {
+        self.version
     }
 
     pub fn records(&self) -> &[Hidden] {
@@ -127,38 +303,30 @@ impl Log {
     /// Changes records, until the next write only in memory. `edit` says whether it changed one.
     pub fn edit(&mut self, edit: impl FnMut(&mut Hidden) -> bool) {
         if self.records.iter_mut().map(edit).fold(false, |any, this| any | this) {
-            self.length = None;
+            self.written = None;
         }
+    }
+
+    /// Replaces all records by what `change` makes of them, until the next write only in memory.
+    pub fn replace(&mut self, change: impl FnOnce(Vec<Hidden>) -> Vec<Hidden>) {
+        self.records = change(std::mem::take(&mut self.records));
+        self.written = None;
     }
 
     /// Drops records, until the next write only in memory.
     pub fn retain(&mut self, keep: impl FnMut(&Hidden) -> bool) {
-        self.records.retain(keep);
-        self.length = None;
+        self.replace(|records| records.into_iter().filter(keep).collect());
     }
 
+    /// Adds a record. If it cannot be written, the next write tries again.
     pub fn append(&mut self, record: Hidden, durable: bool) -> Result<(), Cause> {
-        let saved = self.save();
-        let text = line(self.records.len(), &record) + CLOSING;
         self.records.push(record);
-        saved?;
-        let start = self.length.take().expect("it was just saved") - CLOSING.len() as u64;
-        self.with_file(|file| {
-            write_at(file, start, text.as_bytes())?;
-            if durable { file.sync_data() } else { Ok(()) }
-        })?;
-        self.length = Some(start + text.len() as u64);
-        Ok(())
+        self.write(durable).map_err(|error| self.refusal(error.to_string()))
     }
 
     /// Makes the file hold exactly the records.
     pub fn save(&mut self) -> Result<(), Cause> {
-        if self.length.is_none() {
-            let contents = self.contents();
-            self.with_file(|file| replace(file, contents.as_bytes()))?;
-            self.length = Some(contents.len() as u64);
-        }
-        Ok(())
+        self.write(false).map_err(|error| self.refusal(error.to_string()))
     }
 
     pub fn refusal(&self, reason: String) -> Cause {
@@ -169,25 +337,85 @@ impl Log {
         self.refusal(self.layout.damaged_at(index))
     }
 
-    fn contents(&self) -> String {
-        let lines = self.records.iter().enumerate().map(|(index, record)| line(index, record));
-        self.layout.opening() + &lines.collect::<String>() + CLOSING
-    }
-
-    fn with_file<T>(&mut self, work: impl FnOnce(&mut File) -> io::Result<T>) -> Result<T, Cause> {
-        let file = self.file.as_mut().expect("a log is used only while it is locked");
-        work(file).map_err(|error| self.refusal(error.to_string()))
+    fn write(&mut self, durable: bool) -> io::Result<()> {
+        let (file, records) = (locked(&mut self.file), &self.records);
+        let length = match self.written.take() {
+            None => self.layout.rewrite(file, records)?,
+            Some(Written { count, length }) if count == records.len() => length,
+            Some(before) => {
+                let start = before.length - CLOSING.len() as u64;
+                write_at(file, start, |out| write_lines(out, records, before.count)).inspect_err(
+                    |_| {
+                        // This needs no room, whereas a rewrite needs as much again as the file has.
+                        let closed = (file.truncate(before.length))
+                            .and_then(|()| write_at(file, start, |out| out.write_all(CLOSING)));
+                        self.written = closed.ok().map(|_| before);
+                    },
+                )?
+            }
+        };
+        if durable {
+            file.sync()?;
+        }
+        self.written = Some(Written { count: records.len(), length });
+        Ok(())
     }
 }
 
-impl Drop for Log {
+impl<F: Storage> Drop for Log<F> {
     fn drop(&mut self) {
         self.unlock();
     }
 }
 
-fn line(index: usize, record: &Hidden) -> String {
-    format!("{}{}\n", if index == 0 { "" } else { "," }, record.to_line())
+fn read_record(line: &str) -> Option<Hidden> {
+    Hidden::from_json(saved::parse(line.as_bytes()).ok()?.into())
+}
+
+/// Writes no line break.
+fn write_record(record: &Hidden, out: &mut dyn Write) -> io::Result<()> {
+    out.write_all(record.to_line().as_bytes())
+}
+
+/// Writes the records from `first` on, and the closing line.
+fn write_lines(out: &mut dyn Write, records: &[Hidden], first: usize) -> io::Result<()> {
+    for (index, record) in records.iter().enumerate().skip(first) {
+        out.write_all(if index == 0 { b"" } else { b"," })?;
+        write_record(record, out)?;
+        out.write_all(b"\n")?;
+    }
+    out.write_all(CLOSING)
+}
+
+/// Gives the offset at which the writing ended.
+fn write_at(
+    file: &mut impl Storage,
+    offset: u64,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<u64> {
+    file.seek(SeekFrom::Start(offset))?;
+    let mut out = BufWriter::new(file);
+    let written = write(&mut out).and_then(|()| out.flush());
+    // Dropping the writer would try its buffer again.
+    let (file, _) = out.into_parts();
+    written.and_then(|()| file.stream_position())
+}
+
+struct ByteCount(u64);
+
+impl Write for ByteCount {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn locked<F>(file: &mut Option<F>) -> &mut F {
+    file.as_mut().expect("a log is used only while it is locked")
 }
 
 fn open_locked(path: &Path) -> Result<File, String> {
@@ -206,99 +434,278 @@ fn open_locked(path: &Path) -> Result<File, String> {
     }
 }
 
-fn replace(file: &mut File, contents: &[u8]) -> io::Result<()> {
-    // Results are often private.
-    #[cfg(unix)]
-    file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
-    let (old, new) = (file.metadata()?.len(), contents.len() as u64);
-    if old > 0 {
-        // A gap reads as zeros, so the old contents end where they did.
-        write_at(file, old.max(new), &[&[COPY_START], contents, &[COPY_END]].concat())?;
-        file.sync_data()?;
+/// The bytes that count: the last whole copy, or else what precedes any copy.
+fn settled(file: &mut (impl Read + Seek)) -> io::Result<Range<u64>> {
+    let mut bytes = section(file, &(0..u64::MAX))?;
+    let (mut offset, mut first_start, mut last_start, mut copy) = (0, None, None, None);
+    loop {
+        let chunk = bytes.fill_buf()?;
+        if chunk.is_empty() {
+            return Ok(copy.unwrap_or(0..first_start.unwrap_or(offset)));
+        }
+        if chunk.contains(&COPY_START) || chunk.contains(&COPY_END) {
+            for (at, &byte) in (offset..).zip(chunk) {
+                match byte {
+                    COPY_START => (first_start, last_start) = (first_start.or(Some(at)), Some(at)),
+                    COPY_END => copy = Some(last_start.map_or(0, |start| start + 1)..at),
+                    _ => {}
+                }
+            }
+        }
+        let length = chunk.len();
+        bytes.consume(length);
+        offset += length as u64;
     }
-    write_at(file, 0, contents)?;
-    if old > 0 {
-        file.sync_data()?;
-    }
-    file.set_len(new)
 }
 
-fn write_at(file: &mut File, offset: u64, bytes: &[u8]) -> io::Result<()> {
-    file.seek(SeekFrom::Start(offset))?;
-    file.write_all(bytes)
+fn section<'f, F: Read + Seek>(
+    file: &'f mut F,
+    range: &Range<u64>,
+) -> io::Result<BufReader<io::Take<&'f mut F>>> {
+    file.seek(SeekFrom::Start(range.start))?;
+    Ok(BufReader::new(file.take(range.end - range.start)))
 }
 
-/// The contents that count: the last whole copy, or else what precedes any copy.
-fn settled(bytes: &[u8]) -> &[u8] {
-    let part = match bytes.iter().rposition(|&byte| byte == COPY_END) {
-        Some(end) => bytes[..end].rsplit(|&byte| byte == COPY_START).next(),
-        None => bytes.split(|&byte| byte == COPY_START).next(),
+/// Sound JSON without the space between its tokens. Its numbers keep their digits.
+fn compact(json: &str) -> String {
+    let (mut is_in_string, mut is_escaped) = (false, false);
+    let is_kept = |c: &char| {
+        is_in_string ^= *c == '"' && !is_escaped;
+        is_escaped = *c == '\\' && !is_escaped;
+        is_in_string || !c.is_ascii_whitespace()
     };
-    part.unwrap_or(bytes)
+    json.chars().filter(is_kept).collect()
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use std::io::Cursor;
 
     use super::*;
 
-    static LAYOUT: Layout = Layout { format: Format { name: "log", version: 2 }, list: "all" };
+    static LAYOUT: Layout = Layout { format: Format { name: "log", version: 3 }, list: "all" };
 
-    fn contents(numbers: &[u64]) -> Vec<u8> {
-        let lines =
-            numbers.iter().enumerate().map(|(at, n)| line(at, &Hidden::new(json!({ "n": n }))));
-        (LAYOUT.opening() + &lines.collect::<String>() + CLOSING).into_bytes()
+    /// A file that can be written `budget` more bytes, and can grow to `capacity`.
+    struct Disk {
+        file: Cursor<Vec<u8>>,
+        capacity: usize,
+        budget: usize,
+        /// Whether nothing can be changed once the budget is spent, as after a kill.
+        dies: bool,
     }
 
-    fn numbers(bytes: &[u8]) -> Vec<u64> {
-        let records = LAYOUT.read(bytes, |_| unreachable!()).unwrap();
-        records.iter().map(|record| record.value["n"].as_u64().unwrap()).collect()
+    impl Read for Disk {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            self.file.read(buffer)
+        }
     }
 
-    /// Makes the writes a byte at a time. At each moment the file is read as `old` or as `new`.
-    fn assert_never_between(
-        mut file: Vec<u8>,
-        writes: &[(usize, Vec<u8>)],
-        old: &[u64],
-        new: &[u64],
-    ) {
-        for (offset, bytes) in writes {
-            for (index, byte) in bytes.iter().enumerate() {
-                file.resize(file.len().max(offset + index + 1), 0);
-                file[offset + index] = *byte;
-                assert!([old, new].contains(&&*numbers(&file)), "{}", file.escape_ascii());
+    impl Seek for Disk {
+        fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+            self.file.seek(to)
+        }
+    }
+
+    impl Write for Disk {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            let room = self.capacity.saturating_sub(self.file.position() as usize).min(self.budget);
+            if room == 0 {
+                return Err(io::ErrorKind::StorageFull.into());
+            }
+            self.budget -= room.min(bytes.len());
+            self.file.write(&bytes[..room.min(bytes.len())])
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    impl Storage for Disk {
+        fn truncate(&mut self, length: u64) -> io::Result<()> {
+            if self.dies && self.budget == 0 {
+                return Err(io::ErrorKind::StorageFull.into());
+            }
+            self.file.get_mut().truncate(length as usize);
+            Ok(())
+        }
+
+        fn sync(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+
+        fn make_private(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+
+        fn release(&mut self) {}
+    }
+
+    fn open(bytes: &[u8]) -> Result<Log<Disk>, String> {
+        let file = Cursor::new(bytes.to_vec());
+        let disk = Disk { file, capacity: usize::MAX, budget: usize::MAX, dies: false };
+        Log::load(disk, Path::new("log"), &LAYOUT, |_| unreachable!())
+            .map_err(|cause| format!("{cause}: {}", bytes.escape_ascii()))
+    }
+
+    fn record(text: &str) -> Hidden {
+        read_record(&format!(r#"{{"n":"{text}"}}"#)).unwrap()
+    }
+
+    fn texts(log: &Log<Disk>) -> Vec<String> {
+        let text = |record| {
+            let mut line = Vec::new();
+            write_record(record, &mut line).unwrap();
+            serde_json::from_slice::<Value>(&line).unwrap()["n"].as_str().unwrap().to_owned()
+        };
+        log.records().iter().map(text).collect()
+    }
+
+    fn disk(log: &mut Log<Disk>) -> &mut Disk {
+        locked(&mut log.file)
+    }
+
+    fn bytes(log: &mut Log<Disk>) -> Vec<u8> {
+        disk(log).file.get_ref().clone()
+    }
+
+    fn file(version: u64, rest: &str) -> Vec<u8> {
+        (LAYOUT.opening(version) + rest).into_bytes()
+    }
+
+    type Change = fn(&mut Log<Disk>) -> Result<(), Cause>;
+
+    /// An append, a rewrite that is longer, and one that is shorter.
+    const CHANGES: [Change; 3] = [
+        |log| log.append(record("é"), true),
+        |log| {
+            log.replace(|old| [record("a longer one")].into_iter().chain(old).collect());
+            log.save()
+        },
+        |log| {
+            log.replace(|_| Vec::new());
+            log.save()
+        },
+    ];
+
+    /// Makes a change, after which the file holds what it did, or the first of the log's records.
+    /// Says whether the change was written.
+    fn check(log: &mut Log<Disk>, change: Change) -> bool {
+        let before = texts(&open(&bytes(log)).unwrap());
+        let is_written = change(log).is_ok();
+        let (after, wanted) = (texts(&open(&bytes(log)).unwrap()), texts(log));
+        let has_grown = wanted.starts_with(&after) && after.starts_with(&before);
+        assert!(
+            after == wanted || !is_written && (has_grown || after == before),
+            "{before:?}, {after:?}, {wanted:?}"
+        );
+        is_written
+    }
+
+    fn assert_recovers(mut log: Log<Disk>) {
+        (disk(&mut log).capacity, disk(&mut log).budget) = (usize::MAX, usize::MAX);
+        for mut log in [open(&bytes(&mut log)).unwrap(), log] {
+            assert!(check(&mut log, CHANGES[0]));
+            assert!(open(&bytes(&mut log)).unwrap().written.is_some());
+        }
+    }
+
+    fn starts() -> [Vec<u8>; 3] {
+        [Vec::new(), file(3, "]}\n"), file(3, "{\"n\":\"one\"}\n]}\n")]
+    }
+
+    #[test]
+    fn a_disk_that_is_full_at_any_byte_leaves_whole_json() {
+        for start in starts() {
+            for capacity in start.len()..260 {
+                for order in 0..27 {
+                    let mut log = open(&start).unwrap();
+                    disk(&mut log).capacity = capacity;
+                    for change in [order % 3, order / 3 % 3, order / 9] {
+                        check(&mut log, CHANGES[change]);
+                        let bytes = bytes(&mut log);
+                        assert!(bytes.is_empty() || saved::parse(&bytes).is_ok());
+                    }
+                    assert_recovers(log);
+                }
             }
         }
-        assert_eq!(numbers(&file), new);
     }
 
     #[test]
-    fn a_kill_in_an_append_loses_at_most_that_record() {
-        for (old, new) in [(&[][..], &[10][..]), (&[10, 20], &[10, 20, 30])] {
-            let start = contents(old).len() - CLOSING.len();
-            assert_never_between(
-                contents(old),
-                &[(start, contents(new)[start..].to_vec())],
-                old,
-                new,
-            );
+    fn writes_that_end_at_any_byte_again_and_again_leave_the_old_records_or_the_new() {
+        for (start, dies) in starts().iter().flat_map(|it| [(it, false), (it, true)]) {
+            for (first, second) in (0..9).map(|it| (CHANGES[it % 3], CHANGES[it / 3])) {
+                for budget in 0..190 {
+                    let mut log = open(start).unwrap();
+                    let mut is_written = true;
+                    for (change, budget) in
+                        [(first, budget), (second, budget * 7 % 190), (first, 190 - budget)]
+                    {
+                        if dies && !is_written {
+                            log = open(&bytes(&mut log)).unwrap();
+                        }
+                        (disk(&mut log).budget, disk(&mut log).dies) = (budget, dies);
+                        is_written = check(&mut log, change);
+                    }
+                    assert_recovers(log);
+                }
+            }
         }
     }
 
     #[test]
-    fn a_kill_in_a_rewrite_leaves_the_old_records_or_the_new() {
-        for (old, new) in [(&[1, 2][..], &[1000, 2000][..]), (&[1000, 2000], &[1])] {
-            let copy = [&[COPY_START], &*contents(new), &[COPY_END]].concat();
-            let writes = [(contents(old).len().max(contents(new).len()), copy), (0, contents(new))];
-            assert_never_between(contents(old), &writes, old, new);
+    fn an_append_that_failed_is_made_up_for_without_room_for_a_copy() {
+        let mut log = open(&starts()[2]).unwrap();
+        disk(&mut log).capacity = starts()[2].len() + 2;
+        assert!(log.append(record("two"), false).is_err());
+        disk(&mut log).capacity += 30;
+        log.append(record("three"), false).unwrap();
+        assert_eq!(texts(&open(&bytes(&mut log)).unwrap()), ["one", "two", "three"]);
+    }
+
+    #[test]
+    fn an_earlier_version_opens_in_any_state_and_is_rewritten_as_the_latest() {
+        let whole = file(2, "{\"n\":\"one\"}\n]}\n");
+        for old in [
+            whole.clone(),
+            file(2, "{\"n\":\"one\"}\n,{\"n\":\"tw"),
+            [&*whole, b"\0\0{\"form"].concat(),
+            [b"{\"half written\0", &*whole, b"\x01"].concat(),
+        ] {
+            let mut log = open(&old).unwrap();
+            assert_eq!((log.version(), texts(&log)), (2, vec!["one".to_owned()]));
+            log.save().unwrap();
+            assert_eq!(bytes(&mut log), starts()[2]);
+        }
+        assert_eq!(open(b"").unwrap().version(), 3);
+        assert!(open(&file(4, "]}\n")).err().unwrap().contains("it has version 4"));
+    }
+
+    #[test]
+    fn a_reformatted_file_loses_no_record() {
+        for rest in [
+            "{\"n\":\"a \\\" b\"}\n,{\"n\":\"\\\\\"}]}",
+            "{\n \"n\": \"a \\\" b\"\n},\n{ \"n\": \"\\\\\" }\n]}\n",
+        ] {
+            assert_eq!(texts(&open(&file(3, rest)).unwrap()), ["a \" b", "\\"]);
         }
     }
 
     #[test]
     fn only_the_last_record_may_be_torn() {
-        let damaged = String::from_utf8(contents(&[1, 2, 3])).unwrap().replace(":2}", ":");
-        let read = LAYOUT.read(damaged.as_bytes(), |_| unreachable!());
-        assert_eq!(read.unwrap_err(), "it is damaged at `/all/1`");
+        let damaged = file(3, "{\"n\":1}\n,{\"n\":\n,{\"n\":3}\n]}\n");
+        assert!(open(&damaged).err().unwrap().contains("it is damaged at `/all/1`"));
+    }
+
+    #[test]
+    fn a_file_is_read_while_it_is_locked() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log");
+        assert!(LAYOUT.read(&path, |_| unreachable!()).unwrap().is_none());
+        let mut log = Log::open(&path, &LAYOUT, |_| unreachable!()).unwrap();
+        log.append(record("one"), false).unwrap();
+        let contents = LAYOUT.read(&path, |_| unreachable!()).unwrap().unwrap();
+        assert_eq!((contents.version, contents.records.len()), (3, 1));
     }
 }

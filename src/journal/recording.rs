@@ -11,7 +11,7 @@ use super::log::{Layout, Log};
 use super::{Journal, record, version1};
 use crate::cause::Cause;
 use crate::lock::lock;
-use crate::saved::{self, Format};
+use crate::saved::Format;
 use crate::secret::{Hidden, Secrets, Spelling};
 use crate::transport::{Error, Reply};
 
@@ -67,8 +67,8 @@ impl RecordedCall {
 /// The calls in a recording, or why it cannot be read.
 #[doc(hidden)]
 pub fn read_recording(path: &Path) -> Result<Vec<RecordedCall>, String> {
-    let bytes = saved::read(path)?.ok_or("it is missing or empty")?;
-    let records = LAYOUT.read(&bytes, version1::recording)?.into_iter().enumerate();
+    let contents = LAYOUT.read(path, version1::recording)?.ok_or("it is missing or empty")?;
+    let records = contents.records.into_iter().enumerate();
     records
         .map(|(at, record)| RecordedCall::of(record).ok_or_else(|| LAYOUT.damaged_at(at)))
         .collect()

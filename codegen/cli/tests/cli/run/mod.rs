@@ -8,6 +8,8 @@ mod credentials;
 #[cfg(unix)]
 mod everything;
 mod faults;
+#[cfg(unix)]
+mod full_disk;
 mod live;
 mod loopback;
 mod missing;
