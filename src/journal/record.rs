@@ -19,6 +19,7 @@ pub(crate) const DATA: &[&str] = &[
     "/meta",
     "/url_path",
     "/error/message",
+    "/error/url",
     "/error/data",
     "/error/headers",
     "/error/content",

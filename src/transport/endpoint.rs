@@ -4,13 +4,13 @@ use std::fmt;
 use std::net::IpAddr;
 use std::time::{Duration, SystemTime};
 
-use agentbind_core::credential::{is_credential, names_credential};
+use agentbind_core::credential::{is_credential, is_ordinary, names_credential};
 use reqwest::Url;
 use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue, LOCATION};
 use reqwest::redirect::Policy;
 
 use super::layout::header_fault;
-use super::{Error, ErrorKind};
+use super::{Error, ErrorKind, RequestLine};
 use crate::secret::Credential;
 
 const MAX_REDIRECTS: usize = 10;
@@ -82,6 +82,40 @@ impl Endpoint {
             pair.split_once('=').into_iter().for_each(|(_, value)| add(&name, value, false, true));
         }
         all
+    }
+
+    /// A request to this server, as an error shows it. `is_secret` is asked about each segment of
+    /// the path, which has no name, and about each name and value of the query, as they are sent.
+    pub fn request_line(
+        &self,
+        method: &str,
+        url: &Url,
+        is_secret: &dyn Fn(&str, &str) -> bool,
+    ) -> RequestLine {
+        const HIDDEN: &str = "…";
+        let mut shown = url.origin().ascii_serialization();
+        for segment in url.path().split('/').skip(1) {
+            // Nothing marks a key in a server's own path, as in `/mcp/KEY`, so only words are shown.
+            let is_key =
+                self.url.path().split('/').any(|it| it == segment) && !is_ordinary(segment);
+            shown.extend(["/", if is_key || is_secret("", segment) { HIDDEN } else { segment }]);
+        }
+        let written = url.query().unwrap_or_default().split('&').filter(|it| !it.is_empty());
+        for (index, (pair, (name, value))) in written.zip(url.query_pairs()).enumerate() {
+            shown.push(if index == 0 { '?' } else { '&' });
+            let Some((key, text)) = pair.split_once('=') else {
+                shown.push_str(if is_ordinary(pair) && !is_secret("", pair) {
+                    pair
+                } else {
+                    HIDDEN
+                });
+                continue;
+            };
+            let is_own = self.url.query_pairs().any(|(it, _)| it == name);
+            let is_key = names_credential(&name) || is_own && is_credential(&name, &value);
+            shown.extend([key, "=", if is_key || is_secret(&name, text) { HIDDEN } else { text }]);
+        }
+        RequestLine { method: method.to_owned(), url: shown }
     }
 
     /// The URL without the values that are named like credentials, which may change.

@@ -11,6 +11,9 @@ use super::reply::Form;
 
 const INVALID_PARAMS: i64 = -32602;
 
+/// How many characters of a URL a message shows.
+const SHOWN_OF_URL: usize = 300;
+
 /// A failed call. Its [`ErrorKind`] decides whether the client makes it again.
 ///
 /// Two are equal if their kind, message, status and pause are.
@@ -22,6 +25,14 @@ pub struct Error {
     retry_after: Option<Duration>,
     pub(crate) code: Option<i64>,
     pub(crate) reply: Option<Box<Reply>>,
+    pub(crate) request: Option<Box<RequestLine>>,
+}
+
+/// The method of an HTTP request, and its URL without credentials.
+#[derive(Clone, Debug)]
+pub(crate) struct RequestLine {
+    pub method: String,
+    pub url: String,
 }
 
 words! {
@@ -74,6 +85,7 @@ impl Error {
             retry_after: None,
             code: None,
             reply: None,
+            request: None,
         }
     }
 
@@ -118,6 +130,25 @@ impl Error {
         self.with_reply(head)
     }
 
+    /// Adds the status of a response that was a success, if the fault is in reading it.
+    pub(crate) fn under_status(mut self, status: Option<u16>) -> Self {
+        if matches!(
+            self.kind,
+            ErrorKind::InvalidResponse | ErrorKind::TooLarge | ErrorKind::Disconnected
+        ) {
+            self.status = self.status.or(status);
+        }
+        self
+    }
+
+    /// Names the request that failed, unless one is named already or none was sent.
+    pub(crate) fn of_request(mut self, request: Option<RequestLine>) -> Self {
+        if self.request.is_none() && self.kind != ErrorKind::NotSent {
+            self.request = request.map(Box::new);
+        }
+        self
+    }
+
     pub(crate) fn timed_out(limit: Duration) -> Self {
         Self::new(ErrorKind::TimedOut, format!("the limit is {limit:?}"))
     }
@@ -147,6 +178,21 @@ impl Error {
     /// The details, often in the server's own words.
     pub fn message(&self) -> &str {
         &self.message
+    }
+
+    /// The method of the HTTP request that failed, such as `POST`. There is one exactly if there is
+    /// a [`url`](Self::url).
+    pub fn method(&self) -> Option<&str> {
+        Some(&self.request.as_ref()?.method)
+    }
+
+    /// The URL of the HTTP request that failed, before any redirect. `…` or a stand-in takes the
+    /// place of each credential and secret in it.
+    ///
+    /// `None` if the call made no such request, as with a mock or a child process, and for an
+    /// error that an earlier release saved.
+    pub fn url(&self) -> Option<&str> {
+        Some(&self.request.as_ref()?.url)
     }
 
     /// The HTTP status, if there was one.
@@ -211,6 +257,8 @@ impl fmt::Debug for Error {
         f.debug_struct("Error")
             .field("kind", &self.kind)
             .field("message", &self.message)
+            .field("method", &self.method())
+            .field("url", &self.url())
             .field("status", &self.status)
             .field("retry_after", &self.retry_after)
             .field("code", &self.code)
@@ -220,6 +268,10 @@ impl fmt::Debug for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(RequestLine { method, url }) = self.request.as_deref() {
+            let rest = if url.chars().count() > SHOWN_OF_URL { "…" } else { "" };
+            write!(f, "`{method} {url:.SHOWN_OF_URL$}{rest}`: ")?;
+        }
         f.write_str(match self.kind {
             ErrorKind::Refused => "the server refused the call",
             ErrorKind::RateLimited => "the server's rate limit is reached",

@@ -38,6 +38,7 @@ pub use reqwest;
 use serde_json::Value;
 
 pub use self::api::Api;
+pub(crate) use self::error::RequestLine;
 pub use self::error::{Error, ErrorKind};
 pub use self::limits::Limits;
 #[cfg(feature = "oauth")]
@@ -51,6 +52,7 @@ pub use self::reply::Reply;
 pub use self::rest::Rest;
 pub use self::token::{ClientCredentials, Token};
 pub use self::usage::Usage;
+use crate::lock::lock;
 use crate::secret::{Credential, Secrets};
 use crate::tool_info::{Read, ToolInfo};
 
@@ -248,6 +250,11 @@ pub(crate) trait Backend: Send + Sync {
         None
     }
 
+    /// The HTTP request with which it [connects](Self::connect), if it makes one.
+    fn handshake(&self) -> Option<RequestLine> {
+        None
+    }
+
     fn connect(&self, _: Limits) -> Boxed<'_, Result<(), Error>> {
         Box::pin(ready(Ok(())))
     }
@@ -282,6 +289,34 @@ pub(crate) trait Redactor: Sync {
     fn share_with(&self, child: Arc<Mutex<Secrets>>);
 }
 
+/// The HTTP request that a transport is making for a call. The client keeps it, since a time-out
+/// drops all that the transport has.
+#[derive(Default)]
+pub(crate) struct CurrentRequest(Mutex<Option<RequestLine>>);
+
+impl CurrentRequest {
+    /// Says which HTTP request an error is about, from now on.
+    #[cfg(any(feature = "mcp", feature = "model", feature = "rest"))]
+    fn set(&self, request: Option<RequestLine>) {
+        *lock(&self.0) = request;
+    }
+
+    /// Adds the request to an error, without the run's secrets.
+    pub fn name(&self, error: Error, run: &dyn Redactor) -> Error {
+        const MARKS: [char; 4] = ['/', '?', '&', '='];
+        let request = lock(&self.0).clone().filter(|_| error.request.is_none());
+        error.of_request(request.map(|RequestLine { method, url }| {
+            let whole = run.redact(&url);
+            // A short secret is recognized only where it is all of a text.
+            let parts = whole.split_inclusive(MARKS).map(|part| {
+                let text = part.trim_end_matches(MARKS);
+                run.redact(text) + &part[text.len()..]
+            });
+            RequestLine { method, url: parts.collect() }
+        }))
+    }
+}
+
 /// One call of a tool.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
@@ -300,6 +335,7 @@ pub struct Call<'a> {
     /// Whether the client holds a [turn](Backend::turn) for it.
     pub(crate) has_turn: bool,
     pub(crate) redactor: &'a dyn Redactor,
+    pub(crate) request: &'a CurrentRequest,
 }
 
 impl<'a> Call<'a> {
@@ -360,7 +396,7 @@ impl<'a> Call<'a> {
         self.redactor.hide(credentials);
         outcome.map_err(|mut error| {
             error.message = self.redact(&error.message);
-            error
+            self.request.name(error, self.redactor)
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Error, Reply};
+use super::{Error, Reply, RequestLine};
 
 /// Adds how a call ended to its record.
 pub(crate) fn add_outcome(record: &mut Value, outcome: Result<&Reply, &Error>) {
@@ -12,6 +12,10 @@ pub(crate) fn add_outcome(record: &mut Value, outcome: Result<&Reply, &Error>) {
     };
     let (kind, status) = (error.kind().as_str(), error.status());
     record["error"] = json!({ "kind": kind, "status": status, "message": error.message() });
+    if let Some(RequestLine { method, url }) = error.request.as_deref() {
+        record["error"]["method"] = method.as_str().into();
+        record["error"]["url"] = url.as_str().into();
+    }
     if let Some(code) = error.code() {
         record["error"]["code"] = code.into();
     }
@@ -31,7 +35,9 @@ pub(crate) fn error(record: &Value) -> Option<Error> {
     let mut error = Error::new(saved["kind"].as_str()?.parse().ok()?, saved["message"].as_str()?);
     (error.status, error.code) = (status(saved), saved["code"].as_i64());
     error.reply = read_reply(saved, "data").map(Box::new);
-    Some(error)
+    let text = |key: &str| saved[key].as_str().map(str::to_owned);
+    let request = text("method").zip(text("url"));
+    Some(error.of_request(request.map(|(method, url)| RequestLine { method, url })))
 }
 
 fn add_reply(record: &mut Value, key: &str, reply: &Reply) {

@@ -14,6 +14,7 @@ mod shell_server;
 mod child;
 mod cut_off;
 mod describe;
+mod failed_requests;
 mod fan_out;
 mod finmagine_page;
 mod journal;

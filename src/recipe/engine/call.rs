@@ -63,6 +63,7 @@ impl Caller<'_, '_> {
             else {
                 return Ok(());
             };
+            error = error.of_request(task.transport.server.backend.handshake());
             if error.kind() == ErrorKind::TimedOut {
                 error.message +=
                     ", and the server did not finish its handshake, so nothing was sent";
@@ -264,6 +265,8 @@ impl Caller<'_, '_> {
         let (route, has_many_callers) = (task.sending.route, self.job.client.has_many_callers);
         let corrections = &dialogue.corrections;
         let reader = task.step.reader();
+        let request = transport::CurrentRequest::default();
+        let named = |error| request.name(error, self.trail);
         let call = Call {
             tool,
             reader,
@@ -276,12 +279,13 @@ impl Caller<'_, '_> {
             has_many_callers,
             has_turn,
             redactor: self.trail,
+            request: &request,
         };
         let reply = self.in_time(limits.timeout, task.transport.sender.send(call)).await;
         lock(self.trail).credentials_may_have_changed();
         let mut reply = match task.sending.protocol {
-            Protocol::Model => dialogue.judge(self.job.client, tool, reply)?,
-            _ => reply?,
+            Protocol::Model => dialogue.judge(self.job.client, tool, reply).map_err(named)?,
+            _ => reply.map_err(named)?,
         };
         if reply.status.is_some_and(|status| end_statuses.contains(&status)) {
             return Ok(Outcome::Replied(reply.into()));
@@ -295,9 +299,9 @@ impl Caller<'_, '_> {
         let json = std::mem::replace(&mut reply.json, Value::Null.into());
         let value = match json.parse().map_err(transport::Error::broken) {
             Ok(value) => value,
-            Err(error) => return Err(error.under_head(reply)),
+            Err(error) => return Err(named(error.under_head(reply))),
         };
-        limits.check_response(&value)?;
+        (limits.check_response(&value)).map_err(|error| named(error.under_status(reply.status)))?;
         reply.json = value.into();
         Ok(match read(task.step, &reply) {
             Ok(typed) => Outcome::Replied(Checked { reply, typed }),

@@ -288,6 +288,7 @@ impl<'a> Trail<'a> {
                 let record = self.hidden(Hidden::new(json!({})), Some(Err(error)));
                 let hidden = record::error(&record.value).expect("it was just written");
                 (error.message, error.reply) = (hidden.message, hidden.reply);
+                error.request = hidden.request;
             }
             _ => {}
         }

@@ -248,7 +248,9 @@ impl Http {
                 session,
             ));
         }
-        let text = body::text(&mut response, self.max_bytes).await.map_err(ours)?;
+        let status = Some(response.status().as_u16());
+        let text = body::text(&mut response, self.max_bytes).await;
+        let text = text.map_err(|error| ours(error.under_status(status)))?;
         Ok(Response::Json(self.inbox.answer(id, Ok(text)), session))
     }
 

@@ -106,6 +106,7 @@ impl Inbox {
 
 impl Awaited {
     fn answer(self, text: Result<String, Error>) -> ServerJsonRpcMessage {
+        let status = self.head.as_ref().and_then(Reply::status);
         let answer = match (text, self.carrier) {
             (Ok(text), Some(carrier)) => {
                 let result = carrier.carry(text, self.head.unwrap_or(Reply::new(Value::Null)));
@@ -113,7 +114,7 @@ impl Awaited {
             }
             (text, _) => text.and_then(typed),
         };
-        answer.unwrap_or_else(|error| failure(self.id, &error))
+        answer.unwrap_or_else(|error| failure(self.id, &error.under_status(status)))
     }
 }
 
@@ -161,7 +162,9 @@ pub(super) fn open(result: ServerResult) -> Result<(Value, Reply), Error> {
         _ => Value::Null,
     };
     match (record::reply(&carried), carried.get_mut("message").map(Value::take)) {
-        (Some(head), Some(Value::String(text))) => Ok((parse(text)?, head)),
+        (Some(head), Some(Value::String(text))) => {
+            Ok((parse(text).map_err(|error| error.under_status(head.status))?, head))
+        }
         _ => Err(invalid("it answers no call that was made")),
     }
 }

@@ -40,7 +40,7 @@ pub use self::servers::McpServers;
 use self::session::Server;
 use self::stream::Stream;
 use super::endpoint::not_sent;
-use super::{Backend, Boxed, Call, Error, Limits, Reply, Transport};
+use super::{Backend, Boxed, Call, Error, Limits, Reply, RequestLine, Transport};
 use crate::secret::{Credential, Secrets};
 use crate::tool_info::ToolInfo;
 
@@ -196,7 +196,8 @@ impl Mcp {
         }
         let answered =
             calling::call(&link, request, manner.needs_task, call.has_many_callers).await?;
-        outcome::reply(answered, call)
+        let status = answered.1.status;
+        outcome::reply(answered, call).map_err(|error| error.under_status(status))
     }
 }
 
@@ -208,6 +209,7 @@ impl Transport for Mcp {
             true => self.turn(call.tool, call.limits).await,
             false => None,
         };
+        call.request.set(self.handshake());
         let reply = self.exchange(call).await;
         call.concluded(reply, &self.credentials())
     }
@@ -223,6 +225,12 @@ impl Transport for Mcp {
 }
 
 impl Backend for Mcp {
+    /// Every other message is sent in the same way.
+    fn handshake(&self) -> Option<RequestLine> {
+        let Server::Http(remote) = &self.server else { return None };
+        Some(remote.endpoint.request_line("POST", &remote.endpoint.url, &|_, _| false))
+    }
+
     fn connect(&self, limits: Limits) -> Boxed<'_, Result<(), Error>> {
         Box::pin(async move { self.link(limits).await.map(drop) })
     }
@@ -293,7 +301,7 @@ pub async fn list_tools(server: &Mcp) -> Result<Vec<Value>, Error> {
     server.tools().await.map_err(|error| {
         let mut hidden = Error::new(error.kind(), server.hide(error.message()));
         hidden.status = error.status;
-        hidden
+        hidden.of_request(server.handshake())
     })
 }
 

@@ -39,7 +39,7 @@ pub(super) fn result(answer: ServerResult) -> Result<Answered, Error> {
     }
     match message["result"].take() {
         Value::Object(result) => Ok((result, reply)),
-        _ => Err(invalid("it has no result")),
+        _ => Err(invalid("it has no result").under_status(reply.status)),
     }
 }
 
@@ -47,7 +47,7 @@ pub(super) fn result(answer: ServerResult) -> Result<Answered, Error> {
 pub(super) fn reported(error: Value, head: Reply) -> Error {
     match serde_json::from_value(error) {
         Ok(error) => protocol_error(&error, head),
-        Err(_) => invalid("its `error` is not JSON-RPC's"),
+        Err(_) => invalid("its `error` is not JSON-RPC's").under_status(head.status),
     }
 }
 

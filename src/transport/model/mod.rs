@@ -162,18 +162,19 @@ impl Model {
             )));
         }
         let api = Api::of(name, service.provider, service.endpoint.url.path());
-        let mut response = service.post(api.path(), &api.request(&chat)).await?;
+        let mut response = service.post(call, api.path(), &api.request(&chat)).await?;
         if !response.status().is_success() {
             return Err(outcome::failure(body::failure(response).await, name, is_for_agent));
         }
-        let text = body::text(&mut response, call.limits.max_response_bytes).await?;
-        if let Some(key) = repeated_key(&text) {
-            return Err(Error::new(
-                ErrorKind::InvalidResponse,
-                format!("it has the key {key:?} twice"),
-            ));
-        }
-        outcome::reply(api, &chat, &body::parse(text)?, is_for_agent)
+        let status = response.status().as_u16();
+        let text = body::text(&mut response, call.limits.max_response_bytes).await;
+        let reply = text.and_then(|text| match repeated_key(&text) {
+            Some(key) => {
+                Err(Error::new(ErrorKind::InvalidResponse, format!("it has the key {key:?} twice")))
+            }
+            None => outcome::reply(api, &chat, &body::parse(text)?, is_for_agent),
+        });
+        reply.map_err(|error| error.under_status(Some(status)))
     }
 }
 

@@ -8,9 +8,9 @@ use reqwest::redirect::Policy;
 use serde_json::Value;
 
 use crate::secret::Credential;
-use crate::transport::Error;
 use crate::transport::endpoint::{self, Endpoint};
 use crate::transport::layout::header_fault;
+use crate::transport::{Call, Error};
 
 /// A company whose models are known by their names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,11 +101,12 @@ impl Service {
     }
 
     /// It follows no redirect, which could take the key elsewhere.
-    pub async fn post(&self, path: &str, body: &Value) -> Result<Response, Error> {
+    pub async fn post(&self, call: Call<'_>, path: &str, body: &Value) -> Result<Response, Error> {
         let client = self.client.get_or_init(|| self.endpoint.client(Policy::none()));
         let (mut url, is_anthropic) =
             (self.endpoint.url.clone(), self.provider == Some(Provider::Anthropic));
         url.set_path(&format!("{}{path}", url.path().trim_end_matches('/').trim_end_matches(path)));
+        call.request.set(Some(self.endpoint.request_line("POST", &url, &|_, _| false)));
         let mut request = client.as_ref().map_err(Error::clone)?.post(url).body(body.to_string());
         request =
             request.header(CONTENT_TYPE, "application/json").header(ACCEPT, "application/json");

@@ -156,6 +156,8 @@ impl Rest {
         server: &Host,
     ) -> Result<(Response, Vec<Presented<'_>>), Error> {
         let (own, mut presented) = (self.own_client.as_ref(), Vec::new());
+        // A failure to get a token is not one of the request before it.
+        call.request.set(None);
         let usual = &self.servers.usual;
         let (public_headers, of_run): (HeaderMap, Vec<_>);
         let (mut call, mut headers) = (call, &usual.endpoint.headers);
@@ -176,10 +178,20 @@ impl Rest {
             server.admit_credential()?;
         }
         let http = own.unwrap_or(&server.http);
-        let build = || request::build(http, &server.endpoint, headers, &presented, call);
+        let is_key = |name: &str| {
+            presented.iter().any(|it| matches!(it.slot(), Slot::Query(it, _) if it == name))
+        };
+        let build = || {
+            let request = request::build(http, &server.endpoint, headers, &presented, call)?;
+            let is_secret =
+                |name: &str, text: &str| is_key(name) || request::holds_secret(call, text);
+            let line =
+                server.endpoint.request_line(request.method().as_str(), request.url(), &is_secret);
+            call.request.set(Some(line));
+            Ok(request)
+        };
         let is_standing = |name: &str| {
-            server.endpoint.url.query_pairs().any(|(it, _)| it == name)
-                || presented.iter().any(|it| matches!(it.slot(), Slot::Query(it, _) if it == name))
+            is_key(name) || server.endpoint.url.query_pairs().any(|(it, _)| it == name)
         };
         let sending = Sending { tool: call.tool, build: &build, is_standing: &is_standing };
         let response = redirect::send(http, sending).await?;

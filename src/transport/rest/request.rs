@@ -64,6 +64,16 @@ pub(super) fn build(
     payload::add(http, request, body, call.tool.media_type.unwrap_or(JSON))
 }
 
+/// Whether a part of a URL holds the value of one of the tool's secret parameters, however short.
+pub(super) fn holds_secret(call: Call<'_>, part: &str) -> bool {
+    call.tool.secrets.iter().filter_map(|name| call.arguments.get(name)).any(|value| {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let encodings = [Encoding::Segment, Encoding::Form];
+        !text.is_empty()
+            && encodings.into_iter().any(|it| part.contains(&query::encoded(&text, it)))
+    })
+}
+
 fn set(headers: &mut HeaderMap, name: &str, value: &str, is_secret: bool) -> Result<(), Error> {
     let (name, mut value) = header(name, value)?;
     value.set_sensitive(is_secret);

@@ -153,7 +153,8 @@ fn a_result_is_structured_and_a_failure_says_what_was_done() {
         let blocks = answer["result"]["content"].as_array().unwrap().iter();
         blocks.map(|it| format!("{}\n", it["text"].as_str().unwrap())).collect::<String>()
     };
-    insta::assert_snapshot!(answers[2..].iter().map(failure).collect::<Vec<_>>().join("\n"));
+    let failures = answers[2..].iter().map(failure).collect::<Vec<_>>().join("\n");
+    insta::assert_snapshot!(failures.replace(&server.url, "http://server"));
 }
 
 #[test]

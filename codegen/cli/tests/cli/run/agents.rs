@@ -127,3 +127,20 @@ fn a_retired_model_points_to_the_setting_which_names_another() {
     sandbox.file("m/agentbind.yaml", "models: { gpt4o: newer, auto: '' }");
     sandbox.run("check m").exits(1).says("did you mean `gpt-4o`").says("not the name of a model");
 }
+
+#[test]
+fn a_models_error_names_its_request() {
+    for (reply, words) in [
+        (Reply::text(400, "no"), "the server refused the call (HTTP 400)"),
+        (Reply::text(200, "{"), "the response cannot be read (HTTP 200)"),
+        (Reply::Drop, "the connection was lost"),
+    ] {
+        let model = scripted([reply]);
+        let flags =
+            format!("--allow byo_key --retries 0 --model-url {}/k3Jx9QpL2mZ8/v1", model.url);
+        let run = folder(json!({ "type": "integer" }), &[])
+            .run(&format!("run m/a.recipes.json order {flags}"));
+        let request = format!("`POST {}/…/v1/chat/completions`: {words}", model.url);
+        run.exits(1).says(&request);
+    }
+}
