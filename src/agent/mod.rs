@@ -4,8 +4,6 @@
 
 mod args;
 mod candidates;
-mod quotation;
-mod reasoning;
 pub(crate) mod reply;
 
 pub use args::Args;

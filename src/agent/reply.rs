@@ -4,9 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::candidates::candidates;
-use super::quotation::{Caution, is_quoted};
-use super::reasoning::without_reasoning;
+use super::candidates::{Caution, candidates, is_quoted, without_reasoning};
 use crate::exact::__support::Validator;
 use crate::exact::{self, Exact};
 use crate::json_text::repeated_key;

@@ -8,7 +8,7 @@ use agentbind_core::recipe::Protocol;
 use serde_json::Value;
 
 use super::StepInfo;
-use super::claim::Claim;
+use super::lock::Claim;
 use super::machine::Machine;
 use super::writes::Writes;
 use crate::Client;

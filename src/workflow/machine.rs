@@ -4,8 +4,8 @@ use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::claim::{Claim, LastSave};
 use super::info::{StepInfo, WorkflowInfo};
+use super::lock::{Claim, LastSave};
 use super::state::{Record, Reviewed, State};
 use super::{
     Denied, DeniedKind, Error, Event, Outcome, Pause, Permissions, Refusal, Report, Review, Status,

@@ -7,39 +7,33 @@
 //! An [`AnyHandler`] is written once for all steps, and [`ModelHandler`] is one that runs them with a model.
 
 mod allowance;
-mod claim;
 pub(crate) mod command;
 mod context;
 pub(crate) mod dispatch;
 mod error;
 mod gate;
-mod hiding;
 mod history;
 mod info;
+mod lock;
 mod machine;
 mod model;
 mod permissions;
 mod report;
-mod roots;
 mod run;
 mod state;
-mod status;
-mod step_outcome;
-mod visit;
 mod writes;
 
+pub use self::history::{Entry, Event, Pause, Status};
 pub use agentbind_core::workflow::prompt::{Prompt, Variables};
 pub use agentbind_core::workflow::{Outcome, Target};
 pub use context::Context;
 pub use dispatch::AnyHandler;
 pub use error::Error;
 pub use gate::{ArtifactError, Gate, Heading, Review, Verdict};
-pub use history::{Entry, Event};
 pub use info::{StepInfo, WorkflowInfo};
 pub use model::{ModelError, ModelHandler, ToolCall};
 pub use permissions::Permissions;
 pub use report::{Refusal, Report};
 pub use run::Run;
-pub use status::{Pause, Status};
 
 pub use crate::denied::{Denied, DeniedKind};

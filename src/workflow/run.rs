@@ -1,20 +1,21 @@
-//! `Run`, the typed interface to the state machine of a workflow.
+//! `Run`, the typed interface to the state machine of a workflow. An attempt at a step that ends
+//! without a report after a write pauses the run.
 
 use std::fmt;
 use std::marker::PhantomData;
 use std::path::{self, Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde::de::{self, DeserializeOwned};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use serde_json::Map;
 
-use super::claim::Claim;
+use super::allowance::Allowance;
 use super::dispatch::{Dispatch, Steps};
+use super::lock::Claim;
 use super::machine::{Judge, Machine};
 use super::state::State;
-use super::visit::Visit;
-use super::{Entry, Error, Review, Status, Verdict};
+use super::{Context, Entry, Error, Outcome, Report, Review, Status, Verdict};
 use crate::lock::lock;
 use crate::saved::check_regular;
 
@@ -286,5 +287,44 @@ impl<S, D: Clone + PartialEq> PartialEq for Run<S, D> {
 impl<S, D> fmt::Debug for Run<S, D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Run").field(&self.machine.state).finish()
+    }
+}
+
+pub(super) struct Visit<'a> {
+    machine: &'a mut Machine,
+    allowance: Arc<Allowance>,
+    /// A run that was saved and not loaded locks its file only while a step works.
+    _claim: Option<Arc<Claim>>,
+    has_report: bool,
+}
+
+impl<'a> Visit<'a> {
+    /// Begins the step which is due to run, if one is.
+    pub fn begin(machine: &'a mut Machine) -> Option<Self> {
+        (machine.state.status == Status::Running).then_some(())?;
+        let claim = match &machine.claim {
+            Some(held) => Ok(Some(Arc::clone(held))),
+            None => machine.last_save.claim().map(|it| it.map(Arc::new)),
+        };
+        let allowance = Allowance::of(machine, &claim).into();
+        Some(Self { machine, allowance, _claim: claim.ok().flatten(), has_report: false })
+    }
+
+    pub fn context<'c, D>(&'c self, data: &'c Mutex<D>) -> Context<'c, D> {
+        Context { machine: self.machine, allowance: &self.allowance, data }
+    }
+
+    pub fn end(mut self, report: Report<Outcome>) {
+        self.has_report = true;
+        self.machine.report(report, self.allowance.used(), self.allowance.writes());
+    }
+}
+
+/// The handler failed or panicked, or its future was dropped.
+impl Drop for Visit<'_> {
+    fn drop(&mut self) {
+        if !self.has_report {
+            self.machine.interrupt(self.allowance.writes());
+        }
     }
 }

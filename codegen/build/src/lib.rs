@@ -29,7 +29,6 @@ extern crate agentbind_core as agentbind;
 
 mod builder;
 mod cache;
-mod cargo;
 mod check;
 mod diagnostic;
 mod emit;
@@ -38,9 +37,9 @@ mod load;
 mod manifest;
 mod model;
 mod options;
+mod parallel;
 mod pipeline;
 mod plan;
-mod shares;
 mod source;
 
 pub use builder::{Bindings, Builder, build};
@@ -50,7 +49,7 @@ pub use error::Error;
 /// The stages themselves, for the `agentbind` command. They may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::cargo::write_if_changed;
+    pub use crate::builder::write_if_changed;
     pub use crate::options::{Options, Purpose};
     pub use crate::pipeline::{Analysis, analyze};
 

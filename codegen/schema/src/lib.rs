@@ -21,14 +21,10 @@
 
 mod combination;
 mod compose;
-mod derives;
 mod difference;
 mod docs;
 mod emit;
-mod fields;
 mod file;
-mod formats;
-mod hint;
 mod model;
 #[doc(hidden)]
 pub mod names;
@@ -40,6 +36,7 @@ mod print;
 mod problem;
 mod resolve;
 mod schema;
+mod settings;
 mod shape;
 mod statuses;
 mod table;
@@ -53,21 +50,30 @@ pub use tree::{Choices, TypeTree};
 
 // For the other agentbind crates. What is hidden may change in any release.
 #[doc(hidden)]
-pub use {
-    combination::Partial,
-    compose::Property,
-    derives::{Derives, fits},
-    difference::{Difference, excerpts},
-    docs::docs,
-    emit::{Member, Parameter, builder, json_literal, number},
-    fields::Fields,
-    file::file_schema,
-    formats::Formatted,
-    model::Mode,
-    outline::{Case, Outline, meet},
-    print::{print_nested, print_opening},
-    resolve::{has_scheme, percent_decode, tidy},
-    schema::Condition,
-    shape::failures,
-    tree::{Part, TYPES, ToolSchemas},
-};
+pub use combination::Partial;
+#[doc(hidden)]
+pub use compose::{Fields, Property};
+#[doc(hidden)]
+pub use difference::{Difference, excerpts};
+#[doc(hidden)]
+pub use docs::docs;
+#[doc(hidden)]
+pub use emit::{Member, Parameter, builder, json_literal, number};
+#[doc(hidden)]
+pub use file::file_schema;
+#[doc(hidden)]
+pub use model::Mode;
+#[doc(hidden)]
+pub use outline::{Case, Outline, meet};
+#[doc(hidden)]
+pub use print::{print_nested, print_opening};
+#[doc(hidden)]
+pub use resolve::{has_scheme, percent_decode, tidy};
+#[doc(hidden)]
+pub use schema::Condition;
+#[doc(hidden)]
+pub use settings::{Derives, Formatted, fits};
+#[doc(hidden)]
+pub use shape::failures;
+#[doc(hidden)]
+pub use tree::{Part, TYPES, ToolSchemas};

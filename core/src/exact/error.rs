@@ -1,10 +1,12 @@
-//! The error that says which rule a value breaks, and where.
+//! The error that says which rule a value breaks and where, and the branch whose errors are
+//! reported when a value fits none of a union.
 
+use std::cell::Cell;
 use std::fmt;
 
 use serde_json::Value;
 
-use crate::Kinds;
+use crate::{Kinds, pointer};
 
 /// A rule of a schema that a value breaks.
 ///
@@ -178,5 +180,127 @@ pub(super) fn listed(values: &[Value]) -> String {
     match values.len().saturating_sub(SHOWN) {
         0 => shown,
         more => format!("{shown} and {more} more"),
+    }
+}
+
+/// Of the ways in which a value fails each branch of a union, those of the branch that it was most
+/// likely meant for. Pointers start at the value.
+pub(super) fn likeliest(mut branches: Vec<Vec<Error>>) -> Vec<Error> {
+    fn nearness(error: &Error) -> usize {
+        match (error.pointer().matches('/').count(), error.violation()) {
+            (0, Violation::Type { .. }) => 0,
+            (0, Violation::NotAllowed { .. }) => 1,
+            (1, Violation::NotAllowed { allowed, .. }) if allowed.len() == 1 => 1,
+            (0, Violation::MissingProperty { .. }) | (1, Violation::UnknownProperty { .. }) => 2,
+            (depth, _) => 3 + depth,
+        }
+    }
+    for errors in &mut branches {
+        errors.sort_by_key(|error| nearness(error).min(2));
+    }
+    let score = |errors: &Vec<Error>| errors.iter().map(nearness).min().unwrap_or(0);
+    let best = branches.iter().map(score).max().unwrap_or(0);
+    branches.retain(|errors| !errors.is_empty() && score(errors) == best);
+    branches.sort_by_key(Vec::len);
+    let mut branches = branches.into_iter();
+    let Some(mut errors) = branches.next() else { return Vec::new() };
+    if best < 2 {
+        // The value is of no branch, so only what tells the branches apart is at fault.
+        errors.truncate(1);
+        branches.for_each(|other| widen(&mut errors[0], &other[0]));
+    }
+    errors
+}
+
+/// Lets `error` also name what `other` would have accepted in the same place.
+fn widen(error: &mut Error, other: &Error) {
+    if error.pointer() != other.pointer() {
+        return;
+    }
+    match (error.violation_mut(), other.violation()) {
+        (Violation::Type { expected, .. }, Violation::Type { expected: more, .. }) => {
+            *expected = *expected | *more;
+        }
+        (Violation::NotAllowed { allowed, .. }, Violation::NotAllowed { allowed: more, .. }) => {
+            let new: Vec<_> =
+                more.iter().filter(|value| !allowed.contains(value)).cloned().collect();
+            allowed.extend(new);
+        }
+        _ => {}
+    }
+}
+
+/// The way from the top of a document to a value. It lives on the stack, and costs nothing until
+/// there is an error.
+#[derive(Clone, Copy)]
+pub enum At<'a> {
+    /// serde's errors hold only text, so a caller that wants an [`Error`] gives a place for it.
+    Top(Option<&'a Cell<Option<Error>>>),
+    Property(&'a At<'a>, &'a str),
+    Element(&'a At<'a>, usize),
+    /// The same place, inside a type that is for what a server sends.
+    Open(&'a At<'a>),
+    /// The same, where that type is a struct whose fields may all be missing or unfit.
+    Lenient(&'a At<'a>),
+    /// The same place, which is the whole body of a reply. It has this status if it came over HTTP.
+    Body(&'a At<'a>, Option<u16>),
+}
+
+impl At<'_> {
+    pub(super) fn pointer(&self) -> String {
+        match self {
+            Self::Top(_) => String::new(),
+            Self::Property(parent, name) => pointer::join(&parent.pointer(), name),
+            Self::Element(parent, index) => format!("{}/{index}", parent.pointer()),
+            Self::Open(place) | Self::Lenient(place) | Self::Body(place, _) => place.pointer(),
+        }
+    }
+
+    /// Whether `null` in an optional property reads as absent here. It depends on the place, since
+    /// arguments and results may share a type.
+    pub(super) fn is_open(&self) -> bool {
+        match self {
+            Self::Top(_) => false,
+            Self::Property(parent, _) | Self::Element(parent, _) => parent.is_open(),
+            Self::Open(_) | Self::Lenient(_) | Self::Body(..) => true,
+        }
+    }
+
+    /// If this is the whole body of a reply, its status.
+    pub(super) fn body(&self) -> Option<Option<u16>> {
+        match self {
+            Self::Body(_, status) => Some(*status),
+            Self::Open(place) | Self::Lenient(place) => place.body(),
+            _ => None,
+        }
+    }
+
+    #[cold]
+    pub(super) fn fail<E: serde::de::Error>(&self, violation: Violation) -> E {
+        self.raise(Error::new(String::new(), violation))
+    }
+
+    /// Fails with an error whose pointer starts at this value.
+    #[cold]
+    pub(super) fn raise<E: serde::de::Error>(&self, error: Error) -> E {
+        E::custom(self.record(error))
+    }
+
+    fn record(&self, error: Error) -> String {
+        let error = error.under(&self.pointer());
+        let message = error.to_string();
+        let mut at = self;
+        while let Self::Property(parent, _)
+        | Self::Element(parent, _)
+        | Self::Open(parent)
+        | Self::Lenient(parent)
+        | Self::Body(parent, _) = at
+        {
+            at = parent;
+        }
+        if let Self::Top(Some(slot)) = at {
+            slot.set(Some(error));
+        }
+        message
     }
 }

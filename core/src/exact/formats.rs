@@ -18,7 +18,7 @@ macro_rules! formatted {
         impl super::Exact for $type {
             fn read<'de, D: serde::Deserializer<'de>>(
                 source: D,
-                at: &super::at::At<'_>,
+                at: &super::error::At<'_>,
             ) -> Result<Self, D::Error> {
                 use super::validator::format;
                 let text = String::read(source, at)?;

@@ -5,11 +5,9 @@ use std::fmt;
 
 use serde::Deserializer;
 
-use super::at::At;
-use super::error::Violation;
+use super::error::{At, Violation};
 use super::number::Number;
-use super::read::content::{Content, content};
-use super::read::{Exact, parse_number};
+use super::read::{Content, Exact, content, parse_number};
 use super::view::{AsView, View};
 use crate::Kinds;
 

@@ -2,8 +2,6 @@
 
 // What is `pub` in these is for the macros, and is hidden.
 #[allow(missing_docs)]
-mod at;
-#[allow(missing_docs)]
 mod build;
 #[allow(missing_docs)]
 mod error;
@@ -13,7 +11,6 @@ mod integer;
 #[cfg(feature = "schemars")]
 #[allow(missing_docs)]
 mod json_schema;
-mod likeliest;
 mod macros;
 pub(crate) mod number;
 #[allow(missing_docs)]
@@ -55,17 +52,17 @@ pub mod __support {
     pub use schemars;
     pub use serde;
 
-    pub use super::at::At;
     pub use super::build::{Has, Holds};
-    pub use super::error::Violation;
+    pub use super::error::{At, Violation};
     #[cfg(feature = "schemars")]
     pub use super::json_schema::json_schema;
     pub use super::read::constant::{Constant, Constants};
-    pub use super::read::content::{Content, content};
     pub use super::read::object::{keep, key, missing, show, store, unknown};
-    pub use super::read::scalars::string;
+    pub use super::read::standard::string;
     pub use super::read::union::{By, choose, fewest, status_for};
-    pub use super::read::{Origin, parse_number, read_str, read_value, refuse, unlisted};
+    pub use super::read::{
+        Content, Origin, content, parse_number, read_str, read_value, refuse, unlisted,
+    };
     pub use super::validator::{Rules, Validator, format};
     pub use super::view::{AsView, Object, Text, View};
     pub use crate::Kinds;

@@ -1,14 +1,12 @@
 //! The regular expressions of JSON Schema, which are those of ECMA-262.
 
 mod automaton;
-mod respell;
 mod syntax;
 
 use regress::Regex;
 
 use self::automaton::Automaton;
-use self::respell::respell;
-use self::syntax::Part;
+use self::syntax::{Part, respell};
 
 /// A compiled `pattern`.
 pub struct Pattern {

@@ -3,20 +3,16 @@
 //! This is the only place that reads a keyword by its name. `agentbind-schema` makes the form and
 //! answers questions about it, and the validator enforces it.
 
-mod data;
-mod families;
 mod inline;
-mod node;
-pub(crate) mod pick;
+pub(crate) mod node;
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
-pub use self::data::Data;
-pub use self::families::{Bound, Count, List, Named, Note, One};
-pub use self::node::{ASSERTED_FORMAT, DEFINITIONS, Keyword, Node};
-pub use self::pick::Pick;
+pub use self::node::{
+    ASSERTED_FORMAT, Bound, Count, DEFINITIONS, Data, Keyword, List, Named, Node, Note, One, Pick,
+};
 use crate::types::Map;
 
 /// A schema, and the definitions that it reaches.

@@ -1,11 +1,10 @@
-//! One schema object and its keywords, which hold schemas in turn, to and from JSON.
+//! One schema object and its keywords, to and from JSON. The keywords are in families by the type
+//! of their values.
 
-use serde_json::{Number, Value};
+use serde_json::{Number, Value, json};
 
-use super::data::Data;
-use super::families::{Bound, Count, List, Named, Note, One};
-use crate::Kinds;
 use crate::types::Map;
+use crate::{Kinds, pointer};
 
 /// What every reference starts with.
 pub const DEFINITIONS: &str = "#/$defs/";
@@ -337,5 +336,175 @@ impl Keyword {
             Self::List(_, nodes) => nodes.iter().map(Node::to_value).collect(),
             Self::Named(_, nodes) => nodes.iter().map(|(key, it)| (key, it.to_value())).collect(),
         }
+    }
+}
+
+/// Ajv's `{"$data": "1/name"}`: another value of the document.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Data {
+    /// How many levels it climbs first.
+    pub levels_up: usize,
+    /// The keys and indexes that it then follows.
+    pub keys: Vec<String>,
+}
+
+impl Data {
+    /// `None` if the value is no such reference, and `Some(None)` if it is one that is malformed.
+    pub fn read(value: &Value) -> Option<Option<Self>> {
+        let text = value.as_object().filter(|object| object.len() == 1)?.get("$data")?.as_str()?;
+        let keys = pointer::segments(text).map(String::from).collect();
+        let levels_up = text.split('/').next().and_then(|levels| levels.parse().ok());
+        Some(levels_up.map(|levels_up| Self { levels_up, keys }))
+    }
+
+    pub(super) fn to_value(&self) -> Value {
+        let join = |parent: String, key: &String| pointer::join(&parent, key);
+        Value::from_iter([("$data", self.keys.iter().fold(self.levels_up.to_string(), join))])
+    }
+}
+
+/// Declares the keywords whose values have one type: `family! { List { AllOf = "allOf" } }`.
+macro_rules! family {
+    ($($(#[$doc:meta])* $family:ident { $($variant:ident = $name:literal),* $(,)? })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $family {
+            $(#[doc = concat!("`", $name, "`")] $variant,)*
+        }
+
+        impl $family {
+            /// Each of them.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The one that a schema writes so.
+            pub fn called(name: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|keyword| keyword.name() == name)
+            }
+
+            /// As a schema writes it.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    )*};
+}
+
+family! {
+    /// The keywords that hold one schema.
+    One {
+        Not = "not", If = "if", Then = "then", Else = "else",
+        Items = "items", Contains = "contains", UnevaluatedItems = "unevaluatedItems",
+        AdditionalProperties = "additionalProperties", PropertyNames = "propertyNames",
+        UnevaluatedProperties = "unevaluatedProperties",
+    }
+    /// The keywords that hold a list of schemas.
+    List { AllOf = "allOf", AnyOf = "anyOf", OneOf = "oneOf", PrefixItems = "prefixItems" }
+    /// The keywords that hold schemas by name.
+    Named {
+        Properties = "properties", PatternProperties = "patternProperties",
+        DependentSchemas = "dependentSchemas",
+    }
+    /// The keywords that bound a number.
+    Bound {
+        Minimum = "minimum", Maximum = "maximum",
+        ExclusiveMinimum = "exclusiveMinimum", ExclusiveMaximum = "exclusiveMaximum",
+    }
+    /// The keywords that bound how many parts a value has.
+    Count {
+        MinLength = "minLength", MaxLength = "maxLength", MinItems = "minItems", MaxItems = "maxItems",
+        MinProperties = "minProperties", MaxProperties = "maxProperties",
+        MinContains = "minContains", MaxContains = "maxContains",
+    }
+    /// The keywords that say something about a value, and never refuse one.
+    Note {
+        Title = "title", Description = "description", Format = "format", Default = "default",
+        Deprecated = "deprecated", ReadOnly = "readOnly", WriteOnly = "writeOnly",
+        PickedBy = "x-picked-by", File = "x-file",
+    }
+}
+
+impl Bound {
+    /// Whether it bounds from below.
+    pub fn is_lower(self) -> bool {
+        matches!(self, Self::Minimum | Self::ExclusiveMinimum)
+    }
+}
+
+impl Count {
+    /// Whether it bounds from below.
+    pub fn is_lower(self) -> bool {
+        matches!(self, Self::MinLength | Self::MinItems | Self::MinProperties | Self::MinContains)
+    }
+
+    /// The kind of value whose parts it counts.
+    pub fn kind(self) -> Kinds {
+        match self {
+            Self::MinLength | Self::MaxLength => Kinds::STRING,
+            Self::MinProperties | Self::MaxProperties => Kinds::OBJECT,
+            _ => Kinds::ARRAY,
+        }
+    }
+}
+
+/// The mark of a branch. A branch with no values takes what picks no other.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Pick {
+    /// The property that holds the tag. `None` for the status of the reply.
+    pub property: Option<String>,
+    /// Tags as text, or statuses as OpenAPI writes them: `404`, `4XX` or `default`.
+    pub values: Vec<String>,
+}
+
+impl Pick {
+    /// The mark that a branch has.
+    pub fn of(branch: &Node) -> Option<Self> {
+        let mark = branch.note(Note::PickedBy)?;
+        let text = |value: &Value| value.as_str().map(str::to_owned);
+        let values = mark["values"].as_array()?.iter().filter_map(text).collect();
+        Some(Self { property: text(&mark["property"]), values })
+    }
+
+    /// The mark as JSON.
+    pub fn to_value(&self) -> Value {
+        json!({ "property": self.property, "values": self.values })
+    }
+
+    /// Puts the mark on a branch.
+    pub fn mark(&self, mut branch: Node) -> Node {
+        branch.set(Keyword::Note(Note::PickedBy, self.to_value()));
+        branch
+    }
+}
+
+/// The branches to try for a value, given the values that pick each, and what the value brings,
+/// most exact first. With `falls_back`, those that nothing picks follow the ones that are picked.
+pub(crate) fn candidates<S: AsRef<str>>(
+    picks: &[impl AsRef<[S]>],
+    brought: &[&str],
+    falls_back: bool,
+) -> Vec<Vec<usize>> {
+    let those = |fits: &dyn Fn(&[S]) -> bool| -> Vec<_> {
+        (0..picks.len()).filter(|&index| fits(picks[index].as_ref())).collect()
+    };
+    let having = |text: &&str| those(&|values| values.iter().any(|it| it.as_ref() == *text));
+    let picked = brought.iter().map(having).find(|found| !found.is_empty());
+    match (picked, those(&|values| values.is_empty())) {
+        (Some(picked), rest) if falls_back => vec![picked, rest],
+        (Some(picked), _) => vec![picked],
+        (None, rest) if !rest.is_empty() && !brought.is_empty() => vec![rest],
+        (None, _) => vec![those(&|_| true)],
+    }
+}
+
+/// The text of a tag. A mapping has only text for keys, so a number or a boolean counts as its text.
+pub(crate) fn tag(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        // A `Value` may hold a float as it was spelled.
+        Value::Number(number) if number.is_f64() => Some(Value::from(number.as_f64()).to_string()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
     }
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::ModelError;
 use super::briefing::{self, REPORT};
-use super::toolbox::Toolbox;
+use super::tools::Toolbox;
 use crate::Client;
 use crate::json_text::repeated_key;
 use crate::tool::{Protocol, Tool, ToolInfo};

@@ -3,8 +3,7 @@
 mod briefing;
 mod conversation;
 mod error;
-mod own_tool;
-mod toolbox;
+mod tools;
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
@@ -12,9 +11,8 @@ use std::str::FromStr;
 use serde_json::Value;
 
 pub use self::error::ModelError;
-use self::own_tool::OwnTool;
-pub use self::own_tool::ToolCall;
-use self::toolbox::Toolbox;
+pub use self::tools::ToolCall;
+use self::tools::{OwnTool, Toolbox};
 use super::{AnyHandler, Context, Outcome, Report, Review, Verdict};
 use crate::{Client, Entry};
 

@@ -1,12 +1,15 @@
-//! What every check is given: the files, the options, and a place for diagnostics.
+//! What every check is given: the files, the options, a place for diagnostics, and the check that
+//! ids differ.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{self, Diagnostic, Severity};
-use crate::load::{Document, Files};
+use proc_macro2::Ident;
+
+use crate::diagnostic::{self, Code, Diagnostic, Severity, quoted};
+use crate::load::{Document, Files, Location};
 use crate::options::Options;
-use crate::shares::in_shares;
+use crate::parallel::in_shares;
 
 /// The state of one run of the checks.
 pub struct Context<'a> {
@@ -37,7 +40,7 @@ impl<'a> Context<'a> {
     /// Records a problem, unless it lies in a value already refused.
     pub fn report(&mut self, mut diagnostic: Diagnostic) {
         if self.faults.contains_key(diagnostic.file()) {
-            diagnostic.texts_mut().for_each(super::stand_in::hide_stand_ins);
+            diagnostic.texts_mut().for_each(hide_stand_ins);
         }
         if !self.is_in_fault(diagnostic.file(), diagnostic.pointer()) {
             self.diagnostics.push(diagnostic);
@@ -149,5 +152,70 @@ impl<'a> Context<'a> {
         let mut shown = found.into_iter().filter_map(shown).collect();
         diagnostic::arrange(&mut shown);
         shown
+    }
+}
+
+/// Unlike any name that an author would choose.
+pub const STAND_IN: &str = "agentbindstandin";
+
+/// A rule may name a recipe or a step whose id was refused. Its message then shows `?`.
+pub fn hide_stand_ins(text: &mut String) {
+    while let Some(start) = text.find(STAND_IN) {
+        let rest = text[start + STAND_IN.len()..].trim_start_matches(|c: char| c.is_ascii_digit());
+        text.replace_range(start..text.len() - rest.len(), "?");
+    }
+}
+
+/// The ids taken so far in one scope, such as the steps of a recipe.
+pub struct Unique {
+    noun: &'static str,
+    duplicate: &'static Code,
+    clash: &'static Code,
+    ids: HashMap<String, Location>,
+    rust_names: HashMap<String, String>,
+}
+
+impl Unique {
+    /// An empty scope. `noun` reads as in "the step id `x` is used twice".
+    pub fn new(noun: &'static str, duplicate: &'static Code, clash: &'static Code) -> Self {
+        Self { noun, duplicate, clash, ids: HashMap::new(), rust_names: HashMap::new() }
+    }
+
+    /// Takes an id and the Rust names made from it. Reports it and returns false if one is taken.
+    pub fn claim(
+        &mut self,
+        cx: &mut Context<'_>,
+        id: &str,
+        names: &[&Ident],
+        at: Location,
+    ) -> bool {
+        let noun = self.noun;
+        if let Some(first) = self.ids.get(id) {
+            let message = format!("the {noun} {} is used twice", quoted(id));
+            cx.report(
+                Diagnostic::new(self.duplicate, at, message)
+                    .with_related(first.clone(), "first used here")
+                    .with_help("change one of them"),
+            );
+            return false;
+        }
+        self.ids.insert(id.to_owned(), at.clone());
+        for name in names {
+            let other = self.rust_names.entry(name.to_string()).or_insert_with(|| id.to_owned());
+            if other != id {
+                let message = format!(
+                    "the {noun}s {} and {} both become `{name}` in Rust",
+                    quoted(other),
+                    quoted(id)
+                );
+                cx.report(
+                    Diagnostic::new(self.clash, at, message)
+                        .with_related(self.ids[other.as_str()].clone(), "the other one is here")
+                        .with_help("make them differ in more than case and punctuation"),
+                );
+                return false;
+            }
+        }
+        true
     }
 }

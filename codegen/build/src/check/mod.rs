@@ -8,15 +8,12 @@ mod recipe;
 pub mod schema;
 mod settings;
 mod size;
-mod stand_in;
 pub mod types;
-mod unique;
 mod workflow;
 pub mod written;
 
-pub use context::Context;
+pub use self::context::{Context, Unique};
 pub use follow::{DeadEnd, Found, follow};
-pub use unique::Unique;
 
 use crate::load::Inputs;
 use crate::model::Project;

@@ -1,6 +1,7 @@
-//! A kind of problem, with the text and the examples that `agentbind explain` shows.
+//! A kind of problem, with its severity, and the text and the examples that `agentbind explain`
+//! shows.
 
-use super::Severity;
+use std::fmt;
 
 /// A kind of problem.
 #[derive(Debug)]
@@ -54,5 +55,27 @@ impl Code {
 fn replace(files: &mut [(&str, String)], path: &str, right: &str, wrong: &str) {
     if let Some((_, text)) = files.iter_mut().find(|file| file.0 == path) {
         *text = text.replacen(right, wrong, 1);
+    }
+}
+
+/// Whether a problem stops the build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Severity {
+    /// No bindings are generated.
+    Error,
+    /// Bindings are generated, but something is unchecked or likely to be a mistake.
+    Warning,
+    /// It is only counted, unless its code is denied.
+    Note,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        })
     }
 }

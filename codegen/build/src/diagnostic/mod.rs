@@ -2,17 +2,14 @@
 
 mod code;
 pub mod codes;
-mod details;
 mod render;
-mod severity;
 mod wording;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-pub use code::{Code, Edit};
-pub use details::Details;
-pub use severity::Severity;
+pub use self::code::{Code, Edit, Severity};
+pub use self::render::Details;
 pub use wording::{closest, counted, did_you_mean, is_unseen, listed, printable, quoted};
 
 use self::codes::{schema, syntax};

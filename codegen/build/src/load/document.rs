@@ -7,8 +7,8 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use super::node::{Content, Node};
-use super::{Syntax, json, kind, scalar, yaml};
+use super::node::{self, Content, Node};
+use super::{Syntax, json, kind, yaml};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::syntax;
 use crate::source::{Location, Place, Source, Span};
@@ -118,7 +118,7 @@ impl Document {
         let (pointer, on_key) = self.tree().locate(offset, String::new());
         let node = self.tree().find(&pointer).node;
         let offset = node.as_str().filter(|_| !on_key).map_or(0, |text| {
-            let offsets = scalar::offsets(self.source().text(), node.range.clone(), text);
+            let offsets = node::offsets(self.source().text(), node.range.clone(), text);
             offsets.partition_point(|&written| written < offset).min(text.len())
         });
         Some(Cursor { pointer: pointer.strip_prefix(self.root)?.to_owned(), on_key, offset })
@@ -200,7 +200,7 @@ impl Place for Pointed {
         let written = found.node.range.clone();
         source.span(match (part, found.node.as_str()) {
             (Part::Within(range), Some(text)) if found.is_exact && !text.is_empty() => {
-                let offsets = scalar::offsets(source.text(), written, text);
+                let offsets = node::offsets(source.text(), written, text);
                 let at = |offset: usize| offsets[offset.min(text.len())];
                 at(range.start)..at(range.end)
             }

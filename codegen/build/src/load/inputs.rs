@@ -1,12 +1,12 @@
-//! The documents of a project, each with its kind.
+//! The documents of a project, each with its kind, and the settings file that applies to them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use agentbind_core::recipe::AGENT_PREFIX;
 
-use super::walk::Walk;
-use super::{Document, Files, Kind, Location, ReadError, settings, tidy};
+use super::files::Walk;
+use super::{Document, Files, Kind, Location, ReadError, tidy};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::schema;
 
@@ -127,8 +127,8 @@ impl Loader<'_> {
     fn settings(&mut self, walked: &[&Path]) {
         let found = self.inputs.found.iter();
         let manifests = found.filter(|(_, (kind, _))| *kind != Kind::Settings).map(|(it, _)| it);
-        let path = settings::find(manifests.map(|it| &**it), self.files)
-            .or_else(|| settings::find(self.inputs.paths(), self.files));
+        let path = find(manifests.map(|it| &**it), self.files)
+            .or_else(|| find(self.inputs.paths(), self.files));
         let Some(path) = path else { return };
         self.read(&path, Kind::Settings);
         let is_in = |folder: &&Path| {
@@ -220,3 +220,31 @@ impl Loader<'_> {
 
 const NAMING: &str = "name a file for its kind, as in `a.recipes.json`, `a.workflow.yaml`, \
     `a.agent.json` or `a.tools.json`";
+
+const NAMES: [&str; 4] = ["agentbind.yaml", "agentbind.yml", "agentbind.json", "agentbind.jsonc"];
+
+/// The nearest one in or above the folder that holds all `manifests`, within its crate or repository.
+pub(super) fn find<'a>(
+    manifests: impl Iterator<Item = &'a Path>,
+    files: &Files,
+) -> Option<PathBuf> {
+    let mut folder = manifests.filter_map(Path::parent).map(Path::to_owned).reduce(|a, b| {
+        a.components().zip(b.components()).take_while(|(a, b)| a == b).map(|it| it.0).collect()
+    })?;
+    loop {
+        let exists = |path: &PathBuf| path.is_file() || files.overlaid(path).is_some();
+        if let Some(found) = NAMES.iter().map(|name| folder.join(name)).find(exists) {
+            return Some(found);
+        }
+        let is_top =
+            Path::new(".").join(&folder).canonicalize().is_ok_and(|it| it.parent().is_none());
+        if is_top || ["Cargo.toml", ".git"].iter().any(|mark| folder.join(mark).exists()) {
+            return None;
+        }
+        match folder.components().next_back() {
+            Some(Component::Normal(_)) if !folder.is_symlink() => drop(folder.pop()),
+            _ if Path::new(".").join(&folder).is_dir() => folder.push(".."),
+            _ => return None,
+        }
+    }
+}

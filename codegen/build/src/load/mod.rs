@@ -1,6 +1,5 @@
 //! The first stage: files become values that know where each part was written.
 
-mod decode;
 mod document;
 mod edits;
 mod files;
@@ -8,18 +7,13 @@ mod inputs;
 mod json;
 mod kind;
 mod node;
-mod scalar;
-mod settings;
-mod syntax;
-mod walk;
 mod yaml;
 
+pub use self::kind::{Kind, Syntax};
 pub use agentbind_schema::tidy;
 pub use document::{Cursor, Document};
 pub use files::{Files, ReadError};
 pub use inputs::Inputs;
-pub use kind::Kind;
-pub use syntax::Syntax;
 
 pub use crate::source::{Location, Position, Source, Span};
 

@@ -1,10 +1,8 @@
 //! `agentbind catalog`: keeps the files that describe a server's tools.
 
-mod drift;
 mod edit;
 mod files;
 mod infer;
-mod keys;
 mod learn;
 mod order;
 mod pull;

@@ -8,9 +8,8 @@ use agentbind_core::recipe::path::{INPUT, ITEM, Path, Selector};
 use gen_lsp_types::{self as lsp, CompletionItemKind as ItemKind};
 use serde_json::Value;
 
-use super::draft::Draft;
+use super::draft::{Draft, Quotes};
 use super::position;
-use super::quotes::Quotes;
 use super::site::{Role, Site};
 use super::workspace::{Focus, Workspace};
 

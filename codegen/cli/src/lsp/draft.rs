@@ -1,4 +1,5 @@
-//! Repairs a half-written file, so that it parses and can be completed.
+//! Repairs a half-written file so that it can be completed, and tells how text must be written
+//! inside the string at the cursor.
 //!
 //! A marker word is put at the cursor, the text is read leniently, and the marker is then looked
 //! for in the value. That gives the cursor's pointer with no need for spans.
@@ -130,6 +131,35 @@ fn skip(text: &mut Peekable<Chars<'_>>, also: &str) {
             while text.any(|c| c == '*') && text.next_if_eq(&'/').is_none() {}
         } else if character == '/' {
             text.find(|&c| c == '\n');
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Quotes {
+    None,
+    Single,
+    Double,
+}
+
+impl Quotes {
+    /// Those of the string whose value so far is `typed`, at the end of `text`.
+    pub fn before(text: &str, typed: &str) -> Self {
+        let opens = |(quotes, mark): &(Self, char)| {
+            text.strip_suffix(&quotes.escape(typed)).is_some_and(|text| text.ends_with(*mark))
+        };
+        let marks = [(Self::Double, '"'), (Self::Single, '\'')];
+        marks.into_iter().find(opens).map_or(Self::None, |(quotes, _)| quotes)
+    }
+
+    pub fn escape(self, text: &str) -> String {
+        match self {
+            Self::None => text.to_owned(),
+            Self::Single => text.replace('\'', "''"),
+            Self::Double => {
+                let quoted = Value::from(text).to_string();
+                quoted[1..quoted.len() - 1].to_owned()
+            }
         }
     }
 }

@@ -8,7 +8,6 @@ mod navigation;
 mod paths;
 mod position;
 mod quick_fixes;
-mod quotes;
 mod site;
 mod workspace;
 

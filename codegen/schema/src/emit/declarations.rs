@@ -1,14 +1,216 @@
-//! Takes the structs and enums from typify's output, and shortens the paths of their types.
+//! The exchange with typify: writes the definitions of a module as a schema for it, and takes the
+//! structs and enums from its output.
+//!
+//! It has their names, properties, values and descriptions, in the forms that typify converts
+//! without loss. The rules are left out, since the exact impls check them.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
+use heck::ToPascalCase;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::quote;
+use schemars::schema::{InstanceType, Schema, SchemaObject};
 use syn::parse::Parser;
 use syn::{Attribute, Data, DeriveInput, Expr, ExprLit, GenericArgument, Lit, PathArguments};
+use typify::{TypeSpace, TypeSpacePatch, TypeSpaceSettings};
 
 use super::emitter::{Emitter, Item};
-use super::shaped;
+use crate::model::{Body, Struct, Type};
+use crate::names::Scope;
+
+/// typify's types for the items of one module.
+fn type_space(emitter: &Emitter<'_>, items: &[&Item<'_>]) -> TypeSpace {
+    let mut shaped = Shaped {
+        emitter,
+        settings: TypeSpaceSettings::default(),
+        scope: Scope::default(),
+        keys: HashMap::new(),
+        given: Vec::new(),
+    };
+    let mut keys = Vec::new();
+    for Item { id, name, .. } in items {
+        let is_kept = name.starts_with(char::is_alphabetic) && name.to_pascal_case() == *name;
+        let key = shaped.scope.take(&[if is_kept { name } else { "Renamed" }.to_string()], "");
+        if key != *name {
+            shaped.settings.with_patch(&key, TypeSpacePatch::default().with_rename(name));
+        }
+        shaped.keys.extend(id.map(|id| (Type::Named(id), key.clone())));
+        keys.push(key);
+    }
+    let schemas: Vec<_> = (items.iter())
+        .map(|Item { definition, .. }| {
+            described(shaped.body(&definition.body), &definition.description)
+        })
+        .collect();
+    let given = shaped.given.into_iter().map(|key| (key, Schema::Bool(true)));
+    let mut space = TypeSpace::new(&shaped.settings);
+    space
+        .add_ref_types(keys.into_iter().zip(schemas).chain(given))
+        .expect("typify takes every shaped schema");
+    space
+}
+
+/// What the schema calls each field of a struct, and last its map of unlisted properties.
+pub(super) fn property_labels(body: &Struct) -> Vec<String> {
+    let properties = body.fields.iter().map(|field| field.property.as_str());
+    labels(properties.chain(body.extra.as_ref().map(|_| "extra")))
+}
+
+/// Each text itself, or a stand-in where typify might give it the name of another.
+fn labels<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut scope = Scope::default();
+    let label = |text: &str| {
+        let mut folded = text.to_ascii_lowercase();
+        folded.retain(|character| character.is_ascii_alphanumeric());
+        if !folded.starts_with(char::is_alphabetic) {
+            folded.insert(0, 'x');
+        }
+        let free = scope.take(std::slice::from_ref(&folded), "");
+        // typify spells these two out.
+        let is_kept = free == folded && text.is_ascii() && !matches!(text, "+1" | "-1");
+        if is_kept { text.to_owned() } else { free }
+    };
+    texts.map(label).collect()
+}
+
+struct Shaped<'a> {
+    emitter: &'a Emitter<'a>,
+    settings: TypeSpaceSettings,
+    scope: Scope,
+    /// The key of each type that has one.
+    keys: HashMap<Type, String>,
+    /// The keys of the types that typify is given as Rust.
+    given: Vec<String>,
+}
+
+impl Shaped<'_> {
+    fn body(&mut self, body: &Body) -> SchemaObject {
+        match body {
+            Body::Struct(body) => {
+                let mut schema = closed_object();
+                let fields = body.fields.iter().map(|it| (&it.ty, it.required, &it.description));
+                let members = fields.chain(body.extra.iter().map(|map| (map, true, &None)));
+                for (label, (ty, required, text)) in property_labels(body).into_iter().zip(members)
+                {
+                    schema.object().required.extend(required.then(|| label.clone()));
+                    schema.object().properties.insert(label, described(self.ty(ty), text));
+                }
+                schema
+            }
+            Body::Strings { values, open } => {
+                let texts = values.iter().map(|(text, _)| text.as_str());
+                let mut labels = labels(texts.chain(open.then_some("Other")));
+                let other = labels.split_off(values.len()).pop();
+                let listed = labels.into_iter().zip(values).map(|(label, (_, description))| {
+                    let value = SchemaObject { const_value: Some(label.into()), ..any() };
+                    described(value, description)
+                });
+                one_of(listed.chain(other.map(|label| self.variant(label, &Type::String).into())))
+            }
+            Body::Union(variants) => {
+                let labels = labels(variants.iter().map(|variant| variant.name.as_str()));
+                one_of(labels.into_iter().zip(variants).map(|(label, variant)| {
+                    described(self.variant(label, &variant.ty), &variant.description)
+                }))
+            }
+            Body::Newtype(ty) | Body::Alias(ty) => self.ty(ty),
+        }
+    }
+
+    /// A branch under its name, which is the one form in which typify keeps every branch apart.
+    fn variant(&mut self, label: String, ty: &Type) -> SchemaObject {
+        let mut schema = closed_object();
+        schema.object().required.insert(label.clone());
+        schema.object().properties.insert(label, self.ty(ty).into());
+        schema
+    }
+
+    fn ty(&mut self, ty: &Type) -> SchemaObject {
+        match ty {
+            Type::Any => any(),
+            Type::Null => of_type(InstanceType::Null),
+            Type::Bool => of_type(InstanceType::Boolean),
+            Type::I64 => of_type(InstanceType::Integer),
+            Type::F64 => of_type(InstanceType::Number),
+            Type::String => of_type(InstanceType::String),
+            Type::Named(_)
+            | Type::Never
+            | Type::U64
+            | Type::Integer
+            | Type::Formatted(_)
+            | Type::File
+            | Type::Boxed(_) => self.given(ty),
+            Type::Option(inner) => {
+                // typify would fold two ways to be null into one.
+                let is_nullable = matches!(**inner, Type::Option(_));
+                let inner = if is_nullable { self.given(inner) } else { self.ty(inner) };
+                one_of([inner.into(), of_type(InstanceType::Null).into()].into_iter())
+            }
+            Type::Map(value) => {
+                let mut schema = of_type(InstanceType::Object);
+                schema.object().additional_properties = Some(Box::new(self.ty(value).into()));
+                schema
+            }
+            Type::Vec(element) => {
+                let mut schema = of_type(InstanceType::Array);
+                schema.array().items = Some(Schema::from(self.ty(element)).into());
+                schema
+            }
+            Type::Tuple(members) => {
+                let items: Vec<Schema> = members.iter().map(|it| self.ty(it).into()).collect();
+                let mut schema = of_type(InstanceType::Array);
+                let array = schema.array();
+                array.min_items = items.len().try_into().ok();
+                array.max_items = array.min_items;
+                array.items = Some(items.into());
+                schema
+            }
+        }
+    }
+
+    /// A type of the module, or else one that no schema leads typify to, as a replacement.
+    fn given(&mut self, ty: &Type) -> SchemaObject {
+        if let Some(key) = self.keys.get(ty) {
+            return reference(key);
+        }
+        let key = self.scope.take(&["Given".to_owned()], "");
+        self.settings.with_replacement(&key, self.emitter.ty(ty), std::iter::empty());
+        self.keys.insert(ty.clone(), key.clone());
+        self.given.push(key.clone());
+        reference(&key)
+    }
+}
+
+fn described(mut schema: SchemaObject, description: &Option<String>) -> Schema {
+    if description.is_some() {
+        schema.metadata().description.clone_from(description);
+    }
+    schema.into()
+}
+
+fn any() -> SchemaObject {
+    SchemaObject::default()
+}
+
+fn of_type(instance_type: InstanceType) -> SchemaObject {
+    SchemaObject { instance_type: Some(instance_type.into()), ..any() }
+}
+
+fn reference(key: &str) -> SchemaObject {
+    SchemaObject::new_ref(format!("#/definitions/{key}"))
+}
+
+fn one_of(branches: impl Iterator<Item = Schema>) -> SchemaObject {
+    let mut schema = any();
+    schema.subschemas().one_of = Some(branches.collect());
+    schema
+}
+
+fn closed_object() -> SchemaObject {
+    let mut schema = of_type(InstanceType::Object);
+    schema.object().additional_properties = Some(Box::new(Schema::Bool(false)));
+    schema
+}
 
 impl Emitter<'_> {
     /// typify's declaration of each definition, with its types spelled as generated code does.
@@ -17,7 +219,7 @@ impl Emitter<'_> {
             return Vec::new();
         }
         let mut by_name = BTreeMap::<_, VecDeque<_>>::new();
-        for mut declared in declared(shaped::type_space(self, items).to_stream()) {
+        for mut declared in declared(type_space(self, items).to_stream()) {
             let fields: Vec<_> = match &mut declared.data {
                 Data::Struct(data) => data.fields.iter_mut().collect(),
                 Data::Enum(data) => {

@@ -1,12 +1,14 @@
-//! The definitions of a module, and how generated code spells their types.
+//! The definitions of a module, and how generated code spells their types, literals and
+//! `#[allow]`s.
 
 use std::collections::HashSet;
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
 
 use crate::Derives;
 use crate::model::{Body, Definition, Id, Type};
+use crate::names::ident;
 
 /// Generates the types of one Rust module.
 pub(crate) struct Emitter<'a> {
@@ -148,4 +150,90 @@ pub(crate) fn code(text: &str) -> String {
     } else {
         format!("`{}`", text.replace(['`', '\n'], "'"))
     }
+}
+
+/// Allows the lints that the schema, and not the generator, gives cause for.
+pub(super) fn allow_all(lints: impl Iterator<Item = TokenStream>) -> Option<TokenStream> {
+    let lints: Vec<_> = lints.collect();
+    (!lints.is_empty()).then(|| quote!(#[allow(#(#lints),*)]))
+}
+
+pub(super) fn clippy(lints: &[(&str, bool)]) -> impl Iterator<Item = TokenStream> {
+    lints.iter().filter(|lint| lint.1).map(|lint| ident(lint.0)).map(|lint| quote!(clippy::#lint))
+}
+
+/// Whether clippy takes the name for an acronym in capitals.
+pub(super) fn shouts(name: &str) -> bool {
+    name.len() > 2 && name.chars().all(|letter| letter.is_ascii_uppercase())
+}
+
+/// Whether clippy may take a word in the descriptions of a type for code that lacks backticks.
+pub(super) fn names_code(definition: &Definition) -> bool {
+    let mut texts = vec![&definition.description];
+    match &definition.body {
+        Body::Struct(body) => body.fields.iter().for_each(|it| texts.push(&it.description)),
+        Body::Strings { values, .. } => values.iter().for_each(|it| texts.push(&it.1)),
+        Body::Union(variants) => variants.iter().for_each(|it| texts.push(&it.description)),
+        Body::Newtype(_) | Body::Alias(_) => {}
+    }
+    let is_mark = |pair: &[u8]| {
+        matches!(pair, [b'_', _] | b"::" | b":/" | b"()")
+            || pair[0].is_ascii_alphanumeric() && pair[1].is_ascii_uppercase()
+    };
+    texts.into_iter().flatten().any(|text| text.as_bytes().windows(2).any(is_mark))
+}
+
+/// Whether clippy may find that the fields of a struct repeat a word, or the struct's name.
+pub(super) fn repeats_a_word(name: &str, fields: &[&str]) -> bool {
+    let letters = |text: &str| text.replace('_', "").to_ascii_lowercase();
+    let name = letters(name);
+    let all_share = |word: fn(&str) -> Option<&str>| {
+        fields.windows(2).all(|pair| word(pair[0]) == word(pair[1]))
+    };
+    fields.len() > 2
+        && (fields
+            .iter()
+            .map(|it| letters(it))
+            .any(|it| it.starts_with(&name) || it.ends_with(&name))
+            || all_share(|field| field.split('_').next())
+            || all_share(|field| field.rsplit('_').next()))
+}
+
+/// Whether clippy may find the type too complex.
+pub(super) fn is_complex(ty: &Type) -> bool {
+    fn weight(ty: &Type) -> usize {
+        match ty {
+            Type::Option(inner) | Type::Vec(inner) | Type::Map(inner) | Type::Boxed(inner) => {
+                1 + weight(inner)
+            }
+            Type::Tuple(members) => 1 + members.iter().map(weight).sum::<usize>(),
+            _ => 1,
+        }
+    }
+    weight(ty) > 4
+}
+
+/// JSON text as a raw string where that is safe, since JSON is full of quotes.
+pub fn json_literal(value: &serde_json::Value) -> Literal {
+    let json = value.to_string();
+    let is_plain = json.chars().all(|character| character == ' ' || character.is_ascii_graphic());
+    let hashes = ["", "#", "##"]
+        .into_iter()
+        .find(|hashes| is_plain && !json.contains(&format!("\"{hashes}")));
+    let raw = hashes.and_then(|hashes| format!("r{hashes}\"{json}\"{hashes}").parse().ok());
+    raw.unwrap_or_else(|| Literal::string(&json))
+}
+
+/// An integer, with its digits in threes if it is long.
+pub fn number(value: i128) -> TokenStream {
+    suffixed(value, "")
+}
+
+pub(super) fn suffixed(value: i128, suffix: &str) -> TokenStream {
+    let mut digits = value.unsigned_abs().to_string();
+    if digits.len() > 5 {
+        (1..=digits.len() - 3).rev().step_by(3).for_each(|at| digits.insert(at, '_'));
+    }
+    let sign = if value < 0 { "-" } else { "" };
+    format!("{sign}{digits}{suffix}").parse().expect("that is an integer")
 }

@@ -5,8 +5,7 @@ use quote::quote;
 use syn::{DataEnum, Fields, parse_quote};
 
 use super::declarations::{attributes, description};
-use super::emitter::{Amended, Emitter, code};
-use super::lints::{is_complex, shouts};
+use super::emitter::{Amended, Emitter, code, is_complex, shouts};
 use crate::docs;
 use crate::model::{Type, Variant};
 use crate::names::{Scope, ident, pascal_text, snake_text};

@@ -1,27 +1,20 @@
 //! Generates each type: typify's declaration of it, amended, then a macro call for its impls.
 
-mod builders;
 mod declarations;
-mod defaults;
 mod emitter;
 mod enums;
-mod lints;
-mod literals;
-mod shaped;
 mod structs;
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 use syn::{Data, DeriveInput, Visibility};
 
-pub use self::builders::{Member, Parameter, builder};
 use self::declarations::{attributes, description};
-use self::emitter::Amended;
+use self::emitter::{Amended, allow_all, clippy, is_complex, names_code, shouts};
 pub(crate) use self::emitter::{Emitter, Item, code};
-use self::lints::{allow_all, clippy, is_complex, names_code, shouts};
-pub use self::literals::{json_literal, number};
-use crate::hint::Origin;
-use crate::model::{Body, Definition, Type};
+pub use self::emitter::{json_literal, number};
+pub use self::structs::{Member, Parameter, builder};
+use crate::model::{Body, Definition, Origin, Type};
 use crate::names::ident;
 use crate::{Mode, Schema, docs};
 

@@ -4,11 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
-use super::document::Document;
+use super::dialect::Language;
 use super::keywords::{Holds, applicator};
-use super::library::Library;
-use super::uri;
-use super::vocabulary::Language;
+use super::library::{self, Document, Library};
 
 /// How the URI starts that is made up for a document which has none.
 pub(super) const LOCAL: &str = "local://";
@@ -116,9 +114,9 @@ impl<'a> Index<'a> {
         let dialect = language.dialect;
         let hidden = dialect.ref_hides_siblings() && keywords.contains_key("$ref");
         if let Some(Value::String(id)) = keywords.get(dialect.id_keyword()).filter(|_| !hidden) {
-            let (path, anchor) = uri::split_fragment(id);
+            let (path, anchor) = library::split_fragment(id);
             if !path.is_empty() {
-                let uri = uri::join(&self.resources[resource].uri, path);
+                let uri = library::join(&self.resources[resource].uri, path);
                 resource = self.add_resource(uri, at, language);
             }
             self.resources[resource].anchors.insert(anchor.to_owned(), at.clone());

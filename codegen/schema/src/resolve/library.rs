@@ -1,15 +1,18 @@
-//! Where the documents that a schema names are found. It is never the network.
+//! The documents that a schema names: their URIs, and where they are found, which is never the
+//! network.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Deref;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
+use iri_string::percent_encode::PercentEncodedForUri;
+use iri_string::percent_encode::decode::decode_whatwg_bytes;
+use iri_string::types::{UriAbsoluteStr, UriReferenceString};
 use serde_json::Value;
 
-use super::document::{Contents, Document, tidy};
-use super::meta::meta_schema;
-use super::vocabulary::Language;
-use super::{Dialect, uri};
+use super::Dialect;
+use super::dialect::{Language, meta_schema};
 
 /// The most meta-schemas between a schema and its draft.
 const MAX_META_SCHEMAS: usize = 16;
@@ -65,7 +68,7 @@ impl<'a> Library<'a> {
             let inside = uri.strip_prefix(url.strip_suffix('/').unwrap_or(url));
             let Some(inside) = inside.and_then(|rest| rest.strip_prefix('/')) else { continue };
             // An encoded slash can hide a `..` from the URL, but not from the file system.
-            let inside = uri::percent_decode(inside);
+            let inside = percent_decode(inside);
             if !inside.split(['/', '\\']).all(is_file_name) {
                 return Err(format!("`{uri}` names no file inside `{}`", path.display()));
             }
@@ -87,16 +90,16 @@ impl<'a> Library<'a> {
     }
 
     fn custom_language(&mut self, name: &str, depth: usize) -> Result<Language, NotFound> {
-        let url = uri::normalize(name);
+        let url = normalize(name);
         let message = format!("`{name}` is not a draft of JSON Schema from 4 to 2020-12");
         if depth == MAX_META_SCHEMAS {
             return Err(message.into());
         }
         let Some(Document { contents: meta, .. }) = self.find(&url)? else {
-            let is_custom = uri::has_scheme(name) && !url.contains("json-schema.org/");
+            let is_custom = has_scheme(name) && !url.contains("json-schema.org/");
             return Err(NotFound { message, url: is_custom.then_some(url) });
         };
-        let parent = meta["$schema"].as_str().filter(|parent| uri::normalize(parent) != url);
+        let parent = meta["$schema"].as_str().filter(|parent| normalize(parent) != url);
         let dialect = match parent.map(|parent| (parent, Dialect::named(parent))) {
             Some((_, Some(dialect))) => dialect,
             Some((parent, None)) => self.custom_language(parent, depth + 1)?.dialect,
@@ -111,4 +114,119 @@ impl<'a> Library<'a> {
 
 fn is_file_name(text: &str) -> bool {
     matches!(Path::new(text).components().next(), Some(Component::Normal(_)))
+}
+
+/// A document that can be read while the index is changed.
+#[derive(Clone)]
+pub(super) enum Contents<'a> {
+    Given(&'a Value),
+    Loaded(Rc<Value>),
+}
+
+impl Deref for Contents<'_> {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        match self {
+            Self::Given(value) => value,
+            Self::Loaded(value) => value,
+        }
+    }
+}
+
+pub(super) struct Document<'a> {
+    pub contents: Contents<'a>,
+    pub file: Option<PathBuf>,
+    /// Its references are then URIs too, and never paths from its file.
+    pub found_by_uri: bool,
+}
+
+/// The path without `.` and `..`, so that one file has one name.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
+            _ => normal.push(component),
+        }
+    }
+    normal
+}
+
+/// The URI without its fragment, and the fragment.
+pub(super) fn split_fragment(uri: &str) -> (&str, &str) {
+    uri.split_once('#').unwrap_or((uri, ""))
+}
+
+/// Whether the text is a URI that needs no base.
+pub fn has_scheme(uri: &str) -> bool {
+    parse(split_fragment(uri).0).is_some_and(|uri| uri.scheme_str().is_some())
+}
+
+/// Resolves a reference that has no fragment against `base`, so that equal URIs are equal text.
+/// What is no URI at all can still be a name, and stays as it is.
+pub(super) fn join(base: &str, reference: &str) -> String {
+    match (UriAbsoluteStr::new(base), parse(reference)) {
+        (Ok(base), Some(reference)) => reference.resolve_against(base).and_normalize().to_string(),
+        _ => reference.to_owned(),
+    }
+}
+
+/// An absolute URI as [`join`] spells it, without its fragment.
+pub(super) fn normalize(uri: &str) -> String {
+    join("local:", split_fragment(uri).0)
+}
+
+/// What follows the folder of `base` in `uri`.
+pub(super) fn relative_to<'a>(base: &str, uri: &'a str) -> Option<&'a str> {
+    let folder = join(base, ".");
+    uri.strip_prefix(&folder).filter(|_| folder.ends_with('/'))
+}
+
+/// The text with each `%XX` decoded.
+pub fn percent_decode(text: &str) -> String {
+    String::from_utf8_lossy(&decode_whatwg_bytes(text.as_bytes()).into_bytes()).into_owned()
+}
+
+/// Encodes what a file's name may hold and a URI may not, such as a space.
+fn parse(reference: &str) -> Option<UriReferenceString> {
+    let mut encoded = String::new();
+    for (index, piece) in reference.split('%').enumerate() {
+        if index > 0 {
+            let is_escape = piece.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+            encoded += if is_escape { "%" } else { "%25" };
+        }
+        encoded += &PercentEncodedForUri::characters(piece).to_string();
+    }
+    // Brackets belong only around a host.
+    let without_brackets = |_| encoded.replace('[', "%5B").replace(']', "%5D").parse();
+    encoded.parse().or_else(without_brackets).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::join;
+
+    #[test]
+    fn joins_as_rfc_3986_does() {
+        let cases = [
+            ("g", "http://a/b/c/g"),
+            (".", "http://a/b/c/"),
+            ("..", "http://a/b/"),
+            ("g/..", "http://a/b/c/"),
+            ("?y", "http://a/b/c/d?y"),
+            ("g?y/../x", "http://a/b/c/g?y/../x"),
+            ("//g", "http://g"),
+            ("../../../g", "http://a/g"),
+            ("HTTP://A/x/%2e%2E/%7e", "http://a/~"),
+            ("urn:x", "urn:x"),
+            ("my é.json", "http://a/b/c/my%20%C3%A9.json"),
+            ("my%20%c3%a9.json", "http://a/b/c/my%20%C3%A9.json"),
+            ("[id] 100%.json", "http://a/b/c/%5Bid%5D%20100%25.json"),
+        ];
+        for (reference, expected) in cases {
+            assert_eq!(join("http://a/b/c/d?q", reference), expected);
+        }
+    }
 }

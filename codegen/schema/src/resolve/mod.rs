@@ -2,16 +2,11 @@
 
 mod dialect;
 mod discriminator;
-mod document;
 mod index;
 mod keywords;
 mod library;
-mod loops;
-mod meta;
 mod references;
 mod rewrite;
-mod uri;
-mod vocabulary;
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
@@ -21,11 +16,10 @@ use std::sync::Arc;
 use agentbind_core::schema::{Keyword, Node};
 use serde_json::Value;
 
+use self::library::{Contents, Document};
+pub use self::library::{has_scheme, percent_decode, tidy};
 pub use dialect::Dialect;
-pub use document::tidy;
-use document::{Contents, Document};
 use index::{Families, Index, Location};
-pub use uri::{has_scheme, percent_decode};
 
 use crate::names::Scope;
 use crate::table::Table;
@@ -116,14 +110,14 @@ impl<'a> Resolver<'a> {
 
     /// Supplies the document that a `$ref` to `uri` means.
     pub fn document(mut self, uri: &str, document: Value) -> Self {
-        self.index.library.supplied.insert(uri::normalize(uri), Rc::new(document));
+        self.index.library.supplied.insert(library::normalize(uri), Rc::new(document));
         self
     }
 
     /// Says that the document at `url` is the file `path`, and that those below `url` are in the
     /// folder `path`. The longest URL that fits wins. The `load` of [`Self::files`] reads them.
     pub fn refs(mut self, url: &str, path: impl Into<PathBuf>) -> Self {
-        self.index.library.copies.insert(uri::normalize(url), path.into());
+        self.index.library.copies.insert(library::normalize(url), path.into());
         self
     }
 

@@ -1,17 +1,20 @@
-//! Follows a `$ref` to the definition that it names.
+//! Follows a `$ref` to its definition, and refuses references that loop or nest too deeply without
+//! moving on to a part of the value.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use agentbind_core::pointer;
+use agentbind_core::schema::{Keyword, Node};
 use serde_json::Value;
 
-use super::document::{Contents, Document, tidy};
+use super::dialect::Language;
 use super::index::{LOCAL, Location};
-use super::library::NotFound;
-use super::vocabulary::Language;
-use super::{DynamicScope, Resolver, uri};
+use super::library::{self, Contents, Document, NotFound, tidy};
+use super::{DynamicScope, Resolver, Size, Sizes};
 use crate::table::Label;
+use crate::{Problem, ProblemKind};
 
 /// Dynamic anchors can multiply the copies of a schema without bound.
 const MAX_DEFINITIONS: usize = 100_000;
@@ -25,8 +28,8 @@ impl Resolver<'_> {
         resource: usize,
         scope: &DynamicScope,
     ) -> Result<Location, NotFound> {
-        let (path, fragment) = uri::split_fragment(reference);
-        let fragment = uri::percent_decode(fragment);
+        let (path, fragment) = library::split_fragment(reference);
+        let fragment = library::percent_decode(fragment);
         let found = self.find_resource(path, resource)?;
         let found = &self.index.resources[found];
         let is_dynamic = keyword != "$ref" && found.dynamic_anchors.contains_key(&fragment);
@@ -68,17 +71,18 @@ impl Resolver<'_> {
             return Ok(from);
         }
         let from = &self.index.resources[from];
-        let (absolute, language) = (uri::join(&from.uri, path), from.language);
+        let (absolute, language) = (library::join(&from.uri, path), from.language);
         if let Some(&resource) = self.index.by_uri.get(&absolute) {
             return Ok(resource);
         }
         if let Some(document) = self.index.library.find(&absolute)? {
             return Ok(self.index.add(document, Some(&absolute), language));
         }
-        let url = Some(absolute.clone()).filter(|it| uri::has_scheme(it) && !it.starts_with(LOCAL));
+        let url =
+            Some(absolute.clone()).filter(|it| library::has_scheme(it) && !it.starts_with(LOCAL));
         // Schemas that are published side by side are usually kept side by side.
-        let relative = if uri::has_scheme(path) || path.starts_with('/') {
-            uri::relative_to(&from.uri, &absolute)
+        let relative = if library::has_scheme(path) || path.starts_with('/') {
+            library::relative_to(&from.uri, &absolute)
         } else {
             Some(path)
         };
@@ -89,7 +93,7 @@ impl Resolver<'_> {
             let message = format!("`{name}` is not a local file, and schemas are never fetched");
             return Err(NotFound { message, url });
         };
-        let file = tidy(&folder.join(uri::percent_decode(relative)));
+        let file = tidy(&folder.join(library::percent_decode(relative)));
         self.open(file, language)
             .map_err(|cause| NotFound { message: format!("cannot read `{path}`: {cause}"), url })
     }
@@ -148,5 +152,81 @@ impl Resolver<'_> {
         let title = || document.contents.get("title").and_then(Value::as_str);
         let name = key.or_else(stem).or_else(title).filter(|name| !name.is_empty());
         name.unwrap_or("root").replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+    }
+}
+
+const MAX_DEPTH: usize = 128;
+const MAX_SCHEMAS: usize = 100_000;
+
+impl Resolver<'_> {
+    /// The problems of each definition that `root` reaches.
+    pub(super) fn problems_reached_from(&mut self, root: &Node) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        let mut seen = HashSet::new();
+        let mut sizes = std::mem::take(&mut self.sizes);
+        let mut pending = vec![root];
+        while let Some(schema) = pending.pop() {
+            pending.extend(schema.children());
+            let is_new = |name: &&str| !self.sound.contains(*name) && seen.insert(name.to_string());
+            let Some(name) = schema.reference().filter(is_new) else { continue };
+            problems.extend(self.definitions[name].problems.iter().cloned());
+            pending.push(&self.table.definitions[name]);
+            if let Err(problem) = self.measure_definition(name, 0, &mut sizes) {
+                problems.push(problem);
+                sizes.clear();
+                break;
+            }
+        }
+        self.sizes = sizes;
+        if problems.is_empty() {
+            self.sound.extend(seen);
+        }
+        problems
+    }
+
+    fn measure_definition(
+        &self,
+        name: &str,
+        depth: usize,
+        sizes: &mut Sizes,
+    ) -> Result<Size, Problem> {
+        let definition = &self.definitions[name];
+        let refuse =
+            |kind, message: &str| Err(self.problem(kind, &definition.source, message.into()));
+        let size = match sizes.get(name) {
+            Some(Some(size)) => *size,
+            Some(None) => {
+                let message = "this schema refers to itself before it looks inside the value";
+                return refuse(ProblemKind::Invalid, message);
+            }
+            None if depth > MAX_DEPTH => Size::default(),
+            None => {
+                sizes.insert(name.to_owned(), None);
+                self.measure(&self.table.definitions[name], depth, sizes)?
+            }
+        };
+        if depth + size.depth > MAX_DEPTH || size.schemas > MAX_SCHEMAS {
+            let message = format!(
+                "references apply more than {MAX_SCHEMAS} schemas, or {MAX_DEPTH} levels of them, to one value"
+            );
+            return refuse(ProblemKind::Unsupported, &message);
+        }
+        sizes.insert(name.to_owned(), Some(size));
+        Ok(size)
+    }
+
+    fn measure(&self, schema: &Node, depth: usize, sizes: &mut Sizes) -> Result<Size, Problem> {
+        let mut total = Size { depth: 1, schemas: 1 };
+        let mut add = |part: Size| {
+            total.depth = total.depth.max(part.depth + 1);
+            total.schemas = total.schemas.saturating_add(part.schemas);
+        };
+        if let Some(name) = schema.reference() {
+            add(self.measure_definition(name, depth + 1, sizes)?);
+        }
+        for child in schema.0.iter().filter(|it| it.is_in_place()).flat_map(Keyword::children) {
+            add(self.measure(child, depth + 1, sizes)?);
+        }
+        Ok(total)
     }
 }

@@ -5,7 +5,7 @@ use agentbind_core::schema::{Node, Note, One, Pick};
 
 use super::Shaper;
 use super::conjunction::{Conjunction, author_name};
-use crate::hint::Hint;
+use crate::model::Hint;
 use crate::names::{Scope, pascal_text};
 use crate::statuses;
 

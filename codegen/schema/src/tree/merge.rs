@@ -1,4 +1,5 @@
-//! Makes one type of the forms and the copies of a named schema that are equal.
+//! Makes a tree smaller: merges the equal forms and copies of a named schema, and drops the
+//! definitions that nothing uses.
 //!
 //! Each keeps its path, as a re-export, so that code outlasts a change that parts them.
 
@@ -6,10 +7,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
-use super::homes::{TYPES, library};
+use super::layout::{TYPES, library};
 use crate::Mode;
-use crate::hint::{Hint, Key};
-use crate::model::{Body, Definition, Id, Struct, Type};
+use crate::model::{Body, Definition, Hint, Id, Key, Origin, Struct, Type};
 
 /// A type's place in its named schema: its module from the schema's own, and its name.
 type Part = (Vec<Key>, String);
@@ -141,4 +141,49 @@ fn essence<'a>(definition: &'a Definition, classes: &[usize]) -> (Body, Option<&
         Body::Newtype(_) | Body::Alias(_) => {}
     }
     (body, definition.rules.as_ref().map(|rules| rules.as_value()))
+}
+
+/// The definitions that a root uses, in the order in which a reader meets them.
+pub(super) fn prune(mut definitions: Vec<Definition>) -> Vec<Definition> {
+    resolve_aliases(&mut definitions);
+    reachable(definitions)
+}
+
+fn resolve_aliases(definitions: &mut [Definition]) {
+    let target = |definition: &Definition| match &definition.body {
+        Body::Alias(ty) => Some(ty.clone()),
+        _ => None,
+    };
+    let aliases: Vec<_> = definitions.iter().map(target).collect();
+    fn resolve(ty: &mut Type, aliases: &[Option<Type>]) {
+        ty.each_named(&mut |ty, id| {
+            if let Some(target) = &aliases[id] {
+                *ty = target.clone();
+                resolve(ty, aliases);
+            }
+        });
+    }
+    for member in definitions.iter_mut().flat_map(|definition| definition.body.members()) {
+        resolve(member, &aliases);
+    }
+}
+
+fn reachable(definitions: Vec<Definition>) -> Vec<Definition> {
+    let is_root = |&id: &Id| definitions[id].hint.origin == Origin::Root;
+    let mut pending: Vec<Id> = (0..definitions.len()).rev().filter(is_root).collect();
+    let mut unvisited: Vec<_> = definitions.into_iter().map(Some).collect();
+    let mut new_ids = vec![0; unvisited.len()];
+    let mut ordered: Vec<Definition> = Vec::new();
+    while let Some(id) = pending.pop() {
+        let Some(mut definition) = unvisited[id].take() else { continue };
+        for member in definition.body.members().into_iter().rev() {
+            member.each_named(&mut |_, id| pending.push(id));
+        }
+        new_ids[id] = ordered.len();
+        ordered.push(definition);
+    }
+    for member in ordered.iter_mut().flat_map(|definition| definition.body.members()) {
+        member.each_named(&mut |ty, id| *ty = Type::Named(new_ids[id]));
+    }
+    ordered
 }

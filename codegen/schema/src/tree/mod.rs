@@ -3,26 +3,21 @@
 //! A type's path follows from where it is written, and from nothing else, so that neither a new
 //! neighbour nor another order renames it.
 
-mod boxes;
-mod depth;
-mod homes;
 mod layout;
 mod merge;
 mod modules;
 mod paths;
-mod prune;
+mod recursion;
 
 use std::collections::{BTreeMap, HashMap};
 
 use agentbind_core::exact::Map;
 
-use self::depth::Graph;
-pub use self::homes::TYPES;
-use self::homes::{DEFS, WHOLE, failure, fixed, library, root, rooted};
-use self::layout::Layout;
+pub use self::layout::TYPES;
+use self::layout::{DEFS, Layout, WHOLE, failure, fixed, library, root, rooted};
 pub use self::modules::Part;
-use crate::hint::{Hint, Key};
-use crate::model::{Body, Definition, Id, Type};
+use self::recursion::Graph;
+use crate::model::{Body, Definition, Hint, Id, Key, Type};
 use crate::shape::{self, Settings};
 use crate::{Derives, Formatted, Mode, Schema, names};
 
@@ -83,7 +78,7 @@ impl TypeTree {
             Settings { mode: Mode::Exact, has_newtypes: true, json_schema, formats: &[] };
         let mut definitions = Vec::new();
         shape::add(&mut definitions, &[(schema, root)], &fixed(&[WHOLE, DEFS]), settings);
-        Self::new(prune::prune(definitions), HashMap::new(), choices)
+        Self::new(merge::prune(definitions), HashMap::new(), choices)
     }
 }
 
@@ -102,8 +97,8 @@ impl TypeTree {
         sources: HashMap<Id, Id>,
         mut choices: Choices,
     ) -> Self {
-        boxes::box_optional_references(&mut definitions);
-        boxes::box_cycles(&mut definitions);
+        recursion::box_optional_references(&mut definitions);
+        recursion::box_cycles(&mut definitions);
         let (layout, graph) = (Layout::new(&definitions), Graph::new(&mut definitions));
         // A derive for the path of a re-export is one for the type.
         let path = |id| format!("{}::{}", choices.path, layout.path(id));
@@ -181,7 +176,7 @@ pub(crate) fn shaped(tools: &[ToolSchemas<'_>], choices: &Choices) -> Vec<Defini
             shape::add(&mut definitions, &roots, &home, settings);
         }
     }
-    let mut definitions = prune::prune(definitions);
+    let mut definitions = merge::prune(definitions);
     let secrets: Map<_> =
         tools.iter().map(|it| (it.module.trim_start_matches("r#").into(), it.secrets)).collect();
     for Definition { hint, body, mode, .. } in &mut definitions {

@@ -6,11 +6,10 @@ use agentbind_core::recipe::path::Selector;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::homes::{DEFS, FAILURE, OUTPUT, REQUEST, TYPES, WHOLE};
+use super::layout::{DEFS, FAILURE, OUTPUT, REQUEST, TYPES, WHOLE};
 use super::{TypeTree, paths};
 use crate::emit::{Emitter, Item, Member, code};
-use crate::hint::Key;
-use crate::model::{Body, Id, Type};
+use crate::model::{Body, Id, Key, Type};
 use crate::names::{ident, snake_text};
 use crate::{Mode, docs};
 

@@ -3,8 +3,7 @@
 use serde::de::MapAccess;
 use serde_json::Value;
 
-use crate::exact::at::At;
-use crate::exact::error::{Error, Violation};
+use crate::exact::error::{At, Error, Violation};
 use crate::exact::number::Number;
 use crate::exact::view::{AsView, View};
 

@@ -6,11 +6,9 @@ use std::marker::PhantomData;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess};
 use serde_json::Value;
 
-use super::content::{content, wrong_type};
-use super::{Exact, Seed};
+use super::{Exact, Seed, content, wrong_type};
 use crate::Kinds;
-use crate::exact::at::At;
-use crate::exact::error::Violation;
+use crate::exact::error::{At, Violation};
 use crate::exact::number;
 use crate::exact::view::AsView;
 use crate::types::Map;

@@ -1,15 +1,14 @@
-//! Applying a schema to a value, and the rules that combine schemas.
+//! Applies a schema to a value: the rules that combine schemas, and those that look inside an array
+//! or an object.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::compile::{Node, Rule};
+use super::compile::{Node, Properties, Rule};
 use crate::Kinds;
-use crate::exact::at::At;
-use crate::exact::error::{Error, Quoted, Violation};
-use crate::exact::likeliest::likeliest;
-use crate::exact::view::View;
-use crate::schema::{Data, pick};
+use crate::exact::error::{At, Error, Quoted, Violation, likeliest};
+use crate::exact::view::{Array, Object, View};
+use crate::schema::{Data, node};
 
 /// A value, and the way to it.
 pub(super) struct Place<'a> {
@@ -143,8 +142,8 @@ impl<'v> Check<'v> {
                 let View::Object(object) = place.value else {
                     return self.branches(nodes.iter(), false, place, evaluated);
                 };
-                let tag = object.property(property).and_then(|it| pick::tag(&it.to_value()));
-                let picked = pick::candidates(tags, tag.as_deref().as_slice(), false).concat();
+                let tag = object.property(property).and_then(|it| node::tag(&it.to_value()));
+                let picked = node::candidates(tags, tag.as_deref().as_slice(), false).concat();
                 self.union(rule, place, evaluated, &|check, place, evaluated| {
                     check.branches(
                         picked.iter().map(|&index| &nodes[index]),
@@ -237,5 +236,204 @@ fn negation(node: &Node) -> String {
             format!("must not have {both}{}", names.join(" and "))
         }
         _ => "fits a schema that `not` forbids".to_owned(),
+    }
+}
+
+impl Check<'_> {
+    pub(super) fn array(
+        &mut self,
+        rule: &Rule,
+        array: &dyn Array,
+        place: &Place<'_>,
+        evaluated: Evaluated<'_>,
+    ) -> bool {
+        match rule {
+            Rule::Items { prefix, rest } => {
+                self.elements(array, place, evaluated, &|index| prefix.get(index).or(rest.as_ref()))
+            }
+            Rule::UnevaluatedItems(node) => {
+                let done: HashSet<usize> =
+                    evaluated.iter().flat_map(|done| done.iter().copied()).collect();
+                self.elements(array, place, evaluated, &|index| {
+                    (!done.contains(&index)).then_some(node)
+                })
+            }
+            Rule::Contains { node, min, max } => {
+                let fits = |&index: &usize| {
+                    self.accepts(node, &place.element(index, array.element(index)), None)
+                };
+                let fitting: Vec<usize> = (0..array.count()).filter(fits).collect();
+                let found = fitting.len();
+                if let Some(evaluated) = evaluated {
+                    evaluated.extend(fitting);
+                }
+                self.require((*min..=*max).contains(&found), place, || {
+                    let (words, limit) = if found < *min { ("least", min) } else { ("most", max) };
+                    Violation::rule(
+                        "contains",
+                        format!(
+                            "must have at {words} {limit} of the items that `contains` describes"
+                        ),
+                    )
+                })
+            }
+            Rule::Unique => match first_repeat(array) {
+                Some(index) => {
+                    self.require(false, &place.element(index, array.element(index)), || {
+                        Violation::rule("uniqueItems", "is in the list twice")
+                    })
+                }
+                None => true,
+            },
+            _ => true,
+        }
+    }
+
+    fn elements<'n>(
+        &mut self,
+        array: &dyn Array,
+        place: &Place<'_>,
+        mut evaluated: Evaluated<'_>,
+        node_for: &dyn Fn(usize) -> Option<&'n Node>,
+    ) -> bool {
+        let mut valid = true;
+        for (index, element) in array.elements().enumerate() {
+            if let Some(node) = node_for(index).filter(|_| self.goes_on(valid)) {
+                valid &= self.node(node, &place.element(index, element), None);
+                if let Some(evaluated) = &mut evaluated {
+                    evaluated.push(index);
+                }
+            }
+        }
+        valid
+    }
+}
+
+fn first_repeat(array: &dyn Array) -> Option<usize> {
+    // Hashing costs more than it saves on a short list.
+    if array.count() <= 12 {
+        let repeats = |&index: &usize| {
+            array.elements().take(index).any(|earlier| earlier == array.element(index))
+        };
+        return (1..array.count()).find(repeats);
+    }
+    let mut seen = HashSet::new();
+    array.elements().position(|element| !seen.insert(element))
+}
+
+/// Checks one property, given its position, name and place. `None` if no schema applies to it.
+type PropertyCheck<'a, 'v> = &'a dyn Fn(&mut Check<'v>, usize, &str, &Place<'_>) -> Option<bool>;
+
+impl<'v> Check<'v> {
+    pub(super) fn object(
+        &mut self,
+        rule: &Rule,
+        object: &dyn Object,
+        place: &Place<'_>,
+        evaluated: Evaluated<'_>,
+    ) -> bool {
+        let has = |name: &str| object.property(name).is_some();
+        match rule {
+            Rule::Required { names, trigger } if trigger.as_deref().is_none_or(has) => {
+                names.iter().fold(true, |valid, name| {
+                    let missing = || match trigger {
+                        None => Violation::MissingProperty { name: name.clone() },
+                        Some(trigger) => {
+                            let message = format!(
+                                "has {}, so it must have {}",
+                                Quoted(trigger),
+                                Quoted(name)
+                            );
+                            Violation::rule("dependentRequired", message)
+                        }
+                    };
+                    self.goes_on(valid) && self.require(has(name), place, missing) && valid
+                })
+            }
+            Rule::Dependent(name, node) if has(name) => self.node(node, place, evaluated),
+            // Most rules of a struct are about a field or two, and need not walk all of them.
+            Rule::Properties(Properties { named, patterns, additional: None, .. })
+                if named.len() <= 2
+                    && patterns.is_empty()
+                    && evaluated.is_none()
+                    && !self.explains() =>
+            {
+                named.iter().all(|(name, node)| {
+                    object
+                        .property(name)
+                        .is_none_or(|value| self.node(node, &place.property(name, value), None))
+                })
+            }
+            Rule::Properties(properties) => {
+                self.properties(object, place, evaluated, &|check, _, name, place| {
+                    check.property(properties, name, place)
+                })
+            }
+            Rule::PropertyNames(node) => {
+                self.properties(object, place, None, &|check, _, name, place| {
+                    Some(check.name(node, name, place))
+                })
+            }
+            Rule::UnevaluatedProperties(node) => {
+                let done: HashSet<usize> =
+                    evaluated.iter().flat_map(|done| done.iter().copied()).collect();
+                self.properties(object, place, evaluated, &|check, index, name, place| {
+                    (!done.contains(&index)).then(|| check.unlisted(node, name, &[], place))
+                })
+            }
+            _ => true,
+        }
+    }
+
+    fn properties(
+        &mut self,
+        object: &dyn Object,
+        place: &Place<'_>,
+        mut evaluated: Evaluated<'_>,
+        check: PropertyCheck<'_, 'v>,
+    ) -> bool {
+        let (mut valid, mut index) = (true, 0);
+        object.each(&mut |name, value| {
+            if self.goes_on(valid)
+                && let Some(verdict) = check(self, index, name, &place.property(name, value.view()))
+            {
+                valid &= verdict;
+                if let Some(evaluated) = &mut evaluated {
+                    evaluated.push(index);
+                }
+            }
+            index += 1;
+        });
+        valid
+    }
+
+    fn property(&mut self, properties: &Properties, name: &str, place: &Place<'_>) -> Option<bool> {
+        let listed = properties.named.binary_search_by(|(listed, _)| listed.as_str().cmp(name));
+        let mut verdict =
+            listed.ok().map(|index| self.node(&properties.named[index].1, place, None));
+        for (_, node) in properties.patterns.iter().filter(|(pattern, _)| pattern.matches(name)) {
+            verdict = Some(verdict.unwrap_or(true) && self.node(node, place, None));
+        }
+        verdict.or_else(|| {
+            Some(self.unlisted(properties.additional.as_ref()?, name, &properties.names, place))
+        })
+    }
+
+    fn unlisted(&mut self, node: &Node, name: &str, known: &[String], place: &Place<'_>) -> bool {
+        let forbidden = matches!(node.rules.as_slice(), [Rule::Type(Kinds::NONE)]);
+        let unknown =
+            || Violation::UnknownProperty { name: name.to_owned(), known: known.to_vec() };
+        self.require(!forbidden, place, unknown) && self.node(node, place, None)
+    }
+
+    fn name(&mut self, node: &Node, name: &str, place: &Place<'_>) -> bool {
+        let text = Place { value: View::String(name), ..*place };
+        if self.accepts(node, &text, None) {
+            return true;
+        }
+        let cause = self.explain(node, &text).pop().map(|error| error.violation().clone());
+        let cause =
+            Box::new(cause.unwrap_or_else(|| Violation::rule("propertyNames", "is not allowed")));
+        self.require(false, place, || Violation::PropertyName { name: name.to_owned(), cause })
     }
 }

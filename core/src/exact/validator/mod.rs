@@ -2,20 +2,17 @@
 //!
 //! It knows only the canonical form that `agentbind-schema` writes.
 
-mod array;
 mod bounds;
 mod check;
 mod compile;
 pub mod format;
-mod object;
 mod scalar;
 
 use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use super::at::At;
-use super::error::Error;
+use super::error::{At, Error};
 use super::view::{AsView, View};
 use crate::schema::Canonical;
 use bounds::Bounds;

@@ -3,7 +3,6 @@
 mod absence;
 mod agents;
 mod blanks;
-mod combination;
 mod conditions;
 mod control;
 mod credentials;
@@ -222,7 +221,7 @@ impl<'a> Scope<'a> {
         if fixed.is_sound && is_read.iter().all(|part| self.is_sound(cx, index, part)) {
             request::check_caller(cx, self, index, &step.caller);
             if step.mappings.len() == manifest.input_map.len() + self.texts(index).count() {
-                combination::check(cx, self, index, &step, &mapped.certain);
+                nesting::check_combination(cx, self, index, &step, &mapped.certain);
             }
             let at_limit = format!("{}/max_symbols", self.pointer);
             if let Some(limit) = max_symbols.filter(|_| cx.is_sound(self.document, &at_limit)) {

@@ -5,7 +5,7 @@ use agentbind_core::pointer;
 use serde_json::Value;
 
 use super::fault::{Fault, Flaw};
-use super::rule::{rule, worded};
+use super::format::{rule, worded};
 use super::{Format, misspelling};
 use crate::diagnostic::codes::schema;
 use crate::diagnostic::{Diagnostic, listed, quoted};

@@ -7,8 +7,6 @@ mod fault;
 mod format;
 mod message;
 mod misspelling;
-mod repair;
-mod rule;
 
 use std::collections::HashMap;
 
@@ -97,5 +95,5 @@ fn diagnose(
         let pointer = fault.meant_pointer().unwrap_or_else(|| fault.pointer.clone());
         cx.report(advise(&pointer, message::diagnostic(format, document, fault)));
     }
-    repair::mend(format, document.value(), faults, &mut |pointer| cx.mark_fault(document, pointer))
+    fault::mend(format, document.value(), faults, &mut |pointer| cx.mark_fault(document, pointer))
 }

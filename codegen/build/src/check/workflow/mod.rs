@@ -4,7 +4,6 @@ mod checker;
 mod course;
 mod dialect;
 mod prompt;
-mod servers;
 mod settings;
 
 use agentbind_core::pointer;

@@ -11,7 +11,7 @@ use agentbind_schema::{Fields, Problem, file_schema};
 
 use super::body::Body;
 use super::description::Description;
-use super::key;
+use super::operation;
 use super::parameter::Parameter;
 use crate::check::Context;
 use crate::check::catalog::draft::Unread;
@@ -65,7 +65,7 @@ impl<'r, 'a> Arguments<'r, 'a> {
             if writing.style == Style::Json { Node::default() } else { Kinds::STRING.into() };
         let schema = self.resolved(schema.as_ref(), undeclared);
         let name = self.add((&name, &wire_name), part, required, described(schema, description));
-        writing.keeps_reserved |= part == RequestPart::Path && key::is_greedy(&wire_name);
+        writing.keeps_reserved |= part == RequestPart::Path && operation::is_greedy(&wire_name);
         if writing != Writing::of(Style::Repeated) {
             self.wire.styles.push((name, writing));
         }

@@ -4,8 +4,7 @@ use agentbind_core::recipe::wire::{essence, is_json, is_text};
 use agentbind_core::recipe::{Payload, Style, Writing};
 use agentbind_core::schema::Node;
 
-use super::description::Description;
-use super::lost::{Lost, left_out};
+use super::description::{Description, Lost, left_out};
 use super::media_type::{self, Offer, is_concrete, is_valid};
 use super::parameter::Parameter;
 use super::style;

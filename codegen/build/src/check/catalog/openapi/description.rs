@@ -1,4 +1,5 @@
-//! An API's document with the files that it refers to: its references and its schemas.
+//! An API's document with the files that it refers to, and the reasons for which a part of it
+//! cannot be used.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -8,12 +9,11 @@ use agentbind_core::schema::Node;
 use agentbind_schema::{Dialect, Problem, Resolver, Schema, has_scheme, percent_decode};
 use typed_arena::Arena;
 
-use super::lost::Lost;
 use crate::check::catalog::entry::Entry;
 use crate::check::{Context, types};
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::load::{Document, tidy};
+use crate::load::{Document, Location, tidy};
 
 /// A longer chain of references is taken for a cycle.
 const MAX_HOPS: usize = 32;
@@ -144,4 +144,24 @@ impl<'a> Description<'a> {
     pub fn report(&self, cx: &mut Context<'_>, problems: Vec<Problem>) {
         types::report(cx, self.root.document, "", problems);
     }
+}
+
+/// Why an operation gives no tool.
+pub enum Lost {
+    /// It needs something that agentbind cannot do.
+    Unsupported(Location, String),
+    /// It has an error, which is reported.
+    Faulty,
+}
+
+impl Lost {
+    pub fn reported(cx: &mut Context<'_>, error: Diagnostic) -> Self {
+        cx.report(error);
+        Self::Faulty
+    }
+}
+
+/// The warning for a part that is left out.
+pub fn left_out(at: Location, message: String) -> Diagnostic {
+    Diagnostic::new(&catalog::UNSUPPORTED, at, message).with_label("so it is left out")
 }

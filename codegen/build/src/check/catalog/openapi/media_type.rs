@@ -2,8 +2,7 @@
 
 use agentbind_core::recipe::wire::{essence, is_json};
 
-use super::description::Description;
-use super::lost::Lost;
+use super::description::{Description, Lost};
 use crate::check::Context;
 use crate::check::catalog::entry::Entry;
 use crate::model::Wire;

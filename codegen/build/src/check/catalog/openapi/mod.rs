@@ -3,8 +3,6 @@
 mod arguments;
 mod body;
 mod description;
-mod key;
-mod lost;
 mod media_type;
 mod operation;
 mod parameter;
@@ -18,8 +16,7 @@ use std::rc::Rc;
 
 use typed_arena::Arena;
 
-use self::description::Description;
-use self::lost::Lost;
+use self::description::{Description, Lost};
 use self::operation::Operation;
 use self::request::Request;
 use self::servers::Servers;

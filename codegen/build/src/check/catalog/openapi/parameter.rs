@@ -5,9 +5,8 @@ use agentbind_core::recipe::wire::{essence, is_header_name};
 use agentbind_core::recipe::{Style, Writing};
 use indexmap::IndexMap;
 
-use super::description::Description;
-use super::key::{self, Key};
-use super::lost::{Lost, left_out};
+use super::description::{Description, Lost, left_out};
+use super::operation::{self, Key};
 use super::{media_type, style};
 use crate::check::Context;
 use crate::check::catalog::entry::Entry;
@@ -92,8 +91,10 @@ impl<'a> Parameters<'_, 'a> {
         match parameter.part {
             RequestPart::Path => {
                 let exact = self.route.parameters().find(|it| *it == name);
-                let in_path =
-                    exact.or(self.route.parameters().find(|it| key::bare(it) == key::bare(name)));
+                let in_path = exact.or(self
+                    .route
+                    .parameters()
+                    .find(|it| operation::bare(it) == operation::bare(name)));
                 let in_query = self.key.slots().find(|(_, slot)| *slot == name).map(|(it, _)| it);
                 let Some(wire_name) = in_path.or(in_query) else {
                     cx.report(left_out(entry.at(), format!("{subject} is not in the path")));

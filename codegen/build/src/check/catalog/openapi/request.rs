@@ -6,10 +6,8 @@ use agentbind_core::recipe::route::Route;
 
 use super::arguments::Arguments;
 use super::body::Declared;
-use super::description::Description;
-use super::key::Key;
-use super::lost::{Lost, left_out};
-use super::operation::Operation;
+use super::description::{Description, Lost, left_out};
+use super::operation::{Key, Operation};
 use super::parameter::{Parameter, Parameters};
 use crate::check::Context;
 use crate::check::catalog::draft::Draft;

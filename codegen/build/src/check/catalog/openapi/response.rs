@@ -7,8 +7,7 @@ use agentbind_core::recipe::wire::{essence, is_json, is_text};
 use agentbind_core::schema::{Keyword, List, Node, Note, Pick};
 use agentbind_schema::{failures, file_schema};
 
-use super::description::Description;
-use super::lost::Lost;
+use super::description::{Description, Lost};
 use super::media_type::{self, Offer, is_concrete, is_valid};
 use crate::check::Context;
 use crate::check::catalog::draft::Unread;

@@ -1,18 +1,18 @@
-//! Reads options, boxes, arrays, maps and tuples of exact types.
+//! Reads the standard library's types: scalars, options, boxes, arrays, maps and tuples.
 
+use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::constant::Constants;
-use super::content::{Content, content};
 use super::object::{keep, key};
-use super::{Exact, Seed};
+use super::{Content, Exact, Seed, content};
 use crate::Kinds;
-use crate::exact::at::At;
-use crate::exact::error::Violation;
+use crate::exact::error::{At, Violation};
+use crate::exact::number::Number;
 use crate::exact::view::{Array, AsView, View};
-use crate::types::Map;
+use crate::types::{Map, Never};
 
 impl<T: Exact> Exact for Box<T> {
     const CONSTANTS: Constants = T::CONSTANTS;
@@ -163,4 +163,63 @@ tuples! {
     4: (0 T0, 1 T1, 2 T2, 3 T3);
     5: (0 T0, 1 T1, 2 T2, 3 T3, 4 T4);
     6: (0 T0, 1 T1, 2 T2, 3 T3, 4 T4, 5 T5);
+}
+
+macro_rules! read_scalars {
+    ($($type:ty: $kinds:ident $(, $method:ident($($value:ident: $given:ty)?) => $take:expr)?;)*) => {$(
+        impl<'de> Content<'de> for $type {
+            const KINDS: Kinds = Kinds::$kinds;
+
+            $(
+                #[inline]
+                fn $method($($value: $given)?) -> Option<Self> {
+                    $take
+                }
+            )?
+        }
+
+        impl Exact for $type {
+            #[inline]
+            fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
+                content(source, at)
+            }
+        }
+    )*};
+}
+read_scalars! {
+    (): NULL, null() => Some(());
+    bool: BOOLEAN, boolean(flag: bool) => Some(flag);
+    f64: NUMBER, number(number: Number) => Some(number.to_f64()).filter(|it| it.is_finite());
+    String: STRING, string(text: Cow<'de, str>) => Some(text.into_owned());
+    Never: NONE;
+}
+
+crate::__exact_serde!(Never);
+
+impl<'de> Content<'de> for Cow<'de, str> {
+    const KINDS: Kinds = Kinds::STRING;
+
+    #[inline]
+    fn string(text: Self) -> Option<Self> {
+        Some(text)
+    }
+}
+
+/// Reads one of the `allowed` strings.
+#[inline]
+pub fn string<'de, T, D: Deserializer<'de>>(
+    source: D,
+    at: &At<'_>,
+    allowed: &[&str],
+    take: fn(&str) -> Option<T>,
+) -> Result<T, D::Error> {
+    let text: Cow<'de, str> = content(source, at)?;
+    take(&text).ok_or_else(|| at.fail(not_among(&text, allowed)))
+}
+
+fn not_among(text: &str, allowed: &[&str]) -> Violation {
+    Violation::NotAllowed {
+        found: text.into(),
+        allowed: allowed.iter().map(|&text| text.into()).collect(),
+    }
 }

@@ -1,12 +1,12 @@
-//! Puts a `Box` wherever a type would hold itself.
+//! Types that nest: puts a `Box` wherever one would hold itself, and tells which rustc can prove to
+//! be `Send` within its recursion limit.
 //!
 //! A box is part of the generated API, so this search goes by the paths of the types, and not by any
 //! order in the schema. In typify's own search a newly optional property would move a box.
 
 use std::collections::HashSet;
 
-use crate::hint::Origin;
-use crate::model::{Body, Definition, Type};
+use crate::model::{Body, Definition, Id, Origin, Type};
 
 /// Each holder, with a type that it holds in a box.
 type Cuts = HashSet<(Type, Type)>;
@@ -132,5 +132,48 @@ fn boxed(holder: &Type, member: &Type, cuts: &Cuts) -> Type {
         Type::Option(inner) if matches!(*inner, Type::Boxed(_)) => Type::Option(inner),
         Type::Option(inner) => Type::Option(Box::new(Type::Boxed(inner))),
         other => Type::Boxed(Box::new(other)),
+    }
+}
+
+/// rustc allows 128 steps, and takes up to eight to get from a type through a map or a box to the next.
+const MAX_DEPTH: usize = 15;
+/// Past this many steps of the search, a type counts as deep.
+const MAX_STEPS: usize = 5_000;
+
+/// The types that each definition holds.
+pub(super) struct Graph(Vec<Vec<Id>>);
+
+impl Graph {
+    pub fn new(definitions: &mut [Definition]) -> Self {
+        let held = |definition: &mut Definition| {
+            let mut held = Vec::new();
+            for member in definition.body.members() {
+                member.each_named(&mut |_, id| held.push(id));
+            }
+            held.sort_unstable();
+            held.dedup();
+            held
+        };
+        Self(definitions.iter_mut().map(held).collect())
+    }
+
+    pub fn is_deep(&self, root: Id) -> bool {
+        self.goes_deep(&mut vec![root], &mut 0)
+    }
+
+    fn goes_deep(&self, path: &mut Vec<Id>, steps: &mut usize) -> bool {
+        *steps += 1;
+        let mut held = self.0[path[path.len() - 1]].iter();
+        path.len() > MAX_DEPTH
+            || *steps > MAX_STEPS
+            || held.any(|id| {
+                if path.contains(id) {
+                    return false;
+                }
+                path.push(*id);
+                let is_deep = self.goes_deep(path, steps);
+                path.pop();
+                is_deep
+            })
     }
 }
