@@ -210,7 +210,7 @@ const NEGATIONS: &[&str] = &[
 
 /// How little doubt sends a reply back.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Caution {
+pub(super) enum Strictness {
     /// The caller may have no way to ask again.
     Usual,
     /// A write may follow, and the model can be asked again, so any negation is enough.
@@ -218,7 +218,7 @@ pub(super) enum Caution {
 }
 
 /// Whether the prose around `answer` refuses, calls it an example, or goes on with its sentence.
-pub(super) fn is_quoted(reply: &str, answer: &str, caution: Caution) -> bool {
+pub(super) fn is_quoted(reply: &str, answer: &str, caution: Strictness) -> bool {
     let goes_on = |after: &str| {
         let after = after.trim_start_matches([' ', '`', '*']);
         after.starts_with(|c: char| c.is_lowercase() || ",;)".contains(c))
@@ -235,7 +235,7 @@ pub(super) fn is_quoted(reply: &str, answer: &str, caution: Caution) -> bool {
     is_bracketed && reply.split(answer).skip(1).any(goes_on)
         || LEAD_INS.iter().any(|it| before.contains(it))
         || DOUBTS.iter().any(|it| prose.contains(it))
-        || caution == Caution::High
+        || caution == Strictness::High
             && words.any(|it| NEGATIONS.contains(&it) || it.ends_with("n't"))
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::candidates::{Caution, candidates, is_quoted, without_reasoning};
+use super::candidates::{Strictness, candidates, is_quoted, without_reasoning};
 use crate::exact::__support::Validator;
 use crate::exact::{self, Exact};
 use crate::json_text::repeated_key;
@@ -87,7 +87,7 @@ impl std::error::Error for ReplyError {}
 #[doc(hidden)]
 pub fn parse_reply<T: Exact>(reply: &str, schema: &str) -> Result<T, ReplyError> {
     let mut response = None;
-    find_answer(reply, schema, Caution::Usual, &mut |json| {
+    find_answer(reply, schema, Strictness::Usual, &mut |json| {
         response = Some(exact::from_str(json)?);
         Ok(())
     })?;
@@ -97,7 +97,7 @@ pub fn parse_reply<T: Exact>(reply: &str, schema: &str) -> Result<T, ReplyError>
 /// The same for the engine, which has the schema and no type.
 pub(crate) fn parse_reply_exactly(reply: &str, schema: &str) -> Result<Value, ReplyError> {
     let (validator, mut response) = (validator(schema), None);
-    find_answer(reply, schema, Caution::High, &mut |json| {
+    find_answer(reply, schema, Strictness::High, &mut |json| {
         let value = exact::from_str(json)?;
         validator.errors(&value).into_iter().next().map_or(Ok(()), Err)?;
         response = Some(value);
@@ -114,7 +114,7 @@ pub(crate) fn validator(schema: &str) -> Validator {
 fn find_answer(
     reply: &str,
     schema: &str,
-    caution: Caution,
+    caution: Strictness,
     accept: &mut dyn FnMut(&str) -> Result<(), exact::Error>,
 ) -> Result<(), ReplyError> {
     let reply = without_reasoning(reply.trim_start_matches('\u{feff}').trim());

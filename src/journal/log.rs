@@ -54,12 +54,12 @@ pub(super) struct Log<F: Storage = File> {
     /// The file, while it is locked.
     file: Option<F>,
     /// `None` if the file must be rewritten.
-    written: Option<Written>,
+    written: Option<OnDisk>,
 }
 
 /// A file of `length` bytes that holds exactly the first `count` records.
 #[derive(Clone, Copy)]
-struct Written {
+struct OnDisk {
     count: usize,
     length: u64,
 }
@@ -277,7 +277,7 @@ impl<F: Storage> Log<F> {
             layout.read_from(file, migrate).and_then(|it| Ok((it, file.seek(SeekFrom::End(0))?)));
         if let (Some(contents), length) = read.map_err(|error| log.refusal(error.to_string()))? {
             log.written =
-                contents.is_tidy.then_some(Written { count: contents.records.len(), length });
+                contents.is_tidy.then_some(OnDisk { count: contents.records.len(), length });
             (log.version, log.records) = (contents.version, contents.records);
         }
         Ok(log)
@@ -341,7 +341,7 @@ impl<F: Storage> Log<F> {
         let (file, records) = (locked(&mut self.file), &self.records);
         let length = match self.written.take() {
             None => self.layout.rewrite(file, records)?,
-            Some(Written { count, length }) if count == records.len() => length,
+            Some(OnDisk { count, length }) if count == records.len() => length,
             Some(before) => {
                 let start = before.length - CLOSING.len() as u64;
                 write_at(file, start, |out| write_lines(out, records, before.count)).inspect_err(
@@ -357,7 +357,7 @@ impl<F: Storage> Log<F> {
         if durable {
             file.sync()?;
         }
-        self.written = Some(Written { count: records.len(), length });
+        self.written = Some(OnDisk { count: records.len(), length });
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use agentbind_core::recipe::Protocol;
 use serde_json::Value;
 
 use super::StepInfo;
-use super::lock::Claim;
+use super::lock::RunLock;
 use super::machine::Machine;
 use super::writes::Writes;
 use crate::Client;
@@ -18,20 +18,20 @@ use crate::lock::lock;
 use crate::secret::{Secrets, find_stand_in};
 use crate::tool_info::ToolInfo;
 
-pub(super) struct Allowance {
+pub(super) struct StepLimits {
     step: &'static StepInfo,
     used: AtomicU32,
     writes: Mutex<Writes>,
     /// A client that outlives its run must not keep the file locked.
-    claim: Weak<Claim>,
+    claim: Weak<RunLock>,
     /// Why the run's file could not be locked, in which case another run may do this step.
     rival: Option<String>,
     secrets: Arc<Mutex<Secrets>>,
     stand_ins: BTreeSet<String>,
 }
 
-impl Allowance {
-    pub fn of(machine: &Machine, claim: &Result<Option<Arc<Claim>>, String>) -> Self {
+impl StepLimits {
+    pub fn of(machine: &Machine, claim: &Result<Option<Arc<RunLock>>, String>) -> Self {
         Self {
             step: machine.step(),
             used: AtomicU32::new(0),
@@ -68,7 +68,7 @@ impl Allowance {
     }
 }
 
-impl Guard for Allowance {
+impl Guard for StepLimits {
     fn check(&self, tool: &ToolInfo, protocol: Protocol) -> Result<(), Denied> {
         let permissions = &self.step.permissions;
         match (tool.catalog, protocol) {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::allowance::Allowance;
+use super::allowance::StepLimits;
 use super::machine::Machine;
 use super::{Denied, Event, Gate, Outcome, Permissions, Refusal, Report, StepInfo, Variables};
 use crate::Client;
@@ -22,7 +22,7 @@ const READERS: [&str; 4] = ["read", "grep", "find", "ls"];
 /// `grep`, `find` and `ls`.
 pub struct Context<'a, D = ()> {
     pub(super) machine: &'a Machine,
-    pub(super) allowance: &'a Arc<Allowance>,
+    pub(super) allowance: &'a Arc<StepLimits>,
     pub(super) data: &'a Mutex<D>,
 }
 

@@ -13,7 +13,7 @@ use super::writes::Writes;
 use crate::lock::lock;
 use crate::saved::check_regular;
 
-pub(super) struct Claim {
+pub(super) struct RunLock {
     run: PathBuf,
     file: File,
     /// Where `file` is, unless it is the run's own.
@@ -21,7 +21,7 @@ pub(super) struct Claim {
     unsaved: Mutex<Writes>,
 }
 
-impl Claim {
+impl RunLock {
     /// Locks the run at `path`, which need not exist yet.
     pub fn take(path: &Path) -> Result<Self, String> {
         check_regular(path)?;
@@ -83,20 +83,20 @@ impl Claim {
 pub(super) struct LastSave(Mutex<Option<(PathBuf, Option<String>)>>);
 
 impl LastSave {
-    pub fn set(&self, claim: &Claim) {
+    pub fn set(&self, claim: &RunLock) {
         *lock(&self.0) = Some((claim.run.clone(), stamp(&claim.run)));
     }
 
     /// Locks that file, if there is one and no other run has gone on from it.
-    pub fn claim(&self) -> Result<Option<Claim>, String> {
+    pub fn claim(&self) -> Result<Option<RunLock>, String> {
         let Some((path, _)) = lock(&self.0).clone().filter(|it| it.0.exists()) else {
             return Ok(None);
         };
-        let claim = Claim::take(&path)?;
+        let claim = RunLock::take(&path)?;
         self.check(&claim).map(|()| Some(claim))
     }
 
-    pub fn check(&self, claim: &Claim) -> Result<(), String> {
+    pub fn check(&self, claim: &RunLock) -> Result<(), String> {
         let now = stamp(&claim.run);
         match &*lock(&self.0) {
             Some((path, then)) if *path == claim.run && now.is_some() && now != *then => {
@@ -107,7 +107,7 @@ impl LastSave {
     }
 }
 
-impl Drop for Claim {
+impl Drop for RunLock {
     fn drop(&mut self) {
         if let Some(beside) =
             self.beside.as_ref().filter(|_| cfg!(unix) && self.unsaved().is_empty())

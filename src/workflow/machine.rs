@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::info::{StepInfo, WorkflowInfo};
-use super::lock::{Claim, LastSave};
-use super::state::{Record, Reviewed, State};
+use super::lock::{LastSave, RunLock};
+use super::state::{Record, Reviewed, RunState};
 use super::{
     Denied, DeniedKind, Error, Event, Outcome, Pause, Permissions, Refusal, Report, Review, Status,
     Target, Variables, Verdict,
@@ -16,9 +16,9 @@ use crate::secret::Secrets;
 #[derive(Clone)]
 pub(super) struct Machine {
     pub workflow: &'static WorkflowInfo,
-    pub state: State,
+    pub state: RunState,
     /// The lock on the file that it was loaded from.
-    pub claim: Option<Arc<Claim>>,
+    pub claim: Option<Arc<RunLock>>,
     pub last_save: Arc<LastSave>,
     /// Those that its steps have met in this process.
     pub secrets: Arc<Mutex<Secrets>>,
@@ -26,13 +26,13 @@ pub(super) struct Machine {
 
 /// Where a step works, and which paths it may use.
 #[derive(Clone, Debug)]
-pub(super) struct Place {
+pub(super) struct Workdir {
     pub folder: PathBuf,
     permissions: &'static Permissions,
     is_workspace: bool,
 }
 
-impl Place {
+impl Workdir {
     pub fn check_path(&self, path: &Path) -> Result<PathBuf, Denied> {
         let real = self.permissions.check_path(&self.folder, path)?;
         if self.is_workspace && !real.starts_with(&self.folder) {
@@ -45,7 +45,7 @@ impl Place {
 
 /// Who gives a verdict.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Judge {
+pub(super) enum Approver {
     /// The gate's method, which could reject for ever.
     Handler,
     /// A caller of `Run::decide`. The run stops for each of their verdicts, so it needs no limit.
@@ -76,9 +76,9 @@ impl Machine {
         self.confinement().unwrap_or(&self.state.start_folder)
     }
 
-    pub fn place(&self) -> Place {
+    pub fn place(&self) -> Workdir {
         let (permissions, is_workspace) = (&self.step().permissions, self.confinement().is_some());
-        Place { folder: self.folder().to_owned(), permissions, is_workspace }
+        Workdir { folder: self.folder().to_owned(), permissions, is_workspace }
     }
 
     pub fn variables(&self) -> Variables {
@@ -232,7 +232,7 @@ impl Machine {
         self.state.status = Status::Paused(Pause::AfterWrite);
     }
 
-    pub fn decide(&mut self, verdict: Verdict, judge: Judge) -> Result<(), Error> {
+    pub fn decide(&mut self, verdict: Verdict, judge: Approver) -> Result<(), Error> {
         self.require(self.state.status == Status::InReview, "decide on")?;
         match verdict {
             Verdict::Approve(feedback) => {
@@ -256,7 +256,7 @@ impl Machine {
                     _ => {
                         self.state.own_summary = rejection;
                         self.enter(self.step().id);
-                        if judge == Judge::Handler {
+                        if judge == Approver::Handler {
                             self.keep_visit_limit();
                         }
                     }
@@ -282,7 +282,7 @@ impl Machine {
         self.require(self.state.status == Status::Done, "restart")?;
         self.record(Event::Restarted);
         let summary = self.summary().to_owned();
-        let before = mem::replace(&mut self.state, State::new(self.workflow, input));
+        let before = mem::replace(&mut self.state, RunState::new(self.workflow, input));
         self.state.id = before.id;
         self.state.iteration = before.iteration.saturating_add(1);
         self.state.start_folder = before.start_folder;

@@ -10,11 +10,11 @@ use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use serde_json::Map;
 
-use super::allowance::Allowance;
+use super::allowance::StepLimits;
 use super::dispatch::{Dispatch, Steps};
-use super::lock::Claim;
-use super::machine::{Judge, Machine};
-use super::state::State;
+use super::lock::RunLock;
+use super::machine::{Approver, Machine};
+use super::state::RunState;
 use super::{Context, Entry, Error, Outcome, Report, Review, Status, Verdict};
 use crate::lock::lock;
 use crate::saved::check_regular;
@@ -35,7 +35,7 @@ impl<S: Steps> Run<S> {
     /// A run at the workflow's first step, with a random id, in the current folder. `input` is the
     /// request that prompts get as `{{workflow.input}}`.
     pub fn new(input: impl Into<String>) -> Self {
-        Self::from_saved((State::new(S::WORKFLOW, input.into()), ()))
+        Self::from_saved((RunState::new(S::WORKFLOW, input.into()), ()))
     }
 
     /// Gives the run a value of your own.
@@ -45,7 +45,7 @@ impl<S: Steps> Run<S> {
 }
 
 impl<S: Steps, D> Run<S, D> {
-    fn from_saved((state, data): (State, D)) -> Self {
+    fn from_saved((state, data): (RunState, D)) -> Self {
         Self {
             machine: Machine {
                 workflow: S::WORKFLOW,
@@ -106,9 +106,8 @@ impl<S: Steps, D> Run<S, D> {
         let step = self.step();
         if let Some(review) = self.machine.review() {
             let verdict = step.review(handler, review).await?;
-            return Ok(
-                verdict != Verdict::Defer && self.machine.decide(verdict, Judge::Handler).is_ok()
-            );
+            return Ok(verdict != Verdict::Defer
+                && self.machine.decide(verdict, Approver::Handler).is_ok());
         }
         let Some(visit) = Visit::begin(&mut self.machine) else { return Ok(false) };
         let report = step.work(handler, visit.context(&self.data)).await?;
@@ -146,7 +145,7 @@ impl<S: Steps, D> Run<S, D> {
     ///
     /// [`Error::WrongStatus`] if the run is not in review.
     pub fn decide(&mut self, verdict: Verdict) -> Result<(), Error> {
-        self.machine.decide(verdict, Judge::Person)
+        self.machine.decide(verdict, Approver::Person)
     }
 
     /// Starts the next iteration of a run that is done. It keeps its id and history, and must bind
@@ -238,15 +237,15 @@ impl<S: Steps, D> Run<S, D> {
         D: DeserializeOwned,
     {
         let claim = claim(path.as_ref())?;
-        let mut run = State::load(S::WORKFLOW, path.as_ref()).map(Self::from_saved)?;
+        let mut run = RunState::load(S::WORKFLOW, path.as_ref()).map(Self::from_saved)?;
         run.machine.interrupt(claim.unsaved());
         run.machine.claim = Some(claim.into());
         Ok(run)
     }
 }
 
-fn claim(path: &Path) -> Result<Claim, Error> {
-    Claim::take(path).map_err(|reason| Error::File { path: path.to_owned(), reason })
+fn claim(path: &Path) -> Result<RunLock, Error> {
+    RunLock::take(path).map_err(|reason| Error::File { path: path.to_owned(), reason })
 }
 
 impl<S, D: Clone> Clone for Run<S, D> {
@@ -272,7 +271,7 @@ impl<S, D: Serialize> Serialize for Run<S, D> {
 impl<'de, S: Steps, D: DeserializeOwned> Deserialize<'de> for Run<S, D> {
     fn deserialize<T: Deserializer<'de>>(deserializer: T) -> Result<Self, T::Error> {
         let saved = Map::deserialize(deserializer)?;
-        State::from_labelled(S::WORKFLOW, saved).map(Self::from_saved).map_err(de::Error::custom)
+        RunState::from_labelled(S::WORKFLOW, saved).map(Self::from_saved).map_err(de::Error::custom)
     }
 }
 
@@ -292,9 +291,9 @@ impl<S, D> fmt::Debug for Run<S, D> {
 
 pub(super) struct Visit<'a> {
     machine: &'a mut Machine,
-    allowance: Arc<Allowance>,
+    allowance: Arc<StepLimits>,
     /// A run that was saved and not loaded locks its file only while a step works.
-    _claim: Option<Arc<Claim>>,
+    _claim: Option<Arc<RunLock>>,
     has_report: bool,
 }
 
@@ -306,7 +305,7 @@ impl<'a> Visit<'a> {
             Some(held) => Ok(Some(Arc::clone(held))),
             None => machine.last_save.claim().map(|it| it.map(Arc::new)),
         };
-        let allowance = Allowance::of(machine, &claim).into();
+        let allowance = StepLimits::of(machine, &claim).into();
         Some(Self { machine, allowance, _claim: claim.ok().flatten(), has_report: false })
     }
 

@@ -25,7 +25,7 @@ const STAND_INS: &str = "stand_ins";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct State {
+pub(super) struct RunState {
     workflow: String,
     /// What the run's course depends on, by step. Prompts, limits and permissions may change.
     #[serde(rename = "shape")]
@@ -67,7 +67,7 @@ pub(super) struct Record {
     pub event: Event,
 }
 
-impl State {
+impl RunState {
     pub fn new(workflow: &WorkflowInfo, input: String) -> Self {
         let start = workflow.steps[workflow.start].id;
         Self {

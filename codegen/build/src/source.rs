@@ -7,9 +7,9 @@ use std::sync::{Arc, OnceLock};
 
 /// The text of a file, with `\n` for every line end and no byte-order mark. Cheap to clone.
 #[derive(Clone)]
-pub struct Source(Arc<Shared>);
+pub struct Source(Arc<SourceData>);
 
-struct Shared {
+struct SourceData {
     path: PathBuf,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
@@ -37,7 +37,7 @@ impl Source {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
         let (line_starts, block_starts) = Default::default();
-        Self(Arc::new(Shared { path: path.into(), text, line_starts, block_starts }))
+        Self(Arc::new(SourceData { path: path.into(), text, line_starts, block_starts }))
     }
 
     /// The path, as it was given or found.
@@ -147,16 +147,16 @@ impl Span {
 
 /// A place in a file. Making one is cheap, so a model may keep them.
 #[derive(Clone, Debug)]
-pub struct Location(Arc<dyn Place>);
+pub struct Location(Arc<dyn Locate>);
 
 /// What a [`Location`] stands for. Its span is worked out only if it is shown.
-pub trait Place: fmt::Debug + Send + Sync {
+pub trait Locate: fmt::Debug + Send + Sync {
     fn pointer(&self) -> String;
     fn span(&self) -> Span;
 }
 
 impl Location {
-    pub(crate) fn new(place: impl Place + 'static) -> Self {
+    pub(crate) fn new(place: impl Locate + 'static) -> Self {
         Self(Arc::new(place))
     }
 
@@ -176,7 +176,7 @@ impl Location {
     }
 }
 
-impl Place for Span {
+impl Locate for Span {
     fn pointer(&self) -> String {
         String::new()
     }

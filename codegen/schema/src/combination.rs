@@ -48,7 +48,7 @@ impl Partial<'_> {
             return None;
         }
         let given = self.fixed.keys().map(String::as_str).chain(self.certain.iter().copied());
-        let mut search = Search {
+        let mut search = Solver {
             schema,
             object: self,
             given: given.map(|name| (name, true)).collect(),
@@ -73,15 +73,15 @@ fn judges_members(keyword: &Keyword) -> bool {
 
 /// In this order, "and" is the least of two and "or" the greatest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Verdict {
+enum Satisfiability {
     Fails,
     Open,
     Holds,
 }
 
-use Verdict::{Fails, Holds, Open};
+use Satisfiability::{Fails, Holds, Open};
 
-impl Verdict {
+impl Satisfiability {
     fn not(self) -> Self {
         match self {
             Fails => Holds,
@@ -91,17 +91,17 @@ impl Verdict {
     }
 }
 
-impl From<bool> for Verdict {
+impl From<bool> for Satisfiability {
     fn from(holds: bool) -> Self {
         if holds { Holds } else { Fails }
     }
 }
 
-fn all(verdicts: impl Iterator<Item = Verdict>) -> Verdict {
+fn all(verdicts: impl Iterator<Item = Satisfiability>) -> Satisfiability {
     verdicts.min().unwrap_or(Holds)
 }
 
-struct Search<'a> {
+struct Solver<'a> {
     schema: &'a Schema,
     object: &'a Partial<'a>,
     /// Whether each property is in the object, where that is known or chosen.
@@ -116,7 +116,7 @@ struct Search<'a> {
     visits: usize,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Solver<'a> {
     fn can_hold(&mut self, choices: usize) -> bool {
         (self.undecided, self.blamed) = (None, None);
         match (self.judge(self.schema.root(), 0), self.undecided) {
@@ -134,7 +134,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn judge(&mut self, schema: &'a Node, depth: usize) -> Verdict {
+    fn judge(&mut self, schema: &'a Node, depth: usize) -> Satisfiability {
         self.visits += 1;
         if self.visits > MAX_VISITS || depth > MAX_DEPTH {
             return Open;
@@ -152,7 +152,7 @@ impl<'a> Search<'a> {
         verdict
     }
 
-    fn keyword(&mut self, schema: &'a Node, keyword: &'a Keyword, depth: usize) -> Verdict {
+    fn keyword(&mut self, schema: &'a Node, keyword: &'a Keyword, depth: usize) -> Satisfiability {
         let mut judge = |node: Option<&'a Node>| self.judge(node.unwrap_or(Node::ANY), depth);
         match keyword {
             Keyword::Ref(_) => {
@@ -204,7 +204,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn has(&mut self, name: &'a str) -> Verdict {
+    fn has(&mut self, name: &'a str) -> Satisfiability {
         if let Some(&given) = self.given.get(name) {
             return given.into();
         }
@@ -215,11 +215,11 @@ impl<'a> Search<'a> {
         Open
     }
 
-    fn has_all(&mut self, names: &'a [String]) -> Verdict {
+    fn has_all(&mut self, names: &'a [String]) -> Satisfiability {
         all(names.iter().map(|name| self.has(name)))
     }
 
-    fn has_at_least(&self, count: u64) -> Verdict {
+    fn has_at_least(&self, count: u64) -> Satisfiability {
         match &self.object.possible {
             _ if self.given.values().filter(|&&given| given).count() as u64 >= count => Holds,
             Some(possible) if (possible.len() as u64) < count => Fails,
@@ -227,7 +227,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn members(&mut self, schema: &'a Node) -> Verdict {
+    fn members(&mut self, schema: &'a Node) -> Satisfiability {
         let (fixed, rules) =
             (self.object.fixed, || schema.0.iter().filter(|it| judges_members(it)));
         let fixed_fit = *self.fixed_fit.entry(schema).or_insert_with(|| {

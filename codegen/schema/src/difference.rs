@@ -40,17 +40,17 @@ impl Schema {
         &self,
         new: &Self,
     ) -> (Vec<Difference>, Vec<(String, [Self; 2])>) {
-        let Walk { found, named, .. } = self.walk(new, self.is_of_catalog && new.is_of_catalog);
+        let Differ { found, named, .. } = self.walk(new, self.is_of_catalog && new.is_of_catalog);
         let whole = |(label, [before, after]): (&String, [&Node; 2])| {
             (label.clone(), [self.with_root(before.clone()), new.with_root(after.clone())])
         };
         (found, named.into_iter().map(whole).collect())
     }
 
-    fn walk<'a>(&'a self, new: &'a Self, skips_named: bool) -> Walk<'a> {
-        let root = Pair { nodes: [self.root(), new.root()], path: String::new(), under: None };
+    fn walk<'a>(&'a self, new: &'a Self, skips_named: bool) -> Differ<'a> {
+        let root = Versions { nodes: [self.root(), new.root()], path: String::new(), under: None };
         let (queue, found, named) = ([root].into(), Vec::new(), BTreeMap::new());
-        let mut walk = Walk { schemas: [self, new], skips_named, queue, found, named };
+        let mut walk = Differ { schemas: [self, new], skips_named, queue, found, named };
         // Schemas may be recursive, and chains of references long.
         let mut seen = HashSet::new();
         while let Some(pair) = walk.queue.pop_front() {
@@ -63,23 +63,23 @@ impl Schema {
 }
 
 /// The old and the new version of one subschema.
-struct Pair<'a> {
+struct Versions<'a> {
     nodes: [&'a Node; 2],
     path: String,
     /// The keyword above it, such as `not` or `if`, under which looser can mean stricter.
     under: Option<&'static str>,
 }
 
-struct Walk<'a> {
+struct Differ<'a> {
     schemas: [&'a Schema; 2],
     skips_named: bool,
-    queue: VecDeque<Pair<'a>>,
+    queue: VecDeque<Versions<'a>>,
     found: Vec<Difference>,
     named: BTreeMap<&'a String, [&'a Node; 2]>,
 }
 
-impl<'a> Walk<'a> {
-    fn report(&mut self, pair: &Pair<'_>, is_stricter: bool, mut message: String) {
+impl<'a> Differ<'a> {
+    fn report(&mut self, pair: &Versions<'_>, is_stricter: bool, mut message: String) {
         message.extend(pair.under.map(|keyword| format!(", under `{keyword}`")));
         let is_stricter = is_stricter || pair.under.is_some();
         let path = pair.path.clone();
@@ -88,16 +88,16 @@ impl<'a> Walk<'a> {
 
     fn descend(
         &mut self,
-        from: &Pair<'_>,
+        from: &Versions<'_>,
         step: &str,
         nodes: [&'a Node; 2],
         under: Option<&'static str>,
     ) {
         let (path, under) = (format!("{}{step}", from.path), from.under.or(under));
-        self.queue.push_back(Pair { nodes, path, under });
+        self.queue.push_back(Versions { nodes, path, under });
     }
 
-    fn pair(&mut self, pair: &Pair<'a>) {
+    fn pair(&mut self, pair: &Versions<'a>) {
         let [old, new] = pair.nodes;
         let only_refers =
             |node: &Node| node.0.iter().all(|it| matches!(it, Keyword::Ref(_) | Keyword::Note(..)));
@@ -135,7 +135,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn properties(&mut self, pair: &Pair<'a>) {
+    fn properties(&mut self, pair: &Versions<'a>) {
         let listed = pair.nodes.map(|node| node.named(Named::Properties));
         let [was_required, is_required] =
             pair.nodes.map(|node| BTreeSet::from_iter(node.required()));
@@ -143,7 +143,7 @@ impl<'a> Walk<'a> {
         names.extend(was_required.iter().chain(&is_required));
         for name in names {
             let field =
-                Pair { path: format!("{}{}", pair.path, Selector::Key(name.into())), ..*pair };
+                Versions { path: format!("{}{}", pair.path, Selector::Key(name.into())), ..*pair };
             let required = is_required.contains(name);
             let word = if required { "required" } else { "optional" };
             match listed.map(|all| all?.get(name)) {
@@ -161,7 +161,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn keyword(&mut self, pair: &Pair<'a>, name: &'static str, both: [Option<&'a Keyword>; 2]) {
+    fn keyword(&mut self, pair: &Versions<'a>, name: &'static str, both: [Option<&'a Keyword>; 2]) {
         use Keyword as K;
         match both {
             [Some(K::Ref(_)), Some(_)] => {}
@@ -226,7 +226,7 @@ impl<'a> Walk<'a> {
     }
 
     /// What each field needs beside it. No old value has a field that is new, whatever that needs.
-    fn dependencies(&mut self, pair: &Pair<'a>, both: [Option<&'a Keyword>; 2]) {
+    fn dependencies(&mut self, pair: &Versions<'a>, both: [Option<&'a Keyword>; 2]) {
         let [old, new] = both.map(|keyword| match keyword {
             Some(Keyword::DependentRequired(all)) => {
                 all.iter().flat_map(|(name, all)| all.iter().map(move |it| (name, it))).collect()
@@ -242,7 +242,7 @@ impl<'a> Walk<'a> {
                 let is_new = new.contains(entry);
                 let verb = if is_new { "now needs" } else { "no longer needs" };
                 self.report(
-                    &Pair { path, ..*pair },
+                    &Versions { path, ..*pair },
                     is_new,
                     format!("{verb} {} beside it", code(needed)),
                 );
@@ -251,7 +251,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Branches that are equal are the same branch. The others are paired in order.
-    fn branches(&mut self, pair: &Pair<'a>, list: List) {
+    fn branches(&mut self, pair: &Versions<'a>, list: List) {
         // A value that comes to fit two branches of a `oneOf` is refused.
         let may_overlap =
             list == List::OneOf && !has_disjoint_branches(self.schemas[1], pair.nodes[1]);
@@ -277,7 +277,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn values(&mut self, pair: &Pair<'_>, old: &[Value], new: &[Value]) {
+    fn values(&mut self, pair: &Versions<'_>, old: &[Value], new: &[Value]) {
         let is_reordered = old != new;
         let [old, new] =
             [old, new].map(|all| all.iter().map(Value::to_string).collect::<BTreeSet<_>>());

@@ -44,21 +44,21 @@ impl Schema {
         })
     }
 
-    fn edited_at(&self, path: &[Selector<'_>], edit: Edit<'_>) -> Self {
+    fn edited_at(&self, path: &[Selector<'_>], edit: KeyChange<'_>) -> Self {
         let edited = along(&self.table, self.root(), path, edit, &mut { MAX_VISITS });
         edited.map_or_else(|| self.clone(), |root| self.with_root(root))
     }
 }
 
 /// Changes what an object says of one key. `None` if there is nothing to change.
-type Edit<'a> = &'a dyn Fn(&Node, &str) -> Option<Node>;
+type KeyChange<'a> = &'a dyn Fn(&Node, &str) -> Option<Node>;
 
 /// `None` if nothing there changes.
 fn along(
     table: &Table,
     node: &Node,
     path: &[Selector<'_>],
-    edit: Edit<'_>,
+    edit: KeyChange<'_>,
     visits: &mut usize,
 ) -> Option<Node> {
     *visits = visits.checked_sub(1)?;

@@ -290,7 +290,7 @@ fn macro_call(call: &Macro, depth: usize) -> String {
     let mut source = format!("{indent}{root}{}!(", path.join("::"));
 
     let mut pieces = Vec::new();
-    let mut last = Piece::default();
+    let mut last = Chunk::default();
     split(call.tokens.clone(), true, depth + 1, &mut pieces, &mut last);
     pieces.push(last);
     let whole = pieces.iter().map(|piece| piece.text.as_str()).collect::<Vec<_>>().join(" ");
@@ -299,7 +299,7 @@ fn macro_call(call: &Macro, depth: usize) -> String {
     }
 
     let mut room = 0;
-    for (index, Piece { text, is_clause }) in pieces.into_iter().enumerate() {
+    for (index, Chunk { text, is_clause }) in pieces.into_iter().enumerate() {
         if is_clause || text.len() >= room {
             let indent = INDENT.repeat(depth + if index == 0 || is_clause { 1 } else { 2 });
             room = WIDTH.saturating_sub(indent.len() + text.len());
@@ -314,7 +314,7 @@ fn macro_call(call: &Macro, depth: usize) -> String {
 
 /// What stays on one line.
 #[derive(Default)]
-struct Piece {
+struct Chunk {
     text: String,
     is_clause: bool,
 }
@@ -324,8 +324,8 @@ fn split(
     tokens: TokenStream,
     is_top: bool,
     depth: usize,
-    pieces: &mut Vec<Piece>,
-    piece: &mut Piece,
+    pieces: &mut Vec<Chunk>,
+    piece: &mut Chunk,
 ) {
     let mut after_word = false;
     for token in tokens {
@@ -363,7 +363,6 @@ fn split(
 
 #[cfg(test)]
 mod tests {
-    use c::d;
     use quote::quote;
 
     use super::print;
@@ -379,6 +378,7 @@ mod tests {
             }
         });
         let expected = r#"mod a {
+    use c::d;
 
     struct B;
     exact::object!(B(with = required("a, where b"), ..extra) with("c" = Integer(-1)) in Open);

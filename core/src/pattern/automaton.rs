@@ -5,16 +5,16 @@
 use indexmap::IndexMap;
 use regress::Regex;
 
-use super::syntax::{Anchor, Part};
+use super::syntax::{Assertion, Term};
 
 /// Counted repetitions are written out, and may come to no more parts than this.
 const MAX_PARTS: usize = 50_000;
 
 /// Each holds the states that follow it.
-enum State {
+enum NfaState {
     Found,
     Character(usize, usize),
-    Anchor(Anchor, usize),
+    Anchor(Assertion, usize),
     Look { index: usize, is_negated: bool, next: usize },
     Fork(Vec<usize>),
 }
@@ -55,7 +55,7 @@ impl Class {
 
 #[derive(Default)]
 pub(super) struct Automaton {
-    states: Vec<State>,
+    states: Vec<NfaState>,
     classes: IndexMap<String, Class>,
     /// Each lookaround comes after those inside it, and the whole pattern is last.
     passes: Vec<Pass>,
@@ -64,42 +64,42 @@ pub(super) struct Automaton {
 
 impl Automaton {
     /// `None` for a pattern with a backreference, or with very high counts.
-    pub fn new(pattern: &Part<'_>) -> Option<Self> {
+    pub fn new(pattern: &Term<'_>) -> Option<Self> {
         let mut automaton = Self::default();
         automaton.add_pass(pattern, true).map(|_| automaton)
     }
 
-    fn add_pass(&mut self, part: &Part<'_>, is_forwards: bool) -> Option<usize> {
-        let found = self.push(State::Found);
+    fn add_pass(&mut self, part: &Term<'_>, is_forwards: bool) -> Option<usize> {
+        let found = self.push(NfaState::Found);
         let start = self.add(part, found, is_forwards)?;
         self.passes.push(Pass { start, is_forwards });
         Some(self.passes.len() - 1)
     }
 
-    fn push(&mut self, state: State) -> usize {
+    fn push(&mut self, state: NfaState) -> usize {
         self.states.push(state);
         self.states.len() - 1
     }
 
     /// The state from which `part` leads to `next`.
-    fn add(&mut self, part: &Part<'_>, next: usize, is_forwards: bool) -> Option<usize> {
+    fn add(&mut self, part: &Term<'_>, next: usize, is_forwards: bool) -> Option<usize> {
         self.parts = Some(self.parts + 1).filter(|parts| *parts <= MAX_PARTS)?;
         let state = match part {
-            Part::Backreference => return None,
-            Part::Character(source) => {
+            Term::Backreference => return None,
+            Term::Character(source) => {
                 if !self.classes.contains_key(*source) {
                     self.classes.insert((*source).to_owned(), Class::new(source)?);
                 }
-                State::Character(self.classes.get_index_of(*source)?, next)
+                NfaState::Character(self.classes.get_index_of(*source)?, next)
             }
-            Part::Anchor(anchor) => State::Anchor(*anchor, next),
+            Term::Anchor(anchor) => NfaState::Anchor(*anchor, next),
             // A lookahead holds where a pass from the end of the text has found it.
-            Part::Look { is_behind, is_negated, inner } => State::Look {
+            Term::Look { is_behind, is_negated, inner } => NfaState::Look {
                 index: self.add_pass(inner, *is_behind)?,
                 is_negated: *is_negated,
                 next,
             },
-            Part::Sequence(parts) => {
+            Term::Sequence(parts) => {
                 let add = |next, part| self.add(part, next, is_forwards);
                 return if is_forwards {
                     parts.iter().rev().try_fold(next, add)
@@ -107,22 +107,22 @@ impl Automaton {
                     parts.iter().try_fold(next, add)
                 };
             }
-            Part::Choice(parts) => State::Fork(
+            Term::Choice(parts) => NfaState::Fork(
                 parts
                     .iter()
                     .map(|part| self.add(part, next, is_forwards))
                     .collect::<Option<_>>()?,
             ),
-            Part::Repeat { inner, min, max } => {
+            Term::Repeat { inner, min, max } => {
                 let optional = match max {
                     Some(max) => (*min..*max).try_fold(next, |more, _| {
                         let once = self.add(inner, more, is_forwards)?;
-                        Some(self.push(State::Fork(vec![once, next])))
+                        Some(self.push(NfaState::Fork(vec![once, next])))
                     })?,
                     None => {
-                        let fork = self.push(State::Found);
+                        let fork = self.push(NfaState::Found);
                         self.states[fork] =
-                            State::Fork(vec![self.add(inner, fork, is_forwards)?, next]);
+                            NfaState::Fork(vec![self.add(inner, fork, is_forwards)?, next]);
                         fork
                     }
                 };
@@ -155,19 +155,19 @@ impl Automaton {
                     continue;
                 }
                 match &self.states[state] {
-                    State::Found => ends[at] = true,
-                    State::Character(class, next) => {
+                    NfaState::Found => ends[at] = true,
+                    NfaState::Character(class, next) => {
                         later.extend(
                             coming.filter(|it| self.classes[*class].has(**it)).map(|_| *next),
                         );
                     }
-                    State::Anchor(anchor, next) => {
+                    NfaState::Anchor(anchor, next) => {
                         live.extend(holds(*anchor, before, after).then_some(*next))
                     }
-                    State::Look { index, is_negated, next } => {
+                    NfaState::Look { index, is_negated, next } => {
                         live.extend((looks[*index][at] != *is_negated).then_some(*next));
                     }
-                    State::Fork(ways) => live.extend(ways),
+                    NfaState::Fork(ways) => live.extend(ways),
                 }
             }
             std::mem::swap(&mut live, &mut later);
@@ -176,12 +176,12 @@ impl Automaton {
     }
 }
 
-fn holds(anchor: Anchor, before: Option<&char>, after: Option<&char>) -> bool {
+fn holds(anchor: Assertion, before: Option<&char>, after: Option<&char>) -> bool {
     let is_word = |it: Option<&char>| it.is_some_and(|it| it.is_ascii_alphanumeric() || *it == '_');
     match anchor {
-        Anchor::Start => before.is_none(),
-        Anchor::End => after.is_none(),
-        Anchor::Boundary => is_word(before) != is_word(after),
-        Anchor::NoBoundary => is_word(before) == is_word(after),
+        Assertion::Start => before.is_none(),
+        Assertion::End => after.is_none(),
+        Assertion::Boundary => is_word(before) != is_word(after),
+        Assertion::NoBoundary => is_word(before) == is_word(after),
     }
 }

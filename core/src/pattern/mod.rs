@@ -6,27 +6,27 @@ mod syntax;
 use regress::Regex;
 
 use self::automaton::Automaton;
-use self::syntax::{Part, respell};
+use self::syntax::{Term, respell};
 
 /// A compiled `pattern`.
 pub struct Pattern {
     source: String,
-    engine: Engine,
+    engine: Matcher,
     caveat: Option<String>,
 }
 
-enum Engine {
+enum Matcher {
     /// Backtracking, where that is known to take linear time.
     Tame(Regex),
     Linear(Automaton),
     Unbounded(Regex),
 }
 
-impl Engine {
+impl Matcher {
     /// `strict` is the pattern as Unicode mode takes it. If `regex` is of the older mode, that text is
     /// only near enough to judge its cost.
     fn new(regex: Regex, strict: &str, is_unicode: bool) -> Self {
-        match Part::parse(strict) {
+        match Term::parse(strict) {
             Some(parts) if parts.is_tame() => Self::Tame(regex),
             Some(parts) if is_unicode => {
                 Automaton::new(&parts).map_or(Self::Unbounded(regex), Self::Linear)
@@ -42,21 +42,21 @@ impl Pattern {
     pub fn new(source: &str) -> Result<Self, String> {
         let compiled = |engine, caveat| Ok(Self { source: source.to_owned(), engine, caveat });
         if let Ok(regex) = Regex::with_flags(source, "u") {
-            return compiled(Engine::new(regex, source, true), None);
+            return compiled(Matcher::new(regex, source, true), None);
         }
         let strict = respell(source);
         let foreign = strict.foreign.map(|syntax| {
             format!("`{syntax}` is not syntax of ECMA-262, so it is read as plain characters")
         });
         let cause = match Regex::with_flags(&strict.text, "u") {
-            Ok(regex) => return compiled(Engine::new(regex, &strict.text, true), foreign),
+            Ok(regex) => return compiled(Matcher::new(regex, &strict.text, true), foreign),
             Err(cause) => cause.to_string().to_lowercase(),
         };
         let lost = strict.needs_unicode.map(|syntax| {
             format!("Unicode mode refuses this pattern ({cause}), so `{syntax}` loses its meaning")
         });
         let regex = Regex::new(source).map_err(|cause| cause.to_string().to_lowercase())?;
-        compiled(Engine::new(regex, &strict.text, false), lost.or(foreign))
+        compiled(Matcher::new(regex, &strict.text, false), lost.or(foreign))
     }
 
     /// The pattern as it is written.
@@ -71,14 +71,14 @@ impl Pattern {
 
     /// Whether some text may take more than linear time.
     pub fn may_be_slow(&self) -> bool {
-        matches!(self.engine, Engine::Unbounded(_))
+        matches!(self.engine, Matcher::Unbounded(_))
     }
 
     /// Whether it matches anywhere in the text.
     pub fn matches(&self, text: &str) -> bool {
         match &self.engine {
-            Engine::Tame(regex) | Engine::Unbounded(regex) => regex.find(text).is_some(),
-            Engine::Linear(automaton) => automaton.matches(text),
+            Matcher::Tame(regex) | Matcher::Unbounded(regex) => regex.find(text).is_some(),
+            Matcher::Linear(automaton) => automaton.matches(text),
         }
     }
 }
@@ -175,7 +175,7 @@ mod tests {
             texts in prop::collection::vec("[aab1 é😀\n]{0,5}", 20),
         ) {
             if let Ok(regex) = Regex::with_flags(&source, "u") {
-                let automaton = Automaton::new(&Part::parse(&source).unwrap()).unwrap();
+                let automaton = Automaton::new(&Term::parse(&source).unwrap()).unwrap();
                 for text in texts {
                     prop_assert_eq!(automaton.matches(&text), regex.find(&text).is_some(), "{}", text);
                 }

@@ -6,10 +6,10 @@
 /// Deeper patterns are left to regress, so that nothing here overflows the stack.
 const MAX_DEPTH: usize = 64;
 
-pub(super) enum Part<'a> {
+pub(super) enum Term<'a> {
     /// The source of what matches one character: a letter, an escape, a class or `.`.
     Character(&'a str),
-    Anchor(Anchor),
+    Anchor(Assertion),
     Look {
         is_behind: bool,
         is_negated: bool,
@@ -26,14 +26,14 @@ pub(super) enum Part<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Anchor {
+pub(super) enum Assertion {
     Start,
     End,
     Boundary,
     NoBoundary,
 }
 
-impl<'a> Part<'a> {
+impl<'a> Term<'a> {
     /// `None` for syntax that is not known here, such as the flags of a group.
     pub fn parse(source: &'a str) -> Option<Self> {
         let mut parser = Parser { rest: source, depth: 0 };
@@ -48,7 +48,7 @@ impl<'a> Part<'a> {
 
     fn is_anchored(&self) -> bool {
         match self {
-            Self::Anchor(Anchor::Start) => true,
+            Self::Anchor(Assertion::Start) => true,
             Self::Sequence(parts) => parts.first().is_some_and(Self::is_anchored),
             Self::Choice(parts) => parts.iter().all(Self::is_anchored),
             _ => false,
@@ -107,7 +107,7 @@ impl<'a> Parser<'a> {
         Some(before)
     }
 
-    fn choice(&mut self) -> Option<Part<'a>> {
+    fn choice(&mut self) -> Option<Term<'a>> {
         let mut branches = Vec::new();
         loop {
             let mut parts = Vec::new();
@@ -115,29 +115,29 @@ impl<'a> Parser<'a> {
                 let term = self.term()?;
                 parts.push(self.repeated(term)?);
             }
-            branches.push(Part::Sequence(parts));
+            branches.push(Term::Sequence(parts));
             if !self.eat("|") {
-                return Some(Part::Choice(branches));
+                return Some(Term::Choice(branches));
             }
         }
     }
 
-    fn term(&mut self) -> Option<Part<'a>> {
+    fn term(&mut self) -> Option<Term<'a>> {
         let anchors = [
-            ("^", Anchor::Start),
-            ("$", Anchor::End),
-            (r"\b", Anchor::Boundary),
-            (r"\B", Anchor::NoBoundary),
+            ("^", Assertion::Start),
+            ("$", Assertion::End),
+            (r"\b", Assertion::Boundary),
+            (r"\B", Assertion::NoBoundary),
         ];
         if let Some((_, anchor)) = anchors.into_iter().find(|(text, _)| self.eat(text)) {
-            return Some(Part::Anchor(anchor));
+            return Some(Term::Anchor(anchor));
         }
         let length = match self.rest.as_bytes() {
             [b'(', ..] => return self.group(),
-            [b'\\', b'k', b'<', ..] => return self.until('>').map(|_| Part::Backreference),
+            [b'\\', b'k', b'<', ..] => return self.until('>').map(|_| Term::Backreference),
             [b'\\', b'1'..=b'9', ..] => {
                 self.rest = self.rest[1..].trim_start_matches(|c: char| c.is_ascii_digit());
-                return Some(Part::Backreference);
+                return Some(Term::Backreference);
             }
             [b'[', inside @ ..] => {
                 let mut is_escaped = false;
@@ -155,7 +155,7 @@ impl<'a> Parser<'a> {
             [b'\\', ..] => 2,
             _ => self.rest.chars().next()?.len_utf8(),
         };
-        self.take(length).map(Part::Character)
+        self.take(length).map(Term::Character)
     }
 
     /// Two such escapes are one character.
@@ -166,7 +166,7 @@ impl<'a> Parser<'a> {
         matches!((unit(0), unit(6)), (Some(0xD800..0xDC00), Some(0xDC00..0xE000)))
     }
 
-    fn group(&mut self) -> Option<Part<'a>> {
+    fn group(&mut self) -> Option<Term<'a>> {
         let look = ["(?=", "(?!", "(?<=", "(?<!"].into_iter().find(|start| self.eat(start));
         let is_open = look.is_some()
             || self.eat("(?:")
@@ -176,7 +176,7 @@ impl<'a> Parser<'a> {
         let inner = (is_open && self.depth <= MAX_DEPTH).then(|| self.choice())??;
         self.depth -= 1;
         self.eat(")").then(|| match look {
-            Some(start) => Part::Look {
+            Some(start) => Term::Look {
                 is_behind: start.contains('<'),
                 is_negated: start.contains('!'),
                 inner: inner.into(),
@@ -185,7 +185,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn repeated(&mut self, inner: Part<'a>) -> Option<Part<'a>> {
+    fn repeated(&mut self, inner: Term<'a>) -> Option<Term<'a>> {
         let (min, max) = match ["*", "+", "?", "{"].into_iter().find(|sign| self.eat(sign)) {
             None => return Some(inner),
             Some("*") => (0, None),
@@ -199,7 +199,7 @@ impl<'a> Parser<'a> {
         };
         // Laziness changes which match is found, and not whether there is one.
         self.eat("?");
-        Some(Part::Repeat { inner: inner.into(), min, max })
+        Some(Term::Repeat { inner: inner.into(), min, max })
     }
 }
 

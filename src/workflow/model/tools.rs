@@ -14,7 +14,7 @@ use crate::exact::__support::Validator;
 use crate::recipe::{self, Cause};
 use crate::transport::{Boxed, ErrorKind};
 use crate::workflow::Context;
-use crate::workflow::machine::Place;
+use crate::workflow::machine::Workdir;
 use crate::{Client, Entry, plain_schema};
 
 /// OpenAI's limit on a name, less room for a number.
@@ -128,7 +128,7 @@ fn check(cx: Context<'_>, entry: &Entry) -> Result<(), Denied> {
 #[derive(Clone, Debug)]
 pub struct ToolCall {
     arguments: Value,
-    place: Place,
+    place: Workdir,
 }
 
 impl ToolCall {
@@ -157,13 +157,13 @@ impl ToolCall {
     }
 }
 
-type Work = dyn Fn(ToolCall) -> Boxed<'static, Result<String, String>> + Send + Sync;
+type ToolFn = dyn Fn(ToolCall) -> Boxed<'static, Result<String, String>> + Send + Sync;
 
 pub(super) struct OwnTool {
     pub name: String,
     pub description: String,
     pub schema: Value,
-    work: Box<Work>,
+    work: Box<ToolFn>,
 }
 
 impl OwnTool {
@@ -177,7 +177,7 @@ impl OwnTool {
         F: Future<Output = Result<String, E>> + Send + 'static,
         E: Display,
     {
-        let work: Box<Work> = Box::new(move |call| {
+        let work: Box<ToolFn> = Box::new(move |call| {
             let running = run(call);
             Box::pin(async { running.await.map_err(|error| error.to_string()) })
         });

@@ -17,7 +17,7 @@ pub struct Found<'a> {
     /// Whether the path has a `[*]` or a slice.
     pub has_wildcard: bool,
     /// Each place on the way at which the schema allows no value.
-    pub doubts: Vec<Doubt>,
+    pub doubts: Vec<PossibleAbsence>,
     /// Whether the schema promises a value other than `null`.
     pub is_promised: bool,
     /// The same, of each element under its wildcards.
@@ -29,7 +29,7 @@ pub struct Found<'a> {
 }
 
 /// A place where a path may find a field absent, or `null`.
-pub struct Doubt {
+pub struct PossibleAbsence {
     /// How many parts of the path lead there.
     pub depth: usize,
     /// The bytes of the last of those.
@@ -119,7 +119,12 @@ impl Found<'_> {
         let (kinds, is_in_element) = (self.outline.kinds(), self.has_wildcard);
         let nullable = kinds.meets(Kinds::NULL) && !self.outline.is_unknown();
         for (_, is_null) in [(optional, false), (nullable, true)].into_iter().filter(|it| it.0) {
-            self.doubts.push(Doubt { depth, range: range.clone(), is_null, is_in_element });
+            self.doubts.push(PossibleAbsence {
+                depth,
+                range: range.clone(),
+                is_null,
+                is_in_element,
+            });
         }
         *if is_in_element { &mut self.are_elements_promised } else { &mut self.is_promised } &=
             !kinds.meets(Kinds::NULL);

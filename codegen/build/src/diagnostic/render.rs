@@ -12,7 +12,7 @@ const REACH: usize = 400;
 /// Places that lie within this many bytes of the primary one share its excerpt.
 const NEAR: usize = 2000;
 
-struct Mark<'a> {
+struct Underline<'a> {
     span: Span,
     kind: AnnotationKind,
     label: Option<&'a str>,
@@ -22,10 +22,13 @@ pub(super) fn snippet(details: &Details, color: bool) -> String {
     let primary = details.span.first_line();
     let label = details.label.as_deref();
     let mut excerpts =
-        vec![vec![Mark { span: primary.clone(), kind: AnnotationKind::Primary, label }]];
+        vec![vec![Underline { span: primary.clone(), kind: AnnotationKind::Primary, label }]];
     for (span, label) in &details.related {
-        let mark =
-            Mark { span: span.first_line(), kind: AnnotationKind::Context, label: Some(label) };
+        let mark = Underline {
+            span: span.first_line(),
+            kind: AnnotationKind::Context,
+            label: Some(label),
+        };
         let is_near = span.source.path() == primary.source.path()
             && span.range.start.abs_diff(primary.range.start) < NEAR;
         if is_near { excerpts[0].push(mark) } else { excerpts.push(vec![mark]) }
@@ -45,7 +48,7 @@ pub(super) fn snippet(details: &Details, color: bool) -> String {
 }
 
 /// The lines of some marks in one file. The renderer gets no more, as it reads all that it is given.
-fn excerpt<'a>(marks: &[Mark<'a>], details: &Details) -> Vec<Element<'a>> {
+fn excerpt<'a>(marks: &[Underline<'a>], details: &Details) -> Vec<Element<'a>> {
     let (source, start) = (&marks[0].span.source, marks[0].span.start());
     let path = details.shown(source.path());
     if source.text().is_empty() {
@@ -55,13 +58,13 @@ fn excerpt<'a>(marks: &[Mark<'a>], details: &Details) -> Vec<Element<'a>> {
     if !details.shows_source {
         return vec![origin.into()];
     }
-    let around = marks.iter().map(|Mark { span, .. }| {
+    let around = marks.iter().map(|Underline { span, .. }| {
         let (line, at) = (source.line_range(span.start().line), span.range.start);
         at.saturating_sub(REACH).max(line.start)..(at + REACH).min(line.end)
     });
     let shown =
         source.span(around.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0..0));
-    let annotations = marks.iter().map(|Mark { span, kind, label }| {
+    let annotations = marks.iter().map(|Underline { span, kind, label }| {
         let (from, to) = (shown.range.start, shown.range.end);
         kind.span(span.range.start - from..span.range.end.min(to) - from).label(*label)
     });

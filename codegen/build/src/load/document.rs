@@ -7,21 +7,21 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use super::node::{self, Content, Node};
+use super::node::{self, Node, NodeValue};
 use super::{Syntax, json, kind, yaml};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::syntax;
-use crate::source::{Location, Place, Source, Span};
+use crate::source::{Locate, Location, Source, Span};
 
 /// A file's value, which can say where each of its parts was written. Cheap to clone.
 #[derive(Clone)]
 pub struct Document {
-    shared: Arc<Shared>,
+    shared: Arc<DocumentData>,
     /// The pointer of the part of the file that counts as the document.
     root: &'static str,
 }
 
-struct Shared {
+struct DocumentData {
     source: Source,
     value: Value,
     /// Most files have no diagnostic, so spans come from a second parse, when one is asked for.
@@ -41,7 +41,10 @@ impl Document {
         if let Some(conflict) = value.as_str().and_then(|_| merge_conflict(&source)) {
             return Err(conflict);
         }
-        Ok(Self { shared: Arc::new(Shared { source, value, tree: OnceLock::new() }), root: "" })
+        Ok(Self {
+            shared: Arc::new(DocumentData { source, value, tree: OnceLock::new() }),
+            root: "",
+        })
     }
 
     /// The result of a saved JSON-RPC response. Any other document stays as it is.
@@ -130,12 +133,12 @@ impl Document {
                 Syntax::Json => json::parse(self.source()),
                 Syntax::Yaml => yaml::parse(self.source()),
             };
-            tree.unwrap_or_else(|_| Node::new(0..0, Content::Null))
+            tree.unwrap_or_else(|_| Node::new(0..0, NodeValue::Null))
         })
     }
 
     fn locate(&self, pointer: &str, part: Part) -> Location {
-        Location::new(Pointed { document: self.clone(), pointer: pointer.to_owned(), part })
+        Location::new(LazyLocation { document: self.clone(), pointer: pointer.to_owned(), part })
     }
 }
 
@@ -162,7 +165,7 @@ fn merge_conflict(source: &Source) -> Option<Diagnostic> {
 
 /// A place in a document, which is a pointer until its span is needed.
 #[derive(Debug)]
-struct Pointed {
+struct LazyLocation {
     document: Document,
     pointer: String,
     part: Part,
@@ -188,7 +191,7 @@ pub struct Cursor {
     pub offset: usize,
 }
 
-impl Place for Pointed {
+impl Locate for LazyLocation {
     fn pointer(&self) -> String {
         format!("{}{}", self.document.root, self.pointer)
     }

@@ -144,7 +144,7 @@ fn decode(path: &Path, bytes: &[u8]) -> Result<Source, Diagnostic> {
 
 /// What a walk found.
 #[derive(Default)]
-pub(super) struct Walk {
+pub(super) struct FoundFiles {
     /// Sorted, so that nothing depends on the order in which the disk lists them.
     pub files: BTreeSet<PathBuf>,
     pub unreadable: Vec<(PathBuf, io::Error)>,
@@ -152,7 +152,7 @@ pub(super) struct Walk {
     visited: HashSet<PathBuf>,
 }
 
-impl Walk {
+impl FoundFiles {
     /// The files directly in a folder.
     pub fn shallow(folder: &Path, files: &Files) -> Self {
         let mut walk = Self::default();

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use agentbind_core::recipe::AGENT_PREFIX;
 
-use super::files::Walk;
+use super::files::FoundFiles;
 use super::{Document, Files, Kind, Location, ReadError, tidy};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::schema;
@@ -25,7 +25,7 @@ pub struct Inputs {
 impl Inputs {
     /// Walks each folder and reads each file. Recipes and overrides bring the catalogs beside them.
     pub fn load(paths: &[PathBuf], files: &Files) -> (Self, Vec<Diagnostic>) {
-        let mut loader = Loader { inputs: Self::default(), files, problems: Vec::new() };
+        let mut loader = InputLoader { inputs: Self::default(), files, problems: Vec::new() };
         let (mut need_catalogs, mut walked) = (BTreeSet::new(), Vec::new());
         for path in paths {
             let is_virtual_folder =
@@ -38,7 +38,7 @@ impl Inputs {
             }
         }
         for folder in need_catalogs {
-            for path in Walk::shallow(folder, files).files {
+            for path in FoundFiles::shallow(folder, files).files {
                 if let Some(kind) = Kind::of_path(&path).filter(|kind| kind.is_catalog()) {
                     loader.read(&path, kind);
                 }
@@ -91,15 +91,15 @@ impl Inputs {
     }
 }
 
-struct Loader<'a> {
+struct InputLoader<'a> {
     inputs: Inputs,
     files: &'a Files,
     problems: Vec<Diagnostic>,
 }
 
-impl Loader<'_> {
+impl InputLoader<'_> {
     fn folder(&mut self, root: &Path) {
-        let walk = Walk::deep(root, self.files);
+        let walk = FoundFiles::deep(root, self.files);
         let mut named = Vec::new();
         for path in &walk.files {
             match Kind::of_path(path) {
@@ -154,7 +154,7 @@ impl Loader<'_> {
         let top = self.inputs.settings.as_deref().and_then(Path::parent);
         let roots: BTreeSet<_> =
             named.filter(calls_one).map(|file| top.unwrap_or(file.folder()).to_owned()).collect();
-        for path in roots.iter().flat_map(|root| Walk::deep(root, self.files).files) {
+        for path in roots.iter().flat_map(|root| FoundFiles::deep(root, self.files).files) {
             if Kind::of_path(&path) == Some(Kind::Agent)
                 && !self.inputs.paths().any(|it| tidy(it) == tidy(&path))
             {

@@ -8,7 +8,7 @@ use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
 use serde_json::{Map, Value};
 
-use super::node::{self, Content, Entries, Node};
+use super::node::{self, Entries, Node, NodeValue};
 use super::{MAX_DEPTH, Source};
 use crate::diagnostic::codes::syntax;
 use crate::diagnostic::{Diagnostic, quoted};
@@ -62,11 +62,11 @@ impl Tree for Node {
     }
 
     fn list(items: Vec<Self>, range: Range<usize>) -> Self {
-        Self::new(range, Content::List(items.into()))
+        Self::new(range, NodeValue::List(items.into()))
     }
 
     fn map(entries: Entries, range: Range<usize>) -> Self {
-        Self::new(range, Content::Map(entries.into()))
+        Self::new(range, NodeValue::Map(entries.into()))
     }
 
     fn insert(self, into: &mut Entries, key: String, at: Range<usize>) -> Option<Range<usize>> {

@@ -15,12 +15,12 @@ use crate::diagnostic::{Diagnostic, quoted};
 #[derive(Clone)]
 pub(super) struct Node {
     pub range: Range<usize>,
-    pub content: Content,
+    pub content: NodeValue,
 }
 
 /// It holds no `Value`, which is three times its size: a dense file has millions of nodes.
 #[derive(Clone)]
-pub(super) enum Content {
+pub(super) enum NodeValue {
     Null,
     Bool(bool),
     Number(Number),
@@ -33,42 +33,42 @@ pub(super) enum Content {
 pub(super) type Entries = IndexMap<String, (Range<usize>, Node)>;
 
 /// The node at a pointer, or the last one on the way there.
-pub(super) struct Found<'a> {
+pub(super) struct Lookup<'a> {
     pub node: &'a Node,
     pub key: Option<Range<usize>>,
     pub is_exact: bool,
 }
 
 impl Node {
-    pub fn new(range: Range<usize>, content: Content) -> Self {
+    pub fn new(range: Range<usize>, content: NodeValue) -> Self {
         Self { range, content }
     }
 
     pub fn scalar(range: Range<usize>, value: Value) -> Self {
         let content = match value {
-            Value::Bool(value) => Content::Bool(value),
-            Value::Number(number) => Content::Number(number),
-            Value::String(text) => Content::Text(text.into()),
-            _ => Content::Null,
+            Value::Bool(value) => NodeValue::Bool(value),
+            Value::Number(number) => NodeValue::Number(number),
+            Value::String(text) => NodeValue::Text(text.into()),
+            _ => NodeValue::Null,
         };
         Self { range, content }
     }
 
     pub fn as_str(&self) -> Option<&str> {
         match &self.content {
-            Content::Text(text) => Some(text),
+            NodeValue::Text(text) => Some(text),
             _ => None,
         }
     }
 
     pub fn to_value(&self) -> Value {
         match &self.content {
-            Content::Null => Value::Null,
-            Content::Bool(value) => Value::Bool(*value),
-            Content::Number(number) => Value::Number(number.clone()),
-            Content::Text(text) => Value::from(&**text),
-            Content::List(items) => items.iter().map(Self::to_value).collect(),
-            Content::Map(entries) => {
+            NodeValue::Null => Value::Null,
+            NodeValue::Bool(value) => Value::Bool(*value),
+            NodeValue::Number(number) => Value::Number(number.clone()),
+            NodeValue::Text(text) => Value::from(&**text),
+            NodeValue::List(items) => items.iter().map(Self::to_value).collect(),
+            NodeValue::Map(entries) => {
                 entries.iter().map(|(key, (_, node))| (key.clone(), node.to_value())).collect()
             }
         }
@@ -78,27 +78,27 @@ impl Node {
     pub fn is_repeated(&self, pointer: &str) -> bool {
         let mut ends = pointer.match_indices('/').map(|(end, _)| end).chain([pointer.len()]);
         ends.any(|end| match &self.find(&pointer[..end]).node.content {
-            Content::List(items) => Arc::strong_count(items) > 1,
-            Content::Map(entries) => Arc::strong_count(entries) > 1,
+            NodeValue::List(items) => Arc::strong_count(items) > 1,
+            NodeValue::Map(entries) => Arc::strong_count(entries) > 1,
             _ => false,
         })
     }
 
-    pub fn find(&self, pointer: &str) -> Found<'_> {
-        let mut found = Found { node: self, key: None, is_exact: true };
+    pub fn find(&self, pointer: &str) -> Lookup<'_> {
+        let mut found = Lookup { node: self, key: None, is_exact: true };
         for segment in pointer::segments(pointer) {
             let next = match &found.node.content {
-                Content::List(items) => {
+                NodeValue::List(items) => {
                     segment.parse().ok().and_then(|i: usize| items.get(i)).map(|node| (None, node))
                 }
-                Content::Map(entries) => {
+                NodeValue::Map(entries) => {
                     entries.get(&*segment).map(|(key, node)| (Some(key.clone()), node))
                 }
                 _ => None,
             };
             match next {
                 Some((key, node)) => (found.key, found.node) = (key, node),
-                None => return Found { is_exact: false, ..found },
+                None => return Lookup { is_exact: false, ..found },
             }
         }
         found
@@ -108,12 +108,12 @@ impl Node {
     pub fn locate(&self, offset: usize, here: String) -> (String, bool) {
         let touches = |range: &Range<usize>| (range.start..=range.end).contains(&offset);
         match &self.content {
-            Content::List(items) => {
+            NodeValue::List(items) => {
                 if let Some(index) = items.iter().rposition(|item| touches(&item.range)) {
                     return items[index].locate(offset, format!("{here}/{index}"));
                 }
             }
-            Content::Map(entries) => {
+            NodeValue::Map(entries) => {
                 for (key, (key_range, node)) in entries.iter().rev() {
                     if touches(key_range) {
                         return (pointer::join(&here, key), true);

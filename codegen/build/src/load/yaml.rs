@@ -6,7 +6,7 @@ use std::ops::Range;
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 use serde_json::{Number, Value};
 
-use super::node::{self, Content, Entries, Node};
+use super::node::{self, Entries, Node, NodeValue};
 use super::{MAX_BYTES, MAX_DEPTH, Source};
 use crate::diagnostic::codes::{limit, syntax};
 use crate::diagnostic::{Diagnostic, quoted};
@@ -16,7 +16,7 @@ use crate::diagnostic::{Diagnostic, quoted};
 const LEAST_COPY: usize = 8;
 
 pub(super) fn parse(source: &Source) -> Result<Node, Diagnostic> {
-    let mut reader = Reader::new(source);
+    let mut reader = YamlReader::new(source);
     let mut document = None;
     loop {
         match reader.next()? {
@@ -42,7 +42,7 @@ pub(super) fn parse(source: &Source) -> Result<Node, Diagnostic> {
 
 /// Where a file that parses has a merge key.
 pub(super) fn merge_keys(source: &Source) -> Vec<Range<usize>> {
-    let mut reader = Reader::new(source);
+    let mut reader = YamlReader::new(source);
     let events = std::iter::from_fn(|| {
         reader.next().ok().filter(|(it, _)| !matches!(it, Event::StreamEnd { .. }))
     });
@@ -59,7 +59,7 @@ fn is_merge_key(event: &Event<'_>) -> bool {
 
 type Spanned<'a> = (Event<'a>, Range<usize>);
 
-struct Reader<'a> {
+struct YamlReader<'a> {
     source: &'a Source,
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Anchor>,
@@ -78,7 +78,7 @@ struct Anchor {
     height: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> YamlReader<'a> {
     fn new(source: &'a Source) -> Self {
         let events = Parser::new_from_str(source.text());
         Self { source, events, anchors: HashMap::new(), size: 0, nodes: 0, deepest: 0 }
@@ -153,7 +153,7 @@ impl<'a> Reader<'a> {
         loop {
             match self.next()? {
                 (Event::SequenceEnd { .. }, end) => {
-                    return Ok(Node::new(self.closed(range, &end), Content::List(items.into())));
+                    return Ok(Node::new(self.closed(range, &end), NodeValue::List(items.into())));
                 }
                 item => {
                     range.end = item.1.end;
@@ -174,7 +174,7 @@ impl<'a> Reader<'a> {
             if matches!(event, Event::MappingEnd { .. }) {
                 let entries =
                     if merges.is_empty() { entries } else { self.merge(entries, merges)? };
-                return Ok(Node::new(self.closed(range, &at), Content::Map(entries.into())));
+                return Ok(Node::new(self.closed(range, &at), NodeValue::Map(entries.into())));
             }
             let is_merge = is_merge_key(&event);
             let key = self.key((event, at.clone()), depth)?;
@@ -214,11 +214,11 @@ impl<'a> Reader<'a> {
             all.extend(own.by_ref().take(position - taken));
             taken = position;
             let maps = match &merged.content {
-                Content::List(maps) => &maps[..],
+                NodeValue::List(maps) => &maps[..],
                 _ => std::slice::from_ref(&merged),
             };
             for map in maps {
-                let Content::Map(entries) = &map.content else {
+                let NodeValue::Map(entries) = &map.content else {
                     return Err(self.error(at, "`<<` merges a map or a list of maps"));
                 };
                 for (key, entry) in entries.iter() {

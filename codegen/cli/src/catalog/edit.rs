@@ -32,14 +32,14 @@ pub fn set(document: &Document, keys: &[&str], value: Value) -> Option<Document>
     {
         (parent, rest) = (pointer::join(&parent, key), deeper);
     }
-    let entry = Entry { key: rest[0], value: &expected.pointer(&parent)?[rest[0]] };
+    let entry = KeyValue { key: rest[0], value: &expected.pointer(&parent)?[rest[0]] };
     let (range, replacement) = match entries(&parent) {
         None => (document.at("").span().range, format!("{expected:#}")),
         Some(entries) => {
             let replaces = entries.contains_key(entry.key);
             let beside = if replaces { entry.key } else { entries.keys().next_back()? };
             let is_flow = document.at(&parent).span().text().starts_with('{');
-            let write = if is_flow { Entry::in_braces } else { Entry::in_block };
+            let write = if is_flow { KeyValue::in_braces } else { KeyValue::in_block };
             write(&entry, document, &pointer::join(&parent, beside), replaces)
         }
     };
@@ -49,7 +49,7 @@ pub fn set(document: &Document, keys: &[&str], value: Value) -> Option<Document>
     Document::parse(Source::new(document.path(), text)).ok().filter(|it| *it.value() == expected)
 }
 
-struct Entry<'a> {
+struct KeyValue<'a> {
     key: &'a str,
     value: &'a Value,
 }
@@ -57,7 +57,7 @@ struct Entry<'a> {
 /// Bytes of the text, and what takes their place.
 type Splice = (Range<usize>, String);
 
-impl Entry<'_> {
+impl KeyValue<'_> {
     /// Writes the entry in place of the one at `beside`, or after it.
     fn in_braces(&self, document: &Document, beside: &str, replaces: bool) -> Splice {
         let old = document.at(beside).span().range;

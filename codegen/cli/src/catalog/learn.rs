@@ -35,10 +35,10 @@ pub struct Arguments {
 }
 
 /// What is learned of each tool.
-type Lessons<'a> = IndexMap<&'a str, Lesson>;
+type Findings<'a> = IndexMap<&'a str, Finding>;
 
 #[derive(Default)]
-struct Lesson {
+struct Finding {
     /// The results of a tool that has no output schema.
     results: Vec<Value>,
     /// The paths of the fields that its own schema requires, and some result lacks.
@@ -54,7 +54,7 @@ pub fn run(Arguments { file, out, refs }: Arguments) -> Outcome {
     let projects: Vec<_> =
         folders.into_iter().map(|it| examine(it, &Files::default(), &refs.options())).collect();
 
-    let mut files = IndexMap::<PathBuf, Lessons>::new();
+    let mut files = IndexMap::<PathBuf, Findings>::new();
     let (mut skipped, mut validators) = (IndexMap::new(), IndexMap::new());
     for call in &calls {
         if call.catalog.is_none() && call.tool.starts_with(AGENT_PREFIX) {
@@ -124,7 +124,7 @@ pub fn run(Arguments { file, out, refs }: Arguments) -> Outcome {
         files.iter().map(|(path, samples)| learn(path, samples)).collect::<Outcome<Vec<_>>>()?;
     for ((path, samples), text) in files.iter().zip(edited) {
         save(path, &text)?;
-        for (tool, Lesson { results, optional }) in samples {
+        for (tool, Finding { results, optional }) in samples {
             let what = match results.len() {
                 0 => format!("that {tool} may omit {}", listed(optional)),
                 count => format!("{tool} from {}", counted(count, "result")),
@@ -213,7 +213,7 @@ fn has_catalog(analysis: &Analysis, beside: &Path) -> bool {
 }
 
 /// The text of an overrides file with what was learned in it.
-fn learn(path: &Path, samples: &Lessons) -> Outcome<String> {
+fn learn(path: &Path, samples: &Findings) -> Outcome<String> {
     let blank = match Syntax::of_path(path) {
         Some(Syntax::Json) => "{\n  \"version\": 1\n}\n",
         _ => "version: 1\n",
@@ -234,7 +234,7 @@ fn learn(path: &Path, samples: &Lessons) -> Outcome<String> {
     Ok(document.source().text().to_owned())
 }
 
-impl Lesson {
+impl Finding {
     /// The keys to set in a tool's override, which is now `earlier`.
     fn entries(&self, earlier: &Value) -> Vec<(&'static str, Value)> {
         if self.results.is_empty() {

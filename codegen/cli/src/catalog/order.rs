@@ -32,19 +32,19 @@ pub fn keep(saved: &[Value], live: &mut [Value]) {
         let Some(&saved) = saved.get(&tool["name"].as_str()) else { continue };
         for part in ["inputSchema", "outputSchema"] {
             let Some(schema) = tool.get_mut(part) else { continue };
-            Order::new(&saved[part], schema).schema(&saved[part], schema);
+            KeyOrder::new(&saved[part], schema).schema(&saved[part], schema);
         }
     }
 }
 
-struct Order<'a> {
+struct KeyOrder<'a> {
     /// Each saved `properties` by its names, for an object that has moved, as into `$defs`.
     objects: HashMap<BTreeSet<String>, &'a Value>,
     /// Whether a `$ref` names a branch by its position, so that no branch may move.
     counts_branches: bool,
 }
 
-impl<'a> Order<'a> {
+impl<'a> KeyOrder<'a> {
     fn new(saved: &'a Value, live: &Value) -> Self {
         let properties = descendants(saved).filter_map(|it| it.get("properties"));
         let references = || descendants(live).filter_map(|it| it.get("$ref")?.as_str());

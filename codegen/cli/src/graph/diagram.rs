@@ -4,7 +4,7 @@ use unicode_width::UnicodeWidthChar;
 
 /// One recipe or workflow.
 pub struct Diagram {
-    pub title: Line,
+    pub title: LabelLine,
     /// A node of the kind `Pause` comes last.
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
@@ -12,7 +12,7 @@ pub struct Diagram {
 
 pub struct Node {
     /// Its name, then what else there is to say.
-    pub lines: Vec<Line>,
+    pub lines: Vec<LabelLine>,
     pub kind: NodeKind,
 }
 
@@ -51,15 +51,15 @@ impl NodeKind {
 pub struct Edge {
     pub from: usize,
     pub to: usize,
-    pub label: Vec<Line>,
+    pub label: Vec<LabelLine>,
     /// It carries no data, or is not the way forward.
     pub dashed: bool,
 }
 
 /// One line of text, short enough to draw, with nothing in it that a terminal or XML would act on.
-pub struct Line(String);
+pub struct LabelLine(String);
 
-impl Line {
+impl LabelLine {
     const MAX_CHARACTERS: usize = 80;
 
     pub fn new(text: impl AsRef<str>) -> Self {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::diagram::{Diagram, Line};
+use super::diagram::{Diagram, LabelLine};
 
 pub fn write(out: &mut String, diagrams: &[Diagram]) -> fmt::Result {
     writeln!(out, "digraph {{")?;
@@ -29,7 +29,7 @@ pub fn write(out: &mut String, diagrams: &[Diagram]) -> fmt::Result {
 }
 
 /// Graphviz reads backslash escapes and HTML entities in a label.
-fn label(lines: &[Line]) -> String {
+fn label(lines: &[LabelLine]) -> String {
     let escape = |character| match character {
         '"' | '\\' => Some(format!("\\{character}")),
         '&' => Some("&amp;".to_owned()),

@@ -22,7 +22,7 @@ pub struct Extent {
 }
 
 /// An edge between two different nodes.
-pub struct Link {
+pub struct GraphEdge {
     pub from: usize,
     pub to: usize,
     pub label: Extent,
@@ -30,28 +30,28 @@ pub struct Link {
 
 /// Where a node, or an edge on its way, lies in a row.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct RowPosition {
     pub x: f64,
     pub top: f64,
     pub bottom: f64,
 }
 
-impl Place {
+impl RowPosition {
     pub fn y(self) -> f64 {
         (self.top + self.bottom) / 2.0
     }
 }
 
-pub struct Layout {
-    pub nodes: Vec<Place>,
+pub struct GraphLayout {
+    pub nodes: Vec<RowPosition>,
     /// For each link, its places between its ends, from the upper end down.
-    pub links: Vec<Vec<Place>>,
+    pub links: Vec<Vec<RowPosition>>,
     pub width: f64,
     pub height: f64,
 }
 
 #[derive(Default)]
-struct Slot {
+struct RowSlot {
     extent: Extent,
     row: usize,
     x: f64,
@@ -61,10 +61,10 @@ struct Slot {
 }
 
 /// Links that close a cycle, as seen from the earliest nodes, point upwards.
-pub fn layout(nodes: &[Extent], links: &[Link]) -> Layout {
+pub fn layout(nodes: &[Extent], links: &[GraphEdge]) -> GraphLayout {
     let ranks = ranks(nodes.len(), links);
     let mut slots: Vec<_> = (nodes.iter().zip(&ranks))
-        .map(|(&extent, rank)| Slot { extent, row: rank * 2, weight: 1.0, ..Slot::default() })
+        .map(|(&extent, rank)| RowSlot { extent, row: rank * 2, weight: 1.0, ..RowSlot::default() })
         .collect();
     let chains: Vec<_> = links.iter().map(|link| add_chain(&mut slots, link)).collect();
 
@@ -83,21 +83,25 @@ pub fn layout(nodes: &[Extent], links: &[Link]) -> Layout {
         bands.push((top, top + height));
         top += height + ROW_GAP;
     }
-    let place = |slot: &Slot| {
+    let place = |slot: &RowSlot| {
         let (top, bottom) = bands[slot.row];
-        Place { x: slot.x - left, top, bottom }
+        RowPosition { x: slot.x - left, top, bottom }
     };
-    let mut course = |(chain, link): (std::ops::Range<usize>, &Link)| {
+    let mut course = |(chain, link): (std::ops::Range<usize>, &GraphEdge)| {
         let (reached, lower) =
             (slots[chain.end - 1].row, slots[link.from].row.max(slots[link.to].row));
         let mut places: Vec<_> = slots[chain].iter().map(place).collect();
         if reached + 1 < lower {
             width += LANE_GAP;
-            places.push(Place { x: width, top: bands[reached + 1].0, bottom: bands[lower - 1].1 });
+            places.push(RowPosition {
+                x: width,
+                top: bands[reached + 1].0,
+                bottom: bands[lower - 1].1,
+            });
         }
         places
     };
-    Layout {
+    GraphLayout {
         nodes: slots[..nodes.len()].iter().map(place).collect(),
         links: chains.into_iter().zip(links).map(&mut course).collect(),
         width,
@@ -106,7 +110,7 @@ pub fn layout(nodes: &[Extent], links: &[Link]) -> Layout {
 }
 
 /// For each node, the length of the longest way to it that closes no cycle.
-fn ranks(count: usize, links: &[Link]) -> Vec<usize> {
+fn ranks(count: usize, links: &[GraphEdge]) -> Vec<usize> {
     let mut targets = vec![Vec::new(); count];
     for link in links {
         targets[link.from].push(link.to);
@@ -144,7 +148,7 @@ fn ranks(count: usize, links: &[Link]) -> Vec<usize> {
 }
 
 /// Adds a slot for each row that the link crosses, and returns them.
-fn add_chain(slots: &mut Vec<Slot>, link: &Link) -> std::ops::Range<usize> {
+fn add_chain(slots: &mut Vec<RowSlot>, link: &GraphEdge) -> std::ops::Range<usize> {
     let mut ends = [link.from, link.to];
     ends.sort_by_key(|&end| slots[end].row);
     let [mut upper, lower] = ends;
@@ -155,7 +159,7 @@ fn add_chain(slots: &mut Vec<Slot>, link: &Link) -> std::ops::Range<usize> {
     for row in crossed.take(if is_long { 1 } else { LONGEST_CHAIN }) {
         let index = slots.len();
         let extent = if index == first { link.label } else { Extent::default() };
-        slots.push(Slot { extent, row, weight, above: vec![upper], ..Slot::default() });
+        slots.push(RowSlot { extent, row, weight, above: vec![upper], ..RowSlot::default() });
         slots[upper].below.push(index);
         upper = index;
     }
@@ -167,7 +171,7 @@ fn add_chain(slots: &mut Vec<Slot>, link: &Link) -> std::ops::Range<usize> {
 }
 
 /// Sweeps down and up, moving each slot towards its neighbours in the row before.
-fn arrange(slots: &mut [Slot], rows: &mut [Vec<usize>]) {
+fn arrange(slots: &mut [RowSlot], rows: &mut [Vec<usize>]) {
     for sweep in 0..=SWEEPS {
         let downwards = sweep % 2 == 0;
         for step in 0..rows.len() {
@@ -182,7 +186,7 @@ fn arrange(slots: &mut [Slot], rows: &mut [Vec<usize>]) {
     }
 }
 
-fn wish(slots: &[Slot], slot: &Slot, downwards: bool) -> f64 {
+fn wish(slots: &[RowSlot], slot: &RowSlot, downwards: bool) -> f64 {
     let neighbours = if downwards { &slot.above } else { &slot.below };
     let pulling =
         neighbours.iter().map(|&index| &slots[index]).filter(|it| it.weight >= slot.weight);
@@ -194,7 +198,7 @@ fn wish(slots: &[Slot], slot: &Slot, downwards: bool) -> f64 {
 
 /// Puts a row's slots as near to their wishes as they can be, in order and apart. Slots that would
 /// overlap are pooled into a block, which sits at the weighted mean of their wishes.
-fn spread(slots: &mut [Slot], wishes: &[(usize, f64)]) {
+fn spread(slots: &mut [RowSlot], wishes: &[(usize, f64)]) {
     let mut offsets = Vec::with_capacity(wishes.len());
     let mut blocks: Vec<(f64, f64, usize)> = Vec::new();
     let mut edge = 0.0;
@@ -222,7 +226,7 @@ mod tests {
     #[test]
     fn long_links_take_lanes_of_their_own_beside_the_nodes() {
         let node = Extent { left: 30.0, right: 30.0, height: 40.0 };
-        let link = |(from, to)| Link { from, to, label: Extent::default() };
+        let link = |(from, to)| GraphEdge { from, to, label: Extent::default() };
         let links: Vec<_> = (1..500).flat_map(|to| [(to - 1, to), (0, to)]).map(link).collect();
         let layout = layout(&[node; 500], &links);
         assert!(layout.links.iter().map(Vec::len).sum::<usize>() < 2 * links.len());
@@ -243,7 +247,7 @@ mod tests {
         for chosen in 0..1 << pairs.len() {
             let links: Vec<_> = (pairs.iter().enumerate())
                 .filter(|(bit, _)| chosen >> bit & 1 == 1)
-                .map(|(_, &(from, to))| Link { from, to, label })
+                .map(|(_, &(from, to))| GraphEdge { from, to, label })
                 .collect();
             let layout = layout(&[node; 4], &links);
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::diagram::{Diagram, Line, NodeKind};
+use super::diagram::{Diagram, LabelLine, NodeKind};
 
 pub fn write(out: &mut String, diagrams: &[Diagram]) -> fmt::Result {
     writeln!(out, "flowchart TD")?;
@@ -51,7 +51,7 @@ fn class(kind: NodeKind) -> &'static str {
 }
 
 /// Even in quotes, Mermaid reads HTML, Markdown, `%%` directives, `$$` maths and `fa:` icons.
-fn label(lines: &[Line]) -> String {
+fn label(lines: &[LabelLine]) -> String {
     let escape = |c: char| "\"#&<>`%|\\;{}~".contains(c).then(|| entity(c));
     let lines = lines.iter().map(|line| {
         let mut text = line.escaped(escape).replace(":fa", &(entity(':') + "fa"));

@@ -8,7 +8,7 @@ use agentbind_build::internal::model::{Workflow, WorkflowStep};
 use agentbind_build::internal::plan::{Caller, Recipe, Role, Step};
 use agentbind_core::recipe::path::INPUT;
 
-use super::diagram::{Diagram, Edge, Line, Node, NodeKind};
+use super::diagram::{Diagram, Edge, LabelLine, Node, NodeKind};
 
 /// Steps, with an edge from each dependency that is labelled with the data that flows.
 pub fn recipe(recipe: &Recipe) -> Diagram {
@@ -22,7 +22,7 @@ pub fn recipe(recipe: &Recipe) -> Diagram {
                     let path =
                         path.text[id.len()..].strip_prefix('.').unwrap_or(&path.text[id.len()..]);
                     let path = if path.is_empty() { "result" } else { path };
-                    Line::new(match role {
+                    LabelLine::new(match role {
                         Role::Parameter(name) => format!("{path} → {name}"),
                         Role::Elements => format!("{path} → each"),
                         Role::Condition => format!("{path} → if"),
@@ -32,24 +32,28 @@ pub fn recipe(recipe: &Recipe) -> Diagram {
             edges.push(Edge { from, to, dashed: label.is_empty(), label });
         }
     }
-    let title = Line::new(format!("recipe {} (tier: {})", recipe.id, recipe.required_tier));
+    let title = LabelLine::new(format!("recipe {} (tier: {})", recipe.id, recipe.required_tier));
     Diagram { title, nodes: recipe.steps.iter().map(recipe_step).collect(), edges }
 }
 
 fn recipe_step(step: &Step) -> Node {
-    let mut lines =
-        vec![Line::new(&step.id), Line::new(format!("{} ({})", step.tool_name, step.protocol))];
+    let mut lines = vec![
+        LabelLine::new(&step.id),
+        LabelLine::new(format!("{} ({})", step.tool_name, step.protocol)),
+    ];
     let paths = step.paths();
     let own = paths.iter().filter(|(_, path)| path.step == INPUT).map(|(_, path)| path.text);
     let left = if let Caller::Listed(parameters) = &step.caller { &parameters[..] } else { &[] };
     let mut seen = HashSet::new();
     let names = own.chain(left.iter().filter(|it| it.required).map(|it| it.name.as_str()));
     let names: Vec<_> = names.filter(|name| seen.insert(*name)).collect();
-    lines.extend((!names.is_empty()).then(|| Line::new(format!("input: {}", names.join(", ")))));
-    lines.extend(step.control_in_words().map(Line::new));
+    lines.extend(
+        (!names.is_empty()).then(|| LabelLine::new(format!("input: {}", names.join(", ")))),
+    );
+    lines.extend(step.control_in_words().map(LabelLine::new));
     // Of a tool that nothing describes, it would be a guess.
     let writes = step.tool.is_some() && step.may_write();
-    lines.extend(writes.then(|| Line::new("may write")));
+    lines.extend(writes.then(|| LabelLine::new("may write")));
     let (kind, cost) = match step.external_call {
         ExternalCall::ByoKey => (NodeKind::Paid, Some("paid: byo_key")),
         other => {
@@ -57,13 +61,13 @@ fn recipe_step(step: &Step) -> Node {
             (kind, (other != ExternalCall::None).then_some(other.as_str()))
         }
     };
-    lines.extend(cost.map(Line::new));
+    lines.extend(cost.map(LabelLine::new));
     Node { lines, kind }
 }
 
 /// Steps between `start` and `$done`, with an edge for each target that is labelled with outcomes.
 pub fn workflow(workflow: &Workflow) -> Diagram {
-    let mark = |name, kind| Node { lines: vec![Line::new(name)], kind };
+    let mark = |name, kind| Node { lines: vec![LabelLine::new(name)], kind };
     let mut nodes = vec![mark("start", NodeKind::Terminal)];
     nodes.extend(workflow.steps.iter().map(workflow_step));
     let done = nodes.len();
@@ -83,14 +87,14 @@ pub fn workflow(workflow: &Workflow) -> Diagram {
                 Target::Done => done,
                 Target::Pause => pause,
             };
-            let label = vec![Line::new(outcomes.join(", "))];
+            let label = vec![LabelLine::new(outcomes.join(", "))];
             edges.push(Edge { from: 1 + index, to, label, dashed: first != Outcome::Ready });
         }
     }
     if edges.iter().any(|edge| edge.to == pause) {
         nodes.push(mark("$pause", NodeKind::Pause));
     }
-    Diagram { title: Line::new(format!("workflow {}", workflow.id())), nodes, edges }
+    Diagram { title: LabelLine::new(format!("workflow {}", workflow.id())), nodes, edges }
 }
 
 fn workflow_step(step: &WorkflowStep) -> Node {
@@ -101,8 +105,8 @@ fn workflow_step(step: &WorkflowStep) -> Node {
         (step.grants.commands.is_none(), "unrestricted bash"),
     ];
     let traits: Vec<_> = traits.iter().filter(|(has, _)| *has).map(|(_, name)| *name).collect();
-    let mut lines = vec![Line::new(&step.id)];
-    lines.extend(step.manifest.title.as_ref().map(|title| Line::new(title.as_str())));
-    lines.extend((!traits.is_empty()).then(|| Line::new(format!("[{}]", traits.join(", ")))));
+    let mut lines = vec![LabelLine::new(&step.id)];
+    lines.extend(step.manifest.title.as_ref().map(|title| LabelLine::new(title.as_str())));
+    lines.extend((!traits.is_empty()).then(|| LabelLine::new(format!("[{}]", traits.join(", ")))));
     Node { lines, kind: if is_gated { NodeKind::Gated } else { NodeKind::Step } }
 }

@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Write};
 
-use super::diagram::{Diagram, Edge, Line, Node, NodeKind};
-use super::layout::{Extent, Layout, Link, layout};
+use super::diagram::{Diagram, Edge, LabelLine, Node, NodeKind};
+use super::layout::{Extent, GraphEdge, GraphLayout, layout};
 
 /// The size of a character in the 12-pixel fixed-width font, with a little to spare.
 const CELL: f64 = 7.3;
@@ -52,8 +52,8 @@ pub fn write(out: &mut String, diagrams: &[Diagram]) -> fmt::Result {
 /// gets its own on its left: one shared `$pause` would draw a line past every other step.
 struct Picture<'a> {
     nodes: Vec<Figure<'a>>,
-    links: Vec<(&'a Edge, Link)>,
-    layout: Layout,
+    links: Vec<(&'a Edge, GraphEdge)>,
+    layout: GraphLayout,
 }
 
 struct Figure<'a> {
@@ -124,7 +124,7 @@ impl<'a> Picture<'a> {
                 let (width, height) = size(&edge.label);
                 let label = Extent { left: width / 2.0, right: width / 2.0, height };
                 edges.push(edge);
-                links.push(Link { from, to, label });
+                links.push(GraphEdge { from, to, label });
             }
         }
         let layout = layout(&nodes.iter().map(Figure::extent).collect::<Vec<_>>(), &links);
@@ -152,7 +152,7 @@ impl<'a> Picture<'a> {
 
     /// The upper and the lower node of a link.
     fn ends(&self, link: usize) -> [usize; 2] {
-        let Link { from, to, .. } = self.links[link].1;
+        let GraphEdge { from, to, .. } = self.links[link].1;
         if self.layout.nodes[from].top < self.layout.nodes[to].top {
             [from, to]
         } else {
@@ -218,8 +218,8 @@ impl<'a> Picture<'a> {
     }
 }
 
-fn size(lines: &[Line]) -> (f64, f64) {
-    let cells = lines.iter().map(Line::cells).max().unwrap_or(0);
+fn size(lines: &[LabelLine]) -> (f64, f64) {
+    let cells = lines.iter().map(LabelLine::cells).max().unwrap_or(0);
     (cells as f64 * CELL, lines.len() as f64 * LINE)
 }
 
@@ -230,7 +230,7 @@ fn arrow(out: &mut String, edge: &Edge, path: &str) -> fmt::Result {
 /// Writes lines whose middle is at height `y`. If `named`, the first is a name.
 fn text(
     out: &mut String,
-    lines: &[Line],
+    lines: &[LabelLine],
     (x, y): (f64, f64),
     anchor: &str,
     named: bool,

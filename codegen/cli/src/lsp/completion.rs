@@ -8,12 +8,12 @@ use agentbind_core::recipe::path::{INPUT, ITEM, Path, Selector};
 use gen_lsp_types::{self as lsp, CompletionItemKind as ItemKind};
 use serde_json::Value;
 
-use super::draft::{Draft, Quotes};
+use super::draft::{Quotes, RepairedFile};
 use super::position;
-use super::site::{Role, Site};
+use super::site::{Site, SiteKind};
 use super::workspace::{Focus, Workspace};
 
-struct Offer {
+struct Suggestion {
     text: String,
     kind: ItemKind,
     detail: Option<String>,
@@ -22,7 +22,7 @@ struct Offer {
     in_brackets: Option<String>,
 }
 
-impl Offer {
+impl Suggestion {
     fn new(text: &str, kind: ItemKind, detail: Option<&str>, documentation: Option<&str>) -> Self {
         let (detail, documentation) = (detail.map(str::to_owned), documentation.map(str::to_owned));
         Self { text: text.to_owned(), kind, detail, documentation, in_brackets: None }
@@ -34,7 +34,7 @@ pub fn complete(
     at: &lsp::TextDocumentPositionParams,
 ) -> Option<Vec<lsp::CompletionItem>> {
     let focus = workspace.focus(at)?;
-    let Draft { value, mut cursor, typed } = Draft::new(&focus.source, focus.offset)?;
+    let RepairedFile { value, mut cursor, typed } = RepairedFile::new(&focus.source, focus.offset)?;
     let format = Format::of(focus.kind)?;
     // In YAML, the first key of an object is a string until its colon is typed.
     let is_object = |outline: Outline<'_>| outline.kinds() == Kinds::OBJECT;
@@ -44,8 +44,8 @@ pub fn complete(
     let site = Site::new(focus.kind, &value, cursor);
 
     let (word, offers) = match site.role {
-        Role::Path => path_offers(&focus, &site, &typed[typed.len() - site.cursor.offset..])?,
-        Role::Literal(ref path) => {
+        SiteKind::Path => path_offers(&focus, &site, &typed[typed.len() - site.cursor.offset..])?,
+        SiteKind::Literal(ref path) => {
             let word = &typed[typed.rfind(['=', '<', '>'])? + 1..].trim_start();
             let mut offers = values(&Outline::of(&site.surroundings().schema(&focus, path)?));
             let is_open = word.starts_with('"');
@@ -55,7 +55,7 @@ pub fn complete(
                 .for_each(|it| it.text = Value::from(&*it.text).to_string());
             (&word[usize::from(is_open)..], offers)
         }
-        Role::Parameter => {
+        SiteKind::Parameter => {
             let (holder, start) = site.fields_beside(&focus, &typed)?;
             let set = ["input_map", "fixed_params", "x-text"].map(|key| &site.step[key]);
             (&typed[start..], fields(&holder, holder.fields(), if start == 0 { &set } else { &[] }))
@@ -71,7 +71,7 @@ pub fn complete(
     let needs_quotes = Syntax::of(&focus.source) == Syntax::Json
         && quotes == Quotes::None
         && text[..focus.offset].ends_with(&typed);
-    let item = |(index, offer): (usize, Offer)| {
+    let item = |(index, offer): (usize, Suggestion)| {
         let (start, new_text) = match &offer.in_brackets {
             Some(key) if text[..start].ends_with('.') => (start - 1, quotes.escape(key)),
             _ if needs_quotes => (start, Value::from(&*offer.text).to_string()),
@@ -98,27 +98,27 @@ fn offers(
     site: &Site<'_>,
     format: &Format,
     value: &Value,
-) -> Option<Vec<Offer>> {
+) -> Option<Vec<Suggestion>> {
     let (parent, _) = pointer::split_last(&site.cursor.pointer)?;
     let siblings = value.pointer(parent).unwrap_or(&Value::Null);
     Some(match &site.role {
-        Role::Tool => {
+        SiteKind::Tool => {
             let tools = focus.tools.iter().map(|tool| {
                 let description = tool.description.as_deref();
-                Offer::new(&tool.name, ItemKind::Function, Some(&tool.catalog), description)
+                Suggestion::new(&tool.name, ItemKind::Function, Some(&tool.catalog), description)
             });
             tools.collect()
         }
-        Role::Step => {
+        SiteKind::Step => {
             let listed = siblings.as_array().map_or(&[][..], Vec::as_slice);
             other_steps(site).filter(|offer| !listed.iter().any(|id| *id == offer.text)).collect()
         }
-        Role::Target => {
+        SiteKind::Target => {
             let ends =
-                ["$done", "$pause"].map(|end| Offer::new(end, ItemKind::Keyword, None, None));
+                ["$done", "$pause"].map(|end| Suggestion::new(end, ItemKind::Keyword, None, None));
             site.steps().into_iter().map(step).chain(ends).collect()
         }
-        Role::FixedValue(name) => {
+        SiteKind::FixedValue(name) => {
             let (holder, start) = site.fields_beside(focus, name)?;
             values(&holder.field(&name[start..])?)
         }
@@ -139,8 +139,8 @@ fn path_offers<'t>(
     focus: &Focus<'_>,
     site: &Site<'_>,
     typed: &'t str,
-) -> Option<(&'t str, Vec<Offer>)> {
-    let keyword = |word: &str| Offer::new(word, ItemKind::Keyword, None, None);
+) -> Option<(&'t str, Vec<Suggestion>)> {
+    let keyword = |word: &str| Suggestion::new(word, ItemKind::Keyword, None, None);
     if let Some((_, word)) = typed
         .split_once('#')
         .filter(|(step, word)| !step.contains('.') && !word.contains(['.', '[']))
@@ -180,37 +180,37 @@ fn path_offers<'t>(
     }
     offers.iter_mut().for_each(|offer| offer.text = Value::from(&*offer.text).to_string());
     if let Some(element) = outline.elements().map(|element| element.to_string()) {
-        let selector = |text| Offer::new(text, ItemKind::Operator, Some(&element), None);
+        let selector = |text| Suggestion::new(text, ItemKind::Operator, Some(&element), None);
         offers.splice(..0, ["*", "0"].map(selector));
     }
     Some((&part[1..], offers))
 }
 
-fn other_steps(site: &Site<'_>) -> impl Iterator<Item = Offer> {
+fn other_steps(site: &Site<'_>) -> impl Iterator<Item = Suggestion> {
     site.steps().into_iter().filter(|(_, step)| !std::ptr::eq(*step, site.step)).map(step)
 }
 
-fn step((id, step): (&str, &Value)) -> Offer {
+fn step((id, step): (&str, &Value)) -> Suggestion {
     let detail = step["tool"].as_str().or(step["title"].as_str());
-    Offer::new(id, ItemKind::Reference, detail, step["description"].as_str())
+    Suggestion::new(id, ItemKind::Reference, detail, step["description"].as_str())
 }
 
 /// The fields that none of these objects has yet.
-fn fields(outline: &Outline<'_>, names: Vec<&str>, taken: &[&Value]) -> Vec<Offer> {
+fn fields(outline: &Outline<'_>, names: Vec<&str>, taken: &[&Value]) -> Vec<Suggestion> {
     let free = names.into_iter().filter(|name| taken.iter().all(|set| set.get(name).is_none()));
     free.filter_map(|name| Some(field(name, outline, outline.field(name)?))).collect()
 }
 
-fn field(name: &str, owner: &Outline<'_>, field: Outline<'_>) -> Offer {
+fn field(name: &str, owner: &Outline<'_>, field: Outline<'_>) -> Suggestion {
     let detail = format!("{field}{}", if owner.requires(name) { "" } else { ", optional" });
-    Offer::new(name, ItemKind::Field, Some(&detail), field.description())
+    Suggestion::new(name, ItemKind::Field, Some(&detail), field.description())
 }
 
-fn values(outline: &Outline<'_>) -> Vec<Offer> {
+fn values(outline: &Outline<'_>) -> Vec<Suggestion> {
     outline
         .values()
         .into_iter()
         .filter_map(Value::as_str)
-        .map(|v| Offer::new(v, ItemKind::EnumMember, None, None))
+        .map(|v| Suggestion::new(v, ItemKind::EnumMember, None, None))
         .collect()
 }

@@ -17,7 +17,7 @@ const MARKER: &str = "agentbindcursor";
 /// Far below the depth at which the stack would run out, and far above that of any manifest.
 const MAX_DEPTH: usize = 128;
 
-pub struct Draft {
+pub struct RepairedFile {
     /// The file's value. The marker is still in it.
     pub value: Value,
     pub cursor: Cursor,
@@ -25,7 +25,7 @@ pub struct Draft {
     pub typed: String,
 }
 
-impl Draft {
+impl RepairedFile {
     pub fn new(source: &Source, offset: usize) -> Option<Self> {
         let (before, after) = source.text().split_at(offset);
         let value = match Syntax::of(source) {

@@ -7,7 +7,7 @@ use agentbind_build::internal::model::{Outline, Tool};
 use agentbind_core::recipe::path::Path;
 use gen_lsp_types as lsp;
 
-use super::site::{Role, Site};
+use super::site::{Site, SiteKind};
 use super::workspace::{Focus, Workspace};
 
 pub fn hover(workspace: &Workspace, at: &lsp::TextDocumentPositionParams) -> Option<lsp::Hover> {
@@ -15,9 +15,9 @@ pub fn hover(workspace: &Workspace, at: &lsp::TextDocumentPositionParams) -> Opt
     let site = Site::of(&focus)?;
     let value = match (site.named_step(), &site.role) {
         (Some(id), _) => step(&focus, &site, id)?,
-        (_, Role::Path) => path(&focus, &site)?,
-        (_, Role::Tool) => tool(focus.tool(&site.text)?),
-        (_, Role::Parameter) => {
+        (_, SiteKind::Path) => path(&focus, &site)?,
+        (_, SiteKind::Tool) => tool(focus.tool(&site.text)?),
+        (_, SiteKind::Parameter) => {
             let (holder, start) = site.fields_beside(&focus, &site.text)?;
             typed(&site.text, "", &holder.field(&site.text[start..])?)
         }

@@ -8,7 +8,7 @@ use agentbind_build::internal::load::{Kind, Span, Syntax};
 use gen_lsp_types as lsp;
 
 use super::position;
-use super::site::{Mention, Role, Site};
+use super::site::{Mention, Site, SiteKind};
 use super::workspace::{Focus, Workspace};
 
 pub fn definition(
@@ -23,12 +23,12 @@ pub fn definition(
                 mentions(&focus)?.into_iter().find(|mention| mention.is_declaration)?;
             return Some(workspace.location(&declaration.span));
         }
-        Role::PromptFile => {
+        SiteKind::PromptFile => {
             let prompt = workspace.files().text(&focus.document?.folder().join(&site.text)).ok()?;
             return Some(workspace.location(&prompt.span(0..0)));
         }
-        Role::Tool | Role::Parameter => focus.tool(site.step["tool"].as_str()?)?,
-        Role::Path => site.source_tool(&focus)?,
+        SiteKind::Tool | SiteKind::Parameter => focus.tool(site.step["tool"].as_str()?)?,
+        SiteKind::Path => site.source_tool(&focus)?,
         _ => return None,
     };
     Some(workspace.location(&tool.at.span()))

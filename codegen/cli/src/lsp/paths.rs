@@ -12,13 +12,13 @@ use super::workspace::Focus;
 
 /// What a string of a recipe is.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Holder {
+pub enum StringKind {
     Path,
     Condition,
     Text,
 }
 
-impl Holder {
+impl StringKind {
     /// That of the strings under a key of a step.
     pub fn of(key: &str) -> Option<Self> {
         match key {
@@ -80,12 +80,12 @@ pub fn head(path: &str) -> &str {
 
 /// The recipe and the step that a path is written in.
 #[derive(Clone, Copy)]
-pub struct Surroundings<'a> {
+pub struct PathScope<'a> {
     pub recipe: &'a Value,
     pub step: &'a Value,
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> PathScope<'a> {
     /// The step whose reply a path reads, also by way of `$item`.
     pub fn source(self, path: &str) -> Option<&'a Value> {
         let id = head(if head(path) == ITEM { self.step["x-for-each"].as_str()? } else { path });

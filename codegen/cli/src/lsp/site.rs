@@ -7,11 +7,11 @@ use agentbind_build::internal::model::{Outline, Tool};
 use agentbind_core::pointer;
 use serde_json::Value;
 
-use super::paths::{Holder, Surroundings, head};
+use super::paths::{PathScope, StringKind, head};
 use super::workspace::Focus;
 
 #[derive(Debug, PartialEq)]
-pub enum Role {
+pub enum SiteKind {
     /// A step's id, where the step is declared.
     Declaration,
     /// An entry of `depends_on`, or a workflow's `start`.
@@ -32,7 +32,7 @@ pub enum Role {
 }
 
 pub struct Site<'a> {
-    pub role: Role,
+    pub role: SiteKind,
     /// The key or the string under the cursor, or the path inside that. The cursor counts from its start.
     pub text: String,
     pub cursor: Cursor,
@@ -66,30 +66,33 @@ impl<'a> Site<'a> {
                 (format!("/recipes/{recipe}/steps"), *step, recipe_role(rest, cursor.on_key))
             }
             (Kind::Recipes, ["recipes", recipe, "x-output", _]) if !cursor.on_key => {
-                (format!("/recipes/{recipe}/steps"), "", Role::Path)
+                (format!("/recipes/{recipe}/steps"), "", SiteKind::Path)
             }
             (Kind::Workflow, ["steps", step, rest @ ..]) => {
                 ("/steps".to_owned(), *step, workflow_role(rest, cursor.on_key))
             }
-            (Kind::Workflow, ["start"]) if !cursor.on_key => ("/steps".to_owned(), "", Role::Step),
-            _ => (String::new(), "", Role::Other),
+            (Kind::Workflow, ["start"]) if !cursor.on_key => {
+                ("/steps".to_owned(), "", SiteKind::Step)
+            }
+            _ => (String::new(), "", SiteKind::Other),
         };
         let at = |pointer: &str| value.pointer(pointer).unwrap_or(&Value::Null);
         let text =
             if cursor.on_key { segments.last().copied() } else { at(&cursor.pointer).as_str() };
         let mut text = text.unwrap_or("");
-        if role == Role::Path {
+        if role == SiteKind::Path {
             // An entry of `x-output` stands under no key of a step.
-            let holder = segments.get(4).and_then(|key| Holder::of(key)).unwrap_or(Holder::Path);
+            let holder =
+                segments.get(4).and_then(|key| StringKind::of(key)).unwrap_or(StringKind::Path);
             let paths = holder.paths(text);
             match paths.iter().find(|it| (it.start..=it.end).contains(&cursor.offset)) {
                 Some(path) => {
                     (text, cursor.offset) = (&text[path.clone()], cursor.offset - path.start)
                 }
-                None if holder == Holder::Condition => {
-                    role = Role::Literal(text[paths[0].clone()].to_owned())
+                None if holder == StringKind::Condition => {
+                    role = SiteKind::Literal(text[paths[0].clone()].to_owned())
                 }
-                None => role = Role::Other,
+                None => role = SiteKind::Other,
             }
         }
         let (step, recipe) =
@@ -106,8 +109,8 @@ impl<'a> Site<'a> {
         }
     }
 
-    pub fn surroundings(&self) -> Surroundings<'a> {
-        Surroundings { recipe: self.recipe, step: self.step }
+    pub fn surroundings(&self) -> PathScope<'a> {
+        PathScope { recipe: self.recipe, step: self.step }
     }
 
     /// The id and the value of each step in scope.
@@ -126,8 +129,8 @@ impl<'a> Site<'a> {
     /// The id of the step that is named under the cursor.
     pub fn named_step(&self) -> Option<&str> {
         let id = match self.role {
-            Role::Declaration | Role::Step | Role::Target => &self.text,
-            Role::Path => Some(head(&self.text)).filter(|id| self.cursor.offset <= id.len())?,
+            SiteKind::Declaration | SiteKind::Step | SiteKind::Target => &self.text,
+            SiteKind::Path => Some(head(&self.text)).filter(|id| self.cursor.offset <= id.len())?,
             _ => return None,
         };
         self.find_step(id).map(|_| id)
@@ -161,29 +164,29 @@ impl<'a> Site<'a> {
         let outputs =
             children(&self.steps_pointer.replace("/steps", "/x-output"), &self.recipe["x-output"]);
         let mut holders: Vec<_> =
-            outputs.into_iter().map(|(at, value)| (at, value, Holder::Path)).collect();
+            outputs.into_iter().map(|(at, value)| (at, value, StringKind::Path)).collect();
         if self.steps.is_object() {
             let key = document.key(&pointer::join(&self.steps_pointer, id)).span();
             mentions.extend(key.find(id).map(|span| Mention { span, is_declaration: true }));
-            candidates.push(("/start".to_owned(), &document.value()["start"], Role::Step));
+            candidates.push(("/start".to_owned(), &document.value()["start"], SiteKind::Step));
         }
         for (at, step) in children(&self.steps_pointer, self.steps) {
-            candidates.push((format!("{at}/id"), &step["id"], Role::Declaration));
+            candidates.push((format!("{at}/id"), &step["id"], SiteKind::Declaration));
             for (key, value) in step.as_object().into_iter().flatten() {
                 let at = pointer::join(&at, key);
                 let strings =
                     if value.is_string() { vec![(at, value)] } else { children(&at, value) };
-                if let Some(holder) = Holder::of(key) {
+                if let Some(holder) = StringKind::of(key) {
                     holders.extend(strings.into_iter().map(|(at, value)| (at, value, holder)));
                 } else if key == "depends_on" || key == "transitions" {
                     candidates
-                        .extend(strings.into_iter().map(|(at, value)| (at, value, Role::Step)));
+                        .extend(strings.into_iter().map(|(at, value)| (at, value, SiteKind::Step)));
                 }
             }
         }
         for (at, _, role) in candidates.into_iter().filter(|(_, value, _)| *value == id) {
             let span = document.within(&at, 0..id.len()).span();
-            mentions.push(Mention { span, is_declaration: role == Role::Declaration });
+            mentions.push(Mention { span, is_declaration: role == SiteKind::Declaration });
         }
         for (at, value, holder) in holders {
             let text = value.as_str().unwrap_or_default();
@@ -199,28 +202,28 @@ impl<'a> Site<'a> {
     }
 }
 
-fn recipe_role(in_step: &[&str], on_key: bool) -> Role {
+fn recipe_role(in_step: &[&str], on_key: bool) -> SiteKind {
     match (in_step, on_key) {
-        (["id"], false) => Role::Declaration,
-        (["tool"], false) => Role::Tool,
-        (["depends_on", _], false) => Role::Step,
-        (["input_map" | "fixed_params" | "x-text", _], true) => Role::Parameter,
+        (["id"], false) => SiteKind::Declaration,
+        (["tool"], false) => SiteKind::Tool,
+        (["depends_on", _], false) => SiteKind::Step,
+        (["input_map" | "fixed_params" | "x-text", _], true) => SiteKind::Parameter,
         (
             ["input_map" | "x-text" | "x-when" | "x-until", _]
             | ["x-for-each" | "x-when" | "x-until"],
             false,
-        ) => Role::Path,
-        (["fixed_params", name], false) => Role::FixedValue((*name).to_owned()),
-        _ => Role::Other,
+        ) => SiteKind::Path,
+        (["fixed_params", name], false) => SiteKind::FixedValue((*name).to_owned()),
+        _ => SiteKind::Other,
     }
 }
 
-fn workflow_role(in_step: &[&str], on_key: bool) -> Role {
+fn workflow_role(in_step: &[&str], on_key: bool) -> SiteKind {
     match (in_step, on_key) {
-        ([], true) => Role::Declaration,
-        (["transitions", _], false) => Role::Target,
-        (["prompt", "file"], false) => Role::PromptFile,
-        _ => Role::Other,
+        ([], true) => SiteKind::Declaration,
+        (["transitions", _], false) => SiteKind::Target,
+        (["prompt", "file"], false) => SiteKind::PromptFile,
+        _ => SiteKind::Other,
     }
 }
 

@@ -20,7 +20,7 @@ use crate::names::Scope;
 
 /// typify's types for the items of one module.
 fn type_space(emitter: &Emitter<'_>, items: &[&Item<'_>]) -> TypeSpace {
-    let mut shaped = Shaped {
+    let mut shaped = TypifyInput {
         emitter,
         settings: TypeSpaceSettings::default(),
         scope: Scope::default(),
@@ -73,7 +73,7 @@ fn labels<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<String> {
     texts.map(label).collect()
 }
 
-struct Shaped<'a> {
+struct TypifyInput<'a> {
     emitter: &'a Emitter<'a>,
     settings: TypeSpaceSettings,
     scope: Scope,
@@ -83,7 +83,7 @@ struct Shaped<'a> {
     given: Vec<String>,
 }
 
-impl Shaped<'_> {
+impl TypifyInput<'_> {
     fn body(&mut self, body: &Body) -> SchemaObject {
         match body {
             Body::Struct(body) => {

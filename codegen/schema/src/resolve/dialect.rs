@@ -161,7 +161,7 @@ impl Language {
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Draft {
+enum MetaSchema {
     V4,
     V6,
     V7,
@@ -179,11 +179,11 @@ pub(super) fn meta_schema(uri: &str) -> Option<Value> {
         None => (path.strip_suffix("/schema")?, None),
     };
     let draft = match folder {
-        "draft-04" => Draft::V4,
-        "draft-06" => Draft::V6,
-        "draft-07" => Draft::V7,
-        "draft/2019-09" => Draft::V2019,
-        "draft/2020-12" => Draft::V2020,
+        "draft-04" => MetaSchema::V4,
+        "draft-06" => MetaSchema::V6,
+        "draft-07" => MetaSchema::V7,
+        "draft/2019-09" => MetaSchema::V2019,
+        "draft/2020-12" => MetaSchema::V2020,
         _ => return None,
     };
     let mut document = whole(draft);
@@ -194,10 +194,12 @@ pub(super) fn meta_schema(uri: &str) -> Option<Value> {
     Some(document)
 }
 
-fn whole(draft: Draft) -> Value {
+fn whole(draft: MetaSchema) -> Value {
     let (mut document, schema) = match draft {
-        Draft::V2020 => (json!({ "$dynamicAnchor": "meta" }), json!({ "$dynamicRef": "#meta" })),
-        Draft::V2019 => (json!({ "$recursiveAnchor": true }), json!({ "$recursiveRef": "#" })),
+        MetaSchema::V2020 => {
+            (json!({ "$dynamicAnchor": "meta" }), json!({ "$dynamicRef": "#meta" }))
+        }
+        MetaSchema::V2019 => (json!({ "$recursiveAnchor": true }), json!({ "$recursiveRef": "#" })),
         _ => (json!({}), json!({ "$ref": "#" })),
     };
     let of_type = |name: &str| json!({ "type": name });
@@ -205,7 +207,7 @@ fn whole(draft: Draft) -> Value {
     let map = |values: &Value| json!({ "type": "object", "additionalProperties": values });
     let schemas = json!({ "type": "array", "minItems": 1, "items": schema });
     let mut names = json!({ "type": "array", "items": of_type("string"), "uniqueItems": true });
-    if draft == Draft::V4 {
+    if draft == MetaSchema::V4 {
         names["minItems"] = 1.into();
     }
     let count = json!({ "type": "integer", "minimum": 0 });
@@ -213,8 +215,8 @@ fn whole(draft: Draft) -> Value {
     let types = json!({ "type": "array", "items": one_type, "minItems": 1, "uniqueItems": true });
 
     // Other schemas refer to these by name.
-    let counts = if draft == Draft::V4 { "positiveInteger" } else { "nonNegativeInteger" };
-    document[if draft < Draft::V2019 { "definitions" } else { "$defs" }] = json!({
+    let counts = if draft == MetaSchema::V4 { "positiveInteger" } else { "nonNegativeInteger" };
+    document[if draft < MetaSchema::V2019 { "definitions" } else { "$defs" }] = json!({
         counts: count,
         format!("{counts}Default0"): count,
         "schemaArray": schemas,
@@ -238,7 +240,7 @@ fn whole(draft: Draft) -> Value {
         ("definitions properties patternProperties", map(&schema)),
         ("dependencies", map(&json!({ "anyOf": [schema, names] }))),
     ];
-    if draft >= Draft::V2019 {
+    if draft >= MetaSchema::V2019 {
         rules.extend([
             ("$id", matching("^[^#]*#?$")),
             ("$anchor $dynamicAnchor $recursiveAnchor", matching("^[A-Za-z_][-A-Za-z0-9._]*$")),
@@ -252,15 +254,15 @@ fn whole(draft: Draft) -> Value {
             ("unevaluatedItems unevaluatedProperties contentSchema", schema.clone()),
         ]);
     }
-    if draft <= Draft::V2019 {
+    if draft <= MetaSchema::V2019 {
         rules.push(("items", json!({ "anyOf": [schema, schemas] })));
         rules.push(("additionalItems", schema.clone()));
     }
-    if draft == Draft::V2019 {
+    if draft == MetaSchema::V2019 {
         rules.push(("$anchor", matching("^[A-Za-z][-A-Za-z0-9.:_]*$")));
         rules.push(("$recursiveAnchor", of_type("boolean")));
     }
-    if draft == Draft::V4 {
+    if draft == MetaSchema::V4 {
         let or_boolean = json!({ "anyOf": [of_type("boolean"), schema] });
         rules.extend([
             ("id", of_type("string")),
@@ -278,18 +280,18 @@ fn whole(draft: Draft) -> Value {
     let properties: Map<_, _> = each.filter(|(keyword, _)| since(keyword) <= draft).collect();
     document["title"] = "JsonSchema".into();
     document["type"] =
-        if draft == Draft::V4 { "object".into() } else { json!(["object", "boolean"]) };
+        if draft == MetaSchema::V4 { "object".into() } else { json!(["object", "boolean"]) };
     document["properties"] = properties.into();
     document
 }
 
 /// The first draft that has a keyword, where the rules above do not say.
-fn since(keyword: &str) -> Draft {
+fn since(keyword: &str) -> MetaSchema {
     match keyword {
-        "$id" | "$ref" | "examples" | "contains" | "propertyNames" => Draft::V6,
-        "$comment" | "readOnly" | "writeOnly" | "if" | "then" | "else" => Draft::V7,
-        "contentMediaType" | "contentEncoding" => Draft::V7,
-        "$dynamicAnchor" | "$dynamicRef" | "prefixItems" => Draft::V2020,
-        _ => Draft::V4,
+        "$id" | "$ref" | "examples" | "contains" | "propertyNames" => MetaSchema::V6,
+        "$comment" | "readOnly" | "writeOnly" | "if" | "then" | "else" => MetaSchema::V7,
+        "contentMediaType" | "contentEncoding" => MetaSchema::V7,
+        "$dynamicAnchor" | "$dynamicRef" | "prefixItems" => MetaSchema::V2020,
+        _ => MetaSchema::V4,
     }
 }

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use agentbind_core::schema::{DEFINITIONS, Note, Pick};
 use serde_json::{Map, Value, json};
 
-use super::index::Location;
+use super::index::DocumentPointer;
 use super::library::NotFound;
 use super::{DynamicScope, Resolver};
 
@@ -17,24 +17,24 @@ pub(super) const UNIONS: [&str; 2] = ["oneOf", "anyOf"];
 const NAMED: [&str; 2] = ["/components/schemas", "/definitions"];
 
 impl Resolver<'_> {
-    fn value_at(&self, at: &Location) -> &Value {
+    fn value_at(&self, at: &DocumentPointer) -> &Value {
         self.index.documents[at.document].contents.pointer(&at.pointer).unwrap_or(&Value::Null)
     }
 
     /// The parent whose base this is.
-    pub(super) fn parent_of_base(&self, at: &Location) -> Option<Location> {
+    pub(super) fn parent_of_base(&self, at: &DocumentPointer) -> Option<DocumentPointer> {
         let pointer = at.pointer.strip_suffix(DISCRIMINATOR)?.strip_suffix('/')?.to_owned();
-        let parent = Location { document: at.document, pointer };
+        let parent = DocumentPointer { document: at.document, pointer };
         self.families.children.get(&parent).is_some_and(|it| !it.is_empty()).then_some(parent)
     }
 
     /// What a schema that extends the one at `at` takes in.
-    pub(super) fn extended(&mut self, at: Location) -> Location {
+    pub(super) fn extended(&mut self, at: DocumentPointer) -> DocumentPointer {
         if self.children(&at).is_empty() { at } else { at.child(DISCRIMINATOR) }
     }
 
     /// Whether the references of a schema are to what it extends, and not only wrapped to be described.
-    pub(super) fn is_child(&self, source: &Map<String, Value>, at: &Location) -> bool {
+    pub(super) fn is_child(&self, source: &Map<String, Value>, at: &DocumentPointer) -> bool {
         let members = source.get("allOf").and_then(Value::as_array).map_or(0, Vec::len);
         let list = at.pointer.rsplit_once('/').map(|(list, _)| list);
         let is_named = list.is_none_or(|list| NAMED.contains(&list));
@@ -42,13 +42,13 @@ impl Resolver<'_> {
             && (source.contains_key("properties") || members > 1 || members == 1 && is_named)
     }
 
-    fn target_of(&mut self, reference: &Value, from: &Location) -> Option<Location> {
+    fn target_of(&mut self, reference: &Value, from: &DocumentPointer) -> Option<DocumentPointer> {
         let resource = self.index.resource_of(from);
         self.locate("$ref", reference.as_str()?, resource, &DynamicScope::new()).ok()
     }
 
     /// The schemas that the one at `at` extends, nearest first.
-    fn ancestors(&mut self, at: &Location) -> Vec<Location> {
+    fn ancestors(&mut self, at: &DocumentPointer) -> Vec<DocumentPointer> {
         let (mut found, mut next) = (vec![at.clone()], 0);
         while let Some(at) = found.get(next).cloned() {
             let schema = self.value_at(&at);
@@ -64,27 +64,27 @@ impl Resolver<'_> {
     }
 
     /// The place that each branch of a union refers to.
-    fn branches(&mut self, at: &Location, union: &str) -> Vec<Option<Location>> {
+    fn branches(&mut self, at: &DocumentPointer, union: &str) -> Vec<Option<DocumentPointer>> {
         let branches = self.value_at(at)[union].as_array().into_iter().flatten();
         let references: Vec<_> = branches.map(|branch| branch["$ref"].clone()).collect();
         references.iter().map(|reference| self.target_of(reference, at)).collect()
     }
 
     /// The place that each key of a parent's `mapping` leads to.
-    fn mapping(&mut self, parent: &Location) -> Vec<(String, Location)> {
+    fn mapping(&mut self, parent: &DocumentPointer) -> Vec<(String, DocumentPointer)> {
         let entries = self.value_at(parent)[DISCRIMINATOR]["mapping"].as_object().cloned();
         let entry = |(tag, target): (String, Value)| Some((tag, self.mapped(&target, parent)?));
         entries.into_iter().flatten().filter_map(entry).collect()
     }
 
     /// A value of a mapping is the name of a schema, or a reference.
-    fn mapped(&mut self, target: &Value, from: &Location) -> Option<Location> {
+    fn mapped(&mut self, target: &Value, from: &DocumentPointer) -> Option<DocumentPointer> {
         let named = format!("#{}/{}", NAMED[0], target.as_str()?);
         self.target_of(&named.into(), from).or_else(|| self.target_of(target, from))
     }
 
     /// The schemas that extend the one at `parent`, if it has a `discriminator`.
-    fn children(&mut self, parent: &Location) -> Vec<Location> {
+    fn children(&mut self, parent: &DocumentPointer) -> Vec<DocumentPointer> {
         if !self.is_api || property(self.value_at(parent)).is_none() {
             return Vec::new();
         }
@@ -109,10 +109,12 @@ impl Resolver<'_> {
         children
     }
 
-    fn descendants(&mut self, document: usize, parent: &Location) -> Vec<Location> {
+    fn descendants(&mut self, document: usize, parent: &DocumentPointer) -> Vec<DocumentPointer> {
         if !self.families.descendants.contains_key(&document) {
             let mut all = HashMap::<_, Vec<_>>::new();
-            for list in NAMED.map(|pointer| Location { document, pointer: pointer.to_owned() }) {
+            for list in
+                NAMED.map(|pointer| DocumentPointer { document, pointer: pointer.to_owned() })
+            {
                 let names = self.value_at(&list).as_object().into_iter().flat_map(Map::keys);
                 for child in names.map(|name| list.child(name)).collect::<Vec<_>>() {
                     for ancestor in self.ancestors(&child) {
@@ -128,9 +130,9 @@ impl Resolver<'_> {
     /// What picks a child: the mapping, or else the values that the child itself lists, or its name.
     fn pick(
         &mut self,
-        parent: &Location,
-        mapping: &[(String, Location)],
-        child: &Location,
+        parent: &DocumentPointer,
+        mapping: &[(String, DocumentPointer)],
+        child: &DocumentPointer,
     ) -> Pick {
         let discriminator = self.value_at(parent)[DISCRIMINATOR].clone();
         let is_default =
@@ -150,7 +152,7 @@ impl Resolver<'_> {
         Pick { property: Some(property), values }
     }
 
-    fn own_name(&self, at: &Location) -> String {
+    fn own_name(&self, at: &DocumentPointer) -> String {
         let file = self.index.documents[at.document].file.as_ref();
         let stem = || Some(file?.file_stem()?.to_string_lossy().into_owned());
         let last =
@@ -159,7 +161,11 @@ impl Resolver<'_> {
     }
 
     /// Marks the branches of the schema at `at`, if it or a parent of them all has a `discriminator`.
-    pub(super) fn mark_branches(&mut self, at: &Location, canonical: &mut Map<String, Value>) {
+    pub(super) fn mark_branches(
+        &mut self,
+        at: &DocumentPointer,
+        canonical: &mut Map<String, Value>,
+    ) {
         for union in UNIONS {
             let Some(Value::Array(rewritten)) = canonical.get_mut(union) else { continue };
             let branches = self.branches(at, union);
@@ -177,7 +183,11 @@ impl Resolver<'_> {
         }
     }
 
-    fn discriminating(&mut self, at: &Location, branches: &[Option<Location>]) -> Option<Location> {
+    fn discriminating(
+        &mut self,
+        at: &DocumentPointer,
+        branches: &[Option<DocumentPointer>],
+    ) -> Option<DocumentPointer> {
         if property(self.value_at(at)).is_some() {
             return Some(at.clone());
         }
@@ -194,7 +204,7 @@ impl Resolver<'_> {
     /// The branches that a parent stands for, if it lists none itself. The last is its base.
     pub(super) fn family(
         &mut self,
-        at: &Location,
+        at: &DocumentPointer,
         scope: &DynamicScope,
     ) -> Result<Vec<Value>, NotFound> {
         let children = self.children(at);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::Value;
 
 use super::dialect::Language;
-use super::keywords::{Holds, applicator};
+use super::keywords::{Nesting, applicator};
 use super::library::{self, Document, Library};
 
 /// How the URI starts that is made up for a document which has none.
@@ -13,12 +13,12 @@ pub(super) const LOCAL: &str = "local://";
 
 /// A place in one of the documents.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Location {
+pub(super) struct DocumentPointer {
     pub document: usize,
     pub pointer: String,
 }
 
-impl Location {
+impl DocumentPointer {
     pub fn child(&self, key: &str) -> Self {
         let mut pointer = format!("{}/", self.pointer);
         if key.contains(['~', '/']) {
@@ -33,20 +33,20 @@ impl Location {
 /// A document, or a schema in one that has its own `$id`.
 pub(super) struct Resource {
     pub uri: String,
-    pub root: Location,
+    pub root: DocumentPointer,
     pub language: Language,
-    pub anchors: HashMap<String, Location>,
+    pub anchors: HashMap<String, DocumentPointer>,
     /// `$recursiveAnchor` is the one with the empty name.
-    pub dynamic_anchors: BTreeMap<String, Location>,
+    pub dynamic_anchors: BTreeMap<String, DocumentPointer>,
 }
 
 /// What is known of the schemas that extend others.
 #[derive(Default)]
 pub(super) struct Families {
     /// By document, the named schemas that extend each schema, however far down.
-    pub descendants: HashMap<usize, HashMap<Location, Vec<Location>>>,
+    pub descendants: HashMap<usize, HashMap<DocumentPointer, Vec<DocumentPointer>>>,
     /// The children of each schema with a `discriminator` that has been asked for.
-    pub children: HashMap<Location, Vec<Location>>,
+    pub children: HashMap<DocumentPointer, Vec<DocumentPointer>>,
 }
 
 #[derive(Default)]
@@ -55,13 +55,13 @@ pub(super) struct Index<'a> {
     pub documents: Vec<Document<'a>>,
     pub resources: Vec<Resource>,
     pub by_uri: HashMap<String, usize>,
-    by_root: HashMap<Location, usize>,
+    by_root: HashMap<DocumentPointer, usize>,
 }
 
 impl<'a> Index<'a> {
     /// Adds a document, and returns the resource at its root.
     pub fn add(&mut self, document: Document<'a>, uri: Option<&str>, language: Language) -> usize {
-        let root = Location { document: self.documents.len(), pointer: String::new() };
+        let root = DocumentPointer { document: self.documents.len(), pointer: String::new() };
         let uri = uri.map_or_else(|| format!("{LOCAL}{}/~", root.document), str::to_owned);
         let contents = document.contents.clone();
         self.documents.push(document);
@@ -79,7 +79,7 @@ impl<'a> Index<'a> {
     }
 
     /// The innermost resource around a place.
-    pub fn resource_of(&self, location: &Location) -> usize {
+    pub fn resource_of(&self, location: &DocumentPointer) -> usize {
         let mut location = location.clone();
         loop {
             if let Some(resource) = self.resource_at(&location) {
@@ -89,11 +89,11 @@ impl<'a> Index<'a> {
         }
     }
 
-    pub fn resource_at(&self, location: &Location) -> Option<usize> {
+    pub fn resource_at(&self, location: &DocumentPointer) -> Option<usize> {
         self.by_root.get(location).copied()
     }
 
-    fn add_resource(&mut self, uri: String, root: &Location, language: Language) -> usize {
+    fn add_resource(&mut self, uri: String, root: &DocumentPointer, language: Language) -> usize {
         let resource = self.resources.len();
         self.by_uri.entry(uri.clone()).or_insert(resource);
         self.by_root.insert(root.clone(), resource);
@@ -108,7 +108,7 @@ impl<'a> Index<'a> {
         resource
     }
 
-    fn scan(&mut self, schema: &Value, at: &Location, mut resource: usize) {
+    fn scan(&mut self, schema: &Value, at: &DocumentPointer, mut resource: usize) {
         let Value::Object(keywords) = schema else { return };
         let language = self.declared(schema).unwrap_or(self.resources[resource].language);
         let dialect = language.dialect;
@@ -140,10 +140,16 @@ impl<'a> Index<'a> {
         }
     }
 
-    fn scan_keyword(&mut self, keyword: &str, value: &Value, at: &Location, resource: usize) {
+    fn scan_keyword(
+        &mut self,
+        keyword: &str,
+        value: &Value,
+        at: &DocumentPointer,
+        resource: usize,
+    ) {
         let holds = match (keyword, applicator(keyword)) {
-            ("$defs" | "definitions" | "dependencies", _) => Holds::Named,
-            ("additionalItems", _) => Holds::One,
+            ("$defs" | "definitions" | "dependencies", _) => Nesting::Named,
+            ("additionalItems", _) => Nesting::One,
             (_, Some(holds)) => holds,
             _ => return,
         };
@@ -154,7 +160,7 @@ impl<'a> Index<'a> {
                     self.scan(schema, &at.child(&index.to_string()), resource);
                 }
             }
-            Value::Object(named) if holds == Holds::Named => {
+            Value::Object(named) if holds == Nesting::Named => {
                 for (name, schema) in named {
                     self.scan(schema, &at.child(name), resource);
                 }

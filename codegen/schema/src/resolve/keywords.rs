@@ -8,21 +8,21 @@ use crate::ProblemKind::{self, Invalid, Unsupported};
 pub(super) const TYPES: [&str; 7] =
     ["null", "boolean", "integer", "number", "string", "array", "object"];
 
-pub(super) type Refusal = (ProblemKind, String);
+pub(super) type BadKeyword = (ProblemKind, String);
 
 /// How a keyword holds its subschemas.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Holds {
+pub(super) enum Nesting {
     One,
     List,
     Named,
 }
 
 /// `None` for a keyword that holds no subschema in the canonical form.
-pub(super) fn applicator(keyword: &str) -> Option<Holds> {
+pub(super) fn applicator(keyword: &str) -> Option<Nesting> {
     let (one, list) =
-        (One::called(keyword).map(|_| Holds::One), List::called(keyword).map(|_| Holds::List));
-    one.or(list).or(Named::called(keyword).map(|_| Holds::Named))
+        (One::called(keyword).map(|_| Nesting::One), List::called(keyword).map(|_| Nesting::List));
+    one.or(list).or(Named::called(keyword).map(|_| Nesting::Named))
 }
 
 /// Whether a keyword never refuses a value.
@@ -31,7 +31,7 @@ pub(super) fn is_annotation(keyword: &str) -> bool {
 }
 
 /// Checks a keyword's value. `Ok(false)` for a keyword that the canonical form leaves out.
-pub(super) fn check(keyword: &str, value: &Value) -> Result<bool, Refusal> {
+pub(super) fn check(keyword: &str, value: &Value) -> Result<bool, BadKeyword> {
     let (holds, expected) = match keyword {
         "title" | "description" | "format" => return Ok(value.is_string()),
         "deprecated" | "readOnly" | "writeOnly" => return Ok(value.is_boolean()),
@@ -68,7 +68,7 @@ pub(super) fn is_names(value: &Value) -> bool {
     value.as_array().is_some_and(|names| names.iter().all(Value::is_string))
 }
 
-fn check_type(value: &Value) -> Result<(), Refusal> {
+fn check_type(value: &Value) -> Result<(), BadKeyword> {
     let names = match value {
         Value::Array(names) if !names.is_empty() => names,
         single => std::slice::from_ref(single),
@@ -79,7 +79,7 @@ fn check_type(value: &Value) -> Result<(), Refusal> {
     Err((Invalid, format!("{unknown} is not a type: the types are `{}`", TYPES.join("`, `"))))
 }
 
-fn check_data(keyword: &str, data: Option<Data>) -> Result<(), Refusal> {
+fn check_data(keyword: &str, data: Option<Data>) -> Result<(), BadKeyword> {
     if !matches!(keyword, "const" | "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum")
     {
         return Err((Unsupported, format!("`$data` cannot be enforced in `{keyword}`")));

@@ -56,7 +56,7 @@ impl<'a> Library<'a> {
         } else {
             return Ok(None);
         };
-        Ok(Some(Document { contents: Contents::Loaded(contents), file, found_by_uri: true }))
+        Ok(Some(Document { contents: SharedDocument::Loaded(contents), file, found_by_uri: true }))
     }
 
     fn copy_of(&self, uri: &str) -> Result<Option<PathBuf>, String> {
@@ -118,12 +118,12 @@ fn is_file_name(text: &str) -> bool {
 
 /// A document that can be read while the index is changed.
 #[derive(Clone)]
-pub(super) enum Contents<'a> {
+pub(super) enum SharedDocument<'a> {
     Given(&'a Value),
     Loaded(Rc<Value>),
 }
 
-impl Deref for Contents<'_> {
+impl Deref for SharedDocument<'_> {
     type Target = Value;
 
     fn deref(&self) -> &Value {
@@ -135,7 +135,7 @@ impl Deref for Contents<'_> {
 }
 
 pub(super) struct Document<'a> {
-    pub contents: Contents<'a>,
+    pub contents: SharedDocument<'a>,
     pub file: Option<PathBuf>,
     /// Its references are then URIs too, and never paths from its file.
     pub found_by_uri: bool,

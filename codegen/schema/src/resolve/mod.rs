@@ -16,10 +16,10 @@ use std::sync::Arc;
 use agentbind_core::schema::{Keyword, Node};
 use serde_json::Value;
 
-use self::library::{Contents, Document};
+use self::library::{Document, SharedDocument};
 pub use self::library::{has_scheme, percent_decode, tidy};
 pub use dialect::Dialect;
-use index::{Families, Index, Location};
+use index::{DocumentPointer, Families, Index};
 
 use crate::names::Scope;
 use crate::table::Table;
@@ -28,7 +28,7 @@ use crate::{Problem, ProblemKind, Schema};
 /// Where each dynamic anchor leads, given the resources that were entered on the way here.
 ///
 /// A schema is rewritten once for each of these, which turns `$dynamicRef` into `$ref`.
-type DynamicScope = BTreeMap<String, Location>;
+type DynamicScope = BTreeMap<String, DocumentPointer>;
 
 /// Reads schemas out of a document. It never uses the network.
 pub struct Resolver<'a> {
@@ -40,11 +40,11 @@ pub struct Resolver<'a> {
     is_api: bool,
     families: Families,
     index: Index<'a>,
-    names: HashMap<(Location, DynamicScope), String>,
+    names: HashMap<(DocumentPointer, DynamicScope), String>,
     taken_names: Scope,
-    pending: VecDeque<(String, Location, DynamicScope)>,
+    pending: VecDeque<(String, DocumentPointer, DynamicScope)>,
     table: Arc<Table>,
-    definitions: HashMap<String, Definition>,
+    definitions: HashMap<String, Provenance>,
     /// The definitions that reach no problem.
     sound: HashSet<String>,
     sizes: Sizes,
@@ -53,17 +53,17 @@ pub struct Resolver<'a> {
 }
 
 /// Where a schema of the table came from.
-struct Definition {
-    source: Location,
+struct Provenance {
+    source: DocumentPointer,
     /// Kept, so that each schema that uses this definition is refused.
     problems: Vec<Problem>,
 }
 
 /// The schemas that a definition applies to one value. `None` while it is being measured.
-type Sizes = HashMap<String, Option<Size>>;
+type Sizes = HashMap<String, Option<SchemaSize>>;
 
 #[derive(Clone, Copy, Default)]
-struct Size {
+struct SchemaSize {
     depth: usize,
     schemas: usize,
 }
@@ -158,11 +158,11 @@ impl<'a> Resolver<'a> {
     #[doc(hidden)]
     pub fn fragment(&mut self, file: Option<&Path>, pointer: &str) -> Result<Node, Vec<Problem>> {
         if self.index.documents.is_empty() {
-            let (contents, file) = (Contents::Given(self.root), self.file.clone());
+            let (contents, file) = (SharedDocument::Given(self.root), self.file.clone());
             let root = Document { contents, file, found_by_uri: false };
             self.index.add(root, None, self.dialect.into());
         }
-        let mut at = Location { document: 0, pointer: pointer.to_owned() };
+        let mut at = DocumentPointer { document: 0, pointer: pointer.to_owned() };
         if let Some(file) = file {
             let opened = self.open(tidy(file), self.dialect.into());
             let opened = opened
@@ -176,7 +176,7 @@ impl<'a> Resolver<'a> {
             let schema = Node::read(&self.rewrite_at(&source, &scope));
             let (label, problems) = (self.label_of(&source), std::mem::take(&mut self.problems));
             Arc::make_mut(&mut self.table).insert(name.clone(), label, schema);
-            self.definitions.insert(name, Definition { source, problems });
+            self.definitions.insert(name, Provenance { source, problems });
         }
         // A schema that refers to itself is one type, not two.
         if let Some(name) = self.names.get(&(at, scope)) {
@@ -205,12 +205,12 @@ impl<'a> Resolver<'a> {
         scope
     }
 
-    fn problem(&self, kind: ProblemKind, at: &Location, message: String) -> Problem {
+    fn problem(&self, kind: ProblemKind, at: &DocumentPointer, message: String) -> Problem {
         let file = self.index.documents[at.document].file.clone().filter(|_| at.document != 0);
         Problem { kind, file, pointer: at.pointer.clone(), message, url: None }
     }
 
-    fn refuse(&mut self, kind: ProblemKind, at: &Location, message: String) {
+    fn refuse(&mut self, kind: ProblemKind, at: &DocumentPointer, message: String) {
         self.problems.push(self.problem(kind, at, message));
     }
 }

@@ -10,9 +10,9 @@ use agentbind_core::schema::{Keyword, Node};
 use serde_json::Value;
 
 use super::dialect::Language;
-use super::index::{LOCAL, Location};
-use super::library::{self, Contents, Document, NotFound, tidy};
-use super::{DynamicScope, Resolver, Size, Sizes};
+use super::index::{DocumentPointer, LOCAL};
+use super::library::{self, Document, NotFound, SharedDocument, tidy};
+use super::{DynamicScope, Resolver, SchemaSize, Sizes};
 use crate::table::Label;
 use crate::{Problem, ProblemKind};
 
@@ -27,7 +27,7 @@ impl Resolver<'_> {
         reference: &str,
         resource: usize,
         scope: &DynamicScope,
-    ) -> Result<Location, NotFound> {
+    ) -> Result<DocumentPointer, NotFound> {
         let (path, fragment) = library::split_fragment(reference);
         let fragment = library::percent_decode(fragment);
         let found = self.find_resource(path, resource)?;
@@ -36,12 +36,12 @@ impl Resolver<'_> {
         let target = if let Some(outermost) = scope.get(&fragment).filter(|_| is_dynamic) {
             Some(outermost.clone())
         } else if fragment.is_empty() || fragment.starts_with('/') {
-            let Location { document, pointer } = found.root.clone();
-            Some(Location { document, pointer: pointer + &fragment })
+            let DocumentPointer { document, pointer } = found.root.clone();
+            Some(DocumentPointer { document, pointer: pointer + &fragment })
         } else {
             found.anchors.get(&fragment).cloned()
         };
-        let exists = |at: &Location| {
+        let exists = |at: &DocumentPointer| {
             self.index.documents[at.document].contents.pointer(&at.pointer).is_some()
         };
         Ok(target.filter(exists).ok_or_else(|| format!("nothing is at `{reference}`"))?)
@@ -50,7 +50,7 @@ impl Resolver<'_> {
     /// The definition of the schema at `target`, which is queued to be rewritten if it is new.
     pub(super) fn define(
         &mut self,
-        target: Location,
+        target: DocumentPointer,
         scope: &DynamicScope,
     ) -> Result<String, NotFound> {
         let key = (target.clone(), self.enter(self.index.resource_of(&target), scope));
@@ -102,24 +102,26 @@ impl Resolver<'_> {
     pub(super) fn open(&mut self, file: PathBuf, language: Language) -> Result<usize, String> {
         let is_open = |open: &Document<'_>| !open.found_by_uri && open.file.as_ref() == Some(&file);
         if let Some(document) = self.index.documents.iter().position(is_open) {
-            return Ok(self.index.resource_of(&Location { document, pointer: String::new() }));
+            return Ok(self
+                .index
+                .resource_of(&DocumentPointer { document, pointer: String::new() }));
         }
         let load = self.index.library.loader.as_mut().ok_or("no files are read")?;
-        let contents = Contents::Loaded(Rc::new(load(&file)?));
+        let contents = SharedDocument::Loaded(Rc::new(load(&file)?));
         let document = Document { contents, file: Some(file), found_by_uri: false };
         Ok(self.index.add(document, None, language))
     }
 
     /// The author's name for the schema at `target`, from its place alone. A part of a lone schema
     /// that is only pointed at has none.
-    pub(super) fn label_of(&self, target: &Location) -> Option<Label> {
+    pub(super) fn label_of(&self, target: &DocumentPointer) -> Option<Label> {
         let file = self.index.documents[target.document].file.as_deref();
         let file = file.filter(|_| target.document > 0).unwrap_or(Path::new(""));
         let place = format!("{}#{}", file.display(), target.pointer);
         Some(Label { name: self.label_text(target)?, place })
     }
 
-    fn label_text(&self, target: &Location) -> Option<String> {
+    fn label_text(&self, target: &DocumentPointer) -> Option<String> {
         const LISTS: [&str; 5] =
             ["/components/schemas/", "/components/", "/$defs/", "/definitions/", "/paths/"];
         if let Some(parent) = self.parent_of_base(target) {
@@ -142,7 +144,7 @@ impl Resolver<'_> {
     }
 
     /// A key for the schema at `target`, like its name. It needs no escaping in a reference.
-    fn name_of(&self, target: &Location) -> String {
+    fn name_of(&self, target: &DocumentPointer) -> String {
         let document = &self.index.documents[target.document];
         let key = target.pointer.rsplit('/').find(|key| {
             !matches!(*key, "" | "items" | "schema" | "anyOf" | "oneOf" | "allOf" | "properties")
@@ -189,7 +191,7 @@ impl Resolver<'_> {
         name: &str,
         depth: usize,
         sizes: &mut Sizes,
-    ) -> Result<Size, Problem> {
+    ) -> Result<SchemaSize, Problem> {
         let definition = &self.definitions[name];
         let refuse =
             |kind, message: &str| Err(self.problem(kind, &definition.source, message.into()));
@@ -199,7 +201,7 @@ impl Resolver<'_> {
                 let message = "this schema refers to itself before it looks inside the value";
                 return refuse(ProblemKind::Invalid, message);
             }
-            None if depth > MAX_DEPTH => Size::default(),
+            None if depth > MAX_DEPTH => SchemaSize::default(),
             None => {
                 sizes.insert(name.to_owned(), None);
                 self.measure(&self.table.definitions[name], depth, sizes)?
@@ -215,9 +217,14 @@ impl Resolver<'_> {
         Ok(size)
     }
 
-    fn measure(&self, schema: &Node, depth: usize, sizes: &mut Sizes) -> Result<Size, Problem> {
-        let mut total = Size { depth: 1, schemas: 1 };
-        let mut add = |part: Size| {
+    fn measure(
+        &self,
+        schema: &Node,
+        depth: usize,
+        sizes: &mut Sizes,
+    ) -> Result<SchemaSize, Problem> {
+        let mut total = SchemaSize { depth: 1, schemas: 1 };
+        let mut add = |part: SchemaSize| {
             total.depth = total.depth.max(part.depth + 1);
             total.schemas = total.schemas.saturating_add(part.schemas);
         };

@@ -5,8 +5,8 @@ use agentbind_core::schema::{ASSERTED_FORMAT, DEFINITIONS};
 use serde_json::{Map, Value, json};
 
 use super::discriminator::{DISCRIMINATOR, UNIONS};
-use super::index::Location;
-use super::keywords::{self, Holds, Refusal, applicator, is_annotation};
+use super::index::DocumentPointer;
+use super::keywords::{self, BadKeyword, Nesting, applicator, is_annotation};
 use super::library::NotFound;
 use super::{Dialect, DynamicScope, Resolver};
 use crate::Problem;
@@ -15,7 +15,7 @@ use crate::ProblemKind::{self, DoubtfulPattern, Invalid, UnresolvedRef, Unsuppor
 type Keywords = Map<String, Value>;
 
 #[derive(Clone, Copy)]
-struct Context<'s> {
+struct RewriteScope<'s> {
     resource: usize,
     scope: &'s DynamicScope,
     /// Whether this schema is a member of a child's `allOf`.
@@ -23,10 +23,11 @@ struct Context<'s> {
 }
 
 impl Resolver<'_> {
-    pub(super) fn rewrite_at(&mut self, at: &Location, scope: &DynamicScope) -> Value {
+    pub(super) fn rewrite_at(&mut self, at: &DocumentPointer, scope: &DynamicScope) -> Value {
         let document = self.index.documents[at.document].contents.clone();
-        let context = Context { resource: self.index.resource_of(at), scope, is_extended: false };
-        let source = |at: &Location| document.pointer(&at.pointer).unwrap_or(&Value::Null);
+        let context =
+            RewriteScope { resource: self.index.resource_of(at), scope, is_extended: false };
+        let source = |at: &DocumentPointer| document.pointer(&at.pointer).unwrap_or(&Value::Null);
         let Some(parent) = self.parent_of_base(at) else {
             return self.rewrite(source(at), at, context);
         };
@@ -35,7 +36,12 @@ impl Resolver<'_> {
         self.rewrite(&base.into(), &parent, context)
     }
 
-    fn rewrite(&mut self, schema: &Value, at: &Location, context: Context<'_>) -> Value {
+    fn rewrite(
+        &mut self,
+        schema: &Value,
+        at: &DocumentPointer,
+        context: RewriteScope<'_>,
+    ) -> Value {
         let Value::Object(source) = schema else {
             if !schema.is_boolean() {
                 self.refuse(Invalid, at, "a schema must be an object, `true` or `false`".into());
@@ -46,7 +52,7 @@ impl Resolver<'_> {
         let mut context = context;
         if let Some(resource) = self.index.resource_at(at) {
             scope = self.enter(resource, context.scope);
-            context = Context { resource, scope: &scope, ..context };
+            context = RewriteScope { resource, scope: &scope, ..context };
         }
         let language = self.index.resources[context.resource].language;
         let hides = language.dialect.ref_hides_siblings() && source.contains_key("$ref");
@@ -68,7 +74,7 @@ impl Resolver<'_> {
                 "allOf" => is_child,
                 _ => false,
             };
-            let context = Context { is_extended, ..context };
+            let context = RewriteScope { is_extended, ..context };
             if !hidden
                 && language.knows(keyword)
                 && let Err((kind, message)) =
@@ -94,10 +100,10 @@ impl Resolver<'_> {
         &mut self,
         keyword: &str,
         source: &Keywords,
-        at: &Location,
-        context: Context<'_>,
+        at: &DocumentPointer,
+        context: RewriteScope<'_>,
         canonical: &mut Keywords,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), BadKeyword> {
         let value = &source[keyword];
         let is_set = |flag: &str| source.get(flag) == Some(&Value::Bool(true));
         let asserts_formats =
@@ -180,11 +186,11 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    fn not_found(&mut self, kind: ProblemKind, at: &Location, cause: NotFound) {
+    fn not_found(&mut self, kind: ProblemKind, at: &DocumentPointer, cause: NotFound) {
         self.problems.push(Problem { url: cause.url, ..self.problem(kind, at, cause.message) });
     }
 
-    fn check_pattern(&mut self, source: &str, at: &Location) {
+    fn check_pattern(&mut self, source: &str, at: &DocumentPointer) {
         match Pattern::new(source) {
             Ok(pattern) => match pattern.caveat() {
                 Some(caveat) => {
@@ -207,23 +213,23 @@ impl Resolver<'_> {
     fn subschemas(
         &mut self,
         keyword: &str,
-        holds: Holds,
+        holds: Nesting,
         value: &Value,
-        at: &Location,
-        context: Context<'_>,
-    ) -> Result<Value, Refusal> {
+        at: &DocumentPointer,
+        context: RewriteScope<'_>,
+    ) -> Result<Value, BadKeyword> {
         match (holds, value) {
-            (Holds::One, _) => Ok(self.rewrite(value, at, context)),
-            (Holds::List, Value::Array(list)) if !list.is_empty() || !keyword.ends_with("Of") => {
+            (Nesting::One, _) => Ok(self.rewrite(value, at, context)),
+            (Nesting::List, Value::Array(list)) if !list.is_empty() || !keyword.ends_with("Of") => {
                 let rewrite = |(index, schema): (usize, _)| {
                     self.rewrite(schema, &at.child(&index.to_string()), context)
                 };
                 Ok(list.iter().enumerate().map(rewrite).collect())
             }
-            (Holds::List, _) => {
+            (Nesting::List, _) => {
                 Err((Invalid, format!("`{keyword}` must be a list of one or more schemas")))
             }
-            (Holds::Named, Value::Object(named)) => {
+            (Nesting::Named, Value::Object(named)) => {
                 let mut schemas = Keywords::new();
                 for (name, schema) in named {
                     let at = at.child(name);
@@ -234,7 +240,7 @@ impl Resolver<'_> {
                 }
                 Ok(Value::Object(schemas))
             }
-            (Holds::Named, _) => {
+            (Nesting::Named, _) => {
                 Err((Invalid, format!("`{keyword}` must be an object of schemas")))
             }
         }

@@ -11,7 +11,7 @@ use crate::statuses;
 
 /// What a branch must be told apart from.
 #[derive(Clone, Copy)]
-pub(super) struct Company {
+pub(super) struct Siblings {
     /// Whether the only other branch is `null`.
     pub is_alone: bool,
     /// How many branches allow an object.
@@ -24,7 +24,7 @@ impl<'a> Shaper<'a> {
         &self,
         schemas: &'a [Node],
         union: &Hint,
-        company: Company,
+        company: Siblings,
     ) -> Vec<(String, Hint)> {
         let branches: Vec<_> = schemas.iter().map(|schema| self.conjunction(&[schema])).collect();
         let name = |index| self.steady_name(&schemas[index], &branches, index, company);
@@ -52,7 +52,7 @@ impl<'a> Shaper<'a> {
         schema: &'a Node,
         branches: &[Conjunction<'a>],
         index: usize,
-        company: Company,
+        company: Siblings,
     ) -> String {
         let branch = &branches[index];
         let label = |schema| Some(self.source.table.labels.get(author_name(schema)?)?.name.clone());

@@ -41,7 +41,7 @@ impl From<Type> for Shaped {
     }
 }
 
-enum Progress {
+enum ShapeState {
     /// With the id that a use of the type inside itself was given.
     Started(Option<Id>),
     Done(Shaped),
@@ -57,7 +57,7 @@ struct Shaper<'a> {
     definitions: &'a mut Vec<Definition>,
     sites: Sites<'a>,
     /// By the module of the type's parts.
-    progress: HashMap<(Identity, Vec<Key>), Progress>,
+    progress: HashMap<(Identity, Vec<Key>), ShapeState>,
     /// How many shapes each owner has.
     counts: HashMap<Vec<Key>, usize>,
     depth: usize,
@@ -66,7 +66,7 @@ struct Shaper<'a> {
 }
 
 /// How schemas become types.
-pub(crate) struct Settings<'a> {
+pub(crate) struct ShapeOptions<'a> {
     pub mode: Mode,
     /// Whether a scalar with rules has a type that checks them, and nothing is assumed that the schema
     /// leaves out. Otherwise its holder checks them, so that a new bound changes no type.
@@ -80,7 +80,7 @@ pub(crate) fn add(
     definitions: &mut Vec<Definition>,
     roots: &[(&Schema, Hint)],
     home: &[Key],
-    Settings { mode, has_newtypes, json_schema, formats }: Settings<'_>,
+    ShapeOptions { mode, has_newtypes, json_schema, formats }: ShapeOptions<'_>,
 ) {
     let Some(&(source, _)) = roots.first() else { return };
     let mut shaper = Shaper {
@@ -119,11 +119,11 @@ impl<'a> Shaper<'a> {
         let identity = (conjunction.identity(), hint.inner.clone());
         let count = self.counts.entry(hint.owner().to_vec()).or_default();
         match self.progress.get(&identity) {
-            Some(Progress::Done(shaped)) => return shaped.clone(),
-            Some(Progress::Started(Some(id))) => return Type::Named(*id).into(),
-            Some(Progress::Started(None)) => {
+            Some(ShapeState::Done(shaped)) => return shaped.clone(),
+            Some(ShapeState::Started(Some(id))) => return Type::Named(*id).into(),
+            Some(ShapeState::Started(None)) => {
                 let id = self.define(conjunction, hint, Body::Alias(Type::Any), Vec::new());
-                self.progress.insert(identity, Progress::Started(Some(id)));
+                self.progress.insert(identity, ShapeState::Started(Some(id)));
                 return Type::Named(id).into();
             }
             None if self.depth > MAX_DEPTH || *count > MAX_SHAPES => {
@@ -131,18 +131,18 @@ impl<'a> Shaper<'a> {
             }
             None => *count += 1,
         }
-        self.progress.insert(identity.clone(), Progress::Started(None));
+        self.progress.insert(identity.clone(), ShapeState::Started(None));
         let first_new = self.definitions.len();
         self.depth += 1;
         let mut shaped =
             self.union(conjunction, hint).unwrap_or_else(|| self.by_kind(conjunction, hint));
         self.depth -= 1;
-        if let Some(&Progress::Started(Some(id))) = self.progress.get(&identity) {
+        if let Some(&ShapeState::Started(Some(id))) = self.progress.get(&identity) {
             shaped = self.close_recursion(id, shaped, hint, first_new);
         }
         // A whole schema is shaped for its own name's sake, even if it is only a map.
         if hint.origin != Origin::Root || !conjunction.conjuncts.is_empty() {
-            self.progress.insert(identity, Progress::Done(shaped.clone()));
+            self.progress.insert(identity, ShapeState::Done(shaped.clone()));
         } else {
             self.progress.remove(&identity);
         }

@@ -7,7 +7,7 @@ use agentbind_core::Kinds;
 use agentbind_core::schema::{Keyword, List, Named, Node, Note, Pick};
 use serde_json::Value;
 
-use super::branch_names::{Company, kind_name};
+use super::branch_names::{Siblings, kind_name};
 use super::conjunction::{Conjunction, UNIONS, Union, normal};
 use super::rules::{ignores_null, merge};
 use super::{Shaped, Shaper};
@@ -63,7 +63,7 @@ impl<'a> Shaper<'a> {
         let count = |kinds: Kinds| {
             conjunctions.iter().filter(|branch| branch.kinds & kinds != Kinds::NONE).count()
         };
-        let company = Company {
+        let company = Siblings {
             is_alone: count(Kinds::ALL - Kinds::NULL) == 1,
             objects: count(Kinds::OBJECT),
         };

@@ -41,24 +41,24 @@ const PRELUDE: &[&str] = &[
     "Vec",
 ];
 
-pub(super) struct Layout {
+pub(super) struct ModuleLayout {
     pub names: Vec<String>,
     /// The module of each type, from the top of the tree.
     pub homes: Vec<Vec<String>>,
-    pub modules: HashMap<Vec<String>, Contents>,
+    pub modules: HashMap<Vec<String>, ModuleContents>,
     /// The outermost type of each root and named schema, by the module of its parts.
     outermost: HashMap<Vec<Key>, Type>,
 }
 
 #[derive(Default)]
-pub(super) struct Contents {
+pub(super) struct ModuleContents {
     /// The key that it is named after.
     pub key: Option<Key>,
     pub types: Vec<Id>,
     pub modules: BTreeSet<String>,
 }
 
-impl Layout {
+impl ModuleLayout {
     pub fn new(definitions: &[Definition]) -> Self {
         let mut by_home = BTreeMap::<&[Key], Vec<Id>>::new();
         let mut children = BTreeMap::<&[Key], BTreeSet<&Key>>::new();

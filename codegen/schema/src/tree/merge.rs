@@ -12,11 +12,11 @@ use crate::Mode;
 use crate::model::{Body, Definition, Hint, Id, Key, Origin, Struct, Type};
 
 /// A type's place in its named schema: its module from the schema's own, and its name.
-type Part = (Vec<Key>, String);
+type LocalName = (Vec<Key>, String);
 
 /// Merges, and gives for each request form that differs from its result form the id of that.
 pub(super) fn merge(definitions: &mut Vec<Definition>, keeps_apart: bool) -> HashMap<Id, Id> {
-    let mut by_part = BTreeMap::<Part, Vec<Id>>::new();
+    let mut by_part = BTreeMap::<LocalName, Vec<Id>>::new();
     for (id, definition) in definitions.iter().enumerate() {
         part(&definition.hint).inspect(|part| by_part.entry(part.clone()).or_default().push(id));
     }
@@ -64,7 +64,7 @@ fn is_in_types(hint: &Hint) -> bool {
 }
 
 /// `None` for what is not a part of a named schema.
-fn part(hint: &Hint) -> Option<Part> {
+fn part(hint: &Hint) -> Option<LocalName> {
     let is_named = matches!(hint.owner().last(), Some(Key::Text(_)));
     is_named.then(|| (hint.home[hint.owner_depth - 1..].to_vec(), hint.own.clone()))
 }
@@ -95,7 +95,7 @@ fn in_types(
 }
 
 /// A number for each definition, equal for those of one part that hold equal types, also in circles.
-fn classes(definitions: &[Definition], by_part: &BTreeMap<Part, Vec<Id>>) -> Vec<usize> {
+fn classes(definitions: &[Definition], by_part: &BTreeMap<LocalName, Vec<Id>>) -> Vec<usize> {
     let mut classes: Vec<_> = (0..definitions.len()).collect();
     by_part.values().for_each(|ids| ids.iter().for_each(|&id| classes[id] = ids[0]));
     let mut groups: Vec<_> = by_part.values().filter(|ids| ids.len() > 1).cloned().collect();

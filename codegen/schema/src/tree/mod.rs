@@ -14,11 +14,11 @@ use std::collections::{BTreeMap, HashMap};
 use agentbind_core::exact::Map;
 
 pub use self::layout::TYPES;
-use self::layout::{DEFS, Layout, WHOLE, failure, fixed, library, root, rooted};
+use self::layout::{DEFS, ModuleLayout, WHOLE, failure, fixed, library, root, rooted};
 pub use self::modules::Part;
 use self::recursion::Graph;
 use crate::model::{Body, Definition, Hint, Id, Key, Type};
-use crate::shape::{self, Settings};
+use crate::shape::{self, ShapeOptions};
 use crate::{Derives, Formatted, Mode, Schema, names};
 
 /// What the types of a catalog need to know of a tool.
@@ -61,7 +61,7 @@ pub struct Choices {
 /// Rust types for schemas, in modules that follow the schemas.
 pub struct TypeTree {
     definitions: Vec<Definition>,
-    layout: Layout,
+    layout: ModuleLayout,
     graph: Graph,
     /// The result form that each request form can be made from.
     sources: HashMap<Id, Id>,
@@ -75,7 +75,7 @@ impl TypeTree {
         let root = rooted(WHOLE, &names::root_text(name), fixed(&[WHOLE]));
         let json_schema = choices.json_schema;
         let settings =
-            Settings { mode: Mode::Exact, has_newtypes: true, json_schema, formats: &[] };
+            ShapeOptions { mode: Mode::Exact, has_newtypes: true, json_schema, formats: &[] };
         let mut definitions = Vec::new();
         shape::add(&mut definitions, &[(schema, root)], &fixed(&[WHOLE, DEFS]), settings);
         Self::new(merge::prune(definitions), HashMap::new(), choices)
@@ -99,7 +99,7 @@ impl TypeTree {
     ) -> Self {
         recursion::box_optional_references(&mut definitions);
         recursion::box_cycles(&mut definitions);
-        let (layout, graph) = (Layout::new(&definitions), Graph::new(&mut definitions));
+        let (layout, graph) = (ModuleLayout::new(&definitions), Graph::new(&mut definitions));
         // A derive for the path of a re-export is one for the type.
         let path = |id| format!("{}::{}", choices.path, layout.path(id));
         for (id, definition) in definitions.iter().enumerate() {
@@ -172,7 +172,7 @@ pub(crate) fn shaped(tools: &[ToolSchemas<'_>], choices: &Choices) -> Vec<Defini
         }
         for (home, roots) in by_home {
             let Choices { json_schema, ref formats, .. } = *choices;
-            let settings = Settings { mode, has_newtypes: false, json_schema, formats };
+            let settings = ShapeOptions { mode, has_newtypes: false, json_schema, formats };
             shape::add(&mut definitions, &roots, &home, settings);
         }
     }

@@ -213,7 +213,7 @@ pub trait Content<'de>: Sized {
         if number::IS_TEXT
             && let Some(number) = number::in_object(object)?
         {
-            return Reader(at, PhantomData).number(number);
+            return ContentVisitor(at, PhantomData).number(number);
         }
         Err(wrong_type(at, Self::KINDS, Kinds::OBJECT))
     }
@@ -224,7 +224,7 @@ pub fn content<'de, T: Content<'de>, D: Deserializer<'de>>(
     source: D,
     at: &At<'_>,
 ) -> Result<T, D::Error> {
-    source.deserialize_any(Reader(at, PhantomData))
+    source.deserialize_any(ContentVisitor(at, PhantomData))
 }
 
 #[cold]
@@ -232,9 +232,9 @@ fn wrong_type<E: de::Error>(at: &At<'_>, expected: Kinds, found: Kinds) -> E {
     at.fail(Violation::wrong_type(expected, found))
 }
 
-struct Reader<'a, T>(&'a At<'a>, PhantomData<T>);
+struct ContentVisitor<'a, T>(&'a At<'a>, PhantomData<T>);
 
-impl<'de, T: Content<'de>> Reader<'_, T> {
+impl<'de, T: Content<'de>> ContentVisitor<'_, T> {
     #[inline]
     fn finish<E: de::Error>(self, content: Option<T>, found: Kinds) -> Result<T, E> {
         match content {
@@ -261,7 +261,7 @@ macro_rules! visit_scalars {
     )*};
 }
 
-impl<'de, T: Content<'de>> Visitor<'de> for Reader<'_, T> {
+impl<'de, T: Content<'de>> Visitor<'de> for ContentVisitor<'_, T> {
     type Value = T;
 
     fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

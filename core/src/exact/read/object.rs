@@ -13,9 +13,9 @@ use crate::exact::number;
 use crate::exact::view::AsView;
 use crate::types::Map;
 
-struct Key<'a>(&'a At<'a>);
+struct KeySeed<'a>(&'a At<'a>);
 
-impl<'de> DeserializeSeed<'de> for Key<'_> {
+impl<'de> DeserializeSeed<'de> for KeySeed<'_> {
     type Value = Cow<'de, str>;
 
     #[inline]
@@ -29,7 +29,7 @@ pub fn key<'de, A: MapAccess<'de>>(
     object: &mut A,
     at: &At<'_>,
 ) -> Result<Option<Cow<'de, str>>, A::Error> {
-    let key = object.next_key_seed(Key(at))?;
+    let key = object.next_key_seed(KeySeed(at))?;
     if number::IS_TEXT && key.as_deref().is_some_and(number::is_marker) {
         return Err(wrong_type(at, Kinds::OBJECT, number::after_marker(object)?.kind()));
     }

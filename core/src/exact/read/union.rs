@@ -128,14 +128,14 @@ fn best_first(
 }
 
 /// The variant that took the value, or why none did.
-pub(super) type Verdict = Result<usize, Error>;
+pub(super) type TrialResult = Result<usize, Error>;
 
 #[derive(Default)]
 struct Trials {
     open: usize,
     begun: usize,
     /// By the union, and whether it was read as part of a reply.
-    verdicts: Option<HashMap<(TypeId, bool), HashMap<Value, Verdict>>>,
+    verdicts: Option<HashMap<(TypeId, bool), HashMap<Value, TrialResult>>>,
 }
 
 thread_local! {
@@ -156,12 +156,12 @@ impl Trial {
         })
     }
 
-    pub fn earlier(&self, value: &Value) -> Option<Verdict> {
+    pub fn earlier(&self, value: &Value) -> Option<TrialResult> {
         TRIALS.with_borrow(|trials| trials.verdicts.as_ref()?.get(&self.key)?.get(value).cloned())
     }
 
     /// Only a union that has others both around it and inside it can multiply the work.
-    pub fn keep(&self, value: Value, verdict: Verdict) {
+    pub fn keep(&self, value: Value, verdict: TrialResult) {
         TRIALS.with_borrow_mut(|trials| {
             if trials.open > 1 && trials.begun != self.number {
                 trials

@@ -11,13 +11,13 @@ use crate::exact::view::{Array, Object, View};
 use crate::schema::{Data, node};
 
 /// A value, and the way to it.
-pub(super) struct Place<'a> {
+pub(super) struct Instance<'a> {
     pub value: View<'a>,
     pub at: At<'a>,
-    pub parent: Option<&'a Place<'a>>,
+    pub parent: Option<&'a Instance<'a>>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Instance<'a> {
     pub fn top(value: View<'a>) -> Self {
         Self { value, at: At::Top(None), parent: None }
     }
@@ -71,14 +71,14 @@ impl<'v> Check<'v> {
         Self { definitions, verdicts: None, errors: None }
     }
 
-    pub fn accepts(&self, node: &Node, place: &Place<'_>, evaluated: Evaluated<'_>) -> bool {
+    pub fn accepts(&self, node: &Node, place: &Instance<'_>, evaluated: Evaluated<'_>) -> bool {
         Self { errors: None, ..*self }.node(node, place, evaluated)
     }
 
     /// The errors of one schema, with pointers that start at `place`.
-    pub fn explain(&self, node: &Node, place: &Place<'_>) -> Vec<Error> {
+    pub fn explain(&self, node: &Node, place: &Instance<'_>) -> Vec<Error> {
         let mut check = Self { errors: Some(Vec::new()), ..*self };
-        check.node(node, &Place { at: At::Top(None), ..*place }, None);
+        check.node(node, &Instance { at: At::Top(None), ..*place }, None);
         check.errors.unwrap_or_default()
     }
 
@@ -95,7 +95,7 @@ impl<'v> Check<'v> {
     pub fn require(
         &mut self,
         holds: bool,
-        place: &Place<'_>,
+        place: &Instance<'_>,
         violation: impl FnOnce() -> Violation,
     ) -> bool {
         if !holds && let Some(errors) = &mut self.errors {
@@ -104,9 +104,9 @@ impl<'v> Check<'v> {
         holds
     }
 
-    pub fn node(&mut self, node: &Node, place: &Place<'_>, evaluated: Evaluated<'_>) -> bool {
+    pub fn node(&mut self, node: &Node, place: &Instance<'_>, evaluated: Evaluated<'_>) -> bool {
         if let View::Text(it) = place.value {
-            return self.node(node, &Place { value: View::String(&it.text()), ..*place }, None);
+            return self.node(node, &Instance { value: View::String(&it.text()), ..*place }, None);
         }
         let tracks = node.tracks_evaluated || evaluated.is_some();
         let mut own = Vec::new();
@@ -129,7 +129,7 @@ impl<'v> Check<'v> {
         valid
     }
 
-    fn rule(&mut self, rule: &Rule, place: &Place<'_>, mut evaluated: Evaluated<'_>) -> bool {
+    fn rule(&mut self, rule: &Rule, place: &Instance<'_>, mut evaluated: Evaluated<'_>) -> bool {
         match rule {
             Rule::Ref(id) => self.node(&self.definitions[*id], place, evaluated),
             Rule::All(node) => self.node(node, place, evaluated),
@@ -177,9 +177,9 @@ impl<'v> Check<'v> {
     fn union(
         &mut self,
         rule: &Rule,
-        place: &Place<'_>,
+        place: &Instance<'_>,
         evaluated: Evaluated<'_>,
-        judge: &dyn Fn(&mut Check<'_>, &Place<'_>, Evaluated<'_>) -> bool,
+        judge: &dyn Fn(&mut Check<'_>, &Instance<'_>, Evaluated<'_>) -> bool,
     ) -> bool {
         let Some(identity) = place.identity() else { return judge(self, place, evaluated) };
         let key = (std::ptr::from_ref(rule).addr(), identity, self.explains());
@@ -188,7 +188,7 @@ impl<'v> Check<'v> {
         let (valid, errors) = known.unwrap_or_else(|| {
             let (verdicts, errors) = (self.verdicts.or(Some(&own)), self.explains().then(Vec::new));
             let mut check = Check { definitions: self.definitions, verdicts, errors };
-            let valid = judge(&mut check, &Place { at: At::Top(None), ..*place }, evaluated);
+            let valid = judge(&mut check, &Instance { at: At::Top(None), ..*place }, evaluated);
             let verdict = (valid, check.errors.unwrap_or_default());
             shared.inspect(|verdicts| drop(verdicts.borrow_mut().insert(key, verdict.clone())));
             verdict
@@ -203,7 +203,7 @@ impl<'v> Check<'v> {
         &mut self,
         nodes: impl Iterator<Item = &'n Node> + Clone,
         only_one: bool,
-        place: &Place<'_>,
+        place: &Instance<'_>,
         mut evaluated: Evaluated<'_>,
     ) -> bool {
         let enough = if evaluated.is_some() { usize::MAX } else { 1 + usize::from(only_one) };
@@ -244,7 +244,7 @@ impl Check<'_> {
         &mut self,
         rule: &Rule,
         array: &dyn Array,
-        place: &Place<'_>,
+        place: &Instance<'_>,
         evaluated: Evaluated<'_>,
     ) -> bool {
         match rule {
@@ -292,7 +292,7 @@ impl Check<'_> {
     fn elements<'n>(
         &mut self,
         array: &dyn Array,
-        place: &Place<'_>,
+        place: &Instance<'_>,
         mut evaluated: Evaluated<'_>,
         node_for: &dyn Fn(usize) -> Option<&'n Node>,
     ) -> bool {
@@ -322,14 +322,14 @@ fn first_repeat(array: &dyn Array) -> Option<usize> {
 }
 
 /// Checks one property, given its position, name and place. `None` if no schema applies to it.
-type PropertyCheck<'a, 'v> = &'a dyn Fn(&mut Check<'v>, usize, &str, &Place<'_>) -> Option<bool>;
+type PropertyCheck<'a, 'v> = &'a dyn Fn(&mut Check<'v>, usize, &str, &Instance<'_>) -> Option<bool>;
 
 impl<'v> Check<'v> {
     pub(super) fn object(
         &mut self,
         rule: &Rule,
         object: &dyn Object,
-        place: &Place<'_>,
+        place: &Instance<'_>,
         evaluated: Evaluated<'_>,
     ) -> bool {
         let has = |name: &str| object.property(name).is_some();
@@ -388,7 +388,7 @@ impl<'v> Check<'v> {
     fn properties(
         &mut self,
         object: &dyn Object,
-        place: &Place<'_>,
+        place: &Instance<'_>,
         mut evaluated: Evaluated<'_>,
         check: PropertyCheck<'_, 'v>,
     ) -> bool {
@@ -407,7 +407,12 @@ impl<'v> Check<'v> {
         valid
     }
 
-    fn property(&mut self, properties: &Properties, name: &str, place: &Place<'_>) -> Option<bool> {
+    fn property(
+        &mut self,
+        properties: &Properties,
+        name: &str,
+        place: &Instance<'_>,
+    ) -> Option<bool> {
         let listed = properties.named.binary_search_by(|(listed, _)| listed.as_str().cmp(name));
         let mut verdict =
             listed.ok().map(|index| self.node(&properties.named[index].1, place, None));
@@ -419,15 +424,21 @@ impl<'v> Check<'v> {
         })
     }
 
-    fn unlisted(&mut self, node: &Node, name: &str, known: &[String], place: &Place<'_>) -> bool {
+    fn unlisted(
+        &mut self,
+        node: &Node,
+        name: &str,
+        known: &[String],
+        place: &Instance<'_>,
+    ) -> bool {
         let forbidden = matches!(node.rules.as_slice(), [Rule::Type(Kinds::NONE)]);
         let unknown =
             || Violation::UnknownProperty { name: name.to_owned(), known: known.to_vec() };
         self.require(!forbidden, place, unknown) && self.node(node, place, None)
     }
 
-    fn name(&mut self, node: &Node, name: &str, place: &Place<'_>) -> bool {
-        let text = Place { value: View::String(name), ..*place };
+    fn name(&mut self, node: &Node, name: &str, place: &Instance<'_>) -> bool {
+        let text = Instance { value: View::String(name), ..*place };
         if self.accepts(node, &text, None) {
             return true;
         }

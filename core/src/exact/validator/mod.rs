@@ -16,7 +16,7 @@ use super::error::{At, Error};
 use super::view::{AsView, View};
 use crate::schema::Canonical;
 use bounds::Bounds;
-use check::{Check, Place};
+use check::{Check, Instance};
 use compile::Node;
 
 /// A canonical schema, ready to check values.
@@ -47,7 +47,7 @@ impl Validator {
     }
 
     fn accepts(&self, value: View<'_>) -> bool {
-        Check::verdict(&self.definitions).node(&self.root, &Place::top(value), None)
+        Check::verdict(&self.definitions).node(&self.root, &Instance::top(value), None)
     }
 
     #[inline]
@@ -56,7 +56,8 @@ impl Validator {
     }
 
     fn errors_in(&self, value: View<'_>) -> Vec<Error> {
-        let mut errors = Check::verdict(&self.definitions).explain(&self.root, &Place::top(value));
+        let mut errors =
+            Check::verdict(&self.definitions).explain(&self.root, &Instance::top(value));
         // Two subschemas may ask for the same thing.
         let mut seen = std::collections::HashSet::new();
         errors.retain(|error| seen.insert(error.to_string()));

@@ -1,6 +1,6 @@
 //! The rules that look at one value as a whole.
 
-use super::check::{Check, Place};
+use super::check::{Check, Instance};
 use super::compile::{Limit, Rule};
 use super::format;
 use crate::Kinds;
@@ -10,7 +10,7 @@ use crate::exact::view::{AsView, View};
 use crate::schema::{Bound, Count};
 
 impl Check<'_> {
-    pub(super) fn any_value(&mut self, rule: &Rule, place: &Place<'_>) -> bool {
+    pub(super) fn any_value(&mut self, rule: &Rule, place: &Instance<'_>) -> bool {
         let value = place.value;
         match rule {
             Rule::Type(kinds) => self.require(kinds.contains(value.kind()), place, || {
@@ -44,7 +44,7 @@ impl Check<'_> {
         }
     }
 
-    pub(super) fn number(&mut self, rule: &Rule, number: Number, place: &Place<'_>) -> bool {
+    pub(super) fn number(&mut self, rule: &Rule, number: Number, place: &Instance<'_>) -> bool {
         match rule {
             Rule::Bound(bound, limit) => {
                 let (words, compare): (_, fn(&Number, &Number) -> bool) = match bound {
@@ -76,7 +76,7 @@ impl Check<'_> {
         }
     }
 
-    pub(super) fn string(&mut self, rule: &Rule, text: &str, place: &Place<'_>) -> bool {
+    pub(super) fn string(&mut self, rule: &Rule, text: &str, place: &Instance<'_>) -> bool {
         match rule {
             Rule::Pattern(pattern) => self.require(pattern.matches(text), place, || {
                 Violation::rule("pattern", format!("must match {}", Quoted(pattern.source())))

@@ -4,7 +4,7 @@ use agentbind_core::recipe::Payload;
 use agentbind_core::recipe::route::Route;
 use agentbind_core::recipe::wire::essence;
 
-use super::entry::Entry;
+use super::located::Located;
 use crate::check::Context;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, listed, quoted};
@@ -27,7 +27,7 @@ impl BodyChoice {
     /// Reads the `body` of a tool that declares these media types. `None` if it has an error.
     pub fn read(
         cx: &mut Context<'_>,
-        entry: &Entry<'_>,
+        entry: &Located<'_>,
         tool: &Tool,
         declared: &[String],
     ) -> Option<Self> {

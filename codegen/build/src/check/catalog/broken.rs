@@ -7,13 +7,13 @@ use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, listed, quoted};
 
 /// An error in what a catalog says of one tool.
-pub struct Fault {
+pub struct ToolFault {
     pub error: Diagnostic,
     /// The key of an override that would stand in for the part at fault.
     pub mended_by: Option<&'static str>,
 }
 
-impl Fault {
+impl ToolFault {
     /// The errors among `found`. The others are reported.
     pub fn among(
         cx: &mut Context<'_>,
@@ -30,7 +30,7 @@ impl Fault {
 pub struct Broken<'a> {
     catalog: &'a str,
     /// One schema can break hundreds of tools, so they are kept by the place of their first fault.
-    unused: IndexMap<String, (Vec<Fault>, Vec<String>)>,
+    unused: IndexMap<String, (Vec<ToolFault>, Vec<String>)>,
 }
 
 impl<'a> Broken<'a> {
@@ -38,15 +38,15 @@ impl<'a> Broken<'a> {
         Self { catalog, unused: IndexMap::new() }
     }
 
-    pub fn used(&self, cx: &mut Context<'_>, tool: &str, faults: Vec<Fault>) {
+    pub fn used(&self, cx: &mut Context<'_>, tool: &str, faults: Vec<ToolFault>) {
         let help = self.mending(tool, &faults);
-        for Fault { error, .. } in faults {
+        for ToolFault { error, .. } in faults {
             let help = help.as_ref().filter(|_| error.help().is_none());
             cx.report(help.into_iter().fold(error, Diagnostic::with_help));
         }
     }
 
-    pub fn unused(&mut self, tool: &str, faults: Vec<Fault>) {
+    pub fn unused(&mut self, tool: &str, faults: Vec<ToolFault>) {
         let place = format!("{:?}", faults[0].error);
         self.unused.entry(place).or_insert((faults, Vec::new())).1.push(tool.to_owned());
     }
@@ -68,7 +68,7 @@ impl<'a> Broken<'a> {
     }
 
     /// The override that mends all these faults, if one does.
-    fn mending(&self, tool: &str, faults: &[Fault]) -> Option<String> {
+    fn mending(&self, tool: &str, faults: &[ToolFault]) -> Option<String> {
         let mut keys = faults.iter().map(|fault| fault.mended_by).collect::<Option<Vec<_>>>()?;
         keys.dedup();
         let schema = |key| if key == "inputSchema" { "{ type: object }" } else { "{}" };

@@ -12,7 +12,7 @@ use crate::model::Tool;
 
 /// How much a tool is needed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Need {
+pub enum ToolUse {
     /// The settings leave it out, so nothing but its name is read.
     None,
     /// It is generated if it is sound.
@@ -52,16 +52,16 @@ impl<'a> Demand<'a> {
         self.called.iter().copied()
     }
 
-    pub fn need(&self, tool: &Tool) -> Need {
+    pub fn need(&self, tool: &Tool) -> ToolUse {
         let names = || tool.names().chain(self.renames.get(tool.name.as_str()).copied());
         let any = |patterns: &[String], fits: fn(&str, &str) -> bool| {
             patterns.iter().any(|pattern| names().any(|name| fits(pattern, name)))
         };
         match self.selection.get(&tool.catalog) {
-            _ if names().any(|name| self.called.contains(name)) => Need::Used,
-            Some(patterns) if any(patterns, |pattern, name| pattern == name) => Need::Used,
-            Some(patterns) if !any(patterns, fits) => Need::None,
-            _ => Need::Wanted,
+            _ if names().any(|name| self.called.contains(name)) => ToolUse::Used,
+            Some(patterns) if any(patterns, |pattern, name| pattern == name) => ToolUse::Used,
+            Some(patterns) if !any(patterns, fits) => ToolUse::None,
+            _ => ToolUse::Wanted,
         }
     }
 }

@@ -3,8 +3,8 @@
 use agentbind_schema::Schema;
 
 use super::body_choice::BodyChoice;
-use super::broken::Fault;
-use super::entry::Entry;
+use super::broken::ToolFault;
+use super::located::Located;
 use crate::check::{Context, types};
 use crate::diagnostic::Diagnostic;
 use crate::load::{Document, Location};
@@ -15,7 +15,7 @@ use crate::model::{Api, Tool};
 pub type Unread<'a> = Box<dyn FnOnce(&mut Context<'_>) -> Option<Schema> + 'a>;
 
 /// The schema that is written at `entry`.
-pub fn unread(entry: Entry<'_>) -> Unread<'_> {
+pub fn unread(entry: Located<'_>) -> Unread<'_> {
     Box::new(move |cx| types::schema(cx, entry.document, &entry.pointer))
 }
 
@@ -27,7 +27,7 @@ pub fn missing<'a>(errors: Vec<Diagnostic>) -> Unread<'a> {
     })
 }
 
-pub struct Draft<'a> {
+pub struct ToolDraft<'a> {
     /// All but its schemas.
     pub tool: Tool,
     pub input: Option<Unread<'a>>,
@@ -38,7 +38,7 @@ pub struct Draft<'a> {
     /// What its body was read by.
     pub body: BodyChoice,
     /// What is wrong with it, outside its schemas.
-    pub faults: Vec<Fault>,
+    pub faults: Vec<ToolFault>,
     /// Why it can be no tool, though nothing is wrong with it.
     pub lost: Option<Diagnostic>,
     /// Whether its module gives way to that of any tool which is named by its catalog, or by the user.
@@ -46,27 +46,27 @@ pub struct Draft<'a> {
 }
 
 /// The tools that one file lists.
-pub struct Listing<'a> {
+pub struct ToolList<'a> {
     pub document: &'a Document,
     pub name: String,
-    pub drafts: Vec<Draft<'a>>,
+    pub drafts: Vec<ToolDraft<'a>>,
     pub api: Option<Api>,
     /// False if a mistake hid some of its tools, so that a missing one proves nothing.
     pub complete: bool,
 }
 
-impl<'a> Listing<'a> {
+impl<'a> ToolList<'a> {
     pub fn new(document: &'a Document) -> Self {
         Self { document, name: document.stem(), drafts: Vec::new(), api: None, complete: true }
     }
 
     /// Adds a tool of which only the name is known yet.
-    pub fn add(&mut self, name: &str, at: Location) -> &mut Draft<'a> {
+    pub fn add(&mut self, name: &str, at: Location) -> &mut ToolDraft<'a> {
         let tool = Tool::named(name, &self.name, at);
         let index = self.drafts.len();
         let (input, output, failure, faults, lost, gives_way) = Default::default();
         let (body_types, body) = Default::default();
-        self.drafts.push(Draft {
+        self.drafts.push(ToolDraft {
             tool,
             input,
             output,

@@ -1,17 +1,17 @@
 //! `*.tools.*`: a saved result of MCP's `tools/list`.
 
-use super::broken::Fault;
-use super::draft::{Listing, missing, unread};
-use super::entry::Entry;
+use super::broken::ToolFault;
+use super::draft::{ToolList, missing, unread};
+use super::located::Located;
 use crate::check::Context;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::catalog;
 use crate::load::Document;
 use crate::model::Tool;
 
-pub fn read<'a>(cx: &mut Context<'_>, document: &'a Document) -> Listing<'a> {
-    let mut listing = Listing::new(document);
-    let root = Entry::root(document);
+pub fn read<'a>(cx: &mut Context<'_>, document: &'a Document) -> ToolList<'a> {
+    let mut listing = ToolList::new(document);
+    let root = Located::root(document);
     if let (None, Some(error)) = (root.get("tools"), root.get("error")) {
         let message = "the file holds a server's error, not its list of tools";
         let help = "save the list again, with `agentbind catalog pull`";
@@ -34,18 +34,18 @@ pub fn read<'a>(cx: &mut Context<'_>, document: &'a Document) -> Listing<'a> {
     listing
 }
 
-fn tool<'a>(cx: &mut Context<'_>, listing: &mut Listing<'a>, entry: &Entry<'a>) -> Option<()> {
+fn tool<'a>(cx: &mut Context<'_>, listing: &mut ToolList<'a>, entry: &Located<'a>) -> Option<()> {
     let name = entry.need(cx, "name")?;
     let draft = listing.add(name.string(cx)?, name.at());
     let (input, errors) = cx.capture(|cx| entry.need(cx, "inputSchema"));
     draft.input = Some(input.map_or_else(|| missing(errors), unread));
     draft.output = entry.get("outputSchema").map(unread);
     let ((), found) = cx.capture(|cx| describe(cx, &mut draft.tool, entry));
-    draft.faults = Fault::among(cx, found, None);
+    draft.faults = ToolFault::among(cx, found, None);
     Some(())
 }
 
-fn describe(cx: &mut Context<'_>, tool: &mut Tool, entry: &Entry<'_>) {
+fn describe(cx: &mut Context<'_>, tool: &mut Tool, entry: &Located<'_>) {
     tool.title = entry.text(cx, "title");
     tool.description = entry.text(cx, "description");
     if let Some(hints) = entry.get("annotations") {

@@ -4,7 +4,7 @@ mod body_choice;
 mod broken;
 mod demand;
 mod draft;
-mod entry;
+mod located;
 mod mcp;
 mod namesakes;
 mod openapi;
@@ -26,13 +26,13 @@ use typed_arena::Arena;
 
 use self::body_choice::BodyChoice;
 use self::broken::Broken;
-use self::demand::{Demand, Need};
-use self::draft::Listing;
-use self::entry::Entry;
+use self::demand::{Demand, ToolUse};
+use self::draft::ToolList;
+use self::located::Located;
 use self::overrides::Override;
 pub(super) use self::parameters::{descend, unknown_parameter};
-use self::patterns::Misfits;
-pub(super) use self::toolbox::{Coverage, Toolbox};
+use self::patterns::PatternErrors;
+pub(super) use self::toolbox::{Coverage, ToolIndex};
 use super::settings::Settings;
 use super::{Context, Unique};
 use crate::diagnostic::codes::catalog;
@@ -45,7 +45,7 @@ pub(super) fn catalogs<'a, 'files: 'a>(
     cx: &mut Context<'files>,
     inputs: &'a Inputs,
     settings: &Settings,
-) -> (Vec<Catalog>, HashMap<&'a Path, Toolbox>) {
+) -> (Vec<Catalog>, HashMap<&'a Path, ToolIndex>) {
     let mut folders = BTreeMap::<_, Vec<_>>::new();
     for (kind, document) in inputs.all().filter(|(kind, _)| kind.is_catalog()) {
         folders.entry(document.folder()).or_default().push((kind, document));
@@ -89,7 +89,7 @@ pub(super) fn catalogs<'a, 'files: 'a>(
 
 /// The catalogs of one folder, while overrides are merged into them.
 struct Folder<'a> {
-    listings: Vec<Listing<'a>>,
+    listings: Vec<ToolList<'a>>,
     /// For each tool name, the listings that have it.
     owners: HashMap<String, Vec<usize>>,
     /// By listing and tool name.
@@ -100,7 +100,7 @@ struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    fn new(listings: Vec<Listing<'a>>, broken: bool) -> Self {
+    fn new(listings: Vec<ToolList<'a>>, broken: bool) -> Self {
         let mut owners = HashMap::<_, Vec<_>>::new();
         for (index, listing) in listings.iter().enumerate() {
             for draft in &listing.drafts {
@@ -122,7 +122,7 @@ impl<'a> Folder<'a> {
         &mut self,
         cx: &mut Context<'_>,
         document: &'a Document,
-    ) -> Vec<(&'a str, Entry<'a>)> {
+    ) -> Vec<(&'a str, Located<'a>)> {
         let Some(tools) = overrides::read(cx, document) else {
             self.coverage = Coverage::Broken;
             return Vec::new();
@@ -152,7 +152,7 @@ impl<'a> Folder<'a> {
         &mut self,
         cx: &mut Context<'_>,
         pattern: &str,
-        entry: &Entry<'a>,
+        entry: &Located<'a>,
         demand: &Demand,
     ) {
         let has_no_catalog = self.coverage == Coverage::NoCatalog;
@@ -198,7 +198,7 @@ impl<'a> Folder<'a> {
     }
 
     /// Takes in a tool that only overrides name, if there is no catalog that should have had it.
-    fn adopt(&mut self, cx: &mut Context<'_>, name: &str, entry: &Entry<'a>) -> bool {
+    fn adopt(&mut self, cx: &mut Context<'_>, name: &str, entry: &Located<'a>) -> bool {
         if self.coverage == Coverage::Complete {
             let drafts = self.listings.iter().flat_map(|listing| &listing.drafts);
             let message = format!("no catalog in this folder has a tool {}", quoted(name));
@@ -213,7 +213,7 @@ impl<'a> Folder<'a> {
         }
         let own = self.listings.iter().position(|it| it.document.path() == entry.document.path());
         let own = own.unwrap_or_else(|| {
-            self.listings.push(Listing::new(entry.document));
+            self.listings.push(ToolList::new(entry.document));
             self.listings.len() - 1
         });
         self.listings[own].add(name, entry.at_key());
@@ -226,10 +226,10 @@ impl<'a> Folder<'a> {
         cx: &mut Context<'_>,
         (demand, settings): (&Demand, &Settings),
         stems: &mut Unique,
-    ) -> (Vec<Catalog>, Toolbox) {
-        let (mut catalogs, mut misfits) = (Vec::new(), Misfits::default());
-        let mut toolbox = Toolbox::new(self.coverage);
-        for (index, Listing { document, name, mut drafts, api, .. }) in
+    ) -> (Vec<Catalog>, ToolIndex) {
+        let (mut catalogs, mut misfits) = (Vec::new(), PatternErrors::default());
+        let mut toolbox = ToolIndex::new(self.coverage);
+        for (index, ToolList { document, name, mut drafts, api, .. }) in
             self.listings.into_iter().enumerate()
         {
             namesakes::number(&mut drafts, |name| {
@@ -245,7 +245,7 @@ impl<'a> Folder<'a> {
                 let mut merged =
                     self.overrides.remove(&(index, draft.tool.name.clone())).unwrap_or_default();
                 draft.tool.aliases.extend(merged.rename().map(str::to_owned));
-                let (mut tool, faults) = if need == Need::None || lost.is_some() {
+                let (mut tool, faults) = if need == ToolUse::None || lost.is_some() {
                     (draft.tool, Vec::new())
                 } else {
                     merged.apply(cx, draft, &mut misfits)
@@ -263,11 +263,11 @@ impl<'a> Folder<'a> {
                 }
                 toolbox.add(&tool, merged.faulty || self.has_strays || !is_sound);
                 match need {
-                    Need::Used => broken.used(cx, &tool.name, faults),
-                    Need::Wanted if !is_sound => broken.unused(&tool.name, faults),
+                    ToolUse::Used => broken.used(cx, &tool.name, faults),
+                    ToolUse::Wanted if !is_sound => broken.unused(&tool.name, faults),
                     _ => {}
                 }
-                if need == Need::Used || need == Need::Wanted && is_sound {
+                if need == ToolUse::Used || need == ToolUse::Wanted && is_sound {
                     taken.claim(cx, &tool.name, &[&names::snake(&tool.rust_name)], tool.at.clone());
                     tools.push(tool);
                 } else {

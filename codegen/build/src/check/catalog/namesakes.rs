@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use agentbind_schema::names;
 
-use super::draft::Draft;
+use super::draft::ToolDraft;
 
 /// Neither the order of the tools nor a selection decides which one keeps the name.
 ///
 /// `rename` gives the name that an override has for a tool.
-pub fn number<'a>(drafts: &mut [Draft<'_>], rename: impl Fn(&str) -> Option<&'a str>) {
+pub fn number<'a>(drafts: &mut [ToolDraft<'_>], rename: impl Fn(&str) -> Option<&'a str>) {
     let module = |name: &str| names::snake(name).to_string();
     let renames: HashSet<_> =
         drafts.iter().filter_map(|it| rename(&it.tool.name)).map(module).collect();
@@ -24,7 +24,7 @@ pub fn number<'a>(drafts: &mut [Draft<'_>], rename: impl Fn(&str) -> Option<&'a 
         it.gives_way && renames.contains(&wanted) || !taken.insert(wanted)
     });
     taken.extend(renames);
-    for (position, Draft { tool, .. }) in others.into_iter().enumerate() {
+    for (position, ToolDraft { tool, .. }) in others.into_iter().enumerate() {
         // Past a few namesakes, counting from the position keeps this linear.
         let mut numbered =
             (2..10).chain(position + 10..).map(|number| format!("{} {number}", tool.rust_name));

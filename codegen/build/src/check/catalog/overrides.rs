@@ -8,10 +8,10 @@ use agentbind_core::schema::Canonical;
 use agentbind_schema::{Schema, file_schema};
 
 use super::body_choice::{self, BodyChoice};
-use super::broken::Fault;
-use super::draft::{Draft, Unread, unread};
-use super::entry::Entry;
-use super::patterns::{Misfits, Written};
+use super::broken::ToolFault;
+use super::draft::{ToolDraft, Unread, unread};
+use super::located::Located;
+use super::patterns::{OverrideValue, PatternErrors};
 use super::{paging, parameters, presence};
 use crate::check::Context;
 use crate::diagnostic::codes::catalog;
@@ -40,9 +40,12 @@ const TOOL_KEYS: &[&str] = &[
 const LISTS: [&str; 3] = ["required", "optional", "secret"];
 
 /// The tools that a file names, each with what it says of them.
-pub fn read<'a>(cx: &mut Context<'_>, document: &'a Document) -> Option<Vec<(&'a str, Entry<'a>)>> {
-    let root = Entry::root(document);
-    let is_ours = |version: &Entry| *version.value == VERSION || *version.value == "1";
+pub fn read<'a>(
+    cx: &mut Context<'_>,
+    document: &'a Document,
+) -> Option<Vec<(&'a str, Located<'a>)>> {
+    let root = Located::root(document);
+    let is_ours = |version: &Located| *version.value == VERSION || *version.value == "1";
     if let Some(version) = root.get("version").filter(|version| !is_ours(version)) {
         let message = format!("this overrides file is not of version {VERSION}");
         let help = "a later version needs a later agentbind";
@@ -55,7 +58,7 @@ pub fn read<'a>(cx: &mut Context<'_>, document: &'a Document) -> Option<Vec<(&'a
     root.get("tools").map_or(Some(Vec::new()), |tools| tools.properties(cx))
 }
 
-fn has_only(cx: &mut Context<'_>, entry: &Entry, keys: &[&str]) -> bool {
+fn has_only(cx: &mut Context<'_>, entry: &Located, keys: &[&str]) -> bool {
     let Some(properties) = entry.properties(cx) else { return false };
     let unknown: Vec<_> = properties.iter().filter(|(key, _)| !keys.contains(key)).collect();
     for (key, property) in &unknown {
@@ -74,16 +77,22 @@ fn has_only(cx: &mut Context<'_>, entry: &Entry, keys: &[&str]) -> bool {
 #[derive(Default)]
 pub struct Override<'a> {
     /// Each value that is given for a key, under the tool's name or under a pattern.
-    keys: HashMap<&'static str, Vec<Written<'a>>>,
+    keys: HashMap<&'static str, Vec<OverrideValue<'a>>>,
     /// An `outputSchema` marked `inferred`. Any that a person or a server wrote is preferred.
-    inferred: Option<Entry<'a>>,
+    inferred: Option<Located<'a>>,
     /// Part of it could not be read, so what the tool seems to lack may be there.
     pub faulty: bool,
 }
 
 impl<'a> Override<'a> {
     /// Takes in what one file says under the tool's name, or under a pattern if it `is_for_many`.
-    pub fn add(&mut self, cx: &mut Context<'_>, name: &str, entry: &Entry<'a>, is_for_many: bool) {
+    pub fn add(
+        &mut self,
+        cx: &mut Context<'_>,
+        name: &str,
+        entry: &Located<'a>,
+        is_for_many: bool,
+    ) {
         self.faulty |= !entry.value.is_null() && !has_only(cx, entry, TOOL_KEYS);
         let inferred = entry.flag(cx, "inferred").unwrap_or(false);
         for &key in TOOL_KEYS.iter().filter(|&&key| key != "inferred") {
@@ -96,23 +105,23 @@ impl<'a> Override<'a> {
             let rival = all.iter().find(|it| !it.is_for_many && it.entry.value != entry.value);
             match rival.filter(|_| !is_for_many && !LISTS.contains(&key)) {
                 Some(first) => conflict(cx, "files", (key, name), &first.entry, &entry),
-                None => all.push(Written { entry, is_for_many }),
+                None => all.push(OverrideValue { entry, is_for_many }),
             }
         }
     }
 
     /// The values for a key that takes only one: that under the tool's name, or else those under patterns.
-    fn candidates(&self, key: &str) -> &[Written<'a>] {
+    fn candidates(&self, key: &str) -> &[OverrideValue<'a>] {
         let all = self.keys.get(key).map_or(&[][..], Vec::as_slice);
         all.iter().find(|it| !it.is_for_many).map_or(all, std::slice::from_ref)
     }
 
     /// The entries of all lists that are given for a key.
-    fn items(&self, cx: &mut Context<'_>, key: &str) -> Vec<Written<'a>> {
+    fn items(&self, cx: &mut Context<'_>, key: &str) -> Vec<OverrideValue<'a>> {
         let mut all = Vec::new();
-        for &Written { ref entry, is_for_many } in self.keys.get(key).into_iter().flatten() {
+        for &OverrideValue { ref entry, is_for_many } in self.keys.get(key).into_iter().flatten() {
             let items = entry.items(cx).into_iter().flatten();
-            all.extend(items.map(|entry| Written { entry, is_for_many }));
+            all.extend(items.map(|entry| OverrideValue { entry, is_for_many }));
         }
         all
     }
@@ -122,7 +131,7 @@ impl<'a> Override<'a> {
     }
 
     /// What it says of the body of an operation. Its mistakes are reported when it is applied.
-    pub fn body(&self, cx: &mut Context<'_>, draft: &Draft<'_>) -> BodyChoice {
+    pub fn body(&self, cx: &mut Context<'_>, draft: &ToolDraft<'_>) -> BodyChoice {
         let get = |key| Some(self.candidates(key).first()?.entry.clone());
         let (choice, _) = cx.capture(|cx| {
             let choice = get("body").filter(|_| !draft.body_types.is_empty());
@@ -143,10 +152,10 @@ impl<'a> Override<'a> {
     pub fn apply(
         &mut self,
         cx: &mut Context<'_>,
-        draft: Draft<'a>,
-        misfits: &mut Misfits,
-    ) -> (Tool, Vec<Fault>) {
-        let Draft { mut tool, input, output, failure, body_types, mut faults, .. } = draft;
+        draft: ToolDraft<'a>,
+        misfits: &mut PatternErrors,
+    ) -> (Tool, Vec<ToolFault>) {
+        let ToolDraft { mut tool, input, output, failure, body_types, mut faults, .. } = draft;
         for key in TOOL_KEYS.iter().filter(|key| !LISTS.contains(key) && **key != "pages") {
             agree(cx, (key, &tool.name), self.candidates(key).iter());
         }
@@ -154,11 +163,11 @@ impl<'a> Override<'a> {
         let mut is_faulty = false;
         let inferred = self.inferred.clone().filter(|_| output.is_none());
         tool.inferred = inferred.is_some() && get("outputSchema").is_none();
-        let mut read = |key, own: Option<Entry<'a>>, listed: Option<Unread<'a>>| match own {
+        let mut read = |key, own: Option<Located<'a>>, listed: Option<Unread<'a>>| match own {
             Some(own) => unread(own)(cx),
             None => {
                 let (schema, found) = cx.capture(|cx| listed?(cx));
-                faults.extend(Fault::among(cx, found, Some(key)));
+                faults.extend(ToolFault::among(cx, found, Some(key)));
                 schema
             }
         };
@@ -248,7 +257,7 @@ impl<'a> Override<'a> {
 fn agree<'w>(
     cx: &mut Context<'_>,
     of: (&str, &str),
-    mut all: impl Iterator<Item = &'w Written<'w>>,
+    mut all: impl Iterator<Item = &'w OverrideValue<'w>>,
 ) {
     let Some(first) = all.next() else { return };
     if let Some(other) = all.find(|it| it.entry.value != first.entry.value) {
@@ -260,8 +269,8 @@ fn conflict(
     cx: &mut Context<'_>,
     what: &str,
     (key, tool): (&str, &str),
-    first: &Entry,
-    other: &Entry,
+    first: &Located,
+    other: &Located,
 ) {
     let message = format!("two {what} set the `{key}` of {}", quoted(tool));
     let exact = if what == "patterns" { ", or set it under the tool's own name" } else { "" };
@@ -288,7 +297,7 @@ fn returns(tool: &Tool) -> Returns {
     }
 }
 
-fn array_style(cx: &mut Context<'_>, entry: &Entry) -> Option<Style> {
+fn array_style(cx: &mut Context<'_>, entry: &Located) -> Option<Style> {
     match entry.string(cx)? {
         "repeat" => Some(Style::Repeated),
         "comma" => Some(Style::Joined),
@@ -304,7 +313,7 @@ fn array_style(cx: &mut Context<'_>, entry: &Entry) -> Option<Style> {
     }
 }
 
-fn reroute(cx: &mut Context<'_>, tool: &mut Tool, entry: &Entry) -> Option<()> {
+fn reroute(cx: &mut Context<'_>, tool: &mut Tool, entry: &Located) -> Option<()> {
     let text = entry.string(cx)?;
     let within = |range| entry.document.within(&entry.pointer, range);
     let route = Route::parse(text)

@@ -4,7 +4,7 @@ use agentbind_core::exact::Value;
 use agentbind_core::recipe::Turn;
 use agentbind_core::recipe::path::{Facet, Path, Selector};
 
-use super::entry::Entry;
+use super::located::Located;
 use super::{parameters, result_path};
 use crate::check::Context;
 use crate::check::follow::{expected_fields, follow};
@@ -22,7 +22,7 @@ const WAYS: [&[&str]; 5] =
 const SHARED_KEYS: [&str; 4] = ["items", "more", "total", "end"];
 
 /// The paging that `entry` describes. `None` if it has an error.
-pub fn read(cx: &mut Context<'_>, tool: &Tool, entry: &Entry<'_>) -> Option<Paging> {
+pub fn read(cx: &mut Context<'_>, tool: &Tool, entry: &Located<'_>) -> Option<Paging> {
     let way = if entry.value == "link" { "link" } else { way(cx, entry)? };
     let result = tool.output.as_ref().map_or_else(Outline::any, Outline::of);
     let (parameter, takes) = match entry.get(way).filter(|_| !matches!(way, "url" | "link")) {
@@ -43,7 +43,7 @@ pub fn read(cx: &mut Context<'_>, tool: &Tool, entry: &Entry<'_>) -> Option<Pagi
         "number" => Turn::Number(start(cx, entry, &takes, None)?),
         _ => Turn::Offset(start(cx, entry, &takes, Some(0))?),
     };
-    let mut path = |entry: Option<Entry<'_>>, kinds: Kinds, wanted: &str| match entry {
+    let mut path = |entry: Option<Located<'_>>, kinds: Kinds, wanted: &str| match entry {
         Some(entry) => typed_path(cx, tool, &entry, kinds, wanted).map(Some),
         None => Some(None),
     };
@@ -94,7 +94,7 @@ pub fn read(cx: &mut Context<'_>, tool: &Tool, entry: &Entry<'_>) -> Option<Pagi
 }
 
 /// The key that names the way of paging, if the other keys go with it.
-fn way(cx: &mut Context<'_>, entry: &Entry<'_>) -> Option<&'static str> {
+fn way(cx: &mut Context<'_>, entry: &Located<'_>) -> Option<&'static str> {
     let own = WAYS.into_iter().find(|keys| entry.get(keys[0]).is_some());
     let allowed = [&own.map_or_else(|| WAYS.concat(), <[_]>::to_vec), &SHARED_KEYS[..]].concat();
     let properties = entry.value.as_object().and_then(|_| entry.properties(cx)).unwrap_or_default();
@@ -111,7 +111,7 @@ fn way(cx: &mut Context<'_>, entry: &Entry<'_>) -> Option<&'static str> {
 fn parameter<'t>(
     cx: &mut Context<'_>,
     tool: &'t Tool,
-    named: &Entry<'t>,
+    named: &Located<'t>,
 ) -> Option<(Vec<String>, Outline<'t>)> {
     let name = named.string(cx)?;
     let (keys, holders) = parameters::descend(tool.input.as_ref().map(Outline::of), name);
@@ -128,7 +128,7 @@ fn parameter<'t>(
 /// Where counting starts. A guess would lose the first page of a server that counts from 0.
 fn start(
     cx: &mut Context<'_>,
-    entry: &Entry<'_>,
+    entry: &Located<'_>,
     takes: &Outline<'_>,
     usual: Option<u64>,
 ) -> Option<u64> {
@@ -152,7 +152,7 @@ fn start(
 fn typed_path(
     cx: &mut Context<'_>,
     tool: &Tool,
-    entry: &Entry<'_>,
+    entry: &Located<'_>,
     kinds: Kinds,
     wanted: &str,
 ) -> Option<String> {
@@ -172,7 +172,7 @@ fn typed_path(
 }
 
 /// The statuses under `end`, and whether it has `empty`.
-fn ends(cx: &mut Context<'_>, list: &Entry<'_>) -> Option<(Vec<u16>, bool)> {
+fn ends(cx: &mut Context<'_>, list: &Located<'_>) -> Option<(Vec<u16>, bool)> {
     let (mut statuses, mut has_empty) = (Vec::new(), false);
     for end in list.items(cx)? {
         match end.value.as_u64() {

@@ -1,6 +1,6 @@
 //! The parameters of a tool that other files name.
 
-use super::entry::Entry;
+use super::located::Located;
 use crate::check::Context;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Code, Diagnostic, listed, quoted};
@@ -46,7 +46,7 @@ pub fn mark_passwords(tool: &mut Tool) {
 }
 
 /// Marks the parameter or the result field that an entry of the override `secret` names. `None` if it has an error.
-pub fn mark_secret(cx: &mut Context<'_>, tool: &mut Tool, entry: &Entry) -> Option<()> {
+pub fn mark_secret(cx: &mut Context<'_>, tool: &mut Tool, entry: &Located) -> Option<()> {
     let name = entry.string(cx)?;
     let is_field = tool.output.as_ref().is_some_and(|it| it.has_field(name));
     if is_field || tool.output.is_none() {

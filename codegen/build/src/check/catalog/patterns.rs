@@ -6,27 +6,27 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::entry::Entry;
+use super::located::Located;
 use crate::check::Context;
 use crate::diagnostic::Diagnostic;
 
 /// A value in an overrides file, and whether it stands under a pattern.
 #[derive(Clone)]
-pub struct Written<'a> {
-    pub entry: Entry<'a>,
+pub struct OverrideValue<'a> {
+    pub entry: Located<'a>,
     pub is_for_many: bool,
 }
 
 /// For each value under a pattern, its errors for the first tool, until it fits one.
 #[derive(Default)]
-pub struct Misfits(BTreeMap<(PathBuf, String), Vec<Diagnostic>>);
+pub struct PatternErrors(BTreeMap<(PathBuf, String), Vec<Diagnostic>>);
 
-impl Misfits {
+impl PatternErrors {
     /// Applies a value to one tool. `apply` gives `None`, and changes nothing, if it reports an error.
     pub fn attempt<T>(
         &mut self,
         cx: &mut Context<'_>,
-        Written { entry, is_for_many }: &Written<'_>,
+        OverrideValue { entry, is_for_many }: &OverrideValue<'_>,
         apply: impl FnOnce(&mut Context<'_>) -> Option<T>,
     ) -> Option<T> {
         if !is_for_many {

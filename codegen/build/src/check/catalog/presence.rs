@@ -2,7 +2,7 @@
 
 use agentbind_core::recipe::path::{Facet, Path, Selector};
 
-use super::entry::Entry;
+use super::located::Located;
 use super::result_path;
 use crate::check::Context;
 use crate::diagnostic::codes::catalog;
@@ -13,7 +13,7 @@ use crate::model::Tool;
 pub fn apply(
     cx: &mut Context<'_>,
     tool: &mut Tool,
-    entry: &Entry<'_>,
+    entry: &Located<'_>,
     is_required: bool,
 ) -> Option<()> {
     let refuse = |cx: &mut Context<'_>, message: &str| {

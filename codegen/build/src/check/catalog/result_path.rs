@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use agentbind_core::recipe::path::{Facet, Path};
 
-use super::entry::Entry;
+use super::located::Located;
 use crate::check::Context;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, quoted};
@@ -14,7 +14,7 @@ use crate::model::{Outline, Tool};
 pub fn follow<T>(
     cx: &mut Context<'_>,
     tool: &Tool,
-    entry: &Entry<'_>,
+    entry: &Located<'_>,
     read: impl FnOnce(&Path<'_>, Outline<'_>) -> T,
 ) -> Option<T> {
     let text = entry.string(cx)?;

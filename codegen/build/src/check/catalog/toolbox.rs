@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::diagnostic::Diagnostic;
 use crate::model::Tool;
 
-/// What it means that a tool is not in a [`Toolbox`].
+/// What it means that a tool is not in a [`ToolIndex`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Coverage {
     /// There is no such tool.
@@ -18,7 +18,7 @@ pub enum Coverage {
 }
 
 /// The tools of a folder's catalogs, by name.
-pub struct Toolbox {
+pub struct ToolIndex {
     pub coverage: Coverage,
     by_name: HashMap<String, Vec<Arc<Tool>>>,
     by_alias: HashMap<String, Vec<Arc<Tool>>>,
@@ -30,7 +30,7 @@ pub struct Toolbox {
     in_doubt: HashSet<String>,
 }
 
-impl Toolbox {
+impl ToolIndex {
     pub fn new(coverage: Coverage) -> Self {
         let (by_name, by_alias, lost, names, in_doubt) = Default::default();
         Self { coverage, by_name, by_alias, lost, names, in_doubt }

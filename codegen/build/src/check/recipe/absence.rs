@@ -12,7 +12,7 @@ use super::flow::Feed;
 use super::scope::Absence;
 use super::target::Need;
 use crate::check::Context;
-use crate::check::follow::{Doubt, Found};
+use crate::check::follow::{Found, PossibleAbsence};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::model::Mapping;
@@ -32,7 +32,7 @@ pub fn check(
     }
     let is_last = expression.last().is_some_and(|last| last.offset == path.offset);
     let is_marked = path.optional_value.is_some();
-    let is_answered = |doubt: &Doubt| {
+    let is_answered = |doubt: &PossibleAbsence| {
         let is_the_value = doubt.is_null && doubt.depth == path.parts.len();
         match doubt.is_in_element {
             true => is_marked || is_the_value && need.takes_null_elements,
@@ -42,7 +42,8 @@ pub fn check(
     };
     let mut doubts: Vec<_> = found.doubts.iter().filter(|it| !is_answered(it)).collect();
     doubts.retain(|doubt| !feed.is_always_sent(doubt.depth));
-    let is_not_given = |it: &mut &Doubt| path.input().is_some() && it.depth == 1 && !it.is_null;
+    let is_not_given =
+        |it: &mut &PossibleAbsence| path.input().is_some() && it.depth == 1 && !it.is_null;
     if let Some(name) = need.parameter.filter(|_| need.optional || feed.scope.has_a_write())
         && let Some(doubt) = doubts.extract_if(.., is_not_given).next()
         && feed.scope.has_a_write()
@@ -75,7 +76,12 @@ pub fn check(
 
 const STOPS: &str = "when it is, the run stops before this step";
 
-fn optional_input(feed: &Feed<'_>, doubt: &Doubt, parameter: &str, optional: bool) -> Diagnostic {
+fn optional_input(
+    feed: &Feed<'_>,
+    doubt: &PossibleAbsence,
+    parameter: &str,
+    optional: bool,
+) -> Diagnostic {
     let (input, parameter) = (quoted(feed.path.prefix(1)), quoted(parameter));
     let message = format!("the caller need not give {input}, and this recipe writes");
     let marked = quoted(&format!("{}?", feed.path.text));
@@ -138,7 +144,7 @@ pub fn check_marks(cx: &mut Context<'_>, scope: &Scope<'_>, index: usize, mappin
 
 impl Feed<'_> {
     /// Whether a condition of the step holds only if this doubt does not come true.
-    fn is_guarded(&self, doubt: &Doubt) -> bool {
+    fn is_guarded(&self, doubt: &PossibleAbsence) -> bool {
         let mut place = self.path.clone();
         place.parts.truncate(doubt.depth);
         self.guards.iter().any(|guard| {

@@ -2,14 +2,14 @@
 
 use agentbind_core::exact::{Value, json};
 
-use crate::check::catalog::Toolbox;
+use crate::check::catalog::ToolIndex;
 use crate::check::schema::Format;
 use crate::diagnostic::codes::schema;
 use crate::diagnostic::{Diagnostic, listed};
 use crate::load::{Document, Kind};
 
 /// Adds the fix to a diagnostic about missing keys.
-pub fn offer(document: &Document, toolbox: &Toolbox, diagnostic: Diagnostic) -> Diagnostic {
+pub fn offer(document: &Document, toolbox: &ToolIndex, diagnostic: Diagnostic) -> Diagnostic {
     let owner = diagnostic.pointer().to_owned();
     let is_missing = diagnostic.code() == schema::MISSING_PROPERTY.id;
     let entries =
@@ -28,7 +28,7 @@ pub fn offer(document: &Document, toolbox: &Toolbox, diagnostic: Diagnostic) -> 
 /// The keys that the object at `owner` lacks and that leave no choice, with their values.
 fn entries(
     document: &Document,
-    toolbox: &Toolbox,
+    toolbox: &ToolIndex,
     owner: &str,
 ) -> Option<Vec<(Option<&'static str>, Value)>> {
     let (object, format) = (document.value().pointer(owner)?, Format::of(Kind::Recipes)?);
@@ -43,7 +43,7 @@ fn entries(
 }
 
 /// The value that says the least. What is called, what it waits for and who pays are the author's to say.
-fn blank(key: &str, owner: &str, object: &Value, toolbox: &Toolbox) -> Option<Value> {
+fn blank(key: &str, owner: &str, object: &Value, toolbox: &ToolIndex) -> Option<Value> {
     Some(match key {
         "description" | "output_contract" => "".into(),
         "title" => object["id"].as_str()?.into(),

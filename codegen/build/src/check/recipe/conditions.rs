@@ -6,8 +6,8 @@ use agentbind_core::recipe::path::{Facet, ITEM};
 use agentbind_schema::Schema;
 
 use super::Scope;
-use super::flow::{Feed, Guard};
-use super::reader::{Reader, Start, facet_fault};
+use super::flow::{Feed, PresenceTest};
+use super::reader::{PathResolver, Start, facet_fault};
 use crate::check::Context;
 use crate::check::follow::{Found, expected_fields};
 use crate::diagnostic::codes::recipe;
@@ -31,7 +31,7 @@ fn written<'s>(
 }
 
 /// Checks those of `x-when` that read `$item`, or else the others.
-pub fn when(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize, of_items: bool) {
+pub fn when(cx: &mut Context<'_>, reader: &mut PathResolver<'_, '_>, index: usize, of_items: bool) {
     let scope = reader.scope;
     for (pointer, text) in written(scope, index, "x-when", &scope.controls[index].when) {
         let parsed = Condition::parse(text);
@@ -48,11 +48,13 @@ pub fn when(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize, of_
             Test::Compare { literal, .. } => (!literal.is_null()).then_some(true),
             test => (*test == Test::Set).then_some(true),
         };
-        reader.guards.extend(is_never_null.map(|is_never_null| Guard { path, is_never_null }));
+        reader
+            .guards
+            .extend(is_never_null.map(|is_never_null| PresenceTest { path, is_never_null }));
     }
 }
 
-pub fn until(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize) {
+pub fn until(cx: &mut Context<'_>, reader: &mut PathResolver<'_, '_>, index: usize) {
     let (scope, control) = (reader.scope, &reader.scope.controls[index]);
     let (step, tool) = (scope.step(index), scope.tools[index].as_deref());
     if control.until.is_empty() {
@@ -109,7 +111,7 @@ pub fn until(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize) {
 /// Checks a condition, and notes what the run needs to tell when it is unknown.
 fn judge(
     cx: &mut Context<'_>,
-    reader: &mut Reader<'_, '_>,
+    reader: &mut PathResolver<'_, '_>,
     feed: &Feed<'_>,
     (text, test): (&str, &Test),
     is_polled: bool,

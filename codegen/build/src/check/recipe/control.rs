@@ -6,7 +6,7 @@ use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{Facet, ITEM, Path, Selector};
 
-use super::reader::{Reader, Start};
+use super::reader::{PathResolver, Start};
 use super::target::Need;
 use super::{Scope, absence};
 use crate::check::Context;
@@ -38,7 +38,7 @@ pub fn written(step: &keys::Step) -> Control {
 }
 
 /// Checks the array of a fan-out, and tells the reader what `$item` is.
-pub fn fan_out(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize) {
+pub fn fan_out(cx: &mut Context<'_>, reader: &mut PathResolver<'_, '_>, index: usize) {
     let scope = reader.scope;
     let Some(text) = &scope.controls[index].for_each else { return };
     let pointer = scope.pointer(index, "x-for-each");
@@ -76,7 +76,7 @@ pub fn fan_out(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize) 
 /// What `$item` is if this path of `x-for-each` gives the elements. `None` if it has an error.
 fn item<'s>(
     cx: &mut Context<'_>,
-    reader: &mut Reader<'s, '_>,
+    reader: &mut PathResolver<'s, '_>,
     pointer: &str,
     (each, path): (&Expression<'s>, &Path<'s>),
     start: Start<'s>,
@@ -107,7 +107,7 @@ fn item<'s>(
     Some(Start { outline, source: start.source, in_reply })
 }
 
-pub fn pages(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize) {
+pub fn pages(cx: &mut Context<'_>, reader: &mut PathResolver<'_, '_>, index: usize) {
     let scope = reader.scope;
     let (step, at) = (scope.step(index), scope.document.key(&scope.pointer(index, "x-pages")));
     if scope.controls[index].max_pages.is_none() || scope.is_tool_in_doubt(index) {

@@ -26,14 +26,14 @@ pub struct Feed<'a> {
     /// The way to its start from that step's result. `None` if it starts at another part of the reply.
     pub start_in_reply: Option<Vec<Selector<'a>>>,
     /// The paths that are known to have a value.
-    pub guards: Vec<Guard<'a>>,
+    pub guards: Vec<PresenceTest<'a>>,
     /// That of the step which reads.
     pub max_items: Option<usize>,
 }
 
 /// The path of a condition that holds only if it finds a value.
 #[derive(Clone)]
-pub struct Guard<'a> {
+pub struct PresenceTest<'a> {
     pub path: Path<'a>,
     pub is_never_null: bool,
 }

@@ -8,7 +8,7 @@ use agentbind_schema::{Schema, names};
 
 use super::Scope;
 use super::credentials::is_written_secret;
-use super::reader::Reader;
+use super::reader::PathResolver;
 use crate::check::follow::Found;
 use crate::check::{Context, Unique, types};
 use crate::diagnostic::codes::recipe;
@@ -177,7 +177,7 @@ pub fn refuse_secret_defaults(
 
 /// The fields of `x-output`, how many of their paths are checked, and whether all are sound.
 pub fn outputs(cx: &mut Context<'_>, scope: &Scope) -> (Vec<Output>, PathCount, bool) {
-    let (mut reader, mut outputs) = (Reader::new(scope, None), Vec::new());
+    let (mut reader, mut outputs) = (PathResolver::new(scope, None), Vec::new());
     let mut fields = Unique::new("output", &recipe::DUPLICATE_ID, &recipe::NAME_CLASH);
     for (name, text) in scope.keys.and_then(|keys| keys.x_output.as_ref()).into_iter().flatten() {
         let pointer = pointer::join(&format!("{}/x-output", scope.pointer), name);

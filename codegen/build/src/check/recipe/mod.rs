@@ -30,9 +30,9 @@ use agentbind_core::exact::Integer;
 use agentbind_schema::names;
 
 pub use self::agents::Agents;
-use self::reader::Reader;
+use self::reader::PathResolver;
 use self::scope::Scope;
-use super::catalog::{Coverage, Toolbox};
+use super::catalog::{Coverage, ToolIndex};
 use super::{Context, Unique, schema};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Code, Diagnostic};
@@ -44,13 +44,13 @@ use crate::model::{Caller, FileHeader, Recipe, Step};
 pub(super) fn recipes(
     cx: &mut Context<'_>,
     inputs: &Inputs,
-    toolboxes: &HashMap<&Path, Toolbox>,
+    toolboxes: &HashMap<&Path, ToolIndex>,
     agents: &Agents,
 ) -> Vec<Recipe> {
     let documents: Vec<_> = inputs.of(Kind::Recipes).collect();
     let files = cx.for_each(&documents, &|cx, document| {
         let broken = inputs.has_broken_catalog(document.folder());
-        let empty = Toolbox::new(if broken { Coverage::Broken } else { Coverage::NoCatalog });
+        let empty = ToolIndex::new(if broken { Coverage::Broken } else { Coverage::NoCatalog });
         file(cx, document, toolboxes.get(document.folder()).unwrap_or(&empty), agents)
     });
     let mut ids = Unique::new("recipe id", &recipe::DUPLICATE_ID, &recipe::NAME_CLASH);
@@ -68,7 +68,7 @@ pub(super) fn recipes(
 fn file(
     cx: &mut Context<'_>,
     document: &Document,
-    toolbox: &Toolbox,
+    toolbox: &ToolIndex,
     agents: &Agents,
 ) -> Vec<Recipe> {
     let advise = |_: &str, diagnostic| blanks::offer(document, toolbox, diagnostic);
@@ -100,7 +100,7 @@ impl<'a> Scope<'a> {
         document: &'a Document,
         pointer: String,
         (manifest, keys): (&'a recipes::defs::Recipe, Option<&'a keys::defs::Recipe>),
-        toolbox: &'a Toolbox,
+        toolbox: &'a ToolIndex,
         agents: &Agents,
     ) -> Self {
         let at_input = format!("{pointer}/x-input");
@@ -150,7 +150,7 @@ impl<'a> Scope<'a> {
         let mut steps = Vec::new();
         for index in 0..self.manifest.steps.len() {
             let mut reader =
-                Reader::new(&self, Some((index, dependencies::resolve(cx, &self, index))));
+                PathResolver::new(&self, Some((index, dependencies::resolve(cx, &self, index))));
             steps.push(self.check_step(cx, &mut reader, index, max_symbols));
             (paths, is_all_read) = (paths.and(reader.count), is_all_read && reader.is_sound);
         }
@@ -182,7 +182,7 @@ impl<'a> Scope<'a> {
     fn check_step(
         &self,
         cx: &mut Context<'_>,
-        reader: &mut Reader<'_, 'a>,
+        reader: &mut PathResolver<'_, 'a>,
         index: usize,
         max_symbols: Option<usize>,
     ) -> Step {

@@ -13,18 +13,18 @@ use crate::diagnostic::{Diagnostic, listed, quoted};
 use crate::model::{Caller, Mapping, Step};
 
 /// A key of `input_map`, `x-text` or `fixed_params`.
-struct Setter<'a> {
+struct Assignment<'a> {
     owner: &'static str,
     target: Target<'a>,
 }
 
-fn setters<'a>(scope: &'a Scope, index: usize) -> Vec<Setter<'a>> {
+fn setters<'a>(scope: &'a Scope, index: usize) -> Vec<Assignment<'a>> {
     let step = scope.step(index);
     let mapped = step.input_map.keys().map(|name| ("input_map", name));
     let texts = scope.texts(index).map(|(name, _)| ("x-text", name));
     let fixed =
         step.fixed_params.iter().flat_map(|all| all.keys()).map(|name| ("fixed_params", name));
-    let setter = |(owner, name): (_, &'a String)| Setter {
+    let setter = |(owner, name): (_, &'a String)| Assignment {
         owner,
         target: Target::of(scope, index, name).unwrap_or_else(|| Target::unknown(name)),
     };
@@ -41,13 +41,13 @@ pub fn check(
     fixed: &mut Map,
 ) -> bool {
     let mut setters = setters(scope, index);
-    let at = |it: &Setter| {
+    let at = |it: &Assignment| {
         scope.document.key(&pointer::join(&scope.pointer(index, it.owner), it.target.name))
     };
     // A field then follows each that holds it, and the sort keeps the order of equals.
     setters.sort_by(|a, b| a.target.keys.cmp(&b.target.keys));
     let mut errors = Vec::new();
-    let mut holder: Option<&Setter> = None;
+    let mut holder: Option<&Assignment> = None;
     for setter in &setters {
         let Some(first) = holder.filter(|it| setter.target.keys.starts_with(&it.target.keys))
         else {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
 /// Steps by their place in the file.
-pub struct Order {
+pub struct StepOrder {
     /// Every step, after those that it depends on and otherwise in file order.
     pub steps: Vec<usize>,
     /// In each cycle a step depends on the next, and the last on the first.
@@ -12,7 +12,7 @@ pub struct Order {
 }
 
 /// Sorts steps, given what each depends on. A step that only waits for a cycle is not part of it.
-pub fn sort(depends_on: &[&[usize]]) -> Order {
+pub fn sort(depends_on: &[&[usize]]) -> StepOrder {
     let mut dependents = vec![Vec::new(); depends_on.len()];
     for (step, parents) in depends_on.iter().enumerate() {
         parents.iter().for_each(|&parent| dependents[parent].push(step));
@@ -21,7 +21,7 @@ pub fn sort(depends_on: &[&[usize]]) -> Order {
     let roots = (0..depends_on.len()).filter(|&step| waiting[step] == 0);
     let mut ready: BinaryHeap<_> = roots.map(Reverse).collect();
     let mut placed = vec![false; depends_on.len()];
-    let mut order = Order { steps: Vec::new(), cycles: Vec::new() };
+    let mut order = StepOrder { steps: Vec::new(), cycles: Vec::new() };
     let mut first_left = 0;
     loop {
         while let Some(Reverse(step)) = ready.pop() {

@@ -7,7 +7,7 @@ use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::Path;
 
 use super::flow::Feed;
-use super::reader::Reader;
+use super::reader::PathResolver;
 use super::target::Target;
 use super::{Scope, absence, fallback};
 use crate::check::Context;
@@ -27,7 +27,7 @@ pub struct Mapped<'a> {
 /// Checks a step's `input_map`.
 pub fn mapped<'a>(
     cx: &mut Context<'_>,
-    reader: &mut Reader<'_, 'a>,
+    reader: &mut PathResolver<'_, 'a>,
     index: usize,
     max_items: Option<usize>,
 ) -> Mapped<'a> {

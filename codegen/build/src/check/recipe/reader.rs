@@ -8,7 +8,7 @@ use agentbind_core::recipe::path::{Facet, INPUT, ITEM, Path, Selector};
 
 use super::Scope;
 use super::dependencies::{self, Dependencies};
-use super::flow::{Feed, Guard};
+use super::flow::{Feed, PresenceTest};
 use crate::check::Context;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
@@ -16,14 +16,14 @@ use crate::load::Location;
 use crate::model::{Outline, PathCount, Tested};
 
 /// The paths of one step, or those of the recipe's output.
-pub struct Reader<'s, 'a> {
+pub struct PathResolver<'s, 'a> {
     pub scope: &'s Scope<'a>,
     /// The step and its `depends_on`.
     pub step: Option<(usize, Dependencies<'a>)>,
     /// In a fan-out, what `$item` is for each path of `x-for-each`.
     pub items: Vec<Start<'s>>,
     /// The paths that `x-when` has shown to have a value.
-    pub guards: Vec<Guard<'s>>,
+    pub guards: Vec<PresenceTest<'s>>,
     /// What the schemas say of the value that each condition reads.
     pub tested: Map<Tested>,
     pub count: PathCount,
@@ -39,7 +39,7 @@ pub struct Start<'a> {
     pub in_reply: Option<Vec<Selector<'a>>>,
 }
 
-impl<'s, 'a> Reader<'s, 'a> {
+impl<'s, 'a> PathResolver<'s, 'a> {
     pub fn new(scope: &'s Scope<'a>, step: Option<(usize, Dependencies<'a>)>) -> Self {
         Self {
             scope,

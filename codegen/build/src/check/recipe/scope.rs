@@ -8,7 +8,7 @@ use agentbind_core::recipe::path::Facet;
 use agentbind_schema::Schema;
 
 use crate::check::Context;
-use crate::check::catalog::{Coverage, Toolbox};
+use crate::check::catalog::{Coverage, ToolIndex};
 use crate::diagnostic::Diagnostic;
 use crate::load::{Document, Location};
 use crate::manifest::{keys, recipes};
@@ -19,7 +19,7 @@ pub struct Scope<'a> {
     pub document: &'a Document,
     pub pointer: String,
     pub manifest: &'a recipes::defs::Recipe,
-    pub toolbox: &'a Toolbox,
+    pub toolbox: &'a ToolIndex,
     /// The index of each step by its id. An id that is used twice has none.
     pub steps: HashMap<&'a str, Option<usize>>,
     /// False if an id has an error, so that any name might have meant that step.

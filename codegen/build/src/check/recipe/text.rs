@@ -4,7 +4,7 @@ use agentbind_core::exact::Value;
 use agentbind_core::pointer;
 use agentbind_core::recipe::template::Template;
 
-use super::reader::Reader;
+use super::reader::PathResolver;
 use super::target::Target;
 use super::{Scope, absence, fallback};
 use crate::check::Context;
@@ -13,7 +13,11 @@ use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, listed, quoted};
 use crate::model::{Kinds, Mapping};
 
-pub fn check(cx: &mut Context<'_>, reader: &mut Reader<'_, '_>, index: usize) -> Vec<Mapping> {
+pub fn check(
+    cx: &mut Context<'_>,
+    reader: &mut PathResolver<'_, '_>,
+    index: usize,
+) -> Vec<Mapping> {
     let scope = reader.scope;
     let mut mappings = Vec::new();
     for (name, text) in scope.texts(index) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Scope;
 use crate::check::Context;
-use crate::check::catalog::{Coverage, Toolbox};
+use crate::check::catalog::{Coverage, ToolIndex};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, listed, quoted};
 use crate::load::Document;
@@ -76,7 +76,7 @@ fn check_route(cx: &mut Context<'_>, scope: &Scope, index: usize, tool: &Tool) {
 pub fn warn_of_no_catalog(
     cx: &mut Context<'_>,
     document: &Document,
-    toolbox: &Toolbox,
+    toolbox: &ToolIndex,
     recipes: &[Recipe],
 ) {
     let steps = || recipes.iter().flat_map(|recipe| &recipe.steps);

@@ -16,7 +16,7 @@ pub(super) struct Fault {
     /// For a missing property, where it should be.
     pub pointer: String,
     pub error: exact::Error,
-    pub flaw: Flaw,
+    pub flaw: FaultKind,
     /// For a misspelt key, the right one.
     pub meant: Option<String>,
     /// Whether the rule holds only because of a value beside it.
@@ -24,7 +24,7 @@ pub(super) struct Fault {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Flaw {
+pub(super) enum FaultKind {
     Missing,
     Key,
     Value,
@@ -34,12 +34,12 @@ impl Fault {
     pub fn new(error: exact::Error) -> Self {
         let (flaw, pointer) = match error.violation() {
             Violation::MissingProperty { name } => {
-                (Flaw::Missing, pointer::join(error.pointer(), name))
+                (FaultKind::Missing, pointer::join(error.pointer(), name))
             }
             Violation::UnknownProperty { .. } | Violation::PropertyName { .. } => {
-                (Flaw::Key, error.pointer().to_owned())
+                (FaultKind::Key, error.pointer().to_owned())
             }
-            _ => (Flaw::Value, error.pointer().to_owned()),
+            _ => (FaultKind::Value, error.pointer().to_owned()),
         };
         Self { pointer, error, flaw, meant: None, is_conditional: false }
     }
@@ -65,7 +65,7 @@ pub(super) fn distinct(format: &Format, manifest: &Value) -> Vec<Fault> {
     let mut plain: Vec<_> =
         format.unconditional_errors(manifest).into_iter().map(Fault::new).collect();
     // Keys come first, so that a misspelt key settles the absence of the right one.
-    plain.sort_by_key(|fault| fault.flaw != Flaw::Key);
+    plain.sort_by_key(|fault| fault.flaw != FaultKind::Key);
     for mut fault in plain {
         if settled.insert(fault.pointer.clone()) {
             find_misspelling(format, manifest, &mut fault);
@@ -90,17 +90,17 @@ fn find_misspelling(format: &Format, manifest: &Value, fault: &mut Fault) {
     let absent = || known.iter().copied().filter(|key| !object.contains_key(*key));
     let key = fault.key();
     match fault.flaw {
-        Flaw::Key => fault.meant = misspelling::likeliest(&key, absent()).map(str::to_owned),
+        FaultKind::Key => fault.meant = misspelling::likeliest(&key, absent()).map(str::to_owned),
         // Where other keys are allowed, a misspelling shows only as an absence.
-        Flaw::Missing => {
+        FaultKind::Missing => {
             let mut unknown = object.keys().filter(|key| !known.contains(&key.as_str()));
             let is_it = |typed: &&String| misspelling::likeliest(typed, absent()) == Some(&key);
             if let Some(typed) = unknown.find(is_it) {
                 fault.pointer = pointer::join(fault.owner(), typed);
-                (fault.flaw, fault.meant) = (Flaw::Key, Some(key));
+                (fault.flaw, fault.meant) = (FaultKind::Key, Some(key));
             }
         }
-        Flaw::Value => {}
+        FaultKind::Value => {}
     }
 }
 
@@ -138,7 +138,7 @@ pub(super) fn mend(
 fn mend_one(format: &Format, copy: &mut Value, fault: &Fault, tried: usize) -> Option<()> {
     let key = fault.key();
     let owner = copy.pointer_mut(fault.owner())?;
-    if fault.flaw == Flaw::Key {
+    if fault.flaw == FaultKind::Key {
         let object = owner.as_object_mut()?;
         let value = object.swap_remove(&key)?;
         object.extend(fault.meant.clone().map(|meant| (meant, value)));

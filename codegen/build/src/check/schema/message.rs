@@ -4,7 +4,7 @@ use agentbind_core::exact::__support::Violation;
 use agentbind_core::pointer;
 use serde_json::Value;
 
-use super::fault::{Fault, Flaw};
+use super::fault::{Fault, FaultKind};
 use super::format::{rule, worded};
 use super::{Format, misspelling};
 use crate::diagnostic::codes::schema;
@@ -14,9 +14,9 @@ use crate::model::Kinds;
 
 pub(super) fn diagnostic(format: &Format, document: &Document, fault: &Fault) -> Diagnostic {
     let diagnostic = match fault.flaw {
-        Flaw::Missing => missing(format, document, fault),
-        Flaw::Key => key(format, document, fault),
-        Flaw::Value => value(format, document, fault),
+        FaultKind::Missing => missing(format, document, fault),
+        FaultKind::Key => key(format, document, fault),
+        FaultKind::Value => value(format, document, fault),
     };
     match format.condition(fault.owner()).filter(|_| fault.is_conditional) {
         Some(condition) => {

@@ -13,7 +13,7 @@ use std::collections::HashMap;
 use agentbind_core::exact::{self, Exact};
 use serde_json::Value;
 
-use self::fault::{Fault, Flaw};
+use self::fault::{Fault, FaultKind};
 pub use self::format::Format;
 use super::Context;
 use crate::diagnostic::Diagnostic;
@@ -80,7 +80,8 @@ fn diagnose(
         cx.report(Diagnostic::new(&schema::INVALID_VALUE, at, first.message()));
     }
     let mut missing = HashMap::<_, Vec<_>>::new();
-    let is_plainly_missing = |fault: &&Fault| fault.flaw == Flaw::Missing && !fault.is_conditional;
+    let is_plainly_missing =
+        |fault: &&Fault| fault.flaw == FaultKind::Missing && !fault.is_conditional;
     faults
         .iter()
         .filter(is_plainly_missing)

@@ -24,7 +24,12 @@ impl<'a, 'b> Checker<'a, 'b> {
         Self { cx, document, blamed: HashSet::new() }
     }
 
-    pub fn target(&mut self, index: &Index<'_>, target: &str, at: &str) -> Option<Target<usize>> {
+    pub fn target(
+        &mut self,
+        index: &StepIndex<'_>,
+        target: &str,
+        at: &str,
+    ) -> Option<Target<usize>> {
         match target {
             _ if !self.cx.is_sound(self.document, at) => None,
             "$done" => Some(Target::Done),
@@ -36,7 +41,7 @@ impl<'a, 'b> Checker<'a, 'b> {
     /// The step that `at` names. `others` are what else may stand there.
     pub fn step(
         &mut self,
-        index: &Index<'_>,
+        index: &StepIndex<'_>,
         id: &str,
         at: &str,
         others: &[&str],
@@ -76,14 +81,14 @@ pub fn part(step: &WorkflowStep, path: &str) -> String {
 }
 
 /// Finds steps by id.
-pub struct Index<'a> {
+pub struct StepIndex<'a> {
     ids: &'a [String],
     positions: HashMap<&'a str, usize>,
     /// False if the schema refused an id, so that a name that is not found proves nothing.
     pub is_complete: bool,
 }
 
-impl<'a> Index<'a> {
+impl<'a> StepIndex<'a> {
     pub fn new(ids: &'a [String], document: &Document) -> Self {
         let positions: HashMap<_, _> = ids.iter().map(String::as_str).zip(0..).collect();
         let is_complete = document.value()["steps"].as_object().is_some_and(|written| {

@@ -9,7 +9,7 @@ mod settings;
 use agentbind_core::pointer;
 use agentbind_schema::names;
 
-use self::checker::{Checker, Index};
+use self::checker::{Checker, StepIndex};
 use super::{Context, Unique, schema};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::workflow as codes;
@@ -56,7 +56,7 @@ pub fn workflows(cx: &mut Context<'_>, inputs: &Inputs, catalogs: &[Catalog]) ->
 impl Checker<'_, '_> {
     fn workflow(mut self, manifest: manifest::Workflow, catalogs: &[Catalog]) -> Workflow {
         let ids: Vec<_> = manifest.steps.keys().map(ToString::to_string).collect();
-        let index = Index::new(&ids, self.document);
+        let index = StepIndex::new(&ids, self.document);
         let mut unique = Unique::new("step id", &codes::DUPLICATE_NAME, &codes::NAME_CLASH);
         let mut steps = Vec::new();
         for (position, (id, step)) in ids.iter().zip(manifest.steps.values()).enumerate() {

@@ -15,7 +15,7 @@ use super::operation;
 use super::parameter::Parameter;
 use crate::check::Context;
 use crate::check::catalog::draft::Unread;
-use crate::check::catalog::entry::Entry;
+use crate::check::catalog::located::Located;
 use crate::model::{Outline, Placement, RequestPart, Wire};
 
 /// The arguments of one operation, and how they become its request.
@@ -180,7 +180,7 @@ impl<'r, 'a> Arguments<'r, 'a> {
         self.api.bundle(property.clone()).is_marked(Note::ReadOnly)
     }
 
-    fn resolved(&mut self, entry: Option<&Entry<'a>>, otherwise: Node) -> Node {
+    fn resolved(&mut self, entry: Option<&Located<'a>>, otherwise: Node) -> Node {
         let Some(entry) = entry else { return otherwise };
         self.api.fragment(entry).map_err(|found| self.problems.extend(found)).unwrap_or_default()
     }

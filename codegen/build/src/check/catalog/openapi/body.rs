@@ -4,13 +4,13 @@ use agentbind_core::recipe::wire::{essence, is_json, is_text};
 use agentbind_core::recipe::{Payload, Style, Writing};
 use agentbind_core::schema::Node;
 
-use super::description::{Description, Lost, left_out};
-use super::media_type::{self, Offer, is_concrete, is_valid};
+use super::description::{Description, Unusable, left_out};
+use super::media_type::{self, MediaEntry, is_concrete, is_valid};
 use super::parameter::Parameter;
 use super::style;
 use crate::check::Context;
 use crate::check::catalog::body_choice::BodyChoice;
-use crate::check::catalog::entry::Entry;
+use crate::check::catalog::located::Located;
 use crate::diagnostic::quoted;
 use crate::load::Location;
 use crate::model::{Kinds, Outline, RequestPart, Wire};
@@ -23,7 +23,7 @@ pub struct Declared<'a> {
     pub at: Location,
     pub required: bool,
     pub description: Option<String>,
-    pub offers: Vec<Offer<'a>>,
+    pub offers: Vec<MediaEntry<'a>>,
     /// Swagger's `formData`, in place of a schema.
     pub fields: Vec<Parameter<'a>>,
 }
@@ -42,7 +42,7 @@ impl Declared<'_> {
 /// A body as it is sent.
 pub struct Body<'a> {
     pub declared: Declared<'a>,
-    pub offer: Offer<'a>,
+    pub offer: MediaEntry<'a>,
     /// With [`Payload::Raw`], a list of them.
     pub media_type: String,
     pub payload: Payload,
@@ -55,9 +55,9 @@ impl<'a> Description<'a> {
     pub fn body(
         &self,
         cx: &mut Context<'_>,
-        operation: &Entry<'a>,
+        operation: &Located<'a>,
         parameters: &mut Vec<Parameter<'a>>,
-    ) -> Result<Option<Declared<'a>>, Lost> {
+    ) -> Result<Option<Declared<'a>>, Unusable> {
         let mut fields: Vec<_> =
             parameters.extract_if(.., |it| it.part >= RequestPart::Field).collect();
         if !fields.is_empty() {
@@ -80,7 +80,7 @@ impl<'a> Description<'a> {
         }
         let Some(entry) = operation.get("requestBody") else { return Ok(None) };
         let entry = self.follow(cx, entry)?;
-        entry.need(cx, "content").ok_or(Lost::Faulty)?;
+        entry.need(cx, "content").ok_or(Unusable::Faulty)?;
         let (required, description) =
             (entry.flag(cx, "required").unwrap_or(false), entry.text(cx, "description"));
         let offers = self.offers(cx, &entry)?;
@@ -94,16 +94,16 @@ impl<'a> Description<'a> {
             |fits: fn(&str) -> bool| offers.iter().find(|it| fits(&essence(it.media_type)));
         let (form, parts) = (of_type(|it| it == FORM), of_type(|it| it.ends_with("/form-data")));
         let parts = parts.or_else(|| of_type(|it| it.starts_with("multipart/")));
-        let schema = |offer: &Offer| self.schema(offer.schema.as_ref());
-        let is_object = |offer: &&Offer| {
+        let schema = |offer: &MediaEntry| self.schema(offer.schema.as_ref());
+        let is_object = |offer: &&MediaEntry| {
             schema(offer).is_none_or(|it| Outline::of(&it).kinds().meets(Kinds::OBJECT))
         };
         let (form, parts) = (form.filter(is_object), parts.filter(is_object));
-        let has_file = |entry: Option<&Entry>| self.schema(entry).is_some_and(|it| it.has_file());
-        let is_binary = |offer: &&Offer| schema(offer).is_some_and(|it| it.is_binary());
+        let has_file = |entry: Option<&Located>| self.schema(entry).is_some_and(|it| it.has_file());
+        let is_binary = |offer: &&MediaEntry| schema(offer).is_some_and(|it| it.is_binary());
         let json = media_type::json(offers).filter(|it| !is_binary(it));
         // An `inputSchema` that names no file describes the JSON that is offered beside the upload.
-        let is_upload = |parts: &&Offer| match (&choice.arguments, schema(parts), json) {
+        let is_upload = |parts: &&MediaEntry| match (&choice.arguments, schema(parts), json) {
             (Some(arguments), Some(schema), Some(_)) => {
                 let outline = Outline::of(&schema);
                 let is_file = |it: &str| {
@@ -161,7 +161,7 @@ impl Body<'_> {
     ) -> Option<(String, Writing, Option<String>)> {
         let usual = Writing::of(Style::Parts);
         let encoding = self.offer.encoding.as_ref().and_then(|all| all.get(name));
-        let has_style = |it: &&Entry| {
+        let has_style = |it: &&Located| {
             ["style", "explode", "allowReserved"].iter().any(|key| it.get(key).is_some())
         };
         let media_types = encoding

@@ -9,7 +9,7 @@ use agentbind_core::schema::Node;
 use agentbind_schema::{Dialect, Problem, Resolver, Schema, has_scheme, percent_decode};
 use typed_arena::Arena;
 
-use crate::check::catalog::entry::Entry;
+use crate::check::catalog::located::Located;
 use crate::check::{Context, types};
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, quoted};
@@ -19,7 +19,7 @@ use crate::load::{Document, Location, tidy};
 const MAX_HOPS: usize = 32;
 
 pub struct Description<'a> {
-    pub root: Entry<'a>,
+    pub root: Located<'a>,
     pub is_swagger: bool,
     resolver: RefCell<Resolver<'a>>,
     arena: &'a Arena<Document>,
@@ -32,7 +32,7 @@ impl<'a> Description<'a> {
         cx: &mut Context<'files>,
         (document, arena): (&'a Document, &'a Arena<Document>),
     ) -> Option<Self> {
-        let root = Entry::root(document);
+        let root = Located::root(document);
         let version = root.get("swagger").or_else(|| root.need(cx, "openapi"))?;
         // YAML reads `3.1` as a number.
         let text = version.value.as_str().map_or_else(|| version.value.to_string(), String::from);
@@ -60,16 +60,20 @@ impl<'a> Description<'a> {
     }
 
     /// The object that `start` is, or refers to. The references of schemas are the resolver's.
-    pub fn follow(&self, cx: &mut Context<'_>, start: Entry<'a>) -> Result<Entry<'a>, Lost> {
+    pub fn follow(
+        &self,
+        cx: &mut Context<'_>,
+        start: Located<'a>,
+    ) -> Result<Located<'a>, Unusable> {
         let invalid =
-            |at: &Entry, message: String| Diagnostic::new(&catalog::INVALID, at.at(), message);
+            |at: &Located, message: String| Diagnostic::new(&catalog::INVALID, at.at(), message);
         let mut entry = start.clone();
         for _ in 0..MAX_HOPS {
             let Some(reference) = entry.get("$ref") else { return Ok(entry) };
-            let text = reference.string(cx).ok_or(Lost::Faulty)?;
+            let text = reference.string(cx).ok_or(Unusable::Faulty)?;
             let (file, pointer) = text.split_once('#').unwrap_or((text, ""));
             if has_scheme(file) {
-                return Err(Lost::Unsupported(
+                return Err(Unusable::Unsupported(
                     reference.at(),
                     "only local files are read; save a copy, and refer to that".into(),
                 ));
@@ -77,7 +81,7 @@ impl<'a> Description<'a> {
                 entry.document = self
                     .part(cx, entry.document.folder().join(percent_decode(file)))
                     .map_err(|error| {
-                        Lost::reported(
+                        Unusable::reported(
                             cx,
                             invalid(
                                 &reference,
@@ -96,22 +100,22 @@ impl<'a> Description<'a> {
                     .flat_map(|it| it.keys());
                 let error =
                     invalid(&reference, format!("the document has nothing at {}", quoted(text)));
-                return Err(Lost::reported(cx, error.with_suggestion(last, siblings)));
+                return Err(Unusable::reported(cx, error.with_suggestion(last, siblings)));
             };
-            entry = Entry { pointer, value, ..entry };
+            entry = Located { pointer, value, ..entry };
         }
-        Err(Lost::reported(cx, invalid(&start, "this `$ref` leads round in a circle".into())))
+        Err(Unusable::reported(cx, invalid(&start, "this `$ref` leads round in a circle".into())))
     }
 
     /// The entries of the object under `key`, which may be elsewhere. It has none if it is absent.
     pub fn entries(
         &self,
         cx: &mut Context<'_>,
-        owner: &Entry<'a>,
+        owner: &Located<'a>,
         key: &str,
-    ) -> Result<Vec<(&'a str, Entry<'a>)>, Lost> {
+    ) -> Result<Vec<(&'a str, Located<'a>)>, Unusable> {
         let Some(object) = owner.get(key) else { return Ok(Vec::new()) };
-        let mut entries = self.follow(cx, object)?.properties(cx).ok_or(Lost::Faulty)?;
+        let mut entries = self.follow(cx, object)?.properties(cx).ok_or(Unusable::Faulty)?;
         entries.retain(|(key, _)| !key.starts_with("x-"));
         Ok(entries)
     }
@@ -122,7 +126,7 @@ impl<'a> Description<'a> {
     }
 
     /// The schema at `entry`, to be bundled with others.
-    pub fn fragment(&self, entry: &Entry) -> Result<Node, Vec<Problem>> {
+    pub fn fragment(&self, entry: &Located) -> Result<Node, Vec<Problem>> {
         let file = Some(entry.document.path()).filter(|it| *it != self.root.document.path());
         self.resolver.borrow_mut().fragment(file, &entry.pointer)
     }
@@ -132,7 +136,7 @@ impl<'a> Description<'a> {
     }
 
     /// The schema at `entry`, to look at. What is wrong with it is reported where it is used.
-    pub fn schema(&self, entry: Option<&Entry>) -> Option<Schema> {
+    pub fn schema(&self, entry: Option<&Located>) -> Option<Schema> {
         Some(self.bundle(self.fragment(entry?).ok()?))
     }
 
@@ -147,14 +151,14 @@ impl<'a> Description<'a> {
 }
 
 /// Why an operation gives no tool.
-pub enum Lost {
+pub enum Unusable {
     /// It needs something that agentbind cannot do.
     Unsupported(Location, String),
     /// It has an error, which is reported.
     Faulty,
 }
 
-impl Lost {
+impl Unusable {
     pub fn reported(cx: &mut Context<'_>, error: Diagnostic) -> Self {
         cx.report(error);
         Self::Faulty

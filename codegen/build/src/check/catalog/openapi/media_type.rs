@@ -2,25 +2,33 @@
 
 use agentbind_core::recipe::wire::{essence, is_json};
 
-use super::description::{Description, Lost};
+use super::description::{Description, Unusable};
 use crate::check::Context;
-use crate::check::catalog::entry::Entry;
+use crate::check::catalog::located::Located;
 use crate::model::Wire;
 
 /// One entry of a `content`.
 #[derive(Clone)]
-pub struct Offer<'a> {
+pub struct MediaEntry<'a> {
     pub media_type: &'a str,
-    pub schema: Option<Entry<'a>>,
-    pub encoding: Option<Entry<'a>>,
+    pub schema: Option<Located<'a>>,
+    pub encoding: Option<Located<'a>>,
 }
 
 impl<'a> Description<'a> {
     /// The `content` of a parameter, a body or a response.
-    pub fn offers(&self, cx: &mut Context<'_>, holder: &Entry<'a>) -> Result<Vec<Offer<'a>>, Lost> {
+    pub fn offers(
+        &self,
+        cx: &mut Context<'_>,
+        holder: &Located<'a>,
+    ) -> Result<Vec<MediaEntry<'a>>, Unusable> {
         let offer = |(media_type, entry), cx: &mut Context<'_>| {
             let entry = self.follow(cx, entry)?;
-            Ok(Offer { media_type, schema: entry.get("schema"), encoding: entry.get("encoding") })
+            Ok(MediaEntry {
+                media_type,
+                schema: entry.get("schema"),
+                encoding: entry.get("encoding"),
+            })
         };
         self.entries(cx, holder, "content")?.into_iter().map(|entry| offer(entry, cx)).collect()
     }
@@ -28,23 +36,23 @@ impl<'a> Description<'a> {
     /// Swagger's `consumes` or `produces` for an operation, each with this schema.
     pub fn swagger_offers(
         &self,
-        operation: &Entry<'a>,
+        operation: &Located<'a>,
         key: &str,
-        schema: Option<Entry<'a>>,
-    ) -> Vec<Offer<'a>> {
+        schema: Option<Located<'a>>,
+    ) -> Vec<MediaEntry<'a>> {
         let listed = operation.get(key).or_else(|| self.root.get(key));
         let mut media_types: Vec<_> = listed.iter().flat_map(|it| it.texts()).collect();
         media_types.extend(media_types.is_empty().then_some(Wire::JSON));
         media_types
             .into_iter()
-            .map(|media_type| Offer { media_type, schema: schema.clone(), encoding: None })
+            .map(|media_type| MediaEntry { media_type, schema: schema.clone(), encoding: None })
             .collect()
     }
 }
 
 /// The offer that is JSON.
-pub fn json<'o, 'a>(offers: &'o [Offer<'a>]) -> Option<&'o Offer<'a>> {
-    let rank = |offer: &Offer| {
+pub fn json<'o, 'a>(offers: &'o [MediaEntry<'a>]) -> Option<&'o MediaEntry<'a>> {
+    let rank = |offer: &MediaEntry| {
         let essence = essence(offer.media_type);
         let is_like = is_json(&essence) || !essence.contains('/') && essence.contains("json");
         let matches =

@@ -16,14 +16,14 @@ use std::rc::Rc;
 
 use typed_arena::Arena;
 
-use self::description::{Description, Lost};
+use self::description::{Description, Unusable};
 use self::operation::Operation;
 use self::request::Request;
 use self::servers::Servers;
 use super::body_choice::BodyChoice;
-use super::broken::Fault;
-use super::demand::{Demand, Need};
-use super::draft::{Draft, Listing, missing};
+use super::broken::ToolFault;
+use super::demand::{Demand, ToolUse};
+use super::draft::{ToolDraft, ToolList, missing};
 use crate::check::Context;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::catalog;
@@ -37,18 +37,19 @@ pub fn read<'a, 'files: 'a>(
     source: (&'a Document, &'a Arena<Document>),
     demand: &Demand,
     choices: Vec<BodyChoice>,
-) -> Listing<'a> {
-    let mut listing = Listing::new(source.0);
+) -> ToolList<'a> {
+    let mut listing = ToolList::new(source.0);
     let api = Description::open(cx, source).map(Rc::new);
     let Some((operations, api)) = api.and_then(|api| Some((operation::all(cx, &api)?, api))) else {
-        return Listing { complete: false, ..listing };
+        return ToolList { complete: false, ..listing };
     };
     operation::name(&mut listing, &operations);
     listing.drafts.iter_mut().zip(choices).for_each(|(draft, choice)| draft.body = choice);
     let drafts = operations.iter().zip(&mut listing.drafts);
-    let wanted = drafts.filter(|(_, draft)| demand.need(&draft.tool) != Need::None);
-    let mut readings: Vec<_> =
-        wanted.filter_map(|(operation, draft)| Reading::of(cx, &api, operation, draft)).collect();
+    let wanted = drafts.filter(|(_, draft)| demand.need(&draft.tool) != ToolUse::None);
+    let mut readings: Vec<_> = wanted
+        .filter_map(|(operation, draft)| OperationReader::of(cx, &api, operation, draft))
+        .collect();
     readings.iter_mut().for_each(|it| it.read_result(cx, &api));
     readings.iter_mut().for_each(|it| it.read_failures(cx, &api));
     api.take_warnings();
@@ -58,32 +59,32 @@ pub fn read<'a, 'files: 'a>(
 }
 
 /// An operation that is being read.
-struct Reading<'r, 'a> {
+struct OperationReader<'r, 'a> {
     operation: &'r Operation<'a>,
-    draft: &'r mut Draft<'a>,
+    draft: &'r mut ToolDraft<'a>,
 }
 
-fn lose(draft: &mut Draft<'_>, lost: Lost) {
+fn lose(draft: &mut ToolDraft<'_>, lost: Unusable) {
     draft.gives_way = true;
-    if let Lost::Unsupported(at, message) = lost {
+    if let Unusable::Unsupported(at, message) = lost {
         draft.lost = Some(Diagnostic::new(&catalog::UNSUPPORTED, at, message));
     }
 }
 
-impl<'r, 'a> Reading<'r, 'a> {
+impl<'r, 'a> OperationReader<'r, 'a> {
     /// Gives the draft its request. `None` if the operation gives no tool.
     fn of(
         cx: &mut Context<'_>,
         api: &Rc<Description<'a>>,
         operation: &'r Operation<'a>,
-        draft: &'r mut Draft<'a>,
+        draft: &'r mut ToolDraft<'a>,
     ) -> Option<Self> {
         let (read, found) = cx.capture(|cx| {
             [draft.tool.title, draft.tool.description] =
                 ["summary", "description"].map(|key| operation.entry.text(cx, key));
             Request::read(cx, api, operation, draft).map(|request| request.describe(cx, api, draft))
         });
-        draft.faults = Fault::among(cx, found, None);
+        draft.faults = ToolFault::among(cx, found, None);
         api.report(cx, api.take_warnings());
         read.map_err(|lost| lose(draft, lost)).ok()?;
         Some(Self { operation, draft })
@@ -105,7 +106,7 @@ impl<'r, 'a> Reading<'r, 'a> {
                 }
                 tool.wire.accept = api.accept(&self.operation.entry, &successes, &tool.returns);
             }
-            Err(Lost::Faulty) => self.draft.output = Some(missing(errors)),
+            Err(Unusable::Faulty) => self.draft.output = Some(missing(errors)),
             Err(lost) => lose(self.draft, lost),
         }
     }
@@ -127,7 +128,7 @@ fn servers_and_security(
     cx: &mut Context<'_>,
     api: &Description<'_>,
     operations: &[Operation<'_>],
-    drafts: &mut [Draft<'_>],
+    drafts: &mut [ToolDraft<'_>],
 ) -> Option<Api> {
     let own = |operation: &Operation| servers::list(operation.servers());
     let (servers, schemes) =
@@ -135,7 +136,7 @@ fn servers_and_security(
     let required = |operation: &Operation| security::of(operation.entry.value, &schemes);
     let is_said = operations.iter().any(|operation| required(operation).is_some());
     let usual = security::of(api.root.value, &schemes).or(is_said.then(Vec::new));
-    for (operation, Draft { tool, .. }) in operations.iter().zip(drafts) {
+    for (operation, ToolDraft { tool, .. }) in operations.iter().zip(drafts) {
         tool.wire.server = servers.of_operation(&own(operation));
         // A transport that knows nothing of the document must still see what another origin takes.
         let is_elsewhere = matches!(tool.wire.server, Some(Server::Elsewhere(_)));

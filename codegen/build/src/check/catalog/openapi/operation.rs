@@ -8,10 +8,10 @@ use agentbind_core::recipe::query::{self, Encoding};
 use agentbind_schema::percent_decode;
 use serde_json::Value;
 
-use super::description::{Description, Lost};
+use super::description::{Description, Unusable};
 use crate::check::Context;
-use crate::check::catalog::draft::Listing;
-use crate::check::catalog::entry::Entry;
+use crate::check::catalog::draft::ToolList;
+use crate::check::catalog::located::Located;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, quoted};
 
@@ -24,11 +24,11 @@ pub struct Operation<'a> {
     pub method: String,
     /// Its key in `paths`.
     pub key: &'a str,
-    pub item: Entry<'a>,
+    pub item: Located<'a>,
     /// As it stands in the item, which may be a reference.
-    pub written: Entry<'a>,
+    pub written: Located<'a>,
     /// What that leads to.
-    pub entry: Entry<'a>,
+    pub entry: Located<'a>,
 }
 
 impl<'a> Operation<'a> {
@@ -48,10 +48,10 @@ pub fn all<'a>(cx: &mut Context<'_>, api: &Description<'a>) -> Option<Vec<Operat
             |cause: &str| format!("the operations of {} are left out: {cause}", quoted(key));
         match (read, errors.first()) {
             (Ok(found), _) => operations.extend(found),
-            (Err(Lost::Unsupported(at, cause)), _) => {
+            (Err(Unusable::Unsupported(at, cause)), _) => {
                 cx.report(Diagnostic::new(&catalog::UNSUPPORTED, at, message(&cause)))
             }
-            (Err(Lost::Faulty), error) => error.into_iter().for_each(|it| {
+            (Err(Unusable::Faulty), error) => error.into_iter().for_each(|it| {
                 cx.report(it.restated(&catalog::BROKEN_TOOL, message(it.message())))
             }),
         }
@@ -63,13 +63,13 @@ fn of_path<'a>(
     cx: &mut Context<'_>,
     api: &Description<'a>,
     key: &'a str,
-    item: Entry<'a>,
-) -> Result<Vec<Operation<'a>>, Lost> {
+    item: Located<'a>,
+) -> Result<Vec<Operation<'a>>, Unusable> {
     let item = api.follow(cx, item)?;
-    let mut entries = item.properties(cx).ok_or(Lost::Faulty)?;
+    let mut entries = item.properties(cx).ok_or(Unusable::Faulty)?;
     entries.retain(|(method, _)| METHODS.contains(method));
     entries.extend(api.entries(cx, &item, "additionalOperations")?);
-    let operation = |(method, written): (&str, Entry<'a>)| {
+    let operation = |(method, written): (&str, Located<'a>)| {
         // A reference that leads nowhere is reported when the operation is read.
         let entry = api.follow(cx, written.clone()).unwrap_or_else(|_| written.clone());
         let id = entry.value["operationId"].as_str().filter(|id| !id.is_empty());
@@ -80,7 +80,7 @@ fn of_path<'a>(
 }
 
 /// Adds a draft for each. It is named by its id if it alone has that, and else by its method and path.
-pub fn name<'a>(listing: &mut Listing<'a>, operations: &[Operation<'a>]) {
+pub fn name<'a>(listing: &mut ToolList<'a>, operations: &[Operation<'a>]) {
     let mut uses = HashMap::<_, usize>::new();
     operations.iter().for_each(|operation| *uses.entry(operation.id).or_default() += 1);
     for operation in operations {
@@ -103,14 +103,14 @@ pub fn name<'a>(listing: &mut Listing<'a>, operations: &[Operation<'a>]) {
     }
 }
 
-pub struct Key {
+pub struct PathKey {
     /// The path of a route.
     pub path: String,
     /// Each name in its query, and what follows the `=`.
     pub query: Vec<(String, Option<String>)>,
 }
 
-impl Key {
+impl PathKey {
     /// A fragment only tells apart the operations of one path, and is never sent.
     pub fn parse(key: &str) -> Self {
         // `{?a,b}` lists parameters that are declared anyway.

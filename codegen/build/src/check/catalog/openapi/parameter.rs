@@ -5,11 +5,11 @@ use agentbind_core::recipe::wire::{essence, is_header_name};
 use agentbind_core::recipe::{Style, Writing};
 use indexmap::IndexMap;
 
-use super::description::{Description, Lost, left_out};
-use super::operation::{self, Key};
+use super::description::{Description, Unusable, left_out};
+use super::operation::{self, PathKey};
 use super::{media_type, style};
 use crate::check::Context;
-use crate::check::catalog::entry::Entry;
+use crate::check::catalog::located::Located;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, listed, quoted};
 use crate::model::{Kinds, Outline, RequestPart};
@@ -25,7 +25,7 @@ pub struct Parameter<'a> {
     pub part: RequestPart,
     pub required: bool,
     pub description: Option<String>,
-    pub schema: Option<Entry<'a>>,
+    pub schema: Option<Located<'a>>,
     pub writing: Writing,
 }
 
@@ -41,7 +41,7 @@ impl Parameter<'_> {
 pub struct Parameters<'r, 'a> {
     pub api: &'r Description<'a>,
     pub route: Route<'r>,
-    pub key: &'r Key,
+    pub key: &'r PathKey,
 }
 
 impl<'a> Parameters<'_, 'a> {
@@ -49,8 +49,8 @@ impl<'a> Parameters<'_, 'a> {
     pub fn read(
         &self,
         cx: &mut Context<'_>,
-        owners: [&Entry<'a>; 2],
-    ) -> Result<Vec<Parameter<'a>>, Lost> {
+        owners: [&Located<'a>; 2],
+    ) -> Result<Vec<Parameter<'a>>, Unusable> {
         let in_path =
             self.route.parameters().map(|name| Parameter::new(name, name, RequestPart::Path));
         let in_query = self
@@ -60,7 +60,7 @@ impl<'a> Parameters<'_, 'a> {
         let mut all: IndexMap<_, _> =
             in_path.chain(in_query).map(|it| ((it.part, it.wire_name.clone()), it)).collect();
         for list in owners.into_iter().filter_map(|owner| owner.get("parameters")) {
-            for entry in self.api.follow(cx, list)?.items(cx).ok_or(Lost::Faulty)? {
+            for entry in self.api.follow(cx, list)?.items(cx).ok_or(Unusable::Faulty)? {
                 let entry = self.api.follow(cx, entry)?;
                 // The operation's own parameter replaces that of its path.
                 all.extend(
@@ -74,13 +74,14 @@ impl<'a> Parameters<'_, 'a> {
     fn parameter(
         &self,
         cx: &mut Context<'_>,
-        entry: &Entry<'a>,
-    ) -> Result<Option<Parameter<'a>>, Lost> {
-        let name = entry.need(cx, "name").and_then(|name| name.string(cx)).ok_or(Lost::Faulty)?;
+        entry: &Located<'a>,
+    ) -> Result<Option<Parameter<'a>>, Unusable> {
+        let name =
+            entry.need(cx, "name").and_then(|name| name.string(cx)).ok_or(Unusable::Faulty)?;
         let required = entry.flag(cx, "required").unwrap_or(false);
         let subject = format!("the parameter {}", quoted(name));
         let unsupported = |cx: &mut Context<'_>, why: &str| match required {
-            true => Err(Lost::Unsupported(entry.at(), format!("{subject} {why}"))),
+            true => Err(Unusable::Unsupported(entry.at(), format!("{subject} {why}"))),
             false => {
                 cx.report(left_out(entry.at(), format!("{subject} {why}")));
                 Ok(None)
@@ -139,15 +140,15 @@ impl<'a> Parameters<'_, 'a> {
         Ok(Some(parameter))
     }
 
-    fn part(&self, cx: &mut Context<'_>, entry: &Entry<'a>) -> Result<RequestPart, Lost> {
+    fn part(&self, cx: &mut Context<'_>, entry: &Located<'a>) -> Result<RequestPart, Unusable> {
         use RequestPart::{Body, Cookie, Field, Header, Path, Query};
         let own = match self.api.is_swagger {
             true => [("formData", Field), ("body", Body)],
             false => [("cookie", Cookie), ("querystring", Query)],
         };
         let places = [("path", Path), ("query", Query), ("header", Header), own[0], own[1]];
-        let place = entry.need(cx, "in").ok_or(Lost::Faulty)?;
-        let written = place.string(cx).ok_or(Lost::Faulty)?;
+        let place = entry.need(cx, "in").ok_or(Unusable::Faulty)?;
+        let written = place.string(cx).ok_or(Unusable::Faulty)?;
         places.iter().find(|(name, _)| *name == written).map(|(_, part)| *part).ok_or_else(|| {
             let names = places.map(|(name, _)| name);
             let error = Diagnostic::new(
@@ -155,7 +156,7 @@ impl<'a> Parameters<'_, 'a> {
                 place.at(),
                 format!("`in` must be one of {}", listed(names)),
             );
-            Lost::reported(cx, error.with_suggestion(written, names))
+            Unusable::reported(cx, error.with_suggestion(written, names))
         })
     }
 
@@ -163,9 +164,9 @@ impl<'a> Parameters<'_, 'a> {
     fn writing(
         &self,
         cx: &mut Context<'_>,
-        entry: &Entry<'a>,
+        entry: &Located<'a>,
         part: RequestPart,
-    ) -> Result<Option<(Writing, Option<Entry<'a>>)>, Lost> {
+    ) -> Result<Option<(Writing, Option<Located<'a>>)>, Unusable> {
         if self.api.is_swagger {
             let schema =
                 entry.get("schema").or_else(|| (part != RequestPart::Body).then(|| entry.clone()));

@@ -6,11 +6,11 @@ use agentbind_core::recipe::route::Route;
 
 use super::arguments::Arguments;
 use super::body::Declared;
-use super::description::{Description, Lost, left_out};
-use super::operation::{Key, Operation};
+use super::description::{Description, Unusable, left_out};
+use super::operation::{Operation, PathKey};
 use super::parameter::{Parameter, Parameters};
 use crate::check::Context;
-use crate::check::catalog::draft::Draft;
+use crate::check::catalog::draft::ToolDraft;
 use crate::model::RequestPart;
 
 pub struct Request<'a> {
@@ -25,13 +25,13 @@ impl<'a> Request<'a> {
         cx: &mut Context<'_>,
         api: &Description<'a>,
         operation: &Operation<'a>,
-        draft: &mut Draft<'a>,
-    ) -> Result<Self, Lost> {
+        draft: &mut ToolDraft<'a>,
+    ) -> Result<Self, Unusable> {
         let entry = api.follow(cx, operation.written.clone())?;
-        entry.properties(cx).ok_or(Lost::Faulty)?;
-        let key = Key::parse(operation.key);
+        entry.properties(cx).ok_or(Unusable::Faulty)?;
+        let key = PathKey::parse(operation.key);
         let text = format!("{} {}", operation.method, key.path);
-        let unsupported = |message| Lost::Unsupported(operation.written.at_key(), message);
+        let unsupported = |message| Unusable::Unsupported(operation.written.at_key(), message);
         let route = Route::parse(&text).map_err(|error| unsupported(error.message))?;
         let reader = Parameters { api, route, key: &key };
         let mut parameters = reader.read(cx, [&operation.item, &entry])?;
@@ -60,7 +60,7 @@ impl<'a> Request<'a> {
         mut self,
         cx: &mut Context<'_>,
         api: &Rc<Description<'a>>,
-        draft: &mut Draft<'a>,
+        draft: &mut ToolDraft<'a>,
     ) {
         let route = Route::parse(&self.route).expect("it was parsed when it was read");
         let mut arguments = Arguments::new(api, route);

@@ -7,20 +7,20 @@ use agentbind_core::recipe::wire::{essence, is_json, is_text};
 use agentbind_core::schema::{Keyword, List, Node, Note, Pick};
 use agentbind_schema::{failures, file_schema};
 
-use super::description::{Description, Lost};
-use super::media_type::{self, Offer, is_concrete, is_valid};
+use super::description::{Description, Unusable};
+use super::media_type::{self, MediaEntry, is_concrete, is_valid};
 use crate::check::Context;
 use crate::check::catalog::draft::Unread;
-use crate::check::catalog::entry::Entry;
+use crate::check::catalog::located::Located;
 use crate::model::{Returns, Wire};
 
 /// A status, and what it is offered in.
-pub type Response<'a> = (String, Vec<Offer<'a>>);
+pub type Response<'a> = (String, Vec<MediaEntry<'a>>);
 
 /// What one success holds.
-enum Content<'a> {
+enum SuccessBody<'a> {
     Nothing,
-    Json(Entry<'a>),
+    Json(Located<'a>),
     Text(&'a str),
     File(&'a str),
     Undescribed,
@@ -31,9 +31,9 @@ impl<'a> Description<'a> {
     pub fn responses(
         &self,
         cx: &mut Context<'_>,
-        operation: &Entry<'a>,
+        operation: &Located<'a>,
         successes: bool,
-    ) -> Result<Vec<Response<'a>>, Lost> {
+    ) -> Result<Vec<Response<'a>>, Unusable> {
         let mut responses = self.entries(cx, operation, "responses")?;
         let has_success = responses.iter().any(|(status, _)| status.starts_with('2'));
         responses.retain(|(status, _)| match status.as_bytes() {
@@ -57,7 +57,7 @@ impl<'a> Description<'a> {
     /// The media types in which the successes are read, if they are not what `returns` implies.
     pub fn accept(
         &self,
-        operation: &Entry<'a>,
+        operation: &Located<'a>,
         successes: &[Response<'a>],
         returns: &Returns,
     ) -> Option<String> {
@@ -82,17 +82,17 @@ impl<'a> Description<'a> {
     }
 
     /// Whether an operation declares the response 304, "not modified".
-    pub fn may_be_unchanged(&self, cx: &mut Context<'_>, operation: &Entry<'a>) -> bool {
+    pub fn may_be_unchanged(&self, cx: &mut Context<'_>, operation: &Located<'a>) -> bool {
         let (responses, _) = cx.capture(|cx| self.entries(cx, operation, "responses"));
         responses.is_ok_and(|all| all.iter().any(|(status, _)| *status == "304"))
     }
 
     fn produced(
         &self,
-        operation: &Entry<'a>,
+        operation: &Located<'a>,
         status: &str,
-        response: &Entry<'a>,
-    ) -> Vec<Offer<'a>> {
+        response: &Located<'a>,
+    ) -> Vec<MediaEntry<'a>> {
         let mut offers = self.swagger_offers(operation, "produces", response.get("schema"));
         // No schema means no body, though a download often has only its media type.
         let is_download = status == "200" && media_type::json(&offers).is_none();
@@ -100,24 +100,27 @@ impl<'a> Description<'a> {
         offers
     }
 
-    fn content(&self, offers: &[Offer<'a>]) -> Content<'a> {
+    fn content(&self, offers: &[MediaEntry<'a>]) -> SuccessBody<'a> {
         let json = media_type::json(offers);
-        let is_binary =
-            |offer: &Offer| self.schema(offer.schema.as_ref()).is_some_and(|it| it.is_binary());
+        let is_binary = |offer: &MediaEntry| {
+            self.schema(offer.schema.as_ref()).is_some_and(|it| it.is_binary())
+        };
         let mut valid = offers.iter().filter(|offer| is_valid(offer.media_type));
         match (json, valid.clone().next()) {
-            _ if offers.is_empty() => Content::Nothing,
-            (Some(json), _) if is_binary(json) => Content::File("*/*"),
-            (Some(json), _) => json.schema.clone().map_or(Content::Undescribed, Content::Json),
+            _ if offers.is_empty() => SuccessBody::Nothing,
+            (Some(json), _) if is_binary(json) => SuccessBody::File("*/*"),
+            (Some(json), _) => {
+                json.schema.clone().map_or(SuccessBody::Undescribed, SuccessBody::Json)
+            }
             (None, Some(first))
                 if valid.clone().all(|it| is_text(it.media_type) && !is_binary(it)) =>
             {
-                Content::Text(first.media_type)
+                SuccessBody::Text(first.media_type)
             }
             (None, Some(first)) => {
-                Content::File(if valid.nth(1).is_some() { "*/*" } else { first.media_type })
+                SuccessBody::File(if valid.nth(1).is_some() { "*/*" } else { first.media_type })
             }
-            _ => Content::Undescribed,
+            _ => SuccessBody::Undescribed,
         }
     }
 }
@@ -132,16 +135,16 @@ pub fn result<'a>(
 ) -> (Returns, Option<Unread<'a>>) {
     let contents: Vec<_> = successes.iter().map(|(_, offers)| api.content(offers)).collect();
     let returns = returns(successes, &contents);
-    let is_described = contents.iter().any(|it| !matches!(it, Content::Nothing))
-        && !contents.iter().any(|it| matches!(it, Content::Undescribed));
+    let is_described = contents.iter().any(|it| !matches!(it, SuccessBody::Nothing))
+        && !contents.iter().any(|it| matches!(it, SuccessBody::Undescribed));
     if !is_described {
         return (returns, None);
     }
-    let schema = |content: &Content| match content {
-        Content::Json(entry) => api.fragment(entry),
-        Content::Text(_) => Ok(Kinds::STRING.into()),
-        Content::File(_) => Ok(file_schema()),
-        Content::Nothing | Content::Undescribed => Ok(Kinds::NULL.into()),
+    let schema = |content: &SuccessBody| match content {
+        SuccessBody::Json(entry) => api.fragment(entry),
+        SuccessBody::Text(_) => Ok(Kinds::STRING.into()),
+        SuccessBody::File(_) => Ok(file_schema()),
+        SuccessBody::Nothing | SuccessBody::Undescribed => Ok(Kinds::NULL.into()),
     };
     let resolved = contents.iter().map(schema).collect::<Result<Vec<_>, _>>();
     let root = resolved
@@ -175,17 +178,17 @@ fn either(bodies: impl Iterator<Item = (String, Node)>) -> Node {
     Keyword::List(List::AnyOf, alternatives.into_iter().map(branch).collect()).into()
 }
 
-fn returns(successes: &[Response<'_>], contents: &[Content<'_>]) -> Returns {
-    let bodies: Vec<_> = contents.iter().filter(|it| !matches!(it, Content::Nothing)).collect();
-    let all = |is_alike: fn(&Content) -> bool| bodies.iter().all(|it| is_alike(it));
+fn returns(successes: &[Response<'_>], contents: &[SuccessBody<'_>]) -> Returns {
+    let bodies: Vec<_> = contents.iter().filter(|it| !matches!(it, SuccessBody::Nothing)).collect();
+    let all = |is_alike: fn(&SuccessBody) -> bool| bodies.iter().all(|it| is_alike(it));
     match bodies.first() {
-        Some(Content::Text(first)) if all(|it| matches!(it, Content::Text(_))) => {
+        Some(SuccessBody::Text(first)) if all(|it| matches!(it, SuccessBody::Text(_))) => {
             Returns::Text((*first).to_owned())
         }
-        Some(Content::File(first)) if all(|it| matches!(it, Content::File(_))) => {
+        Some(SuccessBody::File(first)) if all(|it| matches!(it, SuccessBody::File(_))) => {
             Returns::File((*first).to_owned())
         }
-        _ if !all(|it| matches!(it, Content::Json(_) | Content::Undescribed)) => {
+        _ if !all(|it| matches!(it, SuccessBody::Json(_) | SuccessBody::Undescribed)) => {
             Returns::ByMediaType
         }
         _ => by_media_types(

@@ -3,11 +3,11 @@
 use agentbind_core::recipe::{Style, Writing};
 
 use crate::check::Context;
-use crate::check::catalog::entry::Entry;
+use crate::check::catalog::located::Located;
 use crate::model::{Kinds, Outline, RequestPart};
 
 /// What `style`, `explode` and `allowReserved` say. `None` for a style that is not for this part.
-pub fn of_openapi(cx: &mut Context<'_>, entry: &Entry<'_>, part: RequestPart) -> Option<Writing> {
+pub fn of_openapi(cx: &mut Context<'_>, entry: &Located<'_>, part: RequestPart) -> Option<Writing> {
     use RequestPart::{Cookie, Header, Path};
     let usual = if matches!(part, Path | Header) { "simple" } else { "form" };
     let name = entry.text(cx, "style").unwrap_or_else(|| usual.to_owned());
@@ -32,7 +32,7 @@ pub fn of_openapi(cx: &mut Context<'_>, entry: &Entry<'_>, part: RequestPart) ->
 }
 
 /// What `collectionFormat` says. `None` for an unknown one, and for arrays in an array.
-pub fn of_swagger(cx: &mut Context<'_>, entry: &Entry<'_>) -> Option<Writing> {
+pub fn of_swagger(cx: &mut Context<'_>, entry: &Located<'_>) -> Option<Writing> {
     if entry.value["items"]["type"] == "array" {
         return None;
     }

@@ -10,13 +10,13 @@ use crate::load::{Document, Location};
 
 /// A value in a document, which knows its place.
 #[derive(Clone)]
-pub struct Entry<'a> {
+pub struct Located<'a> {
     pub document: &'a Document,
     pub pointer: String,
     pub value: &'a Value,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> Located<'a> {
     pub fn root(document: &'a Document) -> Self {
         Self { document, pointer: String::new(), value: document.value() }
     }
