@@ -211,10 +211,9 @@ async fn an_mcp_reply_that_cannot_be_read_fails_at_once_with_that_cause() {
         (result("7"), "it has no result"),
     ] {
         for (server, calls) in mcp_servers(&message) {
-            assert_says(
-                &call(&Client::new(server), read("a"), Value::Null).await.unwrap_err(),
-                words,
-            );
+            let error = call(&Client::new(server), read("a"), Value::Null).await.unwrap_err();
+            // Only the servers that speak HTTP have a status.
+            assert_says(&error.to_string().replace(" (HTTP 200)", ""), words);
             assert_eq!(calls(), 1, "{message}");
         }
     }
