@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use agentbind_core::recipe::{Protocol, Tier};
 
 use crate::denied::Denied;
+use crate::timestamp::timestamp;
 use crate::transport;
 
 /// Why a run failed. No text in it holds a secret.
@@ -38,13 +39,13 @@ pub enum Cause {
     #[non_exhaustive]
     NoServer {
         /// That server, as the catalog writes it.
-        server: &'static str,
+        server: String,
     },
     /// The step's MCP server does not list its tool, so it is probably another server than was meant.
     #[non_exhaustive]
     UnknownTool {
         /// The tool.
-        tool: &'static str,
+        tool: String,
         /// Those that the server lists.
         listed: Vec<String>,
     },
@@ -94,9 +95,9 @@ pub enum Cause {
     #[non_exhaustive]
     NoValue {
         /// The path, as the recipe writes it.
-        path: &'static str,
+        path: String,
         /// The parameter that it feeds, if it feeds one.
-        parameter: Option<&'static str>,
+        parameter: Option<String>,
         /// What was found instead.
         reason: String,
         /// What the recipe could say, and what would then be sent.
@@ -106,9 +107,9 @@ pub enum Cause {
     #[non_exhaustive]
     Misaligned {
         /// The parameters that they feed.
-        parameters: [&'static str; 2],
+        parameters: [String; 2],
         /// Their paths, as the recipe writes them.
-        paths: [&'static str; 2],
+        paths: [String; 2],
     },
     /// A fan-out has more elements than its `max_items`, so it made no call.
     #[non_exhaustive]
@@ -122,7 +123,7 @@ pub enum Cause {
     #[non_exhaustive]
     Condition {
         /// The condition, as the recipe writes it.
-        condition: &'static str,
+        condition: String,
         /// What was found.
         reason: String,
     },
@@ -163,7 +164,8 @@ pub enum Cause {
         reason: String,
     },
     /// An earlier run sent this write and never learned its outcome.
-    /// [`Run::repeat`](crate::Run::repeat) sends it again.
+    /// [`Run::repeat`](crate::Run::repeat) sends it again, and
+    /// [`Run::assume_done`](crate::Run::assume_done) goes on without that.
     UnknownOutcome,
     /// An earlier run finished this write, but a later step needs a secret from its result, and
     /// secrets are not saved. [`Run::repeat`](crate::Run::repeat) sends it again.
@@ -171,12 +173,27 @@ pub enum Cause {
     /// The step's saved result held a secret that this run does not have, so the output would not
     /// be exact. [`Run::allow_stand_ins`](crate::Run::allow_stand_ins) goes on without it.
     StandIn,
-    /// An earlier run sent this step with a result that no longer holds: its source gave another when
-    /// it was called again, or is now polled. [`Run::repeat`](crate::Run::repeat) sends it again.
+    /// An earlier run made a write of this step that this run would make differently, or not at all.
+    /// [`Run::repeat`](crate::Run::repeat) sends the step's new calls beside it.
     #[non_exhaustive]
     Outdated {
-        /// The id of the step whose result it used.
-        source: &'static str,
+        /// The parameter that differs, if it is one.
+        parameter: Option<String>,
+        /// The step with a new write, if only the result of that could show whether this one differs.
+        after: Option<String>,
+    },
+    /// The state file holds a run that has finished, whose output is the error's
+    /// [`saved_output`](crate::Error::saved_output). [`Run::again`](crate::Run::again) starts a new one.
+    #[non_exhaustive]
+    Finished {
+        /// When it finished. A file of version 1 or 2 does not say.
+        at: Option<SystemTime>,
+    },
+    /// The run was [told to stop](crate::Run::stop_on).
+    #[non_exhaustive]
+    Interrupted {
+        /// Whether the step's write was in flight and did not end in time, so that it may have taken effect.
+        is_unknown: bool,
     },
     /// The state file was saved with another server for this step.
     /// [`Run::same_server`](crate::Run::same_server) says that the server has only moved.
@@ -262,7 +279,7 @@ impl fmt::Display for Cause {
             Self::File { path, reason } => write!(f, "cannot use `{}`: {reason}", path.display()),
             Self::UnknownOutcome => f.write_str(
                 "an earlier run sent this write and its outcome is unknown, so it is not sent again; \
-                 look at the server, and have the step repeated if it had no effect",
+                 look at the server, and have the step repeated if it had no effect, or assumed done if it had",
             ),
             Self::SecretNotSaved => f.write_str(
                 "a later step needs a secret from the result of this write, and secrets are not \
@@ -272,11 +289,28 @@ impl fmt::Display for Cause {
                 "its result held a secret, and secrets are not saved; give the run the secrets that \
                  it had, allow stand-ins in the output, or have the step repeated",
             ),
-            Self::Outdated { source } => write!(
+            Self::Outdated { after: Some(step), .. } => write!(
                 f,
-                "an earlier run sent it with a result of `{source}` that no longer holds; have the \
-                 step repeated, or delete the state file to start afresh",
+                "an earlier run made this write, and it now follows a new write of `{step}` whose result may \
+                 change it; undo the change, or have the step repeated, which sends only its calls that differ",
             ),
+            Self::Outdated { parameter, .. } => {
+                f.write_str("an earlier run made this write, or may have, ")?;
+                match parameter {
+                    Some(name) => write!(f, "with another `{name}`")?,
+                    None => f.write_str("and it no longer holds")?,
+                }
+                f.write_str("; undo the change, have the step repeated, or name another state file")
+            }
+            Self::Finished { at } => {
+                f.write_str("the state file holds a run that has finished")?;
+                at.iter().try_for_each(|&at| write!(f, ", at {}", timestamp(at)))?;
+                f.write_str(", so nothing was sent; ask to run it again, or name another file")
+            }
+            Self::Interrupted { is_unknown: false } => f.write_str("it was interrupted"),
+            Self::Interrupted { is_unknown: true } => {
+                f.write_str("it was interrupted with this write in flight, whose outcome is unknown")
+            }
             Self::OtherServer { saved } => {
                 f.write_str("the state file was saved for another server, by its URL, route, header, model or command")?;
                 saved.iter().try_for_each(|saved| write!(f, " (`{saved}`)"))?;

@@ -7,7 +7,7 @@ use std::ops::AddAssign;
 ///
 /// [`Reply::left_out`](crate::transport::Reply::left_out) gives that of a step, and
 /// [`Pages::left_out`](crate::tool::Pages::left_out) that of a stream. `Display` lists all that is not zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LeftOut {
     /// The elements that `max_items` cut from the arrays that it sent.
@@ -24,7 +24,7 @@ pub struct LeftOut {
     pub repeated: usize,
     /// The path of its cursor, if no schema lists that and the first page lacks it. Either there is
     /// only one page, or the path is mistyped and all the others are missing.
-    pub unfound_cursor: Option<&'static str>,
+    pub unfound_cursor: Option<String>,
 }
 
 impl LeftOut {
@@ -42,7 +42,7 @@ impl AddAssign for LeftOut {
         self.undecided += other.undecided;
         self.tolerated += other.tolerated;
         self.repeated += other.repeated;
-        self.unfound_cursor = self.unfound_cursor.or(other.unfound_cursor);
+        self.unfound_cursor = self.unfound_cursor.take().or(other.unfound_cursor);
     }
 }
 
@@ -57,7 +57,7 @@ impl fmt::Display for LeftOut {
             (self.repeated, "repeated from an earlier page"),
         ];
         let counts = counts.iter().filter(|(count, _)| *count > 0);
-        let cursor = self.unfound_cursor.map(|path| {
+        let cursor = self.unfound_cursor.as_ref().map(|path| {
             format!("any later pages, if the cursor `{path}` is mistyped: the first page lacks it, and no schema lists it")
         });
         let all: Vec<_> =

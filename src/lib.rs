@@ -78,24 +78,34 @@ pub mod agent;
 #[cfg(feature = "client")]
 mod cause;
 #[cfg(feature = "client")]
+mod checked;
+#[cfg(feature = "client")]
 mod client;
 #[cfg(feature = "client")]
 mod denied;
+#[cfg(feature = "client")]
+mod driver;
+#[cfg(feature = "client")]
+mod error;
 pub mod exact;
 #[cfg(feature = "client")]
 mod file;
 #[cfg(feature = "client")]
+mod hooks;
+#[cfg(feature = "client")]
 mod journal;
 #[cfg(feature = "client")]
-mod json_text;
-#[cfg(feature = "client")]
-mod lazy_json;
+mod json;
 #[cfg(feature = "client")]
 mod left_out;
 #[cfg(feature = "client")]
 mod lock;
+#[cfg(feature = "client")]
+mod machine;
 #[cfg(feature = "manifest")]
 pub mod manifest;
+#[cfg(feature = "client")]
+mod paging;
 #[cfg(feature = "client")]
 mod plain_schema;
 #[cfg(feature = "client")]
@@ -104,18 +114,26 @@ pub mod recipe;
 mod saved;
 #[cfg(feature = "client")]
 mod secret;
+#[cfg(feature = "client")]
+mod select;
 #[cfg(feature = "serve")]
 pub mod serve;
 #[cfg(feature = "client")]
 pub mod testing;
 #[cfg(feature = "client")]
-pub mod tool;
+mod timestamp;
 #[cfg(feature = "client")]
-mod tool_info;
+pub mod tool;
 #[cfg(feature = "client")]
 pub mod transport;
 #[cfg(feature = "workflow")]
 pub mod workflow;
+
+/// What a run did, from its state file or from its error.
+#[cfg(feature = "client")]
+pub mod history {
+    pub use crate::journal::history::{Effect, History, PastCall, RunStatus};
+}
 
 pub use agentbind_core::UnknownWord;
 
@@ -123,6 +141,7 @@ pub use agentbind_core::UnknownWord;
 pub use self::{
     cause::Cause,
     client::Client,
+    json::Json,
     left_out::LeftOut,
     recipe::{Error, Event, entry::Entry, run::Run},
 };

@@ -7,7 +7,7 @@
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __require_version {
-    (3) => {};
+    (4) => {};
     ($other:literal) => {
         compile_error!(
             "these bindings are of another version of agentbind; generate them again, with the \
@@ -79,18 +79,18 @@ pub use crate::{
 #[cfg(feature = "client")]
 pub use crate::{
     agent::reply::{json_constant, parse_reply},
+    checked::Checked,
+    driver::preflight::{Preview, StepPreview, preview},
+    driver::until::{until, until_found},
+    error::{failure, finished, finished_as},
+    hooks::{Check, Embedded, Hooks, Read, Recipe, StepTypes, Typed, check, read, read_deep},
     journal::recording::{RecordedCall, read_recording},
-    lazy_json::LazyJson,
-    recipe::checked::Checked,
-    recipe::engine::task::{Preview, Sending, StepPreview, preview},
-    recipe::engine::{Outputs, rehearse},
-    recipe::entry::call_by_name,
-    recipe::error::{failure, finished, finished_as},
-    recipe::remedy::optional_path,
+    json::write_pretty,
+    machine::remedy::optional_path,
+    machine::{Outputs, Sending},
+    recipe::entry::{About, call_by_name},
     recipe::run::{given, refuse_stand_ins, run_for_display, run_for_json, run_recipe, run_step},
-    recipe::until::until,
-    tool_info::{Check, Read, Typed, check, read, read_deep},
-    transport::api::{ApiInfo, Carrier, Scheme, Variable},
+    timestamp::timestamp,
 };
 pub use agentbind_core::unknown_word;
 pub use {serde, serde_json};

@@ -7,7 +7,7 @@ use agentbind_core::remove_key;
 use serde::de::{Error as _, IgnoredAny};
 use serde_json::{Map, Value};
 
-use crate::lazy_json::is_too_deep;
+use crate::json::is_too_deep;
 
 /// How many levels a file may have beyond those that serde_json reads.
 const OUTER_LEVELS: usize = 32;

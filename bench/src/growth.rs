@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::commands::{agentbind, timed};
-use crate::invented::{catalog, each, overrides, recipe, recipes_file};
+use crate::invented::{catalog, each, overrides, recipe, recipes_file, rows};
 use crate::loopback;
 use crate::measure::{Unit, pairs, report};
 use crate::scratch::Scratch;
@@ -26,7 +26,7 @@ fn growth(
         folder.json("a.overrides.json", &overrides());
         fill(&folder, size);
         move || {
-            // A state file would let the next run make no call.
+            // The run in a state file has finished.
             let _ = fs::remove_file(folder.0.join("state"));
             timed(agentbind().args(arguments.split(' ')).current_dir(&folder.0), status)
         }
@@ -102,6 +102,20 @@ pub fn of_runs() {
             folder.json("input", &json!({ "step0": { "symbols": secrets } }));
         });
     }
+    growth("2,000 pages with `--state` and `--record`", 2000, (&kept, 0), |folder, size| {
+        let (mut tools, mut overrides, mut paged) =
+            (catalog(1), overrides(), recipe("it", 1, false, "rest"));
+        let parameters = &mut tools["tools"][0]["inputSchema"]["properties"];
+        (parameters["page"], parameters["pages"]) =
+            (json!({ "type": "integer" }), json!({ "type": "integer" }));
+        overrides["tools"]["tool0"]["pages"] =
+            json!({ "number": "page", "start": 1, "items": "rows" });
+        paged["steps"][0]["x-pages"] = size.into();
+        paged["steps"][0]["fixed_params"] = json!({ "pages": size });
+        folder.json("a.tools.json", &tools);
+        folder.json("a.overrides.json", &overrides);
+        write(folder, [paged]);
+    });
     for (what, run) in [("", run), (" with `--state` and `--record`", kept)] {
         let arguments = format!("{run} --input input");
         growth(&format!("A fan-out of 10,000{what}"), 10_000, (&arguments, 0), |folder, size| {
@@ -109,4 +123,30 @@ pub fn of_runs() {
             folder.json("input", &json!({ "all": Vec::from_iter(symbols(size).map(|it| [it])) }));
         });
     }
+}
+
+/// The peak memory of a fan-out with a state file, and of its resume, beside the bytes of its replies.
+pub fn of_memory() {
+    const SIZE: usize = 10_000;
+    let folder = Scratch::new("memory");
+    folder.json("a.tools.json", &catalog(1));
+    folder.json("a.overrides.json", &overrides());
+    write(&folder, [each("it")]);
+    folder.json("input", &json!({ "all": Vec::from_iter((0..SIZE).map(|it| [format!("S{it}")])) }));
+    let url = loopback::serve(Duration::ZERO);
+    let arguments = format!("run a.recipes.json it --base-url {url} --input input --state state");
+    let run = || timed(agentbind().args(arguments.split(' ')).current_dir(&folder.0), 0).kibibytes;
+    let replies = (SIZE * rows(10).to_string().len()) as f64 / 1024.0;
+    let (mut first, mut resumed) = (Vec::new(), Vec::new());
+    for _ in 0..5 {
+        let state = folder.0.join("state");
+        let _ = fs::remove_file(&state);
+        first.push((run(), replies));
+        // As if it was killed just before its end.
+        let saved = fs::read_to_string(&state).unwrap();
+        fs::write(&state, &saved[..saved.rfind(r#",{"record":"finished""#).unwrap()]).unwrap();
+        resumed.push((run(), replies));
+    }
+    report("A fan-out of 10,000 with `--state`, beside its replies", Unit::Kibibytes, &first);
+    report("Its resume, beside its replies", Unit::Kibibytes, &resumed);
 }

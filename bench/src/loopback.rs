@@ -1,4 +1,4 @@
-//! What the engine adds to calls, against a server in this process.
+//! What a run adds to calls, against a server in this process.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -27,12 +27,24 @@ pub fn serve(delay: Duration) -> String {
     url
 }
 
-fn answer(mut stream: &TcpStream, delay: Duration) -> std::io::Result<()> {
-    let body = invented::rows(10).to_string();
-    let reply = format!(
+/// The reply to a request, in which `"page":N` asks for the rows of that page of `"pages"`.
+fn reply(request: &[u8]) -> String {
+    let request: Value = serde_json::from_slice(request).unwrap_or_default();
+    let mut body = invented::rows(10);
+    if let (Some(page), Some(pages)) = (request["page"].as_u64(), request["pages"].as_u64()) {
+        let rows = body["rows"].as_array_mut().unwrap();
+        rows.iter_mut().for_each(|row| row["volume"] = page.into());
+        rows.retain(|_| page <= pages);
+    }
+    let body = body.to_string();
+    format!(
         "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
         body.len()
-    );
+    )
+}
+
+fn answer(mut stream: &TcpStream, delay: Duration) -> std::io::Result<()> {
+    let plain = reply(b"");
     stream.set_nodelay(true)?;
     let mut requests = BufReader::new(stream);
     let (mut line, mut length) = (String::new(), 0);
@@ -40,9 +52,11 @@ fn answer(mut stream: &TcpStream, delay: Duration) -> std::io::Result<()> {
         if let Some(value) = line.strip_prefix("content-length: ") {
             length = value.trim().parse().unwrap();
         } else if line == "\r\n" {
-            requests.read_exact(&mut vec![0; length])?;
+            let mut body = vec![0; length];
+            requests.read_exact(&mut body)?;
             thread::sleep(delay);
-            stream.write_all(reply.as_bytes())?;
+            let page = body.windows(7).any(|it| it == br#""page":"#).then(|| reply(&body));
+            stream.write_all(page.as_ref().unwrap_or(&plain).as_bytes())?;
         }
         line.clear();
     }

@@ -21,7 +21,7 @@ mod bindings {
     agentbind::include_bindings!();
 }
 
-const GROUPS: [(&str, fn()); 15] = [
+const GROUPS: [(&str, fn()); 16] = [
     ("cold", cold::default_features),
     ("committed", cold::committed),
     ("starter", cold::starter),
@@ -32,6 +32,7 @@ const GROUPS: [(&str, fn()); 15] = [
     ("ajv", commands::beside_ajv),
     ("scaling", growth::of_manifests),
     ("runs", growth::of_runs),
+    ("memory", growth::of_memory),
     ("parsing", parsing::rows),
     ("loopback", loopback::rows),
     ("large", large::table),

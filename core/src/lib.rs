@@ -18,7 +18,7 @@
 //!
 //! | Feature | What it adds |
 //! |---|---|
-//! | `recipe` | The syntax of recipes, and the rule for what is secret |
+//! | `recipe` | The plan, the syntax of recipes, and the rule for what is secret |
 //! | `workflow` | The syntax of workflows |
 //! | `chrono`, `jiff`, `uuid` | Those crates' types for `date-time`, `date` and `uuid` |
 //! | `schemars` | `JsonSchema` for the types that are generated with it |
@@ -27,9 +27,13 @@
 pub mod atomic;
 #[cfg(feature = "recipe")]
 pub mod credential;
+#[cfg(feature = "recipe")]
+mod embed;
 pub mod exact;
 mod kinds;
 pub mod pattern;
+#[cfg(feature = "recipe")]
+pub mod plan;
 pub mod pointer;
 #[cfg(feature = "recipe")]
 pub mod recipe;

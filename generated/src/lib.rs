@@ -17,6 +17,8 @@ mod manual {
     mod paging {}
     #[doc = include_str!("../../docs/running.md")]
     mod running {}
+    #[doc = include_str!("../../docs/resuming.md")]
+    mod resuming {}
     #[doc = include_str!("../../docs/testing.md")]
     mod testing {}
     #[doc = include_str!("../../docs/serving.md")]

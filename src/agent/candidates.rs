@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use serde::de::IgnoredAny;
 
-use crate::json_text;
+use crate::json;
 
 /// A piece of a reply that is JSON, or is meant to be.
 #[derive(Debug, PartialEq, Eq)]
@@ -46,7 +46,7 @@ pub(super) fn candidates(reply: &str) -> Vec<Candidate> {
 }
 
 fn ends_early(text: &str) -> bool {
-    text.len() > 1 && json_text::ends_early(text)
+    text.len() > 1 && json::ends_early(text)
 }
 
 /// The contents of each code fence that is marked as JSON or not at all.

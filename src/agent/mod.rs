@@ -51,9 +51,4 @@ impl AgentInfo {
         response_schema: None,
         canonical_schema: "",
     };
-
-    /// The schema that a reply is held to.
-    pub(crate) fn enforced_schema(&self) -> Option<&'static str> {
-        Some(self.canonical_schema).filter(|it| !it.is_empty()).or(self.response_schema)
-    }
 }

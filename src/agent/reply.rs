@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::candidates::{Strictness, candidates, is_quoted, without_reasoning};
 use crate::exact::__support::Validator;
 use crate::exact::{self, Exact};
-use crate::json_text::repeated_key;
+use crate::json::{Json, repeated_key};
 
 /// A reply can break one rule thousands of times, and the error goes into a prompt.
 const MAX_PROBLEMS: usize = 20;
@@ -95,12 +95,12 @@ pub fn parse_reply<T: Exact>(reply: &str, schema: &str) -> Result<T, ReplyError>
 }
 
 /// The same for the engine, which has the schema and no type.
-pub(crate) fn parse_reply_exactly(reply: &str, schema: &str) -> Result<Value, ReplyError> {
+pub(crate) fn parse_reply_exactly(reply: &str, schema: &str) -> Result<Json, ReplyError> {
     let (validator, mut response) = (validator(schema), None);
     find_answer(reply, schema, Strictness::High, &mut |json| {
         let value = exact::from_str(json)?;
         validator.errors(&value).into_iter().next().map_or(Ok(()), Err)?;
-        response = Some(value);
+        response = json.parse().ok();
         Ok(())
     })?;
     response.ok_or(ReplyError::new(ReplyErrorKind::NoJson))
@@ -118,7 +118,7 @@ fn find_answer(
     accept: &mut dyn FnMut(&str) -> Result<(), exact::Error>,
 ) -> Result<(), ReplyError> {
     let reply = without_reasoning(reply.trim_start_matches('\u{feff}').trim());
-    let (mut answer, mut written) = (None::<Value>, None);
+    let (mut answer, mut written) = (None::<Json>, None);
     // Of the refused candidates, the longest is the likeliest to be meant as the answer.
     let mut longest: Option<(String, exact::Error)> = None;
     for candidate in candidates(reply) {
@@ -136,8 +136,8 @@ fn find_answer(
             }
             continue;
         }
-        let value = serde_json::from_str(&candidate.text).unwrap_or_default();
-        if answer.is_some_and(|earlier| !exact::equal(&earlier, &value)) {
+        let value: Json = candidate.text.parse().unwrap_or_default();
+        if answer.is_some_and(|earlier| earlier != value) {
             return Err(ReplyError::new(ReplyErrorKind::Ambiguous));
         }
         (answer, written) = (Some(value), Some(candidate.text));
@@ -154,8 +154,8 @@ fn find_answer(
     }
 }
 
-fn is_incidental(value: &Value) -> bool {
-    match value {
+fn is_incidental(value: &Json) -> bool {
+    match value.to_value() {
         Value::Object(members) => members.is_empty(),
         Value::Array(items) => items.len() <= 1 && items.iter().all(Value::is_number),
         _ => false,

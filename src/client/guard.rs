@@ -1,11 +1,11 @@
 //! What holds a client to the permissions of a workflow's step.
 
+use agentbind_core::plan::ToolInfo;
 use agentbind_core::recipe::Protocol;
 use serde_json::Value;
 
 use crate::denied::Denied;
 use crate::secret::Secrets;
-use crate::tool_info::ToolInfo;
 
 pub(crate) trait Guard: Send + Sync {
     /// Whether the tool may be called in this way.

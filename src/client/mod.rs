@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use agentbind_core::plan::ToolInfo;
 use agentbind_core::recipe::{Protocol, Tier};
 
 pub(crate) use self::alarm::Alarm;
@@ -21,7 +22,6 @@ use crate::denied::Denied;
 use crate::journal::recording::Recorder;
 use crate::lock::lock;
 use crate::secret::Credential;
-use crate::tool_info::ToolInfo;
 use crate::transport::{AnyTransport, Limits, Transport, Usage};
 
 /// What generated functions make their calls through: transports, consent and limits.
@@ -47,7 +47,7 @@ pub struct Client {
     transports: Vec<(Option<String>, Arc<AnyTransport>)>,
     routes: BTreeMap<String, String>,
     over_mcp: BTreeSet<String>,
-    secret_parameters: Vec<String>,
+    pub(crate) secret_parameters: Vec<String>,
     /// Secrets that no transport knows of, and that any result may repeat.
     pub(crate) held_secrets: Vec<Credential>,
     pub(crate) allows_byo_key: bool,
@@ -268,7 +268,7 @@ impl Client {
     }
 
     pub(crate) fn is_secret(&self, tool: &ToolInfo, parameter: &str) -> bool {
-        tool.secrets.contains(&parameter) || self.has_secret_named(parameter)
+        tool.secrets.iter().any(|it| it == parameter) || self.has_secret_named(parameter)
     }
 
     pub(crate) fn has_secret_named(&self, name: &str) -> bool {
@@ -290,17 +290,17 @@ impl Client {
         let for_models = transports
             .find(|(_, it)| it.server.serves(protocol) && !it.server.serves(Protocol::Mcp));
         for_models
-            .or_else(|| reserved_for(tool.catalog))
+            .or_else(|| reserved_for(tool.catalog.as_deref()))
             .or_else(|| reserved_for(None))
             .map(|(_, it)| &**it)
     }
 
-    pub(crate) fn route_of(&self, tool: &ToolInfo) -> Option<&str> {
-        self.routes.get(tool.name).map(String::as_str).or(tool.route)
+    pub(crate) fn route_of<'a>(&'a self, tool: &'a ToolInfo) -> Option<&'a str> {
+        self.routes.get(&tool.name).map(String::as_str).or(tool.route.as_deref())
     }
 
     pub(crate) fn sends_over_mcp(&self, tool: &ToolInfo) -> bool {
-        self.over_mcp.contains(tool.name) && tool.protocol != Protocol::Model
+        self.over_mcp.contains(&tool.name) && tool.protocol != Protocol::Model
     }
 }
 

@@ -176,7 +176,8 @@ impl Layout {
                 let json = text.strip_prefix(b",").unwrap_or(text);
                 is_regular &= records.is_empty() == (json.len() == text.len());
                 // A record's first byte and the rest of the closing line make `{}`.
-                match str::from_utf8(json).ok().filter(|it| *it != "{}").and_then(read_record) {
+                match str::from_utf8(json).ok().filter(|it| *it != "{}").and_then(Hidden::from_line)
+                {
                     Some(record) => records.push(record),
                     None => is_torn = true,
                 }
@@ -197,7 +198,7 @@ impl Layout {
                     .and_then(|fields| serde_json::from_str(fields.get(self.list)?.get()).ok())
                     .ok_or_else(|| format!("it is damaged: `{}` is not an array", self.list))?;
                 let records = list.iter().enumerate().map(|(index, record)| {
-                    read_record(&compact(record.get())).ok_or_else(|| self.damaged_at(index))
+                    Hidden::from_line(&compact(record.get())).ok_or_else(|| self.damaged_at(index))
                 });
                 (version, records.collect::<Result<_, _>>()?)
             }
@@ -243,6 +244,16 @@ impl Log {
     pub fn open(path: &Path, layout: &'static Layout, migrate: Migration) -> Result<Self, Cause> {
         let refusal = |reason| Cause::File { path: path.to_owned(), reason };
         Self::load(open_locked(path).map_err(refusal)?, path, layout, migrate)
+    }
+
+    /// Reads the file without its lock. Such a log cannot be written.
+    pub fn peek(path: &Path, layout: &'static Layout, migrate: Migration) -> Result<Self, Cause> {
+        let read = layout
+            .read(path, migrate)
+            .map_err(|reason| Cause::File { path: path.to_owned(), reason })?;
+        let (version, records) =
+            read.map_or((layout.format.version, Vec::new()), |it| (it.version, it.records));
+        Ok(Self { path: path.to_owned(), layout, version, records, file: None, written: None })
     }
 
     /// Takes the lock, unless it is held already.
@@ -291,7 +302,6 @@ impl<F: Storage> Log<F> {
 
     /// The version that the file had when it was opened. The next write gives it the latest, so
     /// the records of an earlier one must be [replaced](Self::replace) before that.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no version needs its records migrated"))]
     pub fn version(&self) -> u64 {
         self.version
     }
@@ -368,20 +378,11 @@ impl<F: Storage> Drop for Log<F> {
     }
 }
 
-fn read_record(line: &str) -> Option<Hidden> {
-    Hidden::from_json(saved::parse(line.as_bytes()).ok()?.into())
-}
-
-/// Writes no line break.
-fn write_record(record: &Hidden, out: &mut dyn Write) -> io::Result<()> {
-    out.write_all(record.to_line().as_bytes())
-}
-
 /// Writes the records from `first` on, and the closing line.
 fn write_lines(out: &mut dyn Write, records: &[Hidden], first: usize) -> io::Result<()> {
     for (index, record) in records.iter().enumerate().skip(first) {
         out.write_all(if index == 0 { b"" } else { b"," })?;
-        write_record(record, out)?;
+        record.write_line(out)?;
         out.write_all(b"\n")?;
     }
     out.write_all(CLOSING)
@@ -549,15 +550,11 @@ mod tests {
     }
 
     fn record(text: &str) -> Hidden {
-        read_record(&format!(r#"{{"n":"{text}"}}"#)).unwrap()
+        Hidden::from_line(&format!(r#"{{"n":"{text}"}}"#)).unwrap()
     }
 
     fn texts(log: &Log<Disk>) -> Vec<String> {
-        let text = |record| {
-            let mut line = Vec::new();
-            write_record(record, &mut line).unwrap();
-            serde_json::from_slice::<Value>(&line).unwrap()["n"].as_str().unwrap().to_owned()
-        };
+        let text = |record: &Hidden| record.text("n").unwrap();
         log.records().iter().map(text).collect()
     }
 

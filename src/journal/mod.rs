@@ -1,12 +1,13 @@
-//! The journal of a run, from which it is resumed and recorded.
+//! The journal of a run, from which it is resumed, inspected and recorded.
 //!
-//! A record is appended before and after each call. A recording is a copy of those that end a step.
+//! A record is appended before and after each call. A recording is a copy of those that end one.
 
+pub(crate) mod history;
 mod log;
 pub(crate) mod record;
 pub(crate) mod recording;
 mod state_file;
 mod version1;
+mod version2;
 
-pub(crate) use self::record::run_record;
 pub(crate) use self::state_file::Journal;

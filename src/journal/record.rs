@@ -1,12 +1,17 @@
-//! The records of a journal and of a recording, as JSON.
+//! The records of a journal and of a recording: their kinds, and the fields that they share.
 
 use std::hash::{BuildHasher, RandomState};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use agentbind_core::words;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use crate::transport::Reply;
-pub(crate) use crate::transport::record::{add_outcome, error, reply};
+use crate::exact::Map;
+use crate::json::Json;
+use crate::machine::{Outcome, Position};
+use crate::secret::Hidden;
+use crate::transport::record::{error, reply};
 
 /// The parts of a record that come from a caller or a server, and so may hold a secret.
 pub(crate) const DATA: &[&str] = &[
@@ -25,108 +30,137 @@ pub(crate) const DATA: &[&str] = &[
     "/error/content",
     "/error/meta",
     "/error/url_path",
+    "/output",
+    "/message",
 ];
 
 words! {
     /// What a record of a journal says.
     Kind {
-        /// What the run is: its recipe, steps and inputs.
+        /// Which recipe is run.
         Run = "run",
         /// Where each step is sent.
         Servers = "servers",
-        /// A call is about to be sent.
+        /// An attempt at a call is about to be sent. That of its first holds the request.
         Sent = "sent",
         /// A call has its result.
         Finished = "finished",
         /// An attempt at a call has failed.
         Failed = "failed",
-        /// A result that a call used has changed.
+        /// Some calls came before a write or the end of a poll that they should have followed.
         Outdated = "outdated",
-        /// A step of several calls has its result.
-        Whole = "whole",
+        /// A person has had other calls sent in the place of some writes.
+        Superseded = "superseded",
+        /// A step was skipped, or has left something out.
+        Skipped = "skipped",
+        /// The run has finished or stopped.
+        End = "end",
+    }
+}
+
+words! {
+    /// What a call did to its server.
+    #[derive(Default)]
+    Effect {
+        /// It is a write that took effect.
+        Done = "done",
+        /// It is a read, or a write that was refused.
+        #[default]
+        None = "none",
+        /// It is a write that may have taken effect.
+        Unknown = "unknown",
     }
 }
 
 impl Kind {
-    pub(super) fn of(record: &Value) -> Option<Self> {
-        record["record"].as_str()?.parse().ok()
+    /// A record of this kind, made now.
+    pub(crate) fn record(self) -> Hidden {
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default();
+        Hidden::new(Map::new()).with("record", self.as_str()).with("at", milliseconds(now))
     }
 }
 
-/// Which of the calls of its step a call is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Position {
-    /// From 0.
-    pub element: Option<usize>,
-    /// From 1.
-    pub page: Option<usize>,
+pub(crate) fn milliseconds(duration: Duration) -> u64 {
+    duration.as_millis().try_into().unwrap_or(u64::MAX)
 }
 
-impl Position {
-    /// That of a step's only call, or of the step as a whole.
-    pub const ONLY: Self = Self { element: None, page: None };
-
-    pub fn element(index: usize) -> Self {
-        Self { element: Some(index), page: None }
-    }
-
-    pub fn without_page(self) -> Self {
-        Self { page: None, ..self }
-    }
-
-    pub fn is_first(self) -> bool {
-        self.element.unwrap_or(0) == 0 && self.page.unwrap_or(1) == 1
-    }
-}
-
-/// One call of a run: a step, or one element or page of it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct CallId {
-    pub step: String,
-    pub position: Position,
-}
-
-impl CallId {
-    pub fn step(id: &str) -> Self {
-        Self::at(id, Position::ONLY)
-    }
-
-    pub fn at(step: &str, position: Position) -> Self {
-        Self { step: step.to_owned(), position }
-    }
-
-    pub(super) fn of(record: &Value) -> Option<Self> {
-        let [element, page] = ["element", "page"].map(|key| record[key].as_u64()?.try_into().ok());
-        Some(Self::at(record["step"].as_str()?, Position { element, page }))
-    }
-
-    /// The start of a record about this call.
-    pub fn record(&self, kind: Kind) -> Value {
-        let mut record = json!({ "record": kind.as_str(), "step": self.step });
-        for (key, number) in [("element", self.position.element), ("page", self.position.page)] {
-            if let Some(number) = number {
-                record[key] = number.into();
-            }
+/// The fields that agentbind writes itself.
+impl Hidden {
+    /// Sets a field, unless the value is `null` or `false`, which is what an absent one means.
+    pub(crate) fn with(mut self, key: &str, value: impl Serialize) -> Self {
+        let text = serde_json::to_string(&value).expect("it is plain data");
+        if !["null", "false"].contains(&&*text) {
+            self.fields.insert(key.to_owned(), Json::parse(text).expect("it was just written"));
         }
-        record
+        self
+    }
+
+    pub(crate) fn with_json(mut self, key: &str, value: Json) -> Self {
+        self.fields.insert(key.to_owned(), value);
+        self
+    }
+
+    pub(crate) fn with_place(self, step: &str, position: Position) -> Self {
+        self.with("step", step).with("element", position.element).with("page", position.page)
+    }
+
+    pub(crate) fn read<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        serde_json::from_str(self.get(key)?.as_str()).ok()
+    }
+
+    pub(crate) fn text(&self, key: &str) -> Option<String> {
+        self.read(key)
+    }
+
+    pub(crate) fn is(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|it| it.as_str() == "true")
+    }
+
+    pub(crate) fn kind(&self) -> Option<Kind> {
+        self.text("record")?.parse().ok()
+    }
+
+    pub(crate) fn position(&self) -> Position {
+        Position { element: self.read("element"), page: self.read("page") }
+    }
+
+    /// When it was written. Versions 1 and 2 did not say.
+    pub(crate) fn time(&self) -> Option<SystemTime> {
+        UNIX_EPOCH.checked_add(Duration::from_millis(self.read("at")?))
+    }
+
+    /// How the call ended, for a record that ends an attempt.
+    pub(crate) fn outcome(&self) -> Option<Outcome> {
+        let assumed = || self.is("assumed").then_some(Outcome::Assumed);
+        let error = || error(&self.fields).map(Outcome::Error);
+        reply(&self.fields).map(Outcome::Reply).or_else(error).or_else(assumed)
     }
 }
 
-/// The reply in the record of a call that finished, or whose failure was tolerated.
-pub(crate) fn ending(record: &Value) -> Option<Reply> {
-    reply(record).or_else(|| Some(Reply::tolerated(&error(record)?)))
+/// The arguments as a record holds them: with the digest of each uploaded file, in place of its bytes.
+pub(crate) fn without_uploads(arguments: &Json) -> Json {
+    if !arguments.as_str().contains("\"text\":") && !arguments.as_str().contains("\"base64\":") {
+        return arguments.clone();
+    }
+    let Some(mut fields) = arguments.fields() else {
+        let elements = arguments.elements();
+        return elements
+            .map_or(arguments.clone(), |it| Json::array(it.iter().map(without_uploads)));
+    };
+    let file = crate::exact::from_str::<crate::exact::File>(arguments.as_str());
+    match file {
+        Ok(file) => {
+            fields.retain(|key, _| key != "text" && key != "base64");
+            fields.insert("bytes".into(), serde_json::Value::from(file.bytes().len()).into());
+            fields.insert("sha256".into(), Json::string(&sha256(file.bytes())));
+        }
+        Err(_) => fields.values_mut().for_each(|it| *it = without_uploads(it)),
+    }
+    Json::object(fields)
 }
 
-pub(super) fn is_sound_run(run: &Value) -> bool {
-    run["recipe"].is_string()
-        && run["salt"].is_string()
-        && run["steps"].is_object()
-        && run["inputs"].is_object()
-}
-
-/// The record with which a journal starts.
-pub(crate) fn run_record(recipe: &str, salt: &str, steps: Value, inputs: Value) -> Value {
-    json!({ "record": Kind::Run.as_str(), "recipe": recipe, "salt": salt, "steps": steps, "inputs": inputs })
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    hmac_sha256::Hash::hash(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// The standard library seeds its hashers from the system's source of randomness.

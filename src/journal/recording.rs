@@ -8,11 +8,14 @@ use agentbind_core::{pointer, remove_key};
 use serde_json::Value;
 
 use super::log::{Layout, Log};
-use super::{Journal, record, version1};
+use super::state_file::Journal;
+use super::{record, version1};
 use crate::cause::Cause;
+use crate::json::Json;
 use crate::lock::lock;
 use crate::saved::Format;
 use crate::secret::{Hidden, Secrets, Spelling};
+use crate::transport::record::{error, reply};
 use crate::transport::{Error, Reply};
 
 static LAYOUT: Layout =
@@ -31,25 +34,27 @@ pub struct RecordedCall {
 
 impl RecordedCall {
     fn of(record: Hidden) -> Option<Self> {
-        let call = &record.value;
-        let outcome = match (record::reply(call), record::error(call)) {
+        let call = &record.fields;
+        let outcome = match (reply(call), error(call)) {
             (Some(reply), None) => Ok(reply),
             (None, Some(error)) => Err(error),
             _ => return None,
         };
-        let (catalog, tool) = (call["catalog"].as_str().map(str::to_owned), call["tool"].as_str()?);
+        let text = |key| Some(call.get(key)?.text()?.into_owned());
+        let (catalog, tool) = (text("catalog"), text("tool")?);
         call.get("arguments")?;
-        Some(Self { catalog, tool: tool.to_owned(), outcome, record })
+        Some(Self { catalog, tool, outcome, record })
     }
 
     /// Whether it was sent these arguments, as far as that can be told without its secrets.
-    pub(crate) fn was_sent(&self, arguments: &Value) -> bool {
-        self.record.fits("/arguments", arguments)
+    pub(crate) fn was_sent(&self, arguments: &Json) -> bool {
+        let fits = |it: &Json| self.record.fits("/arguments", it);
+        fits(arguments) || fits(&record::without_uploads(arguments))
     }
 
     /// A value with the same structure as the result, if there is one. A field with a secret name is left out.
     pub fn sample(&self) -> Option<Value> {
-        let mut record = self.record.value.clone();
+        let mut record = self.record.to_value();
         for mark in self.record.marks_under("/result") {
             let (parent, key) = pointer::split_last(&mark.at)?;
             if mark.is_key {
@@ -137,7 +142,7 @@ impl Opened {
         // must not stop there.
         let own: Option<HashSet<_>> = resumed.map(|it| it.records().iter().map(request).collect());
         log.retain(|call| {
-            call.value.get("error").is_none()
+            call.get("error").is_none()
                 && own.as_ref().is_some_and(|own| !own.contains(&request(call)))
         });
         let mut inherited = HashMap::new();
@@ -147,10 +152,9 @@ impl Opened {
 }
 
 impl Recording<'_> {
-    /// Adds the journal's record of how a step ended.
+    /// Adds a call that has ended.
     pub fn add(&self, record: &Hidden) -> Result<(), Cause> {
         let mut call = record.clone();
-        call.value.as_object_mut().and_then(|fields| remove_key(fields, "record"));
         // A recording is shared, and a digest would let anyone test a guess.
         call.marks.iter_mut().for_each(|mark| mark.digest = None);
         self.with_file(|opened| {
@@ -198,5 +202,7 @@ impl Drop for Recording<'_> {
 
 /// What a replay looks a call up by.
 fn request(record: &Hidden) -> String {
-    format!("{} {}", record.value["tool"], record.value["arguments"])
+    ["tool", "arguments"]
+        .map(|key| record.get(key).map(Json::canonical).unwrap_or_default())
+        .join(" ")
 }

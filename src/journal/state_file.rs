@@ -1,77 +1,112 @@
-//! A state file: the journal of one run, and what it says of each call.
+//! A state file: the journal of one run, and what its records say of each call.
 
 use std::collections::HashMap;
 use std::path::Path;
-
-use serde_json::Value;
+use std::time::SystemTime;
 
 use super::log::{Layout, Log};
-use super::record::{self, CallId, Kind, new_salt};
-use super::version1;
+use super::record::{self, Effect, Kind, new_salt};
+use super::{version1, version2};
 use crate::cause::Cause;
+use crate::machine::{Outcome, Position};
 use crate::saved::Format;
 use crate::secret::{Hidden, Mark, Secrets, Spelling};
 
 static LAYOUT: Layout =
-    Layout { format: Format { name: "agentbind run state", version: 2 }, list: "records" };
+    Layout { format: Format { name: "agentbind run state", version: 3 }, list: "records" };
 
-/// A state file, which stays locked for as long as this lives.
+/// A state file. One that is open for a run stays locked for as long as this lives.
 pub(crate) struct Journal {
     log: Log,
     salt: String,
-    calls: HashMap<CallId, Progress>,
-    /// The calls of each step, in the order in which they were first noted.
-    by_step: HashMap<String, Vec<CallId>>,
-    /// For a step of several calls, the index of the record which says that it has its result.
-    wholes: HashMap<String, usize>,
+    /// By their number, which is the order in which they were first sent.
+    pub calls: Vec<SavedCall>,
     /// The index of the last record of the run's servers.
     servers: Option<usize>,
+    /// That of the last record of what each step left out.
+    skipped: HashMap<String, usize>,
+    /// Whether it is of a version that did not note the end of a run.
+    pub lacks_its_end: bool,
 }
 
-/// What the records say of one call.
-#[derive(Clone, Default)]
-pub(crate) struct Progress {
-    /// The index of the record of its last result.
-    finished: Option<usize>,
-    /// The index of the last record that says that it was sent, or has finished.
-    pub position: usize,
+/// What the records say of one call. A number is the index of a record.
+#[derive(Default)]
+pub(crate) struct SavedCall {
+    pub step: String,
+    pub position: Position,
+    pub read_only: bool,
+    /// Its first attempt, with its request.
+    pub request: usize,
+    /// Its last attempt.
+    pub sent: usize,
+    /// Whether that followed one which took effect, or may have.
+    pub is_repeated: bool,
+    /// Its last result, or its tolerated failure.
+    pub result: Option<usize>,
+    /// The attempts that have failed since.
+    pub failures: Vec<usize>,
     /// Whether it was last sent as a poll, whose condition has not been met.
     pub is_polled: bool,
+    pub is_outdated: bool,
+    pub is_superseded: bool,
     in_flight: bool,
     /// An attempt since its last result may have taken effect. A later refusal does not undo that.
     in_doubt: bool,
-    /// The step whose result has changed since this call used it.
-    pub outdated_by: Option<String>,
+    /// What had become of it when it got that result.
+    effect: Effect,
 }
 
-impl Progress {
-    /// Whether it was sent, and may or may not have taken effect.
+impl SavedCall {
+    /// Whether it was sent, and may or may not have been carried out.
     pub fn is_unknown(&self) -> bool {
         self.in_flight || self.in_doubt
     }
 
-    pub fn is_finished(&self) -> bool {
-        self.finished.is_some()
+    /// Whether it has a result, or may have been carried out.
+    pub fn has_begun(&self) -> bool {
+        self.result.is_some() || self.is_unknown()
     }
 
-    /// Whether it has a result, or may have taken effect.
-    pub fn has_begun(&self) -> bool {
-        self.is_finished() || self.is_unknown()
+    /// What it did to its server, if it is a write.
+    pub fn effect(&self) -> Effect {
+        if self.is_unknown() { Effect::Unknown } else { self.effect }
     }
 }
 
 impl Journal {
     /// Locks and reads the file. Nothing is written until [`Self::append`] or [`Self::save`].
-    pub fn open(path: &Path) -> Result<Self, Cause> {
-        let log = Log::open(path, &LAYOUT, version1::journal)?;
-        let saved_salt = log.records().first().and_then(|run| run.value["salt"].as_str());
-        let salt = saved_salt.map_or_else(new_salt, str::to_owned);
-        let (calls, by_step, wholes, servers) = Default::default();
-        let mut journal = Self { log, salt, calls, by_step, wholes, servers };
-        for index in 0..journal.log.records().len() {
+    ///
+    /// `is_read` says which steps only read, since version 2 did not.
+    pub fn open(path: &Path, is_read: &dyn Fn(&str) -> bool) -> Result<Self, Cause> {
+        Self::of(Log::open(path, &LAYOUT, version1::journal)?, is_read)
+    }
+
+    /// Reads the file, whether or not a run holds it. It cannot be written.
+    pub fn peek(path: &Path, is_read: &dyn Fn(&str) -> bool) -> Result<Self, Cause> {
+        Self::of(Log::peek(path, &LAYOUT, version1::journal)?, is_read)
+    }
+
+    fn of(mut log: Log, is_read: &dyn Fn(&str) -> bool) -> Result<Self, Cause> {
+        let lacks_its_end = log.version() < 3 && !log.records().is_empty();
+        if lacks_its_end {
+            let records = version2::journal(log.records(), is_read);
+            let records = records.map_err(|index| log.damaged_at(index))?;
+            log.replace(|_| records);
+        }
+        let salt = log.records().first().and_then(|run| run.text("salt")).unwrap_or_else(new_salt);
+        let (calls, servers, skipped) = Default::default();
+        let mut journal = Self { log, salt, calls, servers, skipped, lacks_its_end };
+        for index in 0..journal.records().len() {
             journal.take_in(index).ok_or_else(|| journal.log.damaged_at(index))?;
         }
         Ok(journal)
+    }
+
+    /// Forgets the run. The file keeps it until the next write.
+    pub fn clear(&mut self) {
+        self.log.replace(|_| Vec::new());
+        (self.salt, self.lacks_its_end) = (new_salt(), false);
+        (self.calls, self.servers, self.skipped) = Default::default();
     }
 
     /// What the digests in this file are salted with.
@@ -79,45 +114,42 @@ impl Journal {
         &self.salt
     }
 
-    /// The record of what the run is. `None` in a new file.
-    pub fn run(&self) -> Option<&Hidden> {
-        self.log.records().first()
-    }
-
-    /// Each step's server, as last noted. Version 1 noted none.
-    pub fn servers(&self) -> Option<&Value> {
-        Some(&self.log.records()[self.servers?].value["servers"])
-    }
-
-    pub fn progress(&self, call: &CallId) -> Progress {
-        self.calls.get(call).cloned().unwrap_or_default()
-    }
-
-    pub fn calls_of(&self, step: &str) -> &[CallId] {
-        self.by_step.get(step).map_or(&[], Vec::as_slice)
-    }
-
-    /// Which calls the result of a step is made of, if it has several and is finished.
-    pub fn shape(&self, step: &str) -> Option<&Value> {
-        Some(&self.log.records()[*self.wholes.get(step)?].value["calls"])
-    }
-
-    /// The record of a call's last result, or of its tolerated failure.
-    pub fn result(&self, call: &CallId) -> Option<&Hidden> {
-        Some(&self.log.records()[self.calls.get(call)?.finished?])
-    }
-
-    /// Whether any call has a result, or may have taken effect.
-    pub fn has_begun(&self) -> bool {
-        self.calls.values().any(Progress::has_begun)
-    }
-
     pub fn records(&self) -> &[Hidden] {
         self.log.records()
     }
 
+    /// The id of the recipe. `None` in a new file.
+    pub fn recipe(&self) -> Option<String> {
+        self.records().first()?.text("recipe")
+    }
+
+    /// Each step's server, as last noted. Version 1 noted none.
+    pub fn servers(&self) -> Option<serde_json::Value> {
+        self.records()[self.servers?].read("servers")
+    }
+
+    /// The last record of what a step left out.
+    pub fn skipped(&self, step: &str) -> Option<&Hidden> {
+        Some(&self.records()[*self.skipped.get(step)?])
+    }
+
+    /// How the run ended, unless it is under way or was killed.
+    pub fn end(&self) -> Option<&Hidden> {
+        self.records().last().filter(|it| it.kind() == Some(Kind::End))
+    }
+
+    /// `Some` if the run has finished, with when that was.
+    pub fn finished(&self) -> Option<Option<SystemTime>> {
+        self.end().filter(|it| it.get("output").is_some()).map(Hidden::time)
+    }
+
+    /// Whether any call has a result, or may have been carried out.
+    pub fn has_begun(&self) -> bool {
+        self.calls.iter().any(SavedCall::has_begun)
+    }
+
     pub fn marks(&self) -> impl Iterator<Item = &Mark> {
-        self.log.records().iter().flat_map(|record| &record.marks)
+        self.records().iter().flat_map(|record| &record.marks)
     }
 
     /// Ties each mark that version 1 left with only a name to the secret that `find` gives for it.
@@ -137,7 +169,7 @@ impl Journal {
     /// Adds a record. A `durable` one is on the disk when this returns.
     pub fn append(&mut self, record: Hidden, durable: bool) -> Result<(), Cause> {
         let written = self.log.append(record, durable);
-        self.take_in(self.log.records().len() - 1).expect("the engine writes sound records");
+        self.take_in(self.records().len() - 1).expect("the driver writes sound records");
         written
     }
 
@@ -154,72 +186,63 @@ impl Journal {
 
     /// `None` if the record is not sound.
     fn take_in(&mut self, index: usize) -> Option<()> {
-        let record = &self.log.records()[index].value;
-        let kind = Kind::of(record).filter(|kind| (*kind == Kind::Run) == (index == 0))?;
-        let call = match kind {
-            Kind::Run => return record::is_sound_run(record).then_some(()),
+        let record = &self.log.records()[index];
+        let kind = record.kind().filter(|kind| (*kind == Kind::Run) == (index == 0))?;
+        match kind {
+            Kind::Run => return record.text("recipe").and(record.text("salt")).map(drop),
             Kind::Servers => {
                 self.servers = Some(index);
-                return record["servers"].is_object().then_some(());
+                return record.get("servers")?.is_object().then_some(());
             }
-            _ => CallId::of(record)?,
-        };
-        self.wholes.remove(&call.step);
-        if kind == Kind::Whole {
-            self.calls.remove(&call);
-            self.wholes.insert(call.step, index);
-            return record.get("calls").map(drop);
+            Kind::Skipped => {
+                self.skipped.insert(record.text("step")?, index);
+                return Some(());
+            }
+            Kind::End => return record.text("status").map(drop),
+            Kind::Outdated | Kind::Superseded => {
+                for number in record.read::<Vec<usize>>("calls")? {
+                    let call = self.calls.get_mut(number)?;
+                    call.is_outdated |= kind == Kind::Outdated;
+                    call.is_superseded |= kind == Kind::Superseded;
+                }
+                return Some(());
+            }
+            _ => {}
         }
-        let call = self.calls.entry(call).or_insert_with_key(|call| {
-            self.by_step.entry(call.step.clone()).or_default().push(call.clone());
-            Progress::default()
-        });
-        match kind {
-            Kind::Sent => {
-                call.in_doubt |= std::mem::replace(&mut call.in_flight, true);
-                (call.position, call.is_polled) = (index, record["polled"] == true);
-            }
-            Kind::Failed if record["tolerated"] != true => {
-                call.in_flight = false;
-                call.in_doubt |= record::error(record)?.may_have_taken_effect();
-            }
-            Kind::Outdated => call.outdated_by = Some(record["by"].as_str()?.to_owned()),
-            _ => {
-                (record.get("result").is_some() || record::error(record).is_some()).then_some(())?;
-                *call = Progress { finished: Some(index), position: index, ..Progress::default() };
-            }
+        let number: usize = record.read("call")?;
+        if kind == Kind::Sent && number == self.calls.len() {
+            record.get("arguments").and(record.get("tool"))?;
+            self.calls.push(SavedCall {
+                step: record.text("step")?,
+                position: record.position(),
+                read_only: record.is("read_only"),
+                request: index,
+                ..SavedCall::default()
+            });
         }
+        let call: &mut SavedCall = self.calls.get_mut(number)?;
+        if kind == Kind::Sent {
+            (call.sent, call.is_repeated) =
+                (index, call.is_repeated || call.effect() != Effect::None);
+            call.in_doubt |= std::mem::replace(&mut call.in_flight, true);
+            call.is_polled = record.is("polled");
+            return Some(());
+        }
+        call.in_flight = false;
+        if kind == Kind::Finished {
+            record.get("result").or(record.get("assumed"))?;
+            call.effect = Effect::Done;
+        } else {
+            let Outcome::Error(error) = record.outcome()? else { return None };
+            call.in_doubt |= error.may_have_taken_effect();
+            if !record.is("tolerated") {
+                call.failures.push(index);
+                return Some(());
+            }
+            call.effect = call.effect();
+        }
+        (call.result, call.in_doubt, call.is_polled) = (Some(index), false, false);
+        call.failures.clear();
         Some(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::record::run_record;
-    use super::*;
-
-    #[test]
-    fn elements_and_pages_of_a_step_have_their_own_progress() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("state.json");
-        let call = |element, page| CallId::at("list", record::Position { element, page });
-        let mut journal = Journal::open(&path).unwrap();
-        let mut finished = call(Some(0), Some(1)).record(Kind::Finished);
-        finished["result"] = 7.into();
-        let sent = call(Some(1), None).record(Kind::Sent);
-        for record in [run_record("r", "salt", json!({}), json!({})), finished, sent] {
-            journal.append(Hidden::new(record), false).unwrap();
-        }
-        drop(journal);
-
-        let journal = Journal::open(&path).unwrap();
-        assert_eq!(journal.result(&call(Some(0), Some(1))).unwrap().value["result"], 7);
-        assert!(journal.progress(&call(Some(1), None)).is_unknown());
-        for other in [call(None, None), call(Some(0), None), call(Some(0), Some(0))] {
-            let progress = journal.progress(&other);
-            assert!(!progress.is_finished() && !progress.is_unknown());
-        }
     }
 }

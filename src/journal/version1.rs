@@ -3,13 +3,12 @@
 //! Those have no marks: a secret is known only by the text of its stand-in.
 
 use agentbind_core::recipe::path::Path;
-use agentbind_core::recipe::reach::Reach;
-use agentbind_core::recipe::select::{Gather, Lacking, select};
 use agentbind_core::remove_key;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::record::{self, CallId, Kind, new_salt, run_record};
+use super::record::{self, Kind, new_salt};
 use crate::secret::{Hidden, Mark, Piece, Spelling};
+use crate::select::{Gather, Lacking, Reach, select};
 
 const OPENING: &str = "[secret ";
 
@@ -20,21 +19,22 @@ const FORMS: [(&str, Spelling); 4] = [
     (" as a number", Spelling::Number),
 ];
 
-/// The records that say what a state file does.
+/// The records of version 2 that say what a state file does.
 pub(super) fn journal(state: Map<String, Value>) -> Result<Vec<Hidden>, String> {
     let damaged = |key: &str| format!("it is damaged: `{key}` is missing or has the wrong type");
     let part = |key: &str| state.get(key).and_then(Value::as_object).ok_or_else(|| damaged(key));
     let recipe = state.get("recipe").and_then(Value::as_str).ok_or_else(|| damaged("recipe"))?;
     let (steps, inputs, results) = (part("steps")?, part("inputs")?, part("results")?);
-    let call = |kind, id: &str| {
-        let mut record = CallId::step(id).record(kind);
+    let call = |kind: Kind, id: &str| {
+        let mut record = json!({ "record": kind.as_str(), "step": id });
         let step = steps.get(id).unwrap_or(&Value::Null);
         record["tool"] = step["tool"].clone();
         record["arguments"] = arguments(step, inputs.get(id), results).into();
         record
     };
-    let mut records =
-        vec![run_record(recipe, &new_salt(), steps.clone().into(), inputs.clone().into())];
+    let mut records = vec![
+        json!({ "record": "run", "recipe": recipe, "salt": new_salt(), "steps": steps, "inputs": inputs }),
+    ];
     for (id, result) in results {
         let mut finished = call(Kind::Finished, id);
         finished["result"] = result.clone();
@@ -74,8 +74,9 @@ fn arguments(
         let path = Path::parse(text).ok()?;
         // That version left out every `null`, and every element without a value.
         let gather = Gather { lacking: Lacking::LeaveOut, refuses_null: true, limit: max_items };
-        let found = select(&path, Reach::of(&path.parts, results.get(path.step)?), gather).ok()?;
-        Some(found.value).filter(|value| !value.is_null())
+        let found =
+            select(&path, Reach::of(&path.parts, &results.get(&path.step)?.into()), gather).ok()?;
+        Some(found.value.to_value()).filter(|value| !value.is_null())
     };
     for (parameter, path) in step["input_map"].as_object().into_iter().flatten() {
         // A secret parameter has a stand-in in place of the `null` that holds its place.
@@ -95,7 +96,7 @@ fn marked(record: Value, is_step: &dyn Fn(&str) -> bool) -> Hidden {
         Some(number) => number.parse::<usize>().is_ok(),
         None => source.split_once('.').is_some_and(|(id, _)| !id.contains(' ') && is_step(id)),
     };
-    let mut record = Hidden::new(record);
+    let mut record = Hidden::of(record);
     record.edit(record::DATA, &mut |piece| {
         let Piece::Text(text) = piece else { return vec![piece] };
         let mut parts = text.split(OPENING);

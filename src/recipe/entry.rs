@@ -1,65 +1,82 @@
 //! Recipes and tools for callers that know them only by name, and speak JSON.
 
 use std::fmt;
+use std::sync::Arc;
 
+use agentbind_core::plan::ToolInfo;
 use agentbind_core::schema::{Canonical, Node};
 use serde_json::{Map, Value};
 
-use super::engine::Job;
 use super::run::Run;
-use super::{Cause, RecipeInfo, ToolInfo};
 use crate::Client;
+use crate::cause::Cause;
+use crate::driver::Job;
+use crate::hooks::{Embedded, Recipe};
+use crate::json::Json;
 
 /// A recipe or a tool in the generated `registry`.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Entry {
     subject: Subject,
-    description: &'static str,
-    /// Those of its input and its output, as JSON.
-    schemas: [&'static str; 2],
-    /// The definitions that these may refer to, as a schema. The tools of a catalog share them.
+    /// The definitions that its schemas may refer to, as a schema. The tools of a catalog share them.
     definitions: [&'static &'static str; 2],
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 enum Subject {
-    Recipe(&'static RecipeInfo),
-    Tool(&'static ToolInfo),
+    Embedded(&'static Embedded, About<&'static str>),
+    Loaded(Arc<Recipe>, About<Arc<str>>),
+}
+
+/// What an [`Entry`] tells those who choose among entries.
+#[derive(Clone, Copy)]
+pub struct About<Text> {
+    /// A recipe's name for people.
+    pub title: Text,
+    /// What it does.
+    pub description: Text,
+    /// What else to know before running a recipe, with a labelled line for each thing.
+    pub terms: Text,
+    /// Those of its input and its output, as JSON.
+    pub schemas: [Text; 2],
 }
 
 impl Entry {
     #[doc(hidden)]
-    pub const fn of_recipe(recipe: &'static RecipeInfo, schemas: [&'static str; 2]) -> Self {
-        let (subject, description) = (Subject::Recipe(recipe), recipe.description);
-        Self { subject, description, schemas, definitions: [&""; 2] }
+    pub const fn of_recipe(recipe: &'static Embedded, about: About<&'static str>) -> Self {
+        Self { subject: Subject::Embedded(recipe, about), definitions: [&""; 2] }
     }
 
     #[doc(hidden)]
     pub const fn of_tool(
-        tool: &'static ToolInfo,
+        tool: &'static Embedded,
         description: &'static str,
         schemas: [&'static str; 2],
         definitions: [&'static &'static str; 2],
     ) -> Self {
-        Self { subject: Subject::Tool(tool), description, schemas, definitions }
+        let about = About { title: "", description, terms: "", schemas };
+        Self { subject: Subject::Embedded(tool, about), definitions }
+    }
+
+    /// For a recipe that was read from its file while the program runs.
+    #[doc(hidden)]
+    pub fn loaded(recipe: Arc<Recipe>, about: About<Arc<str>>) -> Self {
+        Self { subject: Subject::Loaded(recipe, about), definitions: [&""; 2] }
     }
 
     /// The recipe's id, or the tool's name.
-    pub fn name(&self) -> &'static str {
-        match self.subject {
-            Subject::Recipe(recipe) => recipe.id,
-            Subject::Tool(tool) => tool.name,
-        }
+    pub fn name(&self) -> &str {
+        &self.runnable().plan.id
     }
 
     /// The catalog that lists it, if it is a tool.
-    pub fn catalog(&self) -> Option<&'static str> {
-        self.tool()?.catalog
+    pub fn catalog(&self) -> Option<&str> {
+        self.tool()?.catalog.as_deref()
     }
 
     /// What it does, in the words of its manifest or its catalog.
-    pub fn description(&self) -> &'static str {
-        self.description
+    pub fn description(&self) -> &str {
+        self.about().description
     }
 
     /// The JSON Schema of what [`Self::call`] takes. It is self-contained.
@@ -74,32 +91,41 @@ impl Entry {
 
     /// Runs the recipe or calls the tool. Input and output are checked as those of typed calls are.
     pub fn call<'a>(&self, client: &'a Client, input: Value) -> Run<'a, Value> {
-        match self.subject {
-            Subject::Tool(tool) => Run::new(Job::tool(client, tool, input), |it| it.take(0)),
-            Subject::Recipe(recipe) => {
-                Run::new(Job::from_json(client, recipe, input), |it| it.take_output().into())
+        match self.recipe() {
+            None => Run::new(Job::tool(client, self.runnable(), input), |it| it.take(0)),
+            Some(recipe) => Run::new(Job::from_json(client, recipe, input), |it| {
+                Json::object(it.take_output()).to_value()
+            }),
+        }
+    }
+
+    pub(crate) fn recipe(&self) -> Option<&Arc<Recipe>> {
+        Some(self.runnable()).filter(|it| !it.plan.is_tool)
+    }
+
+    pub(crate) fn tool(&self) -> Option<&ToolInfo> {
+        Some(self.runnable()).filter(|it| it.plan.is_tool).map(|it| &**it.tool())
+    }
+
+    fn runnable(&self) -> &Arc<Recipe> {
+        match &self.subject {
+            Subject::Embedded(embedded, _) => embedded.get(),
+            Subject::Loaded(recipe, _) => recipe,
+        }
+    }
+
+    pub(crate) fn about(&self) -> About<&str> {
+        match &self.subject {
+            Subject::Embedded(_, about) => *about,
+            Subject::Loaded(_, About { title, description, terms, schemas: [input, output] }) => {
+                About { title, description, terms, schemas: [input, output] }
             }
-        }
-    }
-
-    #[cfg(feature = "serve")]
-    pub(crate) fn recipe(&self) -> Option<&'static RecipeInfo> {
-        match self.subject {
-            Subject::Recipe(recipe) => Some(recipe),
-            Subject::Tool(_) => None,
-        }
-    }
-
-    pub(crate) fn tool(&self) -> Option<&'static ToolInfo> {
-        match self.subject {
-            Subject::Recipe(_) => None,
-            Subject::Tool(tool) => Some(tool),
         }
     }
 
     fn schema(&self, side: usize) -> Value {
         let read = |text| serde_json::from_str(text).unwrap_or_else(|_| Value::Object(Map::new()));
-        let root = read(self.schemas[side]);
+        let root = read(self.about().schemas[side]);
         let shared = Canonical::read(&read(self.definitions[side])).definitions;
         match shared.is_empty() {
             true => root,

@@ -1,11 +1,10 @@
-//! What a manifest says of a recipe, as generated code declares it.
-
-use std::fmt;
+//! What a manifest says of a recipe, as constants that generated code declares.
+//!
+//! They only describe the manifest. A run follows the plan that is embedded beside them.
 
 use serde_json::{Map, Value};
 
-use super::{ExternalCall, Market, Protocol, Status, Tier, Tolerated};
-use crate::tool_info::{Check, Paging, Read, ToolInfo};
+use agentbind_core::recipe::{ExternalCall, Market, Protocol, Status, Tier, Tolerated};
 
 /// A recipe, with every field of its manifest.
 #[derive(Clone, Copy, Debug)]
@@ -46,17 +45,6 @@ pub struct RecipeInfo {
     pub inputs: &'static [&'static str],
     /// The fields of `x-output`. Without any, its output has one for each step.
     pub outputs: &'static [OutputInfo],
-    /// The schema of `x-input` as JSON, or empty.
-    #[doc(hidden)]
-    pub input_schema: &'static str,
-    /// The defaults of its inputs as a JSON object, or empty.
-    #[doc(hidden)]
-    pub input_defaults: &'static str,
-    #[doc(hidden)]
-    pub secret_inputs: &'static [&'static str],
-    /// The output that holds a secret which one of its writes makes.
-    #[doc(hidden)]
-    pub made_secret: Option<&'static str>,
 }
 
 impl RecipeInfo {
@@ -80,22 +68,18 @@ impl RecipeInfo {
         note: None,
         inputs: &[],
         outputs: &[],
-        input_schema: "",
-        input_defaults: "",
-        secret_inputs: &[],
-        made_secret: None,
     };
 }
 
 /// A step of a recipe, with every field of its manifest.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StepInfo {
     /// Its id.
     pub id: &'static str,
     /// What it does.
     pub description: &'static str,
-    /// The tool that it calls.
-    pub tool: &'static ToolInfo,
+    /// The name of the tool that it calls.
+    pub tool: &'static str,
     /// How the call travels: the manifest's `transport`.
     pub protocol: Protocol,
     /// Who pays for a language model that it uses.
@@ -116,29 +100,17 @@ pub struct StepInfo {
     /// How many pages its result may have, if it follows its tool's paging: `x-pages`.
     pub max_pages: Option<usize>,
     /// The conditions without which it is skipped: `x-when`.
-    pub when: &'static [Condition],
+    pub when: &'static [&'static str],
     /// The conditions for which it is polled: `x-until`.
-    pub until: &'static [Condition],
+    pub until: &'static [&'static str],
     /// The failures that do not fail the run: `x-tolerate`.
     pub tolerate: &'static [Tolerated],
     /// The only parameters that the caller may give, if the recipe has `x-input`: the required ones
     /// that nothing sets, and those of `x-open`.
     pub open: Option<&'static [&'static str]>,
-    /// Whether it, or one of its elements, may have no value.
-    #[doc(hidden)]
-    pub has_gaps: bool,
-    /// Whether one of its elements may have none because a failure was tolerated.
-    #[doc(hidden)]
-    pub may_lose_elements: bool,
     /// The text of a JSON object, or empty.
     #[doc(hidden)]
     pub fixed_params: &'static str,
-    /// Checks the caller's share of the parameters, before the others are known.
-    #[doc(hidden)]
-    pub check_input: Option<Check>,
-    /// Reads the result into the step's own type, where that is not the tool's.
-    #[doc(hidden)]
-    pub read_result: Option<Read>,
 }
 
 impl StepInfo {
@@ -154,36 +126,11 @@ impl StepInfo {
         }
     }
 
-    /// Whether the caller may give this parameter, unless the recipe sets it.
-    pub(crate) fn is_open(&self, parameter: &str) -> bool {
-        self.open.is_none_or(|open| open.contains(&parameter))
-    }
-
-    /// The paging that it follows.
-    pub(crate) fn paging(&self) -> Option<Paging> {
-        self.max_pages.and(self.tool.paging)
-    }
-
-    /// What checks a result, and reads it into the step's type.
-    pub(crate) fn reader(&self) -> Option<Read> {
-        self.read_result.or(self.tool.read_result)
-    }
-
-    /// How many arrays lie between its result and that of one call.
-    pub(crate) fn depth(&self) -> usize {
-        usize::from(self.for_each.is_some()) + usize::from(self.max_pages.is_some())
-    }
-
-    /// In a fan-out, `max_items` is for the elements alone.
-    pub(crate) fn limit_of_paths(&self) -> Option<usize> {
-        self.max_items.filter(|_| self.for_each.is_none())
-    }
-
     #[doc(hidden)]
     pub const DEFAULT: Self = Self {
         id: "",
         description: "",
-        tool: &ToolInfo::DEFAULT,
+        tool: "",
         protocol: Protocol::Mcp,
         external_call: ExternalCall::None,
         depends_on: &[],
@@ -197,138 +144,25 @@ impl StepInfo {
         until: &[],
         tolerate: &[],
         open: None,
-        has_gaps: false,
-        may_lose_elements: false,
+
         fixed_params: "",
-        check_input: None,
-        read_result: None,
     };
 }
 
-impl fmt::Debug for StepInfo {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("StepInfo")
-            .field("id", &self.id)
-            .field("tool", &self.tool.name)
-            .field("protocol", &self.protocol)
-            .field("external_call", &self.external_call)
-            .field("depends_on", &self.depends_on)
-            .field("input_map", &self.input_map)
-            .finish_non_exhaustive()
-    }
-}
-
-/// A condition of a step's `x-when` or `x-until`.
-#[derive(Clone, Copy, Debug)]
-pub struct Condition {
-    /// As the recipe writes it.
-    pub text: &'static str,
-    pub(crate) schema: &'static str,
-    pub(crate) fields: &'static [&'static str],
-}
-
-#[doc(hidden)]
-impl Condition {
-    pub const fn new(text: &'static str) -> Self {
-        Self { text, schema: "", fields: &[] }
-    }
-
-    /// It is unknown unless the value that it reads fits this schema, which is JSON.
-    pub const fn fitting(self, schema: &'static str) -> Self {
-        Self { schema, ..self }
-    }
-
-    /// It is unknown if the result that it reads has fields, but none of these.
-    pub const fn among(self, fields: &'static [&'static str]) -> Self {
-        Self { fields, ..self }
-    }
-}
-
 /// An entry of a step's `input_map` or `x-text`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mapping {
     /// The parameter that it sets.
     pub parameter: &'static str,
     /// Where the value comes from, such as `screen.rows[*].symbol`, or the text.
     pub path: &'static str,
-    pub(crate) optional: bool,
-    pub(crate) joined: bool,
-    pub(crate) nullable: bool,
-    pub(crate) nullable_elements: bool,
-    nested: &'static [&'static str],
-}
-
-impl Mapping {
-    /// The parameter, and the fields inside it that lead to what it sets.
-    pub(crate) fn keys(&self) -> &[&'static str] {
-        if self.nested.is_empty() { std::slice::from_ref(&self.parameter) } else { self.nested }
-    }
-}
-
-#[doc(hidden)]
-impl Mapping {
-    /// No call can do without the parameter.
-    pub const fn required(parameter: &'static str, path: &'static str) -> Self {
-        Self {
-            parameter,
-            path,
-            optional: false,
-            joined: false,
-            nullable: false,
-            nullable_elements: false,
-            nested: &[],
-        }
-    }
-
-    /// The parameter can be left out, where the recipe says so.
-    pub const fn optional(parameter: &'static str, path: &'static str) -> Self {
-        Self { optional: true, ..Self::required(parameter, path) }
-    }
-
-    /// The parameter is a string in a URL or a header, so any value is written as text before it is checked.
-    pub const fn joined(self) -> Self {
-        Self { joined: true, ..self }
-    }
-
-    /// Its schema allows `null`.
-    pub const fn nullable(self) -> Self {
-        Self { nullable: true, ..self }
-    }
-
-    /// Its schema allows `null` as an element.
-    pub const fn nullable_elements(self) -> Self {
-        Self { nullable_elements: true, ..self }
-    }
-
-    /// It sets a field inside a parameter, at these keys.
-    pub const fn nested(self, keys: &'static [&'static str]) -> Self {
-        Self { nested: keys, ..self }
-    }
 }
 
 /// An entry of a recipe's `x-output`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutputInfo {
     /// The name of the field.
     pub name: &'static str,
     /// Where its value comes from.
     pub path: &'static str,
-    pub(crate) read: Option<Read>,
-}
-
-impl OutputInfo {
-    /// `read` checks a part of a result against the field's type.
-    #[doc(hidden)]
-    pub const fn new(name: &'static str, path: &'static str, read: Option<Read>) -> Self {
-        Self { name, path, read }
-    }
-}
-
-impl fmt::Debug for OutputInfo {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("OutputInfo")
-            .field("name", &self.name)
-            .field("path", &self.path)
-            .finish_non_exhaustive()
-    }
 }

@@ -3,17 +3,22 @@
 use std::fmt;
 use std::future::poll_fn;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::checked::Checked;
-use super::engine::{Job, Outputs, trace};
-use super::paging::Pager;
 use super::run::start;
-use super::{Cause, Error, LeftOut};
 use crate::Client;
-use crate::tool_info::ToolInfo;
+use crate::cause::Cause;
+use crate::checked::Checked;
+use crate::driver::{Job, trace};
+use crate::error::Error;
+use crate::hooks::Recipe;
+use crate::json::Json;
+use crate::left_out::LeftOut;
+use crate::machine::Outputs;
+use crate::paging::Pager;
 use crate::transport::Boxed;
 
 /// The pages of a tool's result. Each is fetched when it is asked for.
@@ -24,8 +29,9 @@ use crate::transport::Boxed;
 #[must_use = "no page is fetched until one is asked for"]
 pub struct Pages<'a, T> {
     client: &'a Client,
-    tool: &'static ToolInfo,
-    arguments: Value,
+    /// The plan that calls the tool.
+    recipe: Arc<Recipe>,
+    arguments: Json,
     /// `None` once it has ended.
     pager: Option<Pager>,
     left_out: LeftOut,
@@ -36,15 +42,21 @@ pub struct Pages<'a, T> {
 impl<'a, T> Pages<'a, T> {
     pub(super) fn new(
         client: &'a Client,
-        tool: &'static ToolInfo,
-        mut arguments: Value,
+        recipe: &Arc<Recipe>,
+        arguments: Value,
         take: fn(Checked) -> T,
     ) -> Self {
-        if arguments.is_null() {
-            arguments = Value::Object(Default::default());
+        let mut arguments = Json::from(if arguments.is_null() { json!({}) } else { arguments });
+        let pager = recipe.tool().paging.clone().map(|paging| Pager::new(paging, &mut arguments));
+        Self {
+            client,
+            recipe: recipe.clone(),
+            arguments,
+            pager,
+            left_out: LeftOut::default(),
+            call: None,
+            take,
         }
-        let pager = tool.paging.map(|paging| Pager::new(paging, &mut arguments));
-        Self { client, tool, arguments, pager, left_out: LeftOut::default(), call: None, take }
     }
 
     /// The next page, or `None` after the last.
@@ -58,27 +70,27 @@ impl<'a, T> Pages<'a, T> {
 
     /// What the pages so far have left out: the rows that an earlier page had given already.
     pub fn left_out(&self) -> LeftOut {
-        self.left_out
+        self.left_out.clone()
     }
 
     fn poll(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<T, Error>>> {
         while let Some(pager) = &mut self.pager {
             let call = self.call.get_or_insert_with(|| {
-                let mut job = Job::tool(self.client, self.tool, self.arguments.clone());
-                job.page = pager.request.clone();
+                let mut job = Job::tool(self.client, &self.recipe, self.arguments.clone());
+                job.given.page = pager.request.clone();
                 if pager.page > self.client.max_calls {
                     let (count, limit) = (pager.page, self.client.max_calls);
                     job.refusal = Some(Cause::TooManyCalls { count, limit });
                 }
-                start(job)
+                start(job, None)
             });
             let (page, number) = (ready!(call.as_mut().poll(context)), pager.page);
             self.call = None;
             let turned = page.map(|mut outputs| outputs.whole(0)).and_then(|mut page| {
-                let failure = |cause| Error::of_tool(self.tool, cause);
+                let failure = |cause| Error::of_tool(&self.recipe, cause);
                 let reading = pager.read(&page.reply).map_err(failure)?;
                 let (is_kept, goes_on) = (reading.is_kept, reading.goes_on());
-                let read = self.tool.read_result;
+                let read = self.recipe.hooks[0].read_result.as_ref();
                 pager.turn(reading, &mut page, read, &mut self.arguments).map_err(failure)?;
                 Ok((is_kept.then_some(page), goes_on))
             });
@@ -89,7 +101,7 @@ impl<'a, T> Pages<'a, T> {
                 Ok((None, _)) => {}
                 Ok((Some(page), _)) => {
                     self.left_out += page.reply.left_out();
-                    trace::left_out(self.tool.name, page.reply.left_out());
+                    trace::left_out(&self.recipe.plan.id, &page.reply.left_out());
                     return Poll::Ready(Some(Ok((self.take)(page))));
                 }
                 Err(error) => return Poll::Ready(Some(Err(error.at_page(number)))),
@@ -109,6 +121,6 @@ impl<T> futures_core::Stream for Pages<'_, T> {
 
 impl<T> fmt::Debug for Pages<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pages").field("tool", &self.tool.name).finish_non_exhaustive()
+        f.debug_struct("Pages").field("tool", &self.recipe.plan.id).finish_non_exhaustive()
     }
 }

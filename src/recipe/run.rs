@@ -3,23 +3,30 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use agentbind_core::recipe::reach::Gap;
+use agentbind_core::credential::is_credential;
+use agentbind_core::plan;
 use serde_json::Value;
 
-use super::engine::{self, Job, Outputs};
-use super::{Error, Event, RecipeInfo, StepInfo, Until};
 use crate::Client;
+use crate::driver::event::Event;
+use crate::driver::until::Until;
+use crate::driver::{self, Job, Remaining};
+use crate::error::Error;
 use crate::exact::{self, Exact, Map};
+use crate::hooks::Recipe;
+use crate::json::Json;
 use crate::lock::lock;
+use crate::machine::Outputs;
 use crate::secret::{Credential, find_stand_in};
+use crate::select::Gap;
 use crate::transport::{Boxed, Reply};
-use agentbind_core::credential::is_credential;
 
 /// A run of a recipe, of one step or of one tool. Set its options, and then await it.
 ///
 /// To cancel a run, drop it. Calls in flight are abandoned and no other is made.
+/// [`stop_on`](Self::stop_on) lets a write finish first.
 ///
 /// It implements [`IntoFuture`], which is all that `.await` and Tokio's `join!`, `select!` and
 /// `timeout` need. Call `into_future()` for whatever takes only a [`Future`]. That future is `Send`.
@@ -34,22 +41,21 @@ use agentbind_core::credential::is_credential;
 #[must_use = "a run does nothing until it is awaited"]
 pub struct Run<'a, T, Step = String> {
     job: Job<'a>,
+    signal: Option<Boxed<'a, ()>>,
     finish: Box<dyn FnOnce(&mut Outputs) -> T + Send + 'a>,
     steps: PhantomData<fn(Step)>,
 }
 
 impl<'a, T: 'a, Step> Run<'a, T, Step> {
     pub(super) fn new(job: Job<'a>, finish: fn(&mut Outputs) -> T) -> Self {
-        Self { job, finish: Box::new(finish), steps: PhantomData }
+        Self { job, signal: None, finish: Box::new(finish), steps: PhantomData }
     }
 
     /// Keeps a journal of the calls in this file, and goes on from it if it exists.
     ///
-    /// A finished call is not made again. A file from a changed recipe, other inputs or another
-    /// server is refused, and so is one that another run is using. The file stays after a successful
-    /// run: delete it to run afresh.
-    ///
-    /// Each saved result comes back exactly, or the run stops and says why.
+    /// Each call is answered from the file if its step has sent the same request before. A call
+    /// without an answer is sent, unless it is a write that took effect or may have. A file whose run
+    /// has finished is an error, which carries the output.
     pub fn state_file(mut self, path: impl Into<PathBuf>) -> Self {
         self.job.options.state_file = Some(path.into());
         self
@@ -63,6 +69,45 @@ impl<'a, T: 'a, Step> Run<'a, T, Step> {
     {
         self.job.options.repeat.push(step.into().to_string());
         self
+    }
+
+    /// Gives your word that this step's write, whose outcome the state file does not know, took
+    /// effect. Give its `result` if a later step or the output needs one.
+    pub fn assume_done(mut self, step: impl Into<Step>, result: Option<Json>) -> Self
+    where
+        Step: fmt::Display,
+    {
+        self.job.options.assumed.push((step.into().to_string(), result));
+        self
+    }
+
+    /// Starts a new run if the state file holds one that has finished. One that has not is resumed.
+    pub fn again(mut self) -> Self {
+        self.job.options.is_again = true;
+        self
+    }
+
+    /// If the state file holds a run that has finished and made the same calls, gives its output in
+    /// place of an error. That is for a caller who may have been killed just after the end.
+    pub fn reuse_output(mut self) -> Self {
+        self.job.options.reuses_output = true;
+        self
+    }
+
+    /// Stops the run when `signal` is ready, with [`Cause::Interrupted`](crate::Cause::Interrupted).
+    /// Nothing more is sent, and a write in flight has five seconds to finish.
+    pub fn stop_on(mut self, signal: impl Future<Output = ()> + Send + 'a) -> Self {
+        self.signal = Some(Box::pin(signal));
+        self
+    }
+
+    /// Says what is left to do for each step, by the state file if there is one. Nothing is sent or written.
+    ///
+    /// # Errors
+    ///
+    /// The run would stop before its first call.
+    pub fn dry_run(&self) -> Result<Vec<Remaining>, Error> {
+        driver::rehearse(&self.job)
     }
 
     /// Gives your word that the servers are those that the state file was saved with, although a
@@ -126,13 +171,13 @@ impl<'a, T: 'a, Step> Run<'a, T, Step> {
     /// The replies are in file order, by step id. That of a tool that is called on its own is
     /// `replies[0]`.
     pub fn with_replies(self) -> Run<'a, (T, Map<Reply>), Step> {
-        let Self { mut job, finish, steps } = self;
+        let Self { mut job, signal, finish, steps } = self;
         job.options.wants_replies = true;
         let finish = Box::new(move |outputs: &mut Outputs| {
             let replies = outputs.replies();
             (finish(outputs), replies)
         });
-        Run { job, finish, steps }
+        Run { job, signal, finish, steps }
     }
 }
 
@@ -141,14 +186,17 @@ impl<'a, T: 'a, Step> IntoFuture for Run<'a, T, Step> {
     type IntoFuture = Boxed<'a, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let (running, finish) = (start(self.job), self.finish);
+        let (running, finish) = (start(self.job, self.signal), self.finish);
         Box::pin(async move { running.await.map(|mut outputs| finish(&mut outputs)) })
     }
 }
 
-/// It is not generic, so that the engine is compiled once, and not in each user's crate.
-pub(super) fn start(job: Job<'_>) -> Boxed<'_, Result<Outputs, Error>> {
-    Box::pin(engine::run(job))
+/// It is not generic, so that the driver is compiled once, and not in each user's crate.
+pub(super) fn start<'a>(
+    job: Job<'a>,
+    signal: Option<Boxed<'a, ()>>,
+) -> Boxed<'a, Result<Outputs, Error>> {
+    Box::pin(driver::run(job, signal))
 }
 
 impl<T, Step> fmt::Debug for Run<'_, T, Step> {
@@ -160,7 +208,7 @@ impl<T, Step> fmt::Debug for Run<'_, T, Step> {
 /// Runs every step. `inputs` holds the caller's parameters by step id, and the recipe's own as `$input`.
 pub fn run_recipe<'a, T: 'a, Step>(
     client: &'a Client,
-    recipe: &'static RecipeInfo,
+    recipe: &Arc<Recipe>,
     inputs: Vec<(&str, Value)>,
     finish: fn(&mut Outputs) -> T,
 ) -> Run<'a, T, Step> {
@@ -171,7 +219,7 @@ pub fn run_recipe<'a, T: 'a, Step>(
 /// `inputs` are the step's parameters and the recipe's own input.
 pub fn run_step<'a, T: 'a, Step>(
     client: &'a Client,
-    recipe: &'static RecipeInfo,
+    recipe: &Arc<Recipe>,
     index: usize,
     parents: Vec<(usize, Reply)>,
     inputs: [Value; 2],
@@ -181,13 +229,13 @@ pub fn run_step<'a, T: 'a, Step>(
 }
 
 /// The reply that a caller means by the result of the step at `index`, in which `null` may be a gap.
-pub fn given(recipe: &RecipeInfo, index: usize, result: &impl Exact) -> Reply {
-    let step = &recipe.steps[index];
+pub fn given(recipe: &Recipe, index: usize, result: &impl Exact) -> Reply {
+    let step = &recipe.plan.steps[index];
     reply_of(step, exact::to_value(result), step.depth())
 }
 
 /// `depth` arrays lie around the result of each call.
-fn reply_of(step: &StepInfo, value: Value, depth: usize) -> Reply {
+fn reply_of(step: &plan::Step, value: Value, depth: usize) -> Reply {
     match value {
         // `None` does not say why, so the worse reason is assumed where it is possible.
         Value::Null if step.may_lose_elements => Reply::skipped(Gap::Tolerated),
@@ -202,25 +250,25 @@ fn reply_of(step: &StepInfo, value: Value, depth: usize) -> Reply {
 /// Runs every step for a program that prints the results, so secrets are hidden in them too.
 pub fn run_for_display<'a>(
     client: &'a Client,
-    recipe: &'static RecipeInfo,
+    recipe: &Arc<Recipe>,
     input: Value,
-) -> Run<'a, serde_json::Map<String, Value>> {
+) -> Run<'a, Map<Json>> {
     run_for_json(client, recipe, input).hiding_secrets().allow_stand_ins()
 }
 
 /// Runs every step, and gives the output as the servers sent it.
 pub fn run_for_json<'a>(
     client: &'a Client,
-    recipe: &'static RecipeInfo,
+    recipe: &Arc<Recipe>,
     input: Value,
-) -> Run<'a, serde_json::Map<String, Value>> {
+) -> Run<'a, Map<Json>> {
     Run::new(Job::from_json(client, recipe, input), Outputs::take_output)
 }
 
 /// Whoever read a stand-in in an output would otherwise write it back in place of the data.
 #[doc(hidden)]
-pub fn refuse_stand_ins(recipe: &RecipeInfo, input: &Value) -> Result<(), String> {
-    let writes = recipe.steps.iter().any(|step| !step.tool.read_only);
+pub fn refuse_stand_ins(recipe: &Recipe, input: &Value) -> Result<(), String> {
+    let writes = recipe.plan.steps.iter().any(|step| !step.tool.read_only);
     find_stand_in(input, &|_| writes).map_or(Ok(()), |it| {
         Err(format!(
             "`{}` only stands for a secret, and must not be sent in its place",

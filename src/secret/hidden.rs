@@ -1,60 +1,108 @@
 //! A JSON document without its secrets, and the marks of where they were.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::io;
 use std::mem::take;
 
-use agentbind_core::{pointer, remove_key};
-use serde_json::{Map, Value};
+use agentbind_core::{Kinds, pointer};
+use serde_json::Value;
 
 use super::{Mark, Piece, Secrets, Spelling};
-use crate::exact;
+use crate::exact::Map;
+use crate::json::{Json, Part, Shape};
 
 /// The key under which a document keeps its marks when it is written.
 const MARKS: &str = "secrets";
 
 /// A JSON object in which stand-ins have taken the place of secrets.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Hidden {
-    pub value: Value,
+    pub fields: Map<Json>,
     pub marks: Vec<Mark>,
 }
 
 impl Hidden {
     /// A document in which nothing is hidden yet.
-    pub fn new(value: Value) -> Self {
-        Self { value, marks: Vec::new() }
+    pub fn new(fields: Map<Json>) -> Self {
+        Self { fields, marks: Vec::new() }
     }
 
-    pub fn from_json(mut value: Value) -> Option<Self> {
-        let marks = match remove_key(value.as_object_mut()?, MARKS) {
+    /// The same from an object.
+    pub fn of(object: impl Into<Json>) -> Self {
+        Self::new(object.into().fields().unwrap_or_default())
+    }
+
+    /// Reads what [`Self::write_line`] wrote.
+    pub fn from_line(line: &str) -> Option<Self> {
+        let mut fields = Json::parse_nested(line)?.fields()?;
+        let marks = match fields.shift_remove(MARKS).map(|it| it.to_value()) {
             Some(marks) => marks.as_array()?.iter().map(Mark::from_json).collect::<Option<_>>()?,
             None => Vec::new(),
         };
-        Some(Self { value, marks })
+        Some(Self { fields, marks })
     }
 
-    /// The document and its marks, as one line of JSON.
-    pub fn to_line(&self) -> String {
-        let mut line = self.value.to_string();
-        if !self.marks.is_empty() {
-            let marks: Value = self.marks.iter().map(Mark::to_json).collect();
-            line.replace_range(line.len() - 1.., &format!(",\"{MARKS}\":{marks}}}"));
+    /// Writes the document and its marks as one JSON object, with no line break in it or after it.
+    pub fn write_line(&self, out: &mut dyn io::Write) -> io::Result<()> {
+        let marks = self
+            .marks
+            .first()
+            .map(|_| Json::from(Value::from_iter(self.marks.iter().map(Mark::to_json))));
+        let fields = self.fields.iter().map(|(key, it)| (key.as_str(), it));
+        out.write_all(b"{")?;
+        for (index, (key, field)) in fields.chain(marks.iter().map(|it| (MARKS, it))).enumerate() {
+            write!(out, "{}{}:{field}", if index > 0 { "," } else { "" }, Json::string(key))?;
         }
-        line
+        out.write_all(b"}")
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Json> {
+        self.fields.get(key)
+    }
+
+    pub fn to_value(&self) -> Value {
+        self.fields.iter().map(|(key, it)| (key, it.to_value())).collect()
+    }
+
+    /// The value at a pointer into one of the fields.
+    pub fn pointer(&self, pointer: &str) -> Option<Json> {
+        let (key, rest) = split_first(pointer)?;
+        self.get(&key)?.pointer(rest)
+    }
+
+    /// Replaces the value at such a pointer, if there is one.
+    pub fn replace(&mut self, pointer: &str, value: Json) {
+        if let Some((key, rest)) = split_first(pointer)
+            && let Some(field) = self.fields.get_mut(&*key)
+        {
+            *field = replaced(field, rest, value);
+        }
     }
 
     /// Hides the whole value at `pointer`, whatever it is.
     pub fn hide_parameter(&mut self, pointer: &str, name: &str) {
-        let Some(value) = self.value.pointer_mut(pointer) else { return };
-        let pieces = vec![Piece::Secret(Mark::new(name, Spelling::Parameter))];
-        *value = join(pieces, pointer, false, &mut self.marks).into();
+        if self.pointer(pointer).is_some() {
+            let pieces = vec![Piece::Secret(Mark::new(name, Spelling::Parameter))];
+            let stand_in = join(pieces, pointer, false, &mut self.marks);
+            self.replace(pointer, Json::string(&stand_in));
+        }
     }
 
     /// Hides the secrets in the values at `parts`, and says whether there were any.
     pub fn hide(&mut self, parts: &[&str], secrets: &Secrets) -> bool {
         let before = self.marks.len();
-        if secrets.len() > 0 {
-            self.edit(parts, &mut |piece| secrets.hide(piece));
+        // Most values hold no secret, and one pass over their text shows that.
+        let is_secret = |scalar: Part<'_>| {
+            let pieces = Piece::of(scalar).into_iter().flat_map(|it| secrets.hide(it));
+            pieces.into_iter().any(|it| matches!(it, Piece::Secret(_)))
+        };
+        let has_secret =
+            |at: &&str| self.pointer(at).is_some_and(|it| it.part().scalars().any(is_secret));
+        let parts: Vec<_> =
+            parts.iter().copied().filter(|_| secrets.len() > 0).filter(has_secret).collect();
+        if !parts.is_empty() {
+            self.edit(&parts, &mut |piece| secrets.hide(piece));
         }
         self.marks.len() > before
     }
@@ -68,13 +116,13 @@ impl Hidden {
     }
 
     /// A copy with other text for each stand-in. What differs between the two depends on a secret.
-    pub fn contrast(&self) -> Value {
+    pub fn contrast(&self) -> Self {
         let mut copy = self.clone();
         copy.edit(&[""], &mut |piece| match piece {
             Piece::Secret(_) => vec![Piece::Text(format!("?{}", piece.shown()))],
             piece => vec![piece],
         });
-        copy.value
+        copy
     }
 
     pub fn marks_under<'a>(&'a self, pointer: &'a str) -> impl Iterator<Item = &'a Mark> {
@@ -82,9 +130,9 @@ impl Hidden {
     }
 
     /// Whether hiding could have made the value at `pointer` of `plain`.
-    pub fn fits(&self, pointer: &str, plain: &Value) -> bool {
+    pub fn fits(&self, pointer: &str, plain: &Json) -> bool {
         let marks: Vec<_> = self.marks_under(pointer).collect();
-        self.value.pointer(pointer).is_some_and(|hidden| fits(hidden, plain, pointer, &marks))
+        self.pointer(pointer).is_some_and(|hidden| fits(&hidden, plain, pointer, &marks))
     }
 
     /// Replaces each piece of each string, key and number in the values at `parts`.
@@ -94,8 +142,10 @@ impl Hidden {
             walk.old.entry((mark.at.clone(), mark.is_key)).or_default().push(mark);
         }
         for part in parts {
-            if let Some(value) = self.value.pointer_mut(part) {
-                walk.value(value, part, part);
+            match self.pointer(part) {
+                _ if part.is_empty() => walk.object(&mut self.fields, "", ""),
+                Some(value) => self.replace(part, walk.value(&value, part, part)),
+                None => {}
             }
         }
         self.marks = walk.new;
@@ -112,28 +162,41 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     /// The value was at `from`, and is at `to` now that the keys above it are edited.
-    fn value(&mut self, value: &mut Value, from: &str, to: &str) {
-        let pieces = match value {
-            Value::String(text) => self.edited(text, from, false),
-            Value::Number(number) => (self.edit)(Piece::Number(number.clone())),
-            Value::Array(items) => {
-                for (index, item) in items.iter_mut().enumerate() {
-                    self.value(item, &format!("{from}/{index}"), &format!("{to}/{index}"));
-                }
-                return;
+    /// One in which nothing changes keeps its text, and shares it.
+    fn value(&mut self, value: &Json, from: &str, to: &str) -> Json {
+        let edited = match (value.shape(), value.text()) {
+            (Shape::Array(items), _) => {
+                Json::array(items.iter().enumerate().map(|(index, item)| {
+                    self.value(item, &format!("{from}/{index}"), &format!("{to}/{index}"))
+                }))
             }
-            Value::Object(fields) => return self.object(fields, from, to),
-            Value::Null | Value::Bool(_) => return,
+            (Shape::Object(mut fields), _) => {
+                self.object(&mut fields, from, to);
+                Json::object(fields)
+            }
+            (_, Some(text)) => match &self.edited(&text, from, false)[..] {
+                [Piece::Text(same)] if *same == text => value.clone(),
+                pieces => self.scalar(pieces, to),
+            },
+            _ if value.kind() == Kinds::NUMBER => {
+                let pieces = (self.edit)(Piece::Number(value.clone()));
+                self.scalar(&pieces, to)
+            }
+            _ => value.clone(),
         };
-        *value = match pieces.as_slice() {
-            [Piece::Number(number)] => number.clone().into(),
-            _ => join(pieces, to, false, &mut self.new).into(),
-        };
+        if edited.as_str() == value.as_str() { value.clone() } else { edited }
     }
 
-    fn object(&mut self, fields: &mut Map<String, Value>, from: &str, to: &str) {
+    fn scalar(&mut self, pieces: &[Piece], at: &str) -> Json {
+        match pieces {
+            [Piece::Number(number)] => number.clone(),
+            _ => Json::string(&join(pieces.to_vec(), at, false, &mut self.new)),
+        }
+    }
+
+    fn object(&mut self, fields: &mut Map<Json>, from: &str, to: &str) {
         let mut taken: HashSet<String> = fields.keys().cloned().collect();
-        for (key, mut field) in take(fields) {
+        for (key, field) in take(fields) {
             let from = pointer::join(from, &key);
             let mut pieces = self.edited(&key, &from, true);
             taken.remove(&key);
@@ -147,14 +210,36 @@ impl Walk<'_> {
             let key: String = pieces.iter().map(Piece::shown).collect();
             let to = pointer::join(to, &key);
             join(pieces, &to, true, &mut self.new);
-            self.value(&mut field, &from, &to);
-            fields.insert(key, field);
+            fields.insert(key, self.value(&field, &from, &to));
         }
     }
 
     fn edited(&mut self, text: &str, at: &str, is_key: bool) -> Vec<Piece> {
         let marks = self.old.remove(&(at.to_owned(), is_key)).unwrap_or_default();
         Piece::split(text, marks).into_iter().flat_map(&mut self.edit).collect()
+    }
+}
+
+/// The first key of a pointer, and the pointer from there on.
+fn split_first(pointer: &str) -> Option<(Cow<'_, str>, &str)> {
+    let inside = pointer.strip_prefix('/')?;
+    let (key, rest) = inside.split_at(inside.find('/').unwrap_or(inside.len()));
+    Some((pointer::unescape(key), rest))
+}
+
+fn replaced(whole: &Json, pointer: &str, value: Json) -> Json {
+    let Some((key, rest)) = split_first(pointer) else { return value };
+    let replace = |old: &mut Json| *old = replaced(old, rest, value);
+    match whole.shape() {
+        Shape::Object(mut fields) => {
+            fields.get_mut(&*key).map(replace);
+            Json::object(fields)
+        }
+        Shape::Array(mut items) => {
+            key.parse().ok().and_then(|index: usize| items.get_mut(index)).map(replace);
+            Json::array(items)
+        }
+        _ => whole.clone(),
     }
 }
 
@@ -172,22 +257,23 @@ fn join(pieces: Vec<Piece>, at: &str, is_key: bool, marks: &mut Vec<Mark>) -> St
 }
 
 /// `marks` are those in `hidden`, which is at `at`.
-fn fits(hidden: &Value, plain: &Value, at: &str, marks: &[&Mark]) -> bool {
-    let child = |key: &str, hidden: &Value, plain: &Value| {
+fn fits(hidden: &Json, plain: &Json, at: &str, marks: &[&Mark]) -> bool {
+    let child = |key: &str, hidden: &Json, plain: &Json| {
         let at = pointer::join(at, key);
         let marks: Vec<_> = marks.iter().copied().filter(|mark| mark.is_under(&at)).collect();
         fits(hidden, plain, &at, &marks)
     };
-    match (hidden, plain) {
-        _ if marks.is_empty() => exact::equal(hidden, plain),
-        (Value::String(hidden), _) => {
-            text_fits(&Piece::split(hidden, marks.iter().copied().cloned().collect()), plain)
-        }
-        (Value::Array(hidden), Value::Array(plain)) => {
+    if marks.is_empty() {
+        return hidden == plain;
+    } else if let Some(hidden) = hidden.text() {
+        return text_fits(&Piece::split(&hidden, marks.iter().copied().cloned().collect()), plain);
+    }
+    match (&hidden.shape(), &plain.shape()) {
+        (Shape::Array(hidden), Shape::Array(plain)) => {
             let mut pairs = hidden.iter().zip(plain).enumerate();
             hidden.len() == plain.len() && pairs.all(|(at, (a, b))| child(&at.to_string(), a, b))
         }
-        (Value::Object(hidden), Value::Object(plain)) => {
+        (Shape::Object(hidden), Shape::Object(plain)) => {
             let is_secret = |key: &str| {
                 let at = pointer::join(at, key);
                 marks.iter().any(|mark| mark.is_key && mark.at == at)
@@ -203,8 +289,9 @@ fn fits(hidden: &Value, plain: &Value, at: &str, marks: &[&Mark]) -> bool {
 }
 
 /// A secret stands for any text, and one that is a whole value for any value.
-fn text_fits(pieces: &[Piece], plain: &Value) -> bool {
-    let (Some(mut rest), mut is_anchored) = (plain.as_str(), true) else {
+fn text_fits(pieces: &[Piece], plain: &Json) -> bool {
+    let plain = plain.text();
+    let (Some(mut rest), mut is_anchored) = (plain.as_deref(), true) else {
         return matches!(pieces, [Piece::Secret(_)]);
     };
     for (index, piece) in pieces.iter().enumerate() {

@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use agentbind_core::Kinds;
 use serde_json::{Value, json};
 
 use super::Spelling;
+use crate::json::{Json, Part};
 
 /// The place of one stand-in in a JSON document.
 #[derive(Clone, Debug)]
@@ -24,9 +26,10 @@ pub(crate) struct Mark {
 }
 
 /// A part of a string, or a number.
+#[derive(Clone)]
 pub(crate) enum Piece {
     Text(String),
-    Number(serde_json::Number),
+    Number(Json),
     Secret(Mark),
 }
 
@@ -70,11 +73,17 @@ impl Mark {
 }
 
 impl Piece {
+    /// That of a string or a number.
+    pub(super) fn of(scalar: Part<'_>) -> Option<Self> {
+        let number = || (scalar.kind() == Kinds::NUMBER).then(|| Self::Number(scalar.to_json()));
+        scalar.text().map(|it| Self::Text(it.into_owned())).or_else(number)
+    }
+
     /// Its text, which for a secret is the stand-in.
     pub fn shown(&self) -> Cow<'_, str> {
         match self {
             Self::Text(text) => text.into(),
-            Self::Number(number) => number.to_string().into(),
+            Self::Number(number) => number.as_str().into(),
             Self::Secret(mark) => format!("[secret {}]", mark.name).into(),
         }
     }

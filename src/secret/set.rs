@@ -241,7 +241,17 @@ impl Secrets {
             Piece::Number(number) => {
                 let text = number.to_string();
                 let counts = text.len() >= SHORTEST_IN_TEXT || self.numbers.contains(&text);
-                return vec![whole(&text, Spelling::Number).filter(|_| counts).unwrap_or(piece)];
+                // Secrets are found in a tree, which may have rounded this one. That is not put back.
+                let rounded = || {
+                    let spelling = if number.first_rounded().is_some() {
+                        Spelling::Other
+                    } else {
+                        Spelling::Number
+                    };
+                    whole(&number.to_value().to_string(), spelling)
+                };
+                let secret = counts.then(|| whole(&text, Spelling::Number).or_else(rounded));
+                return vec![secret.flatten().unwrap_or(piece)];
             }
             Piece::Secret(_) => return vec![piece],
             Piece::Text(text) => text,

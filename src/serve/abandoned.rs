@@ -18,9 +18,9 @@ pub(super) struct Watch<'a> {
 impl Drop for Watch<'_> {
     fn drop(&mut self) {
         let (Offer { recipe, writes, .. }, landed) = (self.offer, lock(&self.landed));
-        let steps = recipe.steps.iter().zip(writes).filter(|(_, writes)| **writes);
+        let steps = recipe.plan.steps.iter().zip(writes).filter(|(_, writes)| **writes);
         let facts = steps.filter_map(|(step, _)| {
-            let share = landed.get(step.id).filter(|share| share.has_started)?;
+            let share = landed.get(&step.id).filter(|share| share.has_started)?;
             let words = match (&share.gap, share.elements, share.has_result) {
                 (Some(_), ..) => "failed, and may have taken effect".to_owned(),
                 (None, None, true) => "wrote".to_owned(),
@@ -30,10 +30,10 @@ impl Drop for Watch<'_> {
                     format!("was sent for {ended} of its {total} elements{rest}")
                 }
             };
-            Some(format!("step `{}` {words}", step.id))
+            Some(format!("step `{}` {words}", step.id.as_str()))
         });
         let Some(facts) = facts.reduce(|all, fact| all + "; " + &fact) else { return };
-        let line = format!("a call of recipe `{}` was cancelled: {facts}", recipe.id);
+        let line = format!("a call of recipe `{}` was cancelled: {facts}", recipe.plan.id);
         if tracing::event_enabled!(target: "agentbind", Level::WARN) {
             tracing::warn!(target: "agentbind", "{line}");
         } else {

@@ -17,7 +17,7 @@ use rmcp::transport::common::http_header::HEADER_SESSION_ID;
 use rmcp::transport::streamable_http_server::SessionManager;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 
-use super::handler::Handler;
+use super::handler::{Handler, Received};
 use crate::lock::lock;
 
 /// Past this, the session that was idle for longest is ended. Its host starts another if it returns.
@@ -64,6 +64,14 @@ impl Guard {
             request.headers_mut().insert(HOST, HeaderValue::from_static("localhost"));
         }
         let (asked, is_end) = (session_of(request.headers()), request.method() == Method::DELETE);
+        let received = Received::default();
+        request.extensions_mut().insert(received.clone());
+        let request = request.map(|body| {
+            body.map_frame(move |frame| {
+                frame.data_ref().inspect(|it| lock(&received.0).extend_from_slice(it));
+                frame
+            })
+        });
         let mut response = self.service.handle(request).await;
         let session = asked.or_else(|| session_of(response.headers()));
         match session.filter(|_| response.status().is_success()) {

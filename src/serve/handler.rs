@@ -1,7 +1,8 @@
 //! Answers `tools/list` and `tools/call`. rmcp does the rest of the protocol.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use hyper::http::request::Parts;
 use indexmap::IndexMap;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ErrorData, Implementation,
@@ -15,17 +16,41 @@ use tokio::sync::Semaphore;
 use super::abandoned::Watch;
 use super::offer::Offer;
 use super::{progress, result};
+use crate::json::Json;
 use crate::lock::lock;
 use crate::recipe::run::run_for_display;
 
 /// How many calls may wait for a place among the runs in flight.
 const MAX_WAITING: usize = 1024;
 
+/// The bytes of a request, which go along with it, since rmcp rounds the numbers that it reads.
+#[derive(Clone, Default)]
+pub(super) struct Received(pub Arc<Mutex<Vec<u8>>>);
+
+impl Received {
+    /// Refuses a call whose arguments would not be sent on as the host wrote them.
+    fn check(context: &RequestContext<RoleServer>) -> Result<(), String> {
+        let over_http = || context.extensions.get::<Parts>()?.extensions.get::<Self>();
+        let bytes = context
+            .extensions
+            .get::<Self>()
+            .or_else(over_http)
+            .map(|it| std::mem::take(&mut *lock(&it.0)));
+        let request = bytes.and_then(|it| Json::parse(String::from_utf8(it).ok()?).ok());
+        match request.and_then(|it| it.pointer("/params/arguments")) {
+            Some(arguments) if arguments.first_rounded().is_some() => {
+                Err("a number in its arguments would be sent rounded; write it as a string, or with fewer digits".to_owned())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Handler(Arc<Shared>);
 
 struct Shared {
-    offers: IndexMap<&'static str, Offer>,
+    offers: IndexMap<String, Offer>,
     running: Semaphore,
     /// The calls that run or wait.
     admitted: Semaphore,
@@ -33,7 +58,8 @@ struct Shared {
 
 impl Handler {
     pub fn new(offers: Vec<Offer>, max_runs: usize) -> Self {
-        let offers = offers.into_iter().map(|offer| (offer.recipe.id, offer)).collect();
+        let offers =
+            offers.into_iter().map(|offer| (offer.recipe.plan.id.clone(), offer)).collect();
         let max_runs = max_runs.min(Semaphore::MAX_PERMITS - MAX_WAITING);
         let (running, admitted) =
             (Semaphore::new(max_runs), Semaphore::new(max_runs + MAX_WAITING));
@@ -46,21 +72,21 @@ impl Handler {
         arguments: Map<String, Value>,
         context: &RequestContext<RoleServer>,
     ) -> CallToolResult {
-        let input = match offer.input(arguments) {
+        let input = match Received::check(context).and_then(|()| offer.input(arguments)) {
             Ok(input) => input,
-            Err(why) => return result::refusal(offer.recipe, &why),
+            Err(why) => return result::refusal(&offer.recipe, &why),
         };
         let Ok(_admitted) = self.0.admitted.try_acquire() else {
-            return result::refusal(offer.recipe, "the server is busy; call again later");
+            return result::refusal(&offer.recipe, "the server is busy; call again later");
         };
         let _running = self.0.running.acquire().await;
         let watch = Watch { offer, landed: Default::default() };
-        let run = run_for_display(&offer.client, offer.recipe, input);
-        let outcome = progress::reported(run, offer.recipe, &watch.landed, context).await;
+        let run = run_for_display(&offer.client, &offer.recipe, input);
+        let outcome = progress::reported(run, &offer.recipe, &watch.landed, context).await;
         // The host is told from here on, so nothing is left to log.
         let landed = std::mem::take(&mut *lock(&watch.landed));
         match outcome {
-            Ok(output) => result::success(offer, output.into(), &landed),
+            Ok(output) => result::success(offer, &Json::object(output), &landed),
             Err(error) => result::failure(offer, &error, &landed),
         }
     }

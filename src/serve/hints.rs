@@ -1,21 +1,12 @@
 //! What a host is told of a recipe's effects. A host may skip its user's approval, or call again,
 //! on the strength of a hint, so each is claimed only where it is certain.
 
+use agentbind_core::plan::Plan;
 use rmcp::model::ToolAnnotations;
 
-use crate::recipe::engine::task::StepPreview;
-use crate::recipe::{ExternalCall, RecipeInfo, StepInfo};
-use crate::tool::Protocol;
+use crate::driver::preflight::StepPreview;
 
-/// Whether a run spends the operator's key with a model provider.
-pub(super) fn is_paid(recipe: &RecipeInfo) -> bool {
-    let pays = |step: &StepInfo| {
-        step.external_call == ExternalCall::ByoKey || step.protocol == Protocol::Model
-    };
-    recipe.steps.iter().any(pays)
-}
-
-pub(super) fn of(recipe: &RecipeInfo, steps: &[StepPreview<'_>]) -> ToolAnnotations {
+pub(super) fn of(recipe: &Plan, title: &str, steps: &[StepPreview<'_>]) -> ToolAnnotations {
     let writes: Vec<_> = steps.iter().filter(|step| !step.sending.read_only).collect();
     // A second run must repeat one idempotent call exactly. Of two, each may change what the other does.
     let is_idempotent = match writes[..] {
@@ -26,8 +17,8 @@ pub(super) fn of(recipe: &RecipeInfo, steps: &[StepPreview<'_>]) -> ToolAnnotati
         }
         _ => false,
     };
-    let is_paid = is_paid(recipe);
-    ToolAnnotations::with_title(recipe.title)
+    let is_paid = recipe.is_paid();
+    ToolAnnotations::with_title(title)
         .read_only(writes.is_empty() && !is_paid)
         .destructive(writes.iter().any(|write| recipe.steps[write.index].tool.destructive))
         .idempotent(is_idempotent && !is_paid)

@@ -4,6 +4,7 @@
 
 use std::io;
 use std::mem::take;
+use std::sync::Arc;
 
 use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, ErrorData, RequestId, ServerJsonRpcMessage};
@@ -11,6 +12,7 @@ use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use tokio::io::{AsyncRead, AsyncWrite, Empty};
 
+use super::handler::Received;
 use crate::transport::mcp::line_reader::{Line, LineReader};
 
 pub(super) struct Lines<R: AsyncRead, W: AsyncWrite> {
@@ -42,12 +44,15 @@ impl<R: AsyncRead + Send + Unpin, W: AsyncWrite + Send + Unpin + 'static> Transp
         loop {
             let Line { bytes, mut envelope } = self.reader.next().await?;
             let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
-            let error = match serde_json::from_slice(text) {
+            let error = match serde_json::from_slice::<ClientJsonRpcMessage>(text) {
                 _ if bytes.len() > self.max_bytes => ErrorData::invalid_request(
                     format!("the limit on a request is {} bytes", self.max_bytes),
                     None,
                 ),
-                Ok(message) => return Some(message),
+                Ok(mut message) => {
+                    message.insert_extension(Received(Arc::new(text.to_vec().into())));
+                    return Some(message);
+                }
                 // Nothing answers a notification or an answer.
                 Err(error)
                     if text.is_empty()

@@ -59,7 +59,7 @@ impl Server {
     /// Offers these recipes, each as a tool named by its id.
     pub fn new<'a>(mut client: Client, recipes: impl IntoIterator<Item = &'a Entry>) -> Self {
         client.has_many_callers = true;
-        let entries = recipes.into_iter().copied().collect();
+        let entries = recipes.into_iter().cloned().collect();
         Self {
             client,
             entries,
@@ -119,7 +119,7 @@ impl Server {
 
     /// The recipes that are not offered, each with the reason.
     pub fn withheld(&self) -> Vec<Withheld> {
-        self.offers().filter_map(Result::err).collect()
+        self.offers().filter_map(|offer| offer.err().map(|withheld| *withheld)).collect()
     }
 
     /// Serves one host on standard input and output, until the input ends.
@@ -162,7 +162,7 @@ impl Server {
         Listener::bind(address, self.handler()?, self.rules).await
     }
 
-    fn offers(&self) -> impl Iterator<Item = Result<Offer, Withheld>> {
+    fn offers(&self) -> impl Iterator<Item = Result<Offer, Box<Withheld>>> {
         self.entries.iter().map(|entry| Offer::of(entry, &self.client, &self.secrets))
     }
 

@@ -8,12 +8,13 @@ use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
 use tokio::sync::mpsc;
 
+use crate::hooks::Recipe;
 use crate::lock::lock;
-use crate::recipe::{Error, Event, RecipeInfo};
+use crate::recipe::{Error, Event};
 use crate::{LeftOut, Run};
 
 /// How far each step has come.
-pub(super) type Landed = HashMap<&'static str, Share>;
+pub(super) type Landed = HashMap<String, Share>;
 
 #[derive(Clone, Default)]
 pub(super) struct Share {
@@ -33,13 +34,13 @@ pub(super) struct Share {
 /// Awaits the run, and tells the caller how it goes if they asked for that.
 pub(super) async fn reported<'a, T>(
     run: Run<'a, T>,
-    recipe: &RecipeInfo,
+    recipe: &Recipe,
     landed: &'a Mutex<Landed>,
     context: &RequestContext<RoleServer>,
 ) -> Result<T, Error> {
     let token = context.meta.get_progress_token();
     let (report, mut reports) = mpsc::unbounded_channel();
-    let (total, mut progress) = (recipe.steps.len() as f64, 0.0);
+    let (total, mut progress) = (recipe.plan.steps.len() as f64, 0.0);
     let run = run.observe(move |event| {
         let Some((gain, message)) = note(&mut lock(landed), event) else { return };
         // Each notification must show more than the last.
@@ -68,15 +69,16 @@ pub(super) async fn reported<'a, T>(
 fn note(landed: &mut Landed, event: Event<'_>) -> Option<(f64, String)> {
     let (step, words, done) = match event {
         Event::Started { step } => {
-            landed.entry(step.id).or_default().has_started = true;
+            landed.entry(step.id.clone()).or_default().has_started = true;
             (step, "started".to_owned(), None)
         }
         Event::Throttled { step, .. } => (step, "waits for the rate limit".to_owned(), None),
         Event::Retrying { step, .. } => (step, "is tried again".to_owned(), None),
+        Event::Stopping { step, .. } => (step, "is given time to finish".to_owned(), None),
         Event::Pending { step, .. } => (step, "is pending".to_owned(), None),
         Event::Page { step, page, .. } => (step, format!("has page {page}"), None),
         Event::Element { step, ended, total, .. } => {
-            landed.entry(step.id).or_default().elements = Some((ended, total));
+            landed.entry(step.id.clone()).or_default().elements = Some((ended, total));
             // A long fan-out is reported at each fiftieth.
             if ended % total.div_ceil(50) != 0 {
                 return None;
@@ -88,25 +90,25 @@ fn note(landed: &mut Landed, event: Event<'_>) -> Option<(f64, String)> {
             )
         }
         Event::Skipped { step, reason } => {
-            landed.entry(step.id).or_default().gap = Some(format!("was skipped: {reason}"));
+            landed.entry(step.id.clone()).or_default().gap = Some(format!("was skipped: {reason}"));
             (step, "is skipped".to_owned(), Some(1.0))
         }
         Event::Finished { step, reply, .. } | Event::Restored { step, reply, .. } => {
-            let share = landed.entry(step.id).or_default();
+            let share = landed.entry(step.id.clone()).or_default();
             (share.has_result, share.left_out) = (true, reply.left_out());
             (step, "is done".to_owned(), Some(1.0))
         }
         Event::Tolerated { step, element: None, .. } => {
             let words = "failed, which is tolerated".to_owned();
-            landed.entry(step.id).or_default().gap = Some(words.clone());
+            landed.entry(step.id.clone()).or_default().gap = Some(words.clone());
             (step, words, Some(1.0))
         }
         Event::Tolerated { .. } => return None,
     };
-    let share = landed.entry(step.id).or_default();
+    let share = landed.entry(step.id.clone()).or_default();
     share.signs_of_life += u32::from(done.is_none());
     let signs = f64::from(share.signs_of_life);
     let gain = (done.unwrap_or(signs / (signs + 99.0)) - share.done).max(0.0);
     share.done += gain;
-    Some((gain, format!("step `{}` {words}", step.id)))
+    Some((gain, format!("step `{}` {words}", step.id.as_str())))
 }

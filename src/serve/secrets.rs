@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use agentbind_core::Kinds;
+use agentbind_core::plan::Plan;
 use agentbind_core::schema::{Canonical, Keyword, List, Named, Node, One};
 use serde_json::{Map, Value};
 
-use crate::recipe::{Cause, RecipeInfo, StepInfo};
+use crate::recipe::{Cause, Step};
 use crate::secret::Credential;
 use crate::{Client, Entry};
 
@@ -15,7 +16,7 @@ pub(super) type Supplied = BTreeMap<String, Value>;
 
 /// An input, or a parameter of a step, that no caller may set.
 pub(super) struct Secret {
-    step: Option<&'static str>,
+    step: Option<String>,
     pub name: String,
     value: Option<Value>,
     /// The parameters that pick a branch of a union which does not take it.
@@ -26,15 +27,15 @@ impl Secret {
     /// Takes each secret out of the schema of a recipe's input. It fails if one that is required has no value.
     pub fn take_from(
         input: &mut Canonical,
-        recipe: &'static RecipeInfo,
+        recipe: &Plan,
         client: &Client,
         supplied: &Supplied,
     ) -> Result<Vec<Self>, Cause> {
         let (mut secrets, mut root) = (Vec::new(), input.root.clone());
-        for &name in recipe.inputs {
+        for name in recipe.input_names() {
             let value = supplied.get(name).cloned();
             if value.is_some()
-                || recipe.secret_inputs.contains(&name)
+                || recipe.input.as_ref().is_some_and(|it| it.secrets.contains(name))
                 || client.has_secret_named(name)
             {
                 let secret =
@@ -42,30 +43,36 @@ impl Secret {
                 secrets.push(secret.take_out(&mut root, input)?);
             }
         }
-        for step in recipe.steps {
-            let Some(node) = properties(&mut root).and_then(|all| all.get_mut(step.id)) else {
+        for step in &recipe.steps {
+            let Some(node) = properties(&mut root).and_then(|all| all.get_mut(&step.id)) else {
                 continue;
             };
             *node = spelled_out(node, input);
-            let (listed, prefix) = (parameters(node), format!("{}.", step.id));
+            let (listed, prefix) = (parameters(node), format!("{}.", step.id.as_str()));
             let addressed = supplied.keys().filter_map(|key| key.strip_prefix(&prefix));
-            let unlisted = addressed.chain(step.tool.secrets.iter().copied()).map(str::to_owned);
+            let unlisted =
+                addressed.chain(step.tool.secrets.iter().map(String::as_str)).map(str::to_owned);
             let count = secrets.len();
             let names = listed.iter().cloned().chain(unlisted).filter(|it| step.is_open(it));
             for name in names.collect::<BTreeSet<_>>() {
                 let plain = || supplied.get(&name).filter(|_| listed.contains(&name));
                 let value = supplied.get(&format!("{prefix}{name}")).or_else(plain).cloned();
-                if value.is_some() || client.is_secret(step.tool, &name) {
+                if value.is_some() || client.is_secret(&step.tool, &name) {
                     secrets.push(
-                        Self { step: Some(step.id), name, value, strangers: BTreeSet::new() }
-                            .take_out(node, input)?,
+                        Self {
+                            step: Some(step.id.clone()),
+                            name,
+                            value,
+                            strangers: BTreeSet::new(),
+                        }
+                        .take_out(node, input)?,
                     );
                 }
             }
             if secrets.len() > count && parts(node).iter().all(|it| it.required().is_empty()) {
                 let is_closed = node.one(One::AdditionalProperties).is_some_and(Node::is_false);
                 let is_spent = is_closed && parameters(node).is_empty();
-                remove(&mut root, step.id, is_spent);
+                remove(&mut root, step.id.as_str(), is_spent);
             }
         }
         input.root = root;
@@ -74,7 +81,7 @@ impl Secret {
 
     /// Puts its value among the arguments, which must not have one.
     pub fn add_to(&self, arguments: &mut Map<String, Value>) -> Result<(), String> {
-        let fields = match self.step {
+        let fields = match &self.step {
             None => Some(arguments),
             Some(step) if self.value.is_none() => {
                 arguments.get_mut(step).and_then(Value::as_object_mut)
@@ -100,7 +107,7 @@ impl Secret {
     }
 
     fn path(&self) -> String {
-        self.step.map_or_else(|| self.name.clone(), |step| format!("{step}.{}", self.name))
+        self.step.as_ref().map_or_else(|| self.name.clone(), |step| format!("{step}.{}", self.name))
     }
 
     fn take_out(mut self, object: &mut Node, schema: &Canonical) -> Result<Self, Cause> {
@@ -154,8 +161,8 @@ pub(super) fn is_taken(name: &str, entries: &[Entry]) -> bool {
         let (Some(recipe), input) = (entry.recipe(), Canonical::read(&entry.input_schema())) else {
             return false;
         };
-        let takes = |step: &StepInfo| {
-            let id = step.id;
+        let takes = |step: &Step| {
+            let id = step.id.as_str();
             let Some(node) = input.root.named(Named::Properties).and_then(|all| all.get(id)) else {
                 return false;
             };
@@ -167,7 +174,7 @@ pub(super) fn is_taken(name: &str, entries: &[Entry]) -> bool {
                     listed.contains(own) || listed.is_empty() && step.is_open(own)
                 })
         };
-        recipe.inputs.contains(&name) || recipe.steps.iter().any(takes)
+        recipe.plan.input_names().iter().any(|it| it == name) || recipe.plan.steps.iter().any(takes)
     })
 }
 

@@ -1,7 +1,7 @@
 //! A transport whose answers are written in Rust.
 
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
 
@@ -26,14 +26,37 @@ use crate::transport::{Call, Error, ErrorKind, Reply, Server, Transport};
 #[must_use]
 pub struct Mock {
     answers: Arc<Mutex<Vec<Answer>>>,
-    calls: Arc<Mutex<Vec<(&'static ToolInfo, Value)>>>,
+    calls: Arc<Mutex<Vec<Recorded>>>,
+    names: Arc<Names>,
+}
+
+struct Recorded {
+    catalog: Option<String>,
+    tool: String,
+    arguments: Value,
+}
+
+/// A list of the tools' names that only grows, so that they can be lent out while calls go on.
+#[derive(Default)]
+struct Names(OnceLock<(String, Box<Names>)>);
+
+impl Names {
+    fn lend(&self, name: &str) -> &str {
+        let mut rest = self;
+        loop {
+            match rest.0.get_or_init(|| (name.to_owned(), Box::default())) {
+                (kept, _) if kept == name => return kept,
+                (_, next) => rest = next,
+            }
+        }
+    }
 }
 
 type Respond = Box<dyn FnMut(&Value) -> Result<Reply, Error> + Send>;
 
 struct Answer {
     /// `None` matches the tool in any catalog.
-    catalog: Option<&'static str>,
+    catalog: Option<String>,
     tool: String,
     respond: Respond,
 }
@@ -61,7 +84,7 @@ impl Mock {
             let reply = Reply::new(exact::to_value(&output));
             Ok(Output::status_of(&output).into_iter().fold(reply, Reply::with_status))
         };
-        self.add(tool.info().catalog, tool.info().name.to_owned(), Box::new(respond))
+        self.add(tool.info().catalog.clone(), tool.info().name.clone(), Box::new(respond))
     }
 
     /// Answers a tool by name and in JSON: one with no catalog, or with a result that is wrong on
@@ -84,8 +107,11 @@ impl Mock {
     }
 
     /// The tool's name and the arguments of every call so far, in order.
-    pub fn calls(&self) -> Vec<(&'static str, Value)> {
-        lock(&self.calls).iter().map(|(tool, arguments)| (tool.name, arguments.clone())).collect()
+    pub fn calls(&self) -> Vec<(&str, Value)> {
+        lock(&self.calls)
+            .iter()
+            .map(|it| (self.names.lend(&it.tool), it.arguments.clone()))
+            .collect()
     }
 
     /// The arguments of every call of one tool so far, in order.
@@ -94,13 +120,13 @@ impl Mock {
         Args: Exact + 'static,
         Output: Exact + 'static,
     {
-        let wanted = (tool.info().catalog, tool.info().name);
+        let ToolInfo { catalog, name, .. } = tool.info();
         let calls = lock(&self.calls);
-        let calls = calls.iter().filter(|(called, _)| (called.catalog, called.name) == wanted);
-        calls.filter_map(|(_, arguments)| exact::from_value(arguments).ok()).collect()
+        let calls = calls.iter().filter(|it| it.catalog == *catalog && it.tool == *name);
+        calls.filter_map(|it| exact::from_value(&it.arguments).ok()).collect()
     }
 
-    fn add(self, catalog: Option<&'static str>, tool: String, respond: Respond) -> Self {
+    fn add(self, catalog: Option<String>, tool: String, respond: Respond) -> Self {
         lock(&self.answers).push(Answer { catalog, tool, respond });
         self
     }
@@ -113,13 +139,18 @@ impl Transport for Mock {
 
     async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
         let tool = call.tool;
-        lock(&self.calls).push((tool, call.arguments.clone()));
+        let arguments = call.arguments.to_value();
+        lock(&self.calls).push(Recorded {
+            catalog: tool.catalog.clone(),
+            tool: tool.name.clone(),
+            arguments: arguments.clone(),
+        });
         let mut answers = lock(&self.answers);
         let answer = answers.iter_mut().rfind(|answer| {
             answer.tool == tool.name && (answer.catalog.is_none() || answer.catalog == tool.catalog)
         });
         match answer {
-            Some(answer) => (answer.respond)(call.arguments),
+            Some(answer) => (answer.respond)(&arguments),
             None => {
                 let message = format!("the mock has no answer for `{}`", tool.name);
                 Err(Error::new(ErrorKind::NotSent, message))

@@ -64,7 +64,7 @@ impl Transport for Replay {
         let last = calls.used.iter().rfind(|recorded| answers(recorded, call));
         let repeated_failure = last.and_then(|recorded| recorded.outcome.clone().err());
         Err(repeated_failure.unwrap_or_else(|| {
-            let (tool, arguments) = (call.tool.name, call.arguments);
+            let (tool, arguments) = (call.tool.name.as_str(), call.arguments);
             let message = format!("the recording has no unused call of `{tool}` with {arguments}");
             Error::new(ErrorKind::NotSent, message)
         }))
@@ -72,7 +72,7 @@ impl Transport for Replay {
 }
 
 fn answers(recorded: &RecordedCall, call: Call<'_>) -> bool {
-    let catalogs = recorded.catalog.as_deref().zip(call.tool.catalog);
+    let catalogs = recorded.catalog.as_deref().zip(call.tool.catalog.as_deref());
     recorded.tool == call.tool.name
         && catalogs.is_none_or(|(recorded, called)| recorded == called)
         && recorded.was_sent(call.arguments)

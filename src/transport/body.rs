@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use agentbind_core::exact;
+use agentbind_core::plan::Returns;
 use agentbind_core::recipe::wire;
 use encoding_rs::{Encoding, UTF_8};
 use reqwest::Response;
@@ -11,33 +11,30 @@ use serde_json::Value;
 
 use super::cut_off::{is_unfinished_json, without_unfinished_end};
 use super::{Error, ErrorKind, Reply, endpoint};
-use crate::json_text::starts_like_container;
-use crate::lazy_json::{LazyJson, is_too_deep};
-use crate::tool_info::Returns;
+use crate::json::{Json, is_too_deep, starts_like_container};
 
 /// How much of a failed response is read.
 const MAX_ERROR_BYTES: usize = 64 << 10;
 
 /// The value of a result's text. `claims_json` says that it has a JSON media type.
-pub(super) fn value(text: String, claims_json: bool, returns: Returns) -> Result<LazyJson, Error> {
+pub(super) fn value(text: String, claims_json: bool, returns: &Returns) -> Result<Json, Error> {
     let may_be_json = match returns {
         Returns::Text(_) | Returns::File(_) => false,
-        _ if claims_json => return Ok(LazyJson::unparsed(whole_surrogates(text))),
+        _ if claims_json => return parse(text),
         Returns::JsonOrText | Returns::ByMediaType => false,
         Returns::Json => true,
         Returns::Unknown => starts_like_container(&text),
     };
-    match may_be_json.then(|| exact::parse(&without_half_surrogates(&text))) {
-        Some(Ok(value)) => Ok(value.into()),
+    match may_be_json.then(|| without_half_surrogates(&text).parse()) {
+        Some(Ok(value)) => Ok(value),
         Some(Err(error)) if is_too_deep(&error) => Err(Error::too_deep()),
-        _ => Ok(Value::from(text).into()),
+        _ => Ok(Json::string(&text)),
     }
 }
 
 /// Parses text that must be JSON.
-#[cfg(any(feature = "mcp", feature = "model"))]
-pub(super) fn parse(text: String) -> Result<Value, Error> {
-    LazyJson::unparsed(whole_surrogates(text)).parse().map_err(Error::broken)
+pub(super) fn parse(text: String) -> Result<Json, Error> {
+    Json::parse_or_return(whole_surrogates(text)).map_err(Error::broken)
 }
 
 /// The status and headers of a response.
@@ -99,7 +96,7 @@ pub(super) async fn failure(mut response: Response) -> Error {
     let is_whole = read(&mut response, MAX_ERROR_BYTES, &mut bytes).await.unwrap_or(false);
     let mut text = charset(&response, &bytes).unwrap_or(UTF_8).decode(&bytes).0;
     let mut reply = head(&response);
-    reply.json = exact::parse(&without_half_surrogates(&text)).unwrap_or(Value::Null).into();
+    reply.json = without_half_surrogates(&text).parse().unwrap_or_default();
     if !is_whole && !text.is_empty() || is_unfinished_json(&text) {
         text = without_unfinished_end(&text).into();
     }

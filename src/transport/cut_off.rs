@@ -1,6 +1,6 @@
 //! A reply that ends too soon. It may end within a secret, and half of one would not be recognized.
 
-use crate::json_text::ends_early;
+use crate::json::ends_early;
 
 /// Text that is known to be cut off, with `…` for the JSON value or the word in which it ends.
 pub(super) fn without_unfinished_end(text: &str) -> String {

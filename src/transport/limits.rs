@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::cut_off::{is_unfinished_json, without_unfinished_end};
 use super::{Error, ErrorKind, Reply};
-use crate::lazy_json::{BrokenJson, is_too_deep};
+use crate::json::{BrokenJson, Json, is_too_deep};
 
 const MAX_DEPTH: usize = 128;
 
@@ -29,11 +29,16 @@ impl Default for Limits {
 
 impl Limits {
     /// Holds every transport to the limits, also one that never sees bytes.
-    pub(crate) fn check_response(&self, value: &Value) -> Result<(), Error> {
-        match least_size(value, MAX_DEPTH) {
-            Some(size) if size <= self.max_response_bytes => Ok(()),
-            Some(_) => Err(Error::too_large(self.max_response_bytes)),
-            None => Err(Error::too_deep()),
+    pub(crate) fn check_response(&self, json: &Json) -> Result<(), Error> {
+        if json.is_deeper_than(MAX_DEPTH) {
+            return Err(Error::too_deep());
+        } else if json.as_str().len() <= self.max_response_bytes {
+            return Ok(());
+        }
+        // The text may be longer than what arrived, as for a file.
+        match least_size(&json.to_value()) <= self.max_response_bytes {
+            true => Ok(()),
+            false => Err(Error::too_large(self.max_response_bytes)),
         }
     }
 }
@@ -53,24 +58,20 @@ impl Error {
     }
 }
 
-/// The fewest bytes in which the value can have arrived. `None` if it nests past `levels`.
-fn least_size(value: &Value, levels: usize) -> Option<usize> {
-    let sum = |size: usize, (key, child): (usize, &Value)| {
-        Some(size + key + 1 + least_size(child, levels.checked_sub(1)?)?)
-    };
+/// The fewest bytes in which the value can have arrived.
+fn least_size(value: &Value) -> usize {
     match value {
-        Value::Null | Value::Bool(_) => Some(4),
+        Value::Null | Value::Bool(_) => 4,
         Value::Number(number) => {
             let whole = number.as_i64().and_then(|it| it.unsigned_abs().checked_ilog10());
-            Some(whole.unwrap_or(0) as usize + 1)
+            whole.unwrap_or(0) as usize + 1
         }
-        Value::String(text) => Some(text.len()),
-        Value::Array(items) => items.iter().map(|item| (0, item)).try_fold(1, sum),
-        Value::Object(fields) => {
-            let size = fields.iter().map(|(key, it)| (key.len() + 3, it)).try_fold(1, sum)?;
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().fold(1, |size, it| size + 1 + least_size(it)),
+        Value::Object(fields) => match fields.get("base64").and_then(Value::as_str) {
             // A file arrived as its bytes alone.
-            let encoded = fields.get("base64").and_then(Value::as_str);
-            Some(encoded.map_or(size, |encoded| (encoded.len() / 4 * 3).saturating_sub(2)))
-        }
+            Some(encoded) => (encoded.len() / 4 * 3).saturating_sub(2),
+            None => fields.iter().fold(1, |size, (key, it)| size + key.len() + 4 + least_size(it)),
+        },
     }
 }

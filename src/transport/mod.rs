@@ -31,6 +31,7 @@ use std::future::ready;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 
+use agentbind_core::plan::ToolInfo;
 use agentbind_core::recipe::{Method, Protocol, route::Route};
 /// The HTTP client, for [`Rest::client`].
 #[cfg(feature = "rest")]
@@ -52,9 +53,10 @@ pub use self::reply::Reply;
 pub use self::rest::Rest;
 pub use self::token::{ClientCredentials, Token};
 pub use self::usage::Usage;
+use crate::hooks::Read;
+use crate::json::Json;
 use crate::lock::lock;
 use crate::secret::{Credential, Secrets};
-use crate::tool_info::{Read, ToolInfo};
 
 /// Sends calls to a server.
 ///
@@ -66,7 +68,7 @@ use crate::tool_info::{Read, ToolInfo};
 ///
 /// impl Transport for Local {
 ///     async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
-///         match call.tool().name {
+///         match call.tool().name.as_str() {
 ///             "echo" => Ok(json!({ "heard": call.arguments() }).into()),
 ///             other => Err(Error::refused(format!("no tool `{other}`"))),
 ///         }
@@ -320,10 +322,10 @@ impl CurrentRequest {
 /// One call of a tool.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
-    pub(crate) tool: &'static ToolInfo,
+    pub(crate) tool: &'a ToolInfo,
     /// What will check the result.
-    pub(crate) reader: Option<Read>,
-    pub(crate) arguments: &'a Value,
+    pub(crate) reader: Option<&'a Read>,
+    pub(crate) arguments: &'a Json,
     pub(crate) route: Option<Route<'a>>,
     pub(crate) headers: &'a [Credential],
     /// The URL of a page, after those that it is relative to.
@@ -340,12 +342,18 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     /// The tool.
-    pub fn tool(&self) -> &'static ToolInfo {
+    pub fn tool(&self) -> &'a ToolInfo {
         self.tool
     }
 
-    /// The arguments: an object that has passed the tool's check.
+    /// The arguments: an object that has passed the tool's check. It is parsed at the first call,
+    /// and its numbers are rounded to 64 bits, so a transport sends [`Self::arguments_json`].
     pub fn arguments(&self) -> &'a Value {
+        self.arguments.tree()
+    }
+
+    /// The arguments with every digit.
+    pub fn arguments_json(&self) -> &'a Json {
         self.arguments
     }
 

@@ -1,13 +1,14 @@
 //! All that a server sent for one call.
 
 use std::fmt;
+use std::sync::OnceLock;
 
+use crate::select::{Gap, Reach};
 use agentbind_core::recipe::path::{Facet, Part, Path};
-use agentbind_core::recipe::reach::{Gap, Reach};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use crate::lazy_json::LazyJson;
+use crate::json::Json;
 use crate::left_out::LeftOut;
 
 /// The one header whose values cannot be joined with commas.
@@ -28,7 +29,7 @@ pub(crate) const SET_COOKIE: &str = "set-cookie";
 /// ```
 #[derive(Clone)]
 pub struct Reply {
-    pub(crate) json: LazyJson,
+    pub(crate) json: Json,
     pub(crate) status: Option<u16>,
     headers: Vec<(String, String)>,
     pub(crate) content: Vec<Value>,
@@ -42,17 +43,20 @@ pub struct Reply {
     left_out: Option<Box<LeftOut>>,
 }
 
-type Readable<'a> = &'a dyn Fn(&Value) -> bool;
+type Readable<'a> = &'a dyn Fn(&Json) -> bool;
 
 /// Whether a result is that of a reply with no body.
-pub(crate) fn is_empty_body(result: &Value) -> bool {
-    result.is_null() || result == ""
+pub(crate) fn is_empty_body(result: &Json) -> bool {
+    matches!(result.as_str(), "null" | "\"\"")
 }
 
 /// Whether a result has fields, but none of those that it should have, as an error with status 200 does.
-pub(crate) fn is_foreign_body(result: &Value, listed: &[impl AsRef<str>]) -> bool {
-    let fields = result.as_object().filter(|it| !it.is_empty() && !listed.is_empty());
-    fields.is_some_and(|fields| !listed.iter().any(|name| fields.contains_key(name.as_ref())))
+pub(crate) fn is_foreign_body(result: &Json, listed: &[impl AsRef<str>]) -> bool {
+    let members =
+        (result.is_object() && !listed.is_empty()).then(|| result.members(result.whole()));
+    members.is_some_and(|it| {
+        !it.fields.is_empty() && !listed.iter().any(|name| it.fields.contains_key(name.as_ref()))
+    })
 }
 
 #[derive(Clone, Debug)]
@@ -63,12 +67,19 @@ pub(super) enum Form {
     Tolerated {
         is_paged: bool,
     },
-    Parts(Vec<Reply>),
+    /// With the array of their values, once a caller has borrowed it.
+    Parts(Vec<Reply>, OnceLock<Json>),
 }
 
 impl From<Value> for Reply {
     fn from(value: Value) -> Self {
         Self::new(value)
+    }
+}
+
+impl From<Json> for Reply {
+    fn from(json: Json) -> Self {
+        Self::of(json)
     }
 }
 
@@ -78,7 +89,7 @@ impl Reply {
         Self::of(value.into())
     }
 
-    pub(crate) fn of(json: LazyJson) -> Self {
+    pub(crate) fn of(json: Json) -> Self {
         Self {
             json,
             status: None,
@@ -97,7 +108,7 @@ impl Reply {
     }
 
     pub(crate) fn of_parts(parts: Vec<Self>) -> Self {
-        Self { form: Form::Parts(parts), ..Self::of(LazyJson::unmade()) }
+        Self { form: Form::Parts(parts, OnceLock::new()), ..Self::of(Json::null()) }
     }
 
     /// Gives it an HTTP status.
@@ -125,42 +136,54 @@ impl Reply {
         self
     }
 
-    /// The value at which paths start. It is `null` for a step or an element that has none.
+    /// The value at which paths start, with every digit. It is `null` for a step or an element that
+    /// has none.
+    pub fn json(&self) -> Json {
+        match &self.form {
+            Form::Call => self.json.clone(),
+            Form::Skipped(_) | Form::Tolerated { .. } => Json::null(),
+            Form::Parts(parts, _) => Json::array(parts.iter().map(Self::json)),
+        }
+    }
+
+    /// The same as a tree, which rounds numbers to 64 bits. It is parsed at the first call, and kept.
     pub fn value(&self) -> &Value {
         match &self.form {
-            Form::Call => self.json.value(),
+            Form::Call => self.json.tree(),
             Form::Skipped(_) | Form::Tolerated { .. } => &Value::Null,
-            Form::Parts(parts) => {
-                self.json.value_or(|| parts.iter().map(|it| it.value().clone()).collect())
-            }
+            Form::Parts(_, whole) => whole.get_or_init(|| self.json()).tree(),
         }
+    }
+
+    pub(crate) fn failure_json(&self) -> Option<Json> {
+        matches!(self.form, Form::Tolerated { .. }).then(|| self.json.clone())
     }
 
     /// False for a step or an element that was skipped, or whose failure was tolerated.
     pub fn has_value(&self) -> bool {
-        matches!(self.form, Form::Call | Form::Parts(_))
+        matches!(self.form, Form::Call | Form::Parts(..))
     }
 
     /// The body of a failure that was tolerated.
     pub fn failure(&self) -> Option<&Value> {
-        matches!(self.form, Form::Tolerated { .. }).then(|| self.json.value())
+        matches!(self.form, Form::Tolerated { .. }).then(|| self.json.tree())
     }
 
     /// The reply for each element of a fan-out, or for each page. Any other step has none.
     pub fn parts(&self) -> &[Self] {
-        if let Form::Parts(parts) = &self.form { parts } else { &[] }
+        if let Form::Parts(parts, _) = &self.form { parts } else { &[] }
     }
 
     /// What the step left out: the elements that it cut, skipped and tolerated, and the rows that
     /// its pages repeated.
     pub fn left_out(&self) -> LeftOut {
-        let mut all = self.left_out.as_deref().copied().unwrap_or_default();
+        let mut all = self.left_out.as_deref().cloned().unwrap_or_default();
         for part in self.parts() {
             match part.form {
                 Form::Skipped(Gap::Undecided) => all.undecided += 1,
                 Form::Skipped(_) => all.skipped += 1,
                 Form::Tolerated { .. } => all.tolerated += 1,
-                Form::Call | Form::Parts(_) => all += part.left_out(),
+                Form::Call | Form::Parts(..) => all += part.left_out(),
             }
         }
         all
@@ -179,7 +202,7 @@ impl Reply {
     }
 
     pub(crate) fn has_parts(&self) -> bool {
-        matches!(self.form, Form::Parts(_))
+        matches!(self.form, Form::Parts(..))
     }
 
     /// Why it got no call, if it got none.
@@ -188,22 +211,14 @@ impl Reply {
     }
 
     pub(crate) fn into_parts(self) -> Vec<Self> {
-        if let Form::Parts(parts) = self.form { parts } else { Vec::new() }
-    }
-
-    pub(crate) fn into_value(self) -> Value {
-        match self.form {
-            Form::Call => self.json.into_value(),
-            Form::Skipped(_) | Form::Tolerated { .. } => Value::Null,
-            Form::Parts(parts) => parts.into_iter().map(Self::into_value).collect(),
-        }
+        if let Form::Parts(parts, _) = self.form { parts } else { Vec::new() }
     }
 
     /// Replaces what a server sent for each call in it.
     pub(crate) fn edit_calls(&mut self, edit: &mut dyn FnMut(Self) -> Self) {
         let left_out = self.left_out.take();
         *self = match std::mem::replace(&mut self.form, Form::Call) {
-            Form::Parts(mut parts) => {
+            Form::Parts(mut parts, _) => {
                 parts.iter_mut().for_each(|part| part.edit_calls(edit));
                 Self::of_parts(parts)
             }
@@ -213,24 +228,24 @@ impl Reply {
     }
 
     /// How far a path that starts at this reply gets.
-    pub(crate) fn reach(&self, path: &Path<'_>) -> Reach {
+    pub(crate) fn reach(&self, path: &Path) -> Reach {
         self.walk(path.facet, &path.parts, None)
     }
 
     /// The same, where the result of a call counts only if it `is_readable`.
-    pub(crate) fn reach_if(&self, path: &Path<'_>, is_readable: Readable<'_>) -> Reach {
+    pub(crate) fn reach_if(&self, path: &Path, is_readable: Readable<'_>) -> Reach {
         self.walk(path.facet, &path.parts, Some(is_readable))
     }
 
-    fn walk(&self, facet: Facet, parts: &[Part<'_>], is_readable: Option<Readable<'_>>) -> Reach {
+    fn walk(&self, facet: Facet, parts: &[Part], is_readable: Option<Readable<'_>>) -> Reach {
         let start = match (&self.form, facet) {
-            (Form::Parts(all), _) => {
+            (Form::Parts(all, _), _) => {
                 return Reach::among(parts, all, |rest, it| it.walk(facet, rest, is_readable));
             }
-            (Form::Call, Facet::Value) if is_readable.is_some_and(|it| !it(self.value())) => {
+            (Form::Call, Facet::Value) if is_readable.is_some_and(|it| !it(&self.json)) => {
                 return Reach::Gap(Gap::Unreadable);
             }
-            (Form::Call, Facet::Value) => return self.json.reach(parts),
+            (Form::Call, Facet::Value) => return Reach::of(parts, &self.json),
             (Form::Skipped(reason), _) => return Reach::Gap(*reason),
             (_, Facet::Value) => return Reach::Gap(Gap::Tolerated),
             (_, Facet::Status) => self.status.into(),
@@ -238,7 +253,7 @@ impl Reply {
             (_, Facet::Content) => self.content().into(),
         };
         let is_first_page = matches!(self.form, Form::Tolerated { is_paged: true });
-        Reach::of(parts, &if is_first_page { vec![start].into() } else { start })
+        Reach::of(parts, &Json::from(if is_first_page { json!([start]) } else { start }))
     }
 
     /// The HTTP status, if it came over HTTP.
@@ -294,18 +309,23 @@ impl fmt::Debug for Reply {
 
 impl Serialize for Reply {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.full().serialize(serializer)
+    }
+}
+
+impl Reply {
+    /// All of it as one object, as `agentbind run --full` prints it.
+    pub fn full(&self) -> Json {
         let [status, headers, content] = [Facet::Status, Facet::Headers, Facet::Content]
             .map(|facet| self.walk(facet, &[], None).into_end());
         let parts = [
-            ("value", Some(self.value())),
-            ("status", Some(&status)),
-            ("headers", Some(&headers)),
-            ("content", Some(&content)),
-            ("meta", self.meta()),
-            ("failure", self.failure()),
+            ("value", Some(self.json())),
+            ("status", Some(status)),
+            ("headers", Some(headers)),
+            ("content", Some(content)),
+            ("meta", self.meta().map(Json::from)),
+            ("failure", self.failure_json()),
         ];
-        let parts: Vec<_> =
-            parts.into_iter().filter_map(|(key, part)| Some((key, part?))).collect();
-        serializer.collect_map(parts)
+        Json::object(parts.into_iter().filter_map(|(key, part)| Some((key, part?))))
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
+use agentbind_core::plan::ToolInfo;
 use agentbind_core::recipe::Protocol;
 use serde_json::Value;
 
@@ -16,7 +17,6 @@ use crate::client::Guard;
 use crate::denied::{Denied, DeniedKind};
 use crate::lock::lock;
 use crate::secret::{Secrets, find_stand_in};
-use crate::tool_info::ToolInfo;
 
 pub(super) struct StepLimits {
     step: &'static StepInfo,
@@ -71,12 +71,12 @@ impl StepLimits {
 impl Guard for StepLimits {
     fn check(&self, tool: &ToolInfo, protocol: Protocol) -> Result<(), Denied> {
         let permissions = &self.step.permissions;
-        match (tool.catalog, protocol) {
-            (Some(server), Protocol::Mcp) => permissions.check_mcp(server, tool.name),
-            (Some(server), _) if permissions.check_mcp(server, tool.name).is_ok() => Ok(()),
+        match (tool.catalog.as_deref(), protocol) {
+            (Some(server), Protocol::Mcp) => permissions.check_mcp(server, &tool.name),
+            (Some(server), _) if permissions.check_mcp(server, &tool.name).is_ok() => Ok(()),
             // This name stands for every server, and is no tool itself.
-            _ if tool.name == "mcp" => permissions.check_mcp("", tool.name),
-            _ => permissions.check_tool(tool.name),
+            _ if tool.name == "mcp" => permissions.check_mcp("", &tool.name),
+            _ => permissions.check_tool(&tool.name),
         }
     }
 

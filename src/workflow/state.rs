@@ -246,10 +246,11 @@ pub(super) fn hide(saved: Value, met: &Secrets) -> (Value, BTreeSet<String>) {
     for (at, value) in TEXTS.iter().filter_map(|at| Some((at, saved.pointer(at)?))) {
         secrets.add_named(&at[1..], value);
     }
-    let (places, mut hidden) = (texts(&saved), Hidden::new(saved));
+    let (places, mut hidden) = (texts(&saved), Hidden::of(saved));
     hidden.hide(&places.iter().map(String::as_str).collect::<Vec<_>>(), &secrets);
+    let saved = hidden.to_value();
     let stand_ins = hidden.marks.into_iter().map(|mark| Piece::Secret(mark).shown().into_owned());
-    (hidden.value, stand_ins.collect())
+    (saved, stand_ins.collect())
 }
 
 /// The pointer of each string that may hold a secret.

@@ -3,7 +3,7 @@
 use std::fs;
 
 use agentbind::Client;
-use agentbind::recipe::{Cause, StepInfo};
+use agentbind::recipe::Cause;
 use agentbind::transport::{Mcp, Rest};
 use serde_json::{Value, json};
 
@@ -37,7 +37,7 @@ fn answered_with(status: u16, media_type: &'static str, body: String) -> Client 
 
 fn using_its_token(login: StepInfo) -> Vec<StepInfo> {
     let user = StepInfo { protocol: login.protocol, ..rest("use", "POST /use") };
-    vec![login, user.tool(|it| it.secrets = &["key"]).maps("key", "login.token")]
+    vec![login, user.tool(|it| it.secrets = names(&["key"])).maps("key", "login.token")]
 }
 
 #[tokio::test]

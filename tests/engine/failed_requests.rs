@@ -50,7 +50,8 @@ async fn a_rest_error_names_its_request() {
         let mut reply = Some(reply);
         let server = Server::start(move |_| reply.take().unwrap());
         let client = strict(Client::new(Rest::new(format!("{}{BASE}", server.url)).unwrap()), kind);
-        let step = rest("a", "GET /o/{id}/pin-{pin}").tool(|it| it.secrets = &["pin"]);
+        let step =
+            rest("a", "GET /o/{id}/pin-{pin}").tool(|it| it.secrets = vec!["pin".to_owned()]);
         let arguments = json!({ "id": "A7f3K9x2", "pin": "42", "q": "a b", "token": "t" });
         let error = call(&client, step, arguments).await.unwrap_err();
         let url = format!("{}/v1/…/api/o/A7f3K9x2/…?code=…&format=json&q=a+b&token=…", server.url);

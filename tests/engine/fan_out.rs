@@ -4,14 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use agentbind::Client;
-use agentbind::recipe::{Cause, Mapping, RecipeInfo, StepInfo, Tolerated};
+use agentbind::recipe::{Cause, Tolerated};
 use agentbind::testing::Mock;
 use agentbind::tool::{Paging, Turn};
 use agentbind::transport::{self, Call, Error, ErrorKind, Reply, Rest, Transport};
 use serde_json::{Value, json};
 
 use crate::describe::{
-    Describe, assert_says, call, conditions, read, recipe, recipe_with, rest, run, write,
+    Describe, Mapping, RecipeInfo, StepInfo, assert_says, call, conditions, names, read, recipe,
+    recipe_with, rest, run, write,
 };
 use crate::http::{self, Server};
 
@@ -108,7 +109,7 @@ async fn a_write_whose_outcome_is_unknown_is_the_only_element_that_is_sent_again
 async fn a_secret_in_an_element_is_in_no_file_and_no_stand_in_is_sent() {
     let folder = tempfile::tempdir().unwrap();
     let state = folder.path().join("state.json");
-    let recipe = fan_out(write("each").tool(|tool| tool.secrets = &["id"]));
+    let recipe = fan_out(write("each").tool(|tool| tool.secrets = names(&["id"])));
     let keys = || Mock::new().on_json("list", |_| Ok(json!(["first-key", "second-key"])));
     let broken = keys().on_json("each", |it| {
         if it["id"] == "first-key" { Ok(1.into()) } else { Err(Error::refused("second-key")) }
@@ -125,9 +126,19 @@ async fn a_secret_in_an_element_is_in_no_file_and_no_stand_in_is_sent() {
 fn paged(step: StepInfo, turn: Turn, path: &'static str) -> StepInfo {
     let (parameter, path) = (&["id"][..], Some(path).filter(|it| !it.is_empty()));
     let paging = match turn {
-        Turn::Link => Paging::DEFAULT,
-        Turn::Cursor => Paging { turn, parameter, next: path, ..Paging::DEFAULT },
-        _ => Paging { turn, parameter, items: path, ..Paging::DEFAULT },
+        Turn::Link => Paging::default(),
+        Turn::Cursor => Paging {
+            turn,
+            parameter: names(parameter),
+            next: path.map(String::from),
+            ..Paging::default()
+        },
+        _ => Paging {
+            turn,
+            parameter: names(parameter),
+            items: path.map(String::from),
+            ..Paging::default()
+        },
     };
     StepInfo { max_pages: Some(3), ..step }.tool(|tool| tool.paging = Some(paging))
 }
@@ -291,7 +302,11 @@ async fn a_page_without_its_items_is_no_end_unless_a_schema_says_so() {
     });
     let (client, step) = (Client::new(mock), paged(read("list"), Turn::Number(1), "items"));
     assert_says(&run(&client, recipe([step]), Value::Null).await.unwrap_err(), "`items` is absent");
-    let listed = Paging { is_listed: true, fields: &["ok", "items"], ..step.tool.paging.unwrap() };
+    let listed = Paging {
+        is_listed: true,
+        fields: names(&["ok", "items"]),
+        ..step.tool.paging.clone().unwrap()
+    };
     let recipe = recipe([step.tool(|tool| tool.paging = Some(listed))]);
     assert_eq!(
         run(&client, recipe, Value::Null).await.unwrap(),
@@ -328,13 +343,16 @@ async fn a_plain_value_in_the_text_of_a_secret_still_tells_one_run_from_another(
     let state = folder.path().join("state.json");
     let text = [Mapping::required("key", "{$input.word}-{$item}")].to_vec().leak();
     let step = StepInfo { for_each: Some("$input.ids"), text, ..write("each") }.maps("id", "$item");
-    let recipe = recipe_with([step], |recipe| recipe.inputs = &["ids", "word"]);
+    let recipe = recipe_with([step], |recipe| {
+        recipe.input.get_or_insert_default().names = names(&["ids", "word"])
+    });
     let client = Client::new(Mock::new().on_json("each", |_| Ok(1.into()))).secret("key");
     let run =
         |id: u8| run(&client, recipe, json!({ "$input": { "ids": [id], "word": "hunter22" } }));
     run(4).state_file(&state).await.unwrap();
     assert!(!std::fs::read_to_string(&state).unwrap().contains("hunter22"));
-    assert_says(&run(5).state_file(&state).await.unwrap_err(), "`ids`");
+    crate::describe::unfinish(&state);
+    assert_says(&run(5).state_file(&state).await.unwrap_err(), "with another `id`");
 }
 
 #[tokio::test]

@@ -36,12 +36,11 @@ fn the_page_leads_to_a_typed_call() {
     }
     assert!(!user.passes("build").stderr.contains("warning: finmagine-page"));
 
-    for _ in 0..2 {
-        let mut program = Command::new(user.binary());
-        let output =
-            program.current_dir(&user.root).env("FINMAGINE_KEY", "invented").output().unwrap();
-        assert_eq!(output.stdout, b"All invented.\nResearch only, not advice.\n", "{output:?}");
-    }
+    let mut program = Command::new(user.binary());
+    program.current_dir(&user.root).env("FINMAGINE_KEY", "invented");
+    let [first, second] = [(); 2].map(|()| program.output().unwrap());
+    assert_eq!(first.stdout, b"All invented.\nResearch only, not advice.\n", "{first:?}");
+    assert!(String::from_utf8_lossy(&second.stderr).contains("cause: Finished"), "{second:?}");
     let requests = server.requests();
     assert_eq!(requests.len(), 4, "two polls, and nothing in the second run");
     assert_eq!(requests[1].body, json!({ "symbols": ["S1", "S2", "S3", "S4", "S5"] }));

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use agentbind::__private::until;
 use agentbind::Client;
-use agentbind::recipe::{Cause, RecipeInfo, StepInfo};
+use agentbind::recipe::Cause;
 use agentbind::testing::{Mock, Replay};
 use agentbind::transport::{Error, Rest};
 use serde_json::{Value, json};
@@ -194,7 +194,7 @@ async fn a_server_that_took_nothing_can_be_replaced() {
 
 /// `session` must be called again for its token, and `carts` are what it then gives.
 fn shop(session: StepInfo, carts: &'static [&str]) -> (&'static RecipeInfo, Mock) {
-    let pay = write("pay").tool(|it| it.secrets = &["token"]).maps("token", "session.token");
+    let pay = write("pay").tool(|it| it.secrets = names(&["token"])).maps("token", "session.token");
     let steps = [session, write("fill").maps("cart", "session.cart"), pay.after("fill")];
     let mut sessions = carts.iter().zip(1..);
     let mock = refusing(answering(recipe(steps)), "pay").on_json("session", move |_| {
@@ -219,7 +219,7 @@ async fn a_refetched_result_must_agree_with_what_a_finished_step_used() {
     };
     again(&[]).await;
     let (error, calls) = again(&[]).await;
-    assert!(matches!(error.cause(), Cause::Outdated { source: "session", .. }));
+    assert!(matches!(error.cause(), Cause::Outdated { .. }));
     assert_eq!((error.step(), calls), (Some("fill"), vec!["session"]));
     assert_eq!(again(&[]).await.1, ["session", "pay"]);
     assert_eq!(
@@ -243,7 +243,8 @@ async fn a_step_stays_outdated_when_the_write_that_it_used_was_repeated() {
     for _ in 0..2 {
         assert_eq!(again().repeat("session").await.unwrap_err().step(), Some("fill"));
     }
-    assert_eq!(called(&mock), ["session", "fill", "pay", "session"]);
+    assert!(matches!(again().await.unwrap_err().cause(), Cause::SecretNotSaved));
+    assert_eq!(called(&mock), ["session", "fill", "pay", "session", "session"]);
 }
 
 #[tokio::test]
@@ -256,6 +257,7 @@ async fn a_new_condition_is_polled_for_and_what_ran_too_early_stops_the_run() {
         let mock = answering(steps).on_json("status", move |_| Ok(json!(states.next())));
         let (client, (_folder, state, _)) = (Client::new(refusing(mock.clone(), refused)), files());
         run(&client, steps, Value::Null).state_file(&state).await.ok();
+        unfinish(&state);
         let done = until(steps, 0, |result: &Value| result == "done").every(Duration::ZERO);
         let error =
             run(&client, steps, Value::Null).state_file(&state).polling(done).await.unwrap_err();
@@ -302,11 +304,17 @@ async fn a_journal_that_is_cut_anywhere_resumes_to_a_whole_recording() {
         (recipe([read("a"), read("b").maps("v", "a.from")]), files());
     let client = || Client::new(answering(steps)).record(&recording);
     run(&client(), steps, Value::Null).state_file(&state).await.unwrap();
+    unfinish(&state);
     let [journal, calls] = [&state, &recording].map(|path| fs::read(path).unwrap());
     let cuts = |file: &[u8]| file.iter().position(|&byte| byte == b'\n').unwrap() + 1..=file.len();
     for (end, recorded) in cuts(&journal).step_by(7).zip(cuts(&calls).step_by(11).cycle()) {
         fs::write(&state, &journal[..end]).unwrap();
-        fs::write(&recording, &calls[..recorded]).unwrap();
+        // A call reaches the journal first, so the recording is never ahead.
+        let text = String::from_utf8_lossy(&journal[..end]);
+        let finished =
+            text.split_inclusive('\n').filter(|it| it.contains("finished") && it.ends_with('\n'));
+        let lines = calls.split_inclusive(|&byte| byte == b'\n').take(1 + finished.count());
+        fs::write(&recording, &calls[..recorded.min(lines.map(<[u8]>::len).sum())]).unwrap();
         run(&client(), steps, Value::Null).state_file(&state).await.unwrap();
         serde_json::from_slice::<Value>(&fs::read(&state).unwrap()).unwrap();
         assert_eq!(fs::read(&recording).unwrap(), calls, "cut at {end} and {recorded}");

@@ -35,4 +35,5 @@ mod retry;
 mod schedule;
 mod secrets;
 mod serve;
+mod simulation;
 mod wrappers;

@@ -129,3 +129,29 @@ async fn a_400_replaces_the_session_only_if_that_is_stale() {
     assert_eq!(call(&client, write("pay"), Value::Null).await.unwrap()["in"], "1");
     assert_eq!(server.methods().iter().filter(|it| *it == "initialize").count(), 2);
 }
+
+#[tokio::test]
+async fn every_digit_goes_from_a_result_to_the_next_call_also_through_a_state_file() {
+    for result in [
+        r#"{"structuredContent":{"n":99999999999999.99}}"#,
+        r#"{"content":[{"type":"text","text":"{\"n\":99999999999999.99}"}]}"#,
+    ] {
+        let mut refusals = 1;
+        let server = Server::mcp(move |request| {
+            if request.body["params"]["name"] == "b" && std::mem::take(&mut refusals) > 0 {
+                return error(200, &request.body["id"], -32601);
+            }
+            let body =
+                format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, request.body["id"]);
+            Reply::text(200, body).header("Content-Type", "application/json")
+        });
+        let (client, state) = (client(&server), tempfile::NamedTempFile::new().unwrap());
+        let recipe = recipe([read("a"), write("b").maps("v", "a.n")]);
+        let start = || run(&client, recipe, Value::Null).state_file(state.path()).with_replies();
+        start().await.unwrap_err();
+        assert_eq!(start().await.unwrap().1["a"].json().as_str(), r#"{"n":99999999999999.99}"#);
+        let sent = String::from_utf8(server.requests().pop().unwrap().bytes).unwrap();
+        assert!(sent.contains(r#""arguments":{"v":99999999999999.99}"#), "{sent}");
+        assert_eq!(server.tool_calls().len(), 3);
+    }
+}

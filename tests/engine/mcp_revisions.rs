@@ -125,7 +125,7 @@ async fn a_tool_that_the_server_lacks_stops_the_run_before_any_write() {
     let client = Client::new(Mcp::http(&server.url).unwrap());
     let wrong = recipe([write("save"), read("find").after("save")]);
     let error = run(&client, wrong, Value::Null).await.unwrap_err();
-    assert!(matches!(error.cause(), Cause::UnknownTool { tool: "find", .. }));
+    assert!(matches!(error.cause(), Cause::UnknownTool { tool, .. } if tool == "find"));
     assert_says(&error, "no tool `find`, so nothing was sent; it lists `load`, `save`");
     assert!(server.tool_calls().is_empty());
 

@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use agentbind::Client;
-use agentbind::recipe::{Error, StepInfo};
+use agentbind::recipe::Error;
 use agentbind::tool::{Paging, Tool, Turn};
 use agentbind::transport::Rest;
 use serde_json::{Value, json};
 
 use self::Fault::*;
 use self::Way::*;
-use crate::describe::{Describe, recipe, rest, run};
+use crate::describe::{Describe, StepInfo, names, recipe, rest, run};
 use crate::dice::Dice;
 use crate::http::{Reply, Request, Server};
 
@@ -101,16 +101,16 @@ impl Plan {
         let has_schema = schema && !is_bare;
         let paging = Paging {
             turn,
-            next,
-            parameter: if turn.follows_urls() { &[] } else { &["at"] },
-            items: (!is_bare && (items || counts || total || is_empty)).then_some("rows"),
-            more: more.then_some(place("more", "#headers.more")),
-            total: total.then_some(place("total", "#headers.total")),
-            end_statuses: if is_missing { &[404] } else { &[] },
+            next: next.map(String::from),
+            parameter: names(if turn.follows_urls() { &[] } else { &["at"] }),
+            items: (!is_bare && (items || counts || total || is_empty)).then_some("rows".into()),
+            more: more.then_some(place("more", "#headers.more").into()),
+            total: total.then_some(place("total", "#headers.total").into()),
+            end_statuses: if is_missing { vec![404] } else { vec![] },
             ends_when_empty: is_empty,
             is_listed: has_schema,
-            fields: if has_schema { &["rows", "next", "more", "total"] } else { &[] },
-            ..Paging::DEFAULT
+            fields: names(if has_schema { &["rows", "next", "more", "total"] } else { &[] }),
+            ..Paging::default()
         };
         let mut plan = Self {
             way,
@@ -171,7 +171,7 @@ impl Lister {
         let at = request.line.split_once("at=").map(|it| it.1.parse::<u64>().unwrap());
         let fault = self.fault();
         let Self { plan, kept, .. } = self;
-        let Plan { way, size, ref rows, paging, .. } = *plan;
+        let Plan { way, size, ref rows, ref paging, .. } = *plan;
         if at.is_none() {
             *kept = (0, 0);
         }
@@ -272,7 +272,7 @@ enum Reader {
 async fn read(reader: Reader, client: &Client, paging: Paging) -> (Vec<Value>, Result<(), Error>) {
     let step = rest("list", "GET /rows").tool(|tool| tool.paging = Some(paging));
     if reader == Reader::Stream {
-        let tool = Box::leak(Box::new(Tool::<Value, Value>::new(*step.tool)));
+        let tool = Tool::<Value, Value>::new(json!(step.tool.info).to_string().leak());
         let (mut stream, mut pages) = (tool.pages(client, &Value::Null), Vec::new());
         while let Some(page) = stream.next().await {
             match page {
@@ -315,7 +315,7 @@ async fn every_row_comes_once_or_paging_fails() {
         let mut dice = Dice(seed);
         let (plan, reader) = (Plan::new(&mut dice), *dice.pick(&readers));
         *lister.lock().unwrap() = Lister::new(plan.clone());
-        let (pages, ending) = read(reader, dice.pick(&clients), plan.paging).await;
+        let (pages, ending) = read(reader, dice.pick(&clients), plan.paging.clone()).await;
 
         let Lister { met: faults, changed, .. } = &*lister.lock().unwrap();
         let context = format!("seed {seed}, {reader:?}, {plan:?}\n{ending:?}\n{pages:?}");

@@ -4,9 +4,7 @@ use agentbind::tool::Method;
 use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{Path, Selector, Slice};
-use agentbind_core::recipe::reach::Reach;
 use agentbind_core::recipe::route::Route;
-use agentbind_core::recipe::select::{Gather, select};
 use agentbind_core::recipe::template::Template;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -71,7 +69,7 @@ fn a_wrong_fallback_is_blamed_on_the_right_bytes() {
     }
     let template = Template::parse(r#"<{a["??"] ?? b?.y? ?? "}??{"}>{{"#).unwrap();
     let (_, hole) = &template.holes[0];
-    assert_eq!(hole.paths.iter().map(|it| it.text).collect::<Vec<_>>(), [r#"a["??"]"#, "b?.y?"]);
+    assert_eq!(hole.paths.iter().map(|it| &it.text).collect::<Vec<_>>(), [r#"a["??"]"#, "b?.y?"]);
     assert_eq!(hole.fallback.as_ref().unwrap().value, "}??{");
     assert_eq!(template.fill(["x".to_owned()]), "<x>{");
     assert!(Condition::parse("!a?.x").unwrap_err().message.contains("no meaning here"));
@@ -138,10 +136,6 @@ proptest! {
                 let unmarked = text.char_indices().filter(|(at, _)| ![path.optional_step, path.optional_value].contains(&Some(*at)));
                 let unmarked: String = unmarked.map(|(_, it)| it).collect();
                 prop_assert_eq!(format!("{}{}", path.step, written.collect::<String>()), unmarked);
-                let result = json!({ "a": [{ "a": [1, null] }, []] });
-                let found = select(&path, Reach::of(&path.parts, &result), Gather::default());
-                let count = |value: &serde_json::Value| value.as_array().map(Vec::len);
-                prop_assert!(!found.is_ok_and(|it| path.has_wildcard() && count(&it.value) != Some(it.kept.len())));
             }
         }
     }
@@ -152,7 +146,7 @@ proptest! {
         for parsed in paths {
             match parsed {
                 Err(error) => prop_assert!(text.get(error.range).is_some()),
-                Ok(paths) => prop_assert!(paths.iter().all(|path| text[path.offset..].starts_with(path.text))),
+                Ok(paths) => prop_assert!(paths.iter().all(|path| text[path.offset..].starts_with(&path.text))),
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use agentbind::__private::run_step;
 use agentbind::Client;
-use agentbind::recipe::{Cause, Error, Mapping, StepInfo};
+use agentbind::recipe::{Cause, Error};
 use serde_json::{Value, json};
 
 use crate::describe::*;
@@ -118,7 +118,7 @@ async fn a_result_that_dooms_a_later_step_stops_the_run_before_another_is_paid_f
         (write("a"), write("c").maps("p", "a.from").tool(|it| it.check_arguments = numbers), "c"),
     ] {
         let steps = [first, write("paid"), last.after("paid")];
-        let recipe = recipe_with(steps, |it| it.failure_fallback = Some("Ask a person."));
+        let recipe = recipe_with(steps, |it| it.terms.fallback = Some("Ask a person.".into()));
         let mock = answering(recipe);
         let error = run(&Client::new(mock.clone()), recipe, Value::Null).await.unwrap_err();
         assert_eq!((error.step(), called(&mock)), (Some(failed), vec!["a"]), "{error}");

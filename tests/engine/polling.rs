@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use agentbind::__private::until;
 use agentbind::Client;
-use agentbind::recipe::{Cause, RecipeInfo, Until};
+use agentbind::recipe::{Cause, Until};
 use serde_json::{Value, json};
 
 use crate::describe::*;
@@ -35,7 +35,7 @@ async fn the_deadline_ends_polling_even_in_a_pause() {
         let never = reaches(recipe, 1, 3).every(pause).deadline(Duration::from_millis(20));
         let error = run(&client, recipe, Value::Null).polling(never).await.unwrap_err();
         assert!(matches!(error.cause(), Cause::Deadline { .. }), "{error}");
-        assert_eq!((error.step(), error.not_run()), (Some("status"), &["fetch"][..]));
+        assert_eq!((error.step(), error.not_run()), (Some("status"), &["fetch".to_owned()][..]));
     }
 }
 

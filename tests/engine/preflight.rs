@@ -1,7 +1,7 @@
 //! What is refused before the first call.
 
 use agentbind::Client;
-use agentbind::recipe::{ExternalCall, RecipeInfo, StepInfo, Tier};
+use agentbind::recipe::{ExternalCall, Tier};
 use agentbind::tool::Protocol;
 use agentbind::transport::{Mcp, Rest};
 use serde_json::{Value, json};
@@ -21,7 +21,7 @@ async fn assert_refused(
     let inputs = json!({ "last": input });
     let error = run(&client, recipe, inputs.clone()).await.unwrap_err();
     assert_says(&error, words);
-    assert_eq!((called(&mock), error.not_run()[0]), (vec![], "first"));
+    assert_eq!((called(&mock), &*error.not_run()[0]), (vec![], "first"));
     if let Some(mend) = mend {
         run(&mend(client), recipe, inputs).await.unwrap();
         assert_eq!(called(&mock), ["first", "last"]);
@@ -34,7 +34,7 @@ fn ending(last: StepInfo) -> [StepInfo; 2] {
 
 #[tokio::test]
 async fn tier_and_consent_are_checked() {
-    let dear = recipe_with(ending(write("last")), |it| it.required_tier = Tier::ApiMax);
+    let dear = recipe_with(ending(write("last")), |it| it.terms.tier = Some(Tier::ApiMax));
     assert_refused(dear, Value::Null, "needs the `api_max` tier", Some(|it| it.tier(Tier::ApiMax)))
         .await;
     let paid = recipe(ending(StepInfo { external_call: ExternalCall::ByoKey, ..write("last") }));
@@ -80,14 +80,14 @@ async fn the_callers_input_is_checked_for_every_step() {
 
 #[tokio::test]
 async fn max_symbols_holds_for_given_and_for_mapped_symbols() {
-    let given = recipe_with(ending(write("last")), |it| it.max_symbols = Some(2));
+    let given = recipe_with(ending(write("last")), |it| it.terms.max_symbols = Some(2));
     assert_refused(given, json!({ "symbols": ["A", "B", "C"] }), "names 3 symbols", None).await;
     assert_refused(given, json!({ "peerSymbols": "A,B,C" }), "names 3 symbols", None).await;
     let within = json!({ "last": { "symbols": ["A", "B"], "fields": [1, 2, 3] } });
     run(&Client::new(answering(given)), given, within).await.unwrap();
 
     let steps = ending(write("last").maps("symbols", "first[*]"));
-    let mapped = recipe_with(steps, |it| it.max_symbols = Some(2));
+    let mapped = recipe_with(steps, |it| it.terms.max_symbols = Some(2));
     let mock = answering(mapped).on_json("first", |_| Ok(json!(["A", "B", "C"])));
     let error = run(&Client::new(mock.clone()), mapped, Value::Null).await.unwrap_err();
     assert_says(&error, "`max_symbols` is 2");
@@ -111,7 +111,7 @@ async fn every_transport_is_there_and_reachable_before_any_is_used() {
 
 #[tokio::test]
 async fn a_catalogs_own_transport_comes_before_the_general_one() {
-    let of = |catalog, id| write(id).tool(|it| it.catalog = Some(catalog));
+    let of = |catalog, id| write(id).tool(|it| it.catalog = Some(String::from(catalog)));
     let recipe = recipe([of("one", "a"), of("two", "b"), write("c")]);
     let (general, special) = (answering(recipe), answering(recipe));
     let client = Client::new(general.clone()).catalog("two", special.clone());

@@ -5,14 +5,13 @@ use std::fs;
 use agentbind::Client;
 use agentbind::exact::Map;
 use agentbind::testing::{Mock, Replay};
-use agentbind::tool::{Tool, ToolInfo};
+use agentbind::tool::Tool;
 use agentbind::transport::Error;
 use serde_json::{Value, json};
 
 use crate::describe::*;
 
-static SPLIT: Tool<Map<String>, Vec<String>> =
-    Tool::new(ToolInfo { name: "split", catalog: Some("text"), ..ToolInfo::DEFAULT });
+static SPLIT: Tool<Map<String>, Vec<String>> = Tool::new(r#"{"name": "split", "catalog": "text"}"#);
 
 #[tokio::test]
 async fn a_mock_answers_in_the_tools_own_types() {

@@ -18,7 +18,7 @@ async fn read_as(returns: Returns, reply: Reply) -> Result<Value, Error> {
     let mut reply = Some(reply);
     let server = Server::start(move |_| reply.take().unwrap());
     let client = Client::new(Rest::new(&server.url).unwrap());
-    call(&client, rest("a", "GET /a").tool(|it| it.returns = returns), Value::Null).await
+    call(&client, rest("a", "GET /a").tool(|it| it.returns = returns.clone()), Value::Null).await
 }
 
 fn typed(media_type: &str, body: impl AsRef<[u8]>) -> Reply {
@@ -32,21 +32,21 @@ fn failure(error: &Error) -> &transport::Error {
 
 #[tokio::test]
 async fn what_is_declared_decides_how_a_body_is_read() {
-    let text = Returns::Text("text/plain");
+    let text = Returns::Text("text/plain".to_owned());
     for (returns, media_type, body, expected) in [
         (Returns::Unknown, "text/plain", "1.10", json!("1.10")),
         (Returns::Unknown, "text/plain", "null", json!("null")),
         (Returns::Unknown, "text/plain", " [1]", json!([1])),
         (Returns::Unknown, "text/plain", "[draft] a", json!("[draft] a")),
         (Returns::Unknown, "application/problem+json", "1.10", json!(1.1)),
-        (text, "text/plain", "[1]", json!("[1]")),
-        (text, JSON, "1.10", json!("1.10")),
-        (text, "text/plain", "", json!("")),
+        (text.clone(), "text/plain", "[1]", json!("[1]")),
+        (text.clone(), JSON, "1.10", json!("1.10")),
+        (text.clone(), "text/plain", "", json!("")),
         (Returns::Json, "text/plain", "42", json!(42)),
         (Returns::JsonOrText, "text/csv", "[1]", json!("[1]")),
         (Returns::JsonOrText, JSON, "\"a\"", json!("a")),
     ] {
-        let value = read_as(returns, typed(media_type, body)).await.unwrap();
+        let value = read_as(returns.clone(), typed(media_type, body)).await.unwrap();
         assert_eq!(value, expected, "{returns:?} {media_type} {body}");
     }
 }
@@ -140,6 +140,7 @@ async fn status_headers_and_content_reach_the_caller_a_resume_and_a_replay() {
     assert_eq!((live["b"].status(), live["b"].header("LINK")), (Some(201), Some("<a>, <b>")));
     assert_eq!(json!(live["b"])["headers"]["set-cookie"], json!(["theme=dark", "lang=en"]));
 
+    unfinish(&state);
     let resumed =
         run(&client, steps, Value::Null).state_file(&state).with_replies().await.unwrap().1;
     let replay = Client::new(Replay::open(&recording).unwrap());

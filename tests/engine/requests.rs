@@ -1,15 +1,12 @@
 //! What goes into a URL, a header and a body.
 
 use agentbind::Client;
-use agentbind::recipe::{Mapping, StepInfo};
-use agentbind::tool::{Place, Style};
+use agentbind::tool::{RequestPart, Style};
 use agentbind::transport::{ErrorKind, Rest};
 use serde_json::{Value, json};
 
 use crate::describe::*;
 use crate::http::{Reply, Server};
-
-const HEADER: &[(&str, Place)] = &[("h", Place::Header("X-H"))];
 
 /// A server that answers `result`, and a client of it.
 fn serving(result: &'static str) -> (Server, Client) {
@@ -20,7 +17,7 @@ fn serving(result: &'static str) -> (Server, Client) {
 }
 
 fn with_header(route: &'static str) -> StepInfo {
-    rest("b", route).tool(|it| it.places = HEADER)
+    rest("b", route).tool(|it| it.wire.placements = vec![placed("h", RequestPart::Header, "X-H")])
 }
 
 #[tokio::test]
@@ -38,15 +35,18 @@ async fn an_integer_keeps_every_digit_in_every_place() {
 }
 
 #[tokio::test]
-async fn an_integer_that_lost_digits_when_it_was_read_is_not_sent() {
-    let (server, client) = serving(
-        r#"{"long":[123456789012345678901234],"even":25000000000000000007,"round":6.02e23}"#,
-    );
-    let feeding = |path| recipe([rest("a", "GET /a"), rest("b", "POST /b").maps("v", path)]);
-    assert_says(&run(&client, feeding("a.long"), Value::Null).await.unwrap_err(), "lost digits");
-    assert_says(&run(&client, feeding("a.even"), Value::Null).await.unwrap_err(), "lost digits");
-    run(&client, feeding("a.round"), Value::Null).await.unwrap();
-    assert_eq!(server.lines(), ["GET /a", "GET /a", "GET /a", "POST /b"]);
+async fn a_number_that_64_bits_cannot_hold_keeps_every_digit_in_every_place() {
+    for n in ["99999999999999.99", "0.123456789012345678", "123456789012345678901234"] {
+        let (server, client) = serving(format!(r#"{{"n": {n}}}"#).leak());
+        let in_url =
+            with_header("GET /b/{one}").maps("one", "a.n").maps("q", "a.n").maps("h", "a.n");
+        let steps = [rest("a", "GET /a"), in_url, rest("c", "POST /c").maps("v", "a")];
+        run(&client, recipe(steps), Value::Null).await.unwrap();
+        let requests = server.requests();
+        assert_eq!(requests[1].line, format!("GET /b/{n}?q={n}"));
+        assert_eq!(requests[1].headers["x-h"], n);
+        assert_eq!(requests[2].bytes, format!(r#"{{"v":{{"n":{n}}}}}"#).as_bytes());
+    }
 }
 
 #[tokio::test]
@@ -55,7 +55,8 @@ async fn null_is_left_out_where_it_is_optional_or_allowed() {
     let typed = |required: &[&str]| {
         let properties = json!({ "q": { "type": ["array", "null"] }, "h": { "type": "string" } });
         let check = schema(json!({ "properties": properties, "required": required }));
-        with_header("GET /b").tool(|it| (it.check_arguments, it.style) = (check, Style::Repeated))
+        with_header("GET /b")
+            .tool(|it| (it.check_arguments, it.wire.style) = (check, Style::Repeated))
     };
     call(&client, typed(&[]), json!({ "q": null, "h": null, "n": 1 })).await.unwrap();
     call(&client, typed(&["q"]), json!({ "q": null, "h": null })).await.unwrap();
@@ -113,7 +114,7 @@ async fn an_array_is_joined_into_a_string_only_in_the_query_of_a_get_request() {
 #[tokio::test]
 async fn an_array_follows_its_style() {
     let (server, client) = serving("{}");
-    let styled = |style| rest("a", "GET /{p}").tool(|it| it.style = style);
+    let styled = |style| rest("a", "GET /{p}").tool(|it| it.wire.style = style);
     for (style, line) in [
         (Style::Joined, "GET /1%2C2?q=a%26b%2C7"),
         (Style::Repeated, "GET /1,2?q=a%26b&q=7"),
@@ -130,7 +131,7 @@ async fn an_array_follows_its_style() {
         assert_says(&split.unwrap_err(), &format!("holds its delimiter `{delimiter}`"));
     }
 
-    let delete = rest("a", "DELETE /a").tool(|it| it.style = Style::Repeated);
+    let delete = rest("a", "DELETE /a").tool(|it| it.wire.style = Style::Repeated);
     let unfiltered = call(&client, delete, json!({ "ids": [] })).await;
     assert_says(&unfiltered.unwrap_err(), "`ids` is an empty array");
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use agentbind::Client;
 use agentbind::recipe::Cause;
-use agentbind::tool::{Place, Tool, ToolInfo};
+use agentbind::tool::{RequestPart, Tool};
 use agentbind::transport::{ErrorKind, Mcp, Rest};
 use serde_json::{Value, json};
 
@@ -55,14 +55,15 @@ async fn each_argument_goes_to_its_place() {
     let server = agreeable();
     let client = client(&server, "/api/v1/?region=eu");
     let places: &[_] = &[
-        ("path_id", Place::Path("id")),
-        ("dry", Place::Query("dry-run")),
-        ("trace", Place::Header("X-Trace")),
-        ("key", Place::Header("X-Api-Key")),
+        placed("path_id", RequestPart::Path, "id"),
+        placed("dry", RequestPart::Query, "dry-run"),
+        placed("trace", RequestPart::Header, "X-Trace"),
+        placed("key", RequestPart::Header, "X-Api-Key"),
     ];
-    let post = rest("a", "POST /rows/{id}").tool(|it| it.places = places);
+    let post = rest("a", "POST /rows/{id}").tool(|it| it.wire.placements = places.to_vec());
     let arguments = json!({ "path_id": 9007199254740993_u64, "id": [1, 2], "dry": true, "trace": 7, "key": "other" });
-    let whole = rest("a", "PUT /all").tool(|it| it.places = &[("body", Place::Body)]);
+    let whole = rest("a", "PUT /all")
+        .tool(|it| it.wire.placements = vec![placed("body", RequestPart::Body, "")]);
     for (step, arguments, line, body) in [
         (
             post,
@@ -92,7 +93,8 @@ async fn each_argument_goes_to_its_place() {
 async fn no_argument_can_change_the_route_or_forge_a_header() {
     let server = agreeable();
     let client = client(&server, "");
-    let step = rest("a", "DELETE /rows/{id}").tool(|it| it.places = &[("h", Place::Header("X-H"))]);
+    let step = rest("a", "DELETE /rows/{id}")
+        .tool(|it| it.wire.placements = vec![placed("h", RequestPart::Header, "X-H")]);
     let ids = [json!(".."), json!("."), json!(""), json!([]), json!({}), Value::Null];
     let forged = json!({ "id": 1, "h": "a\r\nX-Admin: 1" });
     for arguments in ids.into_iter().map(|id| json!({ "id": id })).chain([forged]) {
@@ -192,8 +194,9 @@ async fn a_body_is_json_or_text() {
 
 #[tokio::test]
 async fn a_typed_result_feeds_paths_and_errors_as_a_tree_would() {
-    static ROWS: Tool<Value, Vec<Value>> = Tool::new(ToolInfo { name: "a", ..ToolInfo::DEFAULT });
-    let typed = rest("a", "GET /a").tool(|it| it.read_result = ROWS.info().read_result);
+    static ROWS: Tool<Value, Vec<Value>> = Tool::new(r#"{"name": "a"}"#);
+    let typed = rest("a", "GET /a")
+        .tool(|it| it.read_result = ROWS.embedded().get().hooks[0].read_result.clone());
     let recipe = recipe([typed, rest("b", "GET /b").maps("n", "a[*].n")]);
     let deep = format!("{}{}", "[".repeat(200), "]".repeat(200));
     for (body, words) in [
@@ -262,7 +265,12 @@ fn a_wrong_url_or_header_is_refused_without_being_quoted() {
 #[tokio::test]
 async fn the_credential_of_a_run_goes_to_one_origin() {
     let (ours, theirs) = (agreeable(), agreeable());
-    let steps = || [rest("a", "GET /a"), rest("b", "GET /b").tool(|it| it.catalog = Some("other"))];
+    let steps = || {
+        [
+            rest("a", "GET /a"),
+            rest("b", "GET /b").tool(|it| it.catalog = Some(String::from("other"))),
+        ]
+    };
     let with = |url: &str| client(&ours, "").catalog("other", Rest::new(url).unwrap());
     let (apart, together) = (with(&theirs.url), with(&format!("{}/v2", ours.url)));
 

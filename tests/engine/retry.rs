@@ -28,7 +28,7 @@ async fn a_call_is_made_again_only_where_that_is_safe() {
             let mock = Mock::new().on_json("a", move |_| Err(Error::new(failure, "")));
             let client = Client::new(mock.clone()).max_retry_wait(Duration::ZERO);
             assert_eq!(kind(&call(&client, step, Value::Null).await.unwrap_err()), failure);
-            assert_eq!(mock.calls().len(), attempts, "{failure} in {:?}", step.tool);
+            assert_eq!(mock.calls().len(), attempts, "{failure} in {:?}", step.tool.info);
         }
     }
 }
@@ -79,7 +79,7 @@ impl Transport for Silent {
 #[tokio::test]
 async fn every_call_times_out_although_a_run_has_one_timer() {
     let client = Client::new(Silent).timeout(Duration::from_millis(40)).retries(1);
-    let silent = |id| read(id).tool(|it| it.name = "silent");
+    let silent = |id| read(id).tool(|it| it.name = "silent".into());
     let recipe = recipe([read("a"), silent("b").after("a"), silent("c")]);
     let client = client.max_retry_wait(Duration::from_millis(5));
     let error = run(&client, recipe, Value::Null).await.unwrap_err();
@@ -93,7 +93,7 @@ async fn every_call_times_out_although_a_run_has_one_timer() {
 async fn the_timer_that_a_run_leaves_behind_changes_no_later_time_out() {
     let (short, patient) = (Duration::from_millis(20), Client::new(Silent).retries(0));
     let hasty = patient.clone().timeout(short);
-    let silent = || read("b").tool(|it| it.name = "silent");
+    let silent = || read("b").tool(|it| it.name = "silent".into());
     // The timer is set for later, for sooner, and for a moment that has passed.
     for (earlier, pause) in [(&patient, 0), (&hasty, 0), (&hasty, 2)] {
         call(earlier, read("a"), Value::Null).await.unwrap();

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex};
 
 use agentbind::Client;
-use agentbind::recipe::StepInfo;
 use agentbind::tool::Protocol;
 use agentbind::transport::{self, Call, Error, Transport};
 use serde_json::{Value, json};
@@ -23,7 +22,7 @@ impl Journal {
 
 impl Transport for Journal {
     async fn call(&self, call: Call<'_>) -> Result<transport::Reply, Error> {
-        let name = call.tool().name;
+        let name = &call.tool().name;
         self.0.lock().unwrap().push(format!("+{name}"));
         if name == "busy" {
             return Err(Error::http(429, "").with_retry_after(std::time::Duration::from_secs(60)));
@@ -84,7 +83,7 @@ async fn after_a_failure_calls_in_flight_land_and_nothing_more_is_sent() {
     let recipe = recipe([read("slow"), read("x"), read("busy"), read("next").after("slow")]);
     let error = run(&Client::new(journal.clone()), recipe, Value::Null).await.unwrap_err();
     assert_eq!(journal.text(), "+slow +x +busy -x -slow");
-    assert_eq!((error.step(), error.not_run()), (Some("x"), &["next"][..]));
+    assert_eq!((error.step(), error.not_run()), (Some("x"), &["next".to_owned()][..]));
     assert_eq!(error.results()["slow"], "slow");
 }
 
@@ -107,7 +106,7 @@ async fn a_step_that_is_started_but_not_yet_sent_is_not_sent_after_a_failure() {
     let recipe = recipe([read("a"), read("b")]);
     let mock = answering(recipe).on_json("a", |_| Err(Error::refused("no")));
     let error = run(&Client::new(mock.clone()), recipe, Value::Null).await.unwrap_err();
-    assert_eq!((called(&mock), error.not_run()), (vec!["a"], &["b"][..]));
+    assert_eq!((called(&mock), error.not_run()), (vec!["a"], &["b".to_owned()][..]));
 }
 
 #[tokio::test]

@@ -5,7 +5,7 @@ use std::fs;
 use std::sync::Mutex;
 
 use agentbind::Client;
-use agentbind::recipe::{Cause, StepInfo};
+use agentbind::recipe::Cause;
 use agentbind::testing::{Mock, Replay};
 use agentbind::transport::{Error, Mcp, Rest};
 use serde_json::{Value, json};
@@ -20,7 +20,7 @@ use crate::http::{Reply, Server};
 const KEY: &str = "hunter \"2\"/é";
 
 fn keyed(step: StepInfo) -> StepInfo {
-    step.tool(|it| it.secrets = &["key"])
+    step.tool(|it| it.secrets = names(&["key"]))
 }
 
 static LOG: Mutex<String> = Mutex::new(String::new());
@@ -135,6 +135,7 @@ async fn a_token_from_one_step_for_another_is_not_saved_and_its_stand_in_is_neve
 
     let mock = mock.on_json("use", |_| Ok(json!(1)));
     again().repeat("login").await.unwrap();
+    unfinish(&state);
     assert!(matches!(again().await.unwrap_err().cause(), Cause::StandIn));
     assert_eq!(again().allow_stand_ins().await.unwrap(), json!({ "token": "[secret use.key]" }));
     assert_eq!(called(&mock), ["login", "use", "login", "use"]);

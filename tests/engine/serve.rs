@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use agentbind::recipe::{ExternalCall, Mapping, RecipeInfo, StepInfo};
+use agentbind::__private::About;
+use agentbind::recipe::ExternalCall;
 use agentbind::serve::Server;
 use agentbind::transport::{self, Call, Error, Mcp, Transport};
 use agentbind::{Client, Entry};
@@ -62,7 +63,13 @@ struct Host(BufReader<DuplexStream>);
 impl Host {
     async fn of(client: Client, recipe: &'static RecipeInfo, max_runs: usize) -> Self {
         let (ours, theirs) = tokio::io::duplex(1 << 20);
-        let server = Server::new(client, [&Entry::of_recipe(recipe, [OBJECT; 2])]);
+        let about = About {
+            title: "".into(),
+            description: "".into(),
+            terms: "".into(),
+            schemas: [OBJECT; 2].map(Into::into),
+        };
+        let server = Server::new(client, [&Entry::loaded(recipe.clone(), about)]);
         tokio::spawn(server.max_runs(max_runs).stream(theirs));
         let mut host = Self(BufReader::new(ours));
         let parameters = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
@@ -175,7 +182,12 @@ async fn a_hint_is_claimed_only_where_it_is_true() {
         let mut host = Host::of(Client::new(Gate::new()).allow_byo_key(), recipe, 1).await;
         host.send(json!({ "id": 1, "method": "tools/list" })).await;
         let hints = &host.next().await["result"]["tools"][0]["annotations"];
-        assert_eq!([&hints["readOnlyHint"], &hints["idempotentHint"]], expected, "{recipe:?}");
+        assert_eq!(
+            [&hints["readOnlyHint"], &hints["idempotentHint"]],
+            expected,
+            "{:?}",
+            recipe.plan
+        );
     }
 }
 
@@ -242,4 +254,20 @@ done"#;
         }
         assert_eq!(std::fs::read_to_string(folder.path().join("log")).unwrap(), "()()()");
     }
+}
+
+#[tokio::test]
+async fn a_number_is_never_rounded_on_its_way_in_or_out() {
+    let exact = || Ok("99999999999999.99".parse::<agentbind::Json>().unwrap().into());
+    let mock = agentbind::testing::Mock::new().on_reply("a", move |_| exact());
+    let mut host = Host::of(Client::new(mock.clone()), recipe([read("a")]), 1).await;
+    let line = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"sample","arguments":{"a":{"n":99999999999999.99}}}}"#;
+    host.0.write_all(format!("{line}\n").as_bytes()).await.unwrap();
+    assert!(host.next().await.to_string().contains("would be sent rounded"));
+    assert!(mock.calls().is_empty());
+
+    host.call(2, json!({})).await;
+    let result = &host.next().await["result"];
+    assert_eq!(result["content"][1]["text"], r#"{"a":99999999999999.99}"#);
+    assert!(result.get("structuredContent").is_none());
 }

@@ -23,6 +23,7 @@ mod manual;
 mod missing;
 mod openapi;
 mod patterns;
+mod plan;
 #[path = "../support/programs.rs"]
 mod programs;
 mod real;

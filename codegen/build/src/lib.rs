@@ -77,16 +77,14 @@ pub mod internal {
     }
     pub mod model {
         pub use crate::model::{
-            Agent, Api, Caller, Carrier, Case, Catalog, Grants, Kinds, Mapping, Outline, Parameter,
-            PathCount, Placement, Project, Recipe, RequestPart, Returns, Scheme, Security, Server,
-            Step, Tool, TypeSettings, Types, Workflow, WorkflowStep, facet,
+            Agent, Api, Caller, Carrier, Case, Catalog, Grants, Kinds, Mapping, Outline, Paging,
+            Parameter, PathCount, Placement, Project, Recipe, RequestPart, Returns, Scheme,
+            Security, Server, Step, Tool, TypeSettings, Types, Wire, Workflow, WorkflowStep, facet,
         };
     }
     pub mod plan {
         pub use crate::plan::{
-            Caller, Control, Cost, Expression, Input, Layer, Mapping, Output, Paging, Parameter,
-            Placement, Recipe, RequestPart, Returns, Role, Server, Step, Tested, Tool, Wire, lower,
-            schemas,
+            Caller, Control, Cost, Input, Layer, Output, Recipe, Role, Step, Tool, lower, schemas,
         };
     }
 }

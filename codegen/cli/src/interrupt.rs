@@ -3,7 +3,7 @@
 //! A thread of its own waits for the signal, since the main one may be stuck in a pattern, a full
 //! pipe or a read.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{io, process, thread};
@@ -18,6 +18,8 @@ use crate::output;
 const GRACE: Duration = Duration::from_millis(300);
 
 static INTERRUPTED: Notify = Notify::const_new();
+/// How many milliseconds a write in flight has besides.
+static ALLOWED: AtomicU64 = AtomicU64::new(0);
 static HAS_COME: AtomicBool = AtomicBool::new(false);
 static IS_EXPECTED: AtomicBool = AtomicBool::new(false);
 
@@ -34,28 +36,48 @@ pub fn has_come() -> bool {
 /// From now on, a signal ends the command with status 1.
 pub fn watch() -> Outcome {
     let runtime = runtime()?;
-    let signal = runtime.block_on(async { signal() }).map_err(cannot_start)?;
+    let mut signals = runtime.block_on(async { Signals::new() }).map_err(cannot_start)?;
     let watcher = thread::Builder::new().spawn(move || {
-        runtime.block_on(signal);
-        HAS_COME.store(true, Ordering::Relaxed);
-        INTERRUPTED.notify_one();
-        thread::sleep(GRACE);
+        runtime.block_on(async {
+            signals.next().await;
+            HAS_COME.store(true, Ordering::Relaxed);
+            INTERRUPTED.notify_one();
+            tokio::time::sleep(GRACE).await;
+            let allowed = Duration::from_millis(ALLOWED.load(Ordering::Relaxed));
+            if !allowed.is_zero() {
+                let _ = tokio::time::timeout(allowed + GRACE, signals.next()).await;
+            }
+        });
         exit_now();
     });
     watcher.map(drop).map_err(cannot_start)
 }
 
-/// Runs `work` to its end. A signal that is [watched](watch) drops it, and with it any server
-/// process that it owns.
+/// Puts off the end that a signal brings by this long, unless another one comes.
+pub fn allow(wait: Duration) {
+    ALLOWED.store(wait.as_millis() as u64, Ordering::Relaxed);
+}
+
+/// Ready once a signal that is [watched](watch) has come.
+pub async fn signal() {
+    INTERRUPTED.notified().await;
+}
+
+/// Runs `work` to its end. A [`signal`] drops it, and with it any server process that it owns.
 pub fn until_interrupted<T>(work: impl Future<Output = Outcome<T>>) -> Outcome<T> {
-    let runtime = runtime()?;
-    let outcome = runtime.block_on(async {
+    block_on(async {
         tokio::select! {
             biased;
-            () = INTERRUPTED.notified() => Err(interrupted()),
+            () = signal() => Err(interrupted()),
             outcome = work => outcome,
         }
-    });
+    })
+}
+
+/// Runs `work`, which waits for the [`signal`] itself.
+pub fn block_on<T>(work: impl Future<Output = Outcome<T>>) -> Outcome<T> {
+    let runtime = runtime()?;
+    let outcome = runtime.block_on(work);
     // A name lookup that hangs must not hold up the exit.
     runtime.shutdown_background();
     if has_come() && IS_EXPECTED.load(Ordering::Relaxed) {
@@ -76,7 +98,7 @@ fn exit_now() -> ! {
     process::exit(1)
 }
 
-fn interrupted() -> Failure {
+pub fn interrupted() -> Failure {
     Failure::input("interrupted")
 }
 
@@ -88,25 +110,37 @@ fn cannot_start(error: io::Error) -> Failure {
     Failure::input(format!("cannot start: {error}"))
 }
 
-/// The handlers are in place when this returns, before the future is polled.
+/// The handlers are in place as soon as this is made.
 #[cfg(unix)]
-fn signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
+struct Signals([tokio::signal::unix::Signal; 2]);
 
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    Ok(async move {
+#[cfg(unix)]
+impl Signals {
+    fn new() -> io::Result<Self> {
+        use tokio::signal::unix::{SignalKind, signal};
+
+        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
+    }
+
+    async fn next(&mut self) {
+        let [interrupt, terminate] = &mut self.0;
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
         }
-    })
+    }
 }
 
 #[cfg(windows)]
-fn signal() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        interrupt.recv().await;
-    })
+struct Signals(tokio::signal::windows::CtrlC);
+
+#[cfg(windows)]
+impl Signals {
+    fn new() -> io::Result<Self> {
+        tokio::signal::windows::ctrl_c().map(Self)
+    }
+
+    async fn next(&mut self) {
+        self.0.recv().await;
+    }
 }

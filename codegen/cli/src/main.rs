@@ -4,13 +4,14 @@ mod catalog;
 mod check;
 mod client;
 mod completions;
-mod describe;
 mod diff;
 mod explain;
 mod failure;
 mod generate;
 mod graph;
+mod hooks;
 mod init;
+mod inspect;
 mod interrupt;
 mod login;
 mod lsp;
@@ -58,6 +59,8 @@ enum Command {
     Graph(graph::Arguments),
     /// Run a recipe, or print its plan
     Run(Box<run::Arguments>),
+    /// Tell what a saved run did: its writes, what it skipped, and its output
+    Inspect(inspect::Arguments),
     /// Offer recipes as the tools of an MCP server
     Serve(Box<serve::Arguments>),
     /// Log in to an MCP server with OAuth
@@ -86,6 +89,7 @@ fn main() -> ExitCode {
         Command::Diff(arguments) => diff::run(arguments),
         Command::Graph(arguments) => graph::run(arguments),
         Command::Run(arguments) => interrupt::watch().and_then(|()| run::run(*arguments)),
+        Command::Inspect(arguments) => inspect::run(arguments),
         Command::Serve(arguments) => {
             interrupt::watch_server().and_then(|()| serve::run(*arguments))
         }

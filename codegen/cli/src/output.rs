@@ -5,7 +5,12 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::OnceLock;
+use std::time::{Instant, SystemTime};
 
+use agentbind::__private::{timestamp, write_pretty};
+use agentbind::Json;
+use agentbind::exact::Map;
 use agentbind_build::Diagnostic;
 pub use agentbind_build::internal::diagnostic::counted;
 use agentbind_build::internal::diagnostic::{is_unseen, printable};
@@ -35,8 +40,12 @@ pub fn set_color(choice: clap::ColorChoice) {
 
 /// Writes a result to standard output, exactly as it is.
 pub fn print(text: &str) -> Outcome {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    print_with(|out| out.write_all(text.as_bytes()))
+}
+
+fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
+    let mut stdout = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::input(format!("cannot write to standard output: {error}")))
         }
@@ -46,24 +55,98 @@ pub fn print(text: &str) -> Outcome {
 
 /// Writes JSON to standard output, with an escape for each character that could steer a terminal.
 pub fn print_json(json: &str) -> Outcome {
-    let mut escaped = String::with_capacity(json.len());
-    for character in json.chars() {
+    print_with(|out| Escaping(out).write_all(json.as_bytes()))
+}
+
+/// The same, indented.
+pub fn print_pretty(json: &Json) -> Outcome {
+    print_with(|out| json.write_pretty(&mut Escaping(out)).and_then(|()| writeln!(out)))
+}
+
+/// The same for an object of these fields, which is indented as it is written.
+pub fn print_fields(fields: &Map<Json>) -> Outcome {
+    let keys: Vec<_> = fields.keys().map(|key| Json::string(key)).collect();
+    let members = keys.iter().zip(fields.values());
+    let inside = members.flat_map(|(key, field)| [",", key.as_str(), ":", field.as_str()]).skip(1);
+    print_with(|out| {
+        write_pretty(["{"].into_iter().chain(inside).chain(["}"]), &mut Escaping(out))?;
+        writeln!(out)
+    })
+}
+
+/// Each write must be of whole characters.
+struct Escaping<'a>(&'a mut dyn Write);
+
+impl Write for Escaping<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut rest = str::from_utf8(bytes).map_err(io::Error::other)?;
         // Those below the space are already escaped in strings, and are layout outside them.
-        if character > '~' && is_unseen(character) {
-            escaped += &format!("\\u{:04x}", u32::from(character));
-        } else {
-            escaped.push(character);
+        while let Some((at, found)) = rest.match_indices(|it| it > '~' && is_unseen(it)).next() {
+            self.0.write_all(&rest.as_bytes()[..at])?;
+            found.encode_utf16().try_for_each(|unit| write!(self.0, "\\u{unit:04x}"))?;
+            rest = &rest[at + found.len()..];
         }
+        self.0.write_all(rest.as_bytes()).map(|()| bytes.len())
     }
-    print(&escaped)
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// How the progress of a run is written.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Progress {
+    /// Lines for people. Those of a step end with the time since the run began
+    Text,
+    /// A JSON object on each line, for logs
+    Json,
+}
+
+static RUN: OnceLock<(Progress, Instant)> = OnceLock::new();
+
+/// From now on, progress and errors are those of a run that begins now.
+pub fn begin_run(form: Progress) {
+    let _ = RUN.set((form, Instant::now()));
+}
+
+/// Writes a line of JSON, if that is the form of progress. `fields` is an object.
+fn log(event: &str, message: &str, fields: serde_json::Value) -> bool {
+    let Some((Progress::Json, began)) = RUN.get() else { return false };
+    let mut line = serde_json::json!({
+        "time": timestamp(SystemTime::now()),
+        "elapsed_ms": began.elapsed().as_millis() as u64,
+        "event": event.to_lowercase().replace(' ', "_"),
+        "message": message,
+    });
+    for (name, value) in fields.as_object().into_iter().flatten().filter(|it| !it.1.is_null()) {
+        line[name] = value.clone();
+    }
+    let mut text = Vec::new();
+    let _ = Escaping(&mut text).write_all(format!("{line}\n").as_bytes());
+    let _ = io::stderr().write_all(&text);
+    true
 }
 
 /// A line of progress, such as `     Checked 3 files`.
 pub fn status(verb: &str, message: &str) {
-    to_stderr(&format!("{GREEN}{verb:>12}{GREEN:#} {}\n", printable(message)));
+    if !log(verb, message, serde_json::Value::Null) {
+        to_stderr(&format!("{GREEN}{verb:>12}{GREEN:#} {}\n", printable(message)));
+    }
+}
+
+/// The same for what happens to a step. Only the JSON form has the `fields`.
+pub fn event(verb: &str, message: &str, fields: serde_json::Value) {
+    if !log(verb, message, fields) {
+        let elapsed = RUN.get().map(|(_, began)| began.elapsed()).unwrap_or_default();
+        status(verb, &format!("{message}  [{:.2}s]", elapsed.as_secs_f64()));
+    }
 }
 
 pub fn error(message: &str) {
+    if log("error", message, serde_json::Value::Null) {
+        return;
+    }
     let lines: Vec<_> = message.lines().map(printable).collect();
     to_stderr(&format!("{RED}error{RED:#}: {}\n", lines.join("\n")));
 }

@@ -2,20 +2,19 @@
 
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use agentbind::__private::preview;
-use agentbind::recipe::RecipeInfo;
+use agentbind::__private::{self, About, preview};
 use agentbind::serve::Server;
 use agentbind::{Client, Entry};
 use agentbind_build::internal::Options;
 use agentbind_build::internal::plan::{Recipe, lower, schemas};
 
 use crate::client::{self, Consent, remedy};
-use crate::describe::{self, leak};
 use crate::failure::{Failure, Outcome};
 use crate::output::{counted, status};
 use crate::project::{self, Refs};
-use crate::{interrupt, servers};
+use crate::{hooks, interrupt, servers};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -72,19 +71,23 @@ pub fn run(arguments: Arguments) -> Outcome {
     let (recipes, allowed) = (arguments.recipes.clone(), arguments.consent.allowed_codes());
     let options = Options { recipes, allowed, ..arguments.refs.options() };
     let project = project::load(&arguments.path, &options)?.project;
-    let plans: Vec<_> = project.recipes.iter().map(|recipe| leak(lower(recipe))).collect();
+    let plans: Vec<_> = project.recipes.iter().map(lower).collect();
     let client = arguments.consent.given(arguments.client.build(&project, &plans, false)?);
-    let entry = |plan: &'static Recipe| {
-        let schemas = schemas::of_entry(plan, &project.type_settings)
-            .map(|it| &*it.as_value().to_string().leak());
-        let recipe = describe::recipe(plan, &project.type_settings);
-        (Entry::of_recipe(recipe, schemas), recipe)
+    let entry = |plan: &Recipe| {
+        let recipe = hooks::runnable(plan, &project.type_settings);
+        let about = About {
+            title: plan.model.manifest.title.as_str().into(),
+            description: plan.model.manifest.description.as_str().into(),
+            terms: plan.terms_in_words().into(),
+            schemas: schemas::of_entry(plan, &project.type_settings)
+                .map(|it| it.as_value().to_string().into()),
+        };
+        (Entry::loaded(recipe.clone(), about), recipe)
     };
-    let (entries, mut offered): (Vec<_>, Vec<&RecipeInfo>) =
-        plans.iter().copied().map(entry).unzip();
+    let (entries, mut offered): (Vec<_>, Vec<_>) = plans.iter().map(entry).unzip();
     let server = arguments.configured(Server::new(client.clone(), &entries))?;
     for withheld in server.withheld() {
-        offered.retain(|recipe| recipe.id != withheld.recipe);
+        offered.retain(|recipe| recipe.plan.id != withheld.recipe);
         let help = remedy(&withheld.cause, "").map(|help| format!("; {help}")).unwrap_or_default();
         status("Withheld", &format!("{}: {}{help}", withheld.recipe, withheld.cause));
     }
@@ -130,18 +133,19 @@ impl Arguments {
 }
 
 /// The recipe is still offered, so that whoever calls it learns what is missing.
-fn warn_of_failure(client: &Client, recipe: &'static RecipeInfo) {
-    if recipe.id.len() > 64 {
+fn warn_of_failure(client: &Client, recipe: &Arc<__private::Recipe>) {
+    if recipe.plan.id.len() > 64 {
         status(
             "Warning",
-            &format!("{}: many hosts take no name of more than 64 characters", recipe.id),
+            &format!("{}: many hosts take no name of more than 64 characters", recipe.plan.id),
         );
     }
     let steps = preview(client, recipe).into_iter().flat_map(|it| it.stages).flatten();
-    let mut obstacles = steps.filter_map(|it| Some((recipe.steps[it.index].id, it.obstacle?)));
+    let mut obstacles =
+        steps.filter_map(|it| Some((&recipe.plan.steps[it.index].id, it.obstacle?)));
     if let Some((step, cause)) = obstacles.next() {
         let help = remedy(&cause, step).map(|help| format!("; {help}")).unwrap_or_default();
-        status("Warning", &format!("{} will fail at step `{step}`: {cause}{help}", recipe.id));
+        status("Warning", &format!("{} will fail at step `{step}`: {cause}{help}", recipe.plan.id));
     }
 }
 

@@ -28,12 +28,12 @@ impl Schema {
     }
 
     /// The schema with the property at `path` made optional there, and nowhere else.
-    pub fn with_optional(&self, path: &[Selector<'_>]) -> Self {
+    pub fn with_optional(&self, path: &[Selector]) -> Self {
         self.edited_at(path, &|node, key| without(node, &|name| name == key))
     }
 
     /// The schema with the property at `path` made required there, in each object that lists it.
-    pub fn with_required(&self, path: &[Selector<'_>]) -> Self {
+    pub fn with_required(&self, path: &[Selector]) -> Self {
         self.edited_at(path, &|node, key| {
             let is_listed = node.named(Named::Properties).is_some_and(|all| all.contains_key(key));
             (is_listed && !node.required().iter().any(|name| name == key)).then(|| {
@@ -44,7 +44,7 @@ impl Schema {
         })
     }
 
-    fn edited_at(&self, path: &[Selector<'_>], edit: KeyChange<'_>) -> Self {
+    fn edited_at(&self, path: &[Selector], edit: KeyChange<'_>) -> Self {
         let edited = along(&self.table, self.root(), path, edit, &mut { MAX_VISITS });
         edited.map_or_else(|| self.clone(), |root| self.with_root(root))
     }
@@ -57,7 +57,7 @@ type KeyChange<'a> = &'a dyn Fn(&Node, &str) -> Option<Node>;
 fn along(
     table: &Table,
     node: &Node,
-    path: &[Selector<'_>],
+    path: &[Selector],
     edit: KeyChange<'_>,
     visits: &mut usize,
 ) -> Option<Node> {

@@ -251,7 +251,12 @@ fn wrapped(line: &str, room: usize) -> Vec<String> {
 
 /// A long string continued with `\`, after which Rust skips the line break and any indentation.
 fn literal(literal: Literal, depth: usize) -> Literal {
-    let is_long = literal.to_string().len() > LONGEST;
+    let written = literal.to_string();
+    // A raw string of several lines is laid out already, and escapes would only obscure it.
+    let is_laid_out = written.starts_with('r')
+        && written.contains('\n')
+        && written.lines().all(|line| line.len() <= 2 * LONGEST);
+    let is_long = written.len() > LONGEST && !is_laid_out;
     let Some(text) = is_long.then(|| string(&literal)).flatten() else { return literal };
     let mut source = String::from('"');
     let (mut start, mut previous) = (0, ' ');

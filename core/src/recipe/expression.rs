@@ -11,11 +11,11 @@ use crate::exact::rounded;
 
 /// Paths, of which the first that finds a value other than `null` counts.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Expression<'a> {
+pub struct Expression {
     /// As it is written.
-    pub text: &'a str,
+    pub text: String,
     /// In order. There is at least one.
-    pub paths: Vec<Path<'a>>,
+    pub paths: Vec<Path>,
     /// What it gives if none of them does.
     pub fallback: Option<Literal>,
 }
@@ -29,21 +29,24 @@ pub struct Literal {
     pub range: Range<usize>,
 }
 
-impl<'a> Expression<'a> {
+impl Expression {
     /// Reads an expression that is all of `text`.
-    pub fn parse(text: &'a str) -> Result<Self, SyntaxError> {
+    pub fn parse(text: &str) -> Result<Self, SyntaxError> {
         if path_end(text, 0, false) == text.len() {
-            return Ok(Self { text, paths: vec![Path::parse(text)?], fallback: None });
+            let paths = vec![Path::parse(text)?];
+            return Ok(Self { text: text.to_owned(), paths, fallback: None });
         }
-        Self::read(text, 0, false).map(|(expression, _)| expression)
+        // The offsets of its paths count any spaces before the first.
+        Self::read(text, 0, false)
+            .map(|(expression, _)| Self { text: text.to_owned(), ..expression })
     }
 
     /// Reads one that starts in a template and ends before a brace, and says where that is.
-    pub(super) fn parse_hole(text: &'a str, start: usize) -> Result<(Self, usize), SyntaxError> {
+    pub(super) fn parse_hole(text: &str, start: usize) -> Result<(Self, usize), SyntaxError> {
         Self::read(text, start, true)
     }
 
-    fn read(text: &'a str, first: usize, is_hole: bool) -> Result<(Self, usize), SyntaxError> {
+    fn read(text: &str, first: usize, is_hole: bool) -> Result<(Self, usize), SyntaxError> {
         let (mut paths, mut start) = (Vec::new(), first);
         let (fallback, end) = loop {
             let end = path_end(text, start, is_hole);
@@ -70,11 +73,11 @@ impl<'a> Expression<'a> {
             }
             start = end + 2;
         };
-        Ok((Self { text: text[first..end].trim(), paths, fallback }, end))
+        Ok((Self { text: text[first..end].trim().to_owned(), paths, fallback }, end))
     }
 
     /// The path that has the last word, unless a literal has.
-    pub fn last(&self) -> Option<&Path<'a>> {
+    pub fn last(&self) -> Option<&Path> {
         self.paths.last().filter(|_| self.fallback.is_none())
     }
 
@@ -84,7 +87,7 @@ impl<'a> Expression<'a> {
     }
 
     /// The paths whose step, if it has no result, may have the reader skipped.
-    pub fn needed_paths(&self) -> impl Iterator<Item = &Path<'a>> {
+    pub fn needed_paths(&self) -> impl Iterator<Item = &Path> {
         self.paths.iter().filter(|it| self.fallback.is_none() && it.optional_step.is_none())
     }
 

@@ -1,7 +1,10 @@
 //! How a tool hands out its result in pages.
 
 /// What leads from one page to the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Turn {
     /// A value in the result, which the next call is given.
@@ -13,6 +16,7 @@ pub enum Turn {
     /// A URL in the result.
     Url,
     /// The header `Link`, with `rel="next"`.
+    #[default]
     Link,
 }
 

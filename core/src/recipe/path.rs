@@ -1,7 +1,6 @@
 //! The syntax of a path: a step, `$input` or `$item`, then any of `.key`, `["key"]`, `[N]`, `[A:B]`
 //! and `[*]`. A `?` may follow the step, and another may end the path.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
@@ -14,19 +13,19 @@ pub const ITEM: &str = "$item";
 
 /// A place in the reply of a step, in the input or in an element.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Path<'a> {
+pub struct Path {
     /// As it is written.
-    pub text: &'a str,
+    pub text: String,
     /// Where that starts, in a condition or a template.
     pub offset: usize,
     /// How the text starts: a step's id, [`INPUT`] or [`ITEM`].
-    pub step: &'a str,
+    pub step: String,
     /// The part of the reply that it reads.
     pub facet: Facet,
     /// The bytes that name that part, with their `#`.
     pub facet_range: Range<usize>,
     /// The moves from there.
-    pub parts: Vec<Part<'a>>,
+    pub parts: Vec<Part>,
     /// Where the `?` of `user?.team` is, which does without a step that has no result.
     pub optional_step: Option<usize>,
     /// Where the `?` of `user.team?` is, which does without a value that is missing.
@@ -48,18 +47,18 @@ pub enum Facet {
 
 /// One move along a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Part<'a> {
+pub struct Part {
     /// Where it goes.
-    pub selector: Selector<'a>,
+    pub selector: Selector,
     /// Its bytes in the text: a key without its dot, or both brackets and what they hold.
     pub range: Range<usize>,
 }
 
 /// What a part of a path picks. `Display` spells it as a path does.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Selector<'a> {
+pub enum Selector {
     /// `.key`, or `["key"]` with a JSON string
-    Key(Cow<'a, str>),
+    Key(String),
     /// `[N]`, which counts from the end if it is negative
     Index(i64),
     /// `[*]`, or a slice such as `[:10]`
@@ -75,7 +74,7 @@ pub struct Slice {
     pub end: Option<i64>,
 }
 
-impl Selector<'_> {
+impl Selector {
     /// `[*]`
     pub const ALL: Self = Self::Each(Slice::ALL);
 
@@ -113,7 +112,7 @@ impl Slice {
     }
 }
 
-impl fmt::Display for Selector<'_> {
+impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let bound = |it: Option<i64>| it.map(|it| it.to_string()).unwrap_or_default();
         match self {
@@ -132,9 +131,9 @@ fn can_follow_a_dot(name: &str) -> bool {
         && key(&written, 0).is_ok_and(|part| part.range.end == written.len())
 }
 
-impl<'a> Path<'a> {
+impl Path {
     /// Reads a path.
-    pub fn parse(text: &'a str) -> Result<Self, SyntaxError> {
+    pub fn parse(text: &str) -> Result<Self, SyntaxError> {
         let sigil = usize::from(text.starts_with('$'));
         let mut offset = word_end(text, sigil);
         let (step, facet_range, parts) = (&text[..offset], offset..offset, Vec::new());
@@ -142,9 +141,9 @@ impl<'a> Path<'a> {
             return Err(missing_step(text, offset));
         }
         let mut path = Self {
-            text,
+            text: text.to_owned(),
             offset: 0,
-            step,
+            step: step.to_owned(),
             facet: Facet::Value,
             facet_range,
             parts,
@@ -192,14 +191,14 @@ impl<'a> Path<'a> {
     }
 
     /// Reads the path in a range of other text, where spaces may surround it.
-    pub(super) fn parse_at(whole: &'a str, range: Range<usize>) -> Result<Self, SyntaxError> {
+    pub(super) fn parse_at(whole: &str, range: Range<usize>) -> Result<Self, SyntaxError> {
         let offset = range.end - whole[range.clone()].trim_start().len();
         let path = Self::parse(whole[range].trim()).map_err(|error| error.moved(offset))?;
         Ok(Self { offset, ..path })
     }
 
     /// The same where a space never joins a key.
-    pub(super) fn parse_within(whole: &'a str, range: Range<usize>) -> Result<Self, SyntaxError> {
+    pub(super) fn parse_within(whole: &str, range: Range<usize>) -> Result<Self, SyntaxError> {
         let offset = range.end - whole[range.clone()].trim_start().len();
         let text = whole[range.clone()].trim();
         if let Some((at, space)) = outside_keys(text, 0).find(|(_, c)| c.is_whitespace()) {
@@ -225,8 +224,8 @@ impl<'a> Path<'a> {
     }
 
     /// The text of a path that starts inside a result and means every element of each array.
-    pub fn inside<'s>(selectors: impl IntoIterator<Item = &'s Selector<'s>>) -> String {
-        let spell = |selector: &Selector<'_>| match selector {
+    pub fn inside<'s>(selectors: impl IntoIterator<Item = &'s Selector>) -> String {
+        let spell = |selector: &Selector| match selector {
             Selector::Key(_) => selector.to_string(),
             _ => Selector::ALL.to_string(),
         };
@@ -235,19 +234,19 @@ impl<'a> Path<'a> {
     }
 
     /// The text before its first part.
-    pub fn head(&self) -> &'a str {
+    pub fn head(&self) -> &str {
         let is_first = self.facet != Facet::Value
             && self.parts.first().is_none_or(|part| part.range.start >= self.facet_range.end);
-        if is_first { &self.text[..self.facet_range.end] } else { self.step }
+        if is_first { &self.text[..self.facet_range.end] } else { &self.step }
     }
 
     /// The text of its start and its first `count` parts.
-    pub fn prefix(&self, count: usize) -> &'a str {
+    pub fn prefix(&self, count: usize) -> &str {
         self.parts[..count].last().map_or(self.head(), |part| &self.text[..part.range.end])
     }
 
     /// What each part picks.
-    pub fn selectors(&self) -> impl DoubleEndedIterator<Item = &Selector<'a>> {
+    pub fn selectors(&self) -> impl DoubleEndedIterator<Item = &Selector> {
         self.parts.iter().map(|part| &part.selector)
     }
 
@@ -274,8 +273,8 @@ impl<'a> Path<'a> {
     }
 
     /// Whether it is `other`, or goes on from there.
-    pub fn starts_with(&self, other: &Path<'_>) -> bool {
-        (self.step, self.facet) == (other.step, other.facet)
+    pub fn starts_with(&self, other: &Path) -> bool {
+        (&self.step, self.facet) == (&other.step, other.facet)
             && self.parts.len() >= other.parts.len()
             && self.parts.iter().zip(&other.parts).all(|(a, b)| a.selector == b.selector)
     }
@@ -327,7 +326,7 @@ fn facet(text: &str, range: Range<usize>) -> Result<Facet, SyntaxError> {
     }
 }
 
-fn key(text: &str, dot: usize) -> Result<Part<'_>, SyntaxError> {
+fn key(text: &str, dot: usize) -> Result<Part, SyntaxError> {
     let start = dot + 1;
     let end = text[start..].find(['.', '[', ']', '?']).map_or(text.len(), |length| start + length);
     let key = &text[start..end];
@@ -342,7 +341,7 @@ fn key(text: &str, dot: usize) -> Result<Part<'_>, SyntaxError> {
     }
 }
 
-fn quoted_key(text: &str, open: usize) -> Result<Part<'_>, SyntaxError> {
+fn quoted_key(text: &str, open: usize) -> Result<Part, SyntaxError> {
     let quote = open + 1;
     let mut escaped = false;
     let closes = |c: char| {
@@ -358,13 +357,13 @@ fn quoted_key(text: &str, open: usize) -> Result<Part<'_>, SyntaxError> {
         return Err(SyntaxError::new(message, quote..end));
     };
     match text.as_bytes().get(end) {
-        Some(b']') => Ok(Part { selector: Selector::Key(key.into()), range: open..end + 1 }),
+        Some(b']') => Ok(Part { selector: Selector::Key(key), range: open..end + 1 }),
         Some(_) => Err(SyntaxError::unexpected(text, end, "where `]` belongs")),
         None => Err(SyntaxError::new("this `[` is never closed", open..quote)),
     }
 }
 
-fn brackets(text: &str, open: usize) -> Result<Part<'_>, SyntaxError> {
+fn brackets(text: &str, open: usize) -> Result<Part, SyntaxError> {
     let start = open + 1;
     let close = text[start..].find(['[', ']']).map(|length| start + length);
     let Some(close) = close.filter(|&close| text.as_bytes()[close] == b']') else {

@@ -6,16 +6,18 @@ use super::syntax::SyntaxError;
 
 /// Text with expressions in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Template<'a> {
+pub struct Template {
+    /// As it is written.
+    pub text: String,
     /// Each expression, with the text before it.
-    pub holes: Vec<(String, Expression<'a>)>,
+    pub holes: Vec<(String, Expression)>,
     /// The text after the last.
     pub end: String,
 }
 
-impl<'a> Template<'a> {
+impl Template {
     /// Reads a template.
-    pub fn parse(text: &'a str) -> Result<Self, SyntaxError> {
+    pub fn parse(text: &str) -> Result<Self, SyntaxError> {
         let (mut holes, mut plain, mut done) = (Vec::new(), String::new(), 0);
         while let Some(at) = text[done..].find(['{', '}']).map(|length| done + length) {
             plain += &text[done..at];
@@ -41,11 +43,11 @@ impl<'a> Template<'a> {
             holes.push((std::mem::take(&mut plain), expression));
             done = close + 1;
         }
-        Ok(Self { holes, end: plain + &text[done..] })
+        Ok(Self { text: text.to_owned(), holes, end: plain + &text[done..] })
     }
 
     /// The expressions, in order.
-    pub fn expressions(&self) -> impl Iterator<Item = &Expression<'a>> {
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
         self.holes.iter().map(|(_, expression)| expression)
     }
 

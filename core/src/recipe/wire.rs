@@ -1,7 +1,10 @@
 //! How values are written in an HTTP request.
 
+use crate::embed::as_object;
+
 /// How an array or an object is written as text. The examples are of `[1, 2]` and `{ "a": 1 }`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Style {
     /// `id=1%2C2`: joined with commas and then encoded, as JavaScript's `URLSearchParams` does.
@@ -65,6 +68,14 @@ pub struct Writing {
     pub is_file: bool,
 }
 
+as_object!(Writing { style, takes_objects, keeps_reserved, is_file });
+
+impl Default for Writing {
+    fn default() -> Self {
+        Self::of(Style::Joined)
+    }
+}
+
 #[doc(hidden)]
 impl Writing {
     pub const fn of(style: Style) -> Self {
@@ -86,7 +97,8 @@ impl Writing {
 }
 
 /// The form of a request's body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Payload {
     /// JSON.

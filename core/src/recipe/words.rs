@@ -1,6 +1,9 @@
 //! The fields of recipes and routes that take one of a fixed set of words, as enums.
 
+use crate::embed::as_word;
 use crate::words;
+
+as_word!(Tier, ExternalCall, Protocol);
 
 words! {
     /// A plan of the service. Each includes those before it.
@@ -105,7 +108,8 @@ impl Method {
 }
 
 /// A failure that `x-tolerate` lists.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Tolerated {
     /// This HTTP status.

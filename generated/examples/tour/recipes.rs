@@ -50,7 +50,8 @@ pub async fn for_each(client: &Client) -> Result<(), Error> {
 
 fn print_step(event: Event<'_>) {
     match event {
-        Event::Finished { step, result, .. } => {
+        Event::Finished { step, reply, .. } => {
+            let result = reply.json();
             println!("  {} calls {}\n    {result}", step.id, step.tool.name)
         }
         Event::Element { step, ended, total, .. } => println!("  {}: {ended} of {total}", step.id),

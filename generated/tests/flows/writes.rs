@@ -6,7 +6,7 @@ use std::task::Waker;
 
 use agentbind::recipe::Cause;
 use agentbind::testing::Mock;
-use agentbind::tool::{Tool, ToolInfo};
+use agentbind::tool::Tool;
 use agentbind::workflow::{AnyHandler, DeniedKind, Pause};
 use agentbind::{Client, transport};
 use agentbind_demo::workflows::work::{Context, Outcome, Report, Run, Status, Step, Verdict};
@@ -14,9 +14,10 @@ use serde_json::{Value, json};
 
 use crate::team::{PLAN, Team, bound_run, new_run, ready, story};
 
-const WIKI: ToolInfo = ToolInfo { catalog: Some("wiki"), secrets: &["pin"], ..ToolInfo::DEFAULT };
-static POST: Tool<Value, Value> = Tool::new(ToolInfo { name: "post", ..WIKI });
-static LOOK: Tool<Value, Value> = Tool::new(ToolInfo { name: "look", read_only: true, ..WIKI });
+static POST: Tool<Value, Value> =
+    Tool::new(r#"{"name": "post", "catalog": "wiki", "secrets": ["pin"]}"#);
+static LOOK: Tool<Value, Value> =
+    Tool::new(r#"{"name": "look", "catalog": "wiki", "secrets": ["pin"], "read_only": true}"#);
 
 const PAUSED: Status = Status::Paused(Pause::AfterWrite);
 

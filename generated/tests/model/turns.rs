@@ -167,9 +167,8 @@ async fn too_many_tools_are_refused_before_the_first_turn() {
 
 #[tokio::test]
 async fn a_tool_named_web_search_stays_the_users() {
-    use agentbind::tool::{Protocol, Tool, ToolInfo};
-    static MODEL: Tool<Value, Value> =
-        Tool::new(ToolInfo { name: "model", protocol: Protocol::Model, ..ToolInfo::DEFAULT });
+    use agentbind::tool::Tool;
+    static MODEL: Tool<Value, Value> = Tool::new(r#"{"name": "model", "protocol": "model"}"#);
     let tool = json!({ "name": "web_search", "description": "Mine.", "schema": {} });
     let turn = json!({ "system": "Go.", "tools": [tool], "messages": [{ "role": "user", "text": "Go." }] });
     for (provider, name, description) in [

@@ -58,7 +58,7 @@ async fn an_operation_of_another_origin_waits_for_its_url() {
     let error = put_photo::call(&Client::new(rest.clone()), args()).await.unwrap_err();
     assert!(matches!(
         error.cause(),
-        Cause::NoServer { server: "https://uploads.depot.example", .. }
+        Cause::NoServer { server, .. } if server == "https://uploads.depot.example"
     ));
     let rest = rest.server_url("https://uploads.depot.example/", &uploads.url).unwrap();
     put_photo::call(&Client::new(rest), args()).await.unwrap();
@@ -183,15 +183,13 @@ async fn a_client_of_your_own_is_used_and_must_not_follow_redirects() {
 
 #[test]
 fn no_credential_goes_in_the_clear_to_a_url_that_only_a_document_names() {
-    use agentbind::__private::{ApiInfo, Carrier, Scheme};
-
-    const SCHEMES: &[Scheme] = &[
-        Scheme("key", Carrier::Header("X-Key")),
-        Scheme("robot", Carrier::OAuth("http://login.example/token")),
-    ];
-    let api = |url, given: Option<&str>| {
-        let info = Box::leak(Box::new(ApiInfo { url, schemes: SCHEMES, ..ApiInfo::DEFAULT }));
-        agentbind::transport::Api::new(info, given.map(str::to_owned))
+    let api = |url: &str, given: Option<&str>| {
+        let schemes = json!([
+            { "name": "key", "carrier": { "header": "X-Key" } },
+            { "name": "robot", "carrier": { "oauth": "http://login.example/token" } },
+        ]);
+        let info = json!({ "url": url, "schemes": schemes }).to_string();
+        agentbind::transport::Api::embedded(&info, given.map(str::to_owned))
     };
     let (plain, robot) = ("http://api.example", || ClientCredentials::new("id", "secret"));
     for refused in [

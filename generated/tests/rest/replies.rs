@@ -52,7 +52,10 @@ async fn the_status_picks_the_variant_also_from_a_state_file_a_recording_and_a_m
     let (server, client) = answering(202, "application/json", r#"{"id":"a"}"#);
     let client = client.record(&recording);
     for _ in 0..2 {
-        assert_eq!(inspect::call(&client, args()).state_file(&state).await.unwrap(), queued);
+        assert_eq!(
+            inspect::call(&client, args()).state_file(&state).reuse_output().await.unwrap(),
+            queued
+        );
     }
     assert_eq!(server.requests().len(), 1);
     let replay = Client::new(Replay::open(&recording).unwrap());
@@ -107,7 +110,10 @@ async fn text_and_bytes_keep_their_types_in_a_state_file_and_a_recording() {
     let (recorded, args) =
         (client.record(&recording).max_response_bytes(256), || get_photo::Args::new(1));
     for _ in 0..2 {
-        assert_eq!(get_photo::call(&recorded, args()).state_file(&state).await.unwrap(), photo);
+        assert_eq!(
+            get_photo::call(&recorded, args()).state_file(&state).reuse_output().await.unwrap(),
+            photo
+        );
     }
     let replay = Client::new(Replay::open(&recording).unwrap());
     assert_eq!(get_photo::call(&replay, args()).await.unwrap(), photo);

@@ -122,7 +122,10 @@ async fn a_failed_run_goes_on_where_it_stopped_and_can_be_replayed() {
     assert_eq!(tools, ["get_issue", "create_release", "get_release", "get_release"]);
 
     let silent = client(&Mock::new());
-    assert_eq!(recipe::run(&silent, input.clone()).state_file(&state).await.unwrap(), output);
+    assert_eq!(
+        recipe::run(&silent, input.clone()).state_file(&state).reuse_output().await.unwrap(),
+        output
+    );
     let replay = Replay::open(&recording).unwrap();
     assert_eq!(recipe::run(&Client::new(replay.clone()), input.clone()).await.unwrap(), output);
     assert_eq!(replay.remaining(), 0);
@@ -133,8 +136,12 @@ async fn a_failed_run_goes_on_where_it_stopped_and_can_be_replayed() {
         format!("{input:?}"),
     ];
     assert!(texts.iter().all(|text| !text.contains("invented-token")));
-    let other = recipe::run(&silent, input.version("3")).state_file(&state).await.unwrap_err();
-    assert!(other.to_string().contains("`version` of the input differs"), "{other}");
+    let other = recipe::run(&silent, input.version("3"))
+        .state_file(&state)
+        .reuse_output()
+        .await
+        .unwrap_err();
+    assert!(other.to_string().contains("a run that has finished"), "{other}");
 }
 
 #[tokio::test]

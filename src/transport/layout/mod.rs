@@ -5,16 +5,16 @@
 pub(super) mod body;
 mod style;
 
+use crate::json::Json;
+use crate::select::kind;
+use agentbind_core::plan::{Placement, RequestPart, ToolInfo};
 use agentbind_core::recipe::query::Encoding;
-use agentbind_core::recipe::reach::kind;
 use agentbind_core::recipe::route::{Route, is_dot_segment};
 use agentbind_core::recipe::wire::is_header_name;
-use serde_json::Value;
 
-use self::body::Body;
+use self::body::{Body, in_order};
 use self::style::{Pair, Writer};
 use super::Error;
-use crate::tool_info::{Place, ToolInfo};
 
 /// The parts of a request, under their names on the wire.
 #[derive(Default)]
@@ -24,39 +24,40 @@ pub(crate) struct Layout<'a> {
     pub query: Vec<Pair>,
     pub headers: Vec<(&'a str, String)>,
     pub cookies: Vec<Pair>,
-    pub(super) body: Body<'a>,
+    pub(super) body: Body,
     /// The arguments that only JSON has a way to write: `null`, or no elements to repeat.
-    pub left_out: Vec<&'a str>,
+    pub left_out: Vec<String>,
 }
 
 impl<'a> Layout<'a> {
     /// The values of the `pending` parameters are not known yet, and are not looked at.
     pub fn of(
-        tool: &'static ToolInfo,
+        tool: &'a ToolInfo,
         route: Route<'_>,
-        arguments: &'a Value,
+        arguments: &Json,
         pending: &[&str],
     ) -> Result<Self, Error> {
-        let takes_whole_body = tool.places.iter().any(|(_, place)| *place == Place::Body);
+        let takes_whole_body = tool.wire.placements.iter().any(|it| it.part == RequestPart::Body);
         let has_fields = has_fields(tool, route);
         let mut layout = Self { path: path(tool, route, arguments, pending)?, ..Self::default() };
         let (mut fields, mut whole) = (Vec::new(), None);
-        let arguments = tool.in_order(arguments).into_iter();
-        for (name, value) in arguments.filter(|(name, _)| !pending.contains(&name.as_str())) {
-            let mut is_placed =
-                route.parameters().any(|it| Place::path_parameter(tool, it) == name);
-            for (_, place) in tool.places.iter().filter(|(parameter, _)| parameter == name) {
+        let arguments = in_order(tool, arguments);
+        for (name, value) in arguments.iter().filter(|(name, _)| !pending.contains(&name.as_str()))
+        {
+            let mut is_placed = route.parameters().any(|it| tool.wire.path_parameter(it) == name);
+            let placements = tool.wire.placements.iter().filter(|it| it.parameter == *name);
+            for Placement { part, wire_name: key, .. } in placements {
                 is_placed = true;
-                match *place {
-                    Place::Path(_) => {}
-                    Place::Query(key) => layout.add_to_query((tool, route), name, key, value)?,
-                    Place::Header(_) | Place::Cookie(_) if value.is_null() => {
-                        layout.left_out.push(name)
+                match part {
+                    RequestPart::Path => {}
+                    RequestPart::Query => layout.add_to_query((tool, route), name, key, value)?,
+                    RequestPart::Header | RequestPart::Cookie if value.is_null() => {
+                        layout.left_out.push(name.clone())
                     }
-                    Place::Header(key) => layout.add_header(tool, name, key, value)?,
-                    Place::Cookie(key) => layout.add_cookie(tool, name, key, value)?,
-                    Place::Field(key) => fields.push((name.as_str(), key, value)),
-                    Place::Body => whole = Some((name.as_str(), value)),
+                    RequestPart::Header => layout.add_header(tool, name, key, value)?,
+                    RequestPart::Cookie => layout.add_cookie(tool, name, key, value)?,
+                    RequestPart::Field => fields.push((name.as_str(), key.as_str(), value)),
+                    RequestPart::Body => whole = Some((name.as_str(), value)),
                 }
             }
             match is_placed {
@@ -65,7 +66,8 @@ impl<'a> Layout<'a> {
                 false => layout.add_to_query((tool, route), name, name, value)?,
             }
         }
-        let is_needed = tool.needs_body.unwrap_or(has_fields && tool.media_type.is_some());
+        let is_needed =
+            tool.wire.needs_body.unwrap_or(has_fields && tool.wire.media_type.is_some());
         layout.body = match whole {
             Some((name, value)) => Body::whole(tool, name, value)?,
             None if fields.is_empty() && (takes_whole_body || !is_needed) => Body::None,
@@ -77,11 +79,11 @@ impl<'a> Layout<'a> {
     fn add_to_query(
         &mut self,
         (tool, route): (&ToolInfo, Route<'_>),
-        name: &'a str,
+        name: &str,
         key: &str,
-        value: &Value,
+        value: &Json,
     ) -> Result<(), Error> {
-        let writing = tool.writing_of(name);
+        let writing = tool.wire.writing_of(name);
         let encoding =
             if writing.keeps_reserved { Encoding::ReservedInQuery } else { Encoding::Form };
         let writer = Writer { part: "query", name, writing, encoding };
@@ -92,7 +94,7 @@ impl<'a> Layout<'a> {
                 "is an empty {what}, which would be left out, and a write without it may reach too far"
             )));
         }
-        self.left_out.extend(pairs.is_empty().then_some(name));
+        self.left_out.extend(pairs.is_empty().then(|| name.to_owned()));
         self.query.extend(pairs);
         Ok(())
     }
@@ -102,12 +104,12 @@ impl<'a> Layout<'a> {
         tool: &ToolInfo,
         name: &str,
         key: &'a str,
-        value: &Value,
+        value: &Json,
     ) -> Result<(), Error> {
         let writer = Writer {
             part: "header",
             name,
-            writing: tool.writing_of(name),
+            writing: tool.wire.writing_of(name),
             encoding: Encoding::None,
         };
         let text = writer.text(key, value)?;
@@ -119,11 +121,11 @@ impl<'a> Layout<'a> {
     fn add_cookie(
         &mut self,
         tool: &ToolInfo,
-        name: &'a str,
+        name: &str,
         key: &str,
-        value: &Value,
+        value: &Json,
     ) -> Result<(), Error> {
-        let writing = tool.writing_of(name);
+        let writing = tool.wire.writing_of(name);
         let encoding = if writing.keeps_reserved { Encoding::None } else { Encoding::Cookie };
         let writer = Writer { part: "cookie", name, writing, encoding };
         let pairs = writer.pairs(key, value)?;
@@ -132,7 +134,7 @@ impl<'a> Layout<'a> {
             let fault = header_fault(text).or(is_split.then_some("holds what a cookie cannot"));
             fault.map_or(Ok(()), |fault| Err(writer.refusal(fault)))?;
         }
-        self.left_out.extend(pairs.is_empty().then_some(name));
+        self.left_out.extend(pairs.is_empty().then(|| name.to_owned()));
         self.cookies.extend(pairs);
         Ok(())
     }
@@ -144,27 +146,31 @@ pub(crate) fn hides(
     tool: &ToolInfo,
     route: Route<'_>,
     parameter: &str,
-    value: &Value,
+    value: &Json,
 ) -> Option<&'static str> {
-    let placed = tool.places.iter().find(|(name, _)| *name == parameter).map(|(_, place)| *place);
-    let is_in_path = route.parameters().any(|it| Place::path_parameter(tool, it) == parameter);
-    let part = match placed {
+    let placed = tool.wire.placements.iter().find(|it| it.parameter == parameter);
+    let is_in_path = route.parameters().any(|it| tool.wire.path_parameter(it) == parameter);
+    let part = match placed.map(|it| (it.part, it.wire_name.as_str())) {
         _ if is_in_path => "a path",
-        Some(Place::Header(_)) => "a header",
-        Some(Place::Cookie(_)) => "a cookie",
-        Some(Place::Field(key)) => return body::hides(tool, Some(key), value).then_some("a form"),
-        Some(Place::Body) => return body::hides(tool, None, value).then_some("this body"),
+        Some((RequestPart::Header, _)) => "a header",
+        Some((RequestPart::Cookie, _)) => "a cookie",
+        Some((RequestPart::Field, key)) => {
+            return body::hides(tool, Some(key), value).then_some("a form");
+        }
+        Some((RequestPart::Body, _)) => {
+            return body::hides(tool, None, value).then_some("this body");
+        }
         None if has_fields(tool, route) => {
             return body::hides(tool, Some(parameter), value).then_some("a form");
         }
         _ => "a query",
     };
-    body::style_hides(tool.writing_of(parameter).style, value).then_some(part)
+    body::style_hides(tool.wire.writing_of(parameter).style, value).then_some(part)
 }
 
 /// Whether a parameter that has no place of its own is a field of the body.
 fn has_fields(tool: &ToolInfo, route: Route<'_>) -> bool {
-    route.method.has_body() && tool.places.iter().all(|(_, place)| *place != Place::Body)
+    route.method.has_body() && tool.wire.placements.iter().all(|it| it.part != RequestPart::Body)
 }
 
 /// What keeps text from being the value of a header, in words that follow its name.
@@ -181,7 +187,7 @@ pub(crate) fn header_fault(value: &str) -> Option<&'static str> {
 fn path(
     tool: &ToolInfo,
     route: Route<'_>,
-    arguments: &Value,
+    arguments: &Json,
     pending: &[&str],
 ) -> Result<String, Error> {
     if route.parameters().next().is_none() {
@@ -191,12 +197,13 @@ fn path(
     for template in route.path.split_inclusive('/') {
         let (start, mut last) = (path.len(), None);
         for (position, piece) in template.split(['{', '}']).enumerate() {
-            let name = (position % 2 == 1).then(|| Place::path_parameter(tool, piece));
+            let name = (position % 2 == 1).then(|| tool.wire.path_parameter(piece));
             let Some(name) = name.filter(|name| !pending.contains(name)) else {
                 path.push_str(piece);
                 continue;
             };
-            let (value, writing) = (&arguments[name], tool.writing_of(name));
+            let (value, writing) =
+                (&arguments.get(name).unwrap_or_default(), tool.wire.writing_of(name));
             let encoding =
                 if writing.keeps_reserved { Encoding::ReservedInPath } else { Encoding::Segment };
             let writer = last.insert(Writer { part: "path", name, writing, encoding });

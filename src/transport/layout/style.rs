@@ -2,8 +2,8 @@
 
 use agentbind_core::recipe::query::{self, Encoding, Unwritable};
 use agentbind_core::recipe::{Style, Writing};
-use serde_json::Value;
 
+use crate::json::{Json, Shape};
 use crate::transport::{Error, ErrorKind};
 
 /// A name, and its value already encoded.
@@ -20,18 +20,18 @@ pub(super) struct Writer<'a> {
 
 impl Writer<'_> {
     /// The pairs of a query, a form or a cookie. `null` has none.
-    pub fn pairs(&self, key: &str, value: &Value) -> Result<Vec<Pair>, Error> {
+    pub fn pairs(&self, key: &str, value: &Json) -> Result<Vec<Pair>, Error> {
         let pair = |key: &str, value| Ok((key.to_owned(), self.one(value)?));
-        match (self.writing.style, value) {
-            (_, Value::Null) => Ok(Vec::new()),
+        match (self.writing.style, &value.shape()) {
+            (_, Shape::Null) => Ok(Vec::new()),
             (Style::Deep, _) => {
                 let mut pairs = Vec::new();
                 self.deep(key.to_owned(), value, true, &mut pairs).map(|()| pairs)
             }
-            (Style::Repeated | Style::Parts, Value::Array(items)) => {
+            (Style::Repeated | Style::Parts, Shape::Array(items)) => {
                 items.iter().map(|item| pair(key, item)).collect()
             }
-            (Style::Repeated, Value::Object(fields)) if self.writing.takes_objects => {
+            (Style::Repeated, Shape::Object(fields)) if self.writing.takes_objects => {
                 let inner = Self { writing: Writing::of(Style::Parts), ..*self };
                 let pairs = fields.iter().map(|(key, value)| inner.pairs(key, value));
                 Ok(pairs.collect::<Result<Vec<_>, _>>()?.concat())
@@ -41,7 +41,7 @@ impl Writer<'_> {
     }
 
     /// The value as one text, as a path or a header holds it.
-    pub fn text(&self, key: &str, value: &Value) -> Result<String, Error> {
+    pub fn text(&self, key: &str, value: &Json) -> Result<String, Error> {
         let named = format!(";{}=", self.encoded(key));
         let style = self.writing.style;
         let (start, is_exploded) = match style {
@@ -52,16 +52,16 @@ impl Writer<'_> {
             Style::Label => (".", false),
             Style::LabelExploded => (".", true),
             Style::MatrixExploded if value.is_object() => (";", true),
-            Style::Matrix | Style::MatrixExploded if value == "" => {
+            Style::Matrix | Style::MatrixExploded if value.as_str() == "\"\"" => {
                 return Ok(named.replace('=', ""));
             }
             Style::MatrixExploded => (&*named, true),
             Style::Matrix => (&*named, false),
             _ => ("", false),
         };
-        let items = match value {
-            Value::Array(items) => items.iter().map(|item| self.one(item)).collect(),
-            Value::Object(fields) if self.writing.takes_objects => {
+        let items = match &value.shape() {
+            Shape::Array(items) => items.iter().map(|item| self.one(item)).collect(),
+            Shape::Object(fields) if self.writing.takes_objects => {
                 let mut items = Vec::new();
                 for (key, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
                     let entry = [self.encoded(key), self.one(value)?];
@@ -89,16 +89,16 @@ impl Writer<'_> {
     fn deep(
         &self,
         key: String,
-        value: &Value,
+        value: &Json,
         is_whole: bool,
         pairs: &mut Vec<Pair>,
     ) -> Result<(), Error> {
-        let parts: Vec<_> = match value {
-            Value::Null => return Ok(()),
-            Value::Array(items) => {
-                items.iter().enumerate().map(|(at, it)| (at.to_string(), it)).collect()
+        let parts: Vec<_> = match value.shape() {
+            Shape::Null => return Ok(()),
+            Shape::Array(items) => {
+                items.into_iter().enumerate().map(|(at, it)| (at.to_string(), it)).collect()
             }
-            Value::Object(fields) => fields.iter().map(|(name, it)| (name.clone(), it)).collect(),
+            Shape::Object(fields) => fields.into_iter().collect(),
             _ => return self.one(value).map(|text| pairs.push((key, text))),
         };
         if parts.is_empty() && !is_whole {
@@ -112,15 +112,15 @@ impl Writer<'_> {
         }
         parts
             .into_iter()
-            .try_for_each(|(name, it)| self.deep(format!("{key}[{name}]"), it, false, pairs))
+            .try_for_each(|(name, it)| self.deep(format!("{key}[{name}]"), &it, false, pairs))
     }
 
     /// A value that the style does not take apart any further.
-    fn one(&self, value: &Value) -> Result<String, Error> {
-        let text = match value {
-            Value::Null => String::new(),
-            Value::Array(_) | Value::Object(_) if self.writing.takes_objects => value.to_string(),
-            _ => query::joined(value).map_err(|fault| self.refusal(&fault.to_string()))?,
+    fn one(&self, value: &Json) -> Result<String, Error> {
+        let text = match &value.shape() {
+            Shape::Null => String::new(),
+            Shape::Array(_) | Shape::Object(_) if self.writing.takes_objects => value.to_string(),
+            _ => value.joined().map_err(|fault| self.refusal(&fault.to_string()))?,
         };
         Ok(self.encoded(&text))
     }

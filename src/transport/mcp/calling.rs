@@ -100,7 +100,7 @@ async fn follow(mut task: Task<'_>, mut state: Map<String, Value>) -> Result<Ans
             let pause = pause.map_or(USUAL_PAUSE, Duration::from_millis);
             tokio::time::sleep(pause.max(SHORTEST_PAUSE)).await;
         }
-        let head;
+        let mut head;
         (state, head) = task.request("tasks/get", json!({})).await?;
         let status = state.get("status").and_then(Value::as_str).unwrap_or_default().to_owned();
         task.has_ended = matches!(&*status, "completed" | "failed" | "cancelled");
@@ -109,9 +109,13 @@ async fn follow(mut task: Task<'_>, mut state: Map<String, Value>) -> Result<Ans
         let mut part = |key| state.remove(key).unwrap_or_default();
         match (&*status, part("result"), part("error"), part("inputRequests")) {
             ("working", ..) => {}
-            ("completed", Value::Object(result), ..) => return Ok((result, head)),
-            ("failed", _, error @ Value::Object(_), _) => {
-                return Err(after_start(outcome::reported(error, head)));
+            ("completed", Value::Object(result), ..) => {
+                head.json = head.json.get("result").unwrap_or_default();
+                return Ok((result, head));
+            }
+            ("failed", _, Value::Object(_), _) => {
+                let error = head.json.get("error").unwrap_or_default();
+                return Err(after_start(outcome::reported(&error, head)));
             }
             ("failed" | "cancelled", ..) => {
                 let message = format!("its task ended as `{status}`{remark}");

@@ -25,7 +25,7 @@ use serde_json::json;
 use sse_stream::{Sse, SseStream};
 
 use super::envelope::Envelope;
-use super::inbox::Inbox;
+use super::inbox::{Inbox, outgoing};
 use super::outcome::{self, HttpError};
 use crate::secret::Credential;
 use crate::transport::endpoint::{self, Endpoint, not_sent};
@@ -345,7 +345,7 @@ impl StreamableHttpClient for Http {
         let mut post = (self.http.post(&*uri).headers(headers.into_iter().collect()))
             .header(ACCEPT, "text/event-stream, application/json")
             .header(CONTENT_TYPE, "application/json")
-            .body(serde_json::to_vec(&message)?);
+            .body(outgoing(&message)?);
         // The server may turn out to be of a revision that routes by this header.
         if let ClientRequest::InitializeRequest(_) = request.request {
             post = post.header(HEADER_MCP_METHOD, request.request.method());

@@ -9,18 +9,22 @@ use std::sync::{Arc, Mutex};
 
 use agentbind_core::exact::rounded;
 use rmcp::model::{
-    CallToolResult, ClientJsonRpcMessage, ClientNotification, ClientRequest, ErrorData,
+    CallToolResult, ClientJsonRpcMessage, ClientNotification, ClientRequest, ErrorData, JsonObject,
     ListToolsResult, MetaObject, RequestId, ServerJsonRpcMessage, ServerResult, Tool,
 };
 use serde_json::{Value, json};
 
 use super::envelope::Envelope;
+use crate::json::Json;
 use crate::lock::lock;
 use crate::transport::record;
 use crate::transport::{Error, ErrorKind, Reply, body};
 
 /// The key, in the data of a JSON-RPC error, of an error of our own.
 const OURS: &str = "agentbind/failure";
+
+/// The key, among the arguments that rmcp is given, of their own text.
+const ARGUMENTS: &str = "agentbind/arguments";
 
 /// The requests of a session that await an answer, by the text of their ids. Clones share them.
 #[derive(Clone, Default)]
@@ -120,8 +124,8 @@ impl Awaited {
 
 impl Carrier {
     fn carry(self, text: String, head: Reply) -> ServerResult {
-        let mut carried = json!({ "message": text });
-        record::add_outcome(&mut carried, Ok(&head));
+        let mut carried = as_tree(Ok(&head));
+        carried["message"] = text.as_str().into();
         match self {
             Self::Call => {
                 let mut result = CallToolResult::success(Vec::new());
@@ -145,7 +149,7 @@ pub(super) fn names_headers(tool: &Value) -> bool {
 }
 
 fn tools_with_headers(list: String) -> Vec<Tool> {
-    let message = parse(list).unwrap_or_default();
+    let message = parse(list).unwrap_or_default().to_value();
     let tools = message["result"]["tools"].as_array().into_iter().flatten();
     let typed = |tool: &Value| {
         let schema = tool["inputSchema"].as_object()?.clone();
@@ -155,13 +159,14 @@ fn tools_with_headers(list: String) -> Vec<Tool> {
 }
 
 /// The message that was carried through rmcp, and the status and headers that came with it.
-pub(super) fn open(result: ServerResult) -> Result<(Value, Reply), Error> {
+pub(super) fn open(result: ServerResult) -> Result<(Json, Reply), Error> {
     let mut carried = match result {
         ServerResult::CallToolResult(result) => result.structured_content.unwrap_or_default(),
         ServerResult::ListToolsResult(result) => result.meta.unwrap_or_default().0.into(),
         _ => Value::Null,
     };
-    match (record::reply(&carried), carried.get_mut("message").map(Value::take)) {
+    let message = carried.get_mut("message").map(Value::take);
+    match (Json::from(carried).fields().as_ref().and_then(record::reply), message) {
         (Some(head), Some(Value::String(text))) => {
             Ok((parse(text).map_err(|error| error.under_status(head.status))?, head))
         }
@@ -171,26 +176,55 @@ pub(super) fn open(result: ServerResult) -> Result<(Value, Reply), Error> {
 
 /// The error that [`failure`] put in a JSON-RPC error.
 pub(super) fn own_failure(error: &ErrorData) -> Option<Error> {
-    record::error(error.data.as_ref()?.get(OURS)?)
+    record::error(&Json::from(error.data.as_ref()?.get(OURS)?).fields()?)
 }
 
 fn failure(id: RequestId, error: &Error) -> ServerJsonRpcMessage {
-    let mut ours = json!({});
-    record::add_outcome(&mut ours, Err(error));
+    let ours = as_tree(Err(error));
     ServerJsonRpcMessage::error(
         ErrorData::internal_error("", Some(json!({ OURS: ours }))),
         Some(id),
     )
 }
 
+fn as_tree(outcome: Result<&Reply, &Error>) -> Value {
+    let mut record = Default::default();
+    record::add_outcome(&mut record, outcome);
+    Json::object(record).to_value()
+}
+
+/// The arguments as rmcp takes them. Those that a tree would round also go through it as text.
+pub(super) fn carry_arguments(arguments: &Json) -> Option<JsonObject> {
+    let Value::Object(mut tree) = arguments.to_value() else { return None };
+    if arguments.first_rounded().is_some() || tree.contains_key(ARGUMENTS) {
+        tree.insert(ARGUMENTS.to_owned(), arguments.as_str().into());
+    }
+    Some(tree)
+}
+
+/// The text of a message that is to be sent, with the arguments that were carried as text.
+pub(super) fn outgoing(message: &ClientJsonRpcMessage) -> serde_json::Result<String> {
+    let text = serde_json::to_string(message)?;
+    let exact = || {
+        let message = Json::parse_nested(&text)?;
+        let carried = message.pointer("/params/arguments")?.get(ARGUMENTS)?;
+        Some(
+            message
+                .with(&["params", "arguments"], Json::parse_nested(&carried.text()?)?)
+                .to_string(),
+        )
+    };
+    Ok(text.contains(ARGUMENTS).then(exact).flatten().unwrap_or(text))
+}
+
 fn typed(text: String) -> Result<ServerJsonRpcMessage, Error> {
     // rmcp's untagged enums can read a number only in its shortest spelling.
-    let message =
-        rounded(&parse(text)?).and_then(|it| serde_json::from_value(it.into_owned()).ok());
+    let message = rounded(&parse(text)?.to_value())
+        .and_then(|it| serde_json::from_value(it.into_owned()).ok());
     message.ok_or_else(|| invalid("it is not a message of MCP"))
 }
 
-fn parse(text: String) -> Result<Value, Error> {
+fn parse(text: String) -> Result<Json, Error> {
     match text.trim_start_matches('\u{feff}').trim_start() {
         message if !message.starts_with('{') => {
             Err(with_text(invalid("it is not a JSON object"), &text))

@@ -26,6 +26,7 @@ use std::fmt;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 
+use agentbind_core::plan::ToolInfo;
 use agentbind_core::recipe::Protocol;
 use rmcp::model::CallToolRequestParams;
 use serde_json::Value;
@@ -42,7 +43,6 @@ use self::stream::Stream;
 use super::endpoint::not_sent;
 use super::{Backend, Boxed, Call, Error, Limits, Reply, RequestLine, Transport};
 use crate::secret::{Credential, Secrets};
-use crate::tool_info::ToolInfo;
 
 /// Sends `mcp` steps to one server. It needs a Tokio runtime.
 ///
@@ -186,11 +186,11 @@ impl Mcp {
     }
 
     async fn exchange(&self, call: Call<'_>) -> Result<Reply, Error> {
-        let mut request = CallToolRequestParams::new(call.tool.name);
-        request.arguments = call.arguments.as_object().cloned();
+        let mut request = CallToolRequestParams::new(call.tool.name.clone());
+        request.arguments = inbox::carry_arguments(call.arguments);
         let link = self.link(call.limits).await?;
-        let listing = self.connection.listing(&link, call.tool.name, call.limits).await;
-        let manner = listing.manner(call.tool.name);
+        let listing = self.connection.listing(&link, &call.tool.name, call.limits).await;
+        let manner = listing.manner(&call.tool.name);
         if manner.has_wrong_headers {
             return Err(not_sent("the `x-mcp-header` marks of its input schema break MCP's rules"));
         }
@@ -253,7 +253,8 @@ impl Backend for Mcp {
         Box::pin(async move {
             let Server::Child(..) = self.server else { return None };
             let link = tokio::time::timeout(limits.timeout, self.link(limits)).await.ok()?.ok()?;
-            let manner = self.connection.listing(&link, tool.name, limits).await.manner(tool.name);
+            let manner =
+                self.connection.listing(&link, &tool.name, limits).await.manner(&tool.name);
             if manner.read_only_hint.unwrap_or(tool.read_only) {
                 return None;
             }

@@ -8,6 +8,7 @@ use rmcp::transport::streamable_http_client::StreamableHttpError;
 use serde_json::{Map, Value};
 
 use super::{blocks, inbox};
+use crate::json::Json;
 use crate::transport::{Call, Error, ErrorKind, Reply, body, endpoint};
 
 pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
@@ -29,24 +30,25 @@ pub(super) fn invalid(message: &str) -> Error {
     Error::new(ErrorKind::InvalidResponse, message)
 }
 
-/// The `result` of an answer as the server wrote it, and the status and headers that came with it.
+/// The `result` of an answer as a tree, and as a reply with its text, status and headers.
 pub(super) type Answered = (Map<String, Value>, Reply);
 
 pub(super) fn result(answer: ServerResult) -> Result<Answered, Error> {
-    let (mut message, reply) = inbox::open(answer)?;
+    let (message, mut reply) = inbox::open(answer)?;
+    reply.json = message.get("result").unwrap_or_default();
     if let Some(error) = message.get("error").filter(|error| !error.is_null()) {
-        return Err(reported(error.clone(), reply));
+        return Err(reported(&error, reply));
     }
-    match message["result"].take() {
+    match reply.json.to_value() {
         Value::Object(result) => Ok((result, reply)),
         _ => Err(invalid("it has no result").under_status(reply.status)),
     }
 }
 
 /// The error that a server reports in JSON-RPC's form.
-pub(super) fn reported(error: Value, head: Reply) -> Error {
-    match serde_json::from_value(error) {
-        Ok(error) => protocol_error(&error, head),
+pub(super) fn reported(error: &Json, head: Reply) -> Error {
+    match serde_json::from_value(error.to_value()) {
+        Ok(typed) => protocol_error(&typed, error.get("data"), head),
         Err(_) => invalid("its `error` is not JSON-RPC's").under_status(head.status),
     }
 }
@@ -71,23 +73,24 @@ pub(super) fn reply((mut result, mut reply): Answered, call: Call<'_>) -> Result
         Some(_) => return Err(invalid("its `content` is not an array")),
         None => Vec::new(),
     };
-    let (structured, is_error) = (part("structuredContent"), part("isError"));
+    let (structured, is_error) =
+        (part("structuredContent").and(reply.json.get("structuredContent")), part("isError"));
     let texts = reply.content.iter().filter(|block| block["type"] == "text");
     let texts: Vec<_> = texts.filter_map(|block| block["text"].as_str()).collect();
     let text = || (!texts.is_empty()).then(|| texts.join("\n"));
     match is_error {
         None | Some(Value::Bool(false)) => {}
         Some(Value::Bool(true)) => {
-            let message = text().or_else(|| structured.as_ref().map(Value::to_string));
-            reply.json = structured.unwrap_or_default().into();
+            let message = text().or_else(|| structured.as_ref().map(Json::to_string));
+            reply.json = structured.unwrap_or_default();
             return Err(Error::refused(message.unwrap_or_default()).with_reply(reply));
         }
         Some(_) => return Err(invalid("its `isError` is neither `true` nor `false`")),
     }
     let is_all_text = structured.is_none() && has_content && texts.len() == reply.content.len();
     let whole = match structured.ok_or_else(text) {
-        Ok(value) => value.into(),
-        Err(Some(text)) => body::value(text, false, call.tool.returns)?,
+        Ok(json) => json,
+        Err(Some(text)) => body::value(text, false, &call.tool.returns)?,
         Err(None) if !reply.content.is_empty() => Value::from(reply.content.clone()).into(),
         Err(None) if result.is_empty() => Value::Null.into(),
         Err(None) => {
@@ -103,7 +106,7 @@ pub(super) fn reply((mut result, mut reply): Answered, call: Call<'_>) -> Result
 pub(super) fn http_failure(mut error: Error) -> Error {
     let inner = error.data().and_then(|body| serde_json::from_value(body["error"].clone()).ok());
     if let Some((inner, head)) = inner.zip(error.reply()) {
-        let inner = protocol_error(&inner, head.clone());
+        let inner = protocol_error(&inner, head.json.pointer("/error/data"), head.clone());
         (error.message, error.code, error.reply) = (inner.message, inner.code, inner.reply);
     }
     let scope = error.www_authenticate().filter(|it| it.contains("insufficient_scope"));
@@ -160,13 +163,18 @@ pub(super) fn handshake_failure(error: ClientInitializeError, refusal: Option<&E
 }
 
 fn rpc_failure(error: &ErrorData) -> Error {
-    inbox::own_failure(error).unwrap_or_else(|| protocol_error(error, Reply::new(Value::Null)))
+    inbox::own_failure(error).unwrap_or_else(|| {
+        protocol_error(error, error.data.as_ref().map(Json::from), Reply::new(Value::Null))
+    })
 }
 
-fn protocol_error(error: &ErrorData, mut head: Reply) -> Error {
+fn protocol_error(error: &ErrorData, data: Option<Json>, mut head: Reply) -> Error {
     let kind = if REFUSALS.contains(&error.code) { ErrorKind::Refused } else { ErrorKind::Server };
-    head.json = error.data.clone().unwrap_or_default().into();
-    let data = error.data.as_ref().map(|data| format!(", with data {data}")).unwrap_or_default();
+    head.json = data.clone().unwrap_or_default();
+    let data = data
+        .filter(|it| !it.is_null())
+        .map(|data| format!(", with data {data}"))
+        .unwrap_or_default();
     let message = format!("{} (MCP error {}{data})", error.message, error.code.0);
     let mut ours = Error::new(kind, message).with_reply(head);
     ours.code = Some(error.code.0.into());

@@ -78,7 +78,7 @@ impl McpServers {
                 let message = format!("server `{name}` of `{}` {why}", path.display());
                 Mcp::new(Server::Unusable(not_sent(message)))
             };
-            let server = Entry { entry, variables: Variables::new(&workspace) }.server();
+            let server = Configured { entry, variables: Variables::new(&workspace) }.server();
             let catalog = catalog_name(name);
             if servers.insert(catalog.clone(), server.unwrap_or_else(unusable)).is_some() {
                 return Err(wrong(format!("two servers are for the catalog `{catalog}`")));
@@ -139,12 +139,12 @@ fn catalog_name(server: &str) -> String {
 }
 
 /// One server of the file. A fault is told in words that follow its name, and quote no value.
-struct Entry<'a> {
+struct Configured<'a> {
     entry: &'a Value,
     variables: Variables<'a>,
 }
 
-impl Entry<'_> {
+impl Configured<'_> {
     fn server(mut self) -> Result<Mcp, String> {
         let kind = self.entry.get("type").or(self.entry.get("transport")).and_then(Value::as_str);
         let url = URLS.into_iter().find(|key| !self.entry[key].is_null());

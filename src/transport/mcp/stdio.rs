@@ -2,16 +2,16 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::sync::Arc;
 
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
-use rmcp::transport::async_rw::AsyncRwTransport;
 use serde::de::IgnoredAny;
-use tokio::io::{AsyncRead, AsyncWrite, Empty};
-use tokio::sync::watch;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::sync::{Mutex, watch};
 
-use super::inbox::Inbox;
+use super::inbox::{Inbox, outgoing};
 use super::line_reader::{Line, LineReader};
 use crate::transport::{Error, ErrorKind};
 
@@ -55,9 +55,10 @@ impl Stray {
     }
 }
 
-/// Writes as rmcp does, and reads through an [`Inbox`].
+/// Writes and reads through an [`Inbox`].
 pub(super) struct Lines {
-    writer: AsyncRwTransport<RoleClient, Empty, Writer>,
+    /// `None` once it is closed.
+    writer: Arc<Mutex<Option<Writer>>>,
     reader: LineReader<Reader>,
     max_bytes: usize,
     inbox: Inbox,
@@ -68,7 +69,7 @@ pub(super) struct Lines {
 impl Lines {
     pub fn new((reader, writer): (Reader, Writer), max_bytes: usize, stray: Stray) -> Self {
         Self {
-            writer: AsyncRwTransport::new(tokio::io::empty(), writer),
+            writer: Arc::new(Mutex::new(Some(writer))),
             reader: LineReader::new(reader, max_bytes),
             max_bytes,
             inbox: Inbox::default(),
@@ -100,7 +101,13 @@ impl Transport<RoleClient> for Lines {
         self.inbox.sending(&message);
         let is_first = matches!(&message, ClientJsonRpcMessage::Request(it)
             if matches!(it.request, ClientRequest::InitializeRequest(_)));
-        let sending = self.writer.send(message);
+        let (writer, line) = (Arc::clone(&self.writer), outgoing(&message));
+        let sending = async move {
+            let mut writer = writer.lock().await;
+            let writer = writer.as_mut().ok_or(io::ErrorKind::NotConnected)?;
+            writer.write_all((line? + "\n").as_bytes()).await?;
+            writer.flush().await
+        };
         async move {
             match sending.await {
                 // A program that has ended already may have written why, so its output is still read.
@@ -122,6 +129,7 @@ impl Transport<RoleClient> for Lines {
     }
 
     async fn close(&mut self) -> io::Result<()> {
-        self.writer.close().await
+        self.writer.lock().await.take();
+        Ok(())
     }
 }

@@ -7,8 +7,8 @@ use super::Provider;
 use super::format::{Format, Rules};
 use super::json::{items, text};
 use super::tool::Tool;
-use crate::agent::AgentInfo;
 use crate::agent::reply::json_constant;
+use crate::tool::Agent;
 use crate::transport::Call;
 
 pub(super) struct Chat<'a> {
@@ -58,23 +58,24 @@ impl<'a> Chat<'a> {
             tools: Vec::new(),
             format: None,
         };
-        match call.tool.agent {
+        match &call.tool.agent {
             Some(agent) => chat.ask(agent, call),
-            None => chat.converse(call.arguments),
+            None => chat.converse(&call.arguments.to_value()),
         }
         chat
     }
 
-    fn ask(&mut self, agent: &AgentInfo, call: Call<'_>) {
+    fn ask(&mut self, agent: &Agent, call: Call<'_>) {
         self.system = agent.prompt.to_owned();
-        let input = &call.arguments["input"];
+        let input = call.arguments.get("input").unwrap_or_default();
         self.messages
-            .push(Message::User(input.as_str().map_or_else(|| input.to_string(), str::to_owned)));
+            .push(Message::User(input.text().as_deref().unwrap_or(input.as_str()).to_owned()));
         for (reply, mistakes) in call.corrections() {
             let turn = Turn { text: reply.to_owned(), ..Turn::default() };
             self.messages.extend([Message::Assistant(turn), Message::User(mistakes.to_owned())]);
         }
-        let (Some(enforced), Some(written)) = (agent.enforced_schema(), agent.response_schema)
+        let (Some(enforced), Some(written)) =
+            (agent.enforced_schema(), agent.response_schema.as_deref())
         else {
             return;
         };

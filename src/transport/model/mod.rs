@@ -12,6 +12,7 @@ mod tool;
 
 use std::fmt;
 
+use agentbind_core::plan::ToolInfo;
 use agentbind_core::recipe::Protocol;
 
 use self::api::Api;
@@ -20,9 +21,8 @@ pub use self::provider::Provider;
 use self::provider::Service;
 use super::endpoint::not_sent;
 use super::{Backend, Call, Error, ErrorKind, Reply, Server, Transport, body};
-use crate::json_text::repeated_key;
+use crate::json::repeated_key;
 use crate::secret::Credential;
-use crate::tool_info::ToolInfo;
 
 /// How many tools OpenAI takes in one request.
 const MAX_OPENAI_TOOLS: usize = 128;
@@ -131,10 +131,11 @@ impl Model {
     }
 
     /// The model for a tool and where it is, or why it cannot be called.
-    fn choose(&self, tool: &ToolInfo) -> Result<(&str, &Service), String> {
+    fn choose<'a>(&'a self, tool: &'a ToolInfo) -> Result<(&'a str, &'a Service), String> {
         let own = tool
             .agent
-            .map(|agent| agent.model.unwrap_or(agent.model_id))
+            .as_ref()
+            .map(|agent| agent.model.as_deref().unwrap_or(&agent.model_id))
             .filter(|id| *id != "auto");
         let name = self.name.as_deref().or(own).ok_or(match tool.agent {
             Some(_) => "the agent's `modelId` is `auto`, so the model must be named, under `models` in agentbind.yaml, or with `--model` or `Model::name`",
@@ -172,7 +173,7 @@ impl Model {
             Some(key) => {
                 Err(Error::new(ErrorKind::InvalidResponse, format!("it has the key {key:?} twice")))
             }
-            None => outcome::reply(api, &chat, &body::parse(text)?, is_for_agent),
+            None => outcome::reply(api, &chat, &body::parse(text)?.to_value(), is_for_agent),
         });
         reply.map_err(|error| error.under_status(Some(status)))
     }

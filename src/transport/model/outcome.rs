@@ -114,7 +114,7 @@ fn fault(answer: &Answer<'_>, is_for_agent: bool) -> Option<Error> {
 /// Reads what providers mean by a status that is not a success.
 pub(super) fn failure(mut error: Error, model: &str, is_for_agent: bool) -> Error {
     let Some(reply) = error.reply.take() else { return error };
-    let (body, status) = (reply.value().clone(), error.status);
+    let (body, status) = (reply.json().to_value(), error.status);
     let is_unknown = matches!(status, Some(400 | 404 | 410))
         && mentions(&error.message, &["model"])
         && mentions(&error.message, &NO_SUCH_MODEL);

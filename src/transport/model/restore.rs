@@ -5,19 +5,17 @@ use agentbind_core::schema::{Canonical, List, Named, Node, One};
 use serde_json::Value;
 
 use super::format::{Format, WRAPPER};
-use crate::json_text::repeated_key;
+use crate::json::{Json, repeated_key};
 
 /// `None` if the text is not JSON or has a key twice, which is for the engine to judge.
 pub(super) fn response(format: &Format, text: &str) -> Option<String> {
-    let written: Value =
-        serde_json::from_str(text).ok().filter(|_| repeated_key(text).is_none())?;
-    let inner = written
-        .get(WRAPPER)
-        .filter(|_| format.is_wrapped && written.as_object().is_some_and(|it| it.len() == 1));
-    let mut value = inner.unwrap_or(&written).clone();
+    let written: Json = text.parse().ok().filter(|_| repeated_key(text).is_none())?;
+    let is_wrapped = format.is_wrapped && written.fields().is_some_and(|it| it.len() == 1);
+    let inner = written.get(WRAPPER).filter(|_| is_wrapped).unwrap_or_else(|| written.clone());
+    let mut value = inner.to_value();
     drop_nulls(&format.schema, &format.schema.root, &mut value);
-    // Text that needs no change keeps its own digits.
-    (value != written).then(|| value.to_string())
+    let restored = inner.restore_digits(&value);
+    (restored != written).then(|| restored.to_string())
 }
 
 fn drop_nulls(schema: &Canonical, node: &Node, value: &mut Value) {

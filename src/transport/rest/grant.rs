@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
+use agentbind_core::plan::{Carrier, Security};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
@@ -10,8 +11,6 @@ use super::host::Host;
 use super::oauth::Issuer;
 use crate::lock::lock;
 use crate::secret::Credential;
-use crate::tool_info::Security;
-use crate::transport::api::Carrier;
 use crate::transport::endpoint::not_sent;
 use crate::transport::layout::header_fault;
 use crate::transport::token::{Source, Token};
@@ -23,7 +22,7 @@ const MAX_REMEMBERED: usize = 256;
 /// One credential that the user gave.
 pub(super) struct Grant {
     /// `None` for one that goes with every request.
-    scheme: Option<&'static str>,
+    scheme: Option<String>,
     carrier: Carrier,
     source: Source,
     issuer: Option<Issuer>,
@@ -38,15 +37,15 @@ pub(super) struct Presented<'a> {
 }
 
 /// A part of a request, with a name and a value.
-pub(super) enum Slot {
-    Header(&'static str, String),
-    Query(&'static str, String),
-    Cookie(&'static str, String),
+pub(super) enum Slot<'a> {
+    Header(&'a str, String),
+    Query(&'a str, String),
+    Cookie(&'a str, String),
 }
 
 impl Grant {
     pub fn new(
-        scheme: Option<&'static str>,
+        scheme: Option<String>,
         carrier: Carrier,
         Token(source): Token,
         token_url: Option<(String, &Host)>,
@@ -62,8 +61,8 @@ impl Grant {
         Ok(grant)
     }
 
-    fn name(&self) -> &'static str {
-        self.scheme.unwrap_or("bearer")
+    fn name(&self) -> &str {
+        self.scheme.as_deref().unwrap_or("bearer")
     }
 
     /// Refuses a token that its place cannot hold, and remembers it as a secret.
@@ -122,10 +121,10 @@ impl Grant {
     }
 }
 
-impl Presented<'_> {
-    pub fn slot(&self) -> Slot {
+impl<'a> Presented<'a> {
+    pub fn slot(&self) -> Slot<'a> {
         let token = self.token.clone();
-        match self.grant.carrier {
+        match &self.grant.carrier {
             Carrier::Header(name) => Slot::Header(name, token),
             Carrier::Query(name) => Slot::Query(name, token),
             Carrier::Cookie(name) => Slot::Cookie(name, token),
@@ -142,15 +141,18 @@ const AUTHORIZATION: &str = "authorization";
 
 /// The credentials that a call takes, each with its scopes. Of the sets that would do, it is the
 /// first that is given whole, or else the one of which most is given.
-pub(super) fn wanted<'a>(
+pub(super) fn wanted<'a, 's>(
     grants: &'a [std::sync::Arc<Grant>],
-    call: Call<'_>,
-    usual: Option<Security>,
-) -> Vec<(&'a Grant, &'static str)> {
-    let given = |&(scheme, scope): &(&str, &'static str)| {
-        Some((&**grants.iter().find(|grant| grant.scheme == Some(scheme))?, scope))
+    call: Call<'s>,
+    usual: Option<&'s Security>,
+) -> Vec<(&'a Grant, &'s str)> {
+    let given = |(scheme, scope): &'s (String, String)| {
+        Some((
+            &**grants.iter().find(|grant| grant.scheme.as_ref() == Some(scheme))?,
+            scope.as_str(),
+        ))
     };
-    let security = call.tool.security.or(usual);
+    let security = call.tool.wire.security.as_ref().or(usual);
     let sets = security.into_iter().flatten().filter(|set| !set.is_empty()).map(|set| {
         let found: Vec<_> = set.iter().filter_map(given).collect();
         (if found.len() == set.len() { usize::MAX } else { found.len() }, found)
@@ -160,7 +162,7 @@ pub(super) fn wanted<'a>(
     let always = grants.iter().filter(|grant| grant.scheme.is_none() || security.is_none());
     wanted.extend(always.map(|grant| (&**grant, "")));
     wanted.retain(|(grant, _)| {
-        let header = match grant.carrier {
+        let header = match &grant.carrier {
             Carrier::Header(name) => name,
             Carrier::Query(_) | Carrier::Cookie(_) => return true,
             _ => AUTHORIZATION,

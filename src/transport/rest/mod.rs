@@ -11,6 +11,7 @@ mod servers;
 
 use std::sync::Arc;
 
+use agentbind_core::plan::{ApiInfo, Carrier, Scheme};
 use agentbind_core::recipe::Protocol;
 use reqwest::header::HeaderMap;
 use reqwest::redirect::Policy;
@@ -20,7 +21,7 @@ use self::grant::{Grant, Presented, Slot};
 use self::host::Host;
 use self::redirect::Sending;
 use self::servers::Servers;
-use super::api::{Api, ApiInfo, Carrier, Scheme};
+use super::api::Api;
 use super::endpoint::{self, Endpoint, not_sent};
 use super::{Backend, Call, Error, Reply, Server, Token, Transport};
 use crate::secret::Credential;
@@ -40,7 +41,7 @@ use crate::secret::Credential;
 #[derive(Clone)]
 pub struct Rest {
     servers: Servers,
-    api: &'static ApiInfo,
+    api: Arc<ApiInfo>,
     grants: Vec<Arc<Grant>>,
     own_client: Option<reqwest::Client>,
 }
@@ -56,7 +57,7 @@ impl Rest {
     /// If the URL is malformed, is not `http` or `https`, or holds a user name or a password.
     pub fn new(base_url: impl AsRef<str>) -> Result<Self, Error> {
         let servers = Servers::new(base_url.as_ref())?;
-        Ok(Self { servers, api: &ApiInfo::DEFAULT, grants: Vec::new(), own_client: None })
+        Ok(Self { servers, api: Arc::default(), grants: Vec::new(), own_client: None })
     }
 
     /// A transport for the `Api` of an OpenAPI document's bindings. Each request has those of its
@@ -72,20 +73,23 @@ impl Rest {
     pub fn for_api(api: impl Into<Api>) -> Result<Self, Error> {
         let api = api.into();
         let declared = api.declared_url().map_err(not_sent)?;
-        let mut rest =
-            Self { api: api.info, ..Self::new(api.base_url.as_ref().unwrap_or(&declared))? };
+        let mut rest = Self {
+            api: api.info.clone(),
+            ..Self::new(api.base_url.as_ref().unwrap_or(&declared))?
+        };
         rest.servers.usual.is_declared = api.base_url.is_none();
         for (name, token) in api.tokens {
             rest.servers.usual.admit_credential()?;
-            let &Scheme(_, carrier) = (api.info.schemes.iter().find(|scheme| scheme.0 == name))
-                .ok_or_else(|| not_sent(format!("there is no security scheme `{name}`")))?;
+            let Scheme { carrier, .. } =
+                (api.info.schemes.iter().find(|scheme| scheme.name == name))
+                    .ok_or_else(|| not_sent(format!("there is no security scheme `{name}`")))?;
             let token_url = match carrier {
                 Carrier::OAuth(url) => {
                     Some((rest.servers.beside(&declared, url), &rest.servers.usual))
                 }
                 _ => None,
             };
-            rest.grants.push(Grant::new(Some(name), carrier, token, token_url)?.into());
+            rest.grants.push(Grant::new(Some(name), carrier.clone(), token, token_url)?.into());
         }
         Ok(rest)
     }
@@ -119,7 +123,8 @@ impl Rest {
     /// to a URL that only the document gave.
     pub fn bearer(mut self, token: impl Into<Token>) -> Result<Self, Error> {
         self.servers.usual.admit_credential()?;
-        let grant = Grant::new(None, Carrier::Authorization("Bearer"), token.into(), None)?;
+        let bearer = Carrier::Authorization("Bearer".to_owned());
+        let grant = Grant::new(None, bearer, token.into(), None)?;
         self.grants.push(grant.into());
         Ok(self)
     }
@@ -161,14 +166,19 @@ impl Rest {
         let usual = &self.servers.usual;
         let (public_headers, of_run): (HeaderMap, Vec<_>);
         let (mut call, mut headers) = (call, &usual.endpoint.headers);
-        let is_open = call.tool.security.is_some_and(|sets| sets.iter().all(|set| set.is_empty()));
+        let is_open = call
+            .tool
+            .wire
+            .security
+            .as_ref()
+            .is_some_and(|sets| sets.iter().all(|set| set.is_empty()));
         if is_open && !server.is_beside(usual) {
             let public = headers.iter().filter(|(_, value)| !value.is_sensitive());
             public_headers = public.map(|(name, it)| (name.clone(), it.clone())).collect();
             of_run = call.headers.iter().filter(|it| !it.is_secret).cloned().collect();
             (headers, call.headers) = (&public_headers, &of_run);
         } else {
-            for (grant, scope) in grant::wanted(&self.grants, call, self.api.security) {
+            for (grant, scope) in grant::wanted(&self.grants, call, self.api.security.as_ref()) {
                 presented.push(Box::pin(grant.present(scope, own)).await?);
             }
         }

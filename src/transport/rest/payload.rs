@@ -7,21 +7,17 @@ use agentbind_core::recipe::wire::essence;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use reqwest::multipart::{self, Form};
 use reqwest::{Request, RequestBuilder};
-use serde::{Serialize, Serializer};
 
 use crate::exact::File;
 use crate::transport::Error;
-use crate::transport::endpoint::{self, header_value, not_sent};
+use crate::transport::endpoint::{self, header_value};
 use crate::transport::layout::body::{Body, Part};
-
-/// Room for most bodies, which then never move as they are written.
-const USUAL_BODY: usize = 256;
 
 /// `declared` is the media type of the tool's body, or a list of them.
 pub(super) fn add(
     http: &reqwest::Client,
     mut request: Request,
-    body: Body<'_>,
+    body: Body,
     declared: &str,
 ) -> Result<Request, Error> {
     let mut media_type = Cow::Borrowed(declared);
@@ -34,8 +30,7 @@ pub(super) fn add(
             return Ok(request);
         }
         Body::Multipart(parts) => return with_parts(http, request, parts, declared),
-        Body::Json(whole) => json(|out| whole.serialize(out))?,
-        Body::Fields(fields) => json(|out| out.collect_map(fields))?,
+        Body::Json(whole) => whole.as_str().into(),
         Body::Form(pairs) => query::string(pairs).into_bytes(),
         Body::Raw(file) => {
             media_type = media_type_of(&file, declared).into();
@@ -48,14 +43,6 @@ pub(super) fn add(
     Ok(request)
 }
 
-fn json(
-    write: impl FnOnce(&mut serde_json::Serializer<Vec<u8>>) -> serde_json::Result<()>,
-) -> Result<Vec<u8>, Error> {
-    let mut out = serde_json::Serializer::new(Vec::with_capacity(USUAL_BODY));
-    write(&mut out).map_err(|error| not_sent(error.to_string()))?;
-    Ok(out.into_inner())
-}
-
 fn with_parts(
     http: &reqwest::Client,
     request: Request,
@@ -65,8 +52,10 @@ fn with_parts(
     // Servers do not read `name*=`, which is how reqwest would escape a name.
     let mut form = Form::new().percent_encode_noop();
     for Part { name, content, is_file, media_types } in parts {
-        let media_type =
-            media_types.or(is_file.then_some("*/*")).map(|it| media_type_of(&content, it));
+        let media_type = media_types
+            .as_deref()
+            .or(is_file.then_some("*/*"))
+            .map(|it| media_type_of(&content, it));
         let file_name = is_file.then(|| content.name().unwrap_or(&name).to_owned());
         let part = file_name
             .into_iter()

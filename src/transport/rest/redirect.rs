@@ -1,9 +1,9 @@
 //! Follows redirects. reqwest's own policy sees no method, and would send a POST again as a GET.
 
+use agentbind_core::plan::ToolInfo;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use reqwest::{Client, Method, Request, Response, StatusCode};
 
-use crate::tool_info::ToolInfo;
 use crate::transport::{Error, ErrorKind, body, endpoint};
 
 /// What it takes to send a request again elsewhere.
@@ -77,7 +77,7 @@ async fn follow(
 /// The response, or the error that its status stands for.
 pub(super) async fn success(response: Response, tool: &ToolInfo) -> Result<Response, Error> {
     let is_unchanged = response.status() == StatusCode::NOT_MODIFIED;
-    if response.status().is_success() || is_unchanged && tool.may_be_unchanged {
+    if response.status().is_success() || is_unchanged && tool.wire.may_be_unchanged {
         return Ok(response);
     }
     let mut error = body::failure(response).await;

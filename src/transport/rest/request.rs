@@ -1,12 +1,12 @@
 //! The HTTP request for a call.
 
+use agentbind_core::plan::Returns;
 use agentbind_core::recipe::query::{self, Encoding};
 use reqwest::header::{ACCEPT, COOKIE, HeaderMap, HeaderValue};
 use reqwest::{Request, Url};
 
 use super::grant::{Presented, Slot};
 use super::payload;
-use crate::tool_info::Returns;
 use crate::transport::endpoint::{Endpoint, carry_query, header, header_value, not_sent};
 use crate::transport::layout::Layout;
 use crate::transport::{Call, Error};
@@ -47,8 +47,10 @@ pub(super) fn build(
         }
     }
     add_cookies(&mut headers, cookies)?;
-    let accepted = match (call.tool.accept, call.tool.returns) {
-        (None, Returns::Text("*/*") | Returns::File("*/*")) => HeaderValue::from_static("*/*"),
+    let accepted = match (&call.tool.wire.accept, &call.tool.returns) {
+        (None, Returns::Text(any) | Returns::File(any)) if any == "*/*" => {
+            HeaderValue::from_static("*/*")
+        }
         (Some(wanted), _) | (_, Returns::Text(wanted) | Returns::File(wanted)) => {
             header_value("Accept", &format!("{wanted}, */*;q=0.5"))?
         }
@@ -57,17 +59,17 @@ pub(super) fn build(
     headers.entry(ACCEPT).or_insert(accepted);
 
     let method = route.method.as_str().parse().expect("HTTP has each method of a route");
-    let url = url(&server.url, &path, call.tool.query, query);
+    let url = url(&server.url, &path, &call.tool.wire.query, query);
     let mut request =
         Request::new(method, if call.links.is_empty() { url } else { linked(&url, call.links)? });
     *request.headers_mut() = headers;
-    payload::add(http, request, body, call.tool.media_type.unwrap_or(JSON))
+    payload::add(http, request, body, call.tool.wire.media_type.as_deref().unwrap_or(JSON))
 }
 
 /// Whether a part of a URL holds the value of one of the tool's secret parameters, however short.
 pub(super) fn holds_secret(call: Call<'_>, part: &str) -> bool {
     call.tool.secrets.iter().filter_map(|name| call.arguments.get(name)).any(|value| {
-        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let text = value.text().unwrap_or(value.as_str().into());
         let encodings = [Encoding::Segment, Encoding::Form];
         !text.is_empty()
             && encodings.into_iter().any(|it| part.contains(&query::encoded(&text, it)))

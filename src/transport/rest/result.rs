@@ -1,26 +1,26 @@
 //! Reads a successful response as its tool declares: as JSON, as text or as a file.
 
+use agentbind_core::plan::Returns;
 use agentbind_core::recipe::wire::is_text;
 use reqwest::Response;
 use reqwest::header::CONTENT_ENCODING;
 use serde_json::Value;
 
 use crate::exact::{self, File};
-use crate::lazy_json::LazyJson;
-use crate::tool_info::Returns;
+use crate::json::Json;
 use crate::transport::{Call, Error, ErrorKind, Reply, body};
 
 pub(super) async fn read(mut response: Response, call: Call<'_>) -> Result<Reply, Error> {
     let mut reply = body::head(&response);
-    if call.tool.paging.is_some_and(|paging| paging.turn.follows_urls()) {
+    if call.tool.paging.as_ref().is_some_and(|paging| paging.turn.follows_urls()) {
         reply.url_path = Some(response.url().path().into());
     }
-    let value = value(&mut response, call.tool.returns, call.limits.max_response_bytes).await;
+    let value = value(&mut response, &call.tool.returns, call.limits.max_response_bytes).await;
     reply.json = value.map_err(|error| error.under_head(reply.clone()))?;
     Ok(reply)
 }
 
-async fn value(response: &mut Response, returns: Returns, limit: usize) -> Result<LazyJson, Error> {
+async fn value(response: &mut Response, returns: &Returns, limit: usize) -> Result<Json, Error> {
     let (media_type, claims_json) =
         (body::content_type(response).to_owned(), body::claims_json(response));
     let status = response.status().as_u16();
@@ -29,7 +29,7 @@ async fn value(response: &mut Response, returns: Returns, limit: usize) -> Resul
         return Ok(Value::Null.into());
     }
     let may_be_empty = status == 200 || status != 204 && !media_type.is_empty();
-    let is_file = returns == Returns::ByMediaType && !claims_json && !is_text(&media_type);
+    let is_file = *returns == Returns::ByMediaType && !claims_json && !is_text(&media_type);
     if is_file || matches!(returns, Returns::File(_)) {
         let file = File::new(body::bytes(response, limit).await?);
         // The client removes this header when it undoes the compression.

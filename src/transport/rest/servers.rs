@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
+use agentbind_core::plan::{Server, ToolInfo};
 use reqwest::Url;
 
 use super::host::Host;
-use crate::tool_info::{Server, ToolInfo};
 use crate::transport::Error;
 use crate::transport::endpoint::{Endpoint, not_sent};
 
@@ -36,7 +36,7 @@ impl Servers {
     }
 
     pub fn of(&self, tool: &ToolInfo) -> Result<Cow<'_, Host>, Error> {
-        match tool.server {
+        match &tool.wire.server {
             None => Ok(Cow::Borrowed(&self.usual)),
             Some(Server::Elsewhere(server)) => self
                 .elsewhere(server)
@@ -48,7 +48,7 @@ impl Servers {
                 let above = base
                     .strip_suffix(if is_there { own } else { usual })
                     .or(base.strip_suffix(own));
-                Ok(self.at_path(&[above.unwrap_or(base), own].concat()))
+                Ok(self.at_path(&[above.unwrap_or(base), own.as_str()].concat()))
             }
         }
     }

@@ -6,17 +6,13 @@ use super::ModelError;
 use super::briefing::{self, REPORT};
 use super::tools::Toolbox;
 use crate::Client;
-use crate::json_text::repeated_key;
-use crate::tool::{Protocol, Tool, ToolInfo};
+use crate::json::repeated_key;
+use crate::tool::Tool;
 use crate::workflow::{Context, Outcome, Report};
 
 /// A turn takes `system`, `tools` and `messages`, and gives `text` and `calls`.
-static MODEL: Tool<Value, Value> = Tool::new(ToolInfo {
-    name: "model",
-    protocol: Protocol::Model,
-    read_only: true,
-    ..ToolInfo::DEFAULT
-});
+static MODEL: Tool<Value, Value> =
+    Tool::new(r#"{"name": "model", "protocol": "model", "read_only": true}"#);
 
 /// How many turns in a row may bring nothing but a refused report, broken arguments, or no call.
 const MAX_IDLE_TURNS: u32 = 4;

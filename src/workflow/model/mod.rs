@@ -40,7 +40,7 @@ impl ModelHandler {
 
     /// Adds tools or recipes of the generated `registry`. A step is offered those that it allows.
     pub fn tools<'a>(mut self, entries: impl IntoIterator<Item = &'a Entry>) -> Self {
-        entries.into_iter().for_each(|entry| self.toolbox.add_entry(*entry));
+        entries.into_iter().for_each(|entry| self.toolbox.add_entry(entry.clone()));
         self
     }
 

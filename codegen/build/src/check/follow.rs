@@ -66,7 +66,7 @@ struct SplitKey {
 /// What `path` finds in the `result` at which it starts.
 #[doc(hidden)]
 pub fn follow<'a>(path: &Path, result: Outline<'a>) -> Result<Found<'a>, Box<DeadEnd>> {
-    let text = path.text;
+    let text = &path.text;
     let mut found = Found {
         with_null: result.clone(),
         outline: result,
@@ -200,10 +200,10 @@ fn dead_end(path: &Path, text: &str, position: usize, parent: &Outline) -> DeadE
 /// and those that these paths read in it. There are none if the schema lists none.
 pub fn expected_fields<'p>(
     body: &Outline,
-    paths: impl IntoIterator<Item = &'p Path<'p>>,
+    paths: impl IntoIterator<Item = &'p Path>,
 ) -> Vec<String> {
     let mut fields = body.fields();
-    let first_key = |path: &'p Path<'p>| {
+    let first_key = |path: &'p Path| {
         path.selectors()
             .find_map(|it| if let Selector::Key(key) = it { Some(&**key) } else { None })
     };

@@ -5,10 +5,11 @@ use agentbind_schema::{Resolver, TypeTree, docs, json_literal, names, print};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::Generator;
 use super::fields::Fields;
 use super::top_module::{run_errors, top_module};
+use super::{Generator, embed};
 use crate::model::{Agent, Response};
+use crate::plan::lower_agent;
 
 /// `ModelId`, and a module for each agent.
 pub fn all(agents: &[Agent], generator: &Generator) -> String {
@@ -66,7 +67,7 @@ pub fn module(agent: &Agent, generator: &Generator) -> TokenStream {
     let json = agent.response.as_ref().zip(generator.agent_types(agent));
     let (imports, response) =
         json.map_or_else(prose, |(json, types)| typed(json, &types, canonical.is_some()));
-    let (tool, errors) = (agent.tool_name(), run_errors());
+    let (tool, errors) = (embed::json(serde_json::to_value(lower_agent(agent)), 2), run_errors());
     quote! {
         #docs
         #[allow(clippy::module_inception)]
@@ -83,7 +84,7 @@ pub fn module(agent: &Agent, generator: &Generator) -> TokenStream {
             }
 
             /// The agent as a tool, which is also how a mock names it.
-            pub static TOOL: ::agentbind::tool::Tool<::agentbind::agent::Args, Response> = ::agentbind::tool::Tool::of_agent(#tool, &AGENT);
+            pub static TOOL: ::agentbind::tool::Tool<::agentbind::agent::Args, Response> = ::agentbind::tool::Tool::deep(#tool);
 
             /// The agent's `universalIdentifier`, which is also its `standardId`.
             pub const UNIVERSAL_IDENTIFIER: &str = #identifier;

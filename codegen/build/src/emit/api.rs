@@ -1,19 +1,17 @@
 //! `tools::<catalog>::Api`: the server of an OpenAPI document, and a method for each of its credentials.
 
-#![deny(unused_variables)]
-
 use agentbind_schema::{docs, names};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::fields::Fields;
+use super::embed;
 use crate::diagnostic::listed;
-use crate::model::{Api, Carrier, Scheme, Security, Variable};
+use crate::model::{Api, Carrier, Scheme, Variable};
 
 const TAKEN: &[&str] = &["at", "clone", "default", "from", "into", "new"];
 
 pub fn items(api: &Api) -> TokenStream {
-    let Api { url, variables, path, schemes, security: usual } = api;
+    let Api { variables, path, schemes, .. } = api;
     let texts = schemes
         .iter()
         .map(|it| it.name.as_str())
@@ -21,21 +19,13 @@ pub fn items(api: &Api) -> TokenStream {
     let names = names::distinct_snake(TAKEN, &texts.collect::<Vec<_>>());
     let methods = schemes.iter().zip(&names).map(scheme_method);
     let methods = methods.chain(variables.iter().zip(&names[schemes.len()..]).map(variable_method));
-    let variables = variables.iter().map(|Variable { name, description: _, default, values }| {
-        quote!(Variable(#name, #default, &[#(#values),*]))
-    });
-    let info = Fields::of(quote!(ApiInfo))
-        .set_if(!url.is_empty(), "url", url)
-        .list("variables", variables)
-        .list("schemes", schemes.iter().map(scheme))
-        .some("security", usual.as_ref().map(security))
-        .finish();
+    let info = embed::json(serde_json::to_value(api), 2);
     let base_url = Some(api.base_url()).filter(|url| !url.is_empty());
     let new = base_url.as_ref().map(|_| {
         quote! {
             /// The server at [`BASE_URL`].
             pub fn new() -> Self {
-                Self(::agentbind::transport::Api::new(&API, None))
+                Self(::agentbind::transport::Api::embedded(API, None))
             }
         }
     });
@@ -48,59 +38,36 @@ pub fn items(api: &Api) -> TokenStream {
         )),
     };
     quote! {
-        #(
-            /// The first server that the document names.
-            pub const BASE_URL: &str = #base_url;
-        )*
+            #(
+                /// The first server that the document names.
+                pub const BASE_URL: &str = #base_url;
+            )*
 
-        /// The server and the credentials for it, which `Rest::for_api` takes.
-        #[derive(Clone, Debug)]
-        #[must_use]
-        pub struct Api(::agentbind::transport::Api);
+            /// The server and the credentials for it, which `Rest::for_api` takes.
+            #[derive(Clone, Debug)]
+            #[must_use]
+            pub struct Api(::agentbind::transport::Api);
 
-        #[allow(clippy::new_without_default, clippy::should_implement_trait, clippy::wrong_self_convention)]
-        impl Api {
-            #new
+            #[allow(clippy::new_without_default, clippy::should_implement_trait, clippy::wrong_self_convention)]
+            impl Api {
+                #new
 
-            #at
-            pub fn at(base_url: impl Into<String>) -> Self {
-                Self(::agentbind::transport::Api::new(&API, Some(base_url.into())))
+                #at
+                pub fn at(base_url: impl Into<String>) -> Self {
+                    Self(::agentbind::transport::Api::embedded(API, Some(base_url.into())))
+                }
+
+                #(#methods)*
             }
 
-            #(#methods)*
-        }
-
-        impl From<Api> for ::agentbind::transport::Api {
-            fn from(api: Api) -> Self {
-                api.0
+            impl From<Api> for ::agentbind::transport::Api {
+                fn from(api: Api) -> Self {
+                    api.0
+                }
             }
-        }
 
-        static API: ::agentbind::__private::ApiInfo = {
-            use ::agentbind::__private::{ApiInfo, Carrier, Scheme, Variable};
-            #info
-        };
+    const API: &str = #info;
     }
-}
-
-pub fn security(sets: &Security) -> TokenStream {
-    let sets = sets.iter().map(|set| {
-        let schemes = set.iter().map(|(name, scopes)| quote!((#name, #scopes)));
-        quote!(&[#(#schemes),*])
-    });
-    quote!(&[#(#sets),*])
-}
-
-fn scheme(Scheme { name, description: _, carrier }: &Scheme) -> TokenStream {
-    let carrier = match carrier {
-        Carrier::Header(name) => quote!(Header(#name)),
-        Carrier::Query(name) => quote!(Query(#name)),
-        Carrier::Cookie(name) => quote!(Cookie(#name)),
-        Carrier::Basic => quote!(Basic),
-        Carrier::Authorization(word) => quote!(Authorization(#word)),
-        Carrier::OAuth(url) => quote!(OAuth(#url)),
-    };
-    quote!(Scheme(#name, Carrier::#carrier))
 }
 
 fn scheme_method(

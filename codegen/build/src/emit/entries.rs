@@ -15,9 +15,10 @@ use crate::plan::{Recipe, schemas};
 pub fn of_recipe(recipe: &Recipe, generator: &Generator) -> String {
     let [input, output] =
         schemas::of_entry(recipe, generator.type_settings).map(|it| json_literal(it.as_value()));
+    let (module, terms) = (names::snake(&recipe.id), Literal::string(&recipe.terms_in_words()));
     format!(
-        "    Entry::of_recipe(&recipes::{}::RECIPE, [{input}, {output}]),\n",
-        names::snake(&recipe.id)
+        "    Entry::of_recipe(&recipes::{module}::PLAN, __private::About {{ title: recipes::{module}::TITLE, \
+         description: recipes::{module}::DESCRIPTION, terms: {terms}, schemas: [{input}, {output}] }}),\n"
     )
 }
 
@@ -57,7 +58,7 @@ pub fn of_catalog(catalog: &Catalog, generator: &Generator) -> String {
             format!("tools::{}::{}", names::snake(&catalog.name), generator.module_of(tool));
         let _ = writeln!(
             entries,
-            "            Entry::of_tool({module}::TOOL.info(), {about}, [{input}, {output}], [{of_input}, {of_output}]),"
+            "            Entry::of_tool({module}::TOOL.embedded(), {about}, [{input}, {output}], [{of_input}, {of_output}]),"
         );
     }
     format!("{block}        &[\n{entries}        ]\n    }},\n")

@@ -89,6 +89,7 @@ fn of_tool(tool: &Tool) -> u64 {
         open_world,
         secrets,
         secret_fields,
+        password_fields,
         agent: _,
     } = tool;
     let schemas = [input, output, failure].map(|schema| schema.as_ref().map(Schema::fingerprint));
@@ -100,7 +101,7 @@ fn of_tool(tool: &Tool) -> u64 {
         protocol,
         wire,
         [read_only, idempotent, destructive, open_world],
-        (secrets, secret_fields),
+        (secrets, secret_fields, Vec::from_iter(password_fields)),
     ))
 }
 

@@ -2,6 +2,7 @@
 
 mod agents;
 mod api;
+mod embed;
 mod entries;
 mod fields;
 mod generator;
@@ -10,7 +11,6 @@ pub mod modules;
 mod recipes;
 mod registry;
 mod step_enum;
-mod tool_info;
 mod tools;
 mod top_module;
 pub mod types;
@@ -29,7 +29,7 @@ const RUN_TIME: &str = "
 #[allow(unused_imports)]
 pub use ::agentbind;
 
-::agentbind::__private::require_version!(3);
+::agentbind::__private::require_version!(4);
 ";
 
 /// The source of all bindings, for a project that has no errors.

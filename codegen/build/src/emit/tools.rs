@@ -6,9 +6,9 @@ use quote::quote;
 
 use super::memo::Memo;
 use super::top_module::{run_errors, top_module};
-use super::{Generator, api, tool_info};
+use super::{Generator, api, embed};
 use crate::model::Catalog;
-use crate::plan::Tool;
+use crate::plan::{Tool, lower_tool};
 
 /// The module `tools`.
 pub fn all(catalogs: &[Catalog], generator: &Generator, memo: &mut dyn Memo) -> String {
@@ -64,7 +64,7 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
             pub type Output = exact::Value;
         }
     });
-    let (info, failure) = (tool_info::of(tool), failure(tool));
+    let (info, failure) = (embed::json(serde_json::to_value(lower_tool(tool)), 3), failure(tool));
     let pages = tool.paging.as_ref().map(|_| {
         quote! {
             /// Its pages, from the one that `args` asks for. Each is fetched when it is needed.
@@ -88,10 +88,7 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
             #pages
 
             /// The tool's description, which is also how a mock names it.
-            pub static TOOL: ::agentbind::tool::Tool<Args, Output> = {
-                use ::agentbind::tool;
-                tool::Tool::#new(#info)
-            };
+            pub static TOOL: ::agentbind::tool::Tool<Args, Output> = ::agentbind::tool::Tool::#new(#info);
 
             #untyped_args
             #untyped_output

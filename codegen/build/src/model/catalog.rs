@@ -1,16 +1,15 @@
 //! The tools of a service, from whichever files describe them.
 
-use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use agentbind_core::exact::Map;
+use agentbind_core::plan::{ApiInfo, Paging, RequestPart, Returns, Wire};
 use agentbind_core::recipe::route::Route;
-use agentbind_core::recipe::{Method, Payload, Protocol, Turn};
+use agentbind_core::recipe::{Method, Payload, Protocol};
 use agentbind_schema::{Outline, Schema};
 
 use super::agent::Agent;
-use super::api::Api;
-use super::wire::{RequestPart, Wire};
 use crate::load::Location;
 
 /// The tools of one `*.tools.*` or `*.openapi.*` file, with their overrides merged in.
@@ -27,7 +26,7 @@ pub struct Catalog {
     /// Those that are not selected, or are broken and unused. Only their names and docs are sure.
     pub left_out: Vec<Arc<Tool>>,
     /// Its server and its credentials, if it says anything of them.
-    pub api: Option<Api>,
+    pub api: Option<ApiInfo>,
 }
 
 impl Catalog {
@@ -86,74 +85,10 @@ pub struct Tool {
     pub secrets: Vec<String>,
     /// The fields of its result that are so too, at any depth.
     pub secret_fields: Vec<String>,
+    /// For each of `secrets` that is one only for the passwords inside it, the names of those fields.
+    pub password_fields: Map<Vec<String>>,
     /// The agent that it stands for. Such a tool has no catalog.
     pub agent: Option<Arc<Agent>>,
-}
-
-/// The override `pages`. Each field is documented at the run time's `Paging`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
-pub struct Paging {
-    pub turn: Turn,
-    pub parameter: Vec<String>,
-    pub next: Option<String>,
-    pub items: Option<String>,
-    pub more: Option<String>,
-    pub total: Option<String>,
-    pub end_statuses: Vec<u16>,
-    pub ends_when_empty: bool,
-    pub as_text: bool,
-    pub is_listed: bool,
-    pub fields: Vec<String>,
-}
-
-impl Paging {
-    /// How many calls it may make beside those for its pages: one past the end, and one to see
-    /// whether rows have moved.
-    pub fn extra_calls(&self) -> u64 {
-        let counts = self.turn.start().is_some();
-        u64::from(counts || self.ends_when_empty || !self.end_statuses.is_empty())
-            + u64::from(self.total.is_some())
-    }
-}
-
-/// As an overrides file would write it.
-impl fmt::Display for Paging {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (parameter, next) =
-            (self.parameter.join("."), self.next.as_deref().unwrap_or_default());
-        match self.turn {
-            Turn::Cursor => write!(f, "cursor: {parameter}, next: {next}"),
-            Turn::Number(start) => write!(f, "number: {parameter}, start: {start}"),
-            Turn::Offset(start) => write!(f, "offset: {parameter}, start: {start}"),
-            Turn::Url => write!(f, "url: {next}"),
-            _ => f.write_str("link"),
-        }?;
-        let empty = self.ends_when_empty.then(|| "empty".to_owned());
-        let ends: Vec<_> = self.end_statuses.iter().map(u16::to_string).chain(empty).collect();
-        let end = (!ends.is_empty()).then(|| format!("[{}]", ends.join(", ")));
-        let keys =
-            [("items", &self.items), ("more", &self.more), ("total", &self.total), ("end", &end)];
-        keys.iter()
-            .try_for_each(|(key, it)| it.iter().try_for_each(|it| write!(f, ", {key}: {it}")))
-    }
-}
-
-/// What a catalog declares of a result. The run time's `Returns` says how each is read.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Returns {
-    /// Nothing.
-    Unknown,
-    /// JSON.
-    Json,
-    /// Text of this media type.
-    Text(String),
-    /// Either, or a string.
-    JsonOrText,
-    /// A file of this media type.
-    File(String),
-    /// Any of those.
-    ByMediaType,
 }
 
 impl Tool {
@@ -183,6 +118,7 @@ impl Tool {
             open_world: true,
             secrets: Vec::new(),
             secret_fields: Vec::new(),
+            password_fields: Map::new(),
             agent: None,
         }
     }
@@ -204,9 +140,7 @@ impl Tool {
 
     /// The part of its request in which a parameter goes, and its name there. `None` with no route.
     pub fn place_of<'a>(&'a self, parameter: &'a str) -> Option<(RequestPart, &'a str)> {
-        let usual = (RequestPart::by_default(&self.parsed_route()?, parameter), parameter);
-        let placed = self.wire.placements.iter().find(|placed| placed.parameter == parameter);
-        Some(placed.map_or(usual, |placed| (placed.part, &placed.wire_name)))
+        Some(self.wire.place_of(&self.parsed_route()?, parameter))
     }
 
     /// The names in its query and its form, in the catalog's order. One name alone has no order.

@@ -59,7 +59,7 @@ impl Control {
     }
 
     /// The expression of `x-for-each`.
-    pub fn each(&self) -> Option<Expression<'_>> {
+    pub fn each(&self) -> Option<Expression> {
         Expression::parse(self.for_each.as_deref()?).ok()
     }
 
@@ -79,7 +79,7 @@ impl Control {
     }
 
     /// Whether a path into the step may lead to something that was skipped or tolerated.
-    pub fn may_lack(&self, path: &Path<'_>) -> bool {
+    pub fn may_lack(&self, path: &Path) -> bool {
         let lacks_if_tolerated = path.facet == Facet::Value && !self.tolerate.is_empty();
         let picks_an_element =
             matches!(path.parts.first().map(|it| &it.selector), Some(Selector::Index(_)));
@@ -97,7 +97,7 @@ impl Control {
     }
 
     /// Whether a step that reads this path may be skipped for it: also if all under its wildcard are lost.
-    pub fn may_skip_reader(&self, path: &Path<'_>) -> bool {
+    pub fn may_skip_reader(&self, path: &Path) -> bool {
         let reads_all = path.selectors().next().is_some_and(Selector::is_wildcard);
         self.may_lack(path) || reads_all && self.may_lose_elements(path.facet)
     }

@@ -1,7 +1,6 @@
 //! What the checks hand on: manifests with references bound and Rust names chosen.
 
 mod agent;
-mod api;
 mod catalog;
 mod control;
 pub mod facet;
@@ -9,14 +8,16 @@ mod recipe;
 mod step_name;
 mod type_settings;
 mod types;
-mod wire;
 mod workflow;
 
 pub use agent::{Agent, Response};
 pub use agentbind_core::Kinds;
+pub use agentbind_core::plan::{
+    ApiInfo as Api, Carrier, Paging, Placement, RequestPart, Returns, Scheme, Security, Server,
+    Variable, Wire,
+};
 pub use agentbind_schema::{Case, Outline};
-pub use api::{Api, Carrier, Scheme, Security, Variable};
-pub use catalog::{Catalog, Paging, Returns, Tool};
+pub use catalog::{Catalog, Tool};
 pub use control::{Control, Layer, Tested};
 pub use recipe::{
     Caller, FileHeader, Input, Mapping, Output, OutputPath, Parameter, PathCount, Recipe, Step,
@@ -24,7 +25,6 @@ pub use recipe::{
 pub use step_name::step_variant;
 pub use type_settings::TypeSettings;
 pub use types::Types;
-pub use wire::{Placement, RequestPart, Server, Wire};
 pub use workflow::{Grants, Workflow, WorkflowStep};
 
 /// Everything that a set of manifests declares, in the order of their paths.

@@ -161,7 +161,7 @@ pub struct Mapping {
 
 impl Mapping {
     /// Its expression, or those in its text.
-    pub fn expressions(&self) -> Vec<Expression<'_>> {
+    pub fn expressions(&self) -> Vec<Expression> {
         match self.is_text {
             true => Template::parse(&self.path)
                 .iter()
@@ -173,7 +173,7 @@ impl Mapping {
     }
 
     /// The paths that it reads.
-    pub fn paths(&self) -> Vec<Path<'_>> {
+    pub fn paths(&self) -> Vec<Path> {
         self.expressions().into_iter().flat_map(|it| it.paths).collect()
     }
 }

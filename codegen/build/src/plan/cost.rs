@@ -17,12 +17,11 @@ pub struct Cost {
     pub paid_calls: Option<u64>,
 }
 
-impl Recipe {
+impl Recipe<'_> {
     /// What one run can cost.
     pub fn cost(&self) -> Cost {
-        let sum = |counts: fn(&&Step) -> bool| {
-            self.steps
-                .iter()
+        let sum = |counts: fn(&Step) -> bool| {
+            self.steps()
                 .filter(counts)
                 .try_fold(0_u64, |sum, step| sum.checked_add(step.max_calls()?))
         };
@@ -33,15 +32,15 @@ impl Recipe {
     }
 }
 
-impl Step {
+impl Step<'_> {
     /// The most calls that it makes. `None` for a fan-out that neither `max_items` nor a slice bounds.
     pub fn max_calls(&self) -> Option<u64> {
-        let bounds = |each: Expression<'_>| [each.max_len(), self.max_items.map(|it| it as u64)];
+        let bounds = |each: &Expression| [each.max_len(), self.max_items.map(|it| it as u64)];
         let elements =
-            self.control.each().map_or(Some(1), |it| bounds(it).into_iter().flatten().min());
-        let paging = self.tool.as_ref().and_then(|tool| tool.paging.as_ref());
+            self.each.as_ref().map_or(Some(1), |it| bounds(it).into_iter().flatten().min());
+        let paging = self.tool.paging.as_ref();
         let extra = paging.map_or(0, Paging::extra_calls);
-        elements?.checked_mul(self.control.max_pages.map_or(1, |pages| pages as u64 + extra))
+        elements?.checked_mul(self.max_pages.map_or(1, |pages| pages as u64 + extra))
     }
 }
 

@@ -1,90 +1,150 @@
-//! Turns the model of a recipe into its plan.
+//! Turns the model of a recipe into its plan. No other place makes one.
 
-use std::fmt::Debug;
-use std::str::FromStr;
+use std::sync::Arc;
 
-use agentbind_core::recipe::{ExternalCall, Protocol};
+use agentbind_core::plan::{self, Criterion, Plan, Schema, Setter, Source, Terms, ToolInfo};
+use agentbind_core::recipe::condition::Condition;
+use agentbind_core::recipe::expression::Expression;
+use agentbind_core::recipe::path::Facet;
+use agentbind_core::recipe::template::Template;
+use agentbind_core::recipe::{ExternalCall, Protocol, Tier};
 
-use super::recipe::{Expression, Recipe, Step};
-use crate::model;
+use super::recipe::{Recipe, word};
+use crate::model::{self, Caller};
+
+const CHECKED: &str = "each expression, text and condition was checked";
 
 /// The plan of a recipe that has no errors.
-pub fn lower(recipe: &model::Recipe) -> Recipe {
-    let model::Recipe {
-        file: _,
-        pointer: _,
-        header,
-        manifest,
-        max_symbols,
-        steps,
-        order,
+pub fn lower(model: &model::Recipe) -> Recipe<'_> {
+    let input = model.input.as_ref().map(|input| plan::Input {
+        names: input.names.clone(),
+        schema: Some(Schema::new(input.schema.as_value().clone())),
+        defaults: input.defaults.clone(),
+        secrets: input.secrets.clone(),
+    });
+    let plan = Plan {
+        id: model.id().to_owned(),
+        is_tool: false,
         input,
-        outputs,
-        paths: _,
-    } = recipe;
-    Recipe {
-        id: recipe.id().to_owned(),
-        title: manifest.title.clone(),
-        description: manifest.description.clone(),
-        output_contract: manifest.output_contract.clone(),
-        market: manifest.market.as_ref().map(|market| word(market.as_str())),
-        required_tier: word(manifest.required_tier.as_str()),
-        status: word(manifest.status.as_str()),
-        is_async: manifest.r#async,
-        llm_required: manifest.llm_required,
-        quota: manifest.quota.clone().flatten(),
-        estimated_runtime: manifest.estimated_runtime.clone().flatten(),
-        max_symbols: *max_symbols,
-        failure_fallback: manifest.failure_fallback.clone().flatten(),
-        guardrail: manifest.guardrail.clone().flatten(),
-        note: manifest.note.clone().flatten(),
-        steps: steps.iter().map(step).collect(),
-        order: order.clone(),
-        input: input.clone(),
-        outputs: outputs.clone(),
-        header: header.clone(),
-    }
-}
-
-fn step(step: &model::Step) -> Step {
-    let (id, paged_parameter) = (step.id().to_owned(), step.paged_parameter().map(str::to_owned));
-    let model::Step {
-        manifest,
-        tool,
-        depends_on,
-        mappings,
-        fixed_params,
-        max_items,
-        caller,
-        is_closed,
-        control,
-        tested,
-    } = step.clone();
-    let paths = mappings.into_iter().map(|it| (it.keys[0].clone(), Expression::Computed(it)));
-    let paged = paged_parameter.map(|name| (name, Expression::Page));
-    let literals = fixed_params.into_iter().map(|(name, value)| (name, Expression::Literal(value)));
-    let (protocol, external_call) = match tool.as_ref().is_some_and(|tool| tool.agent.is_some()) {
-        true => (Protocol::Model, ExternalCall::ByoKey),
-        false => (word(manifest.transport.as_str()), word(manifest.external_call.as_str())),
+        steps: model.steps.iter().map(step).collect(),
+        outputs: model.outputs.iter().map(output).collect(),
+        made_secret: None,
+        terms: terms(model),
     };
-    Step {
-        id,
-        description: manifest.description,
-        protocol,
-        external_call,
-        input_from: manifest.input_from.flatten(),
-        max_items,
-        tool_name: tool.as_ref().map_or(manifest.tool, |tool| tool.name.clone()),
-        tool,
-        depends_on,
-        arguments: paths.chain(literals).chain(paged).collect(),
-        caller,
-        is_closed,
-        control,
-        tested,
+    let mut recipe = Recipe { plan, model };
+    recipe.plan.made_secret = recipe.made_secret(&[]).map(str::to_owned);
+    recipe
+}
+
+fn output(output: &model::Output) -> plan::Output {
+    let value = Expression::parse(&output.path).expect(CHECKED);
+    plan::Output { name: output.name.clone(), value }
+}
+
+fn terms(recipe: &model::Recipe) -> Terms {
+    let payer = |step: &model::Step| match is_agent(step) {
+        true => (step.id().to_owned(), ExternalCall::ByoKey),
+        false => (step.id().to_owned(), word(step.manifest.external_call.as_str())),
+    };
+    Terms {
+        tier: Some(word(recipe.manifest.required_tier.as_str())).filter(|it| *it != Tier::Free),
+        max_symbols: recipe.max_symbols,
+        fallback: recipe.manifest.failure_fallback.clone().flatten(),
+        payers: recipe.steps.iter().map(payer).filter(|it| it.1 != ExternalCall::None).collect(),
     }
 }
 
-fn word<T: FromStr<Err: Debug>>(word: &str) -> T {
-    word.parse().expect("the engine knows every word that the schema allows")
+fn is_agent(step: &model::Step) -> bool {
+    step.tool.as_ref().is_some_and(|tool| tool.agent.is_some())
+}
+
+fn step(step: &model::Step) -> plan::Step {
+    let (manifest, control) = (&step.manifest, &step.control);
+    let unlisted = || ToolInfo { name: manifest.tool.clone(), ..ToolInfo::default() };
+    let criterion = |text: &String| Criterion {
+        condition: Condition::parse(text).expect(CHECKED),
+        schema: step.tested[text].schema.clone().map(Schema::new),
+        fields: step.tested[text].fields.clone(),
+    };
+    let open = || match &step.caller {
+        Caller::Listed(left) => left.iter().map(|it| it.name.clone()).collect(),
+        Caller::Nothing | Caller::Anything => Vec::new(),
+    };
+    plan::Step {
+        id: step.id().to_owned(),
+        tool: Arc::new(step.tool.as_deref().map_or_else(unlisted, lower_tool)),
+        protocol: if is_agent(step) { Protocol::Model } else { word(manifest.transport.as_str()) },
+        depends_on: step.depends_on.clone(),
+        setters: step.mappings.iter().map(setter).collect(),
+        fixed: step.fixed_params.clone().into_iter().collect(),
+        open: step.is_closed.then(open),
+        each: control.each(),
+        when: control.when.iter().map(criterion).collect(),
+        until: control.until.iter().map(criterion).collect(),
+        max_items: step.max_items,
+        max_pages: control.max_pages,
+        tolerate: control.tolerate.clone(),
+        has_gaps: control.has_gaps(),
+        may_lose_elements: control.may_lose_elements(Facet::Value),
+    }
+}
+
+fn setter(mapping: &model::Mapping) -> Setter {
+    Setter {
+        parameter: mapping.parameter.clone(),
+        nested: if mapping.keys.len() > 1 { mapping.keys.clone() } else { Vec::new() },
+        source: match mapping.is_text {
+            true => Source::Text(Template::parse(&mapping.path).expect(CHECKED)),
+            false => Source::Value(Expression::parse(&mapping.path).expect(CHECKED)),
+        },
+        optional: mapping.optional,
+        joined: mapping.joined,
+        nullable: mapping.nullable,
+        nullable_elements: mapping.nullable_elements,
+    }
+}
+
+/// What a run needs to know of a tool.
+pub fn lower_tool(tool: &model::Tool) -> ToolInfo {
+    if let Some(agent) = &tool.agent {
+        return lower_agent(agent);
+    }
+    ToolInfo {
+        name: tool.name.clone(),
+        catalog: Some(tool.catalog.clone()),
+        protocol: tool.protocol,
+        route: tool.route.clone(),
+        read_only: tool.read_only,
+        idempotent: tool.idempotent,
+        destructive: tool.destructive,
+        open_world: tool.open_world,
+        secrets: tool.secrets.clone(),
+        secret_fields: tool.secret_fields.clone(),
+        password_fields: tool.password_fields.clone(),
+        wire: tool.wire.clone(),
+        order: tool.order().into_iter().map(str::to_owned).collect(),
+        returns: tool.returns.clone(),
+        paging: tool.paging.clone(),
+        agent: None,
+    }
+}
+
+/// The same of an agent, which a run calls as a tool.
+pub fn lower_agent(agent: &model::Agent) -> ToolInfo {
+    let response = agent.response.as_ref();
+    let differs = response.filter(|it| *it.schema.as_value() != it.for_model);
+    ToolInfo {
+        name: agent.tool_name(),
+        protocol: Protocol::Model,
+        read_only: true,
+        agent: Some(plan::Agent {
+            name: agent.name().to_owned(),
+            prompt: agent.manifest.prompt.as_str().to_owned(),
+            model_id: agent.manifest.model_id.as_str().to_owned(),
+            model: agent.model.clone(),
+            response_schema: response.map(|it| it.for_model.to_string()),
+            canonical_schema: differs.map(|it| it.schema.as_value().to_string()),
+        }),
+        ..ToolInfo::default()
+    }
 }

@@ -1,7 +1,7 @@
-//! The plan: a checked recipe as plain data, which `emit`, `run`, `graph` and `diff` all read.
+//! A checked recipe, lowered to the plan that runs it.
 //!
-//! `emit` and `run` take each of these structs apart without `..`, so a new field does not compile
-//! until both handle it.
+//! `emit`, `run`, `graph` and `diff` all read that one plan. The model stands beside it for what no
+//! run needs: schemas, descriptions and the order in which steps are shown.
 
 mod cost;
 mod lower;
@@ -10,9 +10,6 @@ pub mod schemas;
 mod secrets;
 
 pub use self::cost::Cost;
-pub use self::lower::lower;
-pub use self::recipe::{Expression, Recipe, Role, Step};
-pub use crate::model::{
-    Caller, Control, FileHeader, Input, Layer, Mapping, Output, Paging, Parameter, Placement,
-    RequestPart, Returns, Server, Tested, Tool, Wire,
-};
+pub use self::lower::{lower, lower_agent, lower_tool};
+pub use self::recipe::{Recipe, Role, Step};
+pub use crate::model::{Caller, Control, FileHeader, Input, Layer, Output, Tool};

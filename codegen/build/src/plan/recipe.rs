@@ -1,81 +1,33 @@
-//! The plan of a recipe: its steps, and an expression for each parameter that it sets.
+//! A plan with the model of its recipe beside it, and the same for each step.
 
-use std::sync::Arc;
+use std::fmt::Debug;
+use std::ops::Deref;
+use std::str::FromStr;
 
-use agentbind_core::recipe::condition::Condition;
+use agentbind_core::plan::{self, Plan};
 use agentbind_core::recipe::path::Path;
-use agentbind_core::recipe::{ExternalCall, Market, Protocol, Status, Tier};
-use serde_json::{Map, Value};
+use agentbind_core::recipe::{ExternalCall, Status, Tier};
 
-use crate::model::{Agent, Caller, Control, FileHeader, Input, Mapping, Output, Tested, Tool};
+use crate::model::{self, Agent, Control};
 
-/// All that is needed to run a recipe. A field that the run time's `RecipeInfo` has too is
-/// documented there.
+/// A recipe's plan, to which it derefs, and its model.
 #[derive(Clone, Debug)]
-#[allow(missing_docs)]
-pub struct Recipe {
-    pub id: String,
-    pub title: String,
-    pub description: String,
-    pub output_contract: String,
-    pub market: Option<Market>,
-    pub required_tier: Tier,
-    pub status: Status,
-    pub is_async: bool,
-    pub llm_required: bool,
-    pub quota: Option<String>,
-    pub estimated_runtime: Option<String>,
-    pub max_symbols: Option<usize>,
-    pub failure_fallback: Option<String>,
-    pub guardrail: Option<String>,
-    pub note: Option<String>,
-    pub steps: Vec<Step>,
-    /// Indices into `steps`: each after those it depends on, and otherwise in file order.
-    pub order: Vec<usize>,
-    /// Its `x-input`.
-    pub input: Option<Input>,
-    pub outputs: Vec<Output>,
-    /// What its file says of itself.
-    pub header: Arc<FileHeader>,
+pub struct Recipe<'a> {
+    /// What a run follows.
+    pub plan: Plan,
+    /// What that was made from.
+    pub model: &'a model::Recipe,
 }
 
-/// One call. A field that the run time's `StepInfo` has too is documented there.
-#[derive(Clone, Debug)]
-#[allow(missing_docs)]
-pub struct Step {
-    pub id: String,
-    pub description: String,
-    pub protocol: Protocol,
+/// A step of the plan, to which it derefs, and its model.
+#[derive(Clone, Copy, Debug)]
+pub struct Step<'a> {
+    /// What a run follows.
+    pub plan: &'a plan::Step,
+    /// What that was made from.
+    pub model: &'a model::Step,
+    /// Who pays for a language model that it uses.
     pub external_call: ExternalCall,
-    pub input_from: Option<String>,
-    pub max_items: Option<usize>,
-    /// The name of what it calls.
-    pub tool_name: String,
-    /// The description of that tool, if a catalog or an overrides file gives one.
-    pub tool: Option<Arc<Tool>>,
-    /// Indices into the recipe's steps, in the order written, each once.
-    pub depends_on: Vec<usize>,
-    /// The parameters that the recipe sets, by name. One whose fields are set has an entry for each.
-    pub arguments: Vec<(String, Expression)>,
-    /// The parameters that are left to the caller.
-    pub caller: Caller,
-    /// Whether the caller may give only those that are listed.
-    pub is_closed: bool,
-    /// When it is called, and how often.
-    pub control: Control,
-    /// For each of its conditions, by its text.
-    pub tested: agentbind_core::exact::Map<Tested>,
-}
-
-/// How the value of a parameter is found.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Expression {
-    /// It is always this, as it is sent.
-    Literal(Value),
-    /// It, or a field inside it, comes from a path or a text.
-    Computed(Mapping),
-    /// It picks the page.
-    Page,
 }
 
 /// Why a step reads a path.
@@ -89,61 +41,105 @@ pub enum Role<'a> {
     Condition,
 }
 
-impl Recipe {
-    /// The ids of the steps at these indices.
-    pub fn ids(&self, indices: &[usize]) -> Vec<&str> {
-        indices.iter().map(|&index| self.steps[index].id.as_str()).collect()
+impl Deref for Recipe<'_> {
+    type Target = Plan;
+
+    fn deref(&self) -> &Plan {
+        &self.plan
+    }
+}
+
+impl Deref for Step<'_> {
+    type Target = plan::Step;
+
+    fn deref(&self) -> &plan::Step {
+        self.plan
+    }
+}
+
+impl Recipe<'_> {
+    /// The step at this index.
+    pub fn step(&self, index: usize) -> Step<'_> {
+        let (plan, model) = (&self.plan.steps[index], &self.model.steps[index]);
+        Step { plan, model, external_call: self.terms.payer(&plan.id) }
+    }
+
+    /// Its steps, in file order.
+    pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
+        (0..self.plan.steps.len()).map(|index| self.step(index))
+    }
+
+    /// The lowest tier that can run it.
+    pub fn tier(&self) -> Tier {
+        self.terms.tier.unwrap_or(Tier::Free)
+    }
+
+    /// How much of its job it does.
+    pub fn status(&self) -> Status {
+        word(self.model.manifest.status.as_str())
+    }
+
+    /// What a run uses up, in the author's words.
+    pub fn quota(&self) -> Option<&str> {
+        self.model.manifest.quota.as_ref()?.as_deref()
+    }
+
+    /// How long a run takes, in the author's words.
+    pub fn estimated_runtime(&self) -> Option<&str> {
+        self.model.manifest.estimated_runtime.as_ref()?.as_deref()
+    }
+
+    /// What not to do with the output.
+    pub fn guardrail(&self) -> Option<&str> {
+        self.model.manifest.guardrail.as_ref()?.as_deref()
+    }
+
+    /// Known gaps.
+    pub fn note(&self) -> Option<&str> {
+        self.model.manifest.note.as_ref()?.as_deref()
     }
 
     /// Whether it starts work that finishes later, and no step waits for that by `x-until`.
     pub fn lacks_polling(&self) -> bool {
-        self.is_async && self.steps.iter().all(|step| step.control.until.is_empty())
+        self.model.manifest.r#async && self.steps().all(|step| step.until.is_empty())
+    }
+
+    /// What a host to which it is served should know beside its description, a line for each thing.
+    pub fn terms_in_words(&self) -> String {
+        let cost = "Each call spends the operator's key with a model provider.";
+        let terms = [
+            ("Returns", Some(self.model.manifest.output_contract.as_str())),
+            ("Guardrail", self.guardrail()),
+            ("Quota", self.quota()),
+            ("Cost", self.is_paid().then_some(cost)),
+            ("Takes", self.estimated_runtime()),
+            ("Status", (self.status() != Status::Complete).then(|| self.status().as_str())),
+            ("Note", self.note()),
+        ];
+        let terms = terms.into_iter().filter_map(|(label, text)| Some((label, text?.trim())));
+        let lines = terms.filter(|it| !it.1.is_empty()).map(|(label, it)| format!("{label}: {it}"));
+        lines.collect::<Vec<_>>().join("\n")
     }
 }
 
-impl Step {
+impl<'a> Step<'a> {
     /// The agent that it asks.
-    pub fn agent(&self) -> Option<&Agent> {
-        self.tool.as_ref()?.agent.as_deref()
-    }
-
-    /// The names of the parameters that the recipe sets.
-    pub fn set_parameters(&self) -> impl Iterator<Item = &str> {
-        self.arguments.iter().map(|(parameter, _)| parameter.as_str())
-    }
-
-    /// The only parameters that its caller may give, if it is closed.
-    pub fn open_parameters(&self) -> Option<Vec<&str>> {
-        self.is_closed.then(|| match &self.caller {
-            Caller::Listed(left) => left.iter().map(|it| it.name.as_str()).collect(),
-            Caller::Nothing | Caller::Anything => Vec::new(),
-        })
-    }
-
-    /// The entries of its `input_map`, and then of its `x-text`.
-    pub fn mappings(&self) -> impl Iterator<Item = &Mapping> {
-        self.arguments.iter().filter_map(|(_, value)| match value {
-            Expression::Computed(mapping) => Some(mapping),
-            Expression::Literal(_) | Expression::Page => None,
-        })
+    pub fn agent(&self) -> Option<&'a Agent> {
+        self.model.tool.as_ref()?.agent.as_deref()
     }
 
     /// Each path that it reads before it is called.
-    pub fn paths(&self) -> Vec<(Role<'_>, Path<'_>)> {
-        let each = self.control.each().into_iter().flat_map(|each| each.paths);
-        let each = each.map(|path| (Role::Elements, path));
-        let tested = (self.control.when)
-            .iter()
-            .filter_map(|text| Some((Role::Condition, Condition::parse(text).ok()?.path)));
-        let fed = self.mappings().flat_map(|it| {
-            it.paths().into_iter().map(|path| (Role::Parameter(&it.parameter), path))
-        });
+    pub fn paths(&self) -> Vec<(Role<'a>, &'a Path)> {
+        let each = self.plan.element_paths().iter().map(|path| (Role::Elements, path));
+        let tested = self.plan.when.iter().map(|it| (Role::Condition, it.path()));
+        let fed = (self.plan.setters.iter())
+            .flat_map(|it| it.paths().map(|path| (Role::Parameter(&it.parameter), path)));
         each.chain(tested).chain(fed).collect()
     }
 
     /// When it is called and how often, in a few words for each key.
     pub fn control_in_words(&self) -> impl Iterator<Item = String> {
-        let Control { for_each, max_pages, when, until, tolerate, .. } = &self.control;
+        let Control { for_each, max_pages, when, until, tolerate, .. } = &self.model.control;
         let limit = self.max_items.map(|count| format!(", at most {count}")).unwrap_or_default();
         let tolerated: Vec<_> = tolerate.iter().map(ToString::to_string).collect();
         let each = for_each.iter().map(move |path| format!("for each of {path}{limit}"));
@@ -155,15 +151,11 @@ impl Step {
 
     /// Whether a call may change something. One whose route only the client knows may.
     pub fn may_write(&self) -> bool {
-        !self.tool.as_ref().is_some_and(|tool| tool.read_only)
+        !self.tool.read_only
     }
+}
 
-    /// The arguments that the recipe gives as values.
-    pub fn fixed_params(&self) -> Map<String, Value> {
-        let fixed = self.arguments.iter().filter_map(|(parameter, value)| match value {
-            Expression::Literal(value) => Some((parameter.clone(), value.clone())),
-            Expression::Computed(_) | Expression::Page => None,
-        });
-        fixed.collect()
-    }
+/// The value of one of the engine's enums for a word of the format.
+pub(super) fn word<T: FromStr<Err: Debug>>(word: &str) -> T {
+    word.parse().expect("the engine knows every word that the schema allows")
 }

@@ -12,28 +12,34 @@ use crate::model::{Caller, Layer, Output, OutputPath, Parameter, facet};
 /// That of a recipe's `Input`: its own inputs, beside the ids of its steps. A step that takes
 /// nothing is there only if it `has_every_step`.
 pub fn input(recipe: &Recipe, has_every_step: bool) -> Schema {
-    let own = recipe.input.iter().flat_map(|input| properties(&input.given, input.names.iter()));
-    let steps = recipe
-        .steps
-        .iter()
-        .filter(|step| has_every_step || step.caller != Caller::Nothing)
+    let own =
+        recipe.model.input.iter().flat_map(|input| properties(&input.given, input.names.iter()));
+    let steps = recipe.steps()
+        .filter(|step| has_every_step || step.model.caller != Caller::Nothing)
         .map(|step| {
             let is_required =
-                matches!(&step.caller, Caller::Listed(left) if left.iter().any(|it| it.required));
-            (step.id.clone(), step_input(step).described(&step.description), is_required)
+                matches!(&step.model.caller, Caller::Listed(left) if left.iter().any(|it| it.required));
+            (step.id.clone(), step_input(&step).described(&step.model.manifest.description), is_required)
         });
     Schema::object(own.chain(steps).collect(), false)
 }
 
 /// That of the parameters which a step leaves to its caller.
 pub fn step_input(step: &Step) -> Schema {
-    match (step.tool.as_ref().and_then(|tool| tool.input.as_ref()), &step.caller) {
-        (Some(schema), _) if step.arguments.is_empty() && !step.is_closed => schema.clone(),
+    match (step.model.tool.as_ref().and_then(|tool| tool.input.as_ref()), &step.model.caller) {
+        (Some(schema), _)
+            if step.model.set_parameters().next().is_none() && !step.model.is_closed =>
+        {
+            schema.clone()
+        }
         (schema, Caller::Listed(left)) => {
             let all = schema.map_or_else(Outline::any, Outline::of);
             let property =
                 |it: &Parameter| (it.name.clone(), all.field_schema(&it.name), it.required);
-            Schema::object(left.iter().map(property).collect(), all.is_open() && !step.is_closed)
+            Schema::object(
+                left.iter().map(property).collect(),
+                all.is_open() && !step.model.is_closed,
+            )
         }
         (_, caller) => Schema::object(Vec::new(), *caller == Caller::Anything),
     }
@@ -56,30 +62,30 @@ pub fn of_entry(recipe: &Recipe, type_settings: &TypeSettings) -> [Schema; 2] {
 }
 
 fn output_of(recipe: &Recipe, part: impl Fn(Schema) -> Schema) -> Schema {
-    let of_step = |step: &Step| {
-        let result = Layer::around(&step.control.layers(), part(call_result(step)));
-        (step.id.clone(), result.described(&step.description), true)
+    let of_step = |step: Step| {
+        let result = Layer::around(&step.model.control.layers(), part(call_result(&step)));
+        (step.id.clone(), result.described(&step.model.manifest.description), true)
     };
     let named = |output: &Output| {
         let field = Field::of(recipe, output);
         (output.name.clone(), Layer::around(&field.layers, part(field.schema)), true)
     };
-    let fields = match recipe.outputs.is_empty() {
-        true => recipe.steps.iter().map(of_step).collect(),
-        false => recipe.outputs.iter().map(named).collect(),
+    let fields = match recipe.model.outputs.is_empty() {
+        true => recipe.steps().map(of_step).collect(),
+        false => recipe.model.outputs.iter().map(named).collect(),
     };
     Schema::object(fields, false)
 }
 
 /// That of the result of one call of a step.
 pub fn call_result(step: &Step) -> Schema {
-    facet::of_call(step.tool.as_deref(), Facet::Value)
+    facet::of_call(step.model.tool.as_deref(), Facet::Value)
 }
 
 /// What a field of `x-output` holds.
-pub struct Field<'a> {
+pub struct Field {
     /// Where the value may come from. It is empty if no type of a result has all that it may be.
-    pub sources: Vec<Source<'a>>,
+    pub sources: Vec<Source>,
     /// Whether it is all of a step's result, or all of the input.
     pub is_whole: bool,
     /// The schema of the value.
@@ -89,19 +95,19 @@ pub struct Field<'a> {
 }
 
 /// A place in the reply to one call, or in the input.
-pub struct Source<'a> {
+pub struct Source {
     /// The index of the step. `None` for `$input`.
     pub step: Option<usize>,
     /// The part of the reply.
     pub facet: Facet,
     /// The way from there.
-    pub selectors: Vec<Selector<'a>>,
+    pub selectors: Vec<Selector>,
 }
 
-impl<'a> Field<'a> {
+impl Field {
     /// The field of a checked recipe.
     #[doc(hidden)]
-    pub fn of(recipe: &Recipe, output: &'a Output) -> Self {
+    pub fn of(recipe: &Recipe, output: &Output) -> Self {
         let expression = Expression::parse(&output.path).expect("the expression was checked");
         let paths = expression.paths.iter().zip(&output.paths);
         let mut fields: Vec<_> = paths.map(|(path, it)| Self::of_path(recipe, path, *it)).collect();
@@ -142,11 +148,11 @@ impl<'a> Field<'a> {
         }
     }
 
-    fn of_path(recipe: &Recipe, path: &Path<'a>, known: OutputPath) -> Self {
-        let (step, facet) = (known.source.map(|index| &recipe.steps[index]), path.facet);
-        let control = step.map(|step| step.control.clone()).unwrap_or_default();
-        let start = match (step, &recipe.input) {
-            (Some(step), _) => facet::of_call(step.tool.as_deref(), facet),
+    fn of_path(recipe: &Recipe, path: &Path, known: OutputPath) -> Self {
+        let (step, facet) = (known.source.map(|index| recipe.step(index)), path.facet);
+        let control = step.map(|step| step.model.control.clone()).unwrap_or_default();
+        let start = match (step, &recipe.model.input) {
+            (Some(step), _) => facet::of_call(step.model.tool.as_deref(), facet),
             (None, input) => input.as_ref().map_or_else(Schema::any, |it| it.complete.clone()),
         };
         let is_lenient = start.is_lenient();

@@ -163,8 +163,8 @@ pub struct Flags {
 
 impl Flags {
     /// A dry run sends nothing, so it needs no credentials.
-    pub fn build(&self, project: &Project, recipes: &[&Recipe], dry_run: bool) -> Outcome<Client> {
-        let steps: Vec<_> = recipes.iter().flat_map(|recipe| &recipe.steps).collect();
+    pub fn build(&self, project: &Project, recipes: &[Recipe], dry_run: bool) -> Outcome<Client> {
+        let steps: Vec<_> = recipes.iter().flat_map(Recipe::steps).collect();
         let mut client = self.with_servers(project, dry_run)?;
         // They come last, so a flag for the same catalog takes their place.
         if let Some(file) = &self.servers {
@@ -187,7 +187,7 @@ impl Flags {
             let mut inputs = recipes.iter().flat_map(|it| &it.input).flat_map(|it| &it.names);
             let mut headers =
                 self.header_env.iter().filter_map(|it| it.split('=').next()?.rsplit(':').next());
-            let mut results = steps.iter().filter_map(|it| it.tool.as_ref()?.output.as_ref());
+            let mut results = steps.iter().filter_map(|it| it.model.tool.as_ref()?.output.as_ref());
             if !inputs.any(|name| name == parameter)
                 && !headers.any(|name| name.eq_ignore_ascii_case(parameter))
                 && !results.any(|it| it.has_field(parameter))
@@ -237,11 +237,11 @@ impl Flags {
     }
 
     /// Says which catalogs have no server in the file, unless a flag may stand in for it.
-    fn note_missing(&self, servers: &McpServers, steps: &[&Step]) {
+    fn note_missing(&self, servers: &McpServers, steps: &[Step]) {
         let names = || servers.iter().map(|(name, _)| name);
         let over_mcp = steps.iter().filter(|step| step.protocol == Protocol::Mcp);
         let catalogs: BTreeSet<_> =
-            over_mcp.filter_map(|step| Some(step.tool.as_ref()?.catalog.as_str())).collect();
+            over_mcp.filter_map(|step| Some(step.model.tool.as_ref()?.catalog.as_str())).collect();
         let has_flag = !self.mcp_command.is_empty() || !self.mcp_url.is_empty();
         for catalog in
             catalogs.into_iter().filter(|it| !has_flag && names().all(|name| name != *it))
@@ -329,9 +329,9 @@ impl Flags {
 }
 
 /// The name of the tool that a flag means, which may be written as a step writes it.
-fn called<'a>(steps: &[&'a Step], tool: &str) -> Outcome<&'a str> {
-    let tools = || steps.iter().map(|step| step.tool_name.as_str());
-    let mut listed = steps.iter().filter_map(|step| step.tool.as_deref());
+fn called<'a>(steps: &'a [Step], tool: &str) -> Outcome<&'a str> {
+    let tools = || steps.iter().map(|step| step.tool.name.as_str());
+    let mut listed = steps.iter().filter_map(|step| step.model.tool.as_deref());
     let aliased = listed.find(|it| it.names().any(|name| name == tool)).map(|it| it.name.as_str());
     if let Some(name) = tools().find(|name| *name == tool).or(aliased) {
         return Ok(name);
@@ -340,10 +340,10 @@ fn called<'a>(steps: &[&'a Step], tool: &str) -> Outcome<&'a str> {
 }
 
 /// A tool with no input schema may take any name.
-fn check_parameter(steps: &[&Step], name: &str) -> Outcome {
+fn check_parameter(steps: &[Step], name: &str) -> Outcome {
     let mut known = Vec::new();
     for step in steps {
-        match step.tool.as_ref().and_then(|tool| tool.input.as_ref()).map(Outline::of) {
+        match step.model.tool.as_ref().and_then(|tool| tool.input.as_ref()).map(Outline::of) {
             Some(outline) if outline.field(name).is_none() => known.extend(outline.fields()),
             _ => return Ok(()),
         }

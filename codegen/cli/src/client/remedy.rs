@@ -23,7 +23,11 @@ pub fn remedy(cause: &Cause, step: &str) -> Option<String> {
         Cause::NoServer { server, .. } => &format!("`--server-url {server}=URL`"),
         Cause::TooManyCalls { .. } => "a higher `--max-calls`, or take a slice in `x-for-each`",
         Cause::OtherServer { .. } => "`--same-server` if it is the same server",
-        Cause::UnknownOutcome | Cause::SecretNotSaved | Cause::Outdated { .. } => {
+        Cause::Finished { .. } => "`--again` to start a new run in that file",
+        Cause::UnknownOutcome | Cause::Interrupted { is_unknown: true, .. } => &format!(
+            "`--repeat {step}` once you know that it is safe to send again, or `--assume-done {step}` if it took effect, with `=FILE` for its result"
+        ),
+        Cause::SecretNotSaved | Cause::Outdated { .. } => {
             &format!("`--repeat {step}` once you know that it is safe to send again")
         }
         _ => return None,

@@ -1,14 +1,13 @@
 //! A REST transport from its flags: the base URL, other servers and the credentials of a document.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use agentbind::__private::Carrier;
 use agentbind::transport::reqwest::Url;
 use agentbind::transport::{Api, ClientCredentials, Rest, Token};
 use agentbind_build::internal::diagnostic::{did_you_mean, listed, quoted};
-use agentbind_build::internal::model::{self, Catalog, Server};
+use agentbind_build::internal::model::{self, Carrier, Catalog, Server};
 
-use crate::describe::{self, leak};
 use crate::failure::{Failure, Outcome};
 use crate::servers::{self, Header, misuse};
 
@@ -67,28 +66,36 @@ impl Flags<'_> {
             return Err(Failure::usage(message));
         };
         self.refuse_unsent(api)?;
-        let info = describe::api(leak(api.clone()));
-        self.credentials.iter().try_fold(Api::new(info, Some(self.url.to_owned())), |api, flag| {
-            let Header { name, value } = servers::from_env("--credential-env", "SCHEME", flag)?;
-            let Some(scheme) = info.schemes.iter().find(|scheme| scheme.0 == name) else {
-                let known = info.schemes.iter().map(|scheme| scheme.0);
-                let (hint, known) = (did_you_mean(&name, known.clone()), listed(known));
-                return Err(Failure::usage(format!(
-                    "there is no security scheme {} among [{known}]{hint}",
-                    quoted(&name)
-                )));
-            };
-            let token = match (scheme.1, value.split_once(':')) {
-                (Carrier::OAuth(url), Some((id, secret))) => {
-                    self.client(ClientCredentials::new(id, secret), url, info.url)?.into()
-                }
-                (Carrier::Basic, None) => {
-                    return Err(Failure::usage(format!("{} takes USER:PASSWORD", quoted(&name))));
-                }
-                _ => Token::from(value),
-            };
-            Ok(api.token(scheme.0, token))
-        })
+        // A flag gives the URL, so no variable is left to choose.
+        let info =
+            Arc::new(model::Api { url: api.base_url(), variables: Vec::new(), ..api.clone() });
+        self.credentials.iter().try_fold(
+            Api::new(info.clone(), Some(self.url.to_owned())),
+            |api, flag| {
+                let Header { name, value } = servers::from_env("--credential-env", "SCHEME", flag)?;
+                let Some(scheme) = info.schemes.iter().find(|scheme| scheme.name == name) else {
+                    let known = info.schemes.iter().map(|scheme| scheme.name.as_str());
+                    let (hint, known) = (did_you_mean(&name, known.clone()), listed(known));
+                    return Err(Failure::usage(format!(
+                        "there is no security scheme {} among [{known}]{hint}",
+                        quoted(&name)
+                    )));
+                };
+                let token = match (&scheme.carrier, value.split_once(':')) {
+                    (Carrier::OAuth(url), Some((id, secret))) => {
+                        self.client(ClientCredentials::new(id, secret), url, &info.url)?.into()
+                    }
+                    (Carrier::Basic, None) => {
+                        return Err(Failure::usage(format!(
+                            "{} takes USER:PASSWORD",
+                            quoted(&name)
+                        )));
+                    }
+                    _ => Token::from(value),
+                };
+                Ok(api.token(&scheme.name, token))
+            },
+        )
     }
 
     /// Only the first alternative that has its credentials is sent, and another may say who acts.
@@ -147,7 +154,7 @@ impl Flags<'_> {
             _ => None,
         });
         let mut schemes = self.catalogs.iter().flat_map(|it| &it.api).flat_map(|api| &api.schemes);
-        if schemes.any(|it| matches!(&it.carrier, model::Carrier::OAuth(url) if url == server)) {
+        if schemes.any(|it| matches!(&it.carrier, Carrier::OAuth(url) if url == server)) {
             return Ok(rest);
         }
         if !known.clone().any(|it| it == server.trim_end_matches('/')) {

@@ -4,14 +4,23 @@ use std::collections::BTreeMap;
 
 use agentbind_build::internal::diagnostic::{listed, quoted};
 use agentbind_build::internal::model::Outline;
-use agentbind_build::internal::plan::{Caller, Expression, Step};
+use agentbind_build::internal::plan::{Caller, Step};
 use agentbind_core::credential::names_credential;
+use agentbind_core::plan::Setter;
 use agentbind_core::recipe::path::Selector;
 use agentbind_schema::excerpts;
 use serde_json::Value;
 
 use super::changes::Impact::Breaking;
 use super::changes::{Changes, Impact};
+
+/// How the value of a parameter, or of a field inside one, is found.
+#[derive(Debug, PartialEq)]
+enum Origin {
+    Literal(Value),
+    Computed(Setter),
+    Page,
+}
 
 /// Where each parameter or field gets its value.
 pub fn set(changes: &mut Changes<'_>, impact: Impact, steps: [&Step; 2]) {
@@ -22,8 +31,8 @@ pub fn set(changes: &mut Changes<'_>, impact: Impact, steps: [&Step; 2]) {
             continue;
         }
         // Nothing marks it secret, and yet it may be.
-        let is_written = |it: &&Expression| match it {
-            Expression::Computed(mapping) => mapping.is_text,
+        let is_written = |it: &&Origin| match it {
+            Origin::Computed(mapping) => mapping.is_text(),
             _ => true,
         };
         if name.split(['.', '[']).any(names_credential) && both.iter().flatten().any(is_written) {
@@ -42,30 +51,28 @@ pub fn set(changes: &mut Changes<'_>, impact: Impact, steps: [&Step; 2]) {
     }
 }
 
-fn words(source: Option<&Expression>) -> (&'static str, String) {
+fn words(source: Option<&Origin>) -> (&'static str, String) {
     match source {
         None => ("not set", String::new()),
-        Some(Expression::Page) => ("set by paging", String::new()),
-        Some(Expression::Literal(value)) => ("", value.to_string()),
-        Some(Expression::Computed(it)) if it.is_text => ("the text ", it.path.clone()),
-        Some(Expression::Computed(it)) => ("from ", it.path.clone()),
+        Some(Origin::Page) => ("set by paging", String::new()),
+        Some(Origin::Literal(value)) => ("", value.to_string()),
+        Some(Origin::Computed(it)) if it.is_text() => ("the text ", it.written().to_owned()),
+        Some(Origin::Computed(it)) => ("from ", it.written().to_owned()),
     }
 }
 
-fn sources(step: &Step) -> BTreeMap<String, Expression> {
+fn sources(step: &Step) -> BTreeMap<String, Origin> {
     let mut sources = BTreeMap::new();
-    for (name, source) in &step.arguments {
-        match source {
-            Expression::Literal(value) => add_leaves(&mut sources, name.clone(), value),
-            Expression::Computed(it) => drop(sources.insert(it.parameter.clone(), source.clone())),
-            _ => drop(sources.insert(name.clone(), source.clone())),
-        }
+    for setter in &step.setters {
+        sources.insert(setter.parameter.clone(), Origin::Computed(setter.clone()));
     }
+    step.fixed.iter().for_each(|(name, value)| add_leaves(&mut sources, name.clone(), value));
+    sources.extend(step.model.paged_parameter().map(|name| (name.to_owned(), Origin::Page)));
     sources
 }
 
 /// Takes a value apart, so that each field is shown or hidden by its own name.
-fn add_leaves(sources: &mut BTreeMap<String, Expression>, name: String, value: &Value) {
+fn add_leaves(sources: &mut BTreeMap<String, Origin>, name: String, value: &Value) {
     let parts: Vec<_> = match value {
         Value::Object(fields) => {
             fields.iter().map(|(key, it)| (Selector::Key(key.into()).to_string(), it)).collect()
@@ -76,7 +83,7 @@ fn add_leaves(sources: &mut BTreeMap<String, Expression>, name: String, value: &
         _ => Vec::new(),
     };
     if parts.is_empty() {
-        sources.insert(name.clone(), Expression::Literal(value.clone()));
+        sources.insert(name.clone(), Origin::Literal(value.clone()));
     }
     parts.into_iter().for_each(|(key, part)| add_leaves(sources, format!("{name}{key}"), part));
 }
@@ -96,7 +103,7 @@ pub fn left_to_caller(
         return;
     };
     let is_of_tool = |step: &Step, name: &str| {
-        let schema = step.tool.as_ref().and_then(|tool| tool.input.as_ref());
+        let schema = step.model.tool.as_ref().and_then(|tool| tool.input.as_ref());
         schema.is_some_and(|it| Outline::of(it).lists(name))
     };
     let subject = |name: &str| format!("input {}", quoted(name));

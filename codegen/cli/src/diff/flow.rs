@@ -20,7 +20,7 @@ pub fn recipe(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
     changes.limit([Compatible, Cost], "MAX_CALLS", [before.calls, after.calls]);
     changes.limit([Compatible, Cost], "MAX_PAID_CALLS", [before.paid_calls, after.paid_calls]);
     let read = deciding_inputs(new);
-    match (&old.input, &new.input) {
+    match (&old.model.input, &new.model.input) {
         (Some(old), Some(new)) => {
             let changes = &mut changes.within("`x-input`");
             read.iter().for_each(|name| deciding_input(changes, name, [old, new]));
@@ -41,7 +41,7 @@ pub fn recipe(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
         [&old.outputs, &new.outputs],
         |it| &it.name,
         |changes, old, new| match old {
-            Some(old) => changes.setting(Compatible, "path", &old.path, &new.path),
+            Some(old) => changes.setting(Compatible, "path", &old.value.text, &new.value.text),
             None => changes.compatible("added"),
         },
     );
@@ -50,11 +50,11 @@ pub fn recipe(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
 /// The inputs that a write reads, or a step before one.
 fn deciding_inputs(recipe: &Recipe) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
-    for (_, path) in deciding_steps(recipe).into_iter().flat_map(Step::paths) {
+    for (_, path) in deciding_steps(recipe).into_iter().flat_map(|step| step.paths()) {
         match path.parts.first().map(|part| &part.selector) {
             _ if path.step != INPUT => {}
             Some(Selector::Key(name)) => names.extend([name.to_string()]),
-            _ => names.extend(recipe.input.iter().flat_map(|it| it.names.clone())),
+            _ => names.extend(recipe.model.input.iter().flat_map(|it| it.names.clone())),
         }
     }
     names
@@ -87,9 +87,9 @@ fn deciding_input(changes: &mut Changes<'_>, name: &str, inputs: [&Input; 2]) {
 /// What a step that is new, or calls another tool, may do.
 pub fn new_call(changes: &mut Changes<'_>, step: &Step) {
     if step.may_write() {
-        let route = step.tool.as_ref().and_then(|tool| tool.route.as_ref());
+        let route = step.model.tool.as_ref().and_then(|tool| tool.route.as_ref());
         let route = route.map(|it| format!(" ({})", quoted(it))).unwrap_or_default();
-        let tool = quoted(&step.tool_name);
+        let tool = quoted(&step.tool.name);
         changes.add(Permissions, format!("calls {tool}{route}, which may write or delete"));
     }
 }
@@ -106,8 +106,8 @@ pub fn step(changes: &mut Changes<'_>, impact: Impact, old: &Step, new: &Step) {
         may_be_skipped: _,
         may_skip_elements: _,
         may_inherit_losses: _,
-    } = old.control.clone();
-    let now = &new.control;
+    } = old.model.control.clone();
+    let now = &new.model.control;
     let paid = Cost.when(new.external_call != ExternalCall::None);
     let all = |it: &Vec<String>| words(it, " and ");
     changes.value(impact | paid, "x-for-each", [&for_each, &now.for_each], |it| words(it, ""));
@@ -136,7 +136,7 @@ fn words(all: impl IntoIterator<Item = impl ToString>, between: &str) -> String 
 }
 
 fn outcome(step: &Step) -> String {
-    step.control.layers().iter().rfold("Output".to_owned(), |inner, layer| match layer {
+    step.model.control.layers().iter().rfold("Output".to_owned(), |inner, layer| match layer {
         Layer::Option => format!("Option<{inner}>"),
         Layer::List => format!("Vec<{inner}>"),
     })

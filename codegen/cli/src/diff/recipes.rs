@@ -55,17 +55,17 @@ pub fn compare(changes: &mut Changes<'_>, old: Option<&model::Recipe>, new: &mod
         }
         None => {
             changes.compatible("added");
-            if new_plan.required_tier > Tier::Free {
-                changes.add(Cost, format!("needs the tier `{}`", new_plan.required_tier));
+            if new_plan.tier() > Tier::Free {
+                changes.add(Cost, format!("needs the tier `{}`", new_plan.tier()));
             }
         }
     }
     let deciding = old_plan.iter().chain([&new_plan]).flat_map(deciding_steps);
-    let deciding: HashSet<_> = deciding.map(|step| &step.id).collect();
-    let old_steps = old.map_or(&[][..], |(_, plan)| &plan.steps);
+    let deciding: HashSet<_> = deciding.map(|step| &step.plan.id).collect();
+    let old_steps: Vec<_> = old_plan.iter().flat_map(Recipe::steps).collect();
     changes.each(
         "step",
-        [old_steps, &new_plan.steps],
+        [&old_steps, &Vec::from_iter(new_plan.steps())],
         |it| &it.id,
         |changes, before, after| {
             if let Some(((old, old_plan), before)) = old.zip(before) {
@@ -77,11 +77,12 @@ pub fn compare(changes: &mut Changes<'_>, old: Option<&model::Recipe>, new: &mod
                         impact.when(is_added_key(key))
                     });
                 }
-                if before.tool_name == after.tool_name {
+                if before.tool.name == after.tool.name {
                     // With an input for every step, nothing is only the shortest list.
                     let none = Caller::Listed(Vec::new());
-                    let callers = [before, after]
-                        .map(|it| if it.caller == Caller::Nothing { &none } else { &it.caller });
+                    let callers = [before, after].map(|it| {
+                        if it.model.caller == Caller::Nothing { &none } else { &it.model.caller }
+                    });
                     arguments::left_to_caller(changes, impact, [before, after], callers);
                 }
                 return;
@@ -104,17 +105,22 @@ fn is_added_key(key: &str) -> bool {
 }
 
 fn settings(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
-    let (before, after) = (old.required_tier, new.required_tier);
+    let (before, after) = (old.tier(), new.tier());
     changes.setting(Cost.when(after > before), "required_tier", before, after);
-    let llm = new.llm_required;
-    changes.setting(Cost.when(llm), "llm_required", old.llm_required, llm);
+    let llm = new.model.manifest.llm_required;
+    changes.setting(Cost.when(llm), "llm_required", old.model.manifest.llm_required, llm);
     // Only the steps of an `async` recipe have `until`.
-    changes.setting(Breaking.when(old.is_async), "async", old.is_async, new.is_async);
-    let impact = Permissions.when(new.steps.iter().any(Step::may_write));
+    changes.setting(
+        Breaking.when(old.model.manifest.r#async),
+        "async",
+        old.model.manifest.r#async,
+        new.model.manifest.r#async,
+    );
+    let impact = Permissions.when(new.steps().any(|step| step.may_write()));
     changes.limit(
         [Breaking | impact, Cost | impact],
         "max_symbols",
-        [old.max_symbols, new.max_symbols],
+        [old.terms.max_symbols, new.terms.max_symbols],
     );
 }
 
@@ -129,7 +135,7 @@ fn step(changes: &mut Changes<'_>, impact: Impact, old: (&Recipe, &Step), new: (
     }
 
     let steps @ [old, new] = [old.1, new.1];
-    changes.setting(Breaking | impact, "tool", &old.tool_name, &new.tool_name);
+    changes.setting(Breaking | impact, "tool", &old.tool.name, &new.tool.name);
     changes.setting(Breaking | impact, "transport", old.protocol, new.protocol);
     changes.setting(Cost, "external_call", old.external_call, new.external_call);
     changes.limit(
@@ -137,7 +143,7 @@ fn step(changes: &mut Changes<'_>, impact: Impact, old: (&Recipe, &Step), new: (
         "max_items",
         [old.max_items, new.max_items],
     );
-    if old.tool_name != new.tool_name {
+    if old.tool.name != new.tool.name {
         flow::new_call(changes, new);
     } else if impact == Permissions {
         callee(changes, steps);
@@ -148,7 +154,8 @@ fn step(changes: &mut Changes<'_>, impact: Impact, old: (&Recipe, &Step), new: (
 
 /// What stands behind a name that has not changed, for a step that decides a write.
 fn callee(changes: &mut Changes<'_>, steps: [&Step; 2]) {
-    let [before, after] = steps.map(|step| step.tool.as_ref().map_or("none", |it| &it.catalog));
+    let [before, after] =
+        steps.map(|step| step.model.tool.as_ref().map_or("none", |it| &it.catalog));
     changes.setting(Permissions, "catalog", before, after);
     if let [Some(old), Some(new)] = steps.map(Step::agent) {
         let changes = &mut changes.within("its agent");

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use agentbind_build::internal::diagnostic::quoted;
 use agentbind_build::internal::emit::Generator;
+use agentbind_build::internal::model::Paging;
 use agentbind_build::internal::model::{Catalog, Tool};
-use agentbind_build::internal::plan::Paging;
 use agentbind_schema::Mode;
 
 use super::catalog_types::CatalogTypes;

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use agentbind_build::internal::diagnostic::quoted;
+use agentbind_build::internal::model::Wire;
 use agentbind_build::internal::model::{
     Carrier, Catalog, Outline, RequestPart, Security, Server, Tool,
 };
-use agentbind_build::internal::plan::Wire;
 use agentbind_core::recipe::{Payload, Style, Writing};
 
 use super::changes::Impact::{Breaking, Permissions};

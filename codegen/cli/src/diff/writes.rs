@@ -9,14 +9,14 @@ use agentbind_build::internal::model::{Project, Tool};
 use agentbind_build::internal::plan::{Recipe, Step, lower};
 
 /// The steps of a recipe that write, or come before one that does.
-pub fn deciding_steps(recipe: &Recipe) -> Vec<&Step> {
-    let mut decides: Vec<_> = recipe.steps.iter().map(Step::may_write).collect();
-    for &index in recipe.order.iter().rev() {
+pub fn deciding_steps<'a>(recipe: &'a Recipe) -> Vec<Step<'a>> {
+    let mut decides: Vec<_> = recipe.steps().map(|step| step.may_write()).collect();
+    for &index in recipe.model.order.iter().rev() {
         for &parent in &recipe.steps[index].depends_on {
             decides[parent] |= decides[index];
         }
     }
-    recipe.steps.iter().zip(decides).filter_map(|(step, decides)| decides.then_some(step)).collect()
+    recipe.steps().zip(decides).filter_map(|(step, decides)| decides.then_some(step)).collect()
 }
 
 /// The tools of those steps, by catalog and name.
@@ -27,7 +27,8 @@ impl DecidingTools {
     pub fn of(projects: [&Project; 2]) -> Self {
         let mut tools = HashSet::new();
         for recipe in projects.iter().flat_map(|it| &it.recipes).map(lower) {
-            let used = deciding_steps(&recipe).into_iter().filter_map(|step| step.tool.as_ref());
+            let used =
+                deciding_steps(&recipe).into_iter().filter_map(|step| step.model.tool.as_ref());
             tools.extend(used.map(|tool| (tool.catalog.clone(), tool.name.clone())));
         }
         Self(tools)

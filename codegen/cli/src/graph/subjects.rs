@@ -13,11 +13,11 @@ use super::diagram::{Diagram, Edge, LabelLine, Node, NodeKind};
 /// Steps, with an edge from each dependency that is labelled with the data that flows.
 pub fn recipe(recipe: &Recipe) -> Diagram {
     let mut edges = Vec::new();
-    for (to, step) in recipe.steps.iter().enumerate() {
+    for (to, step) in recipe.steps().enumerate() {
         let paths = step.paths();
-        for &from in &step.depends_on {
+        for &from in &step.plan.depends_on {
             let id = &recipe.steps[from].id;
-            let label: Vec<_> = (paths.iter().filter(|(_, path)| path.step == id))
+            let label: Vec<_> = (paths.iter().filter(|(_, path)| path.step == *id))
                 .map(|(role, path)| {
                     let path =
                         path.text[id.len()..].strip_prefix('.').unwrap_or(&path.text[id.len()..]);
@@ -32,18 +32,20 @@ pub fn recipe(recipe: &Recipe) -> Diagram {
             edges.push(Edge { from, to, dashed: label.is_empty(), label });
         }
     }
-    let title = LabelLine::new(format!("recipe {} (tier: {})", recipe.id, recipe.required_tier));
-    Diagram { title, nodes: recipe.steps.iter().map(recipe_step).collect(), edges }
+    let title = LabelLine::new(format!("recipe {} (tier: {})", recipe.id, recipe.tier()));
+    Diagram { title, nodes: recipe.steps().map(recipe_step).collect(), edges }
 }
 
-fn recipe_step(step: &Step) -> Node {
+fn recipe_step(step: Step) -> Node {
     let mut lines = vec![
         LabelLine::new(&step.id),
-        LabelLine::new(format!("{} ({})", step.tool_name, step.protocol)),
+        LabelLine::new(format!("{} ({})", step.tool.name, step.protocol)),
     ];
     let paths = step.paths();
-    let own = paths.iter().filter(|(_, path)| path.step == INPUT).map(|(_, path)| path.text);
-    let left = if let Caller::Listed(parameters) = &step.caller { &parameters[..] } else { &[] };
+    let own =
+        paths.iter().filter(|(_, path)| path.step == INPUT).map(|(_, path)| path.text.as_str());
+    let left =
+        if let Caller::Listed(parameters) = &step.model.caller { &parameters[..] } else { &[] };
     let mut seen = HashSet::new();
     let names = own.chain(left.iter().filter(|it| it.required).map(|it| it.name.as_str()));
     let names: Vec<_> = names.filter(|name| seen.insert(*name)).collect();
@@ -52,7 +54,7 @@ fn recipe_step(step: &Step) -> Node {
     );
     lines.extend(step.control_in_words().map(LabelLine::new));
     // Of a tool that nothing describes, it would be a guess.
-    let writes = step.tool.is_some() && step.may_write();
+    let writes = step.model.tool.is_some() && step.may_write();
     lines.extend(writes.then(|| LabelLine::new("may write")));
     let (kind, cost) = match step.external_call {
         ExternalCall::ByoKey => (NodeKind::Paid, Some("paid: byo_key")),

@@ -95,7 +95,7 @@ impl<'a> PathScope<'a> {
     /// The schema of what a path finds. `[*]` gives that of one element.
     pub fn schema(self, focus: &Focus<'_>, text: &str) -> Option<Schema> {
         let path = Path::parse(text).ok()?;
-        let start = match path.step {
+        let start = match path.step.as_str() {
             INPUT => Resolver::new(self.recipe.get("x-input")?).schema("").ok()?,
             ITEM => {
                 let each = self.step["x-for-each"].as_str().filter(|each| head(each) != ITEM)?;

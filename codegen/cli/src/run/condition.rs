@@ -1,32 +1,27 @@
 //! One `--until PATH=VALUE`. One that could never hold is refused before the first call.
 
-use agentbind::exact::equal;
-use agentbind::recipe::RecipeInfo;
+use agentbind::Json;
 use agentbind_build::internal::check::follow;
 use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
 use agentbind_build::internal::model::Outline;
 use agentbind_build::internal::plan::Recipe;
 use agentbind_core::recipe::path::{Facet, Path};
-use agentbind_core::recipe::reach::Reach;
-use agentbind_core::recipe::select::{Gather, select};
 use serde_json::Value;
 
 pub struct Condition {
     /// The index of the step that is polled.
     pub step: usize,
-    text: &'static str,
-    path: Path<'static>,
-    written: &'static str,
+    path: Path,
+    written: String,
     /// What `written` may mean: that string, and the value that it spells if it is JSON.
-    wanted: Vec<Value>,
+    wanted: Vec<Json>,
 }
 
 impl Condition {
-    pub fn parse(flag: &str, plan: &Recipe, recipe: &RecipeInfo) -> Result<Self, String> {
-        if !recipe.is_async {
+    pub fn parse(flag: &str, recipe: &Recipe) -> Result<Self, String> {
+        if !recipe.model.manifest.r#async {
             return Err(format!("recipe `{}` is not `async`", recipe.id));
         }
-        let flag: &str = flag.to_owned().leak();
         // What comes before an `=` inside a quoted key is no path.
         let splits = || flag.match_indices('=').map(|(at, _)| (&flag[..at], &flag[at + 1..]));
         let split = splits().find(|(text, _)| Path::parse(text).is_ok()).or(splits().next_back());
@@ -37,11 +32,11 @@ impl Condition {
                 "it reads only a result; `x-until` also reads a status or a header".to_owned()
             );
         }
-        let step = super::step_id::index(recipe, path.step)?;
-        let wanted = [written.into()].into_iter().chain(written.parse::<Value>()).collect();
-        let condition = Self { step, text, path, written, wanted };
+        let step = super::step_id::index(recipe, &path.step)?;
+        let wanted = [Json::string(written)].into_iter().chain(written.parse()).collect();
+        let condition = Self { step, path, written: written.to_owned(), wanted };
 
-        let tool = plan.steps[step].tool.as_ref();
+        let tool = recipe.step(step).model.tool.as_ref();
         let result =
             tool.and_then(|tool| tool.output.as_ref()).map_or_else(Outline::any, Outline::of);
         condition.check(result).map_err(|reason| match tool.filter(|tool| tool.inferred) {
@@ -55,23 +50,20 @@ impl Condition {
         Ok(condition)
     }
 
-    pub fn holds(&self, result: &Value) -> bool {
-        select(&self.path, Reach::of(&self.path.parts, result), Gather::default())
-            .is_ok_and(|found| !result.is_null() && self.wants(&found.value))
+    /// The path, and the values of which it must find one.
+    pub fn into_test(self) -> (Path, Vec<Json>) {
+        (self.path, self.wanted)
     }
 
     /// Fails if the two cannot both hold.
     pub fn check_beside(&self, other: &Self) -> Result<(), String> {
         let [ours, theirs] = [self, other].map(|it| it.path.parts.iter().map(|it| &it.selector));
-        if ours.ne(theirs) || other.wanted.iter().any(|value| self.wants(value)) {
+        if ours.ne(theirs) || other.wanted.iter().any(|value| self.wanted.contains(value)) {
             return Ok(());
         }
-        let [path, first, second] = [self.text, other.written, self.written].map(quoted);
+        let [path, first, second] =
+            [&self.path.text, &other.written, &self.written].map(|it| quoted(it));
         Err(format!("all conditions must hold, and {path} cannot be both {first} and {second}"))
-    }
-
-    fn wants(&self, value: &Value) -> bool {
-        self.wanted.iter().any(|wanted| equal(wanted, value))
     }
 
     fn check(&self, result: Outline) -> Result<(), String> {
@@ -79,13 +71,17 @@ impl Condition {
             let help = end.help.map(|help| format!("; {help}")).unwrap_or_default();
             format!("{} ({}){help}", end.message, end.label)
         })?;
-        if self.wanted.iter().any(|value| found.may_be(value)) {
+        if self.wanted.iter().any(|value| found.may_be(&value.to_value())) {
             return Ok(());
         }
         let outline = &found.outline;
         let kind = if found.has_wildcard { outline.in_array() } else { outline.to_string() };
         let hint =
-            did_you_mean(self.written, outline.values().into_iter().filter_map(Value::as_str));
-        Err(format!("{} is {kind}, and never {}{hint}", quoted(self.text), quoted(self.written)))
+            did_you_mean(&self.written, outline.values().into_iter().filter_map(Value::as_str));
+        Err(format!(
+            "{} is {kind}, and never {}{hint}",
+            quoted(&self.path.text),
+            quoted(&self.written)
+        ))
     }
 }

@@ -1,9 +1,12 @@
-//! `--dry-run`: the order, the transports, the paid steps and the inputs that are still needed.
+//! `--dry-run`: the order, the transports, the paid steps the inputs that are still needed, and what
+//! a state file leaves to do.
+
+use std::sync::Arc;
 
 use agentbind::__private::{self, StepPreview};
-use agentbind::Client;
-use agentbind::recipe::{ExternalCall, RecipeInfo};
-use agentbind_build::internal::diagnostic::{listed, printable};
+use agentbind::recipe::{ExternalCall, Remaining};
+use agentbind::{Client, Error};
+use agentbind_build::internal::diagnostic::{counted, listed, printable};
 use agentbind_build::internal::model::Outline;
 use agentbind_build::internal::plan::{Caller, Recipe, Step};
 use serde_json::Value;
@@ -14,25 +17,26 @@ use crate::failure::{Failure, Outcome};
 
 pub fn preview(
     client: &Client,
-    plan: &Recipe,
-    recipe: &'static RecipeInfo,
+    (recipe, runnable): (&Recipe, &Arc<__private::Recipe>),
     inputs: &Value,
     is_unpolled: bool,
+    remaining: &dyn Fn() -> Result<Option<Vec<Remaining>>, Error>,
 ) -> Outcome<String> {
-    let preview = __private::preview(client, recipe).map_err(Failure::usage)?;
-    let mut lines = vec![format!("{}: {}", recipe.id, recipe.title)];
-    lines.push(format!("  Tier: {}", recipe.required_tier));
+    let preview = __private::preview(client, runnable).map_err(Failure::usage)?;
+    let mut lines = vec![format!("{}: {}", recipe.id, recipe.model.manifest.title)];
+    lines.push(format!("  Tier: {}", recipe.tier()));
     lines.extend(progress::terms(recipe).map(|(label, text)| format!("  {label}: {text}")));
-    lines.push(format!("  Calls: {}", plan.cost()));
-    if plan.steps.iter().any(|step| step.agent().is_some()) {
+    lines.push(format!("  Calls: {}", recipe.cost()));
+    if recipe.steps().any(|step| step.agent().is_some()) {
         lines.push("  Agents: each correction of a reply is one more paid request".to_owned());
     }
     lines.extend(is_unpolled.then(|| format!("  Async: {}", progress::UNPOLLED)));
     lines.extend(["", "Order (steps with one number overlap):"].map(str::to_owned));
 
-    let id_width = recipe.steps.iter().map(|step| step.id.len()).max().unwrap_or_default();
-    let tool_width = recipe.steps.iter().map(|step| step.tool.name.len()).max().unwrap_or_default();
-    let own = plan
+    let id_width = recipe.steps().map(|step| step.id.len()).max().unwrap_or_default();
+    let tool_width = recipe.steps().map(|step| step.tool.name.len()).max().unwrap_or_default();
+    let own = recipe
+        .model
         .input
         .iter()
         .flat_map(|it| it.names.iter().filter(|name| Outline::of(&it.given).requires(name)));
@@ -41,14 +45,14 @@ pub fn preview(
     let mut obstacles = Vec::from_iter(preview.obstacle.map(|cause| format!("  {cause}")));
     for (stage, number) in preview.stages.iter().zip(1..) {
         for planned in stage {
-            let step = &recipe.steps[planned.index];
-            let (id, tool, how) = (step.id, step.tool.name, manner(planned, step.external_call));
+            let step = recipe.step(planned.index);
+            let (id, tool, how) = (&step.id, &step.tool.name, manner(planned, step.external_call));
             lines.push(format!("  {number:>2}. {id:id_width$}  {tool:tool_width$}  {how}"));
             lines.extend(
-                plan.steps[planned.index].control_in_words().map(|line| format!("        {line}")),
+                recipe.step(planned.index).control_in_words().map(|line| format!("        {line}")),
             );
             let input = &inputs[id];
-            let missing = missing(&plan.steps[planned.index], planned, input);
+            let missing = missing(&recipe.step(planned.index), planned, input);
             needed.extend(missing.map(|names| format!("  {id}: {names}")));
             obstacles.extend(planned.obstacle.iter().map(|cause| match remedy(cause, id) {
                 Some(remedy) => format!("  {id}: {cause}; {remedy}"),
@@ -56,16 +60,37 @@ pub fn preview(
             }));
         }
     }
-    if needed.is_empty() && obstacles.is_empty() {
-        let error = __private::rehearse(client, recipe, inputs.clone());
-        obstacles.extend(error.map(|error| format!("  {error}")));
+    let mut left = Vec::new();
+    match (needed.is_empty() && obstacles.is_empty()).then(remaining) {
+        Some(Err(error)) => {
+            let help = remedy(error.cause(), error.step().unwrap_or_default());
+            obstacles
+                .push(help.into_iter().fold(format!("  {error}"), |line, it| line + "; " + &it));
+        }
+        Some(Ok(Some(all))) => {
+            left.extend(all.iter().map(|it| format!("  {:id_width$}  {}", it.step, rest(it))))
+        }
+        _ => {}
     }
-    for (heading, section) in [("Inputs still needed:", needed), ("Would be refused:", obstacles)] {
+    for (heading, section) in
+        [("Left to do:", left), ("Inputs still needed:", needed), ("Would be refused:", obstacles)]
+    {
         if !section.is_empty() {
             lines.extend([String::new(), heading.to_owned()].into_iter().chain(section));
         }
     }
     Ok(lines.iter().map(|line| printable(line) + "\n").collect())
+}
+
+fn rest(step: &Remaining) -> String {
+    match (step.answered, step.to_send) {
+        (0, Some(0)) => "no call".to_owned(),
+        (_, Some(0)) => "done".to_owned(),
+        (0, Some(count)) => format!("{} to send", counted(count, "call")),
+        (done, Some(count)) => format!("{done} done, {count} to send"),
+        (0, None) => "to run, once the results that it reads are known".to_owned(),
+        (done, None) => format!("{done} done, and more may follow"),
+    }
 }
 
 fn manner(planned: &StepPreview<'_>, external_call: ExternalCall) -> String {
@@ -81,14 +106,16 @@ fn manner(planned: &StepPreview<'_>, external_call: ExternalCall) -> String {
 }
 
 fn missing(step: &Step, planned: &StepPreview<'_>, input: &Value) -> Option<String> {
-    let mut names: Vec<&str> = match &step.caller {
+    let mut names: Vec<&str> = match &step.model.caller {
         Caller::Nothing => Vec::new(),
         Caller::Listed(all) => all.iter().filter(|it| it.required).map(|it| &*it.name).collect(),
         Caller::Anything => planned.sending.route.iter().flat_map(|it| it.parameters()).collect(),
     };
-    names.retain(|&name| input.get(name).is_none() && !step.set_parameters().any(|it| it == name));
-    let is_bare = input.is_null() && step.set_parameters().next().is_none();
-    match &step.caller {
+    names.retain(|&name| {
+        input.get(name).is_none() && !step.model.set_parameters().any(|it| it == name)
+    });
+    let is_bare = input.is_null() && step.model.set_parameters().next().is_none();
+    match &step.model.caller {
         _ if !names.is_empty() => Some(listed(names)),
         Caller::Anything if is_bare => Some("unknown, as no catalog describes its tool".to_owned()),
         _ => None,

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use agentbind::recipe::RecipeInfo;
 use agentbind::tool::Protocol;
 use agentbind_build::internal::check::written::{Form, Mistake, Reading, Written, input_mistakes};
 use agentbind_build::internal::diagnostic::{codes, did_you_mean, quoted};
@@ -16,7 +15,7 @@ use serde_json::Value;
 use crate::failure::{Failure, Outcome};
 
 /// The recipe's own inputs, and the parameters by step id.
-pub fn read(path: Option<&Path>, plan: &Recipe, recipe: &'static RecipeInfo) -> Outcome<Value> {
+pub fn read(path: Option<&Path>, recipe: &Recipe) -> Outcome<Value> {
     let Some(path) = path else { return Ok(Value::Null) };
     let refuse = |reason: String| Failure::cannot("use the input", path, reason);
     let text = match path.to_str() {
@@ -44,26 +43,32 @@ pub fn read(path: Option<&Path>, plan: &Recipe, recipe: &'static RecipeInfo) -> 
     let entry = |(id, parameters): (&String, &Value)| {
         let written =
             Written { document: &document, pointer: pointer::join("", id), value: parameters };
-        if recipe.inputs.contains(&id.as_str()) {
-            check_input(plan, id, &written)?;
+        if recipe.input_names().contains(id) {
+            check_input(recipe, id, &written)?;
             return Ok((id.clone(), parameters.clone()));
         }
-        let index = super::step_id::index(recipe, id).map_err(|no_step| match recipe.inputs {
-            [] => no_step,
-            own => {
-                let known = own.iter().copied().chain(recipe.steps.iter().map(|step| step.id));
-                format!(
-                    "recipe `{}` has no input or step {}{}",
-                    recipe.id,
-                    quoted(id),
-                    did_you_mean(id, known)
-                )
-            }
-        })?;
-        check_names(&plan.steps[index], parameters)?;
-        check_parameters(&plan.steps[index], &written)?;
+        let index =
+            super::step_id::index(recipe, id).map_err(|no_step| match recipe.input_names() {
+                [] => no_step,
+                own => {
+                    let known = own
+                        .iter()
+                        .chain(recipe.steps.iter().map(|step| &step.id))
+                        .map(String::as_str);
+                    format!(
+                        "recipe `{}` has no input or step {}{}",
+                        recipe.id,
+                        quoted(id),
+                        did_you_mean(id, known)
+                    )
+                }
+            })?;
+        check_names(&recipe.step(index), parameters)?;
+        check_parameters(&recipe.step(index), &written)?;
         let mut parameters = parameters.clone();
-        plan.steps[index]
+        recipe
+            .step(index)
+            .model
             .tool
             .iter()
             .try_for_each(|tool| super::files::read(tool, &mut parameters))?;
@@ -74,7 +79,7 @@ pub fn read(path: Option<&Path>, plan: &Recipe, recipe: &'static RecipeInfo) -> 
 
 /// A schema that lists its parameters is taken as complete, as it is for a manifest.
 fn check_names(step: &Step, parameters: &Value) -> Result<(), String> {
-    let Some(schema) = step.tool.as_ref().and_then(|tool| tool.input.as_ref()) else {
+    let Some(schema) = step.model.tool.as_ref().and_then(|tool| tool.input.as_ref()) else {
         return Ok(());
     };
     let outline = Outline::of(schema);
@@ -88,13 +93,13 @@ fn check_names(step: &Step, parameters: &Value) -> Result<(), String> {
     }
 }
 
-fn check_input(plan: &Recipe, name: &str, written: &Written<'_>) -> Result<(), String> {
-    let Some(input) = &plan.input else { return Ok(()) };
-    let readings = plan.steps.iter().flat_map(|step| {
-        step.mappings().map(|mapping| Reading {
-            tool: step.tool.as_deref(),
+fn check_input(recipe: &Recipe, name: &str, written: &Written<'_>) -> Result<(), String> {
+    let Some(input) = &recipe.model.input else { return Ok(()) };
+    let readings = recipe.steps().flat_map(|step| {
+        step.model.mappings.iter().map(move |mapping| Reading {
+            tool: step.model.tool.as_deref(),
             is_rest: step.protocol == Protocol::Rest,
-            for_each: step.control.for_each.as_deref(),
+            for_each: step.model.control.for_each.as_deref(),
             mapping,
         })
     });
@@ -103,7 +108,7 @@ fn check_input(plan: &Recipe, name: &str, written: &Written<'_>) -> Result<(), S
 }
 
 fn check_parameters(step: &Step, all: &Written<'_>) -> Result<(), String> {
-    let tool = step.tool.as_deref();
+    let tool = step.model.tool.as_deref();
     let parameters =
         tool.and_then(|tool| tool.input.as_ref()).map_or_else(Outline::any, Outline::of);
     for (name, written) in all.parts() {

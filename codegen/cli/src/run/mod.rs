@@ -1,4 +1,4 @@
-//! `agentbind run`: runs a recipe on the engine that generated code uses.
+//! `agentbind run`: runs a recipe on the machine that generated code uses.
 
 mod condition;
 mod dry_run;
@@ -8,27 +8,26 @@ mod polling;
 mod progress;
 mod step_id;
 
+use std::fmt::Display;
 use std::path::PathBuf;
-use std::sync::Mutex;
 
 use agentbind::__private::{refuse_stand_ins, run_for_display, run_for_json};
+use agentbind::exact::Map;
 use agentbind::transport::Reply;
-use agentbind::{Cause, Event, exact};
+use agentbind::{Cause, Json, Run};
 use agentbind_build::internal::Options;
 use agentbind_build::internal::diagnostic::quoted;
 use agentbind_build::internal::plan::lower;
-use serde_json::{Map, Value, json};
 
 use crate::client::{self, Consent};
 use crate::failure::{Failure, Outcome};
 use crate::project::Refs;
-use crate::{describe, interrupt, output, project};
+use crate::{hooks, interrupt, output, project};
 
 const HIDDEN: &str =
     "what is known to be secret is hidden in the output; `--show-secrets` prints it";
 const NOT_SAVED: &str =
     "the output lacks a secret that only an earlier run had, since none is saved";
-const NO_PANIC: &str = "nothing panics while it is held";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -53,6 +52,14 @@ pub struct Arguments {
     #[arg(long, value_name = "STEP", requires = "state")]
     repeat: Vec<String>,
 
+    /// Say that this step's write in doubt took effect. FILE holds its result, as JSON
+    #[arg(long, value_name = "STEP[=FILE]", requires = "state")]
+    assume_done: Vec<String>,
+
+    /// Start a new run if the state file holds one that has finished
+    #[arg(long, requires = "state")]
+    again: bool,
+
     /// Say that the servers are those of the state file, although they look different
     #[arg(long, requires = "state")]
     same_server: bool,
@@ -65,9 +72,13 @@ pub struct Arguments {
     #[arg(long)]
     show_secrets: bool,
 
-    /// Print the plan, and call nothing
+    /// Print the plan, and with `--state` what is left of it. Nothing is called
     #[arg(long)]
     dry_run: bool,
+
+    /// How to write progress to standard error
+    #[arg(long, value_name = "FORM", default_value = "text")]
+    progress: output::Progress,
 
     #[command(flatten)]
     refs: Refs,
@@ -88,55 +99,56 @@ pub fn run(arguments: Arguments) -> Outcome {
     let model = model.ok_or_else(|| {
         Failure::usage(format!("there is no recipe {}", quoted(&arguments.recipe)))
     })?;
-    let plan = describe::leak(lower(model));
-    let recipe = describe::recipe(plan, &project.type_settings);
-    let inputs = input::read(arguments.input.as_deref(), plan, recipe)?;
+    let plan = &lower(model);
+    let recipe = &hooks::runnable(plan, &project.type_settings);
+    let inputs = input::read(arguments.input.as_deref(), plan)?;
     let conditions =
         arguments.polling.conditions(plan, recipe, arguments.client.times_polling())?;
     let is_unpolled = plan.lacks_polling() && conditions.is_empty();
-    let client =
-        arguments.consent.given(arguments.client.build(&project, &[plan], arguments.dry_run)?);
-    if arguments.dry_run {
-        return output::print(&dry_run::preview(&client, plan, recipe, &inputs, is_unpolled)?);
-    }
-
-    refuse_stand_ins(recipe, &inputs).map_err(Failure::input)?;
-    if let Some(name) =
-        plan.made_secret(&arguments.client.secret).filter(|_| !arguments.show_secrets)
-    {
-        return Err(Failure::usage(format!(
-            "the output {} holds a secret that a write makes, and it would be hidden and lost; pass \
-             `--show-secrets` to print it",
-            quoted(name),
-        )));
-    }
-    progress::announce(recipe, is_unpolled);
-    // No file has the secrets in these, so they are printed if the run is interrupted.
-    let unprinted = &Mutex::new(Map::new());
-    let outcome = interrupt::until_interrupted(async move {
+    let client = arguments.consent.given(arguments.client.build(
+        &project,
+        std::slice::from_ref(plan),
+        arguments.dry_run,
+    )?);
+    interrupt::block_on(async move {
         let start = if arguments.show_secrets { run_for_json } else { run_for_display };
-        let mut run = start(&client, recipe, inputs).allow_stand_ins().observe(|event| {
-            if let (Event::Finished { step, result, .. }, true) = (&event, arguments.show_secrets) {
-                unprinted.lock().expect(NO_PANIC).insert(step.id.to_owned(), (*result).clone());
-            }
-            progress::show(event);
-        });
-        if let Some(path) = &arguments.state {
-            run = run.state_file(path);
-        }
-        if arguments.same_server {
-            run = run.same_server();
-        }
-        run = arguments.repeat.iter().fold(run, |run, step| run.repeat(step));
+        let mut run = start(&client, recipe, inputs.clone()).allow_stand_ins();
         run = conditions.into_iter().fold(run, |run, until| run.polling(until));
-        let print = |results: &Map<String, Value>, replies: &exact::Map<Reply>| {
+        run = resuming(run, &arguments)?;
+        if arguments.dry_run {
+            let remaining = || run.dry_run().map(|all| arguments.state.is_some().then_some(all));
+            let preview =
+                dry_run::preview(&client, (plan, recipe), &inputs, is_unpolled, &remaining)?;
+            return output::print(&preview);
+        }
+
+        refuse_stand_ins(recipe, &inputs).map_err(Failure::input)?;
+        if let Some(name) =
+            plan.made_secret(&arguments.client.secret).filter(|_| !arguments.show_secrets)
+        {
+            return Err(Failure::usage(format!(
+                "the output {} holds a secret that a write makes, and it would be hidden and lost; pass \
+             `--show-secrets` to print it",
+                quoted(name),
+            )));
+        }
+        output::begin_run(arguments.progress);
+        progress::announce(plan, is_unpolled);
+        let run = run.stop_on(interrupt::signal()).observe(progress::show);
+        let print = |results: Map<Json>, replies: &Map<Reply>| {
             progress::omissions(replies);
-            let whole = || replies.iter().map(|(id, reply)| (id, json!(reply))).collect();
-            let json: Value = if arguments.full { whole() } else { results.clone().into() };
-            let text = format!("{json:#}\n");
-            unprinted.lock().expect(NO_PANIC).clear();
-            output::print_json(&text)?;
-            match (text.contains("[secret "), arguments.show_secrets) {
+            let fields = match arguments.full && !replies.is_empty() {
+                true => {
+                    drop(results);
+                    replies.iter().map(|(id, reply)| (id.clone(), reply.full())).collect()
+                }
+                false => results,
+            };
+            output::print_fields(&fields)?;
+            match (
+                fields.values().any(|it| it.as_str().contains("[secret ")),
+                arguments.show_secrets,
+            ) {
                 (true, false) => output::status("Note", HIDDEN),
                 (true, true) if arguments.state.is_some() => return Err(Failure::input(NOT_SAVED)),
                 _ => {}
@@ -144,9 +156,7 @@ pub fn run(arguments: Arguments) -> Outcome {
             Ok(())
         };
         let outcome = match run.with_replies().await {
-            Ok((results, replies)) => {
-                print(&results, &replies).map(|()| progress::conclude(recipe))
-            }
+            Ok((results, replies)) => print(results, &replies).map(|()| progress::conclude(plan)),
             Err(error) => {
                 let mut replies = error.replies().clone();
                 if let (Some(step), Cause::Call(call), true) =
@@ -154,20 +164,46 @@ pub fn run(arguments: Arguments) -> Outcome {
                 {
                     replies.extend(call.reply().map(|reply| (step.to_owned(), reply.clone())));
                 }
-                // They may have been paid for.
-                if !replies.is_empty() {
-                    let _ = print(error.results(), &replies).map_err(output::report);
+                let saved = error.saved_output().and_then(Json::fields);
+                // They may have been paid for, and no file has the secrets in them.
+                let is_wanted = !interrupt::has_come() || arguments.show_secrets;
+                if let Some(saved) = saved {
+                    let _ = print(saved, &Map::new()).map_err(output::report);
+                } else if !replies.is_empty() && is_wanted {
+                    let _ = print(values(error.replies()), &replies).map_err(output::report);
                 }
-                Err(progress::failure(&error, recipe))
+                Err(progress::failure(&error, plan))
             }
         };
         progress::tokens(client.usage());
-        client.close().await;
+        if !interrupt::has_come() {
+            client.close().await;
+        }
         outcome
-    });
-    let results = Value::from(std::mem::take(&mut *unprinted.lock().expect(NO_PANIC)));
-    if results != json!({}) {
-        output::print_json(&format!("{results:#}\n"))?;
+    })
+}
+
+/// Gives the run its state file, and all that the caller says of that.
+fn resuming<'a, T: 'a>(mut run: Run<'a, T>, arguments: &Arguments) -> Outcome<Run<'a, T>> {
+    let Some(path) = &arguments.state else { return Ok(run) };
+    run = arguments.repeat.iter().fold(run.state_file(path), |run, step| run.repeat(step));
+    for flag in &arguments.assume_done {
+        let (step, file) =
+            flag.split_once('=').map_or((&**flag, None), |(step, it)| (step, Some(it)));
+        let read = |path: &str| {
+            let cannot =
+                |cause: &dyn Display| Failure::cannot("read a result from", path.as_ref(), cause);
+            let text = std::fs::read_to_string(path).map_err(|it| cannot(&it))?;
+            text.trim_start_matches('\u{feff}').parse().map_err(|it| cannot(&it))
+        };
+        run = run.assume_done(step, file.map(read).transpose()?);
     }
-    outcome
+    if arguments.same_server {
+        run = run.same_server();
+    }
+    Ok(if arguments.again { run.again() } else { run })
+}
+
+fn values(replies: &Map<Reply>) -> Map<Json> {
+    replies.iter().map(|(id, reply)| (id.clone(), reply.json())).collect()
 }

@@ -1,11 +1,11 @@
 //! The polling flags, and the conditions that they give to a run.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use agentbind::__private::until;
-use agentbind::recipe::{RecipeInfo, Until};
+use agentbind::__private::{self, until_found};
+use agentbind::recipe::Until;
 use agentbind_build::internal::plan::Recipe;
-use serde_json::Value;
 
 use super::condition::Condition;
 use crate::failure::{Failure, Outcome};
@@ -24,13 +24,10 @@ impl Flags {
     pub fn conditions(
         &self,
         plan: &Recipe,
-        recipe: &'static RecipeInfo,
+        recipe: &Arc<__private::Recipe>,
         is_timed: bool,
     ) -> Outcome<Vec<Until>> {
-        if is_timed
-            && self.until.is_empty()
-            && plan.steps.iter().all(|step| step.control.until.is_empty())
-        {
+        if is_timed && self.until.is_empty() && plan.steps().all(|step| step.until.is_empty()) {
             return Err(Failure::usage(
                 "`--poll-every` and `--deadline` need `--until`, or a step with `x-until`",
             ));
@@ -38,15 +35,13 @@ impl Flags {
         let mut by_step = BTreeMap::<_, Vec<_>>::new();
         for flag in &self.until {
             let misuse = |reason| Failure::usage(format!("cannot use `--until`: {reason}"));
-            let condition = Condition::parse(flag, plan, recipe).map_err(misuse)?;
+            let condition = Condition::parse(flag, plan).map_err(misuse)?;
             let others = by_step.entry(condition.step).or_default();
             others.iter().try_for_each(|other| condition.check_beside(other)).map_err(misuse)?;
             others.push(condition);
         }
         let polled = |(step, all): (usize, Vec<Condition>)| {
-            until(recipe, step, move |result: &Value| {
-                all.iter().all(|condition| condition.holds(result))
-            })
+            until_found(recipe, step, all.into_iter().map(Condition::into_test).collect())
         };
         Ok(by_step.into_iter().map(polled).collect())
     }

@@ -1,35 +1,38 @@
 //! Prints the progress and the failure of a run. No argument and no result is shown here.
 
 use agentbind::exact::Map;
-use agentbind::recipe::{RecipeInfo, Status};
+use agentbind::recipe::Status;
 use agentbind::transport::ErrorKind;
 use agentbind::transport::{Reply, Usage};
 use agentbind::{Cause, Error, Event};
 use agentbind_build::internal::diagnostic::listed;
+use agentbind_build::internal::plan::Recipe;
+use serde_json::json;
 
 use crate::client::remedy;
 use crate::failure::Failure;
-use crate::output::status;
+use crate::interrupt;
+use crate::output::{self, status};
 
 /// What is said of an `async` recipe that no condition polls.
 pub const UNPOLLED: &str =
     "no step is polled, so the run may end before its job does; add `x-until` or pass `--until`";
 
 /// What to know before a run, under a label each.
-pub fn terms(recipe: &RecipeInfo) -> impl Iterator<Item = (&'static str, &'static str)> {
+pub fn terms<'a>(recipe: &'a Recipe) -> impl Iterator<Item = (&'static str, &'a str)> {
     let terms = [
-        ("Status", (recipe.status != Status::Complete).then(|| recipe.status.as_str())),
-        ("Note", recipe.note),
-        ("Needs", recipe.llm_required.then_some("a language model")),
-        ("Quota", recipe.quota),
-        ("Takes", recipe.estimated_runtime),
-        ("Guardrail", recipe.guardrail),
+        ("Status", (recipe.status() != Status::Complete).then(|| recipe.status().as_str())),
+        ("Note", recipe.note()),
+        ("Needs", recipe.model.manifest.llm_required.then_some("a language model")),
+        ("Quota", recipe.quota()),
+        ("Takes", recipe.estimated_runtime()),
+        ("Guardrail", recipe.guardrail()),
     ];
     terms.into_iter().filter_map(|(label, text)| Some((label, text?)))
 }
 
-pub fn announce(recipe: &RecipeInfo, is_unpolled: bool) {
-    status("Running", &format!("{}: {}", recipe.id, recipe.title));
+pub fn announce(recipe: &Recipe, is_unpolled: bool) {
+    status("Running", &format!("{}: {}", recipe.id, recipe.model.manifest.title));
     terms(recipe).for_each(|(label, text)| status(label, text));
     if is_unpolled {
         status("Async", UNPOLLED);
@@ -37,38 +40,56 @@ pub fn announce(recipe: &RecipeInfo, is_unpolled: bool) {
 }
 
 pub fn show(event: Event<'_>) {
-    match event {
-        Event::Started { step, .. } => {
-            status("Calling", &format!("{} ({})", step.id, step.tool.name))
-        }
+    let (verb, step, element, message) = match event {
+        Event::Started { step, .. } => ("Calling", step, None, format!(" ({})", step.tool.name)),
         Event::Throttled { step, wait, .. } => {
-            status("Waiting", &format!("{}: {wait:.1?} for the rate limit", step.id));
+            ("Waiting", step, None, format!(": {wait:.1?} for the rate limit"))
         }
         Event::Retrying { step, error, wait, .. } => {
             let error = error.as_str().replace('_', " ");
             let when = if wait.is_zero() { "at once".to_owned() } else { format!("in {wait:.1?}") };
-            status("Retrying", &format!("{} {when} ({error})", step.id));
+            ("Retrying", step, None, format!(" {when} ({error})"))
         }
-        Event::Pending { step, .. } => status("Pending", step.id),
-        Event::Restored { step, .. } => status("Restored", step.id),
-        Event::Skipped { step, reason, .. } => status("Skipped", &format!("{}: {reason}", step.id)),
-        Event::Tolerated { step, element, status: code, .. } => {
-            let failure = code.map_or("refused".to_owned(), |code| format!("HTTP {code}"));
-            status("Tolerated", &format!("{}: {failure}", call(step.id, element)));
+        Event::Pending { step, .. } => ("Pending", step, None, String::new()),
+        Event::Restored { step, .. } => ("Restored", step, None, String::new()),
+        Event::Finished { step, .. } => ("Done", step, None, String::new()),
+        Event::Skipped { step, reason, .. } => ("Skipped", step, None, format!(": {reason}")),
+        Event::Tolerated { step, element, status, .. } => {
+            let failure = status.map_or("refused".to_owned(), |code| format!("HTTP {code}"));
+            ("Tolerated", step, element, format!(": {failure}"))
         }
-        Event::Page { step, element, page, is_restored, .. } => {
-            status(
-                if is_restored { "Restored" } else { "Fetched" },
-                &format!("{}: page {page}", call(step.id, element)),
-            );
-        }
+        Event::Page { step, element, page, is_restored, .. } => (
+            if is_restored { "Restored" } else { "Fetched" },
+            step,
+            element,
+            format!(": page {page}"),
+        ),
         // A long fan-out gets a line for each twentieth.
-        Event::Element { step, ended, total, .. }
+        Event::Element { step, ended, total, is_restored, .. }
             if ended == total || ended % total.div_ceil(20) == 0 =>
         {
-            status("Done", &format!("{}: {ended} of {total}", step.id));
+            (
+                if is_restored { "Restored" } else { "Done" },
+                step,
+                None,
+                format!(": {ended} of {total}"),
+            )
         }
-        _ => {}
+        Event::Stopping { step, wait, .. } => {
+            interrupt::allow(wait);
+            (
+                "Stopping",
+                step,
+                None,
+                format!(": its write has {wait:?} to finish; a second signal ends it now"),
+            )
+        }
+        _ => return,
+    };
+    // The line of a fan-out's last element has said that.
+    if !(matches!(event, Event::Finished { .. }) && step.each.is_some()) {
+        let fields = json!({ "step": step.id, "tool": step.tool.name, "element": element });
+        output::event(verb, &(call(&step.id, element) + &message), fields);
     }
 }
 
@@ -91,23 +112,27 @@ pub fn tokens(usage: Usage) {
     }
 }
 
-pub fn conclude(recipe: &RecipeInfo) {
-    status("Finished", &format!("{}: {}", recipe.id, recipe.output_contract));
+pub fn conclude(recipe: &Recipe) {
+    status("Finished", &format!("{}: {}", recipe.id, recipe.model.manifest.output_contract));
 }
 
-pub fn failure(error: &Error, recipe: &RecipeInfo) -> Failure {
+pub fn failure(error: &Error, recipe: &Recipe) -> Failure {
+    if let Cause::Interrupted { is_unknown: false, .. } = error.cause() {
+        return interrupt::interrupted();
+    }
     let mut message = error.to_string();
     if let Some(help) = remedy(error.cause(), error.step().unwrap_or_default()) {
         message += &format!("\n  help: {help}");
     }
-    let writes = recipe.steps.iter().any(|it| Some(it.id) == error.step() && !it.tool.read_only);
+    let writes =
+        recipe.steps().any(|it| Some(it.id.as_str()) == error.step() && !it.tool.read_only);
     if let (Cause::Call(call), true) = (error.cause(), writes)
         && call.kind() == ErrorKind::Refused
         && call.may_have_taken_effect()
     {
         message += "\n  note: MCP servers also answer so after the work, so the write may have taken effect";
     }
-    if !error.results().is_empty() && !error.not_run().is_empty() {
+    if !error.replies().is_empty() && !error.not_run().is_empty() {
         message += &format!("\n  note: not run: {}", listed(error.not_run()));
     }
     Failure::Input(message)

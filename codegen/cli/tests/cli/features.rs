@@ -57,10 +57,12 @@ fn bindings_requests_and_state_files_are_those_of_the_command() {
     // Each resumes the run of the other, and sends none of its calls again.
     let server = shop();
     let bindings = program(&server, "program.json");
+    folder.unfinish("program.json");
     command(&server, "program.json");
     assert_eq!(sent(&server), expected);
     let server = shop();
     command(&server, "command.json");
+    folder.unfinish("command.json");
     program(&server, "command.json");
     assert_eq!(sent(&server), expected);
 

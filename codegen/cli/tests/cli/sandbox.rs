@@ -35,6 +35,12 @@ impl Sandbox {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Takes the record of its end from a state file, as if the run was killed just after its last call.
+    pub fn unfinish(&self, state: &str) {
+        let text = self.read(state);
+        self.file(state, &text[..text.rfind(r#",{"record":"end""#).unwrap()]);
+    }
+
     /// The command, ready to run here. `arguments` are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_agentbind"));
@@ -70,7 +76,16 @@ impl From<Output> for Finished {
         Self {
             status: output.status.code().expect("a signal ended the command"),
             stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
+            stderr: without_times(&String::from_utf8(output.stderr).unwrap()),
         }
     }
+}
+
+/// Progress without the seconds at the end of a step's lines, which differ from run to run.
+fn without_times(text: &str) -> String {
+    let line = |line: &str| match line.strip_suffix("s]\n").and_then(|it| it.rsplit_once("  [")) {
+        Some((rest, seconds)) if seconds.parse::<f64>().is_ok() => format!("{rest}\n"),
+        _ => line.to_owned(),
+    };
+    text.split_inclusive('\n').map(line).collect()
 }

@@ -106,7 +106,7 @@ impl<'a> Outline<'a> {
     }
 
     /// What one part of a path finds. For `[*]`, that is any one element.
-    pub fn select(&self, selector: &Selector<'_>) -> Option<Self> {
+    pub fn select(&self, selector: &Selector) -> Option<Self> {
         match selector {
             Selector::Key(key) => self.field(key),
             _ => fixed_index(selector).map_or_else(|| self.elements(), |it| self.element(it)),
@@ -218,7 +218,7 @@ impl<'a> Outline<'a> {
     }
 
     /// The same for what one part of a path finds.
-    pub fn selected_schema(&self, selector: &Selector<'_>) -> Schema {
+    pub fn selected_schema(&self, selector: &Selector) -> Schema {
         let arrays = self.cases_of(Kinds::ARRAY);
         match (selector, fixed_index(selector)) {
             (Selector::Key(name), _) => self.field_schema(name),
@@ -244,7 +244,7 @@ impl Case<'_> {
 }
 
 /// An index from the end may find any element.
-fn fixed_index(selector: &Selector<'_>) -> Option<usize> {
+fn fixed_index(selector: &Selector) -> Option<usize> {
     match selector {
         Selector::Index(index) => usize::try_from(*index).ok(),
         _ => None,

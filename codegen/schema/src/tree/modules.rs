@@ -132,7 +132,7 @@ impl TypeTree {
     pub fn type_at(
         &self,
         tool: Option<&str>,
-        path: &[Selector<'_>],
+        path: &[Selector],
         from: &TokenStream,
     ) -> Option<TokenStream> {
         let root = self.root(tool.map(|tool| (tool, Mode::Open)))?;

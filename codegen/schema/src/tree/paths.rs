@@ -8,7 +8,7 @@ use crate::model::{Body, Definition, Id, Type};
 use crate::names;
 
 /// The type of the values at a path from `root`, which are never `null`. `None` if no one type has them.
-pub(super) fn type_at(definitions: &[Definition], root: Id, path: &[Selector<'_>]) -> Option<Type> {
+pub(super) fn type_at(definitions: &[Definition], root: Id, path: &[Selector]) -> Option<Type> {
     let mut ty = &Type::Named(root);
     for selector in path {
         ty = child(definitions, ty, selector)?;
@@ -22,7 +22,7 @@ pub(super) fn type_at(definitions: &[Definition], root: Id, path: &[Selector<'_>
 fn child<'a>(
     definitions: &'a [Definition],
     mut ty: &'a Type,
-    selector: &Selector<'_>,
+    selector: &Selector,
 ) -> Option<&'a Type> {
     // Each turn enters another type, and a name can lead back to itself.
     for _ in 0..64 {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::super::chat::{ToolCall, Turn};
 use super::super::json::text;
-use crate::json_text::repeated_key;
+use crate::json::repeated_key;
 
 /// What a response says, whether or not it is whole.
 pub(crate) struct Answer<'a> {

@@ -28,7 +28,7 @@ async fn a_finished_write_is_not_sent_again() -> Outcome {
     let mut restored = Vec::new();
     let run = share::run(&client, share_input(KEY)).state_file(&file).observe(|event| {
         if let Event::Restored { step, .. } = event {
-            restored.push(step.id);
+            restored.push(step.id.clone());
         }
     });
     let output = run.await?;
@@ -36,23 +36,28 @@ async fn a_finished_write_is_not_sent_again() -> Outcome {
     assert_eq!((&*output.publish.url, output.announce.sent), ("/notes/old", Some(true)));
     assert_eq!(server.received()[0].body, json!({ "url": "/notes/old" }));
 
-    assert_eq!(share::run(&client, share_input(KEY)).state_file(&file).await?, output);
+    assert_eq!(share::run(&client, share_input(KEY)).state_file(&file).reuse_output().await?, output);
     assert_eq!(server.names(), ["announce"]);
     Ok(())
 }
 
 #[tokio::test]
-async fn a_finished_run_calls_nothing_and_refuses_other_inputs() -> Outcome {
+async fn a_finished_run_calls_nothing_and_answers_no_other_input() -> Outcome {
     let (server, file) = (Server::start(), copy("finished-run.state.json"));
     let client = client_of(&server);
+    let run = || share::run(&client, share_input(KEY)).state_file(&file);
+    let error = run().await.unwrap_err();
+    assert!(matches!(error.cause(), Cause::Finished { at: None, .. }), "{error}");
+    assert_eq!(error.saved_output().unwrap().to_value()["publish"]["url"], "/notes/old");
+    let output = run().reuse_output().await?;
+    assert_eq!(output.publish.url, "/notes/old");
+    assert!(server.received().is_empty());
+
+    let file = copy("finished-run.state.json");
     let mut other = share_input(KEY);
     other.read.title = "Mate".to_owned();
     let error = share::run(&client, other).state_file(&file).await.unwrap_err();
-    assert!(matches!(error.cause(), Cause::File { .. }), "{error}");
-
-    let output = share::run(&client, share_input(KEY)).state_file(&file).await?;
-    assert_eq!(output.publish.url, "/notes/old");
-    assert!(server.received().is_empty());
+    assert_eq!((error.step(), server.names()), (Some("read"), vec!["read_note".to_owned()]));
     Ok(())
 }
 
@@ -79,7 +84,7 @@ async fn a_secret_of_the_caller_is_put_back() -> Outcome {
     let (server, file) = (Server::start(), copy("stand-in.state.json"));
     let client = client_of(&server);
     for _ in 0..2 {
-        let output = share::run(&client, share_input(KEY)).state_file(&file).await?;
+        let output = share::run(&client, share_input(KEY)).state_file(&file).reuse_output().await?;
         assert_eq!(output.publish.receipt, format!("paid with {KEY}"));
         assert!(!std::fs::read_to_string(&file)?.contains(KEY));
     }

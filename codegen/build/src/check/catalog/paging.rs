@@ -75,7 +75,7 @@ pub fn read(cx: &mut Context<'_>, tool: &Tool, entry: &Located<'_>) -> Option<Pa
         .map(|it| Path::from_inside(it))
         .collect();
     let paths: Vec<_> = texts.iter().flat_map(|text| Path::parse(text)).collect();
-    let is_listed = |path: &Path<'_>| {
+    let is_listed = |path: &Path| {
         path.facet == Facet::Value && follow(path, result.clone()).is_ok_and(|it| it.is_listed)
     };
     Some(Paging {

@@ -42,6 +42,13 @@ pub fn mark_passwords(tool: &mut Tool) {
     {
         let is_secret = |name: &&str| parameters.field_schema(name).has_password();
         tool.secrets = parameters.fields().into_iter().filter(is_secret).map(From::from).collect();
+        let inside = |name: &String| {
+            let fields = parameters.field_schema(name).password_fields();
+            // An empty name stands for the parameter itself.
+            (!fields.is_empty() && fields.iter().all(|it| !it.is_empty()))
+                .then(|| (name.clone(), fields))
+        };
+        tool.password_fields = tool.secrets.iter().filter_map(inside).collect();
     }
 }
 
@@ -57,6 +64,7 @@ pub fn mark_secret(cx: &mut Context<'_>, tool: &mut Tool, entry: &Located) -> Op
         return Some(());
     }
     require(cx, tool, name, entry.at())?;
+    tool.password_fields.shift_remove(name);
     tool.secrets.extend(tool.secrets.iter().all(|it| it != name).then(|| name.to_owned()));
     Some(())
 }

@@ -15,7 +15,7 @@ pub fn follow<T>(
     cx: &mut Context<'_>,
     tool: &Tool,
     entry: &Located<'_>,
-    read: impl FnOnce(&Path<'_>, Outline<'_>) -> T,
+    read: impl FnOnce(&Path, Outline<'_>) -> T,
 ) -> Option<T> {
     let text = entry.string(cx)?;
     let whole = Path::from_inside(text);

@@ -21,7 +21,7 @@ use crate::model::Mapping;
 pub fn check(
     cx: &mut Context<'_>,
     (feed, found): (&Feed<'_>, &Found<'_>),
-    expression: &Expression<'_>,
+    expression: &Expression,
     need: Need<'_>,
 ) {
     let path = &feed.path;
@@ -128,7 +128,7 @@ pub fn check_marks(cx: &mut Context<'_>, scope: &Scope<'_>, index: usize, mappin
     for mapping in mappings.iter().filter(|it| !it.optional) {
         let owner = scope.pointer(index, if mapping.is_text { "x-text" } else { "input_map" });
         let pointer = pointer::join(&owner, &mapping.parameter);
-        let mark = |path: &Path<'_>| {
+        let mark = |path: &Path| {
             let for_value = path.optional_value.filter(|_| !path.has_wildcard());
             Some(path.offset + path.optional_step.or(for_value)?)
         };

@@ -38,7 +38,9 @@ pub fn when(cx: &mut Context<'_>, reader: &mut PathResolver<'_, '_>, index: usiz
         if parsed.as_ref().is_ok_and(|it| it.path.step == ITEM) != of_items {
             continue;
         }
-        let Some(Condition { path, test }) = reader.parsed(cx, &pointer, parsed) else { continue };
+        let Some(Condition { path, test, .. }) = reader.parsed(cx, &pointer, parsed) else {
+            continue;
+        };
         for feed in reader.feeds(cx, &pointer, std::slice::from_ref(&path)) {
             judge(cx, reader, &feed, (text, &test), false);
         }
@@ -80,7 +82,8 @@ pub fn until(cx: &mut Context<'_>, reader: &mut PathResolver<'_, '_>, index: usi
         );
     }
     for (pointer, text) in written(scope, index, "x-until", &control.until) {
-        let Some(Condition { path, test }) = reader.parsed(cx, &pointer, Condition::parse(text))
+        let Some(Condition { path, test, .. }) =
+            reader.parsed(cx, &pointer, Condition::parse(text))
         else {
             continue;
         };
@@ -96,7 +99,7 @@ pub fn until(cx: &mut Context<'_>, reader: &mut PathResolver<'_, '_>, index: usi
                 );
                 let error =
                     Diagnostic::new(&recipe::UNKNOWN_START, at(0..path.step.len()), message);
-                Some(error.with_suggestion(path.step, [step.id.as_str()]))
+                Some(error.with_suggestion(&path.step, [step.id.as_str()]))
             }
         };
         if fault.map(|error| cx.report(error)).is_none() {
@@ -159,7 +162,7 @@ fn check(cx: &mut Context<'_>, feed: &Feed<'_>, found: &Found<'_>, test: &Test) 
     let has_booleans = found.outline.kinds().meets(Kinds::BOOLEAN) && !found.outline.is_unknown();
     if found.has_wildcard && has_booleans && !matches!(test, Test::Compare { .. }) {
         let message =
-            format!("{} is an array of booleans, and no one answer", quoted(feed.path.text));
+            format!("{} is an array of booleans, and no one answer", quoted(&feed.path.text));
         let error = feed.whole(&recipe::AMBIGUOUS_CONDITION, message);
         let help =
             "test one element, as with `[0]`, or fan out over them with a condition on `$item`";
@@ -176,7 +179,7 @@ fn check(cx: &mut Context<'_>, feed: &Feed<'_>, found: &Found<'_>, test: &Test) 
             at,
             format!("this condition {verdict} holds"),
         );
-        let error = error.with_label(format!("{} is {label}", quoted(feed.path.text)));
+        let error = error.with_label(format!("{} is {label}", quoted(&feed.path.text)));
         let words = found.outline.values().into_iter().filter_map(Value::as_str);
         feed.report(
             cx,

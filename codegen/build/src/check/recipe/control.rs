@@ -78,14 +78,14 @@ fn item<'s>(
     cx: &mut Context<'_>,
     reader: &mut PathResolver<'s, '_>,
     pointer: &str,
-    (each, path): (&Expression<'s>, &Path<'s>),
+    (each, path): (&Expression, &Path),
     start: Start<'s>,
 ) -> Option<Start<'s>> {
     let feed = reader.feed(pointer, path, start.clone());
     let found = feed.follow(cx)?;
     if !found.has_wildcard && !found.outline.kinds().meets(Kinds::ARRAY) {
         let error =
-            feed.whole(&recipe::NOT_AN_ARRAY, format!("{} is not an array", quoted(path.text)));
+            feed.whole(&recipe::NOT_AN_ARRAY, format!("{} is not an array", quoted(&path.text)));
         let help = "`x-for-each` makes a call for each element of an array";
         cx.report(error.with_label(what_it_is(&found.outline)).with_help(help));
         return None;
@@ -169,7 +169,7 @@ pub fn tolerated(cx: &mut Context<'_>, scope: &Scope, index: usize) {
 pub fn find_gaps(scope: &Scope, steps: &mut [Step], order: &[usize]) {
     for &index in order {
         let step = &steps[index];
-        let source = |path: &Path| Some(&steps[(*scope.steps.get(path.step)?)?].control);
+        let source = |path: &Path| Some(&steps[(*scope.steps.get(&*path.step)?)?].control);
         let each = step.control.each();
         let expressions: Vec<_> = step.mappings.iter().flat_map(|it| it.expressions()).collect();
         let may_skip = |of_items: bool| {

@@ -16,7 +16,7 @@ pub fn check(
     cx: &mut Context<'_>,
     (scope, index): (&Scope, usize),
     (pointer, text): (&str, &str),
-    (expression, is_text): (&Expression<'_>, bool),
+    (expression, is_text): (&Expression, bool),
     target: &Target<'_>,
 ) {
     let Some(literal) = &expression.fallback else { return };

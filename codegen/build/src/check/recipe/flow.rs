@@ -19,22 +19,22 @@ pub struct Feed<'a> {
     pub scope: &'a Scope<'a>,
     /// That of the text which holds the path.
     pub pointer: &'a str,
-    pub path: Path<'a>,
+    pub path: Path,
     pub start: Outline<'a>,
     /// The step whose reply it reads, also by way of `$item`.
     pub source: Option<usize>,
     /// The way to its start from that step's result. `None` if it starts at another part of the reply.
-    pub start_in_reply: Option<Vec<Selector<'a>>>,
+    pub start_in_reply: Option<Vec<Selector>>,
     /// The paths that are known to have a value.
-    pub guards: Vec<PresenceTest<'a>>,
+    pub guards: Vec<PresenceTest>,
     /// That of the step which reads.
     pub max_items: Option<usize>,
 }
 
 /// The path of a condition that holds only if it finds a value.
 #[derive(Clone)]
-pub struct PresenceTest<'a> {
-    pub path: Path<'a>,
+pub struct PresenceTest {
+    pub path: Path,
     pub is_never_null: bool,
 }
 
@@ -123,7 +123,7 @@ impl<'a> Feed<'a> {
         if cx.denies(recipe::UNCHECKED_PATH.id) {
             let note = self.whole(
                 &recipe::UNCHECKED_PATH,
-                format!("{} is not checked", quoted(self.path.text)),
+                format!("{} is not checked", quoted(&self.path.text)),
             );
             cx.report(note.with_label(label).with_help(help));
         }
@@ -149,7 +149,7 @@ impl<'a> Feed<'a> {
     }
 
     fn cannot_feed(&self, code: &'static Code, target: &Target) -> Diagnostic {
-        let message = format!("{} cannot feed {}", quoted(self.path.text), quoted(target.name));
+        let message = format!("{} cannot feed {}", quoted(&self.path.text), quoted(target.name));
         self.whole(code, message)
     }
 

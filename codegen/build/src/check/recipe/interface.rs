@@ -89,7 +89,7 @@ impl Scope<'_> {
     pub fn input_outline(
         &self,
         cx: &mut Context<'_>,
-        path: &Path<'_>,
+        path: &Path,
         at: Location,
     ) -> Option<Outline<'_>> {
         if self.keys.is_none_or(|keys| keys.x_input.is_none()) {
@@ -138,11 +138,11 @@ pub fn mark_secrets(input: &mut Input, steps: &[Step]) {
         let each = step.control.each().map(|each| each.paths).unwrap_or_default();
         for mapping in step.mappings.iter().filter(|it| secrets.contains(&it.keys[0])) {
             let (paths, is_alone) = (mapping.paths(), mapping.expressions().len() == 1);
-            let sources = |path| match path {
-                &Path { step: ITEM, .. } => each.iter().map(|it| (path, it)).collect(),
-                _ => vec![(path, path)],
-            };
-            for (path, source) in paths.iter().flat_map(sources) {
+            let sources = paths.iter().flat_map(|path| match path.step == ITEM {
+                true => each.iter().map(|it| (path, it)).collect(),
+                false => vec![(path, path)],
+            });
+            for (path, source) in sources {
                 let Some(name) = source.input() else { continue };
                 let is_whole = path.step == INPUT
                     && path.parts.len() == 1

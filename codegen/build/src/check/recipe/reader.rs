@@ -23,7 +23,7 @@ pub struct PathResolver<'s, 'a> {
     /// In a fan-out, what `$item` is for each path of `x-for-each`.
     pub items: Vec<Start<'s>>,
     /// The paths that `x-when` has shown to have a value.
-    pub guards: Vec<PresenceTest<'s>>,
+    pub guards: Vec<PresenceTest>,
     /// What the schemas say of the value that each condition reads.
     pub tested: Map<Tested>,
     pub count: PathCount,
@@ -36,7 +36,7 @@ pub struct PathResolver<'s, 'a> {
 pub struct Start<'a> {
     pub outline: Outline<'a>,
     pub source: Option<usize>,
-    pub in_reply: Option<Vec<Selector<'a>>>,
+    pub in_reply: Option<Vec<Selector>>,
 }
 
 impl<'s, 'a> PathResolver<'s, 'a> {
@@ -74,7 +74,7 @@ impl<'s, 'a> PathResolver<'s, 'a> {
         &mut self,
         cx: &mut Context<'_>,
         pointer: &'f str,
-        paths: &[Path<'f>],
+        paths: &[Path],
     ) -> Vec<Feed<'f>>
     where
         's: 'f,
@@ -88,7 +88,7 @@ impl<'s, 'a> PathResolver<'s, 'a> {
         feeds
     }
 
-    pub fn feed<'f>(&self, pointer: &'f str, path: &Path<'f>, start: Start<'f>) -> Feed<'f>
+    pub fn feed<'f>(&self, pointer: &'f str, path: &Path, start: Start<'f>) -> Feed<'f>
     where
         's: 'f,
     {
@@ -105,18 +105,13 @@ impl<'s, 'a> PathResolver<'s, 'a> {
     }
 
     /// `$item` may start at several things.
-    pub fn starts(
-        &mut self,
-        cx: &mut Context<'_>,
-        pointer: &str,
-        path: &Path<'_>,
-    ) -> Vec<Start<'s>> {
+    pub fn starts(&mut self, cx: &mut Context<'_>, pointer: &str, path: &Path) -> Vec<Start<'s>> {
         let scope = self.scope;
         let at = |range: Range<usize>| {
             scope.document.within(pointer, path.offset + range.start..path.offset + range.end)
         };
         let at_start = at(0..path.step.len());
-        let start = match (path.step, &mut self.step) {
+        let start = match (path.step.as_str(), &mut self.step) {
             (INPUT, _) => scope.input_outline(cx, path, at_start).map(|outline| (outline, None)),
             (ITEM, _) if !self.items.is_empty() => {
                 let fault = mark_fault(scope, None, path, &at).map(|error| cx.report(error));
@@ -149,7 +144,7 @@ impl<'s, 'a> PathResolver<'s, 'a> {
 fn mark_fault(
     scope: &Scope,
     source: Option<usize>,
-    path: &Path<'_>,
+    path: &Path,
     at: &dyn Fn(Range<usize>) -> Location,
 ) -> Option<Diagnostic> {
     let mark = path.optional_step.filter(|&mark| Some(mark) != path.optional_value)?;
@@ -165,14 +160,14 @@ fn mark_fault(
 pub fn facet_fault(
     scope: &Scope,
     source: usize,
-    path: &Path<'_>,
+    path: &Path,
     at: &dyn Fn(Range<usize>) -> Location,
 ) -> Option<Diagnostic> {
     let error =
         |range, message: String| Diagnostic::new(&recipe::UNKNOWN_FIELD, at(range), message);
     if path.facet == Facet::Content && scope.is_rest(source) {
         let message =
-            format!("{} is called over REST, and only MCP has content blocks", quoted(path.step));
+            format!("{} is called over REST, and only MCP has content blocks", quoted(&path.step));
         return Some(error(path.facet_range.clone(), message));
     }
     path.parts.iter().filter(|_| path.facet == Facet::Headers).find_map(|part| {

@@ -47,7 +47,7 @@ pub fn check(
             };
             let error = feed.whole(
                 &recipe::NOT_TEXT,
-                format!("{} cannot stand in text", quoted(feed.path.text)),
+                format!("{} cannot stand in text", quoted(&feed.path.text)),
             );
             cx.report(
                 error
@@ -70,7 +70,7 @@ fn refusal(
     scope: &Scope,
     index: usize,
     target: &Target<'_>,
-    template: &Template<'_>,
+    template: &Template,
     pointer: &str,
 ) -> Option<Diagnostic> {
     let (name, at) = (quoted(target.name), scope.document.key(pointer));

@@ -61,13 +61,13 @@ impl Reading<'_> {
     }
 
     /// The parts of the input's value that a path finds.
-    fn found<'w>(&self, path: &Path<'_>, name: &str, written: &Written<'w>) -> Vec<Written<'w>> {
+    fn found<'w>(&self, path: &Path, name: &str, written: &Written<'w>) -> Vec<Written<'w>> {
         let mut selectors = path.parts.iter().map(|part| &part.selector);
-        let start = match path.step {
+        let start = match path.step.as_str() {
             INPUT if selectors.next() == Some(&Selector::Key(name.into())) => vec![written.clone()],
             ITEM => {
                 let each = self.for_each.iter().flat_map(|text| Expression::parse(text));
-                let elements = |each: Path<'_>| match self.found(&each, name, written) {
+                let elements = |each: Path| match self.found(&each, name, written) {
                     found if each.has_wildcard() => found,
                     found => selected(found, &Selector::ALL),
                 };
@@ -82,7 +82,7 @@ impl Reading<'_> {
     }
 }
 
-fn selected<'w>(values: Vec<Written<'w>>, selector: &Selector<'_>) -> Vec<Written<'w>> {
+fn selected<'w>(values: Vec<Written<'w>>, selector: &Selector) -> Vec<Written<'w>> {
     let is_picked = |key: &str| match selector {
         Selector::Key(name) => name == key,
         Selector::Index(index @ 0..) => index.to_string() == key,

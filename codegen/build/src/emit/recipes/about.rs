@@ -4,7 +4,7 @@ use agentbind_core::recipe::{ExternalCall, Status, Tier};
 use agentbind_schema::docs;
 use proc_macro2::TokenStream;
 
-use crate::plan::{Control, Mapping, Recipe, Step};
+use crate::plan::{Control, Recipe, Step};
 
 /// Paragraphs, of which those with no text are left out.
 #[derive(Default)]
@@ -21,35 +21,35 @@ impl Page {
 
 /// What a caller should know before running the recipe.
 pub fn recipe(recipe: &Recipe) -> TokenStream {
-    let order = recipe.ids(&recipe.order);
-    let status = match recipe.status {
+    let order = recipe.ids(&recipe.model.order);
+    let status = match recipe.status() {
         Status::Partial => Some("It does only part of its job."),
         Status::Prerequisite => Some("It prepares for other recipes."),
         _ => None,
     };
-    let tier = recipe.required_tier;
+    let tier = recipe.tier();
     let mut page = Page::default();
-    page.add("", Some(&recipe.title))
-        .add("", Some(&recipe.description))
+    page.add("", Some(&recipe.model.manifest.title))
+        .add("", Some(&recipe.model.manifest.description))
         .add("Steps, in order: ", Some(&format!("`{}`.", order.join("`, `"))))
-        .add("Output: ", Some(&recipe.output_contract))
+        .add("Output: ", Some(&recipe.model.manifest.output_contract))
         .add("", status)
-        .add("", recipe.llm_required.then_some("It needs a language model."))
-        .add("", recipe.is_async.then_some("It starts a job that finishes later."))
+        .add("", recipe.model.manifest.llm_required.then_some("It needs a language model."))
+        .add("", recipe.model.manifest.r#async.then_some("It starts a job that finishes later."))
         .add("", recipe.lacks_polling().then_some("No step waits for that job: unless the run is given `polling`, it ends with whatever the first answer is."))
         .add("Tier: ", (tier != Tier::Free).then(|| format!("`{tier}` or higher.")).as_deref())
-        .add("Quota: ", recipe.quota.as_deref())
-        .add("Running time: ", recipe.estimated_runtime.as_deref())
-        .add("Guardrail: ", recipe.guardrail.as_deref())
-        .add("If it fails: ", recipe.failure_fallback.as_deref())
-        .add("Note: ", recipe.note.as_deref());
+        .add("Quota: ", recipe.quota())
+        .add("Running time: ", recipe.estimated_runtime())
+        .add("Guardrail: ", recipe.guardrail())
+        .add("If it fails: ", recipe.terms.fallback.as_deref())
+        .add("Note: ", recipe.note());
     docs(&page.0)
 }
 
 /// The description of a step, or else what it calls.
 pub fn summary(step: &Step) -> TokenStream {
-    match step.description.trim() {
-        "" => docs(&format!("Calls `{}`.", step.tool_name)),
+    match step.model.manifest.description.trim() {
+        "" => docs(&format!("Calls `{}`.", step.tool.name)),
         text => docs(text),
     }
 }
@@ -59,7 +59,7 @@ pub fn step(step: &Step) -> TokenStream {
     let call = match step.agent() {
         Some(agent) => format!("Asks the agent `{}`.", agent.name()),
         None => {
-            format!("Calls `{}` over {}.", step.tool_name, step.protocol.as_str().to_uppercase())
+            format!("Calls `{}` over {}.", step.tool.name, step.protocol.as_str().to_uppercase())
         }
     };
     let cost = match step.external_call {
@@ -72,8 +72,8 @@ pub fn step(step: &Step) -> TokenStream {
         _ => None,
     };
     let mut page = Page::default();
-    page.add("", Some(&step.description)).add("", Some(&call));
-    let Control { for_each, max_pages, when, until, tolerate, .. } = &step.control;
+    page.add("", Some(&step.model.manifest.description)).add("", Some(&call));
+    let Control { for_each, max_pages, when, until, tolerate, .. } = &step.model.control;
     let all = |texts: &[String], word: &str| {
         (!texts.is_empty()).then(|| format!("`{}`.", texts.join(&format!("` {word} `"))))
     };
@@ -89,10 +89,11 @@ pub fn step(step: &Step) -> TokenStream {
             "A call has no value, and the run goes on, if it fails with ",
             all(&tolerated, "or").as_deref(),
         );
-    for Mapping { parameter, path, is_text, .. } in step.mappings() {
-        let verb = if *is_text { "is the text" } else { "comes from" };
+    for setter in &step.setters {
+        let (parameter, path) = (&setter.parameter, setter.written());
+        let verb = if setter.is_text() { "is the text" } else { "comes from" };
         page.add("", Some(&format!("`{parameter}` {verb} `{path}`.")));
     }
-    page.add("Input: ", step.input_from.as_deref()).add("", cost);
+    page.add("Input: ", step.model.manifest.input_from.clone().flatten().as_deref()).add("", cost);
     docs(&page.0)
 }

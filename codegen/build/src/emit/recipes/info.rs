@@ -1,9 +1,6 @@
-//! The static description of a recipe, which the engine runs.
+//! The constants that describe a recipe's manifest, and the plan that the engine runs.
 
-// A field of the plan that is bound here and not printed is a mistake.
-#![deny(unused_variables)]
-
-use agentbind_core::recipe::path::Facet;
+use agentbind_core::plan::Criterion;
 use agentbind_core::recipe::{ExternalCall, Tolerated};
 use agentbind_schema::{json_literal, names, number};
 use proc_macro2::{Literal, TokenStream};
@@ -12,36 +9,35 @@ use quote::{format_ident, quote};
 use super::outputs::OutputField;
 use super::step::{StepModule, beside_steps};
 use crate::emit::fields::Fields;
-use crate::emit::step_enum;
-use crate::plan::{Caller, Control, Cost, FileHeader, Mapping, Recipe, Step, Tested};
+use crate::emit::{embed, step_enum};
+use crate::plan::{Caller, Cost, FileHeader, Recipe, Step};
 
 /// The names that [`constants`] and `run` use. Steps become modules beside them, so all that
 /// lives in the namespace of types starts with a capital or an underscore.
 pub fn imports(recipe: &Recipe) -> TokenStream {
-    let any = |has: fn(&Step) -> bool| recipe.steps.iter().any(has);
+    let any = |has: fn(Step) -> bool| recipe.steps().any(has);
     let names = [
-        ("Condition", any(|step| !step.control.when.is_empty() || !step.control.until.is_empty())),
         ("ExternalCall", any(|step| step.external_call != ExternalCall::None)),
-        ("Mapping", any(|step| step.mappings().next().is_some())),
-        ("Market", recipe.market.is_some()),
+        ("Mapping", any(|step| !step.setters.is_empty())),
+        ("Market", recipe.model.manifest.market.is_some()),
         ("OutputInfo", !recipe.outputs.is_empty()),
         ("RecipeInfo", true),
         ("Status", true),
         ("StepInfo", true),
         ("Tier", true),
-        ("Tolerated", any(|step| !step.control.tolerate.is_empty())),
+        ("Tolerated", any(|step| !step.tolerate.is_empty())),
     ];
     let names = names.iter().filter(|(_, used)| *used).map(|(name, _)| format_ident!("{name}"));
     let of_step_enum = step_enum::imports();
     let tools =
-        any(|step| step.tool.is_some() && step.agent().is_none()).then(|| {
-            match beside_steps(recipe, "tools") {
+        any(|step| step.model.tool.is_some() && step.agent().is_none()).then(
+            || match beside_steps(recipe, "tools") {
                 name if name == "tools" => quote!(
                     use super::super::tools;
                 ),
                 name => quote!(use super::super::tools as #name;),
-            }
-        });
+            },
+        );
     quote! {
         #of_step_enum
         use ::agentbind::recipe::{#(#names),*};
@@ -52,58 +48,36 @@ pub fn imports(recipe: &Recipe) -> TokenStream {
 
 /// The constants of a recipe's module.
 pub fn constants(recipe: &Recipe, modules: &[StepModule], fields: &[OutputField]) -> TokenStream {
-    let Recipe {
-        id,
-        title,
-        description,
-        output_contract,
-        market,
-        required_tier,
-        status,
-        is_async,
-        llm_required,
-        quota,
-        estimated_runtime,
-        max_symbols,
-        failure_fallback,
-        guardrail,
-        note,
-        steps,
-        order: _,
-        input,
-        outputs: _,
-        header,
-    } = recipe;
-    let defaults = input.as_ref().map(|it| it.defaults.clone()).unwrap_or_default();
+    let manifest = &recipe.model.manifest;
+    let outputs = recipe.outputs.iter().map(|it| (&it.name, &it.value.text));
     let info = Fields::of(quote!(RecipeInfo))
         .set("id", quote!(ID))
         .set("title", quote!(TITLE))
         .set("description", quote!(DESCRIPTION))
-        .set("output_contract", output_contract)
-        .some("market", market.map(|market| word(quote!(Market), market.as_str())))
-        .set("required_tier", word(quote!(Tier), required_tier.as_str()))
-        .set("status", word(quote!(Status), status.as_str()))
-        .set_if(*is_async, "is_async", true)
-        .set_if(*llm_required, "llm_required", true)
-        .some("quota", quota.as_ref())
-        .some("estimated_runtime", estimated_runtime.as_ref())
-        .some("max_symbols", max_symbols.map(|it| number(it as i128)))
-        .some("failure_fallback", failure_fallback.as_ref())
-        .some("guardrail", guardrail.as_ref())
-        .some("note", note.as_ref())
-        .list("inputs", input.iter().flat_map(|it| &it.names))
-        .some("made_secret", recipe.made_secret(&[]))
-        .list("secret_inputs", input.iter().flat_map(|it| &it.secrets))
-        .set_if(
-            input.is_some(),
-            "input_schema",
-            input.as_ref().map(|it| json_literal(it.schema.as_value())),
+        .set("output_contract", &manifest.output_contract)
+        .some("market", manifest.market.as_ref().map(|it| word(quote!(Market), it.as_str())))
+        .set("required_tier", word(quote!(Tier), recipe.tier().as_str()))
+        .set("status", word(quote!(Status), recipe.status().as_str()))
+        .set_if(manifest.r#async, "is_async", true)
+        .set_if(manifest.llm_required, "llm_required", true)
+        .some("quota", recipe.quota())
+        .some("estimated_runtime", recipe.estimated_runtime())
+        .some("max_symbols", recipe.terms.max_symbols.map(|it| number(it as i128)))
+        .some("failure_fallback", recipe.terms.fallback.as_ref())
+        .some("guardrail", recipe.guardrail())
+        .some("note", recipe.note())
+        .list("inputs", recipe.input_names())
+        .list(
+            "outputs",
+            outputs.map(|(name, path)| quote!(OutputInfo { name: #name, path: #path })),
         )
-        .set_if(!defaults.is_empty(), "input_defaults", json_literal(&defaults.into()))
-        .list("outputs", fields.iter().filter_map(|it| it.info.as_ref()))
-        .list("steps", steps.iter().zip(modules).map(|(step, it)| step_info(recipe, step, it)))
+        .list("steps", recipe.steps().map(|step| step_info(recipe, &step)))
         .finish();
-    let FileHeader { version, generated_at, note } = &**header;
+    let (id, title, description) = (&recipe.id, &manifest.title, &manifest.description);
+    let plan = embed::json(serde_json::to_value(&recipe.plan), 2);
+    let types = recipe.steps().zip(modules).map(|(step, module)| step_types(&step, module));
+    let readers = fields.iter().filter_map(|it| it.read.as_ref());
+    let FileHeader { version, generated_at, note } = &*recipe.model.header;
     let (note, Cost { calls, paid_calls }) = (note.iter(), recipe.cost());
     let [calls, paid_calls] = [calls, paid_calls].map(|count| {
         count.map(|it| number(it.into())).map_or(quote!(None), |count| quote!(Some(#count)))
@@ -130,6 +104,10 @@ pub fn constants(recipe: &Recipe, modules: &[StepModule], fields: &[OutputField]
 
         /// All that the manifest says of the recipe.
         pub static RECIPE: RecipeInfo = #info;
+
+        /// What a run follows, with the tool and the types of each step and the type of each output.
+        pub(crate) static PLAN: __private::Embedded =
+            __private::Embedded::recipe(#plan, &[#(#types),*], &[#(#readers),*]);
     }
 }
 
@@ -139,89 +117,50 @@ fn word(of: TokenStream, word: &str) -> TokenStream {
     quote!(#of::#variant)
 }
 
-fn step_info(recipe: &Recipe, step: &Step, module: &StepModule) -> TokenStream {
-    // The step's module declares its tool.
-    let Step {
-        id,
-        description,
-        protocol,
-        external_call,
-        input_from,
-        max_items,
-        tool_name: _,
-        tool: _,
-        depends_on,
-        arguments: _,
-        caller,
-        is_closed: _,
-        control,
-        tested,
-    } = step;
-    let Control {
-        for_each,
-        max_pages,
-        when,
-        until,
-        tolerate,
-        may_be_skipped: _,
-        may_skip_elements: _,
-        may_inherit_losses: _,
-    } = control;
+fn step_types(step: &Step, module: &StepModule) -> TokenStream {
     let (reader, module) = (&module.types.reader, &module.name);
-    let (text, input_map): (Vec<_>, Vec<_>) = step.mappings().partition(|it| it.is_text);
-    let fixed_params = step.fixed_params();
     // Without a path the arguments are whole, and checked, before the first call.
-    let check_input = step.mappings().next().is_some() && matches!(caller, Caller::Listed(_));
-    let payer = word(quote!(ExternalCall), external_call.as_str());
+    let input = match !step.setters.is_empty() && matches!(step.model.caller, Caller::Listed(_)) {
+        true => quote!(Some(__private::check::<#module::Input>)),
+        false => quote!(None),
+    };
+    quote! {
+        __private::StepTypes {
+            tool: #module::TOOL.embedded(),
+            input: #input,
+            output: __private::#reader::<#module::Output>,
+        }
+    }
+}
+
+fn step_info(recipe: &Recipe, step: &Step) -> TokenStream {
+    let manifest = &step.model.manifest;
+    let mappings = |are_texts: bool| {
+        let setters = step.setters.iter().filter(move |it| it.is_text() == are_texts);
+        let written = setters.map(|it| (&it.parameter, it.written()));
+        written.map(|(parameter, path)| quote!(Mapping { parameter: #parameter, path: #path }))
+    };
+    let text = |it: &Criterion| it.condition.text.clone();
+    let payer = word(quote!(ExternalCall), step.external_call.as_str());
     Fields::of(quote!(StepInfo))
-        .set("id", id)
-        .set("description", description)
-        .set("tool", quote!(#module::TOOL.info()))
-        .set("protocol", word(quote!(Protocol), protocol.as_str()))
-        .set_if(*external_call != ExternalCall::None, "external_call", payer)
-        .list("depends_on", recipe.ids(depends_on))
-        .some("input_from", input_from.as_ref())
-        .list("input_map", input_map.into_iter().map(mapping))
-        .list("text", text.into_iter().map(mapping))
-        .some("for_each", for_each.as_ref())
-        .some("max_pages", max_pages.map(|it| number(it as i128)))
-        .list("when", when.iter().map(|text| condition(text, &tested[text])))
-        .list("until", until.iter().map(|text| condition(text, &tested[text])))
-        .list("tolerate", tolerate.iter().map(tolerated))
-        .some("open", step.open_parameters().map(|names| quote!(&[#(#names),*])))
-        .set_if(control.has_gaps(), "has_gaps", true)
-        .set_if(control.may_lose_elements(Facet::Value), "may_lose_elements", true)
-        .some("max_items", max_items.map(|it| number(it as i128)))
-        .set_if(!fixed_params.is_empty(), "fixed_params", json_literal(&fixed_params.into()))
-        .some("check_input", check_input.then(|| quote!(&__private::check::<#module::Input>)))
-        .some("read_result", Some(quote!(&__private::#reader::<#module::Output>)))
+        .set("id", &step.id)
+        .set("description", &manifest.description)
+        .set("tool", &step.tool.name)
+        .set("protocol", word(quote!(Protocol), step.protocol.as_str()))
+        .set_if(step.external_call != ExternalCall::None, "external_call", payer)
+        .list("depends_on", recipe.ids(&step.depends_on))
+        .some("input_from", manifest.input_from.clone().flatten())
+        .list("input_map", mappings(false))
+        .list("text", mappings(true))
+        .some("for_each", step.each.as_ref().map(|it| &it.text))
+        .some("max_pages", step.max_pages.map(|it| number(it as i128)))
+        .list("when", step.when.iter().map(text))
+        .list("until", step.until.iter().map(text))
+        .list("tolerate", step.tolerate.iter().map(tolerated))
+        .some("open", step.open.as_ref().map(|names| quote!(&[#(#names),*])))
+        .some("max_items", step.max_items.map(|it| number(it as i128)))
+        .set_if(!step.fixed.is_empty(), "fixed_params", json_literal(&step.fixed.clone().into()))
         .finish()
-}
-
-fn mapping(mapping: &Mapping) -> TokenStream {
-    let Mapping {
-        parameter,
-        keys,
-        path,
-        is_text: _,
-        optional,
-        joined,
-        nullable,
-        nullable_elements,
-    } = mapping;
-    let constructor = if *optional { quote!(optional) } else { quote!(required) };
-    let marks =
-        [(joined, "joined"), (nullable, "nullable"), (nullable_elements, "nullable_elements")];
-    let marks =
-        marks.iter().filter(|(is_set, _)| **is_set).map(|(_, name)| format_ident!("{name}"));
-    let nested = (keys.len() > 1).then(|| quote!(.nested(&[#(#keys),*])));
-    quote!(Mapping::#constructor(#parameter, #path) #(.#marks())* #nested)
-}
-
-fn condition(text: &str, Tested { schema, fields }: &Tested) -> TokenStream {
-    let schema = schema.iter().map(json_literal);
-    let fields = (!fields.is_empty()).then(|| quote!(.among(&[#(#fields),*])));
-    quote!(Condition::new(#text) #(.fitting(#schema))* #fields)
 }
 
 fn tolerated(failure: &Tolerated) -> TokenStream {

@@ -20,7 +20,7 @@ pub struct Inputs<'a> {
 impl<'a> Inputs<'a> {
     /// `path` is that of the recipe's module.
     pub fn of(recipe: &'a Recipe, path: &str, generator: &Generator) -> Option<Self> {
-        let (input, name) = (recipe.input.as_ref()?, beside_steps(recipe, "inputs"));
+        let (input, name) = (recipe.model.input.as_ref()?, beside_steps(recipe, "inputs"));
         let schema = input
             .given
             .described("What the path `$input` finds. Callers write the recipe's `Input`.");

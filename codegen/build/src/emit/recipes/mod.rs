@@ -44,8 +44,8 @@ pub fn module(recipe: &Recipe, generator: &Generator) -> TokenStream {
     let (steps, inputs) = (step::modules(recipe, generator), Inputs::of(recipe, &path, generator));
     let taken = records::input_fields(&steps, inputs.as_ref());
     let given = outputs::fields(recipe, &steps, inputs.as_ref(), generator);
-    let shown = if recipe.outputs.is_empty() {
-        recipe.order.last().map(|&index| &given[index])
+    let shown = if recipe.model.outputs.is_empty() {
+        recipe.model.order.last().map(|&index| &given[index])
     } else {
         given.first()
     };
@@ -103,7 +103,7 @@ fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> To
             let finish = |outputs: &mut __private::Outputs| Output {
                 #(#fields,)*
             };
-            __private::run_recipe(client, &RECIPE, inputs, finish)
+            __private::run_recipe(client, PLAN.get(), inputs, finish)
         }
 
         #own
@@ -111,7 +111,8 @@ fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> To
 }
 
 fn steps_as_enum(recipe: &Recipe) -> TokenStream {
-    let steps: Vec<_> = recipe.steps.iter().map(|step| (&*step.id, about::summary(step))).collect();
+    let steps: Vec<_> =
+        recipe.steps().map(|step| (&*step.plan.id, about::summary(&step))).collect();
     let docs = quote! {
         /// The steps of the recipe.
     };
@@ -119,7 +120,7 @@ fn steps_as_enum(recipe: &Recipe) -> TokenStream {
         /// The name of the tool that it calls.
         #[must_use]
         pub fn tool(self) -> &'static str {
-            self.info().tool.name
+            self.info().tool
         }
 
         /// All that the manifest says of it.

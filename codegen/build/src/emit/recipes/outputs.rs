@@ -22,8 +22,8 @@ pub struct OutputField<'a> {
     pub ty: TokenStream,
     /// The expression that takes it from `outputs`.
     pub value: TokenStream,
-    /// Its entry in `RECIPE`, for a field of `x-output`.
-    pub info: Option<TokenStream>,
+    /// The function that reads it, for a field of `x-output`.
+    pub read: Option<TokenStream>,
 }
 
 /// Those of `x-output`, or else one for each step.
@@ -47,7 +47,7 @@ pub fn fields<'a>(
             docs: docs.clone(),
             ty: step.outcome(),
             value,
-            info: None,
+            read: None,
         }
     };
     let named = |(index, output): (usize, &'a Output)| {
@@ -63,16 +63,22 @@ pub fn fields<'a>(
             _ => quote!(outputs.named(#index).take()),
         };
         let read =
-            if whole.is_some() { quote!(None) } else { quote!(Some(&__private::read_deep::<#ty>)) };
+            if whole.is_some() { quote!(None) } else { quote!(Some(__private::read_deep::<#ty>)) };
         let about =
             [&format!("`{path}`"), Outline::of(&field.schema).description().unwrap_or_default()]
                 .join("\n\n");
-        let info = Some(quote!(OutputInfo::new(#key, #path, #read)));
-        OutputField { key, name: names::snake(key), docs: docs(&about), ty, value, info }
+        OutputField {
+            key,
+            name: names::snake(key),
+            docs: docs(&about),
+            ty,
+            value,
+            read: Some(read),
+        }
     };
-    match recipe.outputs.is_empty() {
+    match recipe.model.outputs.is_empty() {
         true => steps.iter().enumerate().map(of_step).collect(),
-        false => recipe.outputs.iter().enumerate().map(named).collect(),
+        false => recipe.model.outputs.iter().enumerate().map(named).collect(),
     }
 }
 
@@ -84,30 +90,31 @@ fn part(
     tools: &Ident,
     generator: &Generator,
 ) -> TokenStream {
-    let type_at = |Source { step, facet, selectors }: &Source| match step
-        .map(|it| &recipe.steps[it])
+    let type_at = |Source { step, facet, selectors }: &Source| match step.map(|it| recipe.step(it))
     {
         _ if *facet == Facet::Status => Some(quote!(i64)),
         _ if *facet != Facet::Value => None,
         None => inputs
             .and_then(|Inputs { name, types, .. }| types.type_at(None, selectors, &quote!(#name))),
-        Some(step) => step.tool.as_ref().filter(|tool| tool.output.is_some()).and_then(|tool| {
-            if let Some(agent) = &tool.agent {
-                let module = names::snake(&step.id);
-                return generator.agent_types(agent)?.type_at(
-                    None,
+        Some(step) => {
+            step.model.tool.as_ref().filter(|tool| tool.output.is_some()).and_then(|tool| {
+                if let Some(agent) = &tool.agent {
+                    let module = names::snake(&step.id);
+                    return generator.agent_types(agent)?.type_at(
+                        None,
+                        selectors,
+                        &quote!(#module::agent),
+                    );
+                }
+                let catalog = names::snake(&tool.catalog);
+                let module = generator.module_of(tool).to_string();
+                generator.types_of(&tool.catalog).type_at(
+                    Some(&module),
                     selectors,
-                    &quote!(#module::agent),
-                );
-            }
-            let catalog = names::snake(&tool.catalog);
-            let module = generator.module_of(tool).to_string();
-            generator.types_of(&tool.catalog).type_at(
-                Some(&module),
-                selectors,
-                &quote!(#tools::#catalog),
-            )
-        }),
+                    &quote!(#tools::#catalog),
+                )
+            })
+        }
     };
     let spelling = |ty: &Option<TokenStream>| ty.as_ref().map(ToString::to_string);
     let declared = (field.sources.iter().map(type_at))

@@ -86,7 +86,7 @@ pub fn input(
         });
     let constructor =
         builder("Input", &fields.iter().map(|it| it.parameter.clone()).collect::<Vec<_>>());
-    let about = match recipe.input {
+    let about = match recipe.model.input {
         Some(_) => {
             " The recipe's own inputs, and by step the parameters that it leaves to its caller."
         }
@@ -120,7 +120,7 @@ pub fn output(
         let rename = rename(key, name);
         quote!(#docs #rename pub #name: #ty)
     });
-    let about = if recipe.outputs.is_empty() {
+    let about = if recipe.model.outputs.is_empty() {
         " The result of each step."
     } else {
         " What the recipe gives."
@@ -171,9 +171,9 @@ pub fn finished(steps: &[StepModule], path: &str, generator: &Generator) -> Toke
         }
     });
     let values = steps.iter().map(|StepModule { id, name, layers, .. }| {
-        let outcome = quote!(__private::finished_as(error, &RECIPE, #id, #name::outcome));
+        let outcome = quote!(__private::finished_as(error, PLAN.get(), #id, #name::outcome));
         match layers.first() {
-            None => quote!(#name: __private::finished(error, &RECIPE, #id)),
+            None => quote!(#name: __private::finished(error, PLAN.get(), #id)),
             Some(Layer::Option) => quote!(#name: #outcome.flatten()),
             Some(Layer::List) => quote!(#name: #outcome),
         }

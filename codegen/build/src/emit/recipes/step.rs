@@ -8,8 +8,8 @@ use quote::{format_ident, quote};
 
 use super::step_types::{self, StepTypes};
 use super::{about, outcome};
-use crate::emit::Generator;
 use crate::emit::top_module::run_errors;
+use crate::emit::{Generator, embed};
 use crate::plan::{Layer, Recipe, Step, Tool};
 
 /// The module of a step, and what the recipe's own items need to know of it.
@@ -32,14 +32,15 @@ impl StepModule<'_> {
 
 pub fn modules<'a>(recipe: &'a Recipe, generator: &Generator) -> Vec<StepModule<'a>> {
     let tools = beside_steps(recipe, "tools");
-    let module = |(index, step): (usize, &'a Step)| {
+    let module = |(index, step): (usize, Step<'a>)| {
+        let step = &step;
         let name = names::snake(&step.id);
         let docs = about::step(step);
         let path = format!("recipes::{}::{name}", names::snake(&recipe.id));
         let types = step_types::of(step, &path, generator);
         let (tool, items) = (tool(step, &tools, generator), &types.items);
         let run = run(recipe, index, &types, &name);
-        let (until, layers) = (until(recipe, index), step.control.layers());
+        let (until, layers) = (until(recipe, index), step.model.control.layers());
         let outcome = outcome::items(&layers);
         let tokens = quote! {
             #docs
@@ -53,14 +54,14 @@ pub fn modules<'a>(recipe: &'a Recipe, generator: &Generator) -> Vec<StepModule<
                 #outcome
             }
         };
-        StepModule { id: &step.id, name, docs: about::summary(step), types, layers, tokens }
+        StepModule { id: &step.plan.id, name, docs: about::summary(step), types, layers, tokens }
     };
-    recipe.steps.iter().enumerate().map(module).collect()
+    recipe.steps().enumerate().map(module).collect()
 }
 
 /// A name for a module that stands beside those of a recipe's steps.
 pub fn beside_steps(recipe: &Recipe, name: &str) -> Ident {
-    let is_taken = recipe.steps.iter().any(|step| names::snake(&step.id) == name);
+    let is_taken = recipe.steps().any(|step| names::snake(&step.id) == name);
     // No id becomes this name.
     format_ident!("{name}{}", if is_taken { "_" } else { "" })
 }
@@ -70,31 +71,28 @@ fn tool(step: &Step, tools: &Ident, generator: &Generator) -> TokenStream {
     if let Some(agent) = step.agent() {
         let module = names::snake(agent.name());
         return quote!(pub use super::super::super::agents::#module::{self as agent, TOOL};);
-    } else if let Some(tool) = &step.tool {
+    } else if let Some(tool) = &step.model.tool {
         let (catalog, module) = (names::snake(&tool.catalog), generator.module_of(tool));
         return quote! {
             use super::#tools::#catalog as catalog;
             pub use super::#tools::#catalog::#module::{self as tool, TOOL};
         };
     }
-    let name = &step.tool_name;
+    let info = embed::json(serde_json::to_value(&*step.tool), 3);
     quote! {
         /// The tool that it calls, which no catalog describes.
-        pub static TOOL: ::agentbind::tool::Tool<exact::Value, exact::Value> = {
-            use ::agentbind::tool::{Tool, ToolInfo};
-            Tool::new(ToolInfo { name: #name, ..ToolInfo::DEFAULT })
-        };
+        pub static TOOL: ::agentbind::tool::Tool<exact::Value, exact::Value> = ::agentbind::tool::Tool::new(#info);
     }
 }
 
 fn run(recipe: &Recipe, index: usize, types: &StepTypes, name: &Ident) -> TokenStream {
-    let (step, has_input) = (&recipe.steps[index], types.input.is_some());
+    let (step, has_input) = (recipe.step(index), types.input.is_some());
     let paths = step.paths();
     let facets = |id: &str| -> Vec<_> {
         paths.iter().filter(|(_, it)| it.step == id).map(|(_, it)| it.facet).collect()
     };
     let reads_input = !facets(INPUT).is_empty();
-    let is_layered = |index: usize| !recipe.steps[index].control.layers().is_empty();
+    let is_layered = |index: usize| !recipe.step(index).model.control.layers().is_empty();
     let mut parameters = Vec::new();
     let mut parents = Vec::new();
     let mut depends_on = step.depends_on.clone();
@@ -109,7 +107,7 @@ fn run(recipe: &Recipe, index: usize, types: &StepTypes, name: &Ident) -> TokenS
             _ => format_ident!("{prefix}{}{suffix}", module),
         };
         let position = Literal::usize_unsuffixed(parent);
-        let given = quote!(__private::given(&super::RECIPE, #position, #name));
+        let given = quote!(__private::given(super::PLAN.get(), #position, #name));
         let (ty, reply) = match is_layered(parent) {
             _ if read.iter().any(|facet| *facet != Facet::Value) => {
                 (quote!(::agentbind::transport::Reply), quote!(#name.clone()))
@@ -151,25 +149,25 @@ fn run(recipe: &Recipe, index: usize, types: &StepTypes, name: &Ident) -> TokenS
         pub fn run #generics(client: #client, #(#parameters),*) -> ::agentbind::Run<#lifetime, #output, super::Step> {
             let parents = Vec::from([#(#parents),*]);
             let input = [#arguments, #own];
-            __private::run_step(client, &super::RECIPE, #index, parents, input, #finish)
+            __private::run_step(client, super::PLAN.get(), #index, parents, input, #finish)
         }
     }
 }
 
 /// Only a call that is safe to repeat can be polled. One with no route yet may turn out to be.
 fn until(recipe: &Recipe, index: usize) -> Option<TokenStream> {
-    let step = &recipe.steps[index];
+    let step = recipe.step(index);
     let awaits_route = |tool: &Tool| step.protocol == Protocol::Rest && tool.route.is_none();
-    let may_repeat = match &step.tool {
+    let may_repeat = match &step.model.tool {
         Some(tool) => tool.read_only || tool.idempotent || awaits_route(tool),
         None => step.protocol == Protocol::Rest,
     };
     let index = Literal::usize_unsuffixed(index);
-    (recipe.is_async && may_repeat).then(|| {
+    (recipe.model.manifest.r#async && may_repeat).then(|| {
         quote! {
             /// Repeats this step until `done` accepts its result. Give it to a run's `polling`.
             pub fn until(done: impl Fn(&Output) -> bool + Send + Sync + 'static) -> ::agentbind::recipe::Until {
-                __private::until(&super::RECIPE, #index, done)
+                __private::until(super::PLAN.get(), #index, done)
             }
         }
     })

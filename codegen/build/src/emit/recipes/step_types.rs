@@ -35,10 +35,10 @@ pub fn of(step: &Step, path: &str, generator: &Generator) -> StepTypes {
     let [input_name, output] =
         ["Input", "Output"].map(|role| format_ident!("{}{role}", stem.trim_end_matches('_')));
     let is_agent = step.agent().is_some();
-    let has_input = !is_agent || step.caller != Caller::Nothing;
+    let has_input = !is_agent || step.model.caller != Caller::Nothing;
     let (input, input_type) = has_input.then(|| input(step, (path, input_name), generator)).unzip();
 
-    let of_tool = match step.tool {
+    let of_tool = match step.model.tool {
         Some(_) if is_agent => quote!(agent::Response),
         Some(_) => quote!(tool::Output),
         None => quote!(exact::Value),
@@ -49,9 +49,9 @@ pub fn of(step: &Step, path: &str, generator: &Generator) -> StepTypes {
     let derive = generator.type_settings.derives.attribute(&format!("{path}::{output}"), derives);
     let schema = generator.schema_impl(&output, || schemas::call_result(step));
     let output_type = quote! { #derive pub struct #output(pub #of_tool); exact::wrapper!(#output(#of_tool)); #schema };
-    let is_deep = step.tool.as_ref().is_some_and(|tool| generator.has_deep_result(tool));
+    let is_deep = step.model.tool.as_ref().is_some_and(|tool| generator.has_deep_result(tool));
     let reader = if is_deep || is_agent { quote!(read_deep) } else { quote!(read) };
-    let about = docs(&format!("What `{}` returns.", step.tool_name));
+    let about = docs(&format!("What `{}` returns.", step.tool.name));
     let short_names = match &input {
         Some(Input { name, .. }) => quote! { pub use self::{#name as Input, #output as Output}; },
         None => quote! { pub use self::#output as Output; },
@@ -68,16 +68,17 @@ fn input(step: &Step, (path, name): (&str, Ident), generator: &Generator) -> (In
             alias,
         );
     }
-    let Some((tool, schema)) = step.tool.as_ref().and_then(|it| Some((it, it.input.as_ref()?)))
+    let Some((tool, schema)) =
+        step.model.tool.as_ref().and_then(|it| Some((it, it.input.as_ref()?)))
     else {
         return (Input { name, has_default: true, required: None }, untyped);
     };
-    let left = if let Caller::Listed(left) = &step.caller { &left[..] } else { &[] };
+    let left = if let Caller::Listed(left) = &step.model.caller { &left[..] } else { &[] };
     let (all, is_left) = (Outline::of(schema), |name: &str| left.iter().any(|it| it.name == name));
-    let withheld = all.fields().into_iter().filter(|name| step.is_closed && !is_left(name));
-    let set: Vec<_> = step.set_parameters().chain(withheld).collect();
+    let withheld = all.fields().into_iter().filter(|name| step.model.is_closed && !is_left(name));
+    let set: Vec<_> = step.model.set_parameters().chain(withheld).collect();
     let module = generator.module_of(tool).to_string();
-    let is_closed = step.is_closed && left.iter().all(|it| all.lists(&it.name));
+    let is_closed = step.model.is_closed && left.iter().all(|it| all.lists(&it.name));
     let part =
         generator.types_of(&tool.catalog).part(&module, (path, &name.to_string()), &set, is_closed);
     let required = part.as_ref().map(|part| part.required.clone());

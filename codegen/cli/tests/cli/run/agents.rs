@@ -66,7 +66,7 @@ fn an_agents_name_its_marks_and_paths_into_its_reply_are_checked() {
 
 #[test]
 fn a_resumed_run_may_try_another_model_but_keeps_no_answer_to_another_prompt() {
-    let model = scripted([says("\"one\""), says("1")]);
+    let model = scripted([says("\"one\""), says("1"), says("2")]);
     let sandbox = folder(json!({ "type": "integer" }), &[]);
     let run = |name: &str| {
         let flags = format!("--state s --corrections 0 --model {name} --model-url {}", model.url);
@@ -74,9 +74,10 @@ fn a_resumed_run_may_try_another_model_but_keeps_no_answer_to_another_prompt() {
     };
     run("weak").exits(1).says("reply 1 of the model is no answer");
     run("strong").exits(0);
-    run("weak").exits(1).says("model");
+    sandbox.unfinish("s");
+    run("weak").exits(1).says("another server");
     sandbox.edit("m/clerk.agent.json", "briefly", "at length");
-    run("strong").exits(1).says("`prompt` of step `ask` differs");
+    assert!(run("strong").exits(0).stdout.contains('2'));
 }
 
 #[test]

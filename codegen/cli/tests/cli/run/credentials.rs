@@ -71,6 +71,7 @@ fn harmless_values_are_shown_as_they_came() {
     assert_eq!(run("")["free"], data);
     // A file in which a setting was hidden, as it always was once, gives it back.
     assert_eq!(run("--secret x-tenant --state state")["free"]["org"], "[secret x-tenant]");
+    scene.sandbox.unfinish("state");
     assert_eq!(run("--state state")["free"], data);
     assert_eq!(scene.server.requests().len(), 2);
 }

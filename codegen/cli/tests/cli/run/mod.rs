@@ -17,6 +17,7 @@ mod openapi;
 mod outages;
 mod paging;
 mod requests;
+mod resuming;
 mod scene;
 mod secrets;
 pub mod shop;

@@ -148,3 +148,11 @@ fn a_rate_limit_spaces_the_calls() {
     assert!(start.elapsed() >= Duration::from_secs(1));
     assert_eq!(server.lines(), ["GET /things"; 2]);
 }
+
+#[test]
+fn every_digit_of_a_result_is_printed() {
+    let reply =
+        Reply::text(200, "[18446744073709551617]").header("Content-Type", "application/json");
+    let (finished, _) = call("get", json!({}), json!({}), json!({}), reply);
+    assert!(finished.exits(0).stdout.contains("\"value\": [\n      18446744073709551617\n    ]"));
+}

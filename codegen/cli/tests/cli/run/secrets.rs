@@ -30,7 +30,9 @@ echo '{"jsonrpc":"2.0","id":2,"result":{"content":[{"type":"text","text":"'"$API
     assert!(printed.contains("[secret API_KEY] [secret OTHER] [secret --token] json"), "{printed}");
     assert!(!(sandbox.read("s") + &sandbox.read("r")).contains("hunter"));
 
+    sandbox.unfinish("s");
     run("API_KEY=rotated OTHER=hunter22 MODE=json").exits(0).says("Restored a");
+    sandbox.unfinish("s");
     run("API_KEY=hunters OTHER=hunter22 MODE=text")
         .exits(1)
         .says("another server")

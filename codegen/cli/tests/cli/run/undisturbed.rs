@@ -178,9 +178,10 @@ fn disturb(seed: u64, expected: &Shop) -> &'static str {
             assert!(["state.json", "calls.json", "stdout", "stderr"].contains(&&*name), "{name}");
             assert!(!sandbox.read(&name).contains("hunter2"), "{name} holds a secret, {context}");
         }
-        if is_done {
+        // A run may be killed between its end and its exit.
+        if is_done || stderr.contains("a run that has finished") {
             assert_eq!(writes, expected.writes, "{context}");
-            if flags.contains("--record") {
+            if is_done && flags.contains("--record") {
                 let recording: Value = serde_json::from_str(&sandbox.read("calls.json")).unwrap();
                 let calls = recording["calls"].as_array().unwrap().iter();
                 assert_eq!(calls.map(|it| it["step"].as_str()).collect::<BTreeSet<_>>().len(), 6);
@@ -190,7 +191,7 @@ fn disturb(seed: u64, expected: &Shop) -> &'static str {
         // The caller looks at the shop, and gives their word only for a write that it lacks.
         let asked = WRITES.into_iter().find(|id| stderr.contains(&format!("`--repeat {id}`")));
         if asked.is_some_and(|id| writes.iter().any(|it| it.starts_with(&format!("POST /{id}")))) {
-            let reasons = ["its outcome is unknown", "no longer holds"].into_iter();
+            let reasons = ["its outcome is unknown", "no longer holds", "with another"].into_iter();
             return reasons.into_iter().find(|it| stderr.contains(it)).expect(&context);
         }
         word = asked.map(|id| format!(" --repeat {id}")).unwrap_or_default();

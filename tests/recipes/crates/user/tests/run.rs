@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use agentbind::Client;
 use agentbind::recipe::{ExternalCall, Market, Status, Tier};
-use agentbind::tool::Place;
+use agentbind::tool::RequestPart;
 use agentbind::testing::Mock;
 use agentbind::transport::Error;
 use recipe_user::recipes::{self, screen_then_rate as recipe};
@@ -113,8 +113,9 @@ async fn a_failed_run_resumes_with_typed_results() {
 #[tokio::test]
 async fn an_operation_is_called_with_its_route_and_places() {
     let info = shop::amend_order::TOOL.info();
-    assert_eq!((info.route, info.secrets), (Some("POST /orders/{id}"), &["pin"][..]));
-    assert!(info.places.contains(&("body_note", Place::Field("note"))));
+    assert_eq!((info.route.as_deref(), &*info.secrets), (Some("POST /orders/{id}"), &["pin".to_owned()][..]));
+    let note = info.wire.placements.iter().find(|it| it.parameter == "body_note").unwrap();
+    assert_eq!((note.part, &*note.wire_name), (RequestPart::Field, "note"));
 
     let mock = Mock::new().on_json("amendOrder", |args| Ok(json!({ "id": 7, "item": args["item"] })));
     let args = shop::amend_order::Args::builder().id(7).item("tea").pin("hunter2").build();

@@ -1,0 +1,348 @@
+//! The local driver, behind generated functions and `agentbind run`. It does what the machine asks.
+//!
+//! All that can be checked is checked before the first call. Each call is then answered from the
+//! journal or sent, and its outcome is saved before the next one is asked for.
+
+mod dialogue;
+pub(crate) mod event;
+mod job;
+pub(crate) mod preflight;
+mod readers;
+mod replay;
+mod resume;
+mod run_log;
+mod send;
+pub(crate) mod trace;
+pub(crate) mod until;
+
+use std::collections::{HashMap, HashSet};
+use std::future::poll_fn;
+use std::sync::Mutex;
+use std::sync::atomic::Ordering;
+use std::task::Poll;
+
+use self::event::Event;
+pub(crate) use self::job::Job;
+use self::readers::Readers;
+use self::replay::{Replay, Replayed, Saved};
+pub use self::resume::Remaining;
+use self::run_log::{Ending, RunLog};
+use self::send::{Ended, Outgoing, Sender};
+use crate::cause::Cause;
+use crate::error::Error;
+use crate::journal::record::Kind;
+use crate::lock::lock;
+use crate::machine::{Call, Machine, Next, Outcome, Outputs, Progress, Refusal, Stop, Verdict};
+use crate::transport::{self, Boxed, ErrorKind};
+
+/// `signal` tells the run to stop.
+pub(crate) async fn run(job: Job<'_>, signal: Option<Boxed<'_, ()>>) -> Result<Outputs, Error> {
+    let (job, log) = (&job, &Mutex::new(RunLog::new(&job)));
+    let run = async move {
+        let readers = Readers::new(job);
+        let (targets, mut setup) = preflight::prepare(job, &readers, &mut lock(log))?;
+        let mut saved = Saved::new(job, &readers);
+        let remaining =
+            resume::resume(job, &targets, &mut setup, &mut saved, &mut lock(log), true)?;
+        let sender = Sender::new(job, &setup, &targets, &readers, log);
+        let replay = lock(log).journal.as_ref().map(|journal| Replay::new(&setup, journal));
+        let mut driver = Driver {
+            sender: &sender,
+            machine: Machine::new(&setup),
+            saved,
+            replay,
+            remaining,
+            signal,
+            was_sent: vec![false; targets.len()],
+            numbers: HashMap::new(),
+            unannounced: HashSet::new(),
+            writing: HashSet::new(),
+        };
+        driver.drive().await;
+        let Driver { machine, was_sent, numbers, .. } = driver;
+        lock(log).conclude(machine, &was_sent, Some(&numbers))
+    };
+    trace::in_run_span(&job.recipe.plan, run).await
+}
+
+/// What a run of the job would have left to do, or why it would stop before its first call.
+pub(crate) fn rehearse(job: &Job<'_>) -> Result<Vec<Remaining>, Error> {
+    let (log, readers) = (&mut RunLog::new(job), Readers::new(job));
+    let (targets, mut setup) = preflight::prepare(job, &readers, log)?;
+    resume::resume(job, &targets, &mut setup, &mut Saved::new(job, &readers), log, false)
+}
+
+struct Driver<'a, 'l> {
+    sender: &'a Sender<'a, 'l>,
+    machine: Machine<'a>,
+    saved: Saved<'a>,
+    /// `None` without a state file.
+    replay: Option<Replay<'a>>,
+    /// What the state file left to do. It is empty without one.
+    remaining: Vec<Remaining>,
+    /// What tells the run to stop, until it has.
+    signal: Option<Boxed<'a, ()>>,
+    /// For each step, whether this run has sent a call of it.
+    was_sent: Vec<bool>,
+    /// The number in the journal of each element's last call.
+    numbers: HashMap<(usize, Option<usize>), usize>,
+    /// The steps with saved calls that have started, and have yet to send one.
+    unannounced: HashSet<usize>,
+    /// The steps of which it has sent a write that no earlier run did.
+    writing: HashSet<usize>,
+}
+
+impl<'a> Driver<'a, '_> {
+    async fn drive(&mut self) {
+        let sender = self.sender;
+        if self.machine.stopped().is_some() {
+            return;
+        }
+        let sends = (0..self.was_sent.len()).filter(|&it| !self.is_restored(it)).collect();
+        let mut connecting: Vec<Boxed<'_, _>> = vec![Box::pin(sender.connect(sends))];
+        let connected = self.next_to_end(&mut connecting).await.expect("there is one");
+        let begun = connected.and_then(|()| lock(sender.log).begin().map_err(Stop::of_run));
+        if let Err(stop) = begun {
+            return self.machine.stop(stop);
+        }
+
+        let (mut in_flight, mut is_cut_short) = (Vec::<Boxed<'_, _>>::new(), false);
+        let perform = |outgoing| -> Boxed<'_, _> { Box::pin(sender.perform(outgoing)) };
+        loop {
+            while let Some(call) = self.next_call() {
+                if sender.is_interrupted() {
+                    self.machine.abandon(call);
+                    is_cut_short = true;
+                    break;
+                }
+                in_flight.extend(self.dispatch(call).map(perform));
+            }
+            sender.halted.fetch_or(self.machine.stopped().is_some(), Ordering::Relaxed);
+            let Some((outgoing, ended)) = self.next_to_end(&mut in_flight).await else { break };
+            is_cut_short |= matches!(ended, Ended::Halted);
+            in_flight.extend(self.land(outgoing, ended).map(perform));
+        }
+        if is_cut_short && self.machine.stopped().is_none() {
+            self.machine.stop(Stop::of_run(Cause::Interrupted { is_unknown: false }));
+        }
+    }
+
+    /// Whether the state file answers all of a step's calls.
+    fn is_restored(&self, step: usize) -> bool {
+        self.remaining.get(step).is_some_and(|it| it.answered > 0 && it.to_send == Some(0))
+    }
+
+    /// The output of whichever future ends first. They all see the signal to stop when it comes.
+    async fn next_to_end<T>(&mut self, futures: &mut Vec<Boxed<'_, T>>) -> Option<T> {
+        poll_fn(|context| {
+            if self.signal.take_if(|it| it.as_mut().poll(context).is_ready()).is_some() {
+                self.sender.interrupt();
+            }
+            for position in 0..futures.len() {
+                if let Poll::Ready(output) = futures[position].as_mut().poll(context) {
+                    drop(futures.remove(position));
+                    return Poll::Ready(Some(output));
+                }
+            }
+            if futures.is_empty() { Poll::Ready(None) } else { Poll::Pending }
+        })
+        .await
+    }
+
+    fn next_call(&mut self) -> Option<Call> {
+        let next = self.machine.next();
+        self.report_progress(false);
+        match next {
+            Next::Call(call) if self.machine.stopped().is_none() => return Some(call),
+            Next::Call(call) => self.machine.abandon(call),
+            Next::Wait | Next::End => {}
+        }
+        None
+    }
+
+    /// Answers a call from the journal, or gives it back to be sent.
+    fn dispatch(&mut self, call: Call) -> Option<Outgoing> {
+        let (sender, step, element) = (self.sender, call.step, call.element);
+        let Some(replay) = &mut self.replay else { return Some(Outgoing::new(call)) };
+        let mut log = lock(sender.log);
+        let unanswered = match replay.answer(&self.saved, &mut self.machine, call, &mut log) {
+            Replayed::Answered(number, outcome) => {
+                self.numbers.insert((step, element), number);
+                if let Err(cause) = log.restored(step, number, &outcome) {
+                    self.machine.stop(Stop::at(step)(cause));
+                }
+                drop(log);
+                self.report_progress(true);
+                return None;
+            }
+            Replayed::Stop(call, cause) => {
+                self.machine.fail(call, cause, None);
+                return None;
+            }
+            Replayed::Send(unanswered) => unanswered,
+        };
+        let mut outdated = Vec::new();
+        if unanswered.is_unmet {
+            outdated = replay.outdate_below(step);
+        }
+        if unanswered.is_new_write(sender.setup) {
+            // Before the first new write, and the first of each step with saved ones, the run looks
+            // ahead for a saved write that it would no longer make.
+            let is_first = self.writing.is_empty();
+            let is_due = is_first || replay.has_calls_of(step);
+            if self.writing.insert(step) && is_due && replay.has_unclaimed_writes() {
+                let superseded = replay.look_ahead((step, is_first), &self.saved, &mut log);
+                let noted = |calls| log.note_calls(Kind::Superseded, calls).map_err(Stop::at(step));
+                if let Err(stop) = superseded.and_then(noted) {
+                    self.machine.stop(stop);
+                    self.machine.abandon(unanswered.call);
+                    return None;
+                }
+            }
+            outdated.extend(replay.outdate_reads());
+        }
+        if let Err(cause) = log.note_calls(Kind::Outdated, outdated) {
+            self.machine.fail(unanswered.call, cause, None);
+            return None;
+        }
+        let outgoing = Outgoing::resumed(unanswered, sender, &mut log);
+        drop(log);
+        if self.unannounced.remove(&step) {
+            sender.job.report(|| Event::Started { step: sender.setup.step(step).0 });
+        }
+        Some(outgoing)
+    }
+
+    /// Hands the machine an outcome, and saves it. A poll that goes on is given back.
+    fn land(&mut self, outgoing: Outgoing, ended: Ended) -> Option<Outgoing> {
+        let (sender, Outgoing { call, mut attempts }) = (self.sender, outgoing);
+        let (index, element, position) = (call.step, call.element, call.position());
+        let step = sender.setup.step(index).0;
+        self.was_sent[index] |= attempts.has_been_sent();
+        let outcome = match ended {
+            Ended::With(outcome) => outcome,
+            Ended::Failed(cause) => {
+                self.machine.fail(call, cause, None);
+                return None;
+            }
+            Ended::Halted => {
+                self.machine.abandon(call);
+                return None;
+            }
+        };
+        sender.readers.note_secrets_of(step, &outcome, &[], &mut lock(sender.log));
+        let (arguments, is_once) = (call.arguments.clone(), sender.setup.page_of(&call).is_once);
+        let (mut invalid, mut is_taken) = (None, false);
+        match self.machine.answer(call, &outcome) {
+            Verdict::Taken => is_taken = true,
+            Verdict::Pending(call, reply, unknown) => {
+                sender.job.report(|| Event::Pending { step, reply: &reply });
+                attempts.poll_again(unknown);
+                return Some(Outgoing { call, attempts });
+            }
+            Verdict::Refused(call, refusal, cause) => {
+                let reply = if let Outcome::Reply(reply) = &outcome { Some(reply) } else { None };
+                // A page is saved as a failure, so that a resumed run asks for it again.
+                invalid = reply.filter(|_| refusal == Refusal::Page && !is_once).map(|reply| {
+                    let error =
+                        transport::Error::new(ErrorKind::InvalidResponse, cause.to_string());
+                    error.with_reply(reply.clone())
+                });
+                self.machine.fail(call, cause, reply.filter(|_| refusal == Refusal::Misfit));
+            }
+        }
+        // Even a result that does not fit is saved: the call is done, and the schema may be wrong.
+        let ending = match (&invalid, &outcome) {
+            (Some(error), _) => Ending::Failed(error),
+            (_, Outcome::Error(error)) if is_taken => Ending::Tolerated(error),
+            (_, Outcome::Error(error)) => Ending::Failed(error),
+            (_, Outcome::Reply(reply)) => Ending::Replied(reply),
+            (_, Outcome::Assumed) => unreachable!("only a replay assumes"),
+        };
+        let saved =
+            lock(sender.log).ended(&attempts.of(sender.setup, index, position, &arguments), ending);
+        // A failed call matters more to the caller than a failure to save it.
+        if let (Err(cause), true) = (saved, is_taken) {
+            self.machine.stop(Stop::in_call(index, position)(cause));
+        }
+        if let (Some(number), Some(replay)) = (attempts.number, &self.replay) {
+            self.numbers.insert((index, element), number);
+            if replay.has_unclaimed_writes() {
+                self.saved.live.insert(number, outcome);
+            }
+        }
+        self.report_progress(false);
+        None
+    }
+
+    /// Tells the observer and the journal what the machine has done. That `is_restored` if it
+    /// followed from an answer of the journal.
+    fn report_progress(&mut self, is_restored: bool) {
+        for progress in self.machine.take_progress() {
+            if let Err(stop) = self.report(progress, is_restored) {
+                self.machine.stop(stop);
+            }
+        }
+    }
+
+    fn report(&mut self, progress: Progress, is_restored: bool) -> Result<(), Stop> {
+        let (job, steps) = (self.sender.job, &self.sender.setup.plan().steps);
+        match progress {
+            Progress::Element { step, .. } if self.is_restored(step) => {}
+            // The journal may answer all of it, or stop it.
+            Progress::Started { step, .. }
+                if self.replay.as_ref().is_some_and(|it| it.has_calls_of(step)) =>
+            {
+                self.unannounced.insert(step);
+            }
+            Progress::Started { step, calls } => {
+                // An element that is restored takes no call.
+                if self.replay.is_none() && steps[step].each.is_some() {
+                    job.client.guarded(|guard| guard.afford(calls)).map_err(Stop::at(step))?;
+                }
+                job.report(|| Event::Started { step: &steps[step] });
+            }
+            Progress::Tolerated { step, element, status } => {
+                job.report(|| Event::Tolerated { step: &steps[step], element, status });
+            }
+            Progress::Page { step, element, page } => {
+                job.report(|| Event::Page { step: &steps[step], element, page, is_restored });
+            }
+            Progress::Element { step, element, ended, total } => {
+                job.report(|| Event::Element {
+                    step: &steps[step],
+                    element,
+                    ended,
+                    total,
+                    is_restored,
+                });
+            }
+            Progress::Skipped { step, reason } => {
+                job.report(|| Event::Skipped { step: &steps[step], reason: &reason });
+                self.end_step(step, reason)?;
+            }
+            Progress::Finished { step: index } => {
+                let (step, reply) =
+                    (&steps[index], self.machine.result(index).expect("it has finished"));
+                job.report(|| match is_restored && !self.was_sent[index] {
+                    true => Event::Restored { step, reply },
+                    false => Event::Finished { step, reply },
+                });
+                let left_out = Some(reply.left_out()).filter(|it| !it.is_empty());
+                left_out.iter().for_each(|it| trace::left_out(&step.id, it));
+                self.end_step(index, left_out.map(|it| it.to_string()).unwrap_or_default())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Saves what a step left out, and that the caller has had its other saved writes replaced.
+    fn end_step(&mut self, step: usize, left_out: String) -> Result<(), Stop> {
+        let (id, log) = (&self.sender.setup.step(step).0.id, &mut lock(self.sender.log));
+        if let Some(replay) = &mut self.replay {
+            let superseded = replay.supersede(step, &self.saved, log.journal())?;
+            log.note_calls(Kind::Superseded, superseded).map_err(Stop::at(step))?;
+        }
+        log.skipped(id, left_out).map_err(Stop::at(step))
+    }
+}

@@ -1,0 +1,255 @@
+//! Which steps read which parts of a result: the secrets among them, and who misses one that is lost.
+
+use std::collections::BTreeMap;
+
+use agentbind_core::credential::{hands_out_a_credential, names_credential};
+use agentbind_core::plan::{Setter, Step};
+use agentbind_core::recipe::path::{Facet, INPUT, ITEM, Part, Path, Selector};
+use serde_json::Value;
+
+use super::job::Job;
+use super::run_log::RunLog;
+use crate::json::starts_like_container;
+use crate::machine::Outcome;
+use crate::secret::Hidden;
+use crate::select::{Reach, reachable};
+use crate::transport::{ErrorKind, Reply};
+
+/// The paths of all steps, by what they start at.
+pub(super) struct Readers<'a> {
+    job: &'a Job<'a>,
+    by_start: BTreeMap<String, Vec<Reader<'a>>>,
+}
+
+struct Reader<'a> {
+    step: usize,
+    mapping: Option<&'a Setter>,
+    /// One that starts at `$item` goes on from where the elements come from.
+    path: Path,
+    reads_headers: bool,
+    max_items: Option<usize>,
+    /// Whether it is one of several paths in a text.
+    has_siblings: bool,
+}
+
+impl Reader<'_> {
+    /// Its path, from the reply of one call of a step whose result is `depth` arrays of those.
+    fn within(&self, depth: usize) -> Path {
+        let mut path = self.path.clone();
+        path.parts.drain(..depth.min(path.parts.len()));
+        path
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        self.path.starts_with(&other.path) && self.path.parts.len() == other.path.parts.len()
+    }
+}
+
+/// The path from the source of a fan-out to what `item` finds in its elements. Its text is that of
+/// `each` alone, so it is for following and not for showing.
+fn through(each: &Path, item: &Path) -> Path {
+    let wildcard = (!each.has_wildcard()).then_some(&Selector::ALL);
+    let more = wildcard.into_iter().chain(item.selectors()).cloned();
+    let mut path = each.clone();
+    path.parts.extend(more.map(|selector| Part { selector, range: 0..0 }));
+    path
+}
+
+impl<'a> Readers<'a> {
+    pub fn new(job: &'a Job<'a>) -> Self {
+        let mut by_start = BTreeMap::<_, Vec<_>>::new();
+        for (step, info) in job.steps.iter().enumerate() {
+            let reads_items = info.paths().any(|(path, _)| path.step == ITEM);
+            let each = info.element_paths().iter().filter(|_| !reads_items).map(|it| (it, None));
+            for (path, mapping) in info.paths().chain(each) {
+                let paths = match path.step.as_str() {
+                    ITEM => info.element_paths().iter().map(|it| through(it, path)).collect(),
+                    _ => vec![path.clone()],
+                };
+
+                let has_siblings = mapping.is_some_and(|it| it.expressions().count() > 1);
+                for path in paths {
+                    let reads_headers = path.facet == Facet::Headers;
+                    let (start, max_items) =
+                        (path.step.clone(), mapping.and(info.limit_of_paths()));
+                    let reader =
+                        Reader { step, mapping, path, reads_headers, max_items, has_siblings };
+                    by_start.entry(start).or_default().push(reader);
+                }
+            }
+        }
+        Self { job, by_start }
+    }
+
+    fn of(&self, start: &str) -> &[Reader<'a>] {
+        self.by_start.get(start).map_or(&[], Vec::as_slice)
+    }
+
+    /// Notes the secrets in all that the caller gives.
+    pub fn note_given_secrets(&self, log: &mut RunLog<'_>) {
+        let (job, given) = (self.job, &self.job.given);
+        let input = given.input.to_value();
+        for name in job.input.iter().flat_map(|it| &it.secrets) {
+            input.get(name).into_iter().for_each(|value| log.note_secret(INPUT, name, value));
+        }
+        log.note_input(INPUT, &input);
+        self.note_secrets((INPUT, 0), &Reply::of(given.input_with_defaults(job)), &[], log);
+        job.each_parameter(&mut |step, name, value| log.note_parameter(step, name, value));
+        for (source, reply) in &given.parents {
+            self.note_secrets((&job.steps[*source].id, 0), reply, &[], log);
+        }
+    }
+
+    /// Notes the secrets in the outcome of a call. The `skipped` steps would find only stand-ins in it.
+    pub fn note_secrets_of(
+        &self,
+        step: &Step,
+        outcome: &Outcome,
+        skipped: &[usize],
+        log: &mut RunLog<'_>,
+    ) {
+        let start = (&*step.id, step.depth());
+        match outcome {
+            Outcome::Reply(reply) => {
+                self.note_secrets(start, reply, skipped, log);
+                if log.is_watched() {
+                    log.note_reply(step, reply);
+                }
+                log.recognize(reply);
+            }
+            // A reply that cannot be read may still hold the token that a later step waits for.
+            Outcome::Error(error) if error.kind() == ErrorKind::InvalidResponse => {
+                error.reply().into_iter().for_each(|it| self.note_secrets(start, it, skipped, log));
+            }
+            Outcome::Error(error) if log.is_watched() && !step.tolerate.is_empty() => {
+                log.note_reply(step, &Reply::tolerated(error));
+            }
+            Outcome::Error(_) | Outcome::Assumed => {}
+        }
+    }
+
+    /// The steps that read a part of a saved result in which a stand-in is left.
+    pub fn needing_a_lost_secret(&self, source: usize, saved: &Hidden) -> Vec<usize> {
+        if saved.marks.is_empty() {
+            return Vec::new();
+        }
+        let reply = |record: &Hidden| match record.outcome()? {
+            Outcome::Reply(reply) => Some(reply),
+            Outcome::Error(error) => Some(Reply::tolerated(&error)),
+            Outcome::Assumed => None,
+        };
+        // Any path may have gone through a key that is hidden.
+        let hides_a_key = saved.marks_under("/result").any(|mark| mark.is_key);
+        match (reply(saved), reply(&saved.contrast())) {
+            (Some(reply), Some(contrast)) if !hides_a_key => {
+                self.differing(source, &reply, &contrast)
+            }
+            _ => self.of(&self.job.steps[source].id).iter().map(|reader| reader.step).collect(),
+        }
+    }
+
+    /// Notes the parts of a reply that feed secret parameters, but for those of the `skipped` steps.
+    /// The reply lies `depth` arrays deep in what `start` names.
+    fn note_secrets(
+        &self,
+        (start, depth): (&str, usize),
+        reply: &Reply,
+        skipped: &[usize],
+        log: &mut RunLog<'_>,
+    ) {
+        for reader in self.of(start).iter().filter(|it| !skipped.contains(&it.step)) {
+            let (Some(mapping), info) = (reader.mapping, &self.job.steps[reader.step]) else {
+                continue;
+            };
+            let secret = mapping.keys().iter().find(|key| log.is_secret(info, key));
+            let secret = secret.filter(|_| !self.is_plain_part_of_a_text(start, reader, log));
+            let named =
+                mapping.keys().last().filter(|it| !reader.has_siblings && names_credential(it));
+            if secret.is_none() && named.is_none() && !reader.reads_headers {
+                continue;
+            }
+            let path = reader.within(depth);
+            let name = secret.or(reads_a_credential(&path).then_some(&mapping.parameter));
+            if name.is_none() && named.is_none() {
+                continue;
+            }
+            let found = reachable(reply.reach(&path)).map(|it| it.to_value());
+            if let Some((named, value)) = named.zip(found.as_ref()) {
+                log.note_named(info, (named, value));
+            }
+            let Some(name) = name else { continue };
+            match found {
+                Some(value) => log.note_secret(&info.id, name, &value),
+                // The secret is somewhere in the text, so all of it counts as one.
+                None if path.facet == Facet::Value => {
+                    unread_json(reply).for_each(|text| log.note_secret(&info.id, name, &text));
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// Whether it is like `user` in `{user}:{password}`, and is also sent where nothing is secret.
+    fn is_plain_part_of_a_text(&self, start: &str, reader: &Reader, log: &RunLog<'_>) -> bool {
+        let is_plain = |other: &Reader| {
+            let step = &self.job.steps[other.step];
+            other.mapping.is_some_and(|it| !it.keys().iter().any(|key| log.is_secret(step, key)))
+        };
+        let name = reader.path.selectors().rev().find_map(|selector| match selector {
+            Selector::Key(name) => Some(&**name),
+            _ => None,
+        });
+        reader.has_siblings
+            && !names_credential(name.unwrap_or(&reader.path.step))
+            && self.of(start).iter().any(|other| other.is_same(reader) && is_plain(other))
+    }
+
+    /// The steps that would take something else from one reply to a call of `source` than from the other.
+    fn differing(&self, source: usize, one: &Reply, other: &Reply) -> Vec<usize> {
+        let step = &self.job.steps[source];
+        let differs = |reader: &&Reader| {
+            let path = reader.within(step.depth());
+            let limit = reader.max_items.filter(|_| step.depth() == 0);
+            let [mut one, mut other] = [one, other].map(|reply| reply.reach(&path));
+            for reach in [&mut one, &mut other] {
+                if let (Reach::Each(_, elements), Some(limit)) = (reach, limit)
+                    && elements
+                        .iter()
+                        .take(limit)
+                        .all(|it| matches!(it, Reach::End(it) if !it.is_null()))
+                {
+                    elements.truncate(limit);
+                }
+            }
+            !is_same(&one, &other)
+        };
+        self.of(&step.id).iter().filter(differs).map(|reader| reader.step).collect()
+    }
+}
+
+/// Whether two walks found the same values, and none in the same places.
+fn is_same(one: &Reach, other: &Reach) -> bool {
+    match (one, other) {
+        (Reach::End(one), Reach::End(other)) => one == other,
+        (Reach::Each(_, one), Reach::Each(_, other)) => {
+            one.len() == other.len() && one.iter().zip(other).all(|(a, b)| is_same(a, b))
+        }
+        (Reach::End(_) | Reach::Each(..), _) | (_, Reach::End(_) | Reach::Each(..)) => false,
+        _ => true,
+    }
+}
+
+/// The texts of a reply whose value looks like JSON and was not read as such, as when it is cut off.
+fn unread_json(reply: &Reply) -> impl Iterator<Item = Value> {
+    let is_unread = reply.json().text().is_some_and(|it| starts_like_container(&it));
+    let blocks = reply.content().iter().map(|block| block["text"].clone());
+    is_unread.then(|| reply.json.to_value()).into_iter().chain(blocks).filter(move |_| is_unread)
+}
+
+/// A header that hands out a credential is hidden in files, so what it feeds must be too.
+fn reads_a_credential(path: &Path) -> bool {
+    path.facet == Facet::Headers
+        && path.parts.iter().any(
+            |part| matches!(&part.selector, Selector::Key(name) if hands_out_a_credential(name)),
+        )
+}

@@ -1,0 +1,551 @@
+//! Answers the machine's calls from the journal. This is all that resuming is.
+//!
+//! A record answers a call if that step sent the same request, and it answers once. A call without an
+//! answer is sent, unless it is a write that took effect or may have. Such a write, or one that the
+//! machine no longer asks for, stops the run before any new write.
+
+use std::collections::{HashMap, HashSet};
+
+use agentbind_core::pointer;
+use agentbind_core::recipe::Protocol;
+
+use super::job::Job;
+use super::readers::Readers;
+use super::run_log::{Request, RunLog};
+use crate::cause::Cause;
+use crate::journal::Journal;
+use crate::journal::history::Effect;
+use crate::journal::record::without_uploads;
+use crate::json::Json;
+use crate::machine::{Call, Machine, Next, Outcome, Position, Refusal, Setup, Stop, Verdict};
+use crate::secret::Hidden;
+
+/// What every replay of one run goes by.
+pub(super) struct Saved<'a> {
+    job: &'a Job<'a>,
+    readers: &'a Readers<'a>,
+    /// The calls whose result lacks a secret that is needed, each with the reason to stop if it
+    /// cannot be made again.
+    lapsed: HashMap<usize, Cause>,
+    /// The outcomes of this run's own calls, for as long as it may have to look ahead.
+    pub live: HashMap<usize, Outcome>,
+}
+
+/// One pass over the journal, beside one machine.
+pub(super) struct Replay<'a> {
+    setup: &'a Setup<'a>,
+    /// For each saved call, the index of its step if that is to run, and whether it has answered.
+    steps: Vec<Option<usize>>,
+    claimed: Vec<bool>,
+    /// The saved writes that took effect or may have, and that the machine has not asked for.
+    unclaimed: HashSet<usize>,
+    last_write: Option<usize>,
+    has_outdated_reads: bool,
+    /// The steps that have asked for a write in doubt.
+    doubted: HashSet<usize>,
+    by_step: Vec<Vec<usize>>,
+    by_position: HashMap<(usize, Position), Vec<usize>>,
+    /// Each list is in reverse.
+    by_digest: HashMap<(usize, String), Vec<usize>>,
+    /// The steps with calls that differ only in their secrets, which therefore cannot change.
+    told_by_secrets: HashSet<usize>,
+    /// For each element, the record of its latest page. Only a later record can follow it.
+    pages: HashMap<(usize, Option<usize>), usize>,
+    /// For a saved call, the parameter in which the call that took its place differs.
+    changes: HashMap<usize, String>,
+}
+
+/// What becomes of a call.
+pub(super) enum Replayed {
+    /// The machine has taken the outcome of this saved call.
+    Answered(usize, Outcome),
+    Send(Unanswered),
+    Stop(Call, Cause),
+}
+
+/// A call that is to be sent.
+pub(super) struct Unanswered {
+    pub call: Call,
+    /// The saved call that it is another attempt at.
+    pub number: Option<usize>,
+    /// Whether an earlier run asked for this page, and does not have it.
+    pub was_lost: bool,
+    /// Whether it has a saved result that does not meet the condition for which it is now polled.
+    pub is_unmet: bool,
+}
+
+impl Unanswered {
+    /// Whether it is a write that no earlier run has sent.
+    pub fn is_new_write(&self, setup: &Setup<'_>) -> bool {
+        !setup.step(self.call.step).1.sending.read_only && self.number.is_none()
+    }
+}
+
+/// What a replay finds if it sends nothing, and passes by each call that has no answer.
+pub(super) struct Forecast<'a> {
+    pub machine: Machine<'a>,
+    pub replay: Replay<'a>,
+    /// For each step, how many calls were answered, and how many were not.
+    pub answered: Vec<usize>,
+    pub unanswered: Vec<usize>,
+    /// Why the run must not go on, if that is certain.
+    pub stop: Option<Stop>,
+    /// If its next call is a new write, a saved write that only the result of that could confirm.
+    pub unconfirmed: Option<Stop>,
+}
+
+impl<'a> Saved<'a> {
+    pub fn new(job: &'a Job<'a>, readers: &'a Readers<'a>) -> Self {
+        Self { job, readers, lapsed: HashMap::new(), live: HashMap::new() }
+    }
+
+    /// Replays the run as far as the journal goes. `setup` is not ordered.
+    pub fn forecast<'s>(&self, setup: &'s Setup<'s>, log: &mut RunLog<'_>) -> Forecast<'s> {
+        let count = setup.steps.len();
+        let (mut machine, mut replay) = (Machine::new(setup), Replay::new(setup, log.journal()));
+        let (mut answered, mut unanswered, mut stop) = (vec![0; count], vec![0; count], None);
+        let (mut too_early, mut next_write, mut has_written) = (HashSet::new(), None, false);
+        while let Next::Call(call) = machine.next() {
+            let step = call.step;
+            match replay.answer(self, &mut machine, call, log) {
+                // It will be made again, and until then its saved result is the best guess.
+                Replayed::Answered(..) if has_written && replay.is_read(step) => {
+                    unanswered[step] += 1
+                }
+                Replayed::Answered(..) => answered[step] += 1,
+                Replayed::Send(it) => {
+                    if it.is_new_write(setup) && !std::mem::replace(&mut has_written, true) {
+                        next_write = Some(step).filter(|_| unanswered.iter().all(|&it| it == 0));
+                    }
+                    unanswered[step] += 1;
+                    too_early.extend(
+                        it.is_unmet.then(|| replay.outdate_below(step)).into_iter().flatten(),
+                    );
+                }
+                Replayed::Stop(call, cause) => stop = stop.or(Some(call.stop(cause))),
+            }
+            machine.take_progress();
+        }
+        let is_settled = |number: usize| {
+            replay.steps[number].is_none_or(|step| machine.has_asked_all(step))
+                || too_early.contains(&number)
+        };
+        let stop = stop.or_else(|| replay.unclaimed_write(self, log.journal(), &is_settled));
+        let unconfirmed = next_write.and_then(|step| {
+            let mut stop = replay.unclaimed_write(self, log.journal(), &|_| true)?;
+            if let Cause::Outdated { after, .. } = &mut *stop.cause {
+                *after = Some(setup.plan().steps[step].id.clone());
+            }
+            Some(stop)
+        });
+        Forecast { machine, replay, answered, unanswered, stop, unconfirmed }
+    }
+
+    /// The saved results that lack a secret: each call's number, the steps that read such a part, and
+    /// whether the output would show one.
+    pub fn with_stand_ins(
+        &self,
+        setup: &Setup<'_>,
+        log: &mut RunLog<'_>,
+    ) -> Vec<(usize, Vec<usize>, bool)> {
+        let shown: &[_] =
+            match self.job.options.wants_replies || self.job.outputs_more_than_values() {
+                true => &["/result", "/headers", "/content", "/meta"],
+                false => &["/result"],
+            };
+        let (journal, secrets) = log.journal_and_secrets();
+        let steps = Replay::new(setup, journal).steps;
+        let mut found = Vec::new();
+        for (number, call) in journal.calls.iter().enumerate() {
+            let (Some(step), Some(result)) = (steps[number], call.result) else { continue };
+            if journal.records()[result].marks.is_empty() {
+                continue;
+            }
+            let saved = journal.records()[result].clone().reveal(secrets);
+            if !saved.marks.is_empty() {
+                let is_shown = shown.iter().any(|it| saved.marks_under(it).next().is_some());
+                found.push((number, self.readers.needing_a_lost_secret(step, &saved), is_shown));
+            }
+        }
+        found
+    }
+
+    /// Decides which of those results are no answers: those whose secret a call that may be sent
+    /// needs, or the output. Returns the steps whose arguments then still hold a stand-in.
+    pub fn let_lapse(
+        &mut self,
+        mut results: Vec<(usize, Vec<usize>, bool)>,
+        Forecast { machine, replay, answered, .. }: &Forecast<'_>,
+    ) -> Vec<usize> {
+        results.retain(|(number, ..)| replay.claimed[*number]);
+        // A step that was called before and is skipped now may have been misled by a stand-in.
+        let is_misled = |step: usize| answered[step] == 0 && !replay.by_step[step].is_empty();
+        let mut may_send: Vec<_> =
+            (0..answered.len()).map(|it| machine.result(it).is_none() || is_misled(it)).collect();
+        loop {
+            let before = results.len();
+            results.retain(|(number, readers, is_shown)| {
+                let cause = match readers.iter().any(|&reader| may_send[reader]) {
+                    true => Cause::SecretNotSaved,
+                    false if *is_shown && !self.job.options.allows_stand_ins => Cause::StandIn,
+                    false => return true,
+                };
+                replay.steps[*number].into_iter().for_each(|step| may_send[step] = true);
+                self.lapsed.insert(*number, cause);
+                false
+            });
+            if results.len() == before {
+                return results.into_iter().flat_map(|(_, readers, _)| readers).collect();
+            }
+        }
+    }
+
+    pub fn has_lapsed(&self) -> bool {
+        !self.lapsed.is_empty()
+    }
+
+    fn may_repeat(&self, step: &str) -> bool {
+        self.job.options.repeat.iter().any(|it| it == step)
+    }
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(setup: &'a Setup<'a>, journal: &Journal) -> Self {
+        let plan = setup.plan();
+        let runs = plan.steps.iter().enumerate().filter(|(index, _)| setup.steps[*index].is_some());
+        let indices: HashMap<_, _> = runs.map(|(index, step)| (&*step.id, index)).collect();
+        let mut replay = Self {
+            setup,
+            steps: journal.calls.iter().map(|it| indices.get(&*it.step).copied()).collect(),
+            claimed: vec![false; journal.calls.len()],
+            unclaimed: HashSet::new(),
+            last_write: None,
+            has_outdated_reads: false,
+            doubted: HashSet::new(),
+            by_step: vec![Vec::new(); plan.steps.len()],
+            by_position: HashMap::new(),
+            by_digest: HashMap::new(),
+            told_by_secrets: HashSet::new(),
+            pages: HashMap::new(),
+            changes: HashMap::new(),
+        };
+        let mut digests = HashMap::new();
+        for (number, call) in journal.calls.iter().enumerate().rev() {
+            let (step, request) = (replay.steps[number], &journal.records()[call.request]);
+            // A tool may have been marked read-only since.
+            let read_only = step.map(|it| setup.step(it)).is_some_and(|(step, setup)| {
+                setup.sending.read_only && request.text("tool").as_ref() == Some(&step.tool.name)
+            });
+            let is_effective = !(call.read_only || read_only) && call.effect() != Effect::None;
+            if call.is_superseded || call.is_outdated && !is_effective {
+                continue;
+            } else if is_effective {
+                replay.unclaimed.insert(number);
+                replay.last_write = replay.last_write.or(Some(number));
+            }
+            let Some(step) = step else { continue };
+            replay.by_step[step].push(number);
+            replay.by_position.entry((step, call.position)).or_default().push(number);
+            let Some(digest) = request.text("digest").filter(|_| call.has_begun()) else {
+                continue;
+            };
+            let shown =
+                request.get("arguments").map(Json::as_str).filter(|_| !request.marks.is_empty());
+            let first = shown
+                .map(|it| digests.entry((step, it)).or_insert((digest.clone(), call.position)));
+            if first.is_some_and(|first| first.0 != digest && first.1 != call.position) {
+                replay.told_by_secrets.insert(step);
+            }
+            replay.by_digest.entry((step, digest)).or_default().push(number);
+        }
+        replay
+    }
+
+    /// Gives the machine the saved outcome of a call, if there is one that it takes.
+    pub fn answer(
+        &mut self,
+        saved: &Saved<'_>,
+        machine: &mut Machine<'_>,
+        call: Call,
+        log: &mut RunLog<'_>,
+    ) -> Replayed {
+        let ((step, setup), position) = (self.setup.step(call.step), call.position());
+        // Until a saved page is taken, no later one can be.
+        let page_before =
+            position.page.and_then(|_| self.pages.insert((call.step, call.element), usize::MAX));
+        let page_before = page_before.filter(|_| position.is_later_page());
+        let follows = |record: usize| page_before.is_none_or(|before| record > before);
+        let Some(number) = self.claim(&call, log) else { return self.send(call, None) };
+        let is_effective = self.unclaimed.remove(&number);
+        let (journal, secrets) = log.journal_and_secrets();
+        let past = &journal.calls[number];
+        // The caller's word is for the write that they were told of, which is the step's first in
+        // doubt. A forecast passes by any other, so that the run gets to settle that one.
+        if is_effective && past.is_unknown() && !self.doubted.insert(call.step) {
+            return match self.setup.is_ordered {
+                true => Replayed::Stop(call, Cause::UnknownOutcome),
+                false => self.send(call, Some(number)),
+            };
+        }
+        let was_lost = page_before.is_some_and(|it| it != usize::MAX) && past.has_begun();
+        let may_repeat = saved.may_repeat(&step.id);
+        // An idempotent write that is sent again would undo any that came after it.
+        let is_safe = setup.sending.repeatable && self.last_write == Some(number);
+        let again = |replay: &Self, call: Call, cause: Cause| match is_effective {
+            true if !is_safe && !may_repeat => Replayed::Stop(call, cause),
+            _ => match replay
+                .send(call, Some(number).filter(|_| is_effective || setup.sending.read_only))
+            {
+                Replayed::Send(it) => Replayed::Send(Unanswered { was_lost, ..it }),
+                other => other,
+            },
+        };
+        let assumed = saved.job.options.assumed.iter().rfind(|(id, _)| *id == step.id);
+        let (outcome, record) = match (saved.live.get(&number), past.result) {
+            (Some(outcome), _) => (outcome.clone(), None),
+            _ if past.is_outdated || past.result.is_some_and(|it| !follows(it)) => {
+                if is_effective && !may_repeat {
+                    return Replayed::Stop(call, Cause::Outdated { parameter: None, after: None });
+                }
+                self.unclaimed.extend(is_effective.then_some(number));
+                return self.send(call, None);
+            }
+            _ if is_effective && past.is_unknown() && assumed.is_some() => {
+                let result = assumed.and_then(|it| it.1.clone());
+                (result.map_or(Outcome::Assumed, |it| Outcome::Reply(it.into())), None)
+            }
+            (_, None) if past.is_polled && !self.setup.is_polled(call.step) && !may_repeat => {
+                let message = "an earlier run was polling it, and this one has no condition for it; \
+                               give the condition again, or have the step repeated once";
+                return Replayed::Stop(call, Cause::Options { message: message.to_owned() });
+            }
+            (_, Some(result)) if !(is_effective && past.is_unknown()) => {
+                if let Some(cause) = saved.lapsed.get(&number) {
+                    return again(self, call, cause.clone());
+                }
+                let record = journal.records()[result].clone().reveal(secrets);
+                (record.outcome().expect("the journal checked its records"), Some(record))
+            }
+            _ => return again(self, call, Cause::UnknownOutcome),
+        };
+        let is_marked = |part| record.iter().any(|it| it.marks_under(part).next().is_some());
+        // The way to the next page may lie in what was hidden.
+        if position.page.is_some()
+            && ["/result", "/headers/link", "/url_path"].into_iter().any(is_marked)
+        {
+            return again(self, call, Cause::SecretNotSaved);
+        }
+        let (index, result) = (call.step, past.result);
+        let lost = record.as_ref().map(|it| saved.readers.needing_a_lost_secret(index, it));
+        saved.readers.note_secrets_of(step, &outcome, &lost.unwrap_or_default(), log);
+        match machine.answer(call, &outcome) {
+            Verdict::Taken => {
+                if position.page.is_some() {
+                    self.pages.insert((index, position.element), result.unwrap_or(usize::MAX));
+                }
+                Replayed::Answered(number, outcome)
+            }
+            Verdict::Pending(call, ..) if is_effective && !is_safe && !may_repeat => {
+                Replayed::Stop(call, Cause::Outdated { parameter: None, after: None })
+            }
+            Verdict::Pending(call, ..) => match self.send(call, Some(number)) {
+                Replayed::Send(it) => Replayed::Send(Unanswered { is_unmet: true, ..it }),
+                other => other,
+            },
+            Verdict::Refused(call, Refusal::Failed, _) => again(self, call, Cause::UnknownOutcome),
+            Verdict::Refused(call, Refusal::Misfit, _) if is_marked("/result") => {
+                again(self, call, Cause::SecretNotSaved)
+            }
+            Verdict::Refused(call, Refusal::Misfit, mut cause) if record.is_some() => {
+                if let Cause::Result { message, .. } = &mut cause {
+                    *message +=
+                        "; the result is saved, so mend the schema, or have the step repeated";
+                }
+                again(self, call, cause)
+            }
+            Verdict::Refused(call, _, cause) => Replayed::Stop(call, cause),
+        }
+    }
+
+    fn send(&self, call: Call, number: Option<usize>) -> Replayed {
+        match self.setup.step(call.step).1.has_stand_ins {
+            true => Replayed::Stop(call, Cause::SecretNotSaved),
+            false => Replayed::Send(Unanswered { call, number, was_lost: false, is_unmet: false }),
+        }
+    }
+
+    /// The saved call that is this one. That at its own position comes first, so that equal calls
+    /// keep their own results. Only there may a secret differ.
+    fn claim(&mut self, call: &Call, log: &mut RunLog<'_>) -> Option<usize> {
+        if self.by_step[call.step].is_empty() {
+            return None;
+        }
+        let ((step, setup), position) = (self.setup.step(call.step), call.position());
+        let request = log.request(step, position, &call.arguments);
+        let (journal, secrets) = log.journal_and_secrets();
+        let record = |number: usize| &journal.records()[journal.calls[number].request];
+        let own = self.by_position.get(&(call.step, position)).into_iter().flatten().copied();
+        let own: Vec<_> = own.filter(|&number| !self.claimed[number]).collect();
+        let is_exact = |number: usize| record(number).text("digest") == request.digest;
+        let may_differ = setup.has_stand_ins || !self.told_by_secrets.contains(&call.step);
+        let difference = |number| request.difference(&record(number).clone().reveal(secrets));
+        let is_alike = |number: usize| may_differ && difference(number).is_none();
+        let has_begun = |number: &usize| journal.calls[*number].has_begun();
+        let moved = |all: &mut Vec<usize>| {
+            std::iter::from_fn(|| all.pop()).find(|&number| !self.claimed[number])
+        };
+        // A write in doubt waits its turn, or it would be repeated beside an equal one that is done.
+        let has_ended = |it: &usize| has_begun(it) && !journal.calls[*it].is_unknown();
+        let exact = own
+            .iter()
+            .copied()
+            .find(|it| is_exact(*it) && (setup.sending.read_only || has_ended(it)));
+        let key = (call.step, request.digest.clone().unwrap_or_default());
+        let found = exact
+            .or_else(|| self.by_digest.get_mut(&key).and_then(moved))
+            .or_else(|| own.iter().copied().filter(has_begun).find(|it| is_alike(*it)))
+            .or_else(|| own.iter().copied().find(|it| is_alike(*it)));
+        match found {
+            Some(number) => self.claimed[number] = true,
+            None => self.changes.extend(own.iter().filter_map(|&it| Some((it, difference(it)?)))),
+        }
+        found
+    }
+
+    pub fn has_calls_of(&self, step: usize) -> bool {
+        !self.by_step[step].is_empty()
+    }
+
+    /// Whether a saved write has yet to be asked for.
+    pub fn has_unclaimed_writes(&self) -> bool {
+        !self.unclaimed.is_empty()
+    }
+
+    /// Replays the whole run again, before `step` makes a new write. Gives the saved writes of that
+    /// step whose place the caller lets new ones take, or the reason to stop.
+    pub fn look_ahead(
+        &mut self,
+        (step, is_first): (usize, bool),
+        saved: &Saved<'_>,
+        log: &mut RunLog<'_>,
+    ) -> Result<Vec<usize>, Stop> {
+        let setup = self.setup.looking_ahead();
+        let Forecast { machine, mut replay, stop, unconfirmed, .. } = saved.forecast(&setup, log);
+        stop.or(unconfirmed.filter(|_| is_first)).map_or(Ok(()), Err)?;
+        let mut left = replay.supersede(step, saved, log.journal())?;
+        left.retain(|number| machine.has_asked_all(step) && self.unclaimed.remove(number));
+        Ok(left)
+    }
+
+    /// The first unclaimed write that `counts`, and that the caller has not given their word for.
+    fn unclaimed_write(
+        &self,
+        saved: &Saved<'_>,
+        journal: &Journal,
+        counts: &dyn Fn(usize) -> bool,
+    ) -> Option<Stop> {
+        let mut open: Vec<_> = self.unclaimed.iter().copied().filter(|&it| counts(it)).collect();
+        open.sort_unstable();
+        open.into_iter().find_map(|number| self.refusal(number, saved, journal))
+    }
+
+    /// Why the run stops at a saved write that it does not make.
+    fn refusal(&self, number: usize, saved: &Saved<'_>, journal: &Journal) -> Option<Stop> {
+        let call = Some(&journal.calls[number]).filter(|it| !saved.may_repeat(&it.step))?;
+        let parameter = self.changes.get(&number).filter(|it| !it.is_empty()).cloned();
+        Some(match self.steps[number] {
+            Some(step) => Stop::in_call(step, call.position)(Cause::Outdated { parameter, after: None }),
+            None => Stop::of_run(journal.refusal(format!(
+                "its step `{}` has written, or may have, and is no step of this run; undo that change, \
+                 or name another file to make every call afresh",
+                call.step.escape_debug()
+            ))),
+        })
+    }
+
+    /// Gives up the saved writes of a step that has ended without them, if the caller allows that.
+    pub fn supersede(
+        &mut self,
+        step: usize,
+        saved: &Saved<'_>,
+        journal: &Journal,
+    ) -> Result<Vec<usize>, Stop> {
+        let mut left = self.by_step[step].clone();
+        left.retain(|number| self.unclaimed.contains(number));
+        if let Some(stop) = left.last().and_then(|&first| self.refusal(first, saved, journal)) {
+            return Err(stop);
+        }
+        left.iter().for_each(|number| _ = self.unclaimed.remove(number));
+        Ok(left)
+    }
+
+    /// Whether a write could change what a step finds. A model reads only its request.
+    fn is_read(&self, step: usize) -> bool {
+        let sending = self.setup.step(step).1.sending;
+        sending.read_only && sending.protocol != Protocol::Model
+    }
+
+    /// Gives up the saved reads that have not answered, since a new write may change what they find.
+    pub fn outdate_reads(&mut self) -> Vec<usize> {
+        if std::mem::replace(&mut self.has_outdated_reads, true) {
+            return Vec::new();
+        }
+        let steps =
+            (0..self.by_step.len()).filter(|&it| !self.by_step[it].is_empty() && self.is_read(it));
+        self.outdate(steps.flat_map(|it| self.by_step[it].clone()).collect())
+    }
+
+    /// Gives up the saved calls that came after a step which turns out not to have been ready.
+    pub fn outdate_below(&mut self, step: usize) -> Vec<usize> {
+        self.outdate(self.calls_below(step))
+    }
+
+    fn outdate(&mut self, mut numbers: Vec<usize>) -> Vec<usize> {
+        numbers.retain(|&number| !std::mem::replace(&mut self.claimed[number], true));
+        numbers.sort_unstable();
+        numbers
+    }
+
+    /// The saved calls of all that depends on this step.
+    fn calls_below(&self, step: usize) -> Vec<usize> {
+        let (plan, mut below) = (self.setup.plan(), HashSet::new());
+        let mut pending = vec![step];
+        while let Some(parent) = pending.pop() {
+            let children =
+                (0..plan.steps.len()).filter(|&it| plan.steps[it].depends_on.contains(&parent));
+            pending.extend(children.filter(|&child| below.insert(child)));
+        }
+        below.into_iter().flat_map(|step| self.by_step[step].iter().copied()).collect()
+    }
+}
+
+impl Request {
+    /// The parameter in which a saved request differs from this one, or an empty name if something
+    /// else does. A secret that this run does not have stands for any value.
+    fn difference(&self, saved: &Hidden) -> Option<String> {
+        if saved.text("tool").as_ref() != Some(&self.tool) || saved.text("prompt") != self.prompt {
+            return Some(String::new());
+        }
+        // Earlier versions kept a file's bytes, and wrote some values in other ways.
+        let is_older = saved.get("digest").is_none();
+        let [old, new] =
+            [saved.get("arguments")?, &self.arguments].map(|it| it.fields().unwrap_or_default());
+        let rests = saved.read::<HashMap<String, String>>("rest").unwrap_or_default();
+        let is_same = |name: &str| {
+            let fits =
+                new.get(name).is_some_and(|it| saved.fits(&pointer::join("/arguments", name), it));
+            let is_rest_same = rests.get(name).is_none_or(|rest| self.rest.get(name) == Some(rest));
+            fits && is_rest_same || is_older && were_sent_alike(old.get(name), new.get(name))
+        };
+        new.keys().chain(old.keys()).find(|name| !is_same(name)).cloned()
+    }
+}
+
+/// Whether a value that an earlier version saved stands for the one that is sent today.
+fn were_sent_alike(old: Option<&Json>, new: Option<&Json>) -> bool {
+    let is_blank = |it: Option<&Json>| it.is_none_or(|it| ["null", "[]"].contains(&it.as_str()));
+    let text = |it: Option<&Json>| agentbind_core::recipe::query::text(&it?.to_value());
+    is_blank(old) && is_blank(new)
+        || new.is_some_and(|it| it.text().is_some()) && text(old) == text(new)
+        || old.map(without_uploads).as_ref() == new
+}

@@ -1,0 +1,444 @@
+//! Sends one call until it has an outcome: its rate limit, time-out, retries and the wait of a poll.
+
+use std::future::poll_fn;
+use std::hash::{BuildHasher, RandomState};
+use std::pin::pin;
+use std::ptr;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+use agentbind_core::recipe::Protocol;
+
+use super::dialogue::{Dialogue, was_too_slow};
+use super::event::Event;
+use super::job::Job;
+use super::preflight::Target;
+use super::readers::Readers;
+use super::replay::Unanswered;
+use super::run_log::{Attempt, Ending, RunLog};
+use super::trace;
+use crate::cause::Cause;
+use crate::client::Alarm;
+use crate::json::Json;
+use crate::lock::lock;
+use crate::machine::{Call, Outcome, Position, Sending, Setup, Stop};
+use crate::paging::LOST_PAGE;
+use crate::transport::{self, Boxed, ErrorKind, Reply};
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+
+/// How long a write in flight has to finish, once the run is told to stop.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// What the calls of a run share.
+pub(super) struct Sender<'a, 'l> {
+    pub job: &'a Job<'a>,
+    pub setup: &'a Setup<'a>,
+    targets: &'a [Option<Target<'a>>],
+    pub readers: &'a Readers<'a>,
+    pub log: &'a Mutex<RunLog<'l>>,
+    alarm: Alarm<'a>,
+    /// Set when the run has stopped. Calls in flight may end, but nothing more is sent.
+    pub halted: AtomicBool,
+    /// Set when it is told to stop, after which only a write is waited for.
+    interrupted: AtomicBool,
+}
+
+/// A call that is being sent.
+pub(super) struct Outgoing {
+    pub call: Call,
+    pub attempts: Attempts,
+}
+
+/// What the attempts at one call share.
+#[derive(Default)]
+pub(super) struct Attempts {
+    /// Its number in the run's log, once it has one.
+    pub number: Option<usize>,
+    /// When the first and the latest were sent.
+    sent: Option<(Instant, Instant)>,
+    /// Whether an earlier one asked for this page, and may have been given it.
+    was_lost: bool,
+    dialogue: Dialogue,
+    /// If the step is polled and has answered, why that reply could not be judged.
+    pending: Option<Option<String>>,
+}
+
+/// How the attempts at a call ended.
+pub(super) enum Ended {
+    With(Outcome),
+    /// It has no outcome, and this stops the run.
+    Failed(Cause),
+    /// It has none, because the run has stopped.
+    Halted,
+}
+
+impl Outgoing {
+    pub fn new(call: Call) -> Self {
+        Self { call, attempts: Attempts::default() }
+    }
+
+    /// A model is shown the replies that an earlier run has paid for and sent back.
+    pub fn resumed(unanswered: Unanswered, sender: &Sender<'_, '_>, log: &mut RunLog<'_>) -> Self {
+        let Unanswered { call, number, was_lost, .. } = unanswered;
+        let tool = &sender.setup.step(call.step).0.tool;
+        let failures = number.filter(|_| tool.agent.is_some()).map(|it| log.failures(it));
+        let dialogue = Dialogue::resumed(sender.job.client, tool, failures.unwrap_or_default());
+        Self { call, attempts: Attempts { number, was_lost, dialogue, ..Attempts::default() } }
+    }
+}
+
+impl Attempts {
+    pub fn has_been_sent(&self) -> bool {
+        self.sent.is_some()
+    }
+
+    pub fn poll_again(&mut self, unknown: Option<String>) {
+        (self.pending, self.dialogue) = (Some(unknown), Dialogue::default());
+    }
+
+    /// The latest, as the run's log takes it.
+    pub fn of<'a>(
+        &self,
+        setup: &'a Setup<'_>,
+        step: usize,
+        position: Position,
+        arguments: &'a Json,
+    ) -> Attempt<'a> {
+        let (is_polled, (step, own)) = (setup.is_polled(step), setup.step(step));
+        let (number, duration) = (self.number, self.sent.map(|(_, latest)| latest.elapsed()));
+        Attempt { step, position, arguments, sending: own.sending, is_polled, number, duration }
+    }
+}
+
+impl<'a, 'l> Sender<'a, 'l> {
+    pub fn new(
+        job: &'a Job<'a>,
+        setup: &'a Setup<'a>,
+        targets: &'a [Option<Target<'a>>],
+        readers: &'a Readers<'a>,
+        log: &'a Mutex<RunLog<'l>>,
+    ) -> Self {
+        let (alarm, halted, interrupted) = (job.client.alarm(), false.into(), false.into());
+        Self { job, setup, targets, readers, log, alarm, halted, interrupted }
+    }
+
+    pub fn interrupt(&self) {
+        self.halted.store(true, Ordering::Relaxed);
+        self.interrupted.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+
+    fn target(&self, step: usize) -> &'a Target<'a> {
+        self.targets[step].as_ref().expect("only a step that runs makes calls")
+    }
+
+    /// Reaches the server of each of these steps, so that the last cannot be found missing after paid calls.
+    pub async fn connect(&self, mut steps: Vec<usize>) -> Result<(), Stop> {
+        steps.retain(|&step| self.targets[step].is_some());
+        let all = &self.setup.plan().steps;
+        let certain =
+            steps.iter().filter(|&&it| !all[it].has_gaps && all[it].each.is_none()).count();
+        self.job.client.guarded(|guard| guard.afford(certain)).map_err(Stop::of_run)?;
+        let work = pin!(async {
+            let mut reached: Vec<&Target<'_>> = Vec::new();
+            for step in steps {
+                let (target, tool) = (self.target(step), &all[step].tool.name);
+                let backend = &target.transport.server.backend;
+                if !reached.iter().any(|it| ptr::addr_eq(it.transport, target.transport)) {
+                    backend
+                        .shared_secrets()
+                        .into_iter()
+                        .for_each(|it| lock(self.log).share_with(it));
+                    self.reach(step).await.map_err(Stop::at(step))?;
+                    reached.push(target);
+                }
+                if let Some(listed) = backend.tools_without(tool, self.job.client.limits).await {
+                    return Err(Stop::at(step)(Cause::UnknownTool { tool: tool.clone(), listed }));
+                }
+            }
+            Ok(())
+        });
+        let interrupted = || Err(Stop::of_run(Cause::Interrupted { is_unknown: false }));
+        self.unless_interrupted(work).await.unwrap_or_else(interrupted)
+    }
+
+    /// Only a rate limit is waited for: nothing is at stake yet.
+    async fn reach(&self, step: usize) -> Result<(), Cause> {
+        let (limits, server) = (self.job.client.limits, &self.target(step).transport.server);
+        for retries in 0.. {
+            let connected = self.in_time(limits.timeout, Box::pin(server.connect(limits))).await;
+            let Err(error) = connected else { break };
+            let mut error = error.of_request(server.backend.handshake());
+            if error.kind() == ErrorKind::TimedOut {
+                error.message +=
+                    ", and the server did not finish its handshake, so nothing was sent";
+            }
+            match self.retry_wait(self.setup.step(step).1.sending, &error, retries) {
+                Some(wait) if error.kind() == ErrorKind::RateLimited => {
+                    self.pause_to_retry(step, &error, wait).await;
+                }
+                _ => return Err(Cause::Call(error)),
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn perform(&self, mut outgoing: Outgoing) -> (Outgoing, Ended) {
+        let (step, setup) = self.setup.step(outgoing.call.step);
+        let ended = {
+            let work = self.until_deadline(&mut outgoing);
+            let mut work = pin!(trace::in_call_span(step, setup.sending.protocol, work));
+            match self.unless_interrupted(work.as_mut()).await {
+                Some(ended) => ended,
+                None if is_write(setup.sending) => {
+                    self.job.report(|| Event::Stopping { step, wait: GRACE });
+                    let unknown = Ended::Failed(Cause::Interrupted { is_unknown: true });
+                    self.alarm.within(GRACE, work).await.unwrap_or(unknown)
+                }
+                None => Ended::Halted,
+            }
+        };
+        (outgoing, ended)
+    }
+
+    /// The run polls every call again when it is told to stop, so this needs no waker.
+    async fn unless_interrupted<T>(&self, mut work: impl Future<Output = T> + Unpin) -> Option<T> {
+        poll_fn(|context| match pin!(&mut work).poll(context) {
+            Poll::Pending if !self.is_interrupted() => Poll::Pending,
+            Poll::Pending => Poll::Ready(None),
+            Poll::Ready(output) => Poll::Ready(Some(output)),
+        })
+        .await
+    }
+
+    /// A step that is polled has one deadline for all its attempts and waits.
+    async fn until_deadline(&self, outgoing: &mut Outgoing) -> Ended {
+        let (client, step) = (self.job.client, outgoing.call.step);
+        let pending = outgoing.attempts.pending.clone();
+        if self.halted.load(Ordering::Relaxed) {
+            return Ended::Halted;
+        } else if pending.is_none()
+            && let Err(cause) = client.guarded(|guard| guard.spend())
+        {
+            return Ended::Failed(cause);
+        } else if !self.setup.is_polled(step) {
+            return self.attempt(outgoing).await;
+        }
+        let until = self.target(step).until;
+        let deadline = until.and_then(|it| it.deadline).unwrap_or(client.poll_deadline);
+        let spent = outgoing.attempts.sent.map_or(Duration::ZERO, |(first, _)| first.elapsed());
+        let work = Box::pin(async {
+            let every = until.and_then(|it| it.every).unwrap_or(client.poll_every);
+            match pending.is_none() || self.pause(every).await {
+                true => self.attempt(outgoing).await,
+                false => Ended::Halted,
+            }
+        });
+        let ended = self.alarm.within(deadline.saturating_sub(spent), work).await;
+        ended.unwrap_or_else(|| {
+            Ended::Failed(Cause::Deadline { deadline, unknown: pending.flatten() })
+        })
+    }
+
+    async fn attempt(&self, Outgoing { call, attempts }: &mut Outgoing) -> Ended {
+        let (client, (step, setup)) = (self.job.client, self.setup.step(call.step));
+        let (page, sending) = (self.setup.page_of(call), setup.sending);
+        if attempts.was_lost && page.is_once {
+            return Ended::Failed(Cause::Paging { reason: LOST_PAGE.to_owned() });
+        }
+        let call = &*call;
+        let latest = |attempts: &Attempts| {
+            attempts.of(self.setup, call.step, call.position(), &call.arguments)
+        };
+        let (mut retries, mut is_in_doubt) = (0, false);
+        loop {
+            if self.halted.load(Ordering::Relaxed) {
+                return Ended::Halted;
+            }
+            if let Some(wait) = client.rate_limit.as_ref().and_then(|limit| limit.acquire()) {
+                self.job.report(|| Event::Throttled { step, wait });
+                self.pause(wait).await;
+                continue;
+            }
+            // The wait for a turn is no part of the time-out.
+            let backend = &self.target(call.step).transport.server.backend;
+            let turn = match client.has_many_callers {
+                true => backend.turn(&step.tool, client.limits).await,
+                false => None,
+            };
+            match self.announce(call).and_then(|()| lock(self.log).sent(&latest(attempts))) {
+                Ok(number) => attempts.number = Some(number),
+                Err(cause) => return Ended::Failed(cause),
+            }
+            let now = Instant::now();
+            attempts.sent = Some((attempts.sent.map_or(now, |(first, _)| first), now));
+            let mut error = match self.send(call, &mut attempts.dialogue, turn.is_some()).await {
+                Ok(mut reply) => {
+                    reply.follows_a_loss |= attempts.was_lost;
+                    return Ended::With(Outcome::Reply(reply));
+                }
+                Err(error) => error,
+            };
+            drop(turn);
+            if is_write(sending) && !error.may_have_taken_effect() {
+                client.guards.iter().for_each(|guard| guard.wrote_nothing(&step.tool.name));
+            }
+            if error.own_status().is_some_and(|status| page.end_statuses.contains(&status)) {
+                return Ended::With(Outcome::Error(error));
+            }
+            attempts.was_lost |= step.tool.paging.is_some() && error.may_have_taken_effect();
+            let is_lost = attempts.was_lost && page.is_once;
+            if is_lost {
+                error.message += &format!("; {LOST_PAGE}");
+            }
+            if is_in_doubt && !error.may_have_taken_effect() {
+                error.message += " (an earlier attempt may have taken effect)";
+            }
+            is_in_doubt |= !sending.read_only && error.may_have_taken_effect();
+            let is_corrected = attempts.dialogue.goes_on;
+            let wait = is_corrected.then_some(Duration::ZERO);
+            let wait = wait.or_else(|| self.retry_wait(sending, &error, retries));
+            let Some(wait) = wait.filter(|_| !is_lost) else {
+                return Ended::With(Outcome::Error(error));
+            };
+            let noted = {
+                let log = &mut lock(self.log);
+                self.readers.note_secrets_of(step, &Outcome::Error(error.clone()), &[], log);
+                log.ended(&latest(attempts), Ending::ToBeRetried(&error))
+            };
+            if let Err(cause) = noted {
+                return Ended::Failed(cause);
+            } else if !self.pause_to_retry(call.step, &error, wait).await {
+                return Ended::Halted;
+            }
+            retries += u32::from(!is_corrected);
+        }
+    }
+
+    /// Tells the steps of workflows that hold the client what is about to be sent.
+    fn announce(&self, call: &Call) -> Result<(), Cause> {
+        let (step, setup) = self.setup.step(call.step);
+        self.job.client.guarded(|guard| {
+            if setup.sending.protocol != Protocol::Model {
+                guard.check_arguments(&call.arguments.to_value())?;
+            }
+            if is_write(setup.sending) { guard.writing(&step.tool.name) } else { Ok(()) }
+        })
+    }
+
+    async fn send(
+        &self,
+        call: &Call,
+        dialogue: &mut Dialogue,
+        has_turn: bool,
+    ) -> Result<Reply, transport::Error> {
+        let (client, (step, setup)) = (self.job.client, self.setup.step(call.step));
+        let (mut limits, is_model) = (client.limits, setup.sending.protocol == Protocol::Model);
+        if is_model {
+            limits.timeout = client.model_timeout;
+        }
+        let (tool, page) = (&*step.tool, self.setup.page_of(call));
+        let request = transport::CurrentRequest::default();
+        let named = |error| request.name(error, self.log);
+        let sent = self.target(call.step).transport.sender.send(transport::Call {
+            tool,
+            reader: self.setup.recipe.hooks[call.step].read_result.as_ref(),
+            arguments: &call.arguments,
+            route: setup.sending.route,
+            headers: &self.job.options.headers,
+            links: &page.links,
+            corrections: &dialogue.corrections,
+            limits,
+            has_many_callers: client.has_many_callers,
+            has_turn,
+            redactor: self.log,
+            request: &request,
+        });
+        let reply = self.in_time(limits.timeout, sent).await;
+        lock(self.log).credentials_may_have_changed();
+        let reply =
+            if is_model { dialogue.judge(client, tool, reply) } else { reply }.map_err(named)?;
+        if !reply.status.is_some_and(|status| page.end_statuses.contains(&status)) {
+            limits
+                .check_response(&reply.json)
+                .map_err(|it| named(it.under_status(reply.status)))?;
+        }
+        Ok(reply)
+    }
+
+    async fn in_time<T>(
+        &self,
+        timeout: Duration,
+        work: Boxed<'_, Result<T, transport::Error>>,
+    ) -> Result<T, transport::Error> {
+        let outcome = self.alarm.within(timeout, work).await;
+        outcome.unwrap_or_else(|| Err(transport::Error::timed_out(timeout)))
+    }
+
+    /// The pause before the call is made again, if it is to be.
+    fn retry_wait(
+        &self,
+        sending: Sending<'_>,
+        error: &transport::Error,
+        made: u32,
+    ) -> Option<Duration> {
+        let client = self.job.client;
+        let may_retry = match error.kind() {
+            _ if sending.protocol == Protocol::Model && was_too_slow(error) => false,
+            ErrorKind::RateLimited | ErrorKind::Unreachable => true,
+            ErrorKind::Server | ErrorKind::TimedOut | ErrorKind::Disconnected => sending.repeatable,
+            ErrorKind::Refused
+            | ErrorKind::NotSent
+            | ErrorKind::NeedsInput
+            | ErrorKind::Declined
+            | ErrorKind::CutOff
+            | ErrorKind::TooLarge
+            | ErrorKind::InvalidResponse => false,
+        };
+        if !may_retry || made >= client.retries {
+            return None;
+        }
+        match error.retry_after() {
+            Some(wait) => (wait <= client.max_retry_wait).then_some(wait),
+            None => Some(backoff(made).min(client.max_retry_wait)),
+        }
+    }
+
+    async fn pause_to_retry(&self, step: usize, error: &transport::Error, wait: Duration) -> bool {
+        trace::retry(error.kind(), wait);
+        self.job.report(|| Event::Retrying {
+            step: self.setup.step(step).0,
+            error: error.kind(),
+            wait,
+        });
+        self.pause(wait).await
+    }
+
+    /// Waits, and says whether the run goes on.
+    async fn pause(&self, wait: Duration) -> bool {
+        let halt = poll_fn(|_| match self.halted.load(Ordering::Relaxed) {
+            true => Poll::Ready(()),
+            // The run polls every call again after it halts, so this needs no waker.
+            false => Poll::Pending,
+        });
+        // Never zero: a transport that answers at once must not keep the thread to itself.
+        self.alarm.within(wait.max(Duration::from_millis(1)), halt).await.is_none()
+    }
+}
+
+fn is_write(sending: Sending<'_>) -> bool {
+    !sending.read_only && sending.protocol != Protocol::Model
+}
+
+/// Doubles with each retry. Up to a quarter is added at random, so that clients drift apart.
+fn backoff(retries_made: u32) -> Duration {
+    let pause = FIRST_BACKOFF * (1 << retries_made.min(16));
+    let jitter = RandomState::new().hash_one(retries_made) % 256;
+    pause + pause / 1024 * jitter as u32
+}
