@@ -302,6 +302,7 @@ impl<'a> Driver<'a, '_> {
                 }
                 job.report(|| Event::Started { step: &steps[step] });
             }
+            Progress::Tolerated { .. } if is_restored => {}
             Progress::Tolerated { step, element, status } => {
                 job.report(|| Event::Tolerated { step: &steps[step], element, status });
             }

@@ -40,7 +40,9 @@ fn replies(flag: &str, server: &str) -> Value {
         let mut command = sandbox.command("run a.recipes.json order --full --state s");
         Finished::from(command.args([flag, server]).output().unwrap()).exits(0)
     };
-    let (first, resumed) = (run(), run().says("Restored variables"));
+    let first = run();
+    sandbox.unfinish("s");
+    let resumed = run().says("Restored variables");
     assert_eq!(first.stdout, resumed.stdout);
     let replies: Value = serde_json::from_str(&first.stdout).unwrap();
     for (id, kind, field) in [
