@@ -154,10 +154,10 @@ impl<'a> Saved<'a> {
                 false => &["/result"],
             };
         let (journal, secrets) = log.journal_and_secrets();
-        let steps = Replay::new(setup, journal).steps;
         let mut found = Vec::new();
         for (number, call) in journal.calls.iter().enumerate() {
-            let (Some(step), Some(result)) = (steps[number], call.result) else { continue };
+            let step = self.job.index_of(&call.step).filter(|&it| setup.steps[it].is_some());
+            let (Some(step), Some(result)) = (step, call.result) else { continue };
             if journal.records()[result].marks.is_empty() {
                 continue;
             }

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use crate::exact::Map;
 use crate::json::Json;
 use crate::machine::{Outcome, Position};
-use crate::secret::Hidden;
+use crate::secret::{Hidden, hex};
 use crate::transport::record::{error, reply};
 
 /// The parts of a record that come from a caller or a server, and so may hold a secret.
@@ -160,7 +160,7 @@ pub(crate) fn without_uploads(arguments: &Json) -> Json {
 }
 
 pub(crate) fn sha256(bytes: &[u8]) -> String {
-    hmac_sha256::Hash::hash(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&hmac_sha256::Hash::hash(bytes))
 }
 
 /// The standard library seeds its hashers from the system's source of randomness.

@@ -14,4 +14,5 @@ pub(crate) use self::credential::Credential;
 pub(crate) use self::hidden::Hidden;
 pub(crate) use self::mark::{Mark, Piece, find_stand_in};
 pub(crate) use self::set::Secrets;
+pub(crate) use self::set::hex;
 pub(crate) use self::spelling::Spelling;

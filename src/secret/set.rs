@@ -207,7 +207,7 @@ impl Secrets {
     /// What tells a text from any other, and cannot be turned back into it.
     pub(crate) fn digest(&self, text: &str) -> Option<String> {
         let mac = hmac_sha256::HMAC::mac(text, self.salt.as_ref()?);
-        Some(mac[..8].iter().map(|byte| format!("{byte:02x}")).collect())
+        Some(hex(&mac[..8]))
     }
 
     pub(crate) fn named(&self, name: &str) -> Option<&str> {
@@ -313,4 +313,9 @@ fn gather_texts(value: &Value, texts: &mut HashSet<String>) {
         Value::Object(fields) => fields.values().for_each(|field| gather_texts(field, texts)),
         Value::Null | Value::Bool(_) => {}
     }
+}
+
+/// A digest as saved files write it.
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
