@@ -181,6 +181,9 @@ pub enum Cause {
         parameter: Option<String>,
         /// The step with a new write, if only the result of that could show whether this one differs.
         after: Option<String>,
+        /// Whether the write has finished and its step has another in doubt. `repeat` then answers
+        /// only that doubt, so it does not let this one through.
+        is_beside_doubt: bool,
     },
     /// The state file holds a run that has finished, whose output is the error's
     /// [`saved_output`](crate::Error::saved_output). [`Run::again`](crate::Run::again) starts a new one.
@@ -289,6 +292,18 @@ impl fmt::Display for Cause {
                 "its result held a secret, and secrets are not saved; give the run the secrets that \
                  it had, allow stand-ins in the output, or have the step repeated",
             ),
+            Self::Outdated { parameter, after, is_beside_doubt: true } => {
+                f.write_str("an earlier run made this write")?;
+                match (parameter, after) {
+                    (_, Some(step)) => write!(f, ", and a new write of `{step}` may change it")?,
+                    (Some(name), _) => write!(f, " with another `{name}`")?,
+                    _ => f.write_str(", and it no longer holds")?,
+                }
+                f.write_str(
+                    "; the step also has a write in doubt, and a repeat covers only that one, so undo \
+                     the change until that is settled, or name another state file",
+                )
+            }
             Self::Outdated { after: Some(step), .. } => write!(
                 f,
                 "an earlier run made this write, and it now follows a new write of `{step}` whose result may \

@@ -13,9 +13,9 @@ use super::job::Job;
 use super::readers::Readers;
 use super::run_log::{Request, RunLog};
 use crate::cause::Cause;
-use crate::journal::Journal;
 use crate::journal::history::Effect;
 use crate::journal::record::without_uploads;
+use crate::journal::{Journal, SavedCall};
 use crate::json::Json;
 use crate::machine::{Call, Machine, Next, Outcome, Position, Refusal, Setup, Stop, Verdict};
 use crate::secret::Hidden;
@@ -27,6 +27,8 @@ pub(super) struct Saved<'a> {
     /// The calls whose result lacks a secret that is needed, each with the reason to stop if it
     /// cannot be made again.
     lapsed: HashMap<usize, Cause>,
+    /// The steps that had a write in doubt when the run began, which the caller does not assume done.
+    in_doubt: HashSet<String>,
     /// The outcomes of this run's own calls, for as long as it may have to look ahead.
     pub live: HashMap<usize, Outcome>,
 }
@@ -96,7 +98,16 @@ pub(super) struct Forecast<'a> {
 
 impl<'a> Saved<'a> {
     pub fn new(job: &'a Job<'a>, readers: &'a Readers<'a>) -> Self {
-        Self { job, readers, lapsed: HashMap::new(), live: HashMap::new() }
+        let (lapsed, live) = (HashMap::new(), HashMap::new());
+        Self { job, readers, lapsed, in_doubt: HashSet::new(), live }
+    }
+
+    /// Notes the writes in doubt, before this run settles or adds any.
+    pub fn note_doubts(&mut self, journal: &Journal) {
+        let is_assumed = |step: &str| self.job.options.assumed.iter().any(|it| it.0 == step);
+        let open = journal.calls.iter().filter(|it| it.is_unknown() && !it.is_superseded);
+        let open = open.filter(|it| !it.read_only && !is_assumed(&it.step));
+        self.in_doubt = open.map(|it| it.step.clone()).collect();
     }
 
     /// Replays the run as far as the journal goes. `setup` is not ordered.
@@ -207,6 +218,21 @@ impl<'a> Saved<'a> {
     fn may_repeat(&self, step: &str) -> bool {
         self.job.options.repeat.iter().any(|it| it == step)
     }
+
+    /// Whether it is a finished write of a step that has another in doubt. To repeat that step is
+    /// the answer to the doubt, and says nothing of this write.
+    fn is_beside_doubt(&self, write: &SavedCall) -> bool {
+        !write.is_unknown() && self.in_doubt.contains(&write.step)
+    }
+
+    /// Whether the caller lets the run go on although this saved write no longer holds.
+    fn may_replace(&self, write: &SavedCall) -> bool {
+        self.may_repeat(&write.step) && !self.is_beside_doubt(write)
+    }
+
+    fn outdated(&self, write: &SavedCall, parameter: Option<String>) -> Cause {
+        Cause::Outdated { parameter, after: None, is_beside_doubt: self.is_beside_doubt(write) }
+    }
 }
 
 impl<'a> Replay<'a> {
@@ -304,8 +330,8 @@ impl<'a> Replay<'a> {
         let (outcome, record) = match (saved.live.get(&number), past.result) {
             (Some(outcome), _) => (outcome.clone(), None),
             _ if past.is_outdated || past.result.is_some_and(|it| !follows(it)) => {
-                if is_effective && !may_repeat {
-                    return Replayed::Stop(call, Cause::Outdated { parameter: None, after: None });
+                if is_effective && !saved.may_replace(past) {
+                    return Replayed::Stop(call, saved.outdated(past, None));
                 }
                 self.unclaimed.extend(is_effective.then_some(number));
                 return self.send(call, None);
@@ -336,6 +362,7 @@ impl<'a> Replay<'a> {
             return again(self, call, Cause::SecretNotSaved);
         }
         let (index, result) = (call.step, past.result);
+        let may_replace = saved.may_replace(past);
         let lost = record.as_ref().map(|it| saved.readers.needing_a_lost_secret(index, it));
         saved.readers.note_secrets_of(step, &outcome, &lost.unwrap_or_default(), log);
         match machine.answer(call, &outcome) {
@@ -345,8 +372,8 @@ impl<'a> Replay<'a> {
                 }
                 Replayed::Answered(number, outcome)
             }
-            Verdict::Pending(call, ..) if is_effective && !is_safe && !may_repeat => {
-                Replayed::Stop(call, Cause::Outdated { parameter: None, after: None })
+            Verdict::Pending(call, ..) if is_effective && !is_safe && !may_replace => {
+                Replayed::Stop(call, saved.outdated(&log.journal().calls[number], None))
             }
             Verdict::Pending(call, ..) => match self.send(call, Some(number)) {
                 Replayed::Send(it) => Replayed::Send(Unanswered { is_unmet: true, ..it }),
@@ -451,10 +478,10 @@ impl<'a> Replay<'a> {
 
     /// Why the run stops at a saved write that it does not make.
     fn refusal(&self, number: usize, saved: &Saved<'_>, journal: &Journal) -> Option<Stop> {
-        let call = Some(&journal.calls[number]).filter(|it| !saved.may_repeat(&it.step))?;
+        let call = Some(&journal.calls[number]).filter(|it| !saved.may_replace(it))?;
         let parameter = self.changes.get(&number).filter(|it| !it.is_empty()).cloned();
         Some(match self.steps[number] {
-            Some(step) => Stop::in_call(step, call.position)(Cause::Outdated { parameter, after: None }),
+            Some(step) => Stop::in_call(step, call.position)(saved.outdated(call, parameter)),
             None => Stop::of_run(journal.refusal(format!(
                 "its step `{}` has written, or may have, and is no step of this run; undo that change, \
                  or name another file to make every call afresh",

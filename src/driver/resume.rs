@@ -50,6 +50,7 @@ pub(super) fn resume(
     }
     drop(untouched);
     open(job, setup, path.unwrap_or(Path::new("")), is_real, log).map_err(|it| log.error(it))?;
+    saved.note_doubts(log.journal());
 
     let (lost, options) = (saved.with_stand_ins(setup, log), &job.options);
     let (ended, lacks_its_end) = (log.journal().finished(), log.journal().lacks_its_end);

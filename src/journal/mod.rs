@@ -10,4 +10,4 @@ mod state_file;
 mod version1;
 mod version2;
 
-pub(crate) use self::state_file::Journal;
+pub(crate) use self::state_file::{Journal, SavedCall};

@@ -63,6 +63,8 @@ impl<'a, T: 'a, Step> Run<'a, T, Step> {
 
     /// Gives your word that this step may be sent again, although the state file says that an
     /// earlier attempt may have taken effect. A tool that is called on its own is a step of its name.
+    ///
+    /// While the step has a write in doubt, this does not cover its finished writes that have changed.
     pub fn repeat(mut self, step: impl Into<Step>) -> Self
     where
         Step: fmt::Display,

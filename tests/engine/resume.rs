@@ -374,6 +374,32 @@ async fn a_repeat_is_remembered_and_shows_in_the_history() {
 }
 
 #[tokio::test]
+async fn repeating_a_write_in_doubt_lets_no_changed_finished_write_through() {
+    for (assumes, ids, expected) in
+        [(false, [1, 3], json!([1, 9, 3])), (true, [2, 9], json!([1, 9, 2]))]
+    {
+        let ((recipe, mock), (_folder, path)) = (writing_each(), state_file());
+        let client = Client::new(mock.clone());
+        let start = |ids: [u8; 2]| {
+            run(&client, recipe, json!({ "$input": { "ids": ids } })).state_file(&path)
+        };
+        start([1, 9]).await.unwrap_err();
+        // The write in doubt is as it was, and then corrected.
+        for ids in [[2, 9], [2, 3]] {
+            let error = start(ids).repeat("each").await.unwrap_err();
+            assert!(matches!(error.cause(), Cause::Outdated { is_beside_doubt: true, .. }));
+            assert_says(&error, "at element 0: an earlier run made this write with another `id`");
+        }
+        let settled = start(ids).repeat("each");
+        if assumes { settled.assume_done("each", Some(json!(9).into())) } else { settled }
+            .await
+            .unwrap();
+        let sent: Value = mock.calls().into_iter().map(|(_, it)| it["id"].clone()).collect();
+        assert_eq!(sent, expected);
+    }
+}
+
+#[tokio::test]
 async fn a_finished_write_that_reads_a_new_one_stops_the_run_before_that_is_made() {
     let each = StepInfo { for_each: Some("$input.ids"), ..write("each") }.maps("id", "$item");
     let steps = [each, write("first").maps("of", "each[0].from"), write("last")];

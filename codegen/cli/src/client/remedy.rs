@@ -27,7 +27,7 @@ pub fn remedy(cause: &Cause, step: &str) -> Option<String> {
         Cause::UnknownOutcome | Cause::Interrupted { is_unknown: true, .. } => &format!(
             "`--repeat {step}` once you know that it is safe to send again, or `--assume-done {step}` if it took effect, with `=FILE` for its result"
         ),
-        Cause::SecretNotSaved | Cause::Outdated { .. } => {
+        Cause::SecretNotSaved | Cause::Outdated { is_beside_doubt: false, .. } => {
             &format!("`--repeat {step}` once you know that it is safe to send again")
         }
         _ => return None,
