@@ -108,8 +108,8 @@ async fn a_resumed_run_gets_the_callers_secrets_back_in_saved_results() {
     let folder = tempfile::tempdir().unwrap();
     let state = folder.path().join("state.json");
     let recipe = recipe([keyed(write("a")), write("b").maps("echo", "a")]);
-    let inputs = json!({ "a": { "key": { "text": KEY, "pin": 987654 } } });
-    let echo = json!({ "said": format!("<{KEY}>"), "pin": 987654 });
+    let inputs = json!({ "a": { "key": { "text": KEY, "pin": 98765432109876 } } });
+    let echo = json!({ "said": format!("<{KEY}>"), "pin": 98765432109876 });
     let mock = answering(recipe).on_json("b", |_| Err(Error::refused("no")));
     let result = echo.clone();
     let client = Client::new(mock.clone().on_json("a", move |_| Ok(result.clone())));
@@ -119,7 +119,7 @@ async fn a_resumed_run_gets_the_callers_secrets_back_in_saved_results() {
     assert_eq!(called(&mock), ["a", "b", "b"]);
     assert_eq!(mock.calls()[2].1, json!({ "echo": echo }));
     let saved = fs::read_to_string(state).unwrap();
-    assert!(!saved.contains("hunter") && !saved.contains("987654"), "{saved}");
+    assert!(!saved.contains("hunter") && !saved.contains("98765432109876"), "{saved}");
 }
 
 #[tokio::test]
