@@ -169,10 +169,7 @@ impl<'a> Saved<'a> {
         for (number, call) in journal.calls.iter().enumerate() {
             let step = self.job.index_of(&call.step).filter(|&it| setup.steps[it].is_some());
             let (Some(step), Some(result)) = (step, call.result) else { continue };
-            if journal.records()[result].marks.is_empty() {
-                continue;
-            }
-            let saved = journal.records()[result].clone().reveal(secrets);
+            let saved = journal.record(result).reveal(secrets);
             if !saved.marks.is_empty() {
                 let is_shown = shown.iter().any(|it| saved.marks_under(it).next().is_some());
                 found.push((number, self.readers.needing_a_lost_secret(step, &saved), is_shown));
@@ -257,7 +254,7 @@ impl<'a> Replay<'a> {
         };
         let mut digests = HashMap::new();
         for (number, call) in journal.calls.iter().enumerate().rev() {
-            let (step, request) = (replay.steps[number], &journal.records()[call.request]);
+            let (step, request) = (replay.steps[number], journal.record(call.request));
             // A tool may have been marked read-only since.
             let read_only = step.map(|it| setup.step(it)).is_some_and(|(step, setup)| {
                 setup.sending.read_only && request.text("tool").as_ref() == Some(&step.tool.name)
@@ -276,7 +273,7 @@ impl<'a> Replay<'a> {
                 continue;
             };
             let shown =
-                request.get("arguments").map(Json::as_str).filter(|_| !request.marks.is_empty());
+                request.get("arguments").filter(|_| !request.marks.is_empty()).map(Json::to_string);
             let first = shown
                 .map(|it| digests.entry((step, it)).or_insert((digest.clone(), call.position)));
             if first.is_some_and(|first| first.0 != digest && first.1 != call.position) {
@@ -349,7 +346,7 @@ impl<'a> Replay<'a> {
                 if let Some(cause) = saved.lapsed.get(&number) {
                     return again(self, call, cause.clone());
                 }
-                let record = journal.records()[result].clone().reveal(secrets);
+                let record = journal.record(result).reveal(secrets);
                 (record.outcome().expect("the journal checked its records"), Some(record))
             }
             _ => return again(self, call, Cause::UnknownOutcome),
@@ -410,12 +407,12 @@ impl<'a> Replay<'a> {
         let ((step, setup), position) = (self.setup.step(call.step), call.position());
         let request = log.request(step, position, &call.arguments);
         let (journal, secrets) = log.journal_and_secrets();
-        let record = |number: usize| &journal.records()[journal.calls[number].request];
+        let record = |number: usize| journal.record(journal.calls[number].request);
         let own = self.by_position.get(&(call.step, position)).into_iter().flatten().copied();
         let own: Vec<_> = own.filter(|&number| !self.claimed[number]).collect();
         let is_exact = |number: usize| record(number).text("digest") == request.digest;
         let may_differ = setup.has_stand_ins || !self.told_by_secrets.contains(&call.step);
-        let difference = |number| request.difference(&record(number).clone().reveal(secrets));
+        let difference = |number| request.difference(&record(number).reveal(secrets));
         let is_alike = |number: usize| may_differ && difference(number).is_none();
         let has_begun = |number: &usize| journal.calls[*number].has_begun();
         let moved = |all: &mut Vec<usize>| {

@@ -250,7 +250,7 @@ impl<'a> RunLog<'a> {
     /// Reads this journal from now on, and learns which of the run's values it kept secret.
     pub fn keep_journal(&mut self, mut journal: Journal) {
         let marks = journal.marks().filter(|mark| mark.spelling == Spelling::Parameter);
-        let listed = journal.records().first().and_then(|run| run.read::<Vec<String>>("secret"));
+        let listed = journal.records().next().and_then(|run| run.read::<Vec<String>>("secret"));
         self.marked =
             marks.map(|mark| mark.name.clone()).chain(listed.unwrap_or_default()).collect();
         let job = self.job;
@@ -341,8 +341,7 @@ impl<'a> RunLog<'a> {
     /// The attempts at a saved call that have failed since it last had a result.
     pub fn failures(&mut self, number: usize) -> Vec<Error> {
         let (journal, secrets) = self.journal_and_secrets();
-        let records =
-            journal.calls[number].failures.iter().map(|&it| journal.records()[it].clone());
+        let records = journal.calls[number].failures.iter().map(|&it| journal.record(it));
         records.filter_map(|it| saved_error(&it.reveal(secrets).fields)).collect()
     }
 
@@ -420,10 +419,11 @@ impl<'a> RunLog<'a> {
             self.append(record, true)?;
         }
         let (journal, Some(recording)) = (self.journal(), &self.recording) else { return Ok(()) };
-        let (records, call) = (journal.records(), &journal.calls[number]);
-        let result =
-            call.result.map(|it| &records[it]).filter(|_| !matches!(outcome, Outcome::Assumed));
-        result.map_or(Ok(()), |it| recording.restore(&recorded_call(&records[call.request], it)))
+        let call = &journal.calls[number];
+        let result = call.result.filter(|_| !matches!(outcome, Outcome::Assumed));
+        result.map_or(Ok(()), |it| {
+            recording.restore(&recorded_call(&journal.record(call.request), &journal.record(it)))
+        })
     }
 
     /// Saves a record of this kind about some calls, if there are any.

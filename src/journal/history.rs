@@ -99,10 +99,11 @@ impl History {
     }
 
     pub(crate) fn of(journal: &Journal) -> Self {
-        let (records, servers) = (journal.records(), journal.servers().unwrap_or_default());
+        let servers = journal.servers().unwrap_or_default();
         let calls = journal.calls.iter().map(|call| {
-            let request = &records[call.request];
-            let last = call.failures.last().copied().or(call.result).map(|it| &records[it]);
+            let request = journal.record(call.request);
+            let last = call.failures.last().copied().or(call.result).map(|it| journal.record(it));
+            let last = last.as_ref();
             let route = servers[&call.step]["route"].as_str().unwrap_or_default();
             let is_read = call.read_only || request.time().is_none() && route.starts_with("GET ");
             PastCall {
@@ -111,22 +112,23 @@ impl History {
                 page: call.position.page,
                 tool: request.text("tool").unwrap_or_default(),
                 arguments: request.get("arguments").cloned().unwrap_or_default(),
-                started: records[call.sent].time(),
+                started: journal.record(call.sent).time(),
                 is_repeated: call.is_repeated && !is_read,
                 duration: last.and_then(|it| it.read("duration_ms")).map(Duration::from_millis),
                 effect: if is_read { Effect::None } else { call.effect() },
-                result: call.result.and_then(|it| records[it].get("result").cloned()),
+                result: call.result.and_then(|it| journal.record(it).get("result").cloned()),
                 error: match last.filter(|it| it.get("error").is_some()).and_then(Hidden::outcome) {
                     Some(Outcome::Error(error)) => Some(error.to_string()),
                     _ => None,
                 },
             }
         });
-        let notes = records.iter().filter(|it| it.kind() == Some(Kind::Skipped));
+        let notes = journal.records().filter(|it| it.kind() == Some(Kind::Skipped));
         let mut skipped: Map<_> =
             notes.filter_map(|it| Some((it.text("step")?, it.text("reason")?))).collect();
         skipped.retain(|_, reason| !reason.is_empty());
         let end = journal.end();
+        let end = end.as_ref();
         Self {
             recipe: journal.recipe().unwrap_or_default(),
             status: end.and_then(|it| it.text("status")?.parse().ok()).unwrap_or_default(),
@@ -144,11 +146,11 @@ impl Journal {
     ///
     /// A field that is the results of calls names them, so that the file holds each result once.
     pub(crate) fn output(&self, secrets: &Secrets) -> Option<Map<Json>> {
-        let end = self.end()?.clone().reveal(secrets);
+        let end = self.end()?.reveal(secrets);
         let mut fields = end.get("output")?.fields()?;
         let result = |number: &Json| {
             let call = self.calls.get(number.as_str().parse::<usize>().ok()?)?;
-            self.records()[call.result?].clone().reveal(secrets).get("result").cloned()
+            self.record(call.result?).reveal(secrets).get("result").cloned()
         };
         let result = |number: &Json| result(number).unwrap_or_default();
         for (name, calls) in end.get("output_of").and_then(Json::fields).unwrap_or_default() {

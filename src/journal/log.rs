@@ -19,6 +19,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::record::Packed;
 use crate::cause::Cause;
 use crate::saved::{self, Format};
 use crate::secret::Hidden;
@@ -40,7 +41,7 @@ pub(super) type Migration = fn(Map<String, Value>) -> Result<Vec<Hidden>, String
 /// What was read from a file.
 pub(super) struct Contents {
     pub version: u64,
-    pub records: Vec<Hidden>,
+    pub records: Vec<Packed>,
     /// Whether the file is just as a log would write it, so that a record can be appended.
     is_tidy: bool,
 }
@@ -50,7 +51,7 @@ pub(super) struct Log<F: Storage = File> {
     path: PathBuf,
     layout: &'static Layout,
     version: u64,
-    records: Vec<Hidden>,
+    records: Vec<Packed>,
     /// The file, while it is locked.
     file: Option<F>,
     /// `None` if the file must be rewritten.
@@ -178,7 +179,7 @@ impl Layout {
                 // A record's first byte and the rest of the closing line make `{}`.
                 match str::from_utf8(json).ok().filter(|it| *it != "{}").and_then(Hidden::from_line)
                 {
-                    Some(record) => records.push(record),
+                    Some(record) => records.push(Packed::of(record)),
                     None => is_torn = true,
                 }
             }
@@ -190,7 +191,7 @@ impl Layout {
     /// Reads a file of version 1, or one that was reformatted.
     fn read_whole(&self, bytes: &[u8], migrate: Migration) -> Result<Contents, String> {
         let (version, records) = match self.format.parse(bytes)? {
-            (1, fields) => (1, migrate(fields)?),
+            (1, fields) => (1, migrate(fields)?.into_iter().map(Packed::of).collect()),
             (version, _) => {
                 let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
                 let fields: Option<HashMap<String, &RawValue>> = serde_json::from_slice(json).ok();
@@ -198,7 +199,9 @@ impl Layout {
                     .and_then(|fields| serde_json::from_str(fields.get(self.list)?.get()).ok())
                     .ok_or_else(|| format!("it is damaged: `{}` is not an array", self.list))?;
                 let records = list.iter().enumerate().map(|(index, record)| {
-                    Hidden::from_line(&compact(record.get())).ok_or_else(|| self.damaged_at(index))
+                    Hidden::from_line(&compact(record.get()))
+                        .map(Packed::of)
+                        .ok_or_else(|| self.damaged_at(index))
                 });
                 (version, records.collect::<Result<_, _>>()?)
             }
@@ -212,7 +215,7 @@ impl Layout {
     }
 
     /// Replaces all that the file holds, and gives its new length.
-    fn rewrite(&self, file: &mut impl Storage, records: &[Hidden]) -> io::Result<u64> {
+    fn rewrite(&self, file: &mut impl Storage, records: &[Packed]) -> io::Result<u64> {
         let contents = |out: &mut dyn Write| {
             out.write_all(self.opening(self.format.version).as_bytes())?;
             write_lines(out, records, 0)
@@ -306,31 +309,36 @@ impl<F: Storage> Log<F> {
         self.version
     }
 
-    pub fn records(&self) -> &[Hidden] {
+    pub fn records(&self) -> &[Packed] {
         &self.records
     }
 
     /// Changes records, until the next write only in memory. `edit` says whether it changed one.
-    pub fn edit(&mut self, edit: impl FnMut(&mut Hidden) -> bool) {
-        if self.records.iter_mut().map(edit).fold(false, |any, this| any | this) {
-            self.written = None;
+    pub fn edit(&mut self, mut edit: impl FnMut(&mut Hidden) -> bool) {
+        for packed in &mut self.records {
+            let mut record = packed.unpack();
+            if edit(&mut record) {
+                (*packed, self.written) = (Packed::of(record), None);
+            }
         }
     }
 
     /// Replaces all records by what `change` makes of them, until the next write only in memory.
     pub fn replace(&mut self, change: impl FnOnce(Vec<Hidden>) -> Vec<Hidden>) {
-        self.records = change(std::mem::take(&mut self.records));
+        let old = std::mem::take(&mut self.records).into_iter().map(|it| it.unpack());
+        self.records = change(old.collect()).into_iter().map(Packed::of).collect();
         self.written = None;
     }
 
     /// Drops records, until the next write only in memory.
-    pub fn retain(&mut self, keep: impl FnMut(&Hidden) -> bool) {
-        self.replace(|records| records.into_iter().filter(keep).collect());
+    pub fn retain(&mut self, mut keep: impl FnMut(&Hidden) -> bool) {
+        self.records.retain(|it| keep(&it.unpack()));
+        self.written = None;
     }
 
     /// Adds a record. If it cannot be written, the next write tries again.
     pub fn append(&mut self, record: Hidden, durable: bool) -> Result<(), Cause> {
-        self.records.push(record);
+        self.records.push(Packed::of(record));
         self.write(durable).map_err(|error| self.refusal(error.to_string()))
     }
 
@@ -379,10 +387,10 @@ impl<F: Storage> Drop for Log<F> {
 }
 
 /// Writes the records from `first` on, and the closing line.
-fn write_lines(out: &mut dyn Write, records: &[Hidden], first: usize) -> io::Result<()> {
+fn write_lines(out: &mut dyn Write, records: &[Packed], first: usize) -> io::Result<()> {
     for (index, record) in records.iter().enumerate().skip(first) {
         out.write_all(if index == 0 { b"" } else { b"," })?;
-        record.write_line(out)?;
+        record.unpack().write_line(out)?;
         out.write_all(b"\n")?;
     }
     out.write_all(CLOSING)
@@ -554,7 +562,7 @@ mod tests {
     }
 
     fn texts(log: &Log<Disk>) -> Vec<String> {
-        let text = |record: &Hidden| record.text("n").unwrap();
+        let text = |record: &Packed| record.unpack().text("n").unwrap();
         log.records().iter().map(text).collect()
     }
 

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use crate::exact::Map;
 use crate::json::Json;
 use crate::machine::{Outcome, Position};
-use crate::secret::{Hidden, hex};
+use crate::secret::{Hidden, Mark, hex};
 use crate::transport::record::{error, reply};
 
 /// The parts of a record that come from a caller or a server, and so may hold a secret.
@@ -134,6 +134,32 @@ impl Hidden {
         let assumed = || self.is("assumed").then_some(Outcome::Assumed);
         let error = || error(&self.fields).map(Outcome::Error);
         reply(&self.fields).map(Outcome::Reply).or_else(error).or_else(assumed)
+    }
+}
+
+/// A record as a log keeps it: as one text, since a map of its fields takes ten times the memory.
+pub(super) struct Packed {
+    /// Its fields, with `null` for the result.
+    fields: Json,
+    /// The run holds the same text, so this is shared and not copied.
+    result: Option<Json>,
+    marks: Box<[Mark]>,
+}
+
+impl Packed {
+    pub fn of(Hidden { mut fields, marks }: Hidden) -> Self {
+        let result = fields.get_mut("result").map(std::mem::take);
+        Self { fields: Json::object(fields), result, marks: marks.into() }
+    }
+
+    pub fn unpack(&self) -> Hidden {
+        let mut fields = self.fields.fields().expect("it was made of them");
+        fields.extend(self.result.clone().map(|it| ("result".to_owned(), it)));
+        Hidden { fields, marks: self.marks.to_vec() }
+    }
+
+    pub fn marks(&self) -> &[Mark] {
+        &self.marks
     }
 }
 

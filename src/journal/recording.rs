@@ -73,7 +73,7 @@ impl RecordedCall {
 #[doc(hidden)]
 pub fn read_recording(path: &Path) -> Result<Vec<RecordedCall>, String> {
     let contents = LAYOUT.read(path, version1::recording)?.ok_or("it is missing or empty")?;
-    let records = contents.records.into_iter().enumerate();
+    let records = contents.records.into_iter().map(|it| it.unpack()).enumerate();
     records
         .map(|(at, record)| RecordedCall::of(record).ok_or_else(|| LAYOUT.damaged_at(at)))
         .collect()
@@ -140,13 +140,16 @@ impl Opened {
         log.edit(|call| call.hide(record::DATA, secrets));
         // The journal has the last word on its own calls. A failure is made again, and a replay
         // must not stop there.
-        let own: Option<HashSet<_>> = resumed.map(|it| it.records().iter().map(request).collect());
+        let own: Option<HashSet<_>> =
+            resumed.map(|it| it.records().map(|it| request(&it)).collect());
         log.retain(|call| {
             call.get("error").is_none()
                 && own.as_ref().is_some_and(|own| !own.contains(&request(call)))
         });
         let mut inherited = HashMap::new();
-        log.records().iter().for_each(|call| *inherited.entry(request(call)).or_default() += 1);
+        for call in log.records() {
+            *inherited.entry(request(&call.unpack())).or_default() += 1;
+        }
         Ok(Self { log, secrets: Secrets::default(), runs: 0, inherited, journals: HashSet::new() })
     }
 }

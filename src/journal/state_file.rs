@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use super::log::{Layout, Log};
-use super::record::{self, Effect, Kind, new_salt};
+use super::record::{self, Effect, Kind, Packed, new_salt};
 use super::{version1, version2};
 use crate::cause::Cause;
 use crate::machine::{Outcome, Position};
@@ -89,14 +89,19 @@ impl Journal {
     fn of(mut log: Log, is_read: &dyn Fn(&str) -> bool) -> Result<Self, Cause> {
         let lacks_its_end = log.version() < 3 && !log.records().is_empty();
         if lacks_its_end {
-            let records = version2::journal(log.records(), is_read);
+            let old: Vec<_> = log.records().iter().map(Packed::unpack).collect();
+            let records = version2::journal(&old, is_read);
             let records = records.map_err(|index| log.damaged_at(index))?;
             log.replace(|_| records);
         }
-        let salt = log.records().first().and_then(|run| run.text("salt")).unwrap_or_else(new_salt);
+        let salt = log
+            .records()
+            .first()
+            .and_then(|run| run.unpack().text("salt"))
+            .unwrap_or_else(new_salt);
         let (calls, servers, skipped) = Default::default();
         let mut journal = Self { log, salt, calls, servers, skipped, lacks_its_end };
-        for index in 0..journal.records().len() {
+        for index in 0..journal.log.records().len() {
             journal.take_in(index).ok_or_else(|| journal.log.damaged_at(index))?;
         }
         Ok(journal)
@@ -114,33 +119,37 @@ impl Journal {
         &self.salt
     }
 
-    pub fn records(&self) -> &[Hidden] {
-        self.log.records()
+    pub fn record(&self, index: usize) -> Hidden {
+        self.log.records()[index].unpack()
+    }
+
+    pub fn records(&self) -> impl DoubleEndedIterator<Item = Hidden> {
+        self.log.records().iter().map(Packed::unpack)
     }
 
     /// The id of the recipe. `None` in a new file.
     pub fn recipe(&self) -> Option<String> {
-        self.records().first()?.text("recipe")
+        self.records().next()?.text("recipe")
     }
 
     /// Each step's server, as last noted. Version 1 noted none.
     pub fn servers(&self) -> Option<serde_json::Value> {
-        self.records()[self.servers?].read("servers")
+        self.record(self.servers?).read("servers")
     }
 
     /// The last record of what a step left out.
-    pub fn skipped(&self, step: &str) -> Option<&Hidden> {
-        Some(&self.records()[*self.skipped.get(step)?])
+    pub fn skipped(&self, step: &str) -> Option<Hidden> {
+        Some(self.record(*self.skipped.get(step)?))
     }
 
     /// How the run ended, unless it is under way or was killed.
-    pub fn end(&self) -> Option<&Hidden> {
-        self.records().last().filter(|it| it.kind() == Some(Kind::End))
+    pub fn end(&self) -> Option<Hidden> {
+        self.records().next_back().filter(|it| it.kind() == Some(Kind::End))
     }
 
     /// `Some` if the run has finished, with when that was.
     pub fn finished(&self) -> Option<Option<SystemTime>> {
-        self.end().filter(|it| it.get("output").is_some()).map(Hidden::time)
+        self.end().filter(|it| it.get("output").is_some()).map(|it| it.time())
     }
 
     /// Whether any call has a result, or may have been carried out.
@@ -149,11 +158,14 @@ impl Journal {
     }
 
     pub fn marks(&self) -> impl Iterator<Item = &Mark> {
-        self.records().iter().flat_map(|record| &record.marks)
+        self.log.records().iter().flat_map(Packed::marks)
     }
 
     /// Ties each mark that version 1 left with only a name to the secret that `find` gives for it.
     pub fn identify_marks(&mut self, find: impl Fn(&str) -> Option<String>) {
+        if self.marks().all(|mark| mark.digest.is_some()) {
+            return;
+        }
         self.log.edit(|record| {
             let mut is_changed = false;
             for mark in &mut record.marks {
@@ -169,13 +181,15 @@ impl Journal {
     /// Adds a record. A `durable` one is on the disk when this returns.
     pub fn append(&mut self, record: Hidden, durable: bool) -> Result<(), Cause> {
         let written = self.log.append(record, durable);
-        self.take_in(self.records().len() - 1).expect("the driver writes sound records");
+        self.take_in(self.log.records().len() - 1).expect("the driver writes sound records");
         written
     }
 
     /// Hides secrets in the records so far, and brings the file up to date.
     pub fn save(&mut self, secrets: &Secrets) -> Result<(), Cause> {
-        self.log.edit(|it| it.hide(record::DATA, secrets));
+        if secrets.len() > 0 {
+            self.log.edit(|it| it.hide(record::DATA, secrets));
+        }
         self.log.save()
     }
 
@@ -186,7 +200,7 @@ impl Journal {
 
     /// `None` if the record is not sound.
     fn take_in(&mut self, index: usize) -> Option<()> {
-        let record = &self.log.records()[index];
+        let record = self.record(index);
         let kind = record.kind().filter(|kind| (*kind == Kind::Run) == (index == 0))?;
         match kind {
             Kind::Run => return record.text("recipe").and(record.text("salt")).map(drop),

@@ -363,8 +363,8 @@ impl Simulation {
             let step = error.step().unwrap_or_default();
             let found = look_up(&error, wanted, &server.world());
             // A changed write that is in doubt and took effect is what `repeat` would let through.
-            let may_repeat = found.contains(&None)
-                && (!is_changed(step) || found.iter().all(Option::is_none));
+            let may_repeat =
+                found.contains(&None) && (!is_changed(step) || found.iter().all(Option::is_none));
             match (error.cause(), trouble) {
                 (Cause::Interrupted { .. }, Some(Trouble::Signal(_))) => words = Words::default(),
                 (Cause::Call(it), Some(_)) if it.kind() != ErrorKind::Refused => {
