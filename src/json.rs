@@ -6,7 +6,6 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashSet};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::{fmt, io};
@@ -216,6 +215,10 @@ impl Json {
 
     /// Whether it has more levels of arrays and objects than this, as one made from a tree may.
     pub(crate) fn is_deeper_than(&self, levels: usize) -> bool {
+        // Counting is much faster than following strings, and most texts have too few brackets.
+        if self.as_str().bytes().filter(|byte| matches!(byte, b'{' | b'[')).count() <= levels {
+            return false;
+        }
         let (mut depth, mut in_string, mut is_escaped) = (0, false, false);
         for &byte in self.as_str().as_bytes() {
             match byte {
@@ -276,10 +279,7 @@ impl Json {
     pub(crate) fn members(&self, range: Range<usize>) -> Arc<Members> {
         let find = || {
             let part = Part(&self.as_str()[range.clone()]);
-            let place = |it: Part<'_>| {
-                let start = it.0.as_ptr().addr() - self.as_str().as_ptr().addr();
-                start..start + it.0.len()
-            };
+            let place = |it| self.range_of(it);
             Arc::new(Members {
                 elements: part.elements().into_iter().flatten().map(place).collect(),
                 fields: part
@@ -294,6 +294,19 @@ impl Json {
             true => find(),
             false => lock(&self.0.members).entry(range.start).or_insert_with(find).clone(),
         }
+    }
+
+    /// Where a field is, of the object in this range of the text.
+    pub(crate) fn field(&self, range: Range<usize>, key: &str) -> Option<Range<usize>> {
+        match range.len() < SHORTEST_INDEXED {
+            true => Part(&self.as_str()[range]).get(key).map(|it| self.range_of(it)),
+            false => self.members(range).fields.get(key).cloned(),
+        }
+    }
+
+    fn range_of(&self, part: Part<'_>) -> Range<usize> {
+        let start = part.0.as_ptr().addr() - self.as_str().as_ptr().addr();
+        start..start + part.0.len()
     }
 
     /// The range of the whole text.
@@ -333,11 +346,8 @@ impl Json {
 
     /// A field of an object.
     pub fn get(&self, key: &str) -> Option<Self> {
-        if self.as_str().len() < SHORTEST_INDEXED {
-            return self.part().get(key).map(Part::to_json);
-        }
-        let members = self.is_object().then(|| self.members(self.whole()))?;
-        Some(self.at(members.fields.get(key)?.clone()))
+        let object = self.is_object().then(|| self.whole())?;
+        Some(self.at(self.field(object, key)?))
     }
 
     /// The value at a JSON Pointer.
@@ -675,7 +685,9 @@ impl<'de> Visitor<'de> for &mut Check {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
         let first = self.keys.len();
         while let Some(Key(key)) = map.next_key()? {
-            self.keys.push(BuildHasherDefault::<DefaultHasher>::new().hash_one(key));
+            // FNV-1a. Keys that collide cost only a second look.
+            let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+            self.keys.push(key.bytes().fold(0xcbf2_9ce4_8422_2325, mix));
             map.next_value_seed(&mut *self)?;
         }
         self.keys[first..].sort_unstable();

@@ -63,11 +63,9 @@ impl Reach {
         let Some((part, rest)) = parts.split_first() else { return Self::End(json.at(at)) };
         let go_on = |rest: &[Part], it: &Range<usize>| Self::within(rest, json, it.clone());
         match (&part.selector, json::kind(&json.as_str()[at.clone()])) {
-            (Selector::Key(key), Kinds::OBJECT) => json
-                .members(at)
-                .fields
-                .get(&**key)
-                .map_or(Self::Absent(rest.len()), |it| go_on(rest, it)),
+            (Selector::Key(key), Kinds::OBJECT) => {
+                json.field(at, key).map_or(Self::Absent(rest.len()), |it| go_on(rest, &it))
+            }
             (_, Kinds::ARRAY) => Self::among(parts, &json.members(at).elements, go_on),
             (_, Kinds::NULL) => Self::Null(parts.len()),
             (_, other) => Self::Misfit(parts.len(), in_words(other)),

@@ -166,11 +166,16 @@ pub fn find_in<'v>(
     found: &mut dyn FnMut(&str, &Value),
 ) {
     let mut pending: Vec<(&'v str, &'v Value)> = vec![(name, value)];
+    // The elements of an array share its name, which is judged once.
+    let mut judged = ("", None);
     while let Some((name, value)) = pending.pop() {
+        if value.is_string() && name != judged.0 {
+            judged = (name, likelihood_in_data(name));
+        }
         match (is_marked(name), value) {
             (None, _) => {}
             (Some(true), _) => found(name, value),
-            (_, Value::String(text)) if !name.is_empty() && is_secret(name, text) => {
+            (_, Value::String(text)) if judged.1.is_some_and(|it| it.admits(text)) => {
                 found(name, value)
             }
             (_, Value::String(text)) => {

@@ -107,13 +107,13 @@ impl<'a> Checks<'a> {
             return None;
         }
         let is_blank =
-            value.elements().is_some_and(|it| it.is_empty() || it.iter().any(Json::is_null));
+            || value.elements().is_some_and(|it| it.is_empty() || it.iter().any(Json::is_null));
         let (parameter, fields) = mapping.keys().split_first()?;
         let place = self.route.and_then(|route| {
             let whole = Json::null().with(fields, value.clone());
             hides(&self.step.tool, route, parameter, &whole)
         });
-        place.or((mapping.joined && is_blank).then_some("a list in a string"))
+        place.or((mapping.joined && is_blank()).then_some("a list in a string"))
     }
 
     /// Whether an array may be joined into a string for this parameter: in the query of a GET

@@ -286,9 +286,9 @@ impl At<'_> {
         E::custom(self.record(error))
     }
 
+    /// Gives the text for serde's error, which nobody reads if there is a place for the error itself.
     fn record(&self, error: Error) -> String {
         let error = error.under(&self.pointer());
-        let message = error.to_string();
         let mut at = self;
         while let Self::Property(parent, _)
         | Self::Element(parent, _)
@@ -298,9 +298,8 @@ impl At<'_> {
         {
             at = parent;
         }
-        if let Self::Top(Some(slot)) = at {
-            slot.set(Some(error));
-        }
-        message
+        let Self::Top(Some(slot)) = at else { return error.to_string() };
+        slot.set(Some(error));
+        String::new()
     }
 }
