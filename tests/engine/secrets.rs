@@ -108,8 +108,8 @@ async fn a_resumed_run_gets_the_callers_secrets_back_in_saved_results() {
     let folder = tempfile::tempdir().unwrap();
     let state = folder.path().join("state.json");
     let recipe = recipe([keyed(write("a")), write("b").maps("echo", "a")]);
-    let inputs = json!({ "a": { "key": { "text": KEY, "pin": 98765432109876 } } });
-    let echo = json!({ "said": format!("<{KEY}>"), "pin": 98765432109876 });
+    let inputs = json!({ "a": { "key": { "text": KEY, "pin": 98765432109876_u64 } } });
+    let echo = json!({ "said": format!("<{KEY}>"), "pin": 98765432109876_u64 });
     let mock = answering(recipe).on_json("b", |_| Err(Error::refused("no")));
     let result = echo.clone();
     let client = Client::new(mock.clone().on_json("a", move |_| Ok(result.clone())));
