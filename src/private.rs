@@ -89,7 +89,10 @@ pub use crate::{
     machine::remedy::optional_path,
     machine::{Outputs, Sending},
     recipe::entry::{About, call_by_name},
-    recipe::run::{given, refuse_stand_ins, run_for_display, run_for_json, run_recipe, run_step},
+    recipe::run::{
+        given, refuse_stand_ins, run_for_display, run_for_json, run_for_printing, run_recipe,
+        run_step,
+    },
     timestamp::timestamp,
 };
 pub use agentbind_core::unknown_word;

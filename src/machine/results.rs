@@ -289,7 +289,12 @@ impl Outputs {
 
     /// Moves out the values of those fields.
     pub(crate) fn take_output(&mut self) -> exact::Map<Json> {
+        self.take_fields().into_iter().map(|(name, reply)| (name, reply.json())).collect()
+    }
+
+    /// The same, without joining the parts of a fan-out into one text.
+    pub(crate) fn take_fields(&mut self) -> exact::Map<Reply> {
         let fields = if self.named.is_empty() { &mut self.steps } else { &mut self.named };
-        fields.drain(..).filter_map(|it| Some((it.name, it.value?.reply.json()))).collect()
+        fields.drain(..).filter_map(|it| Some((it.name, it.value?.reply))).collect()
     }
 }

@@ -258,6 +258,17 @@ pub fn run_for_display<'a>(
     run_for_json(client, recipe, input).hiding_secrets().allow_stand_ins()
 }
 
+/// Runs every step for the command, which prints each field of the output in its [pieces](Reply::pieces).
+pub fn run_for_printing<'a>(
+    client: &'a Client,
+    recipe: &Arc<Recipe>,
+    input: Value,
+    shows_secrets: bool,
+) -> Run<'a, Map<Reply>> {
+    let run = Run::new(Job::from_json(client, recipe, input), Outputs::take_fields);
+    if shows_secrets { run } else { run.hiding_secrets() }.allow_stand_ins()
+}
+
 /// Runs every step, and gives the output as the servers sent it.
 pub fn run_for_json<'a>(
     client: &'a Client,

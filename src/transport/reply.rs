@@ -146,7 +146,20 @@ impl Reply {
         }
     }
 
-    /// The same as a tree, which rounds numbers to 64 bits. It is parsed at the first call, and kept.
+    /// The text of [`Self::json`] in pieces of whole tokens, so that no copy of it is needed.
+    #[doc(hidden)]
+    pub fn pieces(&self) -> Vec<&str> {
+        match &self.form {
+            Form::Call => vec![self.json.as_str()],
+            Form::Skipped(_) | Form::Tolerated { .. } => vec!["null"],
+            Form::Parts(parts, _) => {
+                let inside = parts.iter().flat_map(|it| [","].into_iter().chain(it.pieces()));
+                ["["].into_iter().chain(inside.skip(1)).chain(["]"]).collect()
+            }
+        }
+    }
+
+    /// The value as a tree, which rounds numbers to 64 bits. It is parsed at the first call, and kept.
     pub fn value(&self) -> &Value {
         match &self.form {
             Form::Call => self.json.tree(),

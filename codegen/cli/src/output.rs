@@ -11,6 +11,7 @@ use std::time::{Instant, SystemTime};
 use agentbind::__private::{timestamp, write_pretty};
 use agentbind::Json;
 use agentbind::exact::Map;
+use agentbind::transport::Reply;
 use agentbind_build::Diagnostic;
 pub use agentbind_build::internal::diagnostic::counted;
 use agentbind_build::internal::diagnostic::{is_unseen, printable};
@@ -64,10 +65,12 @@ pub fn print_pretty(json: &Json) -> Outcome {
 }
 
 /// The same for an object of these fields, which is indented as it is written.
-pub fn print_fields(fields: &Map<Json>) -> Outcome {
+pub fn print_fields(fields: &Map<Reply>) -> Outcome {
     let keys: Vec<_> = fields.keys().map(|key| Json::string(key)).collect();
     let members = keys.iter().zip(fields.values());
-    let inside = members.flat_map(|(key, field)| [",", key.as_str(), ":", field.as_str()]).skip(1);
+    let inside = members
+        .flat_map(|(key, field)| [",", key.as_str(), ":"].into_iter().chain(field.pieces()))
+        .skip(1);
     print_with(|out| {
         write_pretty(["{"].into_iter().chain(inside).chain(["}"]), &mut Escaping(out))?;
         writeln!(out)

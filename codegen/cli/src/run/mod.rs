@@ -11,7 +11,7 @@ mod step_id;
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use agentbind::__private::{refuse_stand_ins, run_for_display, run_for_json};
+use agentbind::__private::{refuse_stand_ins, run_for_printing};
 use agentbind::exact::Map;
 use agentbind::transport::Reply;
 use agentbind::{Cause, Json, Run};
@@ -111,8 +111,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         arguments.dry_run,
     )?);
     interrupt::block_on(async move {
-        let start = if arguments.show_secrets { run_for_json } else { run_for_display };
-        let mut run = start(&client, recipe, inputs.clone()).allow_stand_ins();
+        let mut run = run_for_printing(&client, recipe, inputs.clone(), arguments.show_secrets);
         run = conditions.into_iter().fold(run, |run, until| run.polling(until));
         run = resuming(run, &arguments)?;
         if arguments.dry_run {
@@ -135,18 +134,18 @@ pub fn run(arguments: Arguments) -> Outcome {
         output::begin_run(arguments.progress);
         progress::announce(plan, is_unpolled);
         let run = run.stop_on(interrupt::signal()).observe(progress::show);
-        let print = |results: Map<Json>, replies: &Map<Reply>| {
+        let print = |results: Map<Reply>, replies: &Map<Reply>| {
             progress::omissions(replies);
             let fields = match arguments.full && !replies.is_empty() {
                 true => {
                     drop(results);
-                    replies.iter().map(|(id, reply)| (id.clone(), reply.full())).collect()
+                    replies.iter().map(|(id, reply)| (id.clone(), reply.full().into())).collect()
                 }
                 false => results,
             };
             output::print_fields(&fields)?;
             match (
-                fields.values().any(|it| it.as_str().contains("[secret ")),
+                fields.values().flat_map(Reply::pieces).any(|it| it.contains("[secret ")),
                 arguments.show_secrets,
             ) {
                 (true, false) => output::status("Note", HIDDEN),
@@ -168,9 +167,10 @@ pub fn run(arguments: Arguments) -> Outcome {
                 // They may have been paid for, and no file has the secrets in them.
                 let is_wanted = !interrupt::has_come() || arguments.show_secrets;
                 if let Some(saved) = saved {
+                    let saved = saved.into_iter().map(|(name, it)| (name, it.into())).collect();
                     let _ = print(saved, &Map::new()).map_err(output::report);
                 } else if !replies.is_empty() && is_wanted {
-                    let _ = print(values(error.replies()), &replies).map_err(output::report);
+                    let _ = print(error.replies().clone(), &replies).map_err(output::report);
                 }
                 Err(progress::failure(&error, plan))
             }
@@ -202,8 +202,4 @@ fn resuming<'a, T: 'a>(mut run: Run<'a, T>, arguments: &Arguments) -> Outcome<Ru
         run = run.same_server();
     }
     Ok(if arguments.again { run.again() } else { run })
-}
-
-fn values(replies: &Map<Reply>) -> Map<Json> {
-    replies.iter().map(|(id, reply)| (id.clone(), reply.json())).collect()
 }
