@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use agentbind_core::recipe::{Protocol, Tier};
 
+use crate::approval::{Approval, Decision};
 use crate::denied::Denied;
 use crate::timestamp::timestamp;
 use crate::transport;
@@ -198,6 +199,34 @@ pub enum Cause {
         /// Whether the step's write was in flight and did not end in time, so that it may have taken effect.
         is_unknown: bool,
     },
+    /// The step has `x-approve`, and the run has neither a [state file](crate::Run::state_file) in
+    /// which to wait nor a [handler](crate::Run::approve_with) that decides.
+    NoApprover,
+    /// The run waits for a person to decide this. [`Run::or_waiting`](crate::Run::or_waiting) makes
+    /// that an outcome in place of an error.
+    Waiting(Box<Approval>),
+    /// A person has refused the step's calls.
+    Rejected(Decision),
+    /// The writes in the state file have been [taken back](crate::Run::undo), so it is not resumed.
+    #[non_exhaustive]
+    Undone {
+        /// Whether that has ended, so that [`Run::again`](crate::Run::again) can start a new run.
+        is_complete: bool,
+    },
+    /// The step's write cannot be taken back as things stand, so nothing was sent.
+    #[non_exhaustive]
+    NoUndo {
+        /// Why its `x-undo` cannot be made into a call.
+        reason: String,
+    },
+    /// All that could be taken back has been, and some writes that have an `x-undo` may still stand.
+    #[non_exhaustive]
+    NotAllUndone {
+        /// How many have an unknown outcome.
+        unknown: usize,
+        /// How many were made with arguments that have been changed since.
+        replaced: usize,
+    },
     /// The state file was saved with another server for this step.
     /// [`Run::same_server`](crate::Run::same_server) says that the server has only moved.
     #[non_exhaustive]
@@ -325,6 +354,29 @@ impl fmt::Display for Cause {
             Self::Interrupted { is_unknown: false } => f.write_str("it was interrupted"),
             Self::Interrupted { is_unknown: true } => {
                 f.write_str("it was interrupted with this write in flight, whose outcome is unknown")
+            }
+            Self::NoApprover => f.write_str(
+                "it needs a person's approval, and the run has nobody to ask; give it a state file, in which it can wait",
+            ),
+            Self::Waiting(_) => f.write_str("its calls need a person's approval"),
+            Self::Rejected(Decision { by, comment, at, .. }) => {
+                write!(f, "its calls were rejected by {by}, at {}", timestamp(*at))?;
+                comment.iter().try_for_each(|comment| write!(f, ": {comment}"))
+            }
+            Self::Undone { is_complete: true } => f.write_str(
+                "the state file holds a run that was undone, so nothing was sent; ask to run it again, or name another file",
+            ),
+            Self::Undone { is_complete: false } => f.write_str(
+                "the state file holds a run that is partly undone, so nothing was sent; finish undoing it, or name another file",
+            ),
+            Self::NoUndo { reason } => write!(f, "its write cannot be taken back, so nothing was sent: {reason}"),
+            Self::NotAllUndone { unknown, replaced } => {
+                let reasons = [
+                    (unknown, "with an unknown outcome, so look at the server"),
+                    (replaced, "whose arguments were changed since, which must be taken back by hand"),
+                ];
+                let reasons = reasons.iter().filter(|it| *it.0 > 0).map(|(count, why)| format!("{count} {why}"));
+                write!(f, "some writes may still stand: {}", reasons.collect::<Vec<_>>().join("; and "))
             }
             Self::OtherServer { saved } => {
                 f.write_str("the state file was saved for another server, by its URL, route, header, model or command")?;

@@ -62,5 +62,5 @@ impl Checked {
 
 /// For a result that was not kept, or was kept in another type than the step's own.
 fn reread<T: Exact>(reply: &Reply) -> T {
-    reply.json.read(reply.status).expect("a step's output type accepts all that its tool's does")
+    reply.json().read(reply.status).expect("a step's output type accepts all that its tool's does")
 }

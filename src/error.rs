@@ -25,8 +25,8 @@ pub struct Error(pub(crate) Box<Report>);
 #[derive(Clone)]
 pub(crate) struct Report {
     pub recipe: Arc<Recipe>,
-    /// The index of the step that failed.
-    pub step: Option<usize>,
+    /// The id and the tool of the step that failed.
+    step: Option<(String, Arc<ToolInfo>)>,
     pub position: Position,
     pub cause: Cause,
     /// Trees of the replies, once a caller asks.
@@ -39,26 +39,22 @@ pub(crate) struct Report {
 impl Error {
     pub(crate) fn new(
         recipe: &Arc<Recipe>,
-        step: Option<usize>,
+        step: Option<&Step>,
         position: Position,
         cause: Cause,
     ) -> Self {
         let (results, replies, not_run, history) = Default::default();
-        let recipe = recipe.clone();
+        let (recipe, step) = (recipe.clone(), step.map(|it| (it.id.clone(), it.tool.clone())));
         Self(Box::new(Report { recipe, step, position, cause, results, replies, not_run, history }))
     }
 
     pub(crate) fn of_tool(recipe: &Arc<Recipe>, cause: Cause) -> Self {
-        Self::new(recipe, Some(0), Position::default(), cause)
+        Self::new(recipe, recipe.plan.steps.first(), Position::default(), cause)
     }
 
     pub(crate) fn at_page(mut self, page: usize) -> Self {
         self.0.position.page = Some(page);
         self
-    }
-
-    fn failed_step(&self) -> Option<&Step> {
-        Some(&self.0.recipe.plan.steps[self.0.step?])
     }
 
     /// The id of the recipe. `None` for a tool that was called on its own.
@@ -68,8 +64,16 @@ impl Error {
 
     /// The id of the step that failed, or the name of a tool that was called on its own. `None` if
     /// the run as a whole was refused.
+    ///
+    /// A step inside another recipe has the id of its caller first, as in `repos/create`, and an
+    /// undo has `:undo` last.
     pub fn step(&self) -> Option<&str> {
-        Some(&self.failed_step()?.id)
+        Some(&self.0.step.as_ref()?.0)
+    }
+
+    /// The same with its element, and that of each step around it, as in `repos[2]/create`.
+    pub fn place(&self) -> Option<String> {
+        Some(self.0.position.name(self.step()?))
     }
 
     /// The index of the element whose call failed, in a fan-out.
@@ -147,9 +151,7 @@ pub fn finished_as<Outcome>(
 
 /// The body with which the server of `tool` failed the call, if that is the error.
 pub fn failure<T: exact::Exact>(error: &Error, tool: &ToolInfo) -> Option<T> {
-    error
-        .failed_step()
-        .filter(|it| it.tool.catalog == tool.catalog && it.tool.name == tool.name)?;
+    error.0.step.as_ref().filter(|(_, it)| it.catalog == tool.catalog && it.name == tool.name)?;
     let Cause::Call(call) = error.cause() else { return None };
     let status = call.status().filter(|status| *status >= 300)?;
     call.reply().map_or(&Value::Null.into(), |reply| &reply.json).read(Some(status)).ok()
@@ -179,9 +181,17 @@ impl fmt::Display for Error {
             (None, Some(page)) => format!(" at page {page}"),
             (None, None) => String::new(),
         };
+        let is_waiting = matches!(self.cause(), Cause::Waiting(_));
         let subject = match (self.recipe(), self.step()) {
             (Some(recipe), Some(step)) => {
-                format!("step `{step}` of recipe `{recipe}` failed{at}")
+                let verb = if is_waiting { "waits" } else { "failed" };
+                format!(
+                    "step `{}` of recipe `{recipe}` {verb}{at}",
+                    self.0.position.within.name(step)
+                )
+            }
+            (Some(recipe), None) if matches!(self.cause(), Cause::NotAllUndone { .. }) => {
+                format!("recipe `{recipe}` is not wholly undone")
             }
             (Some(recipe), None) if matches!(self.cause(), Cause::Interrupted { .. }) => {
                 format!("recipe `{recipe}` did not finish")
@@ -192,7 +202,10 @@ impl fmt::Display for Error {
         };
         let fallback = self
             .fallback()
-            .filter(|_| !matches!(self.cause(), Cause::Finished { .. }))
+            .filter(|_| {
+                !is_waiting
+                    && !matches!(self.cause(), Cause::Finished { .. } | Cause::Undone { .. })
+            })
             .map(|text| format!(" (fallback: {text})"));
         let line = format!("{subject}: {}{}", self.cause(), fallback.unwrap_or_default());
         // Servers and manifests are quoted here, and must not drive a terminal or forge log lines.

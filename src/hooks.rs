@@ -5,7 +5,7 @@
 use std::any::{Any, TypeId};
 use std::sync::{Arc, OnceLock};
 
-use agentbind_core::plan::{Plan, ToolInfo};
+use agentbind_core::plan::{Callee, Plan, ToolInfo};
 use serde_json::Value;
 
 use crate::exact::{self, Exact};
@@ -43,6 +43,10 @@ pub struct Hooks {
     pub check_arguments: Option<Check>,
     /// Checks the result of a call, and reads it into the step's type.
     pub read_result: Option<Read>,
+    /// The recipe that the step runs, if it runs one. That checks its input and its results itself.
+    pub inner: Option<Arc<Recipe>>,
+    /// Checks all the arguments of the call that takes one back.
+    pub check_undo: Option<Check>,
 }
 
 /// Refuses a value that breaks a schema.
@@ -93,14 +97,28 @@ enum Types {
     Recipe(&'static [StepTypes], &'static [Option<ReadFn>]),
 }
 
-/// The tool and the types of one step of an [`Embedded`] recipe.
-pub struct StepTypes {
-    /// Its tool, which also checks the arguments.
-    pub tool: &'static Embedded,
-    /// See [`Hooks::check_input`].
-    pub input: Option<CheckFn>,
-    /// See [`Hooks::read_result`].
-    pub output: ReadFn,
+/// What one step of an [`Embedded`] recipe names, with its types.
+pub enum StepTypes {
+    /// It calls a tool or an agent.
+    Call {
+        /// That, which also checks the arguments.
+        tool: &'static Embedded,
+        /// See [`Hooks::check_input`].
+        input: Option<CheckFn>,
+        /// See [`Hooks::read_result`].
+        output: ReadFn,
+    },
+    /// It is `builtin:data`, and this reads its result.
+    Data(ReadFn),
+    /// It runs a recipe.
+    Run {
+        /// That recipe.
+        recipe: &'static Embedded,
+        /// See [`Hooks::check_input`].
+        input: Option<CheckFn>,
+    },
+    /// This is no step, but the tool of the `x-undo` of the one before.
+    Undo(&'static Embedded),
 }
 
 impl Embedded {
@@ -134,22 +152,45 @@ impl Embedded {
             Types::Tool(arguments, result) => Recipe {
                 plan: Plan::of_tool(Arc::new(ToolInfo::from_json(self.json)?)),
                 hooks: vec![Hooks {
-                    check_input: None,
                     check_arguments: Some(check(arguments)),
                     read_result: Some(read(result)),
+                    ..Hooks::default()
                 }],
                 read_outputs: Vec::new(),
             },
             Types::Recipe(steps, outputs) => {
-                let tools = steps.iter().map(|it| it.tool.get().tool().clone());
-                let hooks = |step: &StepTypes| Hooks {
-                    check_input: step.input.map(check),
-                    check_arguments: step.tool.get().hooks[0].check_arguments.clone(),
-                    read_result: Some(read(step.output)),
-                };
+                let (mut callees, mut hooks) = (Vec::new(), Vec::<Hooks>::new());
+                for step in steps {
+                    let mut own = Hooks::default();
+                    callees.push(match *step {
+                        StepTypes::Call { tool, input, output } => {
+                            own.check_input = input.map(check);
+                            own.check_arguments = tool.get().hooks[0].check_arguments.clone();
+                            own.read_result = Some(read(output));
+                            Callee::Tool(tool.get().tool().clone())
+                        }
+                        StepTypes::Data(output) => {
+                            own.read_result = Some(read(output));
+                            Callee::Data
+                        }
+                        StepTypes::Run { recipe, input } => {
+                            own.check_input = input.map(check);
+                            own.inner = Some(recipe.get().clone());
+                            Callee::Plan(recipe.get().plan.clone().into())
+                        }
+                        StepTypes::Undo(tool) => {
+                            if let Some(undone) = hooks.last_mut() {
+                                undone.check_undo = tool.get().hooks[0].check_arguments.clone();
+                            }
+                            callees.push(Callee::Tool(tool.get().tool().clone()));
+                            continue;
+                        }
+                    });
+                    hooks.push(own);
+                }
                 Recipe {
-                    plan: Plan::from_json(self.json, tools.collect())?,
-                    hooks: steps.iter().map(hooks).collect(),
+                    plan: Plan::from_json(self.json, callees)?,
+                    hooks,
                     read_outputs: outputs.iter().map(|it| it.map(read)).collect(),
                 }
             }

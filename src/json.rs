@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::{fmt, io};
 
 use agentbind_core::Kinds;
+use agentbind_core::plan;
 use agentbind_core::recipe::query::Unwritable;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
@@ -250,6 +251,25 @@ impl Json {
         let field = fields.entry(key.as_ref().to_owned()).or_default();
         *field = field.with(rest, value);
         Self::object(fields)
+    }
+
+    /// The same where a key may be an index. `null` then becomes an array, and holds the place of
+    /// each earlier element that is not there.
+    pub(crate) fn with_at(&self, keys: &[plan::Key], value: Self) -> Self {
+        match keys {
+            [] => value,
+            [plan::Key::Name(name), rest @ ..] => {
+                self.with(&[name], self.get(name).unwrap_or_default().with_at(rest, value))
+            }
+            [plan::Key::Index(index), rest @ ..] => {
+                let Some(mut elements) = self.elements().or(self.is_null().then(Vec::new)) else {
+                    return self.clone();
+                };
+                elements.resize(elements.len().max(index + 1), Self::null());
+                elements[*index] = elements[*index].with_at(rest, value);
+                Self::array(elements)
+            }
+        }
     }
 
     /// A copy of an object without this field.

@@ -16,8 +16,10 @@ pub struct LeftOut {
     pub lacking: usize,
     /// The elements of its fan-out whose condition was false, or that had no result to work on.
     pub skipped: usize,
-    /// Those that were skipped because their condition was unknown.
+    /// Those that were skipped because their condition was unknown, be it that of a filter in `x-for-each`.
     pub undecided: usize,
+    /// The arguments for which a filter left out elements, because their test was unknown.
+    pub unsure: usize,
     /// Those whose failure was tolerated.
     pub tolerated: usize,
     /// The rows that an earlier page had given already.
@@ -25,6 +27,20 @@ pub struct LeftOut {
     /// The path of its cursor, if no schema lists that and the first page lacks it. Either there is
     /// only one page, or the path is mistyped and all the others are missing.
     pub unfound_cursor: Option<String>,
+}
+
+/// A step, or an element of one, whose failure `x-tolerate` covered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ToleratedFailure {
+    /// The id of the step, such as `classify`, or `repos/hook` inside another recipe.
+    pub step: String,
+    /// The index of the element, in a fan-out.
+    pub element: Option<usize>,
+    /// Both, with the element of each step around it, as in `classify[17]` or `repos[2]/hook`.
+    pub place: String,
+    /// Why it failed. It holds no secret, and may quote a server.
+    pub cause: String,
 }
 
 impl LeftOut {
@@ -40,6 +56,7 @@ impl AddAssign for LeftOut {
         self.lacking += other.lacking;
         self.skipped += other.skipped;
         self.undecided += other.undecided;
+        self.unsure += other.unsure;
         self.tolerated += other.tolerated;
         self.repeated += other.repeated;
         self.unfound_cursor = self.unfound_cursor.take().or(other.unfound_cursor);
@@ -53,6 +70,7 @@ impl fmt::Display for LeftOut {
             (self.lacking, "without a value"),
             (self.skipped, "skipped"),
             (self.undecided, "skipped on an unknown condition"),
+            (self.unsure, "filtered with a test that was unknown for some element"),
             (self.tolerated, "tolerated"),
             (self.repeated, "repeated from an earlier page"),
         ];

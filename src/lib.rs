@@ -76,6 +76,8 @@ pub mod __private;
 #[cfg(feature = "client")]
 pub mod agent;
 #[cfg(feature = "client")]
+mod approval;
+#[cfg(feature = "client")]
 mod cause;
 #[cfg(feature = "client")]
 mod checked;
@@ -87,6 +89,8 @@ mod denied;
 mod driver;
 #[cfg(feature = "client")]
 mod error;
+#[cfg(feature = "client")]
+mod evaluate;
 pub mod exact;
 #[cfg(feature = "client")]
 mod file;
@@ -132,7 +136,7 @@ pub mod workflow;
 /// What a run did, from its state file or from its error.
 #[cfg(feature = "client")]
 pub mod history {
-    pub use crate::journal::history::{Effect, History, PastCall, RunStatus};
+    pub use crate::journal::history::{Effect, History, PastCall, RunStatus, UndoStatus};
 }
 
 pub use agentbind_core::UnknownWord;

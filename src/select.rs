@@ -1,18 +1,17 @@
-//! The value that a path finds, or why it finds nothing, and what a condition makes of that.
+//! The value that a path finds, or why it finds nothing. Filters are left to `evaluate`.
 //!
 //! `null` is a value. *Nothing* is what a path finds where there is no value at all.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use agentbind_core::Kinds;
-use agentbind_core::recipe::condition::{Condition, Operator, Test};
 use agentbind_core::recipe::path::{Part, Path, Selector, position};
 
-use crate::exact::__support::Validator;
 use crate::json::{self, Json};
 
 /// How far the parts of a path get in a value. A number counts the parts that were left to follow.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Reach {
     /// To their end, where this is.
     End(Json),
@@ -72,7 +71,8 @@ impl Reach {
         }
     }
 
-    /// In an array of anything that `walk` can go on in.
+    /// In an array of anything that `walk` can go on in. A filter and `[$index]` take every element,
+    /// which is all that they might.
     pub fn among<T>(parts: &[Part], items: &[T], walk: impl Fn(&[Part], &T) -> Self) -> Self {
         let Some((part, rest)) = parts.split_first() else {
             return Self::End(Json::array(items.iter().map(|it| walk(&[], it).into_end())));
@@ -81,10 +81,23 @@ impl Reach {
             Selector::Key(_) => Self::Misfit(parts.len(), in_words(Kinds::ARRAY)),
             Selector::Index(index) => position(index, items.len())
                 .map_or(Self::Absent(rest.len()), |at| walk(rest, &items[at])),
+            Selector::Filter(_) | Selector::Position => {
+                Self::Each(0, items.iter().map(|it| walk(rest, it)).collect())
+            }
             Selector::Each(slice) => {
                 let range = slice.range(items.len());
                 Self::Each(range.start, items[range].iter().map(|it| walk(rest, it)).collect())
             }
+        }
+    }
+
+    /// The same, as the start of a walk that had `more` parts after these.
+    pub fn before(self, more: usize) -> Self {
+        match self {
+            Self::Absent(left) => Self::Absent(left + more),
+            Self::Null(left) => Self::Null(left + more),
+            Self::Misfit(left, found) => Self::Misfit(left + more, found),
+            other => other,
         }
     }
 
@@ -124,7 +137,7 @@ pub enum Nothing {
 }
 
 /// What becomes of an element under a wildcard that lacks the value.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Lacking {
     /// The whole path finds nothing.
     #[default]
@@ -136,7 +149,7 @@ pub enum Lacking {
 }
 
 /// How the wildcards of a path make their one flat array.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Gather {
     /// What becomes of an element that lacks the value.
     pub lacking: Lacking,
@@ -152,34 +165,38 @@ pub struct Found {
     /// The value, which under a wildcard is an array.
     pub value: Json,
     /// For each of those elements, the index that each wildcard took to reach it.
-    pub kept: Vec<Vec<usize>>,
+    pub kept: Arc<Vec<Vec<usize>>>,
+    /// Those of them, in order, that are `null` only because they lack the value.
+    pub absent: Vec<usize>,
     /// How many elements the limit cut.
     pub cut: usize,
     /// How many were left out because they lack the value.
     pub lacking: usize,
-    /// The least harmless reason for which an element with no result was left out.
+    /// How many a filter left out because their test was unknown. A lookup stops counting at one.
+    pub undecided: usize,
+    /// The least harmless reason for which an element was left out with no result or no answer.
     pub gap: Option<Gap>,
 }
 
 /// The value of a path that got this far.
 pub fn select(path: &Path, reach: Reach, gather: Gather) -> Result<Found, Nothing> {
-    let mut walk =
-        Walk { path, gather, at: Vec::new(), items: Vec::new(), found: Found::default() };
+    let mut walk = Walk::new(path, gather, Found::default());
     match reach {
         Reach::End(value) => Ok(Found { value, ..walk.found }),
         Reach::Gap(gap) => Err(Nothing::Gap(gap)),
         Reach::Absent(left) => Err(Nothing::Absent(walk.describe(left, "absent"))),
         Reach::Null(left) => Err(Nothing::Absent(walk.describe(left, "null"))),
         Reach::Misfit(left, found) => Err(Nothing::Misfit(walk.misfit(left, found))),
-        Reach::Each(_, ref elements) => {
-            let are_all_gaps = elements.iter().all(|it| matches!(it, Reach::Gap(_)));
-            walk.gather(reach)?;
-            match walk.found.gap {
-                Some(Gap::Tolerated) if are_all_gaps => Err(Nothing::Gap(Gap::Tolerated)),
-                _ => Ok(Found { value: Json::array(walk.items), ..walk.found }),
-            }
-        }
+        Reach::Each(..) if has_only_failures(&reach) => Err(Nothing::Gap(Gap::Tolerated)),
+        Reach::Each(..) => walk.gather(reach).map(|()| walk.finish()),
     }
+}
+
+/// Whether no element under a wildcard has a result, and one of them failed.
+pub fn has_only_failures(reach: &Reach) -> bool {
+    matches!(reach, Reach::Each(_, elements)
+        if elements.iter().all(|it| matches!(it, Reach::Gap(_)))
+            && elements.contains(&Reach::Gap(Gap::Tolerated)))
 }
 
 /// Every value that a path reached, whatever is wrong with other elements. A secret is among them.
@@ -191,7 +208,8 @@ pub fn reachable(reach: Reach) -> Option<Json> {
     }
 }
 
-struct Walk<'a> {
+/// Makes the one flat array of a path that has wildcards.
+pub struct Walk<'a> {
     path: &'a Path,
     gather: Gather,
     /// The index that each wildcard so far has taken.
@@ -200,7 +218,22 @@ struct Walk<'a> {
     found: Found,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    /// `found` says what has been left out already.
+    pub fn new(path: &'a Path, gather: Gather, found: Found) -> Self {
+        Self { path, gather, at: Vec::new(), items: Vec::new(), found }
+    }
+
+    /// Takes in how far the path got from the element that its first wildcards took `at` these indices.
+    pub fn add(&mut self, at: &[usize], reach: Reach) -> Result<(), Nothing> {
+        at.clone_into(&mut self.at);
+        self.gather(reach)
+    }
+
+    pub fn finish(self) -> Found {
+        Found { value: Json::array(self.items), ..self.found }
+    }
+
     fn gather(&mut self, reach: Reach) -> Result<(), Nothing> {
         match reach {
             Reach::Each(first, elements) => {
@@ -229,14 +262,17 @@ impl Walk<'_> {
 
     fn keep(&mut self, value: Json) {
         self.items.push(value);
-        self.found.kept.push(self.at.clone());
+        Arc::make_mut(&mut self.found.kept).push(self.at.clone());
     }
 
     fn lack(&mut self, reason: impl FnOnce(&Self) -> String) -> Result<(), Nothing> {
         match self.gather.lacking {
             Lacking::Fail => return Err(Nothing::Incomplete(reason(self))),
             Lacking::LeaveOut => self.found.lacking += 1,
-            Lacking::Null => self.keep(Json::null()),
+            Lacking::Null => {
+                self.found.absent.push(self.items.len());
+                self.keep(Json::null());
+            }
         }
         Ok(())
     }
@@ -262,108 +298,6 @@ impl Walk<'_> {
     }
 }
 
-/// The answer to a condition.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Truth {
-    /// It holds.
-    True,
-    /// It does not.
-    False,
-    /// What it reads is not there or not to be trusted, as this says.
-    Unknown(String),
-}
-
-impl Truth {
-    /// The answer about many results, where one that this step should have given is not among them.
-    pub fn without_an_element_of(step: &str) -> Self {
-        Self::Unknown(format!("an element of `{step}` failed or was not read"))
-    }
-}
-
-impl From<bool> for Truth {
-    fn from(holds: bool) -> Self {
-        if holds { Self::True } else { Self::False }
-    }
-}
-
-/// The answer, for a path that got this far. `schema` is that of what it should find, if one
-/// is known. It fails where no schema is, and the value is of the wrong type to tell.
-pub fn judge(
-    condition: &Condition,
-    reach: Reach,
-    schema: Option<&Validator>,
-) -> Result<Truth, String> {
-    let (path, is_bare) = (&condition.path, !matches!(condition.test, Test::Compare { .. }));
-    // `!rows[*].error` asks whether any row has one, so rows without it are no obstacle.
-    let lacking = if is_bare { Lacking::LeaveOut } else { Lacking::Fail };
-    let gather = Gather { lacking, refuses_null: is_bare, limit: None };
-    let unknown = |reason| Ok(Truth::Unknown(reason));
-    let value = match select(path, reach, gather) {
-        Ok(Found { gap, .. }) if gap > Some(Gap::Skipped) => {
-            return Ok(Truth::without_an_element_of(&path.step));
-        }
-        Ok(found) => found.value,
-        Err(Nothing::Gap(gap)) => return unknown(format!("`{}` {}", path.step, gap.words())),
-        Err(Nothing::Absent(reason)) => return Ok(of_nothing(condition, reason)),
-        Err(Nothing::Misfit(reason)) if schema.is_none() => return Err(reason),
-        Err(Nothing::Incomplete(reason) | Nothing::Misfit(reason)) => return unknown(reason),
-    };
-    let values = path
-        .has_wildcard()
-        .then(|| value.elements())
-        .flatten()
-        .unwrap_or_else(|| vec![value.clone()]);
-    if schema.is_some_and(|schema| !values.iter().all(|it| schema.is_valid(&it.to_value()))) {
-        return match value.as_str() {
-            // Many servers write `null` for an optional field that they do not have.
-            "null" => Ok(of_nothing(condition, format!("`{}` is null", path.text))),
-            _ => unknown(format!("`{}` does not fit its schema", path.text)),
-        };
-    }
-    if is_bare && path.has_wildcard() && values.iter().any(|it| it.kind() == Kinds::BOOLEAN) {
-        return Err(format!("`{}` is an array of booleans, which is not one answer", path.text));
-    }
-    of_value(condition, &value)
-}
-
-fn of_nothing(condition: &Condition, reason: String) -> Truth {
-    match &condition.test {
-        Test::Compare { operator, literal, .. } if literal.is_null() => {
-            (*operator == Operator::Equal).into()
-        }
-        Test::Compare { .. } => Truth::Unknown(reason),
-        bare => (*bare == Test::Unset).into(),
-    }
-}
-
-fn of_value(condition: &Condition, value: &Json) -> Result<Truth, String> {
-    let Test::Compare { operator, literal, .. } = &condition.test else {
-        return Ok((is_set(value) == (condition.test == Test::Set)).into());
-    };
-    let literal = &Json::from(literal);
-    // `"200"` beside `200` is no other value, but the same one misread.
-    let is_unlike = !value.is_null() && !literal.is_null() && kind(value) != kind(literal);
-    let spelling = |it: &Json| it.joined().ok().filter(|_| !it.is_array());
-    let reads_alike = || spelling(value).is_some_and(|it| Some(it) == spelling(literal));
-    if is_unlike && (matches!(operator, Operator::Order(..)) || reads_alike()) {
-        return Err(format!("`{}` is {}, not {}", condition.path.text, kind(value), kind(literal)));
-    }
-    Ok(Truth::from(match *operator {
-        Operator::Equal => value == literal,
-        Operator::Unequal => value != literal,
-        Operator::Order(side, or_equal) => {
-            value.compare(literal).is_some_and(|it| it == side || or_equal && it.is_eq())
-        }
-    }))
-}
-
-fn is_set(value: &Json) -> bool {
-    match value.kind() {
-        Kinds::NUMBER => value.canonical() != "0",
-        _ => !matches!(value.as_str(), "null" | "false" | "\"\"" | "[]"),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -386,25 +320,6 @@ mod tests {
             ("s.rows[1:3].id", "[1.10,2.10]"),
         ] {
             assert_eq!(find(path, &json).unwrap().value.as_str(), found);
-        }
-    }
-
-    #[test]
-    fn a_condition_compares_every_digit() {
-        for (text, number, holds) in [
-            ("s == 0.1", "0.10000000000000000001", false),
-            ("s > 0.1", "0.10000000000000000001", true),
-            ("s > 18446744073709551615", "18446744073709551616", true),
-            ("s == 5", "0.50e1", true),
-            ("s", "1e-400", true),
-            ("s", "-0.0", false),
-        ] {
-            let reach = Reach::End(number.parse().unwrap());
-            assert_eq!(
-                judge(&Condition::parse(text).unwrap(), reach, None),
-                Ok(holds.into()),
-                "{text}"
-            );
         }
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::commands::{agentbind, timed};
-use crate::invented::{catalog, each, overrides, recipe, recipes_file, rows};
+use crate::invented::{catalog, each, overrides, recipe, recipes_file, rows, rows_schema};
 use crate::loopback;
 use crate::measure::{Unit, pairs, report};
 use crate::scratch::Scratch;
@@ -123,6 +123,22 @@ pub fn of_runs() {
             folder.json("input", &json!({ "all": Vec::from_iter(symbols(size).map(|it| [it])) }));
         });
     }
+}
+
+/// A fan-out in which each element finds its one row, among as many rows as there are elements.
+pub fn of_lookups() {
+    let url = loopback::serve(Duration::ZERO);
+    let arguments = format!("run a.recipes.json it --base-url {url} --input input");
+    let what = "A fan-out of 10,000 that each look up one of 10,000 rows";
+    growth(what, 10_000, (&arguments, 0), |folder, size| {
+        let mut lookup = each("it");
+        lookup["x-input"] = rows_schema();
+        lookup["steps"][0]["x-for-each"] = "$input.rows".into();
+        lookup["steps"][0]["input_map"]["symbols"] =
+            "$input.rows[?@.sector == $item.sector && $item.name == @.name].symbol".into();
+        write(folder, [lookup]);
+        folder.json("input", &rows(size));
+    });
 }
 
 /// The peak memory of a fan-out with a state file, and of its resume, beside the bytes of its replies.

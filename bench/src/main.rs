@@ -21,7 +21,7 @@ mod bindings {
     agentbind::include_bindings!();
 }
 
-const GROUPS: [(&str, fn()); 16] = [
+const GROUPS: [(&str, fn()); 17] = [
     ("cold", cold::default_features),
     ("committed", cold::committed),
     ("starter", cold::starter),
@@ -32,6 +32,7 @@ const GROUPS: [(&str, fn()); 16] = [
     ("ajv", commands::beside_ajv),
     ("scaling", growth::of_manifests),
     ("runs", growth::of_runs),
+    ("lookups", growth::of_lookups),
     ("memory", growth::of_memory),
     ("parsing", parsing::rows),
     ("loopback", loopback::rows),

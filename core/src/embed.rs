@@ -57,18 +57,36 @@ macro_rules! as_object {
     };
 }
 
-/// Serializes each type as the text that it was parsed from.
+/// A text that has paths in it, with what is expected of each if anything is of one.
+#[derive(serde::Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Written<T> {
+    Plain(String),
+    Expecting(String, Vec<T>),
+}
+
+/// Serializes each type as the text that it was parsed from, in the form of [`Written`].
 macro_rules! as_text {
     ($($name:ident),*) => {$(
         impl serde::Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.serialize_str(&self.text)
+                let expected: Vec<_> = self.all_paths().map(|path| &path.expected).collect();
+                match expected.iter().all(|it| crate::embed::is_default(*it)) {
+                    true => serializer.serialize_str(&self.text),
+                    false => (&self.text, expected).serialize(serializer),
+                }
             }
         }
 
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                Self::parse(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+                let (text, mut expected) = match crate::embed::Written::deserialize(deserializer)? {
+                    crate::embed::Written::Plain(text) => (text, Vec::new().into_iter()),
+                    crate::embed::Written::Expecting(text, all) => (text, all.into_iter()),
+                };
+                let mut parsed = Self::parse(&text).map_err(serde::de::Error::custom)?;
+                parsed.expect(&mut |_| expected.next().unwrap_or_default());
+                Ok(parsed)
             }
         }
     )*};

@@ -4,9 +4,12 @@ use std::time::Duration;
 
 use agentbind_core::plan::Step;
 
+use crate::left_out::ToleratedFailure;
 use crate::transport::{ErrorKind, Reply};
 
 /// Something that happened to a step. See [`Run::observe`](crate::Run::observe).
+///
+/// A step inside another recipe has events for each run of that, and an id such as `repos/create`.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'a> {
@@ -59,6 +62,8 @@ pub enum Event<'a> {
         element: Option<usize>,
         /// The HTTP status, if there was one.
         status: Option<u16>,
+        /// Where it was, and why it failed.
+        failure: &'a ToleratedFailure,
     },
     /// It has another page.
     #[non_exhaustive]

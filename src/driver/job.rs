@@ -1,30 +1,34 @@
 //! What a caller asks of the driver: a plan, its input and the options of one run.
 
 use std::collections::BTreeMap;
+use std::marker::PhantomData;
 use std::ops::Deref;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use agentbind_core::plan::{Plan, Step};
 use agentbind_core::recipe::Protocol;
-use agentbind_core::recipe::path::{Facet, INPUT};
-use agentbind_core::remove_key;
+use agentbind_core::recipe::path::Facet;
 use serde_json::{Map, Value};
 
 use super::event::Event;
 use super::until::Until;
 use crate::Client;
+use crate::approval::{Approval, Decision};
 use crate::cause::Cause;
 use crate::hooks::Recipe;
 use crate::json::Json;
-use crate::machine::Given;
+use crate::lock::lock;
+use crate::machine::{Given, Steps, UNDO};
 use crate::secret::Credential;
-use crate::transport::Reply;
+use crate::transport::{Boxed, Reply};
 
 /// A recipe, one of its steps or a lone tool. To the machine each is a list of steps.
 pub(crate) struct Job<'a> {
     pub client: &'a Client,
     pub recipe: Arc<Recipe>,
+    /// Its own, and then those inside them and their undos.
+    pub steps: Steps,
     indices: BTreeMap<String, usize>,
     pub given: Given,
     /// Why it cannot run, if that is known already.
@@ -33,6 +37,21 @@ pub(crate) struct Job<'a> {
 }
 
 type Observer<'a> = Box<dyn Fn(Event<'_>) + Send + Sync + 'a>;
+
+/// The caller's handler of approvals. A closure that returns a boxed future would make `Job` invariant.
+pub(crate) trait Approver: Send + Sync {
+    fn decide(&self, approval: Approval) -> Boxed<'_, Option<Decision>>;
+}
+
+impl<Handler, F> Approver for (Mutex<Handler>, PhantomData<fn() -> F>)
+where
+    Handler: FnMut(Approval) -> F + Send,
+    F: Future<Output = Option<Decision>> + Send,
+{
+    fn decide(&self, approval: Approval) -> Boxed<'_, Option<Decision>> {
+        Box::pin(lock(&self.0)(approval))
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Options<'a> {
@@ -49,6 +68,24 @@ pub(crate) struct Options<'a> {
     pub allows_stand_ins: bool,
     pub is_same_server: bool,
     pub wants_replies: bool,
+    pub approver: Option<Box<dyn Approver + 'a>>,
+    pub is_undoing: bool,
+}
+
+impl Options<'_> {
+    pub fn repeats(&self, step: &str) -> bool {
+        self.repeat.iter().any(|named| covers(named, step))
+    }
+
+    /// `Some` if the step's write in doubt is said to have taken effect, with its result if that is known.
+    pub fn assumes(&self, step: &str) -> Option<Option<&Json>> {
+        Some(self.assumed.iter().rfind(|(named, _)| covers(named, step))?.1.as_ref())
+    }
+}
+
+/// Whether a step that the caller names is this one, runs it, or has it as its undo.
+pub(super) fn covers(named: &str, step: &str) -> bool {
+    step.strip_prefix(named).is_some_and(|rest| ["", UNDO].contains(&rest) || rest.starts_with('/'))
 }
 
 impl Deref for Job<'_> {
@@ -75,14 +112,9 @@ impl<'a> Job<'a> {
     }
 
     /// `input` has the recipe's own inputs beside the ids of its steps.
-    pub fn from_json(client: &'a Client, recipe: &Arc<Recipe>, mut input: Value) -> Self {
-        let mut take = |id| Some((id, remove_key(input.as_object_mut()?, id)?));
-        let mut inputs: Vec<_> =
-            recipe.plan.steps.iter().filter_map(|step| take(step.id.as_str())).collect();
-        inputs.extend((!input.is_null()).then_some((INPUT, input)));
-        let mut job = Self::recipe(client, recipe, inputs);
-        job.given.is_untyped = true;
-        job
+    pub fn from_json(client: &'a Client, recipe: &Arc<Recipe>, input: Value) -> Self {
+        let given = Given { is_untyped: true, ..Given::whole(&recipe.plan, input.into()) };
+        Self { given, ..Self::idle(client, recipe) }
     }
 
     /// `inputs` are the step's parameters and the recipe's own input.
@@ -110,13 +142,14 @@ impl<'a> Job<'a> {
     }
 
     fn idle(client: &'a Client, recipe: &Arc<Recipe>) -> Self {
-        let steps = &recipe.plan.steps;
-        let given = Given { parameters: vec![None; steps.len()], ..Given::default() };
+        let steps = Steps::of(recipe);
+        let given = Given { parameters: vec![None; recipe.plan.steps.len()], ..Given::default() };
         let indices =
             steps.iter().enumerate().map(|(index, step)| (step.id.clone(), index)).collect();
         Self {
             client,
             recipe: recipe.clone(),
+            steps,
             indices,
             given,
             refusal: None,
@@ -124,12 +157,29 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// Whether the step is part of this run.
+    pub fn runs(&self, index: usize) -> bool {
+        match self.steps.outwards(index).last().and_then(|it| self.given.parameters.get(it)) {
+            _ if self.steps.is_undo(index) => self.options.is_undoing,
+            parameters => parameters.is_some_and(Option::is_some),
+        }
+    }
+
     /// Visits each parameter that the caller gives or the recipe fixes.
     pub fn each_parameter(&self, visit: &mut dyn FnMut(&Step, &str, &Value)) {
-        for (step, given) in self.steps.iter().zip(&self.given.parameters) {
-            let Some(given) = given.as_ref().map(Json::to_value) else { continue };
-            let parameters = given.as_object().into_iter().flatten().chain(&step.fixed);
-            parameters.for_each(|(name, value)| visit(step, name, value));
+        for index in (0..self.steps.len()).filter(|&it| self.runs(it)) {
+            let (step, given) =
+                (&self.steps[index], self.parameters(index).map(|it| it.to_value()));
+            let given = given.iter().filter_map(Value::as_object).flatten();
+            given.chain(&step.fixed).for_each(|(name, value)| visit(step, name, value));
+        }
+    }
+
+    /// The caller's share. For a step inside another recipe, that is under its id in its caller's.
+    fn parameters(&self, index: usize) -> Option<Json> {
+        match self.steps.caller(index) {
+            Some(caller) => self.parameters(caller)?.get(self.steps[index].id.rsplit('/').next()?),
+            None => self.given.parameters.get(index)?.clone(),
         }
     }
 
@@ -142,13 +192,19 @@ impl<'a> Job<'a> {
         if only_rest_is_left { Protocol::Rest } else { step.protocol }
     }
 
+    /// The caller's own condition for polling the step.
+    pub fn until(&self, index: usize) -> Option<&Until> {
+        self.options.polling.iter().rfind(|until| until.step == index)
+    }
+
     pub fn index_of(&self, id: &str) -> Option<usize> {
         self.indices.get(id).copied()
     }
 
     /// Whether a field of `x-output` may hold a header or a content block.
     pub fn outputs_more_than_values(&self) -> bool {
-        let mut paths = self.outputs.iter().flat_map(|it| &it.value.paths);
+        let inner = self.steps.iter().filter_map(Step::inner).flat_map(|it| &it.outputs);
+        let mut paths = self.outputs.iter().chain(inner).flat_map(|it| it.value.paths());
         self.given.is_whole && paths.any(|it| matches!(it.facet, Facet::Headers | Facet::Content))
     }
 

@@ -3,9 +3,11 @@
 //! All that can be checked is checked before the first call. Each call is then answered from the
 //! journal or sent, and its outcome is saved before the next one is asked for.
 
+mod approve;
 mod dialogue;
 pub(crate) mod event;
 mod job;
+mod origins;
 pub(crate) mod preflight;
 mod readers;
 mod replay;
@@ -13,14 +15,16 @@ mod resume;
 mod run_log;
 mod send;
 pub(crate) mod trace;
+mod undo;
 pub(crate) mod until;
 
 use std::collections::{HashMap, HashSet};
-use std::future::poll_fn;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
-use std::task::Poll;
 
+use agentbind_core::plan::Action;
+
+use self::approve::Approvals;
 use self::event::Event;
 pub(crate) use self::job::Job;
 use self::readers::Readers;
@@ -28,11 +32,14 @@ use self::replay::{Replay, Replayed, Saved};
 pub use self::resume::Remaining;
 use self::run_log::{Ending, RunLog};
 use self::send::{Ended, Outgoing, Sender};
+pub(crate) use self::undo::{rehearse_undo, undo};
 use crate::cause::Cause;
 use crate::error::Error;
 use crate::journal::record::Kind;
 use crate::lock::lock;
-use crate::machine::{Call, Machine, Next, Outcome, Outputs, Progress, Refusal, Stop, Verdict};
+use crate::machine::{
+    Call, Machine, Next, Outcome, Outputs, Progress, Proposal, Refusal, Stop, Verdict, Within,
+};
 use crate::transport::{self, Boxed, ErrorKind};
 
 /// `signal` tells the run to stop.
@@ -46,7 +53,10 @@ pub(crate) async fn run(job: Job<'_>, signal: Option<Boxed<'_, ()>>) -> Result<O
             resume::resume(job, &targets, &mut setup, &mut saved, &mut lock(log), true)?;
         let sender = Sender::new(job, &setup, &targets, &readers, log);
         let replay = lock(log).journal.as_ref().map(|journal| Replay::new(&setup, journal));
+        let approvals = Approvals::new(&lock(log), saved.has_lapsed());
         let mut driver = Driver {
+            approvals,
+            proposal: None,
             sender: &sender,
             machine: Machine::new(&setup),
             saved,
@@ -69,7 +79,9 @@ pub(crate) async fn run(job: Job<'_>, signal: Option<Boxed<'_, ()>>) -> Result<O
 pub(crate) fn rehearse(job: &Job<'_>) -> Result<Vec<Remaining>, Error> {
     let (log, readers) = (&mut RunLog::new(job), Readers::new(job));
     let (targets, mut setup) = preflight::prepare(job, &readers, log)?;
-    resume::resume(job, &targets, &mut setup, &mut Saved::new(job, &readers), log, false)
+    let all =
+        resume::resume(job, &targets, &mut setup, &mut Saved::new(job, &readers), log, false)?;
+    Ok(all.into_iter().enumerate().filter(|it| !job.steps.is_undo(it.0)).map(|it| it.1).collect())
 }
 
 struct Driver<'a, 'l> {
@@ -78,13 +90,16 @@ struct Driver<'a, 'l> {
     saved: Saved<'a>,
     /// `None` without a state file.
     replay: Option<Replay<'a>>,
+    approvals: Approvals,
+    /// What the machine waits to have approved.
+    proposal: Option<Proposal>,
     /// What the state file left to do. It is empty without one.
     remaining: Vec<Remaining>,
     /// What tells the run to stop, until it has.
     signal: Option<Boxed<'a, ()>>,
     /// For each step, whether this run has sent a call of it.
     was_sent: Vec<bool>,
-    /// The number in the journal of each element's last call.
+    /// The number in the journal of each element's last call, in the recipe's own steps.
     numbers: HashMap<(usize, Option<usize>), usize>,
     /// The steps with saved calls that have started, and have yet to send one.
     unannounced: HashSet<usize>,
@@ -99,8 +114,7 @@ impl<'a> Driver<'a, '_> {
             return;
         }
         let sends = (0..self.was_sent.len()).filter(|&it| !self.is_restored(it)).collect();
-        let mut connecting: Vec<Boxed<'_, _>> = vec![Box::pin(sender.connect(sends))];
-        let connected = self.next_to_end(&mut connecting).await.expect("there is one");
+        let connected = sender.watching(&mut self.signal, Box::pin(sender.connect(sends))).await;
         let begun = connected.and_then(|()| lock(sender.log).begin().map_err(Stop::of_run));
         if let Err(stop) = begun {
             return self.machine.stop(stop);
@@ -117,8 +131,16 @@ impl<'a> Driver<'a, '_> {
                 }
                 in_flight.extend(self.dispatch(call).map(perform));
             }
+            if let Some(proposal) = self.proposal.take() {
+                match self.approvals.decide(&proposal, sender, &mut self.signal).await {
+                    Ok(()) => self.machine.approve(proposal),
+                    Err(cause) => self.machine.stop(proposal.stop(cause)),
+                }
+                continue;
+            }
             sender.halted.fetch_or(self.machine.stopped().is_some(), Ordering::Relaxed);
-            let Some((outgoing, ended)) = self.next_to_end(&mut in_flight).await else { break };
+            let next = sender.next_to_end(&mut self.signal, &mut in_flight).await;
+            let Some((outgoing, ended)) = next else { break };
             is_cut_short |= matches!(ended, Ended::Halted);
             in_flight.extend(self.land(outgoing, ended).map(perform));
         }
@@ -132,29 +154,15 @@ impl<'a> Driver<'a, '_> {
         self.remaining.get(step).is_some_and(|it| it.answered > 0 && it.to_send == Some(0))
     }
 
-    /// The output of whichever future ends first. They all see the signal to stop when it comes.
-    async fn next_to_end<T>(&mut self, futures: &mut Vec<Boxed<'_, T>>) -> Option<T> {
-        poll_fn(|context| {
-            if self.signal.take_if(|it| it.as_mut().poll(context).is_ready()).is_some() {
-                self.sender.interrupt();
-            }
-            for position in 0..futures.len() {
-                if let Poll::Ready(output) = futures[position].as_mut().poll(context) {
-                    drop(futures.remove(position));
-                    return Poll::Ready(Some(output));
-                }
-            }
-            if futures.is_empty() { Poll::Ready(None) } else { Poll::Pending }
-        })
-        .await
-    }
-
     fn next_call(&mut self) -> Option<Call> {
         let next = self.machine.next();
         self.report_progress(false);
         match next {
             Next::Call(call) if self.machine.stopped().is_none() => return Some(call),
             Next::Call(call) => self.machine.abandon(call),
+            Next::Approval(it) => {
+                self.proposal = Some(it).filter(|_| self.machine.stopped().is_none())
+            }
             Next::Wait | Next::End => {}
         }
         None
@@ -167,8 +175,8 @@ impl<'a> Driver<'a, '_> {
         let mut log = lock(sender.log);
         let unanswered = match replay.answer(&self.saved, &mut self.machine, call, &mut log) {
             Replayed::Answered(number, outcome) => {
-                self.numbers.insert((step, element), number);
-                if let Err(cause) = log.restored(step, number, &outcome) {
+                self.note_number(step, element, number);
+                if let Err(cause) = log.restored(number, &outcome) {
                     self.machine.stop(Stop::at(step)(cause));
                 }
                 drop(log);
@@ -213,14 +221,30 @@ impl<'a> Driver<'a, '_> {
         Some(outgoing)
     }
 
+    fn note_number(&mut self, step: usize, element: Option<usize>, number: usize) {
+        if self.sender.setup.all.caller(step).is_none() {
+            self.numbers.insert((step, element), number);
+        }
+    }
+
     /// Hands the machine an outcome, and saves it. A poll that goes on is given back.
     fn land(&mut self, outgoing: Outgoing, ended: Ended) -> Option<Outgoing> {
-        let (sender, Outgoing { call, mut attempts }) = (self.sender, outgoing);
+        let (sender, Outgoing { mut call, mut attempts }) = (self.sender, outgoing);
         let (index, element, position) = (call.step, call.element, call.position());
         let step = sender.setup.step(index).0;
-        self.was_sent[index] |= attempts.has_been_sent();
+        sender
+            .setup
+            .all
+            .outwards(index)
+            .for_each(|it| self.was_sent[it] |= attempts.has_been_sent());
+        call.is_suspect = attempts.is_in_doubt;
         let outcome = match ended {
             Ended::With(outcome) => outcome,
+            Ended::Failed(cause @ (Cause::Deadline { .. } | Cause::Paging { .. }))
+                if attempts.number.is_some() && self.machine.would_tolerate(&call) =>
+            {
+                Outcome::Error(transport::Error::new(ErrorKind::TimedOut, cause.to_string()))
+            }
             Ended::Failed(cause) => {
                 self.machine.fail(call, cause, None);
                 return None;
@@ -230,7 +254,7 @@ impl<'a> Driver<'a, '_> {
                 return None;
             }
         };
-        sender.readers.note_secrets_of(step, &outcome, &[], &mut lock(sender.log));
+        sender.readers.note_secrets_of(index, &outcome, &[], &mut lock(sender.log));
         let (arguments, is_once) = (call.arguments.clone(), sender.setup.page_of(&call).is_once);
         let (mut invalid, mut is_taken) = (None, false);
         match self.machine.answer(call, &outcome) {
@@ -265,9 +289,10 @@ impl<'a> Driver<'a, '_> {
         if let (Err(cause), true) = (saved, is_taken) {
             self.machine.stop(Stop::in_call(index, position)(cause));
         }
-        if let (Some(number), Some(replay)) = (attempts.number, &self.replay) {
-            self.numbers.insert((index, element), number);
-            if replay.has_unclaimed_writes() {
+        let has_unclaimed_writes = self.replay.as_ref().map(Replay::has_unclaimed_writes);
+        if let Some((number, has_unclaimed_writes)) = attempts.number.zip(has_unclaimed_writes) {
+            self.note_number(index, element, number);
+            if has_unclaimed_writes {
                 self.saved.live.insert(number, outcome);
             }
         }
@@ -286,7 +311,7 @@ impl<'a> Driver<'a, '_> {
     }
 
     fn report(&mut self, progress: Progress, is_restored: bool) -> Result<(), Stop> {
-        let (job, steps) = (self.sender.job, &self.sender.setup.plan().steps);
+        let (job, steps) = (self.sender.job, self.sender.setup.all);
         match progress {
             Progress::Element { step, .. } if self.is_restored(step) => {}
             // The journal may answer all of it, or stop it.
@@ -297,14 +322,23 @@ impl<'a> Driver<'a, '_> {
             }
             Progress::Started { step, calls } => {
                 // An element that is restored takes no call.
-                if self.replay.is_none() && steps[step].each.is_some() {
+                if self.replay.is_none()
+                    && steps[step].each.is_some()
+                    && steps[step].action == Action::Call
+                {
                     job.client.guarded(|guard| guard.afford(calls)).map_err(Stop::at(step))?;
                 }
                 job.report(|| Event::Started { step: &steps[step] });
             }
-            Progress::Tolerated { .. } if is_restored => {}
-            Progress::Tolerated { step, element, status } => {
-                job.report(|| Event::Tolerated { step: &steps[step], element, status });
+            Progress::Tolerated { step, position, failure } => {
+                if !is_restored && job.options.observer.is_some() {
+                    let status =
+                        if let Cause::Call(it) = &*failure.cause { it.status() } else { None };
+                    let failure = &lock(self.sender.log).describe(step, position, failure.clone());
+                    let (step, element) = (&steps[step], position.element);
+                    job.report(|| Event::Tolerated { step, element, status, failure });
+                }
+                lock(self.sender.log).tolerated(step, position, failure);
             }
             Progress::Page { step, element, page } => {
                 job.report(|| Event::Page { step: &steps[step], element, page, is_restored });
@@ -318,32 +352,38 @@ impl<'a> Driver<'a, '_> {
                     is_restored,
                 });
             }
-            Progress::Skipped { step, reason } => {
+            Progress::Skipped { step, within, reason } => {
                 job.report(|| Event::Skipped { step: &steps[step], reason: &reason });
-                self.end_step(step, reason)?;
+                self.end_step(step, within, reason)?;
             }
-            Progress::Finished { step: index } => {
-                let (step, reply) =
-                    (&steps[index], self.machine.result(index).expect("it has finished"));
+            Progress::Finished { step: index, within, reply } => {
+                let (step, reply) = (&steps[index], &reply);
                 job.report(|| match is_restored && !self.was_sent[index] {
                     true => Event::Restored { step, reply },
                     false => Event::Finished { step, reply },
                 });
                 let left_out = Some(reply.left_out()).filter(|it| !it.is_empty());
                 left_out.iter().for_each(|it| trace::left_out(&step.id, it));
-                self.end_step(index, left_out.map(|it| it.to_string()).unwrap_or_default())?;
+                self.end_step(
+                    index,
+                    within,
+                    left_out.map(|it| it.to_string()).unwrap_or_default(),
+                )?;
             }
         }
         Ok(())
     }
 
     /// Saves what a step left out, and that the caller has had its other saved writes replaced.
-    fn end_step(&mut self, step: usize, left_out: String) -> Result<(), Stop> {
-        let (id, log) = (&self.sender.setup.step(step).0.id, &mut lock(self.sender.log));
-        if let Some(replay) = &mut self.replay {
-            let superseded = replay.supersede(step, &self.saved, log.journal())?;
-            log.note_calls(Kind::Superseded, superseded).map_err(Stop::at(step))?;
+    fn end_step(&mut self, step: usize, within: Within, left_out: String) -> Result<(), Stop> {
+        let (all, log) = (self.sender.setup.all, &mut lock(self.sender.log));
+        // A step inside another recipe may run again until the outermost has ended.
+        if let Some(replay) = self.replay.as_mut().filter(|_| all.caller(step).is_none()) {
+            for step in all.below(step) {
+                let superseded = replay.supersede(step, &self.saved, log.journal())?;
+                log.note_calls(Kind::Superseded, superseded).map_err(Stop::at(step))?;
+            }
         }
-        log.skipped(id, left_out).map_err(Stop::at(step))
+        log.skipped(&within.name(&all[step].id), left_out).map_err(Stop::at(step))
     }
 }

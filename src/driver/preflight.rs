@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use agentbind_core::plan::{Server, Step};
+use agentbind_core::plan::{Action, Server, Step};
 use agentbind_core::recipe::path::{INPUT, ITEM};
 use agentbind_core::recipe::route::Route;
 use agentbind_core::recipe::wire::is_header_name;
@@ -11,7 +11,6 @@ use agentbind_core::recipe::{ExternalCall, Protocol};
 use super::job::Job;
 use super::readers::Readers;
 use super::run_log::RunLog;
-use super::until::Until;
 use crate::Client;
 use crate::cause::Cause;
 use crate::error::Error;
@@ -24,12 +23,30 @@ use crate::transport::layout::header_fault;
 /// Where a step that is going to run is sent.
 pub(super) struct Target<'a> {
     pub transport: &'a AnyTransport,
-    pub until: Option<&'a Until>,
     sending: Sending<'a>,
 }
 
 impl<'a> Sending<'a> {
-    fn of(job: &Job<'a>, step: &'a Step) -> Result<Self, Cause> {
+    /// That of each step which is to run. One that makes no call itself writes if any inside it does,
+    /// or needs approval.
+    fn of_all(job: &'a Job<'_>) -> Result<ByStep<Self>, Stop> {
+        let steps = &job.steps;
+        let mut all: Vec<Option<Self>> = vec![None; steps.len()];
+        for index in (0..steps.len()).rev().filter(|&it| job.runs(it)) {
+            let (step, mut inside) = (&steps[index], steps.inside(index));
+            let read_only = inside
+                .all(|it| all[it].is_some_and(|it| it.read_only) && steps[it].approve.is_none());
+            all[index] = Some(match step.action {
+                Action::Call => Self::of(job, step).map_err(Stop::at(index))?,
+                _ => {
+                    Self { protocol: Protocol::Mcp, route: None, read_only, repeatable: read_only }
+                }
+            });
+        }
+        Ok(all)
+    }
+
+    fn of<'j: 'a>(job: &Job<'j>, step: &'a Step) -> Result<Self, Cause> {
         let (client, tool, own) = (job.client, &*step.tool, step.tool.route.as_deref());
         let protocol =
             if client.sends_over_mcp(tool) { Protocol::Mcp } else { job.protocol_of(step) };
@@ -55,40 +72,53 @@ impl<'a> Sending<'a> {
     }
 }
 
-/// The target of each step that is to run, at the step's index, and the terms for the machine.
+/// The target of each step that is to be sent, at the step's index, and the terms for the machine.
 pub(super) fn prepare<'a>(
     job: &'a Job<'_>,
     readers: &Readers<'_>,
     log: &mut RunLog<'_>,
 ) -> Result<(Vec<Option<Target<'a>>>, Setup<'a>), Error> {
     readers.note_given_secrets(log);
-    let targets = targets(job).map_err(|stop| log.not_started(stop))?;
-    let step = |target: &Target<'a>| StepSetup {
-        sending: target.sending,
-        until: target.until.map(|it| &*it.done),
-        has_stand_ins: false,
+    let (sendings, targets) = targets(job).map_err(|stop| log.not_started(stop))?;
+    let step = |(index, sending): (usize, Option<Sending<'a>>)| {
+        let until = job.until(index).map(|it| &*it.done);
+        Some(StepSetup { sending: sending?, until, has_stand_ins: false })
     };
     let setup = Setup {
-        recipe: &job.recipe,
+        all: &job.steps,
         given: &job.given,
-        steps: targets.iter().map(|it| it.as_ref().map(step)).collect(),
+        steps: sendings.into_iter().enumerate().map(step).collect(),
         secrets: &job.client.secret_parameters,
         overlap: job.client.overlap,
         max_calls: job.client.max_calls,
         is_ordered: true,
+        is_undoing: job.options.is_undoing,
     };
     Ok((targets, setup))
 }
 
-fn targets<'a>(job: &'a Job<'_>) -> Result<Vec<Option<Target<'a>>>, Stop> {
-    let runs: Vec<_> = job.given.parameters.iter().map(Option::is_some).collect();
+type ByStep<T> = Vec<Option<T>>;
+
+fn targets<'a>(job: &'a Job<'_>) -> Result<(ByStep<Sending<'a>>, ByStep<Target<'a>>), Stop> {
     job.refusal.clone().map_or(Ok(()), Err).map_err(Stop::of_run)?;
-    check_tier(job).and_then(|()| check_options(job, &runs)).map_err(Stop::of_run)?;
-    let target = |index| target(job, index).map_err(Stop::at(index));
-    let targets = (0..runs.len()).map(|index| runs[index].then(|| target(index)).transpose());
-    let targets: Vec<_> = targets.collect::<Result<_, _>>()?;
+    check_tier(job).and_then(|()| check_options(job)).map_err(Stop::of_run)?;
+    let (steps, options) = (&job.steps, &job.options);
+    let sendings = Sending::of_all(job)?;
+    let target = |(index, sending): (usize, &Option<Sending<'a>>)| {
+        let (step, has_approver) =
+            (&steps[index], options.approver.is_some() || options.state_file.is_some());
+        // An undo needs no other server. That of its own step must be the one that was written to.
+        let is_needed = !options.is_undoing || steps.is_undo(index) || step.undo.is_some();
+        match sending.filter(|_| is_needed) {
+            Some(_) if step.approve.is_some() && !has_approver => Err(Cause::NoApprover),
+            Some(sending) if step.action == Action::Call => target(job, index, sending).map(Some),
+            _ => Ok(None),
+        }
+        .map_err(Stop::at(index))
+    };
+    let targets: Vec<_> = sendings.iter().enumerate().map(target).collect::<Result<_, _>>()?;
     check_headers(job, &targets).map_err(Stop::of_run)?;
-    Ok(targets)
+    Ok((sendings, targets))
 }
 
 fn check_headers(job: &Job<'_>, targets: &[Option<Target<'_>>]) -> Result<(), Cause> {
@@ -124,11 +154,9 @@ fn origin(transport: &AnyTransport) -> String {
     }
 }
 
-fn target<'a>(job: &'a Job<'_>, index: usize) -> Result<Target<'a>, Cause> {
-    let step = &job.steps[index];
-    let sending = Sending::of(job, step)?;
-    let transport = admit(job, step, sending)?;
-    let until = job.options.polling.iter().rfind(|until| until.step == index);
+fn target<'a>(job: &'a Job<'_>, index: usize, sending: Sending<'a>) -> Result<Target<'a>, Cause> {
+    let (step, until) = (&job.steps[index], job.until(index));
+    let transport = admit(job, index, sending)?;
     // A mock may stand for a route that is safe to repeat.
     if (until.is_some() || !step.until.is_empty()) && !sending.repeatable && !sending.lacks_route()
     {
@@ -140,14 +168,14 @@ fn target<'a>(job: &'a Job<'_>, index: usize) -> Result<Target<'a>, Cause> {
     {
         return Err(Cause::Paging { reason: "a URL is followed only over REST".to_owned() });
     }
-    Ok(Target { transport, until, sending })
+    Ok(Target { transport, sending })
 }
 
-fn admit<'a>(job: &Job<'a>, step: &Step, sending: Sending<'_>) -> Result<&'a AnyTransport, Cause> {
-    let client = job.client;
+fn admit<'a>(job: &Job<'a>, index: usize, sending: Sending<'_>) -> Result<&'a AnyTransport, Cause> {
+    let (client, step) = (job.client, &job.steps[index]);
     client.guarded(|guard| guard.check(&step.tool, sending.protocol))?;
     let is_paid =
-        job.terms.payer(&step.id) == ExternalCall::ByoKey || sending.protocol == Protocol::Model;
+        job.steps.payer(index) == ExternalCall::ByoKey || sending.protocol == Protocol::Model;
     if is_paid && !client.allows_byo_key {
         return Err(Cause::NoConsent);
     }
@@ -169,13 +197,14 @@ fn admit<'a>(job: &Job<'a>, step: &Step, sending: Sending<'_>) -> Result<&'a Any
 }
 
 fn check_tier(job: &Job<'_>) -> Result<(), Cause> {
-    match (job.terms.tier, job.client.tier) {
+    let inner = job.steps.iter().filter_map(Step::inner).map(|it| it.terms.tier);
+    match (inner.fold(job.terms.tier, Option::max), job.client.tier) {
         (Some(required), Some(held)) if held < required => Err(Cause::Tier { required, held }),
         _ => Ok(()),
     }
 }
 
-fn check_options(job: &Job<'_>, runs: &[bool]) -> Result<(), Cause> {
+fn check_options(job: &Job<'_>) -> Result<(), Cause> {
     let refuse = |what, step: &str| {
         Err(Cause::Options {
             message: format!("cannot {what} `{step}`, which is not a step of this run"),
@@ -183,13 +212,13 @@ fn check_options(job: &Job<'_>, runs: &[bool]) -> Result<(), Cause> {
     };
     for until in &job.options.polling {
         let is_ours = Arc::ptr_eq(&job.recipe, &until.recipe);
-        if !is_ours || !runs[until.step] {
+        if !is_ours || !job.runs(until.step) {
             return refuse("poll", &until.recipe.plan.steps[until.step].id);
         }
     }
     let assumed = job.options.assumed.iter().map(|(step, _)| ("assume the outcome of", step));
     for (what, step) in job.options.repeat.iter().map(|step| ("repeat", step)).chain(assumed) {
-        if !job.index_of(step).is_some_and(|index| runs[index]) {
+        if !job.index_of(step).is_some_and(|index| job.runs(index)) {
             return refuse(what, step);
         }
     }
@@ -201,6 +230,8 @@ fn check_options(job: &Job<'_>, runs: &[bool]) -> Result<(), Cause> {
 pub struct Preview<'a> {
     /// The steps in the order that they start. Those of one stage overlap.
     pub stages: Vec<Vec<StepPreview<'a>>>,
+    /// The steps that call a tool which writes, by their index among all those of the run.
+    pub(crate) writes: Vec<usize>,
     /// Why the recipe as a whole would be refused.
     pub obstacle: Option<Cause>,
 }
@@ -227,19 +258,36 @@ fn reads_a_result(step: &Step) -> bool {
 #[doc(hidden)]
 pub fn preview<'a>(client: &'a Client, recipe: &'a Arc<Recipe>) -> Result<Preview<'a>, Cause> {
     let job = Job::recipe(client, recipe, Vec::new());
-    let sendings: Vec<_> =
-        recipe.plan.steps.iter().map(|step| Sending::of(&job, step)).collect::<Result<_, _>>()?;
+    let steps = &job.steps;
+    let mut sendings = Vec::new();
+    // Those of its own steps are made again, so that they borrow from the recipe and not from the job.
+    let all = Sending::of_all(&job).map_err(|stop| *stop.cause)?;
+    for (step, all) in recipe.plan.steps.iter().zip(all.iter().flatten()) {
+        let (protocol, read_only, repeatable) = (all.protocol, all.read_only, all.repeatable);
+        sendings.push(match step.action {
+            Action::Call => Sending::of(&job, step)?,
+            _ => Sending { protocol, route: None, read_only, repeatable },
+        });
+    }
     let mut schedule = Schedule::new(&job, &|index| Some(sendings[index].read_only));
+    let obstacle = |index: usize| {
+        admit(&job, index, all[index].filter(|_| steps[index].action == Action::Call)?).err()
+    };
     let planned = |index: usize| StepPreview {
         index,
         sending: sendings[index],
-        reads_a_result: reads_a_result(&recipe.plan.steps[index]),
-        obstacle: admit(&job, &recipe.plan.steps[index], sendings[index]).err(),
+        reads_a_result: reads_a_result(&steps[index]),
+        obstacle: steps.below(index).into_iter().find_map(obstacle),
     };
     let stages = std::iter::from_fn(|| {
         let stage: Vec<_> = std::iter::from_fn(|| schedule.next()).map(planned).collect();
         stage.iter().for_each(|step| schedule.finish(step.index));
         (!stage.is_empty()).then_some(stage)
     });
-    Ok(Preview { stages: stages.collect(), obstacle: check_tier(&job).err() })
+    let is_write = |&index: &usize| {
+        steps[index].action == Action::Call && all[index].is_some_and(|it| !it.read_only)
+    };
+    let every = (0..recipe.plan.steps.len()).flat_map(|it| steps.below(it));
+    let writes = every.filter(is_write).collect();
+    Ok(Preview { stages: stages.collect(), writes, obstacle: check_tier(&job).err() })
 }

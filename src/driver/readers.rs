@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use agentbind_core::credential::{hands_out_a_credential, names_credential};
 use agentbind_core::plan::{Setter, Step};
-use agentbind_core::recipe::path::{Facet, INPUT, ITEM, Part, Path, Selector};
+use agentbind_core::recipe::path::{Facet, Function, INPUT, ITEM, Operand, Path, Selector};
 use serde_json::Value;
 
 use super::job::Job;
+use super::origins::origins;
 use super::run_log::RunLog;
 use crate::json::starts_like_container;
 use crate::machine::Outcome;
@@ -15,16 +16,16 @@ use crate::secret::Hidden;
 use crate::select::{Reach, reachable};
 use crate::transport::{ErrorKind, Reply};
 
-/// The paths of all steps, by what they start at.
+/// The paths of all steps, by the step whose calls they read, or `None` for the input.
 pub(super) struct Readers<'a> {
     job: &'a Job<'a>,
-    by_start: BTreeMap<String, Vec<Reader<'a>>>,
+    by_start: BTreeMap<Option<usize>, Vec<Reader<'a>>>,
 }
 
 struct Reader<'a> {
     step: usize,
     mapping: Option<&'a Setter>,
-    /// One that starts at `$item` goes on from where the elements come from.
+    /// As it goes on from its origin.
     path: Path,
     reads_headers: bool,
     max_items: Option<usize>,
@@ -45,33 +46,39 @@ impl Reader<'_> {
     }
 }
 
-/// The path from the source of a fan-out to what `item` finds in its elements. Its text is that of
-/// `each` alone, so it is for following and not for showing.
-fn through(each: &Path, item: &Path) -> Path {
-    let wildcard = (!each.has_wildcard()).then_some(&Selector::ALL);
-    let more = wildcard.into_iter().chain(item.selectors()).cloned();
-    let mut path = each.clone();
-    path.parts.extend(more.map(|selector| Part { selector, range: 0..0 }));
-    path
+/// Each path that a step reads, with the setter that sends what it finds. A filter's test and
+/// `length` read a value, and send none of it.
+fn reads(step: &Step) -> Vec<(Path, Option<(&Setter, &Operand)>)> {
+    let reads_items = step.paths().any(|(path, _)| path.step == ITEM);
+    let sources = || step.each.iter().flat_map(|it| &it.operands);
+    let mut reads = Vec::new();
+    for (path, setter) in step.paths().chain(step.element_paths().map(|it| (it, None))) {
+        let is_its = |it: &&Operand| std::ptr::eq(&it.path, path);
+        let sent = setter.and_then(|setter| {
+            let operand = setter.expressions().flat_map(|it| &it.operands).find(is_its)?;
+            (operand.function != Some(Function::Length)).then_some((setter, operand))
+        });
+        let is_read = !reads_items || !sources().any(|it| is_its(&it));
+        let tested = path.tested_paths().into_iter().map(|it| (it, None));
+        reads.extend(is_read.then(|| (path.clone(), sent)).into_iter().chain(tested));
+    }
+    reads
 }
 
 impl<'a> Readers<'a> {
     pub fn new(job: &'a Job<'a>) -> Self {
         let mut by_start = BTreeMap::<_, Vec<_>>::new();
         for (step, info) in job.steps.iter().enumerate() {
-            let reads_items = info.paths().any(|(path, _)| path.step == ITEM);
-            let each = info.element_paths().iter().filter(|_| !reads_items).map(|it| (it, None));
-            for (path, mapping) in info.paths().chain(each) {
-                let paths = match path.step.as_str() {
-                    ITEM => info.element_paths().iter().map(|it| through(it, path)).collect(),
-                    _ => vec![path.clone()],
-                };
-
+            for (written, sent) in reads(info) {
+                let mapping = sent.map(|it| it.0);
                 let has_siblings = mapping.is_some_and(|it| it.expressions().count() > 1);
-                for path in paths {
+                // Which elements a filter keeps is not known here, and a function takes them all.
+                let is_cut =
+                    sent.and_then(|it| it.1.plain()).is_some() && written.filters().count() == 0;
+                for (start, path) in origins(job, step, &written) {
                     let reads_headers = path.facet == Facet::Headers;
-                    let (start, max_items) =
-                        (path.step.clone(), mapping.and(info.limit_of_paths()));
+                    let max_items =
+                        info.limit_of_paths().filter(|_| is_cut && path.text == written.text);
                     let reader =
                         Reader { step, mapping, path, reads_headers, max_items, has_siblings };
                     by_start.entry(start).or_default().push(reader);
@@ -81,8 +88,8 @@ impl<'a> Readers<'a> {
         Self { job, by_start }
     }
 
-    fn of(&self, start: &str) -> &[Reader<'a>] {
-        self.by_start.get(start).map_or(&[], Vec::as_slice)
+    fn of(&self, start: Option<usize>) -> &[Reader<'a>] {
+        self.by_start.get(&start).map_or(&[], Vec::as_slice)
     }
 
     /// Notes the secrets in all that the caller gives.
@@ -93,26 +100,29 @@ impl<'a> Readers<'a> {
             input.get(name).into_iter().for_each(|value| log.note_secret(INPUT, name, value));
         }
         log.note_input(INPUT, &input);
-        self.note_secrets((INPUT, 0), &Reply::of(given.input_with_defaults(job)), &[], log);
+        self.note_secrets((None, 0), &Reply::of(given.input_with_defaults(job)), &[], log);
         job.each_parameter(&mut |step, name, value| log.note_parameter(step, name, value));
         for (source, reply) in &given.parents {
-            self.note_secrets((&job.steps[*source].id, 0), reply, &[], log);
+            self.note_secrets((Some(*source), 0), reply, &[], log);
         }
     }
 
     /// Notes the secrets in the outcome of a call. The `skipped` steps would find only stand-ins in it.
     pub fn note_secrets_of(
         &self,
-        step: &Step,
+        index: usize,
         outcome: &Outcome,
         skipped: &[usize],
         log: &mut RunLog<'_>,
     ) {
-        let start = (&*step.id, step.depth());
+        let step = &self.job.steps[index];
+        // The replies inside another recipe are not kept until the run ends.
+        let is_watched = log.is_watched() || self.job.steps.caller(index).is_some();
+        let start = (Some(index), step.depth());
         match outcome {
             Outcome::Reply(reply) => {
                 self.note_secrets(start, reply, skipped, log);
-                if log.is_watched() {
+                if is_watched {
                     log.note_reply(step, reply);
                 }
                 log.recognize(reply);
@@ -121,7 +131,7 @@ impl<'a> Readers<'a> {
             Outcome::Error(error) if error.kind() == ErrorKind::InvalidResponse => {
                 error.reply().into_iter().for_each(|it| self.note_secrets(start, it, skipped, log));
             }
-            Outcome::Error(error) if log.is_watched() && !step.tolerate.is_empty() => {
+            Outcome::Error(error) if is_watched && !step.tolerate.is_empty() => {
                 log.note_reply(step, &Reply::tolerated(error));
             }
             Outcome::Error(_) | Outcome::Assumed => {}
@@ -144,7 +154,7 @@ impl<'a> Readers<'a> {
             (Some(reply), Some(contrast)) if !hides_a_key => {
                 self.differing(source, &reply, &contrast)
             }
-            _ => self.of(&self.job.steps[source].id).iter().map(|reader| reader.step).collect(),
+            _ => self.of(Some(source)).iter().map(|reader| reader.step).collect(),
         }
     }
 
@@ -152,7 +162,7 @@ impl<'a> Readers<'a> {
     /// The reply lies `depth` arrays deep in what `start` names.
     fn note_secrets(
         &self,
-        (start, depth): (&str, usize),
+        (start, depth): (Option<usize>, usize),
         reply: &Reply,
         skipped: &[usize],
         log: &mut RunLog<'_>,
@@ -161,15 +171,17 @@ impl<'a> Readers<'a> {
             let (Some(mapping), info) = (reader.mapping, &self.job.steps[reader.step]) else {
                 continue;
             };
-            let secret = mapping.keys().iter().find(|key| log.is_secret(info, key));
+            let secret = mapping.names().find(|key| log.is_secret(info, key));
             let secret = secret.filter(|_| !self.is_plain_part_of_a_text(start, reader, log));
-            let named =
-                mapping.keys().last().filter(|it| !reader.has_siblings && names_credential(it));
+            let named = mapping
+                .names()
+                .next_back()
+                .filter(|it| !reader.has_siblings && names_credential(it));
             if secret.is_none() && named.is_none() && !reader.reads_headers {
                 continue;
             }
             let path = reader.within(depth);
-            let name = secret.or(reads_a_credential(&path).then_some(&mapping.parameter));
+            let name = secret.or(reads_a_credential(&path).then_some(&*mapping.parameter));
             if name.is_none() && named.is_none() {
                 continue;
             }
@@ -190,10 +202,15 @@ impl<'a> Readers<'a> {
     }
 
     /// Whether it is like `user` in `{user}:{password}`, and is also sent where nothing is secret.
-    fn is_plain_part_of_a_text(&self, start: &str, reader: &Reader, log: &RunLog<'_>) -> bool {
+    fn is_plain_part_of_a_text(
+        &self,
+        start: Option<usize>,
+        reader: &Reader,
+        log: &RunLog<'_>,
+    ) -> bool {
         let is_plain = |other: &Reader| {
             let step = &self.job.steps[other.step];
-            other.mapping.is_some_and(|it| !it.keys().iter().any(|key| log.is_secret(step, key)))
+            other.mapping.is_some_and(|it| !it.names().any(|key| log.is_secret(step, key)))
         };
         let name = reader.path.selectors().rev().find_map(|selector| match selector {
             Selector::Key(name) => Some(&**name),
@@ -223,7 +240,7 @@ impl<'a> Readers<'a> {
             }
             !is_same(&one, &other)
         };
-        self.of(&step.id).iter().filter(differs).map(|reader| reader.step).collect()
+        self.of(Some(source)).iter().filter(differs).map(|reader| reader.step).collect()
     }
 }
 

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use agentbind_core::pointer;
 use agentbind_core::recipe::Protocol;
 
-use super::job::Job;
+use super::job::{Job, covers};
 use super::readers::Readers;
 use super::run_log::{Request, RunLog};
 use crate::cause::Cause;
@@ -22,7 +22,7 @@ use crate::secret::Hidden;
 
 /// What every replay of one run goes by.
 pub(super) struct Saved<'a> {
-    job: &'a Job<'a>,
+    pub job: &'a Job<'a>,
     readers: &'a Readers<'a>,
     /// The calls whose result lacks a secret that is needed, each with the reason to stop if it
     /// cannot be made again.
@@ -52,7 +52,7 @@ pub(super) struct Replay<'a> {
     /// The steps with calls that differ only in their secrets, which therefore cannot change.
     told_by_secrets: HashSet<usize>,
     /// For each element, the record of its latest page. Only a later record can follow it.
-    pages: HashMap<(usize, Option<usize>), usize>,
+    pages: HashMap<(usize, Position), usize>,
     /// For a saved call, the parameter in which the call that took its place differs.
     changes: HashMap<usize, String>,
 }
@@ -104,9 +104,9 @@ impl<'a> Saved<'a> {
 
     /// Notes the writes in doubt, before this run settles or adds any.
     pub fn note_doubts(&mut self, journal: &Journal) {
-        let is_assumed = |step: &str| self.job.options.assumed.iter().any(|it| it.0 == step);
+        let is_assumed = |step: &str| self.job.options.assumes(step).is_some();
         let open = journal.calls.iter().filter(|it| it.is_unknown() && !it.is_superseded);
-        let open = open.filter(|it| !it.read_only && !is_assumed(&it.step));
+        let open = open.filter(|it| it.is_write() && !is_assumed(&it.step));
         self.in_doubt = open.map(|it| it.step.clone()).collect();
     }
 
@@ -137,15 +137,16 @@ impl<'a> Saved<'a> {
             }
             machine.take_progress();
         }
+        let has_asked_all = machine.has_asked_all();
         let is_settled = |number: usize| {
-            replay.steps[number].is_none_or(|step| machine.has_asked_all(step))
+            replay.steps[number].is_none_or(|step| has_asked_all[step])
                 || too_early.contains(&number)
         };
         let stop = stop.or_else(|| replay.unclaimed_write(self, log.journal(), &is_settled));
         let unconfirmed = next_write.and_then(|step| {
             let mut stop = replay.unclaimed_write(self, log.journal(), &|_| true)?;
             if let Cause::Outdated { after, .. } = &mut *stop.cause {
-                *after = Some(setup.plan().steps[step].id.clone());
+                *after = Some(setup.all[step].id.clone());
             }
             Some(stop)
         });
@@ -183,13 +184,16 @@ impl<'a> Saved<'a> {
     pub fn let_lapse(
         &mut self,
         mut results: Vec<(usize, Vec<usize>, bool)>,
-        Forecast { machine, replay, answered, .. }: &Forecast<'_>,
+        Forecast { machine, replay, answered, unanswered, .. }: &Forecast<'_>,
     ) -> Vec<usize> {
         results.retain(|(number, ..)| replay.claimed[*number]);
         // A step that was called before and is skipped now may have been misled by a stand-in.
         let is_misled = |step: usize| answered[step] == 0 && !replay.by_step[step].is_empty();
-        let mut may_send: Vec<_> =
-            (0..answered.len()).map(|it| machine.result(it).is_none() || is_misled(it)).collect();
+        let (all, has_asked_all) = (&self.job.steps, machine.has_asked_all());
+        let is_open = |step: usize| !has_asked_all[step] || unanswered[step] > 0 || is_misled(step);
+        let may_send = (0..answered.len())
+            .map(|it| !all.is_undo(it) && all.below(it).into_iter().any(is_open));
+        let mut may_send: Vec<_> = may_send.collect();
         loop {
             let before = results.len();
             results.retain(|(number, readers, is_shown)| {
@@ -212,19 +216,17 @@ impl<'a> Saved<'a> {
         !self.lapsed.is_empty()
     }
 
-    fn may_repeat(&self, step: &str) -> bool {
-        self.job.options.repeat.iter().any(|it| it == step)
-    }
-
     /// Whether it is a finished write of a step that has another in doubt. To repeat that step is
     /// the answer to the doubt, and says nothing of this write.
     fn is_beside_doubt(&self, write: &SavedCall) -> bool {
-        !write.is_unknown() && self.in_doubt.contains(&write.step)
+        let named = self.job.options.repeat.iter().filter(|it| covers(it, &write.step));
+        let has_doubt = |named: &String| self.in_doubt.iter().any(|it| covers(named, it));
+        !write.is_unknown() && named.chain([&write.step]).any(has_doubt)
     }
 
     /// Whether the caller lets the run go on although this saved write no longer holds.
     fn may_replace(&self, write: &SavedCall) -> bool {
-        self.may_repeat(&write.step) && !self.is_beside_doubt(write)
+        self.job.options.repeats(&write.step) && !self.is_beside_doubt(write)
     }
 
     fn outdated(&self, write: &SavedCall, parameter: Option<String>) -> Cause {
@@ -234,8 +236,7 @@ impl<'a> Saved<'a> {
 
 impl<'a> Replay<'a> {
     pub fn new(setup: &'a Setup<'a>, journal: &Journal) -> Self {
-        let plan = setup.plan();
-        let runs = plan.steps.iter().enumerate().filter(|(index, _)| setup.steps[*index].is_some());
+        let runs = setup.all.iter().enumerate().filter(|(index, _)| setup.steps[*index].is_some());
         let indices: HashMap<_, _> = runs.map(|(index, step)| (&*step.id, index)).collect();
         let mut replay = Self {
             setup,
@@ -245,7 +246,7 @@ impl<'a> Replay<'a> {
             last_write: None,
             has_outdated_reads: false,
             doubted: HashSet::new(),
-            by_step: vec![Vec::new(); plan.steps.len()],
+            by_step: vec![Vec::new(); setup.all.len()],
             by_position: HashMap::new(),
             by_digest: HashMap::new(),
             told_by_secrets: HashSet::new(),
@@ -260,7 +261,7 @@ impl<'a> Replay<'a> {
                 setup.sending.read_only && request.text("tool").as_ref() == Some(&step.tool.name)
             });
             let is_effective = !(call.read_only || read_only) && call.effect() != Effect::None;
-            if call.is_superseded || call.is_outdated && !is_effective {
+            if call.is_superseded || !call.undoes.is_empty() || call.is_outdated && !is_effective {
                 continue;
             } else if is_effective {
                 replay.unclaimed.insert(number);
@@ -289,13 +290,14 @@ impl<'a> Replay<'a> {
         &mut self,
         saved: &Saved<'_>,
         machine: &mut Machine<'_>,
-        call: Call,
+        mut call: Call,
         log: &mut RunLog<'_>,
     ) -> Replayed {
         let ((step, setup), position) = (self.setup.step(call.step), call.position());
         // Until a saved page is taken, no later one can be.
-        let page_before =
-            position.page.and_then(|_| self.pages.insert((call.step, call.element), usize::MAX));
+        let page_before = position
+            .page
+            .and_then(|_| self.pages.insert((call.step, position.of_all_pages()), usize::MAX));
         let page_before = page_before.filter(|_| position.is_later_page());
         let follows = |record: usize| page_before.is_none_or(|before| record > before);
         let Some(number) = self.claim(&call, log) else { return self.send(call, None) };
@@ -311,7 +313,7 @@ impl<'a> Replay<'a> {
             };
         }
         let was_lost = page_before.is_some_and(|it| it != usize::MAX) && past.has_begun();
-        let may_repeat = saved.may_repeat(&step.id);
+        let may_repeat = saved.job.options.repeats(&step.id);
         // An idempotent write that is sent again would undo any that came after it.
         let is_safe = setup.sending.repeatable && self.last_write == Some(number);
         let again = |replay: &Self, call: Call, cause: Cause| match is_effective {
@@ -323,7 +325,7 @@ impl<'a> Replay<'a> {
                 other => other,
             },
         };
-        let assumed = saved.job.options.assumed.iter().rfind(|(id, _)| *id == step.id);
+        let assumed = saved.job.options.assumes(&step.id);
         let (outcome, record) = match (saved.live.get(&number), past.result) {
             (Some(outcome), _) => (outcome.clone(), None),
             _ if past.is_outdated || past.result.is_some_and(|it| !follows(it)) => {
@@ -334,7 +336,7 @@ impl<'a> Replay<'a> {
                 return self.send(call, None);
             }
             _ if is_effective && past.is_unknown() && assumed.is_some() => {
-                let result = assumed.and_then(|it| it.1.clone());
+                let result = assumed.flatten().cloned();
                 (result.map_or(Outcome::Assumed, |it| Outcome::Reply(it.into())), None)
             }
             (_, None) if past.is_polled && !self.setup.is_polled(call.step) && !may_repeat => {
@@ -360,12 +362,15 @@ impl<'a> Replay<'a> {
         }
         let (index, result) = (call.step, past.result);
         let may_replace = saved.may_replace(past);
+        call.is_suspect = is_effective
+            || is_marked("/result") && saved.job.steps.hooks(index).read_result.is_some();
         let lost = record.as_ref().map(|it| saved.readers.needing_a_lost_secret(index, it));
-        saved.readers.note_secrets_of(step, &outcome, &lost.unwrap_or_default(), log);
+        saved.readers.note_secrets_of(index, &outcome, &lost.unwrap_or_default(), log);
         match machine.answer(call, &outcome) {
             Verdict::Taken => {
                 if position.page.is_some() {
-                    self.pages.insert((index, position.element), result.unwrap_or(usize::MAX));
+                    self.pages
+                        .insert((index, position.of_all_pages()), result.unwrap_or(usize::MAX));
                 }
                 Replayed::Answered(number, outcome)
             }
@@ -456,8 +461,9 @@ impl<'a> Replay<'a> {
         let setup = self.setup.looking_ahead();
         let Forecast { machine, mut replay, stop, unconfirmed, .. } = saved.forecast(&setup, log);
         stop.or(unconfirmed.filter(|_| is_first)).map_or(Ok(()), Err)?;
-        let mut left = replay.supersede(step, saved, log.journal())?;
-        left.retain(|number| machine.has_asked_all(step) && self.unclaimed.remove(number));
+        let (mut left, has_asked_all) =
+            (replay.supersede(step, saved, log.journal())?, machine.has_asked_all()[step]);
+        left.retain(|number| has_asked_all && self.unclaimed.remove(number));
         Ok(left)
     }
 
@@ -532,12 +538,11 @@ impl<'a> Replay<'a> {
 
     /// The saved calls of all that depends on this step.
     fn calls_below(&self, step: usize) -> Vec<usize> {
-        let (plan, mut below) = (self.setup.plan(), HashSet::new());
-        let mut pending = vec![step];
+        let (all, mut below) = (self.setup.all, HashSet::new());
+        let mut pending: Vec<_> = all.outwards(step).collect();
         while let Some(parent) = pending.pop() {
-            let children =
-                (0..plan.steps.len()).filter(|&it| plan.steps[it].depends_on.contains(&parent));
-            pending.extend(children.filter(|&child| below.insert(child)));
+            let children = (0..all.len()).filter(|&it| all[it].depends_on.contains(&parent));
+            pending.extend(children.flat_map(|it| all.below(it)).filter(|&it| below.insert(it)));
         }
         below.into_iter().flat_map(|step| self.by_step[step].iter().copied()).collect()
     }
@@ -546,7 +551,7 @@ impl<'a> Replay<'a> {
 impl Request {
     /// The parameter in which a saved request differs from this one, or an empty name if something
     /// else does. A secret that this run does not have stands for any value.
-    fn difference(&self, saved: &Hidden) -> Option<String> {
+    pub fn difference(&self, saved: &Hidden) -> Option<String> {
         if saved.text("tool").as_ref() != Some(&self.tool) || saved.text("prompt") != self.prompt {
             return Some(String::new());
         }

@@ -22,7 +22,7 @@ use crate::secret::{Credential, Secrets};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Remaining {
-    /// The id of the step.
+    /// The id of the step. One that runs a recipe counts the calls inside, and those steps are listed too.
     pub step: String,
     /// How many of its calls the state file answers.
     pub answered: usize,
@@ -50,6 +50,10 @@ pub(super) fn resume(
     }
     drop(untouched);
     open(job, setup, path.unwrap_or(Path::new("")), is_real, log).map_err(|it| log.error(it))?;
+    if log.journal().is_undone() {
+        let is_complete = log.journal().is_wholly_undone();
+        return Err(log.error(Stop::of_run(Cause::Undone { is_complete })));
+    }
     saved.note_doubts(log.journal());
 
     let (lost, options) = (saved.with_stand_ins(setup, log), &job.options);
@@ -86,12 +90,35 @@ pub(super) fn resume(
     } else if is_real {
         log.begin_journal(servers).map_err(|cause| log.error(Stop::of_run(cause)))?;
     }
-    let remaining = setup.plan().steps.iter().enumerate().map(|(index, step)| Remaining {
-        step: step.id.clone(),
-        answered: answered[index],
-        to_send: machine.has_asked_all(index).then_some(unanswered[index]),
+    let has_asked_all = machine.has_asked_all();
+    let remaining = job.steps.iter().enumerate().map(|(index, step)| {
+        let below = job.steps.below(index);
+        Remaining {
+            step: step.id.clone(),
+            answered: below.iter().map(|&it| answered[it]).sum(),
+            to_send: below.iter().map(|&it| has_asked_all[it].then_some(unanswered[it])).sum(),
+        }
     });
     Ok(remaining.collect())
+}
+
+/// The same for a run that is to be undone, which must have been saved.
+pub(super) fn reopen(
+    job: &Job<'_>,
+    targets: &[Option<Target<'_>>],
+    setup: &mut Setup<'_>,
+    saved: &Saved<'_>,
+    log: &mut RunLog<'_>,
+    is_real: bool,
+) -> Result<(), Stop> {
+    let message = "only a run with a state file can be undone".to_owned();
+    let path = job.options.state_file.as_deref().ok_or(Stop::of_run(Cause::Options { message }))?;
+    Journal::existing(path).map_err(Stop::of_run)?;
+    open(job, setup, path, is_real, log)?;
+    let lost = saved.with_stand_ins(setup, log);
+    mark_stand_ins(setup, lost.iter().flat_map(|(_, readers, _)| readers));
+    let servers = servers(job, setup, targets, log.secrets());
+    other_server(job, setup, log.journal(), &servers).map_or(Ok(()), Err)
 }
 
 impl Forecast<'_> {
@@ -117,13 +144,15 @@ fn open(
     };
     let open = if is_real { Journal::open } else { Journal::peek };
     let mut journal = open(path, &is_read).map_err(Stop::of_run)?;
-    let id = &setup.plan().id;
+    let id = &job.id;
     if let Some(saved) = journal.recipe().filter(|saved| saved != id) {
         return Err(Stop::of_run(journal.refusal(format!(
             "it holds a run of `{saved}`, not of `{id}`; to start afresh, delete it or name another file"
         ))));
     }
-    if journal.finished().is_some() && job.options.is_again {
+    let has_ended =
+        journal.finished().is_some() || journal.is_undone() && journal.is_wholly_undone();
+    if has_ended && job.options.is_again && !job.options.is_undoing {
         journal.clear();
     }
     log.keep_journal(journal);
@@ -173,8 +202,8 @@ fn other_server(job: &Job<'_>, setup: &Setup<'_>, journal: &Journal, now: &Value
         begun[step] |= call.has_begun();
         answered[step] |= call.result.is_some();
     }
-    setup.plan().steps.iter().enumerate().find_map(|(index, step)| {
-        let (own, saved, now) = (setup.steps[index]?, saved.get(&step.id)?, &now[&step.id]);
+    job.steps.iter().enumerate().find_map(|(index, step)| {
+        let (own, saved, now) = (setup.steps[index]?, saved.get(&step.id)?, now.get(&step.id)?);
         let mut headers = saved["headers"].as_object().into_iter().flatten();
         let is_free = own.sending.protocol == Protocol::Model && !answered[index];
         let is_same = (saved["digest"] == now["digest"] || is_free)

@@ -5,13 +5,14 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use agentbind_core::credential::{self, hands_out_a_credential, is_credential};
-use agentbind_core::plan::Step;
+use agentbind_core::plan::{Action, Step};
 use agentbind_core::pointer;
 use serde_json::{Value, json};
 
 use super::job::Job;
 use super::trace;
 use crate::Client;
+use crate::approval::{Approval, Decision};
 use crate::cause::Cause;
 use crate::error::Error as RunError;
 use crate::exact::Map;
@@ -20,8 +21,9 @@ use crate::journal::history::{Effect, History, PastCall, RunStatus};
 use crate::journal::record::{DATA, Kind, milliseconds, sha256, without_uploads};
 use crate::journal::recording::Recording;
 use crate::json::Json;
+use crate::left_out::ToleratedFailure;
 use crate::lock::lock;
-use crate::machine::{Machine, Outcome, Outputs, Position, Sending, Stop};
+use crate::machine::{Machine, Outcome, Outputs, Position, Proposal, Sending, Stop};
 use crate::secret::{Credential, Hidden, Mark, Secrets, Spelling};
 use crate::transport::record::{add_outcome, error as saved_error, reply as saved_reply};
 use crate::transport::reply::SET_COOKIE;
@@ -55,6 +57,10 @@ pub(super) struct RunLog<'a> {
     /// Without one: the calls, each with whether it is in doubt, and what each step left out.
     calls: Vec<(PastCall, bool)>,
     skipped: Vec<(String, String)>,
+    approvals: Vec<Approval>,
+    tolerated: Vec<(usize, Position, Stop)>,
+    /// The numbers of the calls that the next one takes back, if it is an undo.
+    pub undoing: Vec<usize>,
     /// One for each secret that an earlier run hid, and that this one did not have when it began.
     lost: Vec<Mark>,
     recording: Option<Recording<'a>>,
@@ -117,6 +123,9 @@ impl<'a> RunLog<'a> {
             is_saving: false,
             calls: Vec::new(),
             skipped: Vec::new(),
+            approvals: Vec::new(),
+            tolerated: Vec::new(),
+            undoing: Vec::new(),
             client,
             secrets,
             marked: HashSet::new(),
@@ -150,6 +159,10 @@ impl<'a> RunLog<'a> {
 
     /// Remembers the value if the parameter is secret, and otherwise what is secret in it.
     pub fn note_parameter(&mut self, step: &Step, parameter: &str, value: &Value) {
+        // Those of an inner step are noted as its own, so that only the secrets among them are hidden.
+        if step.inner_step(parameter).is_some() {
+            return;
+        }
         if self.is_secret(step, parameter) {
             self.note_secret(&step.id, parameter, value);
         } else {
@@ -193,10 +206,11 @@ impl<'a> RunLog<'a> {
         self.share();
     }
 
-    /// Whether anything is written while the run goes on. Otherwise replies need not be searched yet.
+    /// Whether anything is written or shown while the run goes on. Otherwise replies need not be searched yet.
     pub fn is_watched(&self) -> bool {
         let is_told = !self.shared.is_empty() || !self.client.guards.is_empty();
-        is_told || self.journal.is_some() || self.client.recorder.is_some()
+        let is_asked = self.job.options.approver.is_some();
+        is_told || is_asked || self.journal.is_some() || self.client.recorder.is_some()
     }
 
     /// Tells a child process's transport the secrets, now and as more become known.
@@ -286,8 +300,12 @@ impl<'a> RunLog<'a> {
     /// Brings the state file up to date, now that the run is known to go on.
     pub fn begin_journal(&mut self, servers: Value) -> Result<(), Cause> {
         let (job, mut secret) = (self.job, Vec::new());
-        for step in &job.recipe.plan.steps {
-            let set = step.setters.iter().map(|it| &it.keys()[0]).chain(step.fixed.keys());
+        for step in job.steps.iter() {
+            let set = step
+                .setters
+                .iter()
+                .map(|it| it.name())
+                .chain(step.fixed.keys().map(String::as_str));
             secret.extend(
                 set.filter(|it| self.is_secret(step, it)).map(|it| format!("{}.{it}", step.id)),
             );
@@ -312,6 +330,14 @@ impl<'a> RunLog<'a> {
             true => Ok(()),
             false => journal.append(Kind::Servers.record().with("servers", servers), false),
         }
+    }
+
+    /// Notes that the run is to be undone, and which of its writes have no undo.
+    pub fn begin_undo(&mut self, missing: &[usize]) -> Result<(), Cause> {
+        self.secrets();
+        self.journal.as_mut().expect("it was opened").save(&self.secrets)?;
+        (self.is_saving, self.cleared) = (true, self.secrets.len());
+        self.append(Kind::Undo.record().with("missing", missing), false)
     }
 
     /// Opens the client's recording.
@@ -349,25 +375,95 @@ impl<'a> RunLog<'a> {
     pub fn sent(&mut self, attempt: &Attempt<'_>) -> Result<usize, Cause> {
         let Attempt { step, position, arguments, sending, .. } = *attempt;
         if attempt.duration.is_none() {
-            self.note_named(step, ("", &arguments.to_value()));
-            self.share();
+            self.note_arguments(step, arguments);
         }
         let Some(journal) = &self.journal else { return Ok(self.remember(attempt)) };
         let number = attempt.number.unwrap_or(journal.calls.len());
         let mut record = Kind::Sent.record().with("call", number).with_place(&step.id, position);
         if attempt.number.is_none() {
-            let Request { prompt, arguments, digest, rest, .. } =
-                self.request(step, position, arguments);
-            record = self
-                .with_request(record, step, arguments)
-                .with("digest", digest)
-                .with("prompt", prompt);
-            record = record
-                .with("rest", Some(rest).filter(|it| !it.is_empty()))
-                .with("read_only", sending.read_only);
+            let undoes = Some(&self.undoing).filter(|it| !it.is_empty());
+            record = record.with("undoes", undoes).with("read_only", sending.read_only);
+            record = self.with_whole_request(record, (step, position), arguments);
         }
         let record = self.hidden(record.with("polled", attempt.is_polled), None);
         self.append(record, !sending.repeatable).map(|()| number)
+    }
+
+    fn note_arguments(&mut self, step: &Step, arguments: &Json) {
+        self.note_named(step, ("", &arguments.to_value()));
+        self.share();
+    }
+
+    /// Adds all that a call is known by to a record.
+    fn with_whole_request(
+        &mut self,
+        record: Hidden,
+        (step, position): (&Step, Position),
+        arguments: &Json,
+    ) -> Hidden {
+        let Request { prompt, arguments, digest, rest, .. } =
+            self.request(step, position, arguments);
+        let record = self.with_request(record, step, arguments).with("digest", digest);
+        record.with("prompt", prompt).with("rest", Some(rest).filter(|it| !it.is_empty()))
+    }
+
+    /// The record of a call that is shown to a person before it is made.
+    pub fn proposed(&mut self, step: usize, position: Position, arguments: &Json) -> Hidden {
+        let step = &self.job.steps[step];
+        self.note_arguments(step, arguments);
+        let record = Kind::Proposed.record().with("element", position.element);
+        let record = self.with_whole_request(record, (step, position), arguments);
+        self.hidden(record, None)
+    }
+
+    /// Notes that a person is asked to approve these calls, and gives what they are shown.
+    pub fn ask(&mut self, proposal: &Proposal) -> Result<Approval, Cause> {
+        let step = &self.job.steps[proposal.step];
+        let call =
+            |(position, arguments): &(_, _)| self.proposed(proposal.step, *position, arguments);
+        let calls: Vec<_> = proposal.calls.iter().map(call).collect();
+        let place = Position { within: proposal.within, ..Position::default() };
+        let asked = Kind::Asked.record().with_place(&step.id, place).with("calls", calls.len());
+        let asked = self.hidden(asked.with("message", &proposal.text), None);
+        let approval = Approval::of(&asked, calls.iter().cloned());
+        if self.journal.is_none() {
+            self.approvals.push(approval.clone());
+        }
+        calls.into_iter().try_for_each(|it| self.append(it, false))?;
+        self.append(asked, true).map(|()| approval)
+    }
+
+    /// Notes the answer to the last that was asked.
+    pub fn decided(&mut self, decision: &Decision) -> Result<(), Cause> {
+        self.approvals.last_mut().into_iter().for_each(|it| it.decision = Some(decision.clone()));
+        self.append(decision.record(), true)
+    }
+
+    /// Keeps a failure that this step has tolerated, for the end of the run.
+    pub fn tolerated(&mut self, step: usize, position: Position, failure: Stop) {
+        self.tolerated.push((step, position, failure));
+    }
+
+    /// A failure that this step has tolerated, without the secrets that are known by now.
+    pub fn describe(
+        &mut self,
+        step: usize,
+        position: Position,
+        mut failure: Stop,
+    ) -> ToleratedFailure {
+        self.hide_cause(&mut failure.cause);
+        let steps = &self.job.steps;
+        let inner =
+            failure.step.filter(|&it| it != step).map(|it| failure.position.name(&steps[it].id));
+        let inner = inner.map(|it| format!("`{it}` failed: ")).unwrap_or_default();
+        let (step, cause) = (steps[step].id.clone(), format!("{inner}{}", failure.cause));
+        ToleratedFailure { element: position.element, place: position.name(&step), step, cause }
+    }
+
+    fn all_tolerated(&mut self) -> Vec<ToleratedFailure> {
+        self.tolerated.sort_by_key(|(step, position, _)| (*step, *position));
+        let all = self.tolerated.clone().into_iter();
+        all.map(|(step, position, failure)| self.describe(step, position, failure)).collect()
     }
 
     /// Notes how an attempt ended. A failure of one file does not keep that from the other.
@@ -409,14 +505,13 @@ impl<'a> RunLog<'a> {
     }
 
     /// Notes that a saved call has answered, with this outcome. It is new if the caller has assumed it.
-    pub fn restored(&mut self, step: usize, number: usize, outcome: &Outcome) -> Result<(), Cause> {
-        let (step, call) = (&self.job.recipe.plan.steps[step], &self.journal().calls[number]);
+    pub fn restored(&mut self, number: usize, outcome: &Outcome) -> Result<(), Cause> {
+        let call = &self.journal().calls[number];
         if call.is_unknown() && (call.result.is_none() || !call.read_only) {
-            let record =
-                Kind::Finished.record().with("call", number).with_place(&step.id, call.position);
-            let reply = if let Outcome::Reply(reply) = outcome { Some(Ok(reply)) } else { None };
-            let record = self.hidden(record.with("assumed", true), reply);
-            self.append(record, true)?;
+            self.assume(
+                number,
+                if let Outcome::Reply(reply) = outcome { Some(reply) } else { None },
+            )?;
         }
         let (journal, Some(recording)) = (self.journal(), &self.recording) else { return Ok(()) };
         let call = &journal.calls[number];
@@ -424,6 +519,15 @@ impl<'a> RunLog<'a> {
         result.map_or(Ok(()), |it| {
             recording.restore(&recorded_call(&journal.record(call.request), &journal.record(it)))
         })
+    }
+
+    /// Notes that a saved call did take effect, although no reply says so.
+    pub fn assume(&mut self, number: usize, reply: Option<&Reply>) -> Result<(), Cause> {
+        let call = &self.journal().calls[number];
+        let record =
+            Kind::Finished.record().with("call", number).with_place(&call.step, call.position);
+        let record = self.hidden(record.with("assumed", true), reply.map(Ok));
+        self.append(record, true)
     }
 
     /// Saves a record of this kind about some calls, if there are any.
@@ -454,6 +558,7 @@ impl<'a> RunLog<'a> {
         if attempt.number.is_none() {
             let call = PastCall {
                 step: attempt.step.id.clone(),
+                within: attempt.position.within,
                 element: attempt.position.element,
                 page: attempt.position.page,
                 tool: attempt.step.tool.name.clone(),
@@ -464,6 +569,8 @@ impl<'a> RunLog<'a> {
                 effect: Effect::None,
                 result: None,
                 error: None,
+                is_undo: false,
+                undo: None,
             };
             self.calls.push((call, false));
         }
@@ -478,16 +585,26 @@ impl<'a> RunLog<'a> {
 
     /// Adds the tool and the arguments to a record. A secret parameter is hidden by its name, whatever its type.
     fn with_request(&self, record: Hidden, step: &Step, arguments: Json) -> Hidden {
-        let names = arguments.fields().unwrap_or_default().into_keys();
         let record = record.with("catalog", &step.tool.catalog).with("tool", &step.tool.name);
-        let mut record = record.with_json("arguments", arguments);
-        for name in names.filter(|it| self.is_secret(step, it)) {
-            record.hide_parameter(
-                &pointer::join("/arguments", &name),
-                &format!("{}.{name}", step.id),
-            );
-        }
+        let mut record = record.with_json("arguments", arguments.clone());
+        self.hide_parameters(&mut record, (step, &step.id), ("/arguments", &arguments));
         record
+    }
+
+    fn hide_parameters(
+        &self,
+        record: &mut Hidden,
+        (step, id): (&Step, &str),
+        (at, arguments): (&str, &Json),
+    ) {
+        for (name, value) in arguments.fields().unwrap_or_default() {
+            let at = || pointer::join(at, &name);
+            if let Some(inner) = step.inner_step(&name) {
+                self.hide_parameters(record, (inner, &format!("{id}/{name}")), (&at(), &value));
+            } else if self.is_secret(step, &name) {
+                record.hide_parameter(&at(), &format!("{id}.{name}"));
+            }
+        }
     }
 
     /// A record that is `durable` must outlast a loss of power, since its call cannot be repeated.
@@ -515,11 +632,12 @@ impl<'a> RunLog<'a> {
                 machine.result(index).into_iter().for_each(|reply| self.note_reply(step, reply));
             }
         }
-        let (outputs, mut outcome) = machine.finish(&mut |reply| {
+        let (mut outputs, mut outcome) = machine.finish(&mut |reply| {
             if hides {
                 self.hide_reply(reply);
             }
         });
+        outputs.tolerated = self.all_tolerated();
         if let (Some(numbers), Ok(())) = (numbers.filter(|_| self.is_saving), &outcome) {
             let end = self.hidden(finished_record(steps, &outputs, numbers), None);
             outcome = self.append(end, false).map_err(Stop::of_run);
@@ -527,13 +645,14 @@ impl<'a> RunLog<'a> {
         let Err(stop) = outcome.and(self.clear_files().map_err(Stop::of_run)) else {
             return Ok(outputs);
         };
+        let failed = stop.step.and_then(|it| job.steps.outwards(it).last());
         let mut error = self.error(stop);
         let report = &mut *error.0;
         report.replies = outputs.replies();
         let is_untouched = |index: &usize| {
             job.given.parameters[*index].is_some()
                 && was_sent.get(*index) != Some(&true)
-                && report.step != Some(*index)
+                && failed != Some(*index)
                 && !report.replies.contains_key(&steps[*index].id)
         };
         report.not_run =
@@ -543,9 +662,10 @@ impl<'a> RunLog<'a> {
 
     /// The error of a run that is refused before its machine is made.
     pub fn not_started(&mut self, stop: Stop) -> RunError {
-        let (job, failed) = (self.job, stop.step);
+        let job = self.job;
+        let failed = stop.step.and_then(|it| job.steps.outwards(it).last());
         let mut error = self.error(stop);
-        let others = (0..job.steps.len())
+        let others = (0..job.given.parameters.len())
             .filter(|&it| job.given.parameters[it].is_some() && Some(it) != failed);
         error.0.not_run = others.map(|it| job.steps[it].id.clone()).collect();
         error
@@ -574,17 +694,24 @@ impl<'a> RunLog<'a> {
     /// The error for a stop, which the journal is told of if this run has written to it.
     pub fn error(&mut self, Stop { step, position, mut cause }: Stop) -> RunError {
         self.hide_cause(&mut cause);
-        let recipe = &self.job.recipe;
-        trace::failure(step.map(|index| &*recipe.plan.steps[index].id));
+        let (recipe, step) = (&self.job.recipe, step.map(|index| &self.job.steps[index]));
         let status = match *cause {
+            Cause::Waiting(_) => RunStatus::Waiting,
             Cause::Interrupted { .. } => RunStatus::Interrupted,
             _ => RunStatus::Failed,
         };
+        if status != RunStatus::Waiting {
+            trace::failure(step.map(|it| &*it.id));
+        }
+        let tolerated = self.all_tolerated();
+        // A run that is started again and again while it waits must not make its file grow.
+        let is_noted = status == RunStatus::Waiting && self.written == 0;
         let is_finished = matches!(*cause, Cause::Finished { .. });
         let mut error = RunError::new(recipe, step, position, *cause);
-        if self.is_saving {
+        if self.is_saving && !is_noted && !self.job.options.is_undoing {
             let end = Kind::End
                 .record()
+                .with_tolerated(&tolerated)
                 .with("status", status.as_str())
                 .with("message", error.to_string());
             // The cause matters more to the caller than a failure to save it.
@@ -598,13 +725,14 @@ impl<'a> RunLog<'a> {
             history.output = self.journal().output(secrets).map(Json::object);
         } else {
             (history.status, history.error) = (status, Some(error.to_string()));
-            history.ended = Some(SystemTime::now());
+            (history.ended, history.tolerated) = (Some(SystemTime::now()), tolerated);
         }
         for (mut call, _) in std::mem::take(&mut self.calls) {
             self.hide_texts(&mut call.error);
             history.calls.push(call);
         }
         history.skipped.extend(std::mem::take(&mut self.skipped));
+        history.approvals.append(&mut self.approvals);
         history.recipe.clone_from(&recipe.plan.id);
         error.0.history = history;
         error
@@ -625,7 +753,9 @@ impl<'a> RunLog<'a> {
                 self.hide_texts([pointer, message].into_iter().chain(remedy));
             }
             Cause::UnknownTool { listed, .. } => self.hide_texts(listed),
-            Cause::NoValue { reason, .. } | Cause::Paging { reason } => self.hide_texts([reason]),
+            Cause::NoValue { reason, .. } | Cause::Paging { reason } | Cause::NoUndo { reason } => {
+                self.hide_texts([reason])
+            }
             Cause::Deadline { unknown, .. } => self.hide_texts(unknown),
             Cause::Call(error) => {
                 let record = self.hidden(Hidden::new(Map::new()), Some(Err(error)));
@@ -745,17 +875,25 @@ fn finished_record(
     let (mut values, mut of_calls) = (Map::new(), Map::new());
     for (name, step, reply) in outputs.fields() {
         // The rows that pages repeat are left out of a result, and not out of the records.
-        let calls = step.filter(|&it| steps[it].max_pages.is_none()).map(|step| {
-            let number = |element| json!(numbers.get(&(step, element)));
+        let is_of_calls =
+            |it: &usize| steps[*it].max_pages.is_none() && steps[*it].action == Action::Call;
+        let calls = step.filter(is_of_calls).map(|step| {
+            // A result that does not fit may have been tolerated.
+            let number = |element, it: &Reply| {
+                json!(numbers.get(&(step, element)).filter(|_| it.has_value()))
+            };
             match reply.has_parts() {
-                true => (0..reply.parts().len()).map(|it| number(Some(it))).collect(),
-                false => number(None),
+                true => {
+                    reply.parts().iter().enumerate().map(|(at, it)| number(Some(at), it)).collect()
+                }
+                false => number(None, reply),
             }
         });
         values.insert(name.to_owned(), if calls.is_some() { Json::null() } else { reply.json() });
         of_calls.extend(calls.map(|calls| (name.to_owned(), calls)));
     }
     let end = Kind::End.record().with("status", RunStatus::Finished.as_str());
+    let end = end.with_tolerated(&outputs.tolerated);
     end.with_json("output", Json::object(values)).with("output_of", of_calls)
 }
 

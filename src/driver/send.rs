@@ -21,6 +21,7 @@ use super::run_log::{Attempt, Ending, RunLog};
 use super::trace;
 use crate::cause::Cause;
 use crate::client::Alarm;
+use crate::journal::history::Effect;
 use crate::json::Json;
 use crate::lock::lock;
 use crate::machine::{Call, Outcome, Position, Sending, Setup, Stop};
@@ -61,6 +62,8 @@ pub(super) struct Attempts {
     sent: Option<(Instant, Instant)>,
     /// Whether an earlier one asked for this page, and may have been given it.
     was_lost: bool,
+    /// Whether it is a write of which an earlier one may have taken effect.
+    pub is_in_doubt: bool,
     dialogue: Dialogue,
     /// If the step is polled and has answered, why that reply could not be judged.
     pending: Option<Option<String>>,
@@ -86,7 +89,10 @@ impl Outgoing {
         let tool = &sender.setup.step(call.step).0.tool;
         let failures = number.filter(|_| tool.agent.is_some()).map(|it| log.failures(it));
         let dialogue = Dialogue::resumed(sender.job.client, tool, failures.unwrap_or_default());
-        Self { call, attempts: Attempts { number, was_lost, dialogue, ..Attempts::default() } }
+        let saved = number.map(|it| &log.journal().calls[it]);
+        let is_in_doubt = saved.is_some_and(|it| !it.read_only && it.effect() != Effect::None);
+        let attempts = Attempts { number, was_lost, is_in_doubt, dialogue, ..Attempts::default() };
+        Self { call, attempts }
     }
 }
 
@@ -125,9 +131,31 @@ impl<'a, 'l> Sender<'a, 'l> {
         Self { job, setup, targets, readers, log, alarm, halted, interrupted }
     }
 
-    pub fn interrupt(&self) {
-        self.halted.store(true, Ordering::Relaxed);
-        self.interrupted.store(true, Ordering::Relaxed);
+    /// The output of whichever future ends first. They all see the signal to stop when it comes.
+    pub async fn next_to_end<T>(
+        &self,
+        signal: &mut Option<Boxed<'_, ()>>,
+        futures: &mut Vec<Boxed<'_, T>>,
+    ) -> Option<T> {
+        poll_fn(|context| {
+            if signal.take_if(|it| it.as_mut().poll(context).is_ready()).is_some() {
+                self.halted.store(true, Ordering::Relaxed);
+                self.interrupted.store(true, Ordering::Relaxed);
+            }
+            for position in 0..futures.len() {
+                if let Poll::Ready(output) = futures[position].as_mut().poll(context) {
+                    drop(futures.remove(position));
+                    return Poll::Ready(Some(output));
+                }
+            }
+            if futures.is_empty() { Poll::Ready(None) } else { Poll::Pending }
+        })
+        .await
+    }
+
+    /// The same for one future.
+    pub async fn watching<T>(&self, signal: &mut Option<Boxed<'_, ()>>, work: Boxed<'_, T>) -> T {
+        self.next_to_end(signal, &mut vec![work]).await.expect("there is one")
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -141,9 +169,9 @@ impl<'a, 'l> Sender<'a, 'l> {
     /// Reaches the server of each of these steps, so that the last cannot be found missing after paid calls.
     pub async fn connect(&self, mut steps: Vec<usize>) -> Result<(), Stop> {
         steps.retain(|&step| self.targets[step].is_some());
-        let all = &self.setup.plan().steps;
-        let certain =
-            steps.iter().filter(|&&it| !all[it].has_gaps && all[it].each.is_none()).count();
+        let all = self.setup.all;
+        let is_certain = |step: usize| !all[step].has_gaps && all[step].each.is_none();
+        let certain = steps.iter().filter(|&&it| all.outwards(it).all(is_certain)).count();
         self.job.client.guarded(|guard| guard.afford(certain)).map_err(Stop::of_run)?;
         let work = pin!(async {
             let mut reached: Vec<&Target<'_>> = Vec::new();
@@ -208,7 +236,10 @@ impl<'a, 'l> Sender<'a, 'l> {
     }
 
     /// The run polls every call again when it is told to stop, so this needs no waker.
-    async fn unless_interrupted<T>(&self, mut work: impl Future<Output = T> + Unpin) -> Option<T> {
+    pub async fn unless_interrupted<T>(
+        &self,
+        mut work: impl Future<Output = T> + Unpin,
+    ) -> Option<T> {
         poll_fn(|context| match pin!(&mut work).poll(context) {
             Poll::Pending if !self.is_interrupted() => Poll::Pending,
             Poll::Pending => Poll::Ready(None),
@@ -230,7 +261,7 @@ impl<'a, 'l> Sender<'a, 'l> {
         } else if !self.setup.is_polled(step) {
             return self.attempt(outgoing).await;
         }
-        let until = self.target(step).until;
+        let until = self.job.until(step);
         let deadline = until.and_then(|it| it.deadline).unwrap_or(client.poll_deadline);
         let spent = outgoing.attempts.sent.map_or(Duration::ZERO, |(first, _)| first.elapsed());
         let work = Box::pin(async {
@@ -301,6 +332,7 @@ impl<'a, 'l> Sender<'a, 'l> {
                 error.message += " (an earlier attempt may have taken effect)";
             }
             is_in_doubt |= !sending.read_only && error.may_have_taken_effect();
+            attempts.is_in_doubt |= is_in_doubt;
             let is_corrected = attempts.dialogue.goes_on;
             let wait = is_corrected.then_some(Duration::ZERO);
             let wait = wait.or_else(|| self.retry_wait(sending, &error, retries));
@@ -309,7 +341,7 @@ impl<'a, 'l> Sender<'a, 'l> {
             };
             let noted = {
                 let log = &mut lock(self.log);
-                self.readers.note_secrets_of(step, &Outcome::Error(error.clone()), &[], log);
+                self.readers.note_secrets_of(call.step, &Outcome::Error(error.clone()), &[], log);
                 log.ended(&latest(attempts), Ending::ToBeRetried(&error))
             };
             if let Err(cause) = noted {
@@ -348,7 +380,7 @@ impl<'a, 'l> Sender<'a, 'l> {
         let named = |error| request.name(error, self.log);
         let sent = self.target(call.step).transport.sender.send(transport::Call {
             tool,
-            reader: self.setup.recipe.hooks[call.step].read_result.as_ref(),
+            reader: self.setup.all.hooks(call.step).read_result.as_ref(),
             arguments: &call.arguments,
             route: setup.sending.route,
             headers: &self.job.options.headers,

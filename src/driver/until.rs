@@ -4,13 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use agentbind_core::recipe::path::Path;
+use agentbind_core::recipe::expression::Expression;
 
 use crate::checked::Checked;
+use crate::evaluate::Evaluator;
 use crate::exact::Exact;
 use crate::hooks::Recipe;
 use crate::json::Json;
-use crate::select::{Gather, select};
+use crate::select::Gather;
 
 /// Calls a step again and again until its result meets a condition.
 ///
@@ -49,12 +50,18 @@ impl fmt::Debug for Until {
     }
 }
 
-/// Polls the step at `step` until each path finds one of the values beside it.
-pub fn until_found(recipe: &Arc<Recipe>, step: usize, tests: Vec<(Path, Vec<Json>)>) -> Until {
+/// Polls the step at `step` until each expression finds one of the values beside it.
+pub fn until_found(
+    recipe: &Arc<Recipe>,
+    step: usize,
+    tests: Vec<(Expression, Vec<Json>)>,
+) -> Until {
     let done = move |result: &Checked| {
-        tests.iter().all(|(path, wanted)| {
-            let found = select(path, result.reply.reach(path), Gather::default());
-            !result.reply.json.is_null() && found.is_ok_and(|it| wanted.contains(&it.value))
+        tests.iter().all(|(expression, wanted)| {
+            let found =
+                Evaluator::new(&result.reply).resolve(expression, Gather::default(), false).outcome;
+            !result.reply.json.is_null()
+                && found.is_ok_and(|it| it.undecided == 0 && wanted.contains(&it.value))
         })
     };
     Until { recipe: recipe.clone(), step, done: Box::new(done), every: None, deadline: None }

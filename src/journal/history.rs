@@ -7,12 +7,15 @@ use std::time::{Duration, SystemTime};
 
 use agentbind_core::words;
 
-pub use super::record::Effect;
 use super::record::Kind;
+pub use super::record::{Effect, UndoStatus};
 use super::state_file::Journal;
+use crate::approval::Approval;
+use crate::cause::Cause;
 use crate::exact::Map;
 use crate::json::Json;
-use crate::machine::Outcome;
+use crate::left_out::ToleratedFailure;
+use crate::machine::{Outcome, Position, Within};
 use crate::secret::{Hidden, Secrets};
 
 /// What a run did: its calls, what it skipped, and its output.
@@ -34,6 +37,12 @@ pub struct History {
     pub calls: Vec<PastCall>,
     /// For each step that was skipped or left something out, what and why.
     pub skipped: Map<String>,
+    /// The failures that it had tolerated when it last ended.
+    pub tolerated: Vec<ToleratedFailure>,
+    /// Each approval that it has asked for, in order.
+    pub approvals: Vec<Approval>,
+    /// Whether any of its writes has been [taken back](crate::Run::undo). It then counts as failed.
+    pub is_undone: bool,
     /// The output, if it has finished.
     pub output: Option<Json>,
 }
@@ -42,8 +51,9 @@ pub struct History {
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct PastCall {
-    /// The id of its step.
+    /// The id of its step, as [`Error::step`](crate::Error::step) writes it.
     pub step: String,
+    pub(crate) within: Within,
     /// The index of its element, in a fan-out.
     pub element: Option<usize>,
     /// The number of its page, from 1.
@@ -64,6 +74,17 @@ pub struct PastCall {
     pub result: Option<Json>,
     /// Why it has none, if it failed. That may have been tolerated.
     pub error: Option<String>,
+    /// Whether it is itself the undo of another call.
+    pub is_undo: bool,
+    /// For a write that took effect, what has become of it if the run was to be undone.
+    pub undo: Option<UndoStatus>,
+}
+
+impl PastCall {
+    /// The id of its step with its element, and that of each step around it, as in `repos[2]/create`.
+    pub fn place(&self) -> String {
+        Position { within: self.within, element: self.element, page: None }.name(&self.step)
+    }
 }
 
 words! {
@@ -74,7 +95,9 @@ words! {
         Finished = "finished",
         /// It stopped with an error.
         Failed = "failed",
-        /// It was told to stop or was killed, or it is still under way.
+        /// It waits for a person's approval.
+        Waiting = "waiting",
+        /// It was told to stop or was killed, is still under way, or has not gone on since it was approved.
         #[default]
         Interrupted = "interrupted",
     }
@@ -90,17 +113,18 @@ impl History {
     ///
     /// If the file is missing, cannot be read, or is not a state file of a version that is known.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        let journal = Journal::peek(path.as_ref(), &|_| false);
-        let journal = journal.and_then(|journal| match journal.recipe() {
-            Some(_) => Ok(journal),
-            None => Err(journal.refusal("it is missing or empty".to_owned())),
-        });
+        let journal = Journal::existing(path.as_ref());
         Ok(Self::of(&journal.map_err(|cause| io::Error::other(cause.to_string()))?))
     }
 
+    /// The approval at which the run waits, if it does.
+    pub fn waiting(&self) -> Option<&Approval> {
+        self.approvals.last().filter(|_| self.status == RunStatus::Waiting)
+    }
+
     pub(crate) fn of(journal: &Journal) -> Self {
-        let servers = journal.servers().unwrap_or_default();
-        let calls = journal.calls.iter().map(|call| {
+        let (servers, undos) = (journal.servers().unwrap_or_default(), journal.undo_statuses());
+        let calls = journal.calls.iter().enumerate().map(|(number, call)| {
             let request = journal.record(call.request);
             let last = call.failures.last().copied().or(call.result).map(|it| journal.record(it));
             let last = last.as_ref();
@@ -108,7 +132,10 @@ impl History {
             let is_read = call.read_only || request.time().is_none() && route.starts_with("GET ");
             PastCall {
                 step: call.step.clone(),
+                within: call.position.within,
                 element: call.position.element,
+                is_undo: !call.undoes.is_empty(),
+                undo: undos.get(&number).copied().filter(|_| !is_read),
                 page: call.position.page,
                 tool: request.text("tool").unwrap_or_default(),
                 arguments: request.get("arguments").cloned().unwrap_or_default(),
@@ -129,15 +156,55 @@ impl History {
         skipped.retain(|_, reason| !reason.is_empty());
         let end = journal.end();
         let end = end.as_ref();
+        let approvals: Vec<_> =
+            (0..journal.approvals.len()).map(|it| journal.approval(it)).collect();
+        let decision = approvals.last().and_then(|it| it.decision.clone());
+        let is_latest =
+            || journal.records().next_back().and_then(|it| it.kind()) == Some(Kind::Decided);
+        let (status, error) = match (end, decision) {
+            _ if journal.is_undone() => {
+                let how = if journal.is_wholly_undone() { "was" } else { "is partly" };
+                (RunStatus::Failed, Some(format!("it {how} undone")))
+            }
+            _ if journal.is_waiting => (RunStatus::Waiting, None),
+            (Some(end), _) => (
+                end.text("status").and_then(|it| it.parse().ok()).unwrap_or_default(),
+                end.text("message"),
+            ),
+            (_, Some(it)) if !it.is_approved && is_latest() => {
+                (RunStatus::Failed, Some(Cause::Rejected(it).to_string()))
+            }
+            _ => (RunStatus::Interrupted, None),
+        };
         Self {
             recipe: journal.recipe().unwrap_or_default(),
-            status: end.and_then(|it| it.text("status")?.parse().ok()).unwrap_or_default(),
+            status,
             ended: end.and_then(Hidden::time),
-            error: end.and_then(|it| it.text("message")),
+            error,
+            tolerated: end.map(Hidden::tolerated).unwrap_or_default(),
+            approvals,
+            is_undone: journal.is_undone(),
             calls: calls.collect(),
             skipped,
             output: journal.output(&Secrets::default()).map(Json::object),
         }
+    }
+}
+
+impl Hidden {
+    /// Adds them to the record of a run's end. Their causes stand apart, since only those can hold a secret.
+    pub(crate) fn with_tolerated(self, all: &[ToleratedFailure]) -> Self {
+        let places: Vec<_> = all.iter().map(|it| (&it.step, it.element, &it.place)).collect();
+        let causes: Vec<_> = all.iter().map(|it| &it.cause).collect();
+        if all.is_empty() { self } else { self.with("tolerated", places).with("causes", causes) }
+    }
+
+    fn tolerated(&self) -> Vec<ToleratedFailure> {
+        let places: Vec<_> = self.read("tolerated").unwrap_or_default();
+        let causes: Vec<_> = self.read("causes").unwrap_or_default();
+        let failure =
+            |((step, element, place), cause)| ToleratedFailure { step, element, place, cause };
+        places.into_iter().zip(causes).map(failure).collect()
     }
 }
 

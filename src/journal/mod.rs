@@ -2,6 +2,7 @@
 //!
 //! A record is appended before and after each call. A recording is a copy of those that end one.
 
+pub(crate) mod approvals;
 pub(crate) mod history;
 mod log;
 pub(crate) mod record;

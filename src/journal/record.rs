@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::exact::Map;
 use crate::json::Json;
-use crate::machine::{Outcome, Position};
+use crate::machine::{Outcome, Position, Within};
 use crate::secret::{Hidden, Mark, hex};
 use crate::transport::record::{error, reply};
 
@@ -32,6 +32,7 @@ pub(crate) const DATA: &[&str] = &[
     "/error/url_path",
     "/output",
     "/message",
+    "/causes",
 ];
 
 words! {
@@ -49,10 +50,18 @@ words! {
         Failed = "failed",
         /// Some calls came before a write or the end of a poll that they should have followed.
         Outdated = "outdated",
-        /// A person has had other calls sent in the place of some writes.
+        /// A person has had other calls sent in the place of some writes, or says that they had no effect.
         Superseded = "superseded",
         /// A step was skipped, or has left something out.
         Skipped = "skipped",
+        /// One of the calls of the next `asked`.
+        Proposed = "proposed",
+        /// A person is asked to approve the calls just before it.
+        Asked = "asked",
+        /// They have decided the last that was asked.
+        Decided = "decided",
+        /// The run is to be undone. It lists the writes that have no undo.
+        Undo = "undo",
         /// The run has finished or stopped.
         End = "end",
     }
@@ -69,6 +78,20 @@ words! {
         None = "none",
         /// It is a write that may have taken effect.
         Unknown = "unknown",
+    }
+}
+
+words! {
+    /// What has become of a write that took effect, in a run that was to be undone.
+    UndoStatus {
+        /// It was taken back.
+        Done = "done",
+        /// Its undo was sent, and the outcome of that is unknown.
+        Unknown = "unknown",
+        /// It has not been taken back yet.
+        Due = "due",
+        /// Its step has no `x-undo`, so it stands.
+        Missing = "missing",
     }
 }
 
@@ -101,7 +124,11 @@ impl Hidden {
     }
 
     pub(crate) fn with_place(self, step: &str, position: Position) -> Self {
-        self.with("step", step).with("element", position.element).with("page", position.page)
+        let within = Some(position.within.elements()).filter(|it| !it.is_empty());
+        self.with("step", step)
+            .with("within", within)
+            .with("element", position.element)
+            .with("page", position.page)
     }
 
     pub(crate) fn read<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
@@ -121,7 +148,8 @@ impl Hidden {
     }
 
     pub(crate) fn position(&self) -> Position {
-        Position { element: self.read("element"), page: self.read("page") }
+        let within = Within::of(self.read::<Vec<_>>("within").unwrap_or_default());
+        Position { within, element: self.read("element"), page: self.read("page") }
     }
 
     /// When it was written. Versions 1 and 2 did not say.

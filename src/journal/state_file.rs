@@ -1,11 +1,12 @@
 //! A state file: the journal of one run, and what its records say of each call.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::Path;
 use std::time::SystemTime;
 
 use super::log::{Layout, Log};
-use super::record::{self, Effect, Kind, Packed, new_salt};
+use super::record::{self, Effect, Kind, Packed, UndoStatus, new_salt};
 use super::{version1, version2};
 use crate::cause::Cause;
 use crate::machine::{Outcome, Position};
@@ -25,8 +26,24 @@ pub(crate) struct Journal {
     servers: Option<usize>,
     /// That of the last record of what each step left out.
     skipped: HashMap<String, usize>,
+    /// The approvals that were asked for, in order.
+    pub approvals: Vec<SavedApproval>,
+    /// Whether the last of those is undecided, and the run has done nothing else since.
+    pub is_waiting: bool,
+    /// The index of the record with which the run ended, unless it has gone on since.
+    end: Option<usize>,
+    /// That of the last request to undo the run.
+    undo: Option<usize>,
+    last_undos: HashMap<usize, usize>,
     /// Whether it is of a version that did not note the end of a run.
     pub lacks_its_end: bool,
+}
+
+/// The indices of the records of one approval.
+pub(crate) struct SavedApproval {
+    pub calls: Range<usize>,
+    pub asked: usize,
+    pub decided: Option<usize>,
 }
 
 /// What the records say of one call. A number is the index of a record.
@@ -49,6 +66,8 @@ pub(crate) struct SavedCall {
     pub is_polled: bool,
     pub is_outdated: bool,
     pub is_superseded: bool,
+    /// If it is an undo, the numbers of the calls that it takes back.
+    pub undoes: Box<[usize]>,
     in_flight: bool,
     /// An attempt since its last result may have taken effect. A later refusal does not undo that.
     in_doubt: bool,
@@ -65,6 +84,11 @@ impl SavedCall {
     /// Whether it has a result, or may have been carried out.
     pub fn has_begun(&self) -> bool {
         self.result.is_some() || self.is_unknown()
+    }
+
+    /// Whether it is a write of the run itself, and not an undo.
+    pub fn is_write(&self) -> bool {
+        !self.read_only && self.undoes.is_empty()
     }
 
     /// What it did to its server, if it is a write.
@@ -86,6 +110,15 @@ impl Journal {
         Self::of(Log::peek(path, &LAYOUT, version1::journal)?, is_read)
     }
 
+    /// The same for a file that must hold a run.
+    pub fn existing(path: &Path) -> Result<Self, Cause> {
+        let journal = Self::peek(path, &|_| false)?;
+        match journal.recipe() {
+            Some(_) => Ok(journal),
+            None => Err(journal.refusal("it is missing or empty".to_owned())),
+        }
+    }
+
     fn of(mut log: Log, is_read: &dyn Fn(&str) -> bool) -> Result<Self, Cause> {
         let lacks_its_end = log.version() < 3 && !log.records().is_empty();
         if lacks_its_end {
@@ -99,8 +132,21 @@ impl Journal {
             .first()
             .and_then(|run| run.unpack().text("salt"))
             .unwrap_or_else(new_salt);
-        let (calls, servers, skipped) = Default::default();
-        let mut journal = Self { log, salt, calls, servers, skipped, lacks_its_end };
+        let (calls, servers, skipped, approvals, is_waiting, end, undo, last_undos) =
+            Default::default();
+        let mut journal = Self {
+            log,
+            salt,
+            calls,
+            servers,
+            skipped,
+            approvals,
+            is_waiting,
+            end,
+            undo,
+            last_undos,
+            lacks_its_end,
+        };
         for index in 0..journal.log.records().len() {
             journal.take_in(index).ok_or_else(|| journal.log.damaged_at(index))?;
         }
@@ -112,6 +158,8 @@ impl Journal {
         self.log.replace(|_| Vec::new());
         (self.salt, self.lacks_its_end) = (new_salt(), false);
         (self.calls, self.servers, self.skipped) = Default::default();
+        (self.approvals, self.is_waiting, self.end, self.undo, self.last_undos) =
+            Default::default();
     }
 
     /// What the digests in this file are salted with.
@@ -144,7 +192,46 @@ impl Journal {
 
     /// How the run ended, unless it is under way or was killed.
     pub fn end(&self) -> Option<Hidden> {
-        self.records().next_back().filter(|it| it.kind() == Some(Kind::End))
+        Some(self.record(self.end.filter(|_| !self.is_undone())?))
+    }
+
+    /// Whether any write has been taken back, or may have been.
+    pub fn is_undone(&self) -> bool {
+        self.undo.is_some() && self.calls.iter().any(|it| !it.undoes.is_empty() && it.has_begun())
+    }
+
+    /// What has become of each write that took effect, by its number, if the run was to be undone.
+    pub fn undo_statuses(&self) -> HashMap<usize, UndoStatus> {
+        let Some(request) = self.undo else { return HashMap::new() };
+        let calls = self.calls.iter().enumerate();
+        let writes = calls.filter(|(_, it)| it.is_write() && it.effect() == Effect::Done);
+        let mut statuses: HashMap<_, _> = writes.map(|it| (it.0, UndoStatus::Due)).collect();
+        let missing = self.record(request).read::<Vec<usize>>("missing").unwrap_or_default();
+        statuses.extend(missing.into_iter().map(|number| (number, UndoStatus::Missing)));
+        for undo in self.calls.iter().filter(|it| it.has_begun()) {
+            let status = if undo.is_unknown() { UndoStatus::Unknown } else { UndoStatus::Done };
+            statuses.extend(undo.undoes.iter().map(|&number| (number, status)));
+        }
+        statuses
+    }
+
+    /// The number of the last call that was sent to take this one back.
+    pub fn last_undo_of(&self, number: usize) -> Option<usize> {
+        self.last_undos.get(&number).copied()
+    }
+
+    /// Whether every write that has an undo is known to have been taken back.
+    pub fn is_wholly_undone(&self) -> bool {
+        let is_settled = |it: UndoStatus| matches!(it, UndoStatus::Done | UndoStatus::Missing);
+        self.undo_statuses().into_values().all(is_settled)
+            && self.writes_in_doubt().next().is_none()
+    }
+
+    /// The writes that may have taken effect, and that no person has said had none. Each has its number.
+    pub fn writes_in_doubt(&self) -> impl Iterator<Item = (usize, &SavedCall)> {
+        let writes =
+            self.calls.iter().enumerate().filter(|(_, it)| it.is_write() && !it.is_superseded);
+        writes.filter(|(_, it)| it.effect() == Effect::Unknown)
     }
 
     /// `Some` if the run has finished, with when that was.
@@ -152,9 +239,9 @@ impl Journal {
         self.end().filter(|it| it.get("output").is_some()).map(|it| it.time())
     }
 
-    /// Whether any call has a result, or may have been carried out.
+    /// Whether any call has a result or may have been carried out, or a person was asked about one.
     pub fn has_begun(&self) -> bool {
-        self.calls.iter().any(SavedCall::has_begun)
+        !self.approvals.is_empty() || self.calls.iter().any(SavedCall::has_begun)
     }
 
     pub fn marks(&self) -> impl Iterator<Item = &Mark> {
@@ -202,7 +289,33 @@ impl Journal {
     fn take_in(&mut self, index: usize) -> Option<()> {
         let record = self.record(index);
         let kind = record.kind().filter(|kind| (*kind == Kind::Run) == (index == 0))?;
+        // An undo that has no effect leaves the run as it was.
+        let call = record.read::<usize>("call").and_then(|it| self.calls.get(it));
+        if kind != Kind::Undo
+            && record.get("undoes").is_none()
+            && call.is_none_or(|it| it.undoes.is_empty())
+        {
+            self.end = Some(index).filter(|_| kind == Kind::End);
+        }
+        self.is_waiting &=
+            !matches!(kind, Kind::Sent | Kind::Decided) && record.get("output").is_none();
         match kind {
+            Kind::Proposed => return record.get("arguments").and(record.get("tool")).map(drop),
+            Kind::Asked => {
+                record.text("step").and(record.text("message"))?;
+                let calls = index.checked_sub(record.read("calls")?)?..index;
+                self.approvals.push(SavedApproval { calls, asked: index, decided: None });
+                self.is_waiting = true;
+                return Some(());
+            }
+            Kind::Decided => {
+                self.approvals.last_mut().filter(|it| it.decided.is_none())?.decided = Some(index);
+                return record.text("by").map(drop);
+            }
+            Kind::Undo => {
+                self.undo = Some(index);
+                return Some(());
+            }
             Kind::Run => return record.text("recipe").and(record.text("salt")).map(drop),
             Kind::Servers => {
                 self.servers = Some(index);
@@ -231,8 +344,10 @@ impl Journal {
                 position: record.position(),
                 read_only: record.is("read_only"),
                 request: index,
+                undoes: record.read("undoes").unwrap_or_default(),
                 ..SavedCall::default()
             });
+            self.last_undos.extend(self.calls[number].undoes.iter().map(|&it| (it, number)));
         }
         let call: &mut SavedCall = self.calls.get_mut(number)?;
         if kind == Kind::Sent {

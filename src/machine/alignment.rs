@@ -5,10 +5,11 @@
 
 use std::sync::Arc;
 
-use agentbind_core::recipe::path::{Facet, Path, Selector, Slice};
+use agentbind_core::recipe::path::{Facet, Part, Path, Selector};
 
-use super::results::{Resolved, Scope};
+use super::results::Scope;
 use crate::cause::Cause;
+use crate::evaluate::Resolved;
 use crate::select::Found;
 
 /// The arrays that a call sends.
@@ -17,10 +18,10 @@ pub(super) struct Arrays(Vec<Arc<(String, String, Elements)>>);
 
 /// Which elements of which array.
 struct Elements {
-    /// The step, the facet and the way to the array, with `[*]` for each slice.
+    /// The step, the facet and the way to the array, with `[*]` for each slice and filter.
     source: (String, Facet, Vec<Selector>),
-    /// The slices by which it was read: its own, and those of each fan-out that it reads whole.
-    slices: Vec<Vec<Slice>>,
+    /// The wildcards by which it was read: its own, and those of each fan-out that it reads whole.
+    wildcards: Vec<Vec<Selector>>,
     kept: Vec<Vec<usize>>,
 }
 
@@ -37,7 +38,7 @@ impl Arrays {
         };
         let clashes = |old: &Elements| {
             old.source == new.source
-                && old.slices.iter().any(|slices| new.slices.contains(slices))
+                && old.wildcards.iter().any(|it| new.wildcards.contains(it))
                 && old.kept != new.kept
         };
         if let Some((other, text, _)) = self.0.iter().map(|it| &**it).find(|it| clashes(&it.2)) {
@@ -53,26 +54,25 @@ impl Arrays {
 
 impl Elements {
     fn of(path: &Path, found: &Found, scope: Scope<'_>) -> Option<Self> {
-        let mut selectors: Vec<_> = path.selectors().cloned().collect();
-        let kept = match selectors.iter().rposition(Selector::is_wildcard) {
-            Some(last) => {
-                selectors.truncate(last + 1);
-                found.kept.clone()
-            }
-            None => {
-                selectors.push(Selector::ALL);
-                (0..found.value.elements()?.len()).map(|index| vec![index]).collect()
-            }
+        let kept = match path.has_wildcard() {
+            true => found.kept.to_vec(),
+            false => (0..found.value.elements()?.len()).map(|index| vec![index]).collect(),
         };
-        let slices = selectors.iter_mut().filter_map(|selector| match selector {
-            Selector::Each(slice) => Some(std::mem::replace(slice, Slice::ALL)),
-            _ => None,
-        });
-        let slices = vec![slices.collect()];
+        Some(Self { kept, ..Self::none_of(path, scope) })
+    }
+
+    fn none_of(path: &Path, scope: Scope<'_>) -> Self {
+        let mut selectors: Vec<_> = path.selectors().cloned().collect();
+        match selectors.iter().rposition(Selector::is_wildcard) {
+            Some(last) => selectors.truncate(last + 1),
+            None => selectors.push(Selector::ALL),
+        }
+        let wildcards = selectors.iter_mut().filter(|it| it.is_wildcard());
+        let wildcards = vec![wildcards.map(|it| std::mem::replace(it, Selector::ALL)).collect()];
         // The statuses of a step's calls line up with their results.
         let depth = scope.results.step(&path.step).map_or(0, |step| step.depth());
         let facet = if selectors.len() <= depth { Facet::Value } else { path.facet };
-        Some(Self { source: (path.step.clone(), facet, selectors), slices, kept })
+        Self { source: (path.step.clone(), facet, selectors), wildcards, kept: Vec::new() }
     }
 
     /// The results of a fan-out stand for the elements that it was called for.
@@ -81,17 +81,26 @@ impl Elements {
             && let Some(each) = scope.results.step(&self.source.0).and_then(|it| it.each.as_ref())
         {
             let resolved = scope.knows(each).then(|| scope.resolve_elements(each));
-            let Some(Resolved { path: Some(path), outcome: Ok(found) }) = resolved else {
+            let Some(Resolved { operand: Some(operand), outcome: Ok(found), .. }) = resolved else {
                 // A step that runs alone is not given what its parents read.
                 self.source = (each.text.clone(), Facet::Value, Vec::new());
                 break;
             };
-            let Some(outer) = Self::of(path, &found, scope) else { break };
-            for at in &mut self.kept {
-                *at = outer.kept.get(at[0]).cloned().unwrap_or_else(|| vec![usize::MAX]);
+            // `value` gives the one array that its path found, and so that array's elements.
+            let (mut path, takes_apart) =
+                (operand.path.clone(), operand.plain().is_some_and(Path::has_wildcard));
+            if !takes_apart {
+                path.parts.push(Part { selector: Selector::ALL, range: 0..0 });
             }
-            if self.slices.last().is_some_and(|it| *it == [Slice::ALL]) {
-                self.slices.extend(outer.slices);
+            let outer = Self::none_of(&path, scope);
+            for at in &mut self.kept {
+                *at = match takes_apart {
+                    true => found.kept.get(at[0]).cloned().unwrap_or_else(|| vec![usize::MAX]),
+                    false => found.kept.iter().flatten().chain(&*at).copied().collect(),
+                };
+            }
+            if self.wildcards.last().is_some_and(|it| *it == [Selector::ALL]) {
+                self.wildcards.extend(outer.wildcards);
             }
             self.source = outer.source;
         }

@@ -1,40 +1,47 @@
 //! The arguments of one step, from its caller's share to those of each of its calls.
 
-use agentbind_core::plan::Setter;
+use agentbind_core::plan::{Key, Setter};
+use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::expression::Expression;
-use agentbind_core::recipe::path::{ITEM, Path};
+use agentbind_core::recipe::path::{ITEM, Operand, Path};
 use serde_json::{Map, Value};
 
 use super::alignment::Arrays;
 use super::checks::{Checks, object};
-use super::results::{Resolved, Results, Scope, judge};
+use super::results::{Results, Scope, judge};
 use super::setting::{Setting, evaluate};
 use super::setup::{Position, Setup, Stop};
 use crate::cause::Cause;
+use crate::evaluate::{Resolved, Truth};
 use crate::json::Json;
 use crate::left_out::LeftOut;
 use crate::paging;
-use crate::select::{Found, Gap, Gather, Lacking, Nothing, Truth, kind};
+use crate::select::{Found, Gap, Gather, Lacking, Nothing, kind};
 use crate::transport::Reply;
 
 /// The arguments of a step, as far as they are known.
 pub(super) struct Draft<'a> {
     index: usize,
     pub checks: Checks<'a>,
-    arguments: Filling,
+    arguments: Filling<'a>,
     /// The setters that have yet to set their parameters.
     pending: Vec<&'a Setter>,
     /// How many conditions have been passed.
     passed: usize,
+    /// The text with which its calls are proposed, if they need approval.
+    pub approval: Option<String>,
     pub stage: Stage,
 }
 
 /// Arguments that setters fill in, and what those left out.
-#[derive(Default)]
-struct Filling {
+#[derive(Clone, Default)]
+struct Filling<'a> {
     value: Json,
     left_out: LeftOut,
     arrays: Arrays,
+    /// How many setters have had their turn, and those of them that set nothing.
+    done: usize,
+    unset: Vec<&'a Setter>,
 }
 
 pub(super) enum Stage {
@@ -44,6 +51,17 @@ pub(super) enum Stage {
     Whole,
     /// It makes one for each of these that is not skipped.
     Elements(Vec<Reply>),
+}
+
+impl Stage {
+    /// How many elements it has. The only call of a step counts as one.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Waiting | Self::Skipped(_) => 0,
+            Self::Whole => 1,
+            Self::Elements(items) => items.len(),
+        }
+    }
 }
 
 /// Why a step makes no call.
@@ -67,26 +85,26 @@ impl<'a> Draft<'a> {
         checks.check_parameters(&given.to_value())?;
         let mut parameters = object(given)?;
         // Holding their places keeps the order the same, whichever parent finishes first.
-        parameters.extend(step.setters.iter().map(|it| (it.keys()[0].to_owned(), Json::null())));
+        parameters.extend(step.setters.iter().map(|it| (it.name().to_owned(), Json::null())));
         parameters.extend(step.fixed.iter().map(|(name, it)| (name.clone(), it.into())));
         let mut arguments = Filling { value: Json::object(parameters), ..Filling::default() };
-        let is_mapped = |keys: &[String]| step.setters.iter().any(|it| keys.starts_with(it.keys()));
+        let is_mapped = |keys: &[String]| {
+            let leads_there =
+                |it: &Setter| it.names().eq(keys.iter().take(it.inner_keys().len() + 1));
+            step.setters.iter().any(leads_there)
+        };
         if let Some(paging) = step.paging().filter(|it| !is_mapped(&it.parameter)) {
             paging::start(paging, &mut arguments.value);
         }
         let pending = step.setters.iter().collect();
-        let draft = Self { index, checks, arguments, pending, passed: 0, stage: Stage::Waiting };
+        let (approval, stage) = (None, Stage::Waiting);
+        let draft = Self { index, checks, arguments, pending, passed: 0, approval, stage };
         draft.check().map(|()| draft)
     }
 
     fn check(&self) -> Result<(), Cause> {
-        let pending: Vec<_> = self.pending.iter().map(|it| it.keys()[0].as_str()).collect();
+        let pending: Vec<_> = self.pending.iter().map(|it| it.name()).collect();
         self.checks.check(&self.arguments.value, &pending)
-    }
-
-    /// Those of its only call.
-    pub fn arguments(&self) -> Json {
-        self.arguments.value.clone()
     }
 
     pub fn left_out(&self) -> LeftOut {
@@ -112,7 +130,10 @@ impl<'a> Draft<'a> {
         let step = self.index;
         let at = |index| Stop::in_call(step, Position::element(index));
         for (index, item) in items.iter_mut().enumerate() {
-            if let Some(gap) = self.passes_over(item).map_err(at(index))? {
+            if let Some(gap) = self
+                .passes_over(Scope { item: Some((index, item)), ..Scope::of(results) })
+                .map_err(at(index))?
+            {
                 *item = Reply::skipped(gap);
             }
         }
@@ -122,7 +143,7 @@ impl<'a> Draft<'a> {
         }
         let mut calls = 0;
         for (index, item) in items.iter_mut().enumerate().filter(|(_, it)| it.has_value()) {
-            match self.of_element(item, results).map_err(at(index))? {
+            match self.of_element((index, item), results).map_err(at(index))? {
                 Err(gap) => *item = Reply::skipped(gap),
                 Ok(arguments) => {
                     calls += 1;
@@ -149,12 +170,14 @@ impl<'a> Draft<'a> {
             Some(Ok(())) => {}
         }
         let is_known = |path: &Path| path.step == ITEM || scope.start(path).is_some();
-        let paths = self.pending.iter().flat_map(|it| it.paths());
-        let is_complete = paths.chain(self.checks.step.element_paths()).all(is_known);
+        let approve = &self.checks.step.approve;
+        let paths = self.pending.iter().copied().chain(approve).flat_map(|it| it.paths());
+        let tested = self.checks.step.when.iter().flat_map(Condition::paths);
+        let is_complete = paths.chain(self.checks.step.element_paths()).chain(tested).all(is_known);
         // Nested fields wait for the rest, so that their order is always the same.
         let is_due = |it: &mut &Setter| {
             !it.reads_the_item()
-                && (is_complete || it.keys().len() == 1 && it.paths().all(is_known))
+                && (is_complete || it.inner_keys().is_empty() && it.paths().all(is_known))
         };
         let due: Vec<_> = self.pending.extract_if(.., is_due).collect();
         if let Some(skip) = self.arguments.fill(&due, scope, self.checks)? {
@@ -162,6 +185,17 @@ impl<'a> Draft<'a> {
             return Ok(());
         } else if !due.is_empty() {
             self.check()?;
+        }
+        if let Some(text) = approve.as_ref().filter(|_| is_complete) {
+            match evaluate(text, scope, self.checks)? {
+                Setting::Value(found, _) => self.approval = found.value.text().map(String::from),
+                Setting::LeftOut => {}
+                Setting::Skip(gap, path) => {
+                    self.stage = Stage::Skipped(Skip::for_want_of(path, gap));
+                    return Ok(());
+                }
+            }
+            self.approval.get_or_insert_default();
         }
         if is_complete {
             self.stage = match &self.checks.step.each {
@@ -176,12 +210,10 @@ impl<'a> Draft<'a> {
     fn is_to_run(&mut self, scope: Scope<'_>) -> Result<Option<Result<(), Skip>>, Cause> {
         for test in self.checks.step.when.iter().filter(|it| !it.reads_the_item()).skip(self.passed)
         {
-            let Some(reply) = scope.start(test.path()) else { return Ok(None) };
-            let truth = match scope.hidden_loss(test.path()) {
-                Some(step) => Truth::without_an_element_of(step),
-                None => judge(test, reply)?,
-            };
-            let (gap, answer) = match truth {
+            if !test.paths().all(|path| scope.start(path).is_some()) {
+                return Ok(None);
+            }
+            let (gap, answer) = match judge(test, &scope)? {
                 Truth::True => {
                     self.passed += 1;
                     continue;
@@ -189,12 +221,14 @@ impl<'a> Draft<'a> {
                 Truth::False => (Gap::Skipped, "false".to_owned()),
                 Truth::Unknown(why) => (Gap::Undecided, format!("unknown, as {why}")),
             };
-            let reason = format!("`{}` is {answer}", test.condition.text);
+            let reason = format!("`{}` is {answer}", test.text);
             return Ok(Some(Err(Skip { gap, reason })));
         }
-        let has_gaps = |path: &Path| scope.results.step(&path.step).is_some_and(|it| it.has_gaps);
-        let expressions =
-            self.pending.iter().flat_map(|it| it.expressions()).chain(&self.checks.step.each);
+        let has_gaps = |path: &Path| {
+            scope.results.step(&path.step).is_some_and(|it| it.has_gaps || it.inner().is_some())
+        };
+        let setters = self.pending.iter().copied().chain(&self.checks.step.approve);
+        let expressions = setters.flat_map(|it| it.expressions()).chain(&self.checks.step.each);
         let mut is_settled = true;
         for expression in
             expressions.filter(|it| !it.reads_the_item() && it.needed_paths().any(has_gaps))
@@ -204,7 +238,7 @@ impl<'a> Draft<'a> {
                 continue;
             }
             let gather = Gather { lacking: Lacking::LeaveOut, ..Gather::default() };
-            if let Resolved { path: Some(path), outcome: Err(Nothing::Gap(gap)) } =
+            if let Resolved { path: Some(path), outcome: Err(Nothing::Gap(gap)), .. } =
                 scope.resolve(expression, gather, false)
                 && path.optional_step.is_none()
             {
@@ -215,10 +249,9 @@ impl<'a> Draft<'a> {
     }
 
     fn elements(&mut self, scope: Scope<'_>, each: &Expression) -> Result<Stage, Cause> {
-        let Resolved { path, outcome } = scope.resolve_elements(each);
-        let stop = |reason, with_mark: Option<&str>| {
-            let remedy =
-                path.zip(with_mark).map(|(path, it)| format!("with `{}?` {it}", path.text));
+        let Resolved { operand, path, outcome } = scope.resolve_elements(each);
+        let stop = |reason, with_mark: Option<(&str, &str)>| {
+            let remedy = with_mark.map(|(marked, it)| format!("with `{marked}?` {it}"));
             Err(Cause::NoValue { path: each.text.clone(), parameter: None, reason, remedy })
         };
         let outcome = match outcome {
@@ -227,10 +260,19 @@ impl<'a> Draft<'a> {
             }
             other => other,
         };
+        let mut inner = Vec::new();
         let items = match (outcome, path) {
-            (Ok(Found { value, lacking, .. }), _) if value.is_array() => {
-                self.arguments.left_out.lacking += lacking;
-                value.elements().unwrap_or_default()
+            (Ok(found), _) if found.value.is_array() => {
+                self.arguments.left_out.undecided += found.undecided;
+                self.arguments.left_out.lacking += found.lacking;
+                if let Some(path) = operand.and_then(Operand::plain) {
+                    let ends = scope.inner_ends(path, &found).into_iter().map(|it| (it.0, it.1));
+                    inner = match path.has_wildcard() {
+                        true => ends.collect(),
+                        false => ends.flat_map(|(_, all)| all.parts().iter().enumerate()).collect(),
+                    };
+                }
+                found.value.elements().unwrap_or_default()
             }
             (Ok(Found { value, .. }), _) => {
                 return stop(
@@ -242,17 +284,27 @@ impl<'a> Draft<'a> {
                 return Ok(Stage::Skipped(Skip::for_want_of(path, gap)));
             }
             (Err(Nothing::Gap(_)), _) => Vec::new(),
-            (Err(Nothing::Absent(_)), Some(path)) if path.optional_value.is_some() => Vec::new(),
+            (Err(Nothing::Absent(_)), _) if operand.is_some_and(|it| it.is_optional) => Vec::new(),
             (Err(Nothing::Absent(reason)), _) => {
-                return stop(reason, Some("the step would have no elements"));
+                return stop(
+                    reason,
+                    operand.map(|it| (&*it.text, "the step would have no elements")),
+                );
             }
             (Err(Nothing::Incomplete(reason)), _) => {
-                return stop(reason, Some("such elements would be left out"));
+                return stop(reason, path.map(|it| (&*it.text, "such elements would be left out")));
             }
             (Err(Nothing::Misfit(reason)), _) => return stop(reason, None),
         };
         // Over all the results of another fan-out, each gap stays one, so that the two line up.
         let mut items: Vec<_> = items.into_iter().map(Reply::of).collect();
+        // And so does each inside the output of a recipe.
+        for (index, reply) in
+            inner.into_iter().filter(|it| it.1.has_more_than_a_value() || !it.1.has_value())
+        {
+            let gap = || Reply::skipped(reply.skipped_for().unwrap_or(Gap::Tolerated));
+            items[index] = if reply.has_value() { reply.clone() } else { gap() };
+        }
         for (index, gap) in path.into_iter().flat_map(|path| scope.gaps_within(path)) {
             items[index] = Reply::skipped(gap);
         }
@@ -260,12 +312,13 @@ impl<'a> Draft<'a> {
     }
 
     /// Why an element gets no call, if it is a gap or fails its conditions.
-    fn passes_over(&self, item: &Reply) -> Result<Option<Gap>, Cause> {
+    fn passes_over(&self, scope: Scope<'_>) -> Result<Option<Gap>, Cause> {
+        let (_, item) = scope.item.expect("it is about an element");
         let mut gap = item.skipped_for();
         for test in
             self.checks.step.when.iter().filter(|it| it.reads_the_item() && item.has_value())
         {
-            match judge(test, item) {
+            match judge(test, &scope) {
                 Ok(Truth::True) => {}
                 Ok(Truth::False) => return Ok(Some(Gap::Skipped)),
                 Ok(Truth::Unknown(_)) => gap = Some(Gap::Undecided),
@@ -283,38 +336,63 @@ impl<'a> Draft<'a> {
         element: usize,
         results: &Results<'_>,
     ) -> Result<Result<Json, Gap>, Cause> {
-        let Stage::Elements(items) = &self.stage else { unreachable!("it fans out") };
+        let Stage::Elements(items) = &self.stage else {
+            return Ok(Ok(self.arguments.value.clone()));
+        };
         match items[element].skipped_for() {
             Some(gap) => Ok(Err(gap)),
-            None => Ok(self.of_element(&items[element], results)?.map(|it| it.value)),
+            None => Ok(self.of_element((element, &items[element]), results)?.map(|it| it.value)),
         }
+    }
+
+    /// The arguments of the step `undo`, for the call of this one that gave `result`.
+    pub fn undo(
+        &self,
+        undo: usize,
+        element: Option<usize>,
+        result: &Reply,
+        results: &Results<'_>,
+    ) -> Result<Json, Cause> {
+        let Self { checks, mut arguments, pending, .. } =
+            Self::new(self.checks.setup, undo, &Json::null())?;
+        let item = match &self.stage {
+            Stage::Elements(items) => element.map(|it| (it, &items[it])),
+            _ => None,
+        };
+        let scope = Scope { item, result: Some(result), ..Scope::of(results) };
+        if let Some(Skip { reason, .. }) = arguments.fill(&pending, scope, checks)? {
+            return Err(Cause::Options { message: reason });
+        }
+        checks.check(&arguments.value, &[]).map(|()| arguments.value)
     }
 
     /// The same for an element that has passed its conditions.
     fn of_element(
         &self,
-        item: &Reply,
+        item: (usize, &Reply),
         results: &Results<'_>,
-    ) -> Result<Result<Filling, Gap>, Cause> {
-        let (value, arrays) = (self.arguments.value.clone(), self.arguments.arrays.clone());
-        let mut arguments = Filling { value, arrays, ..Filling::default() };
-        let skip =
-            arguments.fill(&self.pending, Scope { results, item: Some(item) }, self.checks)?;
+    ) -> Result<Result<Filling<'a>, Gap>, Cause> {
+        let mut arguments = Filling { left_out: LeftOut::default(), ..self.arguments.clone() };
+        let skip = arguments.fill(
+            &self.pending,
+            Scope { item: Some(item), ..Scope::of(results) },
+            self.checks,
+        )?;
         Ok(skip.map_or(Ok(arguments), |skip| Err(skip.gap)))
     }
 }
 
-impl Filling {
+impl<'a> Filling<'a> {
     /// Has each setter set its parameter. A skip goes before any error, since nothing is sent.
     fn fill(
         &mut self,
-        setters: &[&Setter],
+        setters: &[&'a Setter],
         scope: Scope<'_>,
         step: Checks<'_>,
     ) -> Result<Option<Skip>, Cause> {
         let mut outcome = Ok(None);
         for setter in setters {
-            let (keys, parameter) = (setter.keys(), &*setter.parameter);
+            let (name, parameter) = (setter.name(), &*setter.parameter);
             match evaluate(setter, scope, step) {
                 Ok(Setting::Skip(gap, path)) => return Ok(Some(Skip::for_want_of(path, gap))),
                 Ok(Setting::Value(found, path)) => {
@@ -324,15 +402,44 @@ impl Filling {
                     }
                     self.left_out.cut += found.cut;
                     self.left_out.lacking += found.lacking;
-                    self.value = self.value.with(keys, found.value);
+                    self.left_out.unsure += usize::from(found.undecided > 0);
+                    let value = match setter.inner_keys() {
+                        [] => found.value,
+                        keys => self.value.get(name).unwrap_or_default().with_at(keys, found.value),
+                    };
+                    self.value = self.value.with(&[name], value);
                 }
-                Ok(Setting::LeftOut) if self.value.get(&keys[0]).is_some_and(|it| it.is_null()) => {
-                    self.value = self.value.without(&keys[0]);
+                Ok(Setting::LeftOut) => {
+                    self.unset.push(setter);
+                    if self.value.get(name).is_some_and(|it| it.is_null()) {
+                        self.value = self.value.without(name);
+                    }
                 }
-                Ok(Setting::LeftOut) => {}
                 Err(cause) => outcome = outcome.and(Err(cause)),
             }
         }
-        outcome
+        self.done += setters.len();
+        let mut unset = self.unset.iter().filter(|_| self.done == step.step.setters.len());
+        match unset.find(|it| self.lacks_an_element_of(it)) {
+            None => outcome,
+            Some(setter) => outcome.and(Err(Cause::NoValue {
+                path: setter.written().to_owned(),
+                parameter: Some(setter.parameter.clone()),
+                reason: "without it, an array would lack an element before its last".to_owned(),
+                remedy: Some("`??` can give it another value".to_owned()),
+            })),
+        }
+    }
+
+    /// Whether a `null` still holds the place of an element on the way to what a setter did not set.
+    fn lacks_an_element_of(&self, setter: &Setter) -> bool {
+        let mut value = self.value.get(setter.name());
+        setter.inner_keys().iter().any(|key| {
+            value = value.take().and_then(|it| match key {
+                Key::Name(name) => it.get(name),
+                Key::Index(index) => it.elements()?.into_iter().nth(*index),
+            });
+            key.name().is_none() && value.as_ref().is_some_and(Json::is_null)
+        })
     }
 }

@@ -41,6 +41,7 @@ pub(super) struct Checks<'a> {
     pub setup: &'a Setup<'a>,
     pub step: &'a Step,
     hooks: &'a Hooks,
+    max_symbols: Option<usize>,
     route: Option<Route<'a>>,
     pub read_only: bool,
     has_stand_ins: bool,
@@ -48,16 +49,17 @@ pub(super) struct Checks<'a> {
 
 impl<'a> Checks<'a> {
     pub fn new(setup: &'a Setup<'a>, index: usize) -> Self {
-        let ((step, own), hooks) = (setup.step(index), &setup.recipe.hooks[index]);
+        let ((step, own), hooks) = (setup.step(index), setup.all.hooks(index));
+        let max_symbols = setup.all.run_by(setup.all.caller(index)).0.plan.terms.max_symbols;
         let (route, read_only) = (own.sending.route, own.sending.read_only);
-        Self { setup, step, hooks, route, read_only, has_stand_ins: own.has_stand_ins }
+        Self { setup, step, hooks, max_symbols, route, read_only, has_stand_ins: own.has_stand_ins }
     }
 
     /// Checks the caller's share of the parameters.
     pub fn check_parameters(self, input: &Value) -> Result<(), Cause> {
         let key = |it: &Setter| if it.is_text() { "x-text" } else { "input_map" };
-        let mapped = self.step.setters.iter().map(|it| (&it.keys()[0], key(it)));
-        let mut owned = mapped.chain(self.step.fixed.keys().map(|name| (name, "fixed_params")));
+        let mapped = self.step.setters.iter().map(|it| (it.name(), key(it)));
+        let mut owned = mapped.chain(self.step.fixed.keys().map(|name| (&**name, "fixed_params")));
         if let Some((name, owner)) = owned.find(|(name, _)| input.get(name).is_some()) {
             return Err(wrong(
                 "",
@@ -85,7 +87,7 @@ impl<'a> Checks<'a> {
             return Ok(());
         }
         let arguments = &exact.to_value();
-        if let Some(limit) = self.setup.plan().terms.max_symbols {
+        if let Some(limit) = self.max_symbols {
             check_symbols(arguments, limit)?;
         }
         if let Some(route) = self.route {
@@ -108,10 +110,9 @@ impl<'a> Checks<'a> {
         }
         let is_blank =
             || value.elements().is_some_and(|it| it.is_empty() || it.iter().any(Json::is_null));
-        let (parameter, fields) = mapping.keys().split_first()?;
         let place = self.route.and_then(|route| {
-            let whole = Json::null().with(fields, value.clone());
-            hides(&self.step.tool, route, parameter, &whole)
+            let whole = Json::null().with_at(mapping.inner_keys(), value.clone());
+            hides(&self.step.tool, route, mapping.name(), &whole)
         });
         place.or((mapping.joined && is_blank()).then_some("a list in a string"))
     }

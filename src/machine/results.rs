@@ -2,51 +2,56 @@
 
 use std::collections::HashMap;
 
-use agentbind_core::plan::{Criterion, Output, Schema, Step};
+use agentbind_core::plan::{Output, Plan, Step};
+use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::expression::Expression;
-use agentbind_core::recipe::path::{Facet, INPUT, ITEM, Path, Selector};
+use agentbind_core::recipe::path::{Facet, Function, INPUT, ITEM, Operand, Path, RESULT, Selector};
 
-use super::setup::{Setup, Stop};
+use super::setup::{Given, Setup, Stop};
 use crate::cause::Cause;
 use crate::checked::Checked;
+use crate::evaluate::{Cache, Evaluator, Resolved, Starts, Truth};
 use crate::exact::{self, Exact};
-use crate::hooks::Read;
+use crate::hooks::{Read, Recipe};
 use crate::json::Json;
-use crate::select::{self, Found, Gap, Gather, Lacking, Nothing, Reach, Truth, select};
+use crate::left_out::{LeftOut, ToleratedFailure};
+use crate::select::{Found, Gap, Gather, Lacking, Nothing, Reach};
 use crate::transport::Reply;
-use crate::transport::reply::{is_empty_body, is_foreign_body};
+use crate::transport::reply::Lack;
 
-/// The answer to a condition, given the reply at which its path starts.
-pub(super) fn judge(criterion: &Criterion, reply: &Reply) -> Result<Truth, Cause> {
-    let (Criterion { condition, schema, fields }, path) = (criterion, criterion.path());
-    // An element may be `null` or `""` in its own right, and only then is it read whole.
-    let is_a_value = path.step == INPUT || path.step == ITEM && path.parts.is_empty();
-    let is_readable =
-        |result: &Json| !is_foreign_body(result, fields) && (is_a_value || !is_empty_body(result));
-    select::judge(
-        condition,
-        reply.reach_if(path, &is_readable),
-        schema.as_ref().map(Schema::validator),
-    )
-    .map_err(|reason| Cause::Condition { condition: condition.text.clone(), reason })
+/// The answer to a condition, given what its paths start at.
+pub(super) fn judge(condition: &Condition, starts: &dyn Starts) -> Result<Truth, Cause> {
+    let answer = Evaluator::new(starts).judge(&condition.test);
+    answer.map_err(|reason| Cause::Condition { condition: condition.text.clone(), reason })
 }
 
 /// All that the paths of a run can start at, but for an element.
 pub(super) struct Results<'a> {
     setup: &'a Setup<'a>,
+    recipe: &'a Recipe,
+    /// The index of its first step among all those of the run.
+    first: usize,
+    /// Whether the whole plan runs, so that it has its outputs.
+    is_whole: bool,
     indices: HashMap<&'a str, usize>,
     pub input: Reply,
     /// By the index of their step. The caller gave those of the steps that are not to run.
     pub steps: Vec<Option<Checked>>,
+    cache: Cache,
 }
 
 impl<'a> Results<'a> {
-    pub fn new(setup: &'a Setup<'a>) -> Self {
-        let (plan, given) = (setup.plan(), setup.given);
+    pub fn new(setup: &'a Setup<'a>, (recipe, first): (&'a Recipe, usize), given: &Given) -> Self {
+        let plan = &recipe.plan;
         let indices = plan.steps.iter().enumerate().map(|(index, it)| (&*it.id, index)).collect();
         let mut steps: Vec<_> = plan.steps.iter().map(|_| None).collect();
         given.parents.iter().for_each(|(index, reply)| steps[*index] = Some(reply.clone().into()));
-        Self { setup, indices, input: Reply::of(given.input_with_defaults(plan)), steps }
+        let (input, is_whole) = (Reply::of(given.input_with_defaults(plan)), given.is_whole);
+        Self { setup, recipe, first, is_whole, indices, input, steps, cache: Cache::default() }
+    }
+
+    pub fn plan(&self) -> &'a Plan {
+        &self.recipe.plan
     }
 
     pub fn index_of(&self, id: &str) -> Option<usize> {
@@ -54,7 +59,7 @@ impl<'a> Results<'a> {
     }
 
     pub fn step(&self, id: &str) -> Option<&'a Step> {
-        Some(&self.setup.plan().steps[self.index_of(id)?])
+        Some(&self.plan().steps[self.index_of(id)?])
     }
 
     pub fn get(&self, start: &str) -> Option<&Reply> {
@@ -65,8 +70,32 @@ impl<'a> Results<'a> {
     }
 
     /// The fields of `x-output`, if the whole plan runs.
-    pub fn outputs(&self) -> &'a [Output] {
-        if self.setup.given.is_whole { &self.setup.plan().outputs } else { &[] }
+    fn outputs(&self) -> &'a [Output] {
+        if self.is_whole { &self.plan().outputs } else { &[] }
+    }
+
+    /// Whether any of them reads this step.
+    pub fn outputs_read(&self, id: &str) -> bool {
+        self.outputs().iter().flat_map(|it| it.value.paths()).any(|path| path.step == id)
+    }
+
+    /// The output of a plan that has finished, as the result of the step that ran it.
+    pub fn as_result(&self) -> Result<Reply, Stop> {
+        let named = self.outputs().iter().zip(&self.recipe.read_outputs).map(|(output, read)| {
+            let (value, lack) = self.output(output, read.as_ref())?;
+            Ok((output.name.clone(), (value.reply, lack)))
+        });
+        let steps = self.plan().steps.iter().zip(self.steps.iter().flatten());
+        let mut left_out = LeftOut::default();
+        steps.clone().for_each(|(_, it)| left_out += it.reply.left_out());
+        let mut output = Reply::of_output(match self.outputs().is_empty() {
+            true => {
+                steps.map(|(step, it)| (step.id.clone(), (it.reply.clone(), Lack::None))).collect()
+            }
+            false => named.collect::<Result<_, Stop>>()?,
+        });
+        output.set_left_out(left_out);
+        Ok(output)
     }
 
     /// The results of the steps that ran, with the output unless the run has stopped.
@@ -76,26 +105,41 @@ impl<'a> Results<'a> {
             Ok(Field {
                 name: output.name.clone(),
                 step,
-                value: Some(self.output(output, read.as_ref())?),
+                value: Some(self.output(output, read.as_ref())?.0),
             })
         };
-        let fields = self.outputs().iter().zip(&self.setup.recipe.read_outputs).map(field);
+        let fields = self.outputs().iter().zip(&self.recipe.read_outputs).map(field);
         let (named, outcome) = match stop.map_or_else(|| fields.collect(), Err) {
             Ok(named) => (named, Ok(())),
             Err(stop) => (Vec::new(), Err(stop)),
         };
         let steps = self.steps.into_iter().enumerate().map(|(index, result)| Field {
-            name: self.setup.plan().steps[index].id.clone(),
+            name: self.recipe.plan.steps[index].id.clone(),
             step: Some(index),
-            value: result.filter(|_| self.setup.given.parameters[index].is_some()),
+            value: result.filter(|_| self.setup.steps[index].is_some()),
         });
-        (Outputs { steps: steps.collect(), named }, outcome)
+        (Outputs { steps: steps.collect(), named, tolerated: Vec::new() }, outcome)
     }
 
-    /// The value of a field of `x-output`.
-    fn output(&self, output: &Output, read: Option<&Read>) -> Result<Checked, Stop> {
+    /// What the value that an operand found does not show.
+    fn lack(&self, operand: Option<&Operand>, Found { value, absent, gap, .. }: Found) -> Lack {
+        let is_array = operand.and_then(Operand::plain).is_some() && value.is_array();
+        let hidden = operand.is_some_and(|it| Scope::of(self).hidden_loss(&it.path).is_some());
+        let has_lost = hidden || gap > Some(Gap::Skipped);
+        if !has_lost && absent.is_empty() {
+            return Lack::None;
+        }
+        let elements = value.elements().filter(|_| is_array).map(|all| {
+            let element = |(index, it)| absent.binary_search(&index).is_err().then_some(it);
+            all.into_iter().enumerate().map(element).collect()
+        });
+        Lack::Parts { elements, has_lost }
+    }
+
+    /// The value of a field of `x-output`, and what that does not show.
+    fn output(&self, output: &Output, read: Option<&Read>) -> Result<(Checked, Lack), Stop> {
         let expression = &output.value;
-        let first = &expression.paths[0];
+        let first = &expression.operands[0].path;
         let fail = |reason| {
             let cause = Cause::NoValue {
                 path: expression.text.clone(),
@@ -103,34 +147,46 @@ impl<'a> Results<'a> {
                 reason,
                 remedy: None,
             };
-            Stop { step: self.index_of(&first.step), ..Stop::of_run(cause) }
+            Stop {
+                step: self.index_of(&first.step).map(|it| self.first + it),
+                ..Stop::of_run(cause)
+            }
         };
         if let Some(whole) = whole(output).and_then(|start| self.get(start)) {
-            return Ok(whole.clone().into());
+            return Ok((whole.clone().into(), Lack::None));
         }
         let gather = Gather { lacking: Lacking::Null, ..Gather::default() };
-        let Resolved { path, outcome } = Scope::of(self).resolve(expression, gather, false);
+        let Resolved { operand, path, outcome } =
+            Scope::of(self).resolve(expression, gather, false);
         let has_elements = || {
             let path = path.filter(|it| it.selectors().next().is_some_and(Selector::is_wildcard));
-            path.and_then(|it| self.get(&it.step)).is_some_and(Reply::has_value)
+            let own = path.filter(|path| operand.is_some_and(|it| it.path.offset == path.offset));
+            own.and_then(|it| self.get(&it.step)).is_some_and(Reply::has_value)
         };
-        let reply = Reply::of(match outcome {
-            Ok(found) => found.value,
+        let of_no_elements = || match operand.and_then(|it| it.function.as_ref()) {
+            None => Json::array([]),
+            Some(Function::Length) => serde_json::json!(0).into(),
+            Some(_) => Json::null(),
+        };
+        let (value, lack) = match outcome {
+            Ok(found) => (found.value.clone(), self.lack(operand, found)),
             Err(Nothing::Misfit(reason)) => return Err(fail(reason)),
             // Every element was tolerated, and so left out.
-            Err(Nothing::Gap(_)) if has_elements() => Json::array([]),
-            Err(_) => Json::null(),
-        });
+            Err(Nothing::Gap(gap)) if has_elements() => (of_no_elements(), Lack::Gap(gap)),
+            Err(Nothing::Gap(gap)) => (Json::null(), Lack::Gap(gap)),
+            Err(_) => (Json::null(), Lack::Absent),
+        };
+        let reply = Reply::of(value);
         let typed = read.map_or(Ok(None), |read| read(&reply.json, None)).map_err(|error| {
             fail(format!("what is there does not fit the output `{}`: {error}", output.name))
         })?;
-        Ok(Checked { reply, typed })
+        Ok((Checked { reply, typed }, lack))
     }
 }
 
 /// The step or the input that a field of `x-output` is all of, if there is one.
 fn whole(Output { value, .. }: &Output) -> Option<&str> {
-    let [path] = &value.paths[..] else { return None };
+    let [Operand { path, function: None, .. }] = &value.operands[..] else { return None };
     (path.parts.is_empty() && path.facet == Facet::Value && value.fallback.is_none())
         .then_some(&path.step)
 }
@@ -139,78 +195,60 @@ fn whole(Output { value, .. }: &Output) -> Option<&str> {
 #[derive(Clone, Copy)]
 pub(super) struct Scope<'a> {
     pub results: &'a Results<'a>,
-    pub item: Option<&'a Reply>,
-}
-
-/// What an expression gives.
-pub(super) struct Resolved<'p> {
-    /// The path that decided that. `None` if the literal did.
-    pub path: Option<&'p Path>,
-    pub outcome: Result<Found, Nothing>,
+    /// `$index` and `$item`.
+    pub item: Option<(usize, &'a Reply)>,
+    /// In an undo, the result of the call that it takes back.
+    pub result: Option<&'a Reply>,
 }
 
 impl<'a> Scope<'a> {
     pub fn of(results: &'a Results<'a>) -> Self {
-        Self { results, item: None }
+        Self { results, item: None, result: None }
     }
 
     /// What the path starts at, if that is known yet.
     pub fn start(self, path: &Path) -> Option<&'a Reply> {
-        if path.step == ITEM { self.item } else { self.results.get(&path.step) }
+        match &*path.step {
+            ITEM => self.item.map(|it| it.1),
+            RESULT => self.result,
+            start => self.results.get(start),
+        }
     }
 
     pub fn knows(self, expression: &Expression) -> bool {
-        expression.paths.iter().all(|path| self.start(path).is_some())
+        expression.paths().all(|path| self.start(path).is_some())
     }
 
-    /// The first value that is neither nothing nor `null`, or else what the last path finds.
-    ///
-    /// A path with a `?` at its end leaves out each element that would otherwise stop the run or be
-    /// made `null`. That includes a `null` unless it `takes_null`.
+    /// See [`Evaluator::resolve`].
     pub fn resolve<'p>(
         self,
         expression: &'p Expression,
         gather: Gather,
         takes_null: bool,
     ) -> Resolved<'p> {
-        let (mut last, mut gap) = (None, None::<(Gap, _)>);
-        for path in &expression.paths {
-            let reply = self.start(path).expect("a path is followed only once its start is known");
-            let gather = match path.optional_value {
-                Some(_) => {
-                    Gather { lacking: Lacking::LeaveOut, refuses_null: !takes_null, ..gather }
-                }
-                None => gather,
-            };
-            let resolved =
-                Resolved { path: Some(path), outcome: select(path, reply.reach(path), gather) };
-            match resolved.outcome {
-                Ok(Found { ref value, .. }) if value.is_null() => {}
-                Err(Nothing::Absent(_)) => {}
-                Err(Nothing::Gap(_)) if path.optional_step.is_some() => {}
-                Err(Nothing::Gap(reason)) => {
-                    gap = gap.filter(|(worst, _)| *worst >= reason).or(Some((reason, path)));
-                }
-                // A fallback is for what is missing, and must not cover up what is damaged.
-                _ => return resolved,
-            }
-            last = Some(resolved);
-        }
-        match (&expression.fallback, gap) {
-            (Some(literal), _) => {
-                let found = Found { value: (&literal.value).into(), ..Found::default() };
-                Resolved { path: None, outcome: Ok(found) }
-            }
-            (None, Some((reason, path))) => {
-                Resolved { path: Some(path), outcome: Err(Nothing::Gap(reason)) }
-            }
-            (None, None) => last.expect("an expression has a path"),
-        }
+        Evaluator::new(&self).resolve(expression, gather, takes_null)
     }
 
     /// The same for `x-for-each`.
     pub fn resolve_elements(self, each: &Expression) -> Resolved<'_> {
         self.resolve(each, Gather::default(), false)
+    }
+
+    /// Each part of an inner recipe's output at which a path ends, by the number of its element
+    /// under a wildcard. A part of a value inside that output is none.
+    pub fn inner_ends(self, path: &Path, found: &Found) -> Vec<(usize, &'a Reply, &'a Lack)> {
+        let is_inner = path.step == ITEM
+            || self.results.step(&path.step).is_some_and(|it| it.inner().is_some());
+        let Some(start) = self.start(path).filter(|it| is_inner && it.has_more_than_a_value())
+        else {
+            return Vec::new();
+        };
+        let ways = if path.has_wildcard() { &found.kept[..] } else { &[Vec::new()] };
+        let end = |(number, way): (usize, &Vec<usize>)| {
+            let (reply, lack) = start.part_at(&path.parts, way, self.item.map(|it| it.0))?;
+            Some((number, reply, lack))
+        };
+        ways.iter().enumerate().filter_map(end).collect()
     }
 
     /// Each element with no result that a path takes as `null`, since it reads a fan-out whole.
@@ -222,11 +260,23 @@ impl<'a> Scope<'a> {
             _ => None,
         })
     }
+}
 
-    /// The step with a failed or undecided element that a path to many results does not show: it is
-    /// `null` among them, or a wildcard left it out on the way to their fan-out.
-    pub fn hidden_loss(self, path: &'a Path) -> Option<&'a str> {
-        if self.gaps_within(path).any(|(_, gap)| gap > Gap::Skipped) {
+impl Starts for Scope<'_> {
+    fn reply(&self, path: &Path) -> &Reply {
+        self.start(path).expect("a path is followed only once its start is known")
+    }
+
+    fn element(&self) -> Option<(usize, &Cache)> {
+        self.item.map(|(index, _)| (index, &self.results.cache))
+    }
+
+    /// It is `null` among them, or a wildcard left it out on the way to their fan-out.
+    fn hidden_loss<'p>(&'p self, path: &'p Path) -> Option<&'p str> {
+        let ends = self.inner_ends(path, &Found::default());
+        if self.gaps_within(path).any(|(_, gap)| gap > Gap::Skipped)
+            || ends.iter().any(|(_, reply, lack)| reply.has_lost(lack))
+        {
             return Some(&path.step);
         }
         let mut path = path;
@@ -248,6 +298,8 @@ pub struct Outputs {
     steps: Vec<Field>,
     /// The fields of `x-output`.
     named: Vec<Field>,
+    /// The driver fills this in, since it knows the secrets that a cause must not show.
+    pub(crate) tolerated: Vec<ToleratedFailure>,
 }
 
 struct Field {
@@ -255,6 +307,21 @@ struct Field {
     /// The step whose whole result it is.
     step: Option<usize>,
     value: Option<Checked>,
+}
+
+impl Checked {
+    /// The result of a step that ran a recipe, given the function that makes that one's output.
+    #[doc(hidden)]
+    pub fn output<T>(self, finish: fn(&mut Outputs) -> T) -> T {
+        let field = |(name, reply): (&str, &Reply)| Field {
+            name: name.to_owned(),
+            step: None,
+            value: Some(reply.clone().into()),
+        };
+        // It takes from one of the two, by whether the recipe has `x-output`.
+        let [steps, named] = [(); 2].map(|()| self.reply.output_fields().map(field).collect());
+        finish(&mut Outputs { steps, named, tolerated: Vec::new() })
+    }
 }
 
 impl Outputs {

@@ -2,7 +2,8 @@
 //!
 //! The steps have one fixed order: each after those that it depends on, and otherwise as written.
 //! Reads that follow each other in it overlap. A write waits for every step before it, and every
-//! step after it waits for the write, so no timing decides what a server sees first.
+//! step after it waits for the write, so no timing decides what a server sees first. A step that
+//! needs approval counts as a write.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -34,7 +35,7 @@ impl Schedule {
             (ranks[index], rank) = (rank, rank + 1);
             let Some(parents) = parents[index].as_mut() else { continue };
             parents.extend(last_write);
-            if read_only(index) == Some(true) {
+            if read_only(index) == Some(true) && plan.steps[index].approve.is_none() {
                 reads.push(index);
             } else {
                 parents.append(&mut reads);

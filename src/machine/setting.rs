@@ -5,20 +5,21 @@
 use crate::json::Json;
 use crate::select::{Found, Gather, Nothing};
 use crate::select::{Gap, kind};
-use agentbind_core::plan::{Setter, Source};
+use agentbind_core::plan::{Action, Setter, Source};
 use agentbind_core::recipe::expression::Expression;
-use agentbind_core::recipe::path::Path;
+use agentbind_core::recipe::path::{Function, Operand, Path};
 use agentbind_core::recipe::query::Unwritable;
 use agentbind_core::recipe::template::Template;
 use serde_json::json;
 
 use super::checks::Checks;
-use super::results::{Resolved, Scope};
+use super::results::Scope;
 use crate::cause::Cause;
+use crate::evaluate::Resolved;
 
 /// What a setter makes of its parameter.
 pub(super) enum Setting<'p> {
-    /// It has this value, from this path unless a literal or a text gave it.
+    /// It has this value, from this path unless a literal, a function or a text gave it.
     Value(Found, Option<&'p Path>),
     LeftOut,
     /// There is no call, since this path reads a step or an element that has no result.
@@ -45,19 +46,26 @@ fn value<'p>(
     let refuses_null =
         !mapping.nullable_elements || step.hides(mapping, &json!([null]).into()).is_some();
     let gather = Gather { refuses_null, limit: step.step.limit_of_paths(), ..Gather::default() };
-    let Resolved { path, outcome } = scope.resolve(expression, gather, !refuses_null);
-    let missing = Missing { mapping, expression, path };
+    let Resolved { operand, path, outcome } = scope.resolve(expression, gather, !refuses_null);
+    let missing = Missing { mapping, expression, operand, path };
     let mut found = match outcome {
         Ok(found) => found,
         Err(nothing) => return missing.nothing(nothing, scope),
     };
-    // Its `null` would pass for a result, and might clear what a server holds.
-    if let Some((step, (index, gap))) =
-        path.and_then(|path| Some((&path.step, scope.gaps_within(path).next()?)))
+    missing.refuse_gaps(scope)?;
+    let whole = operand.filter(|it| matches!(it.function, None | Some(Function::Value)));
+    if let Some(Operand { path, .. }) = whole.filter(|_| step.step.action != Action::Data)
+        && let Some(hole) = scope.inner_ends(path, &found).iter().find_map(|it| it.1.hole(it.2))
     {
-        let remedy = format!("with `{step}[*]` such elements would be left out");
-        return Err(missing.stop(format!("`{step}[{index}]` {}", gap.words()), Some(remedy)));
+        let reason = format!(
+            "its `{}` is nothing, which would be sent as `null`",
+            hole.trim_start_matches('.')
+        );
+        return Err(
+            missing.stop(reason, Some("map the fields that are needed one by one".to_owned()))
+        );
     }
+    let path = operand.and_then(Operand::plain);
     let value = &found.value;
     if value.is_null() && !mapping.nullable {
         return missing.value("it is null, and no schema of the parameter allows that".to_owned());
@@ -94,10 +102,12 @@ fn text<'p>(
     template: &'p Template,
     scope: Scope<'_>,
 ) -> Result<Setting<'p>, Cause> {
-    let (mut texts, mut otherwise) = (Vec::new(), None);
+    let (mut texts, mut otherwise, mut undecided) = (Vec::new(), None, 0);
     for expression in template.expressions() {
-        let Resolved { path, outcome } = scope.resolve(expression, Gather::default(), false);
-        let missing = Missing { mapping, expression, path };
+        let Resolved { operand, path, outcome } =
+            scope.resolve(expression, Gather::default(), false);
+        let missing = Missing { mapping, expression, operand, path };
+        undecided += outcome.as_ref().map_or(0, |found| found.undecided);
         let setting = match outcome.map(|found| found.value) {
             Err(nothing) => missing.nothing(nothing, scope),
             Ok(value) if value.is_null() => missing.value("it is null".to_owned()),
@@ -105,10 +115,13 @@ fn text<'p>(
                 let reason = "and text takes a string, a number or a boolean";
                 Err(missing.stop(format!("it is {}, {reason}", kind(&value)), None))
             }
-            Ok(value) => {
-                texts.extend(value.joined());
-                continue;
-            }
+            Ok(value) => match missing.refuse_gaps(scope) {
+                Err(cause) => Err(cause),
+                Ok(()) => {
+                    texts.extend(value.joined());
+                    continue;
+                }
+            },
         };
         // A skip goes before a stop, and a stop before leaving the parameter out.
         match setting {
@@ -117,7 +130,8 @@ fn text<'p>(
             _ => otherwise = Some(setting),
         }
     }
-    let filled = || Found { value: Json::string(&template.fill(texts)), ..Found::default() };
+    let filled =
+        || Found { value: Json::string(&template.fill(texts)), undecided, ..Found::default() };
     otherwise.unwrap_or_else(|| Ok(Setting::Value(filled(), None)))
 }
 
@@ -125,10 +139,20 @@ fn text<'p>(
 struct Missing<'m, 'p> {
     mapping: &'m Setter,
     expression: &'p Expression,
+    operand: Option<&'p Operand>,
     path: Option<&'p Path>,
 }
 
 impl<'p> Missing<'_, 'p> {
+    /// In a fan-out that is read whole, the `null` of an element with no result would pass for one,
+    /// and might clear what a server holds.
+    fn refuse_gaps(&self, scope: Scope<'_>) -> Result<(), Cause> {
+        let first = self.path.and_then(|path| Some((&path.step, scope.gaps_within(path).next()?)));
+        let Some((step, (index, gap))) = first else { return Ok(()) };
+        let remedy = format!("with `{step}[*]` such elements would be left out");
+        Err(self.stop(format!("`{step}[{index}]` {}", gap.words()), Some(remedy)))
+    }
+
     fn nothing(&self, nothing: Nothing, scope: Scope<'_>) -> Result<Setting<'p>, Cause> {
         let (path, optional) = (self.path.expect("a literal is a value"), self.mapping.optional);
         let is_not_given = |name| scope.results.input.json.get(name).is_none();
@@ -151,10 +175,10 @@ impl<'p> Missing<'_, 'p> {
     /// The run stops, unless a `?` has the parameter left out.
     fn value(&self, reason: String) -> Result<Setting<'p>, Cause> {
         let (parameter, optional) = (&self.mapping.parameter, self.mapping.optional);
-        let remedy = match self.path {
-            Some(path) if optional && path.optional_value.is_some() => return Ok(Setting::LeftOut),
-            Some(path) if optional => {
-                format!("with `{}?` the call would be sent without `{parameter}`", path.text)
+        let remedy = match self.operand {
+            Some(operand) if optional && operand.is_optional => return Ok(Setting::LeftOut),
+            Some(operand) if optional => {
+                format!("with `{}?` the call would be sent without `{parameter}`", operand.text)
             }
             Some(_) => format!(
                 "`{parameter}` is required, so `?` cannot leave it out, but `??` can give it another value"

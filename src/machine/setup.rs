@@ -1,13 +1,13 @@
 //! What a driver and the machine tell each other: the terms of a run, its calls, and why it stops.
 
 use agentbind_core::plan::{Plan, Step};
-use agentbind_core::recipe::Protocol;
 use agentbind_core::recipe::route::Route;
+use agentbind_core::recipe::{DEEPEST_RECIPE, Protocol};
 
+use super::steps::Steps;
 use crate::cause::Cause;
 use crate::checked::Checked;
 use crate::exact::Map;
-use crate::hooks::Recipe;
 use crate::json::Json;
 use crate::paging::{PageRequest, Pager};
 use crate::transport::Reply;
@@ -15,7 +15,7 @@ use crate::transport::Reply;
 /// All that is fixed for a run.
 #[derive(Clone)]
 pub(crate) struct Setup<'a> {
-    pub recipe: &'a Recipe,
+    pub all: &'a Steps,
     pub given: &'a Given,
     /// By the index of their step. `None` for one that is not to run.
     pub steps: Vec<Option<StepSetup<'a>>>,
@@ -27,6 +27,8 @@ pub(crate) struct Setup<'a> {
     /// Whether a write waits for all earlier steps, and all later ones for it. Without that, the
     /// machine asks for every call whose arguments are known, which serves to look ahead.
     pub is_ordered: bool,
+    /// Whether it is a replay that works out the undo of each call. No result is then checked.
+    pub is_undoing: bool,
 }
 
 /// How one step is sent.
@@ -55,7 +57,7 @@ pub struct Sending<'a> {
 /// What the caller supplies.
 #[derive(Default)]
 pub(crate) struct Given {
-    /// The parameters for each step. `None` for a step that is not to run.
+    /// The parameters for each of the recipe's own steps. `None` for a step that is not to run.
     pub parameters: Vec<Option<Json>>,
     /// What `$input` is, less its defaults.
     pub input: Json,
@@ -70,6 +72,15 @@ pub(crate) struct Given {
 }
 
 impl Given {
+    /// For a whole plan, from an object that has its own inputs beside the ids of its steps.
+    pub fn whole(plan: &Plan, input: Json) -> Self {
+        let mut fields = input.fields().or(input.is_null().then(Map::new));
+        let mut take = |step: &Step| fields.as_mut().and_then(|it| it.shift_remove(&step.id));
+        let parameters = plan.steps.iter().map(|it| Some(take(it).unwrap_or_default())).collect();
+        let input = fields.map_or(input, Json::object);
+        Self { parameters, input, is_whole: true, ..Self::default() }
+    }
+
     /// What `$input` is.
     pub fn input_with_defaults(&self, plan: &Plan) -> Json {
         let (Some(input), Some(given)) = (&plan.input, self.input.fields()) else {
@@ -83,10 +94,6 @@ impl Given {
 }
 
 impl<'a> Setup<'a> {
-    pub fn plan(&self) -> &'a Plan {
-        &self.recipe.plan
-    }
-
     /// The same run, for a machine that asks for every call which it can.
     pub fn looking_ahead(&self) -> Self {
         Self { is_ordered: false, overlap: usize::MAX, ..self.clone() }
@@ -94,7 +101,7 @@ impl<'a> Setup<'a> {
 
     /// A step that is to run, and how it is sent.
     pub fn step(&self, index: usize) -> (&'a Step, StepSetup<'a>) {
-        (&self.plan().steps[index], self.steps[index].expect("only a step that runs makes calls"))
+        (&self.all[index], self.steps[index].expect("only a step that runs makes calls"))
     }
 
     pub fn is_polled(&self, index: usize) -> bool {
@@ -114,12 +121,41 @@ pub(crate) struct Call {
     pub step: usize,
     pub element: Option<usize>,
     pub arguments: Json,
+    /// Set by a driver if an earlier attempt may have taken effect, or if the outcome lacks a secret.
+    /// `x-tolerate: [failed]` covers neither.
+    pub is_suspect: bool,
+    pub(super) frame: usize,
+    pub(super) within: Within,
     pub(super) pager: Option<Box<Pager>>,
+}
+
+/// The calls of a step, which a person is to approve before the first is made.
+pub(crate) struct Proposal {
+    pub step: usize,
+    pub within: Within,
+    pub text: String,
+    /// The arguments of each, with its element.
+    pub calls: Vec<(Position, Json)>,
+    pub(super) frame: usize,
+}
+
+impl Proposal {
+    pub fn stop(&self, cause: Cause) -> Stop {
+        Stop::at(self.step)(cause).within(self.within)
+    }
+}
+
+/// What would take back a call, or a run of an inner recipe, that has ended.
+pub(crate) struct Undo {
+    pub step: usize,
+    pub position: Position,
+    pub call: Result<Call, Cause>,
 }
 
 impl Call {
     pub fn position(&self) -> Position {
-        Position { element: self.element, page: self.pager.as_ref().map(|pager| pager.page) }
+        let page = self.pager.as_ref().map(|pager| pager.page);
+        Position { within: self.within, element: self.element, page }
     }
 
     pub fn stop(&self, cause: Cause) -> Stop {
@@ -130,6 +166,7 @@ impl Call {
 /// Which of the calls of its step a call is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Position {
+    pub within: Within,
     /// From 0.
     pub element: Option<usize>,
     /// From 1.
@@ -138,11 +175,60 @@ pub(crate) struct Position {
 
 impl Position {
     pub fn element(index: usize) -> Self {
-        Self { element: Some(index), page: None }
+        Self { element: Some(index), ..Self::default() }
+    }
+
+    /// The id of its step with each element in it, as in `repos[2]/hooks[0]`.
+    pub fn name(self, id: &str) -> String {
+        self.within.name(id) + &self.element.map(|it| format!("[{it}]")).unwrap_or_default()
+    }
+
+    /// That of all the pages of its element.
+    pub fn of_all_pages(self) -> Self {
+        Self { page: None, ..self }
     }
 
     pub fn is_later_page(self) -> bool {
         self.page > Some(1)
+    }
+}
+
+/// Which run of an inner recipe a call is part of: the element of each step around it, from the outermost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Within([u32; DEEPEST_RECIPE]);
+
+impl Within {
+    pub fn of(elements: impl IntoIterator<Item = Option<usize>>) -> Self {
+        elements.into_iter().enumerate().fold(Self::default(), |it, (level, at)| it.with(level, at))
+    }
+
+    pub fn with(mut self, level: usize, element: Option<usize>) -> Self {
+        if let Some(slot) = self.0.get_mut(level) {
+            *slot = element.map_or(0, |it| u32::try_from(it).unwrap_or(u32::MAX).saturating_add(1));
+        }
+        self
+    }
+
+    pub fn element(self, level: usize) -> Option<usize> {
+        Some(self.0.get(level)?.checked_sub(1)? as usize)
+    }
+
+    /// As far as the last step that fans out.
+    pub fn elements(self) -> Vec<Option<usize>> {
+        let count = self.0.iter().rposition(|&it| it > 0).map_or(0, |last| last + 1);
+        (0..count).map(|level| self.element(level)).collect()
+    }
+
+    /// The id of a step with these elements in it, as in `repos[2]/create`.
+    pub fn name(self, id: &str) -> String {
+        let name = |(level, id): (usize, &str)| match self.element(level) {
+            Some(element) => format!("{id}[{element}]"),
+            None => id.to_owned(),
+        };
+        match self == Self::default() {
+            true => id.to_owned(),
+            false => id.split('/').enumerate().map(name).collect::<Vec<_>>().join("/"),
+        }
     }
 }
 
@@ -166,10 +252,15 @@ impl Stop {
     pub fn in_call(step: usize, position: Position) -> impl Fn(Cause) -> Self {
         move |cause| Self { step: Some(step), position, cause: cause.into() }
     }
+
+    /// Says in which run of its recipe it is, unless one further in has.
+    pub fn within(mut self, within: Within) -> Self {
+        self.position.within = self.position.within.max(within);
+        self
+    }
 }
 
 /// What the machine has done on its own, for a driver to report.
-#[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Progress {
     /// The step's turn has come, and this many of its elements get a call.
     Started {
@@ -178,12 +269,14 @@ pub(crate) enum Progress {
     },
     Skipped {
         step: usize,
+        within: Within,
         reason: String,
     },
+    /// The failure is that of a step inside this one, if this one runs a recipe.
     Tolerated {
         step: usize,
-        element: Option<usize>,
-        status: Option<u16>,
+        position: Position,
+        failure: Stop,
     },
     Page {
         step: usize,
@@ -198,5 +291,7 @@ pub(crate) enum Progress {
     },
     Finished {
         step: usize,
+        within: Within,
+        reply: Reply,
     },
 }

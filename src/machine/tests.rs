@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use agentbind_core::plan::{Criterion, Plan, Setter, Source, Step, ToolInfo};
+use agentbind_core::plan::{Plan, Setter, Source, Step, ToolInfo};
 use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::expression::Expression;
 use serde_json::{Value, json};
 
-use super::{Call, Given, Machine, Next, Outcome, Sending, Setup, StepSetup, Verdict};
+use super::{Call, Given, Machine, Next, Outcome, Sending, Setup, StepSetup, Steps, Verdict};
 use crate::hooks::{Hooks, Recipe};
 use crate::json::Json;
 use crate::transport::{Error, Reply};
@@ -42,13 +42,14 @@ fn with_machine<T>(steps: &[Step], test: impl FnOnce(Machine<'_>) -> T) -> T {
         Some(StepSetup { sending, until: None, has_stand_ins: false })
     };
     test(Machine::new(&Setup {
-        recipe: &Recipe { plan, hooks, read_outputs: Vec::new() },
+        all: &Steps::of(&Arc::new(Recipe { plan, hooks, read_outputs: Vec::new() })),
         given: &Given { parameters, input: json!({}).into(), is_whole: true, ..Given::default() },
         steps: steps.iter().map(set_up).collect(),
         secrets: &[],
         overlap: 8,
         max_calls: 100,
         is_ordered: true,
+        is_undoing: false,
     }))
 }
 
@@ -134,7 +135,7 @@ fn the_earliest_failure_counts_whenever_it_arrives() {
 #[test]
 fn a_poll_is_handed_back_until_its_condition_holds() {
     let condition = Condition::parse("job.state == \"done\"").unwrap();
-    let until = vec![Criterion { condition, schema: None, fields: Vec::new() }];
+    let until = vec![condition];
     let steps = [Step { until, ..read("job") }, mapping(read("next"), 0, "job.state")];
     with_machine(&steps, |mut machine| {
         let mut call = only_call(&mut machine);

@@ -78,9 +78,9 @@ pub struct StepInfo {
     pub id: &'static str,
     /// What it does.
     pub description: &'static str,
-    /// The name of the tool that it calls.
+    /// The name of the tool that it calls, or `agent:<name>`, `recipe:<id>` or `builtin:data`.
     pub tool: &'static str,
-    /// How the call travels: the manifest's `transport`.
+    /// How the call travels: the manifest's `transport`. It says nothing of a recipe or of data.
     pub protocol: Protocol,
     /// Who pays for a language model that it uses.
     pub external_call: ExternalCall,
@@ -108,6 +108,10 @@ pub struct StepInfo {
     /// The only parameters that the caller may give, if the recipe has `x-input`: the required ones
     /// that nothing sets, and those of `x-open`.
     pub open: Option<&'static [&'static str]>,
+    /// The text with which a person is asked to approve its calls: `x-approve`.
+    pub approve: Option<&'static str>,
+    /// The call that takes back one of its own: `x-undo`.
+    pub undo: Option<UndoInfo>,
     /// The text of a JSON object, or empty.
     #[doc(hidden)]
     pub fixed_params: &'static str,
@@ -120,10 +124,7 @@ impl StepInfo {
     ///
     /// Only if the generated bindings were edited, so that these are no longer a JSON object.
     pub fn fixed_params(&self) -> Map<String, Value> {
-        match self.fixed_params {
-            "" => Map::new(),
-            text => serde_json::from_str(text).expect("the build wrote `fixed_params` as JSON"),
-        }
+        object(self.fixed_params)
     }
 
     #[doc(hidden)]
@@ -144,9 +145,48 @@ impl StepInfo {
         until: &[],
         tolerate: &[],
         open: None,
-
+        approve: None,
+        undo: None,
         fixed_params: "",
     };
+}
+
+/// A step's `x-undo`.
+#[derive(Clone, Copy, Debug)]
+pub struct UndoInfo {
+    /// The name of the tool that it calls.
+    pub tool: &'static str,
+    /// How the call travels.
+    pub protocol: Protocol,
+    /// The parameters that come from paths.
+    pub input_map: &'static [Mapping],
+    /// The parameters that are text with paths in it: `x-text`.
+    pub text: &'static [Mapping],
+    /// The text of a JSON object, or empty.
+    #[doc(hidden)]
+    pub fixed_params: &'static str,
+}
+
+impl UndoInfo {
+    /// The parameters that never change.
+    ///
+    /// # Panics
+    ///
+    /// Only if the generated bindings were edited, so that these are no longer a JSON object.
+    pub fn fixed_params(&self) -> Map<String, Value> {
+        object(self.fixed_params)
+    }
+
+    #[doc(hidden)]
+    pub const DEFAULT: Self =
+        Self { tool: "", protocol: Protocol::Mcp, input_map: &[], text: &[], fixed_params: "" };
+}
+
+fn object(fixed_params: &str) -> Map<String, Value> {
+    match fixed_params {
+        "" => Map::new(),
+        text => serde_json::from_str(text).expect("the build wrote `fixed_params` as JSON"),
+    }
 }
 
 /// An entry of a step's `input_map` or `x-text`.

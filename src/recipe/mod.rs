@@ -12,10 +12,12 @@ pub(crate) mod tool;
 
 pub use agentbind_core::plan::Step;
 pub use agentbind_core::recipe::{ExternalCall, Market, Status, Tier, Tolerated};
-pub use info::{Mapping, OutputInfo, RecipeInfo, StepInfo};
+pub use info::{Mapping, OutputInfo, RecipeInfo, StepInfo, UndoInfo};
 
+pub use crate::approval::{Approval, Decision, Outcome, ProposedCall};
 pub use crate::cause::Cause;
 pub use crate::driver::Remaining;
 pub use crate::driver::event::Event;
 pub use crate::driver::until::Until;
 pub use crate::error::Error;
+pub use crate::left_out::ToleratedFailure;

@@ -10,13 +10,17 @@ use agentbind_core::plan;
 use serde_json::Value;
 
 use crate::Client;
+use crate::approval::{Approval, Decision, Outcome, ProposedCall};
+use crate::cause::Cause;
 use crate::driver::event::Event;
 use crate::driver::until::Until;
 use crate::driver::{self, Job, Remaining};
 use crate::error::Error;
 use crate::exact::{self, Exact, Map};
 use crate::hooks::Recipe;
+use crate::journal::history::History;
 use crate::json::Json;
+use crate::left_out::ToleratedFailure;
 use crate::lock::lock;
 use crate::machine::Outputs;
 use crate::secret::{Credential, find_stand_in};
@@ -42,13 +46,21 @@ use crate::transport::{Boxed, Reply};
 pub struct Run<'a, T, Step = String> {
     job: Job<'a>,
     signal: Option<Boxed<'a, ()>>,
-    finish: Box<dyn FnOnce(&mut Outputs) -> T + Send + 'a>,
+    finish: Finish<'a, T>,
     steps: PhantomData<fn(Step)>,
 }
 
+/// Makes what the caller gets of how the run ended.
+type Finish<'a, T> = Box<dyn FnOnce(Result<&mut Outputs, Error>) -> Result<T, Error> + Send + 'a>;
+
 impl<'a, T: 'a, Step> Run<'a, T, Step> {
     pub(super) fn new(job: Job<'a>, finish: fn(&mut Outputs) -> T) -> Self {
-        Self { job, signal: None, finish: Box::new(finish), steps: PhantomData }
+        Self {
+            job,
+            signal: None,
+            finish: Box::new(move |ended| ended.map(finish)),
+            steps: PhantomData,
+        }
     }
 
     /// Keeps a journal of the calls in this file, and goes on from it if it exists.
@@ -173,13 +185,73 @@ impl<'a, T: 'a, Step> Run<'a, T, Step> {
     /// The replies are in file order, by step id. That of a tool that is called on its own is
     /// `replies[0]`.
     pub fn with_replies(self) -> Run<'a, (T, Map<Reply>), Step> {
-        let Self { mut job, signal, finish, steps } = self;
-        job.options.wants_replies = true;
-        let finish = Box::new(move |outputs: &mut Outputs| {
-            let replies = outputs.replies();
-            (finish(outputs), replies)
+        let mut run = self.with(Outputs::replies);
+        run.job.options.wants_replies = true;
+        run
+    }
+
+    /// Also gives each step and element whose failure `x-tolerate` covered, with the cause.
+    pub fn with_tolerated(self) -> Run<'a, (T, Vec<ToleratedFailure>), Step> {
+        self.with(|outputs| outputs.tolerated.clone())
+    }
+
+    fn with<More: Default + 'a>(self, more: fn(&Outputs) -> More) -> Run<'a, (T, More), Step> {
+        let Self { job, signal, finish, steps } = self;
+        let finish: Finish<'a, _> = Box::new(move |ended| {
+            let more = ended.as_deref().map(more).unwrap_or_default();
+            Ok((finish(ended)?, more))
         });
         Run { job, signal, finish, steps }
+    }
+
+    /// Has `handler` decide each [`Approval`] that the state file has no decision for.
+    ///
+    /// It should ask a person. With `None` the run waits, as it does without a handler.
+    pub fn approve_with<F>(mut self, handler: impl FnMut(Approval) -> F + Send + 'a) -> Self
+    where
+        F: Future<Output = Option<Decision>> + Send + 'a,
+    {
+        self.job.options.approver = Some(Box::new((Mutex::new(handler), PhantomData::<fn() -> F>)));
+        self
+    }
+
+    /// Gives an [`Outcome`], so that waiting for an approval is not among the errors.
+    pub fn or_waiting(self) -> Run<'a, Outcome<T>, Step> {
+        let Self { job, signal, finish, steps } = self;
+        let finish: Finish<'a, _> = Box::new(move |ended| match finish(ended) {
+            Ok(output) => Ok(Outcome::Finished(output)),
+            Err(error) => match error.cause() {
+                Cause::Waiting(approval) => Ok(Outcome::Waiting(Approval::clone(approval))),
+                _ => Err(error),
+            },
+        });
+        Run { job, signal, finish, steps }
+    }
+
+    /// In place of running, sends the `x-undo` of each write that the [state file](Self::state_file)
+    /// holds, latest first. The input must be the one that made those writes.
+    ///
+    /// The [`History`] says of each write whether it was [taken back](crate::history::PastCall::undo) or has no undo.
+    /// A write in doubt is taken back if you [assume it done](Self::assume_done), and passed over if you
+    /// say with [`repeat`](Self::repeat) that it had no effect.
+    /// To call this again goes on where it stopped. A run that has been undone is not resumed.
+    ///
+    /// # Errors
+    ///
+    /// An undo cannot be made or has failed, or a write's outcome is unknown. The error has the history too.
+    pub fn undo(mut self) -> impl Future<Output = Result<History, Error>> + Send + 'a {
+        self.job.options.is_undoing = true;
+        start_undo(self.job, self.signal)
+    }
+
+    /// The calls that [`undo`](Self::undo) would make, in order. Nothing is sent or written.
+    ///
+    /// # Errors
+    ///
+    /// It would stop before its first call.
+    pub fn dry_undo(mut self) -> Result<Vec<ProposedCall>, Error> {
+        self.job.options.is_undoing = true;
+        driver::rehearse_undo(&self.job)
     }
 }
 
@@ -189,7 +261,12 @@ impl<'a, T: 'a, Step> IntoFuture for Run<'a, T, Step> {
 
     fn into_future(self) -> Self::IntoFuture {
         let (running, finish) = (start(self.job, self.signal), self.finish);
-        Box::pin(async move { running.await.map(|mut outputs| finish(&mut outputs)) })
+        Box::pin(async move {
+            match running.await {
+                Ok(mut outputs) => finish(Ok(&mut outputs)),
+                Err(error) => finish(Err(error)),
+            }
+        })
     }
 }
 
@@ -199,6 +276,13 @@ pub(super) fn start<'a>(
     signal: Option<Boxed<'a, ()>>,
 ) -> Boxed<'a, Result<Outputs, Error>> {
     Box::pin(driver::run(job, signal))
+}
+
+fn start_undo<'a>(
+    job: Job<'a>,
+    signal: Option<Boxed<'a, ()>>,
+) -> Boxed<'a, Result<History, Error>> {
+    Box::pin(driver::undo(job, signal))
 }
 
 impl<T, Step> fmt::Debug for Run<'_, T, Step> {

@@ -1,26 +1,26 @@
 //! Answers `tools/list` and `tools/call`. rmcp does the rest of the protocol.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use hyper::http::request::Parts;
 use indexmap::IndexMap;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ErrorData, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, ErrorData, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler};
-use serde_json::{Map, Value};
 use tokio::sync::Semaphore;
 
-use super::abandoned::Watch;
+use super::asking::{self, Asking};
 use super::offer::Offer;
-use super::{progress, result};
+use super::result;
+use super::running::{Reached, Running};
 use crate::json::Json;
 use crate::lock::lock;
-use crate::recipe::run::run_for_display;
 
-/// How many calls may wait for a place among the runs in flight.
+/// How many calls may wait, for a place among the runs in flight or for a person.
 const MAX_WAITING: usize = 1024;
 
 /// The bytes of a request, which go along with it, since rmcp rounds the numbers that it reads.
@@ -50,44 +50,66 @@ impl Received {
 pub(super) struct Handler(Arc<Shared>);
 
 struct Shared {
-    offers: IndexMap<String, Offer>,
+    offers: IndexMap<String, Arc<Offer>>,
     running: Semaphore,
     /// The calls that run or wait.
-    admitted: Semaphore,
+    admitted: Arc<Semaphore>,
+    asking: Asking,
 }
 
 impl Handler {
-    pub fn new(offers: Vec<Offer>, max_runs: usize) -> Self {
-        let offers =
-            offers.into_iter().map(|offer| (offer.recipe.plan.id.clone(), offer)).collect();
+    pub fn new(offers: Vec<Offer>, max_runs: usize, approval_timeout: Duration) -> Self {
+        let offers = offers.into_iter().map(|it| (it.recipe.plan.id.clone(), it.into())).collect();
         let max_runs = max_runs.min(Semaphore::MAX_PERMITS - MAX_WAITING);
         let (running, admitted) =
-            (Semaphore::new(max_runs), Semaphore::new(max_runs + MAX_WAITING));
-        Self(Arc::new(Shared { offers, running, admitted }))
+            (Semaphore::new(max_runs), Semaphore::new(max_runs + MAX_WAITING).into());
+        Self(Arc::new(Shared { offers, running, admitted, asking: Asking::new(approval_timeout) }))
     }
 
-    async fn run(
+    /// The run of a new call, or why it is refused.
+    fn admit(
         &self,
-        offer: &Offer,
-        arguments: Map<String, Value>,
+        offer: &Arc<Offer>,
+        request: &CallToolRequestParams,
         context: &RequestContext<RoleServer>,
-    ) -> CallToolResult {
-        let input = match Received::check(context).and_then(|()| offer.input(arguments)) {
-            Ok(input) => input,
-            Err(why) => return result::refusal(&offer.recipe, &why),
-        };
-        let Ok(_admitted) = self.0.admitted.try_acquire() else {
-            return result::refusal(&offer.recipe, "the server is busy; call again later");
-        };
-        let _running = self.0.running.acquire().await;
-        let watch = Watch { offer, landed: Default::default() };
-        let run = run_for_display(&offer.client, &offer.recipe, input);
-        let outcome = progress::reported(run, &offer.recipe, &watch.landed, context).await;
-        // The host is told from here on, so nothing is left to log.
-        let landed = std::mem::take(&mut *lock(&watch.landed));
-        match outcome {
-            Ok(output) => result::success(offer, &Json::object(output), &landed),
-            Err(error) => result::failure(offer, &error, &landed),
+    ) -> Result<Running, String> {
+        if offer.recipe.plan.has_approval() {
+            asking::check_host(context)?;
+        }
+        Received::check(context)?;
+        let input = offer.input(request.arguments.clone().unwrap_or_default())?;
+        let admitted = self.0.admitted.clone().try_acquire_owned();
+        let admitted = admitted.map_err(|_| "the server is busy; call again later")?;
+        Ok(Running::new(offer.clone(), input, admitted))
+    }
+
+    /// Takes a run to its end, or to a question that the host answers with another call.
+    async fn follow(
+        &self,
+        mut running: Running,
+        request: CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> CallToolResponse {
+        loop {
+            // The place is given up at a question, so that a slow person holds up no other run.
+            let proceed = async {
+                let _place = self.0.running.acquire().await;
+                running.proceed(context).await
+            };
+            let reached = tokio::select! {
+                biased;
+                () = context.ct.cancelled() => Reached::End(result::cancelled()),
+                reached = proceed => reached,
+            };
+            match reached {
+                Reached::End(result) => return result.into(),
+                Reached::Question(form, reply) if asking::calls_again(context) => {
+                    return self.0.asking.suspend(running, (form, reply), request).into();
+                }
+                Reached::Question(form, reply) => {
+                    let _ = reply.send(self.0.asking.request(form, context).await);
+                }
+            }
         }
     }
 }
@@ -116,12 +138,13 @@ impl ServerHandler for Handler {
         let unknown =
             || ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None);
         let offer = self.0.offers.get(&*request.name).ok_or_else(unknown)?;
-        let run = self.run(offer, request.arguments.unwrap_or_default(), &context);
-        let result = tokio::select! {
-            biased;
-            () = context.ct.cancelled() => result::cancelled(),
-            result = run => result,
+        let waiting = match offer.recipe.plan.has_approval() {
+            true => self.0.asking.resume(&request, &context)?,
+            false => None,
         };
-        Ok(CallToolResponse::Complete(result))
+        Ok(match waiting.map_or_else(|| self.admit(offer, &request, &context), Ok) {
+            Ok(running) => self.follow(running, request, &context).await,
+            Err(why) => result::refusal(&offer.recipe, &why).into(),
+        })
     }
 }

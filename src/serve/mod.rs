@@ -3,6 +3,7 @@
 //! A [`Server`] takes a [`Client`] and the entries of the generated `registry`.
 
 mod abandoned;
+mod asking;
 mod guard;
 mod handler;
 mod hints;
@@ -11,9 +12,12 @@ mod keys;
 mod lines;
 mod offer;
 mod progress;
+mod question;
 mod result;
+mod running;
 mod secrets;
 
+use std::time::Duration;
 use std::{fmt, io};
 
 use rmcp::service::ServerInitializeError;
@@ -35,6 +39,9 @@ use crate::{Client, Entry};
 /// A recipe is [withheld](Self::withheld) if it is paid and the client has no
 /// [consent](Client::allow_byo_key), or if it needs a secret that the server was not given.
 ///
+/// A step with `x-approve` asks the host's user, through MCP's elicitation. A host that has none
+/// is refused before the first call.
+///
 /// A call that is cancelled after a write has begun is logged with its writes: as a warning of
 /// `tracing`, or on standard error if nothing listens for that.
 ///
@@ -52,6 +59,7 @@ pub struct Server {
     entries: Vec<Entry>,
     secrets: Supplied,
     max_runs: usize,
+    approval_timeout: Duration,
     rules: Rules,
 }
 
@@ -65,12 +73,15 @@ impl Server {
             entries,
             secrets: Supplied::default(),
             max_runs: 64,
+            approval_timeout: Duration::from_secs(30 * 60),
             rules: Rules::default(),
         }
     }
 
     /// Gives its value to each input or parameter of this name, or to `STEP.PARAMETER`. Callers
     /// can neither see nor set it. Text is read as JSON where the schema allows no string.
+    ///
+    /// A step inside another recipe has the id of its caller first, as in `repos/create.token`.
     pub fn secret(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
         let (name, value) = (name.into(), value.into());
         self.client.held_secrets.extend(secrets::credentials(&name, &value));
@@ -82,6 +93,13 @@ impl Server {
     /// default is 64, and zero is taken as one.
     pub fn max_runs(mut self, runs: usize) -> Self {
         self.max_runs = runs.max(1);
+        self
+    }
+
+    /// How long the host's user has to answer for a step with `x-approve`. The run then ends without
+    /// that step's calls. The default is 30 minutes.
+    pub fn approval_timeout(mut self, timeout: Duration) -> Self {
+        self.approval_timeout = timeout;
         self
     }
 
@@ -175,7 +193,7 @@ impl Server {
                  name the secret `STEP.PARAMETER`"
             )));
         }
-        Ok(Handler::new(self.offers().flatten().collect(), self.max_runs))
+        Ok(Handler::new(self.offers().flatten().collect(), self.max_runs, self.approval_timeout))
     }
 }
 

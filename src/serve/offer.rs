@@ -12,9 +12,14 @@ use super::keys::Keys;
 use super::secrets::{Secret, Supplied};
 use crate::driver::preflight::preview;
 use crate::hooks::Recipe;
+use crate::machine::Steps;
 use crate::recipe::Cause;
 use crate::recipe::run::refuse_stand_ins;
 use crate::{Client, Entry, plain_schema};
+
+/// What a model reads of a recipe with `x-approve`.
+const APPROVAL: &str = "Approval: It asks the user, through the host, to approve some of its \
+                        calls. No argument can approve them.";
 
 /// A recipe that a [`Server`](super::Server) does not offer.
 #[derive(Clone, Debug)]
@@ -37,8 +42,10 @@ pub(super) struct Offer {
     pub tool: Tool,
     /// It also knows the secrets of this recipe.
     pub client: Client,
-    /// For each step, whether it may change something.
-    pub writes: Vec<bool>,
+    /// Its own steps, and those of the recipes that it runs.
+    pub steps: Steps,
+    /// The indices of those whose calls may change something.
+    pub writes: Vec<usize>,
     keys: Keys,
     secrets: Vec<Secret>,
 }
@@ -67,7 +74,7 @@ impl Offer {
 
         let mut input = Canonical::read(&entry.input_schema());
         let secrets = Secret::take_from(&mut input, plan, client, supplied).map_err(withheld)?;
-        let writes: Vec<_> = steps.iter().map(|step| !step.sending.read_only).collect();
+        let (all, writes) = (Steps::of(recipe), preview.writes);
         let mut input = plain_schema::of_object(&input);
         let names = plan
             .input_names()
@@ -75,15 +82,16 @@ impl Offer {
             .chain(plan.steps.iter().map(|step| &step.id))
             .map(String::as_str);
         let keys = Keys::adapt(&mut input, names);
-        let description = format!("{}\n\n{}", about.description.trim(), about.terms);
+        let terms = format!("{}\n{}", about.terms, if plan.has_approval() { APPROVAL } else { "" });
+        let description = format!("{}\n\n{}", about.description.trim(), terms.trim());
         let tool = Tool::new(plan.id.clone(), description.trim().to_owned(), input)
             .with_raw_output_schema(Arc::new(plain_schema::of_object(&Canonical::read(
                 &entry.output_schema(),
             ))))
             .with_title(about.title)
-            .with_annotations(hints::of(plan, about.title, &steps));
+            .with_annotations(hints::of(plan, about.title, &steps, (&all, &writes)));
         let client = secrets.iter().fold(client.clone(), |client, it| client.secret(&it.name));
-        Ok(Self { recipe: recipe.clone(), tool, client, writes, keys, secrets })
+        Ok(Self { recipe: recipe.clone(), tool, client, steps: all, writes, keys, secrets })
     }
 
     /// The input of a run: the caller's arguments, and the operator's secrets.

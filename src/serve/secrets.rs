@@ -1,6 +1,7 @@
 //! The secret inputs of a served recipe, which leave its schema and come from the operator.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use agentbind_core::Kinds;
 use agentbind_core::plan::Plan;
@@ -11,12 +12,13 @@ use crate::recipe::{Cause, Step};
 use crate::secret::Credential;
 use crate::{Client, Entry};
 
-/// The operator's values, by `NAME` or `STEP.PARAMETER`.
+/// The operator's values, by `NAME` or `STEP.PARAMETER`, where a step may be `CALLER/STEP`.
 pub(super) type Supplied = BTreeMap<String, Value>;
 
 /// An input, or a parameter of a step, that no caller may set.
 pub(super) struct Secret {
-    step: Option<String>,
+    /// The id of its step, after those of the steps around that. It is empty for an input.
+    steps: Vec<String>,
     pub name: String,
     value: Option<Value>,
     /// The parameters that pick a branch of a union which does not take it.
@@ -38,64 +40,32 @@ impl Secret {
                 || recipe.input.as_ref().is_some_and(|it| it.secrets.contains(name))
                 || client.has_secret_named(name)
             {
-                let secret =
-                    Self { step: None, name: name.to_owned(), value, strangers: BTreeSet::new() };
+                let secret = Self {
+                    steps: Vec::new(),
+                    name: name.to_owned(),
+                    value,
+                    strangers: BTreeSet::new(),
+                };
                 secrets.push(secret.take_out(&mut root, input)?);
             }
         }
-        for step in &recipe.steps {
-            let Some(node) = properties(&mut root).and_then(|all| all.get_mut(&step.id)) else {
-                continue;
-            };
-            *node = spelled_out(node, input);
-            let (listed, prefix) = (parameters(node), format!("{}.", step.id.as_str()));
-            let addressed = supplied.keys().filter_map(|key| key.strip_prefix(&prefix));
-            let unlisted =
-                addressed.chain(step.tool.secrets.iter().map(String::as_str)).map(str::to_owned);
-            let count = secrets.len();
-            let names = listed.iter().cloned().chain(unlisted).filter(|it| step.is_open(it));
-            for name in names.collect::<BTreeSet<_>>() {
-                let plain = || supplied.get(&name).filter(|_| listed.contains(&name));
-                let value = supplied.get(&format!("{prefix}{name}")).or_else(plain).cloned();
-                if value.is_some() || client.is_secret(&step.tool, &name) {
-                    secrets.push(
-                        Self {
-                            step: Some(step.id.clone()),
-                            name,
-                            value,
-                            strangers: BTreeSet::new(),
-                        }
-                        .take_out(node, input)?,
-                    );
-                }
-            }
-            if secrets.len() > count && parts(node).iter().all(|it| it.required().is_empty()) {
-                let is_closed = node.one(One::AdditionalProperties).is_some_and(Node::is_false);
-                let is_spent = is_closed && parameters(node).is_empty();
-                remove(&mut root, step.id.as_str(), is_spent);
-            }
-        }
+        let search = Search { schema: input, client, supplied };
+        secrets.extend(search.take_from_steps(&mut root, recipe, &[])?);
         input.root = root;
         Ok(secrets)
     }
 
     /// Puts its value among the arguments, which must not have one.
     pub fn add_to(&self, arguments: &mut Map<String, Value>) -> Result<(), String> {
-        let fields = match &self.step {
-            None => Some(arguments),
-            Some(step) if self.value.is_none() => {
-                arguments.get_mut(step).and_then(Value::as_object_mut)
+        let mut fields = arguments;
+        for step in &self.steps {
+            if self.value.is_some() && fields.get(step).is_none_or(Value::is_null) {
+                fields.insert(step.clone(), Map::new().into());
             }
-            Some(step) => {
-                let parameters = arguments.entry(step).or_insert(Value::Null);
-                if parameters.is_null() {
-                    *parameters = Map::new().into();
-                }
-                parameters.as_object_mut()
-            }
-        };
-        // Parameters that are no object are refused with the other wrong arguments.
-        let Some(fields) = fields else { return Ok(()) };
+            // Parameters that are no object are refused with the other wrong arguments.
+            let Some(Value::Object(inner)) = fields.get_mut(step) else { return Ok(()) };
+            fields = inner;
+        }
         if fields.contains_key(&self.name) {
             return Err(format!("`{}` is a secret, which only the operator sets", self.path()));
         }
@@ -107,7 +77,10 @@ impl Secret {
     }
 
     fn path(&self) -> String {
-        self.step.as_ref().map_or_else(|| self.name.clone(), |step| format!("{step}.{}", self.name))
+        match self.steps.join("/") {
+            step if step.is_empty() => self.name.clone(),
+            step => format!("{step}.{}", self.name),
+        }
     }
 
     fn take_out(mut self, object: &mut Node, schema: &Canonical) -> Result<Self, Cause> {
@@ -140,6 +113,70 @@ impl Secret {
     }
 }
 
+/// What tells the secrets among the parameters of steps.
+struct Search<'a> {
+    schema: &'a Canonical,
+    client: &'a Client,
+    supplied: &'a Supplied,
+}
+
+impl Search<'_> {
+    /// Takes them out of `input`, which is that of a recipe that the steps `around` run.
+    fn take_from_steps(
+        &self,
+        input: &mut Node,
+        recipe: &Plan,
+        around: &[String],
+    ) -> Result<Vec<Secret>, Cause> {
+        let mut secrets = Vec::new();
+        for step in &recipe.steps {
+            let Some(node) = properties(input).and_then(|all| all.get_mut(&step.id)) else {
+                continue;
+            };
+            *node = spelled_out(node, self.schema);
+            let steps = [around, std::slice::from_ref(&step.id)].concat();
+            let mut found = self.take_from_step(node, step, &steps)?;
+            if let Some(inner) = step.inner() {
+                found.extend(self.take_from_steps(node, inner, &steps)?);
+            }
+            if !found.is_empty() && parts(node).iter().all(|it| it.required().is_empty()) {
+                let is_closed = node.one(One::AdditionalProperties).is_some_and(Node::is_false);
+                let is_spent = is_closed && parameters(node).is_empty();
+                remove(input, &step.id, is_spent);
+            }
+            secrets.extend(found);
+        }
+        Ok(secrets)
+    }
+
+    fn take_from_step(
+        &self,
+        node: &mut Node,
+        step: &Step,
+        steps: &[String],
+    ) -> Result<Vec<Secret>, Cause> {
+        let Self { schema, client, supplied } = self;
+        let (listed, prefix) = (parameters(node), steps.join("/") + ".");
+        let addressed = supplied.keys().filter_map(|key| key.strip_prefix(&prefix));
+        let unlisted = addressed.chain(step.tool.secrets.iter().map(String::as_str));
+        let names: BTreeSet<_> = listed.iter().map(String::as_str).chain(unlisted).collect();
+        let names =
+            names.into_iter().filter(|it| step.is_open(it) && step.inner_step(it).is_none());
+        let secrets = names.filter_map(|name| {
+            let plain = || supplied.get(name).filter(|_| listed.contains(name));
+            let value = supplied.get(&format!("{prefix}{name}")).or_else(plain).cloned();
+            let (steps, strangers) = (steps.to_vec(), BTreeSet::new());
+            (value.is_some() || client.is_secret(&step.tool, name)).then(|| Secret {
+                steps,
+                name: name.to_owned(),
+                value,
+                strangers,
+            })
+        });
+        secrets.map(|it| it.take_out(node, schema)).collect()
+    }
+}
+
 /// Each text in an operator's value, which a server may repeat in the result of any recipe.
 pub(super) fn credentials(name: &str, value: &Value) -> Vec<Credential> {
     let inside = |all: Vec<&Value>| all.into_iter().flat_map(|it| credentials(name, it)).collect();
@@ -161,20 +198,31 @@ pub(super) fn is_taken(name: &str, entries: &[Entry]) -> bool {
         let (Some(recipe), input) = (entry.recipe(), Canonical::read(&entry.input_schema())) else {
             return false;
         };
-        let takes = |step: &Step| {
-            let id = step.id.as_str();
-            let Some(node) = input.root.named(Named::Properties).and_then(|all| all.get(id)) else {
-                return false;
-            };
-            let node = spelled_out(node, &input);
-            let (listed, own) =
-                (parameters(&node), name.strip_prefix(id).and_then(|it| it.strip_prefix('.')));
-            listed.contains(name)
-                || own.is_some_and(|own| {
-                    listed.contains(own) || listed.is_empty() && step.is_open(own)
-                })
+        recipe.plan.input_names().iter().any(|it| it == name)
+            || is_taken_by_a_step(name, &recipe.plan, "", (&input.root, &input))
+    })
+}
+
+/// `around` is what the ids of the recipe's steps start with, and `input` what it takes.
+fn is_taken_by_a_step(
+    name: &str,
+    recipe: &Plan,
+    around: &str,
+    (input, schema): (&Node, &Canonical),
+) -> bool {
+    recipe.steps.iter().any(|step| {
+        let Some(node) = input.named(Named::Properties).and_then(|all| all.get(&step.id)) else {
+            return false;
         };
-        recipe.plan.input_names().iter().any(|it| it == name) || recipe.plan.steps.iter().any(takes)
+        let (node, id) = (spelled_out(node, schema), format!("{around}{}", step.id));
+        let (listed, own) =
+            (parameters(&node), name.strip_prefix(&id).and_then(|it| it.strip_prefix('.')));
+        let is_listed = |name| listed.contains(name) && step.inner_step(name).is_none();
+        let inside =
+            |inner: &Arc<Plan>| is_taken_by_a_step(name, inner, &format!("{id}/"), (&node, schema));
+        is_listed(name)
+            || own.is_some_and(|own| is_listed(own) || listed.is_empty() && step.is_open(own))
+            || step.inner().is_some_and(inside)
     })
 }
 

@@ -1,13 +1,14 @@
 //! All that a server sent for one call.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::select::{Gap, Reach};
-use agentbind_core::recipe::path::{Facet, Part, Path};
+use agentbind_core::recipe::path::{Facet, Part, Path, Selector, position};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
+use crate::exact;
 use crate::json::Json;
 use crate::left_out::LeftOut;
 
@@ -68,7 +69,26 @@ pub(super) enum Form {
         is_paged: bool,
     },
     /// With the array of their values, once a caller has borrowed it.
-    Parts(Vec<Reply>, OnceLock<Json>),
+    Parts(Arc<Vec<Reply>>, OnceLock<Json>),
+    /// The output of a recipe that a step ran, and the same.
+    Output(Arc<exact::Map<(Reply, Lack)>>, OnceLock<Json>),
+}
+
+/// What a field of a recipe's output lacks, which its value alone does not show.
+#[derive(Clone, Debug)]
+pub(crate) enum Lack {
+    None,
+    /// Its path read a step that has no result.
+    Gap(Gap),
+    /// Its path found nothing for another reason.
+    Absent,
+    /// It has a value, in which something is missing.
+    Parts {
+        /// If it is an array, its elements, with `None` for each that is `null` in place of nothing.
+        elements: Option<Vec<Option<Json>>>,
+        /// Whether it was made without an element that failed, or whose condition was unknown.
+        has_lost: bool,
+    },
 }
 
 impl From<Value> for Reply {
@@ -108,7 +128,22 @@ impl Reply {
     }
 
     pub(crate) fn of_parts(parts: Vec<Self>) -> Self {
-        Self { form: Form::Parts(parts, OnceLock::new()), ..Self::of(Json::null()) }
+        Self { form: Form::Parts(parts.into(), OnceLock::new()), ..Self::of(Json::null()) }
+    }
+
+    pub(crate) fn of_output(fields: exact::Map<(Self, Lack)>) -> Self {
+        Self { form: Form::Output(fields.into(), OnceLock::new()), ..Self::of(Json::null()) }
+    }
+
+    /// The fields of the output of a recipe that a step ran. Any other reply has none.
+    pub(crate) fn output_fields(&self) -> impl Iterator<Item = (&str, &Self)> {
+        let fields = if let Form::Output(fields, _) = &self.form { Some(&**fields) } else { None };
+        fields.into_iter().flatten().map(|(name, (reply, _))| (&**name, reply))
+    }
+
+    /// The same as a failure that is tolerated, whose body its value then is.
+    pub(crate) fn into_tolerated(self) -> Self {
+        Self { form: Form::Tolerated { is_paged: false }, ..self }
     }
 
     /// Gives it an HTTP status.
@@ -143,6 +178,9 @@ impl Reply {
             Form::Call => self.json.clone(),
             Form::Skipped(_) | Form::Tolerated { .. } => Json::null(),
             Form::Parts(parts, _) => Json::array(parts.iter().map(Self::json)),
+            Form::Output(..) => {
+                Json::object(self.output_fields().map(|(name, it)| (name, it.json())))
+            }
         }
     }
 
@@ -156,6 +194,7 @@ impl Reply {
                 let inside = parts.iter().flat_map(|it| [","].into_iter().chain(it.pieces()));
                 ["["].into_iter().chain(inside.skip(1)).chain(["]"]).collect()
             }
+            Form::Output(_, whole) => vec![whole.get_or_init(|| self.json()).as_str()],
         }
     }
 
@@ -164,7 +203,9 @@ impl Reply {
         match &self.form {
             Form::Call => self.json.tree(),
             Form::Skipped(_) | Form::Tolerated { .. } => &Value::Null,
-            Form::Parts(_, whole) => whole.get_or_init(|| self.json()).tree(),
+            Form::Parts(_, whole) | Form::Output(_, whole) => {
+                whole.get_or_init(|| self.json()).tree()
+            }
         }
     }
 
@@ -174,7 +215,7 @@ impl Reply {
 
     /// False for a step or an element that was skipped, or whose failure was tolerated.
     pub fn has_value(&self) -> bool {
-        matches!(self.form, Form::Call | Form::Parts(..))
+        matches!(self.form, Form::Call | Form::Parts(..) | Form::Output(..))
     }
 
     /// The body of a failure that was tolerated.
@@ -196,7 +237,7 @@ impl Reply {
                 Form::Skipped(Gap::Undecided) => all.undecided += 1,
                 Form::Skipped(_) => all.skipped += 1,
                 Form::Tolerated { .. } => all.tolerated += 1,
-                Form::Call | Form::Parts(..) => all += part.left_out(),
+                Form::Call | Form::Parts(..) | Form::Output(..) => all += part.left_out(),
             }
         }
         all
@@ -204,6 +245,11 @@ impl Reply {
 
     pub(crate) fn set_left_out(&mut self, own: LeftOut) {
         self.left_out = (!own.is_empty()).then(|| own.into());
+    }
+
+    pub(crate) fn add_left_out(&mut self, mut more: LeftOut) {
+        more += self.left_out.take().map(|it| *it).unwrap_or_default();
+        self.set_left_out(more);
     }
 
     /// A tolerated failure as the result of a step, which has pages if it `is_paged`.
@@ -224,20 +270,80 @@ impl Reply {
     }
 
     pub(crate) fn into_parts(self) -> Vec<Self> {
-        if let Form::Parts(parts, _) = self.form { parts } else { Vec::new() }
+        if let Form::Parts(parts, _) = self.form { Arc::unwrap_or_clone(parts) } else { Vec::new() }
     }
 
     /// Replaces what a server sent for each call in it.
     pub(crate) fn edit_calls(&mut self, edit: &mut dyn FnMut(Self) -> Self) {
         let left_out = self.left_out.take();
         *self = match std::mem::replace(&mut self.form, Form::Call) {
-            Form::Parts(mut parts, _) => {
+            Form::Parts(parts, _) => {
+                let mut parts = Arc::unwrap_or_clone(parts);
                 parts.iter_mut().for_each(|part| part.edit_calls(edit));
                 Self::of_parts(parts)
+            }
+            Form::Output(fields, _) => {
+                let mut fields = Arc::unwrap_or_clone(fields);
+                fields.values_mut().for_each(|(field, _)| field.edit_calls(edit));
+                Self::of_output(fields)
             }
             form => Self { form, ..edit(std::mem::replace(self, Self::new(Value::Null))) },
         };
         self.left_out = left_out;
+    }
+
+    /// Whether it is made of other replies, so that its value alone may not show what is missing.
+    pub(crate) fn has_more_than_a_value(&self) -> bool {
+        matches!(self.form, Form::Parts(..) | Form::Output(..))
+    }
+
+    /// The reply inside this one to which these parts lead, if they lead to one and not into a value.
+    /// `way` has the index that each wildcard took, and `element` is `$index`.
+    pub(crate) fn part_at(
+        &self,
+        parts: &[Part],
+        way: &[usize],
+        element: Option<usize>,
+    ) -> Option<(&Self, &Lack)> {
+        let mut way = way.iter().copied();
+        parts.iter().try_fold((self, &Lack::None), |(reply, _), part| {
+            let index = match (&reply.form, &part.selector) {
+                (Form::Output(fields, _), Selector::Key(name)) => {
+                    return fields.get(name).map(|it| (&it.0, &it.1));
+                }
+                (_, Selector::Key(_)) => None,
+                (_, Selector::Index(index)) => position(*index, reply.parts().len()),
+                (_, Selector::Position) => element,
+                (_, Selector::Each(_) | Selector::Filter(_)) => way.next(),
+            };
+            Some((reply.parts().get(index?)?, &Lack::None))
+        })
+    }
+
+    /// The way to the first `null` in its value that stands for nothing.
+    pub(crate) fn hole(&self, lack: &Lack) -> Option<String> {
+        match (&self.form, lack) {
+            (Form::Skipped(_) | Form::Tolerated { .. }, _) | (_, Lack::Gap(_) | Lack::Absent) => {
+                Some(String::new())
+            }
+            (_, Lack::Parts { elements: Some(all), .. }) => {
+                Some(format!("[{}]", all.iter().position(Option::is_none)?))
+            }
+            (Form::Output(fields, _), _) => fields.iter().find_map(|(name, (field, lack))| {
+                Some(format!("{}{}", Selector::Key(name.clone()), field.hole(lack)?))
+            }),
+            _ => (0..)
+                .zip(self.parts())
+                .find_map(|(index, it)| Some(format!("[{index}]{}", it.hole(&Lack::None)?))),
+        }
+    }
+
+    /// Whether its value does not show that an element failed, or that its condition was unknown.
+    pub(crate) fn has_lost(&self, lack: &Lack) -> bool {
+        let is_lost = |it: &Self| {
+            matches!(it.form, Form::Tolerated { .. }) || it.skipped_for() > Some(Gap::Skipped)
+        };
+        matches!(lack, Lack::Parts { has_lost: true, .. }) || self.parts().iter().any(is_lost)
     }
 
     /// How far a path that starts at this reply gets.
@@ -245,15 +351,40 @@ impl Reply {
         self.walk(path.facet, &path.parts, None)
     }
 
-    /// The same, where the result of a call counts only if it `is_readable`.
-    pub(crate) fn reach_if(&self, path: &Path, is_readable: Readable<'_>) -> Reach {
-        self.walk(path.facet, &path.parts, Some(is_readable))
-    }
-
-    fn walk(&self, facet: Facet, parts: &[Part], is_readable: Option<Readable<'_>>) -> Reach {
+    /// The same for some parts, where the result of a call counts only if it `is_readable`.
+    pub(crate) fn walk(
+        &self,
+        facet: Facet,
+        parts: &[Part],
+        is_readable: Option<Readable<'_>>,
+    ) -> Reach {
         let start = match (&self.form, facet) {
             (Form::Parts(all, _), _) => {
                 return Reach::among(parts, all, |rest, it| it.walk(facet, rest, is_readable));
+            }
+            (Form::Output(fields, _), Facet::Value) => {
+                let Some((Part { selector: Selector::Key(name), .. }, rest)) = parts.split_first()
+                else {
+                    return Reach::of(parts, &self.json());
+                };
+                return match fields.get(name) {
+                    Some((_, Lack::Gap(gap))) => Reach::Gap(*gap),
+                    Some((_, Lack::Parts { elements: Some(all), has_lost }))
+                        if !rest.is_empty() =>
+                    {
+                        let mut reach = Reach::among(rest, all, |rest, element| {
+                            element
+                                .as_ref()
+                                .map_or(Reach::Absent(rest.len()), |it| Reach::of(rest, it))
+                        });
+                        if let (Reach::Each(_, elements), true) = (&mut reach, has_lost) {
+                            elements.push(Reach::Gap(Gap::Undecided));
+                        }
+                        reach
+                    }
+                    Some((field, Lack::None | Lack::Parts { .. })) => field.walk(facet, rest, None),
+                    Some((_, Lack::Absent)) | None => Reach::Absent(rest.len()),
+                };
             }
             (Form::Call, Facet::Value) if is_readable.is_some_and(|it| !it(&self.json)) => {
                 return Reach::Gap(Gap::Unreadable);
@@ -267,6 +398,17 @@ impl Reply {
         };
         let is_first_page = matches!(self.form, Form::Tolerated { is_paged: true });
         Reach::of(parts, &Json::from(if is_first_page { json!([start]) } else { start }))
+    }
+
+    /// Whether these keys and indices lead into the reply to one call, and not to several.
+    pub(crate) fn is_in_one_call(&self, way: &[Part]) -> bool {
+        match (&self.form, way) {
+            (Form::Parts(all, _), [Part { selector: Selector::Index(index), .. }, rest @ ..]) => {
+                let part = usize::try_from(*index).ok().and_then(|it| all.get(it));
+                part.is_some_and(|it| it.is_in_one_call(rest))
+            }
+            (form, _) => matches!(form, Form::Call),
+        }
     }
 
     /// The HTTP status, if it came over HTTP.

@@ -10,7 +10,7 @@ use agentbind::tool::{Placement, Protocol, RequestPart, ToolInfo};
 use agentbind::transport::ErrorKind;
 use agentbind::{Client, Run};
 use agentbind_core::exact::__support::Validator;
-use agentbind_core::plan::{Criterion, Plan, Setter, Source, Step};
+use agentbind_core::plan::{Plan, Setter, Source, Step};
 use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::template::Template;
@@ -31,8 +31,8 @@ pub struct StepInfo {
     pub text: &'static [Mapping],
     pub fixed_params: &'static str,
     pub for_each: Option<&'static str>,
-    pub when: &'static [Criterion],
-    pub until: &'static [Criterion],
+    pub when: &'static [Condition],
+    pub until: &'static [Condition],
     pub max_items: Option<usize>,
     pub max_pages: Option<usize>,
     pub tolerate: &'static [Tolerated],
@@ -123,6 +123,7 @@ impl StepInfo {
             check_input: self.check_input.cloned(),
             check_arguments: self.tool.check_arguments.cloned(),
             read_result: self.tool.read_result.clone(),
+            ..Hooks::default()
         }
     }
 }
@@ -195,13 +196,8 @@ impl Describe for StepInfo {
     }
 }
 
-pub fn conditions(texts: &[&'static str]) -> &'static [Criterion] {
-    let criterion = |text: &&str| Criterion {
-        condition: Condition::parse(text).unwrap(),
-        schema: None,
-        fields: Vec::new(),
-    };
-    texts.iter().map(criterion).collect::<Vec<_>>().leak()
+pub fn conditions(texts: &[&'static str]) -> &'static [Condition] {
+    texts.iter().map(|text| Condition::parse(text).unwrap()).collect::<Vec<_>>().leak()
 }
 
 pub fn schema(schema: Value) -> Option<Check> {

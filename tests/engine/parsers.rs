@@ -1,6 +1,8 @@
 //! The syntax of paths and routes.
 
 use agentbind::tool::Method;
+use agentbind_core::plan::{Expected, Schema};
+use agentbind_core::recipe::DEEPEST_EXPRESSION;
 use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{Path, Selector, Slice};
@@ -69,10 +71,105 @@ fn a_wrong_fallback_is_blamed_on_the_right_bytes() {
     }
     let template = Template::parse(r#"<{a["??"] ?? b?.y? ?? "}??{"}>{{"#).unwrap();
     let (_, hole) = &template.holes[0];
-    assert_eq!(hole.paths.iter().map(|it| &it.text).collect::<Vec<_>>(), [r#"a["??"]"#, "b?.y?"]);
+    assert_eq!(hole.paths().map(|it| &it.text).collect::<Vec<_>>(), [r#"a["??"]"#, "b?.y?"]);
     assert_eq!(hole.fallback.as_ref().unwrap().value, "}??{");
     assert_eq!(template.fill(["x".to_owned()]), "<x>{");
     assert!(Condition::parse("!a?.x").unwrap_err().message.contains("no meaning here"));
+}
+
+#[test]
+fn a_wrong_test_or_function_is_blamed_on_the_right_bytes() {
+    for (text, blamed, words) in [
+        ("@.x", "@", "only inside"),
+        ("$index == 1", "$index", "classify[$index]"),
+        ("a.rows[$index]", "[$index]", "right after a step"),
+        ("a[?@.x == 1", "[", "never closed"),
+        ("a[?@.x = 1]", "=", "a comparison is"),
+        ("a[?@.x == ]", "==", "a value must follow"),
+        ("a[?@.x == 'é']", "'é'", "double quotes"),
+        ("a[?@.x?]", "?", "no meaning here"),
+        ("a[?]", "", "empty"),
+        ("a[?@.ok]#status", "#status", "before the filter"),
+        ("a.x &&", "&&", "a test must follow"),
+        ("a.x & a.y", "&", "`&&`"),
+        ("a.x and a.y", " ", "`&&`"),
+        ("a.x == 1 or a.y", "o", "`||`"),
+        ("a.x == a.y == a.z", "=", "unexpected"),
+        ("(a.x || a.y", "(", "never closed"),
+        ("!a.x == 1", "!", "opposite"),
+        ("1 == 1", "1", "must read a path"),
+        ("a[?true]", "true", "must read a path"),
+        ("true < a.x", "true", "have an order"),
+        ("count(a[*]) > 1", "count", "`length`"),
+        ("size(a) > 1", "size", "the functions are"),
+        ("length(value(a[*])) > 1", "value", "takes a path"),
+        ("length(a, 1) > 1", ",", "where `)` belongs"),
+        ("length(a)? > 1", "?", "no meaning here"),
+        ("value(a.x) == 1", "a.x", "wildcard or a filter"),
+        ("join(a.x)", ")", "a path and a string"),
+        ("join(a.x, 1)", "1", "a path and a string"),
+        ("a.x == match(a.y, \"b\")", "match", "is a test"),
+        ("match(a.x, 1)", "1", "a text and a pattern"),
+        (r#"match(a.x, "(a)\\1")"#, r#""(a)\\1""#, "backtracking"),
+        (r#"search(a.x, "(?=a)")"#, r#""(?=a)""#, "lookaround"),
+        (r#"search(a.x, "\\d+")"#, r#""\\d+""#, "`[0-9]`"),
+        (r#"search(a.x, "a+?")"#, r#""a+?""#, "repeat"),
+        (r#"search(a.x, "[b-a]")"#, r#""[b-a]""#, "range"),
+        (r#"search(a.x, "(a{999}){999}")"#, r#""(a{999}){999}""#, "too large"),
+    ] {
+        let error = Condition::parse(text).unwrap_err();
+        assert_eq!(&text[error.range.clone()], blamed, "{text}");
+        assert!(error.message.contains(words), "{text}: {error}");
+    }
+}
+
+#[test]
+fn nesting_has_a_limit() {
+    for (open, close) in [("(", ")"), ("!", ""), ("a[?", "]"), ("length(a[?", "])")] {
+        let nested = |depth| Condition::parse(&(open.repeat(depth) + "a" + &close.repeat(depth)));
+        assert!(nested(DEEPEST_EXPRESSION).is_ok());
+        for depth in [DEEPEST_EXPRESSION + 1, 100_000] {
+            assert!(nested(depth).unwrap_err().message.contains("at most 32 deep"));
+        }
+    }
+}
+
+#[test]
+fn a_key_ends_only_at_what_has_a_meaning_where_it_stands() {
+    let keys = |path: &Path| path.selectors().map(ToString::to_string).collect::<String>();
+    let last = |text| keys(Condition::parse(text).unwrap().all_paths().last().unwrap());
+    assert_eq!(last("a.size(px),x==1"), ".size(px),x");
+    assert_eq!(last("(a.size)"), ".size");
+    assert_eq!(last("a.x&&a[?@.@type]"), ".@type");
+    assert_eq!(last("null.x == null"), ".x");
+    assert_eq!(Condition::parse("true == 1").unwrap().paths().next().unwrap().step, "true");
+    let expression = Expression::parse("length.P/E (ttm) && <b> ?? value.x").unwrap();
+    assert_eq!(expression.paths().map(keys).collect::<Vec<_>>(), [".P/E (ttm) && <b>", ".x"]);
+    let template = Template::parse(r#"{join(a[?@.x == {"}": 1}].y, "}")}}}"#).unwrap();
+    assert_eq!(template.fill(["x".to_owned()]), "x}");
+}
+
+#[test]
+fn every_path_is_listed_and_keeps_what_is_expected_of_it_in_a_plan() {
+    let text = "value(a[?@.t[?@.n == b.n] && !c[$index].x].id) ?? d?[?@ == e]";
+    let mut expression = Expression::parse(text).unwrap();
+    let steps =
+        |paths: &mut dyn Iterator<Item = &Path>| paths.map(|it| &*it.step).collect::<String>();
+    assert_eq!(steps(&mut expression.all_paths()), "a@@bcd@e");
+    assert_eq!(steps(&mut expression.paths()), "abcde");
+    assert_eq!(steps(&mut expression.needed_paths()), "abce");
+    assert!(expression.reads_the_item());
+    let tested = expression.operands[0].path.tested_paths();
+    assert_eq!(
+        Vec::from_iter(tested.iter().map(|it| Path::inside(it.selectors()))),
+        ["[*].t[*].n", "[*].t[*]"]
+    );
+
+    assert_eq!(json!(expression), json!(text));
+    let schema = |path: &Path| Some(Schema::new(json!({ "title": path.text })));
+    expression.expect(&mut |path| Expected { schema: schema(path), fields: Vec::new() });
+    let embedded: Expression = serde_json::from_value(json!(expression)).unwrap();
+    assert!(embedded.all_paths().all(|path| path.expected.schema == schema(path)));
 }
 
 /// The expected ranges are those of RFC 9535, section 2.3.4.2.2, for a step of 1.
@@ -141,8 +238,8 @@ proptest! {
     }
 
     #[test]
-    fn any_condition_or_text_parses_or_is_blamed_within_itself(text in r"(a|\$item|#status|\?|\?\?|[.\[\]{}!=<>& 1é]|\[\x22|\x22\]|\x22|\\|\PC){0,12}") {
-        let paths = [Condition::parse(&text).map(|it| vec![it.path]), Expression::parse(&text).map(|it| it.paths), Template::parse(&text).map(|it| it.expressions().flat_map(|it| it.paths.clone()).collect())];
+    fn any_condition_or_text_parses_or_is_blamed_within_itself(text in r"(a|a\[\?@|\$item|\[\$index\]|length\(|match\(|join\(|null|==|&&|#status|\?|\?\?|[.\[\]{}()@,!=<>& 1é]|\[\x22|\x22\]|\x22|\\|\PC){0,12}") {
+        let paths = [Condition::parse(&text).map(|it| it.all_paths().cloned().collect::<Vec<_>>()), Expression::parse(&text).map(|it| it.all_paths().cloned().collect()), Template::parse(&text).map(|it| it.all_paths().cloned().collect())];
         for parsed in paths {
             match parsed {
                 Err(error) => prop_assert!(text.get(error.range).is_some()),

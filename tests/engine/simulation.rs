@@ -5,17 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::future::poll_fn;
 use std::ops::Range;
 use std::path::Path;
+use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 
-use agentbind::__private::run_for_json;
+use agentbind::__private::{Recipe, run_for_json};
 use agentbind::Client;
-use agentbind::history::Effect;
-use agentbind::recipe::{Cause, Error, Tolerated};
+use agentbind::history::{Effect, History};
+use agentbind::recipe::{Cause, Decision, Error, Tolerated};
 use agentbind::tool::{Paging, ToolInfo, Turn};
 use agentbind::transport::{self, Call, ErrorKind, Reply, Transport};
-use agentbind_core::plan::Input;
+use agentbind_core::plan::{Action, Input, Setter, Source, Step};
+use agentbind_core::recipe::expression::Expression;
+use agentbind_core::recipe::template::Template;
 use serde_json::{Value, json};
 
 use crate::describe::{
@@ -84,6 +87,33 @@ fn random_plan(dice: &mut Dice) -> &'static RecipeInfo {
     with_input(steps)
 }
 
+/// A random plan that another runs for each of the ids. Its writes have undos, and some steps need approval.
+fn random_nested_plan(dice: &mut Dice) -> &'static RecipeInfo {
+    let Recipe { plan, hooks, .. } = &**random_plan(dice);
+    let mut plan = plan.clone();
+    let setter = |name, path| Setter::new(name, Source::Value(Expression::parse(path).unwrap()));
+    let undo = ToolInfo { name: "undo".to_owned(), ..ToolInfo::default() };
+    let undo =
+        Step { tool: undo.into(), setters: vec![setter("id", "$result.id")], ..Step::default() };
+    for step in &mut plan.steps {
+        // Two runs of it may make equal calls, which a server cannot tell from a repeat.
+        Arc::make_mut(&mut step.tool).idempotent = false;
+        step.undo = (!step.tool.read_only).then(|| undo.clone().into());
+        let text = Source::Text(Template::parse("Go on with {$input.a}?").unwrap());
+        step.approve = (dice.roll(4) == 0).then(|| Setter::new("x-approve", text));
+    }
+    let inner = Arc::new(Recipe { plan, hooks: hooks.clone(), read_outputs: Vec::new() });
+    let each = StepInfo { for_each: Some("$input.ids"), ..write("each").maps("a", "$item") };
+    let steps = vec![
+        each.maps("b", "$input.b").maps("ids", "$input.ids"),
+        read("last").maps("count", "length(each)").after("each"),
+    ];
+    let Recipe { plan, hooks, .. } = &**with_input(steps);
+    let (mut plan, mut hooks) = (plan.clone(), hooks.clone());
+    (plan.steps[0].action, hooks[0].inner) = (Action::Run(inner.plan.clone().into()), Some(inner));
+    Box::leak(Box::new(Arc::new(Recipe { plan, hooks, read_outputs: Vec::new() })))
+}
+
 fn with_input(steps: Vec<StepInfo>) -> &'static RecipeInfo {
     let input = Input { names: names(&["a", "b", "ids"]), ..Input::default() };
     recipe_with(steps, |plan| plan.input = Some(input))
@@ -137,6 +167,8 @@ struct World {
     ended: Vec<String>,
     /// The writes that took effect, in order.
     writes: Vec<String>,
+    /// The `id` in the result of each of those.
+    ids: Vec<Value>,
     /// For each call, the result of its latest sending, if that was a write which took effect.
     latest: BTreeMap<String, Option<Value>>,
 }
@@ -157,6 +189,7 @@ impl World {
             // An idempotent write counts once, and where it came last, since it undoes those between.
             self.writes.retain(|it| !tool.idempotent || it != call);
             self.writes.push(call.to_owned());
+            self.ids.push(result["id"].clone());
             self.latest.insert(call.to_owned(), Some(result.clone()));
         }
         Ok(result)
@@ -216,6 +249,7 @@ impl Transport for Server {
 struct Words {
     done: BTreeMap<String, Value>,
     repeat: BTreeSet<String>,
+    is_undoing: bool,
 }
 
 struct Undisturbed {
@@ -287,18 +321,24 @@ impl Simulation {
                 |_| if is_told.load(Ordering::Relaxed) { Poll::Ready(()) } else { Poll::Pending },
             );
         let mut run = run_for_json(&client, self.plan, input.clone()).stop_on(signal);
+        run = run.approve_with(|_| std::future::ready(Some(Decision::approve("the operator"))));
         if let Some((path, words)) = state {
             run = words.repeat.iter().fold(run.state_file(path), |run, it| run.repeat(it.as_str()));
             for (step, result) in &words.done {
                 run = run.assume_done(step.as_str(), Some(result.into()));
             }
         }
-        let (mut run, mut polls, mut end) = (run.into_future(), 0, None);
+        let mut run: Pin<Box<dyn Future<Output = _>>> =
+            match state.is_some_and(|it| it.1.is_undoing) {
+                true => Box::pin(async { run.undo().await.map(|_| Value::Null) }),
+                false => Box::pin(async { run.await.map(|output| json!(output)) }),
+            };
+        let (mut polls, mut end) = (0, None);
         while end.is_none() && trouble != Some(Trouble::Dropped(polls)) {
             assert!(polls < 10_000, "the run hangs");
             is_told.fetch_or(trouble == Some(Trouble::Signal(polls)), Ordering::Relaxed);
             if let Poll::Ready(it) = run.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-                end = Some(it.map(|output| json!(output)));
+                end = Some(it);
             }
             polls += 1;
         }
@@ -336,7 +376,8 @@ impl Simulation {
         }
         let done = server.world().writes.clone();
         let (changed, to_do) = (without(&done, &wanted.writes), without(&wanted.writes, &done));
-        let is_changed = |step: &str| changed.iter().any(|it| it.split(' ').next() == Some(step));
+        let is_changed =
+            |step: &str| changed.iter().any(|it| it.split(' ').next() == step.rsplit('/').next());
         let is_in_order = wanted.writes.starts_with(&done);
         assert!(is_in_order || input != next_input, "{done:#?}");
         for _ in 0..12 {
@@ -410,7 +451,7 @@ fn look_up(error: &Error, wanted: &Undisturbed, world: &World) -> Vec<Option<Val
     let (mut calls, mut settled) = (Vec::new(), Vec::new());
     for call in of_step.filter(|it| it.effect != Effect::None) {
         let list = if call.effect == Effect::Unknown { &mut calls } else { &mut settled };
-        list.push(format!("{} {}", call.step, call.arguments));
+        list.push(format!("{} {}", call.tool, call.arguments));
     }
     let left = without(&wanted.calls, &settled);
     calls.sort_by_key(|call| left.iter().position(|it| it == call).unwrap_or(usize::MAX));
@@ -494,4 +535,66 @@ fn so_does_an_edited_fan_out_whose_writes_keep_getting_lost() {
     };
     let at_least = [("edited", 100), ("outdated", 20), ("corrected", 10)];
     Simulation::play(40_000..40_220, play, &at_least);
+}
+
+#[test]
+fn so_do_runs_of_an_inner_plan_that_ask_for_approval() {
+    let play = |it: &mut Simulation| {
+        it.plan = random_nested_plan(&mut it.dice);
+        let input = random_input(&mut it.dice);
+        let is_edited = it.dice.roll(2) == 0;
+        let next_input =
+            if is_edited { edited(&mut it.dice, &input, &["b", "ids"]) } else { input.clone() };
+        let wanted = it.undisturbed(&next_input, input == next_input);
+        let (first, later) = it.pick_troubles(&wanted);
+        it.disturb([&input, &next_input], first, later, &wanted);
+    };
+    let at_least = [("resumed", 50), ("edited", 20), ("outdated", 5), ("assumed", 3)];
+    Simulation::play(50_000..50_200, play, &at_least);
+}
+
+#[test]
+fn an_undo_that_is_disturbed_takes_back_each_write_once_and_latest_first() {
+    let play = |it: &mut Simulation| {
+        it.plan = random_nested_plan(&mut it.dice);
+        let (input, server) = (random_input(&mut it.dice), Server::new(true, it.seed));
+        let like = it.undisturbed(&input, true);
+        let (first, mut later) = it.pick_troubles(&like);
+        let state = it.folder.path().join("state.json");
+        it.attempt(&server, &input, Some((&state, &Words::default())), Some(first));
+        let wanted: Vec<_> = server
+            .world()
+            .ids
+            .iter()
+            .rev()
+            .map(|id| format!("undo {}", json!({ "id": id })))
+            .collect();
+        server.world().writes.clear();
+        for _ in 0..12 {
+            // The operator looks up each call in doubt, and has all others left as they are.
+            let mut words = Words { is_undoing: true, ..Words::default() };
+            let Ok(history) = History::open(&state) else { return };
+            for call in history.calls.iter().filter(|it| it.effect == Effect::Unknown) {
+                match server.world().latest.get(&format!("{} {}", call.tool, call.arguments)) {
+                    Some(Some(result))
+                        if call.is_undo || wanted[0].contains(&result["id"].to_string()) =>
+                    {
+                        words.done.insert(call.step.clone(), result.clone());
+                    }
+                    _ => _ = words.repeat.insert(call.step.clone()),
+                }
+            }
+            let trouble = later.pop();
+            match it.attempt(&server, &input, Some((&state, &words)), trouble).0 {
+                Some(Ok(_)) => {
+                    assert_eq!(server.world().writes, wanted);
+                    return it.count(if wanted.len() > 1 { "undone" } else { "trivial" });
+                }
+                Some(Err(error)) => assert!(trouble.is_some(), "{error}"),
+                None => {}
+            }
+        }
+        panic!("the undo never ends");
+    };
+    Simulation::play(60_000..60_150, play, &[("undone", 40)]);
 }

@@ -48,7 +48,7 @@ fn mirror(items: &[Item], real: &TokenStream) -> TokenStream {
         Item::Enum(it) => function(of_enum(it)),
         Item::Macro(it) => of_table(it).map(function).unwrap_or_default(),
         Item::Type(syn::ItemType { ident, ty, .. }) => function(quote!((it: #ident) -> #ty { it })),
-        Item::Fn(it) if it.sig.ident != "until" => {
+        Item::Fn(it) if it.sig.ident != "until" && it.sig.ident != "finish" => {
             let syn::Signature { ident, generics, inputs, output, .. } = &it.sig;
             let names = inputs
                 .iter()

@@ -62,7 +62,7 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("{ number: page, items: items }", "links", "catalog/invalid links", "or `link`"),
     ("total > 0", "total > \"0\"", "recipe/impossible-condition \"0\"", "remove the quotes"),
     ("total > 0", "total = 0", "recipe/path-syntax =", "`==`"),
-    ("total > 0", "total > 0 && list[1]", "recipe/path-syntax 0 && list[1]", "write a list"),
+    ("total > 0", "total > 0 & list[1]", "recipe/path-syntax &", "`&&`"),
     ("total > 0", "totl > 0", "recipe/unknown-field totl", "did you mean `total`"),
     ("!= \"chore\"", "!= \"chores\"", "recipe/impossible-condition \"chores\"", "always holds"),
     ("!= \"chore\"", "!= chore", "recipe/path-syntax chore", "double quotes"),

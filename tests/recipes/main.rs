@@ -14,6 +14,7 @@ mod dice;
 mod documents;
 #[path = "../support/downstream.rs"]
 mod downstream;
+mod expressions;
 mod folder;
 #[path = "../support/http.rs"]
 mod http;
@@ -33,4 +34,5 @@ mod runnable;
 mod selection;
 mod servers;
 mod shared_types;
+mod steps;
 mod unchecked;

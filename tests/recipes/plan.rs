@@ -1,7 +1,7 @@
 //! The one plan: what a recipe is lowered to, and that generated code embeds exactly that.
 
 use agentbind_build::internal::plan::lower;
-use agentbind_core::plan::{Plan, ToolInfo};
+use agentbind_core::plan::{Callee, Plan, ToolInfo};
 use agentbind_core::recipe::{ExternalCall, Tier};
 use serde_json::{Value, json};
 
@@ -55,7 +55,7 @@ fn the_embedded_json_is_the_plan_that_the_command_runs() {
     });
     let folder = Folder::default().steps([step("a", "list", json!({})), step("b", "tag", keys)]);
     let (plan, bindings) = (plan_of(&folder), folder.bindings());
-    let tools = || plan.steps.iter().map(|step| step.tool.clone()).collect();
+    let tools = || plan.steps.iter().map(|step| Callee::Tool(step.tool.clone())).collect();
     let text = embedded(&bindings, "Embedded::recipe(");
     assert_eq!(Plan::from_json(&text, tools()).unwrap(), plan);
     assert!(Plan::from_json(&text, Vec::new()).is_err());

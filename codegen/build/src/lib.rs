@@ -55,7 +55,9 @@ pub mod internal {
 
     pub mod check {
         pub use crate::check::schema::Format;
-        pub use crate::check::{Context, DeadEnd, Found, follow, types, written};
+        pub use crate::check::{
+            Context, DeadEnd, Found, descend, follow, subrecipe, types, written,
+        };
     }
     pub mod diagnostic {
         pub use crate::diagnostic::{
@@ -77,14 +79,15 @@ pub mod internal {
     }
     pub mod model {
         pub use crate::model::{
-            Agent, Api, Caller, Carrier, Case, Catalog, Grants, Kinds, Mapping, Outline, Paging,
-            Parameter, PathCount, Placement, Project, Recipe, RequestPart, Returns, Scheme,
+            Action, Agent, Api, Caller, Carrier, Case, Catalog, Grants, Kinds, Mapping, Outline,
+            Paging, Parameter, PathCount, Placement, Project, Recipe, RequestPart, Returns, Scheme,
             Security, Server, Step, Tool, TypeSettings, Types, Wire, Workflow, WorkflowStep, facet,
         };
     }
     pub mod plan {
         pub use crate::plan::{
-            Caller, Control, Cost, Input, Layer, Output, Recipe, Role, Step, Tool, lower, schemas,
+            Action, Caller, Control, Cost, Input, Layer, Output, Recipe, Role, Step, Tool, lower,
+            schemas,
         };
     }
 }

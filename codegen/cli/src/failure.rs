@@ -14,6 +14,8 @@ pub enum Failure {
     Input(String),
     /// Status 2: the command was called wrongly.
     Usage(String),
+    /// Status 3: a run waits for a person. The command has already said for what.
+    Waiting,
 }
 
 impl Failure {

@@ -1,20 +1,43 @@
 //! Gives a plan the hooks that check its values. The command has no generated types, so they are validators.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use agentbind::__private::{self, Check, Hooks, Read};
 use agentbind::{Json, exact};
 use agentbind_build::internal::model::{Outline, TypeSettings};
-use agentbind_build::internal::plan::{Recipe, Step};
+use agentbind_build::internal::plan::{Action, Caller, Recipe, Step, lower, schemas};
 use agentbind_core::exact::__support::Violation;
 use agentbind_schema::Schema;
 use serde_json::Value;
 
 /// What the machine runs for this recipe.
 pub fn runnable(recipe: &Recipe, type_settings: &TypeSettings) -> Arc<__private::Recipe> {
+    with_inner(recipe, type_settings, &mut HashMap::new())
+}
+
+/// `made` keeps each recipe that a step runs, by its id, so that its validators are compiled once.
+fn with_inner(
+    recipe: &Recipe,
+    type_settings: &TypeSettings,
+    made: &mut HashMap<String, Arc<__private::Recipe>>,
+) -> Arc<__private::Recipe> {
+    let hooks = |step: Step| {
+        let undone_by = step.undo().and_then(|undo| undo.model.tool.as_ref()?.input.as_ref());
+        let check_undo = undone_by.map(|schema| check(schema, |_| true));
+        let Some(inner) = step.model.inner().map(|inner| &inner.recipe) else {
+            return Hooks { check_undo, ..of_step(&step, type_settings) };
+        };
+        let known = made.get(inner.id()).cloned();
+        let runnable = known.unwrap_or_else(|| with_inner(&lower(inner), type_settings, made));
+        made.insert(inner.id().to_owned(), runnable.clone());
+        let takes_input = step.model.caller != Caller::Nothing;
+        let check_input = takes_input.then(|| check(&schemas::step_input(&step), |_| true));
+        Hooks { check_input, inner: Some(runnable), check_undo, ..Hooks::default() }
+    };
     Arc::new(__private::Recipe {
         plan: recipe.plan.clone(),
-        hooks: recipe.steps().map(|step| of_step(&step, type_settings)).collect(),
+        hooks: recipe.steps().map(hooks).collect(),
         read_outputs: vec![None; recipe.outputs.len()],
     })
 }
@@ -28,11 +51,12 @@ fn of_step(step: &Step, type_settings: &TypeSettings) -> Hooks {
         };
         Arc::new(move |result: &Json, _| check(&result.to_value()).map(|()| None))
     };
-    let input = tool.input.as_ref();
+    let input = tool.input.as_ref().filter(|_| matches!(step.model.action, Action::Call));
     Hooks {
         check_input: input.filter(|_| !step.setters.is_empty()).map(|it| caller_check(step, it)),
         check_arguments: input.map(|schema| check(schema, |_| true)),
         read_result: tool.output.as_ref().map(read),
+        ..Hooks::default()
     }
 }
 

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use agentbind::__private::timestamp;
 use agentbind::Json;
-use agentbind::history::{Effect, History, PastCall};
+use agentbind::history::{Effect, History, PastCall, RunStatus, UndoStatus};
+use agentbind::recipe::{Approval, ToleratedFailure};
 use agentbind_build::internal::diagnostic::printable;
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
-use crate::output;
+use crate::{approve, output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -45,6 +46,7 @@ fn as_json(history: &History) -> Json {
     let call = |call: &PastCall| {
         let plain = Json::from(json!({
             "step": call.step,
+            "place": call.place(),
             "element": call.element,
             "page": call.page,
             "tool": call.tool,
@@ -52,11 +54,16 @@ fn as_json(history: &History) -> Json {
             "duration_ms": call.duration.map(|it| it.as_millis() as u64),
             "effect": call.effect.as_str(),
             "repeated": call.is_repeated,
+            "undo": call.undo.map(UndoStatus::as_str),
             "error": call.error,
         }));
         let exact = [("arguments", Some(&call.arguments)), ("result", call.result.as_ref())];
         let exact = exact.map(|(key, it)| (key.to_owned(), it.cloned().unwrap_or_default()));
         Json::object(plain.fields().into_iter().flatten().chain(exact))
+    };
+    let tolerated = |it: &ToleratedFailure| {
+        json!({ "step": it.step, "place": it.place, "element": it.element, "cause": it.cause })
+            .into()
     };
     Json::object([
         ("recipe", Json::string(&history.recipe)),
@@ -65,40 +72,81 @@ fn as_json(history: &History) -> Json {
         ("error", json!(history.error).into()),
         ("calls", Json::array(history.calls.iter().map(call))),
         ("skipped", json!(history.skipped).into()),
+        ("tolerated", Json::array(history.tolerated.iter().map(tolerated))),
+        ("approvals", Json::array(history.approvals.iter().map(approve::as_json))),
+        ("undone", json!(history.is_undone).into()),
         ("output", history.output.clone().unwrap_or_default()),
     ])
 }
 
 fn as_text(history: &History) -> String {
-    let ending = match history.ended {
-        Some(at) => format!("{} at {}", history.status, timestamp(at)),
-        None => "has no end on record: it was killed, is under way, or is of an earlier version"
+    let is_decided = history.approvals.last().is_some_and(|it| it.decision.is_some());
+    let ending = match (history.status, history.ended) {
+        (RunStatus::Waiting, _) => "waits for an approval".to_owned(),
+        (status, Some(at)) => format!("{status} at {}", timestamp(at)),
+        (RunStatus::Failed, None) => "failed".to_owned(),
+        _ if is_decided => "has not ended since it was approved".to_owned(),
+        _ => "has no end on record: it was killed, is under way, or is of an earlier version"
             .to_owned(),
     };
-    let mut lines = vec![format!("`{}` {ending}", history.recipe)];
-    lines.extend(history.error.iter().map(|error| format!("  {error}")));
-    let mut section = |heading: &str, entries: Vec<String>| {
-        if !entries.is_empty() {
-            lines.extend([String::new(), heading.to_owned()].into_iter().chain(entries));
-        }
-    };
-    for (heading, effect) in [
-        ("Took effect:", Effect::Done),
-        ("May have taken effect:", Effect::Unknown),
-        ("Read, or had no effect:", Effect::None),
-    ] {
-        section(heading, history.calls.iter().filter(|it| it.effect == effect).map(line).collect());
-    }
-    section("Skipped:", history.skipped.iter().map(|(id, why)| format!("  {id}: {why}")).collect());
-    if history.output.is_some() {
-        lines.extend([String::new(), "Output:".to_owned()]);
-    }
-    lines.iter().map(|line| printable(line) + "\n").collect()
+    let error = history.error.iter().map(|error| format!("  {error}"));
+    let head = [format!("`{}` {ending}", history.recipe)].into_iter().chain(error);
+    let others = history.calls.iter().filter(|it| it.effect == Effect::None).map(line);
+    let skipped = history.skipped.iter().map(|(id, why)| format!("  {id}: {why}"));
+    let tolerated = history.tolerated.iter().map(|it| format!("  {}: {}", it.place, it.cause));
+    let sections = [
+        head.map(|line| printable(&line) + "\n").collect(),
+        writes(history),
+        section("Read, or had no effect:", others),
+        section("Skipped:", skipped),
+        section("Tolerated:", tolerated),
+        section("Approvals:", history.approvals.iter().flat_map(approval)),
+        history.output.as_ref().map(|_| "Output:\n".to_owned()).unwrap_or_default(),
+    ];
+    joined(sections)
+}
+
+/// The writes that took effect or may have, by what has become of them.
+pub fn writes(history: &History) -> String {
+    let groups = [
+        ("Took effect:", Effect::Done, None),
+        ("Taken back:", Effect::Done, Some(UndoStatus::Done)),
+        ("May have been taken back:", Effect::Done, Some(UndoStatus::Unknown)),
+        ("Not taken back yet:", Effect::Done, Some(UndoStatus::Due)),
+        ("Took effect, and has no undo:", Effect::Done, Some(UndoStatus::Missing)),
+        ("May have taken effect:", Effect::Unknown, None),
+    ];
+    joined(groups.map(|(heading, effect, undo)| {
+        let calls = history.calls.iter().filter(|it| !it.is_undo);
+        section(heading, calls.filter(|it| (it.effect, it.undo) == (effect, undo)).map(line))
+    }))
+}
+
+/// Empty if it has no lines.
+fn section(heading: &str, lines: impl Iterator<Item = String>) -> String {
+    let lines: String = lines.map(|line| printable(&line) + "\n").collect();
+    if lines.is_empty() { lines } else { format!("{heading}\n{lines}") }
+}
+
+fn joined(sections: impl IntoIterator<Item = String>) -> String {
+    sections.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn approval(approval: &Approval) -> Vec<String> {
+    let decision = approval.decision.as_ref().map_or("not decided".to_owned(), |it| {
+        let verb = if it.is_approved { "approved" } else { "rejected" };
+        let comment = it.comment.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
+        format!("{verb} by {} at {}{comment}", it.by, timestamp(it.at))
+    });
+    let head = format!("  {}  asked at {}, {decision}", approval.place, timestamp(approval.asked));
+    [head]
+        .into_iter()
+        .chain(approve::lines(approval).iter().map(|line| format!("    {line}")))
+        .collect()
 }
 
 fn line(call: &PastCall) -> String {
-    let mut line = format!("  {}", call.step);
-    line.extend(call.element.map(|index| format!("[{index}]")));
+    let mut line = format!("  {}", call.place());
     line.extend(call.page.map(|page| format!(", page {page}")));
     line.extend(call.started.map(|at| format!("  {}", timestamp(at))));
     line.extend(call.duration.map(|took| format!("  {took:?}")));

@@ -1,5 +1,6 @@
 //! The `agentbind` command. Each subcommand is a module with `Arguments` and `run`.
 
+mod approve;
 mod catalog;
 mod check;
 mod client;
@@ -61,6 +62,8 @@ enum Command {
     Run(Box<run::Arguments>),
     /// Tell what a saved run did: its writes, what it skipped, and its output
     Inspect(inspect::Arguments),
+    /// Decide the approval at which a saved run waits
+    Approve(approve::Arguments),
     /// Offer recipes as the tools of an MCP server
     Serve(Box<serve::Arguments>),
     /// Log in to an MCP server with OAuth
@@ -90,6 +93,7 @@ fn main() -> ExitCode {
         Command::Graph(arguments) => graph::run(arguments),
         Command::Run(arguments) => interrupt::watch().and_then(|()| run::run(*arguments)),
         Command::Inspect(arguments) => inspect::run(arguments),
+        Command::Approve(arguments) => approve::run(arguments),
         Command::Serve(arguments) => {
             interrupt::watch_server().and_then(|()| serve::run(*arguments))
         }

@@ -114,18 +114,16 @@ pub fn begin_run(form: Progress) {
 }
 
 /// Writes a line of JSON, if that is the form of progress. `fields` is an object.
-fn log(event: &str, message: &str, fields: serde_json::Value) -> bool {
+fn log(event: &str, message: &str, fields: impl Into<Json>) -> bool {
     let Some((Progress::Json, began)) = RUN.get() else { return false };
-    let mut line = serde_json::json!({
+    let line = Json::from(serde_json::json!({
         "time": timestamp(SystemTime::now()),
         "elapsed_ms": began.elapsed().as_millis() as u64,
         "event": event.to_lowercase().replace(' ', "_"),
         "message": message,
-    });
-    for (name, value) in fields.as_object().into_iter().flatten().filter(|it| !it.1.is_null()) {
-        line[name] = value.clone();
-    }
-    let mut text = Vec::new();
+    }));
+    let all = [line, fields.into()].into_iter().filter_map(|it| it.fields()).flatten();
+    let (line, mut text) = (Json::object(all.filter(|it| !it.1.is_null())), Vec::new());
     let _ = Escaping(&mut text).write_all(format!("{line}\n").as_bytes());
     let _ = io::stderr().write_all(&text);
     true
@@ -146,6 +144,19 @@ pub fn event(verb: &str, message: &str, fields: serde_json::Value) {
     }
 }
 
+/// The same with `lines` below it, in whose place the JSON form has one field.
+pub fn block(verb: &str, message: &str, lines: &[String], field: (&str, Json)) {
+    if !log(verb, message, Json::object([field])) {
+        status(verb, message);
+        to_stderr(&lines.iter().map(|line| format!("{:13}{line}\n", "")).collect::<String>());
+    }
+}
+
+/// A question, whose answer is typed on the same line.
+pub fn prompt(question: &str) {
+    to_stderr(question);
+}
+
 pub fn error(message: &str) {
     if log("error", message, serde_json::Value::Null) {
         return;
@@ -159,7 +170,11 @@ pub fn report(failure: Failure) -> ExitCode {
     if let Failure::Input(message) | Failure::Usage(message) = &failure {
         error(message);
     }
-    ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+    ExitCode::from(match failure {
+        Failure::Reported | Failure::Input(_) => 1,
+        Failure::Usage(_) => 2,
+        Failure::Waiting => 3,
+    })
 }
 
 /// Shows diagnostics with their source lines.

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use agentbind::__private::{self, About, preview};
 use agentbind::serve::Server;
@@ -59,6 +60,10 @@ pub struct Arguments {
     #[arg(long, value_name = "N", help_heading = "Limits")]
     max_runs: Option<usize>,
 
+    /// How long the host's user has to answer for a step with `x-approve` [default: 1800]
+    #[arg(long, value_name = "SECONDS", value_parser = client::timeout, help_heading = "Limits")]
+    approval_timeout: Option<Duration>,
+
     /// The size of the largest request [default: 4 MiB]
     #[arg(long, value_name = "N", help_heading = "Limits")]
     max_request_bytes: Option<usize>,
@@ -71,7 +76,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let (recipes, allowed) = (arguments.recipes.clone(), arguments.consent.allowed_codes());
     let options = Options { recipes, allowed, ..arguments.refs.options() };
     let project = project::load(&arguments.path, &options)?.project;
-    let plans: Vec<_> = project.recipes.iter().map(lower).collect();
+    let plans: Vec<_> = project.recipes.iter().filter(|it| it.is_selected).map(lower).collect();
     let client = arguments.consent.given(arguments.client.build(&project, &plans, false)?);
     let entry = |plan: &Recipe| {
         let recipe = hooks::runnable(plan, &project.type_settings);
@@ -128,6 +133,7 @@ impl Arguments {
         server = self.allow_host.iter().fold(server, Server::allow_host);
         server = self.allow_origin.iter().fold(server, Server::allow_origin);
         server = self.max_runs.into_iter().fold(server, Server::max_runs);
+        server = self.approval_timeout.into_iter().fold(server, Server::approval_timeout);
         Ok(self.max_request_bytes.into_iter().fold(server, Server::max_request_bytes))
     }
 }

@@ -42,6 +42,17 @@ impl Schema {
         )
     }
 
+    /// Such a value, but never `null`.
+    pub fn without_null(&self) -> Self {
+        match crate::Outline::of(self).kinds().meets(Kinds::NULL) {
+            true => {
+                let both = vec![self.root().clone(), (Kinds::ALL - Kinds::NULL).into()];
+                self.with_root(Keyword::List(List::AllOf, both).into())
+            }
+            false => self.clone(),
+        }
+    }
+
     /// A value of any of these schemas.
     pub fn any_of(schemas: Vec<Self>) -> Self {
         let names = (0..).map(|index: usize| index.to_string());

@@ -1,6 +1,7 @@
-//! The regular expressions of JSON Schema, which are those of ECMA-262.
+//! The regular expressions of JSON Schema, which are those of ECMA-262, and those of JSONPath.
 
 mod automaton;
+mod interoperable;
 mod syntax;
 
 use regress::Regex;
@@ -57,6 +58,21 @@ impl Pattern {
         });
         let regex = Regex::new(source).map_err(|cause| cause.to_string().to_lowercase())?;
         compiled(Matcher::new(regex, &strict.text, false), lost.or(foreign))
+    }
+
+    /// Compiles an I-Regexp (RFC 9485), as JSONPath's `match` and `search` take. It runs in linear
+    /// time. If it `is_whole`, all of a text must fit it.
+    ///
+    /// # Errors
+    ///
+    /// If it has syntax that I-Regexp lacks, such as a backreference, or is too large.
+    pub fn interoperable(source: &str, is_whole: bool) -> Result<Self, String> {
+        let inner = interoperable::translate(source)?;
+        let text = if is_whole { format!("^(?:{inner})$") } else { inner };
+        let automaton = Term::parse(&text).and_then(|parts| Automaton::new(&parts));
+        let too_large = "it is too large, once each counted repetition is written out";
+        let engine = Matcher::Linear(automaton.ok_or(too_large)?);
+        Ok(Self { source: source.to_owned(), engine, caveat: None })
     }
 
     /// The pattern as it is written.
@@ -147,6 +163,27 @@ mod tests {
             [(r"^(a+)+\1$", true), ("(a{1,900}){1,900}", true), (r"^(a)b\1$", false)]
         {
             assert_eq!(Pattern::new(source).unwrap().may_be_slow(), is_slow, "{source}");
+        }
+    }
+
+    #[test]
+    fn an_i_regexp_matches_the_whole_or_any_part() {
+        for (source, text, is_whole, is_inside) in [
+            ("a|bc", "abc", false, true),
+            ("a.c", "a\u{2028}c", true, true),
+            ("a.c", "a\rc", false, false),
+            (r"[-\p{Lu}\]a-c/]{2,}", "É-]b/", true, true),
+            (r"[^a-]\.", "-.", false, false),
+            ("^b", "ab", false, false),
+            ("", "a", false, true),
+            ("(a+)+b", &"a".repeat(50_000), false, false),
+        ] {
+            let matches =
+                |is_whole| Pattern::interoperable(source, is_whole).unwrap().matches(text);
+            assert_eq!((matches(true), matches(false)), (is_whole, is_inside), "{source}");
+        }
+        for source in ["(", "a)", "[]", "[a", "a{2,1}", "a{,2}", "^*", r"\b", r"\p{Greek}", "\\"] {
+            assert!(Pattern::interoperable(source, false).is_err(), "{source}");
         }
     }
 

@@ -6,22 +6,21 @@
 mod api;
 mod tool;
 
-use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::api::{ApiInfo, Carrier, Scheme, Security, Variable};
 pub use self::tool::{Agent, Paging, Placement, RequestPart, Returns, Server, ToolInfo, Wire};
 use crate::embed::{as_object, as_text, is_default};
-use crate::exact::__support::Validator;
 use crate::exact::Map;
 use crate::recipe::condition::Condition;
+pub use crate::recipe::expected::{Expected, Schema};
 use crate::recipe::expression::Expression;
-use crate::recipe::path::{ITEM, Path};
+use crate::recipe::path::{Path, Selector};
 use crate::recipe::template::Template;
-use crate::recipe::{ExternalCall, Protocol, Tier, Tolerated};
+use crate::recipe::{DATA_TOOL, ExternalCall, Protocol, RECIPE_PREFIX, Tier, Tolerated};
 
 /// The steps of a run, and what goes in and out.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -82,8 +81,10 @@ pub struct Output {
 pub struct Step {
     /// Its id.
     pub id: String,
-    /// The tool that it calls.
+    /// The tool that it calls. For any other action, what that amounts to as a tool.
     pub tool: Arc<ToolInfo>,
+    /// What it does with its arguments.
+    pub action: Action,
     /// How the call travels.
     pub protocol: Protocol,
     /// The indices of the steps that finish before it starts, in the order written.
@@ -97,9 +98,9 @@ pub struct Step {
     /// The array for whose elements it is called.
     pub each: Option<Expression>,
     /// The conditions without which it, or an element, is skipped.
-    pub when: Vec<Criterion>,
+    pub when: Vec<Condition>,
     /// The conditions for which it is polled.
-    pub until: Vec<Criterion>,
+    pub until: Vec<Condition>,
     /// The most elements that its fan-out may have. In any other step, how many it keeps of each
     /// array that a wildcard makes.
     pub max_items: Option<usize>,
@@ -107,10 +108,37 @@ pub struct Step {
     pub max_pages: Option<usize>,
     /// The failures that do not fail the run.
     pub tolerate: Vec<Tolerated>,
+    /// The text with which a person is asked to approve its calls, before the first is made.
+    pub approve: Option<Setter>,
+    /// The call that takes back one of its own. Its paths may also start at `$result`.
+    pub undo: Option<Box<Step>>,
     /// Whether it, or one of its elements, may have no value.
     pub has_gaps: bool,
     /// Whether one of its elements may have none because a failure was tolerated.
     pub may_lose_elements: bool,
+}
+
+/// What a step does with its arguments.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Action {
+    /// It calls its tool.
+    #[default]
+    Call,
+    /// It makes no call, and they are its result.
+    Data,
+    /// It runs this plan with them as input, and has its output as a result.
+    Run(Arc<Plan>),
+}
+
+/// What a step's `tool` names, which the JSON of a plan leaves out.
+#[derive(Clone, Debug)]
+pub enum Callee {
+    /// A tool or an agent.
+    Tool(Arc<ToolInfo>),
+    /// `builtin:data`
+    Data,
+    /// `recipe:<id>`
+    Plan(Arc<Plan>),
 }
 
 /// A parameter, or a field inside one, that is computed from the input or from earlier results.
@@ -118,9 +146,9 @@ pub struct Step {
 pub struct Setter {
     /// What it sets, as that is written.
     pub parameter: String,
-    /// The keys that lead there, if it is a field inside a parameter.
+    /// The keys that lead there, if it is inside a parameter. The first is that parameter's name.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub nested: Vec<String>,
+    pub nested: Vec<Key>,
     /// Where the value comes from.
     pub source: Source,
     /// Whether a call can do without the parameter, where the plan says that it may.
@@ -147,22 +175,15 @@ pub enum Source {
     Text(Template),
 }
 
-/// A condition, with what the schemas say of the value that it reads.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Criterion {
-    /// The condition.
-    pub condition: Condition,
-    /// It is unknown unless the value that it reads fits this.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub schema: Option<Schema>,
-    /// It is unknown if the result that it reads has fields, but none of these.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub fields: Vec<String>,
+/// One move into a parameter.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Key {
+    /// To a field of an object, as in `.name`.
+    Name(String),
+    /// To an element of an array, as in `[0]`.
+    Index(usize),
 }
-
-/// A canonical schema, which is compiled when it is first used.
-#[derive(Clone)]
-pub struct Schema(Arc<(Value, OnceLock<Validator>)>);
 
 as_object!(Plan { id, is_tool, input, steps, outputs, made_secret, terms });
 as_object!(Terms { tier, max_symbols, fallback, payers });
@@ -170,9 +191,9 @@ as_object!(Input { names, schema, defaults, secrets });
 // Generated code embeds each tool once, in its own module.
 as_object!(Step {
     id, protocol, depends_on, setters, fixed, open, each, when, until, max_items, max_pages,
-    tolerate, has_gaps, may_lose_elements
-} without { tool });
-as_text!(Path, Expression, Template, Condition);
+    tolerate, approve, undo, has_gaps, may_lose_elements
+} without { tool, action });
+as_text!(Expression, Template, Condition);
 
 impl Plan {
     /// The plan that calls one tool.
@@ -182,14 +203,67 @@ impl Plan {
         Self { id, is_tool: true, steps: vec![step], ..Self::default() }
     }
 
-    /// Reads the JSON that it serializes as, given the tool of each step.
-    pub fn from_json(text: &str, tools: Vec<Arc<ToolInfo>>) -> serde_json::Result<Self> {
+    /// Reads the JSON that it serializes as, given what each step names, and after it what its undo does.
+    pub fn from_json(text: &str, callees: Vec<Callee>) -> serde_json::Result<Self> {
         let mut plan: Self = serde_json::from_str(text)?;
-        if tools.len() != plan.steps.len() {
-            return Err(serde::de::Error::custom("each step needs one tool"));
+        let undos = plan.steps.iter().filter(|step| step.undo.is_some());
+        if callees.len() != plan.steps.len() + undos.count() {
+            return Err(serde::de::Error::custom("each step and each undo needs one tool"));
         }
-        plan.steps.iter_mut().zip(tools).for_each(|(step, tool)| step.tool = tool);
+        let mut callees = callees.into_iter().map(Callee::into_parts);
+        let mut bind =
+            |step: &mut Step| (step.tool, step.action) = callees.next().unwrap_or_default();
+        for step in &mut plan.steps {
+            bind(step);
+            step.undo.as_deref_mut().map(&mut bind);
+        }
         Ok(plan)
+    }
+
+    /// What running it amounts to, as the tool of a step.
+    pub fn as_tool(&self) -> ToolInfo {
+        let tools = || self.steps.iter().map(|step| &step.tool);
+        let writes = || tools().filter(|tool| !tool.read_only);
+        // A step's id is a parameter too, and holds those that the step leaves to its caller.
+        let left_to_caller = |step: &Step| {
+            let is_set = |name: &String| {
+                step.fixed.contains_key(name) || step.setters.iter().any(|it| it.name() == name)
+            };
+            let left = step.tool.secrets.iter().filter(|name| step.is_open(name) && !is_set(name));
+            let inside = |name| step.tool.password_fields.get(name).cloned();
+            let names: Vec<_> =
+                left.flat_map(|name| inside(name).unwrap_or_else(|| vec![name.clone()])).collect();
+            (!names.is_empty()).then(|| (step.id.clone(), names))
+        };
+        let password_fields: Map<_> = self.steps.iter().filter_map(left_to_caller).collect();
+        let own = self.input.iter().flat_map(|input| &input.secrets);
+        ToolInfo {
+            name: format!("{RECIPE_PREFIX}{}", self.id),
+            read_only: writes().next().is_none(),
+            idempotent: writes().all(|tool| tool.idempotent),
+            destructive: writes().any(|tool| tool.destructive),
+            open_world: tools().any(|tool| tool.open_world),
+            secrets: own.chain(password_fields.keys()).cloned().collect(),
+            password_fields,
+            ..ToolInfo::default()
+        }
+    }
+
+    /// Each step that calls a tool or an agent, in it or in a plan that it runs, and each undo.
+    pub fn calls(&self) -> impl Iterator<Item = &Step> {
+        let mut pending: Vec<_> = self.steps.iter().rev().collect();
+        let all = std::iter::from_fn(move || {
+            let step = pending.pop()?;
+            pending.extend(step.undo.as_deref());
+            pending.extend(step.inner().into_iter().flat_map(|plan| plan.steps.iter().rev()));
+            Some(step)
+        });
+        all.filter(|step| matches!(step.action, Action::Call))
+    }
+
+    /// Whether a run may ask for an approval, also in a plan that it runs.
+    pub fn has_approval(&self) -> bool {
+        self.steps.iter().any(Step::has_approval)
     }
 
     /// Its id, if it is the plan of a recipe.
@@ -210,12 +284,35 @@ impl Plan {
     /// Whether a run spends its caller's key with a model provider.
     pub fn is_paid(&self) -> bool {
         self.terms.payers.values().any(|payer| *payer == ExternalCall::ByoKey)
-            || self.steps.iter().any(|step| step.protocol == Protocol::Model)
+            || self.steps.iter().any(|step| {
+                step.protocol == Protocol::Model || step.inner().is_some_and(|it| it.is_paid())
+            })
     }
 
     /// The names of its own inputs.
     pub fn input_names(&self) -> &[String] {
         self.input.as_ref().map_or(&[], |input| &input.names)
+    }
+}
+
+impl Callee {
+    /// The [`Step::tool`] and the [`Step::action`] of a step that names it.
+    pub fn into_parts(self) -> (Arc<ToolInfo>, Action) {
+        match self {
+            Self::Tool(tool) => (tool, Action::Call),
+            Self::Plan(plan) => (plan.as_tool().into(), Action::Run(plan)),
+            Self::Data => {
+                let tool = ToolInfo {
+                    name: DATA_TOOL.to_owned(),
+                    read_only: true,
+                    idempotent: true,
+                    destructive: false,
+                    open_world: false,
+                    ..ToolInfo::default()
+                };
+                (tool.into(), Action::Data)
+            }
+        }
     }
 }
 
@@ -231,6 +328,7 @@ impl Default for Step {
         Self {
             id: String::new(),
             tool: Arc::default(),
+            action: Action::Call,
             protocol: Protocol::Mcp,
             depends_on: Vec::new(),
             setters: Vec::new(),
@@ -242,6 +340,8 @@ impl Default for Step {
             max_items: None,
             max_pages: None,
             tolerate: Vec::new(),
+            approve: None,
+            undo: None,
             has_gaps: false,
             may_lose_elements: false,
         }
@@ -270,15 +370,31 @@ impl Step {
         self.max_items.filter(|_| self.each.is_none())
     }
 
-    /// Each path of its parameters and of `when`, with the setter that it feeds.
+    /// Each path of its parameters, of `approve` and of `when`, in filters too, with the setter that has it.
     pub fn paths(&self) -> impl Iterator<Item = (&Path, Option<&Setter>)> {
-        let fed = self.setters.iter().flat_map(|it| it.paths().map(move |path| (path, Some(it))));
-        fed.chain(self.when.iter().map(|it| (it.path(), None)))
+        let setters = self.setters.iter().chain(&self.approve);
+        let fed = setters.flat_map(|it| it.paths().map(move |path| (path, Some(it))));
+        fed.chain(self.when.iter().flat_map(Condition::paths).map(|path| (path, None)))
     }
 
-    /// The paths of `each`.
-    pub fn element_paths(&self) -> &[Path] {
-        self.each.as_ref().map_or(&[], |each| &each.paths)
+    /// The plan that it runs, if it runs one.
+    pub fn inner(&self) -> Option<&Arc<Plan>> {
+        if let Action::Run(plan) = &self.action { Some(plan) } else { None }
+    }
+
+    /// The step of that plan whose parameters are given under this one of its own.
+    pub fn inner_step(&self, parameter: &str) -> Option<&Self> {
+        self.inner()?.steps.iter().find(|step| step.id == parameter)
+    }
+
+    /// Whether it asks for an approval, or runs a plan that may.
+    pub fn has_approval(&self) -> bool {
+        self.approve.is_some() || self.inner().is_some_and(|plan| plan.has_approval())
+    }
+
+    /// The paths of `each`, in filters too.
+    pub fn element_paths(&self) -> impl Iterator<Item = &Path> {
+        self.each.iter().flat_map(Expression::paths)
     }
 }
 
@@ -296,9 +412,19 @@ impl Setter {
         }
     }
 
-    /// The parameter, and the fields inside it that lead to what it sets.
-    pub fn keys(&self) -> &[String] {
-        if self.nested.is_empty() { std::slice::from_ref(&self.parameter) } else { &self.nested }
+    /// The name of the parameter that it sets, or sets a part of.
+    pub fn name(&self) -> &str {
+        self.nested.first().and_then(Key::name).unwrap_or(&self.parameter)
+    }
+
+    /// The keys that lead from that parameter to what it sets.
+    pub fn inner_keys(&self) -> &[Key] {
+        self.nested.get(1..).unwrap_or_default()
+    }
+
+    /// The name of the parameter, and those among its inner keys.
+    pub fn names(&self) -> impl DoubleEndedIterator<Item = &str> {
+        [self.name()].into_iter().chain(self.inner_keys().iter().filter_map(Key::name))
     }
 
     /// Whether its value is a text with expressions in it.
@@ -323,66 +449,28 @@ impl Setter {
         one.into_iter().chain(many.into_iter().flatten())
     }
 
-    /// The paths that it reads.
+    /// The paths that it reads, in filters too.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.expressions().flat_map(|it| &it.paths)
+        self.expressions().flat_map(Expression::paths)
     }
 
-    /// Whether any of them starts at `$item`.
+    /// Whether it reads `$item` or `$index`.
     pub fn reads_the_item(&self) -> bool {
         self.expressions().any(Expression::reads_the_item)
     }
 }
 
-impl Criterion {
-    /// The path that it tests.
-    pub fn path(&self) -> &Path {
-        &self.condition.path
+impl Key {
+    /// The name, if it is that of a field.
+    pub fn name(&self) -> Option<&str> {
+        if let Self::Name(name) = self { Some(name) } else { None }
     }
 
-    /// Whether that starts at `$item`.
-    pub fn reads_the_item(&self) -> bool {
-        self.path().step == ITEM
-    }
-}
-
-impl Schema {
-    /// The schema with this canonical form.
-    pub fn new(canonical: Value) -> Self {
-        Self(Arc::new((canonical, OnceLock::new())))
-    }
-
-    /// Its canonical form.
-    pub fn as_value(&self) -> &Value {
-        &self.0.0
-    }
-
-    /// What checks a value against it.
-    pub fn validator(&self) -> &Validator {
-        self.0.1.get_or_init(|| Validator::new(self.as_value()))
-    }
-}
-
-impl PartialEq for Schema {
-    fn eq(&self, other: &Self) -> bool {
-        self.as_value() == other.as_value()
-    }
-}
-
-impl fmt::Debug for Schema {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self.as_value(), f)
-    }
-}
-
-impl Serialize for Schema {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.as_value().serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Schema {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Value::deserialize(deserializer).map(Self::new)
+    /// The part of a path that makes the same move.
+    pub fn selector(&self) -> Selector {
+        match self {
+            Self::Name(name) => Selector::Key(name.clone()),
+            Self::Index(index) => Selector::Index(i64::try_from(*index).unwrap_or(i64::MAX)),
+        }
     }
 }

@@ -1,24 +1,39 @@
-//! The syntax of a path: a step, `$input` or `$item`, then any of `.key`, `["key"]`, `[N]`, `[A:B]`
-//! and `[*]`. A `?` may follow the step, and another may end the path.
+//! A path, and what may stand in its filters: tests, whose operands are paths again.
+//!
+//! A path is a step, `$input`, `$item` or `@`, and then any of `.key`, `["key"]`, `[N]`, `[A:B]`,
+//! `[*]`, `[?TEST]` and `[$index]`. A `?` may follow the step, and another may end the path.
+//!
+//! The ranges of a [`Path`] and its [`Part`]s count from the path's own start. All others, and each
+//! `offset`, count from the start of the whole text that was parsed.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Range;
 
+use serde_json::Value;
+
+use super::expected::Expected;
 use super::syntax::SyntaxError;
 
 /// The start of a path into the recipe's own input.
 pub const INPUT: &str = "$input";
 /// The start of a path into the current element of a fan-out.
 pub const ITEM: &str = "$item";
+/// The start of a path into the result of the call that an undo takes back.
+pub const RESULT: &str = "$result";
+/// The start of a path into the element that the nearest filter tests.
+pub const CURRENT: &str = "@";
+/// The position of the current element of a fan-out, as in `classify[$index]`.
+pub const INDEX: &str = "$index";
 
 /// A place in the reply of a step, in the input or in an element.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Path {
     /// As it is written.
     pub text: String,
-    /// Where that starts, in a condition or a template.
+    /// Where that starts, in the whole text. No two paths of one text have the same.
     pub offset: usize,
-    /// How the text starts: a step's id, [`INPUT`] or [`ITEM`].
+    /// How the text starts: a step's id, [`INPUT`], [`ITEM`], [`RESULT`] or [`CURRENT`].
     pub step: String,
     /// The part of the reply that it reads.
     pub facet: Facet,
@@ -30,6 +45,8 @@ pub struct Path {
     pub optional_step: Option<usize>,
     /// Where the `?` of `user.team?` is, which does without a value that is missing.
     pub optional_value: Option<usize>,
+    /// What the schemas say of it, if a test reads it. The parser leaves this empty.
+    pub expected: Expected,
 }
 
 /// A part of a reply.
@@ -63,6 +80,111 @@ pub enum Selector {
     Index(i64),
     /// `[*]`, or a slice such as `[:10]`
     Each(Slice),
+    /// `[?TEST]`, which takes the elements for which that is true
+    Filter(Box<Filter>),
+    /// `[$index]`. It is only ever the first part, of a path that starts at a step.
+    Position,
+}
+
+/// The test of `[?TEST]`. Two are equal if only spaces and needless parentheses tell them apart.
+#[derive(Clone, Debug)]
+pub struct Filter {
+    /// What an element must pass.
+    pub test: Test,
+    /// The test in its one spelling.
+    pub canonical: String,
+}
+
+/// A condition, or a part of one. It is true, false or unknown. `Display` gives its one spelling.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Test {
+    /// What it asks.
+    pub kind: TestKind,
+    /// Its bytes, with any parentheses around it.
+    pub range: Range<usize>,
+}
+
+/// What a test asks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TestKind {
+    /// The operand has a value other than `null`, `false`, `0`, `""` and `[]`.
+    Set(Box<Operand>),
+    /// `!TEST`
+    Not(Box<Test>),
+    /// `TEST && TEST`, with two or more.
+    All(Vec<Test>),
+    /// `TEST || TEST`, with two or more.
+    Any(Vec<Test>),
+    /// The left side stands in a relation to the right. At most one is a literal.
+    Compare {
+        /// The left and the right.
+        sides: Box<[Side; 2]>,
+        /// The relation.
+        operator: Operator,
+    },
+    /// `match(TEXT, PATTERN)` or `search(TEXT, PATTERN)`. At most one is a literal, and that is a
+    /// string. A literal pattern is known to compile.
+    Match {
+        /// The text and the pattern.
+        sides: Box<[Side; 2]>,
+        /// Whether it is `match`, for which all of the text must fit.
+        is_whole: bool,
+    },
+}
+
+/// One of the two values of a comparison or a match.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// What a path finds.
+    Operand(Box<Operand>),
+    /// A value that is written out.
+    Literal(Literal),
+}
+
+/// A relation between two values. `Display` spells it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    /// `==`
+    Equal,
+    /// `!=`
+    Unequal,
+    /// `<`, `<=`, `>` or `>=`: how the left value compares with the right, and whether they may be equal.
+    Order(Ordering, bool),
+}
+
+/// A path, or a function of one. `Display` gives its one spelling, without any `?`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Operand {
+    /// As it is written.
+    pub text: String,
+    /// Where that starts.
+    pub offset: usize,
+    /// What is made of the path's value.
+    pub function: Option<Function>,
+    /// The path.
+    pub path: Path,
+    /// Whether it ends in a `?`, as `user.team?` and `value(rows[*].id)?` do.
+    pub is_optional: bool,
+}
+
+/// What can be made of the value of a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Function {
+    /// `length(PATH)`: how many elements an array, wildcard or filter has, or characters a string.
+    Length,
+    /// `value(PATH)`: the one element that a wildcard or filter finds. The path has one of those.
+    Value,
+    /// `join(PATH, ", ")`: scalars as one text, with this between them.
+    Join(String),
+}
+
+/// A JSON value that is written out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Literal {
+    /// The value.
+    pub value: Value,
+    /// Its bytes.
+    pub range: Range<usize>,
 }
 
 /// The elements that a wildcard takes. A negative bound counts from the end, and `end` is excluded.
@@ -78,9 +200,14 @@ impl Selector {
     /// `[*]`
     pub const ALL: Self = Self::Each(Slice::ALL);
 
-    /// Whether it is `[*]` or a slice.
+    /// Whether it is `[*]`, a slice or a filter, each of which gives an array.
     pub fn is_wildcard(&self) -> bool {
-        matches!(self, Self::Each(_))
+        matches!(self, Self::Each(_) | Self::Filter(_))
+    }
+
+    /// Whether it is `[N]` or `[$index]`.
+    pub fn is_index(&self) -> bool {
+        matches!(self, Self::Index(_) | Self::Position)
     }
 }
 
@@ -117,97 +244,23 @@ impl fmt::Display for Selector {
         let bound = |it: Option<i64>| it.map(|it| it.to_string()).unwrap_or_default();
         match self {
             Self::Key(name) if can_follow_a_dot(name) => write!(f, ".{name}"),
-            Self::Key(name) => write!(f, "[{}]", serde_json::Value::from(&**name)),
+            Self::Key(name) => write!(f, "[{}]", Value::from(&**name)),
             Self::Index(index) => write!(f, "[{index}]"),
             Self::Each(Slice::ALL) => f.write_str("[*]"),
             Self::Each(Slice { start, end }) => write!(f, "[{}:{}]", bound(*start), bound(*end)),
+            Self::Filter(filter) => write!(f, "[?{}]", filter.canonical),
+            Self::Position => write!(f, "[{INDEX}]"),
         }
     }
 }
 
 fn can_follow_a_dot(name: &str) -> bool {
-    let written = format!(".{name}");
-    !name.contains(char::is_control)
-        && key(&written, 0).is_ok_and(|part| part.range.end == written.len())
+    !matches!(name, "" | "*")
+        && name.trim() == name
+        && !name.contains(|c: char| c.is_control() || ".[]?".contains(c))
 }
 
 impl Path {
-    /// Reads a path.
-    pub fn parse(text: &str) -> Result<Self, SyntaxError> {
-        let sigil = usize::from(text.starts_with('$'));
-        let mut offset = word_end(text, sigil);
-        let (step, facet_range, parts) = (&text[..offset], offset..offset, Vec::new());
-        if offset == sigil || sigil == 1 && step != INPUT && step != ITEM {
-            return Err(missing_step(text, offset));
-        }
-        let mut path = Self {
-            text: text.to_owned(),
-            offset: 0,
-            step: step.to_owned(),
-            facet: Facet::Value,
-            facet_range,
-            parts,
-            optional_step: None,
-            optional_value: None,
-        };
-        while offset < text.len() {
-            let part = match text.as_bytes()[offset] {
-                b'#' if path.may_take_a_facet() => {
-                    path.facet_range = offset..word_end(text, offset + 1);
-                    (path.facet, offset) =
-                        (facet(text, path.facet_range.clone())?, path.facet_range.end);
-                    continue;
-                }
-                b'?' => {
-                    path.take_mark(offset)?;
-                    offset += 1;
-                    continue;
-                }
-                b'.' => key(text, offset)?,
-                b'[' if text[offset + 1..].starts_with('"') => quoted_key(text, offset)?,
-                b'[' => brackets(text, offset)?,
-                _ => return Err(SyntaxError::unexpected(text, offset, "where `.` or `[` belongs")),
-            };
-            offset = part.range.end;
-            path.parts.push(part);
-        }
-        Ok(path)
-    }
-
-    /// Takes in the `?` at this offset. That of `user?` both follows the step and ends the path.
-    fn take_mark(&mut self, at: usize) -> Result<(), SyntaxError> {
-        let is_last = at + 1 == self.text.len();
-        let picks_a_call = self.parts.iter().all(|it| matches!(it.selector, Selector::Index(_)));
-        let follows_step = at == self.step.len() || picks_a_call && !is_last;
-        if follows_step && self.optional_step.is_none() {
-            self.optional_step = Some(at);
-        } else if !is_last || self.text[..at].ends_with('?') {
-            let message = "`?` goes after the step or at the end of the path; a key that holds one \
-                           is written `[\"key?\"]`";
-            return Err(SyntaxError::new(message, at..at + 1));
-        }
-        self.optional_value = is_last.then_some(at);
-        Ok(())
-    }
-
-    /// Reads the path in a range of other text, where spaces may surround it.
-    pub(super) fn parse_at(whole: &str, range: Range<usize>) -> Result<Self, SyntaxError> {
-        let offset = range.end - whole[range.clone()].trim_start().len();
-        let path = Self::parse(whole[range].trim()).map_err(|error| error.moved(offset))?;
-        Ok(Self { offset, ..path })
-    }
-
-    /// The same where a space never joins a key.
-    pub(super) fn parse_within(whole: &str, range: Range<usize>) -> Result<Self, SyntaxError> {
-        let offset = range.end - whole[range.clone()].trim_start().len();
-        let text = whole[range.clone()].trim();
-        if let Some((at, space)) = outside_keys(text, 0).find(|(_, c)| c.is_whitespace()) {
-            let message = "a path ends at a space; a key that holds one is written `[\"a key\"]`";
-            return Err(SyntaxError::new(message, at..at + space.len_utf8()).moved(offset));
-        }
-        Self::parse_at(whole, range)
-    }
-
     /// Refuses a `?`, for a path that feeds nothing which could be left out.
     pub fn unmarked(self) -> Result<Self, SyntaxError> {
         let message = "`?` leaves out a parameter or an element, and has no meaning here";
@@ -250,7 +303,7 @@ impl Path {
         self.parts.iter().map(|part| &part.selector)
     }
 
-    /// Whether it has a `[*]` or a slice.
+    /// Whether it has a `[*]`, a slice or a filter.
     pub fn has_wildcard(&self) -> bool {
         self.selectors().any(Selector::is_wildcard)
     }
@@ -259,6 +312,7 @@ impl Path {
     pub fn max_len(&self) -> Option<u64> {
         let most = self.selectors().try_fold(1_u64, |most, selector| match selector {
             Selector::Each(slice) => most.checked_mul(slice.max_len()?),
+            Selector::Filter(_) => None,
             _ => Some(most),
         });
         most.filter(|_| self.has_wildcard())
@@ -279,126 +333,217 @@ impl Path {
             && self.parts.iter().zip(&other.parts).all(|(a, b)| a.selector == b.selector)
     }
 
-    /// `step[0]#status` and `step#status[0]` both pick one call of a step that makes several.
-    fn may_take_a_facet(&self) -> bool {
-        self.facet == Facet::Value
-            && !self.step.starts_with('$')
-            && !self.parts.iter().any(|part| matches!(part.selector, Selector::Key(_)))
+    /// Whether its start is followed by `[$index]`.
+    pub fn has_position(&self) -> bool {
+        self.selectors().next() == Some(&Selector::Position)
+    }
+
+    /// Each filter of its own, with the index of its part.
+    pub fn filters(&self) -> impl Iterator<Item = (usize, &Filter)> {
+        self.selectors().enumerate().filter_map(|(index, selector)| match selector {
+            Selector::Filter(filter) => Some((index, &**filter)),
+            _ => None,
+        })
+    }
+
+    /// It and each path in its filters, at any depth, in the order written.
+    pub fn all_paths(&self) -> Vec<&Self> {
+        let operands = self.filters().flat_map(|(_, filter)| filter.test.operands());
+        [self].into_iter().chain(operands.flat_map(|it| it.path.all_paths())).collect()
+    }
+
+    /// The same without those that start at `@`, so each names something that must be there first.
+    pub fn paths(&self) -> impl Iterator<Item = &Self> {
+        self.all_paths().into_iter().filter(|path| path.step != CURRENT)
+    }
+
+    /// What its filters read of their elements, as paths from its own start, with `[*]` for each
+    /// filter. They have its text, so they are for following and not for showing.
+    pub fn tested_paths(&self) -> Vec<Self> {
+        let mut tested = Vec::new();
+        for (index, filter) in self.filters() {
+            let inner = filter.test.operands().into_iter().map(|it| &it.path);
+            for inner in inner.filter(|it| it.step == CURRENT) {
+                for rest in inner.tested_paths().iter().chain([inner]) {
+                    let parts = self.parts[..=index].iter().chain(&rest.parts).map(|part| Part {
+                        selector: match &part.selector {
+                            Selector::Filter(_) => Selector::ALL,
+                            other => other.clone(),
+                        },
+                        range: 0..0,
+                    });
+                    tested.push(Self { parts: parts.collect(), ..self.clone() });
+                }
+            }
+        }
+        tested
+    }
+
+    /// Whether it reads `$item` or `$index`, in a filter too.
+    pub fn reads_the_item(&self) -> bool {
+        self.paths().any(|path| path.step == ITEM || path.has_position())
+    }
+
+    pub(super) fn expect(&mut self, expected: &mut dyn FnMut(&Self) -> Expected) {
+        self.expected = expected(self);
+        for part in &mut self.parts {
+            if let Selector::Filter(filter) = &mut part.selector {
+                filter.test.expect(expected);
+            }
+        }
     }
 }
 
-/// The characters from `start` on and their offsets, but for those of each `["key"]`.
-pub fn outside_keys(text: &str, mut start: usize) -> impl Iterator<Item = (usize, char)> {
-    std::iter::from_fn(move || {
-        while text[start..].starts_with("[\"")
-            && let Ok(part) = quoted_key(text, start)
-        {
-            start = part.range.end;
-        }
-        let next = text[start..].chars().next()?;
-        start += next.len_utf8();
-        Some((start - next.len_utf8(), next))
-    })
-}
-
-/// Wider than the format's ids, so that a near miss is reported as an unknown step.
-fn word_end(text: &str, start: usize) -> usize {
-    let in_id = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
-    text[start..].find(|c| !in_id(c)).map_or(text.len(), |length| start + length)
-}
-
-fn missing_step(text: &str, end: usize) -> SyntaxError {
-    match text.chars().next() {
-        None => SyntaxError::new("the path is empty; it starts with the id of a step", 0..0),
-        Some('$') => {
-            SyntaxError::new("a path starts with the id of a step, `$input` or `$item`", 0..end)
-        }
-        Some(_) => SyntaxError::unexpected(text, 0, "where the id of a step belongs"),
+impl PartialEq for Filter {
+    fn eq(&self, other: &Self) -> bool {
+        self.canonical == other.canonical
     }
 }
 
-fn facet(text: &str, range: Range<usize>) -> Result<Facet, SyntaxError> {
-    match &text[range.clone()] {
-        "#status" => Ok(Facet::Status),
-        "#headers" => Ok(Facet::Headers),
-        "#content" => Ok(Facet::Content),
-        _ => Err(SyntaxError::new("a reply has `#status`, `#headers` and `#content`", range)),
+impl Eq for Filter {}
+
+impl Test {
+    /// Its operands, in the order written, without those in their filters.
+    pub fn operands(&self) -> Vec<&Operand> {
+        match &self.kind {
+            TestKind::Set(operand) => vec![operand],
+            TestKind::Not(test) => test.operands(),
+            TestKind::All(tests) | TestKind::Any(tests) => {
+                tests.iter().flat_map(Self::operands).collect()
+            }
+            TestKind::Compare { sides, .. } | TestKind::Match { sides, .. } => {
+                sides.iter().filter_map(Side::operand).collect()
+            }
+        }
+    }
+
+    /// The tests that must all be true for it to be: those that `&&` joins, or else itself.
+    pub fn conjuncts(&self) -> Vec<&Self> {
+        match &self.kind {
+            TestKind::All(tests) => tests.iter().flat_map(Self::conjuncts).collect(),
+            _ => vec![self],
+        }
+    }
+
+    pub(super) fn expect(&mut self, expected: &mut dyn FnMut(&Path) -> Expected) {
+        match &mut self.kind {
+            TestKind::Set(operand) => operand.path.expect(expected),
+            TestKind::Not(test) => test.expect(expected),
+            TestKind::All(tests) | TestKind::Any(tests) => {
+                tests.iter_mut().for_each(|test| test.expect(expected));
+            }
+            TestKind::Compare { sides, .. } | TestKind::Match { sides, .. } => {
+                for side in sides.iter_mut() {
+                    if let Side::Operand(operand) = side {
+                        operand.path.expect(expected);
+                    }
+                }
+            }
+        }
     }
 }
 
-fn key(text: &str, dot: usize) -> Result<Part, SyntaxError> {
-    let start = dot + 1;
-    let end = text[start..].find(['.', '[', ']', '?']).map_or(text.len(), |length| start + length);
-    let key = &text[start..end];
-    if key.is_empty() {
-        Err(SyntaxError::new("a field name must follow `.`", dot..start))
-    } else if key == "*" {
-        Err(SyntaxError::new("a wildcard is written `[*]`, not `.*`", dot..end))
-    } else if key.trim() != key {
-        Err(SyntaxError::new("a field name cannot start or end with a space", start..end))
-    } else {
-        Ok(Part { selector: Selector::Key(key.into()), range: start..end })
+impl fmt::Display for Test {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let grouped = |test: &Self| match test.kind {
+            TestKind::All(_) | TestKind::Any(_) => format!("({test})"),
+            _ => test.to_string(),
+        };
+        let list = |tests: &[Self], sign| tests.iter().map(grouped).collect::<Vec<_>>().join(sign);
+        match &self.kind {
+            TestKind::Set(operand) => write!(f, "{operand}"),
+            TestKind::Not(test) => match test.kind {
+                TestKind::Set(_) | TestKind::Match { .. } => write!(f, "!{test}"),
+                _ => write!(f, "!({test})"),
+            },
+            TestKind::All(tests) => f.write_str(&list(tests, " && ")),
+            TestKind::Any(tests) => f.write_str(&list(tests, " || ")),
+            TestKind::Compare { sides, operator } => {
+                write!(f, "{} {operator} {}", sides[0], sides[1])
+            }
+            TestKind::Match { sides, is_whole } => {
+                let name = if *is_whole { "match" } else { "search" };
+                write!(f, "{name}({}, {})", sides[0], sides[1])
+            }
+        }
     }
 }
 
-fn quoted_key(text: &str, open: usize) -> Result<Part, SyntaxError> {
-    let quote = open + 1;
-    let mut escaped = false;
-    let closes = |c: char| {
-        let closes = c == '"' && !escaped;
-        escaped = c == '\\' && !escaped;
-        closes
-    };
-    let Some(end) = text[quote + 1..].find(closes).map(|length| quote + length + 2) else {
-        return Err(SyntaxError::new("this `\"` is never closed", quote..quote + 1));
-    };
-    let Ok(key) = serde_json::from_str::<String>(&text[quote..end]) else {
-        let message = "a key in brackets is a JSON string; check its escapes";
-        return Err(SyntaxError::new(message, quote..end));
-    };
-    match text.as_bytes().get(end) {
-        Some(b']') => Ok(Part { selector: Selector::Key(key), range: open..end + 1 }),
-        Some(_) => Err(SyntaxError::unexpected(text, end, "where `]` belongs")),
-        None => Err(SyntaxError::new("this `[` is never closed", open..quote)),
+impl Side {
+    /// The operand, if it is one.
+    pub fn operand(&self) -> Option<&Operand> {
+        if let Self::Operand(operand) = self { Some(operand) } else { None }
+    }
+
+    /// The value, if it is a literal.
+    pub fn literal(&self) -> Option<&Value> {
+        if let Self::Literal(literal) = self { Some(&literal.value) } else { None }
+    }
+
+    /// Its bytes.
+    pub fn range(&self) -> Range<usize> {
+        match self {
+            Self::Operand(operand) => operand.range(),
+            Self::Literal(literal) => literal.range.clone(),
+        }
     }
 }
 
-fn brackets(text: &str, open: usize) -> Result<Part, SyntaxError> {
-    let start = open + 1;
-    let close = text[start..].find(['[', ']']).map(|length| start + length);
-    let Some(close) = close.filter(|&close| text.as_bytes()[close] == b']') else {
-        return Err(SyntaxError::new("this `[` is never closed", open..start));
-    };
-    let (inside, range) = (&text[start..close], open..close + 1);
-    let number = |text: &str| {
-        let digits = text.strip_prefix('-').unwrap_or(text);
-        if digits.is_empty() || !digits.bytes().all(|it| it.is_ascii_digit()) {
-            Err(
-                "brackets hold an index, `*`, a slice such as `:10`, or a key in quotes, as in `[\"name\"]`",
-            )
-        } else if text.starts_with("-0") {
-            Err("the last element is `-1`, and a negative index has no leading zero")
-        } else {
-            text.parse::<i64>().map_err(|_| "this index is too large")
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Operand(operand) => write!(f, "{operand}"),
+            Self::Literal(literal) => write!(f, "{}", literal.value),
         }
-    };
-    let bound = |text: &str| (!text.is_empty()).then(|| number(text)).transpose();
-    let selector = match inside.split_once(':') {
-        _ if inside == "*" => Ok(Selector::ALL),
-        _ if inside.starts_with('\'') => {
-            Err("a field is written `.name`, or `[\"name\"]` in double quotes")
+    }
+}
+
+impl Operator {
+    pub(super) const ALL: [(&str, Self); 6] = [
+        ("==", Self::Equal),
+        ("!=", Self::Unequal),
+        ("<", Self::Order(Ordering::Less, false)),
+        ("<=", Self::Order(Ordering::Less, true)),
+        (">", Self::Order(Ordering::Greater, false)),
+        (">=", Self::Order(Ordering::Greater, true)),
+    ];
+}
+
+impl fmt::Display for Operator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(Self::ALL.iter().find(|(_, it)| it == self).map_or("", |(sign, _)| sign))
+    }
+}
+
+impl Operand {
+    /// Its bytes.
+    pub fn range(&self) -> Range<usize> {
+        self.offset..self.offset + self.text.len()
+    }
+
+    /// Its path, if it is nothing more.
+    pub fn plain(&self) -> Option<&Path> {
+        self.function.is_none().then_some(&self.path)
+    }
+}
+
+impl fmt::Display for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A key that is safe after a dot in a lone path may hold a sign of a test.
+        let spell = |selector: &Selector| match selector {
+            Selector::Key(name) if name.contains(|c| "=!<>&|(),{} ".contains(c)) => {
+                format!("[{}]", Value::from(&**name))
+            }
+            other => other.to_string(),
+        };
+        let Path { step, text, facet_range, .. } = &self.path;
+        let parts: String = self.path.selectors().map(spell).collect();
+        let path = format!("{step}{}{parts}", &text[facet_range.clone()]);
+        match &self.function {
+            None => f.write_str(&path),
+            Some(Function::Length) => write!(f, "length({path})"),
+            Some(Function::Value) => write!(f, "value({path})"),
+            Some(Function::Join(between)) => write!(f, "join({path}, {})", Value::from(&**between)),
         }
-        Some((_, end)) if end.contains(':') => Err("a slice has a start and an end, and no step"),
-        Some((start, end)) => {
-            bound(start).and_then(|start| Ok(Selector::Each(Slice { start, end: bound(end)? })))
-        }
-        None => number(inside).map(Selector::Index),
-    };
-    match selector {
-        Ok(Selector::Each(slice)) if slice.max_len() == Some(0) => {
-            Err(SyntaxError::new("this slice takes no element of any array", range))
-        }
-        Ok(selector) => Ok(Part { selector, range }),
-        Err(message) => Err(SyntaxError::new(message, range)),
     }
 }

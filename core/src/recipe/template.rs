@@ -1,8 +1,8 @@
 //! The text of `x-text`: `{path}` stands for a value, and `{{` and `}}` for braces.
 
+use super::expected::Expected;
 use super::expression::Expression;
-use super::path::outside_keys;
-use super::syntax::SyntaxError;
+use super::path::Path;
 
 /// Text with expressions in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,39 +16,24 @@ pub struct Template {
 }
 
 impl Template {
-    /// Reads a template.
-    pub fn parse(text: &str) -> Result<Self, SyntaxError> {
-        let (mut holes, mut plain, mut done) = (Vec::new(), String::new(), 0);
-        while let Some(at) = text[done..].find(['{', '}']).map(|length| done + length) {
-            plain += &text[done..at];
-            let brace = &text[at..=at];
-            if text[at + 1..].starts_with(brace) {
-                plain += brace;
-                done = at + 2;
-                continue;
-            }
-            let stray = || {
-                let fault = if brace == "{" { "is never closed" } else { "closes nothing" };
-                let message =
-                    format!("this `{brace}` {fault}; a brace is written `{brace}{brace}`");
-                SyntaxError::new(message, at..at + 1)
-            };
-            if brace == "}" || outside_keys(text, at).all(|(_, character)| character != '}') {
-                return Err(stray());
-            }
-            let (expression, close) = Expression::parse_hole(text, at + 1)?;
-            if !text[close..].starts_with('}') {
-                return Err(stray());
-            }
-            holes.push((std::mem::take(&mut plain), expression));
-            done = close + 1;
-        }
-        Ok(Self { text: text.to_owned(), holes, end: plain + &text[done..] })
-    }
-
     /// The expressions, in order.
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
         self.holes.iter().map(|(_, expression)| expression)
+    }
+
+    /// Each path in it, in filters too, in the order written.
+    pub fn all_paths(&self) -> impl Iterator<Item = &Path> {
+        self.expressions().flat_map(Expression::all_paths)
+    }
+
+    /// The same without those that start at `@`.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.expressions().flat_map(Expression::paths)
+    }
+
+    /// Gives each of [`all_paths`](Self::all_paths), in that order, what the schemas say of it.
+    pub fn expect(&mut self, expected: &mut dyn FnMut(&Path) -> Expected) {
+        self.holes.iter_mut().for_each(|(_, expression)| expression.expect(expected));
     }
 
     /// The text, with one of `texts` in the place of each expression.

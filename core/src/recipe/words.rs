@@ -116,6 +116,8 @@ pub enum Tolerated {
     Status(u16),
     /// A result that an MCP tool marks `isError`.
     Refused,
+    /// Any failure of a read or of a model's answer, and any other that cannot have had an effect.
+    Failed,
 }
 
 impl std::fmt::Display for Tolerated {
@@ -123,6 +125,7 @@ impl std::fmt::Display for Tolerated {
         match self {
             Self::Status(status) => status.fmt(f),
             Self::Refused => f.pad("refused"),
+            Self::Failed => f.pad("failed"),
         }
     }
 }

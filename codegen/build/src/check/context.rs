@@ -3,9 +3,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use proc_macro2::Ident;
 
+use super::selection::Selection;
 use crate::diagnostic::{self, Code, Diagnostic, Severity, quoted};
 use crate::load::{Document, Files, Location};
 use crate::options::Options;
@@ -17,6 +19,8 @@ pub struct Context<'a> {
     pub files: &'a Files,
     /// The user's choices, with those of the settings once they are read.
     pub options: Options,
+    /// The recipes to check.
+    pub(super) selection: Arc<Selection>,
     diagnostics: Vec<Diagnostic>,
     unloadable: Vec<Diagnostic>,
     unknown_names: usize,
@@ -30,6 +34,7 @@ impl<'a> Context<'a> {
         Self {
             files,
             options: options.clone(),
+            selection: Arc::default(),
             diagnostics: Vec::new(),
             unloadable: Vec::new(),
             unknown_names: 0,
@@ -78,6 +83,7 @@ impl<'a> Context<'a> {
     ) -> Vec<T> {
         let shares = in_shares(documents, &|share| {
             let mut cx = Context::new(self.files, &self.options);
+            cx.selection = self.selection.clone();
             (Vec::from_iter(share.iter().map(|document| check(&mut cx, document))), cx)
         });
         let mut all = Vec::new();
@@ -92,6 +98,18 @@ impl<'a> Context<'a> {
     /// Whether an error has been reported so far.
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// Runs a check, and says whether it has reported no error.
+    pub fn passes<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> (T, bool) {
+        let earlier = self.diagnostics.len();
+        (check(self), !self.diagnostics[earlier..].iter().any(Diagnostic::is_error))
+    }
+
+    /// The pointer of each error in a file so far.
+    pub fn error_pointers(&self, document: &Document) -> Vec<String> {
+        let errors = self.diagnostics.iter().filter(|it| it.is_error());
+        errors.filter(|it| it.file() == document.path()).map(|it| it.pointer().to_owned()).collect()
     }
 
     /// Whether the user has made this code an error.

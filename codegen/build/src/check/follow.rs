@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
+use agentbind_core::exact::{Value, equal};
+use agentbind_core::recipe::SyntaxError;
 use agentbind_core::recipe::path::{Facet, Part, Path, Selector};
 
 use crate::diagnostic::codes::recipe;
-use crate::diagnostic::{Code, closest, listed, quoted};
+use crate::diagnostic::{Code, Diagnostic, closest, listed, quoted};
+use crate::load::Document;
 use crate::model::{Kinds, Outline};
 
 /// What a path finds.
@@ -14,8 +17,10 @@ pub struct Found<'a> {
     pub outline: Outline<'a>,
     /// The same with `null`, if that may be found.
     pub with_null: Outline<'a>,
-    /// Whether the path has a `[*]` or a slice.
+    /// Whether the path has a `[*]`, a slice or a filter.
     pub has_wildcard: bool,
+    /// For each filter, an element that it tests.
+    pub filtered: Vec<Outline<'a>>,
     /// Each place on the way at which the schema allows no value.
     pub doubts: Vec<PossibleAbsence>,
     /// Whether the schema promises a value other than `null`.
@@ -63,6 +68,19 @@ struct SplitKey {
     help: String,
 }
 
+/// Refuses a filter and `$index`, for a path that stands outside any recipe.
+pub fn self_contained(path: Path) -> Result<Path, SyntaxError> {
+    let is_of_recipes =
+        |it: &&Part| matches!(it.selector, Selector::Filter(_) | Selector::Position);
+    match path.parts.iter().find(is_of_recipes) {
+        Some(part) => Err(SyntaxError {
+            message: "filters and `$index` stand only in a recipe".to_owned(),
+            range: part.range.clone(),
+        }),
+        None => Ok(path),
+    }
+}
+
 /// What `path` finds in the `result` at which it starts.
 #[doc(hidden)]
 pub fn follow<'a>(path: &Path, result: Outline<'a>) -> Result<Found<'a>, Box<DeadEnd>> {
@@ -71,6 +89,7 @@ pub fn follow<'a>(path: &Path, result: Outline<'a>) -> Result<Found<'a>, Box<Dea
         with_null: result.clone(),
         outline: result,
         has_wildcard: false,
+        filtered: Vec::new(),
         doubts: Vec::new(),
         is_promised: true,
         are_elements_promised: true,
@@ -94,7 +113,7 @@ pub fn follow<'a>(path: &Path, result: Outline<'a>) -> Result<Found<'a>, Box<Dea
             Selector::Key(key) if parent.requires(key) => (true, false),
             Selector::Key(key) => (false, parent.fields().contains(&&**key)),
             Selector::Index(_) => (false, false),
-            Selector::Each(_) => (true, false),
+            Selector::Each(_) | Selector::Filter(_) | Selector::Position => (true, false),
         };
         if let Some(key) =
             split.as_ref().filter(|key| key.last > position && !is_promised && !optional)
@@ -105,6 +124,9 @@ pub fn follow<'a>(path: &Path, result: Outline<'a>) -> Result<Found<'a>, Box<Dea
         // An element of a union that is no object has no such field.
         let is_object = parent.kinds() == Kinds::OBJECT || part.selector.is_wildcard();
         found.are_elements_promised &= !found.has_wildcard || is_promised && is_object;
+        if let Selector::Filter(_) = part.selector {
+            found.filtered.push(child.clone());
+        }
         found.outline = child;
         found.has_wildcard |= part.selector.is_wildcard();
         found.is_promised &= is_promised || found.has_wildcard;
@@ -113,7 +135,51 @@ pub fn follow<'a>(path: &Path, result: Outline<'a>) -> Result<Found<'a>, Box<Dea
     Ok(found)
 }
 
+impl DeadEnd {
+    /// The diagnostic, for a path in the text at `pointer`.
+    pub(super) fn at(self, document: &Document, pointer: &str, path: &Path) -> Diagnostic {
+        let Self { code, range, message, label, help, meant } = self;
+        let at = document.within(pointer, path.offset + range.start..path.offset + range.end);
+        let error = Diagnostic::new(code, at, message).with_label(label);
+        match meant {
+            Some(meant) => error.with_replacement(&path.text[range], &meant),
+            None => help.into_iter().fold(error, Diagnostic::with_help),
+        }
+    }
+}
+
 impl Found<'_> {
+    /// The types that the whole value may have.
+    pub fn kinds(&self) -> Kinds {
+        if self.has_wildcard { Kinds::ARRAY } else { self.outline.kinds() }
+    }
+
+    /// The label for the whole value, where it is of the wrong type.
+    pub fn label(&self) -> String {
+        match self.has_wildcard {
+            true => format!("its type is {}", self.outline.in_array()),
+            false => what_it_is(&self.outline),
+        }
+    }
+
+    /// Whether the path can find this value. A lone `null` is for the caller to judge.
+    pub fn may_be(&self, value: &Value) -> bool {
+        let fits = |value: &Value| {
+            let mut cases = self.outline.alternatives();
+            !value.is_null()
+                && cases.any(|(case, _)| {
+                    case.kinds().contains(Kinds::of(value))
+                        && case.values().is_none_or(|all| all.iter().any(|it| equal(it, value)))
+                })
+        };
+        match value {
+            Value::Array(all) if self.has_wildcard => all
+                .iter()
+                .all(|it| fits(it) || it.is_null() && self.with_null.kinds().meets(Kinds::NULL)),
+            _ => !self.has_wildcard && fits(value),
+        }
+    }
+
     /// Takes in that `depth` parts, the last at `range`, led to `outline`.
     fn arrive(&mut self, depth: usize, range: Range<usize>, optional: bool) {
         let (kinds, is_in_element) = (self.outline.kinds(), self.has_wildcard);
@@ -156,7 +222,7 @@ fn dead_end(path: &Path, text: &str, position: usize, parent: &Outline) -> DeadE
     let (kinds, known) = (parent.kinds(), parent.fields());
     match &part.selector {
         Selector::Key(key) if kinds.meets(Kinds::OBJECT) => {
-            let verb = if path.head() == path.step && !path.step.starts_with('$') {
+            let verb = if path.head() == path.step && !path.step.starts_with(['$', '@']) {
                 "returns"
             } else {
                 "has"
@@ -226,12 +292,12 @@ pub fn what_it_is(outline: &Outline) -> String {
 fn owner(path: &Path, parts: &[Part]) -> String {
     let key = parts.iter().enumerate().rev().find_map(|(position, part)| match &part.selector {
         Selector::Key(key) => Some((key, position + 1 == parts.len())),
-        Selector::Index(_) | Selector::Each(_) => None,
+        _ => None,
     });
     match key {
         Some((key, true)) => format!("{key} has"),
         Some((key, false)) => format!("{key} have"),
-        None if parts.is_empty() && path.step.starts_with('$') => "it has".into(),
+        None if parts.is_empty() && path.step.starts_with(['$', '@']) => "it has".into(),
         None if parts.is_empty() => "the result has".into(),
         None => "its elements have".into(),
     }

@@ -11,6 +11,9 @@ use super::memo;
 use crate::model::{Agent, Catalog, Project, Tool, TypeSettings};
 use crate::options::Options;
 
+/// The module of [`Generator::data_types`], inside that of its step.
+pub(super) const DATA: &str = "data";
+
 /// The types of each tool and catalog, which are worked out once and only if they are needed.
 pub struct Generator<'a> {
     pub(super) type_settings: &'a TypeSettings,
@@ -60,7 +63,7 @@ impl<'a> Generator<'a> {
 
     pub(super) fn has_deep_result(&self, tool: &Tool) -> bool {
         let module = self.module_of(tool).to_string();
-        tool.agent.is_none() && self.types_of(&tool.catalog).has_deep_result(&module)
+        !tool.catalog.is_empty() && self.types_of(&tool.catalog).has_deep_result(&module)
     }
 
     /// The choices for the types whose module will stand at `path`.
@@ -79,6 +82,14 @@ impl<'a> Generator<'a> {
     pub(super) fn agent_types(&self, agent: &Agent) -> Option<TypeTree> {
         let choices = self.choices(format!("agents::{}", names::snake(agent.name())));
         Some(TypeTree::exact("Response", &agent.response.as_ref()?.schema, choices))
+    }
+
+    /// The types of the result of a `builtin:data` step, whose module is at `path`. They are as open
+    /// as those of the results that it is made from.
+    pub(super) fn data_types(&self, tool: &Tool, path: String) -> TypeTree {
+        let (module, output) = (DATA.to_owned(), tool.output.as_ref());
+        let schemas = ToolSchemas { module, input: None, output, failure: None, secrets: &[] };
+        TypeTree::of_catalog(&[schemas], self.choices(path))
     }
 
     /// The impl of `JsonSchema` for a type that is made from no schema of its own, if the options ask for it.

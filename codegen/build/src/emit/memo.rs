@@ -1,12 +1,13 @@
 //! A way to skip printing a module that an earlier run printed from the same input.
 
+use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use agentbind_core::exact;
 use agentbind_schema::Schema;
 
 use crate::model::TypeSettings;
-use crate::model::{Catalog, Recipe, Tool};
+use crate::model::{Catalog, Recipe, Step, Tool};
 
 /// Where printed modules are kept. Emitting is pure, so a kept text is as good as a new one.
 pub trait Memo {
@@ -45,17 +46,18 @@ pub(super) fn of_recipe(
 ) -> u64 {
     // Where a shared type stands depends on the other tools too.
     let of_tool = |tool: &Tool| {
-        if tool.agent.is_none() { of_catalog(&tool.catalog) } else { of_tool(tool) }
+        if tool.catalog.is_empty() { of_tool(tool) } else { of_catalog(&tool.catalog) }
     };
-    let tools: Vec<_> = recipe.steps.iter().map(|step| step.tool.as_deref().map(of_tool)).collect();
-    hash((
-        "recipe",
-        type_settings,
-        &recipe.header,
-        exact::to_value(&recipe.manifest).to_string(),
-        recipe.input.as_ref().map(|input| input.schema.fingerprint()),
-        tools,
-    ))
+    let (mut pending, mut seen, mut parts) = (vec![recipe], HashSet::new(), Vec::new());
+    while let Some(recipe) = pending.pop() {
+        let inner = recipe.steps.iter().filter_map(|step| Some(&step.inner()?.recipe));
+        pending.extend(inner.filter(|it| seen.insert(it.id())));
+        let calls = recipe.steps.iter().flat_map(Step::with_undo);
+        let tools: Vec<_> = calls.map(|step| step.tool.as_deref().map(of_tool)).collect();
+        let input = recipe.input.as_ref().map(|input| input.schema.fingerprint());
+        parts.push((exact::to_value(&recipe.manifest).to_string(), input, tools));
+    }
+    hash(("recipe", type_settings, &recipe.header, parts))
 }
 
 /// The fingerprint of the registry's entries for a module.

@@ -7,7 +7,7 @@ use quote::{format_ident, quote};
 use super::memo::{self, Memo};
 use super::top_module::{run_errors, top_module};
 use super::{Generator, entries};
-use crate::model::Project;
+use crate::model::{Project, Recipe};
 use crate::plan::lower;
 
 /// The lists, and a look-up in each.
@@ -36,7 +36,7 @@ pub fn all(project: &Project, generator: &Generator, memo: &mut dyn Memo) -> Str
         print(quote!(use super::{#(#modules),*}; #imports #lists #workflows #run #call));
     if has_recipes {
         items += "\nstatic RECIPE_ENTRIES: &[Entry] = &[\n";
-        for recipe in &project.recipes {
+        for recipe in selected(project) {
             let of_module =
                 || memo::of_recipe(recipe, generator.type_settings, |it| generator.fingerprint(it));
             items += &memo.text(&|| memo::of_entries(of_module()), &mut || {
@@ -56,9 +56,14 @@ pub fn all(project: &Project, generator: &Generator, memo: &mut dyn Memo) -> Str
     top_module("registry", "Every agent, workflow, recipe and tool.", &items)
 }
 
+/// A recipe that is there only for another to run is not offered by name, which would go around that one.
+fn selected(project: &Project) -> impl Iterator<Item = &Recipe> {
+    project.recipes.iter().filter(|recipe| recipe.is_selected)
+}
+
 fn lists(project: &Project) -> TokenStream {
     let agents = project.agents.iter().map(|agent| names::snake(agent.name()));
-    let recipes = project.recipes.iter().map(|recipe| names::snake(recipe.id()));
+    let recipes = selected(project).map(|recipe| names::snake(recipe.id()));
     quote! {
         use ::agentbind::{agent::AgentInfo, recipe::RecipeInfo};
 

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
-use agentbind_core::recipe::AGENT_PREFIX;
+use agentbind_core::recipe::{AGENT_PREFIX, RECIPE_PREFIX};
+use serde_json::Value;
 
 use super::files::FoundFiles;
 use super::{Document, Files, Kind, Location, ReadError, tidy};
@@ -20,6 +21,8 @@ pub struct Inputs {
     /// The settings file that applies.
     settings: Option<PathBuf>,
     has_whole_folder: bool,
+    /// The recipes files that were read only since a step may run one of their recipes.
+    brought: BTreeSet<PathBuf>,
 }
 
 impl Inputs {
@@ -45,6 +48,7 @@ impl Inputs {
             }
         }
         loader.settings(&walked);
+        loader.called_recipes(&walked);
         loader.called_agents(&walked);
         (loader.inputs, loader.problems)
     }
@@ -63,6 +67,11 @@ impl Inputs {
     pub fn recipe_ids(&self) -> Vec<&str> {
         let recipes = self.of(Kind::Recipes).filter_map(|file| file.value()["recipes"].as_array());
         recipes.flatten().filter_map(|recipe| recipe["id"].as_str()).collect()
+    }
+
+    /// Whether a recipes file was read only since a step of another may run one of its recipes.
+    pub fn is_brought(&self, path: &Path) -> bool {
+        self.brought.contains(path)
     }
 
     /// Every document that parsed.
@@ -89,6 +98,17 @@ impl Inputs {
     pub fn has_broken_catalog(&self, folder: &Path) -> bool {
         self.incomplete.contains(folder)
     }
+}
+
+/// The recipes of a file, which has not been checked.
+pub fn written_recipes(file: &Document) -> impl Iterator<Item = &Value> {
+    file.value()["recipes"].as_array().into_iter().flatten()
+}
+
+/// The `tool` of each step and each undo of such a recipe.
+pub fn written_tools(recipe: &Value) -> impl Iterator<Item = &str> {
+    let steps = recipe["steps"].as_array().into_iter().flatten();
+    steps.flat_map(|step| [step, &step["x-undo"]]).filter_map(|call| call["tool"].as_str())
 }
 
 struct InputLoader<'a> {
@@ -138,19 +158,36 @@ impl InputLoader<'_> {
         self.inputs.settings = Some(path);
     }
 
+    /// A recipes file that was named alone brings those beside it, if it runs a recipe that it lacks.
+    fn called_recipes(&mut self, walked: &[&Path]) {
+        let ids: BTreeSet<_> = self.inputs.recipe_ids().into_iter().collect();
+        let lacks_one = |file: &&Document| {
+            let tools = written_recipes(file).flat_map(written_tools);
+            tools.filter_map(|it| it.strip_prefix(RECIPE_PREFIX)).any(|id| !ids.contains(id))
+        };
+        let named = self.named_recipes(walked).filter(lacks_one);
+        let folders: BTreeSet<_> = named.map(|file| file.folder().to_owned()).collect();
+        for path in folders.iter().flat_map(|it| FoundFiles::shallow(it, self.files).files) {
+            if Kind::of_path(&path) == Some(Kind::Recipes)
+                && !self.inputs.paths().any(|it| tidy(it) == tidy(&path))
+            {
+                self.read(&path, Kind::Recipes);
+                self.inputs.brought.insert(path);
+            }
+        }
+    }
+
+    fn named_recipes(&self, walked: &[&Path]) -> impl Iterator<Item = &Document> {
+        let all = self.inputs.of(Kind::Recipes);
+        all.filter(|file| !walked.iter().any(|it| file.path().starts_with(it)))
+    }
+
     /// A recipes file that was named alone brings the agents below its settings, or else below its folder.
     fn called_agents(&mut self, walked: &[&Path]) {
         let calls_one = |file: &&Document| {
-            let recipes = file.value()["recipes"].as_array().into_iter().flatten();
-            let mut steps = recipes.filter_map(|recipe| recipe["steps"].as_array()).flatten();
-            steps.any(|step| {
-                step["tool"].as_str().is_some_and(|tool| tool.starts_with(AGENT_PREFIX))
-            })
+            written_recipes(file).flat_map(written_tools).any(|it| it.starts_with(AGENT_PREFIX))
         };
-        let named = self
-            .inputs
-            .of(Kind::Recipes)
-            .filter(|file| !walked.iter().any(|it| file.path().starts_with(it)));
+        let named = self.named_recipes(walked);
         let top = self.inputs.settings.as_deref().and_then(Path::parent);
         let roots: BTreeSet<_> =
             named.filter(calls_one).map(|file| top.unwrap_or(file.folder()).to_owned()).collect();

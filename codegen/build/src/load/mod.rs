@@ -13,7 +13,7 @@ pub use self::kind::{Kind, Syntax};
 pub use agentbind_schema::tidy;
 pub use document::{Cursor, Document};
 pub use files::{Files, ReadError};
-pub use inputs::Inputs;
+pub use inputs::{Inputs, written_recipes, written_tools};
 
 pub use crate::source::{Location, Position, Source, Span};
 

@@ -1,6 +1,9 @@
 //! When a step is called and how often, and what its result then is.
 
-use agentbind_core::exact::Value;
+use std::collections::HashMap;
+
+use agentbind_core::exact::json;
+use agentbind_core::plan::{self, Expected};
 use agentbind_core::recipe::Tolerated;
 use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{Facet, Path, Selector};
@@ -25,15 +28,48 @@ pub struct Control {
     pub may_skip_elements: bool,
     /// Whether an element may be skipped because an earlier step's failure was tolerated.
     pub may_inherit_losses: bool,
+    /// If it runs a recipe, the places in that one's output that may be a gap.
+    pub inner_gaps: Vec<Place>,
 }
 
-/// What the schemas say of the value that a condition reads. The run time's `Condition` says more.
+/// The fields that lead to a part of a value, with `None` for any element of an array.
+pub type Place = Vec<Option<String>>;
+
+/// Where a part of a recipe's output may have no value, because a step was skipped or tolerated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FieldGaps {
+    /// As a whole.
+    pub whole: bool,
+    /// In an element or a field.
+    pub inside: bool,
+}
+
+/// What the schemas say of each path that a test reads. For the pointer of each text it has
+/// that text, and its paths by their offsets.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Tested {
-    /// The schema that the value should fit.
-    pub schema: Option<Value>,
-    /// The fields of which the result that holds it should have some.
-    pub fields: Vec<String>,
+pub struct Expectations(HashMap<String, (String, HashMap<usize, Expected>)>);
+
+impl Expectations {
+    /// Notes one thing that a path may find. `$item` has several sources, and may be as any of them says.
+    pub(crate) fn allow(&mut self, (pointer, text): (&str, &str), path: &Path, new: Expected) {
+        let (_, all) =
+            self.0.entry(pointer.to_owned()).or_insert_with(|| (text.to_owned(), HashMap::new()));
+        let old = all.entry(path.offset).or_insert_with(|| new.clone());
+        if *old != new {
+            let either = |(a, b): (plan::Schema, plan::Schema)| json!({ "anyOf": [a, b] });
+            old.schema = old.schema.take().zip(new.schema).map(either).map(plan::Schema::new);
+            match old.fields.is_empty() || new.fields.is_empty() {
+                true => old.fields.clear(),
+                false => old.fields.extend(new.fields),
+            }
+        }
+    }
+
+    /// What is expected of each path of a text.
+    pub fn of(&self, text: &str) -> impl FnMut(&Path) -> Expected + use<'_> {
+        let all = self.0.values().find(|it| it.0 == text).map(|it| &it.1);
+        move |path| all.and_then(|all| all.get(&path.offset)).cloned().unwrap_or_default()
+    }
 }
 
 /// What lies around the result of one call in the result of its step.
@@ -81,13 +117,40 @@ impl Control {
     /// Whether a path into the step may lead to something that was skipped or tolerated.
     pub fn may_lack(&self, path: &Path) -> bool {
         let lacks_if_tolerated = path.facet == Facet::Value && !self.tolerate.is_empty();
-        let picks_an_element =
-            matches!(path.parts.first().map(|it| &it.selector), Some(Selector::Index(_)));
+        let picks_an_element = path.selectors().next().is_some_and(Selector::is_index);
         self.may_be_skipped
+            || self.inner_gaps_at(path).whole
             || match self.for_each {
                 Some(_) => picks_an_element && (self.may_skip_elements || lacks_if_tolerated),
                 None => lacks_if_tolerated,
             }
+    }
+
+    /// The gaps that what a path finds may have from the recipe that the step runs.
+    pub fn inner_gaps_at(&self, path: &Path) -> FieldGaps {
+        self.output_gaps_at(path.selectors().skip(self.depth()))
+    }
+
+    /// The same for a place in one output of that recipe.
+    pub fn output_gaps_at<'s>(&self, selectors: impl Iterator<Item = &'s Selector>) -> FieldGaps {
+        let rests = self.inner_gaps_from(selectors);
+        let (whole, inside) =
+            (rests.iter().any(|it| it.is_empty()), rests.iter().any(|it| !it.is_empty()));
+        FieldGaps { whole, inside }
+    }
+
+    /// The rest of the way to each inner gap that these selectors lead towards, or through.
+    pub fn inner_gaps_from<'s>(
+        &self,
+        selectors: impl Iterator<Item = &'s Selector>,
+    ) -> Vec<&[Option<String>]> {
+        let key =
+            |it: &'s Selector| if let Selector::Key(name) = it { Some(&**name) } else { None };
+        let keys: Vec<_> = selectors.map(key).collect();
+        let is_on_the_way =
+            |place: &&Place| place.iter().zip(&keys).all(|(a, b)| a.as_deref() == *b);
+        let places = self.inner_gaps.iter().filter(is_on_the_way);
+        places.map(|place| place.get(keys.len()..).unwrap_or_default()).collect()
     }
 
     /// Whether an element may have nothing in this part of its reply because a failure was tolerated.

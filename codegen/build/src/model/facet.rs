@@ -1,7 +1,9 @@
-//! What a path can find in a step's reply.
+//! What a path can find in a step's reply, and what a function makes of that.
+
+use std::sync::LazyLock;
 
 use agentbind_core::exact::json;
-use agentbind_core::recipe::path::Facet;
+use agentbind_core::recipe::path::{Facet, Function};
 use agentbind_schema::Schema;
 
 use super::Tool;
@@ -38,4 +40,16 @@ pub fn of_call(tool: Option<&Tool>, facet: Facet) -> Schema {
             },
         }),
     })
+}
+
+/// The schema of what a function gives. `None` for `value`, which gives what its path finds.
+pub fn of_function(function: &Function) -> Option<&'static Schema> {
+    static SCHEMAS: LazyLock<[Schema; 2]> = LazyLock::new(|| {
+        ["integer", "string"].map(|it| Schema::of_canonical(&json!({ "type": it })))
+    });
+    match function {
+        Function::Length => Some(&SCHEMAS[0]),
+        Function::Join(_) => Some(&SCHEMAS[1]),
+        Function::Value => None,
+    }
 }

@@ -13,14 +13,15 @@ mod workflow;
 pub use agent::{Agent, Response};
 pub use agentbind_core::Kinds;
 pub use agentbind_core::plan::{
-    ApiInfo as Api, Carrier, Paging, Placement, RequestPart, Returns, Scheme, Security, Server,
-    Variable, Wire,
+    ApiInfo as Api, Carrier, Key, Paging, Placement, RequestPart, Returns, Scheme, Security,
+    Server, Variable, Wire,
 };
 pub use agentbind_schema::{Case, Outline};
 pub use catalog::{Catalog, Tool};
-pub use control::{Control, Layer, Tested};
+pub use control::{Control, Expectations, Layer, Place};
 pub use recipe::{
-    Caller, FileHeader, Input, Mapping, Output, OutputPath, Parameter, PathCount, Recipe, Step,
+    Action, Caller, FileHeader, Input, Mapping, Output, OutputPath, Parameter, PathCount, Recipe,
+    Step, Subrecipe,
 };
 pub use step_name::step_variant;
 pub use type_settings::TypeSettings;
@@ -36,7 +37,7 @@ pub struct Project {
     pub agent_tools: Vec<std::sync::Arc<Tool>>,
     /// The Pi workflows.
     pub workflows: Vec<Workflow>,
-    /// The selected recipes of all files.
+    /// The selected recipes of all files, and those that they run.
     pub recipes: Vec<Recipe>,
     /// The tool lists and OpenAPI documents, with their overrides.
     pub catalogs: Vec<Catalog>,

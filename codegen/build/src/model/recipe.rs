@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use agentbind_core::exact::{Map, Value};
+use agentbind_core::plan::Plan;
 use agentbind_core::recipe::expression::Expression;
-use agentbind_core::recipe::path::Path;
+use agentbind_core::recipe::path::{Facet, Operand};
 use agentbind_core::recipe::template::Template;
 use agentbind_schema::{Outline, Schema};
 
-use super::{Control, Paging, Tested, Tool};
+use super::{Control, Expectations, Key, Paging, Place, Tool, facet};
 use crate::manifest::recipes::defs;
 
 /// One recipe of a recipes file.
@@ -35,6 +36,43 @@ pub struct Recipe {
     pub outputs: Vec<Output>,
     /// How many of its paths were checked.
     pub paths: PathCount,
+    /// False if it is there only because another recipe runs it.
+    pub is_selected: bool,
+    /// Whether neither it nor anything that it calls has an error, so that it has a plan.
+    pub is_sound: bool,
+}
+
+/// A recipe as the steps that run it see it.
+#[derive(Debug)]
+pub struct Subrecipe {
+    /// The recipe.
+    pub recipe: Recipe,
+    /// Its plan.
+    pub plan: Arc<Plan>,
+    /// What it amounts to as a tool. That one's result is the output as paths see it.
+    pub tool: Arc<Tool>,
+    /// The output as JSON, in which what was skipped or tolerated is `null`.
+    pub output: Schema,
+    /// The places in the output that may be such a gap.
+    pub gaps: Vec<Place>,
+    /// How many levels of recipes run inside it.
+    pub depth: usize,
+    /// How many steps it has, with those of the recipes that it runs.
+    pub size: usize,
+    /// If one of its approvals can be skipped, the fields of its output that then have no value.
+    pub skipped_with_approval: Option<Vec<String>>,
+}
+
+/// What a step does with its arguments.
+#[derive(Clone, Debug, Default)]
+pub enum Action {
+    /// It calls a tool or an agent.
+    #[default]
+    Call,
+    /// They are its result.
+    Data,
+    /// It runs this recipe.
+    Run(Arc<Subrecipe>),
 }
 
 /// A recipe's own input.
@@ -61,9 +99,9 @@ pub struct Input {
 pub struct Output {
     /// Its name.
     pub name: String,
-    /// Its expression, which is known to parse.
-    pub path: String,
-    /// What is known of each path in that.
+    /// Its expression.
+    pub value: Expression,
+    /// What is known of the path of each operand.
     pub paths: Vec<OutputPath>,
 }
 
@@ -92,10 +130,6 @@ impl PathCount {
         *if is_checked { &mut self.checked } else { &mut self.unchecked } += 1;
     }
 
-    pub(crate) fn extend(&mut self, is_checked: Option<bool>) {
-        is_checked.into_iter().for_each(|it| self.add(it));
-    }
-
     /// Both together.
     pub fn and(self, other: Self) -> Self {
         Self { checked: self.checked + other.checked, unchecked: self.unchecked + other.unchecked }
@@ -120,6 +154,8 @@ pub struct Step {
     pub manifest: defs::recipe::steps::Step,
     /// What it calls, if a catalog or an overrides file describes it.
     pub tool: Option<Arc<Tool>>,
+    /// What it does with its arguments.
+    pub action: Action,
     /// Indices into the recipe's steps, in the order written, each once.
     pub depends_on: Vec<usize>,
     /// The entries of its `input_map`, and then of its `x-text`.
@@ -134,8 +170,12 @@ pub struct Step {
     pub is_closed: bool,
     /// When it is called, and how often.
     pub control: Control,
-    /// For each of its conditions, by its text.
-    pub tested: Map<Tested>,
+    /// What its conditions and filters should find.
+    pub expectations: Expectations,
+    /// Its `x-approve`.
+    pub approve: Option<Mapping>,
+    /// Its `x-undo`, as if that were a step with the same id.
+    pub undo: Option<Box<Step>>,
 }
 
 /// One entry of an `input_map` or of an `x-text`.
@@ -143,8 +183,8 @@ pub struct Step {
 pub struct Mapping {
     /// What it sets, as that is written.
     pub parameter: String,
-    /// The parameter, and the fields inside it that lead there.
-    pub keys: Vec<String>,
+    /// The parameter, and the fields and elements inside it that lead there.
+    pub keys: Vec<Key>,
     /// The path or the text, which is known to parse.
     pub path: String,
     /// Whether it is a text.
@@ -172,9 +212,14 @@ impl Mapping {
         }
     }
 
-    /// The paths that it reads.
-    pub fn paths(&self) -> Vec<Path> {
-        self.expressions().into_iter().flat_map(|it| it.paths).collect()
+    /// The operands of those.
+    pub fn operands(&self) -> Vec<Operand> {
+        self.expressions().into_iter().flat_map(|it| it.operands).collect()
+    }
+
+    /// The parameter that it sets, or sets a part of.
+    pub fn name(&self) -> &str {
+        self.keys[0].name().unwrap_or(&self.parameter)
     }
 }
 
@@ -211,9 +256,30 @@ impl Step {
         &self.manifest.id
     }
 
+    /// The recipe that it runs, if it runs one.
+    pub fn inner(&self) -> Option<&Subrecipe> {
+        if let Action::Run(inner) = &self.action { Some(inner) } else { None }
+    }
+
+    /// The step itself, and then its undo.
+    pub fn with_undo(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.undo.as_deref())
+    }
+
+    /// The schema of the JSON in one part of the reply to one call.
+    pub fn reply(&self, facet: Facet) -> Schema {
+        let output = self.inner().map(|inner| inner.output.clone());
+        output.unwrap_or_else(|| facet::of_call(self.tool.as_deref(), facet))
+    }
+
+    /// The expressions of its parameters and of its approval.
+    pub fn expressions(&self) -> Vec<Expression> {
+        self.mappings.iter().chain(&self.approve).flat_map(Mapping::expressions).collect()
+    }
+
     /// The parameters that the recipe sets.
     pub fn set_parameters(&self) -> impl Iterator<Item = &str> {
-        let mapped = self.mappings.iter().map(|mapping| mapping.keys[0].as_str());
+        let mapped = self.mappings.iter().map(Mapping::name);
         mapped.chain(self.fixed_params.keys().map(String::as_str)).chain(self.paged_parameter())
     }
 

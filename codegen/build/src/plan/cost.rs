@@ -2,11 +2,11 @@
 
 use std::fmt;
 
+use agentbind_core::plan::{Action, Paging, Plan, Step};
 use agentbind_core::recipe::ExternalCall;
 use agentbind_core::recipe::expression::Expression;
 
-use super::recipe::{Recipe, Step};
-use crate::model::Paging;
+use super::recipe::Recipe;
 
 /// `None` stands for no bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,30 +18,34 @@ pub struct Cost {
 }
 
 impl Recipe<'_> {
-    /// What one run can cost.
+    /// What one run can cost, with the recipes that it runs. An undo is no part of a run.
     pub fn cost(&self) -> Cost {
-        let sum = |counts: fn(&Step) -> bool| {
-            self.steps()
-                .filter(counts)
-                .try_fold(0_u64, |sum, step| sum.checked_add(step.max_calls()?))
-        };
-        Cost {
-            calls: sum(|_| true),
-            paid_calls: sum(|step| step.external_call != ExternalCall::None),
-        }
+        Cost { calls: calls(self, false), paid_calls: calls(self, true) }
     }
 }
 
-impl Step<'_> {
-    /// The most calls that it makes. `None` for a fan-out that neither `max_items` nor a slice bounds.
-    pub fn max_calls(&self) -> Option<u64> {
-        let bounds = |each: &Expression| [each.max_len(), self.max_items.map(|it| it as u64)];
-        let elements =
-            self.each.as_ref().map_or(Some(1), |it| bounds(it).into_iter().flatten().min());
-        let paging = self.tool.paging.as_ref();
-        let extra = paging.map_or(0, Paging::extra_calls);
-        elements?.checked_mul(self.max_pages.map_or(1, |pages| pages as u64 + extra))
-    }
+fn calls(plan: &Plan, only_paid: bool) -> Option<u64> {
+    plan.steps.iter().try_fold(0_u64, |sum, step| {
+        let is_counted = !only_paid || plan.terms.payer(&step.id) != ExternalCall::None;
+        let for_each_element = match &step.action {
+            Action::Run(inner) => calls(inner, only_paid)?,
+            Action::Call if is_counted => {
+                let extra = step.tool.paging.as_ref().map_or(0, Paging::extra_calls);
+                step.max_pages.map_or(1, |pages| pages as u64 + extra)
+            }
+            _ => 0,
+        };
+        match for_each_element {
+            0 => Some(sum),
+            calls => sum.checked_add(elements(step)?.checked_mul(calls)?),
+        }
+    })
+}
+
+/// `None` for a fan-out that neither `max_items` nor a slice bounds.
+fn elements(step: &Step) -> Option<u64> {
+    let bounds = |each: &Expression| [each.max_len(), step.max_items.map(|it| it as u64)];
+    step.each.as_ref().map_or(Some(1), |it| bounds(it).into_iter().flatten().min())
 }
 
 impl fmt::Display for Cost {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use agentbind_core::plan::{self, Criterion, Plan, Schema, Setter, Source, Terms, ToolInfo};
+use agentbind_core::plan::{self, Callee, Plan, Schema, Setter, Source, Terms, ToolInfo};
 use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::Facet;
@@ -10,7 +10,7 @@ use agentbind_core::recipe::template::Template;
 use agentbind_core::recipe::{ExternalCall, Protocol, Tier};
 
 use super::recipe::{Recipe, word};
-use crate::model::{self, Caller};
+use crate::model::{self, Action, Caller, Expectations};
 
 const CHECKED: &str = "each expression, text and condition was checked";
 
@@ -37,17 +37,29 @@ pub fn lower(model: &model::Recipe) -> Recipe<'_> {
 }
 
 fn output(output: &model::Output) -> plan::Output {
-    let value = Expression::parse(&output.path).expect(CHECKED);
-    plan::Output { name: output.name.clone(), value }
+    plan::Output { name: output.name.clone(), value: output.value.clone() }
 }
 
 fn terms(recipe: &model::Recipe) -> Terms {
-    let payer = |step: &model::Step| match is_agent(step) {
-        true => (step.id().to_owned(), ExternalCall::ByoKey),
-        false => (step.id().to_owned(), word(step.manifest.external_call.as_str())),
+    let payer = |step: &model::Step| {
+        let written = word(step.manifest.external_call.as_str());
+        let payer = match &step.action {
+            Action::Call if is_agent(step) => ExternalCall::ByoKey,
+            Action::Call => written,
+            Action::Data => ExternalCall::None,
+            Action::Run(inner) => {
+                // The one that needs consent stands for all.
+                let all = inner.plan.terms.payers.values().copied().chain([written]);
+                let rank = |it: &_| (*it == ExternalCall::ByoKey, *it != ExternalCall::None);
+                all.max_by_key(rank).unwrap_or(written)
+            }
+        };
+        (step.id().to_owned(), payer)
     };
+    let inner = recipe.steps.iter().filter_map(|step| step.inner()?.plan.terms.tier);
+    let tier = inner.fold(word(recipe.manifest.required_tier.as_str()), Tier::max);
     Terms {
-        tier: Some(word(recipe.manifest.required_tier.as_str())).filter(|it| *it != Tier::Free),
+        tier: Some(tier).filter(|it| *it != Tier::Free),
         max_symbols: recipe.max_symbols,
         fallback: recipe.manifest.failure_fallback.clone().flatten(),
         payers: recipe.steps.iter().map(payer).filter(|it| it.1 != ExternalCall::None).collect(),
@@ -61,41 +73,66 @@ fn is_agent(step: &model::Step) -> bool {
 fn step(step: &model::Step) -> plan::Step {
     let (manifest, control) = (&step.manifest, &step.control);
     let unlisted = || ToolInfo { name: manifest.tool.clone(), ..ToolInfo::default() };
-    let criterion = |text: &String| Criterion {
-        condition: Condition::parse(text).expect(CHECKED),
-        schema: step.tested[text].schema.clone().map(Schema::new),
-        fields: step.tested[text].fields.clone(),
+    let condition = |text: &String| {
+        let mut condition = Condition::parse(text).expect(CHECKED);
+        condition.expect(&mut step.expectations.of(text));
+        condition
     };
     let open = || match &step.caller {
         Caller::Listed(left) => left.iter().map(|it| it.name.clone()).collect(),
         Caller::Nothing | Caller::Anything => Vec::new(),
     };
+    let (tool, action) = match &step.action {
+        Action::Call => {
+            Callee::Tool(Arc::new(step.tool.as_deref().map_or_else(unlisted, lower_tool)))
+        }
+        Action::Data => Callee::Data,
+        Action::Run(inner) => Callee::Plan(inner.plan.clone()),
+    }
+    .into_parts();
+    let has_transport = matches!(step.action, Action::Call) && !is_agent(step);
+    let protocol = if has_transport { word(manifest.transport.as_str()) } else { tool.protocol };
     plan::Step {
         id: step.id().to_owned(),
-        tool: Arc::new(step.tool.as_deref().map_or_else(unlisted, lower_tool)),
-        protocol: if is_agent(step) { Protocol::Model } else { word(manifest.transport.as_str()) },
+        tool,
+        action,
+        protocol,
         depends_on: step.depends_on.clone(),
-        setters: step.mappings.iter().map(setter).collect(),
+        setters: step.mappings.iter().map(|it| setter(it, &step.expectations)).collect(),
         fixed: step.fixed_params.clone().into_iter().collect(),
         open: step.is_closed.then(open),
-        each: control.each(),
-        when: control.when.iter().map(criterion).collect(),
-        until: control.until.iter().map(criterion).collect(),
+        each: control.for_each.as_ref().map(|text| expression(text, &step.expectations)),
+        when: control.when.iter().map(condition).collect(),
+        until: control.until.iter().map(condition).collect(),
         max_items: step.max_items,
         max_pages: control.max_pages,
         tolerate: control.tolerate.clone(),
+        approve: step.approve.as_ref().map(|it| setter(it, &step.expectations)),
+        undo: step.undo.as_deref().map(|undo| self::step(undo).into()),
         has_gaps: control.has_gaps(),
         may_lose_elements: control.may_lose_elements(Facet::Value),
     }
 }
 
-fn setter(mapping: &model::Mapping) -> Setter {
+fn expression(text: &str, expectations: &Expectations) -> Expression {
+    let mut expression = Expression::parse(text).expect(CHECKED);
+    expression.expect(&mut expectations.of(text));
+    expression
+}
+
+fn template(text: &str, expectations: &Expectations) -> Template {
+    let mut template = Template::parse(text).expect(CHECKED);
+    template.expect(&mut expectations.of(text));
+    template
+}
+
+fn setter(mapping: &model::Mapping, expectations: &Expectations) -> Setter {
     Setter {
         parameter: mapping.parameter.clone(),
         nested: if mapping.keys.len() > 1 { mapping.keys.clone() } else { Vec::new() },
         source: match mapping.is_text {
-            true => Source::Text(Template::parse(&mapping.path).expect(CHECKED)),
-            false => Source::Value(Expression::parse(&mapping.path).expect(CHECKED)),
+            true => Source::Text(template(&mapping.path, expectations)),
+            false => Source::Value(expression(&mapping.path, expectations)),
         },
         optional: mapping.optional,
         joined: mapping.joined,

@@ -12,4 +12,4 @@ mod secrets;
 pub use self::cost::Cost;
 pub use self::lower::{lower, lower_agent, lower_tool};
 pub use self::recipe::{Recipe, Role, Step};
-pub use crate::model::{Caller, Control, FileHeader, Input, Layer, Output, Tool};
+pub use crate::model::{Action, Caller, Control, FileHeader, Input, Layer, Output, Tool};

@@ -8,7 +8,7 @@ use agentbind_core::plan::{self, Plan};
 use agentbind_core::recipe::path::Path;
 use agentbind_core::recipe::{ExternalCall, Status, Tier};
 
-use crate::model::{self, Agent, Control};
+use crate::model::{self, Action, Agent, Control};
 
 /// A recipe's plan, to which it derefs, and its model.
 #[derive(Clone, Debug)]
@@ -39,6 +39,8 @@ pub enum Role<'a> {
     Elements,
     /// For a condition.
     Condition,
+    /// For the text of its approval.
+    Approval,
 }
 
 impl Deref for Recipe<'_> {
@@ -60,8 +62,12 @@ impl Deref for Step<'_> {
 impl Recipe<'_> {
     /// The step at this index.
     pub fn step(&self, index: usize) -> Step<'_> {
-        let (plan, model) = (&self.plan.steps[index], &self.model.steps[index]);
-        Step { plan, model, external_call: self.terms.payer(&plan.id) }
+        Step::of(&self.plan, self.model, index)
+    }
+
+    /// Each step that calls a tool or an agent, in it or in a recipe that it runs, and each undo.
+    pub fn calls(&self) -> impl Iterator<Item = Step<'_>> {
+        self.steps().flat_map(Step::calls)
     }
 
     /// Its steps, in file order.
@@ -101,7 +107,7 @@ impl Recipe<'_> {
 
     /// Whether it starts work that finishes later, and no step waits for that by `x-until`.
     pub fn lacks_polling(&self) -> bool {
-        self.model.manifest.r#async && self.steps().all(|step| step.until.is_empty())
+        self.model.manifest.r#async && self.calls().all(|step| step.until.is_empty())
     }
 
     /// What a host to which it is served should know beside its description, a line for each thing.
@@ -123,21 +129,48 @@ impl Recipe<'_> {
 }
 
 impl<'a> Step<'a> {
+    fn of(plan: &'a Plan, model: &'a model::Recipe, index: usize) -> Self {
+        let step = &plan.steps[index];
+        Self { plan: step, model: &model.steps[index], external_call: plan.terms.payer(&step.id) }
+    }
+
+    /// Its undo.
+    pub fn undo(self) -> Option<Self> {
+        let (plan, model) = (self.plan.undo.as_deref()?, self.model.undo.as_deref()?);
+        Some(Self { plan, model, external_call: ExternalCall::None })
+    }
+
+    /// The steps of the recipe that it runs, if it runs one.
+    pub fn inner_steps(self) -> impl Iterator<Item = Self> {
+        self.model.inner().into_iter().flat_map(|it| {
+            (0..it.plan.steps.len()).map(|index| Self::of(&it.plan, &it.recipe, index))
+        })
+    }
+
+    /// Its share of [`Recipe::calls`].
+    pub fn calls(self) -> Vec<Self> {
+        let own = matches!(self.model.action, Action::Call).then_some(self);
+        own.into_iter().chain(self.inner_steps().flat_map(Self::calls)).chain(self.undo()).collect()
+    }
+
     /// The agent that it asks.
     pub fn agent(&self) -> Option<&'a Agent> {
         self.model.tool.as_ref()?.agent.as_deref()
     }
 
-    /// Each path that it reads before it is called.
+    /// Each path that it reads before it is called, in filters too.
     pub fn paths(&self) -> Vec<(Role<'a>, &'a Path)> {
-        let each = self.plan.element_paths().iter().map(|path| (Role::Elements, path));
-        let tested = self.plan.when.iter().map(|it| (Role::Condition, it.path()));
+        let each = self.plan.element_paths().map(|path| (Role::Elements, path));
+        let tested =
+            self.plan.when.iter().flat_map(|it| it.paths()).map(|it| (Role::Condition, it));
         let fed = (self.plan.setters.iter())
             .flat_map(|it| it.paths().map(|path| (Role::Parameter(&it.parameter), path)));
-        each.chain(tested).chain(fed).collect()
+        let shown =
+            self.plan.approve.iter().flat_map(|it| it.paths().map(|it| (Role::Approval, it)));
+        each.chain(tested).chain(fed).chain(shown).collect()
     }
 
-    /// When it is called and how often, in a few words for each key.
+    /// When it is called, how often and what takes it back, in a few words for each key.
     pub fn control_in_words(&self) -> impl Iterator<Item = String> {
         let Control { for_each, max_pages, when, until, tolerate, .. } = &self.model.control;
         let limit = self.max_items.map(|count| format!(", at most {count}")).unwrap_or_default();
@@ -147,6 +180,8 @@ impl<'a> Step<'a> {
             .chain(when.iter().map(|condition| format!("if {condition}")))
             .chain(until.iter().map(|condition| format!("until {condition}")))
             .chain((!tolerated.is_empty()).then(|| format!("tolerates {}", tolerated.join(", "))))
+            .chain(self.plan.approve.iter().map(|it| format!("needs approval: {}", it.written())))
+            .chain(self.plan.undo.iter().map(|it| format!("undone by {}", it.tool.name)))
     }
 
     /// Whether a call may change something. One whose route only the client knows may.

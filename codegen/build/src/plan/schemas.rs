@@ -1,13 +1,11 @@
 //! The JSON Schemas of what a recipe and its steps take and give.
 
-use agentbind_core::exact::json;
-use agentbind_core::recipe::expression::Expression;
-use agentbind_core::recipe::path::{Facet, Path, Selector};
+use agentbind_core::exact::{Value, json};
+use agentbind_core::recipe::path::{Facet, Function, Operand, Path, Selector};
 use agentbind_schema::{Outline, Property, Schema};
 
 use super::recipe::{Recipe, Step};
-use crate::model::TypeSettings;
-use crate::model::{Caller, Layer, Output, OutputPath, Parameter, facet};
+use crate::model::{self, Caller, Layer, Output, OutputPath, Parameter, TypeSettings, facet};
 
 /// That of a recipe's `Input`: its own inputs, beside the ids of its steps. A step that takes
 /// nothing is there only if it `has_every_step`.
@@ -79,7 +77,53 @@ fn output_of(recipe: &Recipe, part: impl Fn(Schema) -> Schema) -> Schema {
 
 /// That of the result of one call of a step.
 pub fn call_result(step: &Step) -> Schema {
-    facet::of_call(step.model.tool.as_deref(), Facet::Value)
+    step.model.reply(Facet::Value)
+}
+
+/// That of a recipe's output as the result of a step, which lacks each field that is absent in the
+/// recipe. `None` if it is too large.
+pub fn as_result(recipe: &Recipe) -> Option<Schema> {
+    let (mut room, mut is_lenient) = (Room::default(), false);
+    let mut properties = Vec::new();
+    for (name, Field { schema, layers, .. }) in Field::all(recipe) {
+        room.take(&schema)?;
+        is_lenient |= schema.is_lenient();
+        let is_required = layers.first() != Some(&Layer::Option);
+        let may_be_gap = !is_required && recipe.model.steps.iter().any(has_gaps);
+        let layers = &layers[usize::from(!is_required && !may_be_gap)..];
+        properties.push((name.to_owned(), Layer::around(layers, schema), is_required));
+    }
+    let object = Schema::object(properties, false);
+    Some(if is_lenient { object.lenient() } else { object })
+}
+
+fn has_gaps(step: &model::Step) -> bool {
+    step.control.has_gaps() || !step.control.inner_gaps.is_empty()
+}
+
+/// What is left for the parts of a schema that is made of others, which could double at each step.
+pub struct Room(usize);
+
+impl Default for Room {
+    fn default() -> Self {
+        Self(200_000)
+    }
+}
+
+impl Room {
+    /// The most levels of JSON in a part, so that the whole can still be read as text.
+    const DEEPEST: usize = 100;
+
+    /// `None` if the part does not fit.
+    pub fn take(&mut self, part: &Schema) -> Option<()> {
+        fn depth(value: &Value) -> usize {
+            let elements = value.as_array().into_iter().flatten();
+            let fields = value.as_object().into_iter().flat_map(|it| it.values());
+            elements.chain(fields).map(|it| depth(it) + 1).max().unwrap_or(0)
+        }
+        self.0 = self.0.checked_sub(part.size())?;
+        (depth(&part.root().to_value()) <= Self::DEEPEST).then_some(())
+    }
 }
 
 /// What a field of `x-output` holds.
@@ -102,19 +146,50 @@ pub struct Source {
     pub facet: Facet,
     /// The way from there.
     pub selectors: Vec<Selector>,
+    /// What is made of the value there.
+    pub function: Option<Function>,
 }
 
 impl Field {
+    /// Each field of a recipe's output with its name: those of `x-output`, or else one for each step.
+    pub(crate) fn all<'r>(recipe: &'r Recipe) -> impl Iterator<Item = (&'r str, Self)> {
+        let outputs = &recipe.model.outputs;
+        let steps = recipe.model.steps.iter().enumerate().filter(|_| outputs.is_empty());
+        let of_steps = steps.map(|(index, step)| (step.id(), Self::of_step(index, step)));
+        of_steps.chain(outputs.iter().map(|it| (&*it.name, Self::of(recipe, it))))
+    }
+
+    /// The one of those with this name.
+    pub(crate) fn named(recipe: &Recipe, name: &str) -> Option<Self> {
+        match &recipe.model.outputs[..] {
+            [] => recipe.index_of(name).map(|it| Self::of_step(it, &recipe.model.steps[it])),
+            outputs => outputs.iter().find(|it| it.name == name).map(|it| Self::of(recipe, it)),
+        }
+    }
+
+    fn of_step(index: usize, step: &model::Step) -> Self {
+        let source = Source {
+            step: Some(index),
+            facet: Facet::Value,
+            selectors: Vec::new(),
+            function: None,
+        };
+        let (schema, layers) = (step.reply(Facet::Value), step.control.layers());
+        Self { sources: vec![source], is_whole: true, schema, layers }
+    }
+
     /// The field of a checked recipe.
     #[doc(hidden)]
     pub fn of(recipe: &Recipe, output: &Output) -> Self {
-        let expression = Expression::parse(&output.path).expect("the expression was checked");
-        let paths = expression.paths.iter().zip(&output.paths);
-        let mut fields: Vec<_> = paths.map(|(path, it)| Self::of_path(recipe, path, *it)).collect();
+        let expression = &output.value;
+        let operands = expression.operands.iter().zip(&output.paths);
+        let mut fields: Vec<_> =
+            operands.map(|(operand, it)| Self::of_operand(recipe, operand, *it)).collect();
         if fields.len() == 1 && expression.fallback.is_none() {
             return fields.remove(0);
         }
-        let literal = expression.fallback.map(|it| it.value).filter(|it| !it.is_null());
+        let literal =
+            expression.fallback.as_ref().map(|it| it.value.clone()).filter(|it| !it.is_null());
         let mut is_certain = literal.is_some();
         for field in &mut fields {
             let is_optional = field.layers.first() == Some(&Layer::Option);
@@ -148,11 +223,40 @@ impl Field {
         }
     }
 
+    fn of_operand(recipe: &Recipe, operand: &Operand, known: OutputPath) -> Self {
+        let mut field = Self::of_path(recipe, &operand.path, known);
+        let control = |path: &Path| Some(&recipe.model.steps[recipe.index_of(&path.step)?].control);
+        // All that a filter reads must have a result.
+        let mut needed = operand.path.paths().skip(1);
+        let mut is_optional =
+            needed.any(|path| control(path).is_some_and(|it| it.may_skip_reader(path)));
+        let mut layers = &field.layers[..];
+        if let [Layer::Option, rest @ ..] = layers {
+            (is_optional, layers) = (true, rest);
+        }
+        if let Some(function) = &operand.function {
+            is_optional |= *function != Function::Length;
+            layers = match (function, layers) {
+                (
+                    Function::Value,
+                    [Layer::List, Layer::Option, rest @ ..] | [Layer::List, rest @ ..],
+                ) => rest,
+                _ => &[],
+            };
+            field.schema = facet::of_function(function).cloned().unwrap_or(field.schema);
+            field.sources[0].function = Some(function.clone());
+            field.is_whole = false;
+        }
+        let layers =
+            is_optional.then_some(Layer::Option).into_iter().chain(layers.to_vec()).collect();
+        Self { layers, ..field }
+    }
+
     fn of_path(recipe: &Recipe, path: &Path, known: OutputPath) -> Self {
         let (step, facet) = (known.source.map(|index| recipe.step(index)), path.facet);
         let control = step.map(|step| step.model.control.clone()).unwrap_or_default();
         let start = match (step, &recipe.model.input) {
-            (Some(step), _) => facet::of_call(step.model.tool.as_deref(), facet),
+            (Some(step), _) => step.model.reply(facet),
             (None, input) => input.as_ref().map_or_else(Schema::any, |it| it.complete.clone()),
         };
         let is_lenient = start.is_lenient();
@@ -173,7 +277,7 @@ impl Field {
             layers.extend((facet != Facet::Value).then_some(Layer::Option));
         }
         Self {
-            sources: vec![Source { step: known.source, facet, selectors }],
+            sources: vec![Source { step: known.source, facet, selectors, function: None }],
             is_whole,
             schema,
             layers: if is_whole { control.layers() } else { layers },

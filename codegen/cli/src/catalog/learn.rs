@@ -186,7 +186,7 @@ fn locate<'a>(
         is_meant.then_some((Some(&**tool), &catalog.file))
     });
     let in_recipes = project.recipes.iter().filter_map(|recipe| {
-        let mut steps = recipe.steps.iter();
+        let mut steps = recipe.steps.iter().flat_map(|step| step.with_undo());
         let calls_it = steps.any(|step| step.tool.is_none() && *step.manifest.tool == call.tool);
         (calls_it && call.catalog.is_none()).then_some((None, &recipe.file))
     });

@@ -69,7 +69,7 @@ pub fn run(arguments: Arguments) -> Outcome {
             Err(Failure::Input(why) | Failure::Usage(why)) => {
                 output::error(&format!("{}: {why}", path.display()))
             }
-            Err(Failure::Reported) => {}
+            Err(Failure::Reported | Failure::Waiting) => {}
             Ok(()) => continue,
         }
         failed += 1;

@@ -164,7 +164,7 @@ pub struct Flags {
 impl Flags {
     /// A dry run sends nothing, so it needs no credentials.
     pub fn build(&self, project: &Project, recipes: &[Recipe], dry_run: bool) -> Outcome<Client> {
-        let steps: Vec<_> = recipes.iter().flat_map(Recipe::steps).collect();
+        let steps: Vec<_> = recipes.iter().flat_map(Recipe::calls).collect();
         let mut client = self.with_servers(project, dry_run)?;
         // They come last, so a flag for the same catalog takes their place.
         if let Some(file) = &self.servers {
@@ -399,7 +399,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     seconds.ok_or("expected a number of seconds")
 }
 
-fn timeout(text: &str) -> Result<Duration, &'static str> {
+pub fn timeout(text: &str) -> Result<Duration, &'static str> {
     Some(seconds(text)?).filter(|it| !it.is_zero()).ok_or("expected more than 0 seconds")
 }
 

@@ -23,7 +23,14 @@ pub fn remedy(cause: &Cause, step: &str) -> Option<String> {
         Cause::NoServer { server, .. } => &format!("`--server-url {server}=URL`"),
         Cause::TooManyCalls { .. } => "a higher `--max-calls`, or take a slice in `x-for-each`",
         Cause::OtherServer { .. } => "`--same-server` if it is the same server",
-        Cause::Finished { .. } => "`--again` to start a new run in that file",
+        Cause::NoApprover => "`--state FILE`, or run it on a terminal",
+        Cause::Undone { is_complete: false, .. } => "`--undo`",
+        Cause::NotAllUndone { unknown: 1.., .. } => {
+            "`--assume-done STEP` for a write that took effect, with `=FILE` if its undo reads its result, or `--repeat STEP` for one that had none, which `--undo` does not send"
+        }
+        Cause::Finished { .. } | Cause::Undone { .. } => {
+            "`--again` to start a new run in that file"
+        }
         Cause::UnknownOutcome | Cause::Interrupted { is_unknown: true, .. } => &format!(
             "`--repeat {step}` once you know that it is safe to send again, or `--assume-done {step}` if it took effect, with `=FILE` for its result"
         ),

@@ -63,10 +63,17 @@ fn words(source: Option<&Origin>) -> (&'static str, String) {
 
 fn sources(step: &Step) -> BTreeMap<String, Origin> {
     let mut sources = BTreeMap::new();
-    for setter in &step.setters {
-        sources.insert(setter.parameter.clone(), Origin::Computed(setter.clone()));
-    }
     step.fixed.iter().for_each(|(name, value)| add_leaves(&mut sources, name.clone(), value));
+    for setter in &step.setters {
+        // A fixed `null` only holds the place of an element that this sets.
+        let name = &setter.parameter;
+        for place in name.match_indices(']').map(|(end, _)| &name[..=end]) {
+            if sources.get(place) == Some(&Origin::Literal(Value::Null)) {
+                sources.remove(place);
+            }
+        }
+        sources.insert(name.clone(), Origin::Computed(setter.clone()));
+    }
     sources.extend(step.model.paged_parameter().map(|name| (name.to_owned(), Origin::Page)));
     sources
 }

@@ -117,6 +117,14 @@ impl<'a> Changes<'a> {
             .any(|it| it.impact == Impact::Breaking && it.subject.starts_with(&self.subject))
     }
 
+    /// Adds those changes of a part that alter what a run costs or may do. The part lists the others itself.
+    pub fn through(&mut self, part: &str, compare: impl FnOnce(&mut Changes<'_>)) {
+        let (subject, mut list) = (self.within(part).subject, Vec::new());
+        compare(&mut Changes { list: &mut list, subject });
+        list.retain(|it| matches!(it.impact, Impact::Cost | Impact::Permissions));
+        self.list.append(&mut list);
+    }
+
     pub fn compatible(&mut self, message: impl Into<String>) {
         self.add(Impact::Compatible, message);
     }

@@ -9,17 +9,18 @@ use agentbind_build::internal::plan::{Control, Input, Layer, Recipe, Step};
 use agentbind_core::credential::names_credential;
 use agentbind_core::recipe::path::{INPUT, Selector};
 
-use super::changes::Impact::{Compatible, Cost, Permissions};
+use super::arguments;
+use super::changes::Impact::{Breaking, Compatible, Cost, Permissions};
 use super::changes::{Changes, Impact};
 use super::schema::{self, Role};
 use super::writes::deciding_steps;
 
-/// `x-input`, `x-output` and the most calls.
-pub fn recipe(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
+/// `x-input`, `x-output` and the most calls. Its output `decides` a write if its caller's reads that.
+pub fn recipe(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe, decides: bool) {
     let [before, after] = [old.cost(), new.cost()];
     changes.limit([Compatible, Cost], "MAX_CALLS", [before.calls, after.calls]);
     changes.limit([Compatible, Cost], "MAX_PAID_CALLS", [before.paid_calls, after.paid_calls]);
-    let read = deciding_inputs(new);
+    let read = deciding_inputs(new, decides);
     match (&old.model.input, &new.model.input) {
         (Some(old), Some(new)) => {
             let changes = &mut changes.within("`x-input`");
@@ -41,16 +42,20 @@ pub fn recipe(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe) {
         [&old.outputs, &new.outputs],
         |it| &it.name,
         |changes, old, new| match old {
-            Some(old) => changes.setting(Compatible, "path", &old.value.text, &new.value.text),
+            Some(old) => {
+                changes.setting(Permissions.when(decides), "path", &old.value.text, &new.value.text)
+            }
             None => changes.compatible("added"),
         },
     );
 }
 
 /// The inputs that a write reads, or a step before one.
-fn deciding_inputs(recipe: &Recipe) -> BTreeSet<String> {
+fn deciding_inputs(recipe: &Recipe, decides: bool) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
-    for (_, path) in deciding_steps(recipe).into_iter().flat_map(|step| step.paths()) {
+    let steps = deciding_steps(recipe, decides).into_iter().flat_map(|it| [Some(it), it.undo()]);
+    let outputs = recipe.outputs.iter().filter(|_| decides).flat_map(|it| it.value.paths());
+    for path in steps.flatten().flat_map(|step| step.paths()).map(|it| it.1).chain(outputs) {
         match path.parts.first().map(|part| &part.selector) {
             _ if path.step != INPUT => {}
             Some(Selector::Key(name)) => names.extend([name.to_string()]),
@@ -86,17 +91,21 @@ fn deciding_input(changes: &mut Changes<'_>, name: &str, inputs: [&Input; 2]) {
 
 /// What a step that is new, or calls another tool, may do.
 pub fn new_call(changes: &mut Changes<'_>, step: &Step) {
-    if step.may_write() {
-        let route = step.model.tool.as_ref().and_then(|tool| tool.route.as_ref());
-        let route = route.map(|it| format!(" ({})", quoted(it))).unwrap_or_default();
-        let tool = quoted(&step.tool.name);
-        changes.add(Permissions, format!("calls {tool}{route}, which may write or delete"));
+    let mut seen = BTreeSet::new();
+    let writes = step.calls().into_iter().filter(Step::may_write).map(|write| calls(&write));
+    for words in writes.filter(|it| seen.insert(it.clone())) {
+        changes.add(Permissions, format!("{words}, which may write or delete"));
     }
+}
+
+fn calls(step: &Step) -> String {
+    let route = step.tool.route.as_ref().map(|it| format!(" ({})", quoted(it)));
+    format!("calls {}{}", quoted(&step.tool.name), route.unwrap_or_default())
 }
 
 /// When a step is called and how often. `impact` is that of any change to its calls.
 pub fn step(changes: &mut Changes<'_>, impact: Impact, old: &Step, new: &Step) {
-    // The last three follow from the others and from other steps, and show in the type of the result.
+    // The last four follow from the others and from other steps, and show in the type of the result.
     let Control {
         for_each,
         max_pages,
@@ -106,6 +115,7 @@ pub fn step(changes: &mut Changes<'_>, impact: Impact, old: &Step, new: &Step) {
         may_be_skipped: _,
         may_skip_elements: _,
         may_inherit_losses: _,
+        inner_gaps: _,
     } = old.model.control.clone();
     let now = &new.model.control;
     let paid = Cost.when(new.external_call != ExternalCall::None);
@@ -124,9 +134,39 @@ pub fn step(changes: &mut Changes<'_>, impact: Impact, old: &Step, new: &Step) {
     let impacts = impact | Cost.when(now.max_pages > max_pages);
     changes.value(impacts, "x-pages", [&max_pages, &now.max_pages], |it| words(it, ""));
     changes.value(impact, "x-tolerate", [&tolerate, &now.tolerate], |it| words(it, " and "));
+    approval(changes, [old, new]);
+    undo(changes, [old, new]);
     let [before, after] = [old, new].map(outcome);
     if before != after {
         changes.breaking(format!("gave `{before}` and now gives `{after}`"));
+    }
+}
+
+fn approval(changes: &mut Changes<'_>, steps: [&Step; 2]) {
+    match steps.map(|step| step.approve.as_ref().map(|it| it.written())) {
+        [Some(old), Some(new)] => changes.setting(Permissions, "x-approve", old, new),
+        [Some(_), None] => changes.add(Permissions, "no longer needs an approval"),
+        [None, Some(_)] => changes.breaking("now needs an approval, so a run waits for a person"),
+        [None, None] => {}
+    }
+}
+
+fn undo(changes: &mut Changes<'_>, steps: [&Step; 2]) {
+    let changes = &mut changes.within("`x-undo`");
+    match steps.map(|step| step.undo()) {
+        [Some(old), Some(new)] => {
+            changes.setting(Permissions, "tool", &old.tool.name, &new.tool.name);
+            let [before, after] =
+                [&old, &new].map(|it| it.tool.catalog.as_deref().unwrap_or("none"));
+            changes.setting(Permissions, "catalog", before, after);
+            changes.setting(Permissions, "transport", old.protocol, new.protocol);
+            arguments::set(changes, Permissions, [&old, &new]);
+        }
+        [Some(_), None] => {
+            changes.add(Breaking | Permissions, "removed, so its calls cannot be taken back")
+        }
+        [None, Some(new)] => changes.add(Permissions, format!("added, and {}", calls(&new))),
+        [None, None] => {}
     }
 }
 

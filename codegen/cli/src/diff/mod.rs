@@ -117,7 +117,12 @@ fn compare(old: &Project, new: &Project) -> Vec<Change> {
     let mut changes = Changes::new(&mut list);
     let generators = &[old, new].map(Generator::for_comparing);
     settings(&mut changes.within("settings"), &old.type_settings, &new.type_settings);
-    changes.each("recipe", [&old.recipes, &new.recipes], |it| it.id(), recipes::compare);
+    changes.each(
+        "recipe",
+        [&old.recipes, &new.recipes],
+        |it| it.id(),
+        |changes, old, new| recipes::compare(changes, old, new, false),
+    );
     changes.each("workflow", [&old.workflows, &new.workflows], |it| it.id(), workflows::compare);
     changes.each("agent", [&old.agents, &new.agents], |it| it.name(), agents::compare);
     let deciding = &DecidingTools::of([old, new]);

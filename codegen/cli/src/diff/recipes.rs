@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use agentbind::recipe::{ExternalCall, Tier};
 use agentbind_build::internal::check::Format;
-use agentbind_build::internal::diagnostic::listed;
+use agentbind_build::internal::diagnostic::{listed, quoted};
 use agentbind_build::internal::load::Kind;
 use agentbind_build::internal::model;
 use agentbind_build::internal::plan::{Caller, Recipe, Step, lower};
@@ -29,10 +29,19 @@ const JUDGED: &[&str] = &[
     "x-until",
     "x-text",
     "x-tolerate",
+    "x-approve",
+    "x-undo",
 ];
 
 /// The plans say what a change does. The manifests only name the other keys that changed.
-pub fn compare(changes: &mut Changes<'_>, old: Option<&model::Recipe>, new: &model::Recipe) {
+///
+/// The recipe `decides` if it is compared as a step of another, in which a write may read its output.
+pub fn compare(
+    changes: &mut Changes<'_>,
+    old: Option<&model::Recipe>,
+    new: &model::Recipe,
+    decides: bool,
+) {
     let (old_plan, new_plan) = (old.map(lower), lower(new));
     let old = old.zip(old_plan.as_ref());
     match old {
@@ -47,7 +56,7 @@ pub fn compare(changes: &mut Changes<'_>, old: Option<&model::Recipe>, new: &mod
                 "x-input",
                 "x-output",
             ];
-            flow::recipe(changes, old_plan, &new_plan);
+            flow::recipe(changes, old_plan, &new_plan, decides);
             changes.rest(&old.manifest, &new.manifest, &judged);
             let [before, after] =
                 [old_plan, &new_plan].map(|it| it.steps.iter().map(|step| &*step.id));
@@ -60,9 +69,19 @@ pub fn compare(changes: &mut Changes<'_>, old: Option<&model::Recipe>, new: &mod
             }
         }
     }
-    let deciding = old_plan.iter().chain([&new_plan]).flat_map(deciding_steps);
-    let deciding: HashSet<_> = deciding.map(|step| &step.plan.id).collect();
+    let deciding = old_plan.iter().chain([&new_plan]).flat_map(|it| deciding_steps(it, decides));
+    let deciding: Vec<_> = deciding.collect();
+    let awaited: HashSet<_> =
+        deciding.iter().flat_map(|it| it.model.manifest.depends_on.iter()).collect();
+    let deciding: HashSet<_> = deciding.iter().map(|step| &step.plan.id).collect();
     let old_steps: Vec<_> = old_plan.iter().flat_map(Recipe::steps).collect();
+    for gone in
+        old_steps.iter().filter(|it| it.has_approval() && new_plan.index_of(&it.id).is_none())
+    {
+        changes
+            .within(&format!("step {}", quoted(&gone.id)))
+            .add(Permissions, "removed with its approval");
+    }
     changes.each(
         "step",
         [&old_steps, &Vec::from_iter(new_plan.steps())],
@@ -71,6 +90,8 @@ pub fn compare(changes: &mut Changes<'_>, old: Option<&model::Recipe>, new: &mod
             if let Some(((old, old_plan), before)) = old.zip(before) {
                 let impact = Permissions.when(deciding.contains(&after.id));
                 step(changes, impact, (old_plan, before), (&new_plan, after));
+                let is_read = decides || awaited.contains(&after.id) || after.undo().is_some();
+                inner(changes, [before, after], is_read);
                 let [was, is] = [old, new].map(|it| it.steps.iter().find(|it| it.id() == after.id));
                 if let Some((was, is)) = was.zip(is) {
                     changes.rest_by([&was.manifest, &is.manifest], JUDGED, |key| {
@@ -96,6 +117,24 @@ pub fn compare(changes: &mut Changes<'_>, old: Option<&model::Recipe>, new: &mod
             }
         },
     );
+}
+
+/// Changes inside the recipe that a step runs. It `decides` if a write may read the step's result.
+fn inner(changes: &mut Changes<'_>, steps: [&Step; 2], decides: bool) {
+    match steps.map(|step| step.model.inner()) {
+        [Some(old), Some(new)] if old.plan == new.plan => {}
+        [Some(old), Some(new)] if old.plan.id == new.plan.id => {
+            changes.through(&format!("recipe {}", quoted(&new.plan.id)), |changes| {
+                compare(changes, Some(&old.recipe), &new.recipe, decides);
+            });
+        }
+        [Some(old), _] if old.plan.has_approval() => {
+            let message =
+                format!("no longer runs {}, which needs an approval", quoted(&old.plan.id));
+            changes.add(Permissions, message);
+        }
+        _ => {}
+    }
 }
 
 /// Whether agentbind adds this key to steps. Each such key decides something of their calls.

@@ -8,9 +8,11 @@ use std::collections::HashSet;
 use agentbind_build::internal::model::{Project, Tool};
 use agentbind_build::internal::plan::{Recipe, Step, lower};
 
-/// The steps of a recipe that write, or come before one that does.
-pub fn deciding_steps<'a>(recipe: &'a Recipe) -> Vec<Step<'a>> {
-    let mut decides: Vec<_> = recipe.steps().map(|step| step.may_write()).collect();
+/// The steps of a recipe that write or ask for an approval, or come before one that does. If its
+/// output `decides` a write of its caller, they all count.
+pub fn deciding_steps<'a>(recipe: &'a Recipe, decides: bool) -> Vec<Step<'a>> {
+    let counts = |step: Step| decides || step.may_write() || step.has_approval();
+    let mut decides: Vec<_> = recipe.steps().map(counts).collect();
     for &index in recipe.model.order.iter().rev() {
         for &parent in &recipe.steps[index].depends_on {
             decides[parent] |= decides[index];
@@ -27,8 +29,8 @@ impl DecidingTools {
     pub fn of(projects: [&Project; 2]) -> Self {
         let mut tools = HashSet::new();
         for recipe in projects.iter().flat_map(|it| &it.recipes).map(lower) {
-            let used =
-                deciding_steps(&recipe).into_iter().filter_map(|step| step.model.tool.as_ref());
+            let calls = deciding_steps(&recipe, false).into_iter().flat_map(Step::calls);
+            let used = calls.filter_map(|step| step.model.tool.as_ref());
             tools.extend(used.map(|tool| (tool.catalog.clone(), tool.name.clone())));
         }
         Self(tools)

@@ -23,6 +23,7 @@ pub enum NodeKind {
     Paid,
     /// Any other that may change something.
     Write,
+    /// Any other at which a person decides.
     Gated,
     /// Where a workflow starts or ends.
     Terminal,

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use agentbind::recipe::ExternalCall;
 use agentbind::workflow::{Outcome, Target};
 use agentbind_build::internal::model::{Workflow, WorkflowStep};
-use agentbind_build::internal::plan::{Caller, Recipe, Role, Step};
+use agentbind_build::internal::plan::{Action, Caller, Recipe, Role, Step};
 use agentbind_core::recipe::path::INPUT;
 
 use super::diagram::{Diagram, Edge, LabelLine, Node, NodeKind};
@@ -26,6 +26,7 @@ pub fn recipe(recipe: &Recipe) -> Diagram {
                         Role::Parameter(name) => format!("{path} → {name}"),
                         Role::Elements => format!("{path} → each"),
                         Role::Condition => format!("{path} → if"),
+                        Role::Approval => format!("{path} → approval"),
                     })
                 })
                 .collect();
@@ -39,7 +40,10 @@ pub fn recipe(recipe: &Recipe) -> Diagram {
 fn recipe_step(step: Step) -> Node {
     let mut lines = vec![
         LabelLine::new(&step.id),
-        LabelLine::new(format!("{} ({})", step.tool.name, step.protocol)),
+        LabelLine::new(match step.model.action {
+            Action::Call => format!("{} ({})", step.tool.name, step.protocol),
+            _ => step.tool.name.clone(),
+        }),
     ];
     let paths = step.paths();
     let own =
@@ -53,13 +57,16 @@ fn recipe_step(step: Step) -> Node {
         (!names.is_empty()).then(|| LabelLine::new(format!("input: {}", names.join(", ")))),
     );
     lines.extend(step.control_in_words().map(LabelLine::new));
+    let asks_inside = step.inner().is_some_and(|plan| plan.has_approval());
+    lines.extend(asks_inside.then(|| LabelLine::new("needs approval inside")));
     // Of a tool that nothing describes, it would be a guess.
     let writes = step.model.tool.is_some() && step.may_write();
     lines.extend(writes.then(|| LabelLine::new("may write")));
     let (kind, cost) = match step.external_call {
         ExternalCall::ByoKey => (NodeKind::Paid, Some("paid: byo_key")),
         other => {
-            let kind = if writes { NodeKind::Write } else { NodeKind::Step };
+            let plain = if step.has_approval() { NodeKind::Gated } else { NodeKind::Step };
+            let kind = if writes { NodeKind::Write } else { plain };
             (kind, (other != ExternalCall::None).then_some(other.as_str()))
         }
     };

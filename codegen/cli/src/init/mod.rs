@@ -155,7 +155,7 @@ fn transports(project: &Project, manifests: &Path) -> Vec<&'static str> {
     let mut used: Vec<_> =
         catalogs.flat_map(|it| &it.tools).map(|it| it.usual_protocol()).collect();
     for recipe in project.recipes.iter().filter(|it| is_own(&it.file)) {
-        used.extend(plan::lower(recipe).steps.iter().map(|step| step.protocol));
+        used.extend(plan::lower(recipe).calls().map(|step| step.protocol));
     }
     used.extend((!project.agents.is_empty()).then_some(Protocol::Model));
     let all = [Protocol::Mcp, Protocol::Rest, Protocol::Model];

@@ -2,9 +2,10 @@
 
 use agentbind_build::internal::check::Format;
 use agentbind_build::internal::load::Syntax;
-use agentbind_build::internal::model::{Kinds, Outline};
+use agentbind_build::internal::model::{Kinds, Outline, Tool};
 use agentbind_core::pointer;
-use agentbind_core::recipe::path::{INPUT, ITEM, Path, Selector};
+use agentbind_core::recipe::path::{CURRENT, INDEX, INPUT, ITEM, Path, RESULT, Selector};
+use agentbind_core::recipe::{DATA_TOOL, RECIPE_PREFIX};
 use gen_lsp_types::{self as lsp, CompletionItemKind as ItemKind};
 use serde_json::Value;
 
@@ -12,6 +13,14 @@ use super::draft::{Quotes, RepairedFile};
 use super::position;
 use super::site::{Site, SiteKind};
 use super::workspace::{Focus, Workspace};
+
+const FUNCTIONS: [(&str, &str); 5] = [
+    ("length", "length(PATH)"),
+    ("value", "value(PATH)"),
+    ("join", "join(PATH, \", \")"),
+    ("match", "match(PATH, PATTERN)"),
+    ("search", "search(PATH, PATTERN)"),
+];
 
 struct Suggestion {
     text: String,
@@ -44,20 +53,24 @@ pub fn complete(
     let site = Site::new(focus.kind, &value, cursor);
 
     let (word, offers) = match site.role {
-        SiteKind::Path => path_offers(&focus, &site, &typed[typed.len() - site.cursor.offset..])?,
-        SiteKind::Literal(ref path) => {
-            let word = &typed[typed.rfind(['=', '<', '>'])? + 1..].trim_start();
-            let mut offers = values(&Outline::of(&site.surroundings().schema(&focus, path)?));
-            let is_open = word.starts_with('"');
-            offers
-                .iter_mut()
-                .filter(|_| !is_open)
-                .for_each(|it| it.text = Value::from(&*it.text).to_string());
-            (&word[usize::from(is_open)..], offers)
+        SiteKind::Path | SiteKind::Literal => {
+            let word = &typed[typed.len() - site.cursor.offset..];
+            let other =
+                site.compared.as_ref().and_then(|it| site.surroundings().schema(&focus, it));
+            let mut listed = other.map(|it| values(&Outline::of(&it))).unwrap_or_default();
+            match word.strip_prefix('"') {
+                Some(word) => (word, listed),
+                None if word.is_empty() && !listed.is_empty() => {
+                    listed.iter_mut().for_each(|it| it.text = Value::from(&*it.text).to_string());
+                    (word, listed)
+                }
+                None if site.role == SiteKind::Path => path_offers(&focus, &site, word)?,
+                None => return None,
+            }
         }
         SiteKind::Parameter => {
             let (holder, start) = site.fields_beside(&focus, &typed)?;
-            let set = ["input_map", "fixed_params", "x-text"].map(|key| &site.step[key]);
+            let set = ["input_map", "fixed_params", "x-text"].map(|key| &site.call()[key]);
             (&typed[start..], fields(&holder, holder.fields(), if start == 0 { &set } else { &[] }))
         }
         _ => (typed.as_str(), offers(&focus, &site, format, &value)?),
@@ -103,11 +116,16 @@ fn offers(
     let siblings = value.pointer(parent).unwrap_or(&Value::Null);
     Some(match &site.role {
         SiteKind::Tool => {
-            let tools = focus.tools.iter().map(|tool| {
+            let own = format!("{RECIPE_PREFIX}{}", site.recipe["id"].as_str().unwrap_or_default());
+            let fits =
+                |tool: &&&Tool| tool.name != own && !(site.is_undo && tool.catalog.is_empty());
+            let tools = focus.tools.iter().filter(fits).map(|tool| {
                 let description = tool.description.as_deref();
                 Suggestion::new(&tool.name, ItemKind::Function, Some(&tool.catalog), description)
             });
-            tools.collect()
+            let about = Some("Makes no call. Its result is its arguments.");
+            let data = Suggestion::new(DATA_TOOL, ItemKind::Function, None, about);
+            tools.chain((!site.is_undo).then_some(data)).collect()
         }
         SiteKind::Step => {
             let listed = siblings.as_array().map_or(&[][..], Vec::as_slice);
@@ -118,10 +136,7 @@ fn offers(
                 ["$done", "$pause"].map(|end| Suggestion::new(end, ItemKind::Keyword, None, None));
             site.steps().into_iter().map(step).chain(ends).collect()
         }
-        SiteKind::FixedValue(name) => {
-            let (holder, start) = site.fields_beside(focus, name)?;
-            values(&holder.field(&name[start..])?)
-        }
+        SiteKind::FixedValue(name) => values(&site.parameter(focus, name)?),
         _ if site.cursor.on_key => {
             let owner = format.outline_at(parent)?;
             let free = format.keys(parent).into_iter().filter(|key| siblings.get(key).is_none());
@@ -147,21 +162,34 @@ fn path_offers<'t>(
     {
         return Some((word, ["status", "headers", "content"].map(keyword).into()));
     }
+    let scope = site.surroundings();
+    let is_for_all =
+        ["/x-for-each", "/x-approve"].iter().any(|it| site.cursor.pointer.ends_with(it));
+    let has_item = site.step.get("x-for-each").is_some() && !is_for_all;
     if !typed.contains(['.', '[']) {
+        let mut offers = Vec::from_iter(scope.tested.map(|_| keyword(CURRENT)));
         if site.cursor.pointer.contains("/x-until") {
-            return Some((typed, vec![step((site.step["id"].as_str()?, site.step))]));
+            offers.push(step((site.step["id"].as_str()?, site.step)));
+        } else {
+            let others = [
+                (INPUT, site.recipe.get("x-input").is_some()),
+                (ITEM, has_item),
+                (RESULT, site.is_undo),
+            ];
+            let others = others.into_iter().filter(|it| it.1).map(|(word, _)| keyword(word));
+            offers.extend(other_steps(site).chain(others));
         }
-        let has_item =
-            site.step.get("x-for-each").is_some() && !site.cursor.pointer.ends_with("/x-for-each");
-        let others = [(INPUT, site.recipe.get("x-input").is_some()), (ITEM, has_item)];
-        let others =
-            others.into_iter().filter(|(_, is_there)| *is_there).map(|(word, _)| keyword(word));
-        return Some((typed, other_steps(site).chain(others).collect()));
+        // Functions would crowd out the steps, so they wait for their first letter.
+        let begun = FUNCTIONS.iter().filter(|it| !typed.is_empty() && it.0.starts_with(typed));
+        offers.extend(
+            begun.map(|(name, it)| Suggestion::new(name, ItemKind::Function, Some(it), None)),
+        );
+        return Some((typed, offers));
     }
     // A dot or a bracket inside a quoted key starts no part.
     let mut cuts = typed.rmatch_indices(['.', '[']).map(|(cut, _)| typed.split_at(cut));
-    let (before, part) = cuts.find(|(before, _)| Path::parse(before).is_ok())?;
-    let schema = site.surroundings().schema(focus, before)?;
+    let (before, part) = cuts.find(|(before, _)| Path::parse(&scope.absolute(before)).is_ok())?;
+    let schema = scope.schema(focus, before)?;
     let outline = Outline::of(&schema);
     let mut offers = fields(&outline, outline.fields(), &[]);
     if let Some(word) = part.strip_prefix('.') {
@@ -181,7 +209,9 @@ fn path_offers<'t>(
     offers.iter_mut().for_each(|offer| offer.text = Value::from(&*offer.text).to_string());
     if let Some(element) = outline.elements().map(|element| element.to_string()) {
         let selector = |text| Suggestion::new(text, ItemKind::Operator, Some(&element), None);
-        offers.splice(..0, ["*", "0"].map(selector));
+        let fans_out = site.find_step(before).is_some_and(|it| it.get("x-for-each").is_some());
+        let index = (has_item && fans_out).then_some(INDEX);
+        offers.splice(..0, index.into_iter().chain(["*", "0"]).map(selector));
     }
     Some((&part[1..], offers))
 }

@@ -4,7 +4,7 @@
 
 use agentbind_build::internal::check::Format;
 use agentbind_build::internal::model::{Outline, Tool};
-use agentbind_core::recipe::path::Path;
+use agentbind_core::recipe::path::{CURRENT, Path};
 use gen_lsp_types as lsp;
 
 use super::site::{Site, SiteKind};
@@ -16,11 +16,8 @@ pub fn hover(workspace: &Workspace, at: &lsp::TextDocumentPositionParams) -> Opt
     let value = match (site.named_step(), &site.role) {
         (Some(id), _) => step(&focus, &site, id)?,
         (_, SiteKind::Path) => path(&focus, &site)?,
-        (_, SiteKind::Tool) => tool(focus.tool(&site.text)?),
-        (_, SiteKind::Parameter) => {
-            let (holder, start) = site.fields_beside(&focus, &site.text)?;
-            typed(&site.text, "", &holder.field(&site.text[start..])?)
-        }
+        (_, SiteKind::Tool) => tool(site.tool(&focus)?),
+        (_, SiteKind::Parameter) => typed(&site.text, "", &site.parameter(&focus, &site.text)?),
         _ if site.cursor.on_key => {
             typed(&site.text, "", &Format::of(focus.kind)?.outline_at(&site.cursor.pointer)?)
         }
@@ -32,12 +29,16 @@ pub fn hover(workspace: &Workspace, at: &lsp::TextDocumentPositionParams) -> Opt
 
 /// The type of the path up to the part under the cursor.
 fn path(focus: &Focus<'_>, site: &Site<'_>) -> Option<String> {
-    let parsed = Path::parse(&site.text).ok()?;
+    // Alone, `@` does not parse. Any other start of one byte leaves each part in its place.
+    let parse = |text: &str| {
+        Path::parse(&text.strip_prefix(CURRENT).map_or(text.into(), |it| format!("_{it}")))
+    };
+    let parsed = parse(&site.text).ok()?;
     let mut ranges: Vec<_> =
         parsed.parts.iter().map(|part| &part.range).chain([&parsed.facet_range]).collect();
     ranges.retain(|range| range.start <= site.cursor.offset);
     let path = &site.text[..ranges.iter().map(|it| it.end).max().unwrap_or(parsed.step.len())];
-    let is_mapped = Path::parse(path).ok()?.has_wildcard();
+    let is_mapped = parse(path).ok()?.has_wildcard();
     let schema = site.surroundings().schema(focus, path)?;
     let outline = Outline::of(&schema);
     Some(
@@ -60,7 +61,7 @@ fn step(focus: &Focus<'_>, site: &Site<'_>, id: &str) -> Option<String> {
     let step = site.find_step(id)?;
     let name = step["tool"].as_str();
     let heading = name.map_or(format!("step {id}"), |name| format!("step {id} calls {name}"));
-    let result = name.and_then(|name| focus.tool(name)).and_then(returns);
+    let result = focus.tool_of(site.recipe, step).and_then(returns);
     let about = step["description"].as_str().or(step["title"].as_str());
     Some(paragraphs([Some(&heading), about, result.as_deref()]))
 }
@@ -68,6 +69,7 @@ fn step(focus: &Focus<'_>, site: &Site<'_>, id: &str) -> Option<String> {
 fn tool(tool: &Tool) -> String {
     let heading = match &tool.agent {
         Some(agent) => format!("agent {}", agent.name()),
+        None if tool.catalog.is_empty() => tool.name.clone(),
         None => format!("tool {}, of the catalog {}", tool.name, tool.catalog),
     };
     let takes = tool.input.as_ref().map(|input| fields(&Outline::of(input)));

@@ -27,7 +27,7 @@ pub fn definition(
             let prompt = workspace.files().text(&focus.document?.folder().join(&site.text)).ok()?;
             return Some(workspace.location(&prompt.span(0..0)));
         }
-        SiteKind::Tool | SiteKind::Parameter => focus.tool(site.step["tool"].as_str()?)?,
+        SiteKind::Tool | SiteKind::Parameter => site.tool(&focus)?,
         SiteKind::Path => site.source_tool(&focus)?,
         _ => return None,
     };
@@ -85,8 +85,12 @@ pub fn rename(
 /// Alone and without quotes, these three are not strings in YAML.
 fn spelled(name: &str, span: &Span) -> String {
     let is_bare = Syntax::of(&span.source) == Syntax::Yaml
-        && !span.source.text()[span.range.end..].starts_with(['"', '\'', '.', '[', '#'])
-        && !span.source.text()[..span.range.start].ends_with(['"', '\'', '{', '!']);
+        && !span.source.text()[span.range.end..]
+            .trim_start_matches(' ')
+            .starts_with(|it| "\"'.[#?)&|=!<>".contains(it))
+        && !span.source.text()[..span.range.start]
+            .trim_end_matches(' ')
+            .ends_with(|it| "\"'{!?(&|=<>".contains(it));
     let is_literal = matches!(name, "true" | "false" | "null");
     if is_bare && is_literal { format!("\"{name}\"") } else { name.to_owned() }
 }

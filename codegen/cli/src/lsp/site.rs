@@ -2,13 +2,16 @@
 //!
 //! It is read from the bare value, not from the model, so that it works in a step with errors.
 
+use agentbind_build::internal::check::descend;
 use agentbind_build::internal::load::{Cursor, Document, Kind, Span};
 use agentbind_build::internal::model::{Outline, Tool};
 use agentbind_core::pointer;
 use serde_json::Value;
 
-use super::paths::{PathScope, StringKind, head};
+use super::paths::{PathScope, StringKind, Token, head};
 use super::workspace::Focus;
+
+const UNDO: &str = "x-undo";
 
 #[derive(Debug, PartialEq)]
 pub enum SiteKind {
@@ -25,8 +28,8 @@ pub enum SiteKind {
     FixedValue(String),
     /// A path, alone or in a condition or a text.
     Path,
-    /// What follows the path in a condition, with that path.
-    Literal(String),
+    /// A value that is written out in an expression.
+    Literal,
     PromptFile,
     Other,
 }
@@ -36,8 +39,14 @@ pub struct Site<'a> {
     /// The key or the string under the cursor, or the path inside that. The cursor counts from its start.
     pub text: String,
     pub cursor: Cursor,
+    /// The path that the path or the literal under the cursor is compared with.
+    pub compared: Option<String>,
+    /// In a filter, the path for which `@` stands.
+    tested: Option<String>,
     /// The step that the cursor is in, or `null`.
     pub step: &'a Value,
+    /// Whether it is in that step's `x-undo`.
+    pub is_undo: bool,
     /// The recipe that it is in, or `null`.
     pub recipe: &'a Value,
     /// The steps of the recipe or the workflow that it is in.
@@ -61,6 +70,9 @@ impl<'a> Site<'a> {
     pub fn new(kind: Kind, value: &'a Value, mut cursor: Cursor) -> Self {
         let owned: Vec<_> = pointer::segments(&cursor.pointer).map(String::from).collect();
         let segments: Vec<&str> = owned.iter().map(|segment| &**segment).collect();
+        // The keys of an undo are those of a step.
+        let is_undo = kind == Kind::Recipes && segments.get(4) == Some(&UNDO) && segments.len() > 5;
+        let segments = if is_undo { [&segments[..4], &segments[5..]].concat() } else { segments };
         let (steps_pointer, step, mut role) = match (kind, &segments[..]) {
             (Kind::Recipes, ["recipes", recipe, "steps", step, rest @ ..]) => {
                 (format!("/recipes/{recipe}/steps"), *step, recipe_role(rest, cursor.on_key))
@@ -79,18 +91,20 @@ impl<'a> Site<'a> {
         let at = |pointer: &str| value.pointer(pointer).unwrap_or(&Value::Null);
         let text =
             if cursor.on_key { segments.last().copied() } else { at(&cursor.pointer).as_str() };
-        let mut text = text.unwrap_or("");
+        let (mut text, mut compared, mut tested) = (text.unwrap_or(""), None, None);
         if role == SiteKind::Path {
             // An entry of `x-output` stands under no key of a step.
             let holder =
                 segments.get(4).and_then(|key| StringKind::of(key)).unwrap_or(StringKind::Path);
-            let paths = holder.paths(text);
-            match paths.iter().find(|it| (it.start..=it.end).contains(&cursor.offset)) {
-                Some(path) => {
-                    (text, cursor.offset) = (&text[path.clone()], cursor.offset - path.start)
-                }
-                None if holder == StringKind::Condition => {
-                    role = SiteKind::Literal(text[paths[0].clone()].to_owned())
+            let tokens = holder.tokens(text);
+            let is_here = |it: &&Token| (it.range.start..=it.range.end).contains(&cursor.offset);
+            match tokens.iter().rfind(is_here) {
+                Some(token) => {
+                    role = if token.is_literal { SiteKind::Literal } else { SiteKind::Path };
+                    compared = token.compared.map(|it| text[tokens[it].range.clone()].to_owned());
+                    tested = token.tested(text, &tokens);
+                    (text, cursor.offset) =
+                        (&text[token.range.clone()], cursor.offset - token.range.start);
                 }
                 None => role = SiteKind::Other,
             }
@@ -101,7 +115,10 @@ impl<'a> Site<'a> {
         Self {
             role,
             text: text.to_owned(),
+            compared,
+            tested,
             step,
+            is_undo,
             recipe,
             steps: at(&steps_pointer),
             steps_pointer,
@@ -109,8 +126,8 @@ impl<'a> Site<'a> {
         }
     }
 
-    pub fn surroundings(&self) -> PathScope<'a> {
-        PathScope { recipe: self.recipe, step: self.step }
+    pub fn surroundings(&self) -> PathScope<'_> {
+        PathScope { recipe: self.recipe, step: self.step, tested: self.tested.as_deref() }
     }
 
     /// The id and the value of each step in scope.
@@ -138,23 +155,34 @@ impl<'a> Site<'a> {
 
     /// The tool whose result a path starts at.
     pub fn source_tool<'t>(&self, focus: &Focus<'t>) -> Option<&'t Tool> {
-        focus.tool(self.surroundings().source(&self.text)?["tool"].as_str()?)
+        focus.tool_of(self.recipe, self.surroundings().source(&self.text)?)
+    }
+
+    /// The step, or its undo if the cursor is in that.
+    pub fn call(&self) -> &'a Value {
+        if self.is_undo { &self.step[UNDO] } else { self.step }
+    }
+
+    /// The tool that this names.
+    pub fn tool<'t>(&self, focus: &Focus<'t>) -> Option<&'t Tool> {
+        focus.tool_of(self.recipe, self.call())
     }
 
     /// The outline of the arguments of this step's tool.
     pub fn parameters<'t>(&self, focus: &Focus<'t>) -> Option<Outline<'t>> {
-        Some(Outline::of(focus.tool(self.step["tool"].as_str()?)?.input.as_ref()?))
+        Some(Outline::of(self.tool(focus)?.input.as_ref()?))
     }
 
-    /// The same for the fields after the last dot of a dotted name, and where the name's last key starts.
+    /// The same for what holds the last key of a name such as `rows[0].id`, and where that key starts.
     pub fn fields_beside<'t>(&self, focus: &Focus<'t>, name: &str) -> Option<(Outline<'t>, usize)> {
-        let (mut holder, mut start) = (self.parameters(focus)?, 0);
-        for (dot, _) in name.match_indices('.') {
-            if !holder.lists(&name[start..]) && holder.lists(&name[start..dot]) {
-                (holder, start) = (holder.field(&name[start..dot])?, dot + 1);
-            }
-        }
-        Some((holder, start))
+        let mut descent = descend(Some(self.parameters(focus)?), name);
+        Some((descent.holders.pop()?, descent.ranges.pop()?.start))
+    }
+
+    /// The outline of what a name sets.
+    pub fn parameter<'t>(&self, focus: &Focus<'t>, name: &str) -> Option<Outline<'t>> {
+        let descent = descend(Some(self.parameters(focus)?), name);
+        descent.holders.last()?.at(descent.keys.last()?)
     }
 
     /// Every place in scope where this step's id is written, in the order of the text.
@@ -172,8 +200,9 @@ impl<'a> Site<'a> {
         }
         for (at, step) in children(&self.steps_pointer, self.steps) {
             candidates.push((format!("{at}/id"), &step["id"], SiteKind::Declaration));
-            for (key, value) in step.as_object().into_iter().flatten() {
-                let at = pointer::join(&at, key);
+            let of_undo = children(&pointer::join(&at, UNDO), &step[UNDO]);
+            for (at, value) in children(&at, step).into_iter().chain(of_undo) {
+                let key = &*at.rsplit('/').next().unwrap_or_default().to_owned();
                 let strings =
                     if value.is_string() { vec![(at, value)] } else { children(&at, value) };
                 if let Some(holder) = StringKind::of(key) {
@@ -190,7 +219,8 @@ impl<'a> Site<'a> {
         }
         for (at, value, holder) in holders {
             let text = value.as_str().unwrap_or_default();
-            for path in holder.paths(text).into_iter().filter(|it| head(&text[it.clone()]) == id) {
+            let paths = holder.tokens(text).into_iter().map(|it| it.range);
+            for path in paths.filter(|it| head(&text[it.clone()]) == id) {
                 let span = document.within(&at, path.start..path.start + id.len()).span();
                 mentions.push(Mention { span, is_declaration: false });
             }
@@ -210,7 +240,7 @@ fn recipe_role(in_step: &[&str], on_key: bool) -> SiteKind {
         (["input_map" | "fixed_params" | "x-text", _], true) => SiteKind::Parameter,
         (
             ["input_map" | "x-text" | "x-when" | "x-until", _]
-            | ["x-for-each" | "x-when" | "x-until"],
+            | ["x-for-each" | "x-when" | "x-until" | "x-approve"],
             false,
         ) => SiteKind::Path,
         (["fixed_params", name], false) => SiteKind::FixedValue((*name).to_owned()),

@@ -3,12 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use agentbind_build::Diagnostic;
+use agentbind_build::internal::check::subrecipe;
 use agentbind_build::internal::load::{Document, Files, Kind, Source, Span};
-use agentbind_build::internal::model::Tool;
+use agentbind_build::internal::model::{Action, Tool};
 use agentbind_build::internal::{Analysis, Options, Purpose, analyze};
+use agentbind_core::recipe::{DATA_TOOL, RECIPE_PREFIX};
 use gen_lsp_types as lsp;
+use serde_json::Value;
 
 use super::{diagnostics, position};
 use crate::uri;
@@ -21,9 +25,17 @@ pub struct Workspace {
     buffers: BTreeMap<PathBuf, (lsp::Uri, i32)>,
     /// By folder.
     projects: BTreeMap<PathBuf, Analysis>,
+    /// What recipes amount to as tools, by their file. They outlast an edit that breaks it.
+    recipes: BTreeMap<PathBuf, BTreeMap<String, RecipeTools>>,
     /// The files for which the client shows diagnostics.
     marked: BTreeMap<PathBuf, lsp::Uri>,
     is_stale: bool,
+}
+
+/// One recipe as a tool, and the tool of each of its `builtin:data` steps by id.
+pub struct RecipeTools {
+    pub tool: Arc<Tool>,
+    pub data: BTreeMap<String, Arc<Tool>>,
 }
 
 /// A cursor in an open manifest.
@@ -33,8 +45,10 @@ pub struct Focus<'a> {
     /// There is none while the text does not parse.
     pub document: Option<&'a Document>,
     pub offset: usize,
-    /// The tools of the catalogs beside it, and the agents.
+    /// The tools of the catalogs beside it, the agents, and the recipes beside it.
     pub tools: Vec<&'a Tool>,
+    /// Its own recipes, by id.
+    recipes: Option<&'a BTreeMap<String, RecipeTools>>,
 }
 
 impl Workspace {
@@ -73,6 +87,7 @@ impl Workspace {
         }
         let check = |paths| analyze(&Vec::from_iter(paths), &self.files, &self.options);
         self.projects = self.roots().into_iter().map(|(top, paths)| (top, check(paths))).collect();
+        self.update_recipes();
 
         let mut found: BTreeMap<&Path, Vec<_>> = BTreeMap::new();
         for diagnostic in self.diagnostics() {
@@ -93,6 +108,38 @@ impl Workspace {
         let notices = notices.collect();
         self.marked = marked;
         notices
+    }
+
+    fn update_recipes(&mut self) {
+        let mut old = std::mem::take(&mut self.recipes);
+        let texts: Vec<_> = self.buffers.keys().filter_map(|it| self.files.text(it).ok()).collect();
+        let is_id = |it: char| it.is_ascii_alphanumeric() || it == '_';
+        let named = texts.iter().flat_map(|it| it.text().split(RECIPE_PREFIX).skip(1));
+        let named: BTreeSet<_> =
+            named.filter_map(|rest| rest.split(|it| !is_id(it)).next()).collect();
+        for Analysis { inputs, project, .. } in self.projects.values() {
+            for recipe in &project.recipes {
+                let Some((_, Some(document))) = inputs.get(&recipe.file) else { continue };
+                let (id, at) = (recipe.id(), document.at(&format!("{}/id", recipe.pointer)));
+                let earlier = old.get_mut(&recipe.file).and_then(|all| all.remove(id));
+                // Only a recipe that an open file names needs its types.
+                let is_needed = recipe.is_sound && named.contains(id);
+                let typed = is_needed.then(|| subrecipe(recipe, at.clone())).flatten();
+                let typed = typed.map(|it| Tool::clone(&it.tool));
+                let typed =
+                    typed.or(earlier.map(|it| Tool { at: at.clone(), ..Tool::clone(&it.tool) }));
+                let tool =
+                    typed.unwrap_or_else(|| Tool::named(&format!("{RECIPE_PREFIX}{id}"), "", at));
+                let tool = Tool { description: Some(recipe.manifest.description.clone()), ..tool };
+                let data = recipe.steps.iter().filter(|step| matches!(step.action, Action::Data));
+                let data = data.filter_map(|step| Some((step.id().to_owned(), step.tool.clone()?)));
+                let tools = RecipeTools { tool: tool.into(), data: data.collect() };
+                self.recipes.entry(recipe.file.clone()).or_default().insert(id.to_owned(), tools);
+            }
+            let is_broken = |path: &&Path| inputs.get(path).is_some_and(|it| it.1.is_none());
+            self.recipes
+                .extend(inputs.paths().filter(is_broken).filter_map(|it| old.remove_entry(it)));
+        }
     }
 
     /// What to load for the open manifests. A folder named `manifests`, or `agents` for an agent,
@@ -130,13 +177,17 @@ impl Workspace {
         let source = self.files.text(&path).ok()?;
         let beside = analysis.project.catalogs.iter().filter(|c| c.file.parent() == path.parent());
         let agents = analysis.project.agent_tools.iter().map(|it| &**it);
-        let tools = beside.flat_map(|catalog| catalog.all_tools()).chain(agents).collect();
+        let files = self.recipes.iter().filter(|(file, _)| file.parent() == path.parent());
+        let recipes = files.flat_map(|(_, all)| all.values()).map(|it| &*it.tool);
+        let tools =
+            beside.flat_map(|catalog| catalog.all_tools()).chain(agents).chain(recipes).collect();
         Some(Focus {
             kind,
             offset: position::offset(&source, at.position),
             source,
             document,
             tools,
+            recipes: self.recipes.get(&path),
         })
     }
 
@@ -155,6 +206,15 @@ impl Workspace {
 }
 
 impl<'a> Focus<'a> {
+    /// What a step of a recipe names, which for `builtin:data` is a tool of its own.
+    pub fn tool_of(&self, recipe: &Value, step: &Value) -> Option<&'a Tool> {
+        let name = step["tool"].as_str()?;
+        self.tool(name).or_else(|| {
+            let tools = self.recipes.filter(|_| name == DATA_TOOL)?.get(recipe["id"].as_str()?)?;
+            Some(tools.data.get(step["id"].as_str()?)?)
+        })
+    }
+
     pub fn tool(&self, name: &str) -> Option<&'a Tool> {
         let mut tools = self.tools.iter().copied();
         tools

@@ -1,17 +1,18 @@
 //! One `--until PATH=VALUE`. One that could never hold is refused before the first call.
 
 use agentbind::Json;
-use agentbind_build::internal::check::follow;
+use agentbind_build::internal::check::{Found, follow};
 use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
-use agentbind_build::internal::model::Outline;
+use agentbind_build::internal::model::{Outline, facet};
 use agentbind_build::internal::plan::Recipe;
-use agentbind_core::recipe::path::{Facet, Path};
+use agentbind_core::recipe::expression::Expression;
+use agentbind_core::recipe::path::{CURRENT, Facet, Operand, Path};
 use serde_json::Value;
 
 pub struct Condition {
     /// The index of the step that is polled.
     pub step: usize,
-    path: Path,
+    operand: Operand,
     written: String,
     /// What `written` may mean: that string, and the value that it spells if it is JSON.
     wanted: Vec<Json>,
@@ -22,19 +23,15 @@ impl Condition {
         if !recipe.model.manifest.r#async {
             return Err(format!("recipe `{}` is not `async`", recipe.id));
         }
-        // What comes before an `=` inside a quoted key is no path.
+        // What comes before an `=` inside a quoted key or a filter is no path.
         let splits = || flag.match_indices('=').map(|(at, _)| (&flag[..at], &flag[at + 1..]));
-        let split = splits().find(|(text, _)| Path::parse(text).is_ok()).or(splits().next_back());
+        let split =
+            splits().find(|(text, _)| Expression::parse(text).is_ok()).or(splits().next_back());
         let (text, written) = split.ok_or("it takes PATH=VALUE")?;
-        let path = Path::parse(text).and_then(Path::unmarked).map_err(|error| error.message)?;
-        if path.facet != Facet::Value {
-            return Err(
-                "it reads only a result; `x-until` also reads a status or a header".to_owned()
-            );
-        }
-        let step = super::step_id::index(recipe, &path.step)?;
+        let operand = polled(text)?;
+        let step = super::step_id::index(recipe, &operand.path.step)?;
         let wanted = [Json::string(written)].into_iter().chain(written.parse()).collect();
-        let condition = Self { step, path, written: written.to_owned(), wanted };
+        let condition = Self { step, operand, written: written.to_owned(), wanted };
 
         let tool = recipe.step(step).model.tool.as_ref();
         let result =
@@ -51,26 +48,28 @@ impl Condition {
     }
 
     /// The path, and the values of which it must find one.
-    pub fn into_test(self) -> (Path, Vec<Json>) {
-        (self.path, self.wanted)
+    pub fn into_test(self) -> (Expression, Vec<Json>) {
+        let text = self.operand.text.clone();
+        (Expression { text, operands: vec![self.operand], fallback: None }, self.wanted)
     }
 
     /// Fails if the two cannot both hold.
     pub fn check_beside(&self, other: &Self) -> Result<(), String> {
-        let [ours, theirs] = [self, other].map(|it| it.path.parts.iter().map(|it| &it.selector));
-        if ours.ne(theirs) || other.wanted.iter().any(|value| self.wanted.contains(value)) {
+        let [ours, theirs] = [self, other].map(|it| it.operand.to_string());
+        if ours != theirs || other.wanted.iter().any(|value| self.wanted.contains(value)) {
             return Ok(());
         }
         let [path, first, second] =
-            [&self.path.text, &other.written, &self.written].map(|it| quoted(it));
+            [&self.operand.text, &other.written, &self.written].map(|it| quoted(it));
         Err(format!("all conditions must hold, and {path} cannot be both {first} and {second}"))
     }
 
     fn check(&self, result: Outline) -> Result<(), String> {
-        let found = follow(&self.path, result).map_err(|end| {
-            let help = end.help.map(|help| format!("; {help}")).unwrap_or_default();
-            format!("{} ({}){help}", end.message, end.label)
-        })?;
+        let mut found = found_at(&self.operand.path, &result, &result)?;
+        if let Some(function) = &self.operand.function {
+            found.outline = facet::of_function(function).map_or(found.outline, Outline::of);
+            found.has_wildcard = false;
+        }
         if self.wanted.iter().any(|value| found.may_be(&value.to_value())) {
             return Ok(());
         }
@@ -80,8 +79,45 @@ impl Condition {
             did_you_mean(&self.written, outline.values().into_iter().filter_map(Value::as_str));
         Err(format!(
             "{} is {kind}, and never {}{hint}",
-            quoted(&self.path.text),
+            quoted(&self.operand.text),
             quoted(&self.written)
         ))
     }
+}
+
+/// Reads what comes before the `=`.
+fn polled(text: &str) -> Result<Operand, String> {
+    let mut expression = Expression::parse(text).map_err(|error| error.message)?;
+    let step = &expression.operands[0].path.step;
+    for path in expression.paths() {
+        path.clone().unmarked().map_err(|error| error.message)?;
+        if path.facet != Facet::Value {
+            return Err("it reads only a result; `x-until` also reads a status or a header".into());
+        } else if path.step != *step || path.has_position() {
+            return Err(format!("it reads only the result of {}", quoted(step)));
+        }
+    }
+    let operand = expression.operands.remove(0);
+    match operand.text == text && !operand.is_optional {
+        true => Ok(operand),
+        false => Err("it takes one path or function, with no `?` or `??`".into()),
+    }
+}
+
+/// What a path finds in `start`, if the paths in its filters find something too.
+fn found_at<'a>(
+    path: &Path,
+    start: &Outline<'a>,
+    result: &Outline<'a>,
+) -> Result<Found<'a>, String> {
+    let found = follow(path, start.clone()).map_err(|end| {
+        let help = end.help.map(|help| format!("; {help}")).unwrap_or_default();
+        format!("{} ({}){help}", end.message, end.label)
+    })?;
+    for ((_, filter), element) in path.filters().zip(&found.filtered) {
+        for Operand { path, .. } in filter.test.operands() {
+            found_at(path, if path.step == CURRENT { element } else { result }, result)?;
+        }
+    }
+    Ok(found)
 }

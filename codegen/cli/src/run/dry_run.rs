@@ -9,6 +9,7 @@ use agentbind::{Client, Error};
 use agentbind_build::internal::diagnostic::{counted, listed, printable};
 use agentbind_build::internal::model::Outline;
 use agentbind_build::internal::plan::{Caller, Recipe, Step};
+use agentbind_core::plan::Action;
 use serde_json::Value;
 
 use super::progress;
@@ -27,14 +28,13 @@ pub fn preview(
     lines.push(format!("  Tier: {}", recipe.tier()));
     lines.extend(progress::terms(recipe).map(|(label, text)| format!("  {label}: {text}")));
     lines.push(format!("  Calls: {}", recipe.cost()));
-    if recipe.steps().any(|step| step.agent().is_some()) {
+    if recipe.calls().any(|step| step.agent().is_some()) {
         lines.push("  Agents: each correction of a reply is one more paid request".to_owned());
     }
     lines.extend(is_unpolled.then(|| format!("  Async: {}", progress::UNPOLLED)));
     lines.extend(["", "Order (steps with one number overlap):"].map(str::to_owned));
 
-    let id_width = recipe.steps().map(|step| step.id.len()).max().unwrap_or_default();
-    let tool_width = recipe.steps().map(|step| step.tool.name.len()).max().unwrap_or_default();
+    let widths = widths(recipe.steps());
     let own = recipe
         .model
         .input
@@ -46,11 +46,8 @@ pub fn preview(
     for (stage, number) in preview.stages.iter().zip(1..) {
         for planned in stage {
             let step = recipe.step(planned.index);
-            let (id, tool, how) = (&step.id, &step.tool.name, manner(planned, step.external_call));
-            lines.push(format!("  {number:>2}. {id:id_width$}  {tool:tool_width$}  {how}"));
-            lines.extend(
-                recipe.step(planned.index).control_in_words().map(|line| format!("        {line}")),
-            );
+            let id = &step.id;
+            lines.extend(describe(client, runnable, (number, step, planned), widths));
             let input = &inputs[id];
             let missing = missing(&recipe.step(planned.index), planned, input);
             needed.extend(missing.map(|names| format!("  {id}: {names}")));
@@ -68,7 +65,8 @@ pub fn preview(
                 .push(help.into_iter().fold(format!("  {error}"), |line, it| line + "; " + &it));
         }
         Some(Ok(Some(all))) => {
-            left.extend(all.iter().map(|it| format!("  {:id_width$}  {}", it.step, rest(it))))
+            let width = all.iter().map(|it| it.step.len()).max().unwrap_or_default();
+            left.extend(all.iter().map(|it| format!("  {:width$}  {}", it.step, rest(it))))
         }
         _ => {}
     }
@@ -82,6 +80,34 @@ pub fn preview(
     Ok(lines.iter().map(|line| printable(line) + "\n").collect())
 }
 
+/// The lines of a step, with those of the recipe that it runs below them.
+fn describe(
+    client: &Client,
+    recipe: &__private::Recipe,
+    (number, step, planned): (usize, Step<'_>, &StepPreview<'_>),
+    [id_width, tool_width]: [usize; 2],
+) -> Vec<String> {
+    let (id, tool, how) = (&step.id, &step.tool.name, manner(planned, &step));
+    let mut lines = vec![format!("  {number:>2}. {id:id_width$}  {tool:tool_width$}  {how}")];
+    lines.extend(step.control_in_words().map(|line| format!("        {line}")));
+    if let Some(inner) = &recipe.hooks[planned.index].inner {
+        let (steps, widths) = (Vec::from_iter(step.inner_steps()), widths(step.inner_steps()));
+        let stages = __private::preview(client, inner).map(|it| it.stages).unwrap_or_default();
+        for (stage, number) in stages.iter().zip(1..) {
+            let of_step = |it: &StepPreview<'_>| {
+                describe(client, inner, (number, steps[it.index], it), widths)
+            };
+            lines.extend(stage.iter().flat_map(of_step).map(|line| format!("     {line}")));
+        }
+    }
+    lines
+}
+
+/// Those of the longest id and of the longest name of a tool.
+fn widths<'a>(steps: impl Iterator<Item = Step<'a>>) -> [usize; 2] {
+    steps.fold([0, 0], |[id, tool], step| [id.max(step.id.len()), tool.max(step.tool.name.len())])
+}
+
 fn rest(step: &Remaining) -> String {
     match (step.answered, step.to_send) {
         (0, Some(0)) => "no call".to_owned(),
@@ -93,8 +119,8 @@ fn rest(step: &Remaining) -> String {
     }
 }
 
-fn manner(planned: &StepPreview<'_>, external_call: ExternalCall) -> String {
-    let sending = planned.sending;
+fn manner(planned: &StepPreview<'_>, step: &Step<'_>) -> String {
+    let (sending, external_call) = (planned.sending, step.external_call);
     let route = sending.route.map(|it| format!(" {} {}", it.method, it.path)).unwrap_or_default();
     let effect = if sending.read_only { "read-only" } else { "may write" };
     let cost = match external_call {
@@ -102,7 +128,11 @@ fn manner(planned: &StepPreview<'_>, external_call: ExternalCall) -> String {
         ExternalCall::ByoKey => format!(", paid with your own key ({external_call})"),
         _ => format!(", uses the service's quota ({external_call})"),
     };
-    format!("{}{route}, {effect}{cost}", sending.protocol)
+    match step.plan.action {
+        Action::Call => format!("{}{route}, {effect}{cost}", sending.protocol),
+        Action::Data => "no call".to_owned(),
+        Action::Run(_) => if step.may_write() { "may write" } else { "read-only" }.to_owned(),
+    }
 }
 
 fn missing(step: &Step, planned: &StepPreview<'_>, input: &Value) -> Option<String> {

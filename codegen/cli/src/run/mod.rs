@@ -13,16 +13,17 @@ use std::path::PathBuf;
 
 use agentbind::__private::{refuse_stand_ins, run_for_printing};
 use agentbind::exact::Map;
+use agentbind::history::UndoStatus;
 use agentbind::transport::Reply;
 use agentbind::{Cause, Json, Run};
 use agentbind_build::internal::Options;
 use agentbind_build::internal::diagnostic::quoted;
-use agentbind_build::internal::plan::lower;
+use agentbind_build::internal::plan::{Recipe, lower};
 
 use crate::client::{self, Consent};
 use crate::failure::{Failure, Outcome};
 use crate::project::Refs;
-use crate::{hooks, interrupt, output, project};
+use crate::{approve, hooks, inspect, interrupt, output, project};
 
 const HIDDEN: &str =
     "what is known to be secret is hidden in the output; `--show-secrets` prints it";
@@ -59,6 +60,10 @@ pub struct Arguments {
     /// Start a new run if the state file holds one that has finished
     #[arg(long, requires = "state")]
     again: bool,
+
+    /// In place of running, take back each write in the state file that has an `x-undo`, latest first
+    #[arg(long, requires = "state", conflicts_with_all = ["again", "full"])]
+    undo: bool,
 
     /// Say that the servers are those of the state file, although they look different
     #[arg(long, requires = "state")]
@@ -114,7 +119,16 @@ pub fn run(arguments: Arguments) -> Outcome {
         let mut run = run_for_printing(&client, recipe, inputs.clone(), arguments.show_secrets);
         run = conditions.into_iter().fold(run, |run, until| run.polling(until));
         run = resuming(run, &arguments)?;
-        if arguments.dry_run {
+        if arguments.state.is_none() && approve::has_terminal() {
+            run = run.approve_with(approve::ask);
+        }
+        if arguments.dry_run && arguments.undo {
+            let calls = run.dry_undo().map_err(|error| progress::failure(&error))?;
+            output::status("Would send", &output::counted(calls.len(), "undo"));
+            return output::print(
+                &calls.iter().map(|it| approve::line(it) + "\n").collect::<String>(),
+            );
+        } else if arguments.dry_run {
             let remaining = || run.dry_run().map(|all| arguments.state.is_some().then_some(all));
             let preview =
                 dry_run::preview(&client, (plan, recipe), &inputs, is_unpolled, &remaining)?;
@@ -122,8 +136,9 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
 
         refuse_stand_ins(recipe, &inputs).map_err(Failure::input)?;
-        if let Some(name) =
-            plan.made_secret(&arguments.client.secret).filter(|_| !arguments.show_secrets)
+        if let Some(name) = plan
+            .made_secret(&arguments.client.secret)
+            .filter(|_| !arguments.show_secrets && !arguments.undo)
         {
             return Err(Failure::usage(format!(
                 "the output {} holds a secret that a write makes, and it would be hidden and lost; pass \
@@ -132,48 +147,12 @@ pub fn run(arguments: Arguments) -> Outcome {
             )));
         }
         output::begin_run(arguments.progress);
-        progress::announce(plan, is_unpolled);
         let run = run.stop_on(interrupt::signal()).observe(progress::show);
-        let print = |results: Map<Reply>, replies: &Map<Reply>| {
-            progress::omissions(replies);
-            let fields = match arguments.full && !replies.is_empty() {
-                true => {
-                    drop(results);
-                    replies.iter().map(|(id, reply)| (id.clone(), reply.full().into())).collect()
-                }
-                false => results,
-            };
-            output::print_fields(&fields)?;
-            match (
-                fields.values().flat_map(Reply::pieces).any(|it| it.contains("[secret ")),
-                arguments.show_secrets,
-            ) {
-                (true, false) => output::status("Note", HIDDEN),
-                (true, true) if arguments.state.is_some() => return Err(Failure::input(NOT_SAVED)),
-                _ => {}
-            }
-            Ok(())
-        };
-        let outcome = match run.with_replies().await {
-            Ok((results, replies)) => print(results, &replies).map(|()| progress::conclude(plan)),
-            Err(error) => {
-                let mut replies = error.replies().clone();
-                if let (Some(step), Cause::Call(call), true) =
-                    (error.step(), error.cause(), arguments.full)
-                {
-                    replies.extend(call.reply().map(|reply| (step.to_owned(), reply.clone())));
-                }
-                let saved = error.saved_output().and_then(Json::fields);
-                // They may have been paid for, and no file has the secrets in them.
-                let is_wanted = !interrupt::has_come() || arguments.show_secrets;
-                if let Some(saved) = saved {
-                    let saved = saved.into_iter().map(|(name, it)| (name, it.into())).collect();
-                    let _ = print(saved, &Map::new()).map_err(output::report);
-                } else if !replies.is_empty() && is_wanted {
-                    let _ = print(error.replies().clone(), &replies).map_err(output::report);
-                }
-                Err(progress::failure(&error, plan))
-            }
+        let outcome = if arguments.undo {
+            undo(run, plan).await
+        } else {
+            progress::announce(plan, is_unpolled);
+            finish(run, plan, &arguments).await
         };
         progress::tokens(client.usage());
         if !interrupt::has_come() {
@@ -181,6 +160,73 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
         outcome
     })
+}
+
+/// Runs the recipe, and prints its output or as much as there is.
+async fn finish(run: Run<'_, Map<Reply>>, plan: &Recipe<'_>, arguments: &Arguments) -> Outcome {
+    let error = match run.with_replies().with_tolerated().await {
+        Ok(((results, replies), tolerated)) => {
+            progress::tolerated(&tolerated);
+            return print(results, &replies, arguments).map(|()| progress::conclude(plan));
+        }
+        Err(error) => error,
+    };
+    progress::tolerated(&error.history().tolerated);
+    let mut replies = error.replies().clone();
+    if let (Some(step), Cause::Call(call), true) = (error.step(), error.cause(), arguments.full) {
+        replies.extend(call.reply().map(|reply| (step.to_owned(), reply.clone())));
+    }
+    let is_waiting = matches!(error.cause(), Cause::Waiting(_));
+    // They may have been paid for, and no file has the secrets in them.
+    let is_wanted = !interrupt::has_come() && !is_waiting || arguments.show_secrets;
+    if let Some(saved) = error.saved_output().and_then(Json::fields) {
+        let saved = saved.into_iter().map(|(name, it)| (name, it.into())).collect();
+        let _ = print(saved, &Map::new(), arguments).map_err(output::report);
+    } else if !replies.is_empty() && is_wanted {
+        let _ = print(error.replies().clone(), &replies, arguments).map_err(output::report);
+    } else if is_waiting {
+        progress::omissions(&replies);
+    }
+    Err(match (error.cause(), &arguments.state) {
+        (Cause::Waiting(approval), Some(state)) => approve::waiting(approval, state),
+        _ => progress::failure(&error),
+    })
+}
+
+fn print(results: Map<Reply>, replies: &Map<Reply>, arguments: &Arguments) -> Outcome {
+    progress::omissions(replies);
+    let fields = match arguments.full && !replies.is_empty() {
+        true => {
+            drop(results);
+            replies.iter().map(|(id, reply)| (id.clone(), reply.full().into())).collect()
+        }
+        false => results,
+    };
+    output::print_fields(&fields)?;
+    let has_stand_in = fields.values().flat_map(Reply::pieces).any(|it| it.contains("[secret "));
+    match (has_stand_in, arguments.show_secrets) {
+        (true, false) => output::status("Note", HIDDEN),
+        (true, true) if arguments.state.is_some() => return Err(Failure::input(NOT_SAVED)),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Takes the run's writes back, and prints what has become of each.
+async fn undo(run: Run<'_, Map<Reply>>, plan: &Recipe<'_>) -> Outcome {
+    output::status("Undoing", &format!("{}: {}", plan.id, plan.model.manifest.title));
+    let outcome = run.undo().await;
+    let history = outcome.as_ref().unwrap_or_else(|error| error.history());
+    output::print(&inspect::writes(history))?;
+    let history = outcome.map_err(|error| progress::failure(&error))?;
+    let count = |status| history.calls.iter().filter(|it| it.undo == Some(status)).count();
+    let (done, missing) =
+        (output::counted(count(UndoStatus::Done), "write"), count(UndoStatus::Missing));
+    output::status(
+        "Undone",
+        &format!("{}: {done} taken back, and {missing} with no undo", plan.id),
+    );
+    Ok(())
 }
 
 /// Gives the run its state file, and all that the caller says of that.

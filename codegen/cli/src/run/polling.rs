@@ -27,7 +27,7 @@ impl Flags {
         recipe: &Arc<__private::Recipe>,
         is_timed: bool,
     ) -> Outcome<Vec<Until>> {
-        if is_timed && self.until.is_empty() && plan.steps().all(|step| step.until.is_empty()) {
+        if is_timed && self.until.is_empty() && plan.calls().all(|step| step.until.is_empty()) {
             return Err(Failure::usage(
                 "`--poll-every` and `--deadline` need `--until`, or a step with `x-until`",
             ));

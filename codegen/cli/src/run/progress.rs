@@ -1,12 +1,14 @@
 //! Prints the progress and the failure of a run. No argument and no result is shown here.
 
 use agentbind::exact::Map;
-use agentbind::recipe::Status;
+use agentbind::history::Effect;
+use agentbind::recipe::{Status, ToleratedFailure};
 use agentbind::transport::ErrorKind;
 use agentbind::transport::{Reply, Usage};
 use agentbind::{Cause, Error, Event};
 use agentbind_build::internal::diagnostic::listed;
 use agentbind_build::internal::plan::Recipe;
+use agentbind_core::plan::Action;
 use serde_json::json;
 
 use crate::client::remedy;
@@ -41,7 +43,11 @@ pub fn announce(recipe: &Recipe, is_unpolled: bool) {
 
 pub fn show(event: Event<'_>) {
     let (verb, step, element, message) = match event {
-        Event::Started { step, .. } => ("Calling", step, None, format!(" ({})", step.tool.name)),
+        Event::Started { step, .. } => match step.action {
+            Action::Call => ("Calling", step, None, format!(" ({})", step.tool.name)),
+            Action::Run(_) => ("Running", step, None, format!(" ({})", step.tool.name)),
+            Action::Data => return,
+        },
         Event::Throttled { step, wait, .. } => {
             ("Waiting", step, None, format!(": {wait:.1?} for the rate limit"))
         }
@@ -55,7 +61,7 @@ pub fn show(event: Event<'_>) {
         Event::Finished { step, .. } => ("Done", step, None, String::new()),
         Event::Skipped { step, reason, .. } => ("Skipped", step, None, format!(": {reason}")),
         Event::Tolerated { step, element, status, .. } => {
-            let failure = status.map_or("refused".to_owned(), |code| format!("HTTP {code}"));
+            let failure = status.map_or("failed".to_owned(), |code| format!("HTTP {code}"));
             ("Tolerated", step, element, format!(": {failure}"))
         }
         Event::Page { step, element, page, is_restored, .. } => (
@@ -87,7 +93,10 @@ pub fn show(event: Event<'_>) {
         _ => return,
     };
     // The line of a fan-out's last element has said that.
-    if !(matches!(event, Event::Finished { .. }) && step.each.is_some()) {
+    if !(matches!(event, Event::Finished { .. })
+        && step.each.is_some()
+        && step.action != Action::Data)
+    {
         let fields = json!({ "step": step.id, "tool": step.tool.name, "element": element });
         output::event(verb, &(call(&step.id, element) + &message), fields);
     }
@@ -106,6 +115,14 @@ pub fn omissions(replies: &Map<Reply>) {
     }
 }
 
+/// Lists each step and element whose failure was tolerated, also by an earlier run.
+pub fn tolerated(all: &[ToleratedFailure]) {
+    for ToleratedFailure { step, element, place, cause, .. } in all {
+        let fields = json!({ "step": step, "element": element, "cause": cause });
+        output::block("Left out", &format!("{place}: {cause}"), &[], ("failure", fields.into()));
+    }
+}
+
 pub fn tokens(usage: Usage) {
     if usage != Usage::default() {
         status("Tokens", &format!("{} read, {} written", usage.input_tokens, usage.output_tokens));
@@ -116,7 +133,7 @@ pub fn conclude(recipe: &Recipe) {
     status("Finished", &format!("{}: {}", recipe.id, recipe.model.manifest.output_contract));
 }
 
-pub fn failure(error: &Error, recipe: &Recipe) -> Failure {
+pub fn failure(error: &Error) -> Failure {
     if let Cause::Interrupted { is_unknown: false, .. } = error.cause() {
         return interrupt::interrupted();
     }
@@ -124,8 +141,7 @@ pub fn failure(error: &Error, recipe: &Recipe) -> Failure {
     if let Some(help) = remedy(error.cause(), error.step().unwrap_or_default()) {
         message += &format!("\n  help: {help}");
     }
-    let writes =
-        recipe.steps().any(|it| Some(it.id.as_str()) == error.step() && !it.tool.read_only);
+    let writes = error.history().calls.last().is_some_and(|it| it.effect == Effect::Unknown);
     if let (Cause::Call(call), true) = (error.cause(), writes)
         && call.kind() == ErrorKind::Refused
         && call.may_have_taken_effect()

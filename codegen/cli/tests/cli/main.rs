@@ -21,6 +21,7 @@ mod check;
 mod conventions;
 mod diff;
 mod explain;
+mod expressions;
 mod features;
 mod fix;
 mod generate;
@@ -35,5 +36,6 @@ mod mcp;
 #[path = "../../../../tests/support/programs.rs"]
 mod programs;
 mod run;
+mod steps;
 mod stored;
 mod types;

@@ -14,6 +14,7 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use agentbind_core::Kinds;
+use agentbind_core::plan::Key;
 use agentbind_core::recipe::path::Selector;
 use agentbind_core::schema::{Bound, Count, Keyword, List, Named, Node, Note, One};
 use serde_json::Value;
@@ -41,6 +42,11 @@ impl<'a> Outline<'a> {
     pub fn any() -> Self {
         static ANY: LazyLock<Schema> = LazyLock::new(Schema::any);
         Self::of(&ANY)
+    }
+
+    /// The document that it outlines a part of.
+    pub fn document(&self) -> &'a Schema {
+        self.schema
     }
 
     /// Each alternative, and the outline that it alone makes.
@@ -110,6 +116,19 @@ impl<'a> Outline<'a> {
         match selector {
             Selector::Key(key) => self.field(key),
             _ => fixed_index(selector).map_or_else(|| self.elements(), |it| self.element(it)),
+        }
+    }
+
+    /// The value at one key of a parameter's name, or `None` if it cannot be there.
+    pub fn at(&self, key: &Key) -> Option<Self> {
+        self.select(&key.selector())
+    }
+
+    /// Whether every object or array of this outline has a value at that key.
+    pub fn always_has(&self, key: &Key) -> bool {
+        match key {
+            Key::Name(name) => self.requires(name),
+            Key::Index(index) => index < self.lengths().start(),
         }
     }
 

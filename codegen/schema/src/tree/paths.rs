@@ -28,7 +28,7 @@ fn child<'a>(
     for _ in 0..64 {
         ty = match (ty, selector) {
             (Type::Option(inner) | Type::Boxed(inner), _) => inner,
-            (Type::Vec(inner), Selector::Index(_) | Selector::Each(_))
+            (Type::Vec(inner), Selector::Index(_) | Selector::Each(_) | Selector::Filter(_))
             | (Type::Map(inner), Selector::Key(_)) => {
                 return Some(inner);
             }

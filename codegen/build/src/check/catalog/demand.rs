@@ -7,7 +7,7 @@ use agentbind_core::exact::Map;
 use agentbind_schema::fits;
 
 use crate::check::Context;
-use crate::load::{Inputs, Kind};
+use crate::load::{Inputs, Kind, written_recipes, written_tools};
 use crate::model::Tool;
 
 /// How much a tool is needed.
@@ -36,11 +36,10 @@ impl<'a> Demand<'a> {
         selection: &'a Map<Vec<String>>,
     ) -> Self {
         let files = inputs.of(Kind::Recipes).filter(|file| file.folder() == folder);
-        let recipes = files.filter_map(|file| file.value()["recipes"].as_array()).flatten();
+        let recipes = files.flat_map(written_recipes);
         let recipes =
-            recipes.filter(|it| cx.options.selects(it["id"].as_str().unwrap_or_default()));
-        let steps = recipes.filter_map(|recipe| recipe["steps"].as_array()).flatten();
-        let called = steps.filter_map(|step| step["tool"].as_str()).collect();
+            recipes.filter(|it| cx.selection.needs(it["id"].as_str().unwrap_or_default()));
+        let called = recipes.flat_map(written_tools).collect();
         let files = inputs.of(Kind::Overrides).filter(|file| file.folder() == folder);
         let tools = files.filter_map(|file| file.value()["tools"].as_object()).flatten();
         let renames = tools.filter_map(|(name, it)| Some((name.as_str(), it["rename"].as_str()?)));

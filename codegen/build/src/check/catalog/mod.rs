@@ -20,7 +20,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use agentbind_core::recipe::AGENT_PREFIX;
+use agentbind_core::recipe::{AGENT_PREFIX, is_local};
 use agentbind_schema::{Schema, fits, names};
 use typed_arena::Arena;
 
@@ -30,7 +30,8 @@ use self::demand::{Demand, ToolUse};
 use self::draft::ToolList;
 use self::located::Located;
 use self::overrides::Override;
-pub(super) use self::parameters::{descend, unknown_parameter};
+pub(super) use self::parameters::unknown_parameter;
+pub use self::parameters::{Descent, descend};
 use self::patterns::PatternErrors;
 pub(super) use self::toolbox::{Coverage, ToolIndex};
 use super::settings::Settings;
@@ -157,7 +158,8 @@ impl<'a> Folder<'a> {
     ) {
         let has_no_catalog = self.coverage == Coverage::NoCatalog;
         for name in demand.called().filter(|name| has_no_catalog && fits(pattern, name)) {
-            if !self.owners.contains_key(name) && !name.starts_with(AGENT_PREFIX) {
+            if !self.owners.contains_key(name) && !name.starts_with(AGENT_PREFIX) && !is_local(name)
+            {
                 self.adopt(cx, name, entry);
             }
         }

@@ -5,13 +5,14 @@ use agentbind_core::recipe::Turn;
 use agentbind_core::recipe::path::{Facet, Path, Selector};
 
 use super::located::Located;
+use super::parameters::Descent;
 use super::{parameters, result_path};
 use crate::check::Context;
 use crate::check::follow::{expected_fields, follow};
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::load::Location;
-use crate::model::{Kinds, Outline, Paging, Tool};
+use crate::model::{Key, Kinds, Outline, Paging, Tool};
 
 const FORMS: &str = "write `{ cursor: PARAMETER, next: PATH }`, `{ url: PATH }`, `{ number: \
                      PARAMETER, items: PATH }`, `{ offset: PARAMETER, items: PATH }` or `link`";
@@ -114,7 +115,11 @@ fn parameter<'t>(
     named: &Located<'t>,
 ) -> Option<(Vec<String>, Outline<'t>)> {
     let name = named.string(cx)?;
-    let (keys, holders) = parameters::descend(tool.input.as_ref().map(Outline::of), name);
+    let Descent { keys, holders, .. } =
+        parameters::descend(tool.input.as_ref().map(Outline::of), name);
+    let keys = keys.iter().map(Key::name).collect::<Option<Vec<_>>>().or_else(|| {
+        refuse(cx, invalid(named.at(), "paging sets a parameter or a field, and no element"))
+    })?;
     let takes = match holders.last() {
         None => Outline::any(),
         Some(holder) => holder.field(keys[keys.len() - 1]).or_else(|| {

@@ -1,11 +1,13 @@
 //! The parameters of a tool that other files name.
 
+use std::ops::Range;
+
 use super::located::Located;
 use crate::check::Context;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Code, Diagnostic, listed, quoted};
 use crate::load::Location;
-use crate::model::{Outline, Tool};
+use crate::model::{Key, Kinds, Outline, Tool};
 
 /// The diagnostic for a name that is not among the `parameters` of a tool.
 pub fn unknown_parameter(
@@ -69,25 +71,59 @@ pub fn mark_secret(cx: &mut Context<'_>, tool: &mut Tool, entry: &Located) -> Op
     Some(())
 }
 
-/// Splits a dotted name at the fields that the schema lists, and gives the object that holds each key.
-/// A name that the schema lists whole is one key, and so is a parameter of which it lists no start.
-pub fn descend<'a>(
-    parameters: Option<Outline<'a>>,
-    mut rest: &'a str,
-) -> (Vec<&'a str>, Vec<Outline<'a>>) {
-    let (mut keys, mut holders) = (Vec::new(), Vec::from_iter(parameters));
-    while let Some(holder) = holders.last().filter(|holder| !holder.lists(rest)) {
-        let mut dots = rest.rmatch_indices('.').map(|(at, _)| at);
-        let dot = dots
-            .find(|&at| holder.lists(&rest[..at]))
-            .or(rest.find('.').filter(|_| !keys.is_empty()));
-        let Some((dot, inner)) = dot.and_then(|at| Some((at, holder.field(&rest[..at])?))) else {
-            break;
-        };
-        keys.push(&rest[..dot]);
-        holders.push(inner);
-        rest = &rest[dot + 1..];
+/// A name such as `entities[0].name`, taken apart as far as the schema has its parts.
+pub struct Descent<'a> {
+    /// The parameter, and the fields and elements inside it.
+    pub keys: Vec<Key>,
+    /// What holds each of those. It is empty if no schema says.
+    pub holders: Vec<Outline<'a>>,
+    /// The bytes of each in the name, with the brackets of an index.
+    pub ranges: Vec<Range<usize>>,
+}
+
+/// Splits a name at the fields that the schema lists, and at indexes. A name that the schema lists
+/// whole is one key, and so is a parameter of which it lists no start.
+pub fn descend<'a>(parameters: Option<Outline<'a>>, name: &str) -> Descent<'a> {
+    let mut it =
+        Descent { keys: Vec::new(), holders: Vec::from_iter(parameters), ranges: Vec::new() };
+    let mut start = 0;
+    loop {
+        let (rest, holder) = (&name[start..], it.holders.last());
+        let is_element = start > 0 && !name[..start].ends_with('.');
+        let (key, length) = index(rest).filter(|_| is_element).unwrap_or_else(|| {
+            let length =
+                holder.and_then(|it| field_length(it, rest, start > 0)).unwrap_or(rest.len());
+            (Key::Name(rest[..length].to_owned()), length)
+        });
+        let inner = holder.filter(|_| length < rest.len()).and_then(|it| it.at(&key));
+        it.keys.push(key);
+        it.ranges.push(start..start + length);
+        let Some(inner) = inner else { return it };
+        it.holders.push(inner);
+        start += length + usize::from(rest[length..].starts_with('.'));
     }
-    keys.push(rest);
-    (keys, holders)
+}
+
+/// The index that a text starts with, and how long that is.
+fn index(text: &str) -> Option<(Key, usize)> {
+    let (digits, rest) = text.strip_prefix('[')?.split_once(']')?;
+    let is_whole = rest.is_empty() || rest.starts_with(['.', '[']);
+    let is_index = is_whole && digits.bytes().all(|it| it.is_ascii_digit());
+    Some((Key::Index(digits.parse().ok().filter(|_| is_index)?), digits.len() + 2))
+}
+
+/// How long the field of `holder` is that a text starts with, if more follows.
+fn field_length(holder: &Outline, text: &str, is_inside: bool) -> Option<usize> {
+    // Other brackets, as in `filter[state]`, may be a part of a name, but not after an array.
+    let ends_a_field = |&at: &usize| {
+        let follows = |field: Outline| {
+            text[at..].starts_with('.')
+                || index(&text[at..]).is_some()
+                || field.kinds() - Kinds::NULL == Kinds::ARRAY
+        };
+        holder.field(&text[..at]).is_some_and(follows)
+    };
+    let cuts = || text.match_indices(['.', '[']).map(|(at, _)| at).filter(|_| !holder.lists(text));
+    let listed = cuts().rev().filter(|&at| holder.lists(&text[..at])).find(ends_a_field);
+    listed.or_else(|| cuts().filter(|_| is_inside).find(ends_a_field))
 }

@@ -6,6 +6,7 @@ use agentbind_core::recipe::path::{Facet, Path};
 
 use super::located::Located;
 use crate::check::Context;
+use crate::check::follow::self_contained;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::model::{Outline, Tool};
@@ -26,6 +27,7 @@ pub fn follow<T>(
     };
     let found = Path::parse(&whole)
         .and_then(Path::unmarked)
+        .and_then(self_contained)
         .map_err(|error| Diagnostic::new(&catalog::INVALID, within(error.range), error.message))
         .and_then(|path| {
             let result = tool.output.as_ref().filter(|_| path.facet == Facet::Value);

@@ -1,44 +1,49 @@
 //! Paths that may find nothing: the warning, and the `?` and `??` that answer it.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use agentbind_core::exact::Value;
 use agentbind_core::pointer;
 use agentbind_core::recipe::expression::Expression;
-use agentbind_core::recipe::path::{Path, Selector};
+use agentbind_core::recipe::path::{Facet, Function, Operand, Path, Selector};
 
-use super::Scope;
 use super::flow::Feed;
 use super::scope::Absence;
 use super::target::Need;
+use super::{Scope, presence};
 use crate::check::Context;
-use crate::check::follow::{Found, PossibleAbsence};
+use crate::check::follow::PossibleAbsence;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::model::Mapping;
 
-/// Warns where the schema allows what would stop the run. `feed` is one path of `expression`.
-pub fn check(
-    cx: &mut Context<'_>,
-    (feed, found): (&Feed<'_>, &Found<'_>),
-    expression: &Expression,
-    need: Need<'_>,
-) {
-    let path = &feed.path;
+/// Warns where the schema allows what would stop the run. `feed` is one operand of `expression`.
+pub fn check(cx: &mut Context<'_>, feed: &Feed<'_>, expression: &Expression, need: Need<'_>) {
+    let (operand, path, found) = (&feed.operand, feed.path(), &feed.found);
     if let Some((range, help)) = found.split_key.clone() {
         let message = format!("the schema lists no {}", quoted(&path.text[..range.end]));
         let warning = feed.diagnostic(&recipe::MAY_BE_ABSENT, range, message);
         return feed.report(cx, warning.with_help(help));
     }
-    let is_last = expression.last().is_some_and(|last| last.offset == path.offset);
-    let is_marked = path.optional_value.is_some();
+    let is_last = feed.is_last(expression);
+    let (takes_null, takes_null_elements) = match operand.function {
+        None => (need.takes_null, need.takes_null_elements),
+        Some(Function::Length) => (false, true),
+        Some(Function::Value) => {
+            (false, need.takes_null || !is_last || operand.is_optional && need.optional)
+        }
+        Some(Function::Join(_)) => (false, false),
+    };
     let is_answered = |doubt: &PossibleAbsence| {
         let is_the_value = doubt.is_null && doubt.depth == path.parts.len();
-        match doubt.is_in_element {
-            true => is_marked || is_the_value && need.takes_null_elements,
-            false if !is_last || is_marked && need.optional => true,
-            false => is_the_value && need.takes_null || feed.is_guarded(doubt),
-        }
+        feed.is_guarded(doubt)
+            || match doubt.is_in_element {
+                true => path.optional_value.is_some() || is_the_value && takes_null_elements,
+                false => {
+                    !is_last || operand.is_optional && need.optional || is_the_value && takes_null
+                }
+            }
     };
     let mut doubts: Vec<_> = found.doubts.iter().filter(|it| !is_answered(it)).collect();
     doubts.retain(|doubt| !feed.is_always_sent(doubt.depth));
@@ -56,7 +61,8 @@ pub fn check(
     let message =
         format!("{} may be {how}, and {needer} needs it", quoted(path.prefix(doubt.depth)));
     let warning = feed.diagnostic(&recipe::MAY_BE_ABSENT, doubt.range.clone(), message);
-    let marked = quoted(&format!("{}?", path.text));
+    let marked = if doubt.is_in_element { &path.text } else { &operand.text };
+    let marked = quoted(&format!("{marked}?"));
     let otherwise = match doubt.is_in_element {
         true => format!("{marked} leaves out such elements"),
         false if need.parameter.is_none() => format!("{marked} makes no calls then"),
@@ -64,8 +70,8 @@ pub fn check(
         false => "`??` gives another value, and `x-when` skips the step".to_owned(),
     };
     let fields = doubts.iter().map(|doubt| feed.path_in_result(doubt.depth)).collect();
-    let at = feed.scope.document.within(feed.pointer, feed.within(doubt.range.clone()));
-    match feed.source.zip(fields) {
+    let at = feed.scope.document.within(&feed.pointer, feed.within(doubt.range.clone()));
+    match feed.start.source.zip(fields) {
         Some((source, fields)) => {
             let absence = Absence { source, fields, warning, at, otherwise };
             feed.scope.absences.borrow_mut().push(absence);
@@ -82,9 +88,9 @@ fn optional_input(
     parameter: &str,
     optional: bool,
 ) -> Diagnostic {
-    let (input, parameter) = (quoted(feed.path.prefix(1)), quoted(parameter));
+    let (input, parameter) = (quoted(feed.path().prefix(1)), quoted(parameter));
     let message = format!("the caller need not give {input}, and this recipe writes");
-    let marked = quoted(&format!("{}?", feed.path.text));
+    let marked = quoted(&format!("{}?", feed.operand.text));
     let mark = if optional {
         format!("write {marked} to send the call without it, or ")
     } else {
@@ -127,39 +133,54 @@ pub fn report(cx: &mut Context<'_>, scope: &Scope<'_>) {
 pub fn check_marks(cx: &mut Context<'_>, scope: &Scope<'_>, index: usize, mappings: &[Mapping]) {
     for mapping in mappings.iter().filter(|it| !it.optional) {
         let owner = scope.pointer(index, if mapping.is_text { "x-text" } else { "input_map" });
-        let pointer = pointer::join(&owner, &mapping.parameter);
-        let mark = |path: &Path| {
-            let for_value = path.optional_value.filter(|_| !path.has_wildcard());
-            Some(path.offset + path.optional_step.or(for_value)?)
-        };
-        for at in mapping.expressions().iter().filter_map(|it| mark(it.last()?)) {
-            let message =
-                format!("{} is required, so `?` cannot leave it out", quoted(&mapping.parameter));
-            let at = scope.document.within(&pointer, at..at + 1);
-            let help = "remove the `?`, or give another value with `??`";
-            cx.report(Diagnostic::new(&recipe::REQUIRED_PARAMETER, at, message).with_help(help));
-        }
+        check_marks_of(cx, scope, &pointer::join(&owner, &mapping.parameter), mapping);
+    }
+}
+
+/// The same for one mapping of a required parameter, which is written at `pointer`.
+pub fn check_marks_of(cx: &mut Context<'_>, scope: &Scope<'_>, pointer: &str, mapping: &Mapping) {
+    for at in mapping.expressions().iter().filter_map(|it| mark(it.last()?)) {
+        let message =
+            format!("{} is required, so `?` cannot leave it out", quoted(&mapping.parameter));
+        let at = scope.document.within(pointer, at..at + 1);
+        let help = "remove the `?`, or give another value with `??`";
+        cx.report(Diagnostic::new(&recipe::REQUIRED_PARAMETER, at, message).with_help(help));
+    }
+}
+
+/// Where the `?` is with which an operand has its parameter left out. One after a wildcard is about elements.
+fn mark(operand: &Operand) -> Option<usize> {
+    let is_for_value = operand.is_optional && !operand.plain().is_some_and(Path::has_wildcard);
+    let for_step = operand.path.optional_step.map(|at| operand.path.offset + at);
+    for_step.or(is_for_value.then(|| operand.range().end - 1))
+}
+
+impl Scope<'_> {
+    /// The bytes with which an expression may have an optional parameter left out: a `?`, or an
+    /// input that the caller need not give.
+    pub fn leaves_out(&self, expression: &Expression) -> Option<Range<usize>> {
+        let last = expression.last()?;
+        let at = mark(last).or(last.is_optional.then(|| last.range().end - 1));
+        let is_optional_input = last.path.input().is_some_and(|name| !self.input().requires(name));
+        at.map(|at| at..at + 1).or(is_optional_input.then(|| last.range()))
     }
 }
 
 impl Feed<'_> {
-    /// Whether a condition of the step holds only if this doubt does not come true.
+    /// Whether a condition of the step, or a filter, holds only if this doubt does not come true.
     fn is_guarded(&self, doubt: &PossibleAbsence) -> bool {
-        let mut place = self.path.clone();
-        place.parts.truncate(doubt.depth);
-        self.guards.iter().any(|guard| {
-            let is_inside = guard.path.parts.len() > doubt.depth;
-            guard.path.starts_with(&place) && (is_inside || !doubt.is_null || guard.is_never_null)
-        })
+        let place: Vec<_> = presence::way(self.path()).take(doubt.depth).collect();
+        let mut guards = self.start.guards.iter().filter_map(|guard| guard.from(&place));
+        guards.any(|it| !it.way.is_empty() || !doubt.is_null || it.is_never_null)
     }
 
     /// The field that `depth` parts lead to, as the override `required` names it. `None` if no
     /// override can speak of it.
     fn path_in_result(&self, depth: usize) -> Option<String> {
-        self.tool().filter(|tool| tool.agent.is_none())?;
-        let selectors =
-            self.start_in_reply.as_ref()?.iter().chain(self.path.selectors().take(depth));
-        let selectors: Vec<_> = selectors.skip(self.scope.controls[self.source?].depth()).collect();
+        self.tool().filter(|tool| !tool.catalog.is_empty() && self.start.facet == Facet::Value)?;
+        let selectors = self.start.way.iter().chain(self.path().selectors().take(depth));
+        let arrays = self.scope.controls[self.start.source?].depth();
+        let selectors: Vec<_> = selectors.skip(arrays).collect();
         matches!(selectors.last()?, Selector::Key(_)).then(|| Path::inside(selectors))
     }
 

@@ -1,6 +1,7 @@
 //! The values that fill in the required keys of a recipe or a step, which the author left out.
 
 use agentbind_core::exact::{Value, json};
+use agentbind_core::recipe::is_local;
 
 use crate::check::catalog::ToolIndex;
 use crate::check::schema::Format;
@@ -55,6 +56,7 @@ fn blank(key: &str, owner: &str, object: &Value, toolbox: &ToolIndex) -> Option<
         "input_map" => json!({}),
         "transport" => match toolbox.named(object["tool"].as_str()?) {
             [tool] if tool.usual_protocol() == tool.protocol => tool.protocol.as_str().into(),
+            [] if is_local(object["tool"].as_str()?) => "mcp".into(),
             _ => return None,
         },
         _ => return None,

@@ -9,7 +9,6 @@ use crate::check::Context;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, closest, listed, quoted};
 use crate::load::Location;
-use crate::model::Step;
 
 /// The `depends_on` of one step.
 #[derive(Default)]
@@ -119,15 +118,15 @@ fn other_step(
 }
 
 /// Orders the steps, and reports each cycle at its first step.
-pub fn order(cx: &mut Context<'_>, scope: &Scope, steps: &[Step]) -> Vec<usize> {
-    let depends_on: Vec<_> = steps.iter().map(|step| step.depends_on.as_slice()).collect();
+pub fn order(cx: &mut Context<'_>, scope: &Scope, all: &[Dependencies<'_>]) -> Vec<usize> {
+    let depends_on: Vec<_> = all.iter().map(|it| it.steps.as_slice()).collect();
     let order = order::sort(&depends_on);
+    let id = |index: usize| scope.step(index).id.as_str();
     for cycle in &order.cycles {
-        let (first, next) = (&steps[cycle[0]], &steps[cycle[1]]);
-        let position = first.manifest.depends_on.iter().position(|id| id == next.id());
+        let position = scope.step(cycle[0]).depends_on.iter().position(|it| it == id(cycle[1]));
         let at = scope.at(cycle[0], &format!("depends_on/{}", position.unwrap_or_default()));
-        let through = listed(cycle[1..].iter().map(|&step| steps[step].id()));
-        let message = format!("{} depends on itself through {through}", quoted(first.id()));
+        let through = listed(cycle[1..].iter().map(|&step| id(step)));
+        let message = format!("{} depends on itself through {through}", quoted(id(cycle[0])));
         cx.report(
             Diagnostic::new(&recipe::CYCLE, at, message)
                 .with_help("no step of a cycle can go first: remove one of these dependencies"),

@@ -26,7 +26,9 @@ pub fn check(cx: &mut Context<'_>, scope: &Scope, index: usize) -> Fixed {
         let sent = parameter(cx, scope, index, name, value);
         fixed.is_sound &= sent.is_some();
         let target = Target::of(scope, index, name).unwrap_or_else(|| Target::unknown(name));
-        if let Some(place) = nesting::place(&mut fixed.values, &target.keys) {
+        if let Some(place) =
+            nesting::place(&mut fixed.values, &target.keys, scope.setter_count(index))
+        {
             *place = sent.unwrap_or_else(|| value.clone());
         }
     }
@@ -64,7 +66,7 @@ fn parameter(
     let is_text = may_be_text && validator.as_ref().is_some_and(|it| !it.is_valid(value));
     let text = is_text.then(|| query::text(&written.as_strings())).flatten().map(Value::from);
     let sent = Written { value: text.as_ref().unwrap_or(value), ..written };
-    let form = Form::of(tool, scope.is_rest(index), target.keys[0]);
+    let form = Form::of(tool, scope.is_rest(index), target.parameter());
     let mistakes = sent.mistakes(&target.outline, form);
     if !mistakes.is_empty() {
         mistakes.into_iter().for_each(|mistake| cx.report(mistake.diagnostic(name)));
@@ -100,11 +102,13 @@ fn parameter(
 pub fn check_defaults(cx: &mut Context<'_>, scope: &Scope, steps: &[Step]) {
     let Some(input) = &scope.input else { return };
     let readings = || {
-        steps.iter().enumerate().flat_map(|(index, step)| {
+        let undos = steps.iter().filter_map(|owner| Some((owner, owner.undo.as_deref()?)));
+        let calls = steps.iter().map(|step| (step, step)).chain(undos);
+        calls.enumerate().flat_map(|(index, (owner, step))| {
             step.mappings.iter().map(move |mapping| Reading {
                 tool: step.tool.as_deref(),
                 is_rest: scope.is_rest(index),
-                for_each: step.control.for_each.as_deref(),
+                for_each: owner.control.for_each.as_deref(),
                 mapping,
             })
         })

@@ -3,39 +3,65 @@
 use std::ops::Range;
 
 use agentbind_core::exact::{Value, equal};
-use agentbind_core::recipe::path::{Facet, INPUT, Path, Selector};
+use agentbind_core::recipe::expression::Expression;
+use agentbind_core::recipe::path::{Facet, INPUT, Operand, Path, Selector};
 use agentbind_schema::meet::{self, Clash, Reason};
 
+use super::presence::{self, Presence};
 use super::target::Target;
 use super::{Scope, request};
 use crate::check::Context;
-use crate::check::follow::{DeadEnd, Found, follow};
+use crate::check::follow::Found;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Code, Diagnostic, quoted};
 use crate::model::{Kinds, Outline, Tool};
 
-/// A path, and what it starts at.
+/// An operand, what it starts at, and what it finds from there.
 pub struct Feed<'a> {
     pub scope: &'a Scope<'a>,
-    /// That of the text which holds the path.
-    pub pointer: &'a str,
-    pub path: Path,
-    pub start: Outline<'a>,
-    /// The step whose reply it reads, also by way of `$item`.
-    pub source: Option<usize>,
-    /// The way to its start from that step's result. `None` if it starts at another part of the reply.
-    pub start_in_reply: Option<Vec<Selector>>,
-    /// The paths that are known to have a value.
-    pub guards: Vec<PresenceTest>,
+    /// That of the text which holds the operand.
+    pub pointer: String,
+    pub operand: Operand,
+    pub start: Start<'a>,
+    /// Its types are those of the function, if there is one. All else is of the path.
+    pub found: Found<'a>,
+    /// What the path finds before any function, or under a wildcard each element, with `null`.
+    pub argument: Outline<'a>,
     /// That of the step which reads.
     pub max_items: Option<usize>,
 }
 
-/// The path of a condition that holds only if it finds a value.
+/// What a path starts at.
 #[derive(Clone)]
-pub struct PresenceTest {
-    pub path: Path,
-    pub is_never_null: bool,
+pub struct Start<'a> {
+    pub outline: Outline<'a>,
+    /// The step whose reply it is in, also by way of `$item` or `@`.
+    pub source: Option<usize>,
+    /// The part of that reply.
+    pub facet: Facet,
+    /// The way to it from there, or from the input.
+    pub way: Vec<Selector>,
+    /// The places from here on that are known to have a value.
+    pub guards: Vec<Presence>,
+}
+
+impl<'a> Start<'a> {
+    /// All of one part of a step's reply, or else all of the input.
+    pub fn new(outline: Outline<'a>, source: Option<usize>, facet: Facet) -> Self {
+        Self { outline, source, facet, way: Vec::new(), guards: Vec::new() }
+    }
+
+    /// Adds the help for a mistake that may be one of the schema.
+    pub fn advise(&self, scope: &Scope<'_>, diagnostic: Diagnostic) -> Diagnostic {
+        let tool = self.source.and_then(|source| scope.tools[source].as_deref());
+        match tool.filter(|it| it.inferred && diagnostic.help().is_none()) {
+            Some(tool) => diagnostic.with_help(format!(
+                "the schema of {} is inferred; if it is too narrow, record another run and learn from it",
+                quoted(&tool.name)
+            )),
+            None => diagnostic,
+        }
+    }
 }
 
 /// How a sound path feeds its parameter.
@@ -48,28 +74,34 @@ pub struct Flow {
 
 impl<'a> Feed<'a> {
     pub fn tool(&self) -> Option<&'a Tool> {
-        self.scope.tools[self.source?].as_deref()
+        self.scope.tools[self.start.source?].as_deref()
     }
 
-    /// What the path finds. `None` if it has an error, which is reported.
-    pub fn follow(&self, cx: &mut Context<'_>) -> Option<Found<'a>> {
-        follow(&self.path, self.start.clone())
-            .map_err(|end| self.report(cx, self.dead_end(*end)))
-            .ok()
+    pub fn path(&self) -> &Path {
+        &self.operand.path
+    }
+
+    /// Whether it has the last word in its expression.
+    pub fn is_last(&self, expression: &Expression) -> bool {
+        expression.last().is_some_and(|last| last.offset == self.operand.offset)
+    }
+
+    /// The start for `$item` or `@`, which is an element that the first `count` parts of the path
+    /// lead to. One more than it has stands for a `[*]` at its end.
+    pub fn start_inside(&self, count: usize, outline: Outline<'a>) -> Start<'a> {
+        let parts = presence::way(self.path()).chain([Selector::ALL]);
+        let parts: Vec<_> = parts.take(count).collect();
+        let guards = self.start.guards.iter().filter_map(|it| it.from(&parts)).collect();
+        Start { outline, guards, way: [&self.start.way[..], &parts].concat(), ..self.start }
     }
 
     /// Reports what keeps the path from feeding a parameter of the step `reader`. `None` if it has an error.
-    pub fn check(
-        &self,
-        cx: &mut Context<'_>,
-        found: &Found,
-        target: &Target,
-        reader: usize,
-    ) -> Option<Flow> {
+    pub fn check(&self, cx: &mut Context<'_>, target: &Target, reader: usize) -> Option<Flow> {
+        let found = &self.found;
         let as_text = self.check_sendable(found, target).and_then(|()| self.fit(found, target));
         let as_text = as_text.and_then(|as_text| self.check_limit(found, target).map(|()| as_text));
         let as_text = as_text.map_err(|error| self.report(cx, error)).ok()?;
-        let is_described = self.count(cx, found);
+        let is_described = self.count(cx);
         if is_described && !target.is_listed && !self.scope.is_tool_in_doubt(reader) {
             let (tool, name) = (quoted(&self.scope.step(reader).tool), quoted(target.name));
             let help = format!("give {tool} an `inputSchema` that does, in an overrides file");
@@ -79,24 +111,19 @@ impl<'a> Feed<'a> {
     }
 
     pub fn report(&self, cx: &mut Context<'_>, diagnostic: Diagnostic) {
-        cx.report(match self.tool().filter(|it| it.inferred && diagnostic.help().is_none()) {
-            Some(tool) => diagnostic.with_help(format!(
-                "the schema of {} is inferred; if it is too narrow, record another run and learn from it",
-                quoted(&tool.name)
-            )),
-            None => diagnostic,
-        });
+        cx.report(self.start.advise(self.scope, diagnostic));
     }
 
     /// Whether a schema says what the path finds. If none does, a note shows the way to give it a type.
-    pub fn count(&self, cx: &mut Context<'_>, found: &Found) -> bool {
-        let is_listed = found.is_listed || self.path.facet == Facet::Headers;
-        let is_known = !found.outline.is_unknown() || self.path.step == INPUT && found.is_listed;
+    pub fn count(&self, cx: &mut Context<'_>) -> bool {
+        let (found, source) = (&self.found, self.start.source);
+        let is_listed = found.is_listed || self.path().facet == Facet::Headers;
+        let is_known = !self.argument.is_unknown() || self.path().step == INPUT && found.is_listed;
         // A tool that lacks a schema because of an error has been reported.
-        if is_listed && is_known || self.source.is_some_and(|it| self.scope.is_tool_in_doubt(it)) {
+        if is_listed && is_known || source.is_some_and(|it| self.scope.is_tool_in_doubt(it)) {
             return is_listed && is_known;
         }
-        let source = self.source.map(|it| quoted(&self.scope.step(it).tool));
+        let source = source.map(|it| quoted(&self.scope.step(it).tool));
         let (label, help) = match (source, self.tool().map(|tool| tool.output.is_some())) {
             (None, _) => {
                 ("no schema says what is there".to_owned(), "describe that part in `x-input`")
@@ -123,7 +150,7 @@ impl<'a> Feed<'a> {
         if cx.denies(recipe::UNCHECKED_PATH.id) {
             let note = self.whole(
                 &recipe::UNCHECKED_PATH,
-                format!("{} is not checked", quoted(&self.path.text)),
+                format!("{} is not checked", quoted(&self.operand.text)),
             );
             cx.report(note.with_label(label).with_help(help));
         }
@@ -131,7 +158,7 @@ impl<'a> Feed<'a> {
 
     /// Where some bytes of the path are in the text that holds it.
     pub fn within(&self, range: Range<usize>) -> Range<usize> {
-        self.path.offset + range.start..self.path.offset + range.end
+        self.path().offset + range.start..self.path().offset + range.end
     }
 
     pub fn diagnostic(
@@ -140,28 +167,32 @@ impl<'a> Feed<'a> {
         range: Range<usize>,
         message: String,
     ) -> Diagnostic {
-        Diagnostic::new(code, self.scope.document.within(self.pointer, self.within(range)), message)
+        Diagnostic::new(
+            code,
+            self.scope.document.within(&self.pointer, self.within(range)),
+            message,
+        )
     }
 
-    /// A diagnostic that points at the whole path.
+    /// A diagnostic that points at the whole operand.
     pub fn whole(&self, code: &'static Code, message: String) -> Diagnostic {
-        self.diagnostic(code, 0..self.path.text.len(), message)
+        Diagnostic::new(
+            code,
+            self.scope.document.within(&self.pointer, self.operand.range()),
+            message,
+        )
+    }
+
+    /// The error for a value that a function cannot take, with the rule that it breaks.
+    pub fn wrong_argument(&self, rule: &str) -> Diagnostic {
+        let message = format!("{rule}, and {} is none", quoted(&self.path().text));
+        let error = self.diagnostic(&recipe::WRONG_ARGUMENT, 0..self.path().text.len(), message);
+        error.with_label(self.found.label())
     }
 
     fn cannot_feed(&self, code: &'static Code, target: &Target) -> Diagnostic {
-        let message = format!("{} cannot feed {}", quoted(&self.path.text), quoted(target.name));
+        let message = format!("{} cannot feed {}", quoted(&self.operand.text), quoted(target.name));
         self.whole(code, message)
-    }
-
-    fn dead_end(
-        &self,
-        DeadEnd { code, range, message, label, help, meant }: DeadEnd,
-    ) -> Diagnostic {
-        let error = self.diagnostic(code, range.clone(), message).with_label(label);
-        match meant {
-            Some(meant) => error.with_replacement(&self.path.text[range], &meant),
-            None => help.into_iter().fold(error, Diagnostic::with_help),
-        }
     }
 
     fn check_sendable(&self, found: &Found, target: &Target) -> Result<(), Diagnostic> {
@@ -197,7 +228,11 @@ impl<'a> Feed<'a> {
             Reason::Brings(field) => format!("{place} refuses {}, and gets it", quoted(&field)),
         };
         let error = self.cannot_feed(&recipe::TYPE_MISMATCH, target).with_label(label);
+        let has_filter = self.path().filters().next().is_some();
         Err(match has_wildcard {
+            true if has_filter && meet::clash(outline, &target.outline).is_none() => {
+                error.with_help("a filter gives an array, and `value(…)` around it its one element")
+            }
             true if meet::clash(outline, &target.outline).is_none() => error.with_help(
                 "`[*]` gives an array, which only the query of a GET route writes as text; \
                  `[0]` picks one element",

@@ -1,9 +1,11 @@
 //! `x-input` and `x-output`: what a recipe takes and gives as a whole.
 
+use std::collections::{HashMap, HashSet, VecDeque};
+
 use agentbind_core::credential::{names_credential, names_secret};
 use agentbind_core::pointer;
 use agentbind_core::recipe::expression::Expression;
-use agentbind_core::recipe::path::{INPUT, ITEM, Path, Selector};
+use agentbind_core::recipe::path::{Function, INPUT, ITEM, Path, Selector};
 use agentbind_schema::{Schema, names};
 
 use super::Scope;
@@ -14,7 +16,7 @@ use crate::check::{Context, Unique, types};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::load::{Document, Location};
-use crate::model::{Input, Kinds, Outline, Output, OutputPath, PathCount, Step};
+use crate::model::{Action, Input, Key, Kinds, Outline, Output, OutputPath, PathCount, Step};
 
 /// The input that is described at `pointer`. `None` if that has an error.
 pub fn input(cx: &mut Context<'_>, document: &Document, pointer: &str) -> Option<Input> {
@@ -130,28 +132,54 @@ impl Scope<'_> {
     }
 }
 
-/// Marks each input that feeds a secret parameter. Where only a part of it does, or it is one of
-/// several in a text, the engine decides what is secret.
+/// Marks each input that feeds a secret parameter, also by way of data. Where only a part of it does,
+/// or it is one of several in a text, the engine decides what is secret.
 pub fn mark_secrets(input: &mut Input, steps: &[Step]) {
-    for step in steps {
-        let secrets = step.tool.as_ref().map_or(&[][..], |tool| &tool.secrets);
-        let each = step.control.each().map(|each| each.paths).unwrap_or_default();
-        for mapping in step.mappings.iter().filter(|it| secrets.contains(&it.keys[0])) {
-            let (paths, is_alone) = (mapping.paths(), mapping.expressions().len() == 1);
-            let sources = paths.iter().flat_map(|path| match path.step == ITEM {
-                true => each.iter().map(|it| (path, it)).collect(),
-                false => vec![(path, path)],
-            });
-            for (path, source) in sources {
-                let Some(name) = source.input() else { continue };
-                let is_whole = path.step == INPUT
-                    && path.parts.len() == 1
-                    && (is_alone || names_credential(name));
-                for marked in
-                    [&mut input.unshown].into_iter().chain(is_whole.then_some(&mut input.secrets))
-                {
-                    marked.extend((!marked.iter().any(|it| it == name)).then(|| name.to_owned()));
+    // Each mapping of a secret, with its step and whether all of its value is that secret.
+    let mut pending = VecDeque::new();
+    for (owner, call) in steps.iter().flat_map(|it| it.with_undo().map(move |call| (it, call))) {
+        let secrets = call.tool.as_ref().map_or(&[][..], |tool| &tool.secrets);
+        let mappings =
+            call.mappings.iter().filter(|it| secrets.iter().any(|name| name == it.name()));
+        pending.extend(mappings.map(|mapping| (owner, mapping, true)));
+    }
+    let data = steps.iter().filter(|step| matches!(step.action, Action::Data));
+    let (data, mut seen) =
+        (data.map(|it| (it.id(), it)).collect::<HashMap<_, _>>(), HashSet::new());
+    while let Some((step, mapping, is_all)) = pending.pop_front() {
+        let each = step.control.each().map(|each| each.operands).unwrap_or_default();
+        let (operands, is_alone) = (mapping.operands(), mapping.expressions().len() == 1);
+        let sent = operands.iter().filter(|it| it.function != Some(Function::Length));
+        let sources = sent.map(|it| &it.path).flat_map(|path| match path.step == ITEM {
+            true => each.iter().map(|it| (path, &it.path)).collect(),
+            false => vec![(path, path)],
+        });
+        for (path, source) in sources {
+            if let Some(&data) = data.get(&*source.step) {
+                let of_item = path.selectors().filter(|_| path.step == ITEM);
+                let keys = source.selectors().chain(of_item).filter_map(|it| match it {
+                    Selector::Key(name) => Some(&**name),
+                    _ => None,
+                });
+                let keys: Vec<_> = keys.collect();
+                for set in &data.mappings {
+                    let names: Vec<_> = set.keys.iter().filter_map(Key::name).collect();
+                    let is_all = is_all && is_alone && keys == names;
+                    if names.iter().zip(&keys).all(|(a, b)| a == b)
+                        && seen.insert((data.id(), &set.parameter, is_all))
+                    {
+                        pending.push_back((data, set, is_all));
+                    }
                 }
+            }
+            let Some(name) = source.input() else { continue };
+            let is_whole = path.step == INPUT
+                && path.parts.len() == 1
+                && (is_all && is_alone || names_credential(name));
+            for marked in
+                [&mut input.unshown].into_iter().chain(is_whole.then_some(&mut input.secrets))
+            {
+                marked.extend((!marked.iter().any(|it| it == name)).then(|| name.to_owned()));
             }
         }
     }
@@ -182,18 +210,22 @@ pub fn outputs(cx: &mut Context<'_>, scope: &Scope) -> (Vec<Output>, PathCount, 
     for (name, text) in scope.keys.and_then(|keys| keys.x_output.as_ref()).into_iter().flatten() {
         let pointer = pointer::join(&format!("{}/x-output", scope.pointer), name);
         fields.claim(cx, name, &[&names::snake(name)], scope.document.key(&pointer));
-        let Some(expression) = reader.parsed(cx, &pointer, Expression::parse(text)) else {
+        let Some(mut expression) = reader.parsed(cx, &pointer, Expression::parse(text)) else {
             continue;
         };
         let mut paths = Vec::new();
-        for feed in reader.feeds(cx, &pointer, &expression.paths) {
-            let Some(found) = feed.follow(cx) else { continue };
-            reader.count.add(feed.count(cx, &found));
-            let Found { is_promised, are_elements_promised, .. } = found;
-            paths.push(OutputPath { source: feed.source, is_promised, are_elements_promised });
+        for feed in reader.feeds(cx, &pointer, &expression) {
+            reader.count.add(feed.count(cx));
+            let Found { is_promised, are_elements_promised, .. } = feed.found;
+            paths.push(OutputPath {
+                source: feed.start.source,
+                is_promised,
+                are_elements_promised,
+            });
         }
-        if paths.len() == expression.paths.len() {
-            outputs.push(Output { name: name.clone(), path: text.clone(), paths });
+        if paths.len() == expression.operands.len() {
+            expression.expect(&mut reader.expectations.of(text));
+            outputs.push(Output { name: name.clone(), value: expression, paths });
         }
     }
     (outputs, reader.count, reader.is_sound)

@@ -2,11 +2,15 @@
 
 mod absence;
 mod agents;
+mod approvals;
 mod blanks;
+mod comparison;
 mod conditions;
 mod control;
 mod credentials;
+mod data;
 mod dependencies;
+mod expression;
 mod fallback;
 mod fixed;
 mod flow;
@@ -14,63 +18,99 @@ mod interface;
 mod nesting;
 mod order;
 mod parameters;
+mod presence;
 mod reader;
 mod request;
 mod scope;
+mod subrecipes;
 mod symbols;
 mod target;
 mod text;
 mod tool;
+mod undo;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use agentbind_core::exact::Integer;
+use agentbind_core::recipe::RECIPE_PREFIX;
 use agentbind_schema::names;
 
 pub use self::agents::Agents;
-use self::reader::PathResolver;
-use self::scope::Scope;
+use self::reader::{PathResolver, StepPart};
+use self::scope::{Scope, Undo};
+pub use self::subrecipes::subrecipe;
+use self::subrecipes::{Callees, Listed};
 use super::catalog::{Coverage, ToolIndex};
 use super::{Context, Unique, schema};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::load::{Document, Inputs, Kind, Location};
 use crate::manifest::{self, keys, recipes};
-use crate::model::{Caller, FileHeader, Recipe, Step};
+use crate::model::{Action, Caller, FileHeader, PathCount, Recipe, Step};
 
 /// Checks the selected recipes of every file against the catalogs beside it.
+///
+/// One that runs others is checked after them, since it needs their types.
 pub(super) fn recipes(
     cx: &mut Context<'_>,
     inputs: &Inputs,
     toolboxes: &HashMap<&Path, ToolIndex>,
     agents: &Agents,
 ) -> Vec<Recipe> {
+    let [none, broken] = [Coverage::NoCatalog, Coverage::Broken].map(ToolIndex::new);
+    let toolbox = |document: &Document| {
+        let empty = if inputs.has_broken_catalog(document.folder()) { &broken } else { &none };
+        toolboxes.get(document.folder()).unwrap_or(empty)
+    };
     let documents: Vec<_> = inputs.of(Kind::Recipes).collect();
     let files = cx.for_each(&documents, &|cx, document| {
-        let broken = inputs.has_broken_catalog(document.folder());
-        let empty = ToolIndex::new(if broken { Coverage::Broken } else { Coverage::NoCatalog });
-        file(cx, document, toolboxes.get(document.folder()).unwrap_or(&empty), agents)
+        let mut all = Vec::new();
+        for written in file(cx, document, toolbox(document)) {
+            let calls = written.calls();
+            let recipe = calls.is_empty().then(|| written.check(cx, agents, &Callees::new()));
+            let (id, pointer) = (written.manifest.id.to_string(), written.pointer.clone());
+            all.push((Listed { document, pointer, id, calls, recipe }, written));
+        }
+        all
     });
+    let (mut listed, written): (Vec<_>, Vec<_>) = files.into_iter().flatten().unzip();
     let mut ids = Unique::new("recipe id", &recipe::DUPLICATE_ID, &recipe::NAME_CLASH);
-    for (document, recipes) in documents.iter().zip(&files) {
-        for recipe in recipes {
-            let (id, at_id) = (recipe.manifest.id.as_str(), format!("{}/id", recipe.pointer));
-            if cx.is_sound(document, &at_id) {
-                ids.claim(cx, id, &[&names::snake(id)], document.at(&at_id));
-            }
+    for Listed { document, pointer, id, .. } in &listed {
+        let at_id = format!("{pointer}/id");
+        if cx.is_sound(document, &at_id) {
+            ids.claim(cx, id, &[&names::snake(id)], document.at(&at_id));
         }
     }
-    files.into_iter().flatten().collect()
+    subrecipes::check_callers(cx, inputs, &mut listed, &|cx, index, callees| {
+        written[index].check(cx, agents, callees)
+    });
+    for file in listed.chunk_by(|a, b| a.document.path() == b.document.path()) {
+        let (document, recipes) = (file[0].document, file.iter().flat_map(|it| &it.recipe));
+        tool::warn_of_no_catalog(cx, document, toolbox(document), recipes);
+    }
+    listed.into_iter().filter_map(|it| it.recipe).collect()
 }
 
-fn file(
+/// A recipe that fits the schemas of its format, if only with stand-ins.
+struct Written<'a> {
+    document: &'a Document,
+    pointer: String,
+    toolbox: &'a ToolIndex,
+    header: Arc<FileHeader>,
+    manifest: recipes::defs::Recipe,
+    keys: Option<keys::defs::Recipe>,
+    /// False if those schemas found an error in it.
+    is_sound: bool,
+}
+
+/// The recipes of a file that are needed.
+fn file<'a>(
     cx: &mut Context<'_>,
-    document: &Document,
-    toolbox: &ToolIndex,
-    agents: &Agents,
-) -> Vec<Recipe> {
+    document: &'a Document,
+    toolbox: &'a ToolIndex,
+) -> Vec<Written<'a>> {
     let advise = |_: &str, diagnostic| blanks::offer(document, toolbox, diagnostic);
     let Some(file) = schema::parse_with::<manifest::Recipes>(cx, document, Kind::Recipes, advise)
     else {
@@ -82,27 +122,54 @@ fn file(
         generated_at: file.generated_at.to_string(),
         note: file.note.clone(),
     });
-    let mut recipes = Vec::new();
-    for (index, manifest) in file.recipes.iter().enumerate() {
-        if cx.options.selects(&manifest.id) {
-            let (pointer, written) = (format!("/recipes/{index}"), (manifest, keys.get(index)));
-            let scope = Scope::new(cx, document, pointer, written, toolbox, agents);
-            recipes.push(scope.check(cx, &header));
-        }
+    let errors = cx.error_pointers(document);
+    let position = |pointer: &String| pointer.split('/').nth(2)?.parse::<usize>().ok();
+    let unsound: HashSet<_> = errors.iter().filter_map(position).collect();
+    let mut keys = keys.into_iter();
+    let all =
+        file.recipes.iter().enumerate().map(|(index, manifest)| (index, manifest, keys.next()));
+    all.filter(|(_, manifest, _)| cx.selection.needs(&manifest.id))
+        .map(|(index, manifest, keys)| Written {
+            document,
+            pointer: format!("/recipes/{index}"),
+            toolbox,
+            header: header.clone(),
+            manifest: manifest.clone(),
+            keys,
+            is_sound: !unsound.contains(&index),
+        })
+        .collect()
+}
+
+impl Written<'_> {
+    /// The index of each step that runs a recipe, with the id of that.
+    fn calls(&self) -> Vec<(usize, String)> {
+        let steps = self.manifest.steps.iter().enumerate();
+        let steps = steps.filter(|(_, step)| self.toolbox.named(&step.tool).is_empty());
+        steps
+            .filter_map(|(at, step)| Some((at, step.tool.strip_prefix(RECIPE_PREFIX)?.to_owned())))
+            .collect()
     }
-    tool::warn_of_no_catalog(cx, document, toolbox, &recipes);
-    recipes
+
+    fn check(&self, cx: &mut Context<'_>, agents: &Agents, callees: &Callees) -> Recipe {
+        let undos = undo::written(&self.manifest, self.keys.as_ref(), self.toolbox);
+        let (recipe, has_no_error) =
+            cx.passes(|cx| Scope::new(cx, self, &undos, agents, callees).check(cx, &self.header));
+        let is_sound = self.is_sound && cx.is_sound(self.document, &self.pointer);
+        Recipe { is_sound: is_sound && has_no_error && recipe.is_sound, ..recipe }
+    }
 }
 
 impl<'a> Scope<'a> {
     fn new(
         cx: &mut Context<'_>,
-        document: &'a Document,
-        pointer: String,
-        (manifest, keys): (&'a recipes::defs::Recipe, Option<&'a keys::defs::Recipe>),
-        toolbox: &'a ToolIndex,
+        written: &'a Written<'a>,
+        undos: &'a [Undo],
         agents: &Agents,
+        callees: &Callees,
     ) -> Self {
+        let Written { document, toolbox, ref manifest, .. } = *written;
+        let (pointer, keys) = (written.pointer.clone(), written.keys.as_ref());
         let at_input = format!("{pointer}/x-input");
         let has_input =
             keys.is_some_and(|it| it.x_input.is_some()) && cx.is_sound(document, &at_input);
@@ -113,7 +180,9 @@ impl<'a> Scope<'a> {
             toolbox,
             steps: HashMap::new(),
             ids_are_sound: true,
+            undos,
             tools: Vec::new(),
+            actions: Vec::new(),
             keys,
             controls: Vec::new(),
             input: has_input.then(|| interface::input(cx, document, &at_input)).flatten(),
@@ -131,34 +200,68 @@ impl<'a> Scope<'a> {
             } else {
                 scope.ids_are_sound = false;
             }
-            let agent = scope
-                .is_sound(cx, index, "tool")
-                .then(|| agents.resolve(cx, &scope, index))
-                .flatten();
-            let tool = agent.unwrap_or_else(|| tool::resolve(cx, &scope, index));
+            let (tool, action) = match step.tool.strip_prefix(RECIPE_PREFIX) {
+                _ if !scope.is_sound(cx, index, "tool") => (None, Action::Call),
+                _ if !scope.is_local(index) => {
+                    let agent = agents.resolve(cx, &scope, index);
+                    (agent.unwrap_or_else(|| tool::resolve(cx, &scope, index)), Action::Call)
+                }
+                Some(id) => callees.get(id).map_or((None, Action::Call), |inner| {
+                    (Some(inner.tool.clone()), Action::Run(inner.clone()))
+                }),
+                None => (data::tool(cx, &scope, index), Action::Data),
+            };
+            let mut control = scope.keys_of(index).map(control::written).unwrap_or_default();
+            if let Action::Run(inner) = &action {
+                control.inner_gaps = inner.gaps.clone();
+            }
+            // `x-pages` is refused there, and must not make its readers wrong too.
+            control.max_pages.take_if(|_| scope.is_local(index));
             scope.tools.push(tool);
-            scope.controls.push(scope.keys_of(index).map(control::written).unwrap_or_default());
+            scope.actions.push(action);
+            scope.controls.push(control);
+        }
+        for index in (manifest.steps.len()..).take(undos.len()) {
+            let tool = undo::tool(cx, &scope, index);
+            scope.tools.push(tool);
+            scope.actions.push(Action::Call);
+            scope.controls.push(Default::default());
         }
         scope
     }
 
-    fn check(self, cx: &mut Context<'_>, header: &Arc<FileHeader>) -> Recipe {
+    fn check(mut self, cx: &mut Context<'_>, header: &Arc<FileHeader>) -> Recipe {
         let at = || self.document.at(&format!("{}/max_symbols", self.pointer));
         let written = &self.manifest.max_symbols;
         let max_symbols = limit(cx, &recipe::UNUSED_LIMIT, "max_symbols", written, &at);
-        let (outputs, mut paths, mut is_all_read) = interface::outputs(cx, &self);
-        let mut steps = Vec::new();
-        for index in 0..self.manifest.steps.len() {
-            let mut reader =
-                PathResolver::new(&self, Some((index, dependencies::resolve(cx, &self, index))));
-            steps.push(self.check_step(cx, &mut reader, index, max_symbols));
+        let count = self.manifest.steps.len();
+        let mut parents: Vec<_> =
+            (0..count).map(|it| dependencies::resolve(cx, &self, it)).collect();
+        let order = dependencies::order(cx, &self, &parents);
+        let (mut steps, mut paths, mut is_all_read) = (Vec::new(), PathCount::default(), true);
+        // What a step gives may follow from those that it reads.
+        for &index in &order {
+            let parents = std::mem::take(&mut parents[index]);
+            let mut reader = PathResolver::new(&self, Some((index, parents)));
+            let mut step = self.check_step(cx, &mut reader, index, max_symbols);
+            step.control = control::with_gaps(&self, &step);
+            if matches!(step.action, Action::Data) {
+                step.tool = data::typed(cx, &mut reader, index, &step);
+            }
             (paths, is_all_read) = (paths.and(reader.count), is_all_read && reader.is_sound);
+            (self.tools[index], self.controls[index]) = (step.tool.clone(), step.control.clone());
+            self.replies[index] = Default::default();
+            steps.push((index, step));
         }
+        steps.sort_by_key(|(index, _)| *index);
+        let steps: Vec<_> = steps.into_iter().map(|(_, step)| step).collect();
+        let (outputs, of_outputs, are_outputs_sound) = interface::outputs(cx, &self);
+        let (paths, is_all_read) = (paths.and(of_outputs), is_all_read && are_outputs_sound);
         self.check_input_names(cx, is_all_read && cx.is_sound(self.document, &self.pointer));
         agents::check_marks(cx, &self);
         absence::report(cx, &self);
-        let order = dependencies::order(cx, &self, &steps);
-        control::find_gaps(&self, &mut steps, &order);
+        approvals::check_skips(cx, &self, &steps, &order);
+        let is_sound = !(0..self.tools.len()).any(|index| self.is_tool_in_doubt(index));
         fixed::check_defaults(cx, &self, &steps);
         let mut input = self.input;
         if let Some(input) = &mut input {
@@ -175,6 +278,8 @@ impl<'a> Scope<'a> {
             input,
             outputs,
             paths,
+            is_selected: cx.selection.selects(&self.manifest.id),
+            is_sound,
             pointer: self.pointer,
         }
     }
@@ -186,16 +291,38 @@ impl<'a> Scope<'a> {
         index: usize,
         max_symbols: Option<usize>,
     ) -> Step {
-        let manifest = self.step(index);
-        let at = || self.at(index, "max_items");
-        let max_items = limit(cx, &recipe::BAD_LIMIT, "max_items", &manifest.max_items, &at);
+        let (written, at) = (&self.step(index).max_items, || self.at(index, "max_items"));
+        let max_items = limit(cx, &recipe::BAD_LIMIT, "max_items", written, &at);
         // A condition vouches for the paths that are read after it.
         conditions::when(cx, reader, index, false);
+        let approve = approvals::text(cx, reader, index);
         control::fan_out(cx, reader, index);
         conditions::when(cx, reader, index, true);
         conditions::until(cx, reader, index);
         control::pages(cx, reader, index);
         control::tolerated(cx, self, index);
+        let step = self.check_call(cx, reader, index, max_items, max_symbols);
+        let undo = self.undos.binary_search_by_key(&index, |undo| undo.of).ok().map(|position| {
+            let at = self.manifest.steps.len() + position;
+            reader.part = StepPart::Undo;
+            let call = self.check_call(cx, reader, at, None, None);
+            reader.part = StepPart::Call;
+            Box::new(undo::finish(cx, self, at, call))
+        });
+        let depends_on = reader.step.as_ref().map(|(_, it)| it.steps.clone()).unwrap_or_default();
+        Step { depends_on, approve, undo, ..step }
+    }
+
+    /// Checks the arguments of a step or of an undo.
+    fn check_call(
+        &self,
+        cx: &mut Context<'_>,
+        reader: &mut PathResolver<'_, 'a>,
+        index: usize,
+        max_items: Option<usize>,
+        max_symbols: Option<usize>,
+    ) -> Step {
+        let manifest = self.step(index);
         // A stand-in for a refused limit says nothing of what the author meant.
         let sound_limit = max_items.filter(|_| self.is_sound(cx, index, "max_items"));
         let mut mapped = parameters::mapped(cx, reader, index, sound_limit);
@@ -207,13 +334,16 @@ impl<'a> Scope<'a> {
             manifest: manifest.clone(),
             tool: self.tools[index].clone(),
             mappings: mapped.mappings,
-            depends_on: reader.step.take().map(|(_, it)| it.steps).unwrap_or_default(),
+            action: self.actions[index].clone(),
+            depends_on: Vec::new(),
             fixed_params: fixed.values,
             max_items,
             caller: Caller::Anything,
-            is_closed: self.is_closed(),
+            is_closed: self.is_closed() || self.undo(index).is_some(),
             control: self.controls[index].clone(),
-            tested: std::mem::take(&mut reader.tested),
+            expectations: std::mem::take(&mut reader.expectations),
+            approve: None,
+            undo: None,
         };
         step.caller = parameters::left_to_caller(cx, self, index, &step);
         credentials::check(cx, self, index);

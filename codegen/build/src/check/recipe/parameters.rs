@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use agentbind_core::pointer;
 use agentbind_core::recipe::expression::Expression;
-use agentbind_core::recipe::path::Path;
+use agentbind_core::recipe::path::{Operand, Path};
 
 use super::flow::Feed;
 use super::reader::PathResolver;
@@ -42,8 +42,10 @@ pub fn mapped<'a>(
             may_have_wildcard = true;
             continue;
         };
-        may_have_wildcard |= expression.paths.iter().any(Path::has_wildcard);
-        let feeds = reader.feeds(cx, &pointer, &expression.paths);
+        may_have_wildcard |=
+            expression.operands.iter().filter_map(Operand::plain).any(Path::has_wildcard);
+        let feeds = reader.feeds(cx, &pointer, &expression);
+        may_have_wildcard |= feeds.len() < expression.operands.len();
         if feeds.is_empty() {
             continue;
         }
@@ -51,18 +53,10 @@ pub fn mapped<'a>(
         let target = target.unwrap_or_else(|| Target::unknown(name));
         let mut mapping = target.mapping(text);
         for feed in feeds.into_iter().map(|feed| Feed { max_items, ..feed }) {
-            let flow = feed.follow(cx).and_then(|found| {
-                let flow = feed.check(cx, &found, &target, index)?;
-                if is_known {
-                    absence::check(
-                        cx,
-                        (&feed, &found),
-                        &expression,
-                        target.need(scope, index, false),
-                    );
-                }
-                Some(flow)
-            });
+            let flow = feed.check(cx, &target, index);
+            if is_known && flow.is_some() {
+                absence::check(cx, &feed, &expression, target.need(scope, index, false));
+            }
             may_have_wildcard |= flow.is_none();
             reader.count.add(flow.as_ref().is_none_or(|flow| flow.is_checked));
             mapping.joined |= flow.is_some_and(|flow| flow.as_text);
@@ -70,10 +64,7 @@ pub fn mapped<'a>(
         if is_known {
             fallback::check(cx, (scope, index), (&pointer, text), (&expression, false), &target);
         }
-        let may_be_left_out = expression.last().is_some_and(|path| {
-            let is_optional_input = path.input().is_some_and(|name| !scope.input().requires(name));
-            path.optional_step.or(path.optional_value).is_some() || is_optional_input
-        });
+        let may_be_left_out = scope.leaves_out(&expression).is_some();
         if is_known && target.keys.len() == 1 && (target.required || !may_be_left_out) {
             mapped.certain.push(name);
         }
@@ -96,14 +87,14 @@ pub fn left_to_caller(cx: &mut Context<'_>, scope: &Scope, index: usize, step: &
     let (parameters, open) = (scope.parameters(index), open(cx, scope, index, &set));
     let mut left: Vec<_> = match &parameters {
         Some(all) => all.fields().into_iter().map(|name| (name, all.requires(name))).collect(),
-        None if !scope.is_closed() => return Caller::Anything,
+        None if !step.is_closed => return Caller::Anything,
         None => {
             let route = step.tool.as_ref().and_then(|it| it.parsed_route());
             let route = route.filter(|_| scope.is_rest(index));
             route.iter().flat_map(|route| route.parameters()).map(|name| (name, true)).collect()
         }
     };
-    if scope.is_closed() {
+    if step.is_closed {
         left.retain(|(name, required)| *required || open.contains(name));
         for name in open {
             left.extend(left.iter().all(|it| it.0 != name).then_some((name, false)));
@@ -112,7 +103,7 @@ pub fn left_to_caller(cx: &mut Context<'_>, scope: &Scope, index: usize, step: &
     let left = left.into_iter().filter(|(name, _)| !set.contains(name));
     let left: Vec<_> =
         left.map(|(name, required)| Parameter { name: name.to_owned(), required }).collect();
-    let takes_more = !scope.is_closed() && parameters.is_some_and(|all| all.is_open());
+    let takes_more = !step.is_closed && parameters.is_some_and(|all| all.is_open());
     if left.is_empty() && !takes_more { Caller::Nothing } else { Caller::Listed(left) }
 }
 
@@ -138,7 +129,7 @@ fn open<'a>(
     for (position, name) in names.iter().enumerate() {
         let at = scope.at(index, &format!("x-open/{position}"));
         match known.as_ref().filter(|(_, all)| all.field(name).is_none()) {
-            Some(_) if name.contains('.') => {
+            Some(_) if name.contains(['.', '[']) => {
                 let message =
                     format!("`x-open` lists whole parameters, and {} is none", quoted(name));
                 let help = "to let the caller choose a field, map it from `$input`";

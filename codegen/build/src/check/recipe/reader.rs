@@ -1,42 +1,52 @@
 //! Finds what each path of a step, or of `x-output`, starts at.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use agentbind_core::exact::Map;
 use agentbind_core::recipe::SyntaxError;
-use agentbind_core::recipe::path::{Facet, INPUT, ITEM, Path, Selector};
+use agentbind_core::recipe::expression::Expression;
+use agentbind_core::recipe::path::{CURRENT, Facet, INPUT, ITEM, Operand, Path, RESULT, Selector};
 
 use super::Scope;
 use super::dependencies::{self, Dependencies};
-use super::flow::{Feed, PresenceTest};
+use super::flow::{Feed, Start};
+use super::presence::Presence;
 use crate::check::Context;
+use crate::check::follow::Found;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::load::Location;
-use crate::model::{Outline, PathCount, Tested};
+use crate::model::{Expectations, Outline, PathCount};
 
 /// The paths of one step, or those of the recipe's output.
 pub struct PathResolver<'s, 'a> {
     pub scope: &'s Scope<'a>,
     /// The step and its `depends_on`.
     pub step: Option<(usize, Dependencies<'a>)>,
+    /// The part of that step that is being read.
+    pub part: StepPart,
     /// In a fan-out, what `$item` is for each path of `x-for-each`.
     pub items: Vec<Start<'s>>,
-    /// The paths that `x-when` has shown to have a value.
-    pub guards: Vec<PresenceTest>,
-    /// What the schemas say of the value that each condition reads.
-    pub tested: Map<Tested>,
+    /// In a filter, what `@` may be.
+    pub tested: Vec<Start<'s>>,
+    /// What `x-when` has shown to have a value, by the start and the facet of its path.
+    pub guards: Vec<(String, Facet, Presence)>,
+    /// Whether it is in `x-until`, where the step's own id stands for the reply to one call.
+    pub is_polling: bool,
+    pub expectations: Expectations,
     pub count: PathCount,
     /// False once a path has an error.
     pub is_sound: bool,
+    /// The steps into which `$index` does not lead. Each is one mistake, however often it is read.
+    misaligned: HashSet<usize>,
 }
 
-/// What a path starts at. Each field is documented at [`Feed`].
-#[derive(Clone)]
-pub struct Start<'a> {
-    pub outline: Outline<'a>,
-    pub source: Option<usize>,
-    pub in_reply: Option<Vec<Selector>>,
+/// The parts of a step that differ in what their paths may start at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum StepPart {
+    Call,
+    Approval,
+    Undo,
 }
 
 impl<'s, 'a> PathResolver<'s, 'a> {
@@ -44,9 +54,13 @@ impl<'s, 'a> PathResolver<'s, 'a> {
         Self {
             scope,
             step,
+            part: StepPart::Call,
             items: Vec::new(),
             guards: Vec::new(),
-            tested: Map::new(),
+            tested: Vec::new(),
+            is_polling: false,
+            expectations: Expectations::default(),
+            misaligned: HashSet::new(),
             count: PathCount::default(),
             is_sound: true,
         }
@@ -68,43 +82,34 @@ impl<'s, 'a> PathResolver<'s, 'a> {
             .ok()
     }
 
-    /// Each path of an expression in the text at `pointer`, with what it starts at. One that has
-    /// an error is reported and left out.
-    pub fn feeds<'f>(
-        &mut self,
-        cx: &mut Context<'_>,
-        pointer: &'f str,
-        paths: &[Path],
-    ) -> Vec<Feed<'f>>
-    where
-        's: 'f,
-    {
-        let mut feeds = Vec::new();
-        for path in paths {
-            let starts = self.starts(cx, pointer, path);
-            self.is_sound &= !starts.is_empty();
-            feeds.extend(starts.into_iter().map(|start| self.feed(pointer, path, start)));
-        }
-        feeds
+    /// Whether this is the step that is being polled.
+    pub fn is_polled(&self, source: Option<usize>) -> bool {
+        self.is_polling && source == self.step.as_ref().map(|it| it.0)
     }
 
-    pub fn feed<'f>(&self, pointer: &'f str, path: &Path, start: Start<'f>) -> Feed<'f>
-    where
-        's: 'f,
-    {
+    /// The feed of an operand whose path has been followed.
+    pub fn feed(
+        &self,
+        pointer: &str,
+        operand: &Operand,
+        mut start: Start<'s>,
+        found: Found<'s>,
+    ) -> Feed<'s> {
+        let path = &operand.path;
+        let guards = self.guards.iter().filter(|it| it.0 == path.step && it.1 == path.facet);
+        start.guards.extend(guards.map(|it| it.2.clone()).chain(Presence::in_filters(path)));
         Feed {
             scope: self.scope,
-            pointer,
-            path: path.clone(),
-            start: start.outline,
-            source: start.source,
-            start_in_reply: start.in_reply,
-            guards: self.guards.clone(),
+            pointer: pointer.to_owned(),
+            operand: operand.clone(),
+            start,
+            argument: found.with_null.clone(),
+            found,
             max_items: None,
         }
     }
 
-    /// `$item` may start at several things.
+    /// `$item` and `@` may start at several things. There are none if the start has an error.
     pub fn starts(&mut self, cx: &mut Context<'_>, pointer: &str, path: &Path) -> Vec<Start<'s>> {
         let scope = self.scope;
         let at = |range: Range<usize>| {
@@ -112,17 +117,46 @@ impl<'s, 'a> PathResolver<'s, 'a> {
         };
         let at_start = at(0..path.step.len());
         let start = match (path.step.as_str(), &mut self.step) {
+            (CURRENT, _) => return self.tested.clone(),
+            (id, Some((index, _))) if self.is_polling && id == scope.step(*index).id.as_str() => {
+                let mut arrays = 0..scope.controls[*index].depth();
+                let call = arrays.try_fold(scope.reply(*index, path.facet), |it, _| it.elements());
+                Some((call.unwrap_or_else(Outline::any), Some(*index)))
+            }
             (INPUT, _) => scope.input_outline(cx, path, at_start).map(|outline| (outline, None)),
             (ITEM, _) if !self.items.is_empty() => {
                 let fault = mark_fault(scope, None, path, &at).map(|error| cx.report(error));
+                self.is_sound &= fault.is_none();
                 return if fault.is_none() { self.items.clone() } else { Vec::new() };
             }
             (ITEM, _) => {
                 let error =
                     Diagnostic::new(&recipe::UNKNOWN_START, at_start, "there is no `$item` here");
-                cx.report(
-                    error.with_help("`$item` is the element of a step that has `x-for-each`"),
-                );
+                cx.report(error.with_help(match self.part {
+                    StepPart::Approval => ALL_AT_ONCE,
+                    _ => "`$item` is the element of a step that has `x-for-each`",
+                }));
+                None
+            }
+            (RESULT, &mut Some((index, _))) if self.part == StepPart::Undo => {
+                let fault = facet_fault(scope, index, path, &at);
+                let fault = fault.or_else(|| mark_fault(scope, None, path, &at));
+                let is_sound = fault.map(|error| cx.report(error)).is_none();
+                self.is_sound &= is_sound;
+                return Vec::from_iter(is_sound.then(|| self.result(index, path.facet)));
+            }
+            (RESULT, _) => {
+                let error =
+                    Diagnostic::new(&recipe::UNKNOWN_START, at_start, "there is no `$result` here");
+                cx.report(error.with_help("only the paths of an `x-undo` read `$result`"));
+                None
+            }
+            (id, &mut Some((index, _)))
+                if self.part == StepPart::Undo && id == scope.step(index).id.as_str() =>
+            {
+                let message = "an undo reads the result of its own call as `$result`";
+                let error = Diagnostic::new(&recipe::UNKNOWN_START, at_start, message);
+                cx.report(error.with_replacement(id, RESULT));
                 None
             }
             (id, reader) => match reader {
@@ -135,10 +169,87 @@ impl<'s, 'a> PathResolver<'s, 'a> {
             let fault = source.and_then(|source| facet_fault(scope, source, path, &at));
             fault.or_else(|| mark_fault(scope, source, path, &at)).map(|it| cx.report(it)).is_none()
         });
-        let in_reply = (path.facet == Facet::Value).then(Vec::new);
-        Vec::from_iter(start.map(|(outline, source)| Start { outline, source, in_reply }))
+        let start = start.filter(|&(_, source)| {
+            let source = source.filter(|_| path.has_position());
+            source.is_none_or(|it| self.lines_up(cx, it, at(path.parts[0].range.clone())))
+        });
+        self.is_sound &= start.is_some();
+        Vec::from_iter(start.map(|(outline, source)| Start::new(outline, source, path.facet)))
+    }
+
+    /// What `$result` is in the undo of a step: the reply to any one of its calls.
+    fn result(&self, index: usize, facet: Facet) -> Start<'s> {
+        let way = vec![Selector::ALL; self.scope.controls[index].depth()];
+        let call = way.iter().try_fold(self.scope.reply(index, facet), |it, _| it.elements());
+        Start { way, ..Start::new(call.unwrap_or_else(Outline::any), Some(index), facet) }
+    }
+
+    /// Whether `$index` finds in this step the result for the reader's own element.
+    fn lines_up(&mut self, cx: &mut Context<'_>, source: usize, at: Location) -> bool {
+        let (scope, id) = (self.scope, quoted(&self.scope.step(source).id));
+        let error = |message: String| Diagnostic::new(&recipe::BAD_INDEX, at, message);
+        let reader = self
+            .step
+            .as_ref()
+            .map(|it| it.0)
+            .filter(|_| !self.items.is_empty() && !self.is_polling);
+        let error = match (reader, &scope.controls[source].for_each) {
+            (None, _) if self.part == StepPart::Approval => {
+                error("there is no `$index` here".to_owned()).with_help(ALL_AT_ONCE)
+            }
+            (None, _) => error("there is no `$index` here".to_owned())
+                .with_help("`$index` is the position of `$item`, in a step that has `x-for-each`"),
+            (Some(_), None) => {
+                error(format!("{id} does not fan out, so it has no result for each element"))
+                    .with_help(
+                        "look the element up with a filter, as in `value(rows[?@.id == $item.id])`",
+                    )
+            }
+            (Some(reader), Some(_)) => {
+                let [own, other] = [reader, source].map(|it| scope.controls[it].each());
+                let is_read =
+                    [reader, source].iter().all(|&it| scope.is_sound(cx, it, "x-for-each"));
+                if !is_read
+                    || own
+                        .zip(other)
+                        .is_none_or(|(a, b)| elements(scope, &a) == elements(scope, &b))
+                {
+                    return true;
+                }
+                error(format!("{id} fans out over something else"))
+                    .with_label("this would be its result for another element")
+                    .with_related(scope.at(source, "x-for-each"), "its elements")
+                    .with_help(
+                        "give both steps the same `x-for-each`, and narrow one with `x-when`",
+                    )
+            }
+        };
+        if self.misaligned.insert(source) {
+            cx.report(error);
+        }
+        false
     }
 }
+
+/// The array of an `x-for-each`, in one spelling for all that have the same elements in the same places.
+fn elements(scope: &Scope, each: &Expression) -> Vec<String> {
+    let spelled = |operand: &Operand| {
+        let path = &operand.path;
+        let source = scope.steps.get(&*path.step).copied().flatten();
+        // A fan-out that is read whole keeps the places of the elements that have no result.
+        let is_whole =
+            path.parts.is_empty() && source.is_some_and(|it| scope.controls[it].for_each.is_some());
+        let end = match path.has_wildcard() {
+            true if path.optional_value.is_some() => "?",
+            false if !is_whole => "[*]",
+            _ => "",
+        };
+        format!("{operand}{end}")
+    };
+    each.operands.iter().map(spelled).collect()
+}
+
+const ALL_AT_ONCE: &str = "one approval is for all the calls of a step, and shows each of them";
 
 /// A `?` in the middle of a path is about a call, and would be misread after anything else.
 fn mark_fault(
@@ -157,7 +268,7 @@ fn mark_fault(
 }
 
 /// Why a part of a reply can never be there.
-pub fn facet_fault(
+fn facet_fault(
     scope: &Scope,
     source: usize,
     path: &Path,
@@ -165,6 +276,11 @@ pub fn facet_fault(
 ) -> Option<Diagnostic> {
     let error =
         |range, message: String| Diagnostic::new(&recipe::UNKNOWN_FIELD, at(range), message);
+    if path.facet != Facet::Value && scope.is_local(source) {
+        let (tool, facet) = (&scope.step(source).tool, &path.text[path.facet_range.clone()]);
+        let message = format!("{} is no call, so it has no {}", quoted(tool), quoted(facet));
+        return Some(error(path.facet_range.clone(), message));
+    }
     if path.facet == Facet::Content && scope.is_rest(source) {
         let message =
             format!("{} is called over REST, and only MCP has content blocks", quoted(&path.step));

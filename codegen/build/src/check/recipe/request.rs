@@ -91,7 +91,7 @@ fn makes_dot_segment(tool: &Tool, parameter: &str, text: &str) -> bool {
 /// Reports each parameter that the caller must give, and could give no value for.
 pub fn check_caller(cx: &mut Context<'_>, scope: &Scope, index: usize, caller: &Caller) {
     let Caller::Listed(left) = caller else { return };
-    if !scope.is_rest(index) {
+    if !scope.is_rest(index) || scope.undo(index).is_some() {
         return;
     }
     let required = left.iter().filter(|parameter| parameter.required);

@@ -4,6 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use agentbind_core::recipe::is_local;
 use agentbind_core::recipe::path::Facet;
 use agentbind_schema::Schema;
 
@@ -12,9 +13,11 @@ use crate::check::catalog::{Coverage, ToolIndex};
 use crate::diagnostic::Diagnostic;
 use crate::load::{Document, Location};
 use crate::manifest::{keys, recipes};
-use crate::model::{Control, Input, Outline, Tool, facet};
+use crate::model::{Action, Control, Input, Layer, Outline, Tool, facet};
 
 /// One recipe, with its names looked up.
+///
+/// An undo is checked as a step is, so each has an index too, after those of the steps.
 pub struct Scope<'a> {
     pub document: &'a Document,
     pub pointer: String,
@@ -24,8 +27,10 @@ pub struct Scope<'a> {
     pub steps: HashMap<&'a str, Option<usize>>,
     /// False if an id has an error, so that any name might have meant that step.
     pub ids_are_sound: bool,
+    pub undos: &'a [Undo],
     /// The tool of each step.
     pub tools: Vec<Option<Arc<Tool>>>,
+    pub actions: Vec<Action>,
     /// The keys that agentbind adds, if the file has any.
     pub keys: Option<&'a keys::defs::Recipe>,
     pub controls: Vec<Control>,
@@ -36,6 +41,14 @@ pub struct Scope<'a> {
     pub replies: Vec<[OnceCell<Schema>; 4]>,
     /// The warnings that wait to be joined with others of the same tool.
     pub absences: RefCell<Vec<Absence>>,
+}
+
+/// An `x-undo`, written out as a step.
+pub struct Undo {
+    /// The index of the step that has it.
+    pub of: usize,
+    pub manifest: recipes::defs::recipe::steps::Step,
+    pub keys: keys::defs::Step,
 }
 
 /// A path through fields of a result that its catalog calls optional.
@@ -52,16 +65,28 @@ pub struct Absence {
 
 impl<'a> Scope<'a> {
     pub fn step(&self, index: usize) -> &'a recipes::defs::recipe::steps::Step {
-        &self.manifest.steps[index]
+        self.undo(index).map_or_else(|| &self.manifest.steps[index], |undo| &undo.manifest)
+    }
+
+    /// The undo with this index, unless it is that of a step.
+    pub fn undo(&self, index: usize) -> Option<&'a Undo> {
+        self.undos.get(index.checked_sub(self.manifest.steps.len())?)
     }
 
     pub fn keys_of(&self, index: usize) -> Option<&'a keys::defs::Step> {
-        self.keys?.steps.as_ref()?.get(index)
+        self.undo(index).map(|undo| &undo.keys).or_else(|| self.keys?.steps.as_ref()?.get(index))
     }
 
     /// The entries of a step's `x-text`.
     pub fn texts(&self, index: usize) -> impl Iterator<Item = (&'a String, &'a String)> + use<'a> {
         self.keys_of(index).and_then(|keys| keys.x_text.as_ref()).into_iter().flatten()
+    }
+
+    /// Each name that a step sets, in `input_map`, `x-text` and `fixed_params`.
+    pub fn set_names(&self, index: usize) -> impl Iterator<Item = &'a String> + use<'a> {
+        let (step, texts) = (self.step(index), self.texts(index).map(|(name, _)| name));
+        let fixed = step.fixed_params.iter().flat_map(|all| all.keys());
+        step.input_map.keys().chain(texts).chain(fixed)
     }
 
     /// What a path that starts at a step finds there.
@@ -74,6 +99,18 @@ impl<'a> Scope<'a> {
         })
     }
 
+    /// The schema of that as JSON, if it may hold a `null` for something that was skipped or tolerated.
+    pub fn with_gaps(&self, index: usize, facet: Facet) -> Option<Schema> {
+        let control = &self.controls[index];
+        (control.has_missing_elements() || !control.inner_gaps.is_empty()).then(|| {
+            let call = match &self.actions[index] {
+                Action::Run(inner) => inner.output.clone(),
+                _ => facet::of_call(self.tools[index].as_deref(), facet),
+            };
+            Layer::around(&control.layers(), call)
+        })
+    }
+
     /// The outline of the arguments of a step's tool, if a schema gives it.
     pub fn parameters(&self, index: usize) -> Option<Outline<'_>> {
         self.tools[index].as_ref()?.input.as_ref().map(Outline::of)
@@ -82,7 +119,8 @@ impl<'a> Scope<'a> {
     /// Whether an error that is already reported may be why a step's tool lacks something.
     pub fn is_tool_in_doubt(&self, index: usize) -> bool {
         self.toolbox.is_in_doubt(&self.step(index).tool)
-            || self.tools[index].is_none() && self.toolbox.coverage == Coverage::Complete
+            || self.tools[index].is_none()
+                && (self.toolbox.coverage == Coverage::Complete || self.is_local(index))
     }
 
     /// Whether any step may change something. One whose tool nothing describes may.
@@ -103,9 +141,17 @@ impl<'a> Scope<'a> {
         self.tools[index].as_ref().is_some_and(|tool| tool.agent.is_some())
     }
 
-    /// An agent goes to its model, whatever the step's `transport` says.
+    /// Whether a step runs a recipe or is built in, and so has no request of its own.
+    pub fn is_local(&self, index: usize) -> bool {
+        let name = &self.step(index).tool;
+        is_local(name) && self.toolbox.named(name).is_empty()
+    }
+
+    /// The `transport` of a step counts only if it calls a server's tool.
     pub fn is_rest(&self, index: usize) -> bool {
-        self.step(index).transport.as_str() == "rest" && !self.is_agent(index)
+        self.step(index).transport.as_str() == "rest"
+            && !self.is_agent(index)
+            && !self.is_local(index)
     }
 
     pub fn is_secret(&self, index: usize, parameter: &str) -> bool {
@@ -114,7 +160,8 @@ impl<'a> Scope<'a> {
 
     /// The pointer of a part of a step.
     pub fn pointer(&self, index: usize, part: &str) -> String {
-        [&self.pointer, "/steps/", &index.to_string(), "/", part].concat()
+        let (index, inside) = self.undo(index).map_or((index, "/"), |undo| (undo.of, "/x-undo/"));
+        [&self.pointer, "/steps/", &index.to_string(), inside, part].concat()
     }
 
     pub fn at(&self, index: usize, part: &str) -> Location {

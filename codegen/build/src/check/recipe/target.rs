@@ -1,21 +1,25 @@
 //! A parameter that a step sets: what it takes, and where it goes.
 
+use std::ops::Range;
+
 use agentbind_core::recipe::Payload;
 use agentbind_schema::Schema;
 
 use super::Scope;
 use crate::check::Context;
-use crate::check::catalog::{descend, unknown_parameter};
+use crate::check::catalog::{Descent, descend, unknown_parameter};
 use crate::check::follow::what_it_is;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, closest, quoted};
-use crate::model::{Kinds, Mapping, Outline, RequestPart};
+use crate::model::{Key, Kinds, Mapping, Outline, RequestPart};
 
 pub struct Target<'a> {
     pub name: &'a str,
-    /// The parameter, and the fields inside it that a dotted name leads through.
-    pub keys: Vec<&'a str>,
-    /// The object that holds each of those. It is empty if no schema says.
+    /// The parameter, and the fields and elements inside it that the name leads through.
+    pub keys: Vec<Key>,
+    /// The bytes of each of those in the name.
+    pub ranges: Vec<Range<usize>>,
+    /// The object or the array that holds each of those. It is empty if no schema says.
     pub holders: Vec<Outline<'a>>,
     /// Whether a schema names it.
     pub is_listed: bool,
@@ -47,11 +51,11 @@ pub struct Need<'a> {
 impl<'a> Target<'a> {
     /// `None` if the tool has no such parameter.
     pub fn of(scope: &'a Scope, index: usize, name: &'a str) -> Option<Self> {
-        let (keys, holders) = descend(scope.parameters(index), name);
-        let (tool, holder, key) =
-            (scope.tools[index].as_deref(), holders.last(), keys[keys.len() - 1]);
-        let outline = holder.map_or(Some(Outline::any()), |all| all.field(key))?;
-        let is_listed = holder.is_some_and(|all| all.lists(key));
+        let Descent { keys, holders, ranges } = descend(scope.parameters(index), name);
+        let (tool, holder, key) = (scope.tools[index].as_deref(), holders.last(), keys.last()?);
+        let outline = holder.map_or(Some(Outline::any()), |all| all.at(key))?;
+        let is_listed =
+            holder.is_some_and(|all| key.name().map_or(!all.is_unknown(), |it| all.lists(it)));
         // A field travels as its parameter does, and is never turned into text.
         let tool = tool.filter(|_| scope.is_rest(index) && keys.len() == 1);
         let part = tool.and_then(|tool| Some(tool.place_of(name)?.0));
@@ -62,11 +66,12 @@ impl<'a> Target<'a> {
         let in_get_query = tool.is_some_and(|tool| tool.is_in_get_query(name));
         let joins_arrays = takes_text && (is_unrouted || in_get_query);
         let required =
-            holder.is_some_and(|all| all.requires(key)) || part == Some(RequestPart::Path);
+            holder.is_some_and(|all| all.always_has(key)) || part == Some(RequestPart::Path);
         let writes_objects = tool.is_some_and(|tool| tool.wire.writing_of(name).takes_objects);
         Some(Self {
             name,
             keys,
+            ranges,
             holders,
             is_listed,
             outline,
@@ -88,19 +93,30 @@ impl<'a> Target<'a> {
     ) -> Option<Self> {
         let tool = scope.tools[index].as_ref();
         let Some(target) = Self::of(scope, index, name) else {
-            let (keys, holders) = descend(scope.parameters(index), name);
-            let (holder, mut key) = (holders.last()?, keys[keys.len() - 1]);
-            let start = name.len() - key.len();
-            if closest(key, holder.fields()).is_none_or(|meant| !meant.contains('.')) {
-                key =
-                    key.split('.').find(|it| !it.is_empty() && key.starts_with(it)).unwrap_or(key);
+            let Descent { holders, mut ranges, .. } = descend(scope.parameters(index), name);
+            let (holder, range) = (holders.last()?, ranges.pop()?);
+            let (start, mut key) = (range.start, &name[range]);
+            if closest(key, holder.fields()).is_none_or(|meant| !meant.contains(['.', '['])) {
+                key = key.split('.').next().filter(|it| !it.is_empty()).unwrap_or(key);
+                key = key.split('[').next().filter(|it| !it.is_empty()).unwrap_or(key);
             }
             let at = match key == name {
                 true => scope.document.key(pointer),
                 false => scope.document.within_key(pointer, start..start + key.len()),
             };
             cx.report(match name[..start].strip_suffix('.') {
-                None => unknown_parameter(&recipe::UNKNOWN_PARAMETER, tool?, holder, key, at),
+                None if start == 0 => {
+                    unknown_parameter(&recipe::UNKNOWN_PARAMETER, tool?, holder, key, at)
+                }
+                None => {
+                    let message =
+                        format!("{} has no element {}", quoted(&name[..start]), quoted(key));
+                    let label = match holder.kinds().meets(Kinds::ARRAY) {
+                        true => "indexes count from 0, up to what its schema allows".to_owned(),
+                        false => what_it_is(holder),
+                    };
+                    Diagnostic::new(&recipe::UNKNOWN_PARAMETER, at, message).with_label(label)
+                }
                 Some(owner) => {
                     let message = format!("{} has no field {}", quoted(owner), quoted(key));
                     let error = Diagnostic::new(&recipe::UNKNOWN_PARAMETER, at, message);
@@ -109,10 +125,14 @@ impl<'a> Target<'a> {
             });
             return None;
         };
-        let outer = Self::of(scope, index, target.keys[0]).filter(|_| target.keys.len() > 1);
+        let outer = Self::of(scope, index, target.parameter());
+        let outer = outer.filter(|_| target.keys[1..].iter().any(|key| key.name().is_some()));
         if let Some(place) = outer.and_then(|outer| outer.text_place()) {
-            let message =
-                format!("{} is an object, which cannot go in {place}", quoted(target.keys[0]));
+            let object = target.keys.iter().rposition(|key| key.name().is_some())?;
+            let message = format!(
+                "{} is an object, which cannot go in {place}",
+                quoted(target.prefix(object))
+            );
             cx.report(Diagnostic::new(
                 &recipe::UNSENDABLE_VALUE,
                 scope.document.key(pointer),
@@ -122,26 +142,46 @@ impl<'a> Target<'a> {
         Some(target)
     }
 
+    /// The parameter that it is, or is a part of.
+    pub fn parameter(&self) -> &'a str {
+        self.prefix(1)
+    }
+
+    /// The name of what its first `count` keys lead to, which are at least one.
+    pub fn prefix(&self, count: usize) -> &'a str {
+        &self.name[..self.ranges[count - 1].end]
+    }
+
     /// Its schema with all its rules, if it has one.
     pub fn schema(&self) -> Option<Schema> {
-        Some(self.holders.last()?.field_schema(self.keys.last()?))
+        Some(self.holders.last()?.selected_schema(&self.keys.last()?.selector()))
     }
 
     /// In a parameter that is secret for a password inside it, only that password is.
     pub fn is_secret(&self, scope: &Scope, index: usize) -> bool {
         let is_beside_a_password = || {
             self.keys.len() > 1
-                && self.holders[0].field_schema(self.keys[0]).has_password()
+                && self.holders[0].field_schema(self.parameter()).has_password()
                 && !self.schema().is_some_and(|it| it.has_password())
         };
-        scope.is_secret(index, self.keys[0]) && !is_beside_a_password()
+        // A recipe's parameter that is a step's id is secret only in what that step's tool marks.
+        let of_step = scope.tools[index].as_ref().filter(|_| scope.is_local(index));
+        match of_step.and_then(|tool| tool.password_fields.get(self.parameter())) {
+            Some(marked) if self.keys.len() > 1 => {
+                let inside = |name: &String| self.schema().is_some_and(|it| it.has_field(name));
+                marked.iter().any(|name| {
+                    self.keys[1..].iter().any(|key| key.name() == Some(name)) || inside(name)
+                })
+            }
+            _ => scope.is_secret(index, self.parameter()) && !is_beside_a_password(),
+        }
     }
 
     /// The mapping that sets it from a path.
     pub fn mapping(&self, path: &str) -> Mapping {
         Mapping {
             parameter: self.name.to_owned(),
-            keys: self.keys.iter().map(|&key| key.to_owned()).collect(),
+            keys: self.keys.clone(),
             path: path.to_owned(),
             is_text: false,
             optional: !self.required,
@@ -160,7 +200,7 @@ impl<'a> Target<'a> {
     /// What a path must find for it, which is a text if it `is_text`.
     pub fn need(&self, scope: &Scope, index: usize, is_text: bool) -> Need<'a> {
         let tool = scope.tools[index].as_deref().filter(|_| scope.is_rest(index));
-        let is_json = tool.is_none_or(|tool| match tool.place_of(self.keys[0]) {
+        let is_json = tool.is_none_or(|tool| match tool.place_of(self.parameter()) {
             Some((RequestPart::Field | RequestPart::Body, _)) => tool.wire.payload == Payload::Json,
             place => place.is_none(),
         });
@@ -177,7 +217,8 @@ impl<'a> Target<'a> {
     pub fn unknown(name: &'a str) -> Self {
         Self {
             name,
-            keys: vec![name],
+            keys: vec![Key::Name(name.to_owned())],
+            ranges: std::iter::once(0..name.len()).collect(),
             holders: Vec::new(),
             is_listed: true,
             outline: Outline::any(),

@@ -8,7 +8,6 @@ use super::reader::PathResolver;
 use super::target::Target;
 use super::{Scope, absence, fallback};
 use crate::check::Context;
-use crate::check::follow::what_it_is;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, listed, quoted};
 use crate::model::{Kinds, Mapping};
@@ -19,50 +18,54 @@ pub fn check(
     index: usize,
 ) -> Vec<Mapping> {
     let scope = reader.scope;
-    let mut mappings = Vec::new();
-    for (name, text) in scope.texts(index) {
+    let mapping = |(name, text): (&String, &String)| {
         let pointer = pointer::join(&scope.pointer(index, "x-text"), name);
         let target = Target::named_at(cx, scope, index, name, &pointer)
             .unwrap_or_else(|| Target::unknown(name));
-        let Some(template) = reader.parsed(cx, &pointer, Template::parse(text)) else { continue };
-        if let Some(error) = refusal(scope, index, &target, &template, &pointer) {
-            cx.report(error);
-        }
-        let mut feeds = Vec::new();
-        for expression in template.expressions() {
-            fallback::check(cx, (scope, index), (&pointer, text), (expression, true), &target);
-            let of_paths = reader.feeds(cx, &pointer, &expression.paths);
-            feeds.extend(of_paths.into_iter().map(|feed| (feed, expression)));
-        }
-        for (feed, expression) in feeds {
-            let Some(found) = feed.follow(cx) else { continue };
-            if !found.has_wildcard && found.outline.kinds().meets(Kinds::SCALAR) {
-                absence::check(cx, (&feed, &found), expression, target.need(scope, index, true));
-                reader.count.add(feed.count(cx, &found));
-                continue;
-            }
-            let label = match found.has_wildcard {
-                true => format!("its type is {}", found.outline.in_array()),
-                false => what_it_is(&found.outline),
-            };
-            let error = feed.whole(
-                &recipe::NOT_TEXT,
-                format!("{} cannot stand in text", quoted(&feed.path.text)),
-            );
-            cx.report(
-                error
-                    .with_label(label)
-                    .with_help("end the path at a string, a number or a boolean"),
-            );
-        }
-        mappings.push(Mapping {
-            is_text: true,
-            nullable: false,
-            nullable_elements: false,
-            ..target.mapping(text)
-        });
+        template(cx, reader, index, (&pointer, text), &target)
+    };
+    scope.texts(index).filter_map(mapping).collect()
+}
+
+/// Checks the text at `pointer`, which is for `target`. `None` if it does not parse.
+pub fn template(
+    cx: &mut Context<'_>,
+    reader: &mut PathResolver<'_, '_>,
+    index: usize,
+    (pointer, text): (&str, &str),
+    target: &Target<'_>,
+) -> Option<Mapping> {
+    let scope = reader.scope;
+    let template = reader.parsed(cx, pointer, Template::parse(text))?;
+    if let Some(error) = refusal(scope, index, target, &template, pointer) {
+        cx.report(error);
     }
-    mappings
+    let mut feeds = Vec::new();
+    for expression in template.expressions() {
+        fallback::check(cx, (scope, index), (pointer, text), (expression, true), target);
+        let of_paths = reader.feeds(cx, pointer, expression);
+        feeds.extend(of_paths.into_iter().map(|feed| (feed, expression)));
+    }
+    for (feed, expression) in feeds {
+        if feed.found.kinds().meets(Kinds::SCALAR) {
+            absence::check(cx, &feed, expression, target.need(scope, index, true));
+            reader.count.add(feed.count(cx));
+            continue;
+        }
+        let help = match feed.found.kinds() {
+            Kinds::ARRAY => "`join` makes one text of an array, and `value` takes its one element",
+            _ => "end the path at a string, a number or a boolean",
+        };
+        let message = format!("{} cannot stand in text", quoted(&feed.operand.text));
+        let error = feed.whole(&recipe::NOT_TEXT, message);
+        cx.report(error.with_label(feed.found.label()).with_help(help));
+    }
+    Some(Mapping {
+        is_text: true,
+        nullable: false,
+        nullable_elements: false,
+        ..target.mapping(text)
+    })
 }
 
 /// Why the parameter can take no text that the template makes.

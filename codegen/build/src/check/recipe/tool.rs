@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use agentbind_core::recipe::is_local;
+
 use super::Scope;
 use crate::check::Context;
 use crate::check::catalog::{Coverage, ToolIndex};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, listed, quoted};
 use crate::load::Document;
-use crate::model::{Recipe, Tool};
+use crate::model::{Recipe, Step, Tool};
 
 /// Finds the tool that a step names.
 pub fn resolve(cx: &mut Context<'_>, scope: &Scope, index: usize) -> Option<Arc<Tool>> {
@@ -67,19 +69,22 @@ fn check_route(cx: &mut Context<'_>, scope: &Scope, index: usize, tool: &Tool) {
             "give it a `route` in {}, or give the client one at run time",
             quoted(&format!("{}.overrides.yaml", tool.catalog))
         );
-        let at = scope.at(index, "transport");
+        let at = scope.at(index, if scope.undo(index).is_some() { "tool" } else { "transport" });
         cx.report(Diagnostic::new(&recipe::NO_ROUTE, at, message).with_help(help));
     }
 }
 
 /// Says once for a file what went unchecked in its `recipes`.
-pub fn warn_of_no_catalog(
+pub fn warn_of_no_catalog<'r>(
     cx: &mut Context<'_>,
     document: &Document,
     toolbox: &ToolIndex,
-    recipes: &[Recipe],
+    recipes: impl Iterator<Item = &'r Recipe> + Clone,
 ) {
-    let steps = || recipes.iter().flat_map(|recipe| &recipe.steps);
+    let steps = || {
+        let calls = recipes.clone().flat_map(|recipe| &recipe.steps).flat_map(Step::with_undo);
+        calls.filter(|step| !is_local(&step.manifest.tool))
+    };
     let is_described = |tool: &Arc<Tool>| tool.input.is_some();
     let unchecked = steps().any(|step| !step.tool.as_ref().is_some_and(is_described));
     let unrouted = steps().filter(|step| {

@@ -31,6 +31,8 @@ pub(super) fn likeliest<'a>(
 /// What other formats call the keys that keep a call from reaching too far.
 const SYNONYMS: &[(&str, &[&str])] = &[
     ("x-when", &["if", "unless", "condition", "guard", "onlyif", "runif", "skipif"]),
+    ("x-approve", &["approval", "confirm"]),
+    ("x-undo", &["rollback", "compensate"]),
     ("fixed_params", &["params", "parameters", "args", "arguments"]),
 ];
 
@@ -89,7 +91,7 @@ impl Level {
 pub(super) fn report_unread(cx: &mut Context<'_>, document: &Document) {
     report_in(cx, document, document.value(), Level::File, &String::new);
     for (r, recipe) in items(&document.value()["recipes"]) {
-        if !cx.options.selects(recipe["id"].as_str().unwrap_or("")) {
+        if !cx.selection.needs(recipe["id"].as_str().unwrap_or("")) {
             continue;
         }
         report_in(cx, document, recipe, Level::Recipe, &|| format!("/recipes/{r}"));

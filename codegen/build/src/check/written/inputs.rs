@@ -1,7 +1,7 @@
 //! A value of one of a recipe's own inputs, which goes wherever the steps send it.
 
 use agentbind_core::recipe::expression::Expression;
-use agentbind_core::recipe::path::{INPUT, ITEM, Path, Selector};
+use agentbind_core::recipe::path::{Function, INPUT, ITEM, Operand, Path, Selector};
 use agentbind_schema::Schema;
 
 use super::{Form, Mistake, Written};
@@ -42,16 +42,19 @@ impl Reading<'_> {
         let Mapping { keys, is_text, joined, .. } = self.mapping;
         let form = match *is_text || *joined {
             true => Form::String,
-            false => Form::of(self.tool, self.is_rest, &keys[0]),
+            false => Form::of(self.tool, self.is_rest, self.mapping.name()),
         };
         let parameters = self.tool.and_then(|tool| tool.input.as_ref()).filter(|_| !is_text);
-        let target = parameters
-            .and_then(|all| keys.iter().try_fold(Outline::of(all), |it, key| it.field(key)));
+        let target =
+            parameters.and_then(|all| keys.iter().try_fold(Outline::of(all), |it, key| it.at(key)));
         let mut mistakes = Vec::new();
-        for path in self.mapping.paths() {
-            let target = target
-                .clone()
-                .and_then(|it| if path.has_wildcard() { it.elements() } else { Some(it) });
+        for Operand { path, function, .. } in self.mapping.operands() {
+            let (target, form) = match function {
+                Some(Function::Length) => continue,
+                Some(Function::Join(_)) => (None, Form::String),
+                None if path.has_wildcard() => (target.as_ref().and_then(Outline::elements), form),
+                _ => (target.clone(), form),
+            };
             let target = target.unwrap_or_else(Outline::any);
             for part in self.found(&path, name, written) {
                 mistakes.extend(part.mistakes(&target, form));
@@ -71,7 +74,8 @@ impl Reading<'_> {
                     found if each.has_wildcard() => found,
                     found => selected(found, &Selector::ALL),
                 };
-                each.flat_map(|it| it.paths)
+                each.flat_map(|it| it.operands)
+                    .map(|it| it.path)
                     .filter(|it| it.step == INPUT)
                     .flat_map(elements)
                     .collect()

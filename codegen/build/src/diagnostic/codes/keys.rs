@@ -85,25 +85,27 @@ codes! {
     UNKNOWN_START = Error("recipe/unknown-start") {
         summary: "a path starts at something that is not there",
         explanation: "`$input` needs `x-input` in the recipe, and `$item` needs `x-for-each` in the \
-            step. A condition of `x-until` starts at its own step.",
+            step. Only `x-undo` reads `$result`, and `x-approve` reads no `$item`. A condition of \
+            `x-until` starts at its own step.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "{ shelf: $input.shelf }", "{ shelf: $item.shelf }")],
     }
     IMPOSSIBLE_CONDITION = Error("recipe/impossible-condition") {
-        summary: "a condition compares a value with one that it can never have",
-        explanation: "The literal is of another type than the value, or is not among those that its \
-            `enum` lists. The condition would give the same answer in every run.",
+        summary: "a condition or a filter compares a value with one that it can never have",
+        explanation: "The two sides are of different types, or the `enum` of one lists no value that \
+            the other can have. The comparison would give the same answer in every run.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "\"lent\"", "\"lend\"")],
     }
     NOT_TEXT = Error("recipe/not-text") {
         summary: "a path in `x-text` finds an object or an array",
-        explanation: "Only a string, a number or a boolean can stand in text.",
+        explanation: "Only a string, a number or a boolean can stand in text. `join` makes one text \
+            of an array.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "{$item.isbn}", "{$item}")],
     }
     INCOMPLETE_PARAMETER = Error("recipe/incomplete-parameter") {
-        summary: "a step sets some fields of an object, and not one that it requires",
+        summary: "a step sets some fields of an object or elements of an array, and not one that it requires",
         explanation: "A dotted name such as `book.shelf` makes the whole parameter the recipe's, so \
             the caller cannot give its other fields. Set them too, from `$input` if the caller knows them.",
         right: FOLDER,
@@ -118,14 +120,15 @@ codes! {
     NOT_REPEATABLE = Error("recipe/not-repeatable") {
         summary: "a step has `x-until`, and cannot be polled",
         explanation: "Polling sends one call again and again, so its tool must be read-only or \
-            idempotent. A step with `x-pages` is not polled.",
+            idempotent. A step with `x-pages` is not polled, and neither is a recipe or `builtin:data`.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "x-tolerate: [refused]", "x-until: review#content")],
     }
     NEVER_TOLERATED = Error("recipe/never-tolerated") {
         summary: "`x-tolerate` lists a failure that the step's transport does not have",
         explanation: "A `rest` step fails with an HTTP status. An `mcp` step fails with `refused`, \
-            which is a result that its tool marks `isError`.",
+            which is a result that its tool marks `isError`. Either may list `failed`, which is all that \
+            a step that runs a recipe may list. `builtin:data` has no failure to tolerate.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "[refused]", "[404]")],
     }
@@ -156,9 +159,32 @@ codes! {
     AMBIGUOUS_CONDITION = Error("recipe/ambiguous-condition") {
         summary: "a condition is a wildcard over booleans",
         explanation: "A path alone holds if it finds an array that is not empty, so `checks[*].ok` \
-            would hold even if every check had failed.",
+            would hold even if every check had failed. `checks[?@.ok]` asks whether any is true, and \
+            `!checks[?!@.ok]` whether all are.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "$item.state == \"lent\"", "list[*].rows[*].due")],
+    }
+    WRONG_ARGUMENT = Error("recipe/wrong-argument") {
+        summary: "a function is given a value of a type that it cannot take",
+        explanation: "`length` takes an array or a string. `join` takes an array of strings, numbers \
+            or booleans. `match` and `search` take strings. A wildcard and a filter each give an array.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "$item.state == \"lent\"", "length($item.due) > 0")],
+    }
+    BAD_INDEX = Error("recipe/bad-index") {
+        summary: "`$index` would not find the result for the same element",
+        explanation: "`other[$index]` is the result that the step `other` has for the current element. \
+            So both steps must have `x-for-each`, with the same path. To work on fewer elements in one \
+            of them, give it `x-when`, which keeps each element in its place.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "$item.state == \"lent\"", "list[$index].rows")],
+    }
+    ARRAY_GAP = Error("recipe/array-gap") {
+        summary: "the names that build an array skip an index, or may leave one out",
+        explanation: "Names such as `tags[0]` and `tags[1]` build an array, so their indexes count from \
+            0 and skip none. Only the last element may be left out, by a `?` or by an optional input.",
+        right: FOLDER,
+        wrong: &[Replace(RECIPES, "book.shelf:", "'book.shelf[1]':")],
     }
     BAD_OPEN = Error("recipe/bad-open") {
         summary: "`x-open` lists a parameter that the step sets, or stands in a recipe that is not closed",

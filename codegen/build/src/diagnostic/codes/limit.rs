@@ -4,6 +4,30 @@ use super::syntax::{FOLDER, JSON, YAML};
 use crate::diagnostic::Edit::{Repeat, Replace};
 
 const CATALOG: &str = "books.tools.json";
+const RECIPES: &str = "books.recipes.yaml";
+const NESTED: &str = "\
+version: '1'
+generated_at: '2026-01-05T09:00:00Z'
+recipes:
+  - id: nest
+    title: Nest a value
+    description: Builds an object.
+    market: null
+    required_tier: free
+    async: false
+    llm_required: false
+    status: complete
+    output_contract: build holds the object.
+    steps:
+      - id: build
+        tool: builtin:data
+        description: Build it.
+        depends_on: []
+        input_map: {}
+        fixed_params: { field_a: 1 }
+        transport: mcp
+        external_call: none
+";
 
 codes! {
     FILE_SIZE = Error("limit/file-size") {
@@ -33,6 +57,14 @@ c: &c [*b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b]
 d: &d [*c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c]
 e: &e [*d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d]
 f: &f [*e, *e, *e, *e, *e, *e, *e, *e, *e, *e, *e, *e, *e, *e, *e]")],
+    }
+    RECIPE_SIZE = Error("limit/recipe-size") {
+        summary: "a recipe is too large with the recipes that it runs",
+        explanation: "Recipes may run inside a recipe to a depth of 8, and make 10,000 steps with \
+            its own. The type of what such a recipe or a `builtin:data` step gives may be made of \
+            200,000 schemas, nested 100 levels deep, and a name in such a step may have 40 parts.",
+        right: &[(RECIPES, NESTED), (CATALOG, "[{ \"name\": \"list\", \"inputSchema\": {} }]\n")],
+        wrong: &[Repeat(RECIPES, "field", "field.", 60)],
     }
     OUTPUT_SIZE = Error("limit/output-size") {
         summary: "the bindings of a catalog would be too large",

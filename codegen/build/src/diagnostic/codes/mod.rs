@@ -32,6 +32,7 @@ pub mod limit;
 pub mod recipe;
 pub mod schema;
 pub mod settings;
+mod steps;
 pub mod syntax;
 pub mod types;
 pub mod workflow;
@@ -45,6 +46,7 @@ pub fn all() -> impl Iterator<Item = &'static Code> {
         agent::ALL,
         recipe::ALL,
         keys::ALL,
+        steps::ALL,
         workflow::ALL,
         catalog::ALL,
         types::ALL,

@@ -1,10 +1,11 @@
 //! The `recipe/` codes.
 
 pub use super::keys::{
-    AMBIGUOUS_CONDITION, BAD_INPUT, BAD_OPEN, IMPOSSIBLE_CONDITION, INCOMPLETE_PARAMETER,
-    NEVER_TOLERATED, NO_PAGING, NOT_REPEATABLE, NOT_TEXT, OPTIONAL_INPUT, REQUIRED_PARAMETER,
-    UNBOUNDED_COST, UNKNOWN_START, UNUSED_INPUT,
+    AMBIGUOUS_CONDITION, ARRAY_GAP, BAD_INDEX, BAD_INPUT, BAD_OPEN, IMPOSSIBLE_CONDITION,
+    INCOMPLETE_PARAMETER, NEVER_TOLERATED, NO_PAGING, NOT_REPEATABLE, NOT_TEXT, OPTIONAL_INPUT,
+    REQUIRED_PARAMETER, UNBOUNDED_COST, UNKNOWN_START, UNUSED_INPUT, WRONG_ARGUMENT,
 };
+pub use super::steps::{BAD_UNDO, SKIPPABLE_APPROVAL};
 use crate::diagnostic::Edit::{Add, Remove, Replace};
 
 const RECIPES: &str = "books.recipes.yaml";
@@ -136,7 +137,7 @@ codes! {
     MISSING_DEPENDENCY = Error("recipe/missing-dependency") {
         summary: "a path reads a step that is not in `depends_on`",
         explanation: "`depends_on` alone decides the order of steps, so it must list each step \
-            that `input_map` reads, even one that is already an ancestor.",
+            that a path reads, also inside a filter, and even one that is already an ancestor.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "[list]", "[]")],
     }
@@ -147,17 +148,18 @@ codes! {
         wrong: &[Replace(RECIPES, "[list]", "[list, list]")],
     }
     CYCLE = Error("recipe/cycle") {
-        summary: "a step depends on itself",
-        explanation: "It does so directly or through other steps, so none of them could start.",
+        summary: "a step depends on itself, or a recipe runs itself",
+        explanation: "It does so directly or through others. None of those steps could start, and a \
+            run of those recipes would never end.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "depends_on: []", "depends_on: [rate]")],
     }
     PATH_SYNTAX = Error("recipe/path-syntax") {
-        summary: "a value of `input_map` is not a path",
-        explanation: "A path is the id of a step, then any of `.key`, `[N]`, `[*]` and a slice such as \
-            `[:10]`, and it may end with `?` or go on with `??`. A key of \
-            any spelling goes in brackets as a JSON string: `list[\"@odata.nextLink\"]`. It is not \
-            JSONPath. A constant belongs in `fixed_params`.",
+        summary: "an expression, a condition or a text cannot be read",
+        explanation: "A path is the id of a step, then any of `.key`, `[N]`, `[*]`, a slice such as \
+            `[:10]` and a filter such as `[?@.price > 5]`, and it may end with `?` or go on with `??`. A key of \
+            any spelling goes in brackets as a JSON string: `list[\"@odata.nextLink\"]`. `@` stands only \
+            in a filter, and text goes in double quotes. A constant belongs in `fixed_params`.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "[*]", "[first]")],
     }
@@ -190,9 +192,9 @@ codes! {
         wrong: &[Remove(TOOLS)],
     }
     UNKNOWN_TOOL = Error("recipe/unknown-tool") {
-        summary: "a step calls a tool that no catalog has",
-        explanation: "A recipes file sees the catalogs in its own folder. If the server has gained \
-            the tool, pull its catalog again.",
+        summary: "a step calls a tool that no catalog has, or a recipe that its folder lacks",
+        explanation: "A recipes file sees the catalogs and the recipes in its own folder. If the \
+            server has gained the tool, pull its catalog again.",
         right: FOLDER,
         wrong: &[Replace(RECIPES, "list_books", "list_book")],
     }

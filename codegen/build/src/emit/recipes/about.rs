@@ -4,7 +4,7 @@ use agentbind_core::recipe::{ExternalCall, Status, Tier};
 use agentbind_schema::docs;
 use proc_macro2::TokenStream;
 
-use crate::plan::{Control, Recipe, Step};
+use crate::plan::{Action, Control, Recipe, Step};
 
 /// Paragraphs, of which those with no text are left out.
 #[derive(Default)]
@@ -56,9 +56,11 @@ pub fn summary(step: &Step) -> TokenStream {
 
 /// What a step calls, and with what.
 pub fn step(step: &Step) -> TokenStream {
-    let call = match step.agent() {
-        Some(agent) => format!("Asks the agent `{}`.", agent.name()),
-        None => {
+    let call = match (step.agent(), &step.model.action) {
+        (Some(agent), _) => format!("Asks the agent `{}`.", agent.name()),
+        (_, Action::Run(inner)) => format!("Runs the recipe `{}`.", inner.recipe.id()),
+        (_, Action::Data) => "Makes no call. Its result is its arguments.".to_owned(),
+        (_, Action::Call) => {
             format!("Calls `{}` over {}.", step.tool.name, step.protocol.as_str().to_uppercase())
         }
     };
@@ -89,6 +91,10 @@ pub fn step(step: &Step) -> TokenStream {
             "A call has no value, and the run goes on, if it fails with ",
             all(&tolerated, "or").as_deref(),
         );
+    let approval = step.approve.as_ref().map(|it| format!("`{}`.", it.written()));
+    let undo = step.plan.undo.as_ref().map(|it| format!("`{}`.", it.tool.name));
+    page.add("A person must first approve it, and is asked ", approval.as_deref())
+        .add("If the run is undone, each call is taken back by ", undo.as_deref());
     for setter in &step.setters {
         let (parameter, path) = (&setter.parameter, setter.written());
         let verb = if setter.is_text() { "is the text" } else { "comes from" };

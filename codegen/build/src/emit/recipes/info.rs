@@ -1,6 +1,6 @@
 //! The constants that describe a recipe's manifest, and the plan that the engine runs.
 
-use agentbind_core::plan::Criterion;
+use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::{ExternalCall, Tolerated};
 use agentbind_schema::{json_literal, names, number};
 use proc_macro2::{Literal, TokenStream};
@@ -10,12 +10,13 @@ use super::outputs::OutputField;
 use super::step::{StepModule, beside_steps};
 use crate::emit::fields::Fields;
 use crate::emit::{embed, step_enum};
-use crate::plan::{Caller, Cost, FileHeader, Recipe, Step};
+use crate::plan::{Action, Caller, Cost, FileHeader, Recipe, Step};
 
 /// The names that [`constants`] and `run` use. Steps become modules beside them, so all that
 /// lives in the namespace of types starts with a capital or an underscore.
 pub fn imports(recipe: &Recipe) -> TokenStream {
-    let any = |has: fn(Step) -> bool| recipe.steps().any(has);
+    let calls = || recipe.steps().flat_map(|step| [Some(step), step.undo()]).flatten();
+    let any = |has: fn(Step) -> bool| calls().any(has);
     let names = [
         ("ExternalCall", any(|step| step.external_call != ExternalCall::None)),
         ("Mapping", any(|step| !step.setters.is_empty())),
@@ -26,18 +27,19 @@ pub fn imports(recipe: &Recipe) -> TokenStream {
         ("StepInfo", true),
         ("Tier", true),
         ("Tolerated", any(|step| !step.tolerate.is_empty())),
+        ("UndoInfo", any(|step| step.plan.undo.is_some())),
     ];
     let names = names.iter().filter(|(_, used)| *used).map(|(name, _)| format_ident!("{name}"));
     let of_step_enum = step_enum::imports();
     let tools =
-        any(|step| step.model.tool.is_some() && step.agent().is_none()).then(
-            || match beside_steps(recipe, "tools") {
+        any(|step| step.model.tool.as_ref().is_some_and(|it| !it.catalog.is_empty())).then(|| {
+            match beside_steps(recipe, "tools") {
                 name if name == "tools" => quote!(
                     use super::super::tools;
                 ),
                 name => quote!(use super::super::tools as #name;),
-            },
-        );
+            }
+        });
     quote! {
         #of_step_enum
         use ::agentbind::recipe::{#(#names),*};
@@ -119,28 +121,43 @@ fn word(of: TokenStream, word: &str) -> TokenStream {
 
 fn step_types(step: &Step, module: &StepModule) -> TokenStream {
     let (reader, module) = (&module.types.reader, &module.name);
-    // Without a path the arguments are whole, and checked, before the first call.
-    let input = match !step.setters.is_empty() && matches!(step.model.caller, Caller::Listed(_)) {
+    // Without a path the arguments of a call are whole, and checked, before the first is made.
+    let is_checked_late = !step.setters.is_empty() || step.inner().is_some();
+    let input = match is_checked_late && matches!(step.model.caller, Caller::Listed(_)) {
         true => quote!(Some(__private::check::<#module::Input>)),
         false => quote!(None),
     };
-    quote! {
-        __private::StepTypes {
-            tool: #module::TOOL.embedded(),
-            input: #input,
-            output: __private::#reader::<#module::Output>,
+    let output = quote!(__private::#reader::<#module::Output>);
+    let own = match step.model.action {
+        Action::Call => {
+            quote!(Call { tool: #module::TOOL.embedded(), input: #input, output: #output })
         }
-    }
+        Action::Data => quote!(Data(#output)),
+        Action::Run(_) => quote!(Run { recipe: &#module::recipe::PLAN, input: #input }),
+    };
+    let undo = step.undo().map(|_| quote!(, __private::StepTypes::Undo(#module::UNDO.embedded())));
+    quote!(__private::StepTypes::#own #undo)
+}
+
+fn mappings(step: &Step, are_texts: bool) -> impl Iterator<Item = TokenStream> {
+    let setters = step.setters.iter().filter(move |it| it.is_text() == are_texts);
+    let written = setters.map(|it| (&it.parameter, it.written()));
+    written.map(|(parameter, path)| quote!(Mapping { parameter: #parameter, path: #path }))
+}
+
+fn undo_info(undo: Step) -> TokenStream {
+    Fields::of(quote!(UndoInfo))
+        .set("tool", &undo.tool.name)
+        .set("protocol", word(quote!(Protocol), undo.protocol.as_str()))
+        .list("input_map", mappings(&undo, false))
+        .list("text", mappings(&undo, true))
+        .set_if(!undo.fixed.is_empty(), "fixed_params", json_literal(&undo.fixed.clone().into()))
+        .finish()
 }
 
 fn step_info(recipe: &Recipe, step: &Step) -> TokenStream {
     let manifest = &step.model.manifest;
-    let mappings = |are_texts: bool| {
-        let setters = step.setters.iter().filter(move |it| it.is_text() == are_texts);
-        let written = setters.map(|it| (&it.parameter, it.written()));
-        written.map(|(parameter, path)| quote!(Mapping { parameter: #parameter, path: #path }))
-    };
-    let text = |it: &Criterion| it.condition.text.clone();
+    let text = |it: &Condition| it.text.clone();
     let payer = word(quote!(ExternalCall), step.external_call.as_str());
     Fields::of(quote!(StepInfo))
         .set("id", &step.id)
@@ -150,21 +167,25 @@ fn step_info(recipe: &Recipe, step: &Step) -> TokenStream {
         .set_if(step.external_call != ExternalCall::None, "external_call", payer)
         .list("depends_on", recipe.ids(&step.depends_on))
         .some("input_from", manifest.input_from.clone().flatten())
-        .list("input_map", mappings(false))
-        .list("text", mappings(true))
+        .list("input_map", mappings(step, false))
+        .list("text", mappings(step, true))
         .some("for_each", step.each.as_ref().map(|it| &it.text))
         .some("max_pages", step.max_pages.map(|it| number(it as i128)))
         .list("when", step.when.iter().map(text))
         .list("until", step.until.iter().map(text))
         .list("tolerate", step.tolerate.iter().map(tolerated))
         .some("open", step.open.as_ref().map(|names| quote!(&[#(#names),*])))
+        .some("approve", step.approve.as_ref().map(|it| it.written()))
+        .some("undo", step.undo().map(undo_info))
         .some("max_items", step.max_items.map(|it| number(it as i128)))
         .set_if(!step.fixed.is_empty(), "fixed_params", json_literal(&step.fixed.clone().into()))
         .finish()
 }
 
 fn tolerated(failure: &Tolerated) -> TokenStream {
-    let Tolerated::Status(status) = failure else { return quote!(Tolerated::Refused) };
+    let Tolerated::Status(status) = failure else {
+        return word(quote!(Tolerated), &failure.to_string());
+    };
     let status = Literal::u16_unsuffixed(*status);
     quote!(Tolerated::Status(#status))
 }

@@ -100,10 +100,11 @@ fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> To
         #errors
         pub fn run(client: &Client, #input: Input) -> Run<'_, Output, Step> {
             let inputs = Vec::from([#(#inputs),*]);
-            let finish = |outputs: &mut __private::Outputs| Output {
-                #(#fields,)*
-            };
             __private::run_recipe(client, PLAN.get(), inputs, finish)
+        }
+
+        pub(super) fn finish(outputs: &mut __private::Outputs) -> Output {
+            Output { #(#fields,)* }
         }
 
         #own

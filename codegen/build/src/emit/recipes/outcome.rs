@@ -13,16 +13,16 @@ pub fn layered(layers: &[Layer], value: TokenStream) -> TokenStream {
     })
 }
 
-/// The items of a step whose result is not just that of one call.
-pub fn items(layers: &[Layer]) -> Option<TokenStream> {
+/// The items of a step whose result is not just that of one call. It `runs_a_recipe` if its module
+/// has one as `recipe`.
+pub fn items(layers: &[Layer], runs_a_recipe: bool) -> Option<TokenStream> {
     let ty = layered(layers, quote!(Output));
-    let (outermost, inner) = layers.split_first()?;
     let method = |layer: &Layer| if *layer == Layer::Option { quote!(maybe) } else { quote!(each) };
-    let take = inner
-        .iter()
-        .map(method)
-        .rfold(quote!(__private::Checked::take), |take, it| quote!(|it| it.#it(#take)));
-    let outermost = method(outermost);
+    let mut calls = layers.iter().map(method).chain(runs_a_recipe.then(|| quote!(output)));
+    let outermost = calls.next()?;
+    let innermost =
+        if runs_a_recipe { quote!(recipe::finish) } else { quote!(__private::Checked::take) };
+    let take = calls.rfold(innermost, |take, it| quote!(|it| it.#it(#take)));
     Some(quote! {
         /// What the step gives.
         pub type Outcome = #ty;

@@ -170,12 +170,12 @@ pub fn finished(steps: &[StepModule], path: &str, generator: &Generator) -> Toke
             _ => quote!(#docs pub #name: Option<#ty>),
         }
     });
-    let values = steps.iter().map(|StepModule { id, name, layers, .. }| {
+    let values = steps.iter().map(|StepModule { id, name, layers, has_outcome, .. }| {
         let outcome = quote!(__private::finished_as(error, PLAN.get(), #id, #name::outcome));
         match layers.first() {
-            None => quote!(#name: __private::finished(error, PLAN.get(), #id)),
+            None if !has_outcome => quote!(#name: __private::finished(error, PLAN.get(), #id)),
             Some(Layer::Option) => quote!(#name: #outcome.flatten()),
-            Some(Layer::List) => quote!(#name: #outcome),
+            _ => quote!(#name: #outcome),
         }
     });
     quote! {

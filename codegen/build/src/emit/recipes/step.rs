@@ -10,7 +10,7 @@ use super::step_types::{self, StepTypes};
 use super::{about, outcome};
 use crate::emit::top_module::run_errors;
 use crate::emit::{Generator, embed};
-use crate::plan::{Layer, Recipe, Step, Tool};
+use crate::plan::{Action, Layer, Recipe, Step, Tool};
 
 /// The module of a step, and what the recipe's own items need to know of it.
 pub struct StepModule<'a> {
@@ -19,6 +19,8 @@ pub struct StepModule<'a> {
     pub docs: TokenStream,
     pub types: StepTypes,
     pub layers: Vec<Layer>,
+    /// Whether its result is taken by the module's `outcome`, and not as one type that reads JSON.
+    pub has_outcome: bool,
     pub tokens: TokenStream,
 }
 
@@ -39,22 +41,26 @@ pub fn modules<'a>(recipe: &'a Recipe, generator: &Generator) -> Vec<StepModule<
         let path = format!("recipes::{}::{name}", names::snake(&recipe.id));
         let types = step_types::of(step, &path, generator);
         let (tool, items) = (tool(step, &tools, generator), &types.items);
+        let undo = step.undo().map(|it| undo(&it, &tools, generator));
+
         let run = run(recipe, index, &types, &name);
         let (until, layers) = (until(recipe, index), step.model.control.layers());
-        let outcome = outcome::items(&layers);
+        let outcome = outcome::items(&layers, step.inner().is_some());
         let tokens = quote! {
             #docs
             pub mod #name {
                 use ::agentbind::{__private, Client, exact};
 
                 #tool
+                #undo
                 #run
                 #until
                 #items
                 #outcome
             }
         };
-        StepModule { id: &step.plan.id, name, docs: about::summary(step), types, layers, tokens }
+        let (id, docs, has_outcome) = (&step.plan.id, about::summary(step), outcome.is_some());
+        StepModule { id, name, docs, types, layers, has_outcome, tokens }
     };
     recipe.steps().enumerate().map(module).collect()
 }
@@ -66,9 +72,15 @@ pub fn beside_steps(recipe: &Recipe, name: &str) -> Ident {
     format_ident!("{name}{}", if is_taken { "_" } else { "" })
 }
 
-/// The step's `TOOL`: an import, or else an item.
+/// The step's `TOOL`: an import, or else an item. A recipe is imported whole, and data has nothing
+/// that a mock could answer.
 fn tool(step: &Step, tools: &Ident, generator: &Generator) -> TokenStream {
-    if let Some(agent) = step.agent() {
+    if let Some(inner) = step.inner() {
+        let module = names::snake(&inner.id);
+        return quote!(pub use super::super::#module as recipe;);
+    } else if matches!(step.model.action, Action::Data) {
+        return TokenStream::new();
+    } else if let Some(agent) = step.agent() {
         let module = names::snake(agent.name());
         return quote!(pub use super::super::super::agents::#module::{self as agent, TOOL};);
     } else if let Some(tool) = &step.model.tool {
@@ -85,6 +97,19 @@ fn tool(step: &Step, tools: &Ident, generator: &Generator) -> TokenStream {
     }
 }
 
+/// The step's `UNDO`, which is the `TOOL` of its undo.
+fn undo(undo: &Step, tools: &Ident, generator: &Generator) -> TokenStream {
+    if let Some(tool) = &undo.model.tool {
+        let (catalog, module) = (names::snake(&tool.catalog), generator.module_of(tool));
+        return quote!(pub use super::#tools::#catalog::#module::TOOL as UNDO;);
+    }
+    let info = embed::json(serde_json::to_value(&*undo.tool), 3);
+    quote! {
+        /// The tool that takes back its calls, which no catalog describes.
+        pub static UNDO: ::agentbind::tool::Tool<exact::Value, exact::Value> = ::agentbind::tool::Tool::new(#info);
+    }
+}
+
 fn run(recipe: &Recipe, index: usize, types: &StepTypes, name: &Ident) -> TokenStream {
     let (step, has_input) = (recipe.step(index), types.input.is_some());
     let paths = step.paths();
@@ -92,7 +117,10 @@ fn run(recipe: &Recipe, index: usize, types: &StepTypes, name: &Ident) -> TokenS
         paths.iter().filter(|(_, it)| it.step == id).map(|(_, it)| it.facet).collect()
     };
     let reads_input = !facets(INPUT).is_empty();
-    let is_layered = |index: usize| !recipe.step(index).model.control.layers().is_empty();
+    let runs_a_recipe = |index: usize| recipe.steps[index].inner().is_some();
+    let is_layered = |index: usize| {
+        !recipe.step(index).model.control.layers().is_empty() || runs_a_recipe(index)
+    };
     let mut parameters = Vec::new();
     let mut parents = Vec::new();
     let mut depends_on = step.depends_on.clone();
@@ -109,7 +137,8 @@ fn run(recipe: &Recipe, index: usize, types: &StepTypes, name: &Ident) -> TokenS
         let position = Literal::usize_unsuffixed(parent);
         let given = quote!(__private::given(super::PLAN.get(), #position, #name));
         let (ty, reply) = match is_layered(parent) {
-            _ if read.iter().any(|facet| *facet != Facet::Value) => {
+            // A recipe's `Output` does not tell a gap from an absent field or from `null`.
+            _ if read.iter().any(|facet| *facet != Facet::Value || runs_a_recipe(parent)) => {
                 (quote!(::agentbind::transport::Reply), quote!(#name.clone()))
             }
             true => (quote!(super::#module::Outcome), given),
@@ -163,7 +192,8 @@ fn until(recipe: &Recipe, index: usize) -> Option<TokenStream> {
         None => step.protocol == Protocol::Rest,
     };
     let index = Literal::usize_unsuffixed(index);
-    (recipe.model.manifest.r#async && may_repeat).then(|| {
+    let is_a_call = matches!(step.model.action, Action::Call);
+    (recipe.model.manifest.r#async && is_a_call && may_repeat).then(|| {
         quote! {
             /// Repeats this step until `done` accepts its result. Give it to a run's `polling`.
             pub fn until(done: impl Fn(&Output) -> bool + Send + Sync + 'static) -> ::agentbind::recipe::Until {

@@ -1,10 +1,12 @@
 mod completion;
 mod diagnostics;
 mod editor;
+mod expressions;
 mod keys;
 mod missing;
 mod navigation;
 mod neovim;
+mod steps;
 
 use serde_json::{Value, json};
 

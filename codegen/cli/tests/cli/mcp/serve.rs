@@ -2,6 +2,7 @@
 
 mod closed;
 mod effects;
+mod steps;
 
 use std::io::Write;
 use std::process::Stdio;

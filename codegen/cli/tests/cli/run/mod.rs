@@ -1,6 +1,7 @@
 //! `agentbind run`.
 
 mod agents;
+mod approving;
 #[cfg(unix)]
 mod child;
 mod conditions;

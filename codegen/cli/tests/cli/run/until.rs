@@ -33,6 +33,11 @@ fn a_condition_that_could_never_hold_is_refused() {
         ("job.polls=null", "never `null`"),
         ("job.parts[*]=true", "is array of boolean"),
         (r#"job["a=b"]..=1"#, "a field name must follow"),
+        ("length(job.parts[?@.ok])=1", "`@` is not an object"),
+        ("length(job.parts[?@==job.stat])=1", "did you mean `state`?"),
+        ("length(job.parts[?other.x])=1", "only the result of `job`"),
+        ("length(job.parts)=all", "is integer, and never `all`"),
+        ("job.polls??1=1", "no `?` or `??`"),
         ("job.state=done --until job.state=running", "cannot be both"),
     ] {
         run(flags).exits(2).says(words);
@@ -52,4 +57,17 @@ fn all_conditions_of_a_step_must_hold() {
     let run = format!("run a.recipes.json order --base-url {} {flags}", server.url);
     let results: Value = sandbox().run(&run).exits(0).stdout.parse().unwrap();
     assert_eq!(results["job"]["polls"], 3);
+}
+
+#[test]
+fn a_condition_may_have_a_filter_and_a_function() {
+    let mut polls = 1..;
+    let server = Server::start(move |_| {
+        let poll = polls.next().unwrap();
+        Reply::json(json!({ "polls": poll, "parts": [poll > 1, poll > 3] }))
+    });
+    let flags = "--until length(job.parts[?@==false])=0 --poll-every 0";
+    let run = format!("run a.recipes.json order --base-url {} {flags}", server.url);
+    let results: Value = sandbox().run(&run).exits(0).stdout.parse().unwrap();
+    assert_eq!(results["job"]["polls"], 4);
 }

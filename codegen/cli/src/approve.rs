@@ -1,0 +1,116 @@
+//! `agentbind approve`, and how `run` shows an approval and asks for one on a terminal.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use agentbind::__private::timestamp;
+use agentbind::Json;
+use agentbind::history::History;
+use agentbind::recipe::{Approval, Decision, ProposedCall};
+use agentbind_build::internal::diagnostic::printable;
+use serde_json::json;
+
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, counted};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The state file of the run that waits
+    state: PathBuf,
+
+    /// Refuse the calls, so that the run fails
+    #[arg(long)]
+    reject: bool,
+
+    /// Who decides [default: your user name]
+    #[arg(long, value_name = "NAME")]
+    by: Option<String>,
+
+    /// Why
+    #[arg(long, value_name = "TEXT")]
+    comment: Option<String>,
+}
+
+pub fn run(Arguments { state, reject, by, comment }: Arguments) -> Outcome {
+    let history = History::open(&state).map_err(Failure::input)?;
+    let never = || Failure::cannot("decide", &state, "its run has asked for no approval");
+    let approval = history.approvals.last().ok_or_else(never)?;
+    let by = by.unwrap_or_else(user);
+    let mut decision = if reject { Decision::reject(by) } else { Decision::approve(by) };
+    decision.comment = comment;
+    approval.decide(&state, &decision).map_err(Failure::input)?;
+    show(if reject { "Rejected" } else { "Approved" }, approval);
+    if !reject {
+        output::status("Next", "run the recipe again with the same state file, and it goes on");
+    }
+    Ok(())
+}
+
+fn user() -> String {
+    let name = ["USER", "LOGNAME", "USERNAME"].into_iter().find_map(|it| std::env::var(it).ok());
+    name.unwrap_or_else(|| "an unnamed user".to_owned())
+}
+
+/// Shows what a run waits for, and gives the way in which it ends.
+pub fn waiting(approval: &Approval, state: &Path) -> Failure {
+    show("Waiting", approval);
+    let state = state.display().to_string();
+    let state = shlex::try_quote(&state).unwrap_or_default();
+    output::status(
+        "Next",
+        &format!("`agentbind approve {state}`, or the same with `--reject`; then run it again"),
+    );
+    Failure::Waiting
+}
+
+pub fn has_terminal() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Only a whole `y` or `yes` approves.
+pub async fn ask(approval: Approval) -> Option<Decision> {
+    show("Asking", &approval);
+    output::prompt("Make these calls? [y/N] ");
+    let (answered, answer) = tokio::sync::oneshot::channel();
+    // A signal cannot end a read, so no task of the runtime may be in one.
+    std::thread::Builder::new().spawn(|| answered.send(io::stdin().lines().next())).ok()?;
+    let answer = answer.await.ok()?.and_then(Result::ok).unwrap_or_default().trim().to_lowercase();
+    Some(if ["y", "yes"].contains(&&*answer) {
+        Decision::approve(user())
+    } else {
+        Decision::reject(user())
+    })
+}
+
+fn show(verb: &str, approval: &Approval) {
+    let message = format!("{}: {}", approval.place, counted(approval.calls.len(), "call"));
+    output::block(verb, &message, &lines(approval), ("approval", as_json(approval)));
+}
+
+/// Its text and every call in full. The text holds other people's words, so each line of it is marked.
+pub fn lines(approval: &Approval) -> Vec<String> {
+    let text = approval.text.lines().map(|line| format!("> {}", printable(line)));
+    text.chain(approval.calls.iter().map(line)).collect()
+}
+
+pub fn line(call: &ProposedCall) -> String {
+    printable(&format!("{} {}", call.tool, call.arguments))
+}
+
+pub fn as_json(approval: &Approval) -> Json {
+    let call = |call: &ProposedCall| {
+        let (tool, element) = (Json::string(&call.tool), json!(call.element).into());
+        Json::object([("tool", tool), ("element", element), ("arguments", call.arguments.clone())])
+    };
+    let decision = approval.decision.as_ref().map(|it| {
+        json!({ "approved": it.is_approved, "by": it.by, "at": timestamp(it.at), "comment": it.comment })
+    });
+    Json::object([
+        ("step", Json::string(&approval.step)),
+        ("place", Json::string(&approval.place)),
+        ("text", Json::string(&approval.text)),
+        ("calls", Json::array(approval.calls.iter().map(call))),
+        ("asked", Json::string(&timestamp(approval.asked))),
+        ("decision", json!(decision).into()),
+    ])
+}
