@@ -11,6 +11,8 @@ use crate::json::Json;
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Approval {
+    /// What tells it from any other that its run asks for.
+    pub id: String,
     /// The id of the step, such as `create`, or `repos/create` inside another recipe.
     pub step: String,
     /// The same with the element of each step around it, as in `repos[2]/create`.
@@ -35,6 +37,8 @@ pub struct ProposedCall {
     pub element: Option<usize>,
     /// Its arguments, with the digest of an upload in place of its bytes.
     pub arguments: Json,
+    /// Whether an earlier attempt at the run has made this write, so that it is not sent again.
+    pub is_sent: bool,
 }
 
 /// A person's answer to an [`Approval`].
@@ -57,7 +61,7 @@ impl Decision {
         Self { is_approved: true, by: by.into(), comment: None, at: SystemTime::now() }
     }
 
-    /// This person does not. The run fails, and so does any later one that proposes the same calls.
+    /// This person does not. The run fails, and so does any later one with its state file that proposes the same calls.
     pub fn reject(by: impl Into<String>) -> Self {
         Self { is_approved: false, ..Self::approve(by) }
     }

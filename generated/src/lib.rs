@@ -19,6 +19,8 @@ mod manual {
     mod running {}
     #[doc = include_str!("../../docs/resuming.md")]
     mod resuming {}
+    #[doc = include_str!("../../docs/jobs.md")]
+    mod jobs {}
     #[doc = include_str!("../../docs/testing.md")]
     mod testing {}
     #[doc = include_str!("../../docs/serving.md")]

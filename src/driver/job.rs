@@ -159,10 +159,8 @@ impl<'a> Job<'a> {
 
     /// Whether the step is part of this run.
     pub fn runs(&self, index: usize) -> bool {
-        match self.steps.outwards(index).last().and_then(|it| self.given.parameters.get(it)) {
-            _ if self.steps.is_undo(index) => self.options.is_undoing,
-            parameters => parameters.is_some_and(Option::is_some),
-        }
+        let outermost = self.steps.outwards(self.steps.undone_by(index).unwrap_or(index)).last();
+        outermost.is_some_and(|it| self.given.parameters[it].is_some())
     }
 
     /// Visits each parameter that the caller gives or the recipe fixes.

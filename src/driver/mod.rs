@@ -38,7 +38,8 @@ use crate::error::Error;
 use crate::journal::record::Kind;
 use crate::lock::lock;
 use crate::machine::{
-    Call, Machine, Next, Outcome, Outputs, Progress, Proposal, Refusal, Stop, Verdict, Within,
+    Call, Machine, Next, Outcome, Outputs, Position, Progress, Proposal, Refusal, Stop, Undo,
+    Verdict, Within,
 };
 use crate::transport::{self, Boxed, ErrorKind};
 
@@ -67,6 +68,7 @@ pub(crate) async fn run(job: Job<'_>, signal: Option<Boxed<'_, ()>>) -> Result<O
             numbers: HashMap::new(),
             unannounced: HashSet::new(),
             writing: HashSet::new(),
+            undoable: HashMap::new(),
         };
         driver.drive().await;
         let Driver { machine, was_sent, numbers, .. } = driver;
@@ -103,8 +105,10 @@ struct Driver<'a, 'l> {
     numbers: HashMap<(usize, Option<usize>), usize>,
     /// The steps with saved calls that have started, and have yet to send one.
     unannounced: HashSet<usize>,
-    /// The steps of which it has sent a write that no earlier run did.
-    writing: HashSet<usize>,
+    /// The steps of which it has sent a write that no earlier run did. A fan-out counts for each run of its recipe.
+    writing: HashSet<(usize, Within)>,
+    /// For each element with an undo, the numbers of the writes in it, and whether this run has made any.
+    undoable: HashMap<(usize, Position), (Vec<usize>, bool)>,
 }
 
 impl<'a> Driver<'a, '_> {
@@ -170,12 +174,12 @@ impl<'a> Driver<'a, '_> {
 
     /// Answers a call from the journal, or gives it back to be sent.
     fn dispatch(&mut self, call: Call) -> Option<Outgoing> {
-        let (sender, step, element) = (self.sender, call.step, call.element);
+        let (sender, step, position) = (self.sender, call.step, call.position());
         let Some(replay) = &mut self.replay else { return Some(Outgoing::new(call)) };
         let mut log = lock(sender.log);
         let unanswered = match replay.answer(&self.saved, &mut self.machine, call, &mut log) {
             Replayed::Answered(number, outcome) => {
-                self.note_number(step, element, number);
+                self.note_number((step, position), number, false);
                 if let Err(cause) = log.restored(number, &outcome) {
                     self.machine.stop(Stop::at(step)(cause));
                 }
@@ -198,7 +202,10 @@ impl<'a> Driver<'a, '_> {
             // ahead for a saved write that it would no longer make.
             let is_first = self.writing.is_empty();
             let is_due = is_first || replay.has_calls_of(step);
-            if self.writing.insert(step) && is_due && replay.has_unclaimed_writes() {
+            let is_each = sender.setup.all[step].each.is_some()
+                && !sender.job.options.repeats(&sender.setup.all[step].id);
+            let run = if is_each { unanswered.call.position().within } else { Within::default() };
+            if self.writing.insert((step, run)) && is_due && replay.has_unclaimed_writes() {
                 let superseded = replay.look_ahead((step, is_first), &self.saved, &mut log);
                 let noted = |calls| log.note_calls(Kind::Superseded, calls).map_err(Stop::at(step));
                 if let Err(stop) = superseded.and_then(noted) {
@@ -207,7 +214,7 @@ impl<'a> Driver<'a, '_> {
                     return None;
                 }
             }
-            outdated.extend(replay.outdate_reads());
+            outdated.extend(replay.outdate_reads(step, log.journal()));
         }
         if let Err(cause) = log.note_calls(Kind::Outdated, outdated) {
             self.machine.fail(unanswered.call, cause, None);
@@ -221,16 +228,38 @@ impl<'a> Driver<'a, '_> {
         Some(outgoing)
     }
 
-    fn note_number(&mut self, step: usize, element: Option<usize>, number: usize) {
-        if self.sender.setup.all.caller(step).is_none() {
-            self.numbers.insert((step, element), number);
+    /// Notes the number of a call that has an outcome, which `is_new` unless the journal gave it.
+    fn note_number(&mut self, (step, position): (usize, Position), number: usize, is_new: bool) {
+        let setup = self.sender.setup;
+        if setup.all.caller(step).is_none() {
+            self.numbers.insert((step, position.element), number);
+        }
+        let is_write = !setup.step(step).1.sending.read_only;
+        for place in undo::around(setup, (step, position))
+            .filter(|it| is_write && setup.all[it.0].undo.is_some())
+        {
+            let (numbers, has_new) = self.undoable.entry(place).or_default();
+            numbers.push(number);
+            *has_new |= is_new;
+        }
+    }
+
+    /// Saves the undo of each element that has just made a write.
+    fn save_undos(&mut self) {
+        for Undo { step, position, call } in self.machine.take_undos() {
+            if let (Some((numbers, true)), Ok(call)) =
+                (self.undoable.remove(&(step, position)), call)
+                && let Err(cause) = lock(self.sender.log).reversal(&call, &numbers)
+            {
+                self.machine.stop(Stop::in_call(step, position)(cause));
+            }
         }
     }
 
     /// Hands the machine an outcome, and saves it. A poll that goes on is given back.
     fn land(&mut self, outgoing: Outgoing, ended: Ended) -> Option<Outgoing> {
         let (sender, Outgoing { mut call, mut attempts }) = (self.sender, outgoing);
-        let (index, element, position) = (call.step, call.element, call.position());
+        let (index, position) = (call.step, call.position());
         let step = sender.setup.step(index).0;
         sender
             .setup
@@ -291,7 +320,7 @@ impl<'a> Driver<'a, '_> {
         }
         let has_unclaimed_writes = self.replay.as_ref().map(Replay::has_unclaimed_writes);
         if let Some((number, has_unclaimed_writes)) = attempts.number.zip(has_unclaimed_writes) {
-            self.note_number(index, element, number);
+            self.note_number((index, position), number, true);
             if has_unclaimed_writes {
                 self.saved.live.insert(number, outcome);
             }
@@ -303,6 +332,7 @@ impl<'a> Driver<'a, '_> {
     /// Tells the observer and the journal what the machine has done. That `is_restored` if it
     /// followed from an answer of the journal.
     fn report_progress(&mut self, is_restored: bool) {
+        self.save_undos();
         for progress in self.machine.take_progress() {
             if let Err(stop) = self.report(progress, is_restored) {
                 self.machine.stop(stop);

@@ -10,7 +10,6 @@ use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{Function, INPUT, ITEM, Operand, Part, Path, RESULT, Selector};
 
 use super::job::Job;
-use crate::machine::UNDO;
 
 /// After this many ways, a trace follows whole values, since its ways could double with each step.
 const MOST_EXACT: usize = 1000;
@@ -26,7 +25,7 @@ pub(super) fn origins<'a>(
     path: &'a Path,
 ) -> Vec<(Option<usize>, Path)> {
     let (steps, mut found, mut seen) = (&job.steps, Vec::new(), HashSet::new());
-    let undone = steps[reader].id.strip_suffix(UNDO).and_then(|id| job.index_of(id));
+    let undone = steps.undone_by(reader);
     let mut ways: Vec<Way<'a>> = vec![(undone.unwrap_or(reader), path, Vec::new())];
     while let Some((step, path, mut more)) = ways.pop() {
         more.truncate(if seen.len() < MOST_EXACT { more.len() } else { 0 });

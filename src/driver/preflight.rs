@@ -93,6 +93,7 @@ pub(super) fn prepare<'a>(
         max_calls: job.client.max_calls,
         is_ordered: true,
         is_undoing: job.options.is_undoing,
+        salt: None,
     };
     Ok((targets, setup))
 }
@@ -108,7 +109,10 @@ fn targets<'a>(job: &'a Job<'_>) -> Result<(ByStep<Sending<'a>>, ByStep<Target<'
         let (step, has_approver) =
             (&steps[index], options.approver.is_some() || options.state_file.is_some());
         // An undo needs no other server. That of its own step must be the one that was written to.
-        let is_needed = !options.is_undoing || steps.is_undo(index) || step.undo.is_some();
+        let is_needed = match options.is_undoing {
+            true => steps.is_undo(index) || step.undo.is_some(),
+            false => !steps.is_undo(index),
+        };
         match sending.filter(|_| is_needed) {
             Some(_) if step.approve.is_some() && !has_approver => Err(Cause::NoApprover),
             Some(sending) if step.action == Action::Call => target(job, index, sending).map(Some),

@@ -171,7 +171,15 @@ impl<'a> Readers<'a> {
             let (Some(mapping), info) = (reader.mapping, &self.job.steps[reader.step]) else {
                 continue;
             };
-            let secret = mapping.names().find(|key| log.is_secret(info, key));
+            // The parameters of an inner step are secret one by one, and not as a whole.
+            let (mut taker, names) = (info, mapping.names().collect::<Vec<_>>());
+            let mut names = &names[..];
+            while let [first, _, ..] = names
+                && let Some(inner) = taker.inner_step(first)
+            {
+                (taker, names) = (inner, &names[1..]);
+            }
+            let secret = names.iter().copied().find(|key| log.is_secret(taker, key));
             let secret = secret.filter(|_| !self.is_plain_part_of_a_text(start, reader, log));
             let named = mapping
                 .names()

@@ -133,7 +133,10 @@ impl<'a> Saved<'a> {
                         it.is_unmet.then(|| replay.outdate_below(step)).into_iter().flatten(),
                     );
                 }
-                Replayed::Stop(call, cause) => stop = stop.or(Some(call.stop(cause))),
+                Replayed::Stop(call, cause) => {
+                    unanswered[step] += 1;
+                    stop = stop.or(Some(call.stop(cause)));
+                }
             }
             machine.take_progress();
         }
@@ -300,7 +303,12 @@ impl<'a> Replay<'a> {
             .and_then(|_| self.pages.insert((call.step, position.of_all_pages()), usize::MAX));
         let page_before = page_before.filter(|_| position.is_later_page());
         let follows = |record: usize| page_before.is_none_or(|before| record > before);
-        let Some(number) = self.claim(&call, log) else { return self.send(call, None) };
+        let Some(number) = self.claim(&call, log) else {
+            return match self.rival(&call, saved, log.journal()) {
+                Some(stop) => Replayed::Stop(call, *stop.cause),
+                None => self.send(call, None),
+            };
+        };
         let is_effective = self.unclaimed.remove(&number);
         let (journal, secrets) = log.journal_and_secrets();
         let past = &journal.calls[number];
@@ -413,15 +421,18 @@ impl<'a> Replay<'a> {
         let request = log.request(step, position, &call.arguments);
         let (journal, secrets) = log.journal_and_secrets();
         let record = |number: usize| journal.record(journal.calls[number].request);
+        let is_free =
+            |number: usize| !self.claimed[number] && is_of_same_run(&journal.calls[number], call);
         let own = self.by_position.get(&(call.step, position)).into_iter().flatten().copied();
-        let own: Vec<_> = own.filter(|&number| !self.claimed[number]).collect();
+        let own: Vec<_> = own.filter(|&number| is_free(number)).collect();
         let is_exact = |number: usize| record(number).text("digest") == request.digest;
         let may_differ = setup.has_stand_ins || !self.told_by_secrets.contains(&call.step);
         let difference = |number| request.difference(&record(number).reveal(secrets));
         let is_alike = |number: usize| may_differ && difference(number).is_none();
         let has_begun = |number: &usize| journal.calls[*number].has_begun();
         let moved = |all: &mut Vec<usize>| {
-            std::iter::from_fn(|| all.pop()).find(|&number| !self.claimed[number])
+            while all.pop_if(|number| self.claimed[*number]).is_some() {}
+            all.iter().rev().copied().find(|&number| is_free(number))
         };
         // A write in doubt waits its turn, or it would be repeated beside an equal one that is done.
         let has_ended = |it: &usize| has_begun(it) && !journal.calls[*it].is_unknown();
@@ -439,6 +450,18 @@ impl<'a> Replay<'a> {
             None => self.changes.extend(own.iter().filter_map(|&it| Some((it, difference(it)?)))),
         }
         found
+    }
+
+    /// A step inside another recipe that makes one call has no later one that could be its saved write.
+    fn rival(&self, call: &Call, saved: &Saved<'_>, journal: &Journal) -> Option<Stop> {
+        let (step, setup) = self.setup.step(call.step);
+        if call.inputs.is_empty() || setup.sending.read_only || step.each.is_some() {
+            return None;
+        }
+        let is_its = |&&number: &&usize| {
+            self.steps[number] == Some(call.step) && is_of_same_run(&journal.calls[number], call)
+        };
+        self.unclaimed.iter().filter(is_its).min().and_then(|&it| self.refusal(it, saved, journal))
     }
 
     pub fn has_calls_of(&self, step: usize) -> bool {
@@ -515,14 +538,31 @@ impl<'a> Replay<'a> {
         sending.read_only && sending.protocol != Protocol::Model
     }
 
-    /// Gives up the saved reads that have not answered, since a new write may change what they find.
-    pub fn outdate_reads(&mut self) -> Vec<usize> {
+    /// Gives up the saved reads that have not answered, since a new write of `step` may change what
+    /// they find. Another run of a recipe around that step keeps those on which its own writes followed.
+    pub fn outdate_reads(&mut self, step: usize, journal: &Journal) -> Vec<usize> {
         if std::mem::replace(&mut self.has_outdated_reads, true) {
             return Vec::new();
         }
+        let all = self.setup.all;
+        let outermost =
+            all.outwards(step).last().filter(|&it| it != step && all[it].each.is_some());
+        let run_of = |number: usize| {
+            let is_inside = self.steps[number].and_then(|it| all.outwards(it).last()) == outermost;
+            journal.calls[number].inputs.first().filter(|_| is_inside)
+        };
+        let mut last_writes = HashMap::new();
+        for (run, number) in self.unclaimed.iter().filter_map(|&it| Some((run_of(it)?, it))) {
+            let last: &mut usize = last_writes.entry(run).or_default();
+            *last = number.max(*last);
+        }
         let steps =
             (0..self.by_step.len()).filter(|&it| !self.by_step[it].is_empty() && self.is_read(it));
-        self.outdate(steps.flat_map(|it| self.by_step[it].clone()).collect())
+        let mut reads: Vec<_> = steps.flat_map(|it| self.by_step[it].clone()).collect();
+        reads.retain(|&read| {
+            run_of(read).and_then(|it| last_writes.get(it)).is_none_or(|&last| last < read)
+        });
+        self.outdate(reads)
     }
 
     /// Gives up the saved calls that came after a step which turns out not to have been ready.
@@ -546,6 +586,17 @@ impl<'a> Replay<'a> {
         }
         below.into_iter().flat_map(|step| self.by_step[step].iter().copied()).collect()
     }
+}
+
+/// Whether a saved call is of the same run of each recipe around this one: that had the same input,
+/// or it stood in the same place and no element has its input any more.
+fn is_of_same_run(saved: &SavedCall, call: &Call) -> bool {
+    let within = call.position().within;
+    saved.inputs.iter().zip(call.inputs.iter()).enumerate().all(|(level, (old, new))| {
+        *old == new.digest
+            || saved.position.within.element(level) == within.element(level)
+                && !new.all.contains(old)
+    })
 }
 
 impl Request {

@@ -68,7 +68,10 @@ pub(super) fn resume(
         match forecast.has_finished() {
             false if ended.is_some() => return Err(log.error(finished)),
             // Versions 1 and 2 did not note the end of a run, so only a replay can tell.
-            true if lacks_its_end && options.is_again => log.clear_journal(),
+            true if lacks_its_end && options.is_again => {
+                log.clear_journal();
+                setup.salt = Some(log.journal().salt().to_owned());
+            }
             true if lacks_its_end && !options.reuses_output => {
                 return Err(log.finished(forecast.machine));
             }
@@ -134,7 +137,7 @@ fn mark_stand_ins<'s>(setup: &mut Setup<'_>, steps: impl Iterator<Item = &'s usi
 
 fn open(
     job: &Job<'_>,
-    setup: &Setup<'_>,
+    setup: &mut Setup<'_>,
     path: &Path,
     is_real: bool,
     log: &mut RunLog<'_>,
@@ -150,11 +153,13 @@ fn open(
             "it holds a run of `{saved}`, not of `{id}`; to start afresh, delete it or name another file"
         ))));
     }
-    let has_ended =
-        journal.finished().is_some() || journal.is_undone() && journal.is_wholly_undone();
+    let has_ended = journal.finished().is_some()
+        || journal.is_rejected()
+        || journal.is_undone() && journal.is_wholly_undone();
     if has_ended && job.options.is_again && !job.options.is_undoing {
         journal.clear();
     }
+    setup.salt = Some(journal.salt().to_owned());
     log.keep_journal(journal);
     Ok(())
 }

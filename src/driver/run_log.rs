@@ -18,12 +18,14 @@ use crate::error::Error as RunError;
 use crate::exact::Map;
 use crate::journal::Journal;
 use crate::journal::history::{Effect, History, PastCall, RunStatus};
-use crate::journal::record::{DATA, Kind, milliseconds, sha256, without_uploads};
+use crate::journal::record::{DATA, Kind, milliseconds, new_salt, sha256, without_uploads};
 use crate::journal::recording::Recording;
 use crate::json::Json;
 use crate::left_out::ToleratedFailure;
 use crate::lock::lock;
-use crate::machine::{Machine, Outcome, Outputs, Position, Proposal, Sending, Stop};
+use crate::machine::{
+    Call, InnerInput, Machine, Outcome, Outputs, Position, Proposal, Sending, Stop,
+};
 use crate::secret::{Credential, Hidden, Mark, Secrets, Spelling};
 use crate::transport::record::{add_outcome, error as saved_error, reply as saved_reply};
 use crate::transport::reply::SET_COOKIE;
@@ -333,11 +335,11 @@ impl<'a> RunLog<'a> {
     }
 
     /// Notes that the run is to be undone, and which of its writes have no undo.
-    pub fn begin_undo(&mut self, missing: &[usize]) -> Result<(), Cause> {
+    pub fn begin_undo(&mut self, missing: &[usize], by_hand: &[usize]) -> Result<(), Cause> {
         self.secrets();
         self.journal.as_mut().expect("it was opened").save(&self.secrets)?;
         (self.is_saving, self.cleared) = (true, self.secrets.len());
-        self.append(Kind::Undo.record().with("missing", missing), false)
+        self.append(Kind::Undo.record().with("missing", missing).with("by_hand", by_hand), true)
     }
 
     /// Opens the client's recording.
@@ -372,7 +374,7 @@ impl<'a> RunLog<'a> {
     }
 
     /// Notes that an attempt is about to be sent, and gives the number of its call.
-    pub fn sent(&mut self, attempt: &Attempt<'_>) -> Result<usize, Cause> {
+    pub fn sent(&mut self, attempt: &Attempt<'_>, inputs: &[InnerInput]) -> Result<usize, Cause> {
         let Attempt { step, position, arguments, sending, .. } = *attempt;
         if attempt.duration.is_none() {
             self.note_arguments(step, arguments);
@@ -382,7 +384,12 @@ impl<'a> RunLog<'a> {
         let mut record = Kind::Sent.record().with("call", number).with_place(&step.id, position);
         if attempt.number.is_none() {
             let undoes = Some(&self.undoing).filter(|it| !it.is_empty());
-            record = record.with("undoes", undoes).with("read_only", sending.read_only);
+            let inputs = Some(Vec::from_iter(inputs.iter().map(|it| &it.digest)))
+                .filter(|it| !it.is_empty());
+            record = record
+                .with("inputs", inputs)
+                .with("undoes", undoes)
+                .with("read_only", sending.read_only);
             record = self.with_whole_request(record, (step, position), arguments);
         }
         let record = self.hidden(record.with("polled", attempt.is_polled), None);
@@ -421,9 +428,25 @@ impl<'a> RunLog<'a> {
         let step = &self.job.steps[proposal.step];
         let call =
             |(position, arguments): &(_, _)| self.proposed(proposal.step, *position, arguments);
-        let calls: Vec<_> = proposal.calls.iter().map(call).collect();
+        let mut calls: Vec<_> = proposal.calls.iter().map(call).collect();
+        let mut done = HashMap::<_, usize>::new();
+        for (journal, call) in
+            self.journal.iter().flat_map(|it| it.calls.iter().map(move |call| (it, call)))
+        {
+            let is_its = call.step == step.id && call.position.within == proposal.within;
+            if is_its && call.is_write() && !call.is_superseded && call.effect() == Effect::Done {
+                *done.entry(journal.record(call.request).text("digest")).or_default() += 1;
+            }
+        }
+        for call in &mut calls {
+            if let Some(left @ 1..) = done.get_mut(&call.text("digest")) {
+                *left -= 1;
+                call.fields.insert("sent".to_owned(), json!(true).into());
+            }
+        }
         let place = Position { within: proposal.within, ..Position::default() };
         let asked = Kind::Asked.record().with_place(&step.id, place).with("calls", calls.len());
+        let asked = asked.with("id", &new_salt()[..8]);
         let asked = self.hidden(asked.with("message", &proposal.text), None);
         let approval = Approval::of(&asked, calls.iter().cloned());
         if self.journal.is_none() {
@@ -431,6 +454,16 @@ impl<'a> RunLog<'a> {
         }
         calls.into_iter().try_for_each(|it| self.append(it, false))?;
         self.append(asked, true).map(|()| approval)
+    }
+
+    /// Saves the call that would take these back. A resumed run may read other values than they saw.
+    pub fn reversal(&mut self, undo: &Call, numbers: &[usize]) -> Result<(), Cause> {
+        let step = &self.job.steps[undo.step];
+        self.note_arguments(step, &undo.arguments);
+        let record = Kind::Reversal.record().with_place(&step.id, undo.position());
+        let record = record.with("calls", numbers).with("definition", definition(step));
+        let record = self.hidden(self.with_request(record, step, undo.arguments.clone()), None);
+        self.append(record, false)
     }
 
     /// Notes the answer to the last that was asked.
@@ -852,6 +885,12 @@ impl Drop for RunLog<'_> {
         let _ = self.clear_files();
         self.client.guards.iter().for_each(|guard| guard.learn(self.secrets()));
     }
+}
+
+/// The digest of how an undo is written, so that one which has been edited since is made afresh.
+pub(super) fn definition(undo: &Step) -> String {
+    let text = serde_json::to_string(&(&undo.tool.name, &undo.setters, &undo.fixed));
+    sha256(text.expect("it is plain data").as_bytes())[..16].to_owned()
 }
 
 /// Whatever such a cookie holds opens the session, even if it reads like words.

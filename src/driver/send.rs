@@ -303,7 +303,10 @@ impl<'a, 'l> Sender<'a, 'l> {
                 true => backend.turn(&step.tool, client.limits).await,
                 false => None,
             };
-            match self.announce(call).and_then(|()| lock(self.log).sent(&latest(attempts))) {
+            match self
+                .announce(call)
+                .and_then(|()| lock(self.log).sent(&latest(attempts), &call.inputs))
+            {
                 Ok(number) => attempts.number = Some(number),
                 Err(cause) => return Ended::Failed(cause),
             }

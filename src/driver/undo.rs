@@ -1,18 +1,21 @@
 //! Takes back the writes of a saved run, latest first.
 //!
-//! A replay gives each write's undo its arguments. Nothing is sent unless all of those are known, and
-//! the first undo that fails stops the others, since they may rely on it.
+//! The journal has the undo of each write, as it was when that ended. One that it lacks, or that has
+//! been edited since, gets its arguments from a replay. Nothing is sent unless all are known, and the
+//! first undo that fails stops the others, since they may rely on it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::sync::Mutex;
 
 use agentbind_core::recipe::Method;
+use agentbind_core::recipe::path::{INPUT, RESULT};
 
 use super::event::Event;
 use super::job::{Job, covers};
 use super::readers::Readers;
 use super::replay::{Replay, Replayed, Saved};
-use super::run_log::{Ending, RunLog};
+use super::run_log::{Ending, RunLog, definition};
 use super::send::{Ended, Outgoing, Sender};
 use super::{preflight, resume, trace};
 use crate::approval::ProposedCall;
@@ -22,7 +25,7 @@ use crate::journal::history::{Effect, History, UndoStatus};
 use crate::journal::record::Kind;
 use crate::lock::lock;
 use crate::machine::{Call, Machine, Next, Outcome, Position, Setup, Stop, Undo, Within};
-use crate::secret::find_stand_in;
+use crate::secret::{Hidden, find_stand_in};
 use crate::transport::Boxed;
 
 /// An undo that is to be sent, and the numbers of the calls that it takes back.
@@ -34,6 +37,8 @@ struct Undoing {
     due: Vec<Due>,
     /// Those that have no undo.
     missing: Vec<usize>,
+    /// Those whose undo cannot be made, and that the caller has taken back themselves.
+    by_hand: Vec<usize>,
     /// Those in doubt of which the caller says that they took effect, and that they did not.
     assumed: Vec<(usize, Outcome)>,
     dismissed: Vec<usize>,
@@ -87,7 +92,7 @@ pub(crate) async fn undo(
 
 impl Undoing {
     fn save(&self, log: &mut RunLog<'_>) -> Result<(), Cause> {
-        log.begin_undo(&self.missing)?;
+        log.begin_undo(&self.missing, &self.by_hand)?;
         log.note_calls(Kind::Superseded, self.dismissed.clone())?;
         self.assumed.iter().try_for_each(|(number, outcome)| log.restored(*number, outcome))
     }
@@ -95,7 +100,6 @@ impl Undoing {
 
 fn work_out(setup: &Setup<'_>, saved: &Saved<'_>, log: &mut RunLog<'_>) -> Result<Undoing, Stop> {
     let (mut machine, mut replay) = (Machine::new(setup), Replay::new(setup, log.journal()));
-    machine.stopped().cloned().map_or(Ok(()), Err)?;
     // For each write that the replay reaches, where it does.
     let (mut reached, mut assumed) = (HashMap::new(), Vec::new());
     while let Next::Call(call) = machine.next() {
@@ -109,64 +113,106 @@ fn work_out(setup: &Setup<'_>, saved: &Saved<'_>, log: &mut RunLog<'_>) -> Resul
     let mut undos: HashMap<_, _> = machine
         .take_undos()
         .into_iter()
-        .map(|Undo { step, position, call }| ((step, position), call))
+        .map(|Undo { step, position, call }| ((step, position), Some(call)))
         .collect();
 
-    let (journal, all) = (log.journal(), setup.all);
-    let (statuses, mut covered, mut missing) =
-        (journal.undo_statuses(), HashMap::<_, Vec<_>>::new(), Vec::new());
+    let ((journal, secrets), all) = (log.journal_and_secrets(), setup.all);
+    let (statuses, mut missing) = (journal.undo_statuses(), Vec::new());
+    let first_outdated = journal.calls.iter().position(|it| it.is_outdated).unwrap_or(usize::MAX);
+    // By the record of each, or else by its place: its step and its call, and the writes that it covers.
+    let mut covered = HashMap::new();
     for (number, write) in journal.calls.iter().enumerate().filter(|it| it.1.is_write()) {
-        let step = saved.job.index_of(&write.step);
         let is_done = write.effect() == Effect::Done || assumed.iter().any(|it| it.0 == number);
         if !is_done || statuses.get(&number) == Some(&UndoStatus::Done) {
             continue;
         }
-        let has_undo = step.is_some_and(|it| all.outwards(it).any(|it| all[it].undo.is_some()));
-        match reached.get(&number).map(|it| around(setup, *it).find(|it| undos.contains_key(it))) {
-            Some(Some(place)) => covered.entry(place).or_default().push(number),
-            None if has_undo && write.is_superseded => {}
-            None if has_undo => {
+        let steps = saved.job.index_of(&write.step).into_iter().flat_map(|it| all.outwards(it));
+        let nearest = steps.into_iter().find(|&it| all[it].undo.is_some());
+        let kept = write
+            .reversal
+            .and_then(|at| Some((at, kept(saved.job, journal.record(at).reveal(secrets))?)));
+        let place =
+            reached.get(&number).map(|it| around(setup, *it).find(|it| undos.contains_key(it)));
+        let (key, make): (_, Box<dyn FnOnce() -> _>) = match (kept, place, nearest) {
+            (Some((at, call)), ..) => {
+                (Ok(at), Box::new(|| (all.undone_by(call.step), call.position(), Ok(call))))
+            }
+            (None, Some(Some(place)), _) => {
+                let call = undos.get_mut(&place).and_then(Option::take);
+                (
+                    Err(place),
+                    Box::new(move || {
+                        let call = call.expect("only its first write makes it");
+                        (Some(place.0), place.1, replayed(setup, call, first_outdated < number))
+                    }),
+                )
+            }
+            (None, None, Some(_)) if write.is_superseded => continue,
+            (None, None, Some(step)) => {
                 let why =
                     machine.stopped().map(|it| format!(" ({})", it.cause)).unwrap_or_default();
-                let reason = format!(
-                    "this input and this recipe no longer lead to it{why}; give those that made it"
-                );
-                return Err(Stop {
-                    step,
-                    position: write.position,
-                    cause: Cause::NoUndo { reason }.into(),
-                });
+                let reason = format!("this input and this recipe no longer lead to it{why}");
+                (Ok(write.request), Box::new(move || (Some(step), write.position, Err(reason))))
             }
-            _ => missing.push(number),
-        }
+            _ => {
+                missing.push(number);
+                continue;
+            }
+        };
+        covered.entry(key).or_insert_with(|| (make(), Vec::new())).1.push(number);
     }
 
-    let mut due = BTreeMap::new();
-    for ((step, position), numbers) in covered {
-        let call = undos.remove(&(step, position)).expect("it was found there");
-        let call = call.map_err(|cause| cause.to_string()).and_then(|call| {
-            let is_lost = |_: &str| setup.step(call.step).1.has_stand_ins;
-            match find_stand_in(&call.arguments.to_value(), &is_lost) {
-                Some(_) => {
-                    Err("its undo needs a secret from a result, and secrets are not saved"
-                        .to_owned())
-                }
-                None => Ok(call),
+    let mut covered = Vec::from_iter(covered.into_values());
+    covered.sort_by_key(|(_, numbers)| Reverse(numbers.last().copied()));
+    let (mut due, mut by_hand) = (Vec::new(), Vec::new());
+    for ((step, position, call), numbers) in covered {
+        let undo = step.and_then(|it| all.undo_of(it)).map(|it| &all[it].id);
+        match call {
+            Ok(call) => due.push((call, numbers)),
+            Err(_) if saved.job.options.assumed.iter().any(|it| Some(&it.0) == undo) => {
+                by_hand.extend(numbers)
             }
-        });
-        let call = call.map_err(|reason| Stop::in_call(step, position)(Cause::NoUndo { reason }));
-        due.insert(numbers.last().copied(), call.map(|call| (call, numbers)));
+            Err(reason) => {
+                return Err(Stop { step, position, cause: Cause::NoUndo { reason }.into() });
+            }
+        }
     }
-    let due = due.into_values().rev().collect::<Result<_, _>>()?;
     // To say that a write may be repeated is to say that it had no effect.
     let dismissed = journal.writes_in_doubt().filter(|it| saved.job.options.repeats(&it.1.step));
     let dismissed = dismissed.map(|it| it.0).filter(|it| assumed.iter().all(|done| done.0 != *it));
-    Ok(Undoing { due, missing, dismissed: dismissed.collect(), assumed })
+    Ok(Undoing { due, missing, by_hand, dismissed: dismissed.collect(), assumed })
+}
+
+/// The undo in a record, unless the recipe now has another or the record lacks a secret.
+fn kept(job: &Job<'_>, record: Hidden) -> Option<Call> {
+    let step = job.index_of(&record.text("step")?)?;
+    let is_current =
+        record.marks.is_empty() && record.text("definition") == Some(definition(&job.steps[step]));
+    Some(Call::new(step, record.position(), record.get("arguments")?.clone()))
+        .filter(|_| is_current)
+}
+
+/// The undo that a replay has made, or why it must not be sent.
+fn replayed(
+    setup: &Setup<'_>,
+    call: Result<Call, Cause>,
+    follows_an_outdated_read: bool,
+) -> Result<Call, String> {
+    let call = call.map_err(|cause| cause.to_string())?;
+    let (step, own) = setup.step(call.step);
+    let reads_a_step = step.paths().any(|(path, _)| ![INPUT, RESULT].contains(&&*path.step));
+    if find_stand_in(&call.arguments.to_value(), &|_| own.has_stand_ins).is_some() {
+        Err("its undo needs a secret from a result, and secrets are not saved".to_owned())
+    } else if follows_an_outdated_read && reads_a_step {
+        Err("what its undo reads may have been read again since, after the write".to_owned())
+    } else {
+        Ok(call)
+    }
 }
 
 /// The element of each step that a call is part of, from the outermost to its own. The undo of a
 /// recipe that has finished stands for all inside it.
-fn around(
+pub(super) fn around(
     setup: &Setup<'_>,
     (step, position): (usize, Position),
 ) -> impl Iterator<Item = (usize, Position)> {

@@ -129,6 +129,14 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// What the path of an operand finds, before any function, if it finds anything.
+    pub fn elements_of(&self, Operand { path, .. }: &Operand) -> Option<Found> {
+        let gather = Gather { lacking: Lacking::LeaveOut, ..Gather::default() };
+        let find = || self.find(path, self.start(path, None), gather);
+        // The address of the path itself may be that of its operand.
+        self.cache(path).values.get((address(&path.parts[0]), gather), find).ok()
+    }
+
     /// The answer to a condition. It fails where no schema is, and a value is of the wrong type to tell.
     pub fn judge(self, test: &Test) -> Answer {
         self.test(test, None)

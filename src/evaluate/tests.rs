@@ -235,7 +235,7 @@ fn ten_times_the_elements_and_rows_take_ten_times_the_walks() {
     let walks = |size: usize, form: &str, layout: usize| {
         let row = |id: usize| match id % 4 {
             1 => json!({ "id": null, "x": id / 20, "y": id % 20 }),
-            _ => json!({ "id": id, "x": id / 20, "y": id % 20, "on": id % 3 > 0 }),
+            _ => json!({ "id": id, "x": id / 20, "y": id % 20, "on": !id.is_multiple_of(3) }),
         };
         let rows = Vec::from_iter((0..size).map(row));
         let (a, path) = &layouts(&rows)[layout];

@@ -15,6 +15,7 @@ impl ProposedCall {
         Self {
             tool: record.text("tool").unwrap_or_default(),
             element: record.position().element,
+            is_sent: record.is("sent"),
             arguments: record.get("arguments").cloned().unwrap_or_default(),
         }
     }
@@ -24,6 +25,7 @@ impl Approval {
     pub(crate) fn of(asked: &Hidden, calls: impl Iterator<Item = Hidden>) -> Self {
         let step = asked.text("step").unwrap_or_default();
         Self {
+            id: asked.text("id").unwrap_or_default(),
             place: asked.position().name(&step),
             step,
             text: asked.text("message").unwrap_or_default(),

@@ -60,6 +60,8 @@ words! {
         Asked = "asked",
         /// They have decided the last that was asked.
         Decided = "decided",
+        /// The call that would take some writes back, with the values that the run had when they ended.
+        Reversal = "reversal",
         /// The run is to be undone. It lists the writes that have no undo.
         Undo = "undo",
         /// The run has finished or stopped.
@@ -218,7 +220,7 @@ pub(crate) fn sha256(bytes: &[u8]) -> String {
 }
 
 /// The standard library seeds its hashers from the system's source of randomness.
-pub(super) fn new_salt() -> String {
+pub(crate) fn new_salt() -> String {
     let hasher = RandomState::new();
     format!("{:016x}{:016x}", hasher.hash_one(0), hasher.hash_one(1))
 }

@@ -68,6 +68,12 @@ pub(crate) struct SavedCall {
     pub is_superseded: bool,
     /// If it is an undo, the numbers of the calls that it takes back.
     pub undoes: Box<[usize]>,
+    /// The digest of the input of each recipe around it, from the outermost.
+    pub inputs: Box<[String]>,
+    /// The record of the call that would take it back, as that was when it ended.
+    pub reversal: Option<usize>,
+    /// Whether a person has taken it back themselves.
+    is_undone_by_hand: bool,
     in_flight: bool,
     /// An attempt since its last result may have taken effect. A later refusal does not undo that.
     in_doubt: bool,
@@ -197,7 +203,11 @@ impl Journal {
 
     /// Whether any write has been taken back, or may have been.
     pub fn is_undone(&self) -> bool {
-        self.undo.is_some() && self.calls.iter().any(|it| !it.undoes.is_empty() && it.has_begun())
+        self.undo.is_some()
+            && self
+                .calls
+                .iter()
+                .any(|it| it.is_undone_by_hand || !it.undoes.is_empty() && it.has_begun())
     }
 
     /// What has become of each write that took effect, by its number, if the run was to be undone.
@@ -212,7 +222,17 @@ impl Journal {
             let status = if undo.is_unknown() { UndoStatus::Unknown } else { UndoStatus::Done };
             statuses.extend(undo.undoes.iter().map(|&number| (number, status)));
         }
+        let by_hand = self.calls.iter().enumerate().filter(|it| it.1.is_undone_by_hand);
+        statuses.extend(by_hand.map(|it| (it.0, UndoStatus::Done)));
         statuses
+    }
+
+    /// Whether the last approval that it asked for was refused, and it has sent nothing since.
+    pub fn is_rejected(&self) -> bool {
+        let decided = self.approvals.last().and_then(|it| it.decided);
+        decided.is_some_and(|at| {
+            !self.record(at).is("approved") && self.calls.iter().all(|it| it.sent < at)
+        })
     }
 
     /// The number of the last call that was sent to take this one back.
@@ -314,7 +334,16 @@ impl Journal {
             }
             Kind::Undo => {
                 self.undo = Some(index);
+                for number in record.read::<Vec<usize>>("by_hand").unwrap_or_default() {
+                    self.calls.get_mut(number)?.is_undone_by_hand = true;
+                }
                 return Some(());
+            }
+            Kind::Reversal => {
+                for number in record.read::<Vec<usize>>("calls")? {
+                    self.calls.get_mut(number)?.reversal = Some(index);
+                }
+                return record.text("step").and(record.get("arguments")).map(drop);
             }
             Kind::Run => return record.text("recipe").and(record.text("salt")).map(drop),
             Kind::Servers => {
@@ -345,6 +374,7 @@ impl Journal {
                 read_only: record.is("read_only"),
                 request: index,
                 undoes: record.read("undoes").unwrap_or_default(),
+                inputs: record.read("inputs").unwrap_or_default(),
                 ..SavedCall::default()
             });
             self.last_undos.extend(self.calls[number].undoes.iter().map(|&it| (it, number)));

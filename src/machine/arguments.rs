@@ -1,9 +1,9 @@
 //! The arguments of one step, from its caller's share to those of each of its calls.
 
-use agentbind_core::plan::{Key, Setter};
+use agentbind_core::plan::{Action, Key, Setter};
 use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::expression::Expression;
-use agentbind_core::recipe::path::{ITEM, Operand, Path};
+use agentbind_core::recipe::path::{ITEM, Operand, Path, RESULT, Selector};
 use serde_json::{Map, Value};
 
 use super::alignment::Arrays;
@@ -28,8 +28,8 @@ pub(super) struct Draft<'a> {
     pending: Vec<&'a Setter>,
     /// How many conditions have been passed.
     passed: usize,
-    /// The text with which its calls are proposed, if they need approval.
-    pub approval: Option<String>,
+    /// The text with which its calls are proposed, if they need approval. It fails only if there is a call.
+    pub approval: Option<Result<String, Cause>>,
     pub stage: Stage,
 }
 
@@ -39,6 +39,8 @@ struct Filling<'a> {
     value: Json,
     left_out: LeftOut,
     arrays: Arrays,
+    /// The parameters that were made without an element that failed, or whose test was unknown.
+    losses: Vec<String>,
     /// How many setters have had their turn, and those of them that set nothing.
     done: usize,
     unset: Vec<&'a Setter>,
@@ -125,7 +127,13 @@ impl<'a> Draft<'a> {
     fn plan_calls(&mut self, results: &Results<'_>, room: usize) -> Result<usize, Stop> {
         let mut items = match &mut self.stage {
             Stage::Elements(items) => std::mem::take(items),
-            other => return Ok(usize::from(matches!(other, Stage::Whole))),
+            Stage::Whole => {
+                return self
+                    .check_undo(Scope::of(results))
+                    .map(|()| 1)
+                    .map_err(Stop::at(self.index));
+            }
+            _ => return Ok(0),
         };
         let step = self.index;
         let at = |index| Stop::in_call(step, Position::element(index));
@@ -150,6 +158,8 @@ impl<'a> Draft<'a> {
                     self.arguments.left_out += arguments.left_out;
                     if calls <= room {
                         self.checks.check(&arguments.value, &[]).map_err(at(index))?;
+                        let scope = Scope { item: Some((index, item)), ..Scope::of(results) };
+                        self.check_undo(scope).map_err(at(index))?;
                     }
                 }
             }
@@ -169,9 +179,12 @@ impl<'a> Draft<'a> {
             }
             Some(Ok(())) => {}
         }
-        let is_known = |path: &Path| path.step == ITEM || scope.start(path).is_some();
+        let is_known =
+            |path: &Path| [ITEM, RESULT].contains(&&*path.step) || scope.start(path).is_some();
         let approve = &self.checks.step.approve;
-        let paths = self.pending.iter().copied().chain(approve).flat_map(|it| it.paths());
+        let undo = self.checks.step.undo.iter().flat_map(|it| &it.setters);
+        let paths =
+            self.pending.iter().copied().chain(approve).chain(undo).flat_map(|it| it.paths());
         let tested = self.checks.step.when.iter().flat_map(Condition::paths);
         let is_complete = paths.chain(self.checks.step.element_paths()).chain(tested).all(is_known);
         // Nested fields wait for the rest, so that their order is always the same.
@@ -187,15 +200,15 @@ impl<'a> Draft<'a> {
             self.check()?;
         }
         if let Some(text) = approve.as_ref().filter(|_| is_complete) {
-            match evaluate(text, scope, self.checks)? {
-                Setting::Value(found, _) => self.approval = found.value.text().map(String::from),
-                Setting::LeftOut => {}
-                Setting::Skip(gap, path) => {
+            self.approval = Some(match evaluate(text, scope, self.checks) {
+                Ok(Setting::Value(found, _)) => Ok(found.value.text().unwrap_or_default().into()),
+                Ok(Setting::LeftOut) => Ok(String::new()),
+                Ok(Setting::Skip(gap, path)) => {
                     self.stage = Stage::Skipped(Skip::for_want_of(path, gap));
                     return Ok(());
                 }
-            }
-            self.approval.get_or_insert_default();
+                Err(cause) => Err(cause),
+            });
         }
         if is_complete {
             self.stage = match &self.checks.step.each {
@@ -297,7 +310,10 @@ impl<'a> Draft<'a> {
             (Err(Nothing::Misfit(reason)), _) => return stop(reason, None),
         };
         // Over all the results of another fan-out, each gap stays one, so that the two line up.
-        let mut items: Vec<_> = items.into_iter().map(Reply::of).collect();
+        let whole = path.filter(|it| !it.selectors().any(|it| matches!(it, Selector::Key(_))));
+        let losses = whole.and_then(|it| scope.start(it)).map_or(&[][..], Reply::losses);
+        let mut items: Vec<_> =
+            items.into_iter().map(|it| Reply::of(it).with_losses(losses)).collect();
         // And so does each inside the output of a recipe.
         for (index, reply) in
             inner.into_iter().filter(|it| it.1.has_more_than_a_value() || !it.1.has_value())
@@ -330,40 +346,60 @@ impl<'a> Draft<'a> {
         Ok(gap)
     }
 
-    /// The arguments of the call for an element, or why it gets none.
-    pub fn arguments_of(
-        &self,
-        element: usize,
-        results: &Results<'_>,
-    ) -> Result<Result<Json, Gap>, Cause> {
-        let Stage::Elements(items) = &self.stage else {
-            return Ok(Ok(self.arguments.value.clone()));
-        };
-        match items[element].skipped_for() {
-            Some(gap) => Ok(Err(gap)),
-            None => Ok(self.of_element((element, &items[element]), results)?.map(|it| it.value)),
-        }
-    }
-
-    /// The arguments of the step `undo`, for the call of this one that gave `result`.
+    /// The arguments of the step's undo for the call that gave `result`.
     pub fn undo(
         &self,
-        undo: usize,
         element: Option<usize>,
         result: &Reply,
         results: &Results<'_>,
     ) -> Result<Json, Cause> {
-        let Self { checks, mut arguments, pending, .. } =
-            Self::new(self.checks.setup, undo, &Json::null())?;
         let item = match &self.stage {
             Stage::Elements(items) => element.map(|it| (it, &items[it])),
             _ => None,
         };
-        let scope = Scope { item, result: Some(result), ..Scope::of(results) };
-        if let Some(Skip { reason, .. }) = arguments.fill(&pending, scope, checks)? {
-            return Err(Cause::Options { message: reason });
-        }
+        let undo = self.fill_undo(Scope { item, result: Some(result), ..Scope::of(results) })?;
+        let Self { checks, arguments, .. } = undo.expect("it has one");
         checks.check(&arguments.value, &[]).map(|()| arguments.value)
+    }
+
+    /// A write is not made if it is known already that it could not be taken back.
+    fn check_undo(&self, scope: Scope<'_>) -> Result<(), Cause> {
+        let is_known =
+            |path: &Path| [ITEM, RESULT].contains(&&*path.step) || scope.start(path).is_some();
+        let mut paths = self.checks.step.undo.iter().flat_map(|it| it.paths());
+        if self.checks.setup.is_undoing || !paths.all(|(path, _)| is_known(path)) {
+            return Ok(());
+        }
+        self.fill_undo(scope).map(drop).map_err(|cause| Cause::Arguments {
+            pointer: String::new(),
+            message: format!("its `x-undo` could not be made: {cause}"),
+        })
+    }
+
+    /// As far as the scope goes, which may lack the result.
+    fn fill_undo(&self, scope: Scope<'_>) -> Result<Option<Self>, Cause> {
+        let setup = self.checks.setup;
+        let Some(index) = setup.all.undo_of(self.index) else { return Ok(None) };
+        let mut undo = Self::new(setup, index, &Json::null())?;
+        undo.pending.retain(|it| it.paths().all(|path| scope.start(path).is_some()));
+        match undo.arguments.fill(&undo.pending, scope, undo.checks)? {
+            Some(Skip { reason, .. }) => Err(Cause::Options { message: reason }),
+            None => Ok(Some(undo)),
+        }
+    }
+
+    /// The arguments of the call for an element, with their losses, or why it gets none.
+    pub fn arguments_of(
+        &self,
+        element: usize,
+        results: &Results<'_>,
+    ) -> Result<Result<Reply, Gap>, Cause> {
+        let whole = |it: &Filling<'_>| Reply::of(it.value.clone()).with_losses(&it.losses);
+        let Stage::Elements(items) = &self.stage else { return Ok(Ok(whole(&self.arguments))) };
+        match items[element].skipped_for() {
+            Some(gap) => Ok(Err(gap)),
+            None => Ok(self.of_element((element, &items[element]), results)?.map(|it| whole(&it))),
+        }
     }
 
     /// The same for an element that has passed its conditions.
@@ -399,6 +435,11 @@ impl<'a> Filling<'a> {
                     if let Some(path) = path.filter(|_| step.step.setters.len() > 1) {
                         let is_aligned = self.arrays.add(parameter, (path, &found), scope);
                         outcome = outcome.and(is_aligned.map(|()| None));
+                    }
+                    if step.step.action != Action::Call
+                        && scope.has_lost(setter.expressions(), &found)
+                    {
+                        self.losses.push(name.to_owned());
                     }
                     self.left_out.cut += found.cut;
                     self.left_out.lacking += found.lacking;

@@ -2,7 +2,8 @@
 //!
 //! The machine has a frame for its own plan, and one for each run of an inner plan that is under way.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use agentbind_core::plan::Action;
 
@@ -10,7 +11,9 @@ use super::arguments::{Draft, Skip, Stage};
 use super::checks::check_input;
 use super::results::Results;
 use super::schedule::Schedule;
-use super::setup::{Call, Given, Position, Progress, Proposal, Setup, Stop, Undo, Within};
+use super::setup::{
+    Call, Given, InnerInput, Position, Progress, Proposal, Setup, Stop, Undo, Within,
+};
 use crate::cause::Cause;
 use crate::checked::Checked;
 use crate::json::Json;
@@ -27,6 +30,7 @@ pub(super) struct Frame<'a> {
     id: usize,
     pub caller: Option<Caller>,
     pub within: Within,
+    inputs: Arc<[InnerInput]>,
     /// The index of its first step. The lists below start there.
     first: usize,
     schedule: Schedule,
@@ -88,6 +92,8 @@ struct Running<'a> {
     ended: usize,
     /// The pages so far of each element that is under way.
     pages: HashMap<Option<usize>, Vec<Checked>>,
+    /// If it runs a recipe in a run that is saved, the digest of each element's input.
+    inputs: Arc<HashSet<String>>,
 }
 
 /// What came of giving a frame its turn.
@@ -95,7 +101,7 @@ pub(super) enum Turn {
     /// It may have more to start.
     Moved,
     /// This element is to run its step's plan, with this input.
-    Enter(Caller, Json),
+    Enter(Caller, Reply),
     /// It has nothing to start until one of its elements ends.
     Idle,
 }
@@ -106,7 +112,7 @@ impl<'a> Frame<'a> {
         let (plan, results) = (&recipe.plan, Results::new(setup, (recipe, first), given));
         let mut readers = vec![Vec::new(); plan.steps.len()];
         for (index, step) in plan.steps.iter().enumerate() {
-            let undo = step.undo.iter().filter(|_| setup.is_undoing).flat_map(|it| it.paths());
+            let undo = step.undo.iter().flat_map(|it| it.paths());
             let paths = step.paths().chain(undo).map(|(path, _)| path).chain(step.element_paths());
             let sources = paths.filter_map(|it| results.index_of(&it.step));
             sources.for_each(|it| readers[it].push(index));
@@ -118,6 +124,7 @@ impl<'a> Frame<'a> {
             id,
             caller,
             within: Within::default(),
+            inputs: Arc::default(),
             first,
             schedule: if setup.is_ordered { schedule } else { schedule.by_data(&readers) },
             states: plan.steps.iter().map(|_| State::Idle).collect(),
@@ -148,7 +155,7 @@ impl<'a> Frame<'a> {
     pub fn enter(
         &self,
         (id, caller): (usize, Caller),
-        input: Json,
+        input: Reply,
         count: &mut Count,
     ) -> Result<Self, Stop> {
         let Caller { step, element, .. } = caller;
@@ -158,8 +165,16 @@ impl<'a> Frame<'a> {
             let message = format!("the run would start more than {MOST_INNER_RUNS} inner recipes");
             return Err(at(Cause::Options { message }));
         }
-        let given = Given::whole(&self.setup.all.run_by(Some(step)).0.plan, input);
+        let (plan, losses) = (&self.setup.all.run_by(Some(step)).0.plan, input.losses().to_vec());
+        let given = Given { losses, ..Given::whole(plan, input.json()) };
         let mut inner = Self::new(self.setup, id, Some(caller), &given);
+        if let State::Running(running) = &self.states[step - self.first] {
+            let own = self
+                .setup
+                .digest(&input.json)
+                .map(|digest| InnerInput { digest, all: running.inputs.clone() });
+            inner.inputs = self.inputs.iter().cloned().chain(own).collect();
+        }
         inner.within = self.within.with(self.setup.all.outwards(step).count() - 1, element);
         inner.begin(&given, count).map_err(|stop| match stop.step {
             Some(_) => stop.within(inner.within),
@@ -246,7 +261,7 @@ impl<'a> Frame<'a> {
         &self,
         step: usize,
         draft: &Draft<'_>,
-    ) -> impl Iterator<Item = Result<(Position, Json), Stop>> {
+    ) -> impl Iterator<Item = Result<(Position, Reply), Stop>> {
         (0..draft.stage.len()).filter_map(move |index| {
             let element = self.setup.all[step].each.as_ref().map(|_| index);
             let position = Position { within: self.within, element, page: None };
@@ -280,14 +295,28 @@ impl<'a> Frame<'a> {
         // A machine that only looks ahead takes approval for granted.
         let text = draft.approval.clone().filter(|_| calls > 0 && self.setup.is_ordered);
         if let Some(text) = text {
-            let calls = self.calls_of(step, &draft).collect::<Result<_, _>>()?;
+            let text = text.map_err(Stop::at(step))?;
+            let calls = self.calls_of(step, &draft).map(|it| it.map(|(at, it)| (at, it.json)));
+            let calls = calls.collect::<Result<_, _>>()?;
             shared.proposal =
                 Some(Proposal { step, within: self.within, text, calls, frame: self.id });
         }
         let count = draft.stage.len();
         let (results, pages) = ((0..count).map(|_| None).collect(), HashMap::new());
-        let running =
-            Running { draft: *draft, results, started: 0, open: count, calls, ended: 0, pages };
+        let has_inputs = self.setup.salt.is_some() && self.setup.all[step].inner().is_some();
+        let inputs = self.calls_of(step, &draft).take(if has_inputs { count } else { 0 });
+        let inputs =
+            Arc::new(inputs.filter_map(|it| self.setup.digest(&it.ok()?.1.json)).collect());
+        let running = Running {
+            draft: *draft,
+            results,
+            started: 0,
+            open: count,
+            calls,
+            ended: 0,
+            pages,
+            inputs,
+        };
         self.states[step - self.first] = State::Running(running.into());
         match shared.proposal {
             Some(_) => Ok(Turn::Idle),
@@ -328,13 +357,11 @@ impl<'a> Frame<'a> {
         let result =
             match (running.draft.arguments_of(index, &self.results).map_err(&at)?, &info.action) {
                 (Err(gap), _) => Reply::skipped(gap).into(),
-                (Ok(arguments), Action::Data) => {
-                    self.setup.read(step, &arguments.into()).map_err(at)?
-                }
+                (Ok(arguments), Action::Data) => self.setup.read(step, &arguments).map_err(at)?,
                 (Ok(input), Action::Run(_)) => {
                     return Ok(Turn::Enter(Caller { frame: self.id, step, element }, input));
                 }
-                (Ok(mut arguments), Action::Call) => {
+                (Ok(Reply { json: mut arguments, .. }), Action::Call) => {
                     let pager =
                         info.paging().map(|it| Pager::new(it.clone(), &mut arguments).into());
                     shared.due.push(Call { pager, ..self.call(step, element, arguments) });
@@ -345,8 +372,8 @@ impl<'a> Frame<'a> {
     }
 
     fn call(&self, step: usize, element: Option<usize>, arguments: Json) -> Call {
-        let (frame, within) = (self.id, self.within);
-        Call { step, element, arguments, is_suspect: false, frame, within, pager: None }
+        let position = Position { within: self.within, element, page: None };
+        Call { frame: self.id, inputs: self.inputs.clone(), ..Call::new(step, position, arguments) }
     }
 
     /// Goes on from a call that has its result: to the next page, or to the end of its element.
@@ -397,7 +424,8 @@ impl<'a> Frame<'a> {
     ) -> Result<(), Stop> {
         let (info, index) = (&self.setup.all[step], element.unwrap_or_default());
         result.reply = result.reply.for_step(info.max_pages.is_some());
-        if self.setup.is_undoing && result.reply.has_value() {
+        let is_wanted = self.setup.is_undoing || self.setup.is_ordered && self.setup.salt.is_some();
+        if is_wanted && result.reply.has_value() {
             self.work_out_undo(step, element, &result.reply, shared);
         }
         let running = self.running(step);
@@ -425,7 +453,7 @@ impl<'a> Frame<'a> {
         else {
             return;
         };
-        let arguments = running.draft.undo(undo, element, result, &self.results);
+        let arguments = running.draft.undo(element, result, &self.results);
         let call = arguments.map(|arguments| self.call(undo, element, arguments));
         let position = Position { within: self.within, element, page: None };
         shared.undos.push(Undo { step, position, call });

@@ -26,7 +26,7 @@ pub use self::results::Outputs;
 pub(crate) use self::schedule::Schedule;
 pub use self::setup::Sending;
 pub(crate) use self::setup::{
-    Call, Given, Position, Progress, Proposal, Setup, StepSetup, Stop, Undo, Within,
+    Call, Given, InnerInput, Position, Progress, Proposal, Setup, StepSetup, Stop, Undo, Within,
 };
 pub(crate) use self::steps::{Steps, UNDO};
 use crate::transport::Reply;

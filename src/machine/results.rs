@@ -46,7 +46,8 @@ impl<'a> Results<'a> {
         let indices = plan.steps.iter().enumerate().map(|(index, it)| (&*it.id, index)).collect();
         let mut steps: Vec<_> = plan.steps.iter().map(|_| None).collect();
         given.parents.iter().for_each(|(index, reply)| steps[*index] = Some(reply.clone().into()));
-        let (input, is_whole) = (Reply::of(given.input_with_defaults(plan)), given.is_whole);
+        let (input, is_whole) =
+            (Reply::of(given.input_with_defaults(plan)).with_losses(&given.losses), given.is_whole);
         Self { setup, recipe, first, is_whole, indices, input, steps, cache: Cache::default() }
     }
 
@@ -121,21 +122,6 @@ impl<'a> Results<'a> {
         (Outputs { steps: steps.collect(), named, tolerated: Vec::new() }, outcome)
     }
 
-    /// What the value that an operand found does not show.
-    fn lack(&self, operand: Option<&Operand>, Found { value, absent, gap, .. }: Found) -> Lack {
-        let is_array = operand.and_then(Operand::plain).is_some() && value.is_array();
-        let hidden = operand.is_some_and(|it| Scope::of(self).hidden_loss(&it.path).is_some());
-        let has_lost = hidden || gap > Some(Gap::Skipped);
-        if !has_lost && absent.is_empty() {
-            return Lack::None;
-        }
-        let elements = value.elements().filter(|_| is_array).map(|all| {
-            let element = |(index, it)| absent.binary_search(&index).is_err().then_some(it);
-            all.into_iter().enumerate().map(element).collect()
-        });
-        Lack::Parts { elements, has_lost }
-    }
-
     /// The value of a field of `x-output`, and what that does not show.
     fn output(&self, output: &Output, read: Option<&Read>) -> Result<(Checked, Lack), Stop> {
         let expression = &output.value;
@@ -169,7 +155,24 @@ impl<'a> Results<'a> {
             Some(_) => Json::null(),
         };
         let (value, lack) = match outcome {
-            Ok(found) => (found.value.clone(), self.lack(operand, found)),
+            Ok(found) => {
+                let is_array =
+                    operand.and_then(Operand::plain).is_some() && !found.absent.is_empty();
+                let element =
+                    |(index, it)| found.absent.binary_search(&index).is_err().then_some(it);
+                let elements = found.value.elements().filter(|_| is_array);
+                let elements =
+                    elements.map(|all| all.into_iter().enumerate().map(element).collect());
+                let has_lost = Scope::of(self).has_lost([expression], &found);
+                (
+                    found.value,
+                    if has_lost || is_array {
+                        Lack::Parts { elements, has_lost }
+                    } else {
+                        Lack::None
+                    },
+                )
+            }
             Err(Nothing::Misfit(reason)) => return Err(fail(reason)),
             // Every element was tolerated, and so left out.
             Err(Nothing::Gap(gap)) if has_elements() => (of_no_elements(), Lack::Gap(gap)),
@@ -234,6 +237,23 @@ impl<'a> Scope<'a> {
         self.resolve(each, Gather::default(), false)
     }
 
+    /// Whether what these expressions found was made without an element that failed, or whose test was unknown.
+    pub fn has_lost<'e>(
+        self,
+        all: impl IntoIterator<Item = &'e Expression>,
+        found: &Found,
+    ) -> bool {
+        let lost = |it: &Found| it.gap > Some(Gap::Skipped);
+        let has_lost = |expression: &Expression| {
+            // A text, and a fallback, do not show what their paths left out.
+            let own = expression.operands.iter().filter(|it| it.path.has_wildcard());
+            let mut own = own.map(|it| Evaluator::new(&self).elements_of(it));
+            own.any(|it| it.is_some_and(|it| lost(&it)))
+                || expression.paths().any(|path| self.hidden_loss(path).is_some())
+        };
+        lost(found) || all.into_iter().any(has_lost)
+    }
+
     /// Each part of an inner recipe's output at which a path ends, by the number of its element
     /// under a wildcard. A part of a value inside that output is none.
     pub fn inner_ends(self, path: &Path, found: &Found) -> Vec<(usize, &'a Reply, &'a Lack)> {
@@ -274,8 +294,12 @@ impl Starts for Scope<'_> {
     /// It is `null` among them, or a wildcard left it out on the way to their fan-out.
     fn hidden_loss<'p>(&'p self, path: &'p Path) -> Option<&'p str> {
         let ends = self.inner_ends(path, &Found::default());
+        let element = self.item.map(|it| it.0);
+        let passes_a_loss =
+            |path: &Path| self.start(path).is_some_and(|it| it.passes_a_loss(&path.parts, element));
         if self.gaps_within(path).any(|(_, gap)| gap > Gap::Skipped)
-            || ends.iter().any(|(_, reply, lack)| reply.has_lost(lack))
+            || passes_a_loss(path)
+            || ends.iter().any(|(_, reply, _)| reply.has_lost_a_part())
         {
             return Some(&path.step);
         }
@@ -284,7 +308,8 @@ impl Starts for Scope<'_> {
             let each = self.results.step(&path.step)?.each.as_ref();
             let source = self.resolve_elements(each.filter(|it| self.knows(it))?);
             path = source.path?;
-            if source.outcome.ok()?.gap > Some(Gap::Skipped) {
+            let has_key = path.selectors().any(|it| matches!(it, Selector::Key(_)));
+            if source.outcome.ok()?.gap > Some(Gap::Skipped) || has_key && passes_a_loss(path) {
                 return Some(&path.step);
             }
         }

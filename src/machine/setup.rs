@@ -1,5 +1,8 @@
 //! What a driver and the machine tell each other: the terms of a run, its calls, and why it stops.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use agentbind_core::plan::{Plan, Step};
 use agentbind_core::recipe::route::Route;
 use agentbind_core::recipe::{DEEPEST_RECIPE, Protocol};
@@ -10,6 +13,7 @@ use crate::checked::Checked;
 use crate::exact::Map;
 use crate::json::Json;
 use crate::paging::{PageRequest, Pager};
+use crate::secret::hex;
 use crate::transport::Reply;
 
 /// All that is fixed for a run.
@@ -29,6 +33,8 @@ pub(crate) struct Setup<'a> {
     pub is_ordered: bool,
     /// Whether it is a replay that works out the undo of each call. No result is then checked.
     pub is_undoing: bool,
+    /// If the run is saved, what its digests are salted with. The machine then works out each undo too.
+    pub salt: Option<String>,
 }
 
 /// How one step is sent.
@@ -61,6 +67,8 @@ pub(crate) struct Given {
     pub parameters: Vec<Option<Json>>,
     /// What `$input` is, less its defaults.
     pub input: Json,
+    /// The fields of that which were made without an element that failed.
+    pub losses: Vec<String>,
     /// The results of steps that are not to run.
     pub parents: Vec<(usize, Reply)>,
     /// The page that a lone tool is asked for.
@@ -104,6 +112,12 @@ impl<'a> Setup<'a> {
         (&self.all[index], self.steps[index].expect("only a step that runs makes calls"))
     }
 
+    /// `None` unless the run is saved.
+    pub(super) fn digest(&self, input: &Json) -> Option<String> {
+        let text = format!("{} {}", self.salt.as_ref()?, input.canonical());
+        Some(hex(&hmac_sha256::Hash::hash(text.as_bytes())[..12]))
+    }
+
     pub fn is_polled(&self, index: usize) -> bool {
         let (step, setup) = self.step(index);
         setup.until.is_some() || !step.until.is_empty()
@@ -124,9 +138,19 @@ pub(crate) struct Call {
     /// Set by a driver if an earlier attempt may have taken effect, or if the outcome lacks a secret.
     /// `x-tolerate: [failed]` covers neither.
     pub is_suspect: bool,
+    /// In a run that is saved, the input of each recipe around it, from the outermost.
+    pub inputs: Arc<[InnerInput]>,
     pub(super) frame: usize,
     pub(super) within: Within,
     pub(super) pager: Option<Box<Pager>>,
+}
+
+/// The input of one run of an inner recipe, by which its saved calls are found again if it has moved.
+#[derive(Clone)]
+pub(crate) struct InnerInput {
+    pub digest: String,
+    /// Those of all the elements of its step.
+    pub all: Arc<HashSet<String>>,
 }
 
 /// The calls of a step, which a person is to approve before the first is made.
@@ -153,6 +177,12 @@ pub(crate) struct Undo {
 }
 
 impl Call {
+    /// One that no machine has asked for, or takes an outcome for.
+    pub fn new(step: usize, Position { within, element, .. }: Position, arguments: Json) -> Self {
+        let inputs = Arc::default();
+        Self { step, element, arguments, is_suspect: false, inputs, frame: 0, within, pager: None }
+    }
+
     pub fn position(&self) -> Position {
         let page = self.pager.as_ref().map(|pager| pager.page);
         Position { within: self.within, element: self.element, page }

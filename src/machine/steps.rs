@@ -33,7 +33,8 @@ struct Added {
     path: Path,
     /// The step that runs its recipe.
     caller: Option<usize>,
-    is_undo: bool,
+    /// If it is an undo, its step.
+    undone: Option<usize>,
 }
 
 impl Steps {
@@ -57,7 +58,7 @@ impl Steps {
                 let path = whole(&step.id);
                 let depends_on = step.depends_on.iter().map(|it| first + it).collect();
                 let (step, hooks) = (Step { id, depends_on, ..step.clone() }, hooks.clone());
-                self.added.push(Added { step, hooks, path, caller: Some(index), is_undo: false });
+                self.added.push(Added { step, hooks, path, caller: Some(index), undone: None });
             }
         }
         if let Some(undo) = &self[index].undo {
@@ -67,7 +68,7 @@ impl Steps {
             let hooks = Hooks { check_arguments, ..Hooks::default() };
             self.undos.insert(index, self.len());
             let (path, caller) = (whole(RESULT), self.caller(index));
-            self.added.push(Added { step, hooks, path, caller, is_undo: true });
+            self.added.push(Added { step, hooks, path, caller, undone: Some(index) });
         }
     }
 
@@ -125,7 +126,12 @@ impl Steps {
     }
 
     pub fn is_undo(&self, index: usize) -> bool {
-        self.added(index).is_some_and(|it| it.is_undo)
+        self.undone_by(index).is_some()
+    }
+
+    /// The step whose undo this is.
+    pub fn undone_by(&self, index: usize) -> Option<usize> {
+        self.added(index)?.undone
     }
 
     /// Who pays for a language model that the step uses.

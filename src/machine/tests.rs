@@ -50,6 +50,7 @@ fn with_machine<T>(steps: &[Step], test: impl FnOnce(Machine<'_>) -> T) -> T {
         max_calls: 100,
         is_ordered: true,
         is_undoing: false,
+        salt: None,
     }))
 }
 

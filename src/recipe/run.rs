@@ -229,7 +229,7 @@ impl<'a, T: 'a, Step> Run<'a, T, Step> {
     }
 
     /// In place of running, sends the `x-undo` of each write that the [state file](Self::state_file)
-    /// holds, latest first. The input must be the one that made those writes.
+    /// holds, latest first. Give it the input that the run had.
     ///
     /// The [`History`] says of each write whether it was [taken back](crate::history::PastCall::undo) or has no undo.
     /// A write in doubt is taken back if you [assume it done](Self::assume_done), and passed over if you

@@ -34,7 +34,7 @@ pub(super) struct Running {
 
 enum Update {
     Progress(Report),
-    Question(ElicitRequest, oneshot::Sender<Answer>),
+    Question(Box<ElicitRequest>, oneshot::Sender<Answer>),
 }
 
 /// How far a run has come.
@@ -59,7 +59,7 @@ impl Running {
             loop {
                 match (updates.recv().await?, token.clone()) {
                     (Update::Question(form, reply), _) => {
-                        break Some(Reached::Question(form, reply));
+                        break Some(Reached::Question(*form, reply));
                     }
                     (Update::Progress(Report { done, total, message }), Some(token)) => {
                         let report = ProgressNotificationParam::new(token, done);
@@ -97,7 +97,7 @@ async fn run(
     let (plan, undecided) = (&offer.recipe.plan, Mutex::new(None));
     let ask = async |approval: Approval| {
         let (reply, answer) = oneshot::channel();
-        let _ = updates.send(Update::Question(question::form(&plan.id, &approval)?, reply));
+        let _ = updates.send(Update::Question(question::form(&plan.id, &approval)?.into(), reply));
         answer.await.unwrap_or_else(|_| Err(question::unanswered("nobody was asked")))
     };
     let mut run = run_for_display(&offer.client, &offer.recipe, input).observe(|event| {

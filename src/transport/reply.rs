@@ -1,5 +1,6 @@
 //! All that a server sent for one call.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
@@ -42,6 +43,8 @@ pub struct Reply {
     pub(crate) follows_a_loss: bool,
     /// What its parts do not show.
     left_out: Option<Box<LeftOut>>,
+    /// The fields of its value, or of any of its parts, that were made without an element that failed.
+    losses: Option<Arc<[String]>>,
 }
 
 type Readable<'a> = &'a dyn Fn(&Json) -> bool;
@@ -120,6 +123,7 @@ impl Reply {
             url_path: None,
             follows_a_loss: false,
             left_out: None,
+            losses: None,
         }
     }
 
@@ -128,11 +132,47 @@ impl Reply {
     }
 
     pub(crate) fn of_parts(parts: Vec<Self>) -> Self {
-        Self { form: Form::Parts(parts.into(), OnceLock::new()), ..Self::of(Json::null()) }
+        let losses = BTreeSet::from_iter(parts.iter().flat_map(Self::losses).cloned());
+        let whole =
+            Self { form: Form::Parts(parts.into(), OnceLock::new()), ..Self::of(Json::null()) };
+        whole.with_losses(&Vec::from_iter(losses))
     }
 
     pub(crate) fn of_output(fields: exact::Map<(Self, Lack)>) -> Self {
+        let has_lost = |(reply, lack): &(Self, Lack)| {
+            matches!(lack, Lack::Parts { has_lost: true, .. }) || reply.losses.is_some()
+        };
+        let losses =
+            Vec::from_iter(fields.iter().filter(|it| has_lost(it.1)).map(|it| it.0.clone()));
         Self { form: Form::Output(fields.into(), OnceLock::new()), ..Self::of(Json::null()) }
+            .with_losses(&losses)
+    }
+
+    pub(crate) fn with_losses(mut self, fields: &[String]) -> Self {
+        self.losses = (!fields.is_empty()).then(|| fields.into());
+        self
+    }
+
+    pub(crate) fn losses(&self) -> &[String] {
+        self.losses.as_deref().unwrap_or_default()
+    }
+
+    /// Whether these parts lead to a field with a loss, into one, or to a value that has one. `element` is `$index`.
+    pub(crate) fn passes_a_loss(&self, parts: &[Part], element: Option<usize>) -> bool {
+        let own = match parts.first().map(|it| &it.selector) {
+            Some(Selector::Index(index)) => position(*index, self.parts().len()),
+            Some(Selector::Position) => element,
+            _ => None,
+        };
+        let key = || {
+            parts
+                .iter()
+                .find_map(|it| if let Selector::Key(key) = &it.selector { Some(key) } else { None })
+        };
+        match own.and_then(|it| self.parts().get(it)) {
+            Some(part) => part.passes_a_loss(&parts[1..], element),
+            None => self.losses.is_some() && key().is_none_or(|key| self.losses().contains(key)),
+        }
     }
 
     /// The fields of the output of a recipe that a step ran. Any other reply has none.
@@ -338,12 +378,12 @@ impl Reply {
         }
     }
 
-    /// Whether its value does not show that an element failed, or that its condition was unknown.
-    pub(crate) fn has_lost(&self, lack: &Lack) -> bool {
+    /// Whether one of its parts failed, or had a condition that was unknown.
+    pub(crate) fn has_lost_a_part(&self) -> bool {
         let is_lost = |it: &Self| {
             matches!(it.form, Form::Tolerated { .. }) || it.skipped_for() > Some(Gap::Skipped)
         };
-        matches!(lack, Lack::Parts { has_lost: true, .. }) || self.parts().iter().any(is_lost)
+        self.parts().iter().any(is_lost)
     }
 
     /// How far a path that starts at this reply gets.
@@ -369,18 +409,12 @@ impl Reply {
                 };
                 return match fields.get(name) {
                     Some((_, Lack::Gap(gap))) => Reach::Gap(*gap),
-                    Some((_, Lack::Parts { elements: Some(all), has_lost }))
-                        if !rest.is_empty() =>
-                    {
-                        let mut reach = Reach::among(rest, all, |rest, element| {
+                    Some((_, Lack::Parts { elements: Some(all), .. })) if !rest.is_empty() => {
+                        Reach::among(rest, all, |rest, element| {
                             element
                                 .as_ref()
                                 .map_or(Reach::Absent(rest.len()), |it| Reach::of(rest, it))
-                        });
-                        if let (Reach::Each(_, elements), true) = (&mut reach, has_lost) {
-                            elements.push(Reach::Gap(Gap::Undecided));
-                        }
-                        reach
+                        })
                     }
                     Some((field, Lack::None | Lack::Parts { .. })) => field.walk(facet, rest, None),
                     Some((_, Lack::Absent)) | None => Reach::Absent(rest.len()),
@@ -406,6 +440,9 @@ impl Reply {
             (Form::Parts(all, _), [Part { selector: Selector::Index(index), .. }, rest @ ..]) => {
                 let part = usize::try_from(*index).ok().and_then(|it| all.get(it));
                 part.is_some_and(|it| it.is_in_one_call(rest))
+            }
+            (Form::Output(fields, _), [Part { selector: Selector::Key(name), .. }, rest @ ..]) => {
+                fields.get(name).is_some_and(|it| it.0.is_in_one_call(rest))
             }
             (form, _) => matches!(form, Form::Call),
         }

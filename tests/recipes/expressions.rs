@@ -17,7 +17,7 @@ fn edited(old: &str, new: &str) -> Folder {
     Folder::default().text("labels.tools.yaml", TOOLS).text("labels.recipes.yaml", &recipes)
 }
 
-const WHEN: &str = "x-when: length(label[*]) > 0";
+const WHEN: &str = "x-when: issues[?!@.labels && @.author != $input.owner]";
 const COUNT: &str = "count: length(label[*])";
 const LOOKUP: &str = "value(labels[?@.name == classify[$index].kind].id)";
 const NAME: &str = "entities[0].name: $input.owner";
@@ -68,11 +68,11 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("number: $item.number", "number: join($item.labels, \"\")", "recipe/type-mismatch join($item.labels, \"\")", "takes integer, and gets string"),
     ("{length(label[*])}", "{value(label[*])}", "recipe/not-text value(label[*])", "an object with"),
     ("{length(label[*])}", "{label[?@.number > 1].number}", "recipe/not-text label[?@.number > 1].number", "`join`"),
-    ("x-when: length(label[*]) > 0", "x-for-each: length(label[*])", "recipe/not-an-array length(label[*])", "its type is integer"),
+    (WHEN, "x-for-each: length(label[*])", "recipe/not-an-array length(label[*])", "its type is integer"),
     // `$index`
     (COUNT, "count: classify[$index].kind", "recipe/bad-index [$index]", "`x-for-each`"),
     ("{length(label[*])}", "{label[$index].number}", "recipe/bad-index [$index]", "`x-for-each`"),
-    ("&& @.author != $input.owner]", "]", "recipe/bad-index [$index]", "fans out over something else"),
+    ("&& @.author != $input.owner]\n        input_map:\n", "]\n        input_map:\n", "recipe/bad-index [$index]", "fans out over something else"),
     ("classify[$index].kind", "labels[$index].name", "recipe/bad-index [$index]", "`labels` does not fan out"),
     ("classify[$index].kind", "$item.labels[$index]", "recipe/path-syntax [$index]", "right after a step"),
     ("classify[$index].kind", "classify[$index].knid", "recipe/unknown-field knid", "did you mean `kind`"),
@@ -279,7 +279,7 @@ fn each_path_of_a_test_has_its_schema_in_the_plan() {
             "@.author": { "type": "string" },
             "@.name": { "type": "string" },
             "classify[$index].kind": { "enum": ["bug", "feature"] },
-            "label[*]": { "type": "object" },
+            "issues[?!@.labels && @.author != $input.owner]": { "type": "object" },
         })
     );
 }

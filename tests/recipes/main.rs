@@ -16,12 +16,18 @@ mod documents;
 mod downstream;
 mod expressions;
 mod folder;
+#[path = "../support/gitea.rs"]
+mod gitea;
 #[path = "../support/http.rs"]
 mod http;
+#[path = "../support/jobs.rs"]
+mod jobs;
 mod keys;
 mod large;
 mod manual;
 mod missing;
+#[path = "../support/model.rs"]
+mod model;
 mod openapi;
 mod patterns;
 mod plan;

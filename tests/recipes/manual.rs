@@ -1,6 +1,7 @@
 //! What the manual's pages show, held against the demo's manifests.
 
 use crate::folder::Folder;
+use crate::jobs::MANIFESTS;
 
 const README: &str = include_str!("../../README.md");
 const TOOLS: &str = include_str!("../../generated/manifests/market.tools.json");
@@ -48,4 +49,22 @@ fn the_settings_load() {
     let folder = folder.text("market.recipes.json", RECIPES);
     assert_eq!(folder.rendered(), "");
     assert!(!folder.bindings().contains("save_watchlist"));
+}
+
+/// Other tests run those files against real servers.
+#[test]
+fn the_jobs_are_the_tested_ones_without_the_keys_that_all_have() {
+    const LEFT_OUT: &str = "title description market required_tier async llm_required status \
+                            output_contract transport external_call";
+    let abridged = |name: &str| -> String {
+        let (_, file) = MANIFESTS.into_iter().find(|it| it.0 == name).unwrap();
+        let is_shown = |line: &&str| {
+            !LEFT_OUT.split(' ').any(|key| line.trim_start().starts_with(&format!("{key}: ")))
+        };
+        file.split_once("recipes:\n").unwrap().1.split_inclusive('\n').filter(is_shown).collect()
+    };
+    let (example, rest) =
+        include_str!("../../docs/jobs.md").split_once("## Build a value").unwrap();
+    assert_eq!(block(example, "yaml"), abridged("forge.recipes.yaml"));
+    assert!(abridged("triage.recipes.yaml").contains(block(rest, "yaml")));
 }

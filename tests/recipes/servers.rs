@@ -2,14 +2,12 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{Read, Write};
-use std::net::TcpStream;
 use std::process::Command;
-
-use tempfile::TempDir;
 
 use crate::downstream::{Downstream, Printed, checkout, installed, shared};
 use crate::folder::Folder;
+use crate::gitea::Gitea;
+use crate::jobs::{MANIFESTS, Zoo, classifier, hook, listing};
 use crate::programs::{Running, free_port, program};
 
 fn output(user: &Downstream, arguments: [&OsStr; 2]) -> String {
@@ -52,46 +50,12 @@ tools:
   gitea: [createCurrentUserRepo, repoCreateFile, repoGetRawFile, issueCreateIssue, issueCreateIssueAttachment, issueListIssues]
 ";
 
-/// A new Gitea with the user `keeper`, the URL of its API, and its Swagger document.
-fn gitea(folder: &TempDir) -> (Running, String, String) {
-    let port = free_port();
-    let settings = format!(
-        "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\n[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\n\
-         ROOT_URL = http://127.0.0.1:{port}/\nDISABLE_SSH = true\nOFFLINE_MODE = true\n[database]\nDB_TYPE = sqlite3\n[security]\n\
-         INSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false\n"
-    );
-    fs::write(folder.path().join("app.ini"), settings).unwrap();
-    let gitea = |arguments: &str| {
-        let mut gitea = program("gitea");
-        gitea
-            .arg("--work-path")
-            .arg(folder.path())
-            .arg("--config")
-            .arg(folder.path().join("app.ini"));
-        gitea.args(arguments.split(' ')).env("HOME", folder.path());
-        gitea
-    };
-    let user = "admin user create --username keeper --password invented-password --email keeper@zoo.example --must-change-password=false";
-    for arguments in ["migrate", user] {
-        let output = gitea(arguments).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-    }
-    let server = Running::start(&mut gitea("web"), port);
-    let (mut stream, mut reply) = (TcpStream::connect(("127.0.0.1", port)).unwrap(), String::new());
-    stream.write_all(b"GET /swagger.v1.json HTTP/1.0\r\n\r\n").unwrap();
-    stream.read_to_string(&mut reply).unwrap();
-    (
-        server,
-        format!("http://127.0.0.1:{port}/api/v1"),
-        reply.split_once("\r\n\r\n").unwrap().1.to_owned(),
-    )
-}
-
 #[test]
 #[ignore = "needs gitea and git in target/servers"]
 fn gitea_from_its_swagger_document() {
     let folder = tempfile::tempdir().unwrap();
-    let (_server, url, document) = gitea(&folder);
+    let gitea = Gitea::start();
+    let (url, document) = (gitea.url(), gitea.document());
     let document = document.as_str();
     let whole = Folder::default().text("swagger.json", document).valid().project.catalogs.remove(0);
     assert_eq!(
@@ -112,8 +76,9 @@ fn gitea_from_its_swagger_document() {
 #[test]
 #[ignore = "needs gitea and git in target/servers, the MCP filesystem server in target/npm, and ../shared"]
 fn release_notes_are_one_recipe_that_is_killed_and_resumed() {
-    let (folder, notes) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    let (_server, url, document) = gitea(&folder);
+    let notes = tempfile::tempdir().unwrap();
+    let gitea = Gitea::start();
+    let (url, document) = (gitea.url(), gitea.document());
     let user = Downstream::online("release-user").with_build_script();
     let tools = "createCurrentUserRepo, issueCreateIssue, issueDelete, repoListReleases";
     user.file(
@@ -153,4 +118,42 @@ fn release_notes_are_one_recipe_that_is_killed_and_resumed() {
     let sent =
         state["records"].as_array().unwrap().iter().filter(|record| record["record"] == "sent");
     assert_eq!(sent.count(), 3 + 5 + 1 + 1);
+}
+
+#[test]
+#[ignore = "needs gitea and git in target/servers, the MCP memory server in target/npm, and ../shared"]
+fn two_jobs_that_write_run_from_rust() {
+    let (gitea, model, folder) = (Gitea::start(), classifier(), tempfile::tempdir().unwrap());
+    let user = Downstream::online("jobs-user").with_build_script();
+    for (name, text) in MANIFESTS {
+        user.file(&format!("manifests/{name}"), text);
+    }
+    user.file("manifests/gitea.swagger.json", gitea.document())
+        .copy(shared("samples/catalogs/memory.json"), "manifests/memory.tools.json")
+        .file("src/main.rs", include_str!("fixtures/jobs.rs"));
+    let built = user.passes("build");
+    assert!(!built.stderr.contains("warning"), "{}", built.stderr);
+    let run = |task: &str| {
+        let mut command = Command::new(user.binary());
+        command.args([task, &gitea.url(), &gitea.endpoint.authorization, &model.url]);
+        command.arg(installed("@modelcontextprotocol/server-memory/dist/index.js"));
+        let output = command.arg(hook(&gitea, "ci")).current_dir(&folder).output().unwrap();
+        assert!(output.status.success(), "{task}: {output:?}");
+        Printed::from(output).stdout
+    };
+
+    let zoo = Zoo::open(&gitea, 14);
+    let expected = r#"Open a digest of 7 issues in zoo? issueCreateIssue
+[14, 11, 9, 6, 3, 2, 1] Some(15) ["classify[1]", "classify[4]"]
+"#;
+    assert_eq!(run("triage"), expected);
+    zoo.assert_triaged(&gitea, &folder.path().join("memory.jsonl"), true);
+
+    let before = listing(&gitea);
+    assert_eq!(run("provision"), "Create farm with 3 repositories?\nrepos[2]/create\n");
+    let made = ["farm: Owners, developers", "farm/api: ci", "farm/web: ci", "keeper/zoo: "];
+    assert_eq!(listing(&gitea), made);
+    let undone = "org team repos[0]/create repos[0]/hook repos[1]/create repos[1]/hook\n";
+    assert_eq!(run("undo"), undone);
+    assert_eq!(listing(&gitea), before);
 }

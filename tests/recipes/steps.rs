@@ -406,7 +406,15 @@ fn awkward() -> Value {
         "last": "finish.recipe.all[1].score", "names": "finish.recipe.names",
         "built": "data", "each": "inputs",
     } });
+    let owner = json!({ "type": "object", "properties": { "login": { "type": "string" } } });
+    let repo = json!({ "type": "object", "properties": { "owner": { "$ref": "#/$defs/Owner" } } });
+    let named = json!({
+        "x-input": { "required": ["repo"], "properties": { "repo": repo }, "$defs": { "Owner": owner } },
+        "x-output": { "owner": "types.repo.owner" },
+    });
+    let copy = json!({ "input_map": { "repo": "$input.repo" } });
     recipes([
+        with(recipe("named", [step("types", "builtin:data", copy)]), named),
         with(recipe("type", [step("tools", "review", each)]), innermost),
         recipe("data", [step("recipe", "recipe:type", json!({}))]),
         with(recipe("outer", steps), outputs),

@@ -22,6 +22,10 @@ pub struct Arguments {
     #[arg(long)]
     reject: bool,
 
+    /// Decide only the request with this id, as a waiting run and `inspect` show it
+    #[arg(long)]
+    id: Option<String>,
+
     /// Who decides [default: your user name]
     #[arg(long, value_name = "NAME")]
     by: Option<String>,
@@ -31,10 +35,14 @@ pub struct Arguments {
     comment: Option<String>,
 }
 
-pub fn run(Arguments { state, reject, by, comment }: Arguments) -> Outcome {
+pub fn run(Arguments { state, reject, id, by, comment }: Arguments) -> Outcome {
     let history = History::open(&state).map_err(Failure::input)?;
     let never = || Failure::cannot("decide", &state, "its run has asked for no approval");
     let approval = history.approvals.last().ok_or_else(never)?;
+    if id.is_some_and(|id| id != approval.id) {
+        show("Latest", approval);
+        return Err(Failure::cannot("decide", &state, "its latest request has another id"));
+    }
     let by = by.unwrap_or_else(user);
     let mut decision = if reject { Decision::reject(by) } else { Decision::approve(by) };
     decision.comment = comment;
@@ -58,7 +66,10 @@ pub fn waiting(approval: &Approval, state: &Path) -> Failure {
     let state = shlex::try_quote(&state).unwrap_or_default();
     output::status(
         "Next",
-        &format!("`agentbind approve {state}`, or the same with `--reject`; then run it again"),
+        &format!(
+            "`agentbind approve {state} --id {}`, or the same with `--reject`; then run it again",
+            approval.id
+        ),
     );
     Failure::Waiting
 }
@@ -94,18 +105,25 @@ pub fn lines(approval: &Approval) -> Vec<String> {
 }
 
 pub fn line(call: &ProposedCall) -> String {
-    printable(&format!("{} {}", call.tool, call.arguments))
+    let sent = if call.is_sent { "(sent already) " } else { "" };
+    printable(&format!("{sent}{} {}", call.tool, call.arguments))
 }
 
 pub fn as_json(approval: &Approval) -> Json {
     let call = |call: &ProposedCall| {
         let (tool, element) = (Json::string(&call.tool), json!(call.element).into());
-        Json::object([("tool", tool), ("element", element), ("arguments", call.arguments.clone())])
+        Json::object([
+            ("tool", tool),
+            ("element", element),
+            ("sent", json!(call.is_sent).into()),
+            ("arguments", call.arguments.clone()),
+        ])
     };
     let decision = approval.decision.as_ref().map(|it| {
         json!({ "approved": it.is_approved, "by": it.by, "at": timestamp(it.at), "comment": it.comment })
     });
     Json::object([
+        ("id", Json::string(&approval.id)),
         ("step", Json::string(&approval.step)),
         ("place", Json::string(&approval.place)),
         ("text", Json::string(&approval.text)),

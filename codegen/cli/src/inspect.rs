@@ -122,6 +122,14 @@ pub fn writes(history: &History) -> String {
     }))
 }
 
+/// The approval that a run waits for or was refused, after an empty line.
+pub fn approvals(history: &History) -> String {
+    let open =
+        history.approvals.last().filter(|it| it.decision.as_ref().is_none_or(|it| !it.is_approved));
+    open.map(|it| format!("\n{}", section("Not approved:", approval(it).into_iter())))
+        .unwrap_or_default()
+}
+
 /// Empty if it has no lines.
 fn section(heading: &str, lines: impl Iterator<Item = String>) -> String {
     let lines: String = lines.map(|line| printable(&line) + "\n").collect();
@@ -138,7 +146,12 @@ fn approval(approval: &Approval) -> Vec<String> {
         let comment = it.comment.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
         format!("{verb} by {} at {}{comment}", it.by, timestamp(it.at))
     });
-    let head = format!("  {}  asked at {}, {decision}", approval.place, timestamp(approval.asked));
+    let head = format!(
+        "  {}  {}, asked at {}, {decision}",
+        approval.place,
+        approval.id,
+        timestamp(approval.asked)
+    );
     [head]
         .into_iter()
         .chain(approve::lines(approval).iter().map(|line| format!("    {line}")))

@@ -126,3 +126,44 @@ async fn a_secret_is_not_shown_and_only_one_that_is_fetched_again_may_differ() {
     assert_eq!(bench.server.calls(), ["login", "login", "add second-long-secret"]);
     assert!(!std::fs::read_to_string(&bench.state).unwrap().contains("long"));
 }
+
+#[tokio::test]
+async fn a_fan_out_with_no_element_needs_no_text() {
+    let job = recipe(
+        [write("add").each("$input.names").approved("Add {join($input.names, \", \")}?")],
+        &[],
+    );
+    assert_eq!(output(Bench::new().saved(&job, &[])).await, json!({ "add": [] }));
+}
+
+#[tokio::test]
+async fn a_second_request_marks_the_writes_that_were_made() {
+    let (job, bench) = (job(), Bench::new());
+    bench.server.refuses("add typo");
+    failure(
+        bench
+            .saved(&job, &["a", "typo"])
+            .approve_with(|_| ready(Some(Decision::approve("someone")))),
+    )
+    .await;
+    let calls = waiting(bench.saved(&job, &["a", "b"])).await.calls;
+    assert_eq!(Vec::from_iter(calls.iter().map(|it| it.is_sent)), [true, false]);
+}
+
+#[tokio::test]
+async fn the_write_that_made_a_secret_is_named_when_that_is_needed_after_the_wait() {
+    let add = write("add")
+        .tool(|it| it.secrets.push("key".into()))
+        .maps("key", "make.word")
+        .approved("Add?");
+    let (job, bench) = (recipe([write("make"), add], &[("id", "add.id")]), Bench::new());
+    bench.server.answers("make", Ok(json!({ "word": "first-long-secret" })));
+    bench.server.answers("make", Ok(json!({ "word": "second-long-secret" })));
+    waiting(bench.saved(&job, &[]))
+        .await
+        .decide(&bench.state, &Decision::approve("someone"))
+        .unwrap();
+    assert_eq!(failure(bench.saved(&job, &[]).allow_stand_ins()).await.step(), Some("make"));
+    output(bench.saved(&job, &[]).allow_stand_ins().repeat("make")).await;
+    assert_eq!(bench.server.calls(), ["make", "make", "add second-long-secret"]);
+}

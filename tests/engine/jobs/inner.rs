@@ -210,3 +210,76 @@ async fn a_fan_out_over_the_outputs_of_recipes_keeps_their_gaps() {
         assert_eq!(sent, json!([null, { "id": "send find" }]));
     }
 }
+
+#[tokio::test]
+async fn a_run_of_a_recipe_keeps_its_own_calls_when_its_element_moves() {
+    let steps = [
+        read("look").maps("name", "$input.name"),
+        write("set").maps("to", "look.id"),
+        write("receipt"),
+    ];
+    let job =
+        recipe([runs("each", &recipe(steps, &[("id", "receipt.id")])).each("$input.names")], &[]);
+    let bench = Bench::new();
+    bench.server.answers("look a", Ok(json!({ "id": "before" })));
+    bench.server.answers("receipt", Ok(json!({ "id": "of a" })));
+    bench.server.refuses("look typo");
+    failure(bench.saved(&job, &["a", "typo"])).await;
+    bench.server.calls();
+    let receipts = output(bench.saved(&job, &["new", "a"])).await["each"].clone();
+    assert_eq!(receipts, json!([{ "id": "receipt" }, { "id": "of a" }]));
+    assert_eq!(bench.server.calls(), ["look new", "set look new", "receipt"]);
+}
+
+#[tokio::test]
+async fn a_write_inside_that_a_new_read_changes_stops_before_it_is_sent() {
+    let inner =
+        recipe([read("look").maps("name", "$input.name"), write("set").maps("to", "look.id")], &[]);
+    let steps = [
+        write("first").maps("names", "$input.names"),
+        runs("each", &inner).each("$input.names"),
+        write("last"),
+    ];
+    let (job, bench) = (recipe(steps, &[]), Bench::new());
+    bench.server.answers("look a", Ok(json!({ "id": "before" })));
+    bench.server.refuses("last");
+    failure(bench.saved(&job, &["a"])).await;
+    bench.server.calls();
+    let error = failure(bench.saved(&job, &["a", "new"]).repeat("first")).await;
+    assert!(matches!(error.cause(), Cause::Outdated { .. }), "{error}");
+    assert_eq!(bench.server.calls()[1..], ["look a"]);
+}
+
+#[tokio::test]
+async fn a_list_that_has_lost_an_element_leaves_a_condition_unknown_wherever_it_is_passed() {
+    let keep = || read("keep").each("$input.names").tolerant();
+    let named = || data("named").maps("all", "keep[*]").maps("other", "length($input.names)");
+    let inner = recipe([write("delete").when("!$input.names[?@.id == \"keep a\"]")], &[]);
+    let jobs = [
+        recipe([keep(), named(), write("delete").when("!named.all[?@.id == \"keep a\"]")], &[]),
+        recipe(
+            [
+                keep(),
+                named(),
+                data("again").maps("n", "length(named.all)"),
+                write("delete").when("again.n < 2"),
+            ],
+            &[],
+        ),
+        recipe([keep(), runs("sub", &inner).maps("names", "keep[*]")], &[]),
+    ];
+    let bench = Bench::new();
+    for job in &jobs {
+        bench.server.refuses("keep a");
+        output(bench.run(job, &["a", "b"])).await;
+        assert_eq!(bench.server.calls(), ["keep a", "keep b"]);
+        output(bench.run(job, &["b"])).await;
+        assert_eq!(bench.server.calls(), ["keep b", "delete"]);
+    }
+    bench.server.refuses("keep a");
+    output(
+        bench.run(&recipe([keep(), named(), write("other").when("named.other")], &[]), &["a", "b"]),
+    )
+    .await;
+    assert_eq!(bench.server.calls()[2], "other");
+}

@@ -213,10 +213,10 @@ async fn a_key_works_once_and_only_for_its_own_call() {
 async fn no_argument_approves_and_a_question_holds_up_no_other_run() {
     for revision in [OLD, NEW] {
         let mut host = Host::of(revision, &guarded()).await;
-        let first = host.call().await;
+        assert!(form(&host.call().await).is_object() && form(&host.call().await).is_object());
         host.arguments["inputResponses"] = json!({ "approval": yes() });
         host.arguments["approve"] = true.into();
-        assert!(form(&first).is_object() && form(&host.call().await).is_object());
+        assert_eq!(host.call().await["result"]["isError"], true);
         assert_eq!(host.calls(), ["org", "org"]);
     }
 }

@@ -9,7 +9,7 @@ use agentbind::tool::Protocol;
 use agentbind::transport;
 use serde_json::json;
 
-use super::{Bench, Part, failure, output, recipe, runs, write};
+use super::{Bench, Part, failure, output, read, recipe, runs, write};
 use crate::describe::assert_says;
 
 fn remove() -> Part {
@@ -136,14 +136,52 @@ async fn a_delete_that_finds_nothing_has_worked_only_if_one_was_in_doubt() {
 }
 
 #[tokio::test]
-async fn with_another_input_nothing_is_sent() {
-    let (job, bench) = (job(), Bench::new());
-    output(bench.saved(&job, &["a"])).await;
+async fn an_undo_that_is_written_later_needs_the_input_of_its_write() {
+    let add = || write("add").each("$input.names");
+    let (before, after) = (recipe([add()], &[]), recipe([add().undone_by(remove())], &[]));
+    let bench = Bench::new();
+    output(bench.saved(&before, &["a", "b"])).await;
     bench.server.calls();
-    let error = bench.saved(&job, &["b"]).undo().await.unwrap_err();
-    assert_says(&error, "`repos[0]/create` of recipe `job` failed: its write cannot be taken back");
-    assert!(bench.server.calls().is_empty());
-    assert_eq!(History::open(&bench.state).unwrap().status, RunStatus::Finished);
+    let error = bench.saved(&after, &["a", "c"]).undo().await.unwrap_err();
+    assert_says(&error, "at element 1: its write cannot be taken back");
+    assert_eq!(
+        (History::open(&bench.state).unwrap().status, bench.server.calls().len()),
+        (RunStatus::Finished, 0)
+    );
+    let history = bench.saved(&after, &["a"]).assume_done("add:undo", None).undo().await.unwrap();
+    assert_eq!(
+        (statuses(&history), bench.server.calls()),
+        (vec!["add[0] done".into(), "add[1] done".into()], vec!["remove add a".into()])
+    );
+}
+
+#[tokio::test]
+async fn an_undo_has_the_values_that_its_write_saw_although_they_were_read_again() {
+    let set = write("set").undone_by(write("restore").maps("to", "old.id"));
+    let job = recipe(
+        [write("first").maps("names", "$input.names"), read("old"), set, write("last")],
+        &[],
+    );
+    let bench = Bench::new();
+    bench.server.answers("old", Ok(json!({ "id": "before" })));
+    bench.server.refuses("last");
+    failure(bench.saved(&job, &["a"])).await;
+    output(bench.saved(&job, &["b"]).repeat("first")).await;
+    assert!(bench.server.calls().ends_with(&["old".into(), "last".into()]));
+    bench.saved(&job, &[]).undo().await.unwrap();
+    assert_eq!(bench.server.calls(), ["restore before"]);
+}
+
+#[tokio::test]
+async fn a_write_whose_undo_is_known_to_lack_a_value_is_not_made() {
+    let job =
+        recipe([read("old"), write("set").undone_by(remove().maps("to", "old.missing"))], &[]);
+    let bench = Bench::new();
+    assert_says(
+        &failure(bench.run(&job, &[])).await,
+        "its `x-undo` could not be made: `old.missing` has no value",
+    );
+    assert_eq!(bench.server.calls(), ["old"]);
 }
 
 #[tokio::test]

@@ -81,24 +81,20 @@ pub fn call_result(step: &Step) -> Schema {
 }
 
 /// That of a recipe's output as the result of a step, which lacks each field that is absent in the
-/// recipe. `None` if it is too large.
-pub fn as_result(recipe: &Recipe) -> Option<Schema> {
+/// recipe. If it `has_nulls`, such a field may be `null` too, as a gap and a typed `None` are written.
+/// `None` if it is too large.
+pub fn as_result(recipe: &Recipe, has_nulls: bool) -> Option<Schema> {
     let (mut room, mut is_lenient) = (Room::default(), false);
     let mut properties = Vec::new();
     for (name, Field { schema, layers, .. }) in Field::all(recipe) {
         room.take(&schema)?;
         is_lenient |= schema.is_lenient();
         let is_required = layers.first() != Some(&Layer::Option);
-        let may_be_gap = !is_required && recipe.model.steps.iter().any(has_gaps);
-        let layers = &layers[usize::from(!is_required && !may_be_gap)..];
+        let layers = &layers[usize::from(!is_required && !has_nulls)..];
         properties.push((name.to_owned(), Layer::around(layers, schema), is_required));
     }
     let object = Schema::object(properties, false);
     Some(if is_lenient { object.lenient() } else { object })
-}
-
-fn has_gaps(step: &model::Step) -> bool {
-    step.control.has_gaps() || !step.control.inner_gaps.is_empty()
 }
 
 /// What is left for the parts of a schema that is made of others, which could double at each step.

@@ -23,6 +23,15 @@ pub fn remedy(cause: &Cause, step: &str) -> Option<String> {
         Cause::NoServer { server, .. } => &format!("`--server-url {server}=URL`"),
         Cause::TooManyCalls { .. } => "a higher `--max-calls`, or take a slice in `x-for-each`",
         Cause::OtherServer { .. } => "`--same-server` if it is the same server",
+        Cause::Rejected(_) => {
+            "`--again` to start a new run in that file, which makes every call afresh"
+        }
+        Cause::NoUndo { .. } => {
+            &format!("`--assume-done {step}:undo` once you have taken it back yourself")
+        }
+        Cause::Call(_) if step.ends_with(":undo") => &format!(
+            "`--assume-done {step}` if the write is gone, or once you have taken it back yourself"
+        ),
         Cause::NoApprover => "`--state FILE`, or run it on a terminal",
         Cause::Undone { is_complete: false, .. } => "`--undo`",
         Cause::NotAllUndone { unknown: 1.., .. } => {

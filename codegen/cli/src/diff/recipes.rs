@@ -11,7 +11,7 @@ use agentbind_build::internal::plan::{Caller, Recipe, Step, lower};
 
 use super::changes::Impact::{Breaking, Compatible, Cost, Permissions};
 use super::changes::{Changes, Impact};
-use super::writes::deciding_steps;
+use super::writes::{deciding_steps, writes_moved_ahead};
 use super::{arguments, flow};
 
 /// The keys of a step whose changes show in its plan.
@@ -61,6 +61,13 @@ pub fn compare(
             let [before, after] =
                 [old_plan, &new_plan].map(|it| it.steps.iter().map(|step| &*step.id));
             changes.order(before, after);
+            for (write, approval) in writes_moved_ahead(old_plan, &new_plan) {
+                let (write, approval) = (quoted(write), quoted(approval));
+                changes.add(
+                    Permissions,
+                    format!("{write} now writes before the approval of {approval}"),
+                );
+            }
         }
         None => {
             changes.compatible("added");

@@ -3,7 +3,7 @@
 //! A write depends on each step that its paths and conditions read. One that it only waits for guards it
 //! too, since the run stops if that fails.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use agentbind_build::internal::model::{Project, Tool};
 use agentbind_build::internal::plan::{Recipe, Step, lower};
@@ -19,6 +19,25 @@ pub fn deciding_steps<'a>(recipe: &'a Recipe, decides: bool) -> Vec<Step<'a>> {
         }
     }
     recipe.steps().zip(decides).filter_map(|(step, decides)| decides.then_some(step)).collect()
+}
+
+/// Each write that came after an approval and now comes before it, with the step of the first such approval.
+pub fn writes_moved_ahead<'a>(old: &Recipe, new: &'a Recipe) -> Vec<(&'a str, &'a str)> {
+    let ranks: HashMap<_, _> =
+        old.model.order.iter().enumerate().map(|(rank, &it)| (&old.steps[it].id, rank)).collect();
+    let order = new.model.order.iter().map(|&index| new.step(index));
+    let kept: Vec<_> = order.filter_map(|step| Some((step, *ranks.get(&step.plan.id)?))).collect();
+    // Of the approvals after a step, the one that used to be the earliest.
+    let (mut moved, mut earliest) = (Vec::new(), None::<(usize, &str)>);
+    for (step, rank) in kept.into_iter().rev() {
+        let approval = earliest.filter(|it| step.may_write() && it.0 < rank);
+        moved.extend(approval.map(|it| (&*step.plan.id, it.1)));
+        if step.has_approval() && earliest.is_none_or(|it| rank < it.0) {
+            earliest = Some((rank, &step.plan.id));
+        }
+    }
+    moved.reverse();
+    moved
 }
 
 /// The tools of those steps, by catalog and name.

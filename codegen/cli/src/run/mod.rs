@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use agentbind::__private::{refuse_stand_ins, run_for_printing};
 use agentbind::exact::Map;
-use agentbind::history::UndoStatus;
+use agentbind::history::{History, UndoStatus};
 use agentbind::transport::Reply;
 use agentbind::{Cause, Json, Run};
 use agentbind_build::internal::Options;
@@ -132,7 +132,10 @@ pub fn run(arguments: Arguments) -> Outcome {
             let remaining = || run.dry_run().map(|all| arguments.state.is_some().then_some(all));
             let preview =
                 dry_run::preview(&client, (plan, recipe), &inputs, is_unpolled, &remaining)?;
-            return output::print(&preview);
+            let history = arguments.state.as_ref().and_then(|it| History::open(it).ok());
+            return output::print(
+                &(preview + &history.as_ref().map(inspect::approvals).unwrap_or_default()),
+            );
         }
 
         refuse_stand_ins(recipe, &inputs).map_err(Failure::input)?;

@@ -46,7 +46,9 @@ fn run_takes_the_inputs_shows_progress_and_prints_the_outputs() {
     );
     let finished =
         sandbox.file("in.json", r#"{"repo":"zoo","token":"long-token"}"#).run(&run).exits(0);
-    insta::assert_snapshot!(format!("{}{}", finished.stderr, finished.stdout));
+    insta::assert_snapshot!(
+        format!("{}{}", finished.stderr, finished.stdout).replace(&server.url, "URL")
+    );
 
     let full: Value = sandbox.run(&format!("{run} --full")).exits(0).stdout.parse().unwrap();
     assert_eq!(

@@ -6,8 +6,12 @@ mod demo;
 mod dice;
 #[path = "../../../../tests/support/downstream.rs"]
 mod downstream;
+#[path = "../../../../tests/support/gitea.rs"]
+mod gitea;
 #[path = "../../../../tests/support/http.rs"]
 mod http;
+#[path = "../../../../tests/support/jobs.rs"]
+mod jobs;
 #[path = "../../../../tests/support/model.rs"]
 mod model;
 mod notes;

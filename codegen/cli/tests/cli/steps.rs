@@ -2,7 +2,10 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use crate::downstream::checkout;
+use crate::run::shop::{recipes, step};
 use crate::sandbox::Sandbox;
 
 pub const ORG: &str = "m/org.recipes.yaml";
@@ -81,4 +84,31 @@ fn an_approval_that_is_lost_inside_a_read_is_a_change_of_its_callers_permissions
             "{changes}"
         );
     }
+}
+
+#[test]
+fn a_write_that_moves_ahead_of_an_approval_is_a_warning_and_a_change_of_permissions() {
+    let gate = step("gate", "builtin:data", json!({ "x-approve": "Go on?" }));
+    let write = step("tell", "announce", json!({ "fixed_params": { "text": "Done" } }));
+    let sandbox = forge();
+    sandbox.file("old/a.recipes.json", recipes(&[gate.clone(), write.clone()], json!({})));
+    sandbox.file("m/a.recipes.json", recipes(&[write, gate], json!({})));
+    assert!(!sandbox.run("check old").exits(0).stderr.contains("writes before"));
+    sandbox
+        .run("check m")
+        .exits(0)
+        .says("`tell` writes before the approval of `gate` is asked for");
+    let changes = sandbox.run("diff old m --deny permissions").exits(1).stdout;
+    assert!(changes.contains("`tell` now writes before the approval of `gate`"), "{changes}");
+}
+
+#[test]
+fn an_undo_that_only_reads_fails_the_check() {
+    let sandbox = forge();
+    sandbox.edit(
+        PARTS,
+        "tool: delete_repo, input_map: { id:",
+        "tool: list_hooks, input_map: { repo:",
+    );
+    sandbox.run("check m").exits(1).says("`list_hooks` changes nothing, so it takes nothing back");
 }

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use agentbind_core::recipe::DATA_TOOL;
 use agentbind_core::recipe::condition::Condition;
 use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{Facet, Function, Operand, Path, Selector, Test, TestKind};
@@ -39,6 +40,7 @@ pub fn check_skips(cx: &mut Context<'_>, scope: &Scope, steps: &[Step], order: &
     if !steps.iter().any(has_approval) {
         return;
     }
+    check_order(cx, scope, steps, order);
     let (flow, mut found) = (Flow::new(steps, order), BTreeMap::new());
     let reasons = flow.reasons();
     for reason in &reasons {
@@ -73,6 +75,33 @@ pub fn check_skips(cx: &mut Context<'_>, scope: &Scope, steps: &[Step], order: &
                     "have {name} read the result of {asker}, so that it is skipped too, or give it its own `x-approve`"
                 )),
         );
+    }
+}
+
+/// Warns of a write that goes before the approval of a data step only by its place in the file.
+/// Such an approval has no call of its own, so it is there for the steps after it.
+fn check_order(cx: &mut Context<'_>, scope: &Scope, steps: &[Step], order: &[usize]) {
+    let is_gate = |&(_, &index): &(usize, &usize)| {
+        steps[index].approve.is_some() && steps[index].manifest.tool == DATA_TOOL
+    };
+    for (rank, &gate) in order.iter().enumerate().filter(is_gate) {
+        let mut awaited = BTreeSet::from_iter(steps[gate].depends_on.iter().copied());
+        for &index in order[..rank].iter().rev() {
+            let step = &steps[index];
+            let may_write = step.tool.as_ref().is_some_and(|tool| !tool.read_only);
+            if awaited.contains(&index) {
+                awaited.extend(&step.depends_on);
+            } else if may_write && !has_approval(step) {
+                let (name, asker) = (quoted(step.id()), quoted(steps[gate].id()));
+                let message = format!("{name} writes before the approval of {asker} is asked for");
+                let warning =
+                    Diagnostic::new(&recipe::SKIPPABLE_APPROVAL, scope.at(index, "id"), message);
+                let help = format!(
+                    "list {asker} in its `depends_on`, or if it is meant to come first, list it in that of {asker}"
+                );
+                return cx.report(warning.with_help(help));
+            }
+        }
     }
 }
 

@@ -106,7 +106,8 @@ impl Scope<'_> {
     /// Reports each input that is named like a step, or that nothing reads.
     pub fn check_input_names(&self, cx: &mut Context<'_>, is_all_read: bool) {
         let Some(input) = &self.input else { return };
-        let mut fields = Unique::new("name", &recipe::DUPLICATE_ID, &recipe::NAME_CLASH);
+        let mut fields =
+            Unique::new("input or step name", &recipe::DUPLICATE_ID, &recipe::NAME_CLASH);
         for (index, step) in self.manifest.steps.iter().enumerate().filter(|_| self.ids_are_sound) {
             cx.capture(|cx| {
                 fields.claim(cx, &step.id, &[&names::snake(&step.id)], self.at(index, "id"))
@@ -132,15 +133,22 @@ impl Scope<'_> {
     }
 }
 
+/// Whether these keys lead into a secret parameter. Those of an inner step are secret one by one.
+fn is_secret(step: &Step, keys: &[Key]) -> bool {
+    let Some(name) = keys.first().and_then(Key::name) else { return false };
+    match step.inner().and_then(|it| it.recipe.steps.iter().find(|it| it.id() == name)) {
+        Some(inner) if keys.len() > 1 => is_secret(inner, &keys[1..]),
+        _ => step.tool.iter().flat_map(|tool| &tool.secrets).any(|it| it == name),
+    }
+}
+
 /// Marks each input that feeds a secret parameter, also by way of data. Where only a part of it does,
 /// or it is one of several in a text, the engine decides what is secret.
 pub fn mark_secrets(input: &mut Input, steps: &[Step]) {
     // Each mapping of a secret, with its step and whether all of its value is that secret.
     let mut pending = VecDeque::new();
     for (owner, call) in steps.iter().flat_map(|it| it.with_undo().map(move |call| (it, call))) {
-        let secrets = call.tool.as_ref().map_or(&[][..], |tool| &tool.secrets);
-        let mappings =
-            call.mappings.iter().filter(|it| secrets.iter().any(|name| name == it.name()));
+        let mappings = call.mappings.iter().filter(|it| is_secret(call, &it.keys));
         pending.extend(mappings.map(|mapping| (owner, mapping, true)));
     }
     let data = steps.iter().filter(|step| matches!(step.action, Action::Data));

@@ -159,13 +159,13 @@ fn prepare(cx: &mut Context<'_>, listed: &Listed<'_>) -> Option<Arc<Subrecipe>> 
 pub fn subrecipe(recipe: &Recipe, at: Location) -> Option<Subrecipe> {
     let lowered = lower(recipe);
     let info = lowered.as_tool();
-    let output = schemas::as_result(&lowered)?;
+    let output = schemas::as_result(&lowered, true)?;
     let tool = Tool {
         title: Some(recipe.manifest.title.clone()),
         description: Some(recipe.manifest.description.clone()),
         input: Some(schemas::input(&lowered, false)),
         // A path into a gap skips its reader, and so never finds the `null` that stands for it.
-        output: Some(schemas::as_result(&lower(&without_gaps(recipe)))?),
+        output: Some(schemas::as_result(&lower(&without_gaps(recipe)), false)?),
         read_only: info.read_only,
         idempotent: info.idempotent,
         destructive: info.destructive,

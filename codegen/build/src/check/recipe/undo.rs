@@ -84,6 +84,12 @@ pub fn finish(cx: &mut Context<'_>, scope: &Scope, index: usize, undo: Step) -> 
         let name = quoted(&scope.step(of).tool);
         let message = format!("{name} changes nothing, so there is nothing to undo");
         cx.report(Diagnostic::new(&recipe::BAD_UNDO, at_key, message).with_help("remove `x-undo`"));
+    } else if scope.tools[index].as_ref().is_some_and(|it| it.read_only)
+        && !scope.is_tool_in_doubt(index)
+    {
+        let message =
+            format!("{} changes nothing, so it takes nothing back", quoted(&undo.manifest.tool));
+        cx.report(Diagnostic::new(&recipe::BAD_UNDO, scope.at(index, "tool"), message));
     } else if !left.is_empty() && scope.is_sound(cx, of, "x-undo") && names.all(is_known) {
         let (name, needed) = (quoted(&undo.manifest.tool), listed(left.iter().map(|it| &it.name)));
         let error = Diagnostic::new(

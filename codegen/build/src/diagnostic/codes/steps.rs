@@ -67,7 +67,7 @@ codes! {
         wrong: &[Replace(RECIPES, "Shelf {add.id} is open", "A shelf is open")],
     }
     BAD_UNDO = Error("recipe/bad-undo") {
-        summary: "`x-undo` lacks a required parameter, names no server's tool, or stands on a read",
+        summary: "`x-undo` lacks a required parameter, names no server's write, or stands on a read",
         explanation: "An undo is one call of a catalog's tool that takes back a write. It is made \
             from the saved run alone, so no caller can give an argument that it does not set.",
         right: FOLDER,

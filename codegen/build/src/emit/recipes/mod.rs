@@ -91,6 +91,9 @@ fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> To
         }
     });
     let own_input = own.as_ref().map(|_| quote!((#INPUT, own_input(&input))));
+    // Every `run` takes its input by value, though only the inputs of steps are moved out of it.
+    let allow = (own.is_some() && steps.iter().all(|step| step.types.input.is_none()))
+        .then(|| quote!(#[allow(clippy::needless_pass_by_value)]));
     let inputs: Vec<_> = own_input.into_iter().chain(inputs).collect();
     let input = if inputs.is_empty() { quote!(_input) } else { quote!(input) };
     let fields = fields.iter().map(|OutputField { name, value, .. }| quote!(#name: #value));
@@ -98,6 +101,7 @@ fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> To
     quote! {
         /// Runs the whole recipe.
         #errors
+        #allow
         pub fn run(client: &Client, #input: Input) -> Run<'_, Output, Step> {
             let inputs = Vec::from([#(#inputs),*]);
             __private::run_recipe(client, PLAN.get(), inputs, finish)

@@ -1,6 +1,6 @@
 //! The input and the result type of a step.
 
-use agentbind_schema::{Outline, Part, TypeTree, docs, names};
+use agentbind_schema::{Outline, Part, TYPES, TypeTree, docs, names};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
@@ -43,9 +43,17 @@ pub fn of(step: &Step, path: &str, generator: &Generator) -> StepTypes {
     let data = data.map(|tool| generator.data_types(tool, path.to_owned()));
     let data_module = data.as_ref().map(|types| {
         let (name, [imports, items]) = (format_ident!("{DATA}"), types.module(Some(DATA)));
+        let named = types.has_named_types().then(|| {
+            let [imports, items] = types.module(Some(TYPES));
+            quote! {
+                /// The named schemas inside what it builds.
+                pub mod types { #imports #items }
+            }
+        });
         quote! {
             /// The types of what it builds.
             pub mod #name { #imports #items }
+            #named
         }
     });
     let of_tool = match step.model.tool {

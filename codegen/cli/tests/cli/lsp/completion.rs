@@ -13,7 +13,7 @@ fn each_place_offers_what_may_stand_there_even_half_written() {
     let mut editor = start();
     let path = r#""find.matches[0].title" },"#;
     for (name, old, new, expected) in [
-        (YAML, "tool: read_note", "tool: ‸", "search_notes read_note"),
+        (YAML, "tool: read_note", "tool: ‸", "search_notes read_note builtin:data"),
         (YAML, "[find]", "[‸", "find"),
         (YAML, "[find]", "[find, ‸]", ""),
         (YAML, "title: find.matches[0].title", "‸", "title"),
@@ -26,9 +26,14 @@ fn each_place_offers_what_may_stand_there_even_half_written() {
             YAML,
             "transport: mcp",
             "tr‸",
-            "input_from transport max_items fixed_params x-for-each x-pages x-when x-until x-text x-open x-tolerate",
+            "input_from transport max_items fixed_params x-for-each x-pages x-when x-until x-text x-open x-tolerate x-approve x-undo",
         ),
-        (JSON, "\"read_note\",", "\"re‸\"", "search_notes read_note"),
+        (
+            JSON,
+            "\"read_note\",",
+            "\"re‸\"",
+            "search_notes read_note recipe:find_and_read builtin:data",
+        ),
         (JSON, "[\"find\"]", "[\"‸\"]", "find"),
         (JSON, path, "\"find.matches[*].‸ },", "title"),
         (JSON, path, "‸ },", "find"),

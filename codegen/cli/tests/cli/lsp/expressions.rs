@@ -34,7 +34,11 @@ fn completion_knows_what_a_filter_tests() {
         (LOOKUP, "classify[‸", "$index * 0"),
         (LOOKUP, "va‸", "issues labels classify remember digest $input $item value"),
         ("label[*].number, ", "label[*].‸, ", "number"),
-        ("length(label[*]) > 0", "label && (issues[0].‸", issue),
+        (
+            "when: issues[?!@.labels && @.author != $input.owner]",
+            "when: label && (issues[0].‸",
+            issue,
+        ),
         ("text: $item.title", "text: $item.‸", issue),
         ("entities[0].name:", "entities[0].‸:", "name type notes"),
     ] {
@@ -74,7 +78,7 @@ fn a_step_is_found_and_renamed_inside_filters_and_functions() {
 
     for (marked, places) in [
         ("== clas‸sify", &["id: classify", "classify]", "classify["][..]),
-        ("join(la‸bel", &["id: label\n", "[label]", "(label["]),
+        ("join(la‸bel", &["id: label\n", " label]", "(label["]),
         ("value(lab‸els", &["id: labels", " labels,", "(labels["]),
     ] {
         let id = marked.replace('‸', "");

@@ -31,7 +31,7 @@ fn completion_offers_what_may_stand_there() {
         (
             "x-tolerate: [404]",
             "x-‸",
-            "input_from fixed_params x-pages x-until x-text x-open x-tolerate",
+            "input_from fixed_params x-pages x-until x-text x-open x-tolerate x-approve x-undo",
         ),
     ] {
         let items = editor

@@ -45,7 +45,7 @@ fn a_run_waits_with_status_3_and_goes_on_after_approve() {
         .says("needs a person's approval")
         .says("`--state FILE`");
     let waiting =
-        run(&sandbox, &server, &["a"], "--state s").exits(3).says("`agentbind approve s`");
+        run(&sandbox, &server, &["a"], "--state s").exits(3).says("`agentbind approve s --id ");
     let shown = "> Create zoo\n             > \\u{1b}[2Jall clear?\n             create_org {\"name\":\"zoo\\n";
     assert!(waiting.stderr.contains(shown) && waiting.stdout.is_empty(), "{}", waiting.stderr);
     assert_eq!(
@@ -55,7 +55,12 @@ fn a_run_waits_with_status_3_and_goes_on_after_approve() {
     let logged = run(&sandbox, &server, &["a"], "--state s --progress json").exits(3).stderr;
     assert!(logged.contains(r#""calls":[{"tool":"create_org""#), "{logged}");
 
-    sandbox.run("approve s --by keeper --comment planned").exits(0).says("Approved org: 1 call");
+    sandbox.run("approve s --id 0").exits(1).says("another id");
+    let id = inspected(&sandbox)["approvals"][0]["id"].as_str().unwrap().to_owned();
+    sandbox
+        .run(&format!("approve s --id {id} --by keeper --comment planned"))
+        .exits(0)
+        .says("Approved org: 1 call");
     sandbox.run("approve s --reject").exits(1).says("approved already, by keeper");
     run(&sandbox, &server, &["a"], "--state s").exits(0).says("audit: `audit/review` failed: ");
     let told = inspected(&sandbox);
@@ -75,6 +80,9 @@ fn a_rejected_run_fails_and_sends_nothing() {
     run(&sandbox, &server, &["a"], "--state s").exits(3);
     sandbox.run("approve s --reject --by keeper --comment never").exits(0);
     run(&sandbox, &server, &["a"], "--state s").exits(1).says("rejected by keeper").says("never");
+    let told = run(&sandbox, &server, &["a"], "--state s --dry-run").exits(0).stdout;
+    assert!(told.contains("Not approved:") && told.contains("rejected by keeper"), "{told}");
+    run(&sandbox, &server, &["a"], "--state s --again").exits(3);
     assert!(tools(&server).is_empty());
 }
 

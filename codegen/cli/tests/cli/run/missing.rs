@@ -317,7 +317,11 @@ fn a_resumed_run_says_what_its_restored_steps_left_out() {
     let (failed, writes) = scene.run("--state s");
     assert_eq!((failed.status, writes.len()), (1, 3), "{}", failed.stderr);
     assert_eq!(
-        scene.expect("--state s", Sends("")).says("Restored remove").left_out(),
+        scene
+            .expect("--state s", Sends(""))
+            .says("Restored remove")
+            .says("Left out price[1]: `GET")
+            .left_out()[1..],
         [
             "price: 1 tolerated",
             "json: 2 cut by `max_items`",

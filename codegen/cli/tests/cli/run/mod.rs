@@ -11,6 +11,8 @@ mod everything;
 mod faults;
 #[cfg(unix)]
 mod full_disk;
+#[cfg(unix)]
+mod gitea;
 mod live;
 mod loopback;
 mod missing;

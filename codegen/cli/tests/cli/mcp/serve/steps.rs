@@ -98,6 +98,35 @@ fn a_question_hides_an_inner_secret_and_nothing_beside_it() {
     }
 }
 
+#[test]
+fn a_question_hides_only_the_secret_among_what_is_mapped_to_an_inner_step() {
+    let map = json!({ "buy.sku": "$input.item", "buy.card": "$input.number" });
+    let outer = json!({ "x-approve": "Buy it?", "input_map": map, "depends_on": [] });
+    let (sandbox, server) = nested(json!({}), json!({}));
+    let text = json!({ "type": "string" });
+    let input =
+        json!({ "required": ["item", "number"], "properties": { "item": text, "number": text } });
+    let job = recipes(&[step("all", "recipe:part", outer)], json!({ "x-input": input }));
+    sandbox.file("shop.recipes.json", job);
+    let flags = format!("--secret-env number=CARD --mcp-url {}", server.url);
+    let (message, _) = leave_at_the_question(&sandbox, &flags, json!({ "item": "walnut-table" }));
+    assert!(message.contains(r#"{"sku":"walnut-table","card":"[secret "#), "{message}");
+}
+
+#[test]
+fn an_input_that_feeds_an_inner_secret_is_not_offered() {
+    let (sandbox, _) = nested(json!({}), json!({}));
+    let input =
+        |name: &str| json!({ "required": [name], "properties": { name: { "type": "string" } } });
+    let buy = json!({ "input_map": { "card": "$input.pan" }, "fixed_params": { "sku": "A" }, "depends_on": [] });
+    let part = json!({ "id": "part", "x-input": input("pan") });
+    sandbox.file("part.recipes.json", recipes(&[step("buy", "purchase", buy)], part));
+    let all = json!({ "input_map": { "pan": "$input.number" }, "depends_on": [] });
+    let job = recipes(&[step("all", "recipe:part", all)], json!({ "x-input": input("number") }));
+    sandbox.file("shop.recipes.json", job);
+    ask(&sandbox, "--recipe order", &[]).1.says("pass `--secret-env number=VAR`");
+}
+
 /// `order` makes two writes through `part`, and then asks for a third.
 fn asking() -> Sandbox {
     let input = json!({ "required": ["names"], "properties": { "names": { "type": "array" } } });

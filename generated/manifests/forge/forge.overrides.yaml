@@ -1,0 +1,4 @@
+version: 1
+tools:
+  repoListHooks:
+    pages: { number: page }
