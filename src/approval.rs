@@ -75,6 +75,7 @@ impl Decision {
 
 /// How far a run got. See [`Run::or_waiting`](crate::Run::or_waiting).
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "a run makes one, and callers match on it")]
 pub enum Outcome<T> {
     /// It has this output.
     Finished(T),

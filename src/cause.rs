@@ -148,6 +148,31 @@ pub enum Cause {
         /// How many it may make.
         limit: usize,
     },
+    /// The reply to a step of an Arazzo workflow fails one of its success criteria.
+    #[non_exhaustive]
+    Unmet {
+        /// The criterion, as it is written.
+        criterion: String,
+        /// The status of the reply.
+        status: Option<u16>,
+        /// Why it could not be evaluated, if it could not.
+        reason: Option<String>,
+    },
+    /// A failure action would repeat a write that took effect or may have, and its criteria do not name
+    /// the status of the reply.
+    #[non_exhaustive]
+    NotRetried {
+        /// The name of the action.
+        branch: String,
+        /// How the step failed, unless it was another that did.
+        failure: Option<Box<Cause>>,
+    },
+    /// The actions of an Arazzo workflow lead to one step again and again.
+    #[non_exhaustive]
+    TooManyVisits {
+        /// How often it may be visited.
+        limit: usize,
+    },
     /// A polled step did not meet its condition in time.
     #[non_exhaustive]
     Deadline {
@@ -304,6 +329,21 @@ impl fmt::Display for Cause {
             Self::TooManyCalls { count, limit } => {
                 write!(f, "the run would make at least {count} calls, and the client allows {limit}")
             }
+            Self::Unmet { criterion, status, reason } => {
+                f.write_str("its reply")?;
+                status.iter().try_for_each(|status| write!(f, ", with the status {status},"))?;
+                write!(f, " does not meet `{criterion}`")?;
+                reason.iter().try_for_each(|reason| write!(f, ", which cannot be evaluated: {reason}"))
+            }
+            Self::NotRetried { branch, failure } => {
+                failure.iter().try_for_each(|failure| write!(f, "{failure}; "))?;
+                write!(
+                    f,
+                    "the action `{branch}` would repeat a write that took effect or may have, which it \
+                     may only if its criteria name the status of the reply",
+                )
+            }
+            Self::TooManyVisits { limit } => write!(f, "it has been visited {limit} times, which is the limit"),
             Self::Deadline { deadline, unknown } => {
                 write!(f, "its result did not meet the condition within the deadline of {deadline:?}")?;
                 unknown.iter().try_for_each(|reason| write!(f, "; in the last reply, {reason}"))

@@ -179,24 +179,28 @@ impl fmt::Display for Error {
             (Some(element), Some(page)) => format!(" at element {element}, page {page}"),
             (Some(element), None) => format!(" at element {element}"),
             (None, Some(page)) => format!(" at page {page}"),
+            (None, None) if self.0.position.visit > 0 => {
+                format!(" at visit {}", self.0.position.visit + 1)
+            }
             (None, None) => String::new(),
         };
         let is_waiting = matches!(self.cause(), Cause::Waiting(_));
+        let noun = if self.0.recipe.plan.start.is_some() { "workflow" } else { "recipe" };
         let subject = match (self.recipe(), self.step()) {
             (Some(recipe), Some(step)) => {
                 let verb = if is_waiting { "waits" } else { "failed" };
                 format!(
-                    "step `{}` of recipe `{recipe}` {verb}{at}",
+                    "step `{}` of {noun} `{recipe}` {verb}{at}",
                     self.0.position.within.name(step)
                 )
             }
             (Some(recipe), None) if matches!(self.cause(), Cause::NotAllUndone { .. }) => {
-                format!("recipe `{recipe}` is not wholly undone")
+                format!("{noun} `{recipe}` is not wholly undone")
             }
             (Some(recipe), None) if matches!(self.cause(), Cause::Interrupted { .. }) => {
-                format!("recipe `{recipe}` did not finish")
+                format!("{noun} `{recipe}` did not finish")
             }
-            (Some(recipe), None) => format!("recipe `{recipe}` cannot run"),
+            (Some(recipe), None) => format!("{noun} `{recipe}` cannot run"),
             (None, Some(tool)) => format!("tool `{tool}` failed{at}"),
             (None, None) => "the call cannot be made".to_owned(),
         };

@@ -40,6 +40,7 @@
 //! |---|---|
 //! | `client` | `Client`, the engine and mocks, which tools, recipes and agents need. The transports turn it on. |
 //! | `workflow` | The driver of workflows. It turns on `client`. |
+//! | `arazzo` | The criteria, branches and retries of Arazzo workflows. It turns on `client`. |
 //! | `manifest` | The types of the three manifest formats, to read and write them in code |
 //! | `mcp` | The transport `Mcp`, for MCP servers as child processes or over HTTP |
 //! | `rest` | The transport `Rest`, for REST APIs |

@@ -56,7 +56,7 @@ pub mod features {
         )*};
     }
 
-    declare!(client = "client", workflow = "workflow", schemars = "schemars");
+    declare!(client = "client", arazzo = "arazzo", workflow = "workflow", schemars = "schemars");
     declare!(chrono = "chrono", jiff = "jiff", uuid = "uuid");
 }
 

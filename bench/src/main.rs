@@ -2,6 +2,7 @@
 //!
 //! Arguments choose groups of rows by name. With `--once`, a cold build is measured once.
 
+mod arazzo;
 mod builds;
 mod cold;
 mod commands;
@@ -21,7 +22,7 @@ mod bindings {
     agentbind::include_bindings!();
 }
 
-const GROUPS: [(&str, fn()); 17] = [
+const GROUPS: [(&str, fn()); 18] = [
     ("cold", cold::default_features),
     ("committed", cold::committed),
     ("starter", cold::starter),
@@ -30,6 +31,7 @@ const GROUPS: [(&str, fn()); 17] = [
     ("rebuild", builds::rebuild),
     ("size", builds::size),
     ("ajv", commands::beside_ajv),
+    ("arazzo", arazzo::beside_redocly),
     ("scaling", growth::of_manifests),
     ("runs", growth::of_runs),
     ("lookups", growth::of_lookups),

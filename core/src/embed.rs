@@ -84,7 +84,7 @@ macro_rules! as_text {
                     crate::embed::Written::Plain(text) => (text, Vec::new().into_iter()),
                     crate::embed::Written::Expecting(text, all) => (text, all.into_iter()),
                 };
-                let mut parsed = Self::parse(&text).map_err(serde::de::Error::custom)?;
+                let mut parsed = Self::parse_extended(&text).map_err(serde::de::Error::custom)?;
                 parsed.expect(&mut |_| expected.next().unwrap_or_default());
                 Ok(parsed)
             }

@@ -29,6 +29,8 @@ mod manual {
     mod agents {}
     #[doc = include_str!("../../docs/workflows.md")]
     mod workflows {}
+    #[doc = include_str!("../../docs/arazzo.md")]
+    mod arazzo {}
     #[doc = include_str!("../../docs/openapi.md")]
     mod openapi {}
     #[doc = include_str!("../../docs/mcp.md")]

@@ -65,6 +65,18 @@ pub enum Event<'a> {
         /// Where it was, and why it failed.
         failure: &'a ToleratedFailure,
     },
+    /// A step of an Arazzo workflow has failed, and one of its failure actions is taken.
+    #[non_exhaustive]
+    Branched {
+        /// The step.
+        step: &'a Step,
+        /// The name of the action.
+        action: &'a str,
+        /// Whether that tries the step again.
+        is_retry: bool,
+        /// Where it was, and why it failed.
+        failure: &'a ToleratedFailure,
+    },
     /// It has another page.
     #[non_exhaustive]
     Page {

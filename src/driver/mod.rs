@@ -22,7 +22,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 
-use agentbind_core::plan::Action;
+use agentbind_core::plan::{Action, Then};
 
 use self::approve::Approvals;
 use self::event::Event;
@@ -150,6 +150,10 @@ impl<'a> Driver<'a, '_> {
         }
         if is_cut_short && self.machine.stopped().is_none() {
             self.machine.stop(Stop::of_run(Cause::Interrupted { is_unknown: false }));
+        } else if self.machine.stopped().is_none()
+            && let Err(stop) = self.supersede(0..self.was_sent.len())
+        {
+            self.machine.stop(stop);
         }
     }
 
@@ -173,7 +177,9 @@ impl<'a> Driver<'a, '_> {
     }
 
     /// Answers a call from the journal, or gives it back to be sent.
-    fn dispatch(&mut self, call: Call) -> Option<Outgoing> {
+    fn dispatch(&mut self, mut call: Call) -> Option<Outgoing> {
+        // The wait after a failure of an earlier run has gone by.
+        call.delay.take_if(|_| !self.was_sent.contains(&true));
         let (sender, step, position) = (self.sender, call.step, call.position());
         let Some(replay) = &mut self.replay else { return Some(Outgoing::new(call)) };
         let mut log = lock(sender.log);
@@ -270,7 +276,7 @@ impl<'a> Driver<'a, '_> {
         let outcome = match ended {
             Ended::With(outcome) => outcome,
             Ended::Failed(cause @ (Cause::Deadline { .. } | Cause::Paging { .. }))
-                if attempts.number.is_some() && self.machine.would_tolerate(&call) =>
+                if attempts.number.is_some() && self.machine.would_tolerate(&call, &cause) =>
             {
                 Outcome::Error(transport::Error::new(ErrorKind::TimedOut, cause.to_string()))
             }
@@ -370,6 +376,24 @@ impl<'a> Driver<'a, '_> {
                 }
                 lock(self.sender.log).tolerated(step, position, failure);
             }
+            Progress::Branched { step, position, branch, failure } => {
+                let branch =
+                    &steps[step].flow.as_ref().expect("it has branched").on_failure[branch];
+                let is_retry = matches!(branch.then, Then::Retry { .. });
+                if !is_restored && job.options.observer.is_some() {
+                    let failure = &lock(self.sender.log).describe(step, position, failure.clone());
+                    job.report(|| Event::Branched {
+                        step: &steps[step],
+                        action: &branch.name,
+                        is_retry,
+                        failure,
+                    });
+                }
+                // A failure that was retried has lost nothing.
+                if !is_retry {
+                    lock(self.sender.log).tolerated(step, position, failure);
+                }
+            }
             Progress::Page { step, element, page } => {
                 job.report(|| Event::Page { step: &steps[step], element, page, is_restored });
             }
@@ -406,14 +430,22 @@ impl<'a> Driver<'a, '_> {
 
     /// Saves what a step left out, and that the caller has had its other saved writes replaced.
     fn end_step(&mut self, step: usize, within: Within, left_out: String) -> Result<(), Stop> {
-        let (all, log) = (self.sender.setup.all, &mut lock(self.sender.log));
-        // A step inside another recipe may run again until the outermost has ended.
-        if let Some(replay) = self.replay.as_mut().filter(|_| all.caller(step).is_none()) {
-            for step in all.below(step) {
-                let superseded = replay.supersede(step, &self.saved, log.journal())?;
-                log.note_calls(Kind::Superseded, superseded).map_err(Stop::at(step))?;
-            }
+        let all = self.sender.setup.all;
+        // A step of a flow, or inside another recipe, may run again.
+        if all.caller(step).is_none() && all[step].flow.is_none() {
+            self.supersede(all.below(step))?;
         }
-        log.skipped(&within.name(&all[step].id), left_out).map_err(Stop::at(step))
+        lock(self.sender.log).skipped(&within.name(&all[step].id), left_out).map_err(Stop::at(step))
+    }
+
+    /// These steps will ask for no more calls, so their other saved writes must have been replaced.
+    fn supersede(&mut self, steps: impl IntoIterator<Item = usize>) -> Result<(), Stop> {
+        let (Some(replay), log) = (&mut self.replay, &mut lock(self.sender.log)) else {
+            return Ok(());
+        };
+        steps.into_iter().try_for_each(|step| {
+            let superseded = replay.supersede(step, &self.saved, log.journal())?;
+            log.note_calls(Kind::Superseded, superseded).map_err(Stop::at(step))
+        })
     }
 }

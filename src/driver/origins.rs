@@ -50,11 +50,24 @@ pub(super) fn origins<'a>(
             }
             (_, _, Some((run, Action::Run(plan)))) => {
                 let (first, selectors) = (steps.inside(run).start, inside(run));
+                // Of the steps that share a plan, any may be the one that ran it.
+                let shares = |it: usize| steps[it].shared_plan().is_some_and(|it| it.id == plan.id);
+                let runs = match shares(run) {
+                    true => (0..steps.len()).filter(|&it| shares(it)).collect(),
+                    false => vec![run],
+                };
                 for output in plan.outputs.iter() {
-                    let rest = after([&*output.name], selectors);
-                    ways.extend(rest.into_iter().flat_map(|rest| into(first, &output.value, rest)));
+                    let Some(rest) = after([&*output.name], selectors) else { continue };
+                    ways.extend(
+                        runs.iter()
+                            .flat_map(|&it| into(steps.inside(it).start, &output.value, rest)),
+                    );
                 }
-                let whole = plan.steps.iter().enumerate().filter(|_| plan.outputs.is_empty());
+                let whole = plan
+                    .steps
+                    .iter()
+                    .enumerate()
+                    .filter(|_| plan.outputs.is_empty() && plan.start.is_none());
                 for (index, step) in whole {
                     let rest = after([&*step.id], selectors);
                     ways.extend(
@@ -98,7 +111,7 @@ fn into<'a>(step: usize, expression: &'a Expression, rest: &[Selector]) -> Vec<W
             // The first selector picks among what a wildcard has gathered.
             None if path.has_wildcard() => rest.get(1..).unwrap_or_default(),
             None | Some(Function::Value) => rest,
-            Some(Function::Join(_)) => &[],
+            Some(Function::Join(_) | Function::Pick { .. }) => &[],
             Some(Function::Length) => return None,
         };
         Some((step, path, rest.to_vec()))

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::job::Job;
 use super::origins::origins;
 use super::run_log::RunLog;
+use crate::evaluate::applied;
 use crate::json::starts_like_container;
 use crate::machine::Outcome;
 use crate::secret::Hidden;
@@ -28,6 +29,8 @@ struct Reader<'a> {
     /// As it goes on from its origin.
     path: Path,
     reads_headers: bool,
+    /// The `pick` that takes a part of what the path finds, if it is known to start there.
+    pick: Option<&'a Function>,
     max_items: Option<usize>,
     /// Whether it is one of several paths in a text.
     has_siblings: bool,
@@ -41,6 +44,13 @@ impl Reader<'_> {
         path
     }
 
+    /// What it takes from a reply, or where that is not known, all that it might.
+    fn value(&self, path: &Path, reply: &Reply) -> Option<Value> {
+        let found = reachable(reply.reach(path))?;
+        let picked = self.pick.and_then(|it| applied(it, path, found.clone()));
+        Some(picked.unwrap_or(found).to_value())
+    }
+
     fn is_same(&self, other: &Self) -> bool {
         self.path.starts_with(&other.path) && self.path.parts.len() == other.path.parts.len()
     }
@@ -51,8 +61,10 @@ impl Reader<'_> {
 fn reads(step: &Step) -> Vec<(Path, Option<(&Setter, &Operand)>)> {
     let reads_items = step.paths().any(|(path, _)| path.step == ITEM);
     let sources = || step.each.iter().flat_map(|it| &it.operands);
-    let mut reads = Vec::new();
-    for (path, setter) in step.paths().chain(step.element_paths().map(|it| (it, None))) {
+    let (mut reads, judged) = (Vec::new(), step.flow.iter().flat_map(|it| it.paths()));
+    for (path, setter) in
+        step.paths().chain(step.element_paths().chain(judged).map(|it| (it, None)))
+    {
         let is_its = |it: &&Operand| std::ptr::eq(&it.path, path);
         let sent = setter.and_then(|setter| {
             let operand = setter.expressions().flat_map(|it| &it.operands).find(is_its)?;
@@ -79,8 +91,20 @@ impl<'a> Readers<'a> {
                     let reads_headers = path.facet == Facet::Headers;
                     let max_items =
                         info.limit_of_paths().filter(|_| is_cut && path.text == written.text);
-                    let reader =
-                        Reader { step, mapping, path, reads_headers, max_items, has_siblings };
+                    let is_direct = path.text == written.text
+                        && path.selectors().eq(written.selectors())
+                        && !path.has_wildcard();
+                    let pick = sent.and_then(|it| it.1.function.as_ref());
+                    let pick = pick.filter(|it| is_direct && matches!(it, Function::Pick { .. }));
+                    let reader = Reader {
+                        step,
+                        mapping,
+                        path,
+                        reads_headers,
+                        pick,
+                        max_items,
+                        has_siblings,
+                    };
                     by_start.entry(start).or_default().push(reader);
                 }
             }
@@ -131,7 +155,9 @@ impl<'a> Readers<'a> {
             Outcome::Error(error) if error.kind() == ErrorKind::InvalidResponse => {
                 error.reply().into_iter().for_each(|it| self.note_secrets(start, it, skipped, log));
             }
-            Outcome::Error(error) if is_watched && !step.tolerate.is_empty() => {
+            Outcome::Error(error)
+                if is_watched && (!step.tolerate.is_empty() || step.flow.is_some()) =>
+            {
                 log.note_reply(step, &Reply::tolerated(error));
             }
             Outcome::Error(_) | Outcome::Assumed => {}
@@ -171,6 +197,10 @@ impl<'a> Readers<'a> {
             let (Some(mapping), info) = (reader.mapping, &self.job.steps[reader.step]) else {
                 continue;
             };
+            let in_body = mapping.target.as_ref();
+            if let Some(value) = in_body.and_then(|_| reader.value(&reader.within(depth), reply)) {
+                log.note_body(info, &value);
+            }
             // The parameters of an inner step are secret one by one, and not as a whole.
             let (mut taker, names) = (info, mapping.names().collect::<Vec<_>>());
             let mut names = &names[..];
@@ -193,7 +223,7 @@ impl<'a> Readers<'a> {
             if name.is_none() && named.is_none() {
                 continue;
             }
-            let found = reachable(reply.reach(&path)).map(|it| it.to_value());
+            let found = reader.value(&path, reply);
             if let Some((named, value)) = named.zip(found.as_ref()) {
                 log.note_named(info, (named, value));
             }

@@ -148,7 +148,9 @@ impl<'a> Saved<'a> {
         let stop = stop.or_else(|| replay.unclaimed_write(self, log.journal(), &is_settled));
         let unconfirmed = next_write.and_then(|step| {
             let mut stop = replay.unclaimed_write(self, log.journal(), &|_| true)?;
-            if let Cause::Outdated { after, .. } = &mut *stop.cause {
+            // In a flow the new write may be the saved one's own changed self.
+            let is_itself = stop.step == Some(step) && setup.all[step].flow.is_some();
+            if let (Cause::Outdated { after, .. }, false) = (&mut *stop.cause, is_itself) {
                 *after = Some(setup.all[step].id.clone());
             }
             Some(stop)
@@ -455,7 +457,8 @@ impl<'a> Replay<'a> {
     /// A step inside another recipe that makes one call has no later one that could be its saved write.
     fn rival(&self, call: &Call, saved: &Saved<'_>, journal: &Journal) -> Option<Stop> {
         let (step, setup) = self.setup.step(call.step);
-        if call.inputs.is_empty() || setup.sending.read_only || step.each.is_some() {
+        let is_single = step.each.is_none() && step.flow.is_none();
+        if call.inputs.is_empty() || setup.sending.read_only || !is_single {
             return None;
         }
         let is_its = |&&number: &&usize| {

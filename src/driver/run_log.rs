@@ -181,6 +181,20 @@ impl<'a> RunLog<'a> {
         self.secrets.add_fields(&step.id, named, &is_marked);
     }
 
+    /// Remembers what is secret in a value that becomes some part of a step's body.
+    pub fn note_body(&mut self, step: &Step, value: &Value) {
+        let (tool, mut names) = (&step.tool, Vec::new());
+        for name in &tool.secrets {
+            let placed = tool.wire.placements.iter().find(|it| it.parameter == *name);
+            names.extend(tool.password_fields.get(name).into_iter().flatten());
+            names.push(placed.map_or(name, |it| &it.wire_name));
+        }
+        let is_marked = |name: &str| {
+            Some(names.iter().any(|it| *it == name) || self.client.has_secret_named(name))
+        };
+        self.secrets.add_fields(&step.id, ("", value), &is_marked);
+    }
+
     /// Remembers what is secret in the replies to a step's calls.
     pub fn note_reply(&mut self, step: &Step, reply: &Reply) {
         if reply.has_parts() {
@@ -591,7 +605,7 @@ impl<'a> RunLog<'a> {
         if attempt.number.is_none() {
             let call = PastCall {
                 step: attempt.step.id.clone(),
-                within: attempt.position.within,
+                position: attempt.position,
                 element: attempt.position.element,
                 page: attempt.position.page,
                 tool: attempt.step.tool.name.clone(),
@@ -789,7 +803,10 @@ impl<'a> RunLog<'a> {
             Cause::NoValue { reason, .. } | Cause::Paging { reason } | Cause::NoUndo { reason } => {
                 self.hide_texts([reason])
             }
-            Cause::Deadline { unknown, .. } => self.hide_texts(unknown),
+            Cause::Deadline { unknown: reason, .. } | Cause::Unmet { reason, .. } => {
+                self.hide_texts(reason)
+            }
+            Cause::NotRetried { failure: Some(failure), .. } => self.hide_cause(failure),
             Cause::Call(error) => {
                 let record = self.hidden(Hidden::new(Map::new()), Some(Err(error)));
                 let hidden = saved_error(&record.fields).expect("it was just written");

@@ -24,7 +24,7 @@ use crate::client::Alarm;
 use crate::journal::history::Effect;
 use crate::json::Json;
 use crate::lock::lock;
-use crate::machine::{Call, Outcome, Position, Sending, Setup, Stop};
+use crate::machine::{Call, Delay, Outcome, Position, Sending, Setup, Stop, judges};
 use crate::paging::LOST_PAGE;
 use crate::transport::{self, Boxed, ErrorKind, Reply};
 
@@ -258,6 +258,8 @@ impl<'a, 'l> Sender<'a, 'l> {
             && let Err(cause) = client.guarded(|guard| guard.spend())
         {
             return Ended::Failed(cause);
+        } else if let Some(ended) = self.wait_to_retry(&mut outgoing.call).await {
+            return ended;
         } else if !self.setup.is_polled(step) {
             return self.attempt(outgoing).await;
         }
@@ -275,6 +277,19 @@ impl<'a, 'l> Sender<'a, 'l> {
         ended.unwrap_or_else(|| {
             Ended::Failed(Cause::Deadline { deadline, unknown: pending.flatten() })
         })
+    }
+
+    /// The wait that a flow puts before a retry. `Some` if the call is then not to be made.
+    async fn wait_to_retry(&self, call: &mut Call) -> Option<Ended> {
+        let (Delay { wait, is_asked }, longest) =
+            (call.delay.take()?, self.job.client.max_retry_wait);
+        if is_asked && wait > longest {
+            let message = format!(
+                "the server asks to wait {wait:?} before a retry, and the client waits {longest:?} at most"
+            );
+            return Some(Ended::Failed(Cause::Options { message }));
+        }
+        (!self.pause(wait).await).then_some(Ended::Halted)
     }
 
     async fn attempt(&self, Outgoing { call, attempts }: &mut Outgoing) -> Ended {
@@ -338,7 +353,9 @@ impl<'a, 'l> Sender<'a, 'l> {
             attempts.is_in_doubt |= is_in_doubt;
             let is_corrected = attempts.dialogue.goes_on;
             let wait = is_corrected.then_some(Duration::ZERO);
-            let wait = wait.or_else(|| self.retry_wait(sending, &error, retries));
+            let is_planned = error.own_status().is_some_and(|status| judges(step, status));
+            let wait =
+                wait.or_else(|| self.retry_wait(sending, &error, retries).filter(|_| !is_planned));
             let Some(wait) = wait.filter(|_| !is_lost) else {
                 return Ended::With(Outcome::Error(error));
             };
@@ -377,6 +394,8 @@ impl<'a, 'l> Sender<'a, 'l> {
         let (mut limits, is_model) = (client.limits, setup.sending.protocol == Protocol::Model);
         if is_model {
             limits.timeout = client.model_timeout;
+        } else if let Some(own) = step.flow.as_ref().and_then(|it| it.timeout_ms) {
+            limits.timeout = Duration::from_millis(own);
         }
         let (tool, page) = (&*step.tool, self.setup.page_of(call));
         let request = transport::CurrentRequest::default();

@@ -219,8 +219,18 @@ pub(super) fn around(
     let steps: Vec<_> = setup.all.outwards(step).collect();
     steps.into_iter().rev().enumerate().map(move |(level, outer)| {
         let within = Within::of((0..level).map(|it| position.within.element(it)));
-        let element = if outer == step { position.element } else { position.within.element(level) };
-        (outer, Position { within, element, page: None })
+        let index = if outer == step { position.index() } else { position.within.element(level) };
+        (
+            outer,
+            match setup.all[outer].flow {
+                Some(_) => Position {
+                    within,
+                    visit: index.unwrap_or_default() as u32,
+                    ..Position::default()
+                },
+                None => Position { within, element: index, ..Position::default() },
+            },
+        )
     })
 }
 

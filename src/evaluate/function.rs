@@ -1,23 +1,16 @@
-//! What `length`, `value` and `join` make of the value of their path.
+//! What `length`, `value`, `join` and `pick` make of the value of their path.
 
 use agentbind_core::recipe::path::{Function, Path};
 use serde_json::json;
 
+use super::failure::Failure;
+use super::pick::pick;
 use crate::json::Json;
 use crate::select::{Found, Nothing, kind};
 
-/// Why an operand has no value.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Failure {
-    Nothing(Nothing),
-    /// The run cannot go on, whatever a schema or a fallback says.
-    Stop(String),
-}
-
-impl From<Nothing> for Failure {
-    fn from(nothing: Nothing) -> Self {
-        Self::Nothing(nothing)
-    }
+/// What a function makes of a value, if anything.
+pub fn applied(function: &Function, path: &Path, value: Json) -> Option<Json> {
+    Some(apply(function, path, Found { value, ..Found::default() }).ok()?.value)
 }
 
 /// The result still says what the path left out.
@@ -27,6 +20,7 @@ pub(super) fn apply(function: &Function, path: &Path, mut found: Found) -> Resul
     let none = || Nothing::Absent(format!("`{text}` has no element"));
     found.value = match (function, value.elements()) {
         _ if value.is_null() => return Err(Nothing::Absent(format!("`{text}` is null")).into()),
+        (Function::Pick { selectors, takes_all }, _) => pick(selectors, *takes_all, path, value)?,
         (Function::Length, Some(elements)) => json!(elements.len()).into(),
         (Function::Length, None) => {
             json!(value.text().ok_or_else(|| misfit("an array or a string"))?.chars().count())

@@ -3,9 +3,14 @@
 //! In a fan-out, what does not depend on the element is worked out once. A filter that does depend on it
 //! is a *lookup*: its rows are indexed by their equalities, and its test sees only those that may pass.
 
+#[cfg(feature = "arazzo")]
+pub mod criterion;
+mod embedding;
+mod failure;
 mod function;
 mod index;
 mod memo;
+mod pick;
 mod rows;
 #[cfg(test)]
 mod tests;
@@ -20,9 +25,14 @@ use agentbind_core::recipe::path::{
     CURRENT, INPUT, ITEM, Operand, Operator, Path, RESULT, Selector, Side, Test, TestKind,
 };
 
-use self::function::{Failure, apply};
+use self::embedding::as_text;
+pub use self::embedding::embedded;
+use self::failure::Failure;
+pub use self::function::applied;
+use self::function::apply;
 use self::index::{Index, Keys};
 use self::memo::Memo;
+pub use self::pick::{index, locate};
 use self::rows::{Place, Row, Rows, at_index};
 pub use self::truth::Truth;
 use self::truth::{Answer, Reading, combine, compare, values};
@@ -100,6 +110,9 @@ impl<'a> Evaluator<'a> {
         gather: Gather,
         takes_null: bool,
     ) -> Resolved<'p> {
+        if expression.is_text() {
+            return self.text(expression);
+        }
         let (mut last, mut worst) = (None, None::<(Gap, Resolved<'p>)>);
         for operand in &expression.operands {
             let (path, outcome) = match self.gap_in_filters(&operand.path) {
@@ -135,6 +148,25 @@ impl<'a> Evaluator<'a> {
         let find = || self.find(path, self.start(path, None), gather);
         // The address of the path itself may be that of its operand.
         self.cache(path).values.get((address(&path.parts[0]), gather), find).ok()
+    }
+
+    /// What `text(…)` gives, or else the first of its operands that has no value.
+    fn text<'p>(&self, expression: &'p Expression) -> Resolved<'p> {
+        let mut text = expression.around[0].clone();
+        for (operand, after) in expression.operands.iter().zip(&expression.around[1..]) {
+            let outcome = match self.value(operand, Gather::default(), false) {
+                Ok(found) if found.value.is_null() => {
+                    Err(Nothing::Absent(format!("`{}` is null", operand.text)))
+                }
+                other => other,
+            };
+            let Ok(found) = outcome else {
+                return Resolved { operand: Some(operand), path: Some(&operand.path), outcome };
+            };
+            text.extend([&as_text(&found.value), after].map(String::as_str));
+        }
+        let found = Found { value: Json::string(&text), ..Found::default() };
+        Resolved { operand: None, path: None, outcome: Ok(found) }
     }
 
     /// The answer to a condition. It fails where no schema is, and a value is of the wrong type to tell.

@@ -15,7 +15,7 @@ use crate::cause::Cause;
 use crate::exact::Map;
 use crate::json::Json;
 use crate::left_out::ToleratedFailure;
-use crate::machine::{Outcome, Position, Within};
+use crate::machine::{Outcome, Position};
 use crate::secret::{Hidden, Secrets};
 
 /// What a run did: its calls, what it skipped, and its output.
@@ -53,7 +53,7 @@ pub struct History {
 pub struct PastCall {
     /// The id of its step, as [`Error::step`](crate::Error::step) writes it.
     pub step: String,
-    pub(crate) within: Within,
+    pub(crate) position: Position,
     /// The index of its element, in a fan-out.
     pub element: Option<usize>,
     /// The number of its page, from 1.
@@ -83,7 +83,7 @@ pub struct PastCall {
 impl PastCall {
     /// The id of its step with its element, and that of each step around it, as in `repos[2]/create`.
     pub fn place(&self) -> String {
-        Position { within: self.within, element: self.element, page: None }.name(&self.step)
+        self.position.name(&self.step)
     }
 }
 
@@ -132,7 +132,7 @@ impl History {
             let is_read = call.read_only || request.time().is_none() && route.starts_with("GET ");
             PastCall {
                 step: call.step.clone(),
-                within: call.position.within,
+                position: call.position,
                 element: call.position.element,
                 is_undo: !call.undoes.is_empty(),
                 undo: undos.get(&number).copied().filter(|_| !is_read),

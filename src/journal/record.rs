@@ -23,6 +23,7 @@ pub(crate) const DATA: &[&str] = &[
     "/content",
     "/meta",
     "/url_path",
+    "/request_url",
     "/error/message",
     "/error/url",
     "/error/data",
@@ -30,6 +31,7 @@ pub(crate) const DATA: &[&str] = &[
     "/error/content",
     "/error/meta",
     "/error/url_path",
+    "/error/request_url",
     "/output",
     "/message",
     "/causes",
@@ -129,6 +131,7 @@ impl Hidden {
         let within = Some(position.within.elements()).filter(|it| !it.is_empty());
         self.with("step", step)
             .with("within", within)
+            .with("visit", Some(position.visit).filter(|&it| it > 0))
             .with("element", position.element)
             .with("page", position.page)
     }
@@ -151,7 +154,12 @@ impl Hidden {
 
     pub(crate) fn position(&self) -> Position {
         let within = Within::of(self.read::<Vec<_>>("within").unwrap_or_default());
-        Position { within, element: self.read("element"), page: self.read("page") }
+        Position {
+            within,
+            visit: self.read("visit").unwrap_or_default(),
+            element: self.read("element"),
+            page: self.read("page"),
+        }
     }
 
     /// When it was written. Versions 1 and 2 did not say.

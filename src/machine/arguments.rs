@@ -7,6 +7,7 @@ use agentbind_core::recipe::path::{ITEM, Operand, Path, RESULT, Selector};
 use serde_json::{Map, Value};
 
 use super::alignment::Arrays;
+use super::body;
 use super::checks::{Checks, object};
 use super::results::{Results, Scope, judge};
 use super::setting::{Setting, evaluate};
@@ -87,7 +88,8 @@ impl<'a> Draft<'a> {
         checks.check_parameters(&given.to_value())?;
         let mut parameters = object(given)?;
         // Holding their places keeps the order the same, whichever parent finishes first.
-        parameters.extend(step.setters.iter().map(|it| (it.name().to_owned(), Json::null())));
+        let named = step.setters.iter().filter(|it| it.target.is_none());
+        parameters.extend(named.map(|it| (it.name().to_owned(), Json::null())));
         parameters.extend(step.fixed.iter().map(|(name, it)| (name.clone(), it.into())));
         let mut arguments = Filling { value: Json::object(parameters), ..Filling::default() };
         let is_mapped = |keys: &[String]| {
@@ -189,8 +191,8 @@ impl<'a> Draft<'a> {
         let is_complete = paths.chain(self.checks.step.element_paths()).chain(tested).all(is_known);
         // Nested fields wait for the rest, so that their order is always the same.
         let is_due = |it: &mut &Setter| {
-            !it.reads_the_item()
-                && (is_complete || it.inner_keys().is_empty() && it.paths().all(is_known))
+            let is_whole = it.inner_keys().is_empty() && it.target.is_none();
+            !it.reads_the_item() && (is_complete || is_whole && it.paths().all(is_known))
         };
         let due: Vec<_> = self.pending.extract_if(.., is_due).collect();
         if let Some(skip) = self.arguments.fill(&due, scope, self.checks)? {
@@ -444,12 +446,9 @@ impl<'a> Filling<'a> {
                     self.left_out.cut += found.cut;
                     self.left_out.lacking += found.lacking;
                     self.left_out.unsure += usize::from(found.undecided > 0);
-                    let value = match setter.inner_keys() {
-                        [] => found.value,
-                        keys => self.value.get(name).unwrap_or_default().with_at(keys, found.value),
-                    };
-                    self.value = self.value.with(&[name], value);
+                    outcome = outcome.and(self.set(setter, found.value, step).map(|()| None));
                 }
+                Ok(Setting::LeftOut) if setter.target.is_some() => {}
                 Ok(Setting::LeftOut) => {
                     self.unset.push(setter);
                     if self.value.get(name).is_some_and(|it| it.is_null()) {
@@ -470,6 +469,32 @@ impl<'a> Filling<'a> {
                 remedy: Some("`??` can give it another value".to_owned()),
             })),
         }
+    }
+
+    fn set(&mut self, setter: &Setter, value: Json, step: Checks<'_>) -> Result<(), Cause> {
+        let (name, keys) = (setter.name(), setter.inner_keys());
+        let stop = |reason| Cause::NoValue {
+            path: setter
+                .target
+                .as_deref()
+                .filter(|it| !it.is_empty())
+                .unwrap_or(setter.written())
+                .to_owned(),
+            parameter: Some(setter.parameter.clone()),
+            reason,
+            remedy: None,
+        };
+        self.value = match &setter.target {
+            Some(target) => {
+                body::set(&step.step.tool, &self.value, target, &value).map_err(stop)?
+            }
+            None if keys.is_empty() => self.value.with(&[name], value),
+            None => {
+                let whole = self.value.get(name).unwrap_or_default().with_at(keys, value);
+                self.value.with(&[name], whole)
+            }
+        };
+        Ok(())
     }
 
     /// Whether a `null` still holds the place of an element on the way to what a setter did not set.

@@ -74,7 +74,9 @@ impl<'a> Checks<'a> {
             );
             return Err(wrong("", message));
         }
-        let Some(check) = &self.hooks.check_input else { return Ok(()) };
+        // A step of a flow takes nothing from its caller.
+        let check = self.hooks.check_input.as_ref().filter(|_| self.step.flow.is_none());
+        let Some(check) = check else { return Ok(()) };
         // The path is looked at once the recipe's share is in place.
         let in_path = self.route.iter().flat_map(Route::parameters);
         let in_path: Vec<_> = in_path.map(|it| self.step.tool.wire.path_parameter(it)).collect();
@@ -86,7 +88,7 @@ impl<'a> Checks<'a> {
         if self.has_stand_ins {
             return Ok(());
         }
-        let arguments = &exact.to_value();
+        let arguments = &self.step.tool.declared(exact.to_value());
         if let Some(limit) = self.max_symbols {
             check_symbols(arguments, limit)?;
         }
@@ -110,7 +112,8 @@ impl<'a> Checks<'a> {
         }
         let is_blank =
             || value.elements().is_some_and(|it| it.is_empty() || it.iter().any(Json::is_null));
-        let place = self.route.and_then(|route| {
+        // What a form cannot carry at a target is refused with the whole body.
+        let place = self.route.filter(|_| mapping.target.is_none()).and_then(|route| {
             let whole = Json::null().with_at(mapping.inner_keys(), value.clone());
             hides(&self.step.tool, route, mapping.name(), &whole)
         });

@@ -4,15 +4,18 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use agentbind_core::plan::Action;
+use agentbind_core::recipe::path::Facet;
 
 use super::arguments::{Draft, Skip, Stage};
 use super::checks::check_input;
+use super::flow::Cursor;
 use super::results::Results;
 use super::schedule::Schedule;
 use super::setup::{
-    Call, Given, InnerInput, Position, Progress, Proposal, Setup, Stop, Undo, Within,
+    Call, Delay, Given, InnerInput, Position, Progress, Proposal, Setup, Stop, Undo, Within,
 };
 use crate::cause::Cause;
 use crate::checked::Checked;
@@ -32,8 +35,13 @@ pub(super) struct Frame<'a> {
     pub within: Within,
     inputs: Arc<[InnerInput]>,
     /// The index of its first step. The lists below start there.
-    first: usize,
+    pub first: usize,
     schedule: Schedule,
+    /// If its plan is a flow, this takes the schedule's place.
+    pub cursor: Option<Cursor<'a>>,
+    /// The caller's share of each step's parameters, for a flow, which makes a draft for each visit.
+    parameters: Vec<Option<Json>>,
+    delay: Option<Delay>,
     states: Vec<State<'a>>,
     /// For each step, those whose paths start at it.
     readers: Vec<Vec<usize>>,
@@ -62,6 +70,8 @@ pub(super) struct Shared {
     pub progress: Vec<Progress>,
     pub undos: Vec<Undo>,
     pub count: Count,
+    /// The wait before the retry of an inner plan, which its first call takes over.
+    delay: Option<Delay>,
 }
 
 /// How many calls the run is known to need, and how many runs of inner plans.
@@ -114,6 +124,9 @@ impl<'a> Frame<'a> {
         for (index, step) in plan.steps.iter().enumerate() {
             let undo = step.undo.iter().flat_map(|it| it.paths());
             let paths = step.paths().chain(undo).map(|(path, _)| path).chain(step.element_paths());
+            let paths = paths.chain(step.flow.iter().flat_map(|it| it.paths()));
+            // A write that is assumed done has a status in a flow, so only its result is missed there.
+            let paths = paths.filter(|it| plan.start.is_none() || it.facet != Facet::Status);
             let sources = paths.filter_map(|it| results.index_of(&it.step));
             sources.for_each(|it| readers[it].push(index));
         }
@@ -127,6 +140,9 @@ impl<'a> Frame<'a> {
             inputs: Arc::default(),
             first,
             schedule: if setup.is_ordered { schedule } else { schedule.by_data(&readers) },
+            cursor: Cursor::new(plan),
+            parameters: plan.start.map(|_| given.parameters.clone()).unwrap_or_default(),
+            delay: None,
             states: plan.steps.iter().map(|_| State::Idle).collect(),
             readers,
             results,
@@ -141,14 +157,33 @@ impl<'a> Frame<'a> {
         if !self.caller.is_some_and(|it| self.setup.step(it.step).1.has_stand_ins) {
             check_input(self.results.plan(), &self.results.input.json).map_err(Stop::of_run)?;
         }
-        for (index, parameters) in given.parameters.iter().enumerate() {
-            if let Some(parameters) = parameters {
-                let step = self.first + index;
-                let draft = Draft::new(self.setup, step, parameters).map_err(Stop::at(step))?;
-                self.states[index] = State::Waiting(draft.into());
+        if let Some(cursor) = &self.cursor {
+            // These drafts only find what is wrong with the input.
+            let (certain, mut ahead) = (Vec::from_iter(cursor.certain()), *count);
+            for index in certain {
+                self.draft(index, &given.parameters[index])?;
+                self.advance(index, &mut ahead)?;
             }
+            self.results.begin_flow();
+            return Ok(());
         }
+        given.parameters.iter().enumerate().try_for_each(|(index, it)| self.draft(index, it))?;
         (0..self.states.len()).try_for_each(|index| self.advance(index, count))
+    }
+
+    fn draft(&mut self, index: usize, parameters: &Option<Json>) -> Result<(), Stop> {
+        if let Some(parameters) = parameters {
+            let step = self.first + index;
+            let draft = Draft::new(self.setup, step, parameters).map_err(Stop::at(step))?;
+            self.states[index] = State::Waiting(draft.into());
+        }
+        Ok(())
+    }
+
+    /// That of an element of the step that is under way.
+    pub fn position(&self, element: Option<usize>) -> Position {
+        let visit = self.cursor.as_ref().map_or(0, Cursor::earlier_visits) as u32;
+        Position { within: self.within, visit, element, page: None }
     }
 
     /// The frame in which an element of this one runs its step's plan.
@@ -159,7 +194,8 @@ impl<'a> Frame<'a> {
         count: &mut Count,
     ) -> Result<Self, Stop> {
         let Caller { step, element, .. } = caller;
-        let at = Stop::in_call(step, Position { element, ..Position::default() });
+        let position = self.position(element);
+        let at = Stop::in_call(step, position);
         count.runs += 1;
         if count.runs > MOST_INNER_RUNS {
             let message = format!("the run would start more than {MOST_INNER_RUNS} inner recipes");
@@ -175,7 +211,8 @@ impl<'a> Frame<'a> {
                 .map(|digest| InnerInput { digest, all: running.inputs.clone() });
             inner.inputs = self.inputs.iter().cloned().chain(own).collect();
         }
-        inner.within = self.within.with(self.setup.all.outwards(step).count() - 1, element);
+        inner.within =
+            self.within.with(self.setup.all.outwards(step).count() - 1, position.index());
         inner.begin(&given, count).map_err(|stop| match stop.step {
             Some(_) => stop.within(inner.within),
             None => at(*stop.cause),
@@ -184,7 +221,7 @@ impl<'a> Frame<'a> {
     }
 
     pub fn has_finished(&self) -> bool {
-        self.unfinished == 0
+        self.cursor.as_ref().map_or(self.unfinished == 0, Cursor::has_ended)
     }
 
     pub fn result(&self, step: usize) -> Option<&Reply> {
@@ -206,6 +243,7 @@ impl<'a> Frame<'a> {
     pub fn still_asking(&self, has_stopped: bool) -> impl Iterator<Item = usize> {
         let steps = (self.first..).zip(&self.states);
         let is_asking = move |(step, state): &(usize, &State<'_>)| match state {
+            _ if self.cursor.is_some() => has_stopped || !self.has_finished(),
             State::Waiting(_) => true,
             State::Running(running) => {
                 running.started < running.results.len()
@@ -222,10 +260,18 @@ impl<'a> Frame<'a> {
         if let Some(step) = self.fanning_out {
             return self.start_element(step, shared);
         }
-        match self.schedule.next() {
-            Some(index) => self.start(self.first + index, shared),
-            None => Ok(Turn::Idle),
-        }
+        let Some(cursor) = &mut self.cursor else {
+            return self
+                .schedule
+                .next()
+                .map_or(Ok(Turn::Idle), |it| self.start(self.first + it, shared));
+        };
+        let Some((index, delay)) = cursor.begin_visit() else { return Ok(Turn::Idle) };
+        let step = self.first + index;
+        self.delay = delay.map_err(Stop::in_call(step, self.position(None)))?;
+        self.draft(index, &self.parameters[index].clone())?;
+        self.advance(index, &mut shared.count)?;
+        self.start(step, shared)
     }
 
     /// Hands a step the results that are known. One that can no longer run stops the run now, before
@@ -264,7 +310,7 @@ impl<'a> Frame<'a> {
     ) -> impl Iterator<Item = Result<(Position, Reply), Stop>> {
         (0..draft.stage.len()).filter_map(move |index| {
             let element = self.setup.all[step].each.as_ref().map(|_| index);
-            let position = Position { within: self.within, element, page: None };
+            let position = self.position(element);
             match draft.arguments_of(index, &self.results) {
                 Ok(arguments) => Some(Ok((position, arguments.ok()?))),
                 Err(cause) => Some(Err(Stop::in_call(step, position)(cause))),
@@ -278,6 +324,10 @@ impl<'a> Frame<'a> {
             unreachable!("the schedule starts each step once")
         };
         let calls = match &draft.stage {
+            Stage::Skipped(Skip { reason, .. }) if self.cursor.is_some() => {
+                let message = format!("{reason} or has not succeeded");
+                return Err(Stop::at(step)(Cause::Arguments { pointer: String::new(), message }));
+            }
             Stage::Skipped(Skip { gap, reason }) if self.setup.all[step].has_gaps => {
                 let (within, reason) = (self.within, reason.clone());
                 shared.progress.push(Progress::Skipped { step, within, reason });
@@ -359,12 +409,17 @@ impl<'a> Frame<'a> {
                 (Err(gap), _) => Reply::skipped(gap).into(),
                 (Ok(arguments), Action::Data) => self.setup.read(step, &arguments).map_err(at)?,
                 (Ok(input), Action::Run(_)) => {
+                    shared.delay = self.delay.take().or(shared.delay);
                     return Ok(Turn::Enter(Caller { frame: self.id, step, element }, input));
                 }
                 (Ok(Reply { json: mut arguments, .. }), Action::Call) => {
                     let pager =
                         info.paging().map(|it| Pager::new(it.clone(), &mut arguments).into());
-                    shared.due.push(Call { pager, ..self.call(step, element, arguments) });
+                    shared.due.push(Call {
+                        pager,
+                        delay: self.delay.take().or(shared.delay.take()),
+                        ..self.call(step, element, arguments)
+                    });
                     return Ok(Turn::Moved);
                 }
             };
@@ -372,7 +427,7 @@ impl<'a> Frame<'a> {
     }
 
     fn call(&self, step: usize, element: Option<usize>, arguments: Json) -> Call {
-        let position = Position { within: self.within, element, page: None };
+        let position = self.position(element);
         Call { frame: self.id, inputs: self.inputs.clone(), ..Call::new(step, position, arguments) }
     }
 
@@ -455,7 +510,7 @@ impl<'a> Frame<'a> {
         };
         let arguments = running.draft.undo(element, result, &self.results);
         let call = arguments.map(|arguments| self.call(undo, element, arguments));
-        let position = Position { within: self.within, element, page: None };
+        let position = self.position(element);
         shared.undos.push(Undo { step, position, call });
     }
 
@@ -474,9 +529,22 @@ impl<'a> Frame<'a> {
         self.accept(step, result, shared)
     }
 
+    /// Ends a visit that has failed with this reply, and goes on by this branch.
+    pub fn fail_visit(&mut self, step: usize, branch: usize, reply: Reply, wait: Option<Duration>) {
+        let index = step - self.first;
+        self.cursor.iter_mut().for_each(|it| it.fail(index, branch, &reply, wait));
+        self.states[index] = State::Idle;
+        self.results.keep_visit(index, reply.into_tolerated().into());
+    }
+
     /// Keeps the result of a step, and hands it to the steps that read it.
     fn accept(&mut self, step: usize, result: Checked, shared: &mut Shared) -> Result<(), Stop> {
         let index = step - self.first;
+        if let Some(cursor) = &mut self.cursor {
+            cursor.succeed(index, &result.reply, &self.results);
+            self.results.keep_visit(index, result);
+            return Ok(());
+        }
         self.results.steps[index] = Some(result);
         self.schedule.finish(index);
         self.unfinished -= 1;

@@ -6,7 +6,9 @@
 
 mod alignment;
 mod arguments;
+mod body;
 mod checks;
+mod flow;
 mod frame;
 mod outcome;
 pub(crate) mod remedy;
@@ -18,15 +20,17 @@ mod steps;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+pub(crate) use self::flow::judges;
 use self::frame::{Frame, Shared, Turn};
 pub(crate) use self::outcome::{Outcome, Refusal, Verdict};
 pub use self::results::Outputs;
 pub(crate) use self::schedule::Schedule;
 pub use self::setup::Sending;
 pub(crate) use self::setup::{
-    Call, Given, InnerInput, Position, Progress, Proposal, Setup, StepSetup, Stop, Undo, Within,
+    Call, Delay, Given, InnerInput, Position, Progress, Proposal, Setup, StepSetup, Stop, Undo,
+    Within,
 };
 pub(crate) use self::steps::{Steps, UNDO};
 use crate::transport::Reply;
@@ -45,6 +49,10 @@ pub(crate) struct Machine<'a> {
     shared: Shared,
     in_flight: usize,
     stop: Option<Stop>,
+    /// By id and input, the output of each plan that [shared](agentbind_core::plan::Flow::is_shared) steps have run.
+    outputs: HashMap<(&'a str, String), Reply>,
+    /// The key there of each frame that such a step has opened.
+    sharing: HashMap<usize, (&'a str, String)>,
 }
 
 /// What comes next.
@@ -65,7 +73,18 @@ impl<'a> Machine<'a> {
         let mut shared = Shared::default();
         let stop = frame.begin(setup.given, &mut shared.count).err();
         let (frames, ready) = ([(OUTERMOST, frame)].into(), [OUTERMOST].into());
-        Self { setup, frames, last_frame: OUTERMOST, ready, shared, in_flight: 0, stop }
+        let (outputs, sharing) = Default::default();
+        Self {
+            setup,
+            frames,
+            last_frame: OUTERMOST,
+            ready,
+            shared,
+            in_flight: 0,
+            stop,
+            outputs,
+            sharing,
+        }
     }
 
     /// What comes next. After a stop it waits for the calls in flight, since they are paid for.
@@ -107,7 +126,7 @@ impl<'a> Machine<'a> {
 
     /// The rank and the element of each step that a stop is in, from the outermost, and its page.
     fn place(&self, stop: &Stop) -> (Vec<(usize, Option<usize>)>, Option<usize>) {
-        let (all, Position { within, element, page }) = (self.setup.all, stop.position);
+        let (all, Position { within, element, page, .. }) = (self.setup.all, stop.position);
         let steps: Vec<_> = stop.step.into_iter().flat_map(|it| all.outwards(it)).collect();
         let place = |(level, &step): (usize, &usize)| {
             let (recipe, first) = all.run_by(all.caller(step));
@@ -174,6 +193,14 @@ impl<'a> Machine<'a> {
             Ok(Turn::Moved) => self.settle(id, Ok(())),
             Ok(Turn::Enter(caller, input)) => {
                 self.last_frame += 1;
+                if let Some(plan) = self.setup.all[caller.step].shared_plan() {
+                    let given = Given::whole(plan, input.json());
+                    let key = (&*plan.id, given.input_with_defaults(plan).canonical());
+                    match self.outputs.get(&key).filter(|_| frame.position(None).visit == 0) {
+                        Some(output) => return self.end_inner(caller, output.clone()),
+                        None => _ = self.sharing.insert(self.last_frame, key),
+                    }
+                }
                 match frame.enter((self.last_frame, caller), input, &mut self.shared.count) {
                     Ok(inner) => {
                         self.frames.insert(self.last_frame, inner);
@@ -206,10 +233,9 @@ impl<'a> Machine<'a> {
         match output {
             Ok(None) => _ = self.ready.insert(id),
             Ok(Some((caller, output))) => {
+                self.outputs.extend(self.sharing.remove(&id).map(|key| (key, output.clone())));
                 self.close(id);
-                self.change(caller.frame, |frame, shared| {
-                    frame.end_element(caller.step, caller.element, output.into(), shared)
-                });
+                self.end_inner(caller, output);
             }
             Err(stop) => {
                 let stop = stop.within(frame.within);

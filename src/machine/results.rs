@@ -37,6 +37,9 @@ pub(super) struct Results<'a> {
     pub input: Reply,
     /// By the index of their step. The caller gave those of the steps that are not to run.
     pub steps: Vec<Option<Checked>>,
+    /// In a flow: what stands for a step that has not been visited, and the step that was last.
+    unvisited: Option<Reply>,
+    last: Option<usize>,
     cache: Cache,
 }
 
@@ -48,7 +51,18 @@ impl<'a> Results<'a> {
         given.parents.iter().for_each(|(index, reply)| steps[*index] = Some(reply.clone().into()));
         let (input, is_whole) =
             (Reply::of(given.input_with_defaults(plan)).with_losses(&given.losses), given.is_whole);
-        Self { setup, recipe, first, is_whole, indices, input, steps, cache: Cache::default() }
+        Self {
+            setup,
+            recipe,
+            first,
+            is_whole,
+            indices,
+            input,
+            steps,
+            unvisited: None,
+            last: None,
+            cache: Cache::default(),
+        }
     }
 
     pub fn plan(&self) -> &'a Plan {
@@ -66,8 +80,25 @@ impl<'a> Results<'a> {
     pub fn get(&self, start: &str) -> Option<&Reply> {
         match start {
             INPUT => Some(&self.input),
-            id => Some(&self.steps[self.index_of(id)?].as_ref()?.reply),
+            id => self.steps[self.index_of(id)?]
+                .as_ref()
+                .map(|it| &it.reply)
+                .or(self.unvisited.as_ref()),
         }
+    }
+
+    /// From now on no path waits for a step.
+    pub fn begin_flow(&mut self) {
+        self.unvisited = Some(Reply::skipped(Gap::Skipped));
+    }
+
+    pub fn keep_visit(&mut self, index: usize, result: Checked) {
+        (self.steps[index], self.last) = (Some(result), Some(index));
+    }
+
+    /// Whether its output has a field for each step.
+    pub fn outputs_steps(&self) -> bool {
+        self.outputs().is_empty() && self.plan().start.is_none()
     }
 
     /// The fields of `x-output`, if the whole plan runs.
@@ -89,26 +120,33 @@ impl<'a> Results<'a> {
         let steps = self.plan().steps.iter().zip(self.steps.iter().flatten());
         let mut left_out = LeftOut::default();
         steps.clone().for_each(|(_, it)| left_out += it.reply.left_out());
-        let mut output = Reply::of_output(match self.outputs().is_empty() {
+        let mut output = Reply::of_output(match self.outputs_steps() {
             true => {
                 steps.map(|(step, it)| (step.id.clone(), (it.reply.clone(), Lack::None))).collect()
             }
             false => named.collect::<Result<_, Stop>>()?,
         });
         output.set_left_out(left_out);
+        if let Some(last) = self.last.and_then(|it| self.steps[it].as_ref()) {
+            output.status = last.reply.status;
+            output = last.reply.headers().fold(output, |all, (name, it)| all.with_header(name, it));
+        }
         Ok(output)
     }
 
     /// The results of the steps that ran, with the output unless the run has stopped.
     pub fn finish(self, stop: Option<Stop>) -> (Outputs, Result<(), Stop>) {
         let field = |(output, read): (&Output, &Option<Read>)| {
-            let step = whole(output).and_then(|id| self.index_of(id));
+            let step = whole(output)
+                .filter(|_| self.plan().start.is_none())
+                .and_then(|id| self.index_of(id));
             Ok(Field {
                 name: output.name.clone(),
                 step,
                 value: Some(self.output(output, read.as_ref())?.0),
             })
         };
+        let has_steps = self.outputs_steps();
         let fields = self.outputs().iter().zip(&self.recipe.read_outputs).map(field);
         let (named, outcome) = match stop.map_or_else(|| fields.collect(), Err) {
             Ok(named) => (named, Ok(())),
@@ -119,13 +157,24 @@ impl<'a> Results<'a> {
             step: Some(index),
             value: result.filter(|_| self.setup.steps[index].is_some()),
         });
-        (Outputs { steps: steps.collect(), named, tolerated: Vec::new() }, outcome)
+        (Outputs { steps: steps.collect(), named, has_steps, tolerated: Vec::new() }, outcome)
+    }
+
+    /// The status of the reply that a path finds all of, also in the output of an inner plan. It may
+    /// decide the variant of the reply's type.
+    fn status_of(&self, path: &Path) -> Option<u16> {
+        let start = self.get(&path.step).filter(|_| path.facet == Facet::Value)?;
+        let found = path.selectors().try_fold(start, |reply, selector| {
+            let is_named = |name: &str| matches!(selector, Selector::Key(key) if key == name);
+            reply.output_fields().find(|(name, _)| is_named(name)).map(|(_, field)| field)
+        });
+        found?.status()
     }
 
     /// The value of a field of `x-output`, and what that does not show.
     fn output(&self, output: &Output, read: Option<&Read>) -> Result<(Checked, Lack), Stop> {
         let expression = &output.value;
-        let first = &expression.operands[0].path;
+        let first = expression.paths().next();
         let fail = |reason| {
             let cause = Cause::NoValue {
                 path: expression.text.clone(),
@@ -134,11 +183,13 @@ impl<'a> Results<'a> {
                 remedy: None,
             };
             Stop {
-                step: self.index_of(&first.step).map(|it| self.first + it),
+                step: first.and_then(|it| self.index_of(&it.step)).map(|it| self.first + it),
                 ..Stop::of_run(cause)
             }
         };
-        if let Some(whole) = whole(output).and_then(|start| self.get(start)) {
+        // In a flow a whole result may be the body of a failure, and so is not of its step's type.
+        let whole = whole(output).and_then(|start| self.get(start));
+        if let Some(whole) = whole.filter(|_| self.plan().start.is_none()) {
             return Ok((whole.clone().into(), Lack::None));
         }
         let gather = Gather { lacking: Lacking::Null, ..Gather::default() };
@@ -179,10 +230,12 @@ impl<'a> Results<'a> {
             Err(Nothing::Gap(gap)) => (Json::null(), Lack::Gap(gap)),
             Err(_) => (Json::null(), Lack::Absent),
         };
-        let reply = Reply::of(value);
-        let typed = read.map_or(Ok(None), |read| read(&reply.json, None)).map_err(|error| {
-            fail(format!("what is there does not fit the output `{}`: {error}", output.name))
-        })?;
+        let mut reply = Reply::of(value);
+        reply.status = operand.and_then(Operand::plain).and_then(|it| self.status_of(it));
+        let typed =
+            read.map_or(Ok(None), |read| read(&reply.json, reply.status)).map_err(|error| {
+                fail(format!("what is there does not fit the output `{}`: {error}", output.name))
+            })?;
         Ok((Checked { reply, typed }, lack))
     }
 }
@@ -190,7 +243,7 @@ impl<'a> Results<'a> {
 /// The step or the input that a field of `x-output` is all of, if there is one.
 fn whole(Output { value, .. }: &Output) -> Option<&str> {
     let [Operand { path, function: None, .. }] = &value.operands[..] else { return None };
-    (path.parts.is_empty() && path.facet == Facet::Value && value.fallback.is_none())
+    (path.parts.is_empty() && path.facet == Facet::Value && value.last().is_some())
         .then_some(&path.step)
 }
 
@@ -323,6 +376,8 @@ pub struct Outputs {
     steps: Vec<Field>,
     /// The fields of `x-output`.
     named: Vec<Field>,
+    /// Whether the output has a field for each step in their place.
+    has_steps: bool,
     /// The driver fills this in, since it knows the secrets that a cause must not show.
     pub(crate) tolerated: Vec<ToleratedFailure>,
 }
@@ -345,7 +400,7 @@ impl Checked {
         };
         // It takes from one of the two, by whether the recipe has `x-output`.
         let [steps, named] = [(); 2].map(|()| self.reply.output_fields().map(field).collect());
-        finish(&mut Outputs { steps, named, tolerated: Vec::new() })
+        finish(&mut Outputs { steps, named, has_steps: false, tolerated: Vec::new() })
     }
 }
 
@@ -375,7 +430,7 @@ impl Outputs {
     /// The fields of `x-output`, or without one the result of each step. Each has its name, and the
     /// step whose whole result it is.
     pub(crate) fn fields(&self) -> impl Iterator<Item = (&str, Option<usize>, &Reply)> {
-        let fields = if self.named.is_empty() { &self.steps } else { &self.named };
+        let fields = if self.has_steps { &self.steps } else { &self.named };
         fields.iter().filter_map(|it| Some((&*it.name, it.step, &it.value.as_ref()?.reply)))
     }
 
@@ -386,7 +441,7 @@ impl Outputs {
 
     /// The same, without joining the parts of a fan-out into one text.
     pub(crate) fn take_fields(&mut self) -> exact::Map<Reply> {
-        let fields = if self.named.is_empty() { &mut self.steps } else { &mut self.named };
+        let fields = if self.has_steps { &mut self.steps } else { &mut self.named };
         fields.drain(..).filter_map(|it| Some((it.name, it.value?.reply))).collect()
     }
 }

@@ -3,8 +3,8 @@
 //! A mapped parameter is part of its request. It is left out only where the recipe says that it may be.
 
 use crate::json::Json;
-use crate::select::{Found, Gather, Nothing};
-use crate::select::{Gap, kind};
+use crate::select::{Found, Gap, Gather, Nothing};
+use agentbind_core::Kinds;
 use agentbind_core::plan::{Action, Setter, Source};
 use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{Function, Operand, Path};
@@ -15,7 +15,7 @@ use serde_json::json;
 use super::checks::Checks;
 use super::results::Scope;
 use crate::cause::Cause;
-use crate::evaluate::Resolved;
+use crate::evaluate::{Resolved, embedded};
 
 /// What a setter makes of its parameter.
 pub(super) enum Setting<'p> {
@@ -31,10 +31,26 @@ pub(super) fn evaluate<'p>(
     scope: Scope<'_>,
     step: Checks<'_>,
 ) -> Result<Setting<'p>, Cause> {
-    match &setter.source {
+    let mut setting = match &setter.source {
         Source::Value(expression) => value(setter, expression, scope, step),
         Source::Text(template) => text(setter, template, scope),
     }
+    .map_err(|mut cause| {
+        // Only a recipe can write what a remedy advises.
+        if let (Cause::NoValue { remedy, .. }, Some(_)) = (&mut cause, &step.step.flow) {
+            *remedy = None;
+        }
+        cause
+    })?;
+    if let Setting::Value(found, _) = &mut setting
+        && let Some(text) = found.value.text().filter(|_| setter.parsed)
+        && let Ok(typed) = Json::parse(text.to_string())
+        && typed.as_str() == text
+        && typed.kind().meets(Kinds::NUMBER | Kinds::BOOLEAN)
+    {
+        found.value = typed;
+    }
+    Ok(setting)
 }
 
 fn value<'p>(
@@ -103,7 +119,7 @@ fn text<'p>(
     scope: Scope<'_>,
 ) -> Result<Setting<'p>, Cause> {
     let (mut texts, mut otherwise, mut undecided) = (Vec::new(), None, 0);
-    for expression in template.expressions() {
+    for (expression, embedding) in template.expressions().zip(&template.embeddings) {
         let Resolved { operand, path, outcome } =
             scope.resolve(expression, Gather::default(), false);
         let missing = Missing { mapping, expression, operand, path };
@@ -111,14 +127,11 @@ fn text<'p>(
         let setting = match outcome.map(|found| found.value) {
             Err(nothing) => missing.nothing(nothing, scope),
             Ok(value) if value.is_null() => missing.value("it is null".to_owned()),
-            Ok(value) if value.is_array() || value.is_object() => {
-                let reason = "and text takes a string, a number or a boolean";
-                Err(missing.stop(format!("it is {}, {reason}", kind(&value)), None))
-            }
-            Ok(value) => match missing.refuse_gaps(scope) {
-                Err(cause) => Err(cause),
-                Ok(()) => {
-                    texts.extend(value.joined());
+            Ok(value) => match (embedded(&value, *embedding), missing.refuse_gaps(scope)) {
+                (Err(reason), _) => Err(missing.stop(reason, None)),
+                (_, Err(cause)) => Err(cause),
+                (Ok(text), _) => {
+                    texts.push(text);
                     continue;
                 }
             },

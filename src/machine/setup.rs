@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use agentbind_core::plan::{Plan, Step};
 use agentbind_core::recipe::route::Route;
@@ -83,7 +84,9 @@ impl Given {
     /// For a whole plan, from an object that has its own inputs beside the ids of its steps.
     pub fn whole(plan: &Plan, input: Json) -> Self {
         let mut fields = input.fields().or(input.is_null().then(Map::new));
-        let mut take = |step: &Step| fields.as_mut().and_then(|it| it.shift_remove(&step.id));
+        // A step of a flow takes nothing from its caller, so an input may have its name.
+        let mut take =
+            |step: &Step| fields.as_mut().filter(|_| step.flow.is_none())?.shift_remove(&step.id);
         let parameters = plan.steps.iter().map(|it| Some(take(it).unwrap_or_default())).collect();
         let input = fields.map_or(input, Json::object);
         Self { parameters, input, is_whole: true, ..Self::default() }
@@ -138,11 +141,21 @@ pub(crate) struct Call {
     /// Set by a driver if an earlier attempt may have taken effect, or if the outcome lacks a secret.
     /// `x-tolerate: [failed]` covers neither.
     pub is_suspect: bool,
+    /// The wait before it, if it is a retry.
+    pub delay: Option<Delay>,
     /// In a run that is saved, the input of each recipe around it, from the outermost.
     pub inputs: Arc<[InnerInput]>,
     pub(super) frame: usize,
     pub(super) within: Within,
+    pub(super) visit: u32,
     pub(super) pager: Option<Box<Pager>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Delay {
+    pub wait: Duration,
+    /// Whether a server asked for it, and not the plan.
+    pub is_asked: bool,
 }
 
 /// The input of one run of an inner recipe, by which its saved calls are found again if it has moved.
@@ -178,14 +191,29 @@ pub(crate) struct Undo {
 
 impl Call {
     /// One that no machine has asked for, or takes an outcome for.
-    pub fn new(step: usize, Position { within, element, .. }: Position, arguments: Json) -> Self {
+    pub fn new(
+        step: usize,
+        Position { within, element, visit, .. }: Position,
+        arguments: Json,
+    ) -> Self {
         let inputs = Arc::default();
-        Self { step, element, arguments, is_suspect: false, inputs, frame: 0, within, pager: None }
+        Self {
+            step,
+            element,
+            arguments,
+            is_suspect: false,
+            delay: None,
+            inputs,
+            frame: 0,
+            within,
+            visit,
+            pager: None,
+        }
     }
 
     pub fn position(&self) -> Position {
         let page = self.pager.as_ref().map(|pager| pager.page);
-        Position { within: self.within, element: self.element, page }
+        Position { within: self.within, visit: self.visit, element: self.element, page }
     }
 
     pub fn stop(&self, cause: Cause) -> Stop {
@@ -197,6 +225,8 @@ impl Call {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Position {
     pub within: Within,
+    /// How many visits of its step came before, in a flow.
+    pub visit: u32,
     /// From 0.
     pub element: Option<usize>,
     /// From 1.
@@ -210,7 +240,12 @@ impl Position {
 
     /// The id of its step with each element in it, as in `repos[2]/hooks[0]`.
     pub fn name(self, id: &str) -> String {
-        self.within.name(id) + &self.element.map(|it| format!("[{it}]")).unwrap_or_default()
+        self.within.name(id) + &self.index().map(|it| format!("[{it}]")).unwrap_or_default()
+    }
+
+    /// Its element, or its visit unless that is the first. No step has both.
+    pub fn index(self) -> Option<usize> {
+        self.element.or((self.visit > 0).then_some(self.visit as usize))
     }
 
     /// That of all the pages of its element.
@@ -306,6 +341,13 @@ pub(crate) enum Progress {
     Tolerated {
         step: usize,
         position: Position,
+        failure: Stop,
+    },
+    /// A visit has failed, and this one of its step's branches for a failure is taken.
+    Branched {
+        step: usize,
+        position: Position,
+        branch: usize,
         failure: Stop,
     },
     Page {

@@ -89,6 +89,9 @@ impl Landed {
             }
             Event::Throttled { step, .. } => (step, "waits for the rate limit".to_owned(), None),
             Event::Retrying { step, .. } => (step, "is tried again".to_owned(), None),
+            Event::Branched { step, .. } => {
+                (step, "has failed, and takes an action".to_owned(), None)
+            }
             Event::Stopping { step, .. } => (step, "is given time to finish".to_owned(), None),
             Event::Pending { step, .. } => (step, "is pending".to_owned(), None),
             Event::Page { step, page, .. } => (step, format!("has page {page}"), None),

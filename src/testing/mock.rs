@@ -34,6 +34,8 @@ struct Recorded {
     catalog: Option<String>,
     tool: String,
     arguments: Value,
+    /// Those that the tool's own type has.
+    declared: Value,
 }
 
 /// A list of the tools' names that only grows, so that they can be lent out while calls go on.
@@ -52,7 +54,7 @@ impl Names {
     }
 }
 
-type Respond = Box<dyn FnMut(&Value) -> Result<Reply, Error> + Send>;
+type Respond = Box<dyn FnMut(&ToolInfo, &Value) -> Result<Reply, Error> + Send>;
 
 struct Answer {
     /// `None` matches the tool in any catalog.
@@ -77,9 +79,9 @@ impl Mock {
         Args: Exact + 'static,
         Output: Exact + 'static,
     {
-        let respond = move |arguments: &Value| {
-            let arguments =
-                exact::from_value(arguments).map_err(|error| Error::refused(error.to_string()))?;
+        let respond = move |tool: &ToolInfo, arguments: &Value| {
+            let arguments = exact::from_value(&tool.declared(arguments.clone()))
+                .map_err(|error| Error::refused(error.to_string()))?;
             let output = respond(arguments)?;
             let reply = Reply::new(exact::to_value(&output));
             Ok(Output::status_of(&output).into_iter().fold(reply, Reply::with_status))
@@ -101,9 +103,9 @@ impl Mock {
     pub fn on_reply(
         self,
         tool: impl Into<String>,
-        respond: impl FnMut(&Value) -> Result<Reply, Error> + Send + 'static,
+        mut respond: impl FnMut(&Value) -> Result<Reply, Error> + Send + 'static,
     ) -> Self {
-        self.add(None, tool.into(), Box::new(respond))
+        self.add(None, tool.into(), Box::new(move |_, arguments| respond(arguments)))
     }
 
     /// The tool's name and the arguments of every call so far, in order.
@@ -123,7 +125,7 @@ impl Mock {
         let ToolInfo { catalog, name, .. } = tool.info();
         let calls = lock(&self.calls);
         let calls = calls.iter().filter(|it| it.catalog == *catalog && it.tool == *name);
-        calls.filter_map(|it| exact::from_value(&it.arguments).ok()).collect()
+        calls.filter_map(|it| exact::from_value(&it.declared).ok()).collect()
     }
 
     fn add(self, catalog: Option<String>, tool: String, respond: Respond) -> Self {
@@ -144,13 +146,14 @@ impl Transport for Mock {
             catalog: tool.catalog.clone(),
             tool: tool.name.clone(),
             arguments: arguments.clone(),
+            declared: tool.declared(arguments.clone()),
         });
         let mut answers = lock(&self.answers);
         let answer = answers.iter_mut().rfind(|answer| {
             answer.tool == tool.name && (answer.catalog.is_none() || answer.catalog == tool.catalog)
         });
         match answer {
-            Some(answer) => (answer.respond)(&arguments),
+            Some(answer) => (answer.respond)(tool, &arguments),
             None => {
                 let message = format!("the mock has no answer for `{}`", tool.name);
                 Err(Error::new(ErrorKind::NotSent, message))

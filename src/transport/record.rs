@@ -55,6 +55,7 @@ fn add_reply(record: &mut Map<Json>, key: &str, reply: &Reply) {
         ("content", reply.content().first().map(|_| reply.content().into())),
         ("meta", reply.meta().cloned()),
         ("url_path", reply.url_path.as_deref().map(Value::from)),
+        ("request_url", reply.url.as_deref().map(Value::from)),
         ("follows_a_loss", reply.follows_a_loss.then_some(true.into())),
     ];
     for (key, part) in parts {
@@ -69,6 +70,7 @@ fn read_reply(record: &Map<Json>, key: &str) -> Option<Reply> {
     (reply.status, reply.meta) =
         (status(record), record.get("meta").map(|it| it.to_value().into()));
     reply.url_path = part(record, "url_path").as_str().map(Box::from);
+    reply.url = part(record, "request_url").as_str().map(Box::from);
     reply.follows_a_loss = part(record, "follows_a_loss") == true;
     reply.content = part(record, "content").as_array().cloned().unwrap_or_default();
     for (name, values) in part(record, "headers").as_object().into_iter().flatten() {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use crate::select::{Gap, Reach};
 use agentbind_core::recipe::path::{Facet, Part, Path, Selector, position};
@@ -39,6 +40,8 @@ pub struct Reply {
     pub(super) form: Form,
     /// The path of the URL that answered, for a page whose link may be relative to it.
     pub(crate) url_path: Option<Box<str>>,
+    /// The URL of its request, without the transport's credentials, if a path reads that.
+    pub(crate) url: Option<Box<str>>,
     /// Whether the server may have handed out this page before, in a reply that was lost.
     pub(crate) follows_a_loss: bool,
     /// What its parts do not show.
@@ -121,6 +124,7 @@ impl Reply {
             meta: None,
             form: Form::Call,
             url_path: None,
+            url: None,
             follows_a_loss: false,
             left_out: None,
             losses: None,
@@ -325,7 +329,7 @@ impl Reply {
             Form::Output(fields, _) => {
                 let mut fields = Arc::unwrap_or_clone(fields);
                 fields.values_mut().for_each(|(field, _)| field.edit_calls(edit));
-                Self::of_output(fields)
+                Self { status: self.status, ..Self::of_output(fields) }
             }
             form => Self { form, ..edit(std::mem::replace(self, Self::new(Value::Null))) },
         };
@@ -428,6 +432,7 @@ impl Reply {
             (_, Facet::Value) => return Reach::Gap(Gap::Tolerated),
             (_, Facet::Status) => self.status.into(),
             (_, Facet::Headers) => self.headers_as_json(),
+            (_, Facet::Url) => self.url.as_deref().into(),
             (_, Facet::Content) => self.content().into(),
         };
         let is_first_page = matches!(self.form, Form::Tolerated { is_paged: true });
@@ -456,6 +461,11 @@ impl Reply {
     /// The value of an HTTP header, by its name in any case.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers().find(|(it, _)| it.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    }
+
+    /// The wait that its `Retry-After` asks for, if that is a number of seconds.
+    pub(crate) fn retry_after(&self) -> Option<Duration> {
+        self.header("retry-after")?.trim().parse().ok().map(Duration::from_secs)
     }
 
     /// Each HTTP header, with its name in lower case.

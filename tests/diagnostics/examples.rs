@@ -53,7 +53,8 @@ fn each_wrong_example_gives_its_diagnostic_and_no_other() {
 #[test]
 fn codes_are_unique_and_of_a_known_area() {
     let areas = [
-        "syntax", "schema", "settings", "agent", "recipe", "workflow", "catalog", "types", "limit",
+        "syntax", "schema", "settings", "agent", "recipe", "workflow", "arazzo", "catalog",
+        "types", "limit",
     ];
     let mut seen = BTreeSet::new();
     for code in codes::all() {

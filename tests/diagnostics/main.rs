@@ -3,6 +3,8 @@
 #[path = "../support/downstream.rs"]
 mod downstream;
 
+mod arazzo_rules;
+mod arazzo_sources;
 mod builder;
 mod discovery;
 mod examples;

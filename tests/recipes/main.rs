@@ -1,6 +1,8 @@
 //! Recipes and catalogs: their rules, the code that they become, and that code at work.
 
 mod additive;
+mod arazzo_bindings;
+mod arazzo_samples;
 mod bindings;
 mod caller;
 mod catalogs;

@@ -49,6 +49,7 @@ impl Downstream {
         }
         let checkout = checkout();
         let builder = checkout.join("codegen/build");
+        let of_builder = Vec::from_iter(features.iter().filter(|it| **it == "arazzo"));
         let this = Self { root, name: name.to_owned() };
         this.file(
             "Cargo.toml",
@@ -66,7 +67,7 @@ serde_json = "1"
 tokio = {{ version = "1", features = ["macros", "rt"] }}
 
 [build-dependencies]
-agentbind-build = {{ path = {builder:?} }}
+agentbind-build = {{ path = {builder:?}, features = {of_builder:?} }}
 
 [profile.dev]
 debug = false
@@ -80,7 +81,7 @@ incremental = false
 
     /// A crate with no transport.
     pub fn offline(name: &str) -> Self {
-        Self::new(name, &["manifest"])
+        Self::new(name, &["arazzo", "manifest"])
     }
 
     /// A crate for committed bindings, without the default features.
@@ -96,7 +97,10 @@ incremental = false
 
     /// A crate with every feature.
     pub fn online(name: &str) -> Self {
-        Self::new(name, &["manifest", "mcp", "model", "rest", "schemars", "chrono", "jiff", "uuid"])
+        Self::new(
+            name,
+            &["arazzo", "manifest", "mcp", "model", "rest", "schemars", "chrono", "jiff", "uuid"],
+        )
     }
 
     /// A crate with `schemars`, and with rmcp to write an MCP server and its client.

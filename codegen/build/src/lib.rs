@@ -20,7 +20,8 @@
 //!
 //! # Features
 //!
-//! This crate has no Cargo features.
+//! `arazzo`, which is off by default, reads Arazzo documents. Their bindings need the feature of
+//! the same name in `agentbind`.
 
 #![warn(clippy::missing_errors_doc, clippy::missing_panics_doc)]
 
@@ -70,9 +71,11 @@ pub mod internal {
     }
     pub mod load {
         pub use crate::load::{
-            Cursor, Document, Files, Inputs, Kind, Location, Position, ReadError, Source, Span,
-            Syntax, tidy,
+            CatalogFile, Cursor, Document, Files, Inputs, Kind, Location, Position, ReadError,
+            Source, Span, Syntax, tidy,
         };
+        #[cfg(feature = "arazzo")]
+        pub use crate::load::{arazzo, sources::SourceFile};
     }
     pub mod manifest {
         pub use crate::manifest::{agent, recipes, schemas, workflow};
@@ -86,8 +89,8 @@ pub mod internal {
     }
     pub mod plan {
         pub use crate::plan::{
-            Action, Caller, Control, Cost, Input, Layer, Output, Recipe, Role, Step, Tool, lower,
-            schemas,
+            Action, Caller, Control, Cost, Input, Layer, Output, Recipe, Role, Step, Tool,
+            branch_in_words, criteria_in_words, flow_in_words, lower, schemas, successors,
         };
     }
 }

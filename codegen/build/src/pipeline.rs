@@ -56,9 +56,9 @@ impl Analysis {
 
 /// Loads and checks these files and folders as one project.
 pub fn analyze(paths: &[PathBuf], files: &Files, options: &Options) -> Analysis {
-    let (inputs, problems) = Inputs::load(paths, files);
+    let (mut inputs, problems) = Inputs::load(paths, files);
     let mut cx = Context::new(files, options);
     cx.report_unloadable(problems);
-    let project = check::project(&mut cx, &inputs);
+    let project = check::project(&mut cx, &mut inputs);
     Analysis { inputs, project, diagnostics: cx.finish() }
 }

@@ -58,7 +58,7 @@ enum Command {
     Diff(diff::Arguments),
     /// Draw recipes and workflows
     Graph(graph::Arguments),
-    /// Run a recipe, or print its plan
+    /// Run a recipe or an Arazzo workflow, or print its plan
     Run(Box<run::Arguments>),
     /// Tell what a saved run did: its writes, what it skipped, and its output
     Inspect(inspect::Arguments),

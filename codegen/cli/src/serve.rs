@@ -19,7 +19,7 @@ use crate::{hooks, interrupt, servers};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A folder of manifests, or a recipes file with its catalogs beside it
+    /// A folder of manifests, a recipes file with its catalogs beside it, or an Arazzo file
     path: PathBuf,
 
     /// Offer only this recipe (may be repeated)

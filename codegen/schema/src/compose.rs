@@ -62,6 +62,15 @@ impl Schema {
         object.with_root(Keyword::List(List::AnyOf, branches).into())
     }
 
+    /// Each branch that a status picks, with the statuses as OpenAPI writes them.
+    pub fn by_status(&self) -> Vec<(Vec<String>, Self)> {
+        let branch = |node: &Node| {
+            let pick = Pick::of(node).filter(|it| it.property.is_none())?;
+            Some((pick.values, self.with_root(node.clone())))
+        };
+        self.root().list(List::AnyOf).iter().filter_map(branch).collect()
+    }
+
     /// The same, with this description in place of any other.
     pub fn described(&self, text: &str) -> Self {
         let mut root = self.root().clone();

@@ -17,6 +17,7 @@ fn the_committed_types_are_fresh() {
         ("pi-workflow", "Workflow"),
         ("agentbind", "Settings"),
         ("recipe-keys", "Keys"),
+        ("arazzo", "Arazzo"),
     ] {
         let source = format!("schemas/{file}.schema.json");
         let document = fs::read_to_string(checkout.join(&source)).unwrap().parse().unwrap();
@@ -28,6 +29,10 @@ fn the_committed_types_are_fresh() {
 
         let copy = checkout.join("codegen/build/src/manifest").join(root.to_lowercase());
         for (extension, text) in [("rs", types), ("json", format!("{}\n", schema.as_value()))] {
+            // Arazzo's rules read the document itself, so it has no types.
+            if (root, extension) == ("Arazzo", "rs") {
+                continue;
+            }
             let path = copy.with_extension(extension);
             if fs::read_to_string(&path).unwrap_or_default().replace("\r\n", "\n") != text {
                 fs::write(&path, text).unwrap();

@@ -4,6 +4,7 @@
 //! hands it to the engine as it is. A tool that is called on its own is a plan of one step.
 
 mod api;
+mod flow;
 mod tool;
 
 use std::sync::Arc;
@@ -12,15 +13,19 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::api::{ApiInfo, Carrier, Scheme, Security, Variable};
+pub use self::flow::{Assertion, Branch, Criterion, Flow, MOST_VISITS, Then};
 pub use self::tool::{Agent, Paging, Placement, RequestPart, Returns, Server, ToolInfo, Wire};
 use crate::embed::{as_object, as_text, is_default};
 use crate::exact::Map;
 use crate::recipe::condition::Condition;
 pub use crate::recipe::expected::{Expected, Schema};
 use crate::recipe::expression::Expression;
-use crate::recipe::path::{Path, Selector};
+pub use crate::recipe::path::Key;
+use crate::recipe::path::{Facet, Path, Selector};
 use crate::recipe::template::Template;
-use crate::recipe::{DATA_TOOL, ExternalCall, Protocol, RECIPE_PREFIX, Tier, Tolerated};
+use crate::recipe::{
+    DATA_TOOL, ExternalCall, Protocol, RECIPE_PREFIX, Style, Tier, Tolerated, Writing,
+};
 
 /// The steps of a run, and what goes in and out.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,7 +38,9 @@ pub struct Plan {
     pub input: Option<Input>,
     /// Its steps, in the order written.
     pub steps: Vec<Step>,
-    /// The fields of its output. Without any, the output has one for each step.
+    /// If each step has a [`Flow`], the index of the first. Otherwise they run as `depends_on` allows.
+    pub start: Option<usize>,
+    /// The fields of its output. Without any, and without `start`, the output has one for each step.
     pub outputs: Vec<Output>,
     /// The output that holds a secret which one of its writes makes.
     pub made_secret: Option<String>,
@@ -93,6 +100,11 @@ pub struct Step {
     pub setters: Vec<Setter>,
     /// The parameters that never change, as they are sent.
     pub fixed: serde_json::Map<String, Value>,
+    /// The headers, cookies and query parameters that it sends though its tool does not declare them.
+    ///
+    /// Each is made by [`Placement::undeclared`], and gets its value from a setter or a fixed value
+    /// of that `parameter`. No schema sees it.
+    pub undeclared: Vec<Placement>,
     /// The only parameters that the caller may give. With `None`, any that the plan does not set.
     pub open: Option<Vec<String>>,
     /// The array for whose elements it is called.
@@ -112,6 +124,8 @@ pub struct Step {
     pub approve: Option<Setter>,
     /// The call that takes back one of its own. Its paths may also start at `$result`.
     pub undo: Option<Box<Step>>,
+    /// What follows it, in a plan that has a `start`. Such a step has no fan-out, pages or conditions.
+    pub flow: Option<Box<Flow>>,
     /// Whether it, or one of its elements, may have no value.
     pub has_gaps: bool,
     /// Whether one of its elements may have none because a failure was tolerated.
@@ -149,6 +163,14 @@ pub struct Setter {
     /// The keys that lead there, if it is inside a parameter. The first is that parameter's name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub nested: Vec<Key>,
+    /// A place in the request's body that it sets instead, whichever parameters hold that body.
+    /// `parameter` then only names it in messages.
+    ///
+    /// It is `""` for all of the body, a JSON Pointer, or a JSONPath query, which starts with `$`
+    /// and must find a node. Such setters come last and act in order, on what the others and the
+    /// fixed parameters have made. So a constant that replaces a part of one is a setter too.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub target: Option<String>,
     /// Where the value comes from.
     pub source: Source,
     /// Whether a call can do without the parameter, where the plan says that it may.
@@ -157,6 +179,10 @@ pub struct Setter {
     /// Whether the value is written as text before it is checked, for a string outside a body.
     #[serde(default, skip_serializing_if = "is_default")]
     pub joined: bool,
+    /// Whether a string is read as the number or the boolean that it spells, for a parameter of
+    /// such a type that travels as text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub parsed: bool,
     /// Whether the parameter's schema allows `null`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub nullable: bool,
@@ -175,23 +201,13 @@ pub enum Source {
     Text(Template),
 }
 
-/// One move into a parameter.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Key {
-    /// To a field of an object, as in `.name`.
-    Name(String),
-    /// To an element of an array, as in `[0]`.
-    Index(usize),
-}
-
-as_object!(Plan { id, is_tool, input, steps, outputs, made_secret, terms });
+as_object!(Plan { id, is_tool, input, steps, start, outputs, made_secret, terms });
 as_object!(Terms { tier, max_symbols, fallback, payers });
 as_object!(Input { names, schema, defaults, secrets });
 // Generated code embeds each tool once, in its own module.
 as_object!(Step {
-    id, protocol, depends_on, setters, fixed, open, each, when, until, max_items, max_pages,
-    tolerate, approve, undo, has_gaps, may_lose_elements
+    id, protocol, depends_on, setters, fixed, undeclared, open, each, when, until, max_items, max_pages,
+    tolerate, approve, undo, flow, has_gaps, may_lose_elements
 } without { tool, action });
 as_text!(Expression, Template, Condition);
 
@@ -217,7 +233,30 @@ impl Plan {
             bind(step);
             step.undo.as_deref_mut().map(&mut bind);
         }
-        Ok(plan)
+        Ok(plan.with_adapted_tools())
+    }
+
+    /// Gives the tool of each step what this plan adds to it: the parameters that it does not
+    /// declare, and whether its URL is read. Whoever makes a plan that has either does this once.
+    pub fn with_adapted_tools(mut self) -> Self {
+        let of_steps = self.steps.iter().flat_map(|step| {
+            step.paths().map(|it| it.0).chain(step.flow.iter().flat_map(|it| it.paths()))
+        });
+        let paths = of_steps.chain(self.outputs.iter().flat_map(|it| it.value.paths()));
+        let with_url: Vec<_> =
+            paths.filter(|it| it.facet == Facet::Url).map(|it| it.step.clone()).collect();
+        for step in &mut self.steps {
+            if with_url.contains(&step.id) {
+                Arc::make_mut(&mut step.tool).wire.keeps_url = true;
+            }
+            for placement in &step.undeclared {
+                let (tool, name) = (Arc::make_mut(&mut step.tool), || placement.parameter.clone());
+                tool.secrets.extend(placement.is_secret().then(name));
+                tool.wire.styles.push((name(), Writing::of(Style::Repeated)));
+                tool.wire.placements.push(placement.clone());
+            }
+        }
+        self
     }
 
     /// What running it amounts to, as the tool of a step.
@@ -333,6 +372,7 @@ impl Default for Step {
             depends_on: Vec::new(),
             setters: Vec::new(),
             fixed: serde_json::Map::new(),
+            undeclared: Vec::new(),
             open: None,
             each: None,
             when: Vec::new(),
@@ -342,6 +382,7 @@ impl Default for Step {
             tolerate: Vec::new(),
             approve: None,
             undo: None,
+            flow: None,
             has_gaps: false,
             may_lose_elements: false,
         }
@@ -382,9 +423,14 @@ impl Step {
         if let Action::Run(plan) = &self.action { Some(plan) } else { None }
     }
 
+    /// The same, if it [shares](Flow::is_shared) that run with other steps.
+    pub fn shared_plan(&self) -> Option<&Arc<Plan>> {
+        self.inner().filter(|_| self.flow.as_ref().is_some_and(|it| it.is_shared))
+    }
+
     /// The step of that plan whose parameters are given under this one of its own.
     pub fn inner_step(&self, parameter: &str) -> Option<&Self> {
-        self.inner()?.steps.iter().find(|step| step.id == parameter)
+        self.inner()?.steps.iter().find(|step| step.id == parameter && step.flow.is_none())
     }
 
     /// Whether it asks for an approval, or runs a plan that may.
@@ -404,9 +450,11 @@ impl Setter {
         Self {
             parameter: parameter.to_owned(),
             nested: Vec::new(),
+            target: None,
             source,
             optional: false,
             joined: false,
+            parsed: false,
             nullable: false,
             nullable_elements: false,
         }
@@ -422,9 +470,11 @@ impl Setter {
         self.nested.get(1..).unwrap_or_default()
     }
 
-    /// The name of the parameter, and those among its inner keys.
+    /// The name of the parameter, and those among its inner keys or in its target.
     pub fn names(&self) -> impl DoubleEndedIterator<Item = &str> {
-        [self.name()].into_iter().chain(self.inner_keys().iter().filter_map(Key::name))
+        let in_target = self.target.iter().flat_map(|it| it.split(['/', '.', '[', ']', '\'', '"']));
+        let inner = self.inner_keys().iter().filter_map(Key::name);
+        [self.name()].into_iter().chain(inner).chain(in_target.filter(|it| !it.is_empty()))
     }
 
     /// Whether its value is a text with expressions in it.

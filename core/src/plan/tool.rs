@@ -3,8 +3,10 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::api::Security;
+use crate::credential::names_credential;
 use crate::embed::as_object;
 use crate::exact::Map;
 use crate::recipe::route::Route;
@@ -98,6 +100,14 @@ impl ToolInfo {
         serde_json::from_str(text)
     }
 
+    /// The arguments without those that a plan has added, of which its schema knows nothing.
+    pub fn declared(&self, mut arguments: Value) -> Value {
+        for added in self.wire.undeclared() {
+            arguments.as_object_mut().and_then(|all| crate::remove_key(all, &added.parameter));
+        }
+        arguments
+    }
+
     /// Where a name stands in the catalog's order. Those that it lacks come last.
     pub fn rank(&self, name: &str) -> usize {
         self.order.iter().take_while(|it| *it != name).count()
@@ -168,6 +178,9 @@ pub struct Wire {
     pub accept: Option<String>,
     /// Whether HTTP 304 is one of its results, which is then `null`.
     pub may_be_unchanged: bool,
+    /// Whether a reply keeps the URL of its request, because a path reads that.
+    #[doc(hidden)]
+    pub keeps_url: bool,
     /// Its server, if that is not the one of its catalog.
     pub server: Option<Server>,
     /// The credentials that it takes, if they are not those of its catalog.
@@ -185,6 +198,7 @@ as_object!(Wire {
     fields,
     accept,
     may_be_unchanged,
+    keeps_url,
     server,
     security
 });
@@ -197,6 +211,14 @@ impl Wire {
     pub fn writing_of(&self, parameter: &str) -> Writing {
         let own = self.styles.iter().find(|(name, _)| name == parameter);
         own.map_or(Writing::of(self.style), |(_, writing)| *writing)
+    }
+
+    /// Where those parameters go that a plan has added.
+    #[doc(hidden)]
+    pub fn undeclared(&self) -> impl Iterator<Item = &Placement> {
+        self.placements.iter().filter(|it| {
+            it.parameter.contains(':') && **it == Placement::undeclared(it.part, &it.wire_name)
+        })
     }
 
     /// The parameter that fills `{name}` in the route.
@@ -227,6 +249,7 @@ impl Default for Wire {
             fields: Vec::new(),
             accept: None,
             may_be_unchanged: false,
+            keeps_url: false,
             server: None,
             security: None,
         }
@@ -242,6 +265,25 @@ pub struct Placement {
     pub part: RequestPart,
     /// Its name there. Two parts of a request can use one name.
     pub wire_name: String,
+}
+
+impl Placement {
+    /// That of a parameter which no catalog declares, under a name such as `header:Authorization`.
+    pub fn undeclared(part: RequestPart, wire_name: &str) -> Self {
+        let prefix = match part {
+            RequestPart::Header => "header",
+            RequestPart::Cookie => "cookie",
+            _ => "query",
+        };
+        Self { parameter: format!("{prefix}:{wire_name}"), part, wire_name: wire_name.to_owned() }
+    }
+
+    /// Whether its value is a secret, though nothing marks it as one.
+    pub fn is_secret(&self) -> bool {
+        self.part == RequestPart::Cookie
+            || self.wire_name.eq_ignore_ascii_case("cookie")
+            || names_credential(&self.wire_name)
+    }
 }
 
 /// A part of an HTTP request, in the order in which they get a name that several want.

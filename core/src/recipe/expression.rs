@@ -9,16 +9,23 @@ use super::path::{CURRENT, Literal, Operand, Path};
 pub struct Expression {
     /// As it is written.
     pub text: String,
-    /// In order. There is at least one.
+    /// In order. In a recipe there is at least one.
     pub operands: Vec<Operand>,
     /// What it gives if none of them does.
     pub fallback: Option<Literal>,
+    /// If it is `text(…)`, the string before each operand and the one after the last.
+    pub around: Vec<String>,
 }
 
 impl Expression {
+    /// Whether it is `text(…)`, which gives one string of all its operands.
+    pub fn is_text(&self) -> bool {
+        !self.around.is_empty()
+    }
+
     /// The operand that has the last word, unless a literal has.
     pub fn last(&self) -> Option<&Operand> {
-        self.operands.last().filter(|_| self.fallback.is_none())
+        self.operands.last().filter(|_| self.fallback.is_none() && !self.is_text())
     }
 
     /// Each path in it, in filters too, in the order written.

@@ -3,6 +3,8 @@
 pub mod condition;
 pub mod expected;
 pub mod expression;
+#[cfg(feature = "arazzo")]
+pub mod jsonpath;
 mod paging;
 mod parser;
 pub mod path;

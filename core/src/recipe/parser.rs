@@ -11,6 +11,9 @@
 //! ```
 //!
 //! A key after a dot may hold any character that has no meaning where it stands.
+//!
+//! A plan may hold more than a recipe can say. [`Expression::parse_extended`] lists those forms. Each is
+//! an error in a recipe, so a recipe's text means the same to both.
 
 use std::ops::Range;
 
@@ -24,7 +27,7 @@ use super::path::{
     RESULT, Selector, Side, Slice, Test, TestKind,
 };
 use super::syntax::SyntaxError;
-use super::template::Template;
+use super::template::{Embedding, Template};
 use crate::exact::rounded;
 use crate::pattern::Pattern;
 
@@ -38,7 +41,17 @@ type Parsed<T> = Result<T, SyntaxError>;
 impl Path {
     /// Reads a path that is all of `text`.
     pub fn parse(text: &str) -> Parsed<Self> {
-        let mut parser = Parser::new(text, Place { is_alone: true, ..Place::default() });
+        Self::parse_in(text, Place::default())
+    }
+
+    /// How a path of [`Expression::parse_extended`] starts at the step with this id.
+    pub fn start_at(id: &str) -> String {
+        let is_like_a_value = Parser::new(id, Place::default()).is_at_literal();
+        if is_like_a_value { format!("\\{id}") } else { id.to_owned() }
+    }
+
+    fn parse_in(text: &str, place: Place) -> Parsed<Self> {
+        let mut parser = Parser::new(text, Place { is_alone: true, ..place });
         let path = parser.path()?;
         parser.end("where `.` or `[` belongs").map(|()| path)
     }
@@ -47,12 +60,34 @@ impl Path {
 impl Expression {
     /// Reads an expression that is all of `text`.
     pub fn parse(text: &str) -> Parsed<Self> {
-        let mut parser = Parser::new(text, Place::default());
+        Self::parse_in(text, Place::default())
+    }
+
+    /// The same with the forms that only Arazzo needs.
+    ///
+    /// | Form | Meaning |
+    /// |---|---|
+    /// | `pick(s.a, "/0/b")` | Goes on by a JSON Pointer, whose `0` is a key or an index as the value has it. |
+    /// | `pick(s.a, "$..id")` | The one node that a JSONPath query finds. None is nothing, and several stop the run. |
+    /// | `pick(s, "/0", "$..a", "/b")` | Any number of those, one after another. |
+    /// | `nodes(s.a, "$..id")` | The same, but the last gives the array of all that it finds, which may be empty. |
+    /// | `s#url` | The URL of the step's request. |
+    /// | `\1st.a`, `\true` | A step whose id would be taken for a JSON value. [`Path::start_at`] writes it. |
+    /// | `?? 10`, `?? {"a": 1}` | A constant, which has no operand. |
+    /// | `text("No. ", s.id, "!")` | Strings and operands as one string, each as by [`Embedding::Json`]. It is all of an expression, and nothing if any operand is. |
+    ///
+    /// Operands have these forms in conditions and templates too.
+    pub fn parse_extended(text: &str) -> Parsed<Self> {
+        Self::parse_in(text, Place::extended())
+    }
+
+    fn parse_in(text: &str, place: Place) -> Parsed<Self> {
+        let mut parser = Parser::new(text, place);
         let expression = parser.expression()?;
         parser.end(expression.what_may_follow())?;
         // A space around a lone path may have been meant as a part of its key.
         if expression.last().and_then(Operand::plain).is_some_and(|it| it.text == text.trim()) {
-            Path::parse(text)?;
+            Path::parse_in(text, place)?;
         }
         Ok(Self { text: text.to_owned(), ..expression })
     }
@@ -69,7 +104,17 @@ impl Expression {
 impl Condition {
     /// Reads a condition that is all of `text`.
     pub fn parse(text: &str) -> Parsed<Self> {
-        let mut parser = Parser::new(text, Place { in_test: true, ..Place::default() });
+        Self::parse_in(text, Place::default())
+    }
+
+    /// The same with the operands of [`Expression::parse_extended`]. It may also compare two values,
+    /// unless the left is `true`, `false` or `null`: `1 == 1` always holds.
+    pub fn parse_extended(text: &str) -> Parsed<Self> {
+        Self::parse_in(text, Place::extended())
+    }
+
+    fn parse_in(text: &str, place: Place) -> Parsed<Self> {
+        let mut parser = Parser::new(text, Place { in_test: true, ..place });
         let test = parser.any()?;
         parser.end("where `&&`, `||` or the end belongs")?;
         Ok(Self { text: text.to_owned(), test })
@@ -79,8 +124,18 @@ impl Condition {
 impl Template {
     /// Reads a template.
     pub fn parse(text: &str) -> Parsed<Self> {
-        let mut parser = Parser::new(text, Place { in_hole: true, ..Place::default() });
-        let (mut holes, mut plain) = (Vec::new(), String::new());
+        Self::parse_in(text, Place::default())
+    }
+
+    /// The same with the forms of [`Expression::parse_extended`]. A hole may also name its
+    /// [`Embedding`], as `{json:s.a}` and `{xml:s.a}` do.
+    pub fn parse_extended(text: &str) -> Parsed<Self> {
+        Self::parse_in(text, Place::extended())
+    }
+
+    fn parse_in(text: &str, place: Place) -> Parsed<Self> {
+        let mut parser = Parser::new(text, Place { in_hole: true, ..place });
+        let (mut holes, mut embeddings, mut plain) = (Vec::new(), Vec::new(), String::new());
         while let Some(length) = parser.rest().find(['{', '}']) {
             plain += parser.take(length);
             let (at, brace) = (parser.at, parser.take(1));
@@ -97,6 +152,7 @@ impl Template {
             if brace == "}" || !parser.rest().contains('}') {
                 return Err(stray());
             }
+            embeddings.push(parser.embedding());
             let expression = parser.expression()?;
             match parser.peek() {
                 None | Some('{') => return Err(stray()),
@@ -104,7 +160,7 @@ impl Template {
                 _ => return Err(parser.unexpected(expression.what_may_follow())),
             }
         }
-        Ok(Self { text: text.to_owned(), holes, end: plain + parser.rest() })
+        Ok(Self { text: text.to_owned(), holes, embeddings, end: plain + parser.rest() })
     }
 }
 
@@ -117,10 +173,15 @@ struct Place {
     in_test: bool,
     in_filter: bool,
     in_parentheses: bool,
+    is_extended: bool,
     depth: usize,
 }
 
 impl Place {
+    fn extended() -> Self {
+        Self { is_extended: true, ..Self::default() }
+    }
+
     fn ends_a_path(self, character: char) -> bool {
         let is_enclosed = self.in_filter || self.in_parentheses;
         character.is_whitespace() && (self.in_hole || self.in_test || is_enclosed)
@@ -235,10 +296,30 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    fn embedding(&mut self) -> Embedding {
+        let is_extended = self.place.is_extended;
+        match is_extended {
+            true if self.eat("json:") => Embedding::Json,
+            true if self.eat("xml:") => Embedding::Xml,
+            _ => Embedding::Scalar,
+        }
+    }
+
     fn expression(&mut self) -> Parsed<Expression> {
-        let (start, mut operands) = (self.spaces(), Vec::new());
+        let (start, mut operands, mut around) = (self.spaces(), Vec::new(), Vec::new());
         let fallback = loop {
-            operands.push(self.operand()?);
+            match self.place.is_extended && self.at == start {
+                true if self.eat("??") => {
+                    self.spaces();
+                    break Some(self.literal()?);
+                }
+                true if self.function_name() == Some("text") => {
+                    self.word();
+                    (operands, around) = self.arguments(Self::pieces)?;
+                    break None;
+                }
+                _ => operands.push(self.operand()?),
+            }
             let sign = self.spaces();
             if !self.eat("??") {
                 break None;
@@ -252,7 +333,31 @@ impl<'a> Parser<'a> {
         };
         let text = self.text[start..self.at].trim_end().to_owned();
         self.spaces();
-        Ok(Expression { text, operands, fallback })
+        Ok(Expression { text, operands, fallback, around })
+    }
+
+    /// The operands of `text`, and the strings around them.
+    fn pieces(&mut self) -> Parsed<(Vec<Operand>, Vec<String>)> {
+        let (mut operands, mut around, mut plain) = (Vec::new(), Vec::new(), String::new());
+        loop {
+            if self.peek() == Some('"') {
+                plain += &self.quoted_key()?;
+            } else {
+                operands.push(self.operand()?);
+                around.push(std::mem::take(&mut plain));
+            }
+            if !self.has_another_argument() {
+                around.push(plain);
+                return Ok((operands, around));
+            }
+        }
+    }
+
+    fn has_another_argument(&mut self) -> bool {
+        self.spaces();
+        let has_comma = self.eat(",");
+        self.spaces();
+        has_comma
     }
 
     /// The name before a `(`, if one is next.
@@ -283,6 +388,7 @@ impl<'a> Parser<'a> {
         let range = self.at..self.at + name.len();
         let refusal = match name {
             "length" | "value" | "join" => None,
+            "pick" | "nodes" if self.place.is_extended => None,
             "match" | "search" => Some(
                 "this is a test, so it stands only in a condition or a filter, and is not compared",
             ),
@@ -301,6 +407,13 @@ impl<'a> Parser<'a> {
             let path = parser.path()?;
             let function = match name {
                 "length" => Function::Length,
+                "pick" | "nodes" => {
+                    let mut selectors = Vec::new();
+                    while parser.has_another_argument() && parser.peek() == Some('"') {
+                        selectors.push(parser.quoted_key()?);
+                    }
+                    Function::Pick { selectors, takes_all: name == "nodes" }
+                }
                 "value" if path.has_wildcard() => Function::Value,
                 "value" => {
                     let message =
@@ -340,7 +453,7 @@ impl<'a> Parser<'a> {
             offset,
             step: step.to_owned(),
             facet: Facet::Value,
-            facet_range: step.len()..step.len(),
+            facet_range: self.at - offset..self.at - offset,
             parts: Vec::new(),
             optional_step: None,
             optional_value: None,
@@ -380,6 +493,9 @@ impl<'a> Parser<'a> {
         if self.is_at_end_of_path(start) && !self.rest().starts_with(['(', ',']) {
             let message = "the path is empty; it starts with the id of a step";
             return Err(SyntaxError::new(message, start..start));
+        }
+        if self.place.is_extended && self.eat("\\") {
+            return Ok(self.word());
         }
         if !self.eat(CURRENT) {
             self.eat("$");
@@ -436,6 +552,7 @@ impl<'a> Parser<'a> {
             "status" => Facet::Status,
             "headers" => Facet::Headers,
             "content" => Facet::Content,
+            "url" if self.place.is_extended => Facet::Url,
             _ => return refuse("a reply has `#status`, `#headers` and `#content`"),
         };
         path.facet_range = start - path.offset..self.at - path.offset;
@@ -646,8 +763,10 @@ impl<'a> Parser<'a> {
     }
 
     fn reading_a_path(&self, [left, right]: [Side; 2]) -> Parsed<Box<[Side; 2]>> {
-        let left =
-            if right.literal().is_some() { Side::Operand(self.as_operand(left)?) } else { left };
+        let may_be_constant = self.place.is_extended
+            && left.literal().is_some_and(|it| !it.is_boolean() && !it.is_null());
+        let needs_a_path = right.literal().is_some() && !may_be_constant;
+        let left = if needs_a_path { Side::Operand(self.as_operand(left)?) } else { left };
         Ok([left, right].into())
     }
 

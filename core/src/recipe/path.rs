@@ -26,6 +26,18 @@ pub const CURRENT: &str = "@";
 /// The position of the current element of a fan-out, as in `classify[$index]`.
 pub const INDEX: &str = "$index";
 
+/// One move into a value.
+#[derive(
+    Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
+#[serde(untagged)]
+pub enum Key {
+    /// To a field of an object, as in `.name`.
+    Name(String),
+    /// To an element of an array, as in `[0]`.
+    Index(usize),
+}
+
 /// A place in the reply of a step, in the input or in an element.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Path {
@@ -60,6 +72,8 @@ pub enum Facet {
     Headers,
     /// `#content`
     Content,
+    /// `#url`, that of the request. A recipe cannot write it.
+    Url,
 }
 
 /// One move along a path.
@@ -176,6 +190,13 @@ pub enum Function {
     Value,
     /// `join(PATH, ", ")`: scalars as one text, with this between them.
     Join(String),
+    /// `pick(PATH, "/0", "$..id")` or `nodes(…)`, which a recipe cannot write.
+    Pick {
+        /// JSON Pointers, and JSONPath queries, which start with `$`. Each goes on from the one before.
+        selectors: Vec<String>,
+        /// Whether it gives the array of all that the last finds. Otherwise each must find one node.
+        takes_all: bool,
+    },
 }
 
 /// A JSON value that is written out.
@@ -544,6 +565,11 @@ impl fmt::Display for Operand {
             Some(Function::Length) => write!(f, "length({path})"),
             Some(Function::Value) => write!(f, "value({path})"),
             Some(Function::Join(between)) => write!(f, "join({path}, {})", Value::from(&**between)),
+            Some(Function::Pick { selectors, takes_all }) => {
+                write!(f, "{}({path}", if *takes_all { "nodes" } else { "pick" })?;
+                selectors.iter().try_for_each(|it| write!(f, ", {}", Value::from(&**it)))?;
+                f.write_str(")")
+            }
         }
     }
 }

@@ -11,8 +11,22 @@ pub struct Template {
     pub text: String,
     /// Each expression, with the text before it.
     pub holes: Vec<(String, Expression)>,
+    /// How the value of each is written.
+    pub embeddings: Vec<Embedding>,
     /// The text after the last.
     pub end: String,
+}
+
+/// How a value is written in a text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Embedding {
+    /// `{a.b}`: a string as it is, or a number or a boolean. A recipe has no other.
+    Scalar,
+    /// `{json:a.b}`: the same, and an object or an array as JSON.
+    Json,
+    /// `{xml:a.b}`: that, escaped for the text of an element or a quoted attribute. The hole must
+    /// not be in a tag otherwise, a comment or a CDATA section.
+    Xml,
 }
 
 impl Template {

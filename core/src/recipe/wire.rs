@@ -141,3 +141,10 @@ pub fn is_header_name(name: &str) -> bool {
     let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte);
     !name.is_empty() && name.bytes().all(is_token)
 }
+
+/// Whether a step may send this header unasked. Those that say where a request goes and where it
+/// ends are the transport's.
+pub fn can_be_added(header: &str) -> bool {
+    const FRAMING: &str = "connection content-length host te trailer transfer-encoding upgrade";
+    is_header_name(header) && !FRAMING.split(' ').any(|it| it.eq_ignore_ascii_case(header))
+}

@@ -10,7 +10,7 @@ use crate::select::kind;
 use agentbind_core::plan::{Placement, RequestPart, ToolInfo};
 use agentbind_core::recipe::query::Encoding;
 use agentbind_core::recipe::route::{Route, is_dot_segment};
-use agentbind_core::recipe::wire::is_header_name;
+use agentbind_core::recipe::wire::{can_be_added, is_header_name};
 
 use self::body::{Body, in_order};
 use self::style::{Pair, Writer};
@@ -112,6 +112,10 @@ impl<'a> Layout<'a> {
             writing: tool.wire.writing_of(name),
             encoding: Encoding::None,
         };
+        let is_added = tool.wire.undeclared().any(|it| it.parameter == name);
+        if is_added && !can_be_added(key) {
+            return Err(writer.refusal("is no header that a step can set"));
+        }
         let text = writer.text(key, value)?;
         header_fault(&text).map_or(Ok(()), |fault| Err(writer.refusal(fault)))?;
         self.headers.push((key, text));

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use agentbind_core::plan::{Carrier, Security};
+use agentbind_core::plan::{Carrier, RequestPart, Security};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
@@ -164,12 +164,25 @@ pub(super) fn wanted<'a, 's>(
     wanted.retain(|(grant, _)| {
         let header = match &grant.carrier {
             Carrier::Header(name) => name,
-            Carrier::Query(_) | Carrier::Cookie(_) => return true,
+            Carrier::Query(name) => return !is_set_by_plan(call, RequestPart::Query, name),
+            Carrier::Cookie(name) => return !is_set_by_plan(call, RequestPart::Cookie, name),
             _ => AUTHORIZATION,
         };
-        !call.headers().any(|(name, _)| name.eq_ignore_ascii_case(header))
+        !is_set_by_plan(call, RequestPart::Header, header)
+            && !call.headers().any(|(name, _)| name.eq_ignore_ascii_case(header))
     });
     wanted
+}
+
+/// Whether a step itself sends this, though its tool does not declare it. Its author chose who
+/// acts, as after a login, so no credential of the transport takes its place.
+pub(super) fn is_set_by_plan(call: Call<'_>, part: RequestPart, name: &str) -> bool {
+    let is_named =
+        |it: &str| it == name || part == RequestPart::Header && it.eq_ignore_ascii_case(name);
+    let mut placed = call.tool.wire.undeclared();
+    placed.any(|it| {
+        it.part == part && is_named(&it.wire_name) && call.arguments.get(&it.parameter).is_some()
+    })
 }
 
 /// Forgets the tokens that were issued, and says whether there was one.

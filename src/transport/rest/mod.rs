@@ -215,7 +215,15 @@ impl Rest {
         if response.status() == StatusCode::UNAUTHORIZED && grant::discard(presented).await {
             response = Box::pin(self.send(call, &server)).await?.0;
         }
-        result::read(redirect::success(response, call.tool).await?, call).await
+        let mut outcome = match redirect::success(response, call.tool).await {
+            Ok(response) => result::read(response, call).await,
+            Err(error) => Err(error),
+        };
+        let reply = outcome.as_mut().map_or_else(|error| error.reply.as_deref_mut(), Some);
+        if let Some(reply) = reply.filter(|_| call.tool.wire.keeps_url) {
+            reply.url = request::own_url(&server.endpoint, call);
+        }
+        outcome
     }
 }
 

@@ -1,11 +1,11 @@
 //! The HTTP request for a call.
 
-use agentbind_core::plan::Returns;
+use agentbind_core::plan::{RequestPart, Returns};
 use agentbind_core::recipe::query::{self, Encoding};
 use reqwest::header::{ACCEPT, COOKIE, HeaderMap, HeaderValue};
 use reqwest::{Request, Url};
 
-use super::grant::{Presented, Slot};
+use super::grant::{Presented, Slot, is_set_by_plan};
 use super::payload;
 use crate::transport::endpoint::{Endpoint, carry_query, header, header_value, not_sent};
 use crate::transport::layout::Layout;
@@ -13,7 +13,7 @@ use crate::transport::{Call, Error};
 
 const JSON: &str = "application/json";
 
-/// An argument never replaces a credential, in any part of the request.
+/// An argument that a tool declares never replaces a credential, in any part of the request.
 pub(super) fn build(
     http: &reqwest::Client,
     server: &Endpoint,
@@ -42,7 +42,8 @@ pub(super) fn build(
     }
     call.headers.iter().try_for_each(|it| set(&mut headers, &it.name, &it.value, it.is_secret))?;
     for (name, text) in of_arguments {
-        if !headers.get(name).is_some_and(HeaderValue::is_sensitive) {
+        let is_credential = headers.get(name).is_some_and(HeaderValue::is_sensitive);
+        if !is_credential || is_set_by_plan(call, RequestPart::Header, name) {
             set(&mut headers, name, &text, true)?;
         }
     }
@@ -64,6 +65,15 @@ pub(super) fn build(
         Request::new(method, if call.links.is_empty() { url } else { linked(&url, call.links)? });
     *request.headers_mut() = headers;
     payload::add(http, request, body, call.tool.wire.media_type.as_deref().unwrap_or(JSON))
+}
+
+/// The URL of a call without what the transport adds to its query, which may be a credential.
+pub(super) fn own_url(server: &Endpoint, call: Call<'_>) -> Option<Box<str>> {
+    let Layout { path, query, .. } =
+        Layout::of(call.tool, call.route?, call.arguments, &[]).ok()?;
+    let mut base = server.url.clone();
+    base.set_query(None);
+    Some(url(&base, &path, &call.tool.wire.query, query).as_str().into())
 }
 
 /// Whether a part of a URL holds the value of one of the tool's secret parameters, however short.

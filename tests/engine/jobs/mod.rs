@@ -1,6 +1,7 @@
 //! The steps of a job that writes: data, other recipes, any failure tolerated, approvals and undos.
 
 mod approvals;
+mod flows;
 mod inner;
 mod serving;
 mod tolerating;

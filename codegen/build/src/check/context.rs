@@ -120,7 +120,7 @@ impl<'a> Context<'a> {
     /// Records the problems of the load stage.
     pub fn report_unloadable(&mut self, problems: Vec<Diagnostic>) {
         problems.iter().for_each(|problem| self.report(problem.clone()));
-        self.unloadable = problems;
+        self.unloadable.extend(problems);
     }
 
     /// The problems of the load stage.

@@ -85,17 +85,7 @@ pub fn self_contained(path: Path) -> Result<Path, SyntaxError> {
 #[doc(hidden)]
 pub fn follow<'a>(path: &Path, result: Outline<'a>) -> Result<Found<'a>, Box<DeadEnd>> {
     let text = &path.text;
-    let mut found = Found {
-        with_null: result.clone(),
-        outline: result,
-        has_wildcard: false,
-        filtered: Vec::new(),
-        doubts: Vec::new(),
-        is_promised: true,
-        are_elements_promised: true,
-        is_listed: true,
-        split_key: None,
-    };
+    let mut found = Found::at(result);
     found.arrive(0, 0..path.head().len(), false);
     let mut split = None;
     for (position, part) in path.parts.iter().enumerate() {
@@ -148,7 +138,22 @@ impl DeadEnd {
     }
 }
 
-impl Found<'_> {
+impl<'a> Found<'a> {
+    /// What a path finds at its start.
+    pub(super) fn at(outline: Outline<'a>) -> Self {
+        Self {
+            with_null: outline.clone(),
+            outline,
+            has_wildcard: false,
+            filtered: Vec::new(),
+            doubts: Vec::new(),
+            is_promised: true,
+            are_elements_promised: true,
+            is_listed: true,
+            split_key: None,
+        }
+    }
+
     /// The types that the whole value may have.
     pub fn kinds(&self) -> Kinds {
         if self.has_wildcard { Kinds::ARRAY } else { self.outline.kinds() }

@@ -3,9 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use agentbind_core::recipe::RECIPE_PREFIX;
-use serde_json::Value;
 
-use crate::load::{Inputs, Kind, written_recipes, written_tools};
+use crate::load::{Document, Inputs, Kind, written_recipes, written_tools};
 use crate::options::Options;
 
 /// The recipes that are not wanted for their own sake, by id.
@@ -19,28 +18,22 @@ pub struct Selection {
 impl Selection {
     /// The catalogs are read for what these recipes call, so they are taken as they stand.
     pub fn new(inputs: &Inputs, options: &Options) -> Self {
-        fn id(recipe: &Value) -> &str {
-            recipe["id"].as_str().unwrap_or_default()
-        }
         let (mut pending, mut others) = (Vec::new(), HashMap::new());
-        for file in inputs.of(Kind::Recipes) {
-            for recipe in written_recipes(file) {
-                match options.selects(id(recipe)) && !inputs.is_brought(file.path()) {
-                    true => pending.push(recipe),
-                    false => others.extend([(id(recipe), recipe)]),
-                }
+        for (file, id, runs) in written(inputs) {
+            match options.selects(id) && !inputs.is_brought(file.path()) {
+                true => pending.push((id, runs)),
+                false => others.entry(id).or_insert_with(Vec::new).extend(runs),
             }
         }
         // An id that is used twice must not hide the recipe that was asked for.
-        for recipe in &pending {
-            others.remove(id(recipe));
+        for (id, _) in &pending {
+            others.remove(id);
         }
         let unselected = others.keys().map(|&id| id.to_owned()).collect();
         let mut called = HashSet::new();
-        while let Some(recipe) = pending.pop() {
-            let ids = written_tools(recipe).filter_map(|tool| tool.strip_prefix(RECIPE_PREFIX));
-            for (id, inner) in ids.filter_map(|id| others.remove_entry(id)) {
-                called.insert(id.to_owned());
+        while let Some((_, runs)) = pending.pop() {
+            for inner in runs.into_iter().filter_map(|id| others.remove_entry(id)) {
+                called.insert(inner.0.to_owned());
                 pending.push(inner);
             }
         }
@@ -56,4 +49,21 @@ impl Selection {
     pub fn needs(&self, id: &str) -> bool {
         self.selects(id) || self.called.contains(id)
     }
+}
+
+/// Each recipe and each Arazzo workflow: its file, its id, and the ids of those that it runs.
+fn written(inputs: &Inputs) -> Vec<(&Document, &str, Vec<&str>)> {
+    let mut all = Vec::new();
+    for file in inputs.of(Kind::Recipes) {
+        for recipe in written_recipes(file) {
+            let runs = written_tools(recipe).filter_map(|tool| tool.strip_prefix(RECIPE_PREFIX));
+            all.push((file, recipe["id"].as_str().unwrap_or_default(), runs.collect()));
+        }
+    }
+    #[cfg(feature = "arazzo")]
+    for file in inputs.of(Kind::Arazzo) {
+        let workflows = crate::load::arazzo::workflows(file);
+        all.extend(workflows.map(|it| (file, it.id(), it.runs())));
+    }
+    all
 }

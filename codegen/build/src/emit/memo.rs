@@ -8,6 +8,7 @@ use agentbind_schema::Schema;
 
 use crate::model::TypeSettings;
 use crate::model::{Catalog, Recipe, Step, Tool};
+use crate::plan::lower;
 
 /// Where printed modules are kept. Emitting is pure, so a kept text is as good as a new one.
 pub trait Memo {
@@ -55,7 +56,13 @@ pub(super) fn of_recipe(
         let calls = recipe.steps.iter().flat_map(Step::with_undo);
         let tools: Vec<_> = calls.map(|step| step.tool.as_deref().map(of_tool)).collect();
         let input = recipe.input.as_ref().map(|input| input.schema.fingerprint());
-        parts.push((exact::to_value(&recipe.manifest).to_string(), input, tools));
+        // The manifest of an Arazzo workflow is made up, and leaves out most of what it does.
+        let plan = recipe.is_workflow().then(|| {
+            let controls = Vec::from_iter(recipe.steps.iter().map(|step| &step.control));
+            let plan = serde_json::to_string(&lower(recipe).plan).unwrap_or_default();
+            format!("{plan}{:?}{controls:?}", recipe.outputs)
+        });
+        parts.push((exact::to_value(&recipe.manifest).to_string(), input, tools, plan));
     }
     hash(("recipe", type_settings, &recipe.header, parts))
 }

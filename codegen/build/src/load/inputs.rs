@@ -15,20 +15,66 @@ use crate::diagnostic::codes::schema;
 #[derive(Default)]
 pub struct Inputs {
     /// A file that did not parse has no document.
-    found: BTreeMap<PathBuf, (Kind, Option<Document>)>,
+    pub(super) found: BTreeMap<PathBuf, (Kind, Option<Document>)>,
     /// The folders in which a catalog did not parse.
-    incomplete: BTreeSet<PathBuf>,
+    pub(super) incomplete: BTreeSet<PathBuf>,
     /// The settings file that applies.
     settings: Option<PathBuf>,
     has_whole_folder: bool,
-    /// The recipes files that were read only since a step may run one of their recipes.
-    brought: BTreeSet<PathBuf>,
+    /// The files that were read only since a step may call what they have.
+    pub(super) brought: BTreeSet<PathBuf>,
+    /// The OpenAPI documents that Arazzo documents name, each once for each name.
+    pub(super) apis: Vec<NamedApi>,
+    /// For each Arazzo document, what each of its source descriptions leads to.
+    #[cfg(feature = "arazzo")]
+    pub(super) sources: BTreeMap<PathBuf, Vec<SourceFile>>,
+}
+
+/// An OpenAPI document that is the catalog of a source description.
+#[cfg_attr(not(feature = "arazzo"), expect(dead_code))]
+pub(super) struct NamedApi {
+    pub name: String,
+    pub file: PathBuf,
+    /// The folder whose overrides apply to it, and whose recipes can call it.
+    pub folder: PathBuf,
+    /// Where it is first given this name.
+    pub at: Location,
+}
+
+/// What a source description leads to.
+#[cfg(feature = "arazzo")]
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SourceFile {
+    /// The catalog of its name.
+    OpenApi,
+    /// Another Arazzo document.
+    Arazzo(PathBuf),
+    /// An AsyncAPI document, which is not read.
+    AsyncApi,
+    /// Nothing, for a reason that is reported.
+    Broken,
+}
+
+/// A file that lists tools, or says more of them.
+#[derive(Clone)]
+pub struct CatalogFile<'a> {
+    /// What it is.
+    pub kind: Kind,
+    /// Its content.
+    pub document: &'a Document,
+    /// The name of its catalog.
+    pub name: String,
+    /// The folder that it serves.
+    pub folder: &'a Path,
+    /// Whether it has that name from a source description.
+    pub is_source: bool,
 }
 
 impl Inputs {
     /// Walks each folder and reads each file. Recipes and overrides bring the catalogs beside them.
     pub fn load(paths: &[PathBuf], files: &Files) -> (Self, Vec<Diagnostic>) {
-        let mut loader = InputLoader { inputs: Self::default(), files, problems: Vec::new() };
+        let mut inputs = Self::default();
+        let mut loader = InputLoader { inputs: &mut inputs, files, problems: Vec::new() };
         let (mut need_catalogs, mut walked) = (BTreeSet::new(), Vec::new());
         for path in paths {
             let is_virtual_folder =
@@ -40,17 +86,12 @@ impl Inputs {
                 need_catalogs.extend(path.parent());
             }
         }
-        for folder in need_catalogs {
-            for path in FoundFiles::shallow(folder, files).files {
-                if let Some(kind) = Kind::of_path(&path).filter(|kind| kind.is_catalog()) {
-                    loader.read(&path, kind);
-                }
-            }
-        }
+        need_catalogs.into_iter().for_each(|folder| loader.catalogs_in(folder));
         loader.settings(&walked);
         loader.called_recipes(&walked);
         loader.called_agents(&walked);
-        (loader.inputs, loader.problems)
+        let problems = loader.problems;
+        (inputs, problems)
     }
 
     /// The settings that apply, if they parsed.
@@ -63,13 +104,40 @@ impl Inputs {
         self.has_whole_folder
     }
 
-    /// The id of every recipe, selected or not.
+    /// The id of every recipe and of every Arazzo workflow, selected or not.
     pub fn recipe_ids(&self) -> Vec<&str> {
         let recipes = self.of(Kind::Recipes).filter_map(|file| file.value()["recipes"].as_array());
-        recipes.flatten().filter_map(|recipe| recipe["id"].as_str()).collect()
+        let workflows = self.of(Kind::Arazzo).filter_map(|it| it.value()["workflows"].as_array());
+        let ids = recipes.flatten().map(|recipe| &recipe["id"]);
+        ids.chain(workflows.flatten().map(|it| &it["workflowId"]))
+            .filter_map(Value::as_str)
+            .collect()
     }
 
-    /// Whether a recipes file was read only since a step of another may run one of its recipes.
+    /// The catalogs and overrides that parsed. A source is there once for each of its names.
+    pub fn catalogs(&self) -> Vec<CatalogFile<'_>> {
+        let mut all = Vec::new();
+        for (kind, document) in self.all().filter(|(kind, _)| kind.is_catalog()) {
+            let (name, folder) = (document.stem(), document.folder());
+            let mut file = CatalogFile { kind, document, name, folder, is_source: false };
+            let earlier = all.len();
+            for api in self.apis.iter().filter(|api| api.file == document.path()) {
+                let (name, folder) = (api.name.clone(), api.folder.as_path());
+                all.push(CatalogFile { kind, document, name, folder, is_source: true });
+            }
+            // Overrides that are named for a source apply to it, wherever its file is.
+            let namesake = self.apis.iter().find(|api| api.name == file.name);
+            if let (Kind::Overrides, Some(api)) = (kind, namesake) {
+                file.folder = &api.folder;
+            }
+            if all.len() == earlier {
+                all.push(file);
+            }
+        }
+        all
+    }
+
+    /// Whether a file was read only since a step of another may call what it has.
     pub fn is_brought(&self, path: &Path) -> bool {
         self.brought.contains(path)
     }
@@ -111,13 +179,21 @@ pub fn written_tools(recipe: &Value) -> impl Iterator<Item = &str> {
     steps.flat_map(|step| [step, &step["x-undo"]]).filter_map(|call| call["tool"].as_str())
 }
 
-struct InputLoader<'a> {
-    inputs: Inputs,
-    files: &'a Files,
-    problems: Vec<Diagnostic>,
+pub(super) struct InputLoader<'a> {
+    pub inputs: &'a mut Inputs,
+    pub files: &'a Files,
+    pub problems: Vec<Diagnostic>,
 }
 
 impl InputLoader<'_> {
+    pub fn catalogs_in(&mut self, folder: &Path) {
+        for path in FoundFiles::shallow(folder, self.files).files {
+            if let Some(kind) = Kind::of_path(&path).filter(|kind| kind.is_catalog()) {
+                self.read(&path, kind);
+            }
+        }
+    }
+
     fn folder(&mut self, root: &Path) {
         let walk = FoundFiles::deep(root, self.files);
         let mut named = Vec::new();
@@ -168,10 +244,12 @@ impl InputLoader<'_> {
         let named = self.named_recipes(walked).filter(lacks_one);
         let folders: BTreeSet<_> = named.map(|file| file.folder().to_owned()).collect();
         for path in folders.iter().flat_map(|it| FoundFiles::shallow(it, self.files).files) {
-            if Kind::of_path(&path) == Some(Kind::Recipes)
+            let is_read =
+                |it| it == Kind::Recipes || it == Kind::Arazzo && cfg!(feature = "arazzo");
+            if let Some(kind) = Kind::of_path(&path).filter(|&it| is_read(it))
                 && !self.inputs.paths().any(|it| tidy(it) == tidy(&path))
             {
-                self.read(&path, Kind::Recipes);
+                self.read(&path, kind);
                 self.inputs.brought.insert(path);
             }
         }
@@ -203,7 +281,7 @@ impl InputLoader<'_> {
     fn named(&mut self, path: &Path) -> Option<Kind> {
         if let Some(kind) = Kind::of_path(path) {
             self.read(path, kind);
-            return Some(kind);
+            return self.inputs.get(path).map(|(kind, _)| kind);
         }
         let document = self.files.document(path).map_err(|error| self.problems.push(error)).ok()?;
         let kind = Kind::declared(document.source().text(), document.value())
@@ -239,7 +317,14 @@ impl InputLoader<'_> {
         }
     }
 
-    fn add(&mut self, path: &Path, kind: Kind, parsed: Result<Document, Diagnostic>) {
+    pub fn add(&mut self, path: &Path, kind: Kind, parsed: Result<Document, Diagnostic>) {
+        // Arazzo documents are often called `*.workflow.yaml`, and no other format has this key.
+        let has_key = parsed.as_ref().is_ok_and(|it| it.value()["arazzo"].is_string());
+        let kind = if has_key { Kind::Arazzo } else { kind };
+        let parsed = parsed.and_then(|document| match kind {
+            Kind::Arazzo if cfg!(not(feature = "arazzo")) => Err(needs_feature(&document)),
+            _ => Ok(document),
+        });
         let document = match parsed {
             Ok(document) if kind == Kind::Tools => Some(document.without_envelope()),
             Ok(document) => Some(document),
@@ -255,8 +340,15 @@ impl InputLoader<'_> {
     }
 }
 
+fn needs_feature(document: &Document) -> Diagnostic {
+    let message = "reading an Arazzo document needs the feature `arazzo`";
+    let help =
+        "in Cargo.toml, add `features = [\"arazzo\"]` to `agentbind-build` and to `agentbind`";
+    Diagnostic::new(&schema::UNKNOWN_FORMAT, document.key("/arazzo"), message).with_help(help)
+}
+
 const NAMING: &str = "name a file for its kind, as in `a.recipes.json`, `a.workflow.yaml`, \
-    `a.agent.json` or `a.tools.json`";
+    `a.arazzo.yaml`, `a.agent.json` or `a.tools.json`";
 
 const NAMES: [&str; 4] = ["agentbind.yaml", "agentbind.yml", "agentbind.json", "agentbind.jsonc"];
 
@@ -283,5 +375,19 @@ pub(super) fn find<'a>(
             _ if Path::new(".").join(&folder).is_dir() => folder.push(".."),
             _ => return None,
         }
+    }
+}
+
+#[cfg(all(test, not(feature = "arazzo")))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_arazzo_document_names_the_feature_that_it_needs() {
+        let mut files = Files::default();
+        files.overlay("m/a.arazzo.yaml", "arazzo: 1.0.1");
+        let (_, problems) = Inputs::load(&["m".into()], &files);
+        let messages = Vec::from_iter(problems.iter().map(Diagnostic::message));
+        assert_eq!(messages, ["reading an Arazzo document needs the feature `arazzo`"]);
     }
 }

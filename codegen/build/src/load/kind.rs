@@ -15,6 +15,8 @@ pub enum Kind {
     Recipes,
     /// A Pi workflow.
     Workflow,
+    /// An Arazzo document.
+    Arazzo,
     /// A saved MCP `tools/list` result.
     Tools,
     /// An OpenAPI description.
@@ -28,10 +30,11 @@ pub enum Kind {
 }
 
 /// The word before the extension.
-const SUFFIXES: [(&str, Kind); 7] = [
+const SUFFIXES: [(&str, Kind); 8] = [
     ("agent", Kind::Agent),
     ("recipes", Kind::Recipes),
     ("workflow", Kind::Workflow),
+    ("arazzo", Kind::Arazzo),
     ("tools", Kind::Tools),
     ("openapi", Kind::OpenApi),
     ("overrides", Kind::Overrides),
@@ -65,6 +68,8 @@ impl Kind {
                 Some(Self::Settings)
             } else if name.split('.').next() == Some("agent-recipes") {
                 Some(Self::Recipes)
+            } else if name == "arazzo" {
+                Some(Self::Arazzo)
             } else if name == "openapi" || name == "swagger" || suffix == "swagger" {
                 Some(Self::OpenApi)
             } else {
@@ -73,10 +78,14 @@ impl Kind {
         })
     }
 
-    /// The kind by a file's name, or else by the `$schema` in its text, which need not parse.
+    /// The kind by a file's name, or else by `$schema` or the key `arazzo` in its text, which need not parse.
     pub fn of_source(source: &Source) -> Option<Self> {
         Syntax::of_path(source.path())?;
-        Self::of_path(source.path()).or_else(|| Self::named_in_text(source.text()))
+        let is_key = |line: &str| {
+            line.trim_start_matches([' ', '{', '"']).split(['"', ':']).next() == Some("arazzo")
+        };
+        let by_key = || source.text().lines().any(is_key).then_some(Self::Arazzo);
+        Self::of_path(source.path()).or_else(|| Self::named_in_text(source.text())).or_else(by_key)
     }
 
     /// The format whose schema the text seems to name. It need not parse.
@@ -108,7 +117,9 @@ impl Kind {
         let has = |keys: &[&str]| keys.iter().filter(|&&key| value.get(key).is_some()).count();
         let is_tool_list =
             |list: &Value| list.get(0).is_some_and(|t| t.get("inputSchema").is_some());
-        Some(if has(&["recipes", "generated_at"]) > 0 {
+        Some(if has(&["arazzo"]) > 0 {
+            Self::Arazzo
+        } else if has(&["recipes", "generated_at"]) > 0 {
             Self::Recipes
         } else if has(&["steps", "start", "command"]) > 1 {
             Self::Workflow

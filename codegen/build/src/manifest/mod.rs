@@ -27,6 +27,8 @@ pub mod workflow;
 #[expect(missing_docs, reason = "each is named for its format")]
 pub mod schemas {
     pub const AGENT: &str = include_str!("agent.json");
+    #[cfg(feature = "arazzo")]
+    pub const ARAZZO: &str = include_str!("arazzo.json");
     pub const KEYS: &str = include_str!("keys.json");
     pub const RECIPES: &str = include_str!("recipes.json");
     pub const SETTINGS: &str = include_str!("settings.json");

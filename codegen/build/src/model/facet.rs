@@ -14,6 +14,7 @@ pub fn of_call(tool: Option<&Tool>, facet: Facet) -> Schema {
     Schema::of_canonical(&match facet {
         Facet::Value => return tool.and_then(|it| it.output.clone()).unwrap_or_else(Schema::any),
         Facet::Status => json!({ "type": "integer", "description": "The HTTP status." }),
+        Facet::Url => json!({ "type": "string", "description": "The URL of the request." }),
         Facet::Headers => json!({
             "type": "object",
             "description": "The headers of the response, by their names in lower case.",
@@ -44,12 +45,15 @@ pub fn of_call(tool: Option<&Tool>, facet: Facet) -> Schema {
 
 /// The schema of what a function gives. `None` for `value`, which gives what its path finds.
 pub fn of_function(function: &Function) -> Option<&'static Schema> {
-    static SCHEMAS: LazyLock<[Schema; 2]> = LazyLock::new(|| {
-        ["integer", "string"].map(|it| Schema::of_canonical(&json!({ "type": it })))
+    static SCHEMAS: LazyLock<[Schema; 4]> = LazyLock::new(|| {
+        let [integer, string, array] =
+            ["integer", "string", "array"].map(|it| Schema::of_canonical(&json!({ "type": it })));
+        [integer, string, array, Schema::any()]
     });
     match function {
         Function::Length => Some(&SCHEMAS[0]),
         Function::Join(_) => Some(&SCHEMAS[1]),
+        Function::Pick { takes_all, .. } => Some(&SCHEMAS[if *takes_all { 2 } else { 3 }]),
         Function::Value => None,
     }
 }

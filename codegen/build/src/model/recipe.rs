@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use agentbind_core::exact::{Map, Value};
-use agentbind_core::plan::Plan;
+use agentbind_core::plan::{Flow, Placement, Plan};
 use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::{Facet, Operand};
 use agentbind_core::recipe::template::Template;
@@ -13,16 +13,18 @@ use agentbind_schema::{Outline, Schema};
 use super::{Control, Expectations, Key, Paging, Place, Tool, facet};
 use crate::manifest::recipes::defs;
 
-/// One recipe of a recipes file.
+/// One recipe of a recipes file, or one workflow of an Arazzo document.
 #[derive(Clone, Debug)]
 pub struct Recipe {
+    /// Its id.
+    pub id: String,
     /// The file.
     pub file: PathBuf,
     /// Where the recipe is in it.
     pub pointer: String,
     /// What the file says of itself.
     pub header: Arc<FileHeader>,
-    /// The recipe as it is written.
+    /// The recipe as it is written. That of a workflow is made up, and has neither its id nor steps.
     pub manifest: defs::Recipe,
     /// Its `max_symbols`, as a count.
     pub max_symbols: Option<usize>,
@@ -30,6 +32,8 @@ pub struct Recipe {
     pub steps: Vec<Step>,
     /// Indices into `steps`: each after those it depends on, and otherwise in file order.
     pub order: Vec<usize>,
+    /// If it is a workflow, the index of its first step. Each step then has a flow.
+    pub start: Option<usize>,
     /// Its `x-input`.
     pub input: Option<Input>,
     /// Its `x-output`.
@@ -95,7 +99,7 @@ pub struct Input {
 }
 
 /// A field of `x-output`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Output {
     /// Its name.
     pub name: String,
@@ -103,6 +107,8 @@ pub struct Output {
     pub value: Expression,
     /// What is known of the path of each operand.
     pub paths: Vec<OutputPath>,
+    /// The schema of its value, if that is no part of a checked result or of the input.
+    pub schema: Option<Schema>,
 }
 
 /// A path of a field of `x-output`.
@@ -150,7 +156,9 @@ pub struct FileHeader {
 /// One call of a recipe.
 #[derive(Clone, Debug)]
 pub struct Step {
-    /// The step as it is written.
+    /// Its id.
+    pub id: String,
+    /// The step as it is written. That of a workflow is made up, and lacks its id.
     pub manifest: defs::recipe::steps::Step,
     /// What it calls, if a catalog or an overrides file describes it.
     pub tool: Option<Arc<Tool>>,
@@ -162,6 +170,8 @@ pub struct Step {
     pub mappings: Vec<Mapping>,
     /// The parameters that are always the same, as they are sent.
     pub fixed_params: Map,
+    /// The parameters among those two that its tool does not declare.
+    pub undeclared: Vec<Placement>,
     /// Its `max_items`, as a count.
     pub max_items: Option<usize>,
     /// The parameters that neither of those sets.
@@ -176,6 +186,8 @@ pub struct Step {
     pub approve: Option<Mapping>,
     /// Its `x-undo`, as if that were a step with the same id.
     pub undo: Option<Box<Step>>,
+    /// In a workflow, when it has succeeded and what follows it.
+    pub flow: Option<Box<Flow>>,
 }
 
 /// One entry of an `input_map` or of an `x-text`.
@@ -185,6 +197,8 @@ pub struct Mapping {
     pub parameter: String,
     /// The parameter, and the fields and elements inside it that lead there.
     pub keys: Vec<Key>,
+    /// The place in the body that it sets instead of those, as a setter of the plan has it.
+    pub target: Option<String>,
     /// The path or the text, which is known to parse.
     pub path: String,
     /// Whether it is a text.
@@ -193,6 +207,8 @@ pub struct Mapping {
     pub optional: bool,
     /// Whether the value is written as text before it is checked, for a string outside a body.
     pub joined: bool,
+    /// Whether a string is read as the number or the boolean that it spells.
+    pub parsed: bool,
     /// Whether the parameter's schema allows `null`.
     pub nullable: bool,
     /// The same, of its elements.
@@ -203,12 +219,12 @@ impl Mapping {
     /// Its expression, or those in its text.
     pub fn expressions(&self) -> Vec<Expression> {
         match self.is_text {
-            true => Template::parse(&self.path)
+            true => Template::parse_extended(&self.path)
                 .iter()
                 .flat_map(Template::expressions)
                 .cloned()
                 .collect(),
-            false => Expression::parse(&self.path).into_iter().collect(),
+            false => Expression::parse_extended(&self.path).into_iter().collect(),
         }
     }
 
@@ -246,14 +262,34 @@ pub struct Parameter {
 impl Recipe {
     /// Its id.
     pub fn id(&self) -> &str {
-        &self.manifest.id
+        &self.id
+    }
+
+    /// Whether it is a workflow of an Arazzo document.
+    pub fn is_workflow(&self) -> bool {
+        self.start.is_some()
+    }
+
+    /// What its format calls it.
+    pub fn noun(&self) -> &'static str {
+        if self.is_workflow() { "workflow" } else { "recipe" }
+    }
+
+    /// Where its id is in its file.
+    pub fn id_pointer(&self) -> String {
+        format!("{}/{}", self.pointer, if self.is_workflow() { "workflowId" } else { "id" })
+    }
+
+    /// Whether its output has a field for each step, in place of `outputs`.
+    pub fn outputs_its_steps(&self) -> bool {
+        self.outputs.is_empty() && !self.is_workflow()
     }
 }
 
 impl Step {
     /// Its id.
     pub fn id(&self) -> &str {
-        &self.manifest.id
+        &self.id
     }
 
     /// The recipe that it runs, if it runs one.
@@ -268,7 +304,7 @@ impl Step {
 
     /// The schema of the JSON in one part of the reply to one call.
     pub fn reply(&self, facet: Facet) -> Schema {
-        let output = self.inner().map(|inner| inner.output.clone());
+        let output = self.inner().filter(|_| facet == Facet::Value).map(|it| it.output.clone());
         output.unwrap_or_else(|| facet::of_call(self.tool.as_deref(), facet))
     }
 

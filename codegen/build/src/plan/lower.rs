@@ -28,10 +28,11 @@ pub fn lower(model: &model::Recipe) -> Recipe<'_> {
         input,
         steps: model.steps.iter().map(step).collect(),
         outputs: model.outputs.iter().map(output).collect(),
+        start: model.start,
         made_secret: None,
         terms: terms(model),
     };
-    let mut recipe = Recipe { plan, model };
+    let mut recipe = Recipe { plan: plan.with_adapted_tools(), model };
     recipe.plan.made_secret = recipe.made_secret(&[]).map(str::to_owned);
     recipe
 }
@@ -100,6 +101,7 @@ fn step(step: &model::Step) -> plan::Step {
         depends_on: step.depends_on.clone(),
         setters: step.mappings.iter().map(|it| setter(it, &step.expectations)).collect(),
         fixed: step.fixed_params.clone().into_iter().collect(),
+        undeclared: step.undeclared.clone(),
         open: step.is_closed.then(open),
         each: control.for_each.as_ref().map(|text| expression(text, &step.expectations)),
         when: control.when.iter().map(condition).collect(),
@@ -111,17 +113,18 @@ fn step(step: &model::Step) -> plan::Step {
         undo: step.undo.as_deref().map(|undo| self::step(undo).into()),
         has_gaps: control.has_gaps(),
         may_lose_elements: control.may_lose_elements(Facet::Value),
+        flow: step.flow.clone(),
     }
 }
 
 fn expression(text: &str, expectations: &Expectations) -> Expression {
-    let mut expression = Expression::parse(text).expect(CHECKED);
+    let mut expression = Expression::parse_extended(text).expect(CHECKED);
     expression.expect(&mut expectations.of(text));
     expression
 }
 
 fn template(text: &str, expectations: &Expectations) -> Template {
-    let mut template = Template::parse(text).expect(CHECKED);
+    let mut template = Template::parse_extended(text).expect(CHECKED);
     template.expect(&mut expectations.of(text));
     template
 }
@@ -130,12 +133,14 @@ fn setter(mapping: &model::Mapping, expectations: &Expectations) -> Setter {
     Setter {
         parameter: mapping.parameter.clone(),
         nested: if mapping.keys.len() > 1 { mapping.keys.clone() } else { Vec::new() },
+        target: mapping.target.clone(),
         source: match mapping.is_text {
             true => Source::Text(template(&mapping.path, expectations)),
             false => Source::Value(expression(&mapping.path, expectations)),
         },
         optional: mapping.optional,
         joined: mapping.joined,
+        parsed: mapping.parsed,
         nullable: mapping.nullable,
         nullable_elements: mapping.nullable_elements,
     }

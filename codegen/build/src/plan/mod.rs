@@ -3,12 +3,14 @@
 //! `emit`, `run`, `graph` and `diff` all read that one plan. The model stands beside it for what no
 //! run needs: schemas, descriptions and the order in which steps are shown.
 
+mod branches;
 mod cost;
 mod lower;
 mod recipe;
 pub mod schemas;
 mod secrets;
 
+pub use self::branches::{branch_in_words, criteria_in_words, flow_in_words, successors};
 pub use self::cost::Cost;
 pub use self::lower::{lower, lower_agent, lower_tool};
 pub use self::recipe::{Recipe, Role, Step};

@@ -68,7 +68,7 @@ fn output_of(recipe: &Recipe, part: impl Fn(Schema) -> Schema) -> Schema {
         let field = Field::of(recipe, output);
         (output.name.clone(), Layer::around(&field.layers, part(field.schema)), true)
     };
-    let fields = match recipe.model.outputs.is_empty() {
+    let fields = match recipe.model.outputs_its_steps() {
         true => recipe.steps().map(of_step).collect(),
         false => recipe.model.outputs.iter().map(named).collect(),
     };
@@ -150,7 +150,8 @@ impl Field {
     /// Each field of a recipe's output with its name: those of `x-output`, or else one for each step.
     pub(crate) fn all<'r>(recipe: &'r Recipe) -> impl Iterator<Item = (&'r str, Self)> {
         let outputs = &recipe.model.outputs;
-        let steps = recipe.model.steps.iter().enumerate().filter(|_| outputs.is_empty());
+        let steps =
+            recipe.model.steps.iter().enumerate().filter(|_| recipe.model.outputs_its_steps());
         let of_steps = steps.map(|(index, step)| (step.id(), Self::of_step(index, step)));
         of_steps.chain(outputs.iter().map(|it| (&*it.name, Self::of(recipe, it))))
     }
@@ -158,7 +159,9 @@ impl Field {
     /// The one of those with this name.
     pub(crate) fn named(recipe: &Recipe, name: &str) -> Option<Self> {
         match &recipe.model.outputs[..] {
-            [] => recipe.index_of(name).map(|it| Self::of_step(it, &recipe.model.steps[it])),
+            _ if recipe.model.outputs_its_steps() => {
+                recipe.index_of(name).map(|it| Self::of_step(it, &recipe.model.steps[it]))
+            }
             outputs => outputs.iter().find(|it| it.name == name).map(|it| Self::of(recipe, it)),
         }
     }
@@ -178,6 +181,10 @@ impl Field {
     #[doc(hidden)]
     pub fn of(recipe: &Recipe, output: &Output) -> Self {
         let expression = &output.value;
+        if let Some(schema) = output.schema.clone() {
+            let layers = Vec::from_iter(expression.paths().next().map(|_| Layer::Option));
+            return Self { sources: Vec::new(), is_whole: false, schema, layers };
+        }
         let operands = expression.operands.iter().zip(&output.paths);
         let mut fields: Vec<_> =
             operands.map(|(operand, it)| Self::of_operand(recipe, operand, *it)).collect();

@@ -51,7 +51,7 @@ fn reads_a_secret(mut pending: Vec<Reading<'_>>, marked: &[String]) -> bool {
                 for output in inner.plan.outputs.iter().filter(|it| is_read(&it.name)) {
                     pending.extend(Reading::all(recipe, &output.value, rest));
                 }
-                let steps = inner.plan.steps.iter().filter(|_| inner.plan.outputs.is_empty());
+                let steps = inner.plan.steps.iter().filter(|_| inner.recipe.outputs_its_steps());
                 for start in steps.map(|it| &it.id).filter(|id| is_read(id)) {
                     pending.push(Reading { recipe, start, facet, keys: rest.to_vec() });
                 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use agentbind::__private::{RecordedCall, optional_path, read_recording};
 use agentbind_build::internal::Analysis;
 use agentbind_build::internal::diagnostic::{listed, quoted};
-use agentbind_build::internal::load::{Document, Files, Kind, Source, Syntax};
+use agentbind_build::internal::load::{CatalogFile, Document, Files, Kind, Source, Syntax};
 use agentbind_build::internal::model::{Kinds, Outline, Tool};
 use agentbind_core::pointer;
 use agentbind_core::recipe::AGENT_PREFIX;
@@ -197,10 +197,15 @@ fn locate<'a>(
     if places.any(|(_, other)| folder_of(other) != folder_of(file)) {
         return None;
     }
-    let stem = analysis.inputs.get(file)?.1?.stem();
+    // The source of an Arazzo document has another name than its file, and may lie anywhere.
+    let is_it = |it: &CatalogFile| it.is_source && tool.is_some_and(|tool| tool.catalog == it.name);
+    let (stem, file) = &match analysis.inputs.catalogs().into_iter().find(is_it) {
+        Some(source) => (source.name.clone(), source.folder.join(source.name)),
+        None => (analysis.inputs.get(file)?.1?.stem(), file.clone()),
+    };
     let mut existing = analysis.inputs.of(Kind::Overrides);
     let path =
-        match existing.find(|it| it.stem() == stem && folder_of(it.path()) == folder_of(file)) {
+        match existing.find(|it| it.stem() == *stem && folder_of(it.path()) == folder_of(file)) {
             Some(document) => document.path().to_owned(),
             None => file.with_file_name(format!("{stem}.overrides.yaml")),
         };

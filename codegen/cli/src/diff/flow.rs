@@ -21,20 +21,21 @@ pub fn recipe(changes: &mut Changes<'_>, old: &Recipe, new: &Recipe, decides: bo
     changes.limit([Compatible, Cost], "MAX_CALLS", [before.calls, after.calls]);
     changes.limit([Compatible, Cost], "MAX_PAID_CALLS", [before.paid_calls, after.paid_calls]);
     let read = deciding_inputs(new, decides);
+    let input = if new.model.is_workflow() { "`inputs`" } else { "`x-input`" };
     match (&old.model.input, &new.model.input) {
         (Some(old), Some(new)) => {
-            let changes = &mut changes.within("`x-input`");
+            let changes = &mut changes.within(input);
             read.iter().for_each(|name| deciding_input(changes, name, [old, new]));
             schema::compare(changes, Role::Arguments, "Inputs", [&old.given, &new.given]);
             if old.schema != new.schema && old.given == new.given {
                 changes.breaking("a rule across its properties changed");
             }
         }
-        (None, Some(_)) => changes.breaking("gained `x-input`, so `Input` has new fields"),
-        (Some(_), None) => changes.breaking("lost its `x-input`"),
+        (None, Some(_)) => changes.breaking(format!("gained {input}, so `Input` has new fields")),
+        (Some(_), None) => changes.breaking(format!("lost its {input}")),
         (None, None) => {}
     }
-    if old.outputs.is_empty() != new.outputs.is_empty() {
+    if old.model.outputs_its_steps() != new.model.outputs_its_steps() {
         return changes.breaking("`x-output` came or went, so `Output` has other fields");
     }
     changes.each(
@@ -55,7 +56,13 @@ fn deciding_inputs(recipe: &Recipe, decides: bool) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     let steps = deciding_steps(recipe, decides).into_iter().flat_map(|it| [Some(it), it.undo()]);
     let outputs = recipe.outputs.iter().filter(|_| decides).flat_map(|it| it.value.paths());
-    for path in steps.flatten().flat_map(|step| step.paths()).map(|it| it.1).chain(outputs) {
+    let paths = steps.flatten().flat_map(|step| {
+        step.paths()
+            .into_iter()
+            .map(|it| it.1)
+            .chain(step.plan.flow.iter().flat_map(|it| it.paths()))
+    });
+    for path in paths.chain(outputs) {
         match path.parts.first().map(|part| &part.selector) {
             _ if path.step != INPUT => {}
             Some(Selector::Key(name)) => names.extend([name.to_string()]),
@@ -137,7 +144,7 @@ pub fn step(changes: &mut Changes<'_>, impact: Impact, old: &Step, new: &Step) {
     approval(changes, [old, new]);
     undo(changes, [old, new]);
     let [before, after] = [old, new].map(outcome);
-    if before != after {
+    if before != after && new.flow.is_none() {
         changes.breaking(format!("gave `{before}` and now gives `{after}`"));
     }
 }

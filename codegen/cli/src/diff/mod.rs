@@ -3,6 +3,7 @@
 mod agents;
 mod api;
 mod arguments;
+mod branches;
 mod catalog_types;
 mod changes;
 mod flow;

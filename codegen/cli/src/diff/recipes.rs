@@ -12,7 +12,7 @@ use agentbind_build::internal::plan::{Caller, Recipe, Step, lower};
 use super::changes::Impact::{Breaking, Compatible, Cost, Permissions};
 use super::changes::{Changes, Impact};
 use super::writes::{deciding_steps, writes_moved_ahead};
-use super::{arguments, flow};
+use super::{arguments, branches, flow};
 
 /// The keys of a step whose changes show in its plan.
 const JUDGED: &[&str] = &[
@@ -57,6 +57,7 @@ pub fn compare(
                 "x-output",
             ];
             flow::recipe(changes, old_plan, &new_plan, decides);
+            branches::start(changes, [old_plan, &new_plan], decides);
             changes.rest(&old.manifest, &new.manifest, &judged);
             let [before, after] =
                 [old_plan, &new_plan].map(|it| it.steps.iter().map(|step| &*step.id));
@@ -97,7 +98,11 @@ pub fn compare(
             if let Some(((old, old_plan), before)) = old.zip(before) {
                 let impact = Permissions.when(deciding.contains(&after.id));
                 step(changes, impact, (old_plan, before), (&new_plan, after));
-                let is_read = decides || awaited.contains(&after.id) || after.undo().is_some();
+                let is_awaited = match new.is_workflow() {
+                    true => impact == Permissions,
+                    false => awaited.contains(&after.id),
+                };
+                let is_read = decides || is_awaited || after.undo().is_some();
                 inner(changes, [before, after], is_read);
                 let [was, is] = [old, new].map(|it| it.steps.iter().find(|it| it.id() == after.id));
                 if let Some((was, is)) = was.zip(is) {
@@ -115,7 +120,9 @@ pub fn compare(
                 }
                 return;
             }
-            if old.is_some() {
+            if old.is_some() && new.is_workflow() {
+                changes.breaking("added, so `Step` has a new variant");
+            } else if old.is_some() {
                 changes.breaking("added, so `Step` has a new variant and `Output` a new field");
             }
             flow::new_call(changes, after);
@@ -175,7 +182,8 @@ fn step(changes: &mut Changes<'_>, impact: Impact, old: (&Recipe, &Step), new: (
     let [mut before, mut after] = [old, new].map(|(recipe, step)| recipe.ids(&step.depends_on));
     before.sort();
     after.sort();
-    if before != after {
+    branches::step(changes, impact, [old, new]);
+    if before != after && new.1.flow.is_none() {
         let (before, after) = (listed(before), listed(after));
         changes.add(Breaking | impact, format!("`depends_on` was [{before}] and is now [{after}]"));
     }

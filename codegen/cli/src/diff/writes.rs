@@ -6,17 +6,29 @@
 use std::collections::{HashMap, HashSet};
 
 use agentbind_build::internal::model::{Project, Tool};
-use agentbind_build::internal::plan::{Recipe, Step, lower};
+use agentbind_build::internal::plan::{Recipe, Step, lower, successors};
+use agentbind_core::plan::Then;
 
 /// The steps of a recipe that write or ask for an approval, or come before one that does. If its
 /// output `decides` a write of its caller, they all count.
 pub fn deciding_steps<'a>(recipe: &'a Recipe, decides: bool) -> Vec<Step<'a>> {
     let counts = |step: Step| decides || step.may_write() || step.has_approval();
     let mut decides: Vec<_> = recipe.steps().map(counts).collect();
-    for &index in recipe.model.order.iter().rev() {
-        for &parent in &recipe.steps[index].depends_on {
-            decides[parent] |= decides[index];
+    let mut before: Vec<_> = recipe.steps.iter().map(|step| step.depends_on.clone()).collect();
+    for (index, step) in recipe.steps.iter().enumerate() {
+        let Some(flow) = &step.flow else { continue };
+        successors(flow).for_each(|next| before[next].push(index));
+        // A step that runs ahead of a retry comes back.
+        for branch in &flow.on_failure {
+            if let Then::Retry { first: Some(first), .. } = branch.then {
+                before[index].push(first);
+            }
         }
+    }
+    let mut pending: Vec<_> = (0..decides.len()).filter(|&it| decides[it]).collect();
+    while let Some(index) = pending.pop() {
+        pending
+            .extend(before[index].iter().filter(|&&it| !std::mem::replace(&mut decides[it], true)));
     }
     recipe.steps().zip(decides).filter_map(|(step, decides)| decides.then_some(step)).collect()
 }

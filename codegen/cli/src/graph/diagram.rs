@@ -27,7 +27,7 @@ pub enum NodeKind {
     Gated,
     /// Where a workflow starts or ends.
     Terminal,
-    /// `$pause`, which nearly every step leads to and nothing leaves.
+    /// `$pause` or a failure, which nearly every step may lead to and nothing leaves.
     Pause,
 }
 

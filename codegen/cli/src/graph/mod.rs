@@ -18,7 +18,7 @@ use crate::{output, project};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A recipes or workflow file, or a folder of manifests
+    /// A recipes, workflow or Arazzo file, or a folder of manifests
     path: PathBuf,
 
     /// The format to print

@@ -6,12 +6,16 @@ use agentbind::recipe::ExternalCall;
 use agentbind::workflow::{Outcome, Target};
 use agentbind_build::internal::model::{Workflow, WorkflowStep};
 use agentbind_build::internal::plan::{Action, Caller, Recipe, Role, Step};
+use agentbind_core::plan::Then;
 use agentbind_core::recipe::path::INPUT;
 
 use super::diagram::{Diagram, Edge, LabelLine, Node, NodeKind};
 
 /// Steps, with an edge from each dependency that is labelled with the data that flows.
 pub fn recipe(recipe: &Recipe) -> Diagram {
+    if let Some(start) = recipe.start {
+        return arazzo(recipe, start);
+    }
     let mut edges = Vec::new();
     for (to, step) in recipe.steps().enumerate() {
         let paths = step.paths();
@@ -35,6 +39,51 @@ pub fn recipe(recipe: &Recipe) -> Diagram {
     }
     let title = LabelLine::new(format!("recipe {} (tier: {})", recipe.id, recipe.tier()));
     Diagram { title, nodes: recipe.steps().map(recipe_step).collect(), edges }
+}
+
+/// Steps between `start` and `end`, with an edge for each action that is labelled with its criteria.
+fn arazzo(recipe: &Recipe, start: usize) -> Diagram {
+    let (mut nodes, end) = (vec![mark("start", NodeKind::Terminal)], 1 + recipe.steps.len());
+    let mut edges = vec![Edge { from: 0, to: 1 + start, label: vec![], dashed: false }];
+    let line = |text: String| LabelLine::new(text.replace('`', ""));
+    for (step, from) in recipe.steps().zip(1..) {
+        nodes.push(recipe_step(step));
+        let Some(flow) = &step.plan.flow else { continue };
+        nodes[from]
+            .lines
+            .extend(flow.success.iter().map(|it| line(format!("needs {}", it.written))));
+        // With the usual way first, the layout takes it as the way forward.
+        if flow.on_success.iter().all(|it| !it.criteria.is_empty()) {
+            let label =
+                Vec::from_iter(flow.on_success.first().map(|_| LabelLine::new("otherwise")));
+            edges.push(Edge { from, to: flow.next.map_or(end, |it| 1 + it), label, dashed: false });
+        }
+        for (branches, is_failure) in [(&flow.on_success, false), (&flow.on_failure, true)] {
+            for branch in branches {
+                let mut what =
+                    format!("{}{}", if is_failure { "on failure: " } else { "" }, branch.name);
+                let to = match branch.then {
+                    Then::End if is_failure => end + 1,
+                    Then::End => end,
+                    Then::Goto(step) => 1 + step,
+                    Then::Retry { limit, first, .. } => {
+                        what += &format!(" ({}retry ×{limit})", first.map_or("", |_| "then "));
+                        first.map_or(from, |step| 1 + step)
+                    }
+                };
+                let criteria = branch.criteria.iter().map(|it| format!("if {}", it.written));
+                let label = [what].into_iter().chain(criteria).map(line).collect();
+                edges.push(Edge { from, to, label, dashed: is_failure });
+            }
+        }
+    }
+    nodes.push(mark("end", NodeKind::Terminal));
+    nodes.extend(edges.iter().any(|it| it.to > end).then(|| mark("failed", NodeKind::Pause)));
+    Diagram { title: LabelLine::new(format!("workflow {}", recipe.id)), nodes, edges }
+}
+
+fn mark(name: &str, kind: NodeKind) -> Node {
+    Node { lines: vec![LabelLine::new(name)], kind }
 }
 
 fn recipe_step(step: Step) -> Node {
@@ -76,7 +125,6 @@ fn recipe_step(step: Step) -> Node {
 
 /// Steps between `start` and `$done`, with an edge for each target that is labelled with outcomes.
 pub fn workflow(workflow: &Workflow) -> Diagram {
-    let mark = |name, kind| Node { lines: vec![LabelLine::new(name)], kind };
     let mut nodes = vec![mark("start", NodeKind::Terminal)];
     nodes.extend(workflow.steps.iter().map(workflow_step));
     let done = nodes.len();

@@ -79,10 +79,16 @@ pub fn run(arguments: Arguments) -> Outcome {
     features.extend(&transports);
     // A library needs the generator only for the test of its committed bindings.
     let generator_section = if lib { "dev-dependencies" } else { "build-dependencies" };
+    let of_generator = Vec::from_iter(features.iter().copied().filter(|it| *it == "arazzo"));
     let tokio = InlineTable::from_iter([("version", "1")]);
     let dependencies = [
         ("dependencies", "agentbind", runtime, &*features),
-        (generator_section, "agentbind-build", origin.dependency(&["codegen", "build"]), &[]),
+        (
+            generator_section,
+            "agentbind-build",
+            origin.dependency(&["codegen", "build"]),
+            &*of_generator,
+        ),
         ("dependencies", "tokio", tokio, &["macros", "rt"]),
     ];
     let mut added = Vec::new();

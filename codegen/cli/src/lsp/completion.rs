@@ -1,7 +1,7 @@
 //! Completion of tools, steps, parameters and path fields, and of each format's keys and values.
 
 use agentbind_build::internal::check::Format;
-use agentbind_build::internal::load::Syntax;
+use agentbind_build::internal::load::{Kind, Syntax};
 use agentbind_build::internal::model::{Kinds, Outline, Tool};
 use agentbind_core::pointer;
 use agentbind_core::recipe::path::{CURRENT, INDEX, INPUT, ITEM, Path, RESULT, Selector};
@@ -9,6 +9,7 @@ use agentbind_core::recipe::{DATA_TOOL, RECIPE_PREFIX};
 use gen_lsp_types::{self as lsp, CompletionItemKind as ItemKind};
 use serde_json::Value;
 
+use super::arazzo::{self, Name};
 use super::draft::{Quotes, RepairedFile};
 use super::position;
 use super::site::{Site, SiteKind};
@@ -52,7 +53,12 @@ pub fn complete(
     }
     let site = Site::new(focus.kind, &value, cursor);
 
+    let is_arazzo = focus.kind == Kind::Arazzo && !site.cursor.on_key;
+    let names = is_arazzo.then(|| arazzo::names(&focus, &value, &site.cursor.pointer, &typed));
+    let named =
+        names.flatten().map(|(start, all)| (&typed[start..], all.iter().map(name).collect()));
     let (word, offers) = match site.role {
+        _ if named.is_some() => named?,
         SiteKind::Path | SiteKind::Literal => {
             let word = &typed[typed.len() - site.cursor.offset..];
             let other =
@@ -214,6 +220,11 @@ fn path_offers<'t>(
         offers.splice(..0, index.into_iter().chain(["*", "0"]).map(selector));
     }
     Some((&part[1..], offers))
+}
+
+fn name(name: &Name<'_>) -> Suggestion {
+    let kind = if name.tool.is_some() { ItemKind::Function } else { ItemKind::Reference };
+    Suggestion::new(&name.text, kind, Some(&name.detail), name.about.as_deref())
 }
 
 fn other_steps(site: &Site<'_>) -> impl Iterator<Item = Suggestion> {

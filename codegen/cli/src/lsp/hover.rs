@@ -3,10 +3,12 @@
 //! It is plain text, so that no description can bring a link or an image into the editor.
 
 use agentbind_build::internal::check::Format;
+use agentbind_build::internal::load::Kind;
 use agentbind_build::internal::model::{Outline, Tool};
 use agentbind_core::recipe::path::{CURRENT, Path};
 use gen_lsp_types as lsp;
 
+use super::arazzo::{self, Name};
 use super::site::{Site, SiteKind};
 use super::workspace::{Focus, Workspace};
 
@@ -14,6 +16,13 @@ pub fn hover(workspace: &Workspace, at: &lsp::TextDocumentPositionParams) -> Opt
     let focus = workspace.focus(at)?;
     let site = Site::of(&focus)?;
     let value = match (site.named_step(), &site.role) {
+        _ if focus.kind == Kind::Arazzo && !site.cursor.on_key => {
+            let Name { text, detail, about, tool: of, .. } = arazzo::under_cursor(&focus)?;
+            of.map_or_else(
+                || paragraphs([Some(&format!("{text}: {detail}")), about.as_deref()]),
+                tool,
+            )
+        }
         (Some(id), _) => step(&focus, &site, id)?,
         (_, SiteKind::Path) => path(&focus, &site)?,
         (_, SiteKind::Tool) => tool(site.tool(&focus)?),

@@ -1,5 +1,6 @@
 //! `agentbind lsp`: a language server on the same load and check stages as the build.
 
+mod arazzo;
 mod completion;
 mod diagnostics;
 mod draft;
@@ -70,7 +71,7 @@ fn initialize(connection: &Connection) -> Result<(), Box<dyn Error>> {
     let capabilities = json!({
         "positionEncoding": "utf-16",
         "textDocumentSync": { "openClose": true, "change": lsp::TextDocumentSyncKind::Full, "save": true },
-        "completionProvider": { "triggerCharacters": [".", "\"", "["] },
+        "completionProvider": { "triggerCharacters": [".", "\"", "[", "$", "/"] },
         "hoverProvider": true,
         "definitionProvider": true,
         "referencesProvider": true,

@@ -7,15 +7,18 @@ use agentbind_build::internal::diagnostic::quoted;
 use agentbind_build::internal::load::{Kind, Span, Syntax};
 use gen_lsp_types as lsp;
 
-use super::position;
 use super::site::{Mention, Site, SiteKind};
 use super::workspace::{Focus, Workspace};
+use super::{arazzo, position};
 
 pub fn definition(
     workspace: &Workspace,
     at: &lsp::TextDocumentPositionParams,
 ) -> Option<lsp::Location> {
     let focus = workspace.focus(at)?;
+    if focus.kind == Kind::Arazzo {
+        return Some(workspace.location(&arazzo::under_cursor(&focus)?.at?.span()));
+    }
     let site = Site::of(&focus)?;
     let tool = match site.role {
         _ if site.named_step().is_some() => {

@@ -47,6 +47,8 @@ pub struct Focus<'a> {
     pub offset: usize,
     /// The tools of the catalogs beside it, the agents, and the recipes beside it.
     pub tools: Vec<&'a Tool>,
+    /// The project that it belongs to.
+    pub analysis: &'a Analysis,
     /// Its own recipes, by id.
     recipes: Option<&'a BTreeMap<String, RecipeTools>>,
 }
@@ -113,14 +115,14 @@ impl Workspace {
     fn update_recipes(&mut self) {
         let mut old = std::mem::take(&mut self.recipes);
         let texts: Vec<_> = self.buffers.keys().filter_map(|it| self.files.text(it).ok()).collect();
-        let is_id = |it: char| it.is_ascii_alphanumeric() || it == '_';
+        let is_id = |it: char| it.is_ascii_alphanumeric() || "_-".contains(it);
         let named = texts.iter().flat_map(|it| it.text().split(RECIPE_PREFIX).skip(1));
         let named: BTreeSet<_> =
             named.filter_map(|rest| rest.split(|it| !is_id(it)).next()).collect();
         for Analysis { inputs, project, .. } in self.projects.values() {
             for recipe in &project.recipes {
                 let Some((_, Some(document))) = inputs.get(&recipe.file) else { continue };
-                let (id, at) = (recipe.id(), document.at(&format!("{}/id", recipe.pointer)));
+                let (id, at) = (recipe.id(), document.at(&recipe.id_pointer()));
                 let earlier = old.get_mut(&recipe.file).and_then(|all| all.remove(id));
                 // Only a recipe that an open file names needs its types.
                 let is_needed = recipe.is_sound && named.contains(id);
@@ -187,6 +189,7 @@ impl Workspace {
             source,
             document,
             tools,
+            analysis,
             recipes: self.recipes.get(&path),
         })
     }

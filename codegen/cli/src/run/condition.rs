@@ -50,7 +50,8 @@ impl Condition {
     /// The path, and the values of which it must find one.
     pub fn into_test(self) -> (Expression, Vec<Json>) {
         let text = self.operand.text.clone();
-        (Expression { text, operands: vec![self.operand], fallback: None }, self.wanted)
+        let operands = vec![self.operand];
+        (Expression { text, operands, fallback: None, around: Vec::new() }, self.wanted)
     }
 
     /// Fails if the two cannot both hold.

@@ -1,6 +1,7 @@
 //! `--dry-run`: the order, the transports, the paid steps the inputs that are still needed, and what
 //! a state file leaves to do.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use agentbind::__private::{self, StepPreview};
@@ -8,8 +9,8 @@ use agentbind::recipe::{ExternalCall, Remaining};
 use agentbind::{Client, Error};
 use agentbind_build::internal::diagnostic::{counted, listed, printable};
 use agentbind_build::internal::model::Outline;
-use agentbind_build::internal::plan::{Caller, Recipe, Step};
-use agentbind_core::plan::Action;
+use agentbind_build::internal::plan::{Caller, Recipe, Step, flow_in_words};
+use agentbind_core::plan::{Action, Plan};
 use serde_json::Value;
 
 use super::progress;
@@ -25,14 +26,18 @@ pub fn preview(
 ) -> Outcome<String> {
     let preview = __private::preview(client, runnable).map_err(Failure::usage)?;
     let mut lines = vec![format!("{}: {}", recipe.id, recipe.model.manifest.title)];
-    lines.push(format!("  Tier: {}", recipe.tier()));
+    lines.extend((!recipe.model.is_workflow()).then(|| format!("  Tier: {}", recipe.tier())));
     lines.extend(progress::terms(recipe).map(|(label, text)| format!("  {label}: {text}")));
     lines.push(format!("  Calls: {}", recipe.cost()));
     if recipe.calls().any(|step| step.agent().is_some()) {
         lines.push("  Agents: each correction of a reply is one more paid request".to_owned());
     }
     lines.extend(is_unpolled.then(|| format!("  Async: {}", progress::UNPOLLED)));
-    lines.extend(["", "Order (steps with one number overlap):"].map(str::to_owned));
+    let order = match recipe.model.is_workflow() {
+        true => "Steps (one at a time, in this order unless an action leads elsewhere):",
+        false => "Order (steps with one number overlap):",
+    };
+    lines.extend(["", order].map(str::to_owned));
 
     let widths = widths(recipe.steps());
     let own = recipe
@@ -43,7 +48,7 @@ pub fn preview(
     let own: Vec<_> = own.filter(|name| inputs.get(name).is_none()).collect();
     let mut needed = Vec::from_iter((!own.is_empty()).then(|| format!("  {}", listed(own))));
     let mut obstacles = Vec::from_iter(preview.obstacle.map(|cause| format!("  {cause}")));
-    for (stage, number) in preview.stages.iter().zip(1..) {
+    for (stage, number) in stages(&recipe.plan, preview.stages).iter().zip(1..) {
         for planned in stage {
             let step = recipe.step(planned.index);
             let id = &step.id;
@@ -80,6 +85,17 @@ pub fn preview(
     Ok(lines.iter().map(|line| printable(line) + "\n").collect())
 }
 
+/// In a workflow each step is a stage: first those that follow the start, and then the others.
+fn stages<'a>(plan: &Plan, all: Vec<Vec<StepPreview<'a>>>) -> Vec<Vec<StepPreview<'a>>> {
+    if plan.start.is_none() {
+        return all;
+    }
+    let mut left: BTreeMap<_, _> = all.into_iter().flatten().map(|it| (it.index, it)).collect();
+    let in_turn = std::iter::successors(plan.start, |&it| plan.steps[it].flow.as_ref()?.next);
+    let first: Vec<_> = in_turn.map_while(|index| left.remove(&index)).collect();
+    first.into_iter().chain(left.into_values()).map(|step| vec![step]).collect()
+}
+
 /// The lines of a step, with those of the recipe that it runs below them.
 fn describe(
     client: &Client,
@@ -89,11 +105,12 @@ fn describe(
 ) -> Vec<String> {
     let (id, tool, how) = (&step.id, &step.tool.name, manner(planned, &step));
     let mut lines = vec![format!("  {number:>2}. {id:id_width$}  {tool:tool_width$}  {how}")];
-    lines.extend(step.control_in_words().map(|line| format!("        {line}")));
+    let branches = step.flow.iter().flat_map(|flow| flow_in_words(&recipe.plan, flow));
+    lines.extend(step.control_in_words().chain(branches).map(|line| format!("        {line}")));
     if let Some(inner) = &recipe.hooks[planned.index].inner {
         let (steps, widths) = (Vec::from_iter(step.inner_steps()), widths(step.inner_steps()));
-        let stages = __private::preview(client, inner).map(|it| it.stages).unwrap_or_default();
-        for (stage, number) in stages.iter().zip(1..) {
+        let all = __private::preview(client, inner).map(|it| it.stages).unwrap_or_default();
+        for (stage, number) in stages(&inner.plan, all).iter().zip(1..) {
             let of_step = |it: &StepPreview<'_>| {
                 describe(client, inner, (number, steps[it.index], it), widths)
             };

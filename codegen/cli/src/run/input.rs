@@ -35,10 +35,11 @@ pub fn read(path: Option<&Path>, recipe: &Recipe) -> Outcome<Value> {
         return Err(refuse(format!("line {line}: a number would be sent rounded; {help}")));
     }
     let Value::Object(steps) = document.value() else {
-        return Err(refuse(
-            "it must be an object of step id -> parameters, beside any inputs of the recipe"
-                .to_owned(),
-        ));
+        let of = match recipe.model.is_workflow() {
+            true => "the workflow's inputs",
+            false => "step id -> parameters, beside any inputs of the recipe",
+        };
+        return Err(refuse(format!("it must be an object of {of}")));
     };
     let entry = |(id, parameters): (&String, &Value)| {
         let written =
@@ -46,6 +47,13 @@ pub fn read(path: Option<&Path>, recipe: &Recipe) -> Outcome<Value> {
         if recipe.input_names().contains(id) {
             check_input(recipe, id, &written)?;
             return Ok((id.clone(), parameters.clone()));
+        } else if recipe.model.is_workflow() {
+            let hint = did_you_mean(id, recipe.input_names());
+            return Err(format!(
+                "workflow {} has no input {}{hint}",
+                quoted(&recipe.id),
+                quoted(id)
+            ));
         }
         let index =
             super::step_id::index(recipe, id).map_err(|no_step| match recipe.input_names() {

@@ -32,13 +32,13 @@ const NOT_SAVED: &str =
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The recipes file. The catalogs beside it are used
+    /// The recipes file, whose catalogs are beside it, or the Arazzo file
     file: PathBuf,
 
-    /// The id of the recipe
+    /// The id of the recipe or of the workflow
     recipe: String,
 
-    /// A JSON object of step id -> parameters, beside the recipe's own inputs; `-` reads standard input
+    /// A JSON object of the inputs, and for a recipe of step id -> parameters; `-` reads standard input
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
 
@@ -182,6 +182,9 @@ async fn finish(run: Run<'_, Map<Reply>>, plan: &Recipe<'_>, arguments: &Argumen
     let is_waiting = matches!(error.cause(), Cause::Waiting(_));
     // They may have been paid for, and no file has the secrets in them.
     let is_wanted = !interrupt::has_come() && !is_waiting || arguments.show_secrets;
+    // A workflow promises its outputs, and says nothing of what its steps give.
+    let is_wanted =
+        is_wanted && (!plan.model.is_workflow() || arguments.full || arguments.show_secrets);
     if let Some(saved) = error.saved_output().and_then(Json::fields) {
         let saved = saved.into_iter().map(|(name, it)| (name, it.into())).collect();
         let _ = print(saved, &Map::new(), arguments).map_err(output::report);

@@ -27,6 +27,11 @@ impl Flags {
         recipe: &Arc<__private::Recipe>,
         is_timed: bool,
     ) -> Outcome<Vec<Until>> {
+        if plan.model.is_workflow() && !self.until.is_empty() {
+            return Err(Failure::usage(
+                "`--until` cannot poll a step of a workflow; give it criteria and a `retry` action",
+            ));
+        }
         if is_timed && self.until.is_empty() && plan.calls().all(|step| step.until.is_empty()) {
             return Err(Failure::usage(
                 "`--poll-every` and `--deadline` need `--until`, or a step with `x-until`",

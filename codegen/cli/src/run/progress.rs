@@ -64,6 +64,10 @@ pub fn show(event: Event<'_>) {
             let failure = status.map_or("failed".to_owned(), |code| format!("HTTP {code}"));
             ("Tolerated", step, element, format!(": {failure}"))
         }
+        Event::Branched { step, action, is_retry, failure, .. } => {
+            let verb = if is_retry { "Retrying" } else { "Branching" };
+            (verb, step, None, format!(" by `{action}`: {}", failure.cause))
+        }
         Event::Page { step, element, page, is_restored, .. } => (
             if is_restored { "Restored" } else { "Fetched" },
             step,

@@ -20,6 +20,8 @@ mod sandbox;
 #[path = "../../../../tests/support/shell_server.rs"]
 mod shell_server;
 
+mod arazzo_commands;
+mod arazzo_requests;
 mod catalog;
 mod check;
 mod conventions;

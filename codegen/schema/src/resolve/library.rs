@@ -59,7 +59,7 @@ impl<'a> Library<'a> {
         Ok(Some(Document { contents: SharedDocument::Loaded(contents), file, found_by_uri: true }))
     }
 
-    fn copy_of(&self, uri: &str) -> Result<Option<PathBuf>, String> {
+    pub fn copy_of(&self, uri: &str) -> Result<Option<PathBuf>, String> {
         // Of the prefixes of one text, the longest sorts last.
         for (url, path) in self.copies.iter().rev() {
             if uri == url {

@@ -121,6 +121,19 @@ impl<'a> Resolver<'a> {
         self
     }
 
+    /// The URL that `reference` is when it is read at `base`, and the file that [`Self::refs`]
+    /// gives for that.
+    #[doc(hidden)]
+    pub fn copy_of(
+        &self,
+        base: &str,
+        reference: &str,
+    ) -> (String, Result<Option<PathBuf>, String>) {
+        let url = library::join(&library::normalize(base), library::split_fragment(reference).0);
+        let copy = self.index.library.copy_of(&url);
+        (url, copy)
+    }
+
     /// Makes `format` refuse values. `date-time`, `date` and `time` can; others are then problems.
     pub fn assert_formats(mut self) -> Self {
         self.assert_formats = true;

@@ -7,7 +7,7 @@ use agentbind_core::exact::Map;
 use agentbind_schema::fits;
 
 use crate::check::Context;
-use crate::load::{Inputs, Kind, written_recipes, written_tools};
+use crate::load::{CatalogFile, Inputs, Kind, written_recipes, written_tools};
 use crate::model::Tool;
 
 /// How much a tool is needed.
@@ -17,7 +17,7 @@ pub enum ToolUse {
     None,
     /// It is generated if it is sound.
     Wanted,
-    /// A recipe calls it, or the settings name it.
+    /// A step calls it, or the settings name it.
     Used,
 }
 
@@ -25,6 +25,8 @@ pub struct Demand<'a> {
     selection: &'a Map<Vec<String>>,
     called: BTreeSet<&'a str>,
     renames: HashMap<&'a str, &'a str>,
+    /// For each source description, the operations that workflows may call.
+    sources: HashMap<String, BTreeSet<String>>,
 }
 
 impl<'a> Demand<'a> {
@@ -32,7 +34,7 @@ impl<'a> Demand<'a> {
     pub fn new(
         cx: &Context<'_>,
         inputs: &'a Inputs,
-        folder: &Path,
+        (folder, catalogs): (&Path, &[CatalogFile<'a>]),
         selection: &'a Map<Vec<String>>,
     ) -> Self {
         let files = inputs.of(Kind::Recipes).filter(|file| file.folder() == folder);
@@ -40,10 +42,17 @@ impl<'a> Demand<'a> {
         let recipes =
             recipes.filter(|it| cx.selection.needs(it["id"].as_str().unwrap_or_default()));
         let called = recipes.flat_map(written_tools).collect();
-        let files = inputs.of(Kind::Overrides).filter(|file| file.folder() == folder);
+        let files = catalogs.iter().filter(|it| it.kind == Kind::Overrides).map(|it| it.document);
         let tools = files.filter_map(|file| file.value()["tools"].as_object()).flatten();
         let renames = tools.filter_map(|(name, it)| Some((name.as_str(), it["rename"].as_str()?)));
-        Self { selection, called, renames: renames.collect() }
+        let sources = catalogs.iter().filter(|it| it.is_source);
+        let sources = sources.map(|it| (it.name.clone(), operations(cx, inputs, &it.name)));
+        Self { selection, called, renames: renames.collect(), sources: sources.collect() }
+    }
+
+    /// Whether this catalog is that of a source description.
+    pub fn is_source(&self, catalog: &str) -> bool {
+        self.sources.contains_key(catalog)
     }
 
     /// The names of the tools that recipes call.
@@ -56,11 +65,28 @@ impl<'a> Demand<'a> {
         let any = |patterns: &[String], fits: fn(&str, &str) -> bool| {
             patterns.iter().any(|pattern| names().any(|name| fits(pattern, name)))
         };
+        let source = self.sources.get(&tool.catalog);
+        let is_called =
+            |name| self.called.contains(name) || source.is_some_and(|it| it.contains(name));
         match self.selection.get(&tool.catalog) {
-            _ if names().any(|name| self.called.contains(name)) => ToolUse::Used,
+            _ if names().any(is_called) => ToolUse::Used,
+            None if source.is_some() => ToolUse::None,
             Some(patterns) if any(patterns, |pattern, name| pattern == name) => ToolUse::Used,
             Some(patterns) if !any(patterns, fits) => ToolUse::None,
             _ => ToolUse::Wanted,
         }
     }
+}
+
+/// The operations of a source that the workflows which are needed may call.
+#[cfg(feature = "arazzo")]
+fn operations(cx: &Context<'_>, inputs: &Inputs, source: &str) -> BTreeSet<String> {
+    let workflows = inputs.of(Kind::Arazzo).flat_map(crate::load::arazzo::workflows);
+    let needed = workflows.filter(|it| cx.selection.needs(it.id()));
+    needed.flat_map(|it| it.operations(source)).collect()
+}
+
+#[cfg(not(feature = "arazzo"))]
+fn operations(_: &Context<'_>, _: &Inputs, _: &str) -> BTreeSet<String> {
+    BTreeSet::new()
 }

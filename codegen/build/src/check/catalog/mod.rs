@@ -38,42 +38,51 @@ use super::settings::Settings;
 use super::{Context, Unique};
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::load::{Document, Inputs, Kind};
+use crate::load::{CatalogFile, Document, Inputs, Kind};
 use crate::model::Catalog;
 
-/// Reads every catalog. Also gives, for each folder that has any, what its recipes can call.
+/// What steps can call.
+#[derive(Default)]
+pub(super) struct Toolboxes<'a> {
+    /// For the recipes of each folder that has a catalog.
+    pub folders: HashMap<&'a Path, ToolIndex>,
+    /// For Arazzo workflows, by the name of the source.
+    pub sources: HashMap<String, ToolIndex>,
+}
+
+/// Reads every catalog.
 pub(super) fn catalogs<'a, 'files: 'a>(
     cx: &mut Context<'files>,
     inputs: &'a Inputs,
     settings: &Settings,
-) -> (Vec<Catalog>, HashMap<&'a Path, ToolIndex>) {
+) -> (Vec<Catalog>, Toolboxes<'a>) {
     let mut folders = BTreeMap::<_, Vec<_>>::new();
-    for (kind, document) in inputs.all().filter(|(kind, _)| kind.is_catalog()) {
-        folders.entry(document.folder()).or_default().push((kind, document));
+    for file in inputs.catalogs() {
+        folders.entry(file.folder).or_default().push(file);
     }
     let mut stems = Unique::new("catalog name", &catalog::DUPLICATE_NAME, &catalog::NAME_CLASH);
     let mut catalogs = Vec::new();
-    let mut toolboxes = HashMap::new();
+    let mut toolboxes = Toolboxes::default();
     for (path, documents) in folders {
-        let demand = Demand::new(cx, inputs, path, &settings.tools);
+        let demand = Demand::new(cx, inputs, (path, &documents), &settings.tools);
         let parts = Arena::new();
-        let read = |cx: &mut Context<'files>, (kind, document), choices| {
-            cx.capture(|cx| match kind {
-                Kind::OpenApi => openapi::read(cx, (document, &parts), &demand, choices),
-                _ => mcp::read(cx, document),
+        let read = |cx: &mut Context<'files>, file: &CatalogFile<'a>, choices| {
+            cx.capture(|cx| match file.kind {
+                Kind::OpenApi => openapi::read(cx, (file, &parts), &demand, choices),
+                _ => mcp::read(cx, file.document),
             })
         };
-        let lists =
-            documents.iter().filter(|(kind, _)| matches!(kind, Kind::Tools | Kind::OpenApi));
+        let lists = documents.iter().filter(|it| matches!(it.kind, Kind::Tools | Kind::OpenApi));
         let (listings, found): (_, Vec<_>) =
-            lists.clone().map(|&it| read(cx, it, Vec::new())).unzip();
+            lists.clone().map(|it| read(cx, it, Vec::new())).unzip();
         let mut folder = Folder::new(listings, inputs.has_broken_catalog(path));
-        let overrides = documents.iter().filter(|(kind, _)| *kind == Kind::Overrides);
-        let patterns: Vec<_> = overrides.flat_map(|(_, it)| folder.add_overrides(cx, it)).collect();
+        let overrides = documents.iter().filter(|it| it.kind == Kind::Overrides);
+        let patterns: Vec<_> =
+            overrides.flat_map(|it| folder.add_overrides(cx, it.document)).collect();
         for (pattern, entry) in patterns {
             folder.add_pattern(cx, pattern, &entry, &demand);
         }
-        for (index, (&source, mut found)) in lists.zip(found).enumerate() {
+        for (index, (source, mut found)) in lists.zip(found).enumerate() {
             // Overrides need the names of the tools, and a body that they choose changes the arguments.
             let choices = folder.body_choices(cx, index);
             if choices.iter().any(|it| *it != BodyChoice::default()) {
@@ -81,9 +90,10 @@ pub(super) fn catalogs<'a, 'files: 'a>(
             }
             found.into_iter().for_each(|it| cx.report(it));
         }
-        let (found, toolbox) = folder.finish(cx, (&demand, settings), &mut stems);
+        let (found, toolbox) =
+            folder.finish(cx, (&demand, settings), &mut stems, &mut toolboxes.sources);
         catalogs.extend(found);
-        toolboxes.insert(path, toolbox);
+        toolboxes.folders.insert(path, toolbox);
     }
     (catalogs, toolboxes)
 }
@@ -228,12 +238,20 @@ impl<'a> Folder<'a> {
         cx: &mut Context<'_>,
         (demand, settings): (&Demand, &Settings),
         stems: &mut Unique,
+        sources: &mut HashMap<String, ToolIndex>,
     ) -> (Vec<Catalog>, ToolIndex) {
         let (mut catalogs, mut misfits) = (Vec::new(), PatternErrors::default());
         let mut toolbox = ToolIndex::new(self.coverage);
-        for (index, ToolList { document, name, mut drafts, api, .. }) in
+        for (index, ToolList { document, name, mut drafts, api, complete }) in
             self.listings.into_iter().enumerate()
         {
+            // Recipes see a file once, however many names sources give it.
+            let is_repeat = catalogs.iter().any(|it: &Catalog| it.file == document.path());
+            let coverage = if complete { Coverage::Complete } else { Coverage::Broken };
+            let own = (demand.is_source(&name))
+                .then(|| sources.entry(name.clone()).or_insert(ToolIndex::new(coverage)));
+            let mut indexes: Vec<_> =
+                own.into_iter().chain((!is_repeat).then_some(&mut toolbox)).collect();
             namesakes::number(&mut drafts, |name| {
                 self.overrides.get(&(index, name.to_owned()))?.rename()
             });
@@ -258,12 +276,13 @@ impl<'a> Folder<'a> {
                 }
                 let (tool, is_sound) = (Arc::new(tool), faults.is_empty());
                 if let Some(reason) = lost {
-                    toolbox.add_lost(&tool, &reason);
+                    indexes.iter_mut().for_each(|it| it.add_lost(&tool, &reason));
                     cx.report(reason.with_label("so no tool is made of this"));
                     left_out.push(tool);
                     continue;
                 }
-                toolbox.add(&tool, merged.faulty || self.has_strays || !is_sound);
+                let in_doubt = merged.faulty || self.has_strays || !is_sound;
+                indexes.iter_mut().for_each(|it| it.add(&tool, in_doubt));
                 match need {
                     ToolUse::Used => broken.used(cx, &tool.name, faults),
                     ToolUse::Wanted if !is_sound => broken.unused(&tool.name, faults),

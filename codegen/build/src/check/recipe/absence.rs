@@ -33,7 +33,7 @@ pub fn check(cx: &mut Context<'_>, feed: &Feed<'_>, expression: &Expression, nee
         Some(Function::Value) => {
             (false, need.takes_null || !is_last || operand.is_optional && need.optional)
         }
-        Some(Function::Join(_)) => (false, false),
+        Some(Function::Join(_) | Function::Pick { .. }) => (false, false),
     };
     let is_answered = |doubt: &PossibleAbsence| {
         let is_the_value = doubt.is_null && doubt.depth == path.parts.len();

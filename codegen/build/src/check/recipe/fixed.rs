@@ -10,7 +10,7 @@ use crate::check::Context;
 use crate::check::written::{Form, Reading, Written, input_mistakes};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::model::{Kinds, Step};
+use crate::model::{Kinds, Step, Tool};
 
 /// The `fixed_params` of a step.
 pub struct Fixed {
@@ -57,6 +57,18 @@ fn parameter(
     let target = Target::named_at(cx, scope, index, name, &pointer)?;
     let tool = scope.tools[index].as_deref();
     let written = Written { document: scope.document, pointer, value };
+    let callee = tool.map_or(&scope.step(index).tool, |tool| &tool.name);
+    sent(cx, (callee, tool, scope.is_rest(index)), &target, written)
+}
+
+/// A value as it is sent to the tool of this name, or `None` if it has an error.
+pub fn sent(
+    cx: &mut Context<'_>,
+    (callee, tool, is_rest): (&str, Option<&Tool>, bool),
+    target: &Target<'_>,
+    written: Written<'_>,
+) -> Option<Value> {
+    let (name, value, document) = (target.name, written.value, written.document);
     let validator = target.schema().map(|it| it.validator());
     let may_be_text = match value {
         Value::Array(_) => target.joins_arrays,
@@ -66,24 +78,22 @@ fn parameter(
     let is_text = may_be_text && validator.as_ref().is_some_and(|it| !it.is_valid(value));
     let text = is_text.then(|| query::text(&written.as_strings())).flatten().map(Value::from);
     let sent = Written { value: text.as_ref().unwrap_or(value), ..written };
-    let form = Form::of(tool, scope.is_rest(index), target.parameter());
+    let form = Form::of(tool, is_rest, target.parameter());
     let mistakes = sent.mistakes(&target.outline, form);
     if !mistakes.is_empty() {
         mistakes.into_iter().for_each(|mistake| cx.report(mistake.diagnostic(name)));
         return None;
     }
-    if let Some((reason, help)) = tool.and_then(|tool| request::obstacle(tool, &target, value)) {
+    if let Some((reason, help)) = tool.and_then(|tool| request::obstacle(tool, target, value)) {
         let message = format!("this value for {} cannot be sent", quoted(name));
-        let error =
-            Diagnostic::new(&recipe::UNSENDABLE_VALUE, scope.document.at(&sent.pointer), message);
+        let error = Diagnostic::new(&recipe::UNSENDABLE_VALUE, document.at(&sent.pointer), message);
         cx.report(error.with_label(reason).with_help(help));
         return None;
     }
     let errors = validator.map(|it| it.errors(sent.value)).unwrap_or_default();
     for error in &errors {
-        let at = scope.document.at(&format!("{}{}", sent.pointer, error.pointer()));
-        let tool = quoted(tool.map_or(&scope.step(index).tool, |tool| &tool.name));
-        let message = format!("{tool} refuses this value for {}", quoted(name));
+        let at = document.at(&format!("{}{}", sent.pointer, error.pointer()));
+        let message = format!("{} refuses this value for {}", quoted(callee), quoted(name));
         let refusal =
             Diagnostic::new(&recipe::REFUSED_VALUE, at, message).with_label(error.message());
         let allowed = target.outline.values().into_iter();

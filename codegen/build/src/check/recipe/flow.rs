@@ -211,21 +211,9 @@ impl<'a> Feed<'a> {
     /// Whether the value has to be written as text.
     fn fit(&self, found: &Found, target: &Target) -> Result<bool, Diagnostic> {
         let Found { outline, has_wildcard, .. } = found;
-        let clash = match has_wildcard {
-            true => meet::clash_of_array(outline, &target.outline),
-            false => meet::clash(outline, &target.outline),
-        };
-        let Some(Clash { at, reason }) = clash else {
-            return Ok(may_need_text(outline, *has_wildcard, target));
-        };
-        if fits_as_text(found, target) {
-            return Ok(true);
-        }
-        let place = quoted(&format!("{}{at}", target.name));
-        let label = match reason {
-            Reason::Types { found, wanted } => format!("{place} takes {wanted}, and gets {found}"),
-            Reason::Lacks(field) => format!("{place} needs {}, and gets none", quoted(&field)),
-            Reason::Brings(field) => format!("{place} refuses {}, and gets it", quoted(&field)),
+        let label = match fit(found, target) {
+            Ok(as_text) => return Ok(as_text),
+            Err(label) => label,
         };
         let error = self.cannot_feed(&recipe::TYPE_MISMATCH, target).with_label(label);
         let has_filter = self.path().filters().next().is_some();
@@ -255,6 +243,27 @@ impl<'a> Feed<'a> {
             ))
             .with_help(format!("raise `max_items` to {least} or more")))
     }
+}
+
+/// Whether what is found has to be written as text for its parameter, or else why it cannot meet that.
+pub fn fit(found: &Found, target: &Target) -> Result<bool, String> {
+    let Found { outline, has_wildcard, .. } = found;
+    let clash = match has_wildcard {
+        true => meet::clash_of_array(outline, &target.outline),
+        false => meet::clash(outline, &target.outline),
+    };
+    let Some(Clash { at, reason }) = clash else {
+        return Ok(may_need_text(outline, *has_wildcard, target));
+    };
+    if fits_as_text(found, target) {
+        return Ok(true);
+    }
+    let place = quoted(&format!("{}{at}", target.name));
+    Err(match reason {
+        Reason::Types { found, wanted } => format!("{place} takes {wanted}, and gets {found}"),
+        Reason::Lacks(field) => format!("{place} needs {}, and gets none", quoted(&field)),
+        Reason::Brings(field) => format!("{place} refuses {}, and gets it", quoted(&field)),
+    })
 }
 
 fn fits_as_text(Found { outline, has_wildcard, .. }: &Found, target: &Target) -> bool {

@@ -22,10 +22,9 @@ use crate::model::{Action, Input, Key, Kinds, Outline, Output, OutputPath, PathC
 pub fn input(cx: &mut Context<'_>, document: &Document, pointer: &str) -> Option<Input> {
     let schema = types::schema(cx, document, pointer)?;
     let outline = Outline::of(&schema);
-    let names = outline.fields();
     // Empty `properties` close a recipe that takes nothing.
     let is_listed = document.value().pointer(&format!("{pointer}/properties")).is_some();
-    if !outline.kinds().meets(Kinds::OBJECT) || names.is_empty() && !is_listed {
+    if !outline.kinds().meets(Kinds::OBJECT) || outline.fields().is_empty() && !is_listed {
         let error = Diagnostic::new(
             &recipe::BAD_INPUT,
             document.key(pointer),
@@ -34,6 +33,13 @@ pub fn input(cx: &mut Context<'_>, document: &Document, pointer: &str) -> Option
         cx.report(error.with_help("write it as `{ type: object, required: [name], properties: { name: { type: string } } }`"));
         return None;
     }
+    Some(input_of(cx, document, pointer, schema))
+}
+
+/// The same, given the schema of an object.
+pub fn input_of(cx: &mut Context<'_>, document: &Document, pointer: &str, schema: Schema) -> Input {
+    let outline = Outline::of(&schema);
+    let names = outline.fields();
     // An input that can have only one value is no field of `Input`, unless it can be left out.
     let default = |name: &str| {
         let field = outline.field(name)?;
@@ -70,7 +76,7 @@ pub fn input(cx: &mut Context<'_>, document: &Document, pointer: &str) -> Option
     let names: Vec<_> = names.into_iter().map(str::to_owned).collect();
     let unshown =
         names.iter().filter(|it| secrets.contains(it) || names_secret(it)).cloned().collect();
-    Some(Input { names, given, complete, defaults, unshown, secrets, schema })
+    Input { names, given, complete, defaults, unshown, secrets, schema }
 }
 
 fn property(pointer: &str, name: &str) -> String {
@@ -138,7 +144,10 @@ fn is_secret(step: &Step, keys: &[Key]) -> bool {
     let Some(name) = keys.first().and_then(Key::name) else { return false };
     match step.inner().and_then(|it| it.recipe.steps.iter().find(|it| it.id() == name)) {
         Some(inner) if keys.len() > 1 => is_secret(inner, &keys[1..]),
-        _ => step.tool.iter().flat_map(|tool| &tool.secrets).any(|it| it == name),
+        _ => {
+            step.tool.iter().flat_map(|tool| &tool.secrets).any(|it| it == name)
+                || step.undeclared.iter().any(|it| it.parameter == name && it.is_secret())
+        }
     }
 }
 
@@ -193,18 +202,18 @@ pub fn mark_secrets(input: &mut Input, steps: &[Step]) {
     }
 }
 
-/// `recipe` is the pointer of the input's recipe.
+/// `pointer` is that of the input's schema.
 pub fn refuse_secret_defaults(
     cx: &mut Context<'_>,
     document: &Document,
-    recipe: &str,
+    pointer: &str,
     input: &Input,
 ) {
     let is_secret = |(name, value): &(&String, &_)| {
         input.secrets.contains(name) || is_written_secret(name, value)
     };
     for (name, _) in input.defaults.iter().filter(is_secret) {
-        let at = document.key(&property(&format!("{recipe}/x-input"), name));
+        let at = document.key(&property(pointer, name));
         let message = format!("{} is a secret, and its default would be compiled in", quoted(name));
         let error = Diagnostic::new(&recipe::FIXED_SECRET, at, message).without_source();
         cx.report(error.with_help("remove the `default`, and let the caller supply it"));
@@ -233,7 +242,7 @@ pub fn outputs(cx: &mut Context<'_>, scope: &Scope) -> (Vec<Output>, PathCount, 
         }
         if paths.len() == expression.operands.len() {
             expression.expect(&mut reader.expectations.of(text));
-            outputs.push(Output { name: name.clone(), value: expression, paths });
+            outputs.push(Output { name: name.clone(), value: expression, paths, schema: None });
         }
     }
     (outputs, reader.count, reader.is_sound)

@@ -7,24 +7,24 @@ mod blanks;
 mod comparison;
 mod conditions;
 mod control;
-mod credentials;
+pub(super) mod credentials;
 mod data;
 mod dependencies;
 mod expression;
 mod fallback;
-mod fixed;
-mod flow;
-mod interface;
+pub(super) mod fixed;
+pub(super) mod flow;
+pub(super) mod interface;
 mod nesting;
-mod order;
+pub(super) mod order;
 mod parameters;
 mod presence;
 mod reader;
-mod request;
+pub(super) mod request;
 mod scope;
-mod subrecipes;
+pub(super) mod subrecipes;
 mod symbols;
-mod target;
+pub(super) mod target;
 mod text;
 mod tool;
 mod undo;
@@ -52,12 +52,14 @@ use crate::model::{Action, Caller, FileHeader, PathCount, Recipe, Step};
 
 /// Checks the selected recipes of every file against the catalogs beside it.
 ///
-/// One that runs others is checked after them, since it needs their types.
+/// One that runs others is checked after them, since it needs their types. `workflows` are those
+/// of Arazzo documents, which are checked already. They are among the recipes that are returned.
 pub(super) fn recipes(
     cx: &mut Context<'_>,
     inputs: &Inputs,
     toolboxes: &HashMap<&Path, ToolIndex>,
     agents: &Agents,
+    workflows: Vec<Recipe>,
 ) -> Vec<Recipe> {
     let [none, broken] = [Coverage::NoCatalog, Coverage::Broken].map(ToolIndex::new);
     let toolbox = |document: &Document| {
@@ -76,17 +78,24 @@ pub(super) fn recipes(
         all
     });
     let (mut listed, written): (Vec<_>, Vec<_>) = files.into_iter().flatten().unzip();
+    listed.extend(workflows.into_iter().filter_map(|recipe| {
+        let (document, pointer) = (inputs.get(&recipe.file)?.1?, recipe.pointer.clone());
+        let id = recipe.id().to_owned();
+        Some(Listed { document, pointer, id, calls: Vec::new(), recipe: Some(recipe) })
+    }));
     let mut ids = Unique::new("recipe id", &recipe::DUPLICATE_ID, &recipe::NAME_CLASH);
-    for Listed { document, pointer, id, .. } in &listed {
-        let at_id = format!("{pointer}/id");
-        if cx.is_sound(document, &at_id) {
-            ids.claim(cx, id, &[&names::snake(id)], document.at(&at_id));
+    let mut of_workflows = HashSet::new();
+    for (index, it) in listed.iter().enumerate() {
+        // Two workflows of one id have their own error.
+        let is_repeat = index >= written.len() && !of_workflows.insert(names::snake(&it.id));
+        if !is_repeat && cx.is_sound(it.document, &it.id_pointer()) {
+            ids.claim(cx, &it.id, &[&names::snake(&it.id)], it.document.at(&it.id_pointer()));
         }
     }
     subrecipes::check_callers(cx, inputs, &mut listed, &|cx, index, callees| {
         written[index].check(cx, agents, callees)
     });
-    for file in listed.chunk_by(|a, b| a.document.path() == b.document.path()) {
+    for file in listed[..written.len()].chunk_by(|a, b| a.document.path() == b.document.path()) {
         let (document, recipes) = (file[0].document, file.iter().flat_map(|it| &it.recipe));
         tool::warn_of_no_catalog(cx, document, toolbox(document), recipes);
     }
@@ -266,9 +275,12 @@ impl<'a> Scope<'a> {
         let mut input = self.input;
         if let Some(input) = &mut input {
             interface::mark_secrets(input, &steps);
-            interface::refuse_secret_defaults(cx, self.document, &self.pointer, input);
+            let pointer = format!("{}/x-input", self.pointer);
+            interface::refuse_secret_defaults(cx, self.document, &pointer, input);
         }
         Recipe {
+            id: self.manifest.id.to_string(),
+            start: None,
             file: self.document.path().to_owned(),
             header: header.clone(),
             manifest: self.manifest.clone(),
@@ -331,6 +343,7 @@ impl<'a> Scope<'a> {
         fixed.is_sound &= nesting::check(cx, self, index, &mut mapped.mappings, &mut fixed.values);
         absence::check_marks(cx, self, index, &mapped.mappings);
         let mut step = Step {
+            id: manifest.id.to_string(),
             manifest: manifest.clone(),
             tool: self.tools[index].clone(),
             mappings: mapped.mappings,
@@ -344,6 +357,8 @@ impl<'a> Scope<'a> {
             expectations: std::mem::take(&mut reader.expectations),
             approve: None,
             undo: None,
+            undeclared: Vec::new(),
+            flow: None,
         };
         step.caller = parameters::left_to_caller(cx, self, index, &step);
         credentials::check(cx, self, index);

@@ -15,7 +15,7 @@ use crate::model::{Control, Layer, Place, Recipe, Step, Subrecipe, Tool};
 use crate::plan::{lower, schemas};
 
 /// The most steps that a recipe may have with those of the recipes that it runs.
-const MAX_STEPS: usize = 10_000;
+pub const MAX_STEPS: usize = 10_000;
 
 /// The recipes that one recipe runs, by id. One that has an error is left out.
 pub type Callees = HashMap<String, Arc<Subrecipe>>;
@@ -32,6 +32,10 @@ pub struct Listed<'a> {
 }
 
 impl Listed<'_> {
+    pub fn id_pointer(&self) -> String {
+        self.recipe.as_ref().map_or_else(|| format!("{}/id", self.pointer), Recipe::id_pointer)
+    }
+
     /// Where a step names the recipe that it runs.
     fn at(&self, (step, id): &(usize, String)) -> Location {
         let pointer = format!("{}/steps/{step}/tool", self.pointer);
@@ -121,11 +125,15 @@ fn report_unknown(
     call: &(usize, String),
 ) {
     let beside = inputs.paths().filter(|path| path.parent() == caller.document.path().parent());
-    let files = beside.filter_map(|path| inputs.get(path)).filter(|it| it.0 == Kind::Recipes);
+    let files = beside
+        .filter_map(|path| inputs.get(path))
+        .filter(|it| matches!(it.0, Kind::Recipes | Kind::Arazzo));
     // A file that does not parse may hold the recipe, and so may one whose list or id has an error.
     let Some(files) = files.map(|it| it.1).collect::<Option<Vec<_>>>() else { return };
     let mut ids = Vec::new();
     for file in files.into_iter().filter(|_| cx.still_guesses()) {
+        let workflows = file.value()["workflows"].as_array().into_iter().flatten();
+        ids.extend(workflows.filter_map(|it| it["workflowId"].as_str()));
         for (index, recipe) in written_recipes(file).enumerate() {
             if !cx.is_sound(file, &format!("/recipes/{index}/id")) {
                 return;
@@ -143,7 +151,7 @@ fn report_unknown(
 /// `None` if the recipe has an error, or is still to be checked since it is part of a cycle.
 fn prepare(cx: &mut Context<'_>, listed: &Listed<'_>) -> Option<Arc<Subrecipe>> {
     let recipe = listed.recipe.as_ref().filter(|it| it.is_sound)?;
-    let at = listed.document.at(&format!("{}/id", listed.pointer));
+    let at = listed.document.at(&listed.id_pointer());
     let inner = subrecipe(recipe, at.clone());
     if inner.is_none() {
         let message =
@@ -205,7 +213,7 @@ fn gaps(recipe: &Recipe) -> Vec<Place> {
         let places = is_a_gap.then(Place::new).into_iter().chain(inside);
         all.extend(places.map(|rest| [vec![Some(name.to_owned())], rest].concat()));
     };
-    for step in recipe.steps.iter().filter(|_| recipe.outputs.is_empty()) {
+    for step in recipe.steps.iter().filter(|_| recipe.outputs_its_steps()) {
         let is_a_gap = step.control.layers().first() == Some(&Layer::Option);
         add(step.id(), is_a_gap, gaps_inside(&step.control, &[], false));
     }

@@ -11,7 +11,7 @@ use crate::check::catalog::{Descent, descend, unknown_parameter};
 use crate::check::follow::what_it_is;
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, closest, quoted};
-use crate::model::{Key, Kinds, Mapping, Outline, RequestPart};
+use crate::model::{Key, Kinds, Mapping, Outline, RequestPart, Tool};
 
 pub struct Target<'a> {
     pub name: &'a str,
@@ -51,13 +51,20 @@ pub struct Need<'a> {
 impl<'a> Target<'a> {
     /// `None` if the tool has no such parameter.
     pub fn of(scope: &'a Scope, index: usize, name: &'a str) -> Option<Self> {
-        let Descent { keys, holders, ranges } = descend(scope.parameters(index), name);
-        let (tool, holder, key) = (scope.tools[index].as_deref(), holders.last(), keys.last()?);
+        let (tool, descent) =
+            (scope.tools[index].as_deref(), descend(scope.parameters(index), name));
+        Self::new(tool.filter(|_| scope.is_rest(index)), name, descent)
+    }
+
+    /// The same for a name that is taken apart. `tool` is given only if the call goes over REST.
+    pub fn new(tool: Option<&Tool>, name: &'a str, descent: Descent<'a>) -> Option<Self> {
+        let Descent { keys, holders, ranges } = descent;
+        let (holder, key) = (holders.last(), keys.last()?);
         let outline = holder.map_or(Some(Outline::any()), |all| all.at(key))?;
         let is_listed =
             holder.is_some_and(|all| key.name().map_or(!all.is_unknown(), |it| all.lists(it)));
         // A field travels as its parameter does, and is never turned into text.
-        let tool = tool.filter(|_| scope.is_rest(index) && keys.len() == 1);
+        let tool = tool.filter(|_| keys.len() == 1);
         let part = tool.and_then(|tool| Some(tool.place_of(name)?.0));
         // A route that only the client will know may be a GET too.
         let is_unrouted = tool.is_some_and(|tool| tool.route.is_none());
@@ -157,23 +164,26 @@ impl<'a> Target<'a> {
         Some(self.holders.last()?.selected_schema(&self.keys.last()?.selector()))
     }
 
-    /// In a parameter that is secret for a password inside it, only that password is.
     pub fn is_secret(&self, scope: &Scope, index: usize) -> bool {
+        scope.tools[index].as_ref().is_some_and(|it| self.is_secret_of(it, scope.is_local(index)))
+    }
+
+    /// In a parameter that is secret for a password inside it, only that password is.
+    pub fn is_secret_of(&self, tool: &Tool, is_local: bool) -> bool {
         let is_beside_a_password = || {
             self.keys.len() > 1
                 && self.holders[0].field_schema(self.parameter()).has_password()
                 && !self.schema().is_some_and(|it| it.has_password())
         };
         // A recipe's parameter that is a step's id is secret only in what that step's tool marks.
-        let of_step = scope.tools[index].as_ref().filter(|_| scope.is_local(index));
-        match of_step.and_then(|tool| tool.password_fields.get(self.parameter())) {
+        match tool.password_fields.get(self.parameter()).filter(|_| is_local) {
             Some(marked) if self.keys.len() > 1 => {
                 let inside = |name: &String| self.schema().is_some_and(|it| it.has_field(name));
                 marked.iter().any(|name| {
                     self.keys[1..].iter().any(|key| key.name() == Some(name)) || inside(name)
                 })
             }
-            _ => scope.is_secret(index, self.parameter()) && !is_beside_a_password(),
+            _ => tool.secrets.iter().any(|it| it == self.parameter()) && !is_beside_a_password(),
         }
     }
 
@@ -182,10 +192,12 @@ impl<'a> Target<'a> {
         Mapping {
             parameter: self.name.to_owned(),
             keys: self.keys.clone(),
+            target: None,
             path: path.to_owned(),
             is_text: false,
             optional: !self.required,
             joined: false,
+            parsed: false,
             nullable: self.allows_null(Some(self.outline.clone())),
             nullable_elements: self.allows_null(self.outline.elements()),
         }

@@ -33,7 +33,11 @@ impl Format {
         });
         static WORKFLOW: LazyLock<Format> = LazyLock::new(|| Format::new(schemas::WORKFLOW));
         static SETTINGS: LazyLock<Format> = LazyLock::new(|| Format::new(schemas::SETTINGS));
+        #[cfg(feature = "arazzo")]
+        static ARAZZO: LazyLock<Format> = LazyLock::new(|| Format::new(schemas::ARAZZO));
         match kind {
+            #[cfg(feature = "arazzo")]
+            Kind::Arazzo => Some(&ARAZZO),
             Kind::Agent => Some(&AGENT),
             Kind::Recipes => Some(&RECIPES),
             Kind::Workflow => Some(&WORKFLOW),
@@ -100,7 +104,12 @@ impl Format {
 }
 
 /// What the formats' patterns mean.
-const PATTERNS: [(&str, &str); 12] = [
+const PATTERNS: [(&str, &str); 17] = [
+    (r"^1\.[01]\.", "must be a version from `1.0.0` to `1.1.x`, with all three numbers"),
+    ("^[^#]*$", "cannot have a `#`"),
+    ("^[A-Za-z0-9_-]+$", "must be made of letters, digits, `_` and `-`"),
+    ("^[A-Za-z0-9._-]+$", "must be made of letters, digits and `._-`"),
+    (r"^(?:[^$]|\$workflows", "must be a step's id, or `$workflows.ID.steps.ID`"),
     ("^[a-z][a-z0-9_]*$", "must be lower-case letters, digits and `_`, starting with a letter"),
     (
         "^[a-z][a-z0-9-]{0,63}$",

@@ -144,7 +144,7 @@ fn type_help(found: &Value, wanted: Kinds, syntax: Syntax) -> Option<&'static st
 fn subject(at: &str) -> String {
     let Some((owner, key)) = pointer::split_last(at) else { return "the manifest".to_owned() };
     match (key.parse::<usize>(), pointer::split_last(owner)) {
-        (Ok(_), Some((_, list))) if list == "recipes" || list == "steps" => {
+        (Ok(_), Some((_, list))) if ["recipes", "steps", "workflows"].contains(&&*list) => {
             format!("this {}", list.trim_end_matches('s'))
         }
         (Ok(_), Some(_)) => format!("an item of {}", subject(owner)),

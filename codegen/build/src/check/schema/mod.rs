@@ -3,6 +3,8 @@
 //! A valid manifest costs one typed parse. For any other, each mistake is reported once, and a
 //! mended copy is parsed in its place, so that the format's rules still see the rest of the file.
 
+#[cfg(feature = "arazzo")]
+pub mod arazzo;
 mod fault;
 mod format;
 mod message;

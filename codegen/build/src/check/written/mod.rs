@@ -109,6 +109,10 @@ impl<'a> Written<'a> {
 
     /// A scalar with a tag may have quotes.
     fn spelling(&self) -> String {
+        // A value may be a part of a text, as in an Arazzo template.
+        if self.document.value().pointer(&self.pointer) != Some(self.value) {
+            return self.value.to_string();
+        }
         self.document.at(&self.pointer).span().text().trim_matches(['"', '\'']).to_owned()
     }
 

@@ -26,12 +26,16 @@ macro_rules! codes {
 }
 
 pub mod agent;
+#[cfg(feature = "arazzo")]
+pub mod arazzo;
 pub mod catalog;
 mod keys;
 pub mod limit;
 pub mod recipe;
 pub mod schema;
 pub mod settings;
+#[cfg(feature = "arazzo")]
+pub mod sources;
 mod steps;
 pub mod syntax;
 pub mod types;
@@ -48,6 +52,10 @@ pub fn all() -> impl Iterator<Item = &'static Code> {
         keys::ALL,
         steps::ALL,
         workflow::ALL,
+        #[cfg(feature = "arazzo")]
+        sources::ALL,
+        #[cfg(feature = "arazzo")]
+        arazzo::ALL,
         catalog::ALL,
         types::ALL,
         limit::ALL,

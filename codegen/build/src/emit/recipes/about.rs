@@ -4,7 +4,7 @@ use agentbind_core::recipe::{ExternalCall, Status, Tier};
 use agentbind_schema::docs;
 use proc_macro2::TokenStream;
 
-use crate::plan::{Action, Control, Recipe, Step};
+use crate::plan::{Action, Control, Recipe, Step, flow_in_words};
 
 /// Paragraphs, of which those with no text are left out.
 #[derive(Default)]
@@ -29,8 +29,9 @@ pub fn recipe(recipe: &Recipe) -> TokenStream {
     };
     let tier = recipe.tier();
     let mut page = Page::default();
-    page.add("", Some(&recipe.model.manifest.title))
-        .add("", Some(&recipe.model.manifest.description))
+    let (title, description) = (&recipe.model.manifest.title, &recipe.model.manifest.description);
+    page.add("", Some(title))
+        .add("", Some(description.as_str()).filter(|it| !recipe.model.is_workflow() || *it != title.as_str()))
         .add("Steps, in order: ", Some(&format!("`{}`.", order.join("`, `"))))
         .add("Output: ", Some(&recipe.model.manifest.output_contract))
         .add("", status)
@@ -55,10 +56,12 @@ pub fn summary(step: &Step) -> TokenStream {
 }
 
 /// What a step calls, and with what.
-pub fn step(step: &Step) -> TokenStream {
+pub fn step(recipe: &Recipe, step: &Step) -> TokenStream {
     let call = match (step.agent(), &step.model.action) {
         (Some(agent), _) => format!("Asks the agent `{}`.", agent.name()),
-        (_, Action::Run(inner)) => format!("Runs the recipe `{}`.", inner.recipe.id()),
+        (_, Action::Run(inner)) => {
+            format!("Runs the {} `{}`.", inner.recipe.noun(), inner.recipe.id())
+        }
         (_, Action::Data) => "Makes no call. Its result is its arguments.".to_owned(),
         (_, Action::Call) => {
             format!("Calls `{}` over {}.", step.tool.name, step.protocol.as_str().to_uppercase())
@@ -75,6 +78,13 @@ pub fn step(step: &Step) -> TokenStream {
     };
     let mut page = Page::default();
     page.add("", Some(&step.model.manifest.description)).add("", Some(&call));
+    if let Some(flow) = &step.flow {
+        for line in flow_in_words(recipe, flow) {
+            let (start, rest) = line.strip_prefix("on ").map_or(("It ", &*line), |it| ("On ", it));
+            page.add(start, Some(&format!("{rest}.")));
+        }
+        return docs(&page.0);
+    }
     let Control { for_each, max_pages, when, until, tolerate, .. } = &step.model.control;
     let all = |texts: &[String], word: &str| {
         (!texts.is_empty()).then(|| format!("`{}`.", texts.join(&format!("` {word} `"))))

@@ -84,8 +84,20 @@ pub fn constants(recipe: &Recipe, modules: &[StepModule], fields: &[OutputField]
     let [calls, paid_calls] = [calls, paid_calls].map(|count| {
         count.map(|it| number(it.into())).map_or(quote!(None), |count| quote!(Some(#count)))
     });
+    let is_workflow = recipe.model.is_workflow();
+    let generated_at = (!is_workflow).then_some(generated_at).into_iter();
+    let most_calls = match is_workflow {
+        true => {
+            " The most calls that a run makes, with its `retry` actions. `None` if a jump leads back."
+        }
+        false => {
+            " The most calls that a run makes, apart from retries and polling. `None` if it has no bound."
+        }
+    };
+    let [of_id, of_info] = ["The {}'s id", "All that the manifest says of the {}"]
+        .map(|it| format!(" {}.", it.replace("{}", recipe.model.noun())));
     quote! {
-        /// The recipe's id.
+        #[doc = #of_id]
         pub const ID: &str = #id;
         /// Its title.
         pub const TITLE: &str = #title;
@@ -93,18 +105,20 @@ pub fn constants(recipe: &Recipe, modules: &[StepModule], fields: &[OutputField]
         pub const DESCRIPTION: &str = #description;
         /// The `version` of its file.
         pub const FILE_VERSION: &str = #version;
-        /// When its file was written.
-        pub const GENERATED_AT: &str = #generated_at;
+        #(
+            /// When its file was written.
+            pub const GENERATED_AT: &str = #generated_at;
+        )*
         #(
             /// The note at the top of its file.
             pub const FILE_NOTE: &str = #note;
         )*
-        /// The most calls that a run makes, apart from retries and polling. `None` if it has no bound.
+        #[doc = #most_calls]
         pub const MAX_CALLS: Option<u64> = #calls;
         /// The same, of the calls that are paid for: those of steps with an `external_call`.
         pub const MAX_PAID_CALLS: Option<u64> = #paid_calls;
 
-        /// All that the manifest says of the recipe.
+        #[doc = #of_info]
         pub static RECIPE: RecipeInfo = #info;
 
         /// What a run follows, with the tool and the types of each step and the type of each output.
@@ -122,7 +136,8 @@ fn word(of: TokenStream, word: &str) -> TokenStream {
 fn step_types(step: &Step, module: &StepModule) -> TokenStream {
     let (reader, module) = (&module.types.reader, &module.name);
     // Without a path the arguments of a call are whole, and checked, before the first is made.
-    let is_checked_late = !step.setters.is_empty() || step.inner().is_some();
+    let is_checked_late =
+        step.flow.is_none() && (!step.setters.is_empty() || step.inner().is_some());
     let input = match is_checked_late && matches!(step.model.caller, Caller::Listed(_)) {
         true => quote!(Some(__private::check::<#module::Input>)),
         false => quote!(None),

@@ -44,19 +44,21 @@ pub fn module(recipe: &Recipe, generator: &Generator) -> TokenStream {
     let (steps, inputs) = (step::modules(recipe, generator), Inputs::of(recipe, &path, generator));
     let taken = records::input_fields(&steps, inputs.as_ref());
     let given = outputs::fields(recipe, &steps, inputs.as_ref(), generator);
-    let shown = if recipe.model.outputs.is_empty() {
+    let shown = if recipe.model.outputs_its_steps() {
         recipe.model.order.last().map(|&index| &given[index])
     } else {
         given.first()
     };
     let example = example(&name, &taken, &steps, shown.map(|it| &it.name));
     let (imports, constants) = (info::imports(recipe), info::constants(recipe, &steps, &given));
-    let run = run(&steps, inputs.as_ref(), &given);
+    let run = run(recipe, &steps, inputs.as_ref(), &given);
     let (input, output) = (
         records::input(recipe, &taken, &path, generator),
         records::output(recipe, &given, &path, generator),
     );
-    let finished = records::finished(&steps, &path, generator);
+    // What a step of a workflow has reached may be the body of a failure, which has no type here.
+    let finished =
+        (!recipe.model.is_workflow()).then(|| records::finished(&steps, &path, generator));
     let inputs = inputs.as_ref().map(Inputs::module);
     let step_enum = steps_as_enum(recipe);
     let modules = steps.iter().map(|step| &step.tokens);
@@ -78,7 +80,12 @@ pub fn module(recipe: &Recipe, generator: &Generator) -> TokenStream {
     }
 }
 
-fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> TokenStream {
+fn run(
+    recipe: &Recipe,
+    steps: &[StepModule],
+    own: Option<&Inputs>,
+    fields: &[OutputField],
+) -> TokenStream {
     let inputs = steps.iter().filter(|step| step.types.input.is_some());
     let inputs = inputs.map(|StepModule { id, name, .. }| quote!((#id, into_value(input.#name))));
     let own = own.map(|Inputs { name, members, .. }| {
@@ -96,10 +103,11 @@ fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> To
         .then(|| quote!(#[allow(clippy::needless_pass_by_value)]));
     let inputs: Vec<_> = own_input.into_iter().chain(inputs).collect();
     let input = if inputs.is_empty() { quote!(_input) } else { quote!(input) };
+    let outputs = if fields.is_empty() { quote!(_) } else { quote!(outputs) };
     let fields = fields.iter().map(|OutputField { name, value, .. }| quote!(#name: #value));
-    let errors = run_errors();
+    let (about, errors) = (format!(" Runs the whole {}.", recipe.model.noun()), run_errors());
     quote! {
-        /// Runs the whole recipe.
+        #[doc = #about]
         #errors
         #allow
         pub fn run(client: &Client, #input: Input) -> Run<'_, Output, Step> {
@@ -107,7 +115,7 @@ fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> To
             __private::run_recipe(client, PLAN.get(), inputs, finish)
         }
 
-        pub(super) fn finish(outputs: &mut __private::Outputs) -> Output {
+        pub(super) fn finish(#outputs: &mut __private::Outputs) -> Output {
             Output { #(#fields,)* }
         }
 
@@ -118,9 +126,7 @@ fn run(steps: &[StepModule], own: Option<&Inputs>, fields: &[OutputField]) -> To
 fn steps_as_enum(recipe: &Recipe) -> TokenStream {
     let steps: Vec<_> =
         recipe.steps().map(|step| (&*step.plan.id, about::summary(&step))).collect();
-    let docs = quote! {
-        /// The steps of the recipe.
-    };
+    let docs = format!(" The steps of the {}.", recipe.model.noun());
     let methods = quote! {
         /// The name of the tool that it calls.
         #[must_use]
@@ -134,5 +140,5 @@ fn steps_as_enum(recipe: &Recipe) -> TokenStream {
             &RECIPE.steps[self as usize]
         }
     };
-    step_enum(docs, &steps, methods)
+    step_enum(quote!(#[doc = #docs]), &steps, methods)
 }

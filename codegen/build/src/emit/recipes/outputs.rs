@@ -51,11 +51,14 @@ pub fn fields<'a>(
         }
     };
     let named = |(index, output): (usize, &'a Output)| {
-        let (Output { name: key, value, paths }, index) =
+        let (Output { name: key, value, paths, .. }, index) =
             (output, Literal::usize_unsuffixed(index));
         let path = &value.text;
         let field = Field::of(recipe, output);
-        let whole = paths[0].source.map(|source| &steps[source]).filter(|_| field.is_whole);
+        // In a workflow a whole response may be that of a failure, so it is read as any other value.
+        let is_of_step = field.is_whole && !recipe.model.is_workflow();
+        let whole = paths.first().and_then(|it| it.source).filter(|_| is_of_step);
+        let whole = whole.map(|source| &steps[source]);
         let ty = whole.map_or_else(|| types.of_part(&field), StepModule::outcome);
         let value = match whole {
             Some(StepModule { name, has_outcome: true, .. }) => {
@@ -77,7 +80,7 @@ pub fn fields<'a>(
             read: Some(read),
         }
     };
-    match recipe.model.outputs.is_empty() {
+    match recipe.model.outputs_its_steps() {
         true => steps.iter().enumerate().map(of_step).collect(),
         false => recipe.model.outputs.iter().enumerate().map(named).collect(),
     }
@@ -112,6 +115,7 @@ impl Types<'_> {
         let step = match step.map(|it| self.recipe.step(it)) {
             _ if *function == Some(Function::Length) => return Some(quote!(i64)),
             _ if matches!(function, Some(Function::Join(_))) => return Some(quote!(String)),
+            _ if matches!(function, Some(Function::Pick { .. })) => return None,
             _ if *facet == Facet::Status => return Some(quote!(i64)),
             _ if *facet != Facet::Value => return None,
             Some(step) => step,

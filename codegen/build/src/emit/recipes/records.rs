@@ -87,6 +87,7 @@ pub fn input(
     let constructor =
         builder("Input", &fields.iter().map(|it| it.parameter.clone()).collect::<Vec<_>>());
     let about = match recipe.model.input {
+        _ if recipe.model.is_workflow() => " The workflow's inputs.",
         Some(_) => {
             " The recipe's own inputs, and by step the parameters that it leaves to its caller."
         }
@@ -120,8 +121,10 @@ pub fn output(
         let rename = rename(key, name);
         quote!(#docs #rename pub #name: #ty)
     });
-    let about = if recipe.model.outputs.is_empty() {
+    let about = if recipe.model.outputs_its_steps() {
         " The result of each step."
+    } else if recipe.model.is_workflow() {
+        " The workflow's outputs."
     } else {
         " What the recipe gives."
     };

@@ -37,15 +37,17 @@ pub fn modules<'a>(recipe: &'a Recipe, generator: &Generator) -> Vec<StepModule<
     let module = |(index, step): (usize, Step<'a>)| {
         let step = &step;
         let name = names::snake(&step.id);
-        let docs = about::step(step);
+        let docs = about::step(recipe, step);
         let path = format!("recipes::{}::{name}", names::snake(&recipe.id));
         let types = step_types::of(step, &path, generator);
         let (tool, items) = (tool(step, &tools, generator), &types.items);
         let undo = step.undo().map(|it| undo(&it, &tools, generator));
 
-        let run = run(recipe, index, &types, &name);
+        // No step of a workflow runs alone, and only its outputs have its result.
+        let is_alone = step.flow.is_none();
+        let run = is_alone.then(|| run(recipe, index, &types, &name));
         let (until, layers) = (until(recipe, index), step.model.control.layers());
-        let outcome = outcome::items(&layers, step.inner().is_some());
+        let outcome = outcome::items(&layers, step.inner().is_some()).filter(|_| is_alone);
         let tokens = quote! {
             #docs
             pub mod #name {

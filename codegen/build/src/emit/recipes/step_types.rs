@@ -9,7 +9,7 @@ use crate::plan::{Action, Caller, Step, schemas};
 
 /// The types of one step, and their items.
 pub struct StepTypes {
-    /// `None` for an agent, a recipe or data that leaves nothing to the caller.
+    /// `None` for an agent, a recipe or data that leaves nothing to the caller, and in a workflow.
     pub input: Option<Input>,
     /// The name of its result type, as the recipe's `Output` shows it.
     pub output: Ident,
@@ -36,7 +36,7 @@ pub fn of(step: &Step, path: &str, generator: &Generator) -> StepTypes {
         ["Input", "Output"].map(|role| format_ident!("{}{role}", stem.trim_end_matches('_')));
     let is_agent = step.agent().is_some();
     let calls_a_tool = !is_agent && matches!(step.model.action, Action::Call);
-    let has_input = calls_a_tool || step.model.caller != Caller::Nothing;
+    let has_input = step.flow.is_none() && (calls_a_tool || step.model.caller != Caller::Nothing);
     let (input, input_type) = has_input.then(|| input(step, (path, input_name), generator)).unzip();
 
     let data = step.model.tool.as_ref().filter(|_| matches!(step.model.action, Action::Data));
@@ -69,6 +69,7 @@ pub fn of(step: &Step, path: &str, generator: &Generator) -> StepTypes {
     let schema = generator.schema_impl(&output, || schemas::call_result(step));
     let output_type = match step.inner() {
         Some(_) => quote! { pub type #output = recipe::Output; },
+        None if step.flow.is_some() => quote! { pub type #output = #of_tool; },
         None => {
             quote! { #derive pub struct #output(pub #of_tool); exact::wrapper!(#output(#of_tool)); #schema }
         }

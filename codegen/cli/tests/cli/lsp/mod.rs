@@ -1,3 +1,4 @@
+mod arazzo;
 mod completion;
 mod diagnostics;
 mod editor;

@@ -2,6 +2,7 @@
 
 mod agents;
 mod approving;
+mod arazzo;
 #[cfg(unix)]
 mod child;
 mod conditions;

@@ -27,19 +27,19 @@ use super::draft::{ToolDraft, ToolList, missing};
 use crate::check::Context;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::catalog;
-use crate::load::Document;
+use crate::load::{CatalogFile, Document};
 use crate::model::{Api, RequestPart, Server, Wire};
 
-/// `source` is the document, and a place to keep the files that it refers to. `choices` is what
+/// `parts` is a place to keep the files that the document refers to. `choices` is what
 /// overrides say of the body of each operation, in the order of the drafts.
 pub fn read<'a, 'files: 'a>(
     cx: &mut Context<'files>,
-    source: (&'a Document, &'a Arena<Document>),
+    (file, parts): (&CatalogFile<'a>, &'a Arena<Document>),
     demand: &Demand,
     choices: Vec<BodyChoice>,
 ) -> ToolList<'a> {
-    let mut listing = ToolList::new(source.0);
-    let api = Description::open(cx, source).map(Rc::new);
+    let mut listing = ToolList { name: file.name.clone(), ..ToolList::new(file.document) };
+    let api = Description::open(cx, (file.document, parts)).map(Rc::new);
     let Some((operations, api)) = api.and_then(|api| Some((operation::all(cx, &api)?, api))) else {
         return ToolList { complete: false, ..listing };
     };

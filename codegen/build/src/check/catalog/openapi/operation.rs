@@ -14,9 +14,7 @@ use crate::check::catalog::draft::ToolList;
 use crate::check::catalog::located::Located;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, quoted};
-
-const METHODS: [&str; 9] =
-    ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
+use crate::load::METHODS;
 
 pub struct Operation<'a> {
     pub id: Option<&'a str>,

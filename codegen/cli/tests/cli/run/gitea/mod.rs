@@ -1,5 +1,6 @@
 //! Two whole jobs, each one recipe, against a real Gitea and the real memory server.
 
+mod arazzo;
 mod provision;
 mod proxy;
 mod triage;
