@@ -10,6 +10,8 @@ mod typify_alone;
 use std::path::PathBuf;
 use std::{env, fs};
 
+use serde_json::{Value, json};
+
 fn main() {
     let out = PathBuf::from(env::var("OUT_DIR").unwrap());
     // An unchanged file is left alone, because cargo watches the manifests.
@@ -33,6 +35,15 @@ fn main() {
     );
     write("manifests/bench.tools.json", invented::catalog(1).to_string());
     write("manifests/bench.overrides.json", invented::overrides().to_string());
+    write("manifests/feed.openapi.json", feed().to_string());
     write("manifests/rows.schema.json", invented::rows_schema().to_string());
+    write("manifests/store.openapi.json", invented::store().to_string());
     agentbind_build::build(out.join("manifests"));
+}
+
+/// An API whose one operation streams rows.
+fn feed() -> Value {
+    let content = json!({ "text/event-stream": { "schema": invented::rows_schema()["properties"]["rows"]["items"] } });
+    let watch = json!({ "operationId": "watch", "responses": { "200": { "description": "", "content": content } } });
+    json!({ "openapi": "3.1.0", "paths": { "/": { "get": watch } } })
 }

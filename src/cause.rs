@@ -189,6 +189,13 @@ pub enum Cause {
         /// What is wrong with it.
         reason: String,
     },
+    /// A file cannot be sent or kept, through no fault of the server's: it has changed or cannot be
+    /// read, its reader or writer has failed, or the disk is full. It is never retried or tolerated.
+    #[non_exhaustive]
+    Transfer {
+        /// What went wrong.
+        reason: String,
+    },
     /// An earlier run sent this write and never learned its outcome.
     /// [`Run::repeat`](crate::Run::repeat) sends it again, and
     /// [`Run::assume_done`](crate::Run::assume_done) goes on without that.
@@ -259,6 +266,12 @@ pub enum Cause {
         /// The origin or the program of that server, if its transport names one.
         saved: Option<String>,
     },
+}
+
+impl Cause {
+    pub(crate) fn transfer(reason: impl fmt::Display) -> Self {
+        Self::Transfer { reason: reason.to_string() }
+    }
 }
 
 impl fmt::Display for Cause {
@@ -348,6 +361,7 @@ impl fmt::Display for Cause {
                 write!(f, "its result did not meet the condition within the deadline of {deadline:?}")?;
                 unknown.iter().try_for_each(|reason| write!(f, "; in the last reply, {reason}"))
             }
+            Self::Transfer { reason } => f.write_str(reason),
             Self::File { path, reason } => write!(f, "cannot use `{}`: {reason}", path.display()),
             Self::UnknownOutcome => f.write_str(
                 "an earlier run sent this write and its outcome is unknown, so it is not sent again; \

@@ -20,6 +20,7 @@ use serde_json::value::RawValue;
 
 use crate::exact::__support::{Origin, read_str};
 use crate::exact::{self, Exact, Map};
+use crate::file::stored::{self, Stored};
 use crate::lock::lock;
 
 /// One JSON value as its text, in which each number has every digit that it was written with.
@@ -40,6 +41,8 @@ pub struct Json(Arc<Shared>);
 
 struct Shared {
     text: Box<str>,
+    /// The content of each large file whose handle it has, which thus lasts as long as the text.
+    files: Box<[Arc<Stored>]>,
     /// Only for a caller who asks to borrow one.
     tree: OnceLock<Box<Value>>,
     /// The members of each large array or object that a path has gone through, by where it starts.
@@ -107,8 +110,10 @@ impl Json {
     }
 
     fn of_valid(text: impl Into<Box<str>>) -> Self {
+        let text = text.into();
         Self(Arc::new(Shared {
-            text: text.into(),
+            files: stored::named_in(&text),
+            text,
             tree: OnceLock::new(),
             members: Mutex::default(),
         }))
@@ -167,6 +172,11 @@ impl Json {
     /// The JSON text. That of a string has its quotes and escapes.
     pub fn as_str(&self) -> &str {
         &self.0.text
+    }
+
+    /// The files in it that are not in memory, each as often as it is there.
+    pub(crate) fn files(&self) -> &[Arc<Stored>] {
+        &self.0.files
     }
 
     /// A tree of it, whose numbers are rounded to 64 bits.

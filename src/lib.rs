@@ -49,7 +49,7 @@
 //! | `serve` | The module `serve`, which offers recipes as MCP tools. It turns on `mcp`. |
 //! | `rustls` | HTTPS for the transports that are on, through rustls and aws-lc |
 //! | `brotli` | Replies in brotli for the transports that are on |
-//! | `tracing` | A span for each run and call. `mcp`, `rest` and `model` turn it on. |
+//! | `tracing` | Spans and events for runs, steps, calls and requests. `mcp`, `rest` and `model` turn it on. |
 //! | `schemars` | `JsonSchema` for the types that are generated with it |
 //! | `chrono`, `jiff`, `uuid` | Those crates' types for `date-time`, `date` and `uuid` |
 //!
@@ -129,6 +129,8 @@ pub mod testing;
 mod timestamp;
 #[cfg(feature = "client")]
 pub mod tool;
+#[cfg(feature = "client")]
+mod trace;
 #[cfg(feature = "client")]
 pub mod transport;
 #[cfg(feature = "workflow")]

@@ -7,7 +7,7 @@
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __require_version {
-    (5) => {};
+    (6) => {};
     ($other:literal) => {
         compile_error!(
             "these bindings are of another version of agentbind; generate them again, with the \
@@ -60,11 +60,6 @@ pub mod features {
     declare!(chrono = "chrono", jiff = "jiff", uuid = "uuid");
 }
 
-/// The JSON of an input that a run takes over.
-pub fn into_value(input: impl crate::exact::Exact) -> crate::exact::Value {
-    crate::exact::to_value(&input)
-}
-
 #[cfg(feature = "manifest")]
 pub use crate::manifest::yaml::document as to_yaml;
 #[cfg(feature = "mcp")]
@@ -83,6 +78,7 @@ pub use crate::{
     driver::preflight::{Preview, StepPreview, preview},
     driver::until::{until, until_found},
     error::{failure, finished, finished_as},
+    file::kept::kept_path,
     hooks::{Check, Embedded, Hooks, Read, Recipe, StepTypes, Typed, check, read, read_deep},
     journal::recording::{RecordedCall, read_recording},
     json::write_pretty,

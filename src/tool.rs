@@ -4,9 +4,11 @@
 //! of the tool, and what a [transport](crate::transport) makes a request from.
 
 pub use agentbind_core::plan::{
-    Agent, Paging, Placement, RequestPart, Returns, Security, Server, ToolInfo, Wire,
+    Agent, Framing, Paging, Placement, RequestPart, Returns, Security, Server, Streaming, ToolInfo,
+    Wire,
 };
 pub use agentbind_core::recipe::{Method, Payload, Protocol, Style, Turn, Writing};
 
+pub use crate::recipe::items::Items;
 pub use crate::recipe::pages::Pages;
 pub use crate::recipe::tool::Tool;

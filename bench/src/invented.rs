@@ -98,3 +98,19 @@ pub fn overrides() -> Value {
 pub fn recipes_file(recipes: impl IntoIterator<Item = Value>) -> Value {
     json!({ "version": "1", "generated_at": "2026-01-01T00:00:00Z", "recipes": Value::from_iter(recipes) })
 }
+
+/// An OpenAPI document with an upload and a download.
+pub fn store() -> Value {
+    let content = json!({ "application/octet-stream": {} });
+    let get = json!({ "operationId": "getBlob", "responses": { "200": { "description": "It.", "content": content } } });
+    let put = json!({
+        "operationId": "putBlob",
+        "requestBody": { "required": true, "content": content },
+        "responses": { "204": { "description": "It is stored." } },
+    });
+    json!({
+        "openapi": "3.1.0",
+        "info": { "title": "Store", "version": "1" },
+        "paths": { "/blob": { "get": get, "put": put } },
+    })
+}

@@ -70,7 +70,7 @@ struct Page {
 
 #[derive(Deserialize)]
 #[allow(dead_code)]
-struct Row {
+pub struct Row {
     symbol: String,
     name: String,
     price: f64,

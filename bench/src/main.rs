@@ -7,6 +7,7 @@ mod builds;
 mod cold;
 mod commands;
 mod conformance;
+mod files;
 mod growth;
 mod invented;
 mod large;
@@ -15,6 +16,7 @@ mod measure;
 mod parsing;
 mod progenitor;
 mod scratch;
+mod streams;
 mod sweep;
 mod typify_alone;
 
@@ -22,7 +24,7 @@ mod bindings {
     agentbind::include_bindings!();
 }
 
-const GROUPS: [(&str, fn()); 18] = [
+const GROUPS: &[(&str, fn())] = &[
     ("cold", cold::default_features),
     ("committed", cold::committed),
     ("starter", cold::starter),
@@ -38,6 +40,8 @@ const GROUPS: [(&str, fn()); 18] = [
     ("memory", growth::of_memory),
     ("parsing", parsing::rows),
     ("loopback", loopback::rows),
+    ("files", files::rows),
+    ("streams", streams::rows),
     ("large", large::table),
     ("sweep", sweep::tables),
     ("conformance", conformance::of_plain_typify),
@@ -51,7 +55,7 @@ fn main() {
     {
         eprintln!(
             "usage: cargo run --release -p agentbind-bench [{}]...",
-            GROUPS.map(|group| group.0).join("|")
+            Vec::from_iter(GROUPS.iter().map(|group| group.0)).join("|")
         );
         std::process::exit(2);
     }

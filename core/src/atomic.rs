@@ -14,47 +14,104 @@ pub fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
 
 /// As [`write()`], but on Unix the file is then for its owner alone, whatever it was before.
 pub fn write_private(path: &Path, contents: &[u8]) -> io::Result<()> {
-    #[cfg(unix)]
-    return replace(path, contents, Some(std::os::unix::fs::PermissionsExt::from_mode(0o600)));
-    #[cfg(not(unix))]
-    write(path, contents)
+    replace(path, contents, private())
 }
 
 fn replace(path: &Path, contents: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let path = resolved(path);
     // A device or a pipe must not be replaced by a file.
     if fs::metadata(&path).is_ok_and(|metadata| !metadata.is_file()) {
         return fs::write(path, contents);
     }
-    let mut options = OpenOptions::new();
-    // Whoever opened the draft before its mode was narrowed could go on reading it.
-    #[cfg(unix)]
-    if let Some(permissions) = &permissions {
-        use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-        options.mode(permissions.mode());
-    }
-    let (draft, mut file) = create_draft(&path, &mut options)?;
-    // The umask may have taken some away.
-    let written = (permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions)))
-        .and_then(|()| file.write_all(contents))
-        .and_then(|()| file.sync_all());
+    let (draft, mut file) = Draft::new(&path.with_file_name(""), permissions)?;
+    file.write_all(contents)?;
+    file.sync_all()?;
     drop(file);
-    written.and_then(|()| fs::rename(&draft, &path)).inspect_err(|_| {
-        // The first error is the one to report.
-        let _ = fs::remove_file(&draft);
-    })
+    draft.replace(&path)
 }
 
-/// A new file beside `path`. A name that is taken, by a file or by a link, is passed over.
-fn create_draft(path: &Path, options: &mut OpenOptions) -> io::Result<(PathBuf, File)> {
-    static DRAFTS: AtomicU64 = AtomicU64::new(0);
+/// The file that a path leads to, so that a symbolic link to it is not itself replaced.
+pub fn resolved(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
 
-    loop {
-        let count = DRAFTS.fetch_add(1, Ordering::Relaxed);
-        let draft = path.with_file_name(format!(".agentbind-{}-{count}.tmp", std::process::id()));
-        match options.write(true).create_new(true).open(&draft) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            opened => return opened.map(|file| (draft, file)),
+fn private() -> Option<Permissions> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::PermissionsExt::from_mode(0o600));
+    #[cfg(not(unix))]
+    None
+}
+
+/// The name of a file that is being written. Unless it gets another, it is removed when this is dropped.
+#[derive(Debug)]
+pub struct Draft {
+    path: PathBuf,
+    is_renamed: bool,
+}
+
+impl Draft {
+    /// Makes a file in `folder`. A name that is taken, by a file or by a link, is passed over.
+    pub fn new(folder: &Path, permissions: Option<Permissions>) -> io::Result<(Self, File)> {
+        static DRAFTS: AtomicU64 = AtomicU64::new(0);
+
+        let mut options = OpenOptions::new();
+        // Whoever opened the draft before its mode was narrowed could go on reading it.
+        #[cfg(unix)]
+        if let Some(permissions) = &permissions {
+            use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+            options.mode(permissions.mode());
+        }
+        let (draft, file) = loop {
+            let count = DRAFTS.fetch_add(1, Ordering::Relaxed);
+            let path = folder.join(format!(".agentbind-{}-{count}.tmp", std::process::id()));
+            match options.read(true).write(true).create_new(true).open(&path) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                opened => break opened.map(|file| (Self { path, is_renamed: false }, file))?,
+            }
+        };
+        // The umask may have taken some away.
+        permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
+        Ok((draft, file))
+    }
+
+    /// The same, and on Unix for its owner alone.
+    pub fn private(folder: &Path) -> io::Result<(Self, File)> {
+        Self::new(folder, private())
+    }
+
+    /// Whether a file's name is that of a draft.
+    pub fn is_name(name: &str) -> bool {
+        name.starts_with(".agentbind-") && name.ends_with(".tmp")
+    }
+
+    /// Whether it was made in this folder.
+    pub fn is_in(&self, folder: &Path) -> bool {
+        self.path.parent() == Some(folder)
+    }
+
+    /// Puts the file in the place of whatever is at `path`.
+    pub fn replace(mut self, path: &Path) -> io::Result<()> {
+        fs::rename(&self.path, path).map(|()| self.is_renamed = true)
+    }
+
+    /// Puts the file at `path`, or fails with `AlreadyExists` if anything is there, even a broken link.
+    pub fn add(&mut self, path: &Path) -> io::Result<()> {
+        match fs::hard_link(&self.path, path) {
+            // Some file systems have no links. There an empty file holds the name for a moment.
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+                File::create_new(path)?;
+                let renamed = fs::rename(&self.path, path).map(|()| self.is_renamed = true);
+                renamed.inspect_err(|_| drop(fs::remove_file(path)))
+            }
+            linked => linked,
+        }
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if !self.is_renamed {
+            let _ = fs::remove_file(&self.path);
         }
     }
 }

@@ -69,6 +69,24 @@ paths:
         "202":
           description: It is queued.
           content: { application/json: { schema: { $ref: "#/components/schemas/Queued" } } }
+  /positions:
+    get:
+      operationId: watchPositions
+      summary: Where the vehicles are, as they move.
+      responses:
+        "200":
+          description: An event for each move.
+          content:
+            text/event-stream:
+              itemSchema:
+                properties:
+                  data:
+                    type: string
+                    contentMediaType: application/json
+                    contentSchema:
+                      type: object
+                      required: [vehicle, bay]
+                      properties: { vehicle: { type: integer }, bay: { type: string } }
   /version:
     get:
       summary: The version of the service.

@@ -13,6 +13,8 @@ mod manual {
     mod recipes {}
     #[doc = include_str!("../../docs/missing-values.md")]
     mod missing_values {}
+    #[doc = include_str!("../../docs/streams.md")]
+    mod streams {}
     #[doc = include_str!("../../docs/paging.md")]
     mod paging {}
     #[doc = include_str!("../../docs/running.md")]
@@ -25,6 +27,8 @@ mod manual {
     mod testing {}
     #[doc = include_str!("../../docs/serving.md")]
     mod serving {}
+    #[doc = include_str!("../../docs/services.md")]
+    mod services {}
     #[doc = include_str!("../../docs/agents.md")]
     mod agents {}
     #[doc = include_str!("../../docs/workflows.md")]
@@ -33,6 +37,8 @@ mod manual {
     mod arazzo {}
     #[doc = include_str!("../../docs/openapi.md")]
     mod openapi {}
+    #[doc = include_str!("../../docs/files.md")]
+    mod files {}
     #[doc = include_str!("../../docs/mcp.md")]
     mod mcp {}
     #[doc = include_str!("../../docs/settings.md")]

@@ -54,6 +54,7 @@ pub struct Client {
     pub(crate) has_many_callers: bool,
     pub(crate) tier: Option<Tier>,
     pub(crate) limits: Limits,
+    max_download_bytes: Option<u64>,
     pub(crate) model_timeout: Duration,
     pub(crate) retries: u32,
     pub(crate) corrections: u32,
@@ -82,6 +83,7 @@ impl Default for Client {
             has_many_callers: false,
             tier: None,
             limits: Limits::default(),
+            max_download_bytes: None,
             model_timeout: Duration::from_secs(600),
             retries: 3,
             corrections: 2,
@@ -157,15 +159,30 @@ impl Client {
     }
 
     /// How long one attempt at a call may take. The default is 60 seconds, and 600 for a model.
+    /// It starts again whenever more of a file has come or gone.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         (self.limits.timeout, self.model_timeout) = (timeout, timeout);
         self
     }
 
-    /// The size of the largest response that is read. The default is 64 MiB.
+    /// The size of the largest response that is read into memory. The default is 64 MiB.
+    ///
+    /// Once you set it, a larger download needs a destination or [room](Self::max_download_bytes).
     pub fn max_response_bytes(mut self, bytes: usize) -> Self {
         self.limits.max_response_bytes = bytes;
+        self.max_download_bytes.get_or_insert(0);
         self
+    }
+
+    /// How much of the disk one run may fill with downloads that are too large for memory, and that
+    /// have no destination such as [`Run::save_to`](crate::Run::save_to). The default is 2 GiB.
+    pub fn max_download_bytes(mut self, bytes: u64) -> Self {
+        self.max_download_bytes = Some(bytes);
+        self
+    }
+
+    pub(crate) fn download_room(&self) -> u64 {
+        self.max_download_bytes.unwrap_or(2 << 30)
     }
 
     /// How often a failed call is made again, where that is safe. The default is 3.
@@ -261,6 +278,10 @@ impl Client {
         sent.is_secret |=
             self.secret_parameters.iter().any(|it| it.eq_ignore_ascii_case(&sent.name));
         sent
+    }
+
+    pub(crate) fn is_recording(&self) -> bool {
+        self.recorder.is_some()
     }
 
     pub(crate) fn alarm(&self) -> Alarm<'_> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use agentbind_core::plan::Step;
 
 use crate::left_out::ToleratedFailure;
-use crate::transport::{ErrorKind, Reply};
+use crate::transport::{Direction, ErrorKind, Reply};
 
 /// Something that happened to a step. See [`Run::observe`](crate::Run::observe).
 ///
@@ -36,6 +36,21 @@ pub enum Event<'a> {
         error: ErrorKind,
         /// The pause before the next call.
         wait: Duration,
+    },
+    /// More of a download has come, or more of an upload that is streamed has gone. There are at most
+    /// ten of these in a second, and one at the end of each file. A retry counts from zero again.
+    #[non_exhaustive]
+    Transferred {
+        /// The step.
+        step: &'a Step,
+        /// The index of the element, in a fan-out.
+        element: Option<usize>,
+        /// Which of the two it is.
+        direction: Direction,
+        /// How many bytes so far, of all the files that the request streams.
+        bytes: u64,
+        /// How many there will be, if that is known.
+        total: Option<u64>,
     },
     /// It is polled, and its result does not meet the condition yet.
     #[non_exhaustive]

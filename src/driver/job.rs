@@ -6,6 +6,7 @@ use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use agentbind_core::credential::is_credential;
 use agentbind_core::plan::{Plan, Step};
 use agentbind_core::recipe::Protocol;
 use agentbind_core::recipe::path::Facet;
@@ -16,11 +17,14 @@ use super::until::Until;
 use crate::Client;
 use crate::approval::{Approval, Decision};
 use crate::cause::Cause;
+use crate::file::target::Target;
 use crate::hooks::Recipe;
 use crate::json::Json;
 use crate::lock::lock;
 use crate::machine::{Given, Steps, UNDO};
 use crate::secret::Credential;
+use crate::transport::stream::Outlet;
+use crate::transport::transfer::Sink;
 use crate::transport::{Boxed, Reply};
 
 /// A recipe, one of its steps or a lone tool. To the machine each is a list of steps.
@@ -53,6 +57,14 @@ where
     }
 }
 
+/// Where the caller wants a download.
+pub(crate) enum Destination<'a> {
+    /// They take JSON, in which a large file would be only a handle.
+    Memory,
+    Target(Target),
+    Writer(Arc<dyn Sink + 'a>),
+}
+
 #[derive(Default)]
 pub(crate) struct Options<'a> {
     pub state_file: Option<PathBuf>,
@@ -70,9 +82,20 @@ pub(crate) struct Options<'a> {
     pub wants_replies: bool,
     pub approver: Option<Box<dyn Approver + 'a>>,
     pub is_undoing: bool,
+    pub destination: Option<Destination<'a>>,
+    /// Where the items of a lone tool's stream go as they come.
+    pub outlet: Option<Arc<Outlet>>,
 }
 
 impl Options<'_> {
+    pub fn add_header(&mut self, name: &str, value: &str, may_be_secret: bool) {
+        self.headers.push(Credential {
+            is_secret: may_be_secret && is_credential(name, value),
+            is_numbered: may_be_secret,
+            ..Credential::secret(&name.to_ascii_lowercase(), value)
+        });
+    }
+
     pub fn repeats(&self, step: &str) -> bool {
         self.repeat.iter().any(|named| covers(named, step))
     }

@@ -6,6 +6,8 @@
 mod approve;
 mod dialogue;
 pub(crate) mod event;
+mod files;
+mod idempotency;
 mod job;
 mod origins;
 pub(crate) mod preflight;
@@ -26,7 +28,8 @@ use agentbind_core::plan::{Action, Then};
 
 use self::approve::Approvals;
 use self::event::Event;
-pub(crate) use self::job::Job;
+use self::idempotency::Key;
+pub(crate) use self::job::{Destination, Job};
 use self::readers::Readers;
 use self::replay::{Replay, Replayed, Saved};
 pub use self::resume::Remaining;
@@ -44,11 +47,13 @@ use crate::machine::{
 use crate::transport::{self, Boxed, ErrorKind};
 
 /// `signal` tells the run to stop.
-pub(crate) async fn run(job: Job<'_>, signal: Option<Boxed<'_, ()>>) -> Result<Outputs, Error> {
+pub(crate) async fn run(job: Job<'_>, mut signal: Option<Boxed<'_, ()>>) -> Result<Outputs, Error> {
     let (job, log) = (&job, &Mutex::new(RunLog::new(&job)));
     let run = async move {
         let readers = Readers::new(job);
         let (targets, mut setup) = preflight::prepare(job, &readers, &mut lock(log))?;
+        let prepared = files::prepare(job, &mut signal).await;
+        prepared.map_err(|cause| lock(log).not_started(Stop::of_run(cause)))?;
         let mut saved = Saved::new(job, &readers);
         let remaining =
             resume::resume(job, &targets, &mut setup, &mut saved, &mut lock(log), true)?;
@@ -71,10 +76,14 @@ pub(crate) async fn run(job: Job<'_>, signal: Option<Boxed<'_, ()>>) -> Result<O
             undoable: HashMap::new(),
         };
         driver.drive().await;
+        driver.machine.stopped().inspect(|stop| sender.spans.stop(setup.all, stop));
         let Driver { machine, was_sent, numbers, .. } = driver;
         lock(log).conclude(machine, &was_sent, Some(&numbers))
     };
-    trace::in_run_span(&job.recipe.plan, run).await
+    let span = trace::run(&job.recipe.plan, "run");
+    let outcome = span.around(run).await;
+    trace::end_run(span, outcome.as_ref().err());
+    outcome
 }
 
 /// What a run of the job would have left to do, or why it would stop before its first call.
@@ -182,12 +191,17 @@ impl<'a> Driver<'a, '_> {
         call.delay.take_if(|_| !self.was_sent.contains(&true));
         let (sender, step, position) = (self.sender, call.step, call.position());
         let Some(replay) = &mut self.replay else { return Some(Outgoing::new(call)) };
-        let mut log = lock(sender.log);
+        let (mut log, arguments) = (lock(sender.log), call.arguments.clone());
         let unanswered = match replay.answer(&self.saved, &mut self.machine, call, &mut log) {
             Replayed::Answered(number, outcome) => {
                 self.note_number((step, position), number, false);
                 if let Err(cause) = log.restored(number, &outcome) {
                     self.machine.stop(Stop::at(step)(cause));
+                }
+                let past = &log.journal().calls[number];
+                if let Some(key) = Key::of_saved(past, log.journal()) {
+                    let place = (step, position.within);
+                    lock(&sender.keys).note(sender.setup, place, &arguments, (&key, past.effect()));
                 }
                 drop(log);
                 self.report_progress(true);
@@ -348,6 +362,15 @@ impl<'a> Driver<'a, '_> {
 
     fn report(&mut self, progress: Progress, is_restored: bool) -> Result<(), Stop> {
         let (job, steps) = (self.sender.job, self.sender.setup.all);
+        match &progress {
+            _ if job.is_tool => {}
+            &Progress::Started { step, within, .. } => self.sender.spans.start(steps, step, within),
+            &Progress::Finished { step, within, .. } => {
+                self.sender.spans.finish(step, within, is_restored && !self.was_sent[step]);
+            }
+            Progress::Skipped { step, reason, .. } => trace::skipped(&steps[*step], reason),
+            _ => {}
+        }
         match progress {
             Progress::Element { step, .. } if self.is_restored(step) => {}
             // The journal may answer all of it, or stop it.
@@ -356,7 +379,7 @@ impl<'a> Driver<'a, '_> {
             {
                 self.unannounced.insert(step);
             }
-            Progress::Started { step, calls } => {
+            Progress::Started { step, calls, .. } => {
                 // An element that is restored takes no call.
                 if self.replay.is_none()
                     && steps[step].each.is_some()

@@ -38,12 +38,15 @@ impl<'a> Sending<'a> {
                 .all(|it| all[it].is_some_and(|it| it.read_only) && steps[it].approve.is_none());
             all[index] = Some(match step.action {
                 Action::Call => Self::of(job, step).map_err(Stop::at(index))?,
-                _ => {
-                    Self { protocol: Protocol::Mcp, route: None, read_only, repeatable: read_only }
-                }
+                _ => Self::without_request(read_only),
             });
         }
         Ok(all)
+    }
+
+    fn without_request(read_only: bool) -> Self {
+        let (protocol, repeatable) = (Protocol::Mcp, read_only);
+        Self { protocol, route: None, read_only, repeatable, idempotency_key: None }
     }
 
     fn of<'j: 'a>(job: &Job<'j>, step: &'a Step) -> Result<Self, Cause> {
@@ -64,7 +67,9 @@ impl<'a> Sending<'a> {
         let marks_apply = tool.route.is_none() || text.is_none() || text == own;
         let read_only = read_only || marks_apply && tool.read_only;
         let repeatable = read_only || idempotent || marks_apply && tool.idempotent;
-        Ok(Self { protocol, route, read_only, repeatable })
+        let takes_key = marks_apply && protocol == Protocol::Rest;
+        let idempotency_key = tool.wire.idempotency_key.as_deref().filter(|_| takes_key);
+        Ok(Self { protocol, route, read_only, repeatable, idempotency_key })
     }
 
     fn lacks_route(&self) -> bool {
@@ -267,10 +272,9 @@ pub fn preview<'a>(client: &'a Client, recipe: &'a Arc<Recipe>) -> Result<Previe
     // Those of its own steps are made again, so that they borrow from the recipe and not from the job.
     let all = Sending::of_all(&job).map_err(|stop| *stop.cause)?;
     for (step, all) in recipe.plan.steps.iter().zip(all.iter().flatten()) {
-        let (protocol, read_only, repeatable) = (all.protocol, all.read_only, all.repeatable);
         sendings.push(match step.action {
             Action::Call => Sending::of(&job, step)?,
-            _ => Sending { protocol, route: None, read_only, repeatable },
+            _ => Sending::without_request(all.read_only),
         });
     }
     let mut schedule = Schedule::new(&job, &|index| Some(sendings[index].read_only));

@@ -143,14 +143,19 @@ impl<'a> Readers<'a> {
         // The replies inside another recipe are not kept until the run ends.
         let is_watched = log.is_watched() || self.job.steps.caller(index).is_some();
         let start = (Some(index), step.depth());
-        match outcome {
-            Outcome::Reply(reply) => {
-                self.note_secrets(start, reply, skipped, log);
-                if is_watched {
-                    log.note_reply(step, reply);
-                }
-                log.recognize(reply);
+        let result = match outcome {
+            Outcome::Reply(reply) => Some(reply),
+            Outcome::Error(error) => error.items_so_far(),
+            Outcome::Assumed => None,
+        };
+        if let Some(reply) = result {
+            self.note_secrets(start, reply, skipped, log);
+            if is_watched || matches!(outcome, Outcome::Error(_)) {
+                log.note_reply(step, reply);
             }
+            return log.recognize(reply);
+        }
+        match outcome {
             // A reply that cannot be read may still hold the token that a later step waits for.
             Outcome::Error(error) if error.kind() == ErrorKind::InvalidResponse => {
                 error.reply().into_iter().for_each(|it| self.note_secrets(start, it, skipped, log));
@@ -160,7 +165,7 @@ impl<'a> Readers<'a> {
             {
                 log.note_reply(step, &Reply::tolerated(error));
             }
-            Outcome::Error(_) | Outcome::Assumed => {}
+            _ => {}
         }
     }
 

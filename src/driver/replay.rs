@@ -1,18 +1,20 @@
 //! Answers the machine's calls from the journal. This is all that resuming is.
 //!
 //! A record answers a call if that step sent the same request, and it answers once. A call without an
-//! answer is sent, unless it is a write that took effect or may have. Such a write, or one that the
-//! machine no longer asks for, stops the run before any new write.
+//! answer is sent, unless it is a write that took effect or may have, and is not safe to repeat. Such
+//! a write, or one that the machine no longer asks for, stops the run before any new write.
 
 use std::collections::{HashMap, HashSet};
 
 use agentbind_core::pointer;
 use agentbind_core::recipe::Protocol;
 
+use super::idempotency::Key;
 use super::job::{Job, covers};
 use super::readers::Readers;
 use super::run_log::{Request, RunLog};
 use crate::cause::Cause;
+use crate::file::stored::handles;
 use crate::journal::history::Effect;
 use crate::journal::record::without_uploads;
 use crate::journal::{Journal, SavedCall};
@@ -74,6 +76,8 @@ pub(super) struct Unanswered {
     pub was_lost: bool,
     /// Whether it has a saved result that does not meet the condition for which it is now polled.
     pub is_unmet: bool,
+    /// Its idempotency key, if it is a write in doubt that had one.
+    pub key: Option<Key>,
 }
 
 impl Unanswered {
@@ -308,29 +312,37 @@ impl<'a> Replay<'a> {
         let Some(number) = self.claim(&call, log) else {
             return match self.rival(&call, saved, log.journal()) {
                 Some(stop) => Replayed::Stop(call, *stop.cause),
-                None => self.send(call, None),
+                None => self.send(call, None, None),
             };
         };
         let is_effective = self.unclaimed.remove(&number);
         let (journal, secrets) = log.journal_and_secrets();
         let past = &journal.calls[number];
+        let key = |is_repeated| {
+            Key::resumed((saved.job, self.setup), &call, (past, journal), is_repeated)
+        };
         // The caller's word is for the write that they were told of, which is the step's first in
         // doubt. A forecast passes by any other, so that the run gets to settle that one.
         if is_effective && past.is_unknown() && !self.doubted.insert(call.step) {
-            return match self.setup.is_ordered {
+            let key = key(false).filter(|it| it.prevents_a_duplicate() && !past.is_outdated);
+            return match self.setup.is_ordered && key.is_none() {
                 true => Replayed::Stop(call, Cause::UnknownOutcome),
-                false => self.send(call, Some(number)),
+                false => self.send(call, Some(number), key),
             };
         }
         let was_lost = page_before.is_some_and(|it| it != usize::MAX) && past.has_begun();
         let may_repeat = saved.job.options.repeats(&step.id);
+        let key = key(may_repeat);
         // An idempotent write that is sent again would undo any that came after it.
-        let is_safe = setup.sending.repeatable && self.last_write == Some(number);
+        let is_safe = setup.sending.repeatable && self.last_write == Some(number)
+            || key.as_ref().is_some_and(Key::prevents_a_duplicate);
         let again = |replay: &Self, call: Call, cause: Cause| match is_effective {
             true if !is_safe && !may_repeat => Replayed::Stop(call, cause),
-            _ => match replay
-                .send(call, Some(number).filter(|_| is_effective || setup.sending.read_only))
-            {
+            _ => match replay.send(
+                call,
+                Some(number).filter(|_| is_effective || setup.sending.read_only),
+                key.clone(),
+            ) {
                 Replayed::Send(it) => Replayed::Send(Unanswered { was_lost, ..it }),
                 other => other,
             },
@@ -343,7 +355,7 @@ impl<'a> Replay<'a> {
                     return Replayed::Stop(call, saved.outdated(past, None));
                 }
                 self.unclaimed.extend(is_effective.then_some(number));
-                return self.send(call, None);
+                return self.send(call, None, None);
             }
             _ if is_effective && past.is_unknown() && assumed.is_some() => {
                 let result = assumed.flatten().cloned();
@@ -370,6 +382,14 @@ impl<'a> Replay<'a> {
         {
             return again(self, call, Cause::SecretNotSaved);
         }
+        if let Outcome::Reply(reply) = &outcome
+            && step.tool.returns.may_be_file()
+            && handles(reply.json.as_str()).count() > reply.json.files().len()
+        {
+            let reason = "the download of an earlier run is no longer in the folder beside the state \
+                          file; put it back, or have the step repeated";
+            return again(self, call, Cause::transfer(reason));
+        }
         let (index, result) = (call.step, past.result);
         let may_replace = saved.may_replace(past);
         call.is_suspect = is_effective
@@ -387,7 +407,7 @@ impl<'a> Replay<'a> {
             Verdict::Pending(call, ..) if is_effective && !is_safe && !may_replace => {
                 Replayed::Stop(call, saved.outdated(&log.journal().calls[number], None))
             }
-            Verdict::Pending(call, ..) => match self.send(call, Some(number)) {
+            Verdict::Pending(call, ..) => match self.send(call, Some(number), None) {
                 Replayed::Send(it) => Replayed::Send(Unanswered { is_unmet: true, ..it }),
                 other => other,
             },
@@ -406,10 +426,12 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn send(&self, call: Call, number: Option<usize>) -> Replayed {
+    fn send(&self, call: Call, number: Option<usize>, key: Option<Key>) -> Replayed {
         match self.setup.step(call.step).1.has_stand_ins {
             true => Replayed::Stop(call, Cause::SecretNotSaved),
-            false => Replayed::Send(Unanswered { call, number, was_lost: false, is_unmet: false }),
+            false => {
+                Replayed::Send(Unanswered { call, number, was_lost: false, is_unmet: false, key })
+            }
         }
     }
 

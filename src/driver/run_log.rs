@@ -9,8 +9,8 @@ use agentbind_core::plan::{Action, Step};
 use agentbind_core::pointer;
 use serde_json::{Value, json};
 
+use super::idempotency::Key;
 use super::job::Job;
-use super::trace;
 use crate::Client;
 use crate::approval::{Approval, Decision};
 use crate::cause::Cause;
@@ -388,12 +388,17 @@ impl<'a> RunLog<'a> {
     }
 
     /// Notes that an attempt is about to be sent, and gives the number of its call.
-    pub fn sent(&mut self, attempt: &Attempt<'_>, inputs: &[InnerInput]) -> Result<usize, Cause> {
+    pub fn sent(
+        &mut self,
+        attempt: &Attempt<'_>,
+        inputs: &[InnerInput],
+        key: Option<&Key>,
+    ) -> Result<usize, Cause> {
         let Attempt { step, position, arguments, sending, .. } = *attempt;
         if attempt.duration.is_none() {
             self.note_arguments(step, arguments);
         }
-        let Some(journal) = &self.journal else { return Ok(self.remember(attempt)) };
+        let Some(journal) = &self.journal else { return Ok(self.remember(attempt, key)) };
         let number = attempt.number.unwrap_or(journal.calls.len());
         let mut record = Kind::Sent.record().with("call", number).with_place(&step.id, position);
         if attempt.number.is_none() {
@@ -406,6 +411,8 @@ impl<'a> RunLog<'a> {
                 .with("read_only", sending.read_only);
             record = self.with_whole_request(record, (step, position), arguments);
         }
+        let record = record.with("key", key.map(|it| &it.saved));
+        let record = record.with("same_key", key.is_some_and(Key::prevents_a_duplicate));
         let record = self.hidden(record.with("polled", attempt.is_polled), None);
         self.append(record, !sending.repeatable).map(|()| number)
     }
@@ -600,7 +607,7 @@ impl<'a> RunLog<'a> {
     }
 
     /// Keeps a call of a run that has no journal, for the history in its error.
-    fn remember(&mut self, attempt: &Attempt<'_>) -> usize {
+    fn remember(&mut self, attempt: &Attempt<'_>, key: Option<&Key>) -> usize {
         let number = attempt.number.unwrap_or(self.calls.len());
         if attempt.number.is_none() {
             let call = PastCall {
@@ -612,6 +619,7 @@ impl<'a> RunLog<'a> {
                 arguments: attempt.arguments.clone(),
                 started: None,
                 is_repeated: false,
+                idempotency_key: None,
                 duration: None,
                 effect: Effect::None,
                 result: None,
@@ -623,9 +631,11 @@ impl<'a> RunLog<'a> {
         }
         let call = &mut self.calls[number].0;
         call.started = Some(SystemTime::now());
+        call.idempotency_key = key.and_then(|it| it.saved.made());
         if !attempt.sending.read_only {
+            let earlier = std::mem::replace(&mut call.effect, Effect::Unknown);
             call.is_repeated |=
-                std::mem::replace(&mut call.effect, Effect::Unknown) != Effect::None;
+                earlier != Effect::None && !key.is_some_and(Key::prevents_a_duplicate);
         }
         number
     }
@@ -747,9 +757,6 @@ impl<'a> RunLog<'a> {
             Cause::Interrupted { .. } => RunStatus::Interrupted,
             _ => RunStatus::Failed,
         };
-        if status != RunStatus::Waiting {
-            trace::failure(step.map(|it| &*it.id));
-        }
         let tolerated = self.all_tolerated();
         // A run that is started again and again while it waits must not make its file grow.
         let is_noted = status == RunStatus::Waiting && self.written == 0;
@@ -800,9 +807,10 @@ impl<'a> RunLog<'a> {
                 self.hide_texts([pointer, message].into_iter().chain(remedy));
             }
             Cause::UnknownTool { listed, .. } => self.hide_texts(listed),
-            Cause::NoValue { reason, .. } | Cause::Paging { reason } | Cause::NoUndo { reason } => {
-                self.hide_texts([reason])
-            }
+            Cause::NoValue { reason, .. }
+            | Cause::Paging { reason }
+            | Cause::NoUndo { reason }
+            | Cause::Transfer { reason } => self.hide_texts([reason]),
             Cause::Deadline { unknown: reason, .. } | Cause::Unmet { reason, .. } => {
                 self.hide_texts(reason)
             }
@@ -891,6 +899,10 @@ impl Redactor for Mutex<RunLog<'_>> {
         log.secrets().hide_text(text)
     }
 
+    fn is_secret_name(&self, parameter: &str) -> bool {
+        lock(self).client.has_secret_named(parameter)
+    }
+
     fn share_with(&self, child: Arc<Mutex<Secrets>>) {
         lock(self).share_with(child);
     }
@@ -967,7 +979,8 @@ fn recorded_call(request: &Hidden, ending: &Hidden) -> Hidden {
 fn saved_arguments(step: &Step, arguments: &Json) -> Json {
     let wire = &step.tool.wire;
     let mut writings = wire.fields.iter().map(|it| &it.1).chain(wire.styles.iter().map(|it| &it.1));
-    if writings.any(|it| it.is_file) { without_uploads(arguments) } else { arguments.clone() }
+    let has_files = writings.any(|it| it.is_file) || !arguments.files().is_empty();
+    if has_files { without_uploads(arguments) } else { arguments.clone() }
 }
 
 /// A value without the fields, at any depth, that have these names or that of a credential.

@@ -13,20 +13,24 @@ use agentbind_core::recipe::Protocol;
 
 use super::dialogue::{Dialogue, was_too_slow};
 use super::event::Event;
+use super::files::Files;
+use super::idempotency::{Key, UsedKeys};
 use super::job::Job;
 use super::preflight::Target;
 use super::readers::Readers;
 use super::replay::Unanswered;
 use super::run_log::{Attempt, Ending, RunLog};
-use super::trace;
+use super::trace::{self, OpenSteps};
 use crate::cause::Cause;
 use crate::client::Alarm;
 use crate::journal::history::Effect;
 use crate::json::Json;
 use crate::lock::lock;
-use crate::machine::{Call, Delay, Outcome, Position, Sending, Setup, Stop, judges};
+use crate::machine::{Call, Delay, Outcome, Position, Sending, Setup, Stop, expects};
 use crate::paging::LOST_PAGE;
-use crate::transport::{self, Boxed, ErrorKind, Reply};
+use crate::transport::stream::Receiver;
+use crate::transport::transfer::Transfer;
+use crate::transport::{self, Activity, Boxed, ErrorKind, Reply};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
 
@@ -40,7 +44,10 @@ pub(super) struct Sender<'a, 'l> {
     targets: &'a [Option<Target<'a>>],
     pub readers: &'a Readers<'a>,
     pub log: &'a Mutex<RunLog<'l>>,
+    pub spans: OpenSteps,
+    pub keys: Mutex<UsedKeys>,
     alarm: Alarm<'a>,
+    files: Files<'a>,
     /// Set when the run has stopped. Calls in flight may end, but nothing more is sent.
     pub halted: AtomicBool,
     /// Set when it is told to stop, after which only a write is waited for.
@@ -58,12 +65,16 @@ pub(super) struct Outgoing {
 pub(super) struct Attempts {
     /// Its number in the run's log, once it has one.
     pub number: Option<usize>,
+    /// How many this run has made.
+    count: u32,
     /// When the first and the latest were sent.
     sent: Option<(Instant, Instant)>,
     /// Whether an earlier one asked for this page, and may have been given it.
     was_lost: bool,
     /// Whether it is a write of which an earlier one may have taken effect.
     pub is_in_doubt: bool,
+    /// Their idempotency key, once it is chosen.
+    pub key: Option<Key>,
     dialogue: Dialogue,
     /// If the step is polled and has answered, why that reply could not be judged.
     pending: Option<Option<String>>,
@@ -85,13 +96,14 @@ impl Outgoing {
 
     /// A model is shown the replies that an earlier run has paid for and sent back.
     pub fn resumed(unanswered: Unanswered, sender: &Sender<'_, '_>, log: &mut RunLog<'_>) -> Self {
-        let Unanswered { call, number, was_lost, .. } = unanswered;
+        let Unanswered { call, number, was_lost, key, .. } = unanswered;
         let tool = &sender.setup.step(call.step).0.tool;
         let failures = number.filter(|_| tool.agent.is_some()).map(|it| log.failures(it));
         let dialogue = Dialogue::resumed(sender.job.client, tool, failures.unwrap_or_default());
         let saved = number.map(|it| &log.journal().calls[it]);
         let is_in_doubt = saved.is_some_and(|it| !it.read_only && it.effect() != Effect::None);
-        let attempts = Attempts { number, was_lost, is_in_doubt, dialogue, ..Attempts::default() };
+        let attempts =
+            Attempts { number, was_lost, is_in_doubt, key, dialogue, ..Attempts::default() };
         Self { call, attempts }
     }
 }
@@ -103,6 +115,8 @@ impl Attempts {
 
     pub fn poll_again(&mut self, unknown: Option<String>) {
         (self.pending, self.dialogue) = (Some(unknown), Dialogue::default());
+        // The same key would get the same reply.
+        self.key = None;
     }
 
     /// The latest, as the run's log takes it.
@@ -128,7 +142,19 @@ impl<'a, 'l> Sender<'a, 'l> {
         log: &'a Mutex<RunLog<'l>>,
     ) -> Self {
         let (alarm, halted, interrupted) = (job.client.alarm(), false.into(), false.into());
-        Self { job, setup, targets, readers, log, alarm, halted, interrupted }
+        Self {
+            job,
+            setup,
+            targets,
+            readers,
+            log,
+            keys: Mutex::default(),
+            spans: OpenSteps::default(),
+            alarm,
+            files: Files::new(job),
+            halted,
+            interrupted,
+        }
     }
 
     /// The output of whichever future ends first. They all see the signal to stop when it comes.
@@ -200,7 +226,8 @@ impl<'a, 'l> Sender<'a, 'l> {
     async fn reach(&self, step: usize) -> Result<(), Cause> {
         let (limits, server) = (self.job.client.limits, &self.target(step).transport.server);
         for retries in 0.. {
-            let connected = self.in_time(limits.timeout, Box::pin(server.connect(limits))).await;
+            let connecting = Box::pin(server.connect(limits));
+            let connected = self.in_time(limits.timeout, &Activity::default(), connecting).await;
             let Err(error) = connected else { break };
             let mut error = error.of_request(server.backend.handshake());
             if error.kind() == ErrorKind::TimedOut {
@@ -219,9 +246,9 @@ impl<'a, 'l> Sender<'a, 'l> {
 
     pub async fn perform(&self, mut outgoing: Outgoing) -> (Outgoing, Ended) {
         let (step, setup) = self.setup.step(outgoing.call.step);
+        let span = self.spans.call(step, setup.sending.protocol, &outgoing.call);
         let ended = {
-            let work = self.until_deadline(&mut outgoing);
-            let mut work = pin!(trace::in_call_span(step, setup.sending.protocol, work));
+            let mut work = pin!(span.around(self.until_deadline(&mut outgoing)));
             match self.unless_interrupted(work.as_mut()).await {
                 Some(ended) => ended,
                 None if is_write(setup.sending) => {
@@ -232,6 +259,22 @@ impl<'a, 'l> Sender<'a, 'l> {
                 None => Ended::Halted,
             }
         };
+        match &ended {
+            Ended::With(Outcome::Error(error)) => span.end_as(Some(error.traced())),
+            Ended::With(_) => span.end(),
+            Ended::Failed(cause) => span.end_as(trace::failure(cause)),
+            Ended::Halted => {}
+        }
+        let Outgoing { call, attempts } = &outgoing;
+        if let Some(key) = &attempts.key {
+            let effect = match ended {
+                Ended::With(Outcome::Reply(_)) => Effect::Done,
+                _ if key.is_in_doubt => Effect::Unknown,
+                _ => Effect::None,
+            };
+            let place = (call.step, call.position().within);
+            lock(&self.keys).note(self.setup, place, &call.arguments, (key, effect));
+        }
         (outgoing, ended)
     }
 
@@ -303,9 +346,17 @@ impl<'a, 'l> Sender<'a, 'l> {
             attempts.of(self.setup, call.step, call.position(), &call.arguments)
         };
         let (mut retries, mut is_in_doubt) = (0, false);
+        let mut request = transport::CurrentRequest::default();
         loop {
             if self.halted.load(Ordering::Relaxed) {
                 return Ended::Halted;
+            }
+            if !call.arguments.files().is_empty() {
+                if let Err(cause) = Box::pin(self.files.check(call, step, sending)).await {
+                    return Ended::Failed(cause);
+                } else if self.halted.load(Ordering::Relaxed) {
+                    return Ended::Halted;
+                }
             }
             if let Some(wait) = client.rate_limit.as_ref().and_then(|limit| limit.acquire()) {
                 self.job.report(|| Event::Throttled { step, wait });
@@ -319,15 +370,28 @@ impl<'a, 'l> Sender<'a, 'l> {
                 false => None,
             };
             match self
-                .announce(call)
-                .and_then(|()| lock(self.log).sent(&latest(attempts), &call.inputs))
-            {
+                .choose_key(call, &mut attempts.key)
+                .and_then(|()| self.announce(call))
+                .and_then(|()| {
+                    lock(self.log).sent(&latest(attempts), &call.inputs, attempts.key.as_ref())
+                }) {
                 Ok(number) => attempts.number = Some(number),
                 Err(cause) => return Ended::Failed(cause),
             }
             let now = Instant::now();
             attempts.sent = Some((attempts.sent.map_or(now, |(first, _)| first), now));
-            let mut error = match self.send(call, &mut attempts.dialogue, turn.is_some()).await {
+            let items = Receiver::new(self.job.options.outlet.as_deref(), client.is_recording());
+            attempts.count += 1;
+            let span = trace::attempt(sending.protocol, attempts.count);
+            let transfer = self.files.transfer(step);
+            let outcome = span
+                .around(self.send(call, attempts, &request, &items, turn.is_some(), &transfer))
+                .await;
+            span.end_as(outcome.as_ref().err().map(transport::Error::traced));
+            if let Some(reason) = transfer.meter.fault() {
+                return Ended::Failed(Cause::Transfer { reason });
+            }
+            let mut error = match outcome {
                 Ok(mut reply) => {
                     reply.follows_a_loss |= attempts.was_lost;
                     return Ended::With(Outcome::Reply(reply));
@@ -335,6 +399,11 @@ impl<'a, 'l> Sender<'a, 'l> {
                 Err(error) => error,
             };
             drop(turn);
+            if let Some(key) = attempts.key.as_mut().filter(|_| is_write(sending)) {
+                error = key.judge(step, error);
+                key.is_in_doubt |= error.may_have_taken_effect();
+                key.is_needed |= error.may_have_taken_effect() && !sending.repeatable;
+            }
             if is_write(sending) && !error.may_have_taken_effect() {
                 client.guards.iter().for_each(|guard| guard.wrote_nothing(&step.tool.name));
             }
@@ -353,10 +422,20 @@ impl<'a, 'l> Sender<'a, 'l> {
             attempts.is_in_doubt |= is_in_doubt;
             let is_corrected = attempts.dialogue.goes_on;
             let wait = is_corrected.then_some(Duration::ZERO);
-            let is_planned = error.own_status().is_some_and(|status| judges(step, status));
+            // Where a plan says what follows a failure, a server's answer is for the plan to judge.
+            // It cannot repeat a write by a branch that does not name the status, and a key can.
+            let has_key = attempts.key.as_ref().is_some_and(Key::is_live);
+            let needs_key = has_key && !sending.repeatable && error.may_have_taken_effect();
+            let mut branches = step.flow.iter().flat_map(|it| &it.on_failure);
+            let is_planned = error.own_status().is_some_and(|status| {
+                expects(step, status)
+                    || branches.any(|it| !needs_key || it.statuses.contains(&status))
+            });
+            let sending = Sending { repeatable: sending.repeatable || has_key, ..sending };
             let wait =
                 wait.or_else(|| self.retry_wait(sending, &error, retries).filter(|_| !is_planned));
-            let Some(wait) = wait.filter(|_| !is_lost) else {
+            let is_begun = items.has_begun() || transfer.meter.is_spent();
+            let Some(wait) = wait.filter(|_| !is_lost && !is_begun) else {
                 return Ended::With(Outcome::Error(error));
             };
             let noted = {
@@ -370,7 +449,22 @@ impl<'a, 'l> Sender<'a, 'l> {
                 return Ended::Halted;
             }
             retries += u32::from(!is_corrected);
+            request = request.next(!is_corrected);
         }
+    }
+
+    /// Gives an attempt its idempotency key, unless it relies on one that has expired during a wait.
+    fn choose_key(&self, call: &Call, key: &mut Option<Key>) -> Result<(), Cause> {
+        if key.is_none() {
+            let log = lock(self.log);
+            *key = lock(&self.keys).for_call((self.job, self.setup), call, log.journal.as_ref())?;
+        }
+        match key {
+            Some(key) if key.is_needed && !key.is_live() => return Err(Cause::UnknownOutcome),
+            Some(key) => key.note_sent(),
+            None => {}
+        }
+        Ok(())
     }
 
     /// Tells the steps of workflows that hold the client what is about to be sent.
@@ -387,8 +481,11 @@ impl<'a, 'l> Sender<'a, 'l> {
     async fn send(
         &self,
         call: &Call,
-        dialogue: &mut Dialogue,
+        Attempts { dialogue, key, .. }: &mut Attempts,
+        request: &transport::CurrentRequest,
+        items: &Receiver<'_>,
         has_turn: bool,
+        transfer: &Transfer<'_>,
     ) -> Result<Reply, transport::Error> {
         let (client, (step, setup)) = (self.job.client, self.setup.step(call.step));
         let (mut limits, is_model) = (client.limits, setup.sending.protocol == Protocol::Model);
@@ -398,23 +495,30 @@ impl<'a, 'l> Sender<'a, 'l> {
             limits.timeout = Duration::from_millis(own);
         }
         let (tool, page) = (&*step.tool, self.setup.page_of(call));
-        let request = transport::CurrentRequest::default();
+        let activity = Activity::default();
         let named = |error| request.name(error, self.log);
+        let headers = self.job.options.headers.iter().cloned();
+        let headers: Vec<_> = headers.chain(key.as_ref().and_then(Key::header)).collect();
         let sent = self.target(call.step).transport.sender.send(transport::Call {
             tool,
             reader: self.setup.all.hooks(call.step).read_result.as_ref(),
             arguments: &call.arguments,
             route: setup.sending.route,
-            headers: &self.job.options.headers,
+            headers: &headers,
             links: &page.links,
             corrections: &dialogue.corrections,
             limits,
             has_many_callers: client.has_many_callers,
             has_turn,
             redactor: self.log,
-            request: &request,
+            request,
+            activity: &activity,
+            transfer,
+            items,
         });
-        let reply = self.in_time(limits.timeout, sent).await;
+        let sent = self.files.reporting((step, call.element), &transfer.meter, sent);
+        let reply = self.in_time(limits.timeout, &activity, sent).await;
+        let reply = items.conclude(reply).await;
         lock(self.log).credentials_may_have_changed();
         let reply =
             if is_model { dialogue.judge(client, tool, reply) } else { reply }.map_err(named)?;
@@ -426,13 +530,26 @@ impl<'a, 'l> Sender<'a, 'l> {
         Ok(reply)
     }
 
+    /// The time-out starts again whenever the work notes some activity.
     async fn in_time<T>(
         &self,
         timeout: Duration,
-        work: Boxed<'_, Result<T, transport::Error>>,
+        activity: &Activity,
+        mut work: Boxed<'_, Result<T, transport::Error>>,
     ) -> Result<T, transport::Error> {
-        let outcome = self.alarm.within(timeout, work).await;
-        outcome.unwrap_or_else(|| Err(transport::Error::timed_out(timeout)))
+        let mut left = timeout;
+        loop {
+            if let Some(outcome) = self.alarm.within(left, &mut work).await {
+                return outcome;
+            }
+            let Some(silence) = activity.silence() else {
+                return Err(transport::Error::timed_out(timeout));
+            };
+            left = timeout.checked_sub(silence).ok_or_else(|| {
+                let message = format!("nothing came or went for {timeout:?}");
+                transport::Error::new(ErrorKind::TimedOut, message)
+            })?;
+        }
     }
 
     /// The pause before the call is made again, if it is to be.
@@ -465,7 +582,7 @@ impl<'a, 'l> Sender<'a, 'l> {
     }
 
     async fn pause_to_retry(&self, step: usize, error: &transport::Error, wait: Duration) -> bool {
-        trace::retry(error.kind(), wait);
+        trace::retry(self.setup.step(step).0, error, wait);
         self.job.report(|| Event::Retrying {
             step: self.setup.step(step).0,
             error: error.kind(),

@@ -12,6 +12,7 @@ use agentbind_core::recipe::Method;
 use agentbind_core::recipe::path::{INPUT, RESULT};
 
 use super::event::Event;
+use super::idempotency::Key;
 use super::job::{Job, covers};
 use super::readers::Readers;
 use super::replay::{Replay, Replayed, Saved};
@@ -68,6 +69,7 @@ pub(crate) async fn undo(
         let readers = Readers::new(job);
         let (targets, mut setup) = preflight::prepare(job, &readers, &mut lock(log))?;
         let undone = async {
+            super::files::prepare(job, &mut signal).await.map_err(Stop::of_run)?;
             let saved = Saved::new(job, &readers);
             resume::reopen(job, &targets, &mut setup, &saved, &mut lock(log), true)?;
             let undoing = work_out(&setup.looking_ahead(), &saved, &mut lock(log))?;
@@ -87,7 +89,10 @@ pub(crate) async fn undo(
         };
         undone.await.map_err(|stop| lock(log).error(stop))
     };
-    trace::in_run_span(&job.recipe.plan, run).await
+    let span = trace::run(&job.recipe.plan, "undo");
+    let outcome = span.around(run).await;
+    trace::end_run(span, outcome.as_ref().err());
+    outcome
 }
 
 impl Undoing {
@@ -251,14 +256,21 @@ async fn take_back(
         if let Some((number, earlier)) = earlier {
             let is_meant =
                 |named: &String| *named == step.id || !must_be_named && covers(named, &step.id);
+            let is_same = journal.record(earlier.request).text("digest") == digest;
+            let (run, is_repeated) =
+                ((sender.job, sender.setup), options.repeat.iter().any(is_meant));
+            let key = Key::resumed(run, &outgoing.call, (earlier, journal), is_repeated)
+                .filter(|_| is_same);
             if options.assumed.iter().any(|it| is_meant(&it.0)) {
                 return log.assume(number, None).map_err(at);
             } else if earlier.is_unknown()
                 && !setup.sending.repeatable
-                && !options.repeat.iter().any(is_meant)
+                && !is_repeated
+                && !key.as_ref().is_some_and(Key::prevents_a_duplicate)
             {
                 return Err(at(Cause::UnknownOutcome));
-            } else if journal.record(earlier.request).text("digest") == digest {
+            } else if is_same {
+                outgoing.attempts.key = key;
                 outgoing.attempts.number = Some(number);
                 outgoing.attempts.is_in_doubt = earlier.is_unknown();
             }

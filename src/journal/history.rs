@@ -69,7 +69,10 @@ pub struct PastCall {
     /// What it did to its server. A read does nothing.
     pub effect: Effect,
     /// Whether it is a write that was sent again after an attempt which may have taken effect too.
+    /// One whose idempotency key ruled that out is not.
     pub is_repeated: bool,
+    /// The idempotency key that was made for its last attempt. One that was given is not here.
+    pub idempotency_key: Option<String>,
     /// Its result, if it has one.
     pub result: Option<Json>,
     /// Why it has none, if it failed. That may have been tolerated.
@@ -141,6 +144,7 @@ impl History {
                 arguments: request.get("arguments").cloned().unwrap_or_default(),
                 started: journal.record(call.sent).time(),
                 is_repeated: call.is_repeated && !is_read,
+                idempotency_key: call.key.as_ref().and_then(|it| it.made()),
                 duration: last.and_then(|it| it.read("duration_ms")).map(Duration::from_millis),
                 effect: if is_read { Effect::None } else { call.effect() },
                 result: call.result.and_then(|it| journal.record(it).get("result").cloned()),

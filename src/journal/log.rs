@@ -3,7 +3,7 @@
 //! It has a line that names its format, a line for each record and a closing line. A record is
 //! written over the closing line together with a new one, so it costs its own size.
 //!
-//! No second file is ever made. To change earlier records, the new contents are first put after
+//! No second file is made for the records. To change earlier records, the new contents are first put after
 //! the old, between [`COPY_START`] and [`COPY_END`]. A reader prefers a whole copy to what precedes it.
 //!
 //! A write that fails is taken back. That may fail too, so a reader also accepts a file in which
@@ -21,6 +21,7 @@ use serde_json::{Map, Value};
 
 use super::record::Packed;
 use crate::cause::Cause;
+use crate::file::kept::Kept;
 use crate::saved::{self, Format};
 use crate::secret::Hidden;
 
@@ -102,6 +103,7 @@ impl Layout {
     pub fn read(&self, path: &Path, migrate: Migration) -> Result<Option<Contents>, String> {
         const ATTEMPTS: usize = 5;
         saved::check_regular(path)?;
+        let _downloads = Kept::beside(path).open();
         let mut file = match File::open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             opened => opened.map_err(|error| error.to_string())?,
@@ -246,7 +248,10 @@ impl Log {
     /// Locks the file, which is made if it is missing, and reads it.
     pub fn open(path: &Path, layout: &'static Layout, migrate: Migration) -> Result<Self, Cause> {
         let refusal = |reason| Cause::File { path: path.to_owned(), reason };
-        Self::load(open_locked(path).map_err(refusal)?, path, layout, migrate)
+        let (file, kept) = (open_locked(path).map_err(refusal)?, Kept::beside(path));
+        kept.tidy();
+        let _downloads = kept.open();
+        Self::load(file, path, layout, migrate)
     }
 
     /// Reads the file without its lock. Such a log cannot be written.
@@ -299,6 +304,7 @@ impl<F: Storage> Log<F> {
 
     pub fn unlock(&mut self) {
         if let Some(mut file) = self.file.take() {
+            Kept::beside(&self.path).tidy();
             file.release();
         }
     }
@@ -338,8 +344,12 @@ impl<F: Storage> Log<F> {
 
     /// Adds a record. If it cannot be written, the next write tries again.
     pub fn append(&mut self, record: Hidden, durable: bool) -> Result<(), Cause> {
-        self.records.push(Packed::of(record));
-        self.write(durable).map_err(|error| self.refusal(error.to_string()))
+        let record = Packed::of(record);
+        let mut downloads = record.result().into_iter().flat_map(|it| it.files());
+        let kept = downloads.try_for_each(|it| Kept::beside(&self.path).add(it));
+        // The call has ended even if its file is lost, which a resumed run notices.
+        self.records.push(record);
+        self.write(durable).and(kept).map_err(|error| self.refusal(error.to_string()))
     }
 
     /// Makes the file hold exactly the records.
@@ -358,7 +368,12 @@ impl<F: Storage> Log<F> {
     fn write(&mut self, durable: bool) -> io::Result<()> {
         let (file, records) = (locked(&mut self.file), &self.records);
         let length = match self.written.take() {
-            None => self.layout.rewrite(file, records)?,
+            None => {
+                let length = self.layout.rewrite(file, records)?;
+                let results = records.iter().filter_map(Packed::result);
+                Kept::beside(&self.path).retain(results.map(|it| it.as_str()));
+                length
+            }
             Some(OnDisk { count, length }) if count == records.len() => length,
             Some(before) => {
                 let start = before.length - CLOSING.len() as u64;

@@ -4,8 +4,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use agentbind_core::words;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::exact::Map;
 use crate::json::Json;
@@ -96,6 +96,24 @@ words! {
         Due = "due",
         /// Its step has no `x-undo`, so it stands.
         Missing = "missing",
+    }
+}
+
+/// The idempotency key of an attempt.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct SavedKey {
+    /// In lower case.
+    pub header: String,
+    /// The key, or the salted digest of one that was given, since that may be a secret.
+    pub value: String,
+    #[serde(rename = "given")]
+    pub is_given: bool,
+}
+
+impl SavedKey {
+    /// The key, if the run has made it.
+    pub fn made(&self) -> Option<String> {
+        (!self.is_given).then(|| self.value.clone())
     }
 }
 
@@ -196,6 +214,10 @@ impl Packed {
         Hidden { fields, marks: self.marks.to_vec() }
     }
 
+    pub fn result(&self) -> Option<&Json> {
+        self.result.as_ref()
+    }
+
     pub fn marks(&self) -> &[Mark] {
         &self.marks
     }
@@ -203,7 +225,8 @@ impl Packed {
 
 /// The arguments as a record holds them: with the digest of each uploaded file, in place of its bytes.
 pub(crate) fn without_uploads(arguments: &Json) -> Json {
-    if !arguments.as_str().contains("\"text\":") && !arguments.as_str().contains("\"base64\":") {
+    if !["\"text\":", "\"base64\":", "\"handle\":"].iter().any(|it| arguments.as_str().contains(it))
+    {
         return arguments.clone();
     }
     let Some(mut fields) = arguments.fields() else {
@@ -212,13 +235,14 @@ pub(crate) fn without_uploads(arguments: &Json) -> Json {
             .map_or(arguments.clone(), |it| Json::array(it.iter().map(without_uploads)));
     };
     let file = crate::exact::from_str::<crate::exact::File>(arguments.as_str());
-    match file {
-        Ok(file) => {
-            fields.retain(|key, _| key != "text" && key != "base64");
-            fields.insert("bytes".into(), serde_json::Value::from(file.bytes().len()).into());
-            fields.insert("sha256".into(), Json::string(&sha256(file.bytes())));
+    // A file that cannot be read keeps its handle, which matches no saved call.
+    match file.ok().and_then(|it| it.size().zip(it.sha256().ok())) {
+        Some((size, digest)) => {
+            fields.retain(|key, _| !["text", "base64", "handle"].contains(&&**key));
+            fields.insert("bytes".into(), serde_json::Value::from(size).into());
+            fields.insert("sha256".into(), Json::string(&hex(&digest)));
         }
-        Err(_) => fields.values_mut().for_each(|it| *it = without_uploads(it)),
+        None => fields.values_mut().for_each(|it| *it = without_uploads(it)),
     }
     Json::object(fields)
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use super::log::{Layout, Log};
-use super::record::{self, Effect, Kind, Packed, UndoStatus, new_salt};
+use super::record::{self, Effect, Kind, Packed, SavedKey, UndoStatus, new_salt};
 use super::{version1, version2};
 use crate::cause::Cause;
 use crate::machine::{Outcome, Position};
@@ -35,6 +35,8 @@ pub(crate) struct Journal {
     /// That of the last request to undo the run.
     undo: Option<usize>,
     last_undos: HashMap<usize, usize>,
+    /// When each idempotency key was first and last sent.
+    keys: HashMap<SavedKey, (SystemTime, SystemTime)>,
     /// Whether it is of a version that did not note the end of a run.
     pub lacks_its_end: bool,
 }
@@ -56,7 +58,9 @@ pub(crate) struct SavedCall {
     pub request: usize,
     /// Its last attempt.
     pub sent: usize,
-    /// Whether that followed one which took effect, or may have.
+    /// The idempotency key of that.
+    pub key: Option<Box<SavedKey>>,
+    /// Whether an attempt may have added to the effect of an earlier one.
     pub is_repeated: bool,
     /// Its last result, or its tolerated failure.
     pub result: Option<usize>,
@@ -151,6 +155,7 @@ impl Journal {
             end,
             undo,
             last_undos,
+            keys: HashMap::new(),
             lacks_its_end,
         };
         for index in 0..journal.log.records().len() {
@@ -163,7 +168,7 @@ impl Journal {
     pub fn clear(&mut self) {
         self.log.replace(|_| Vec::new());
         (self.salt, self.lacks_its_end) = (new_salt(), false);
-        (self.calls, self.servers, self.skipped) = Default::default();
+        (self.calls, self.servers, self.skipped, self.keys) = Default::default();
         (self.approvals, self.is_waiting, self.end, self.undo, self.last_undos) =
             Default::default();
     }
@@ -238,6 +243,11 @@ impl Journal {
     /// The number of the last call that was sent to take this one back.
     pub fn last_undo_of(&self, number: usize) -> Option<usize> {
         self.last_undos.get(&number).copied()
+    }
+
+    /// When an idempotency key was first and last sent.
+    pub fn times_of(&self, key: &SavedKey) -> Option<(SystemTime, SystemTime)> {
+        self.keys.get(key).copied()
     }
 
     /// Whether every write that has an undo is known to have been taken back.
@@ -381,8 +391,12 @@ impl Journal {
         }
         let call: &mut SavedCall = self.calls.get_mut(number)?;
         if kind == Kind::Sent {
-            (call.sent, call.is_repeated) =
-                (index, call.is_repeated || call.effect() != Effect::None);
+            call.is_repeated |= call.effect() != Effect::None && !record.is("same_key");
+            (call.sent, call.key) = (index, record.read("key"));
+            if let Some((key, at)) = call.key.as_deref().cloned().zip(record.time()) {
+                let (_, last) = self.keys.entry(key).or_insert((at, at));
+                *last = at.max(*last);
+            }
             call.in_doubt |= std::mem::replace(&mut call.in_flight, true);
             call.is_polled = record.is("polled");
             return Some(());

@@ -238,8 +238,8 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// Whether it is for the plan to say what follows an answer with this status, and not for the client's retries.
-pub(crate) fn judges(step: &Step, status: u16) -> bool {
+/// Whether the criteria of a step may take an answer with this status for a success.
+pub(crate) fn expects(step: &Step, status: u16) -> bool {
     struct Only(Reply);
     impl Starts for Only {
         fn reply(&self, _: &Path) -> &Reply {
@@ -252,9 +252,8 @@ pub(crate) fn judges(step: &Step, status: u16) -> bool {
     let may_hold = |it: &Criterion| {
         !it.assertion.paths().into_iter().all(is_status) || holds(it, &reply) == Ok(true)
     };
-    !flow.on_failure.is_empty()
-        || flow.success.iter().any(|it| it.assertion.paths().into_iter().any(is_status))
-            && flow.success.iter().all(may_hold)
+    flow.success.iter().any(|it| it.assertion.paths().into_iter().any(is_status))
+        && flow.success.iter().all(may_hold)
 }
 
 fn consents(branch: &Branch, reply: &Reply) -> bool {

@@ -377,7 +377,7 @@ impl<'a> Frame<'a> {
     /// Lets the elements of a step start, once it has any approval that it needs.
     pub fn go_ahead(&mut self, step: usize, shared: &mut Shared) -> Result<(), Stop> {
         let Running { calls, open, .. } = *self.running(step);
-        shared.progress.push(Progress::Started { step, calls });
+        shared.progress.push(Progress::Started { step, within: self.within, calls });
         self.fanning_out = Some(step).filter(|_| open > 0);
         if open == 0 { self.end_step(step, shared) } else { Ok(()) }
     }

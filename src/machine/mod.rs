@@ -22,7 +22,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-pub(crate) use self::flow::judges;
+pub(crate) use self::flow::expects;
 use self::frame::{Frame, Shared, Turn};
 pub(crate) use self::outcome::{Outcome, Refusal, Verdict};
 pub use self::results::Outputs;

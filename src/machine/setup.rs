@@ -59,6 +59,8 @@ pub struct Sending<'a> {
     pub read_only: bool,
     /// Whether it may be sent twice.
     pub repeatable: bool,
+    /// The header in which it is sent an idempotency key.
+    pub idempotency_key: Option<&'a str>,
 }
 
 /// What the caller supplies.
@@ -330,6 +332,7 @@ pub(crate) enum Progress {
     /// The step's turn has come, and this many of its elements get a call.
     Started {
         step: usize,
+        within: Within,
         calls: usize,
     },
     Skipped {

@@ -38,7 +38,13 @@ fn with_machine<T>(steps: &[Step], test: impl FnOnce(Machine<'_>) -> T) -> T {
     let parameters = vec![Some(Json::null()); steps.len()];
     let set_up = |step: &Step| {
         let (protocol, read_only) = (step.protocol, step.tool.read_only);
-        let sending = Sending { protocol, route: None, read_only, repeatable: read_only };
+        let sending = Sending {
+            protocol,
+            route: None,
+            read_only,
+            repeatable: read_only,
+            idempotency_key: None,
+        };
         Some(StepSetup { sending, until: None, has_stand_ins: false })
     };
     test(Machine::new(&Setup {

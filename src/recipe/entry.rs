@@ -97,6 +97,7 @@ impl Entry {
                 Json::object(it.take_output()).to_value()
             }),
         }
+        .in_memory()
     }
 
     pub(crate) fn recipe(&self) -> Option<&Arc<Recipe>> {

@@ -4,14 +4,17 @@
 //! for the typed output, or for an [`Error`] that holds the failed step, its [`Cause`] and the results
 //! so far.
 
+mod download;
 pub(crate) mod entry;
 mod info;
+pub(crate) mod items;
 pub(crate) mod pages;
 pub(crate) mod run;
 pub(crate) mod tool;
 
 pub use agentbind_core::plan::Step;
 pub use agentbind_core::recipe::{ExternalCall, Market, Status, Tier, Tolerated};
+pub use download::Saved;
 pub use info::{Mapping, OutputInfo, RecipeInfo, StepInfo, UndoInfo};
 
 pub use crate::approval::{Approval, Decision, Outcome, ProposedCall};

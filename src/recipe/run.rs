@@ -3,9 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
-use agentbind_core::credential::is_credential;
 use agentbind_core::plan;
 use serde_json::Value;
 
@@ -14,16 +13,17 @@ use crate::approval::{Approval, Decision, Outcome, ProposedCall};
 use crate::cause::Cause;
 use crate::driver::event::Event;
 use crate::driver::until::Until;
-use crate::driver::{self, Job, Remaining};
+use crate::driver::{self, Destination, Job, Remaining};
 use crate::error::Error;
 use crate::exact::{self, Exact, Map};
+use crate::file::stored::{self, Stored};
 use crate::hooks::Recipe;
 use crate::journal::history::History;
 use crate::json::Json;
 use crate::left_out::ToleratedFailure;
 use crate::lock::lock;
-use crate::machine::Outputs;
-use crate::secret::{Credential, find_stand_in};
+use crate::machine::{Outputs, Position};
+use crate::secret::find_stand_in;
 use crate::select::Gap;
 use crate::transport::{Boxed, Reply};
 
@@ -52,6 +52,8 @@ pub struct Run<'a, T, Step = String> {
 
 /// Makes what the caller gets of how the run ended.
 type Finish<'a, T> = Box<dyn FnOnce(Result<&mut Outputs, Error>) -> Result<T, Error> + Send + 'a>;
+
+type Failure = Box<dyn Fn(Cause) -> Error + Send + Sync>;
 
 impl<'a, T: 'a, Step> Run<'a, T, Step> {
     pub(super) fn new(job: Job<'a>, finish: fn(&mut Outputs) -> T) -> Self {
@@ -141,22 +143,14 @@ impl<'a, T: 'a, Step> Run<'a, T, Step> {
     /// Sends a credential with each REST request of this run, in place of the client's header of
     /// that name. Its value is kept out of errors, logs and files, unless it is plainly a setting.
     /// A run whose REST transports have several origins is refused.
-    pub fn header(self, name: &str, value: impl Into<String>) -> Self {
-        self.with_header(name, value.into(), true)
+    pub fn header(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.job.options.add_header(name, &value.into(), true);
+        self
     }
 
     /// The same for a header that is no secret, such as a request id.
-    pub fn public_header(self, name: &str, value: impl Into<String>) -> Self {
-        self.with_header(name, value.into(), false)
-    }
-
-    fn with_header(mut self, name: &str, value: String, may_be_secret: bool) -> Self {
-        let header = Credential {
-            is_secret: may_be_secret && is_credential(name, &value),
-            is_numbered: may_be_secret,
-            ..Credential::secret(&name.to_ascii_lowercase(), &value)
-        };
-        self.job.options.headers.push(header);
+    pub fn public_header(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.job.options.add_header(name, &value.into(), false);
         self
     }
 
@@ -164,6 +158,31 @@ impl<'a, T: 'a, Step> Run<'a, T, Step> {
     pub(crate) fn hiding_secrets(mut self) -> Self {
         self.job.options.hide_secrets_in_results = true;
         self
+    }
+
+    /// For results that leave as JSON, in which a large download would be only a handle.
+    pub(crate) fn in_memory(mut self) -> Self {
+        self.job.options.destination = Some(Destination::Memory);
+        self
+    }
+
+    /// The run's future, and what makes an error of a failure to deliver its file.
+    pub(super) fn with_destination(
+        mut self,
+        destination: Destination<'a>,
+    ) -> (Failure, Boxed<'a, Result<T, Error>>) {
+        self.job.options.destination = Some(destination);
+        let (recipe, step) =
+            (self.job.recipe.clone(), self.job.given.parameters.iter().position(Option::is_some));
+        let failure = move |cause| {
+            Error::new(&recipe, step.map(|it| &recipe.plan.steps[it]), Position::default(), cause)
+        };
+        (Box::new(failure), self.into_future())
+    }
+
+    pub(super) fn map<U: 'a>(self, change: fn(T) -> U) -> Run<'a, U, Step> {
+        let Self { job, signal, finish, steps } = self;
+        Run { job, signal, finish: Box::new(move |ended| finish(ended).map(change)), steps }
     }
 
     /// Polls a step until a condition holds. Its tool must be read-only or idempotent.
@@ -260,14 +279,37 @@ impl<'a, T: 'a, Step> IntoFuture for Run<'a, T, Step> {
     type IntoFuture = Boxed<'a, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
+        let recipe = self.job.recipe.clone();
         let (running, finish) = (start(self.job, self.signal), self.finish);
         Box::pin(async move {
             match running.await {
-                Ok(mut outputs) => finish(Ok(&mut outputs)),
+                Ok(mut outputs) => {
+                    let files = large_files(&outputs);
+                    let output = finish(Ok(&mut outputs))?;
+                    drop(outputs);
+                    refuse_lost(&files, &recipe).map(|()| output)
+                }
                 Err(error) => finish(Err(error)),
             }
         })
     }
+}
+
+fn large_files(outputs: &Outputs) -> Vec<Weak<Stored>> {
+    let fields = outputs.fields().filter(|_| stored::has_any());
+    fields
+        .flat_map(|(.., it)| Vec::from_iter(it.json().files().iter().map(Arc::downgrade)))
+        .collect()
+}
+
+/// A `Value` has only the handle of a large file, and nothing holds its content once the run has ended.
+fn refuse_lost(files: &[Weak<Stored>], recipe: &Arc<Recipe>) -> Result<(), Error> {
+    if files.iter().all(|it| it.strong_count() > 0) {
+        return Ok(());
+    }
+    let reason = "the run finished, but its output has a file that is too large for memory where its \
+                  type is not `File`; raise `max_response_bytes`";
+    Err(Error::new(recipe, None, Position::default(), Cause::transfer(reason)))
 }
 
 /// It is not generic, so that the driver is compiled once, and not in each user's crate.
@@ -339,7 +381,7 @@ pub fn run_for_display<'a>(
     recipe: &Arc<Recipe>,
     input: Value,
 ) -> Run<'a, Map<Json>> {
-    run_for_json(client, recipe, input).hiding_secrets().allow_stand_ins()
+    run_for_json(client, recipe, input).in_memory().hiding_secrets().allow_stand_ins()
 }
 
 /// Runs every step for the command, which prints each field of the output in its [pieces](Reply::pieces).

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 
 use agentbind_core::plan::ToolInfo;
 
+use super::items::Items;
 use super::pages::Pages;
 use super::run::Run;
 use crate::Client;
@@ -59,6 +60,14 @@ impl<Args: Exact + 'static, Output: Exact + 'static> Tool<Args, Output> {
     #[doc(hidden)]
     pub fn pages<'a>(&self, client: &'a Client, arguments: impl Borrow<Args>) -> Pages<'a, Output> {
         Pages::new(client, self.embedded.get(), exact::to_value(arguments.borrow()), Checked::take)
+    }
+}
+
+impl<Args: Exact + 'static, Item: Exact + 'static> Tool<Args, Vec<Item>> {
+    /// Only a tool that has a stream gets a function that calls this.
+    #[doc(hidden)]
+    pub fn stream<'a>(&self, client: &'a Client, arguments: impl Borrow<Args>) -> Items<'a, Item> {
+        Items::new(Job::tool(client, self.embedded.get(), exact::to_value(arguments.borrow())))
     }
 }
 

@@ -93,6 +93,7 @@ impl Landed {
                 (step, "has failed, and takes an action".to_owned(), None)
             }
             Event::Stopping { step, .. } => (step, "is given time to finish".to_owned(), None),
+            Event::Transferred { .. } => return None,
             Event::Pending { step, .. } => (step, "is pending".to_owned(), None),
             Event::Page { step, page, .. } => (step, format!("has page {page}"), None),
             Event::Element { step, ended, total, .. } => {

@@ -6,8 +6,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use serde_json::Value;
 
 use crate::exact::{self, Exact};
+use crate::json::Json;
 use crate::lock::lock;
-use crate::tool::{Tool, ToolInfo};
+use crate::tool::{Returns, Tool, ToolInfo};
+use crate::transport::stream::Batch;
 use crate::transport::{Call, Error, ErrorKind, Reply, Server, Transport};
 
 /// Answers calls with closures, and remembers them.
@@ -33,7 +35,7 @@ pub struct Mock {
 struct Recorded {
     catalog: Option<String>,
     tool: String,
-    arguments: Value,
+    arguments: Json,
     /// Those that the tool's own type has.
     declared: Value,
 }
@@ -54,12 +56,19 @@ impl Names {
     }
 }
 
-type Respond = Box<dyn FnMut(&ToolInfo, &Value) -> Result<Reply, Error> + Send>;
+type Respond = Box<dyn FnMut(&ToolInfo, &Value) -> Result<Response, Error> + Send>;
+
+enum Response {
+    Whole(Reply),
+    Stream(Box<dyn Iterator<Item = Result<Value, Error>> + Send>),
+}
 
 struct Answer {
     /// `None` matches the tool in any catalog.
     catalog: Option<String>,
     tool: String,
+    /// Whether it is for the tool's stream. `None` matches any call of it.
+    is_stream: Option<bool>,
     respond: Respond,
 }
 
@@ -80,13 +89,34 @@ impl Mock {
         Output: Exact + 'static,
     {
         let respond = move |tool: &ToolInfo, arguments: &Value| {
-            let arguments = exact::from_value(&tool.declared(arguments.clone()))
-                .map_err(|error| Error::refused(error.to_string()))?;
-            let output = respond(arguments)?;
+            let output = respond(typed(tool, arguments)?)?;
             let reply = Reply::new(exact::to_value(&output));
-            Ok(Output::status_of(&output).into_iter().fold(reply, Reply::with_status))
+            Ok(Response::Whole(
+                Output::status_of(&output).into_iter().fold(reply, Reply::with_status),
+            ))
         };
-        self.add(tool.info().catalog.clone(), tool.info().name.clone(), Box::new(respond))
+        self.add_typed(tool.info(), Box::new(respond))
+    }
+
+    /// Answers a tool's `STREAM` item by item. The first error breaks the stream off, and each item
+    /// is made only when it is asked for, so there need be no last one.
+    pub fn on_stream<Args, Item, Items>(
+        self,
+        stream: &Tool<Args, Vec<Item>>,
+        mut respond: impl FnMut(Args) -> Items + Send + 'static,
+    ) -> Self
+    where
+        Args: Exact + 'static,
+        Item: Exact + 'static,
+        Items: IntoIterator<Item = Result<Item, Error>, IntoIter: Send + 'static>,
+    {
+        let respond = move |tool: &ToolInfo, arguments: &Value| {
+            let items = respond(typed(tool, arguments)?)
+                .into_iter()
+                .map(|item| Ok(exact::to_value(&item?)));
+            Ok(Response::Stream(Box::new(items)))
+        };
+        self.add_typed(stream.info(), Box::new(respond))
     }
 
     /// Answers a tool by name and in JSON: one with no catalog, or with a result that is wrong on
@@ -105,14 +135,22 @@ impl Mock {
         tool: impl Into<String>,
         mut respond: impl FnMut(&Value) -> Result<Reply, Error> + Send + 'static,
     ) -> Self {
-        self.add(None, tool.into(), Box::new(move |_, arguments| respond(arguments)))
+        let respond: Respond =
+            Box::new(move |_, arguments| respond(arguments).map(Response::Whole));
+        lock(&self.answers).push(Answer {
+            catalog: None,
+            tool: tool.into(),
+            is_stream: None,
+            respond,
+        });
+        self
     }
 
     /// The tool's name and the arguments of every call so far, in order.
     pub fn calls(&self) -> Vec<(&str, Value)> {
         lock(&self.calls)
             .iter()
-            .map(|it| (self.names.lend(&it.tool), it.arguments.clone()))
+            .map(|it| (self.names.lend(&it.tool), it.arguments.to_value()))
             .collect()
     }
 
@@ -128,10 +166,37 @@ impl Mock {
         calls.filter_map(|it| exact::from_value(&it.declared).ok()).collect()
     }
 
-    fn add(self, catalog: Option<String>, tool: String, respond: Respond) -> Self {
-        lock(&self.answers).push(Answer { catalog, tool, respond });
+    fn add_typed(self, info: &ToolInfo, respond: Respond) -> Self {
+        let (catalog, tool, is_stream) =
+            (info.catalog.clone(), info.name.clone(), Some(is_stream(info)));
+        lock(&self.answers).push(Answer { catalog, tool, is_stream, respond });
         self
     }
+
+    fn respond(&self, tool: &ToolInfo, arguments: &Value) -> Result<Response, Error> {
+        let mut answers = lock(&self.answers);
+        let answer = answers.iter_mut().rfind(|answer| {
+            answer.tool == tool.name
+                && (answer.catalog.is_none() || answer.catalog == tool.catalog)
+                && answer.is_stream.is_none_or(|it| it == is_stream(tool))
+        });
+        match answer {
+            Some(answer) => (answer.respond)(tool, arguments),
+            None => {
+                let message = format!("the mock has no answer for `{}`", tool.name);
+                Err(Error::new(ErrorKind::NotSent, message))
+            }
+        }
+    }
+}
+
+fn typed<Args: Exact>(tool: &ToolInfo, arguments: &Value) -> Result<Args, Error> {
+    exact::from_value(&tool.declared(arguments.clone()))
+        .map_err(|it| Error::refused(it.to_string()))
+}
+
+fn is_stream(tool: &ToolInfo) -> bool {
+    matches!(tool.returns, Returns::Stream(_))
 }
 
 impl Transport for Mock {
@@ -141,22 +206,25 @@ impl Transport for Mock {
 
     async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
         let tool = call.tool;
+        // A reader is read as a server would read it, so that the answer can see its bytes.
+        for file in call.arguments.files() {
+            file.spool().await.map_err(|error| call.transfer.meter.fail(&error))?;
+        }
         let arguments = call.arguments.to_value();
         lock(&self.calls).push(Recorded {
             catalog: tool.catalog.clone(),
             tool: tool.name.clone(),
-            arguments: arguments.clone(),
+            arguments: call.arguments.clone(),
             declared: tool.declared(arguments.clone()),
         });
-        let mut answers = lock(&self.answers);
-        let answer = answers.iter_mut().rfind(|answer| {
-            answer.tool == tool.name && (answer.catalog.is_none() || answer.catalog == tool.catalog)
-        });
-        match answer {
-            Some(answer) => (answer.respond)(tool, &arguments),
-            None => {
-                let message = format!("the mock has no answer for `{}`", tool.name);
-                Err(Error::new(ErrorKind::NotSent, message))
+        match self.respond(tool, &arguments)? {
+            Response::Whole(reply) => Ok(reply),
+            Response::Stream(items) => {
+                call.send_items(Batch::default()).await?;
+                for item in items {
+                    call.send_item(item?).await?;
+                }
+                Ok(call.items.array().into())
             }
         }
     }

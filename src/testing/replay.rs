@@ -53,6 +53,9 @@ impl Transport for Replay {
     }
 
     async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
+        for file in call.arguments.files() {
+            file.hash().await.map_err(|error| call.transfer.meter.fail(&error))?;
+        }
         let mut calls = lock(&self.calls);
         let position = calls.unused.iter().position(|recorded| answers(recorded, call));
         if let Some(recorded) = position.and_then(|it| calls.unused.remove(it)) {

@@ -22,7 +22,7 @@ pub(super) fn value(text: String, claims_json: bool, returns: &Returns) -> Resul
         Returns::Text(_) | Returns::File(_) => false,
         _ if claims_json => return parse(text),
         Returns::JsonOrText | Returns::ByMediaType => false,
-        Returns::Json => true,
+        Returns::Json | Returns::Stream(_) => true,
         Returns::Unknown => starts_like_container(&text),
     };
     match may_be_json.then(|| without_half_surrogates(&text).parse()) {
@@ -158,7 +158,7 @@ fn whole_surrogates(json: String) -> String {
 }
 
 /// JSON with U+FFFD for each half of a surrogate pair, as is left when JavaScript cuts a string.
-fn without_half_surrogates(json: &str) -> Cow<'_, str> {
+pub(super) fn without_half_surrogates(json: &str) -> Cow<'_, str> {
     let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let (mut mended, mut offset) = (Cow::Borrowed(json), 0);
     while let Some(start) = json.get(offset..).and_then(|rest| Some(offset + rest.find('\\')?)) {

@@ -58,28 +58,20 @@ impl Endpoint {
 
     /// The order is that in which state files of version 1 number them.
     pub fn credentials(&self) -> Vec<Credential> {
-        let mut all = Vec::new();
-        let mut add = |name: &str, value: &str, is_secret, is_numbered| {
-            all.push(Credential { is_secret, is_numbered, ..Credential::secret(name, value) });
+        let mut all = header_credentials(&self.headers);
+        let mut add = |name: &str, value: &str, is_secret| {
+            all.push(Credential {
+                is_secret,
+                is_numbered: true,
+                ..Credential::secret(name, value)
+            });
         };
-        for (name, value) in self.headers.iter().filter(|(_, value)| value.is_sensitive()) {
-            let value = String::from_utf8_lossy(value.as_bytes());
-            let is_secret = name == COOKIE || is_credential(name.as_str(), &value);
-            // A server may repeat the token of `Bearer <token>` alone, or one cookie of several.
-            if let Some((_, token)) = value.split_once(' ') {
-                add(name.as_str(), token.trim(), is_secret, true);
-            }
-            add(name.as_str(), &value, is_secret, true);
-            for (key, value) in value.split(';').filter_map(|it| it.split_once('=')) {
-                add(name.as_str(), value, name == COOKIE && is_credential(key, value), false);
-            }
-        }
         // Some servers take their key in the query, and may repeat it decoded or as it was sent.
         let decoded = || self.url.query_pairs();
-        decoded().for_each(|(name, value)| add(&name, &value, is_credential(&name, &value), true));
+        decoded().for_each(|(name, value)| add(&name, &value, is_credential(&name, &value)));
         let written = self.url.query().unwrap_or_default().split('&').filter(|it| !it.is_empty());
         for (pair, (name, _)) in written.zip(decoded()) {
-            pair.split_once('=').into_iter().for_each(|(_, value)| add(&name, value, false, true));
+            pair.split_once('=').into_iter().for_each(|(_, value)| add(&name, value, false));
         }
         all
     }
@@ -133,6 +125,43 @@ impl fmt::Debug for Endpoint {
     }
 }
 
+/// What a server may repeat of the headers that are marked as sensitive.
+pub(super) fn header_credentials(headers: &HeaderMap) -> Vec<Credential> {
+    let mut all = Vec::new();
+    let mut add = |name: &str, value: &str, is_secret, is_numbered| {
+        all.push(Credential { is_secret, is_numbered, ..Credential::secret(name, value) });
+    };
+    for (name, value) in headers.iter().filter(|(_, value)| value.is_sensitive()) {
+        let value = String::from_utf8_lossy(value.as_bytes());
+        let is_secret = name == COOKIE || is_credential(name.as_str(), &value);
+        // A server may repeat the token of `Bearer <token>` alone, or one cookie of several.
+        if let Some((_, token)) = value.split_once(' ') {
+            add(name.as_str(), token.trim(), is_secret, true);
+        }
+        add(name.as_str(), &value, is_secret, true);
+        for (key, value) in value.split(';').filter_map(|it| it.split_once('=')) {
+            add(name.as_str(), value, name == COOKIE && is_credential(key, value), false);
+        }
+    }
+    all
+}
+
+/// Puts a request on the network.
+#[cfg(any(feature = "model", feature = "rest"))]
+pub(super) async fn execute(
+    client: &reqwest::Client,
+    request: reqwest::Request,
+) -> Result<reqwest::Response, Error> {
+    let (url, is_write) = (request.url().clone(), !request.method().is_safe());
+    let response = client.execute(request).await.map_err(|error| failure(&error))?;
+    if *response.url() != url && (is_write || response.url().origin() != url.origin()) {
+        let message =
+            "the HTTP client followed a redirect by itself; make it with `Rest::client_builder`";
+        return Err(Error::new(ErrorKind::InvalidResponse, message));
+    }
+    Ok(response)
+}
+
 pub(super) fn client_builder(redirects: Policy) -> reqwest::ClientBuilder {
     reqwest::Client::builder()
         .user_agent(concat!("agentbind/", env!("CARGO_PKG_VERSION")))
@@ -159,8 +188,13 @@ pub(super) fn not_sent(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::NotSent, message)
 }
 
+/// Its name or its address.
+pub(super) fn host(url: &Url) -> &str {
+    url.host_str().unwrap_or_default().trim_matches(['[', ']'])
+}
+
 pub(super) fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    let host = host(url);
     host == "localhost"
         || host.parse().is_ok_and(|address: IpAddr| address.to_canonical().is_loopback())
 }
@@ -179,8 +213,13 @@ pub(super) fn check_redirect(first: &Url, next: &Url, count: usize) -> Result<()
     // Dropping the credential would not be enough, since a redirect can carry the body too.
     if next.origin() != first.origin() {
         let origin = next.origin().ascii_serialization();
-        Err(format!("a redirect to another origin, {origin}, is never followed"))
-    } else if count > MAX_REDIRECTS {
+        return Err(format!("a redirect to another origin, {origin}, is never followed"));
+    }
+    count_redirect(count)
+}
+
+pub(super) fn count_redirect(count: usize) -> Result<(), String> {
+    if count > MAX_REDIRECTS {
         Err(format!("the limit is {MAX_REDIRECTS} redirects"))
     } else {
         Ok(())
@@ -223,6 +262,10 @@ pub(super) fn failure(error: &reqwest::Error) -> Error {
 
 /// The error for a body that was not read to its end.
 pub(super) fn body_failure(error: &reqwest::Error) -> Error {
+    // A middleware puts another body, and so another error, around the first.
+    if let Some(inner) = std::error::Error::source(error).and_then(|it| it.downcast_ref()) {
+        return body_failure(inner);
+    }
     // Only a decompressor's error lies directly under reqwest's. A connection's lies under hyper's.
     match std::error::Error::source(error).filter(|cause| cause.is::<std::io::Error>()) {
         Some(cause) => {

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Reply;
 use super::reply::Form;
+use crate::trace::Failure;
 
 const INVALID_PARAMS: i64 = -32602;
 
@@ -46,7 +47,7 @@ words! {
         /// No connection was made, so nothing was sent. Always retried.
         Unreachable = "unreachable",
         /// The server broke down: an HTTP 5xx, or any other JSON-RPC code. Retried if the tool is
-        /// read-only or idempotent.
+        /// read-only or idempotent. Here and below, a call with an idempotency key counts as that.
         Server = "server",
         /// No answer came in time. Retried if the tool is read-only or idempotent, and is no model.
         TimedOut = "timed_out",
@@ -149,12 +150,25 @@ impl Error {
         self
     }
 
+    /// A 409 that may only say that an earlier request with the same idempotency key has not ended.
+    pub(crate) fn still_under_way(mut self) -> Self {
+        self.message += " (an earlier request with its idempotency key may still be under way)";
+        Self { kind: ErrorKind::Server, ..self }
+    }
+
     pub(crate) fn timed_out(limit: Duration) -> Self {
         Self::new(ErrorKind::TimedOut, format!("the limit is {limit:?}"))
     }
 
     pub(crate) fn too_large(limit: usize) -> Self {
         Self::new(ErrorKind::TooLarge, format!("the limit is {limit} bytes"))
+    }
+
+    /// What a trace may say of it, which is none of its message.
+    pub(crate) fn traced(&self) -> Failure {
+        let status = self.status.filter(|status| *status >= 300);
+        let kind = status.map_or(self.kind.as_str().to_owned(), |status| status.to_string());
+        Failure { kind, cause: Some(Self::new(self.kind, "").to_string()) }
     }
 
     /// The way in which the call failed.
@@ -200,9 +214,14 @@ impl Error {
         self.status
     }
 
-    /// The status, unless a rate limit has borrowed it. Such a 403 does not say "forbidden".
+    /// The status, unless it is borrowed. A 403 for a rate limit does not say "forbidden", and a 409
+    /// for a request that is [still under way](Self::still_under_way) does not say "conflict".
     pub(crate) fn own_status(&self) -> Option<u16> {
-        self.status.filter(|&status| status == 429 || self.kind != ErrorKind::RateLimited)
+        self.status.filter(|&status| match self.kind {
+            ErrorKind::RateLimited => status == 429,
+            ErrorKind::Server => status != 409,
+            _ => true,
+        })
     }
 
     /// How long the server asked the client to wait.

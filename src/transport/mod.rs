@@ -4,6 +4,7 @@
 //! anything else. Time-outs, retries, the rate limit and the checks of arguments and results are
 //! the client's work, so a transport only sends one call once.
 
+mod activity;
 pub(crate) mod api;
 #[cfg(any(feature = "mcp", feature = "model", feature = "rest"))]
 mod body;
@@ -11,33 +12,41 @@ mod cut_off;
 #[cfg(any(feature = "mcp", feature = "model", feature = "rest"))]
 mod endpoint;
 mod error;
+#[cfg(any(feature = "model", feature = "rest"))]
+mod exchange;
 pub(crate) mod layout;
 mod limits;
 #[cfg(any(feature = "oauth", feature = "serve"))]
 pub(crate) mod listener;
 #[cfg(feature = "mcp")]
 pub(crate) mod mcp;
+#[cfg(any(feature = "model", feature = "rest"))]
+pub mod middleware;
 #[cfg(feature = "model")]
 mod model;
 pub(crate) mod record;
 pub(crate) mod reply;
 #[cfg(feature = "rest")]
 mod rest;
+pub(crate) mod stream;
 mod token;
+pub(crate) mod transfer;
 mod usage;
 
 use std::fmt;
 use std::future::ready;
 use std::pin::Pin;
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex};
 
-use agentbind_core::plan::ToolInfo;
+use agentbind_core::plan::{Returns, ToolInfo};
 use agentbind_core::recipe::{Method, Protocol, route::Route};
 /// The HTTP client, for [`Rest::client`].
 #[cfg(feature = "rest")]
 pub use reqwest;
 use serde_json::Value;
 
+pub(crate) use self::activity::Activity;
 pub use self::api::Api;
 pub(crate) use self::error::RequestLine;
 pub use self::error::{Error, ErrorKind};
@@ -52,6 +61,8 @@ pub use self::reply::Reply;
 #[cfg(feature = "rest")]
 pub use self::rest::Rest;
 pub use self::token::{ClientCredentials, Token};
+pub use self::transfer::Direction;
+use self::transfer::Transfer;
 pub use self::usage::Usage;
 use crate::hooks::Read;
 use crate::json::Json;
@@ -247,6 +258,11 @@ pub(crate) trait Backend: Send + Sync {
         true
     }
 
+    /// The value that it gives this header in each request of a tool.
+    fn header(&self, _: &ToolInfo, _name: &str) -> Option<String> {
+        None
+    }
+
     /// Why it could not send a call of this tool, if that is known beforehand.
     fn obstacle(&self, _: &ToolInfo) -> Option<String> {
         None
@@ -287,6 +303,9 @@ pub(crate) trait Redactor: Sync {
     /// The text without the run's secrets.
     fn redact(&self, text: &str) -> String;
 
+    /// Whether the client takes every parameter of this name for a secret.
+    fn is_secret_name(&self, parameter: &str) -> bool;
+
     /// Keeps a child process's [`Backend::shared_secrets`] up to date.
     fn share_with(&self, child: Arc<Mutex<Secrets>>);
 }
@@ -294,19 +313,33 @@ pub(crate) trait Redactor: Sync {
 /// The HTTP request that a transport is making for a call. The client keeps it, since a time-out
 /// drops all that the transport has.
 #[derive(Default)]
-pub(crate) struct CurrentRequest(Mutex<Option<RequestLine>>);
+pub(crate) struct CurrentRequest {
+    line: Mutex<Option<RequestLine>>,
+    /// How often it has been sent, with all retries and redirects.
+    count: AtomicU32,
+}
 
 impl CurrentRequest {
+    /// That of the next attempt, which `is_resent` unless it asks something else.
+    pub fn next(self, is_resent: bool) -> Self {
+        Self { line: Mutex::default(), count: if is_resent { self.count } else { 0.into() } }
+    }
+
     /// Says which HTTP request an error is about, from now on.
     #[cfg(any(feature = "mcp", feature = "model", feature = "rest"))]
     fn set(&self, request: Option<RequestLine>) {
-        *lock(&self.0) = request;
+        *lock(&self.line) = request;
+    }
+
+    #[cfg(feature = "rest")]
+    fn take(&self) -> Option<RequestLine> {
+        lock(&self.line).take()
     }
 
     /// Adds the request to an error, without the run's secrets.
     pub fn name(&self, error: Error, run: &dyn Redactor) -> Error {
         const MARKS: [char; 4] = ['/', '?', '&', '='];
-        let request = lock(&self.0).clone().filter(|_| error.request.is_none());
+        let request = lock(&self.line).clone().filter(|_| error.request.is_none());
         error.of_request(request.map(|RequestLine { method, url }| {
             let whole = run.redact(&url);
             // A short secret is recognized only where it is all of a text.
@@ -338,6 +371,9 @@ pub struct Call<'a> {
     pub(crate) has_turn: bool,
     pub(crate) redactor: &'a dyn Redactor,
     pub(crate) request: &'a CurrentRequest,
+    pub(crate) activity: &'a Activity,
+    pub(crate) transfer: &'a Transfer<'a>,
+    pub(crate) items: &'a stream::Receiver<'a>,
 }
 
 impl<'a> Call<'a> {
@@ -363,7 +399,8 @@ impl<'a> Call<'a> {
         self.route.map(|route| (route.method, route.path))
     }
 
-    /// The headers that the run adds to a REST call, with their names in lower case.
+    /// The headers that the run adds to a REST call, with their names in lower case. A transport must
+    /// send them all, since the client may retry a write because its idempotency key is among them.
     pub fn headers(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
         self.headers.iter().map(|header| (header.name.as_str(), header.value.as_str()))
     }
@@ -393,6 +430,29 @@ impl<'a> Call<'a> {
     /// The text with a stand-in for each secret that the run knows, for a transport that logs.
     pub fn redact(&self, text: &str) -> String {
         self.redactor.redact(text)
+    }
+
+    /// Passes on the next item of a tool that [returns](crate::tool::ToolInfo::returns) a stream, and
+    /// waits until the caller has taken it. The time-out starts again. At the end of the stream, return
+    /// a reply whose value is `null`.
+    ///
+    /// A transport that has all the items at once may return them as an array instead.
+    ///
+    /// # Errors
+    ///
+    /// The tool returns no stream, or the item is refused. Return that error.
+    pub async fn send_item(&self, item: impl Into<Json>) -> Result<(), Error> {
+        if !matches!(self.tool.returns, Returns::Stream(_)) {
+            return Err(Error::new(
+                ErrorKind::InvalidResponse,
+                "it is a stream, and none was asked for",
+            ));
+        }
+        self.send_items(stream::Batch::of([&item.into()])).await
+    }
+
+    pub(crate) async fn send_items(&self, batch: stream::Batch) -> Result<(), Error> {
+        self.items.take(batch, self.limits.max_response_bytes, self.activity).await
     }
 
     /// What one of our transports returns, since a wrapper around it may log the error.

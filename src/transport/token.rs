@@ -3,8 +3,13 @@
 use std::fmt::{self, Display};
 use std::pin::Pin;
 use std::sync::Arc;
+use std::time::Duration;
 
-type Fetch = dyn Fn() -> Pin<Box<dyn Future<Output = Result<String, String>> + Send>> + Send + Sync;
+/// A token and its lifetime, or why there is none.
+type Issued = Result<(String, Option<Duration>), String>;
+
+/// It is given the token that was refused.
+type Fetch = dyn Fn(Option<String>) -> Pin<Box<dyn Future<Output = Issued> + Send>> + Send + Sync;
 
 /// A key or a token: fixed text, the answer of a callback, or one that OAuth 2 gives a client.
 ///
@@ -16,20 +21,48 @@ pub struct Token(pub(super) Source);
 pub(super) enum Source {
     Fixed(String),
     Callback(Arc<Fetch>),
+    Cached(Arc<Fetch>),
     Client(ClientCredentials),
 }
 
 impl Token {
     /// Asks `fetch` before each request, so it should keep a token for as long as that is good. If it
     /// fails, nothing is sent.
+    ///
+    /// After a 401 it is asked again, and the request is sent once more if the token has changed.
     pub fn from_fn<F, E>(fetch: impl Fn() -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<String, E>> + Send + 'static,
         E: Display,
     {
-        Self(Source::Callback(Arc::new(move || {
+        Self(Source::Callback(Arc::new(move |_| {
             let token = fetch();
-            Box::pin(async move { token.await.map_err(|error| error.to_string()) })
+            Box::pin(async move { Ok((token.await.map_err(|error| error.to_string())?, None)) })
+        })))
+    }
+
+    /// Asks `fetch` for a token and its lifetime, if it has one. The transport keeps the token until
+    /// shortly before it expires, or until a server answers 401. If `fetch` fails, nothing is sent.
+    ///
+    /// After a 401, `fetch` is given the token that was refused, and the request is sent once more
+    /// if it gives another. All calls that need a new token at one time share one answer.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// # async fn log_in() -> std::io::Result<String> { Ok(String::new()) }
+    /// let token = agentbind::transport::Token::cached(async |_refused| {
+    ///     log_in().await.map(|token| (token, Some(Duration::from_secs(3600))))
+    /// });
+    /// ```
+    pub fn cached<F, E>(fetch: impl Fn(Option<String>) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<(String, Option<Duration>), E>> + Send + 'static,
+        E: Display,
+    {
+        Self(Source::Cached(Arc::new(move |refused| {
+            let issued = fetch(refused);
+            Box::pin(async move { issued.await.map_err(|error| error.to_string()) })
         })))
     }
 }

@@ -21,6 +21,7 @@ mod permissions;
 mod report;
 mod run;
 mod state;
+mod trace;
 mod writes;
 
 pub use self::history::{Entry, Event, Pause, Status};

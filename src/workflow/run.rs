@@ -15,7 +15,7 @@ use super::dispatch::{Dispatch, Steps};
 use super::lock::RunLock;
 use super::machine::{Approver, Machine};
 use super::state::RunState;
-use super::{Context, Entry, Error, Outcome, Report, Review, Status, Verdict};
+use super::{Context, Entry, Error, Outcome, Report, Review, Status, Verdict, trace};
 use crate::lock::lock;
 use crate::saved::check_regular;
 
@@ -89,8 +89,14 @@ impl<S: Steps, D> Run<S, D> {
     where
         S: Dispatch<H, D, Kind>,
     {
-        while self.advance(handler).await? {}
-        Ok(self.status())
+        let span = trace::workflow(S::WORKFLOW.id);
+        let steps = async {
+            while self.advance(handler).await? {}
+            Ok(self.status())
+        };
+        let status = span.around(steps).await;
+        span.end_as(status.is_err().then(trace::of_handler));
+        status
     }
 
     /// Runs one step or one gate, so that the caller can save or report in between. Returns whether
@@ -110,8 +116,10 @@ impl<S: Steps, D> Run<S, D> {
                 && self.machine.decide(verdict, Approver::Handler).is_ok());
         }
         let Some(visit) = Visit::begin(&mut self.machine) else { return Ok(false) };
-        let report = step.work(handler, visit.context(&self.data)).await?;
-        visit.end(report);
+        let span = trace::step(S::WORKFLOW.id, &visit.machine.state.step);
+        let report = span.around(step.work(handler, visit.context(&self.data))).await;
+        trace::end_step(span, report.as_ref().ok().map(|it| it.outcome));
+        visit.end(report?);
         Ok(true)
     }
 

@@ -38,4 +38,5 @@ mod schedule;
 mod secrets;
 mod serve;
 mod simulation;
+mod streams;
 mod wrappers;

@@ -104,7 +104,7 @@ async fn no_argument_can_change_the_route_or_forge_a_header() {
 }
 
 #[tokio::test]
-async fn a_redirect_is_followed_only_within_the_origin() {
+async fn a_credential_follows_a_redirect_only_within_the_origin() {
     let elsewhere = agreeable();
     let away = elsewhere.url.clone();
     let server = Server::start(move |request| match &*request.line {
@@ -117,8 +117,10 @@ async fn a_redirect_is_followed_only_within_the_origin() {
     let get = |route| call(&client, rest("a", route), Value::Null);
     assert_eq!(get("GET /moved").await.unwrap(), "invented-key");
     assert_says(&get("GET /loop").await.unwrap_err(), "10 redirects");
-    assert_says(&get("GET /away").await.unwrap_err(), "another origin");
+    assert_says(&get("POST /away").await.unwrap_err(), "another origin");
     assert!(elsewhere.requests().is_empty());
+    get("GET /away").await.unwrap();
+    assert!(!elsewhere.requests()[0].headers.contains_key("x-api-key"));
 }
 
 #[tokio::test]

@@ -14,7 +14,7 @@ use agentbind::__private::{Recipe, run_for_json};
 use agentbind::Client;
 use agentbind::history::{Effect, History};
 use agentbind::recipe::{Cause, Decision, Error, Tolerated};
-use agentbind::tool::{Paging, ToolInfo, Turn};
+use agentbind::tool::{Paging, Protocol, ToolInfo, Turn};
 use agentbind::transport::{self, Call, ErrorKind, Reply, Transport};
 use agentbind_core::plan::{Action, Input, Setter, Source, Step};
 use agentbind_core::recipe::expression::Expression;
@@ -114,6 +114,22 @@ fn random_nested_plan(dice: &mut Dice) -> &'static RecipeInfo {
     Box::leak(Box::new(Arc::new(Recipe { plan, hooks, read_outputs: Vec::new() })))
 }
 
+/// The same plan, where each write has an idempotency key.
+fn with_keys(plan: &RecipeInfo) -> RecipeInfo {
+    let (mut plan, mut hooks) = (plan.plan.clone(), plan.hooks.clone());
+    for (step, hooks) in plan.steps.iter_mut().zip(&mut hooks) {
+        if let Some(inner) = &mut hooks.inner {
+            *inner = with_keys(inner);
+            step.action = Action::Run(inner.plan.clone().into());
+        } else if !step.tool.read_only {
+            let tool = Arc::make_mut(&mut step.tool);
+            (tool.route, step.protocol) = (Some("POST /".into()), Protocol::Rest);
+            tool.wire.idempotency_key = Some("key".into());
+        }
+    }
+    Arc::new(Recipe { plan, hooks, read_outputs: Vec::new() })
+}
+
 fn with_input(steps: Vec<StepInfo>) -> &'static RecipeInfo {
     let input = Input { names: names(&["a", "b", "ids"]), ..Input::default() };
     recipe_with(steps, |plan| plan.input = Some(input))
@@ -171,9 +187,23 @@ struct World {
     ids: Vec<Value>,
     /// For each call, the result of its latest sending, if that was a write which took effect.
     latest: BTreeMap<String, Option<Value>>,
+    /// The call that each idempotency key came with, and its answer.
+    keys: BTreeMap<String, (String, Result<Value, transport::Error>)>,
 }
 
 impl World {
+    fn serve_once(&mut self, call: Call<'_>, text: &str) -> Result<Value, transport::Error> {
+        let key = call.headers().next().map(|it| it.1);
+        if let Some((first, answer)) = key.and_then(|it| self.keys.get(it)) {
+            assert_eq!(first, text, "one key has come with two calls");
+            return answer.clone();
+        }
+        let answer =
+            self.serve(call.tool(), text, call.arguments()["cursor"].as_u64().unwrap_or(0));
+        self.keys.extend(key.map(|it| (it.to_owned(), (text.to_owned(), answer.clone()))));
+        answer
+    }
+
     fn serve(&mut self, tool: &ToolInfo, call: &str, page: u64) -> Result<Value, transport::Error> {
         let seen = if tool.read_only && self.reads_see_writes { self.writes.len() } else { 0 };
         let hash = |sum: u64, byte| sum.wrapping_mul(31).wrapping_add(u64::from(byte));
@@ -219,7 +249,7 @@ impl Server {
 
 impl Transport for Server {
     async fn call(&self, call: Call<'_>) -> Result<Reply, transport::Error> {
-        let (tool, text) = (call.tool(), format!("{} {}", call.tool().name, call.arguments()));
+        let text = format!("{} {}", call.tool().name, call.arguments());
         let (index, trouble) = {
             let mut world = self.world();
             world.calls.push(text.clone());
@@ -232,7 +262,7 @@ impl Transport for Server {
             // A picky step would tolerate a plain refusal, and so rightly end in another way.
             Some(Trouble::Refused(at)) if at == index => Err(transport::Error::http(429, "later")),
             Some(Trouble::LostRequest(at)) if at == index => lost(),
-            _ => self.world().serve(tool, &text, call.arguments()["cursor"].as_u64().unwrap_or(0)),
+            _ => self.world().serve_once(call, &text),
         };
         self.dawdle().await;
         self.world().ended.push(text);
@@ -505,6 +535,24 @@ fn a_run_that_is_disturbed_again_and_again_does_too() {
     };
     let at_least = [("resumed", 200), ("assumed", 15), ("repeated", 20)];
     Simulation::play(20_000..20_270, play, &at_least);
+}
+
+#[test]
+fn with_idempotency_keys_it_never_needs_the_operator() {
+    let play = |it: &mut Simulation| {
+        let plan = if it.dice.roll(3) == 0 { random_nested_plan(&mut it.dice) } else { it.plan };
+        it.plan = Box::leak(Box::new(with_keys(plan)));
+        let input = random_input(&mut it.dice);
+        let wanted = it.undisturbed(&input, true);
+        let (first, later) = it.pick_troubles(&wanted);
+        it.disturb([&input; 2], first, later, &wanted);
+        assert!(
+            ["assumed", "repeated", "left in doubt"]
+                .iter()
+                .all(|word| !it.counts.contains_key(word))
+        );
+    };
+    Simulation::play(70_000..70_250, play, &[("resumed", 150)]);
 }
 
 #[test]

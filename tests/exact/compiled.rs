@@ -43,7 +43,7 @@ pub fn source(root: &str, schema: &Schema) -> String {
 /// The types of a catalog whose one tool gives this schema.
 pub fn as_a_result(root: &str, schema: &Schema) -> String {
     let (module, output) = ("tool".into(), Some(schema));
-    let tool = ToolSchemas { module, input: None, output, failure: None, secrets: &[] };
+    let tool = ToolSchemas { module, input: None, output, failure: None, item: None, secrets: &[] };
     let tree = TypeTree::of_catalog(&[tool], Choices::default());
     let [tool, types] = ["tool", TYPES]
         .map(|it| agentbind_schema::print(tree.module(Some(it)).into_iter().collect()));

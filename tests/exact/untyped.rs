@@ -19,7 +19,8 @@ fn the_manual_gives_the_share_of_untyped_fields() {
             let [input, output] = ["inputSchema", "outputSchema"]
                 .map(|key| Some(Resolver::new(tool.get(key)?).schema("").unwrap()));
             let (module, input, output) = ("tool".into(), input.as_ref(), output.as_ref());
-            let tool = ToolSchemas { module, input, output, failure: None, secrets: &[] };
+            let tool =
+                ToolSchemas { module, input, output, failure: None, item: None, secrets: &[] };
             let tree = TypeTree::of_catalog(&[tool], Choices::default());
             for module in ["tool", TYPES] {
                 source += &agentbind_schema::print(tree.module(Some(module)).into_iter().collect());

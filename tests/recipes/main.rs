@@ -11,6 +11,7 @@ mod compiled;
 mod corpus;
 mod damaged;
 mod data_flow;
+mod deprecation;
 #[path = "../support/dice.rs"]
 mod dice;
 mod documents;
@@ -22,6 +23,7 @@ mod folder;
 mod gitea;
 #[path = "../support/http.rs"]
 mod http;
+mod idempotency;
 #[path = "../support/jobs.rs"]
 mod jobs;
 mod keys;
@@ -37,10 +39,12 @@ mod plan;
 mod programs;
 mod real;
 mod rebuild;
+mod required_body;
 mod rules;
 mod runnable;
 mod selection;
 mod servers;
 mod shared_types;
 mod steps;
+mod streams;
 mod unchecked;

@@ -54,6 +54,7 @@ fn as_json(history: &History) -> Json {
             "duration_ms": call.duration.map(|it| it.as_millis() as u64),
             "effect": call.effect.as_str(),
             "repeated": call.is_repeated,
+            "idempotency_key": call.idempotency_key,
             "undo": call.undo.map(UndoStatus::as_str),
             "error": call.error,
         }));
@@ -167,6 +168,7 @@ fn line(call: &PastCall) -> String {
     let end = arguments.char_indices().nth(LONGEST_ARGUMENTS).map(|(end, _)| end);
     line += &format!("  {} {}", call.tool, &arguments[..end.unwrap_or(arguments.len())]);
     line.extend(end.map(|_| '…'));
+    line.extend(call.idempotency_key.as_ref().map(|key| format!("  key {key}")));
     line.extend(
         call.is_repeated.then_some("  (repeated; an earlier attempt may have taken effect too)"),
     );

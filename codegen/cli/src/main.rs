@@ -14,6 +14,7 @@ mod hooks;
 mod init;
 mod inspect;
 mod interrupt;
+mod logging;
 mod login;
 mod lsp;
 mod new;
@@ -85,6 +86,7 @@ enum Command {
 fn main() -> ExitCode {
     let cli = Cli::parse();
     output::set_color(cli.color);
+    logging::start();
     let outcome = match cli.command {
         Command::Check(arguments) => check::run(arguments),
         Command::Generate(arguments) => generate::run(arguments),

@@ -152,6 +152,13 @@ pub fn block(verb: &str, message: &str, lines: &[String], field: (&str, Json)) {
     }
 }
 
+/// A line that `RUST_LOG` asks for.
+pub fn trace(line: &str) {
+    if !log("trace", line, serde_json::Value::Null) {
+        to_stderr(&format!("{}\n", printable(line)));
+    }
+}
+
 /// A question, whose answer is typed on the same line.
 pub fn prompt(question: &str) {
     to_stderr(question);

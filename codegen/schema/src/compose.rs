@@ -35,6 +35,11 @@ impl Schema {
         ]))
     }
 
+    /// The reverse of [`Self::in_array`].
+    pub fn element(&self) -> Option<Self> {
+        Some(self.with_root(self.root().one(One::Items)?.clone()))
+    }
+
     /// Such a value, or `null`.
     pub fn or_null(&self) -> Self {
         self.with_root(

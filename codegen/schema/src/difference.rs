@@ -154,11 +154,22 @@ impl<'a> Differ<'a> {
                         self.report(&field, required, format!("is now {word}"));
                     }
                     if let Some(nodes) = old.zip(new) {
+                        self.deprecation(&field, nodes.into());
                         self.descend(&field, "", nodes.into(), None);
                     }
                 }
             }
         }
+    }
+
+    fn deprecation(&mut self, field: &Versions<'_>, nodes: [&Node; 2]) {
+        let [was, is] = [0, 1].map(|side| self.schemas[side].table.is_deprecated(nodes[side]));
+        self.found.extend((was != is).then(|| Difference {
+            path: field.path.clone(),
+            message: format!("is {} deprecated", if is { "now" } else { "no longer" }),
+            is_stricter: false,
+            is_annotation: true,
+        }));
     }
 
     fn keyword(&mut self, pair: &Versions<'a>, name: &'static str, both: [Option<&'a Keyword>; 2]) {
@@ -202,6 +213,10 @@ impl<'a> Differ<'a> {
             [Some(K::DependentRequired(_)), _] | [_, Some(K::DependentRequired(_))] => {
                 self.dependencies(pair, both)
             }
+            // That of a field is compared with it, through its references.
+            _ if name == Note::Deprecated.name()
+                && !pair.path.is_empty()
+                && !pair.path.ends_with(['*', ']']) => {}
             [Some(K::Note(..)), _] | [_, Some(K::Note(..))] => {
                 let [before, after] = shown(both);
                 // An example may be a secret.

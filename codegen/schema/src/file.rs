@@ -17,13 +17,14 @@ pub fn file_schema() -> Node {
         "properties": {
             "text": text("Its bytes, if they are UTF-8."),
             "base64": text("Its bytes in Base64, if they are not."),
+            "handle": text("What stands for its bytes within one process, if they are not in memory."),
             "name": text("Its name."),
             "media_type": text("Its media type."),
         },
         "additionalProperties": false,
         "if": { "required": ["base64"] },
         "then": { "not": { "type": "object", "required": ["text"] } },
-        "else": { "required": ["text"] },
+        "else": { "if": { "required": ["handle"] }, "else": { "required": ["text"] } },
         "x-file": true,
     }))
 }

@@ -148,6 +148,7 @@ pub(crate) struct Field {
     pub description: Option<String>,
     pub default: Option<Value>,
     pub secret: bool,
+    pub deprecated: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

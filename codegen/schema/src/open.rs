@@ -17,6 +17,7 @@ impl Schema {
             input: None,
             output: Some(self),
             failure: None,
+            item: None,
             secrets: &[],
         };
         of_root(tree::shaped(&[tool], &Choices { formats: formats.into(), ..Choices::default() }))

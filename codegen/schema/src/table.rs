@@ -4,8 +4,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
+use agentbind_core::Kinds;
 use agentbind_core::exact::Map;
 use agentbind_core::schema::{Keyword, List, Named, Node, Note};
+
+/// How many schemas are looked at for one mark, which bounds references that fan out.
+const MAX_VISITS: usize = 256;
 
 #[derive(Clone, Default)]
 pub(crate) struct Table {
@@ -94,6 +98,24 @@ impl Table {
             pending.extend(users.remove(name.as_str()).unwrap_or_default());
         }
         found
+    }
+
+    /// Whether `node` is marked `deprecated`: itself, by a schema that it takes in, or in each
+    /// branch but `null`.
+    pub fn is_deprecated(&self, node: &Node) -> bool {
+        self.finds_deprecated(node, &mut { MAX_VISITS })
+    }
+
+    fn finds_deprecated(&self, node: &Node, visits: &mut usize) -> bool {
+        let Some(left) = visits.checked_sub(1) else { return false };
+        *visits = left;
+        let mut pieces = self.target(node).into_iter().chain(node.list(List::AllOf));
+        node.note(Note::Deprecated).is_some_and(|it| it == true)
+            || pieces.any(|it| self.finds_deprecated(it, visits))
+            || [List::AnyOf, List::OneOf].into_iter().any(|union| {
+                let values = || node.list(union).iter().filter(|it| it.kinds() != Kinds::NULL);
+                values().next().is_some() && values().all(|it| self.finds_deprecated(it, visits))
+            })
     }
 
     /// The most levels that a `$data` of `root` or of a definition climbs, if there is one.

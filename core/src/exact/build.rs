@@ -48,7 +48,8 @@ impl<T, Inner: Holds<T, Position>, Position> Holds<T, After<Position>> for Box<I
 
 /// The constructor and the setters of a struct. After `with` come its required fields: `new` takes
 /// one, and a builder takes several. A parameter is a `value` of the type, or what turns `into` it,
-/// or an iterator of `all` such values or of what `each` turns into one. `as` renames a setter.
+/// or an iterator of `all` such values or of what `each` turns into one. `as` renames a setter,
+/// and `#[deprecated]` before an optional field marks it.
 ///
 /// ```text
 /// exact::build!(
@@ -72,8 +73,9 @@ macro_rules! __exact_build {
     (@keep each $ty:ty, $value:ident) => {
         ::std::vec::Vec::<$ty>::from_iter($value.into_iter().map(::core::convert::Into::<$ty>::into))
     };
-    (@optional [$setter:ident $($same:ident)?] $field:ident $kind:ident $ty:ty) => {
+    (@optional [$setter:ident $($same:ident)?] [$($mark:ident)?] $field:ident $kind:ident $ty:ty) => {
         #[doc = ::core::concat!("Sets `", ::core::stringify!($field), "`.")]
+        $(#[$mark])?
         #[inline]
         #[must_use]
         pub fn $setter(mut self, value: $crate::__exact_build!(@parameter $kind $ty)) -> Self {
@@ -93,11 +95,11 @@ macro_rules! __exact_build {
         }
     };
     (
-        $name:ident($($field:ident $(as $setter:ident)? = $kind:ident($ty:ty)),* $(,)? $(..$extra:ident)?)
+        $name:ident($($(#[$mark:ident])? $field:ident $(as $setter:ident)? = $kind:ident($ty:ty)),* $(,)? $(..$extra:ident)?)
         $(with($only:ident = $only_kind:ident($only_ty:ty)))?
     ) => {
         #[allow(clippy::disallowed_names, clippy::should_implement_trait, clippy::wrong_self_convention)]
-        #[allow(clippy::self_named_constructors)]
+        #[allow(deprecated, clippy::self_named_constructors)]
         impl $name {
             /// A value with nothing optional set.
             #[inline]
@@ -111,11 +113,11 @@ macro_rules! __exact_build {
                 }
             }
 
-            $($crate::__exact_build!(@optional [$($setter)? $field] $field $kind $ty);)*
+            $($crate::__exact_build!(@optional [$($setter)? $field] [$($mark)?] $field $kind $ty);)*
         }
     };
     (
-        $name:ident($($field:ident $(as $setter:ident)? = $kind:ident($ty:ty)),* $(,)? $(..$extra:ident)?)
+        $name:ident($($(#[$mark:ident])? $field:ident $(as $setter:ident)? = $kind:ident($ty:ty)),* $(,)? $(..$extra:ident)?)
         with($($needed:ident $(as $giver:ident)? = $needed_kind:ident($needed_ty:ty)),*) as $builder:ident
     ) => {
         #[doc = ::core::concat!("Builds [`", ::core::stringify!($name), "`].")]
@@ -127,7 +129,7 @@ macro_rules! __exact_build {
             __given: ::core::marker::PhantomData<__Given>,
         }
 
-        #[allow(non_camel_case_types, clippy::builtin_type_shadow, clippy::self_named_constructors)]
+        #[allow(deprecated, non_camel_case_types, clippy::builtin_type_shadow, clippy::self_named_constructors)]
         #[allow(clippy::disallowed_names, clippy::should_implement_trait, clippy::wrong_self_convention)]
         const _: () = {
             #[allow(missing_docs)]
@@ -148,14 +150,14 @@ macro_rules! __exact_build {
                     }
                 }
 
-                $($crate::__exact_build!(@optional [$($setter)? $field] $field $kind $ty);)*
+                $($crate::__exact_build!(@optional [$($setter)? $field] [$($mark)?] $field $kind $ty);)*
             }
 
             impl<__Given> $builder<__Given> {
                 $($crate::__exact_build!(
                     @required $builder __Given [$($giver)? $needed] $needed $needed_kind $needed_ty
                 );)*
-                $($crate::__exact_build!(@optional [$($setter)? $field] $field $kind $ty);)*
+                $($crate::__exact_build!(@optional [$($setter)? $field] [$($mark)?] $field $kind $ty);)*
 
                 /// The value.
                 #[inline]

@@ -127,7 +127,7 @@ macro_rules! __exact_object {
         $(tagged($($tag:literal = $tag_kind:ident($tag_value:literal)),*))?
         $(where $rules:literal)? $(in $mode:ident)?
     ) => {
-        #[allow(clippy::disallowed_names)]
+        #[allow(deprecated, clippy::disallowed_names)]
         const _: () = {
             use $crate::exact::__support as support;
 

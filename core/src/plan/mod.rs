@@ -14,7 +14,9 @@ use serde_json::Value;
 
 pub use self::api::{ApiInfo, Carrier, Scheme, Security, Variable};
 pub use self::flow::{Assertion, Branch, Criterion, Flow, MOST_VISITS, Then};
-pub use self::tool::{Agent, Paging, Placement, RequestPart, Returns, Server, ToolInfo, Wire};
+pub use self::tool::{
+    Agent, Framing, Paging, Placement, RequestPart, Returns, Server, Streaming, ToolInfo, Wire,
+};
 use crate::embed::{as_object, as_text, is_default};
 use crate::exact::Map;
 use crate::recipe::condition::Condition;

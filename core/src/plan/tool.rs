@@ -178,6 +178,8 @@ pub struct Wire {
     pub accept: Option<String>,
     /// Whether HTTP 304 is one of its results, which is then `null`.
     pub may_be_unchanged: bool,
+    /// The header that holds its idempotency key. A call that gives none is sent with a new one.
+    pub idempotency_key: Option<String>,
     /// Whether a reply keeps the URL of its request, because a path reads that.
     #[doc(hidden)]
     pub keeps_url: bool,
@@ -198,6 +200,7 @@ as_object!(Wire {
     fields,
     accept,
     may_be_unchanged,
+    idempotency_key,
     keeps_url,
     server,
     security
@@ -249,6 +252,7 @@ impl Default for Wire {
             fields: Vec::new(),
             accept: None,
             may_be_unchanged: false,
+            idempotency_key: None,
             keeps_url: false,
             server: None,
             security: None,
@@ -343,6 +347,48 @@ pub enum Returns {
     File(String),
     /// JSON, text or a file, as the media type of the reply says.
     ByMediaType,
+    /// Items that are sent one by one. As a result they are an array.
+    Stream(Streaming),
+}
+
+/// How a stream is asked for, and how its bytes become items.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Streaming {
+    /// Its media type.
+    pub media_type: String,
+    /// What an item is.
+    pub framing: Framing,
+}
+
+/// What an item of a stream is.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Framing {
+    /// A line of JSON.
+    Lines,
+    /// The JSON in the `data` of a server-sent event.
+    Data,
+    /// A whole event, as an object with `data` and perhaps `event`, `id` and `retry`.
+    Events {
+        /// Whether `data` is JSON, and not text.
+        is_json: bool,
+        /// The same for the events of these names.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        by_name: Vec<(String, bool)>,
+    },
+}
+
+impl Framing {
+    /// The media type of server-sent events.
+    pub const EVENT_STREAM: &str = "text/event-stream";
+}
+
+impl Returns {
+    /// Whether a result may be a file.
+    pub fn may_be_file(&self) -> bool {
+        matches!(self, Self::File(_) | Self::ByMediaType)
+    }
 }
 
 /// How a tool hands out its result in pages: the override `pages`. Each path starts inside a result.

@@ -33,6 +33,16 @@ pub(crate) struct Part {
 type Field<'a> = (&'a str, &'a str, &'a Json);
 
 impl Body {
+    /// The content of all its parts, or of itself if it is bytes.
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        let (parts, whole) = match self {
+            Self::Multipart(parts) => (&parts[..], None),
+            Self::Raw(file) => (&[][..], Some(file)),
+            _ => (&[][..], None),
+        };
+        parts.iter().map(|it| &it.content).chain(whole)
+    }
+
     /// The body that one argument is.
     pub fn whole(tool: &ToolInfo, name: &str, value: &Json) -> Result<Self, Error> {
         let writer = writer(name, Writing::of(Style::Parts), Encoding::None);

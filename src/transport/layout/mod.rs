@@ -24,7 +24,7 @@ pub(crate) struct Layout<'a> {
     pub query: Vec<Pair>,
     pub headers: Vec<(&'a str, String)>,
     pub cookies: Vec<Pair>,
-    pub(super) body: Body,
+    pub body: Body,
     /// The arguments that only JSON has a way to write: `null`, or no elements to repeat.
     pub left_out: Vec<String>,
 }

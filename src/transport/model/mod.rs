@@ -9,6 +9,7 @@ mod outcome;
 mod provider;
 mod restore;
 mod tool;
+mod trace;
 
 use std::fmt;
 
@@ -20,6 +21,7 @@ use self::chat::Chat;
 pub use self::provider::Provider;
 use self::provider::Service;
 use super::endpoint::not_sent;
+use super::middleware::{Middleware, Next};
 use super::{Backend, Call, Error, ErrorKind, Reply, Server, Transport, body};
 use crate::json::repeated_key;
 use crate::secret::Credential;
@@ -48,6 +50,7 @@ pub struct Model {
     max_tokens: Option<u32>,
     /// One for each provider, or one that takes every model.
     services: Vec<Service>,
+    layers: Option<Next>,
 }
 
 impl Default for Model {
@@ -60,7 +63,7 @@ impl Model {
     /// Reaches OpenAI, Anthropic or xAI, as a model's name says. It reads their keys from
     /// `OPENAI_API_KEY`, `ANTHROPIC_API_KEY` and `XAI_API_KEY`.
     pub fn new() -> Self {
-        Self { name: None, max_tokens: None, services: Provider::ALL.map(Service::of).into() }
+        Self::of(Provider::ALL.map(Service::of).into())
     }
 
     /// Sends every model to this OpenAI-compatible URL, such as `http://localhost:8080/v1`. It gets
@@ -70,11 +73,11 @@ impl Model {
     ///
     /// If the URL is malformed, is not `http` or `https`, or holds a user name or a password.
     pub fn at(url: impl AsRef<str>) -> Result<Self, Error> {
-        Ok(Self {
-            name: None,
-            max_tokens: None,
-            services: vec![Service::compatible(url.as_ref())?],
-        })
+        Ok(Self::of(vec![Service::compatible(url.as_ref())?]))
+    }
+
+    fn of(services: Vec<Service>) -> Self {
+        Self { name: None, max_tokens: None, services, layers: None }
     }
 
     /// Names the model, in place of each agent's `modelId` and of the setting `models`. A workflow
@@ -119,6 +122,12 @@ impl Model {
         Ok(self)
     }
 
+    /// Puts a [tower layer](super::middleware) around each request, to any provider, and around
+    /// the layers that were given before.
+    pub fn layer(self, layer: impl Middleware) -> Self {
+        Self { layers: Next::add(self.layers, layer), ..self }
+    }
+
     fn service_of(&mut self, provider: Option<Provider>) -> Result<&mut Service, Error> {
         self.services.iter_mut().find(|it| it.provider == provider).ok_or_else(|| match provider {
             Some(_) => {
@@ -151,8 +160,20 @@ impl Model {
 }
 
 impl Model {
-    async fn exchange(&self, call: Call<'_>) -> Result<Reply, Error> {
+    async fn turn(&self, call: Call<'_>) -> Result<Reply, Error> {
         let (name, service) = self.choose(call.tool).map_err(not_sent)?;
+        let span = trace::begin(name, service, self.max_tokens);
+        let outcome = span.around(self.exchange(call, name, service)).await;
+        trace::end(span, call, &outcome);
+        outcome
+    }
+
+    async fn exchange(
+        &self,
+        call: Call<'_>,
+        name: &str,
+        service: &Service,
+    ) -> Result<Reply, Error> {
         let (mut chat, is_for_agent) =
             (Chat::of(call, name, service.provider), call.tool.agent.is_some());
         chat.max_tokens = self.max_tokens;
@@ -163,7 +184,8 @@ impl Model {
             )));
         }
         let api = Api::of(name, service.provider, service.endpoint.url.path());
-        let mut response = service.post(call, api.path(), &api.request(&chat)).await?;
+        let mut response =
+            service.post(call, self.layers.as_ref(), api.path(), &api.request(&chat)).await?;
         if !response.status().is_success() {
             return Err(outcome::failure(body::failure(response).await, name, is_for_agent));
         }
@@ -181,7 +203,7 @@ impl Model {
 
 impl Transport for Model {
     async fn call(&self, call: Call<'_>) -> Result<Reply, Error> {
-        let reply = self.exchange(call).await;
+        let reply = self.turn(call).await;
         call.concluded(reply, &self.credentials())
     }
 

@@ -9,7 +9,9 @@ use serde_json::Value;
 
 use crate::secret::Credential;
 use crate::transport::endpoint::{self, Endpoint};
+use crate::transport::exchange::Exchange;
 use crate::transport::layout::header_fault;
+use crate::transport::middleware::Next;
 use crate::transport::{Call, Error};
 
 /// A company whose models are known by their names.
@@ -101,7 +103,13 @@ impl Service {
     }
 
     /// It follows no redirect, which could take the key elsewhere.
-    pub async fn post(&self, call: Call<'_>, path: &str, body: &Value) -> Result<Response, Error> {
+    pub async fn post(
+        &self,
+        call: Call<'_>,
+        layers: Option<&Next>,
+        path: &str,
+        body: &Value,
+    ) -> Result<Response, Error> {
         let client = self.client.get_or_init(|| self.endpoint.client(Policy::none()));
         let (mut url, is_anthropic) =
             (self.endpoint.url.clone(), self.provider == Some(Provider::Anthropic));
@@ -121,6 +129,8 @@ impl Service {
             value.set_sensitive(true);
             request = request.header(name, value);
         }
-        request.send().await.map_err(|error| endpoint::failure(&error))
+        let (client, request) = request.build_split();
+        let request = request.map_err(|error| endpoint::failure(&error))?;
+        Exchange::new(call, &self.endpoint, layers, Some(path)).execute(&client, request).await
     }
 }

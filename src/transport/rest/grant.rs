@@ -7,8 +7,9 @@ use agentbind_core::plan::{Carrier, RequestPart, Security};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
+use super::cache::TokenCache;
 use super::host::Host;
-use super::oauth::Issuer;
+use super::oauth::{Issuer, Means};
 use crate::lock::lock;
 use crate::secret::Credential;
 use crate::transport::endpoint::not_sent;
@@ -26,6 +27,7 @@ pub(super) struct Grant {
     carrier: Carrier,
     source: Source,
     issuer: Option<Issuer>,
+    cache: TokenCache,
     /// What a server may repeat of it.
     secrets: Mutex<VecDeque<String>>,
 }
@@ -34,6 +36,14 @@ pub(super) struct Grant {
 pub(super) struct Presented<'a> {
     grant: &'a Grant,
     token: String,
+    /// Its scope and its serial number, if it is in the cache.
+    kept: Option<(&'a str, u64)>,
+}
+
+impl PartialEq for Presented<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.token == other.token
+    }
 }
 
 /// A part of a request, with a name and a value.
@@ -54,7 +64,8 @@ impl Grant {
             Source::Client(client) => Some(Issuer::new(client.clone(), token_url)?),
             _ => None,
         };
-        let grant = Self { scheme, carrier, source, issuer, secrets: Mutex::default() };
+        let (cache, secrets) = (TokenCache::default(), Mutex::default());
+        let grant = Self { scheme, carrier, source, issuer, cache, secrets };
         if let Source::Fixed(token) = &grant.source {
             grant.admit(token)?;
         }
@@ -91,27 +102,36 @@ impl Grant {
         Ok(())
     }
 
-    pub async fn present(
-        &self,
-        scope: &str,
-        http: Option<&reqwest::Client>,
-    ) -> Result<Presented<'_>, Error> {
-        let token = match (&self.source, &self.issuer) {
-            (Source::Fixed(token), _) => {
-                return Ok(Presented { grant: self, token: token.clone() });
+    pub async fn present<'a>(
+        &'a self,
+        scope: &'a str,
+        means: Means<'_>,
+    ) -> Result<Presented<'a>, Error> {
+        let failed = |cause| {
+            not_sent(format!("the callback for the credential `{}` failed: {cause}", self.name()))
+        };
+        let (token, kept) = match &self.source {
+            Source::Fixed(token) => {
+                return Ok(Presented { grant: self, token: token.clone(), kept: None });
             }
-            (Source::Callback(fetch), _) => fetch().await.map_err(|cause| {
-                not_sent(format!(
-                    "the callback for the credential `{}` failed: {cause}",
-                    self.name()
-                ))
-            })?,
-            (Source::Client(_), issuer) => {
-                issuer.as_ref().expect("a client has an issuer").token(scope, http).await?
+            Source::Callback(fetch) => (fetch(None).await.map_err(failed)?.0, None),
+            Source::Cached(fetch) => {
+                let admitted = |refused| async move {
+                    let issued = fetch(refused).await.map_err(failed)?;
+                    self.admit(&issued.0).map(|()| issued)
+                };
+                let (token, serial) = self.cache.get("", admitted).await?;
+                (token, Some(("", serial)))
+            }
+            Source::Client(_) => {
+                let issuer = self.issuer.as_ref().expect("a client has an issuer");
+                let scope = issuer.scope(scope);
+                let (token, serial) = self.cache.get(scope, |_| issuer.issue(scope, means)).await?;
+                (token, Some((scope, serial)))
             }
         };
         self.admit(&token)?;
-        Ok(Presented { grant: self, token })
+        Ok(Presented { grant: self, token, kept })
     }
 
     pub fn credentials(&self) -> Vec<Credential> {
@@ -185,14 +205,12 @@ pub(super) fn is_set_by_plan(call: Call<'_>, part: RequestPart, name: &str) -> b
     })
 }
 
-/// Forgets the tokens that were issued, and says whether there was one.
-pub(super) async fn discard(presented: Vec<Presented<'_>>) -> bool {
-    let mut has_issued = false;
-    for Presented { grant, token } in presented {
-        if let Some(issuer) = &grant.issuer {
-            issuer.discard(&token).await;
-            has_issued = true;
+/// Notes that a server has refused these, and says whether any may have another value now.
+pub(super) async fn refuse(presented: &[Presented<'_>]) -> bool {
+    for Presented { grant, kept, .. } in presented {
+        if let Some((scope, serial)) = *kept {
+            grant.cache.refuse(scope, serial).await;
         }
     }
-    has_issued
+    presented.iter().any(|it| !matches!(it.grant.source, Source::Fixed(_)))
 }

@@ -1,5 +1,9 @@
 //! The REST transport.
 
+mod cache;
+mod download;
+mod elsewhere;
+mod framing;
 mod grant;
 mod host;
 mod oauth;
@@ -8,27 +12,34 @@ mod redirect;
 mod request;
 mod result;
 mod servers;
+mod stream;
+mod upload;
 
 use std::sync::Arc;
 
-use agentbind_core::plan::{ApiInfo, Carrier, Scheme};
+use agentbind_core::plan::{ApiInfo, Carrier, Scheme, ToolInfo};
 use agentbind_core::recipe::Protocol;
 use reqwest::header::HeaderMap;
 use reqwest::redirect::Policy;
 use reqwest::{Response, StatusCode};
 
+use self::elsewhere::Elsewhere;
 use self::grant::{Grant, Presented, Slot};
 use self::host::Host;
+use self::oauth::Means;
 use self::redirect::Sending;
 use self::servers::Servers;
 use super::api::Api;
 use super::endpoint::{self, Endpoint, not_sent};
+use super::exchange::Exchange;
+use super::middleware::{Middleware, Next};
 use super::{Backend, Call, Error, Reply, Server, Token, Transport};
 use crate::secret::Credential;
 
 /// Sends `rest` steps to the routes below one base URL. It needs a Tokio runtime.
 ///
-/// Clones share their connections and tokens. A redirect is followed only within the origin.
+/// Clones share their connections and tokens. Only a read follows a redirect to another origin, and
+/// then without any credential.
 ///
 /// ```
 /// use agentbind::transport::Rest;
@@ -44,6 +55,8 @@ pub struct Rest {
     api: Arc<ApiInfo>,
     grants: Vec<Arc<Grant>>,
     own_client: Option<reqwest::Client>,
+    layers: Option<Next>,
+    elsewhere: Elsewhere,
 }
 
 impl Rest {
@@ -57,7 +70,14 @@ impl Rest {
     /// If the URL is malformed, is not `http` or `https`, or holds a user name or a password.
     pub fn new(base_url: impl AsRef<str>) -> Result<Self, Error> {
         let servers = Servers::new(base_url.as_ref())?;
-        Ok(Self { servers, api: Arc::default(), grants: Vec::new(), own_client: None })
+        Ok(Self {
+            servers,
+            api: Arc::default(),
+            grants: Vec::new(),
+            own_client: None,
+            layers: None,
+            elsewhere: Elsewhere::default(),
+        })
     }
 
     /// A transport for the `Api` of an OpenAPI document's bindings. Each request has those of its
@@ -145,8 +165,19 @@ impl Rest {
     /// Start it from [`Self::client_builder`]. One that follows redirects by itself may take a
     /// credential to another origin, and the call then fails.
     #[must_use]
-    pub fn client(self, client: reqwest::Client) -> Self {
+    pub fn client(mut self, client: reqwest::Client) -> Self {
+        self.elsewhere.needs_own = true;
         Self { own_client: Some(client), ..self }
+    }
+
+    /// Follows a read's redirects to other origins through this client, which must add no credential.
+    ///
+    /// With a [`client`](Self::client) of your own they are otherwise not followed, since that may
+    /// have headers, cookies or a certificate that are for your server alone.
+    #[must_use]
+    pub fn redirect_client(mut self, client: reqwest::Client) -> Self {
+        self.elsewhere.own = Some(client);
+        self
     }
 
     /// A builder with the settings that a client needs here: it follows no redirect and repeats no request.
@@ -154,33 +185,55 @@ impl Rest {
         endpoint::client_builder(Policy::none())
     }
 
-    /// The last response to the call, and the credentials that were sent.
+    /// Puts a [tower layer](super::middleware) around each request, and around the layers that were
+    /// given before. It sees every retry, redirect and request for a token.
+    ///
+    /// A layer may add a credential, so it does not see a request that goes to another origin
+    /// without the credentials of this transport.
+    #[must_use]
+    pub fn layer(self, layer: impl Middleware) -> Self {
+        Self { layers: Next::add(self.layers, layer), ..self }
+    }
+
+    /// Whether the call goes to another origin, and asks for no credential.
+    fn is_anonymous(&self, call: Call<'_>, server: &Host) -> bool {
+        let security = call.tool.wire.security.as_ref();
+        security.is_some_and(|sets| sets.iter().all(|set| set.is_empty()))
+            && !server.is_beside(&self.servers.usual)
+    }
+
+    /// The credentials that the call takes, with their values now.
+    async fn present<'a>(
+        &'a self,
+        call: Call<'a>,
+        server: &Host,
+    ) -> Result<Vec<Presented<'a>>, Error> {
+        let mut presented = Vec::new();
+        if !self.is_anonymous(call, server) {
+            let means =
+                Means { call, client: self.own_client.as_ref(), layers: self.layers.as_ref() };
+            for (grant, scope) in grant::wanted(&self.grants, call, self.api.security.as_ref()) {
+                presented.push(Box::pin(grant.present(scope, means)).await?);
+            }
+        }
+        Ok(presented)
+    }
+
+    /// The last response to the call.
     async fn send(
         &self,
         call: Call<'_>,
         server: &Host,
-    ) -> Result<(Response, Vec<Presented<'_>>), Error> {
-        let (own, mut presented) = (self.own_client.as_ref(), Vec::new());
-        // A failure to get a token is not one of the request before it.
-        call.request.set(None);
-        let usual = &self.servers.usual;
+        presented: &[Presented<'_>],
+    ) -> Result<Response, Error> {
+        let (own, mut layers) = (self.own_client.as_ref(), self.layers.as_ref());
         let (public_headers, of_run): (HeaderMap, Vec<_>);
-        let (mut call, mut headers) = (call, &usual.endpoint.headers);
-        let is_open = call
-            .tool
-            .wire
-            .security
-            .as_ref()
-            .is_some_and(|sets| sets.iter().all(|set| set.is_empty()));
-        if is_open && !server.is_beside(usual) {
+        let (mut call, mut headers) = (call, &self.servers.usual.endpoint.headers);
+        if self.is_anonymous(call, server) {
             let public = headers.iter().filter(|(_, value)| !value.is_sensitive());
             public_headers = public.map(|(name, it)| (name.clone(), it.clone())).collect();
             of_run = call.headers.iter().filter(|it| !it.is_secret).cloned().collect();
-            (headers, call.headers) = (&public_headers, &of_run);
-        } else {
-            for (grant, scope) in grant::wanted(&self.grants, call, self.api.security.as_ref()) {
-                presented.push(Box::pin(grant.present(scope, own)).await?);
-            }
+            (headers, call.headers, layers) = (&public_headers, &of_run, None);
         }
         if call.headers.iter().any(|it| it.is_secret)
             || call.tool.secrets.iter().any(|name| call.arguments.get(name).is_some())
@@ -192,7 +245,7 @@ impl Rest {
             presented.iter().any(|it| matches!(it.slot(), Slot::Query(it, _) if it == name))
         };
         let build = || {
-            let request = request::build(http, &server.endpoint, headers, &presented, call)?;
+            let request = request::build(http, &server.endpoint, headers, presented, call)?;
             let is_secret =
                 |name: &str, text: &str| is_key(name) || request::holds_secret(call, text);
             let line =
@@ -203,17 +256,40 @@ impl Rest {
         let is_standing = |name: &str| {
             is_key(name) || server.endpoint.url.query_pairs().any(|(it, _)| it == name)
         };
-        let sending = Sending { tool: call.tool, build: &build, is_standing: &is_standing };
-        let response = redirect::send(http, sending).await?;
-        Ok((response, presented))
+        let exchange = &Exchange::new(call, &server.endpoint, layers, call.route.map(|it| it.path));
+        let secrets = || {
+            let own = self.credentials().into_iter().filter(|it| it.is_secret).map(|it| it.value);
+            own.chain(request::secrets(call)).filter(|it| !it.is_empty()).collect()
+        };
+        let sending = Sending {
+            tool: call.tool,
+            exchange,
+            build: &build,
+            is_standing: &is_standing,
+            elsewhere: &self.elsewhere,
+            secrets: &secrets,
+            meter: &call.transfer.meter,
+        };
+        redirect::send(http, sending).await
     }
 
     async fn exchange(&self, call: Call<'_>) -> Result<Reply, Error> {
         let server = self.servers.of(call.tool)?;
-        let (mut response, presented) = self.send(call, &server).await?;
+        // A failure to get a token is not one of the request before it.
+        call.request.set(None);
+        let presented = self.present(call, &server).await?;
+        let mut response = self.send(call, &server, &presented).await?;
         // The call was not carried out, and a token can be withdrawn before it expires.
-        if response.status() == StatusCode::UNAUTHORIZED && grant::discard(presented).await {
-            response = Box::pin(self.send(call, &server)).await?.0;
+        if response.status() == StatusCode::UNAUTHORIZED
+            && grant::refuse(&presented).await
+            && !call.transfer.meter.is_spent()
+        {
+            let line = call.request.take();
+            let renewed = Box::pin(self.present(call, &server)).await?;
+            call.request.set(line);
+            if renewed != presented {
+                response = Box::pin(self.send(call, &server, &renewed)).await?;
+            }
         }
         let mut outcome = match redirect::success(response, call.tool).await {
             Ok(response) => result::read(response, call).await,
@@ -242,6 +318,13 @@ impl Transport for Rest {
 impl Backend for Rest {
     fn reaches(&self, server: &str) -> bool {
         self.servers.elsewhere(server).is_some()
+    }
+
+    fn header(&self, tool: &ToolInfo, name: &str) -> Option<String> {
+        let (usual, server) = (&self.servers.usual, self.servers.of(tool).ok()?);
+        let value = usual.endpoint.headers.get(name)?;
+        let is_sent = !value.is_sensitive() || server.is_beside(usual);
+        is_sent.then(|| String::from_utf8_lossy(value.as_bytes()).into_owned())
     }
 
     fn credentials(&self) -> Vec<Credential> {

@@ -1,29 +1,34 @@
 //! OAuth 2's grant of client credentials (RFC 6749, section 4.4).
 
-use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use agentbind_core::recipe::query::{self, Encoding};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use serde_json::Value;
-use tokio::sync::Mutex;
 
 use super::host::Host;
 use crate::transport::endpoint::{self, header, not_sent};
-use crate::transport::{ClientCredentials, Error, ErrorKind, body};
+use crate::transport::exchange::Exchange;
+use crate::transport::middleware::Next;
+use crate::transport::{Call, ClientCredentials, Error, ErrorKind, body};
 
 const MAX_RESPONSE_BYTES: usize = 1 << 20;
-/// A token is replaced this long before it expires, or after half of a shorter life.
-const MARGIN: Duration = Duration::from_secs(30);
 
-/// The server that gives a client its tokens, and those that it has given.
+/// How a transport makes the requests of a call.
+#[derive(Clone, Copy)]
+pub(super) struct Means<'a> {
+    pub call: Call<'a>,
+    /// The user's own.
+    pub client: Option<&'a reqwest::Client>,
+    pub layers: Option<&'a Next>,
+}
+
+/// The server that gives a client its tokens.
 pub(super) struct Issuer {
     client: ClientCredentials,
     host: Host,
-    /// By scope, each with the time at which it is replaced. Calls wait here for one fetch.
-    tokens: Mutex<HashMap<String, (String, Option<Instant>)>>,
 }
 
 impl Issuer {
@@ -41,7 +46,7 @@ impl Issuer {
             (None, None) => return Err(not_sent("these client credentials need a `token_url`")),
         };
         host.admit_credential()?;
-        Ok(Self { client, host, tokens: Mutex::default() })
+        Ok(Self { client, host })
     }
 
     pub fn secrets(&self) -> [String; 2] {
@@ -54,31 +59,26 @@ impl Issuer {
         STANDARD.encode(format!("{id}:{secret}"))
     }
 
-    pub async fn token(
-        &self,
-        scope: &str,
-        http: Option<&reqwest::Client>,
-    ) -> Result<String, Error> {
-        let scope = self.client.scope.as_deref().unwrap_or(scope);
-        let mut tokens = self.tokens.lock().await;
-        let is_good =
-            |(_, until): &&(_, Option<Instant>)| until.is_none_or(|until| Instant::now() < until);
-        if let Some((token, _)) = tokens.get(scope).filter(is_good) {
-            return Ok(token.clone());
-        }
-        let issued = self.fetch(scope, http.unwrap_or(&self.host.http)).await.map_err(no_token)?;
-        Ok(tokens.entry(scope.to_owned()).insert_entry(issued).get().0.clone())
+    /// The scopes that are asked for, where an operation names these.
+    pub fn scope<'a>(&'a self, named: &'a str) -> &'a str {
+        self.client.scope.as_deref().unwrap_or(named)
     }
 
-    pub async fn discard(&self, token: &str) {
-        self.tokens.lock().await.retain(|_, (kept, _)| kept != token);
+    /// A new token, and its lifetime.
+    pub async fn issue(
+        &self,
+        scope: &str,
+        means: Means<'_>,
+    ) -> Result<(String, Option<Duration>), Error> {
+        self.fetch(scope, means).await.map_err(no_token)
     }
 
     async fn fetch(
         &self,
         scope: &str,
-        http: &reqwest::Client,
-    ) -> Result<(String, Option<Instant>), Error> {
+        Means { call, client, layers }: Means<'_>,
+    ) -> Result<(String, Option<Duration>), Error> {
+        let http = client.unwrap_or(&self.host.http);
         let ClientCredentials { id, secret, parameters, is_in_body, .. } = &self.client;
         let mut form = vec![("grant_type", "client_credentials")];
         form.extend((!scope.is_empty()).then_some(("scope", scope)));
@@ -96,9 +96,10 @@ impl Issuer {
             .into_iter()
             .map(|(name, it)| (name.to_owned(), query::encoded(it, Encoding::Form)));
         let request = request.header(CONTENT_TYPE, "application/x-www-form-urlencoded");
-        let (asked, sent) =
-            (Instant::now(), request.body(query::string(form.collect())).send().await);
-        let mut response = sent.map_err(|error| endpoint::failure(&error))?;
+        let request = request.body(query::string(form.collect())).build();
+        let request = request.map_err(|error| endpoint::failure(&error))?;
+        let exchange = Exchange::new(call, &self.host.endpoint, layers, None);
+        let mut response = exchange.execute(http, request).await?;
         if !response.status().is_success() {
             return Err(body::failure(response).await);
         }
@@ -110,7 +111,7 @@ impl Issuer {
         // Some servers write the number as text.
         let seconds = query::text(&answer["expires_in"]).and_then(|text| text.parse().ok());
         let life = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        Ok((token.to_owned(), life.and_then(|life| asked.checked_add(life - MARGIN.min(life / 2)))))
+        Ok((token.to_owned(), life))
     }
 }
 

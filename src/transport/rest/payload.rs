@@ -8,10 +8,12 @@ use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use reqwest::multipart::{self, Form};
 use reqwest::{Request, RequestBuilder};
 
+use super::upload;
 use crate::exact::File;
-use crate::transport::Error;
 use crate::transport::endpoint::{self, header_value};
 use crate::transport::layout::body::{Body, Part};
+use crate::transport::transfer::Counter;
+use crate::transport::{Call, Error};
 
 /// `declared` is the media type of the tool's body, or a list of them.
 pub(super) fn add(
@@ -19,9 +21,10 @@ pub(super) fn add(
     mut request: Request,
     body: Body,
     declared: &str,
+    call: Call<'_>,
 ) -> Result<Request, Error> {
     let mut media_type = Cow::Borrowed(declared);
-    let bytes = match body {
+    let content = match body {
         Body::None => {
             if matches!(request.method().as_str(), "POST" | "PUT" | "PATCH") {
                 // Some servers answer 411 to a POST with no stated length.
@@ -29,17 +32,24 @@ pub(super) fn add(
             }
             return Ok(request);
         }
-        Body::Multipart(parts) => return with_parts(http, request, parts, declared),
-        Body::Json(whole) => whole.as_str().into(),
-        Body::Form(pairs) => query::string(pairs).into_bytes(),
+        Body::Multipart(parts) => {
+            let counter = upload::counter(parts.iter().map(|it| &it.content), call);
+            return with_parts(http, request, parts, declared, &counter);
+        }
+        Body::Json(whole) => whole.to_string().into(),
+        Body::Form(pairs) => query::string(pairs).into(),
         Body::Raw(file) => {
             media_type = media_type_of(&file, declared).into();
-            file.into_bytes()
+            let counter = upload::counter([&file].into_iter(), call);
+            match upload::is_streamed(&file) {
+                true => upload::body(file, &counter).0,
+                false => file.into_bytes().into(),
+            }
         }
     };
     let media_type = header_value("Content-Type", &media_type)?;
     request.headers_mut().entry(CONTENT_TYPE).or_insert(media_type);
-    *request.body_mut() = Some(bytes.into());
+    *request.body_mut() = Some(content);
     Ok(request)
 }
 
@@ -48,6 +58,7 @@ fn with_parts(
     request: Request,
     parts: Vec<Part>,
     declared: &str,
+    counter: &Counter,
 ) -> Result<Request, Error> {
     // Servers do not read `name*=`, which is how reqwest would escape a name.
     let mut form = Form::new().percent_encode_noop();
@@ -57,9 +68,14 @@ fn with_parts(
             .or(is_file.then_some("*/*"))
             .map(|it| media_type_of(&content, it));
         let file_name = is_file.then(|| content.name().unwrap_or(&name).to_owned());
-        let part = file_name
-            .into_iter()
-            .fold(multipart::Part::bytes(content.into_bytes()), multipart::Part::file_name);
+        let part = match upload::is_streamed(&content) {
+            true => match upload::body(content, counter) {
+                (body, Some(length)) => multipart::Part::stream_with_length(body, length),
+                (body, None) => multipart::Part::stream(body),
+            },
+            false => multipart::Part::bytes(content.into_bytes()),
+        };
+        let part = file_name.into_iter().fold(part, multipart::Part::file_name);
         let part = media_type.iter().try_fold(part, |part, media_type| part.mime_str(media_type));
         form = form.part(name, part.map_err(|error| endpoint::failure(&error))?);
     }
@@ -86,7 +102,7 @@ fn media_type_of(file: &File, declared: &str) -> String {
     let chosen = own.filter(is_allowed).or(allowed.find(|it| !it.contains('*'))).or(own);
     let chosen = chosen.unwrap_or("application/octet-stream");
     // Text with no charset is taken for ASCII or Latin-1.
-    let is_utf_8 = !file.bytes().is_ascii() && str::from_utf8(file.bytes()).is_ok();
-    let needs_charset = is_utf_8 && chosen.starts_with("text/") && !chosen.contains("charset=");
+    let needs_charset =
+        chosen.starts_with("text/") && !chosen.contains("charset=") && file.needs_charset();
     if needs_charset { format!("{chosen}; charset=utf-8") } else { chosen.to_owned() }
 }

@@ -1,6 +1,7 @@
 //! The HTTP request for a call.
 
-use agentbind_core::plan::{RequestPart, Returns};
+use agentbind_core::credential;
+use agentbind_core::plan::{RequestPart, Returns, Streaming};
 use agentbind_core::recipe::query::{self, Encoding};
 use reqwest::header::{ACCEPT, COOKIE, HeaderMap, HeaderValue};
 use reqwest::{Request, Url};
@@ -52,7 +53,9 @@ pub(super) fn build(
         (None, Returns::Text(any) | Returns::File(any)) if any == "*/*" => {
             HeaderValue::from_static("*/*")
         }
-        (Some(wanted), _) | (_, Returns::Text(wanted) | Returns::File(wanted)) => {
+        (_, Returns::Stream(Streaming { media_type: wanted, .. }))
+        | (Some(wanted), _)
+        | (_, Returns::Text(wanted) | Returns::File(wanted)) => {
             header_value("Accept", &format!("{wanted}, */*;q=0.5"))?
         }
         _ => const { HeaderValue::from_static("application/json, */*;q=0.5") },
@@ -64,7 +67,7 @@ pub(super) fn build(
     let mut request =
         Request::new(method, if call.links.is_empty() { url } else { linked(&url, call.links)? });
     *request.headers_mut() = headers;
-    payload::add(http, request, body, call.tool.wire.media_type.as_deref().unwrap_or(JSON))
+    payload::add(http, request, body, call.tool.wire.media_type.as_deref().unwrap_or(JSON), call)
 }
 
 /// The URL of a call without what the transport adds to its query, which may be a credential.
@@ -84,6 +87,19 @@ pub(super) fn holds_secret(call: Call<'_>, part: &str) -> bool {
         !text.is_empty()
             && encodings.into_iter().any(|it| part.contains(&query::encoded(&text, it)))
     })
+}
+
+/// The text of each secret that the call itself brings: in an argument, or in a header of its run.
+pub(super) fn secrets(call: Call<'_>) -> impl Iterator<Item = String> {
+    let arguments = call.arguments.fields().into_iter().flatten().filter(move |(name, value)| {
+        call.tool.secrets.contains(name)
+            || call.redactor.is_secret_name(name)
+            || value.text().is_some_and(|text| credential::is_secret(name, &text))
+    });
+    let arguments = arguments.map(|(_, it)| it.text().map_or(it.to_string(), Into::into));
+    let headers = call.headers.iter().filter(|it| it.is_secret).map(|it| &*it.value);
+    let tokens = headers.clone().filter_map(|it| Some(it.split_once(' ')?.1));
+    arguments.chain(headers.chain(tokens).map(str::to_owned))
 }
 
 fn set(headers: &mut HeaderMap, name: &str, value: &str, is_secret: bool) -> Result<(), Error> {

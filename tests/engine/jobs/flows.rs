@@ -26,7 +26,7 @@ fn branch(texts: &[&str], then: Then) -> Branch {
     Branch { name: "way".to_owned(), criteria: criteria(texts), statuses: statuses.collect(), then }
 }
 
-fn retry(limit: u32, first: Option<usize>) -> Then {
+pub fn retry(limit: u32, first: Option<usize>) -> Then {
     Then::Retry { after_ms: 0, limit, first }
 }
 
@@ -44,13 +44,13 @@ impl Part {
         self.flow(|it| it.on_success.push(branch(texts, then)))
     }
 
-    fn on_failure(self, texts: &[&str], then: Then) -> Self {
+    pub fn on_failure(self, texts: &[&str], then: Then) -> Self {
         self.flow(|it| it.on_failure.push(branch(texts, then)))
     }
 }
 
 /// Each step is followed by the next.
-fn flow<const N: usize>(parts: [Part; N], outputs: &[(&str, &str)]) -> Arc<Recipe> {
+pub fn flow<const N: usize>(parts: [Part; N], outputs: &[(&str, &str)]) -> Arc<Recipe> {
     let mut next = 1..;
     let parts = parts.map(|part| part.flow(|it| it.next = next.next().filter(|&it| it < N)));
     let mut recipe = Arc::into_inner(recipe(parts, outputs)).unwrap();
@@ -59,7 +59,7 @@ fn flow<const N: usize>(parts: [Part; N], outputs: &[(&str, &str)]) -> Arc<Recip
     Arc::new(recipe)
 }
 
-fn status(bench: &Bench, call: &str, status: u16) {
+pub fn status(bench: &Bench, call: &str, status: u16) {
     let reply = Reply::new(json!({ "why": "busy" })).with_status(status);
     bench.server.answers(call, Err(transport::Error::http(status, "no").with_reply(reply)));
 }

@@ -3,6 +3,7 @@
 mod approvals;
 mod flows;
 mod inner;
+mod keys;
 mod serving;
 mod tolerating;
 mod undoing;

@@ -29,6 +29,8 @@ pub struct Found<'a> {
     pub are_elements_promised: bool,
     /// Whether the schema names each key, so that a mistyped one would have been found.
     pub is_listed: bool,
+    /// Each deprecated field on the way, with its bytes in the path.
+    pub deprecated: Vec<(String, Range<usize>)>,
     /// An unlisted key that an open schema lets pass, though it starts a listed one, and the help.
     pub split_key: Option<(Range<usize>, String)>,
 }
@@ -110,6 +112,11 @@ pub fn follow<'a>(path: &Path, result: Outline<'a>) -> Result<Found<'a>, Box<Dea
         {
             found.split_key.get_or_insert((part.range.clone(), key.help.clone()));
         }
+        if let Selector::Key(key) = &part.selector
+            && parent.deprecates(key)
+        {
+            found.deprecated.push((key.clone(), part.range.clone()));
+        }
         found.is_listed &= is_promised || optional || !matches!(part.selector, Selector::Key(_));
         // An element of a union that is no object has no such field.
         let is_object = parent.kinds() == Kinds::OBJECT || part.selector.is_wildcard();
@@ -150,6 +157,7 @@ impl<'a> Found<'a> {
             is_promised: true,
             are_elements_promised: true,
             is_listed: true,
+            deprecated: Vec::new(),
             split_key: None,
         }
     }

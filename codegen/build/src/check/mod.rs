@@ -5,6 +5,7 @@ mod agent;
 pub mod arazzo;
 mod catalog;
 mod context;
+mod deprecation;
 mod follow;
 mod recipe;
 pub mod schema;

@@ -54,6 +54,7 @@ impl<'a> Generator<'a> {
                 input: tool.input.as_ref(),
                 output: tool.output.as_ref(),
                 failure: tool.failure.as_ref(),
+                item: tool.stream.as_ref().map(|(_, item)| item),
                 secrets: &tool.secrets,
             });
             let choices = self.choices(format!("tools::{}", names::snake(&catalog.name)));
@@ -88,7 +89,8 @@ impl<'a> Generator<'a> {
     /// as those of the results that it is made from.
     pub(super) fn data_types(&self, tool: &Tool, path: String) -> TypeTree {
         let (module, output) = (DATA.to_owned(), tool.output.as_ref());
-        let schemas = ToolSchemas { module, input: None, output, failure: None, secrets: &[] };
+        let schemas =
+            ToolSchemas { module, input: None, output, failure: None, item: None, secrets: &[] };
         TypeTree::of_catalog(&[schemas], self.choices(path))
     }
 

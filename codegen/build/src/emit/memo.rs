@@ -82,6 +82,7 @@ fn of_tool(tool: &Tool) -> u64 {
         at: _,
         title,
         description,
+        deprecated,
         protocol,
         input,
         output,
@@ -91,6 +92,7 @@ fn of_tool(tool: &Tool) -> u64 {
         route,
         wire,
         returns,
+        stream,
         paging,
         read_only,
         idempotent,
@@ -102,8 +104,9 @@ fn of_tool(tool: &Tool) -> u64 {
         agent: _,
     } = tool;
     let schemas = [input, output, failure].map(|schema| schema.as_ref().map(Schema::fingerprint));
-    let names = (name, rust_name, catalog, title, description);
-    let wire = (route, wire, returns, paging);
+    let names = (name, rust_name, catalog, title, description, deprecated);
+    let stream = stream.as_ref().map(|(streaming, item)| (streaming, item.fingerprint()));
+    let wire = (route, wire, returns, stream, paging);
     hash((
         names,
         schemas,

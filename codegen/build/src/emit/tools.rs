@@ -7,7 +7,7 @@ use quote::quote;
 use super::memo::Memo;
 use super::top_module::{run_errors, top_module};
 use super::{Generator, api, embed};
-use crate::model::Catalog;
+use crate::model::{Catalog, Returns};
 use crate::plan::{Tool, lower_tool};
 
 /// The module `tools`.
@@ -65,14 +65,18 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
         }
     });
     let (info, failure) = (embed::json(serde_json::to_value(lower_tool(tool)), 3), failure(tool));
+    // Only its functions are, since recipes, mocks and the registry name the rest.
+    let deprecated = tool.deprecated.then(|| quote!(#[deprecated]));
     let pages = tool.paging.as_ref().map(|_| {
         quote! {
             /// Its pages, from the one that `args` asks for. Each is fetched when it is needed.
+            #deprecated
             pub fn pages(client: &::agentbind::Client, args: Args) -> ::agentbind::tool::Pages<'_, Output> {
                 TOOL.pages(client, args)
             }
         }
     });
+    let stream = stream(tool, deprecated.as_ref());
     let new = if generator.has_deep_result(tool) { quote!(deep) } else { quote!(new) };
     quote! {
         #docs
@@ -81,11 +85,13 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
 
             #call_docs
             #errors
+            #deprecated
             pub fn call(client: &::agentbind::Client, args: Args) -> ::agentbind::Run<'_, Output> {
                 TOOL.call(client, args)
             }
 
             #pages
+            #stream
 
             /// The tool's description, which is also how a mock names it.
             pub static TOOL: ::agentbind::tool::Tool<Args, Output> = ::agentbind::tool::Tool::#new(#info);
@@ -96,6 +102,25 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
             #failure
         }
     }
+}
+
+/// `stream` and `STREAM`.
+fn stream(tool: &Tool, deprecated: Option<&TokenStream>) -> Option<TokenStream> {
+    let (streaming, _) = tool.stream.as_ref()?;
+    let mut info = lower_tool(tool);
+    (info.returns, info.paging, info.wire.accept) =
+        (Returns::Stream(streaming.clone()), None, None);
+    let info = embed::json(serde_json::to_value(info), 3);
+    Some(quote! {
+        /// The items of its stream, each as soon as the server has sent it.
+        #deprecated
+        pub fn stream(client: &::agentbind::Client, args: Args) -> ::agentbind::tool::Items<'_, Item> {
+            STREAM.stream(client, args)
+        }
+
+        /// The description of its stream, which is also how a mock names that.
+        pub static STREAM: ::agentbind::tool::Tool<Args, ::std::vec::Vec<Item>> = ::agentbind::tool::Tool::deep(#info);
+    })
 }
 
 /// `Failure::of`.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use agentbind_core::exact::Map;
-use agentbind_core::plan::{ApiInfo, Paging, RequestPart, Returns, Wire};
+use agentbind_core::plan::{ApiInfo, Paging, RequestPart, Returns, Streaming, Wire};
 use agentbind_core::recipe::route::Route;
 use agentbind_core::recipe::{Method, Payload, Protocol};
 use agentbind_schema::{Outline, Schema};
@@ -53,6 +53,8 @@ pub struct Tool {
     pub title: Option<String>,
     /// More of them.
     pub description: Option<String>,
+    /// Whether its catalog advises against new uses of it.
+    pub deprecated: bool,
     /// How it is called outside a recipe.
     pub protocol: Protocol,
     /// The schema of its arguments, if known.
@@ -71,6 +73,9 @@ pub struct Tool {
     pub wire: Wire,
     /// What it declares of its result.
     pub returns: Returns,
+    /// Its stream and the schema of an item, if it has one. Unless that is all that it
+    /// [returns](Self::returns), a caller may choose.
+    pub stream: Option<(Streaming, Schema)>,
     /// How it hands out its result in pages, if it does.
     pub paging: Option<Paging>,
     /// Whether a call changes nothing.
@@ -102,6 +107,7 @@ impl Tool {
             at,
             title: None,
             description: None,
+            deprecated: false,
             protocol: Protocol::Mcp,
             input: None,
             output: None,
@@ -111,6 +117,7 @@ impl Tool {
             route: None,
             wire: Wire::default(),
             returns: Returns::Unknown,
+            stream: None,
             paging: None,
             read_only: false,
             idempotent: false,

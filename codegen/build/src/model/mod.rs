@@ -13,8 +13,8 @@ mod workflow;
 pub use agent::{Agent, Response};
 pub use agentbind_core::Kinds;
 pub use agentbind_core::plan::{
-    ApiInfo as Api, Carrier, Key, Paging, Placement, RequestPart, Returns, Scheme, Security,
-    Server, Variable, Wire,
+    ApiInfo as Api, Carrier, Framing, Key, Paging, Placement, RequestPart, Returns, Scheme,
+    Security, Server, Streaming, Variable, Wire,
 };
 pub use agentbind_schema::{Case, Outline};
 pub use catalog::{Catalog, Tool};

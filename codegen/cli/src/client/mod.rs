@@ -148,9 +148,13 @@ pub struct Flags {
     #[arg(long, value_name = "N", help_heading = "Limits")]
     max_calls: Option<usize>,
 
-    /// The size of the largest response [default: 64 MiB]
+    /// The size of the largest response in memory [default: 64 MiB]
     #[arg(long, value_name = "N", help_heading = "Limits")]
     max_response_bytes: Option<usize>,
+
+    /// The size of all larger downloads of a run [default: 2 GiB, or 0 with `--max-response-bytes`]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_download_bytes: Option<u64>,
 
     /// The pause between polls [default: 2]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Polling")]
@@ -211,6 +215,7 @@ impl Flags {
         client = self.overlap.into_iter().fold(client, Client::overlap);
         client = self.max_calls.into_iter().fold(client, Client::max_calls);
         client = self.max_response_bytes.into_iter().fold(client, Client::max_response_bytes);
+        client = self.max_download_bytes.into_iter().fold(client, Client::max_download_bytes);
         client = self.poll_every.into_iter().fold(client, Client::poll_every);
         client = self.deadline.into_iter().fold(client, Client::poll_deadline);
         Ok(self.rate_limit.into_iter().fold(client, |it, (calls, per)| it.rate_limit(calls, per)))

@@ -200,8 +200,15 @@ fn entries(list: TokenStream) -> impl Iterator<Item = String> {
     let tokens: Vec<_> = list.into_iter().collect();
     let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(it) if it.as_char() == ',');
     let entries = tokens.split(is_comma).filter(|entry| !entry.is_empty());
+    // An attribute such as `#[deprecated]` breaks no caller.
+    let is_name = |token: &&TokenTree| match token {
+        TokenTree::Punct(it) => it.as_char() != '#',
+        other => !matches!(other, TokenTree::Group(_)),
+    };
     entries
-        .map(|entry| text(&TokenStream::from_iter(entry.to_vec())))
+        .map(|entry| {
+            text(&TokenStream::from_iter(entry.iter().skip_while(|it| !is_name(it)).cloned()))
+        })
         .collect::<Vec<_>>()
         .into_iter()
 }

@@ -1,6 +1,6 @@
 //! Changes to the types that the tools of a catalog share. A named schema is compared once.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use agentbind_build::internal::diagnostic::quoted;
 use agentbind_build::internal::emit::{Generator, modules};
@@ -28,7 +28,7 @@ impl<'a> CatalogTypes<'a> {
         Self { generators, trees, types: Types::new(apis, Role::Arguments), named: Vec::new() }
     }
 
-    /// Reports the changes to one schema of a tool.
+    /// Reports the changes to the arguments or the result of a tool.
     pub fn report(
         &mut self,
         changes: &mut Changes<'_>,
@@ -36,10 +36,32 @@ impl<'a> CatalogTypes<'a> {
         mode: Mode,
         schemas: [&Schema; 2],
     ) {
+        let subject =
+            self.subject(tools, schemas, |tree, module| tree.places(Some((module, mode))));
+        self.compare(changes, mode, subject);
+    }
+
+    /// The same for the items of its stream.
+    pub fn report_items(
+        &mut self,
+        changes: &mut Changes<'_>,
+        tools: [&Tool; 2],
+        schemas: [&Schema; 2],
+    ) {
+        let subject = self.subject(tools, schemas, TypeTree::places_of_item);
+        self.compare(changes, Mode::Open, subject);
+    }
+
+    fn subject<'s>(
+        &self,
+        tools: [&Tool; 2],
+        schemas: [&'s Schema; 2],
+        places: impl Fn(&TypeTree, &str) -> HashMap<String, Vec<String>>,
+    ) -> Subject<'s> {
         let modules = [0, 1].map(|side| self.generators[side].module_of(tools[side]).to_string());
         let [old, new] = [0, 1].map(|side| code(self.trees[side], &modules[side]));
-        let places = [0, 1].map(|side| self.trees[side].places(Some((&modules[side], mode))));
-        self.compare(changes, mode, Subject { places, schemas, is_unchanged: old == new });
+        let places = [0, 1].map(|side| places(self.trees[side], &modules[side]));
+        Subject { places, schemas, is_unchanged: old == new }
     }
 
     /// Reports the changes to named schemas, and whatever else callers lose outside removed tools.

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use agentbind_build::internal::diagnostic::quoted;
 use agentbind_build::internal::emit::Generator;
-use agentbind_build::internal::model::Paging;
 use agentbind_build::internal::model::{Catalog, Tool};
+use agentbind_build::internal::model::{Paging, Returns};
 use agentbind_schema::Mode;
 
 use super::catalog_types::CatalogTypes;
@@ -56,6 +56,12 @@ fn tool(changes: &mut Changes<'_>, impact: Impact, old: &Tool, new: &Tool) {
     changes.value(impacts, "pages", [&old.paging, &new.paging], |paging| {
         paging.as_ref().map_or("none".to_owned(), Paging::to_string)
     });
+    changes.value(
+        Breaking.when(old.stream.is_some()) | impact,
+        "stream",
+        [old, new].map(media_type_of_stream).each_ref(),
+        Clone::clone,
+    );
     let [was, is] =
         [old, new].map(|it| BTreeSet::from_iter(it.secrets.iter().chain(&it.secret_fields)));
     for secret in was.difference(&is) {
@@ -64,10 +70,21 @@ fn tool(changes: &mut Changes<'_>, impact: Impact, old: &Tool, new: &Tool) {
     for secret in is.difference(&was) {
         changes.compatible(format!("{} is now secret", quoted(secret)));
     }
+    if old.deprecated != new.deprecated {
+        changes.compatible(if new.deprecated {
+            "is now deprecated"
+        } else {
+            "is no longer deprecated"
+        });
+    }
     wire::tool(changes, impact, [old, new]);
     let or_none = |text: &Option<String>| text.clone().unwrap_or_else(|| "none".to_owned());
     changes.value(Compatible, "title", [&old.title, &new.title], or_none);
     changes.value(Compatible, "description", [&old.description, &new.description], or_none);
+}
+
+fn media_type_of_stream(tool: &Tool) -> String {
+    tool.stream.as_ref().map_or("none", |(it, _)| &it.media_type).to_owned()
 }
 
 fn schemas(
@@ -75,6 +92,12 @@ fn schemas(
     types: &mut CatalogTypes<'_>,
     tools @ [old, new]: [&Tool; 2],
 ) {
+    // The items of a tool that has only a stream are compared as its result.
+    if let (Some((_, before)), Some((_, after))) = (&old.stream, &new.stream)
+        && !matches!(new.returns, Returns::Stream(_))
+    {
+        types.report_items(&mut changes.within("items"), tools, [before, after]);
+    }
     let parts = [
         ("arguments", Mode::Exact, &old.input, &new.input),
         ("result", Mode::Open, &old.output, &new.output),

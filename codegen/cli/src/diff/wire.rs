@@ -73,6 +73,8 @@ pub fn tool(changes: &mut Changes<'_>, impact: Impact, tools: [&Tool; 2]) {
     changes.setting(impact, "accepted media type", asked, asks);
     let [was, is] = [old, new].map(|it| if it.may_be_unchanged { "a result" } else { "a failure" });
     changes.setting(impact, "HTTP 304", was, is);
+    let [had, has] = [old, new].map(|it| it.idempotency_key.as_deref().unwrap_or("none"));
+    changes.setting(Permissions, "idempotencyKey", had, has);
     arguments(changes, impact, tools);
     // All that is not compared above. The form of a body follows from its media type.
     let rest = Wire {
@@ -85,6 +87,7 @@ pub fn tool(changes: &mut Changes<'_>, impact: Impact, tools: [&Tool; 2]) {
         needs_body: new.needs_body,
         accept: new.accept.clone(),
         may_be_unchanged: new.may_be_unchanged,
+        idempotency_key: new.idempotency_key.clone(),
         server: new.server.clone(),
         security: new.security.clone(),
         ..old.clone()

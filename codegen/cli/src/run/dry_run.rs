@@ -140,13 +140,14 @@ fn manner(planned: &StepPreview<'_>, step: &Step<'_>) -> String {
     let (sending, external_call) = (planned.sending, step.external_call);
     let route = sending.route.map(|it| format!(" {} {}", it.method, it.path)).unwrap_or_default();
     let effect = if sending.read_only { "read-only" } else { "may write" };
+    let key = sending.idempotency_key.map(|it| format!(", with a key in {it}")).unwrap_or_default();
     let cost = match external_call {
         ExternalCall::None => String::new(),
         ExternalCall::ByoKey => format!(", paid with your own key ({external_call})"),
         _ => format!(", uses the service's quota ({external_call})"),
     };
     match step.plan.action {
-        Action::Call => format!("{}{route}, {effect}{cost}", sending.protocol),
+        Action::Call => format!("{}{route}, {effect}{key}{cost}", sending.protocol),
         Action::Data => "no call".to_owned(),
         Action::Run(_) => if step.may_write() { "may write" } else { "read-only" }.to_owned(),
     }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use agentbind::exact::File;
 use agentbind::tool::Protocol;
 use agentbind_build::internal::check::written::{Form, Mistake, Reading, Written, input_mistakes};
 use agentbind_build::internal::diagnostic::{codes, did_you_mean, quoted};
@@ -14,8 +15,8 @@ use serde_json::Value;
 
 use crate::failure::{Failure, Outcome};
 
-/// The recipe's own inputs, and the parameters by step id.
-pub fn read(path: Option<&Path>, recipe: &Recipe) -> Outcome<Value> {
+/// The recipe's own inputs, and the parameters by step id. `opened` gets the files that they name.
+pub fn read(path: Option<&Path>, recipe: &Recipe, opened: &mut Vec<File>) -> Outcome<Value> {
     let Some(path) = path else { return Ok(Value::Null) };
     let refuse = |reason: String| Failure::cannot("use the input", path, reason);
     let text = match path.to_str() {
@@ -79,7 +80,7 @@ pub fn read(path: Option<&Path>, recipe: &Recipe) -> Outcome<Value> {
             .model
             .tool
             .iter()
-            .try_for_each(|tool| super::files::read(tool, &mut parameters))?;
+            .try_for_each(|tool| super::files::read(tool, &mut parameters, opened))?;
         Ok((id.clone(), parameters))
     };
     steps.iter().map(entry).collect::<Result<_, _>>().map_err(refuse)

@@ -6,6 +6,7 @@ mod files;
 mod input;
 mod polling;
 mod progress;
+mod saving;
 mod step_id;
 
 use std::fmt::Display;
@@ -18,8 +19,10 @@ use agentbind::transport::Reply;
 use agentbind::{Cause, Json, Run};
 use agentbind_build::internal::Options;
 use agentbind_build::internal::diagnostic::quoted;
-use agentbind_build::internal::plan::{Recipe, lower};
+use agentbind_build::internal::model::Outline;
+use agentbind_build::internal::plan::{Recipe, lower, schemas};
 
+use self::saving::Saver;
 use crate::client::{self, Consent};
 use crate::failure::{Failure, Outcome};
 use crate::project::Refs;
@@ -69,6 +72,10 @@ pub struct Arguments {
     #[arg(long, requires = "state")]
     same_server: bool,
 
+    /// Save the files of the output in this folder, and print their paths in their place
+    #[arg(long, value_name = "DIR", conflicts_with = "undo")]
+    save_to: Option<PathBuf>,
+
     /// Print each step's whole reply: value, status, headers and content
     #[arg(long)]
     full: bool,
@@ -106,7 +113,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     })?;
     let plan = &lower(model);
     let recipe = &hooks::runnable(plan, &project.type_settings);
-    let inputs = input::read(arguments.input.as_deref(), plan)?;
+    let mut opened = Vec::new();
+    let inputs = input::read(arguments.input.as_deref(), plan, &mut opened)?;
     let conditions =
         arguments.polling.conditions(plan, recipe, arguments.client.times_polling())?;
     let is_unpolled = plan.lacks_polling() && conditions.is_empty();
@@ -149,6 +157,7 @@ pub fn run(arguments: Arguments) -> Outcome {
                 quoted(name),
             )));
         }
+        arguments.save_to.as_deref().map_or(Ok(()), saving::check)?;
         output::begin_run(arguments.progress);
         let run = run.stop_on(interrupt::signal()).observe(progress::show);
         let outcome = if arguments.undo {
@@ -170,7 +179,8 @@ async fn finish(run: Run<'_, Map<Reply>>, plan: &Recipe<'_>, arguments: &Argumen
     let error = match run.with_replies().with_tolerated().await {
         Ok(((results, replies), tolerated)) => {
             progress::tolerated(&tolerated);
-            return print(results, &replies, arguments).map(|()| progress::conclude(plan));
+            return print(Some(results), &replies, plan, arguments)
+                .map(|()| progress::conclude(plan));
         }
         Err(error) => error,
     };
@@ -187,9 +197,9 @@ async fn finish(run: Run<'_, Map<Reply>>, plan: &Recipe<'_>, arguments: &Argumen
         is_wanted && (!plan.model.is_workflow() || arguments.full || arguments.show_secrets);
     if let Some(saved) = error.saved_output().and_then(Json::fields) {
         let saved = saved.into_iter().map(|(name, it)| (name, it.into())).collect();
-        let _ = print(saved, &Map::new(), arguments).map_err(output::report);
+        let _ = print(Some(saved), &Map::new(), plan, arguments).map_err(output::report);
     } else if !replies.is_empty() && is_wanted {
-        let _ = print(error.replies().clone(), &replies, arguments).map_err(output::report);
+        let _ = print(None, &replies, plan, arguments).map_err(output::report);
     } else if is_waiting {
         progress::omissions(&replies);
     }
@@ -199,16 +209,54 @@ async fn finish(run: Run<'_, Map<Reply>>, plan: &Recipe<'_>, arguments: &Argumen
     })
 }
 
-fn print(results: Map<Reply>, replies: &Map<Reply>, arguments: &Arguments) -> Outcome {
+/// Prints the output, or without one the results so far.
+fn print(
+    output: Option<Map<Reply>>,
+    replies: &Map<Reply>,
+    plan: &Recipe<'_>,
+    arguments: &Arguments,
+) -> Outcome {
     progress::omissions(replies);
-    let fields = match arguments.full && !replies.is_empty() {
-        true => {
-            drop(results);
-            replies.iter().map(|(id, reply)| (id.clone(), reply.full().into())).collect()
+    // A run that can be resumed saves its files when it finishes.
+    let folder =
+        arguments.save_to.as_deref().filter(|_| output.is_some() || arguments.state.is_none());
+    let mut saver = Saver::new(folder, arguments.state.as_deref());
+    let is_full = arguments.full && !replies.is_empty();
+    let fields = match output.filter(|_| !is_full) {
+        Some(output) if output.values().any(|it| saver.wants(it)) => {
+            let schema = schemas::output(plan);
+            let save = |(name, reply): (String, Reply)| {
+                let outline = Outline::of(&schema).field(&name).unwrap_or_else(Outline::any);
+                (name, saver.save(&reply.json(), &outline).into())
+            };
+            output.into_iter().map(save).collect()
         }
-        false => results,
+        Some(output) => output,
+        None => {
+            let show = |(id, reply): (&String, &Reply)| {
+                let saved = saver.wants(reply).then(|| {
+                    let schema =
+                        plan.steps().find(|it| it.id == *id).map(|it| schemas::call_result(&it));
+                    saver.save(
+                        &reply.json(),
+                        &schema.as_ref().map_or_else(Outline::any, Outline::of),
+                    )
+                });
+                let shown = match saved {
+                    Some(saved) if is_full => {
+                        let parts = reply.full().fields().into_iter().flatten();
+                        Json::object(parts.chain([("value".to_owned(), saved)])).into()
+                    }
+                    None if is_full => reply.full().into(),
+                    saved => saved.map_or_else(|| reply.clone(), Reply::from),
+                };
+                (id.clone(), shown)
+            };
+            replies.iter().map(show).collect()
+        }
     };
     output::print_fields(&fields)?;
+    saver.finish()?;
     let has_stand_in = fields.values().flat_map(Reply::pieces).any(|it| it.contains("[secret "));
     match (has_stand_in, arguments.show_secrets) {
         (true, false) => output::status("Note", HIDDEN),

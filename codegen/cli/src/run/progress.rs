@@ -1,10 +1,13 @@
 //! Prints the progress and the failure of a run. No argument and no result is shown here.
 
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
 use agentbind::exact::Map;
 use agentbind::history::Effect;
 use agentbind::recipe::{Status, ToleratedFailure};
 use agentbind::transport::ErrorKind;
-use agentbind::transport::{Reply, Usage};
+use agentbind::transport::{Direction, Reply, Usage};
 use agentbind::{Cause, Error, Event};
 use agentbind_build::internal::diagnostic::listed;
 use agentbind_build::internal::plan::Recipe;
@@ -19,6 +22,8 @@ use crate::output::{self, status};
 /// What is said of an `async` recipe that no condition polls.
 pub const UNPOLLED: &str =
     "no step is polled, so the run may end before its job does; add `x-until` or pass `--until`";
+
+const MEBIBYTE: u64 = 1 << 20;
 
 /// What to know before a run, under a label each.
 pub fn terms<'a>(recipe: &'a Recipe) -> impl Iterator<Item = (&'static str, &'a str)> {
@@ -55,6 +60,14 @@ pub fn show(event: Event<'_>) {
             let error = error.as_str().replace('_', " ");
             let when = if wait.is_zero() { "at once".to_owned() } else { format!("in {wait:.1?}") };
             ("Retrying", step, None, format!(" {when} ({error})"))
+        }
+        Event::Transferred { step, element, direction, bytes, total, .. }
+            if bytes > MEBIBYTE && (Some(bytes) == total || is_due()) =>
+        {
+            let amount = |bytes: u64| format!("{:.1}", bytes as f64 / MEBIBYTE as f64);
+            let of = total.map(|it| format!(" of {}", amount(it))).unwrap_or_default();
+            let verb = if direction == Direction::Upload { "Sent" } else { "Received" };
+            (verb, step, element, format!(": {}{of} MiB", amount(bytes)))
         }
         Event::Pending { step, .. } => ("Pending", step, None, String::new()),
         Event::Restored { step, .. } => ("Restored", step, None, String::new()),
@@ -104,6 +117,14 @@ pub fn show(event: Event<'_>) {
         let fields = json!({ "step": step.id, "tool": step.tool.name, "element": element });
         output::event(verb, &(call(&step.id, element) + &message), fields);
     }
+}
+
+/// Whether a second has passed since the last line about a transfer that goes on.
+fn is_due() -> bool {
+    static LAST: Mutex<Option<Instant>> = Mutex::new(None);
+    let Ok(mut last) = LAST.lock() else { return false };
+    last.take_if(|it| it.elapsed() >= Duration::from_secs(1));
+    last.is_none() && last.replace(Instant::now()).is_none()
 }
 
 fn call(step: &str, element: Option<usize>) -> String {

@@ -45,7 +45,7 @@ impl Sandbox {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_agentbind"));
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
-        command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
+        command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE").env_remove("RUST_LOG");
         command.env("AGENTBIND_HOME", self.path("home")).env_remove("BROWSER");
         command
     }

@@ -139,9 +139,9 @@ impl Emitter<'_> {
 fn is_documented(docs: &TokenStream, data: &Data) -> bool {
     !docs.is_empty()
         && match data {
-            Data::Struct(data) => {
-                data.fields.iter().all(|it| it.ident.is_none() || !it.attrs.is_empty())
-            }
+            Data::Struct(data) => data.fields.iter().all(|it| {
+                it.ident.is_none() || it.attrs.iter().any(|it| it.path().is_ident("doc"))
+            }),
             Data::Enum(data) => data.variants.iter().all(|variant| !variant.attrs.is_empty()),
             Data::Union(_) => true,
         }

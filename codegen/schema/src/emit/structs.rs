@@ -81,7 +81,9 @@ impl Emitter<'_> {
             .into_iter()
             .map(|label| by_label.remove(&label).expect("typify declares each property"));
         for ((name, field), mut amended) in named.fields.iter().zip(&mut ordered) {
-            amended.attrs = attributes(docs(&description(&amended.attrs).unwrap_or_default()));
+            let docs = docs(&description(&amended.attrs).unwrap_or_default());
+            let deprecated = field.deprecated.then(|| quote!(#[deprecated]));
+            amended.attrs = attributes(quote!(#docs #deprecated));
             amended.ident = Some(ident(name));
             // typify reads an absent property as null or empty, which would not be written back.
             let can_be_empty =
@@ -134,6 +136,7 @@ fn constant(property: &str, value: &Value) -> TokenStream {
 
 fn redacting_debug(Named { name, fields, extra }: &Named<'_>) -> TokenStream {
     let label = name.to_string();
+    let allow = fields.iter().any(|it| it.1.deprecated).then(|| quote!(#[allow(deprecated)]));
     let fields = fields.iter().map(|(label, field)| {
         let name = ident(label);
         if field.secret {
@@ -147,6 +150,7 @@ fn redacting_debug(Named { name, fields, extra }: &Named<'_>) -> TokenStream {
         quote!(.field(#label, &self.#name))
     });
     quote! {
+        #allow
         impl ::std::fmt::Debug for #name {
             fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
                 f.debug_struct(#label) #(#fields)* #(#extra)* .finish()
@@ -180,6 +184,8 @@ pub struct Parameter {
     pub name: String,
     /// Whether the constructor takes it.
     pub is_required: bool,
+    /// Whether the field is deprecated.
+    pub is_deprecated: bool,
     /// How it is taken, as `exact::build!` spells it: `into(String)`.
     pub form: TokenStream,
 }
@@ -210,12 +216,16 @@ pub(super) fn table(
     let lacks_setter = |it: &Parameter| it.is_required && !needs_builder;
     let is_plain: Vec<_> =
         parameters.iter().map(|it| lacks_setter(it) || scope.claim(&it.name)).collect();
-    for (Parameter { name, is_required, form }, is_plain) in parameters.iter().zip(is_plain) {
+    for (Parameter { name, is_required, is_deprecated, form }, is_plain) in
+        parameters.iter().zip(is_plain)
+    {
         let setter = (!is_plain).then(|| ident(&scope.take(&[format!("with_{name}")], "_")));
         let field = ident(name);
         let setter = setter.into_iter();
         let entries = if *is_required { &mut required } else { &mut optional };
-        entries.push(quote!(#field #(as #setter)* = #form));
+        // No caller could heed a warning for what is required.
+        let deprecated = (*is_deprecated && !is_required).then(|| quote!(#[deprecated]));
+        entries.push(quote!(#deprecated #field #(as #setter)* = #form));
     }
     optional.extend(extra.map(|extra| quote!(..#extra)));
     let with = (!required.is_empty()).then(|| quote!(with(#(#required),*)));
@@ -284,7 +294,12 @@ impl Emitter<'_> {
             ty => (quote!(value), ty),
         };
         let ty = self.ty(ty);
-        Parameter { name: name.clone(), is_required: field.required, form: quote!(#kind(#ty)) }
+        Parameter {
+            name: name.clone(),
+            is_required: field.required,
+            is_deprecated: field.deprecated,
+            form: quote!(#kind(#ty)),
+        }
     }
 }
 
@@ -314,7 +329,8 @@ impl Emitter<'_> {
                 /// If the field is absent and its schema refuses that default.
             },
         };
-        Some(quote! { #docs #note pub fn #accessor(&self) -> #ty { self.#name.#body } })
+        let deprecated = field.deprecated.then(|| quote!(#[deprecated] #[allow(deprecated)]));
+        Some(quote! { #docs #note #deprecated pub fn #accessor(&self) -> #ty { self.#name.#body } })
     }
 
     /// The plain value, which needs no check: `i64` for a bounded integer, `&str` for any string.

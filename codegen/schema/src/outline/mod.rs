@@ -149,6 +149,14 @@ impl<'a> Outline<'a> {
         objects.peek().is_some() && objects.all(|case| case.required().any(|key| key == name))
     }
 
+    /// Whether the field is deprecated in every object of this outline that lists it.
+    pub fn deprecates(&self, name: &str) -> bool {
+        let named = self.cases_of(Kinds::OBJECT).filter(|case| case.listed().any(|it| it == name));
+        let mut schemas = named.filter_map(|case| case.field(name)).peekable();
+        schemas.peek().is_some()
+            && schemas.all(|all| all.iter().any(|it| self.schema.table.is_deprecated(it)))
+    }
+
     fn nodes(&self) -> impl Iterator<Item = &'a Node> {
         self.cases.iter().flat_map(|case| &case.parts).copied()
     }

@@ -61,6 +61,7 @@ impl<'a> Shaper<'a> {
                 }
                 _ => {}
             }
+            let deprecated = schemas.iter().any(|it| self.source.table.is_deprecated(it));
             // What must equal a required property has that property's type.
             if let [only] = schemas[..]
                 && let Some(sibling) =
@@ -83,6 +84,7 @@ impl<'a> Shaper<'a> {
                     .filter(|value| !is_required && !value.is_null())
                     .map(normal),
                 secret: self.is_password(&property, 0) || is_text && names_secret(name),
+                deprecated,
             });
         }
         let mut rules = Vec::from_iter(

@@ -131,7 +131,7 @@ fn is_tool(home: &[Key]) -> bool {
 /// What the generator may put in a module is kept free whether it is there or not.
 fn module_names<'a>(home: &[Key], keys: &BTreeSet<&'a Key>) -> Vec<(&'a Key, String)> {
     let own: &[&str] = match home.last() {
-        _ if is_tool(home) => &["recipe", OUTPUT, FAILURE, DEFS],
+        _ if is_tool(home) => &["recipe", OUTPUT, FAILURE, ITEM, DEFS],
         Some(Key::Fixed(name)) if name == WHOLE => &[DEFS],
         _ if home.first() == Some(&Key::Fixed(WHOLE.into())) => &[],
         Some(Key::Fixed(name)) if name == TYPES || name == DEFS => &[REQUEST],
@@ -198,6 +198,8 @@ pub const REQUEST: &str = "request";
 pub const OUTPUT: &str = "output";
 /// The module of the parts of a tool's failures.
 pub const FAILURE: &str = "failure";
+/// The module of the parts of an item of a tool's stream.
+pub const ITEM: &str = "stream_item";
 
 pub(super) fn fixed(path: &[&str]) -> Vec<Key> {
     path.iter().map(|name| Key::Fixed(name.trim_start_matches("r#").to_owned())).collect()
@@ -220,6 +222,11 @@ pub(super) fn root(module: &str, mode: Mode) -> Hint {
 /// For the bodies of that tool's failures.
 pub(super) fn failure(module: &str) -> Hint {
     rooted(module, "Failure", fixed(&[module, FAILURE]))
+}
+
+/// For the items of that tool's stream.
+pub(super) fn item(module: &str) -> Hint {
+    rooted(module, "Item", fixed(&[module, ITEM]))
 }
 
 pub(super) fn rooted(module: &str, own: &str, inner: Vec<Key>) -> Hint {

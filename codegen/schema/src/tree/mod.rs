@@ -14,10 +14,10 @@ use std::collections::{BTreeMap, HashMap};
 use agentbind_core::exact::Map;
 
 pub use self::layout::TYPES;
-use self::layout::{DEFS, ModuleLayout, WHOLE, failure, fixed, library, root, rooted};
+use self::layout::{DEFS, ModuleLayout, WHOLE, failure, fixed, item, library, root, rooted};
 pub use self::modules::Part;
 use self::recursion::Graph;
-use crate::model::{Body, Definition, Hint, Id, Key, Type};
+use crate::model::{Body, Definition, Hint, Id, Key, Origin, Type};
 use crate::shape::{self, ShapeOptions};
 use crate::{Derives, Formatted, Mode, Schema, names};
 
@@ -31,8 +31,17 @@ pub struct ToolSchemas<'a> {
     pub output: Option<&'a Schema>,
     /// The schema of the bodies of its failures.
     pub failure: Option<&'a Schema>,
+    /// The schema of an item of its stream.
+    pub item: Option<&'a Schema>,
     /// The arguments to keep out of `Debug` output.
     pub secrets: &'a [String],
+}
+
+impl ToolSchemas<'_> {
+    /// Whether its result is the array of its items, so that one type serves both.
+    fn is_only_a_stream(&self) -> bool {
+        self.item.is_some_and(|item| self.output == Some(&item.in_array()))
+    }
 }
 
 /// The choices that go into a [`TypeTree`]. Start from `Choices::default()`.
@@ -137,6 +146,11 @@ impl TypeTree {
         self.places_from(self.root(tool).map(Type::Named))
     }
 
+    /// The same for an item of a tool's stream.
+    pub fn places_of_item(&self, module: &str) -> HashMap<String, Vec<String>> {
+        self.places_from(self.layout.named(&item(module).inner))
+    }
+
     /// The same for one form of a schema that the document names. It is empty if that has no type.
     pub fn places_of_named(&self, label: &str, mode: Mode) -> HashMap<String, Vec<String>> {
         self.places_from(self.layout.named(&Hint::named(&library(&[TYPES], mode), label).inner))
@@ -162,9 +176,14 @@ pub(crate) fn shaped(tools: &[ToolSchemas<'_>], choices: &Choices) -> Vec<Defini
         let mut by_home = BTreeMap::<_, Vec<_>>::new();
         for tool in tools {
             let module = tool.module.as_str();
-            let schemas =
-                if mode == Mode::Open { [tool.output, tool.failure] } else { [tool.input, None] };
-            for (schema, hint) in schemas.into_iter().zip([root(module, mode), failure(module)]) {
+            let schemas = if mode == Mode::Open {
+                [tool.output, tool.failure, tool.item.filter(|_| !tool.is_only_a_stream())]
+            } else {
+                [tool.input, None, None]
+            };
+            for (schema, hint) in
+                schemas.into_iter().zip([root(module, mode), failure(module), item(module)])
+            {
                 let Some(schema) = schema else { continue };
                 let home = if schema.is_of_catalog { vec![TYPES] } else { vec![module, DEFS] };
                 by_home.entry(library(&home, mode)).or_default().push((schema, hint));
@@ -175,6 +194,19 @@ pub(crate) fn shaped(tools: &[ToolSchemas<'_>], choices: &Choices) -> Vec<Defini
             let settings = ShapeOptions { mode, has_newtypes: false, json_schema, formats };
             shape::add(&mut definitions, &roots, &home, settings);
         }
+    }
+    for tool in tools.iter().filter(|it| it.is_only_a_stream()) {
+        let inner = root(&tool.module, Mode::Open).inner;
+        let alias = definitions.iter().find_map(|it| match &it.body {
+            Body::Alias(Type::Vec(element)) | Body::Newtype(Type::Vec(element))
+                if it.hint.origin == Origin::Root && it.hint.inner == inner =>
+            {
+                let body = Body::Alias(*element.clone());
+                Some(Definition { hint: item(&tool.module), body, schema: None, ..it.clone() })
+            }
+            _ => None,
+        });
+        definitions.extend(alias);
     }
     let mut definitions = merge::prune(definitions);
     let secrets: Map<_> =

@@ -6,7 +6,7 @@ use agentbind_core::recipe::path::Selector;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::layout::{DEFS, FAILURE, OUTPUT, REQUEST, TYPES, WHOLE};
+use super::layout::{DEFS, FAILURE, ITEM, OUTPUT, REQUEST, TYPES, WHOLE};
 use super::{TypeTree, paths};
 use crate::emit::{Emitter, Item, Member, code};
 use crate::model::{Body, Id, Key, Type};
@@ -172,6 +172,7 @@ fn about(path: &[String], key: Option<&Key>) -> TokenStream {
         _ if path[0] == WHOLE => "The definitions in the schema.".into(),
         Some(Key::Fixed(name)) if name == OUTPUT => "The types inside the result.".into(),
         Some(Key::Fixed(name)) if name == FAILURE => "The types inside the failures.".into(),
+        Some(Key::Fixed(name)) if name == ITEM => "The types inside an item of the stream.".into(),
         Some(Key::Fixed(name)) if name == DEFS => "The definitions in this tool's schemas.".into(),
         Some(Key::Fixed(name)) if name == REQUEST => "The forms that arguments have.".into(),
         _ => String::new(),

@@ -10,13 +10,13 @@ use super::payload::is_escapable;
 use super::scope::{Callee, Scope};
 use super::term::{Form, Given, Place, Term};
 use super::written::{report_unknown, unsupported};
-use crate::check::Context;
 use crate::check::catalog::Descent;
 use crate::check::follow::{Found, what_it_is};
 use crate::check::recipe::credentials::is_written_secret;
 use crate::check::recipe::target::Target;
 use crate::check::recipe::{fixed, flow, request};
 use crate::check::written::Written;
+use crate::check::{Context, deprecation};
 use crate::diagnostic::codes::arazzo;
 use crate::diagnostic::{Diagnostic, listed, quoted};
 use crate::load::Location;
@@ -131,6 +131,11 @@ impl<'f> Filler<'f, '_> {
             report_unknown(cx, error, &field, &holder.fields());
             return None;
         };
+        if let Some((holder, Key::Name(field))) = target.holders.last().zip(keys.last())
+            && holder.deprecates(field)
+        {
+            deprecation::warn(cx, field, at.clone());
+        }
         let inside = |key: Key| [keys, &[key]].concat();
         let (kinds, is_text) = (target.outline.kinds(), self.is_text(target.parameter()));
         let refuse = |cx: &mut Context<'_>, what: &str| {

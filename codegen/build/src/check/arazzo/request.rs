@@ -13,10 +13,10 @@ use super::scope::{Callee, Scope, Site};
 use super::syntax::Move;
 use super::term::{Form, Given, Place, Term};
 use super::written::{report_unknown, unsupported};
-use crate::check::Context;
 use crate::check::recipe::credentials::is_written_secret;
 use crate::check::recipe::target::Target;
 use crate::check::written::Written;
+use crate::check::{Context, deprecation};
 use crate::diagnostic::codes::arazzo;
 use crate::diagnostic::{Diagnostic, closest, quoted};
 use crate::load::Location;
@@ -154,6 +154,12 @@ impl<'a> Scope<'a> {
         sent.iter().filter_map(|it| it.2.term()).for_each(|term| self.count_paths(&term));
         self.steps[step].request = Some(sent);
         let Some(tool) = callee.tool() else { return Arguments::default() };
+        let key =
+            ["operationId", "operationPath", "workflowId"].into_iter().find(|it| written.has(it));
+        let at_callee = key.map_or_else(|| written.at(), |it| written.get(it).at());
+        if tool.deprecated {
+            deprecation::warn(cx, &tool.name, at_callee.clone());
+        }
         let mut filler =
             Filler { scope: self, callee: &callee, tool, arguments: Arguments::default() };
         let ((), is_filled) = cx.passes(|cx| {
@@ -169,20 +175,13 @@ impl<'a> Scope<'a> {
         let is_whole =
             !entries.iter().map(|it| &it.given).chain(body.iter().map(|it| &it.0)).any(is_broken);
         if is_read && is_filled && is_whole && own.len() >= written.list("parameters").len() {
-            let key = ["operationId", "operationPath", "workflowId"]
-                .into_iter()
-                .find(|it| written.has(it));
             let help = match key {
                 Some(_) => "give it under `parameters`, or in the payload of `requestBody`",
                 None => {
                     "give it under the `parameters` of an action, or give this workflow an input of that name"
                 }
             };
-            filler.check_complete(
-                cx,
-                key.map_or_else(|| written.at(), |it| written.get(it).at()),
-                help,
-            );
+            filler.check_complete(cx, at_callee, help);
         }
         filler.arguments
     }

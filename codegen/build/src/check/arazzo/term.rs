@@ -9,9 +9,9 @@ use agentbind_schema::Schema;
 
 use super::syntax::{Move, Token};
 use super::written::{report_unknown, unsupported};
-use crate::check::Context;
 use crate::check::follow::{Found, follow, what_it_is};
 use crate::check::written::Written;
+use crate::check::{Context, deprecation};
 use crate::diagnostic::codes::arazzo;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::load::Location;
@@ -276,6 +276,9 @@ impl Place {
         }
         let (outline, name) = (self.found().outline, to.text());
         let field = Some(Selector::Key(name.clone())).filter(|_| !matches!(to, Token::Element(_)));
+        if self.step.is_some() && field.is_some() && outline.deprecates(&name) {
+            deprecation::warn(cx, &name, at.clone());
+        }
         let exists = |selector: &Selector| outline.select(selector).is_some();
         match (field.filter(exists), to.index().map(Selector::Index).filter(exists)) {
             (Some(only), None) | (None, Some(only)) if self.picks.is_empty() => {

@@ -8,7 +8,7 @@ use super::located::Located;
 use crate::check::{Context, types};
 use crate::diagnostic::Diagnostic;
 use crate::load::{Document, Location};
-use crate::model::{Api, Tool};
+use crate::model::{Api, Streaming, Tool};
 
 /// A schema that is read only if no override replaces it. So an override can stand in for a
 /// faulty schema in a file that the user does not own.
@@ -33,6 +33,8 @@ pub struct ToolDraft<'a> {
     pub input: Option<Unread<'a>>,
     pub output: Option<Unread<'a>>,
     pub failure: Option<Unread<'a>>,
+    /// Its stream, and the schema of an item.
+    pub stream: Option<(Streaming, Unread<'a>)>,
     /// The media types in which its body can be sent, if an OpenAPI document declares one.
     pub body_types: Vec<String>,
     /// What its body was read by.
@@ -71,6 +73,7 @@ impl<'a> ToolList<'a> {
             input,
             output,
             failure,
+            stream: None,
             body_types,
             body,
             faults,

@@ -4,6 +4,7 @@ mod body_choice;
 mod broken;
 mod demand;
 mod draft;
+mod idempotency;
 mod located;
 mod mcp;
 mod namesakes;
@@ -14,6 +15,7 @@ mod parameters;
 mod patterns;
 mod presence;
 mod result_path;
+mod streaming;
 mod toolbox;
 
 use std::collections::{BTreeMap, HashMap};
@@ -273,6 +275,7 @@ impl<'a> Folder<'a> {
                 if settings.lenient.contains(&name) {
                     [tool.output, tool.failure] =
                         [tool.output.take(), tool.failure.take()].map(|it| it.map(Schema::lenient));
+                    tool.stream = tool.stream.map(|(streaming, item)| (streaming, item.lenient()));
                 }
                 let (tool, is_sound) = (Arc::new(tool), faults.is_empty());
                 if let Some(reason) = lost {

@@ -12,7 +12,7 @@ use super::broken::ToolFault;
 use super::draft::{ToolDraft, Unread, unread};
 use super::located::Located;
 use super::patterns::{OverrideValue, PatternErrors};
-use super::{paging, parameters, presence};
+use super::{idempotency, paging, parameters, presence, streaming};
 use crate::check::Context;
 use crate::diagnostic::codes::catalog;
 use crate::diagnostic::{Diagnostic, listed, quoted};
@@ -25,6 +25,7 @@ const TOOL_KEYS: &[&str] = &[
     "route",
     "readOnly",
     "idempotent",
+    "idempotencyKey",
     "secret",
     "inputSchema",
     "outputSchema",
@@ -35,6 +36,7 @@ const TOOL_KEYS: &[&str] = &[
     "required",
     "pages",
     "body",
+    "stream",
 ];
 /// The keys whose lists add up.
 const LISTS: [&str; 3] = ["required", "optional", "secret"];
@@ -155,7 +157,8 @@ impl<'a> Override<'a> {
         draft: ToolDraft<'a>,
         misfits: &mut PatternErrors,
     ) -> (Tool, Vec<ToolFault>) {
-        let ToolDraft { mut tool, input, output, failure, body_types, mut faults, .. } = draft;
+        let ToolDraft { mut tool, input, output, failure, stream, body_types, mut faults, .. } =
+            draft;
         for key in TOOL_KEYS.iter().filter(|key| !LISTS.contains(key) && **key != "pages") {
             agree(cx, (key, &tool.name), self.candidates(key).iter());
         }
@@ -173,7 +176,25 @@ impl<'a> Override<'a> {
         };
         tool.input = read("inputSchema", get("inputSchema"), input);
         tool.output = read("outputSchema", get("outputSchema").or(inferred), output);
+        if let Some((streaming, item)) = stream {
+            let is_replaced = get("stream").is_some_and(|it| it.get("itemSchema").is_some());
+            let item = read("stream", None, Some(item).filter(|_| !is_replaced));
+            tool.stream = Some((streaming, item.unwrap_or_else(Schema::any)));
+        }
         tool.failure = failure.and_then(|failure| failure(cx));
+        if let Some(stream) = self.candidates("stream").first() {
+            let applied = misfits.attempt(cx, stream, |cx| {
+                has_only(cx, &stream.entry, streaming::KEYS).then_some(())?;
+                streaming::apply(cx, &mut tool, &stream.entry)
+            });
+            is_faulty |= applied.is_none() && !stream.is_for_many;
+        }
+        // With its own schema for the whole, a caller may also have a stream as text or as a file.
+        let is_stream = matches!(tool.returns, Returns::Stream(_)) && get("outputSchema").is_none();
+        if is_stream {
+            (tool.output, tool.inferred) =
+                (tool.stream.as_ref().map(|(_, it)| it.in_array()), false);
+        }
         let mut fields = Vec::new();
         for key in ["required", "optional"].into_iter().filter(|_| faults.is_empty()) {
             fields.extend(self.items(cx, key).into_iter().map(|it| (it, key == "required")));
@@ -185,6 +206,9 @@ impl<'a> Override<'a> {
             misfits.attempt(cx, &field, |cx| {
                 presence::apply(cx, &mut tool, &field.entry, is_required)
             });
+        }
+        if let Some((_, item)) = tool.stream.as_mut().filter(|_| is_stream) {
+            *item = tool.output.as_ref().and_then(Schema::element).unwrap_or_else(|| item.clone());
         }
         if get("outputSchema").is_some() || matches!(tool.returns, Returns::Unknown | Returns::Json)
         {
@@ -244,6 +268,12 @@ impl<'a> Override<'a> {
             tool.read_only = read_only;
         }
         tool.idempotent = flag(cx, "idempotent").unwrap_or(tool.idempotent);
+        match self.candidates("idempotencyKey").first() {
+            Some(key) => {
+                _ = misfits.attempt(cx, key, |cx| idempotency::apply(cx, &mut tool, &key.entry))
+            }
+            None => idempotency::apply_default(&mut tool),
+        }
         parameters::mark_passwords(&mut tool);
         for name in self.items(cx, "secret") {
             misfits.attempt(cx, &name, |cx| parameters::mark_secret(cx, &mut tool, &name.entry));
@@ -290,7 +320,7 @@ fn returns(tool: &Tool) -> Returns {
         {
             Returns::JsonOrText
         }
-        (_, Returns::File(_) | Returns::ByMediaType) => Returns::JsonOrText,
+        (_, Returns::File(_) | Returns::ByMediaType | Returns::Stream(_)) => Returns::JsonOrText,
         // Frameworks declare JSON of any outline for a route that says nothing.
         (None, Returns::Json) => Returns::Unknown,
         (_, declared) => declared.clone(),

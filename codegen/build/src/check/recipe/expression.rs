@@ -10,8 +10,8 @@ use agentbind_schema::Schema;
 use super::comparison;
 use super::flow::{Feed, Start};
 use super::reader::PathResolver;
-use crate::check::Context;
 use crate::check::follow::{Found, follow};
+use crate::check::{Context, deprecation};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::model::{Kinds, Outline, facet};
@@ -44,6 +44,13 @@ impl<'s> PathResolver<'s, '_> {
                 Err(end) => {
                     cx.report(start.advise(self.scope, end.at(self.scope.document, pointer, path)))
                 }
+            }
+        }
+        // A recipe must still read an input of its own that it has deprecated.
+        for feed in feeds.iter().filter(|it| it.start.source.is_some()) {
+            for (name, range) in &feed.found.deprecated {
+                let at = self.scope.document.within(pointer, feed.within(range.clone()));
+                deprecation::warn(cx, name, at);
             }
         }
         if feeds.is_empty() {

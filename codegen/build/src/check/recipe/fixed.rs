@@ -6,8 +6,8 @@ use agentbind_core::recipe::query;
 
 use super::target::Target;
 use super::{Scope, credentials, nesting, request};
-use crate::check::Context;
 use crate::check::written::{Form, Reading, Written, input_mistakes};
+use crate::check::{Context, deprecation};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::model::{Kinds, Step, Tool};
@@ -55,6 +55,7 @@ fn parameter(
         return None;
     }
     let target = Target::named_at(cx, scope, index, name, &pointer)?;
+    deprecation::warn_inside(cx, (scope.document, &pointer), value, &target.outline);
     let tool = scope.tools[index].as_deref();
     let written = Written { document: scope.document, pointer, value };
     let callee = tool.map_or(&scope.step(index).tool, |tool| &tool.name);

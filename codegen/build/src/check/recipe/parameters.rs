@@ -10,8 +10,8 @@ use super::flow::Feed;
 use super::reader::PathResolver;
 use super::target::Target;
 use super::{Scope, absence, fallback};
-use crate::check::Context;
 use crate::check::catalog::unknown_parameter;
+use crate::check::{Context, deprecation};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::model::{Caller, Mapping, Parameter, Step};
@@ -143,7 +143,12 @@ fn open<'a>(
                 let help = "to let the caller choose it, map it from `$input`";
                 cx.report(Diagnostic::new(&recipe::BAD_OPEN, at, message).with_help(help));
             }
-            None => open.push(name.as_str()),
+            None => {
+                if known.as_ref().is_some_and(|(_, all)| all.deprecates(name)) {
+                    deprecation::warn(cx, name, at);
+                }
+                open.push(name.as_str());
+            }
         }
     }
     open

@@ -6,9 +6,9 @@ use agentbind_core::recipe::Payload;
 use agentbind_schema::Schema;
 
 use super::Scope;
-use crate::check::Context;
 use crate::check::catalog::{Descent, descend, unknown_parameter};
 use crate::check::follow::what_it_is;
+use crate::check::{Context, deprecation};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, closest, quoted};
 use crate::model::{Key, Kinds, Mapping, Outline, RequestPart, Tool};
@@ -132,6 +132,18 @@ impl<'a> Target<'a> {
             });
             return None;
         };
+        for ((holder, key), range) in target.holders.iter().zip(&target.keys).zip(&target.ranges) {
+            if let Some(key) = key.name().filter(|it| holder.deprecates(it)) {
+                deprecation::warn(
+                    cx,
+                    key,
+                    match key == name {
+                        true => scope.document.key(pointer),
+                        false => scope.document.within_key(pointer, range.clone()),
+                    },
+                );
+            }
+        }
         let outer = Self::of(scope, index, target.parameter());
         let outer = outer.filter(|_| target.keys[1..].iter().any(|key| key.name().is_some()));
         if let Some(place) = outer.and_then(|outer| outer.text_place()) {

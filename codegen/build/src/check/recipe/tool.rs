@@ -5,8 +5,8 @@ use std::sync::Arc;
 use agentbind_core::recipe::is_local;
 
 use super::Scope;
-use crate::check::Context;
 use crate::check::catalog::{Coverage, ToolIndex};
+use crate::check::{Context, deprecation};
 use crate::diagnostic::codes::recipe;
 use crate::diagnostic::{Diagnostic, listed, quoted};
 use crate::load::Document;
@@ -37,6 +37,9 @@ pub fn resolve(cx: &mut Context<'_>, scope: &Scope, index: usize) -> Option<Arc<
         }
         [] => None,
         [tool] => {
+            if tool.deprecated {
+                deprecation::warn(cx, name, at);
+            }
             check_route(cx, scope, index, tool);
             Some(tool.clone())
         }

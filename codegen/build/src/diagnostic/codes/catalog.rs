@@ -105,8 +105,9 @@ codes! {
     }
     UNKNOWN_KEY = Error("catalog/unknown-key") {
         summary: "an overrides file has a key that is not part of the format",
-        explanation: "A tool can have `route`, `readOnly`, `idempotent`, `secret`, `inputSchema`, \
-            `outputSchema`, `inferred`, `rename`, `arrays` and `optional`.",
+        explanation: "A tool can have `route`, `readOnly`, `idempotent`, `idempotencyKey`, `secret`, \
+            `inputSchema`, `outputSchema`, `inferred`, `rename`, `arrays`, `body`, `pages`, \
+            `optional` and `required`.",
         right: FOLDER,
         wrong: &[Replace(OVERRIDES, "readOnly", "read_only")],
     }

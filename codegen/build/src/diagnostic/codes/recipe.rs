@@ -347,4 +347,12 @@ codes! {
         right: FOLDER,
         wrong: &[Replace(TOOLS, "required: [rows]", "required: []")],
     }
+    DEPRECATED = Warning("recipe/deprecated") {
+        summary: "a step uses an operation, a parameter or a field that is deprecated",
+        explanation: "Its catalog says that it may go away, and its description often names what to \
+            use instead. The step still runs. This is reported for the steps of an Arazzo workflow \
+            too. To go on using it without a warning, allow this code.",
+        right: FOLDER,
+        wrong: &[Replace(TOOLS, "history] }", "history], deprecated: true }")],
+    }
 }

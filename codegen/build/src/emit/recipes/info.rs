@@ -43,7 +43,7 @@ pub fn imports(recipe: &Recipe) -> TokenStream {
     quote! {
         #of_step_enum
         use ::agentbind::recipe::{#(#names),*};
-        use ::agentbind::{Client, Run, __private::into_value, tool::Protocol};
+        use ::agentbind::{Client, Run, exact::to_value, tool::Protocol};
         #tools
     }
 }

@@ -62,9 +62,12 @@ pub fn module(recipe: &Recipe, generator: &Generator) -> TokenStream {
     let inputs = inputs.as_ref().map(Inputs::module);
     let step_enum = steps_as_enum(recipe);
     let modules = steps.iter().map(|step| &step.tokens);
+    let reads_deprecated = taken.iter().any(|it| it.parameter.is_deprecated);
+    let allow = reads_deprecated.then(|| quote!(#[allow(deprecated)]));
     quote! {
         #docs
         #example
+        #allow
         #[allow(clippy::disallowed_names, clippy::module_inception, clippy::too_many_arguments)]
         pub mod #name {
             #imports
@@ -87,21 +90,20 @@ fn run(
     fields: &[OutputField],
 ) -> TokenStream {
     let inputs = steps.iter().filter(|step| step.types.input.is_some());
-    let inputs = inputs.map(|StepModule { id, name, .. }| quote!((#id, into_value(input.#name))));
+    let inputs = inputs.map(|StepModule { id, name, .. }| quote!((#id, to_value(&input.#name))));
     let own = own.map(|Inputs { name, members, .. }| {
         let fields: Vec<_> = members.iter().map(|it| names::ident(&it.parameter.name)).collect();
         let input = if fields.is_empty() { quote!(_) } else { quote!(input) };
         quote! {
             fn own_input(#input: &Input) -> ::agentbind::exact::Value {
-                into_value(#name::Inputs { #(#fields: Clone::clone(&input.#fields)),* })
+                to_value(&#name::Inputs { #(#fields: Clone::clone(&input.#fields)),* })
             }
         }
     });
     let own_input = own.as_ref().map(|_| quote!((#INPUT, own_input(&input))));
-    // Every `run` takes its input by value, though only the inputs of steps are moved out of it.
-    let allow = (own.is_some() && steps.iter().all(|step| step.types.input.is_none()))
-        .then(|| quote!(#[allow(clippy::needless_pass_by_value)]));
     let inputs: Vec<_> = own_input.into_iter().chain(inputs).collect();
+    // Nothing is moved out of the input, so that its files live until the run holds them.
+    let allow = (!inputs.is_empty()).then(|| quote!(#[allow(clippy::needless_pass_by_value)]));
     let input = if inputs.is_empty() { quote!(_input) } else { quote!(input) };
     let outputs = if fields.is_empty() { quote!(_) } else { quote!(outputs) };
     let fields = fields.iter().map(|OutputField { name, value, .. }| quote!(#name: #value));

@@ -48,6 +48,7 @@ pub fn input_fields<'a>(
         let parameter = Parameter {
             name: field,
             is_required: !input.has_default,
+            is_deprecated: false,
             form: quote!(value(#name::#ty)),
         };
         let (name, docs, ty) = (name.clone(), docs.clone(), quote!(#name::#ty));
@@ -82,7 +83,8 @@ pub fn input(
                 (false, false) => Some(quote!(#[serde(default)])),
             };
             let rename = rename(key, name);
-            quote!(#docs #rename #absent pub #name: #ty)
+            let deprecated = parameter.is_deprecated.then(|| quote!(#[deprecated]));
+            quote!(#docs #deprecated #rename #absent pub #name: #ty)
         });
     let constructor =
         builder("Input", &fields.iter().map(|it| it.parameter.clone()).collect::<Vec<_>>());

@@ -157,9 +157,10 @@ fn run(recipe: &Recipe, index: usize, types: &StepTypes, name: &Ident) -> TokenS
     };
     let own_type = types.input.as_ref().filter(|_| !reads_input).map(|input| &input.name);
     parameters.extend(own_type.map(|it| quote!(input: #it)));
+    let allow = own_type.map(|_| quote!(#[allow(clippy::needless_pass_by_value)]));
     let arguments = match (has_input, reads_input) {
         (false, _) => quote!(exact::Value::Null),
-        (true, false) => quote!(__private::into_value(input)),
+        (true, false) => quote!(exact::to_value(&input)),
         (true, true) => quote!(exact::to_value(&input.#name)),
     };
     let (is_layered, index) = (is_layered(index), Literal::usize_unsuffixed(index));
@@ -177,6 +178,7 @@ fn run(recipe: &Recipe, index: usize, types: &StepTypes, name: &Ident) -> TokenS
     quote! {
         #[doc = #docs]
         #errors
+        #allow
         pub fn run #generics(client: #client, #(#parameters),*) -> ::agentbind::Run<#lifetime, #output, super::Step> {
             let parents = Vec::from([#(#parents),*]);
             let input = [#arguments, #own];

@@ -1,6 +1,7 @@
 //! `agentbind diff`.
 
 mod compatible;
+mod marks;
 mod shared_types;
 mod writes;
 

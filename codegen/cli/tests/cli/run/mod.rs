@@ -10,11 +10,14 @@ mod credentials;
 #[cfg(unix)]
 mod everything;
 mod faults;
+mod files;
 #[cfg(unix)]
 mod full_disk;
 #[cfg(unix)]
 mod gitea;
+mod idempotency;
 mod live;
+mod logging;
 mod loopback;
 mod missing;
 mod openapi;

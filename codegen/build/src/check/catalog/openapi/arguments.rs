@@ -59,11 +59,22 @@ impl<'r, 'a> Arguments<'r, 'a> {
     }
 
     pub fn add_parameter(&mut self, parameter: Parameter<'a>) {
-        let Parameter { name, wire_name, part, required, description, schema, mut writing } =
-            parameter;
+        let Parameter {
+            name,
+            wire_name,
+            part,
+            required,
+            deprecated,
+            description,
+            schema,
+            mut writing,
+        } = parameter;
         let undeclared =
             if writing.style == Style::Json { Node::default() } else { Kinds::STRING.into() };
-        let schema = self.resolved(schema.as_ref(), undeclared);
+        let mut schema = self.resolved(schema.as_ref(), undeclared);
+        if deprecated {
+            schema.set(Keyword::Note(Note::Deprecated, true.into()));
+        }
         let name = self.add((&name, &wire_name), part, required, described(schema, description));
         writing.keeps_reserved |= part == RequestPart::Path && operation::is_greedy(&wire_name);
         if writing != Writing::of(Style::Repeated) {

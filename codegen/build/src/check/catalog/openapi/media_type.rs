@@ -12,6 +12,7 @@ use crate::model::Wire;
 pub struct MediaEntry<'a> {
     pub media_type: &'a str,
     pub schema: Option<Located<'a>>,
+    pub item_schema: Option<Located<'a>>,
     pub encoding: Option<Located<'a>>,
 }
 
@@ -27,6 +28,7 @@ impl<'a> Description<'a> {
             Ok(MediaEntry {
                 media_type,
                 schema: entry.get("schema"),
+                item_schema: entry.get("itemSchema"),
                 encoding: entry.get("encoding"),
             })
         };
@@ -45,7 +47,12 @@ impl<'a> Description<'a> {
         media_types.extend(media_types.is_empty().then_some(Wire::JSON));
         media_types
             .into_iter()
-            .map(|media_type| MediaEntry { media_type, schema: schema.clone(), encoding: None })
+            .map(|media_type| MediaEntry {
+                media_type,
+                schema: schema.clone(),
+                item_schema: None,
+                encoding: None,
+            })
             .collect()
     }
 }

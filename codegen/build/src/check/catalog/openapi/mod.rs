@@ -10,6 +10,7 @@ mod request;
 mod response;
 mod security;
 mod servers;
+mod stream;
 mod style;
 
 use std::rc::Rc;
@@ -28,7 +29,7 @@ use crate::check::Context;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::catalog;
 use crate::load::{CatalogFile, Document};
-use crate::model::{Api, RequestPart, Server, Wire};
+use crate::model::{Api, RequestPart, Returns, Server, Wire};
 
 /// `parts` is a place to keep the files that the document refers to. `choices` is what
 /// overrides say of the body of each operation, in the order of the drafts.
@@ -102,7 +103,14 @@ impl<'r, 'a> OperationReader<'r, 'a> {
                 }
                 // A HEAD request declares the body that a GET would have.
                 if self.operation.method != "HEAD" {
-                    (tool.returns, self.draft.output) = response::result(api, &successes);
+                    let stream = stream::offered(cx, api, &successes);
+                    match &stream {
+                        Some((streaming, _)) if stream::is_all(api, &successes) => {
+                            tool.returns = Returns::Stream(streaming.clone());
+                        }
+                        _ => (tool.returns, self.draft.output) = response::result(api, &successes),
+                    }
+                    self.draft.stream = stream;
                 }
                 tool.wire.accept = api.accept(&self.operation.entry, &successes, &tool.returns);
             }

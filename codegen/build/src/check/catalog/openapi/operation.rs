@@ -91,6 +91,7 @@ pub fn name<'a>(listing: &mut ToolList<'a>, operations: &[Operation<'a>]) {
         let draft = listing.add(id.unwrap_or(&route), at);
         draft.tool.protocol = Protocol::Rest;
         draft.tool.title = operation.entry.value["summary"].as_str().map(str::to_owned);
+        draft.tool.deprecated = operation.entry.value["deprecated"] == true;
         draft.gives_way = id.is_none();
         if id.is_some() {
             draft.tool.aliases.push(route);

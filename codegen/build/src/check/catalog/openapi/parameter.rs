@@ -24,6 +24,7 @@ pub struct Parameter<'a> {
     pub wire_name: String,
     pub part: RequestPart,
     pub required: bool,
+    pub deprecated: bool,
     pub description: Option<String>,
     pub schema: Option<Located<'a>>,
     pub writing: Writing,
@@ -33,7 +34,16 @@ impl Parameter<'_> {
     fn new(name: &str, wire_name: &str, part: RequestPart) -> Self {
         let (name, wire_name) = (name.to_owned(), wire_name.to_owned());
         let writing = Writing::of(Style::Repeated);
-        Self { name, wire_name, part, required: true, description: None, schema: None, writing }
+        Self {
+            name,
+            wire_name,
+            part,
+            required: true,
+            deprecated: false,
+            description: None,
+            schema: None,
+            writing,
+        }
     }
 }
 
@@ -114,6 +124,7 @@ impl<'a> Parameters<'_, 'a> {
             }
             _ => {}
         }
+        parameter.deprecated = entry.value["deprecated"] == true;
         parameter.description = entry.text(cx, "description");
         let Some((writing, schema)) = self.writing(cx, entry, parameter.part)? else {
             return unsupported(cx, "is written in a style that is not for its place");

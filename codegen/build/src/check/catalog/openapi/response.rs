@@ -76,6 +76,7 @@ impl<'a> Description<'a> {
         }
         let implied = match returns {
             Returns::Text(media_type) | Returns::File(media_type) => media_type,
+            Returns::Stream(_) => return None,
             _ => Wire::JSON,
         };
         Some(all.join(", ")).filter(|all| !all.is_empty() && all != implied)

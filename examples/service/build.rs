@@ -1,0 +1,3 @@
+fn main() {
+    agentbind_build::build("manifests");
+}
