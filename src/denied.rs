@@ -23,7 +23,7 @@ pub enum DeniedKind {
     BudgetSpent,
     /// An argument holds the stand-in for a secret.
     StandIn,
-    /// The write could not be noted beside the saved run, so a crash or another run would repeat it.
+    /// The write could not be noted in the saved run, so a crash or another run would repeat it.
     NotNoted,
 }
 

@@ -62,6 +62,8 @@ pub mod features {
 
 #[cfg(feature = "manifest")]
 pub use crate::manifest::yaml::document as to_yaml;
+#[cfg(feature = "oauth")]
+pub use crate::transport::mcp::login::file::home;
 #[cfg(feature = "mcp")]
 pub use crate::transport::mcp::{child::kill_servers, list_tools, stray_line};
 pub use crate::{__require_feature as require_feature, __require_version as require_version};
@@ -70,6 +72,7 @@ pub use crate::{
     __step_outcome as step_outcome,
     workflow::command::{Bash, BashRule},
     workflow::dispatch::{Dispatch, Steps},
+    workflow::loaded::{LoadedRun, StepAt, recall, remember, server_tools},
 };
 #[cfg(feature = "client")]
 pub use crate::{
@@ -87,7 +90,7 @@ pub use crate::{
     recipe::entry::{About, call_by_name},
     recipe::run::{
         given, refuse_stand_ins, run_for_display, run_for_json, run_for_printing, run_recipe,
-        run_step,
+        run_step, saving_files, with_items,
     },
     timestamp::timestamp,
 };

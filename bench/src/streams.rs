@@ -85,7 +85,13 @@ pub fn rows() {
 
     let few = serve(MILLION / 100);
     let peak = |url: &str| {
-        timed(Command::new(env::current_exe().unwrap()).arg("streams").env(CHILD, url), 0).kibibytes
+        timed(
+            Command::new(env::current_exe().unwrap().with_file_name("agentbind-bench"))
+                .arg("streams")
+                .env(CHILD, url),
+            0,
+        )
+        .kibibytes
     };
     report(
         "Their peak memory, beside that of 10,000",

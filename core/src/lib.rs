@@ -38,6 +38,8 @@ pub mod pointer;
 #[cfg(feature = "recipe")]
 pub mod recipe;
 pub mod schema;
+#[cfg(feature = "recipe")]
+pub mod suggest;
 mod types;
 mod word;
 #[cfg(feature = "workflow")]

@@ -260,6 +260,25 @@ impl Client {
         *lock(&self.usage)
     }
 
+    /// A clone for a call that this process answers itself with `local`, unless a recording does.
+    pub(crate) fn locally(&self, local: impl Transport) -> Self {
+        let replay = self.replay().cloned();
+        Self {
+            transports: vec![(None, replay.unwrap_or_else(|| AnyTransport::new(local)))],
+            held_secrets: self.credentials(),
+            rate_limit: None,
+            retries: 0,
+            guards: Vec::new(),
+            ..self.clone()
+        }
+    }
+
+    /// The transport that answers from a recording for the tools of any catalog.
+    pub(crate) fn replay(&self) -> Option<&Arc<AnyTransport>> {
+        let mut all = self.transports.iter().filter(|it| it.0.is_none()).map(|it| &it.1);
+        all.find(|it| it.server.backend.has_recorded(&ToolInfo::default()).is_some())
+    }
+
     /// Asks each guard in turn.
     pub(crate) fn guarded(
         &self,

@@ -37,6 +37,16 @@ pub enum Event<'a> {
         /// The pause before the next call.
         wait: Duration,
     },
+    /// Its agent's schema has refused a reply, which goes back to the model. `Retrying` follows.
+    #[non_exhaustive]
+    Corrected {
+        /// The step.
+        step: &'a Step,
+        /// What the model wrote, without the run's secrets.
+        reply: &'a str,
+        /// What it is told of its mistakes, likewise.
+        mistakes: &'a str,
+    },
     /// More of a download has come, or more of an upload that is streamed has gone. There are at most
     /// ten of these in a second, and one at the end of each file. A retry counts from zero again.
     #[non_exhaustive]

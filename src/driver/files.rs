@@ -92,9 +92,22 @@ impl<'a> Files<'a> {
             Some(Destination::Writer(sink)) if !is_saved(self.job) => Storage::Writer(&**sink),
             Some(Destination::Memory) => Storage::Memory,
             _ if self.room.limit == 0 || self.is_content_output(step) => Storage::Memory,
-            _ => Storage::Spool(&self.room, self.kept.as_ref()),
+            Some(Destination::Later) if !self.is_read(step) => {
+                Storage::Spool(8 << 20, &self.room, self.kept.as_ref())
+            }
+            _ => Storage::Spool(u64::MAX, &self.room, self.kept.as_ref()),
         };
         Transfer { storage, meter: Meter::default() }
+    }
+
+    /// Whether another step may use the step's file, and so need it in memory.
+    fn is_read(&self, step: &Step) -> bool {
+        let reads = |it: &Step| {
+            let of_flow = it.flow.iter().flat_map(|it| it.paths());
+            it.paths().map(|it| it.0).chain(of_flow).any(|path| path.step == step.id)
+        };
+        step.tool.returns.may_be_file()
+            && (step.id.contains('/') || self.job.steps.iter().any(reads))
     }
 
     /// Whether an output reads the content of the step's file, which would be `null` for a large one.

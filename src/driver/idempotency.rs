@@ -135,11 +135,11 @@ impl Key {
     }
 }
 
-/// Whether the last attempt at a call got a failure from its server.
+/// Whether the last attempt at a call got a failure from its server. A 409 says that it may not have ended.
 fn was_answered(call: &SavedCall, journal: &Journal) -> bool {
     let last = call.failures.last().copied().or(call.result).filter(|&it| it > call.sent);
     matches!(last.and_then(|it| journal.record(it).outcome()), Some(Outcome::Error(error))
-        if error.status().is_some() && matches!(error.kind(), ErrorKind::Refused | ErrorKind::Server))
+        if error.status().is_some_and(|it| it != CONFLICT) && matches!(error.kind(), ErrorKind::Refused | ErrorKind::Server))
 }
 
 fn expects_a_conflict(step: &Step) -> bool {

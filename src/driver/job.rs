@@ -41,6 +41,7 @@ pub(crate) struct Job<'a> {
 }
 
 type Observer<'a> = Box<dyn Fn(Event<'_>) + Send + Sync + 'a>;
+type OnItem<'a> = Box<dyn Fn(&Json) + Send + Sync + 'a>;
 
 /// The caller's handler of approvals. A closure that returns a boxed future would make `Job` invariant.
 pub(crate) trait Approver: Send + Sync {
@@ -61,6 +62,8 @@ where
 pub(crate) enum Destination<'a> {
     /// They take JSON, in which a large file would be only a handle.
     Memory,
+    /// They save it from the output.
+    Later,
     Target(Target),
     Writer(Arc<dyn Sink + 'a>),
 }
@@ -85,6 +88,8 @@ pub(crate) struct Options<'a> {
     pub destination: Option<Destination<'a>>,
     /// Where the items of a lone tool's stream go as they come.
     pub outlet: Option<Arc<Outlet>>,
+    /// The same for a caller who takes each at once, as JSON.
+    pub on_item: Option<OnItem<'a>>,
 }
 
 impl Options<'_> {

@@ -19,7 +19,7 @@ use crate::exact::Map;
 use crate::journal::Journal;
 use crate::journal::history::{Effect, History, PastCall, RunStatus};
 use crate::journal::record::{DATA, Kind, milliseconds, new_salt, sha256, without_uploads};
-use crate::journal::recording::Recording;
+use crate::journal::recording::{AGENT, Recording, instructions};
 use crate::json::Json;
 use crate::left_out::ToleratedFailure;
 use crate::lock::lock;
@@ -552,7 +552,7 @@ impl<'a> RunLog<'a> {
                 step,
                 saved_arguments(step, attempt.arguments),
             );
-            recorded_call(&self.hidden(request, None), &record)
+            recorded_call(Some(step), &self.hidden(request, None), &record)
         });
         let journaled = self.append(record, !attempt.sending.repeatable);
         journaled.and(self.recording.iter().zip(request).try_for_each(|(it, call)| it.add(&call)))
@@ -570,8 +570,13 @@ impl<'a> RunLog<'a> {
         let (journal, Some(recording)) = (self.journal(), &self.recording) else { return Ok(()) };
         let call = &journal.calls[number];
         let result = call.result.filter(|_| !matches!(outcome, Outcome::Assumed));
+        let step = self.job.index_of(&call.step).map(|it| &self.job.steps[it]);
         result.map_or(Ok(()), |it| {
-            recording.restore(&recorded_call(&journal.record(call.request), &journal.record(it)))
+            recording.restore(&recorded_call(
+                step,
+                &journal.record(call.request),
+                &journal.record(it),
+            ))
         })
     }
 
@@ -966,12 +971,13 @@ fn finished_record(
 }
 
 /// What a recording holds of a call: its request and how it ended, with nothing that differs between runs.
-fn recorded_call(request: &Hidden, ending: &Hidden) -> Hidden {
+fn recorded_call(step: Option<&Step>, request: &Hidden, ending: &Hidden) -> Hidden {
     let mut call = ending.clone();
     call.fields.retain(|key, _| !["record", "at", "call", "duration_ms"].contains(&&**key));
     for key in ["catalog", "tool", "arguments"] {
         call.fields.extend(request.get(key).map(|it| (key.to_owned(), it.clone())));
     }
+    call.fields.extend(step.and_then(|it| instructions(&it.tool)).map(|it| (AGENT.to_owned(), it)));
     call.marks.splice(0..0, request.marks.iter().cloned());
     call
 }

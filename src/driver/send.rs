@@ -28,9 +28,11 @@ use crate::json::Json;
 use crate::lock::lock;
 use crate::machine::{Call, Delay, Outcome, Position, Sending, Setup, Stop, expects};
 use crate::paging::LOST_PAGE;
-use crate::transport::stream::Receiver;
+use crate::transport::stream::{Receiver, Taker};
 use crate::transport::transfer::Transfer;
-use crate::transport::{self, Activity, Boxed, ErrorKind, Reply};
+use crate::transport::{self, Activity, Boxed, ErrorKind, Redactor, Reply};
+
+const EARLIER_ATTEMPT: &str = " (an earlier attempt may have taken effect)";
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
 
@@ -247,7 +249,7 @@ impl<'a, 'l> Sender<'a, 'l> {
     pub async fn perform(&self, mut outgoing: Outgoing) -> (Outgoing, Ended) {
         let (step, setup) = self.setup.step(outgoing.call.step);
         let span = self.spans.call(step, setup.sending.protocol, &outgoing.call);
-        let ended = {
+        let mut ended = {
             let mut work = pin!(span.around(self.until_deadline(&mut outgoing)));
             match self.unless_interrupted(work.as_mut()).await {
                 Some(ended) => ended,
@@ -259,6 +261,11 @@ impl<'a, 'l> Sender<'a, 'l> {
                 None => Ended::Halted,
             }
         };
+        if let (Ended::Failed(Cause::Transfer { reason }), true) =
+            (&mut ended, outgoing.attempts.is_in_doubt)
+        {
+            *reason += EARLIER_ATTEMPT;
+        }
         match &ended {
             Ended::With(Outcome::Error(error)) => span.end_as(Some(error.traced())),
             Ended::With(_) => span.end(),
@@ -380,7 +387,10 @@ impl<'a, 'l> Sender<'a, 'l> {
             }
             let now = Instant::now();
             attempts.sent = Some((attempts.sent.map_or(now, |(first, _)| first), now));
-            let items = Receiver::new(self.job.options.outlet.as_deref(), client.is_recording());
+            let (options, pass_on) = (&self.job.options, |item| self.pass_on(call.step, item));
+            let each = options.on_item.as_ref().map(|_| Taker::Each(&pass_on));
+            let taker = options.outlet.as_deref().map(Taker::Outlet).or(each);
+            let items = Receiver::new(taker, client.is_recording() || options.state_file.is_some());
             attempts.count += 1;
             let span = trace::attempt(sending.protocol, attempts.count);
             let transfer = self.files.transfer(step);
@@ -416,7 +426,7 @@ impl<'a, 'l> Sender<'a, 'l> {
                 error.message += &format!("; {LOST_PAGE}");
             }
             if is_in_doubt && !error.may_have_taken_effect() {
-                error.message += " (an earlier attempt may have taken effect)";
+                error.message += EARLIER_ATTEMPT;
             }
             is_in_doubt |= !sending.read_only && error.may_have_taken_effect();
             attempts.is_in_doubt |= is_in_doubt;
@@ -443,6 +453,9 @@ impl<'a, 'l> Sender<'a, 'l> {
                 self.readers.note_secrets_of(call.step, &Outcome::Error(error.clone()), &[], log);
                 log.ended(&latest(attempts), Ending::ToBeRetried(&error))
             };
+            if is_corrected {
+                self.report_correction(call.step, &attempts.dialogue);
+            }
             if let Err(cause) = noted {
                 return Ended::Failed(cause);
             } else if !self.pause_to_retry(call.step, &error, wait).await {
@@ -451,6 +464,31 @@ impl<'a, 'l> Sender<'a, 'l> {
             retries += u32::from(!is_corrected);
             request = request.next(!is_corrected);
         }
+    }
+
+    fn report_correction(&self, step: usize, dialogue: &Dialogue) {
+        let last = dialogue.corrections.last().filter(|_| self.job.options.observer.is_some());
+        let Some((reply, mistakes)) = last else { return };
+        let [reply, mistakes] = &[reply, mistakes].map(|it| self.log.redact(it));
+        self.job.report(|| Event::Corrected { step: self.setup.step(step).0, reply, mistakes });
+    }
+
+    /// Checks an item of a stream, and hands it to a caller who takes each as JSON.
+    fn pass_on(&self, index: usize, item: Json) -> Result<(), String> {
+        let mut reply = Reply::of(Json::array([item]));
+        let read = self.setup.all.hooks(index).read_result.as_ref();
+        if let Some(Err(error)) = read.map(|read| read(&reply.json, None)) {
+            let at = error.pointer().strip_prefix("/0").filter(|it| !it.is_empty());
+            return Err(at.map(|it| format!("at `{it}`: ")).unwrap_or_default() + &error.message());
+        }
+        if self.job.options.hide_secrets_in_results {
+            let log = &mut lock(self.log);
+            log.note_reply(self.setup.step(index).0, &reply);
+            log.hide_reply(&mut reply);
+        }
+        let item = reply.json.pointer("/0").unwrap_or_default();
+        self.job.options.on_item.iter().for_each(|take| take(&item));
+        Ok(())
     }
 
     /// Gives an attempt its idempotency key, unless it relies on one that has expired during a wait.
@@ -496,11 +534,14 @@ impl<'a, 'l> Sender<'a, 'l> {
         }
         let (tool, page) = (&*step.tool, self.setup.page_of(call));
         let activity = Activity::default();
+        let place = || call.position().name(&step.id);
         let named = |error| request.name(error, self.log);
         let headers = self.job.options.headers.iter().cloned();
         let headers: Vec<_> = headers.chain(key.as_ref().and_then(Key::header)).collect();
         let sent = self.target(call.step).transport.sender.send(transport::Call {
             tool,
+            step: &step.id,
+            place: &place,
             reader: self.setup.all.hooks(call.step).read_result.as_ref(),
             arguments: &call.arguments,
             route: setup.sending.route,

@@ -54,7 +54,8 @@ impl Approval {
                 }
                 Some(Self { decision: Some(Decision { is_approved, by, at, .. }), .. }) => {
                     let verb = if is_approved { "approved" } else { "rejected" };
-                    format!("its calls were {verb} already, by {by} at {}", timestamp(at))
+                    let what = if journal.states.is_empty() { "its calls were" } else { "it was" };
+                    format!("{what} {verb} already, by {by} at {}", timestamp(at))
                 }
                 _ if journal.is_waiting => {
                     "it now waits for the approval of other calls".to_owned()

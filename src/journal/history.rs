@@ -25,7 +25,7 @@ use crate::secret::{Hidden, Secrets};
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct History {
-    /// The id of the recipe, or the name of the tool.
+    /// The id of the recipe, the name of the tool, or `workflow:` and the id of a Pi workflow.
     pub recipe: String,
     /// How it ended.
     pub status: RunStatus,
@@ -149,7 +149,11 @@ impl History {
                 effect: if is_read { Effect::None } else { call.effect() },
                 result: call.result.and_then(|it| journal.record(it).get("result").cloned()),
                 error: match last.filter(|it| it.get("error").is_some()).and_then(Hidden::outcome) {
-                    Some(Outcome::Error(error)) => Some(error.to_string()),
+                    Some(Outcome::Error(error)) if journal.states.is_empty() => {
+                        Some(error.to_string())
+                    }
+                    // A workflow's has the whole of what its model was told.
+                    Some(Outcome::Error(error)) => Some(error.message().to_owned()),
                     _ => None,
                 },
             }
@@ -175,7 +179,7 @@ impl History {
                 end.text("status").and_then(|it| it.parse().ok()).unwrap_or_default(),
                 end.text("message"),
             ),
-            (_, Some(it)) if !it.is_approved && is_latest() => {
+            (_, Some(it)) if !it.is_approved && is_latest() && journal.states.is_empty() => {
                 (RunStatus::Failed, Some(Cause::Rejected(it).to_string()))
             }
             _ => (RunStatus::Interrupted, None),

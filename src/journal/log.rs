@@ -34,10 +34,14 @@ const COPY_END: u8 = 1;
 pub(super) struct Layout {
     pub format: Format,
     pub list: &'static str,
+    pub adopt: Option<Adoption>,
 }
 
 /// Turns the fields of a file of version 1 into records, which are those of version 2.
 pub(super) type Migration = fn(Map<String, Value>) -> Result<Vec<Hidden>, String>;
+
+/// Turns the bytes of the file at a path into records, if it has another format that is taken over.
+pub(super) type Adoption = fn(&[u8], &Path) -> Option<Result<Vec<Hidden>, String>>;
 
 /// What was read from a file.
 pub(super) struct Contents {
@@ -112,7 +116,7 @@ impl Layout {
         let mut attempt = 1;
         loop {
             let before = stamp(&file);
-            let read = self.read_from(&mut file, migrate);
+            let read = self.read_from(&mut file, path, migrate);
             // A rewrite may have moved the records under the reader.
             if attempt == ATTEMPTS || stamp(&file) == before {
                 return read.map_err(|error| error.to_string());
@@ -128,6 +132,7 @@ impl Layout {
     fn read_from(
         &self,
         file: &mut (impl Read + Seek),
+        path: &Path,
         migrate: Migration,
     ) -> io::Result<Option<Contents>> {
         let range = settled(file)?;
@@ -159,6 +164,10 @@ impl Layout {
         }
         let mut bytes = Vec::new();
         section(file, &range)?.read_to_end(&mut bytes)?;
+        if let Some(records) = self.adopt.and_then(|adopt| adopt(&bytes, path)) {
+            let records = records.map_err(io::Error::other)?.into_iter().map(Packed::of).collect();
+            return Ok(Some(Contents { version: self.format.version, records, is_tidy: false }));
+        }
         self.read_whole(&bytes, migrate).map(Some).map_err(io::Error::other)
     }
 
@@ -292,8 +301,9 @@ impl<F: Storage> Log<F> {
             written: None,
         };
         let file = locked(&mut log.file);
-        let read =
-            layout.read_from(file, migrate).and_then(|it| Ok((it, file.seek(SeekFrom::End(0))?)));
+        let read = layout
+            .read_from(file, path, migrate)
+            .and_then(|it| Ok((it, file.seek(SeekFrom::End(0))?)));
         if let (Some(contents), length) = read.map_err(|error| log.refusal(error.to_string()))? {
             log.written =
                 contents.is_tidy.then_some(OnDisk { count: contents.records.len(), length });
@@ -507,7 +517,8 @@ mod tests {
 
     use super::*;
 
-    static LAYOUT: Layout = Layout { format: Format { name: "log", version: 3 }, list: "all" };
+    static LAYOUT: Layout =
+        Layout { format: Format { name: "log", version: 3 }, list: "all", adopt: None };
 
     /// A file that can be written `budget` more bytes, and can grow to `capacity`.
     struct Disk {

@@ -10,5 +10,6 @@ pub(crate) mod recording;
 mod state_file;
 mod version1;
 mod version2;
+pub(crate) mod workflow;
 
 pub(crate) use self::state_file::{Journal, SavedCall};

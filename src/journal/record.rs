@@ -18,6 +18,7 @@ pub(crate) const DATA: &[&str] = &[
     "/steps",
     "/inputs",
     "/arguments",
+    "/agent",
     "/result",
     "/headers",
     "/content",
@@ -66,6 +67,8 @@ words! {
         Reversal = "reversal",
         /// The run is to be undone. It lists the writes that have no undo.
         Undo = "undo",
+        /// What has changed in the state of a workflow's run.
+        State = "state",
         /// The run has finished or stopped.
         End = "end",
     }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use agentbind_core::plan::ToolInfo;
 use agentbind_core::{pointer, remove_key};
 use serde_json::Value;
 
@@ -18,8 +19,25 @@ use crate::secret::{Hidden, Secrets, Spelling};
 use crate::transport::record::{error, reply};
 use crate::transport::{Error, Reply};
 
-static LAYOUT: Layout =
-    Layout { format: Format { name: "agentbind recording", version: 2 }, list: "calls" };
+static LAYOUT: Layout = Layout {
+    format: Format { name: "agentbind recording", version: 2 },
+    list: "calls",
+    adopt: None,
+};
+
+/// The key of a call's [`instructions`]. Recordings of earlier releases lack it.
+pub(crate) const AGENT: &str = "agent";
+
+/// All that decides an agent's reply beside its input. `None` for a tool.
+pub(crate) fn instructions(tool: &ToolInfo) -> Option<Json> {
+    let agent = tool.agent.as_ref()?;
+    let schema = agent.response_schema.as_deref().and_then(|it| it.parse().ok());
+    Some(Json::object([
+        ("prompt", Json::string(&agent.prompt)),
+        ("schema", schema.unwrap_or_default()),
+        ("model", Json::string(agent.model.as_ref().unwrap_or(&agent.model_id))),
+    ]))
+}
 
 /// A call and how it ended, after any retries and polling. Secrets are already hidden.
 #[derive(Clone, Debug)]
@@ -29,7 +47,10 @@ pub struct RecordedCall {
     /// The tool's name.
     pub tool: String,
     pub(crate) outcome: Result<Reply, Error>,
-    record: Hidden,
+    /// The id of its step, and the same with its element. Version 1 may not say.
+    pub(crate) step: Option<String>,
+    pub(crate) place: Option<String>,
+    pub(crate) record: Hidden,
 }
 
 impl RecordedCall {
@@ -43,13 +64,9 @@ impl RecordedCall {
         let text = |key| Some(call.get(key)?.text()?.into_owned());
         let (catalog, tool) = (text("catalog"), text("tool")?);
         call.get("arguments")?;
-        Some(Self { catalog, tool, outcome, record })
-    }
-
-    /// Whether it was sent these arguments, as far as that can be told without its secrets.
-    pub(crate) fn was_sent(&self, arguments: &Json) -> bool {
-        let fits = |it: &Json| self.record.fits("/arguments", it);
-        fits(arguments) || fits(&record::without_uploads(arguments))
+        let step = text("step");
+        let place = step.as_ref().map(|id| record.position().name(id));
+        Some(Self { catalog, tool, outcome, step, place, record })
     }
 
     /// A value with the same structure as the result, if there is one. A field with a secret name is left out.
@@ -108,6 +125,29 @@ pub(crate) struct Recording<'a> {
 impl Recorder {
     pub fn new(path: PathBuf) -> Self {
         Self { path, opened: Mutex::default() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// How many calls it has.
+    pub fn len(&self) -> usize {
+        lock(&self.opened).as_ref().map_or(0, |it| it.log.records().len())
+    }
+
+    /// Goes on after the first `count` calls of the older file, unless a run has opened that.
+    pub fn resume(&self, count: usize) -> Result<(), Cause> {
+        let mut slot = lock(&self.opened);
+        if slot.is_none() {
+            let mut log = Log::open(&self.path, &LAYOUT, version1::recording)?;
+            log.replace(|calls| calls.into_iter().take(count).collect());
+            log.save()?;
+            log.unlock();
+            let (secrets, inherited, journals) = Default::default();
+            *slot = Some(Opened { log, secrets, runs: 0, inherited, journals });
+        }
+        Ok(())
     }
 
     /// The first run starts the file afresh, unless it is resumed. A file that is not a recording

@@ -7,14 +7,17 @@ use std::time::SystemTime;
 
 use super::log::{Layout, Log};
 use super::record::{self, Effect, Kind, Packed, SavedKey, UndoStatus, new_salt};
-use super::{version1, version2};
+use super::{version1, version2, workflow};
 use crate::cause::Cause;
 use crate::machine::{Outcome, Position};
 use crate::saved::Format;
 use crate::secret::{Hidden, Mark, Secrets, Spelling};
 
-static LAYOUT: Layout =
-    Layout { format: Format { name: "agentbind run state", version: 3 }, list: "records" };
+static LAYOUT: Layout = Layout {
+    format: Format { name: "agentbind run state", version: 3 },
+    list: "records",
+    adopt: Some(workflow::of_snapshot),
+};
 
 /// A state file. One that is open for a run stays locked for as long as this lives.
 pub(crate) struct Journal {
@@ -26,6 +29,8 @@ pub(crate) struct Journal {
     servers: Option<usize>,
     /// That of the last record of what each step left out.
     skipped: HashMap<String, usize>,
+    /// Those of a workflow's records of its state.
+    pub states: Vec<usize>,
     /// The approvals that were asked for, in order.
     pub approvals: Vec<SavedApproval>,
     /// Whether the last of those is undecided, and the run has done nothing else since.
@@ -150,6 +155,7 @@ impl Journal {
             calls,
             servers,
             skipped,
+            states: Vec::new(),
             approvals,
             is_waiting,
             end,
@@ -167,10 +173,26 @@ impl Journal {
     /// Forgets the run. The file keeps it until the next write.
     pub fn clear(&mut self) {
         self.log.replace(|_| Vec::new());
+        self.states.clear();
         (self.salt, self.lacks_its_end) = (new_salt(), false);
         (self.calls, self.servers, self.skipped, self.keys) = Default::default();
         (self.approvals, self.is_waiting, self.end, self.undo, self.last_undos) =
             Default::default();
+    }
+
+    /// Gives an empty journal its first record, which is written together with the next.
+    pub fn begin(&mut self, run: Hidden) {
+        self.log.replace(|_| vec![run]);
+    }
+
+    /// The fields of a workflow's run, as it was last saved.
+    pub fn state(&self) -> workflow::Fields {
+        workflow::fold(self.states.iter().map(|&it| self.record(it)))
+    }
+
+    /// Changes records, until the next write only in memory. `edit` says whether it changed one.
+    pub fn edit(&mut self, edit: impl FnMut(&mut Hidden) -> bool) {
+        self.log.edit(edit);
     }
 
     /// What the digests in this file are salted with.
@@ -354,6 +376,12 @@ impl Journal {
                     self.calls.get_mut(number)?.reversal = Some(index);
                 }
                 return record.text("step").and(record.get("arguments")).map(drop);
+            }
+            Kind::State => {
+                let state = record.get("state").filter(|it| it.is_object())?;
+                self.is_waiting &= state.get("history").is_none();
+                self.states.push(index);
+                return Some(());
             }
             Kind::Run => return record.text("recipe").and(record.text("salt")).map(drop),
             Kind::Servers => {

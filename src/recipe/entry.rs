@@ -100,6 +100,13 @@ impl Entry {
         .in_memory()
     }
 
+    /// Whether an input of this name is secret, or a parameter of any of its steps.
+    pub(crate) fn has_secret(&self, name: &str) -> bool {
+        let plan = &self.runnable().plan;
+        let parameters = plan.steps.iter().flat_map(|it| &it.tool.secrets);
+        plan.input.iter().flat_map(|it| &it.secrets).chain(parameters).any(|it| it == name)
+    }
+
     pub(crate) fn recipe(&self) -> Option<&Arc<Recipe>> {
         Some(self.runnable()).filter(|it| !it.plan.is_tool)
     }

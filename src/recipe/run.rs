@@ -395,6 +395,21 @@ pub fn run_for_printing<'a>(
     if shows_secrets { run } else { run.hiding_secrets() }.allow_stand_ins()
 }
 
+/// For a run whose caller will save the files of its output, which then need not be in memory.
+pub fn saving_files<T>(mut run: Run<'_, T>) -> Run<'_, T> {
+    run.job.options.destination = Some(Destination::Later);
+    run
+}
+
+/// Has the run of a lone tool give `take` each item of its stream, checked and hidden as a result is.
+pub fn with_items<'a, T>(
+    mut run: Run<'a, T>,
+    take: impl Fn(&Json) + Send + Sync + 'a,
+) -> Run<'a, T> {
+    run.job.options.on_item = Some(Box::new(take));
+    run
+}
+
 /// Runs every step, and gives the output as the servers sent it.
 pub fn run_for_json<'a>(
     client: &'a Client,

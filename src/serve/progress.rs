@@ -87,6 +87,7 @@ impl Landed {
                 (share.starts, share.last) = (share.starts + 1, Visit::default());
                 (step, "started".to_owned(), None)
             }
+            Event::Corrected { .. } => return None,
             Event::Throttled { step, .. } => (step, "waits for the rate limit".to_owned(), None),
             Event::Retrying { step, .. } => (step, "is tried again".to_owned(), None),
             Event::Branched { step, .. } => {

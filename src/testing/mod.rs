@@ -3,6 +3,7 @@
 //! Both sit behind a real [`Client`](crate::Client), so paths, checks, consent and retries work as
 //! they do in production.
 
+mod difference;
 mod mock;
 mod replay;
 

@@ -268,6 +268,16 @@ pub(crate) trait Backend: Send + Sync {
         None
     }
 
+    /// If it answers from a recording, whether that has an unused call of this tool.
+    fn has_recorded(&self, _: &ToolInfo) -> Option<bool> {
+        None
+    }
+
+    /// Each tool as its server lists it, if it has such a list.
+    fn list_tools(&self) -> Boxed<'_, Result<Option<Vec<Value>>, Error>> {
+        Box::pin(ready(Ok(None)))
+    }
+
     /// The HTTP request with which it [connects](Self::connect), if it makes one.
     fn handshake(&self) -> Option<RequestLine> {
         None
@@ -356,6 +366,10 @@ impl CurrentRequest {
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub(crate) tool: &'a ToolInfo,
+    /// The id of its step.
+    pub(crate) step: &'a str,
+    /// Writes that with its element, as in `repos[2]/create`.
+    pub(crate) place: &'a (dyn Fn() -> String + Sync),
     /// What will check the result.
     pub(crate) reader: Option<&'a Read>,
     pub(crate) arguments: &'a Json,

@@ -3,7 +3,7 @@
 
 use std::future::poll_fn;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::task::Poll;
 
 use super::activity::Activity;
@@ -86,18 +86,40 @@ impl Outlet {
     }
 }
 
+/// Who takes the items as they come.
+#[derive(Clone, Copy)]
+pub(crate) enum Taker<'a> {
+    Outlet(&'a Outlet),
+    /// A function, which may say why an item does not fit.
+    Each(&'a (dyn Fn(Json) -> Result<(), String> + Sync)),
+}
+
 /// Takes the items of one attempt at a call.
 pub(crate) struct Receiver<'a> {
-    outlet: Option<&'a Outlet>,
+    taker: Option<Taker<'a>>,
+    /// How many items a function has been given.
+    given: AtomicUsize,
     /// The items and their size, unless nobody needs them once they are handed over.
     kept: Mutex<Option<(Vec<Json>, usize)>>,
     has_begun: AtomicBool,
 }
 
 impl<'a> Receiver<'a> {
-    pub fn new(outlet: Option<&'a Outlet>, is_recorded: bool) -> Self {
-        let kept = (outlet.is_none() || is_recorded).then(Default::default);
-        Self { outlet, kept: kept.into(), has_begun: false.into() }
+    pub fn new(taker: Option<Taker<'a>>, is_saved: bool) -> Self {
+        let kept = (taker.is_none() || is_saved).then(Default::default);
+        Self { taker, given: 0.into(), kept: kept.into(), has_begun: false.into() }
+    }
+
+    async fn hand_over(&self, taker: Taker<'_>, batch: Batch) -> Result<(), Error> {
+        let take = match taker {
+            Taker::Outlet(outlet) => return outlet.offer(batch).await,
+            Taker::Each(take) => take,
+        };
+        (0..).map_while(|index| batch.get(index)).try_for_each(|text| {
+            let number = self.given.fetch_add(1, Ordering::Relaxed) + 1;
+            let item: Json = text.parse().map_err(|it| misfit(number, &it, None))?;
+            take(item.clone()).map_err(|why| misfit(number, &why, Some(item)))
+        })
     }
 
     /// Whether the server has answered with a stream, which a retry would start again.
@@ -114,13 +136,14 @@ impl<'a> Receiver<'a> {
     pub async fn take(&self, batch: Batch, limit: usize, activity: &Activity) -> Result<(), Error> {
         self.has_begun.store(true, Ordering::Relaxed);
         activity.note();
-        self.keep(&batch, limit)?;
-        if let Some(outlet) = self.outlet.filter(|_| !batch.ends.is_empty()) {
-            outlet.offer(batch).await?;
+        // The caller gets the items before a fault, whether or not they are recorded.
+        let kept = self.keep(&batch, limit);
+        if let Some(taker) = self.taker.filter(|_| !batch.ends.is_empty()) {
+            self.hand_over(taker, batch).await?;
             // The caller's own time is no silence of the server.
             activity.note();
         }
-        Ok(())
+        kept
     }
 
     fn keep(&self, batch: &Batch, limit: usize) -> Result<(), Error> {
@@ -146,17 +169,17 @@ impl<'a> Receiver<'a> {
                     reply.json =
                         Some(self.array()).filter(Json::is_array).unwrap_or(Json::array([]));
                 }
-                Err(error) if error.reply().is_none_or(|it| it.json.is_null()) => {
+                Err(error) if lock(&self.kept).is_some() => {
                     error.reply.get_or_insert_with(|| Reply::of(Json::null()).into()).json =
                         self.array();
                 }
                 _ => {}
             }
-        } else if let Some(outlet) = self.outlet {
+        } else if let Some(taker) = self.taker {
             let reply = outcome.as_ref().map_or_else(Error::items_so_far, Some);
             if let Some(items) = reply.and_then(|it| it.json.elements()) {
                 self.has_begun.store(true, Ordering::Relaxed);
-                outlet.offer(Batch::of(&items)).await?;
+                self.hand_over(taker, Batch::of(&items)).await?;
             }
         }
         outcome

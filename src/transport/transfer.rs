@@ -34,8 +34,8 @@ pub(crate) struct Transfer<'a> {
 pub(crate) enum Storage<'a> {
     /// Into memory, under the limit on any response.
     Memory,
-    /// Past that limit to the disk, while there is room: in this folder, or in a temporary file.
-    Spool(&'a Room, Option<&'a Target>),
+    /// Past that limit or this size to the disk, while there is room: in this folder, or in a temporary file.
+    Spool(u64, &'a Room, Option<&'a Target>),
     /// To where the caller wants it.
     Target(&'a Target),
     Writer(&'a dyn Sink),

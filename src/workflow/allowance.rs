@@ -1,51 +1,85 @@
 //! The permissions and the budget of one visit of a step, and what its calls have done.
 
-use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use agentbind_core::plan::ToolInfo;
 use agentbind_core::recipe::Protocol;
 use serde_json::Value;
 
-use super::StepInfo;
-use super::lock::RunLock;
-use super::machine::Machine;
+use super::machine::{Located, Machine};
+use super::store::{RunFile, SharedFile};
 use super::writes::Writes;
+use super::{Outcome, Report, StepInfo};
 use crate::Client;
+use crate::cause::Cause;
 use crate::client::Guard;
 use crate::denied::{Denied, DeniedKind};
+use crate::journal::record::Kind;
+use crate::journal::workflow::note;
 use crate::lock::lock;
-use crate::secret::{Secrets, find_stand_in};
+use crate::secret::{Hidden, Secrets, find_stand_in};
+use crate::transport::record::add_outcome;
+use crate::transport::{Error, ErrorKind};
 
 pub(super) struct StepLimits {
-    step: &'static StepInfo,
+    pub step: &'static StepInfo,
     used: AtomicU32,
+    /// The writes of which the journal has no more than a note, so that they cannot be replayed.
     writes: Mutex<Writes>,
+    /// The number of the note of each of their tools.
+    notes: Mutex<HashMap<String, usize>>,
     /// A client that outlives its run must not keep the file locked.
-    claim: Weak<RunLock>,
+    file: Weak<Mutex<RunFile>>,
     /// Why the run's file could not be locked, in which case another run may do this step.
-    rival: Option<String>,
-    secrets: Arc<Mutex<Secrets>>,
+    pub rival: Option<Cause>,
+    /// The number of the next call in the file that a model's conversation takes or makes.
+    pub cursor: AtomicUsize,
+    /// Whether a conversation is under way, and whether one has been given up.
+    pub is_talking: AtomicBool,
+    pub is_given_up: AtomicBool,
+    /// A workspace that a report names, and where a recording says that it is.
+    located: Mutex<Option<(PathBuf, Located)>>,
+    pub secrets: Arc<Mutex<Secrets>>,
     stand_ins: BTreeSet<String>,
 }
 
 impl StepLimits {
-    pub fn of(machine: &Machine, claim: &Result<Option<Arc<RunLock>>, String>) -> Self {
+    pub fn of(machine: &Machine, file: &Result<Option<SharedFile>, Cause>) -> Self {
         Self {
             step: machine.step(),
             used: AtomicU32::new(0),
             writes: Mutex::default(),
-            claim: claim.iter().flatten().next().map(Arc::downgrade).unwrap_or_default(),
-            rival: claim.as_ref().err().cloned(),
+            notes: Mutex::default(),
+            file: file.iter().flatten().next().map(Arc::downgrade).unwrap_or_default(),
+            rival: file.as_ref().err().cloned(),
+            cursor: lock(&machine.store).settled.into(),
+            is_talking: false.into(),
+            is_given_up: false.into(),
+            located: Mutex::default(),
             secrets: Arc::clone(&machine.secrets),
             stand_ins: machine.state.stand_ins.clone(),
         }
     }
 
-    /// The tools whose writes have taken effect, or may have.
+    pub fn file(&self) -> Option<SharedFile> {
+        self.file.upgrade()
+    }
+
+    /// The tools whose writes have taken effect, or may have, and cannot be replayed.
     pub fn writes(&self) -> Vec<String> {
         lock(&self.writes).tools()
+    }
+
+    pub fn locate(&self, workspace: PathBuf, located: Located) {
+        *lock(&self.located) = Some((workspace, located));
+    }
+
+    pub fn located(&self, report: &Report<Outcome>) -> Option<Located> {
+        let (workspace, located) = lock(&self.located).clone()?;
+        (report.workspace == Some(workspace)).then_some(located)
     }
 
     pub fn learn_credentials(&self, client: &Client) {
@@ -102,25 +136,29 @@ impl Guard for StepLimits {
     }
 
     fn writing(&self, tool: &str) -> Result<(), Denied> {
-        let not_noted = |why: &str| {
-            let reason = format!("the write cannot be noted beside the saved run: {why}");
-            Denied::new(DeniedKind::NotNoted, reason)
+        self.rival.iter().try_for_each(|cause| Err(not_noted(cause)))?;
+        let is_first = lock(&self.writes).add(tool);
+        let Some(file) = self.file().filter(|_| is_first) else { return Ok(()) };
+        let noted = {
+            let file = &mut *lock(&file);
+            let number = file.journal.calls.len();
+            lock(&self.notes).insert(tool.to_owned(), number);
+            file.append(note(number, self.step.id, tool), true)
         };
-        if let Some(why) = &self.rival {
-            return Err(not_noted(why));
-        }
-        let noted = self.claim.upgrade().map_or(Ok(()), |it| it.edit(|all| all.add(tool)));
-        lock(&self.writes).add(tool);
-        noted.map_err(|error| {
+        noted.map_err(|cause| {
             self.wrote_nothing(tool);
-            not_noted(&error.to_string())
+            not_noted(&cause)
         })
     }
 
     fn wrote_nothing(&self, tool: &str) {
-        lock(&self.writes).remove(tool);
-        // A note that stays can only pause the run.
-        let _ = self.claim.upgrade().map(|it| it.edit(|all| all.remove(tool)));
+        let was_last = lock(&self.writes).remove(tool);
+        let number = lock(&self.notes).get(tool).copied().filter(|_| was_last);
+        if let Some((file, number)) = self.file().zip(number) {
+            let error = Error::new(ErrorKind::NotSent, "it had no effect");
+            // A note that stays can only pause the run.
+            let _ = lock(&file).append(failure(number, &error), false);
+        }
     }
 
     fn learn(&self, secrets: &Secrets) {
@@ -139,4 +177,16 @@ impl Guard for StepLimits {
         let reason = format!("this step has made all of its {limit} tool calls, and must report");
         Err(Denied::new(DeniedKind::BudgetSpent, reason))
     }
+}
+
+/// The record of a call that has failed.
+pub(super) fn failure(number: usize, error: &Error) -> Hidden {
+    let mut record = Kind::Failed.record().with("call", number);
+    add_outcome(&mut record.fields, Err(error));
+    record
+}
+
+pub(super) fn not_noted(cause: &Cause) -> Denied {
+    let reason = format!("the write cannot be noted in the saved run: {cause}");
+    Denied::new(DeniedKind::NotNoted, reason)
 }

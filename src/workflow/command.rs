@@ -55,7 +55,7 @@ fn meaning(character: char) -> Option<&'static str> {
 }
 
 /// The words of a line that is one plain command.
-fn plain_words(line: &str) -> Result<Vec<String>, String> {
+pub(super) fn plain_words(line: &str) -> Result<Vec<String>, String> {
     if let Some(control) = line.chars().find(|c| c.is_control() && *c != '\t') {
         return Err(format!("a command must be one line of text, and this one holds {control:?}"));
     }

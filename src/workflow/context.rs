@@ -12,7 +12,7 @@ use crate::client::Guard;
 use crate::lock::lock;
 
 /// The tools of Pi that change nothing.
-const READERS: [&str; 4] = ["read", "grep", "find", "ls"];
+pub(super) const READERS: [&str; 4] = ["read", "grep", "find", "ls"];
 
 /// A step's view of its run: the prompt, the data, the permissions and the budget of tool calls.
 ///
@@ -79,7 +79,8 @@ impl<'a, D> Context<'a, D> {
     ///
     /// The reason for which the run would refuse it.
     pub fn check<O: Copy + Into<Outcome>>(&self, report: &Report<O>) -> Result<(), Refusal> {
-        self.machine.check(&report.clone().map(Into::into)).map(drop)
+        let report = report.clone().map(Into::into);
+        self.machine.check(&report, self.allowance.located(&report)).map(drop)
     }
 
     pub(super) fn without_data(&self) -> Context<'a> {
@@ -144,7 +145,7 @@ impl<'a, D> Context<'a, D> {
         &self.machine.step().permissions
     }
 
-    /// [`Permissions::check_path`], starting at [`folder`](Self::folder).
+    /// [`Permissions::check_path`], starting at [`folder`](Self::folder). The run's own file is refused.
     ///
     /// # Errors
     ///

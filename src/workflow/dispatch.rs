@@ -3,7 +3,7 @@
 use super::{Context, Outcome, Report, Review, Verdict, WorkflowInfo};
 
 /// The `Step` enum of a generated workflow.
-pub trait Steps: Copy + Send + Sync + 'static {
+pub trait Steps: Copy + PartialEq + Send + Sync + 'static {
     /// The workflow that the steps belong to.
     const WORKFLOW: &'static WorkflowInfo;
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::Status;
+use crate::cause::Cause;
 
 /// Why a run cannot be read, saved or moved on. A handler's own errors are not wrapped in this.
 #[derive(Debug)]
@@ -40,6 +41,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// That of a journal.
+    pub(super) fn of_file(cause: Cause) -> Self {
+        match cause {
+            Cause::File { path, reason } => Self::File { path, reason },
+            other => Self::malformed(other),
+        }
+    }
+
     pub(super) fn malformed(reason: impl fmt::Display) -> Self {
         Self::Malformed { reason: reason.to_string() }
     }

@@ -1,6 +1,7 @@
 //! What has happened in a run, and whether it is going, waiting or done.
 
 use std::fmt;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -42,12 +43,24 @@ pub enum Event {
     Approved {
         /// What the reviewer added.
         feedback: String,
+        /// Who decided, if a person did and gave their name.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<String>,
+        /// When, if a person did.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        at: Option<SystemTime>,
     },
     /// The gate sent the artifact back.
     #[non_exhaustive]
     Rejected {
         /// What the reviewer asked for.
         feedback: String,
+        /// Who decided, if a person did and gave their name.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<String>,
+        /// When, if a person did.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        at: Option<SystemTime>,
     },
     /// The step was entered more than `maxStepVisits` times, so the run paused.
     VisitLimit,
@@ -62,6 +75,12 @@ pub enum Event {
     Resumed {
         /// What it was resumed with.
         input: String,
+        /// Who answered, if that was a [decision](super::Run::answer).
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<String>,
+        /// When they did.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        at: Option<SystemTime>,
     },
     /// The finished run was started again.
     Restarted,

@@ -3,23 +3,24 @@
 use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use super::info::{StepInfo, WorkflowInfo};
-use super::lock::{LastSave, RunLock};
 use super::state::{Record, Reviewed, RunState};
+use super::store::Store;
 use super::{
     Denied, DeniedKind, Error, Event, Outcome, Pause, Permissions, Refusal, Report, Review, Status,
     Target, Variables, Verdict,
 };
+use crate::approval::Decision;
+use crate::lock::lock;
 use crate::secret::Secrets;
 
 #[derive(Clone)]
 pub(super) struct Machine {
     pub workflow: &'static WorkflowInfo,
     pub state: RunState,
-    /// The lock on the file that it was loaded from.
-    pub claim: Option<Arc<RunLock>>,
-    pub last_save: Arc<LastSave>,
+    pub store: Arc<Mutex<Store>>,
     /// Those that its steps have met in this process.
     pub secrets: Arc<Mutex<Secrets>>,
 }
@@ -30,7 +31,12 @@ pub(super) struct Workdir {
     pub folder: PathBuf,
     permissions: &'static Permissions,
     is_workspace: bool,
+    /// The files that steer the run, by their real paths.
+    pub protected: Vec<PathBuf>,
 }
+
+/// The real path of the workspace that a report names, or why it cannot be one.
+pub(super) type Located = Result<PathBuf, String>;
 
 impl Workdir {
     pub fn check_path(&self, path: &Path) -> Result<PathBuf, Denied> {
@@ -38,18 +44,20 @@ impl Workdir {
         if self.is_workspace && !real.starts_with(&self.folder) {
             let reason = format!("the workspace {:?} has been replaced by a link", self.folder);
             return Err(Denied::new(DeniedKind::OutsideRoots, reason));
+        } else if self.protected.contains(&real) {
+            let reason = format!("{path:?} belongs to the run itself, so no step may use it");
+            return Err(Denied::new(DeniedKind::OutsideRoots, reason));
         }
         Ok(real)
     }
 }
 
 /// Who gives a verdict.
-#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Approver {
     /// The gate's method, which could reject for ever.
     Handler,
     /// A caller of `Run::decide`. The run stops for each of their verdicts, so it needs no limit.
-    Person,
+    Person { by: Option<String>, at: SystemTime },
 }
 
 impl Machine {
@@ -78,7 +86,8 @@ impl Machine {
 
     pub fn place(&self) -> Workdir {
         let (permissions, is_workspace) = (&self.step().permissions, self.confinement().is_some());
-        Workdir { folder: self.folder().to_owned(), permissions, is_workspace }
+        let protected = lock(&self.store).path.iter().cloned().collect();
+        Workdir { folder: self.folder().to_owned(), permissions, is_workspace, protected }
     }
 
     pub fn variables(&self) -> Variables {
@@ -112,23 +121,18 @@ impl Machine {
 
     pub fn review(&self) -> Option<Review<'_>> {
         let gate = self.step().gate.as_ref().filter(|_| self.state.status == Status::InReview)?;
-        Some(Review { artifact: &self.state.submitted, summary: self.summary(), gate })
+        Some(Review { artifact: &self.state.submitted, summary: self.state.summary(), gate })
     }
 
-    /// The summary of the latest accepted report.
-    pub fn summary(&self) -> &str {
-        let mut latest_first = self.state.history.iter().rev();
-        let summary = latest_first.find_map(|record| match &record.event {
-            Event::Reported { summary, .. } => Some(summary.as_str()),
-            _ => None,
-        });
-        summary.unwrap_or_default()
-    }
-
-    /// Whether the current step's report would be taken, and the workspace that it would bind.
-    pub fn check(&self, report: &Report<Outcome>) -> Result<Option<PathBuf>, Refusal> {
+    /// Whether the current step's report would be taken, and the workspace that it would bind. That is
+    /// looked for on the disk, unless it is `located` already.
+    pub fn check(
+        &self,
+        report: &Report<Outcome>,
+        located: Option<Located>,
+    ) -> Result<Option<PathBuf>, Refusal> {
         let checked = self.check_outcome(report.outcome).and_then(|()| self.check_summary(report));
-        let workspace = checked.and_then(|()| self.binding(report));
+        let workspace = checked.and_then(|()| self.binding(report, located));
         let workspace = workspace.map_err(|reason| Refusal { reason, is_of_artifact: false })?;
         let gate = self.step().gate.filter(|_| report.outcome == Outcome::Ready);
         match gate.map(|gate| gate.check(report.artifact.as_deref().unwrap_or_default())) {
@@ -138,8 +142,13 @@ impl Machine {
     }
 
     /// Takes the current step's report. `writes` are the tools with which the step has written.
-    pub fn report(&mut self, report: Report<Outcome>, tool_calls: u32, writes: Vec<String>) {
-        let checked = self.check(&report);
+    pub fn report(
+        &mut self,
+        (report, located): (Report<Outcome>, Option<Located>),
+        tool_calls: u32,
+        writes: Vec<String>,
+    ) {
+        let checked = self.check(&report, located);
         let Report { outcome, summary, artifact, .. } = report;
         let artifact = artifact.unwrap_or_default();
         let workspace = match checked {
@@ -189,7 +198,11 @@ impl Machine {
     }
 
     /// The workspace that a report binds, if it should bind one.
-    fn binding(&self, report: &Report<Outcome>) -> Result<Option<PathBuf>, String> {
+    fn binding(
+        &self,
+        report: &Report<Outcome>,
+        located: Option<Located>,
+    ) -> Result<Option<PathBuf>, String> {
         let permissions = &self.step().permissions;
         let binds = permissions.binds_workspace() && report.outcome == Outcome::Ready;
         let folder = match (&report.workspace, binds) {
@@ -200,15 +213,20 @@ impl Machine {
             }
             (Some(folder), true) => folder,
         };
-        let folder = permissions.check_path(self.folder(), folder).map_err(|no| no.to_string())?;
-        if !folder.is_dir() {
-            return Err(format!("the workspace {folder:?} is not a folder"));
-        }
+        let folder = located.unwrap_or_else(|| self.locate(folder))?;
         match &self.state.restart_workspace {
             Some(before) if *before != folder => {
                 Err(format!("a restarted run must bind its earlier workspace, {before:?}"))
             }
             _ => Ok(Some(folder)),
+        }
+    }
+
+    pub fn locate(&self, workspace: &Path) -> Located {
+        let checked = self.step().permissions.check_path(self.folder(), workspace);
+        match checked.map_err(|denied| denied.to_string())? {
+            folder if folder.is_dir() => Ok(folder),
+            folder => Err(format!("the workspace {folder:?} is not a folder")),
         }
     }
 
@@ -220,7 +238,9 @@ impl Machine {
     }
 
     /// Pauses the run if work that is lost has made writes, so that they are not made again unasked.
-    pub fn interrupt(&mut self, writes: Vec<String>) {
+    pub fn interrupt(&mut self, mut writes: Vec<String>) {
+        writes.sort();
+        writes.dedup();
         if writes.is_empty() || self.state.status == Status::Done {
             return;
         }
@@ -234,16 +254,20 @@ impl Machine {
 
     pub fn decide(&mut self, verdict: Verdict, judge: Approver) -> Result<(), Error> {
         self.require(self.state.status == Status::InReview, "decide on")?;
+        let (by, at) = match judge {
+            Approver::Handler => (None, None),
+            Approver::Person { by, at } => (by, Some(at)),
+        };
         match verdict {
             Verdict::Approve(feedback) => {
-                self.record(Event::Approved { feedback: feedback.clone() });
+                self.record(Event::Approved { feedback: feedback.clone(), by, at });
                 let artifact = mem::take(&mut self.state.submitted);
                 self.state.approved = Reviewed { artifact, feedback };
                 self.state.sent_back = Reviewed::default();
-                self.follow(Outcome::Ready, self.summary().to_owned());
+                self.follow(Outcome::Ready, self.state.summary().to_owned());
             }
             Verdict::Reject(feedback) => {
-                self.record(Event::Rejected { feedback: feedback.clone() });
+                self.record(Event::Rejected { feedback: feedback.clone(), by, at });
                 let artifact = mem::take(&mut self.state.submitted);
                 let rejection = match feedback.trim() {
                     "" => "Gate rejected".to_owned(),
@@ -256,7 +280,7 @@ impl Machine {
                     _ => {
                         self.state.own_summary = rejection;
                         self.enter(self.step().id);
-                        if judge == Approver::Handler {
+                        if at.is_none() {
                             self.keep_visit_limit();
                         }
                     }
@@ -268,9 +292,25 @@ impl Machine {
         Ok(())
     }
 
-    pub fn resume(&mut self, input: String) -> Result<(), Error> {
+    /// Takes a person's verdict at a gate, or their answer at a pause.
+    pub fn answer(&mut self, decision: Decision) -> Result<(), Error> {
+        let Decision { is_approved, by, comment, at } = decision;
+        let words = comment.unwrap_or_default();
+        if is_approved && matches!(self.state.status, Status::Paused(_)) {
+            return self.resume(words, Some((by, at)));
+        }
+        let verdict = if is_approved { Verdict::Approve(words) } else { Verdict::Reject(words) };
+        self.decide(verdict, Approver::Person { by: Some(by), at })
+    }
+
+    pub fn resume(
+        &mut self,
+        input: String,
+        person: Option<(String, SystemTime)>,
+    ) -> Result<(), Error> {
+        let (by, at) = person.unzip();
         self.require(matches!(self.state.status, Status::Paused(_)), "resume")?;
-        self.record(Event::Resumed { input: input.clone() });
+        self.record(Event::Resumed { input: input.clone(), by, at });
         self.state.resume_input = input;
         // A run that was interrupted at a gate still needs its verdict.
         let is_at_gate = !self.state.submitted.is_empty() && self.step().gate.is_some();
@@ -281,7 +321,7 @@ impl Machine {
     pub fn restart(&mut self, input: String) -> Result<(), Error> {
         self.require(self.state.status == Status::Done, "restart")?;
         self.record(Event::Restarted);
-        let summary = self.summary().to_owned();
+        let summary = self.state.summary().to_owned();
         let before = mem::replace(&mut self.state, RunState::new(self.workflow, input));
         self.state.id = before.id;
         self.state.iteration = before.iteration.saturating_add(1);

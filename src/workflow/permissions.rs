@@ -135,6 +135,10 @@ impl Permissions {
         !self.roots.is_empty()
     }
 
+    pub(super) fn bash(&self) -> Bash {
+        self.bash
+    }
+
     pub(super) fn roots(&self) -> &'static [&'static str] {
         self.roots
     }

@@ -4,7 +4,9 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::path::{self, Path, PathBuf};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
@@ -12,12 +14,15 @@ use serde_json::Map;
 
 use super::allowance::StepLimits;
 use super::dispatch::{Dispatch, Steps};
-use super::lock::RunLock;
 use super::machine::{Approver, Machine};
 use super::state::RunState;
-use super::{Context, Entry, Error, Outcome, Report, Review, Status, Verdict, trace};
+use super::store::{RunFile, Settlement, SharedFile, Store, is_read_only};
+use super::{Context, Entry, Error, Outcome, Report, Review, Status, Verdict, WorkflowInfo, trace};
+use crate::approval::Decision;
+use crate::cause::Cause;
+use crate::json::Json;
 use crate::lock::lock;
-use crate::saved::check_regular;
+use crate::secret::Secrets;
 
 /// One run of a workflow. The bindings name it `workflows::<id>::Run`.
 ///
@@ -26,7 +31,7 @@ use crate::saved::check_regular;
 /// It serializes to a versioned format. It deserializes as long as each step that it has reached still
 /// has the transitions, the gate and the workspace roots that it had when the run was saved.
 pub struct Run<S, D = ()> {
-    machine: Machine,
+    pub(super) machine: Machine,
     data: Mutex<D>,
     steps: PhantomData<S>,
 }
@@ -35,7 +40,7 @@ impl<S: Steps> Run<S> {
     /// A run at the workflow's first step, with a random id, in the current folder. `input` is the
     /// request that prompts get as `{{workflow.input}}`.
     pub fn new(input: impl Into<String>) -> Self {
-        Self::from_saved((RunState::new(S::WORKFLOW, input.into()), ()))
+        Self::of(S::WORKFLOW, (RunState::new(S::WORKFLOW, input.into()), ()))
     }
 
     /// Gives the run a value of your own.
@@ -45,18 +50,9 @@ impl<S: Steps> Run<S> {
 }
 
 impl<S: Steps, D> Run<S, D> {
-    fn from_saved((state, data): (RunState, D)) -> Self {
-        Self {
-            machine: Machine {
-                workflow: S::WORKFLOW,
-                state,
-                claim: None,
-                last_save: Default::default(),
-                secrets: Default::default(),
-            },
-            data: data.into(),
-            steps: PhantomData,
-        }
+    pub(super) fn of(workflow: &'static WorkflowInfo, (state, data): (RunState, D)) -> Self {
+        let machine = Machine { workflow, state, store: Arc::default(), secrets: Arc::default() };
+        Self { machine, data: data.into(), steps: PhantomData }
     }
 
     /// Sets the id that prompts get as `{{run.id}}`.
@@ -80,7 +76,8 @@ impl<S: Steps, D> Run<S, D> {
     /// The compiler infers `Kind` from that.
     ///
     /// If the handler fails, or the future is dropped, the run stays where it was before that step,
-    /// and can be driven again. If the step had made a write, the run is paused there.
+    /// and can be driven again. If the step had made a write that the run's file cannot replay, the
+    /// run is paused there.
     ///
     /// # Errors
     ///
@@ -89,7 +86,7 @@ impl<S: Steps, D> Run<S, D> {
     where
         S: Dispatch<H, D, Kind>,
     {
-        let span = trace::workflow(S::WORKFLOW.id);
+        let span = trace::workflow(self.machine.workflow.id);
         let steps = async {
             while self.advance(handler).await? {}
             Ok(self.status())
@@ -116,7 +113,7 @@ impl<S: Steps, D> Run<S, D> {
                 && self.machine.decide(verdict, Approver::Handler).is_ok());
         }
         let Some(visit) = Visit::begin(&mut self.machine) else { return Ok(false) };
-        let span = trace::step(S::WORKFLOW.id, &visit.machine.state.step);
+        let span = trace::step(visit.machine.workflow.id, &visit.machine.state.step);
         let report = span.around(step.work(handler, visit.context(&self.data))).await;
         trace::end_step(span, report.as_ref().ok().map(|it| it.outcome));
         visit.end(report?);
@@ -143,7 +140,7 @@ impl<S: Steps, D> Run<S, D> {
     ///
     /// [`Error::WrongStatus`] if the run is not paused.
     pub fn resume(&mut self, input: impl Into<String>) -> Result<(), Error> {
-        self.machine.resume(input.into())
+        self.machine.resume(input.into(), None)
     }
 
     /// Gives the verdict that a gate's method deferred. A rejection from here that goes back to the
@@ -153,7 +150,36 @@ impl<S: Steps, D> Run<S, D> {
     ///
     /// [`Error::WrongStatus`] if the run is not in review.
     pub fn decide(&mut self, verdict: Verdict) -> Result<(), Error> {
-        self.machine.decide(verdict, Approver::Person)
+        self.machine.decide(verdict, Approver::Person { by: None, at: SystemTime::now() })
+    }
+
+    /// Takes a named person's decision, as `agentbind approve` does, so that the history says who,
+    /// when and why. Its comment is the feedback at a gate. At a pause, an approval resumes the run
+    /// with its comment.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongStatus`] if the run waits for nobody, or if a pause is rejected.
+    pub fn answer(&mut self, decision: Decision) -> Result<(), Error> {
+        self.machine.answer(decision)
+    }
+
+    /// Gives your word that this step's [write in doubt](super::ModelError::UnknownOutcome) may be
+    /// sent again, or that the step may [start afresh](super::ModelError::Outdated). It counts once.
+    pub fn repeat(&mut self, step: S) {
+        self.settle(step, Settlement::Repeat);
+    }
+
+    /// Gives your word that this step's write in doubt took effect. The model is told its `result`,
+    /// or else that the result is lost.
+    pub fn assume_done(&mut self, step: S, result: Option<Json>) {
+        self.settle(step, Settlement::AssumeDone(result));
+    }
+
+    fn settle(&mut self, step: S, settlement: Settlement) {
+        let mut ids = self.machine.workflow.steps.iter().enumerate();
+        let id = ids.find(|it| S::at(it.0) == step).map(|it| it.1.id.to_owned());
+        lock(&self.machine.store).settlements.extend(id.map(|id| (id, settlement)));
     }
 
     /// Starts the next iteration of a run that is done. It keeps its id and history, and must bind
@@ -183,7 +209,7 @@ impl<S: Steps, D> Run<S, D> {
 
     /// The summary of the latest accepted report: a paused step's question, or the run's result.
     pub fn summary(&self) -> &str {
-        self.machine.summary()
+        self.machine.state.summary()
     }
 
     /// The artifact that waits for a verdict, while the run is [`Status::InReview`].
@@ -204,36 +230,33 @@ impl<S: Steps, D> Run<S, D> {
         })
     }
 
-    /// Writes the run as JSON. The file is for its owner alone, and a crash never leaves a part.
+    /// Writes the run to a state file, which is for its owner alone. A crash never leaves a part.
     ///
-    /// A stand-in takes the place of each secret.
+    /// From then on that file also journals the run's writes, and each turn and call of a
+    /// [`ModelHandler`](super::ModelHandler). A stand-in takes the place of each secret.
     ///
     /// # Errors
     ///
-    /// If the data cannot be serialized or the file cannot be written, or if another run holds the
-    /// file's lock or has replaced what this one saved there.
+    /// If the data cannot be serialized, the file cannot be written or is no workflow's, or another
+    /// run holds its lock or has gone on from what this one saved there.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error>
     where
         D: Serialize,
     {
-        let path = path.as_ref();
-        let held = self.machine.claim.as_deref().filter(|it| it.is_for(path));
-        // A device or a pipe is never loaded.
-        let needs_lock = held.is_none() && check_regular(path).is_ok();
-        let taken = needs_lock.then(|| claim(path)).transpose()?;
-        let refusal = |reason| Error::File { path: path.to_owned(), reason };
-        taken.iter().try_for_each(|it| self.machine.last_save.check(it)).map_err(refusal)?;
-        self.machine.state.save(&*lock(&self.data), &lock(&self.machine.secrets), path)?;
-        held.or(taken.as_ref()).inspect(|it| it.saved());
-        taken.inspect(|it| self.machine.last_save.set(it));
-        Ok(())
+        let (path, machine) = (path.as_ref(), &self.machine);
+        let fields = |writes: &[String]| {
+            let fields = self.after(writes).fields(&*lock(&self.data), &lock(&machine.secrets));
+            fields.map(|it| it.1).map_err(|reason| Cause::File { path: path.to_owned(), reason })
+        };
+        lock(&machine.store).save(path, &machine.secrets, &fields).map_err(Error::of_file)
     }
 
     /// Reads a file that [`save`](Self::save) wrote, with its data. Where nothing else says what the
     /// data is, name the type: `let run: Run = Run::load(path)?` for a run that has none.
     ///
     /// The file is locked until the run and its clones are dropped, so that nothing else loads or
-    /// replaces it meanwhile. If its last holder made a write and did not save, the run is paused.
+    /// replaces it meanwhile. A decision of `agentbind approve` takes effect here. If the last holder
+    /// made a write that the file cannot replay, and did not save, the run is paused.
     ///
     /// # Errors
     ///
@@ -244,16 +267,53 @@ impl<S: Steps, D> Run<S, D> {
     where
         D: DeserializeOwned,
     {
-        let claim = claim(path.as_ref())?;
-        let mut run = RunState::load(S::WORKFLOW, path.as_ref()).map(Self::from_saved)?;
-        run.machine.interrupt(claim.unsaved());
-        run.machine.claim = Some(claim.into());
+        let (path, secrets) = (path.as_ref(), Arc::default());
+        // Opening would make a file that is missing.
+        let is_kept = path.exists() && !is_read_only(path);
+        let open = if is_kept { RunFile::open } else { RunFile::peek };
+        let file = open(path, &secrets).map_err(Error::of_file)?;
+        Self::from_file(S::WORKFLOW, (file, secrets), is_kept.then_some(path))
+    }
+
+    /// The run in a file, which it holds if it is given the path.
+    pub(super) fn from_file(
+        workflow: &'static WorkflowInfo,
+        (file, secrets): (RunFile, Arc<Mutex<Secrets>>),
+        path: Option<&Path>,
+    ) -> Result<Self, Error>
+    where
+        D: DeserializeOwned,
+    {
+        if file.journal.states.is_empty() {
+            return Err(Error::of_file(file.journal.refusal("it is missing or empty".to_owned())));
+        }
+        let fields = file.journal.state();
+        let decision = file.decision(&fields);
+        let mut run = Self::of(workflow, RunState::with_data(workflow, fields)?);
+        let machine = &mut run.machine;
+        machine.secrets = secrets;
+        machine.state.stand_ins.extend(file.stand_ins());
+        // A pause that was rejected is asked again.
+        let _ = decision.map(|it| machine.answer(it));
+        let (mut settled, notes) = (file.settled(), file.unsaved_notes());
+        if !notes.is_empty() || path.is_none() {
+            machine.interrupt([notes, file.writes_from(settled)].concat());
+            settled = file.journal.calls.len();
+        }
+        if let Some(path) = path {
+            *lock(&machine.store) = Store::holding(path, file, settled);
+        }
         Ok(run)
     }
 }
 
-fn claim(path: &Path) -> Result<RunLock, Error> {
-    RunLock::take(path).map_err(|reason| Error::File { path: path.to_owned(), reason })
+impl<S, D> Run<S, D> {
+    /// The state for a copy that has no journal of these writes, and so must not make them again.
+    fn after(&self, writes: &[String]) -> RunState {
+        let mut machine = self.machine.clone();
+        machine.interrupt(writes.to_vec());
+        machine.state
+    }
 }
 
 impl<S, D: Clone> Clone for Run<S, D> {
@@ -268,8 +328,8 @@ impl<S, D: Clone> Clone for Run<S, D> {
 
 impl<S, D: Serialize> Serialize for Run<S, D> {
     fn serialize<T: Serializer>(&self, serializer: T) -> Result<T::Ok, T::Error> {
-        self.machine
-            .state
+        let writes = lock(&self.machine.store).open_writes.clone();
+        self.after(&writes)
             .labelled(&*lock(&self.data), &lock(&self.machine.secrets))
             .map_err(ser::Error::custom)?
             .serialize(serializer)
@@ -279,7 +339,9 @@ impl<S, D: Serialize> Serialize for Run<S, D> {
 impl<'de, S: Steps, D: DeserializeOwned> Deserialize<'de> for Run<S, D> {
     fn deserialize<T: Deserializer<'de>>(deserializer: T) -> Result<Self, T::Error> {
         let saved = Map::deserialize(deserializer)?;
-        RunState::from_labelled(S::WORKFLOW, saved).map(Self::from_saved).map_err(de::Error::custom)
+        RunState::from_labelled(S::WORKFLOW, saved)
+            .map(|it| Self::of(S::WORKFLOW, it))
+            .map_err(de::Error::custom)
     }
 }
 
@@ -301,20 +363,17 @@ pub(super) struct Visit<'a> {
     machine: &'a mut Machine,
     allowance: Arc<StepLimits>,
     /// A run that was saved and not loaded locks its file only while a step works.
-    _claim: Option<Arc<RunLock>>,
-    has_report: bool,
+    file: Option<SharedFile>,
+    report: Option<Report<Outcome>>,
 }
 
 impl<'a> Visit<'a> {
     /// Begins the step which is due to run, if one is.
     pub fn begin(machine: &'a mut Machine) -> Option<Self> {
         (machine.state.status == Status::Running).then_some(())?;
-        let claim = match &machine.claim {
-            Some(held) => Ok(Some(Arc::clone(held))),
-            None => machine.last_save.claim().map(|it| it.map(Arc::new)),
-        };
-        let allowance = StepLimits::of(machine, &claim).into();
-        Some(Self { machine, allowance, _claim: claim.ok().flatten(), has_report: false })
+        let file = lock(&machine.store).open(&machine.secrets);
+        let allowance = StepLimits::of(machine, &file).into();
+        Some(Self { machine, allowance, file: file.ok().flatten(), report: None })
     }
 
     pub fn context<'c, D>(&'c self, data: &'c Mutex<D>) -> Context<'c, D> {
@@ -322,16 +381,34 @@ impl<'a> Visit<'a> {
     }
 
     pub fn end(mut self, report: Report<Outcome>) {
-        self.has_report = true;
-        self.machine.report(report, self.allowance.used(), self.allowance.writes());
+        self.report = Some(report);
     }
 }
 
-/// The handler failed or panicked, or its future was dropped.
+/// Without a report, the handler failed or panicked, or its future was dropped.
 impl Drop for Visit<'_> {
     fn drop(&mut self) {
-        if !self.has_report {
-            self.machine.interrupt(self.allowance.writes());
+        let (limits, mut writes) = (&self.allowance, self.allowance.writes());
+        let is_lost = !writes.is_empty() || limits.is_given_up.load(Ordering::Relaxed);
+        if let Some(file) = &self.file {
+            let (mut store, file) = (lock(&self.machine.store), lock(file));
+            let end = match self.report {
+                Some(_) => limits.cursor.load(Ordering::Relaxed),
+                None if is_lost => file.journal.calls.len(),
+                // The next visit replays the calls of this one.
+                None => store.settled,
+            };
+            let calls = file.calls_from(store.settled);
+            let made = calls.take_while(|&it| it < end).filter(|&it| file.has_written(it));
+            writes.extend(made.map(|it| file.tool(it)));
+            store.update(&file, end);
+        }
+        match self.report.take() {
+            Some(report) => {
+                let located = limits.located(&report);
+                self.machine.report((report, located), limits.used(), writes);
+            }
+            None => self.machine.interrupt(writes),
         }
     }
 }

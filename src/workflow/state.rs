@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use agentbind_core::{pointer, remove_key};
@@ -12,21 +12,17 @@ use serde_json::{Map, Value};
 
 use super::info::{StepInfo, WorkflowInfo};
 use super::{Error, Event, Status};
+use crate::journal::workflow::{DATA, Fields, SNAPSHOT};
 use crate::saved::Format;
 use crate::secret::{Hidden, Piece, Secrets};
 
-const FORMAT: Format = Format { name: "agentbind workflow run", version: 3 };
-
-/// Version 2 adds this field.
-const DATA: &str = "data";
-
-/// Version 3 adds this one, and the pause after a write.
+/// Version 3 of a snapshot adds this field, and the pause after a write.
 const STAND_INS: &str = "stand_ins";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct RunState {
-    workflow: String,
+    pub workflow: String,
     /// What the run's course depends on, by step. Prompts, limits and permissions may change.
     #[serde(rename = "shape")]
     course: BTreeMap<String, String>,
@@ -93,12 +89,27 @@ impl RunState {
         }
     }
 
+    /// The summary of the latest accepted report.
+    pub fn summary(&self) -> &str {
+        let summary = self.history.iter().rev().find_map(|record| match &record.event {
+            Event::Reported { summary, .. } => Some(summary.as_str()),
+            _ => None,
+        });
+        summary.unwrap_or_default()
+    }
+
+    /// Reads the fields of a run without its workflow, and so without checking it against that.
+    pub fn unchecked(mut fields: Fields) -> Result<Self, Error> {
+        remove_key(&mut fields, DATA);
+        serde_json::from_value(fields.into()).map_err(Error::malformed)
+    }
+
     /// The earliest format that holds it with this data, and its fields without these secrets.
-    fn fields(
+    pub fn fields(
         &self,
         data: &impl Serialize,
         secrets: &Secrets,
-    ) -> Result<(Format, Map<String, Value>), String> {
+    ) -> Result<(Format, Fields), String> {
         let mut saved = serde_json::to_value(self).map_err(|error| error.to_string())?;
         let data =
             serde_json::to_value(data).map_err(|error| format!("its data is not JSON: {error}"))?;
@@ -115,25 +126,10 @@ impl RunState {
             version = 3;
         }
         let Value::Object(fields) = saved else { unreachable!("a struct is an object") };
-        Ok((Format { version, ..FORMAT }, fields))
+        Ok((Format { version, ..SNAPSHOT }, fields))
     }
 
-    pub fn save(&self, data: &impl Serialize, secrets: &Secrets, path: &Path) -> Result<(), Error> {
-        let saved =
-            self.fields(data, secrets).and_then(|(format, fields)| format.write(path, &fields));
-        saved.map_err(|reason| Error::File { path: path.to_owned(), reason })
-    }
-
-    pub fn load<D: DeserializeOwned>(
-        workflow: &WorkflowInfo,
-        path: &Path,
-    ) -> Result<(Self, D), Error> {
-        let fields = FORMAT.read(path).and_then(|found| Ok(found.ok_or("it is missing or empty")?));
-        let fields = fields.map_err(|reason| Error::File { path: path.to_owned(), reason })?;
-        Self::with_data(workflow, fields)
-    }
-
-    /// The same value as in a saved file, for a caller who keeps it elsewhere.
+    /// A snapshot, for a caller who keeps the run elsewhere.
     pub fn labelled(
         &self,
         data: &impl Serialize,
@@ -150,10 +146,10 @@ impl RunState {
         workflow: &WorkflowInfo,
         saved: Map<String, Value>,
     ) -> Result<(Self, D), String> {
-        Self::with_data(workflow, FORMAT.open(saved)?).map_err(|error| error.to_string())
+        Self::with_data(workflow, SNAPSHOT.open(saved)?).map_err(|error| error.to_string())
     }
 
-    fn with_data<D: DeserializeOwned>(
+    pub fn with_data<D: DeserializeOwned>(
         workflow: &WorkflowInfo,
         mut fields: Map<String, Value>,
     ) -> Result<(Self, D), Error> {
@@ -174,7 +170,7 @@ impl RunState {
 
     /// Every step that the result names is a step of `workflow`.
     fn from_fields(workflow: &WorkflowInfo, fields: Map<String, Value>) -> Result<Self, Error> {
-        let mut state: Self = serde_json::from_value(fields.into()).map_err(Error::malformed)?;
+        let mut state = Self::unchecked(fields)?;
         if let Some(reason) = state.difference_from(workflow) {
             return Err(Error::Changed { reason });
         }
@@ -240,7 +236,7 @@ const EVENT_TEXTS: [&str; 4] = ["summary", "reason", "feedback", "input"];
 /// The saved form of a run without the secrets that its steps met, and the stand-ins that it now has.
 ///
 /// Only strings change. With another key, or text for a number, the data would no longer load.
-pub(super) fn hide(saved: Value, met: &Secrets) -> (Value, BTreeSet<String>) {
+fn hide(saved: Value, met: &Secrets) -> (Value, BTreeSet<String>) {
     let mut secrets = Secrets::default();
     secrets.add_from(met, 0);
     for (at, value) in TEXTS.iter().filter_map(|at| Some((at, saved.pointer(at)?))) {
@@ -254,7 +250,7 @@ pub(super) fn hide(saved: Value, met: &Secrets) -> (Value, BTreeSet<String>) {
 }
 
 /// The pointer of each string that may hold a secret.
-fn texts(saved: &Value) -> Vec<String> {
+pub(super) fn texts(saved: &Value) -> Vec<String> {
     let mut all = Vec::new();
     add_strings(&saved["history"], "/history".to_owned(), &mut all);
     all.retain(|at| at.rsplit('/').next().is_some_and(|key| EVENT_TEXTS.contains(&key)));

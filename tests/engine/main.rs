@@ -23,6 +23,7 @@ mod journal;
 mod mcp;
 mod mcp_results;
 mod mcp_revisions;
+mod mismatch;
 mod paging;
 mod parsers;
 mod paths;

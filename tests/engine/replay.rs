@@ -51,7 +51,7 @@ async fn a_replay_gives_what_was_recorded_and_nothing_else() {
         assert_eq!(call(&client, read("a"), json!({ "q": q })).await.unwrap(), expected);
     }
     let extra = call(&client, read("a"), json!({ "q": "x" })).await.unwrap_err();
-    assert_says(&extra, "no unused call of `a` with {\"q\":\"x\"}");
+    assert_says(&extra, "the recording has no more calls of `a`");
     assert_eq!(
         call(&client, read("b"), Value::Null).await.unwrap_err().to_string(),
         failure.to_string()

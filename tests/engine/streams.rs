@@ -176,3 +176,16 @@ async fn a_mock_gives_items_one_by_one_or_as_an_array() {
     let client = Client::new(Mock::new().on_json("watch", |_| Ok(Value::Null)));
     assert!(drain(NUMBERS.stream(&client, json!({}))).await.1.is_some());
 }
+
+#[tokio::test]
+async fn a_fault_comes_at_the_same_item_while_it_is_recorded_and_replayed() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("recording.json");
+    for body in
+        ["data: 1\n\ndata: 2\n\ndata: {\n\n", "data: 1\n\ndata: 2\n\ndata: {}\n\ndata: 4\n\n"]
+    {
+        let expected = (vec![1, 2], Some(ErrorKind::InvalidResponse));
+        assert_eq!(numbers(&serving(body).1.record(&path)).await, expected);
+        assert_eq!(numbers(&Client::new(Replay::open(&path).unwrap())).await, expected);
+    }
+}

@@ -54,7 +54,7 @@ fn one_mistake_gives_one_diagnostic() {
         (&["a: ready: a1", "a1: ready: a-1", "a-1: ready: $done"], "workflow/name-clash@4"),
         // What the schema refuses has no second diagnostic from a rule.
         (&["a: redy: $done"], "schema/unknown-property@2"),
-        (&["a: finished: $done"], "schema/unknown-property@2"),
+        (&["a: finished: $done"], "schema/older-dialect@2"),
         (&["a: ready: $Done"], "schema/invalid-value@2"),
         (&["a: ready: 7", "b: ready: $done"], "schema/wrong-type@2"),
         (&["a: ready: b", "B: ready: $done"], "schema/invalid-value@3"),

@@ -85,6 +85,7 @@ pub mod internal {
             Action, Agent, Api, Caller, Carrier, Case, Catalog, Grants, Kinds, Mapping, Outline,
             Paging, Parameter, PathCount, Placement, Project, Recipe, RequestPart, Returns, Scheme,
             Security, Server, Step, Tool, TypeSettings, Types, Wire, Workflow, WorkflowStep, facet,
+            made_up,
         };
     }
     pub mod plan {

@@ -7,6 +7,8 @@ use std::path::PathBuf;
 pub struct Options {
     /// The ids of the recipes to check and generate. Empty selects all.
     pub recipes: Vec<String>,
+    /// The tool that is to be called alone. It is read whatever the settings select, and no recipe is.
+    pub tool: Option<String>,
     /// The codes of the warnings to leave out.
     pub allowed: Vec<String>,
     /// The codes of the warnings and notes that are errors, even if they are allowed.
@@ -34,6 +36,7 @@ pub enum Purpose {
 impl Options {
     /// Whether the recipe with this id is wanted.
     pub fn selects(&self, recipe: &str) -> bool {
-        self.recipes.is_empty() || self.recipes.iter().any(|id| id == recipe)
+        self.tool.is_none()
+            && (self.recipes.is_empty() || self.recipes.iter().any(|id| id == recipe))
     }
 }

@@ -7,6 +7,7 @@ use agentbind::__private::timestamp;
 use agentbind::Json;
 use agentbind::history::History;
 use agentbind::recipe::{Approval, Decision, ProposedCall};
+use agentbind::workflow::{SavedRun, Status};
 use agentbind_build::internal::diagnostic::printable;
 use serde_json::json;
 
@@ -18,7 +19,7 @@ pub struct Arguments {
     /// The state file of the run that waits
     state: PathBuf,
 
-    /// Refuse the calls, so that the run fails
+    /// Refuse the calls, or send the artifact back
     #[arg(long)]
     reject: bool,
 
@@ -30,7 +31,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME")]
     by: Option<String>,
 
-    /// Why
+    /// Why, or the answer to a workflow's pause
     #[arg(long, value_name = "TEXT")]
     comment: Option<String>,
 }
@@ -39,17 +40,33 @@ pub fn run(Arguments { state, reject, id, by, comment }: Arguments) -> Outcome {
     let history = History::open(&state).map_err(Failure::input)?;
     let never = || Failure::cannot("decide", &state, "its run has asked for no approval");
     let approval = history.approvals.last().ok_or_else(never)?;
-    if id.is_some_and(|id| id != approval.id) {
-        show("Latest", approval);
+    let of_workflow = is_of_workflow(&history).then(|| SavedRun::open(&state)).transpose()?;
+    let of_workflow = of_workflow.map(|it| it.status);
+    let show = |verb| match of_workflow {
+        Some(status) => show_question(verb, approval, status),
+        None => show(verb, approval),
+    };
+    if reject && matches!(of_workflow, Some(Status::Paused(_))) {
+        return Err(Failure::cannot(
+            "reject",
+            &state,
+            "its run is paused; answer it with `--comment`",
+        ));
+    } else if id.is_some_and(|id| id != approval.id) {
+        show("Latest");
         return Err(Failure::cannot("decide", &state, "its latest request has another id"));
     }
     let by = by.unwrap_or_else(user);
     let mut decision = if reject { Decision::reject(by) } else { Decision::approve(by) };
     decision.comment = comment;
     approval.decide(&state, &decision).map_err(Failure::input)?;
-    show(if reject { "Rejected" } else { "Approved" }, approval);
-    if !reject {
-        output::status("Next", "run the recipe again with the same state file, and it goes on");
+    show(if reject { "Rejected" } else { "Approved" });
+    if !reject || of_workflow.is_some() {
+        let noun = if of_workflow.is_some() { "workflow" } else { "recipe" };
+        output::status(
+            "Next",
+            &format!("run the {noun} again with the same state file, and it goes on"),
+        );
     }
     Ok(())
 }
@@ -62,8 +79,7 @@ fn user() -> String {
 /// Shows what a run waits for, and gives the way in which it ends.
 pub fn waiting(approval: &Approval, state: &Path) -> Failure {
     show("Waiting", approval);
-    let state = state.display().to_string();
-    let state = shlex::try_quote(&state).unwrap_or_default();
+    let state = quoted(state);
     output::status(
         "Next",
         &format!(
@@ -74,6 +90,60 @@ pub fn waiting(approval: &Approval, state: &Path) -> Failure {
     Failure::Waiting
 }
 
+/// A path as a word of a command line.
+pub fn quoted(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
+}
+
+pub fn is_of_workflow(history: &History) -> bool {
+    history.recipe.starts_with("workflow:")
+}
+
+/// Shows the artifact at a workflow's gate, or the reason for its pause.
+pub fn show_question(verb: &str, question: &Approval, status: Status) {
+    let message = match status {
+        Status::InReview => format!("{}: the artifact at its gate", question.step),
+        _ => format!("{}: the run is {status}", question.step),
+    };
+    output::block(verb, &message, &lines(question), ("approval", as_json(question)));
+}
+
+/// Says how to decide that.
+pub fn next_for_workflow(question: &Approval, status: Status, state: &Path) {
+    let command = format!("agentbind approve {} --id {}", quoted(state), question.id);
+    let how = match status {
+        Status::InReview => format!("`{command}`, or the same with `--reject --comment TEXT`"),
+        _ => format!("`{command} --comment ANSWER`"),
+    };
+    output::status("Next", &format!("{how}; then run it again"));
+}
+
+/// Asks for it on the terminal. Without a clear answer the run waits.
+pub async fn ask_of_workflow(question: &Approval, status: Status) -> Option<Decision> {
+    show_question("Asking", question, status);
+    if status != Status::InReview {
+        let answer = typed("Your answer, or nothing to leave it waiting: ").await?;
+        return (!answer.is_empty()).then(|| Decision::approve(user()).because(answer));
+    }
+    match &*typed("Approve it? [y/n, or nothing to leave it waiting] ").await?.to_lowercase() {
+        "y" | "yes" => Some(Decision::approve(user())),
+        "n" | "no" => {
+            let feedback = typed("What should change? ").await?;
+            Some(Decision::reject(user()).because(feedback))
+        }
+        _ => None,
+    }
+}
+
+/// The line that is typed after a question. It is empty at the end of the input.
+async fn typed(question: &str) -> Option<String> {
+    output::prompt(question);
+    let (answered, answer) = tokio::sync::oneshot::channel();
+    // A signal cannot end a read, so no task of the runtime may be in one.
+    std::thread::Builder::new().spawn(|| answered.send(io::stdin().lines().next())).ok()?;
+    Some(answer.await.ok()?.and_then(Result::ok).unwrap_or_default().trim().to_owned())
+}
+
 pub fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
@@ -81,11 +151,7 @@ pub fn has_terminal() -> bool {
 /// Only a whole `y` or `yes` approves.
 pub async fn ask(approval: Approval) -> Option<Decision> {
     show("Asking", &approval);
-    output::prompt("Make these calls? [y/N] ");
-    let (answered, answer) = tokio::sync::oneshot::channel();
-    // A signal cannot end a read, so no task of the runtime may be in one.
-    std::thread::Builder::new().spawn(|| answered.send(io::stdin().lines().next())).ok()?;
-    let answer = answer.await.ok()?.and_then(Result::ok).unwrap_or_default().trim().to_lowercase();
+    let answer = typed("Make these calls? [y/N] ").await?.to_lowercase();
     Some(if ["y", "yes"].contains(&&*answer) {
         Decision::approve(user())
     } else {

@@ -6,7 +6,7 @@ use std::path::Path;
 /// What every command returns.
 pub type Outcome<T = ()> = Result<T, Failure>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Failure {
     /// Status 1. The command has already said why.
     Reported,
@@ -30,5 +30,11 @@ impl Failure {
     /// "cannot write `out.rs`: ..."
     pub fn cannot(verb: &str, path: &Path, cause: impl Display) -> Self {
         Self::Input(format!("cannot {verb} `{}`: {cause}", path.display()))
+    }
+}
+
+impl From<agentbind::workflow::Error> for Failure {
+    fn from(error: agentbind::workflow::Error) -> Self {
+        Self::input(error)
     }
 }

@@ -6,6 +6,7 @@ use agentbind::__private::timestamp;
 use agentbind::Json;
 use agentbind::history::{Effect, History, PastCall, RunStatus, UndoStatus};
 use agentbind::recipe::{Approval, ToleratedFailure};
+use agentbind::workflow::{Event, SavedRun};
 use agentbind_build::internal::diagnostic::printable;
 use serde_json::json;
 
@@ -32,11 +33,18 @@ enum Format {
 const LONGEST_ARGUMENTS: usize = 120;
 
 pub fn run(Arguments { state, format }: Arguments) -> Outcome {
-    let history = History::open(state).map_err(Failure::input)?;
+    let history = History::open(&state).map_err(Failure::input)?;
+    let run = approve::is_of_workflow(&history).then(|| SavedRun::open(&state)).transpose()?;
+    let history = run.as_ref().map_or(&history, |it| &it.history);
     match format {
-        Format::Json => output::print_pretty(&as_json(&history)),
+        Format::Json => {
+            let own = run.as_ref().map(|it| ("workflow".to_owned(), workflow_as_json(it)));
+            output::print_pretty(&Json::object(
+                as_json(history).fields().into_iter().flatten().chain(own),
+            ))
+        }
         Format::Text => {
-            output::print(&as_text(&history))?;
+            output::print(&run.as_ref().map_or_else(|| as_text(history), workflow_as_text))?;
             history.output.as_ref().map_or(Ok(()), output::print_pretty)
         }
     }
@@ -105,6 +113,66 @@ fn as_text(history: &History) -> String {
         history.output.as_ref().map(|_| "Output:\n".to_owned()).unwrap_or_default(),
     ];
     joined(sections)
+}
+
+/// The text of an event, and who caused it when, if a person did.
+fn details(event: &Event) -> (String, Option<&str>, Option<String>) {
+    match event {
+        Event::Reported { summary: text, .. } | Event::Refused { reason: text, .. } => {
+            (text.clone(), None, None)
+        }
+        Event::Approved { feedback: text, by, at, .. }
+        | Event::Rejected { feedback: text, by, at, .. }
+        | Event::Resumed { input: text, by, at, .. } => {
+            (text.clone(), by.as_deref(), at.map(timestamp))
+        }
+        Event::Interrupted { writes, .. } => (writes.join(", "), None, None),
+        _ => Default::default(),
+    }
+}
+
+fn workflow_as_json(run: &SavedRun) -> Json {
+    let event = |(step, event): &(String, Event)| {
+        let (text, by, at) = details(event);
+        json!({ "step": step, "event": event.to_string(), "text": text, "by": by, "at": at })
+    };
+    Json::from(json!({
+        "id": run.workflow,
+        "run": run.id,
+        "status": run.status.to_string(),
+        "step": run.step,
+        "workspace": run.workspace.as_deref().map(|it| it.to_string_lossy()),
+        "events": Vec::from_iter(run.events.iter().map(event)),
+    }))
+}
+
+fn workflow_as_text(run: &SavedRun) -> String {
+    let history = &run.history;
+    let head = format!(
+        "`{}` is {} at step `{}`, in the run {}",
+        run.workflow, run.status, run.step, run.id
+    );
+    let ended = history.ended.map(|at| format!("  {} at {}", history.status, timestamp(at)));
+    let error = history.error.iter().flat_map(|it| it.lines()).map(|it| format!("  {it}"));
+    let event = |(step, event): &(String, Event)| {
+        let (text, by, at) = details(event);
+        let mut line = format!("  {step}: {event}");
+        line.extend(by.map(|it| format!(" by {it}")));
+        line.extend(at.map(|it| format!(" at {it}")));
+        line.extend((!text.is_empty()).then(|| format!(": {text}")));
+        line
+    };
+    let open =
+        history.approvals.last().filter(|_| history.waiting().is_some() || run.decision.is_some());
+    let others = history.calls.iter().filter(|it| it.effect == Effect::None).map(line);
+    joined([
+        [head].into_iter().chain(ended).chain(error).map(|it| printable(&it) + "\n").collect(),
+        section("History:", run.events.iter().map(event)),
+        writes(history),
+        section("Turns, reads, and calls that had no effect:", others),
+        section("Asked:", open.into_iter().flat_map(approval)),
+        history.output.as_ref().map(|_| "Output:\n".to_owned()).unwrap_or_default(),
+    ])
 }
 
 /// The writes that took effect or may have, by what has become of them.

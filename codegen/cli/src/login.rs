@@ -18,31 +18,31 @@ pub struct Arguments {
     #[arg(long, value_name = "URL")]
     mcp_url: String,
 
-    /// Ask for these scopes, beside those of the saved login [default: those that the server names]
+    /// Also ask for these scopes [default: the server's]
     #[arg(long, value_name = "SCOPES")]
     scope: Vec<String>,
 
     /// Use a client that is already registered
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", help_heading = "OAuth client")]
     client_id: Option<String>,
 
-    /// The environment variable that holds that client's secret
-    #[arg(long, value_name = "VAR", requires = "client_id")]
+    /// The variable that holds that client's secret
+    #[arg(long, value_name = "VAR", requires = "client_id", help_heading = "OAuth client")]
     client_secret_env: Option<String>,
 
-    /// Log in as that client itself, with no user and no browser
-    #[arg(long, requires = "client_secret_env")]
+    /// Log in as that client itself, with no browser
+    #[arg(long, requires = "client_secret_env", help_heading = "OAuth client")]
     client_credentials: bool,
 
-    /// Name the client by its metadata document, where the server takes that
-    #[arg(long, value_name = "URL", conflicts_with = "client_id")]
+    /// Name the client by its metadata document
+    #[arg(long, value_name = "URL", conflicts_with = "client_id", help_heading = "OAuth client")]
     client_metadata_url: Option<String>,
 
-    /// The port of http://127.0.0.1:PORT/callback, to which the browser returns [default: a free one]
+    /// The port to which the browser returns [default: a free one]
     #[arg(long, conflicts_with = "client_credentials")]
     port: Option<u16>,
 
-    /// Let the server name an authorization server on a private network
+    /// Allow an authorization server on a private network
     #[arg(long)]
     allow_private_addresses: bool,
 

@@ -45,13 +45,37 @@ pub fn print(text: &str) -> Outcome {
 }
 
 fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
+    is_read(write).map(drop)
+}
+
+/// Writes to standard output, and says whether anyone still reads that.
+fn is_read(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome<bool> {
     let mut stdout = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::input(format!("cannot write to standard output: {error}")))
         }
-        _ => Ok(()),
+        written => Ok(written.is_ok()),
     }
+}
+
+/// Writes a model's text, with an escape for each control character but a line end or a tab.
+pub fn print_prose(text: &str) -> Outcome {
+    let show = |it: char| match it.is_control() && it != '\t' {
+        true => it.escape_default().to_string(),
+        false => it.to_string(),
+    };
+    print(
+        &text
+            .lines()
+            .flat_map(|line| line.chars().map(show).chain(["\n".into()]))
+            .collect::<String>(),
+    )
+}
+
+/// Writes one of JSON Lines, and says whether anyone still reads them.
+pub fn print_line(json: &Json) -> Outcome<bool> {
+    is_read(|out| Escaping(out).write_all(json.as_str().as_bytes()).and_then(|()| writeln!(out)))
 }
 
 /// Writes JSON to standard output, with an escape for each character that could steer a terminal.

@@ -11,8 +11,7 @@ use crate::output;
 /// The option of every command that reads schemas.
 #[derive(clap::Args)]
 pub struct Refs {
-    /// Read the schema at URL from the file PATH, or those below URL from the folder PATH (may be
-    /// repeated)
+    /// Read the schemas at or below URL from PATH
     #[arg(long, value_name = "URL=PATH", value_parser = url_and_path)]
     refs: Vec<(String, PathBuf)>,
 }
@@ -63,7 +62,11 @@ impl Selection {
 
 /// Checks a file or a folder and shows its diagnostics. Fails if one is an error.
 pub fn load(path: &Path, options: &Options) -> Outcome<Analysis> {
-    let analysis = analyze(&[path.to_owned()], &Files::default(), options);
+    accept(analyze(&[path.to_owned()], &Files::default(), options), options)
+}
+
+/// The same for manifests that have been checked.
+pub fn accept(analysis: Analysis, options: &Options) -> Outcome<Analysis> {
     options.verify(&[&analysis]).map_err(Failure::usage)?;
     output::diagnostics(&analysis.diagnostics);
     if analysis.has_errors() { Err(Failure::Reported) } else { Ok(analysis) }

@@ -19,7 +19,7 @@ use crate::{hooks, interrupt, servers};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A folder of manifests, a recipes file with its catalogs beside it, or an Arazzo file
+    /// A folder of manifests, a recipes file or an Arazzo file
     path: PathBuf,
 
     /// Offer only this recipe (may be repeated)
@@ -29,18 +29,18 @@ pub struct Arguments {
     #[command(flatten)]
     consent: Consent,
 
-    /// Give a secret input or parameter its value from an environment variable
-    #[arg(long, value_name = "[STEP.]NAME=VAR")]
+    /// Give a secret input its value from a variable
+    #[arg(long, value_name = "[STEP.]NAME=VAR", help_heading = "Credentials and consent")]
     secret_env: Vec<String>,
 
     #[command(flatten)]
     refs: Refs,
 
-    /// Serve streamable HTTP here, in place of standard input and output; a port alone is on loopback
+    /// Serve HTTP here and not on stdio; a port alone is on loopback
     #[arg(long, value_name = "[HOST:]PORT", value_parser = address, help_heading = "HTTP")]
     http: Option<String>,
 
-    /// Answer only requests with the bearer token in this environment variable
+    /// Answer only requests with the bearer token in this variable
     #[arg(long, value_name = "VAR", requires = "http", help_heading = "HTTP")]
     token_env: Option<String>,
 
@@ -60,7 +60,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", help_heading = "Limits")]
     max_runs: Option<usize>,
 
-    /// How long the host's user has to answer for a step with `x-approve` [default: 1800]
+    /// How long an approval may take [default: 1800]
     #[arg(long, value_name = "SECONDS", value_parser = client::timeout, help_heading = "Limits")]
     approval_timeout: Option<Duration>,
 

@@ -104,8 +104,14 @@ impl Schema {
 
     /// Whether it lists a property of this name, at any depth.
     pub fn has_field(&self, name: &str) -> bool {
-        let lists =
-            |node: &Node| node.named(Named::Properties).is_some_and(|it| it.contains_key(name));
+        self.has_field_that(|it| it == name)
+    }
+
+    /// The same for any name that passes a test.
+    pub fn has_field_that(&self, passes: impl Fn(&str) -> bool) -> bool {
+        let lists = |node: &Node| {
+            node.named(Named::Properties).is_some_and(|all| all.keys().any(|it| passes(it)))
+        };
         self.canonical().nodes().any(lists)
     }
 

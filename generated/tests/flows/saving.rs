@@ -88,7 +88,7 @@ fn a_loaded_run_holds_its_lock_through_saves_until_it_is_dropped() {
     let run = <Run>::load(&file).unwrap().with_data(());
     for _ in 0..2 {
         let other_name = folder.path().join("./run.json");
-        assert!(<Run>::load(other_name).unwrap_err().to_string().contains("holds its lock"));
+        assert!(<Run>::load(other_name).unwrap_err().to_string().contains("is using it"));
         assert!(matches!(new.save(&file), Err(Error::File { .. })));
         run.save(&file).unwrap();
     }

@@ -14,4 +14,5 @@ mod data;
 mod handler;
 mod judged;
 mod providers;
+mod resuming;
 mod turns;

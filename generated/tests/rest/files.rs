@@ -359,3 +359,19 @@ async fn fastapi_takes_a_reader_of_any_size_and_streams_it_back() {
     }
     assert_eq!(names(folder.path()), ["archive.openapi.json", "download", "download-2", "stored"]);
 }
+
+#[tokio::test]
+async fn a_part_of_a_file_is_a_result_only_if_it_was_asked_for() {
+    for (range, header, is_taken) in
+        [("0-2/1000", "Accept", false), ("0-2/3", "Accept", true), ("0-2/1000", "Range", true)]
+    {
+        let part = move |_: &_| {
+            crate::http::Reply::text(206, "abc").header("Content-Range", format!("bytes {range}"))
+        };
+        let server = crate::http::Server::start(part);
+        let client = Client::new(agentbind::transport::Rest::new(&server.url).unwrap());
+        let value = if header == "Range" { "bytes=0-2" } else { "*/*" };
+        let run = get_photo::call(&client, get_photo::Args::new(7)).public_header(header, value);
+        assert_eq!(run.await.is_ok(), is_taken, "{range} with {header}");
+    }
+}

@@ -54,14 +54,8 @@ impl Launcher {
         let mut secrets = Secrets::default();
         secrets.add_credentials(credentials);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut command = wrap::CommandWrap::from(tokio::process::Command::from(command));
-        // Launchers such as npx start the real server as a child of their own.
-        #[cfg(unix)]
-        command.wrap(wrap::ProcessGroup::leader());
-        #[cfg(windows)]
-        command.wrap(wrap::JobObject);
         let secrets = Arc::new(secrets.into());
-        Self { program, secrets, given, has_own_stderr, command: Mutex::new(command) }
+        Self { program, secrets, given, has_own_stderr, command: Mutex::new(in_own_group(command)) }
     }
 
     pub fn launch(&self) -> Result<(Child, Pipes), Error> {
@@ -98,6 +92,41 @@ impl Launcher {
         let log = std::thread::Builder::new().spawn(move || pass_on(reader, &secrets))?;
         Ok((process?, Some(log)))
     }
+}
+
+/// Runs a command of a workflow's step, and gives how it ended, or `None` at the time limit.
+/// `read` gets its output. Whatever it has started ends with it, or when the future is dropped.
+#[cfg(feature = "workflow")]
+pub(crate) async fn run_to_end(
+    mut command: std::process::Command,
+    limit: Duration,
+    read: impl FnOnce(io::PipeReader) + Send + 'static,
+) -> io::Result<Option<std::process::ExitStatus>> {
+    let (reader, writer) = io::pipe()?;
+    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    let (child, start) = {
+        let mut running = lock(&RUNNING);
+        let running = running.as_mut().ok_or_else(|| io::Error::other("the program is ending"))?;
+        let mut child = Child(Arc::new(Mutex::new(in_own_group(command).spawn()?)), None);
+        running.retain(|process| process.strong_count() > 0);
+        running.push(Arc::downgrade(&child.0));
+        child.1 = Some(std::thread::Builder::new().spawn(move || read(reader))?);
+        (child, Instant::now())
+    };
+    while is_running(&child.0) && start.elapsed() < limit {
+        tokio::time::sleep(10 * POLL).await;
+    }
+    lock(&child.0).inner_mut().try_wait()
+}
+
+/// Launchers such as npx start the real program as a child of their own.
+fn in_own_group(command: std::process::Command) -> wrap::CommandWrap {
+    let mut command = wrap::CommandWrap::from(tokio::process::Command::from(command));
+    #[cfg(unix)]
+    command.wrap(wrap::ProcessGroup::leader());
+    #[cfg(windows)]
+    command.wrap(wrap::JobObject);
+    command
 }
 
 /// Copies a child's standard error to this program's, line by line and without secrets.

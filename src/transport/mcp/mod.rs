@@ -262,6 +262,10 @@ impl Backend for Mcp {
         })
     }
 
+    fn list_tools(&self) -> Boxed<'_, Result<Option<Vec<Value>>, Error>> {
+        Box::pin(async { list_tools(self).await.map(Some) })
+    }
+
     fn obstacle(&self, _: &ToolInfo) -> Option<String> {
         let Server::Unusable(error) = &self.server else { return None };
         Some(error.message().to_owned())

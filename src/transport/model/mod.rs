@@ -148,7 +148,7 @@ impl Model {
             .filter(|id| *id != "auto");
         let name = self.name.as_deref().or(own).ok_or(match tool.agent {
             Some(_) => "the agent's `modelId` is `auto`, so the model must be named, under `models` in agentbind.yaml, or with `--model` or `Model::name`",
-            None => "a workflow names no model, so give one to `Model::name`",
+            None => "a workflow names no model, so give one to `--model` or `Model::name`",
         })?;
         let takes =
             |service: &&Service| service.provider.is_none_or(|it| Provider::of(name) == Some(it));

@@ -131,7 +131,7 @@ pub(super) fn failure(mut error: Error, model: &str, is_for_agent: bool) -> Erro
     if is_unknown {
         let place = match is_for_agent {
             true => "under `models` in agentbind.yaml, or with `--model` or `Model::name`",
-            false => "with `Model::name`",
+            false => "with `--model` or `Model::name`",
         };
         error.message += &format!("; if `{model}` is retired or misspelled, name another {place}");
     }

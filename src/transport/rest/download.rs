@@ -6,8 +6,8 @@ use std::{fs, mem};
 
 use agentbind_core::atomic::Draft;
 use bytes::Bytes;
-use reqwest::Response;
-use reqwest::header::{CONTENT_DISPOSITION, CONTENT_ENCODING};
+use reqwest::header::{CONTENT_DISPOSITION, CONTENT_ENCODING, CONTENT_RANGE};
+use reqwest::{Response, StatusCode};
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use crate::exact::File;
@@ -27,13 +27,18 @@ pub(super) async fn receive(response: &mut Response, call: Call<'_>) -> Result<F
         let message = "its compression is not gzip, deflate or br";
         return Err(Error::new(ErrorKind::InvalidResponse, message));
     }
+    if is_part(response) && !asks_for_a_range(call) {
+        let message = "it is only a part of the file, and no range was asked for";
+        return Err(Error::new(ErrorKind::InvalidResponse, message));
+    }
     let (total, limit) = (response.content_length(), call.limits.max_response_bytes as u64);
     let counter = call.transfer.meter.counter(Direction::Download, total, call.activity);
     let mut body = Incoming { response, counter, size: 0 };
     let mut file = match call.transfer.storage {
         Storage::Memory => body.store(limit, None, None).await,
-        Storage::Spool(room, target) => {
-            body.store(limit, Some(Spool::new(target)), Some(Share { room, bytes: 0 })).await
+        Storage::Spool(size, room, target) => {
+            body.store(limit.min(size), Some(Spool::new(target)), Some(Share { room, bytes: 0 }))
+                .await
         }
         Storage::Target(target) => {
             body.store(limit.min(SMALL), Some(Spool::new(Some(target))), None).await
@@ -49,6 +54,23 @@ pub(super) async fn receive(response: &mut Response, call: Call<'_>) -> Result<F
         "" => file,
         media_type => file.with_media_type(media_type),
     })
+}
+
+/// Some servers send all of a file with the status for a part.
+fn is_part(response: &Response) -> bool {
+    let is_whole = || {
+        let range = response.headers().get(CONTENT_RANGE)?.to_str().ok()?;
+        let (last, size) = range.strip_prefix("bytes 0-")?.split_once('/')?;
+        Some(last.parse::<u64>().ok()?.checked_add(1)? == size.parse::<u64>().ok()?)
+    };
+    response.status() == StatusCode::PARTIAL_CONTENT && is_whole() != Some(true)
+}
+
+/// By `Range`, or by a parameter such as `x-ms-range`.
+fn asks_for_a_range(call: Call<'_>) -> bool {
+    let given = call.arguments.fields().into_iter().flatten().map(|(name, _)| name);
+    let mut names = given.chain(call.headers().map(|(name, _)| name.to_owned()));
+    names.any(|it| it.to_ascii_lowercase().ends_with("range"))
 }
 
 struct Incoming<'a> {

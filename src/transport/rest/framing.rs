@@ -130,6 +130,12 @@ impl<'a> Decoder<'a> {
             "retry" if !value.starts_with('+') => {
                 self.event.retry = value.parse().ok().or(self.event.retry)
             }
+            // A browser would pass over it, but it is how some servers and proxies report a failure.
+            _ if line.starts_with(['{', '<']) => {
+                return Err(invalid(format!(
+                    "a line of its stream is no part of an event: {line}"
+                )));
+            }
             _ => {}
         }
         Ok(())
@@ -137,12 +143,12 @@ impl<'a> Decoder<'a> {
 
     fn end_event(&mut self, batch: &mut Batch) -> Result<(), Error> {
         let Event { data, name, id, retry } = &self.event;
+        if *self.framing == Framing::Data && name == "error" {
+            // The item has no place for the name, and its schema might take this for data.
+            return Err(Error::new(ErrorKind::Server, data.trim_end()));
+        }
         let Some(data) = data.strip_suffix('\n') else { return Ok(()) };
         let Framing::Events { is_json, by_name } = self.framing else {
-            if name == "error" {
-                // The item has no place for the name, and its schema might take this for data.
-                return Err(Error::new(ErrorKind::Server, data));
-            }
             self.is_done = data == DONE;
             add_json(if self.is_done { "" } else { data }, batch);
             return Ok(());
@@ -179,7 +185,8 @@ impl<'a> Decoder<'a> {
 /// A blank one only keeps the connection open.
 fn add_json(text: &str, batch: &mut Batch) {
     if !text.trim_ascii().is_empty() {
-        batch.text += &without_half_surrogates(text);
+        let has_escapes = memchr::memchr(b'\\', text.as_bytes()).is_some();
+        batch.text += &if has_escapes { without_half_surrogates(text) } else { text.into() };
         batch.end_item();
     }
 }
@@ -250,6 +257,11 @@ mod tests {
     fn data_alone_ends_at_done_or_at_an_error() {
         assert_eq!(decoded(&Framing::Data, "data: 1\n\ndata:\n\ndata: [DONE]\n\ndata: 2"), ["1"]);
         assert_eq!(decoded(&Framing::Data, "data: 1\n\ndata: [DONE]"), ["1"]);
+        assert_eq!(decoded(&Framing::Data, "event: error\n\n"), [""]);
+        assert_eq!(
+            decoded(&Framing::Data, "{\"a\":1}"),
+            ["a line of its stream is no part of an event: {\"a\":1}"]
+        );
         assert_eq!(decoded(&Framing::Data, "data: 1\n\nevent: error\ndata: {}\n\n"), ["1", "{}"]);
     }
 }

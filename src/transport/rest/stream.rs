@@ -9,6 +9,9 @@ use crate::json::Json;
 use crate::transport::stream::Batch;
 use crate::transport::{Call, Error, ErrorKind, body, endpoint};
 
+/// How many bytes make one batch. A larger one would take fresh pages of memory each time.
+const PIECE: usize = 32 << 10;
+
 /// Passes on each item as it comes. Gives them all, unless they are not kept.
 pub(super) async fn read(
     response: &mut Response,
@@ -28,16 +31,16 @@ pub(super) async fn read(
     }
     call.send_items(Batch::default()).await?;
     let mut decoder = Decoder::new(&wanted.framing, call.limits.max_response_bytes);
-    loop {
+    while !decoder.is_done {
         let chunk = response.chunk().await.map_err(|error| endpoint::body_failure(&error))?;
-        let mut batch = Batch::default();
-        let decoded = match &chunk {
-            Some(bytes) => decoder.push(bytes, &mut batch),
-            None => decoder.finish(&mut batch),
-        };
-        call.send_items(batch).await.and(decoded)?;
-        if chunk.is_none() || decoder.is_done {
-            return Ok(call.items.array());
+        let Some(chunk) = chunk else { break };
+        for piece in chunk.chunks(PIECE) {
+            let mut batch = Batch::default();
+            let decoded = decoder.push(piece, &mut batch);
+            call.send_items(batch).await.and(decoded)?;
         }
     }
+    let mut batch = Batch::default();
+    let decoded = decoder.finish(&mut batch);
+    call.send_items(batch).await.and(decoded).map(|()| call.items.array())
 }

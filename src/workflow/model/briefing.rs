@@ -71,7 +71,7 @@ fn meaning(cx: Context<'_>, outcome: Outcome) -> String {
     format!("`{outcome}` says that {when}, and {then}.")
 }
 
-/// The report in the arguments of [`REPORT`], or why the run would refuse it.
+/// The report in the arguments of [`REPORT`], or why they are none.
 pub(super) fn report(cx: Context<'_>, arguments: &Value) -> Result<Report<Outcome>, String> {
     // Models fill in what does not apply with `null` or nothing.
     let mut arguments = arguments.clone();
@@ -88,5 +88,5 @@ pub(super) fn report(cx: Context<'_>, arguments: &Value) -> Result<Report<Outcom
     );
     (report.artifact, report.workspace) =
         (text("artifact").map(str::to_owned), text("workspace").map(Into::into));
-    cx.check(&report).map(|()| report).map_err(|refusal| refusal.to_string())
+    Ok(report)
 }

@@ -3,17 +3,28 @@
 mod briefing;
 mod conversation;
 mod error;
+mod files;
+mod progress;
+#[cfg(feature = "mcp")]
+mod shell;
 mod tools;
+mod transcript;
 
 use std::fmt::{self, Display};
+use std::path::Path;
 use std::str::FromStr;
+use std::sync::Mutex;
 
 use serde_json::Value;
 
 pub use self::error::ModelError;
+pub use self::progress::Progress;
+use self::progress::Watch;
 pub use self::tools::ToolCall;
 use self::tools::{OwnTool, Toolbox};
+use super::store::resolved;
 use super::{AnyHandler, Context, Outcome, Report, Review, Verdict};
+use crate::lock::lock;
 use crate::{Client, Entry};
 
 type Reviewer = dyn Fn(Review<'_>) -> Verdict + Send + Sync;
@@ -23,19 +34,73 @@ type Reviewer = dyn Fn(Review<'_>) -> Verdict + Send + Sync;
 /// It has no tools but those that you give it, and so no shell. Give it to
 /// [`Run::drive`](super::Run::drive), or call [`work`](Self::work) from a handler of your own
 /// for the steps that you do not write yourself.
+///
+/// Once the run has been [saved](super::Run::save) or loaded, each turn and each call is journalled in
+/// its file. A step that was cut short then goes on where it was, and makes no call again.
 #[must_use]
 pub struct ModelHandler {
     client: Client,
     toolbox: Toolbox,
     reviewer: Option<Box<Reviewer>>,
     max_turns: u32,
+    watch: Watch,
 }
 
 impl ModelHandler {
     /// A handler whose model and tools are reached through this client, which needs
     /// [consent](Client::allow_byo_key).
     pub fn new(client: Client) -> Self {
-        Self { client, toolbox: Toolbox::default(), reviewer: None, max_turns: 100 }
+        let mut toolbox = Toolbox::default();
+        toolbox.protected.extend(client.recorder.iter().map(|it| resolved(it.path())));
+        Self { client, toolbox, reviewer: None, max_turns: 100, watch: Watch::default() }
+    }
+
+    /// Adds the tools `read`, `ls`, `grep`, `find`, `write` and `edit`, for the steps that list them.
+    /// They reach only what [`Context::check_path`] allows, and change nothing inside a `.git`.
+    pub fn file_tools(mut self) -> Self {
+        files::tools().into_iter().for_each(|tool| self.toolbox.add_ready(tool));
+        self
+    }
+
+    /// Adds the tool `bash`, for the steps that have an allow-list. It runs one allowed command in the
+    /// step's folder, with no shell and no secret in its environment, for as long as a model may
+    /// [take](Client::timeout). It needs the feature `mcp`, and a Tokio runtime.
+    ///
+    /// A step whose mode is `unrestricted` gets the tool only after [`allow_shell`](Self::allow_shell).
+    #[cfg(feature = "mcp")]
+    pub fn command_tool(mut self) -> Self {
+        self.toolbox.add_ready(shell::tool());
+        self
+    }
+
+    /// Lets the [command tool](Self::command_tool) give a real shell to each step whose mode is
+    /// `unrestricted`. The model can then do all that this program can.
+    #[cfg(feature = "mcp")]
+    pub fn allow_shell(mut self) -> Self {
+        self.toolbox.allows_shell = true;
+        self
+    }
+
+    /// Keeps a file from the file tools and from [`ToolCall::check_path`], as the run's own file and
+    /// the client's recording are.
+    pub fn protect(mut self, file: impl AsRef<Path>) -> Self {
+        self.toolbox.protected.push(resolved(file.as_ref()));
+        self
+    }
+
+    /// Calls `observer` with the id of the step, for each turn, call and denial.
+    pub fn observe(mut self, observer: impl FnMut(&str, Progress<'_>) + Send + 'static) -> Self {
+        let observer = Mutex::new(observer);
+        self.watch.observer = Some(Box::new(move |step, it| lock(&observer)(step, it)));
+        self
+    }
+
+    /// Fails the step with [`Cause::Interrupted`](crate::Cause::Interrupted) when `signal` is ready.
+    /// Nothing more is sent. A write in flight has five seconds to finish, and a tool of your own
+    /// as long as it takes.
+    pub fn stop_on(mut self, signal: impl Future<Output = ()> + Send + 'static) -> Self {
+        self.watch.signal = Mutex::new(Some(Box::pin(signal)));
+        self
     }
 
     /// Adds tools or recipes of the generated `registry`. A step is offered those that it allows.
@@ -79,15 +144,19 @@ impl ModelHandler {
     /// # Errors
     ///
     /// If a call of the model fails, a tool is not set up, the model gives no report that the run
-    /// accepts, or `O` lacks its outcome.
+    /// accepts, a write in the run's file is in doubt or outdated, or `O` lacks its outcome.
     pub async fn work<O: FromStr, D: Send>(
         &self,
         cx: Context<'_, D>,
     ) -> Result<Report<O>, ModelError> {
         cx.allowance.learn_credentials(&self.client);
-        let report =
-            conversation::run(&self.client, &self.toolbox, cx.without_data(), self.max_turns)
-                .await?;
+        let report = conversation::run(
+            &self.client,
+            (&self.toolbox, &self.watch),
+            cx.without_data(),
+            self.max_turns,
+        )
+        .await?;
         let outcome = report
             .outcome
             .as_str()

@@ -75,7 +75,7 @@ impl Diagnostic {
             help: None,
             related: Vec::new(),
             fix: None,
-            new_file: None,
+            other_edits: Vec::new(),
             is_fix_certain: false,
             shows_source: true,
             shown_from: PathBuf::new(),
@@ -170,10 +170,12 @@ impl Diagnostic {
         self
     }
 
-    /// Says that its fix also makes this file.
-    pub(crate) fn with_new_file(mut self, path: PathBuf, text: String) -> Self {
-        self.0.new_file = Some((path, text));
-        self
+    /// Gives it a certain fix of several edits, which are right only together.
+    pub(crate) fn with_edits(mut self, edits: Vec<(Span, String)>) -> Self {
+        let mut edits = edits.into_iter();
+        let first = edits.next();
+        self.0.other_edits = edits.collect();
+        self.with_fix(first)
     }
 
     pub(crate) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {

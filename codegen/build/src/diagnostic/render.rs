@@ -100,8 +100,8 @@ pub struct Details {
     pub related: Vec<(Span, String)>,
     /// Text that mends the problem when it is put in place of a span.
     pub fix: Option<(Span, String)>,
-    /// A file that the fix needs, and its text.
-    pub new_file: Option<(PathBuf, String)>,
+    /// The edits that must be made with the fix, in any file. One to a missing file creates it.
+    pub other_edits: Vec<(Span, String)>,
     /// Whether the author can have meant nothing else.
     pub is_fix_certain: bool,
     /// Whether the lines at fault may be shown.
@@ -111,9 +111,14 @@ pub struct Details {
 }
 
 impl Details {
-    /// The fix, if it is one edit and needs no new file.
+    /// The fix, if it is one edit.
     pub fn lone_edit(&self) -> Option<&(Span, String)> {
-        self.fix.as_ref().filter(|_| self.new_file.is_none())
+        self.fix.as_ref().filter(|_| self.other_edits.is_empty())
+    }
+
+    /// All the edits of the fix.
+    pub fn edits(&self) -> impl Iterator<Item = &(Span, String)> {
+        self.fix.iter().chain(&self.other_edits)
     }
 
     /// A path as it is shown.

@@ -52,8 +52,7 @@ pub fn of_catalog(catalog: &Catalog, generator: &Generator) -> String {
         };
         let ((input, of_input), (output, of_output)) =
             (literals(tool.input.as_ref()), literals(tool.output.as_ref()));
-        let about = [&tool.title, &tool.description].into_iter().flatten().map(String::as_str);
-        let about = Literal::string(&about.collect::<Vec<_>>().join("\n\n"));
+        let about = Literal::string(&tool.about());
         let module =
             format!("tools::{}::{}", names::snake(&catalog.name), generator.module_of(tool));
         let _ = writeln!(

@@ -7,7 +7,7 @@ use quote::quote;
 use super::memo::Memo;
 use super::top_module::{run_errors, top_module};
 use super::{Generator, api, embed};
-use crate::model::{Catalog, Returns};
+use crate::model::Catalog;
 use crate::plan::{Tool, lower_tool};
 
 /// The module `tools`.
@@ -106,11 +106,7 @@ fn module(tool: &Tool, generator: &Generator) -> TokenStream {
 
 /// `stream` and `STREAM`.
 fn stream(tool: &Tool, deprecated: Option<&TokenStream>) -> Option<TokenStream> {
-    let (streaming, _) = tool.stream.as_ref()?;
-    let mut info = lower_tool(tool);
-    (info.returns, info.paging, info.wire.accept) =
-        (Returns::Stream(streaming.clone()), None, None);
-    let info = embed::json(serde_json::to_value(info), 3);
+    let info = embed::json(serde_json::to_value(lower_tool(&tool.streaming()?)), 3);
     Some(quote! {
         /// The items of its stream, each as soon as the server has sent it.
         #deprecated

@@ -1,5 +1,6 @@
 //! A parsed file.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 use std::path::Path;
@@ -26,6 +27,8 @@ struct DocumentData {
     value: Value,
     /// Most files have no diagnostic, so spans come from a second parse, when one is asked for.
     tree: OnceLock<Node>,
+    /// For each part of a revised value that the text has elsewhere, the pointer that it has there.
+    moves: HashMap<String, String>,
 }
 
 impl Document {
@@ -41,10 +44,18 @@ impl Document {
         if let Some(conflict) = value.as_str().and_then(|_| merge_conflict(&source)) {
             return Err(conflict);
         }
-        Ok(Self {
-            shared: Arc::new(DocumentData { source, value, tree: OnceLock::new() }),
-            root: "",
-        })
+        Ok(Self::new(source, value, HashMap::new()))
+    }
+
+    fn new(source: Source, value: Value, moves: HashMap<String, String>) -> Self {
+        let shared = Arc::new(DocumentData { source, value, tree: OnceLock::new(), moves });
+        Self { shared, root: "" }
+    }
+
+    /// The same text with another value, so that a file can be checked as it will be after a change.
+    /// `moves` says, by their new pointers, where the text has the parts that moved.
+    pub(crate) fn revised(&self, value: Value, moves: HashMap<String, String>) -> Self {
+        Self::new(self.source().clone(), value, moves)
     }
 
     /// The result of a saved JSON-RPC response. Any other document stays as it is.
@@ -199,7 +210,8 @@ impl Locate for LazyLocation {
     fn span(&self) -> Span {
         let Self { document, part, .. } = self;
         let source = document.source();
-        let found = document.tree().find(&self.pointer());
+        let pointer = self.pointer();
+        let found = document.tree().find(document.shared.moves.get(&pointer).unwrap_or(&pointer));
         let written = found.node.range.clone();
         source.span(match (part, found.node.as_str()) {
             (Part::Within(range), Some(text)) if found.is_exact && !text.is_empty() => {

@@ -11,7 +11,7 @@ impl Document {
     /// The edit that adds entries, or with no keys items, to the collection at `at`. `None` if
     /// that has no place for them, or an alias would repeat them elsewhere.
     pub fn insertion(&self, at: &str, entries: &[(Option<&str>, Value)]) -> Option<(Span, String)> {
-        if self.tree().is_repeated(at) {
+        if self.is_repeated(at) {
             return None;
         }
         let (source, whole) = (self.source(), self.at(at).span());
@@ -54,9 +54,15 @@ impl Document {
         let (source, range) = (self.source(), self.entry(at)?);
         let indent = " ".repeat(range.start - line_start(source.text(), range.start));
         let gap = if self.is_in_braces(at) { ", ".to_owned() } else { format!("\n{indent}") };
-        let written =
-            entries.iter().map(|(key, value)| spelled(Some(key), value, Syntax::of(source)));
-        Some((source.span(range), written.collect::<Vec<_>>().join(&gap)))
+        let spell = |key, value| spelled(key, value, Syntax::of(source));
+        let written = entries.iter().map(|(key, value)| match value.as_array() {
+            Some(items) if !items.is_empty() && !self.is_in_braces(at) => {
+                let lines = items.iter().map(|item| format!("{gap}  - {}", spell(None, item)));
+                format!("{key}:{}", lines.collect::<String>())
+            }
+            _ => spell(Some(*key), value),
+        });
+        Some(self.edit(range, &written.collect::<Vec<_>>().join(&gap)))
     }
 
     /// The edit that removes the entry at `at`. The removals of neighbours touch, so that no two are
@@ -68,29 +74,82 @@ impl Document {
         let others: Vec<_> = others.map(|other| self.extent(&other)).collect();
         let before = others.iter().map(|it| it.end).filter(|&end| end <= range.start).max();
         let after = others.iter().map(|it| it.start).filter(|&start| start >= range.end).min();
-        let (range, text) = match (before, after, self.is_in_braces(at)) {
+        Some(match (before, after, self.is_in_braces(at)) {
             (None, None, false) => {
-                (self.key(parent).span().range.end..range.end, ": {}".to_owned())
+                let key = self.key(parent).span();
+                let anchor = text[key.range.end..range.start].split_whitespace().nth(1);
+                let anchor = anchor.filter(|it| it.starts_with('&')).map(|it| format!("{it} "));
+                let empty = format!("{}: {}{{}}", key.text(), anchor.unwrap_or_default());
+                self.edit(key.range.start..range.end, &empty)
             }
-            (None, None, true) => (self.at(parent).span().range, "{}".to_owned()),
-            (_, Some(next), true) => (range.start..next, String::new()),
-            (Some(last), None, true) => (last..range.end, String::new()),
-            // Whole lines go, and the comments on the lines between stay.
+            (None, None, true) => self.edit(self.at(parent).span().range, "{}"),
+            (_, Some(next), true) => self.edit(range.start..next, ""),
+            (Some(last), None, true) => self.edit(last..range.end, ""),
+            // Whole lines go, and the lines between stay.
             (_, next, false) => {
                 let start = Some(line_start(text, range.start))
                     .filter(|&it| text[it..range.start].trim().is_empty())?;
                 let end = text[range.end..].find('\n').map_or(text.len(), |it| range.end + it + 1);
                 let gap = end..next.map_or(end, |next| line_start(text, next).max(end));
-                (start..gap.end, text[gap].to_owned())
+                let indent = &text[start..range.start];
+                let comments = self.comments(start..end).map(|it| format!("{indent}{it}\n"));
+                (source.span(start..gap.end), comments.collect::<String>() + &text[gap])
             }
-        };
-        Some((source.span(range), text))
+        })
+    }
+
+    /// Whether an alias repeats the collection at `at`, or one around it.
+    pub fn is_repeated(&self, at: &str) -> bool {
+        self.tree().is_repeated(at)
+    }
+
+    /// The edit that puts `new` in the place of `range`, after the comments that were in it.
+    fn edit(&self, range: Range<usize>, new: &str) -> (Span, String) {
+        let text = self.source().text();
+        let kept = self.comments(range.clone()).map(|comment| {
+            let before = &text[line_start(text, range.start)..range.start];
+            let space = if before.is_empty() || before.ends_with(' ') { "" } else { " " };
+            format!("{space}{comment}\n{}", " ".repeat(before.chars().count()))
+        });
+        (self.source().span(range.clone()), kept.collect::<String>() + new)
+    }
+
+    /// The comments that start in `range`.
+    fn comments(&self, range: Range<usize>) -> impl Iterator<Item = &str> {
+        let (text, tree) = (self.source().text(), self.tree());
+        let mark = if Syntax::of(self.source()) == Syntax::Yaml { '#' } else { '/' };
+        let mut done = range.start;
+        std::iter::from_fn(move || {
+            loop {
+                let start = done + text.get(done..range.end)?.find(mark)?;
+                let (pointer, is_in_key) = tree.locate(start, String::new());
+                let (node, rest) = (tree.find(&pointer).node, &text[start..]);
+                if node.as_str().is_some() && node.range.contains(&start) {
+                    done = node.range.end;
+                } else if is_in_key {
+                    done = start + 1;
+                } else {
+                    let is_block = rest.starts_with("/*");
+                    let end =
+                        if is_block { rest.find("*/").map(|it| it + 2) } else { rest.find('\n') };
+                    done = start + end.unwrap_or(rest.len());
+                    return Some(text[start..done].trim_end());
+                }
+            }
+        })
     }
 
     /// From the key to the last character of the value.
     fn extent(&self, at: &str) -> Range<usize> {
-        let (start, end) = (self.key(at).span().range.start, self.at(at).span().range.end);
-        start..start + self.source().text().get(start..end).unwrap_or_default().trim_end().len()
+        let (text, key) = (self.source().text(), self.key(at).span().range);
+        let mut end = self.at(at).span().range.end;
+        // The span of an alias is that of its anchor.
+        if let Some(star) = (end <= key.start).then(|| text[key.end..].find('*')).flatten() {
+            let alias = &text[key.end + star..];
+            let length = alias.find(|c: char| c.is_whitespace() || ",]}".contains(c));
+            end = key.end + star + length.unwrap_or(alias.len());
+        }
+        key.start..key.start + text.get(key.start..end).unwrap_or_default().trim_end().len()
     }
 
     /// The text of an entry, unless it is written elsewhere or holds an anchor that is used elsewhere.
@@ -137,13 +196,17 @@ fn spelled(key: Option<&str>, value: &Value, syntax: Syntax) -> String {
             && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-/.".contains(c))
             && !matches!(*text, "true" | "false" | "null")
     };
-    let spell = |value: &Value| match value.as_object().filter(|it| !it.is_empty()) {
-        Some(entries) => {
+    let spell = |value: &Value| match value {
+        Value::Array(items) => {
+            let items: Vec<_> = items.iter().map(|it| spelled(None, it, syntax)).collect();
+            format!("[{}]", items.join(", "))
+        }
+        Value::Object(entries) if !entries.is_empty() => {
             let entries: Vec<_> =
                 entries.iter().map(|(key, it)| spelled(Some(key), it, syntax)).collect();
             format!("{{ {} }}", entries.join(", "))
         }
-        None => value.as_str().filter(is_word).map_or_else(|| value.to_string(), str::to_owned),
+        _ => value.as_str().filter(is_word).map_or_else(|| value.to_string(), str::to_owned),
     };
     key.map_or_else(|| spell(value), |key| format!("{}: {}", spell(&key.into()), spell(value)))
 }

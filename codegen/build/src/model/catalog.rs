@@ -140,6 +140,30 @@ impl Tool {
         [&self.name].into_iter().chain(&self.aliases).map(String::as_str)
     }
 
+    /// Its title and its description, as a model is told of them.
+    pub fn about(&self) -> String {
+        let parts = [&self.title, &self.description].into_iter().flatten();
+        parts.map(String::as_str).collect::<Vec<_>>().join("\n\n")
+    }
+
+    /// Whether `written` is this one of its names, alone or as `CATALOG/NAME`.
+    pub fn is_written(&self, name: &str, written: &str) -> bool {
+        let within = written.strip_prefix(&self.catalog).and_then(|it| it.strip_prefix('/'));
+        written == name || within == Some(name)
+    }
+
+    /// The same tool, asked for its stream. `None` if it has none.
+    pub fn streaming(&self) -> Option<Self> {
+        let (streaming, item) = self.stream.as_ref()?;
+        Some(Self {
+            returns: Returns::Stream(streaming.clone()),
+            output: Some(item.in_array()),
+            paging: None,
+            wire: Wire { accept: None, ..self.wire.clone() },
+            ..self.clone()
+        })
+    }
+
     /// The parts of its route.
     pub fn parsed_route(&self) -> Option<Route<'_>> {
         Route::parse(self.route.as_deref()?).ok()

@@ -4,6 +4,7 @@ mod agent;
 mod catalog;
 mod control;
 pub mod facet;
+pub mod made_up;
 mod recipe;
 mod step_name;
 mod type_settings;

@@ -32,6 +32,8 @@ pub struct Recipe {
     pub steps: Vec<Step>,
     /// Indices into `steps`: each after those it depends on, and otherwise in file order.
     pub order: Vec<usize>,
+    /// Whether it is made up for a tool that is called alone.
+    pub is_tool: bool,
     /// If it is a workflow, the index of its first step. Each step then has a flow.
     pub start: Option<usize>,
     /// Its `x-input`.

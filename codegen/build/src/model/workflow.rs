@@ -62,6 +62,11 @@ impl Workflow {
 }
 
 impl WorkflowStep {
+    /// Its `title`, or else its id.
+    pub fn title(&self) -> &str {
+        self.manifest.title.as_ref().map_or(&self.id, |title| title.trim())
+    }
+
     /// Where an outcome leads, if the step has it.
     pub fn target(&self, outcome: Outcome) -> Option<Target<usize>> {
         self.transitions.iter().find(|(name, _)| *name == outcome).map(|(_, target)| *target)

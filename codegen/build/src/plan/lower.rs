@@ -24,7 +24,7 @@ pub fn lower(model: &model::Recipe) -> Recipe<'_> {
     });
     let plan = Plan {
         id: model.id().to_owned(),
-        is_tool: false,
+        is_tool: model.is_tool,
         input,
         steps: model.steps.iter().map(step).collect(),
         outputs: model.outputs.iter().map(output).collect(),

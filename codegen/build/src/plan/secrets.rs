@@ -9,15 +9,30 @@ use super::recipe::Recipe;
 use crate::model::{self, Action, Outline};
 
 impl Recipe<'_> {
-    /// The first field of `x-output` that names a secret in the result of a write. `marked` are the
-    /// names that the caller says are secret.
+    /// The first field of `x-output` that names a secret in the result of a write, or the name of a
+    /// lone write whose result has one. `marked` are the names that the caller says are secret.
     pub fn made_secret(&self, marked: &[String]) -> Option<&str> {
+        if self.is_tool {
+            let tool = self.model.steps.first()?.tool.as_deref()?;
+            return (!tool.read_only && gives_a_secret(tool, marked)).then_some(&*tool.name);
+        }
         let reads_one = |output: &&plan::Output| {
             let readings = Reading::all((&self.plan, self.model), &output.value, &[]);
             reads_a_secret(readings.collect(), marked)
         };
         self.outputs.iter().find(reads_one).map(|it| it.name.as_str())
     }
+}
+
+/// Whether a result has a secret at any depth. A mark on a parameter says nothing of that.
+fn gives_a_secret(tool: &model::Tool, marked: &[String]) -> bool {
+    let is_secret = |name: &str| {
+        names_certain_secret(name) || tool.secret_fields.iter().chain(marked).any(|it| it == name)
+    };
+    let is_parameter =
+        |name: &str| tool.input.as_ref().is_some_and(|it| Outline::of(it).lists(name));
+    tool.secret_fields.iter().any(|it| !is_parameter(it))
+        || tool.output.as_ref().is_some_and(|it| it.has_field_that(is_secret))
 }
 
 /// Follows readings back through data and recipes, to the calls whose results they read.

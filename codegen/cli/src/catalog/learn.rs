@@ -25,8 +25,7 @@ pub struct Arguments {
     /// A recording, from `agentbind run --record`
     file: PathBuf,
 
-    /// The overrides file [default: the one beside each tool's catalog, which is looked for below
-    /// the current folder and the recording's]
+    /// The overrides file [default: the one beside each tool's catalog]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 

@@ -8,6 +8,7 @@ mod order;
 mod pull;
 
 use crate::failure::Outcome;
+use crate::help::examples;
 use crate::interrupt;
 
 #[derive(clap::Args)]
@@ -19,8 +20,10 @@ pub struct Arguments {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Save the tools of an MCP server, or check that the saved ones are current
+    #[command(after_help = examples(&["catalog pull --mcp-command mcp-server-memory --out manifests/memory.tools.json"]))]
     Pull(pull::Arguments),
     /// Infer the output schemas that a catalog lacks from a recorded run
+    #[command(after_help = examples(&["catalog learn calls.json"]))]
     Learn(learn::Arguments),
 }
 

@@ -28,26 +28,26 @@ const ENDING: &str = ".tools.json";
 #[command(group = clap::ArgGroup::new("server").required(true))]
 pub struct Arguments {
     /// An MCP server to start
-    #[arg(long, value_name = "CMD", group = "server")]
+    #[arg(long, value_name = "CMD", group = "server", help_heading = "Servers")]
     mcp_command: Option<String>,
 
     /// An MCP server that speaks streamable HTTP
-    #[arg(long, value_name = "URL", group = "server")]
+    #[arg(long, value_name = "URL", group = "server", help_heading = "Servers")]
     mcp_url: Option<String>,
 
-    /// The servers of a host's mcp.json: all of them, or the one that --out is named for
-    #[arg(long, value_name = "FILE", group = "server")]
+    /// The servers of an mcp.json, or the one that --out is named for
+    #[arg(long, value_name = "FILE", group = "server", help_heading = "Servers")]
     servers: Option<PathBuf>,
 
     /// Send a header from an environment variable
-    #[arg(long, value_name = "HEADER=VAR", conflicts_with_all = ["mcp_command", "servers"])]
+    #[arg(long, value_name = "HEADER=VAR", conflicts_with_all = ["mcp_command", "servers"], help_heading = "Servers")]
     header_env: Vec<String>,
 
-    /// The catalog, such as manifests/memory.tools.json, or with --servers the folder for all
+    /// The catalog, or with --servers the folder for all
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
 
-    /// Write nothing; fail if a server differs from its catalog, and name the steps that this breaks
+    /// Write nothing, and fail if a server differs from its catalog
     #[arg(long)]
     check: bool,
 

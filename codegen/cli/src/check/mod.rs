@@ -22,8 +22,8 @@ pub struct Arguments {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 
-    /// How to show the diagnostics
-    #[arg(long, value_enum, default_value_t = Format::Human)]
+    /// human, json or sarif
+    #[arg(long, value_enum, default_value_t = Format::Human, hide_possible_values = true)]
     format: Format,
 
     /// First apply the fixes that are certain, in the files themselves

@@ -1,6 +1,7 @@
 //! Builds the client of `run` and `serve` from their flags.
 
 mod remedy;
+pub mod replay;
 mod rest;
 
 use std::collections::BTreeSet;
@@ -9,6 +10,7 @@ use std::time::Duration;
 
 use agentbind::Client;
 use agentbind::recipe::Tier;
+use agentbind::testing::Replay;
 use agentbind::tool::Protocol;
 use agentbind::transport::{Answer, Mcp, McpServers, Model, Transport};
 use agentbind_build::internal::diagnostic::{did_you_mean, listed, quoted};
@@ -23,8 +25,13 @@ use crate::servers::{self, Header};
 
 #[derive(clap::Args)]
 pub struct Consent {
-    /// Consent to `byo_key` steps, or leave out the warnings with a code
-    #[arg(long, value_name = "byo_key|CODE", value_delimiter = ',')]
+    /// Consent to spend your key, or silence a warning
+    #[arg(
+        long,
+        value_name = "byo_key|CODE",
+        value_delimiter = ',',
+        help_heading = "Credentials and consent"
+    )]
     allow: Vec<String>,
 }
 
@@ -47,68 +54,67 @@ impl Consent {
 #[derive(clap::Args)]
 #[group(id = "client")]
 pub struct Flags {
-    /// Write each call and its result here, for replay and `catalog learn`
-    #[arg(long, value_name = "FILE")]
-    record: Option<PathBuf>,
+    /// What answers every call in place of the servers, once [`replay::Flags::open`] has opened it.
+    #[arg(skip)]
+    replay: Option<Replay>,
 
-    /// Your plan, to refuse a recipe that needs a higher one: free, api_pro or api_max
-    #[arg(long)]
-    tier: Option<Tier>,
-
-    /// Keep the values of the parameters, result fields and headers of this name out of all output and files
-    #[arg(long, value_name = "NAME")]
-    pub secret: Vec<String>,
-
-    /// Where REST routes start; with CATALOG=, for that catalog only
+    /// Where REST routes start
     #[arg(long, value_name = "[CATALOG=]URL", help_heading = "Servers")]
     base_url: Vec<String>,
 
-    /// An MCP server to start; with CATALOG=, for that catalog only
+    /// An MCP server to start
     #[arg(long, value_name = "[CATALOG=]CMD", help_heading = "Servers")]
     mcp_command: Vec<String>,
 
-    /// An MCP server that speaks streamable HTTP; with CATALOG=, for that catalog only
+    /// An MCP server that speaks streamable HTTP
     #[arg(long, value_name = "[CATALOG=]URL", help_heading = "Servers")]
     mcp_url: Vec<String>,
 
-    /// The MCP servers of a host's mcp.json, each for the catalog of its name
+    /// The servers of an mcp.json, by catalog
     #[arg(long, value_name = "FILE", help_heading = "Servers")]
     servers: Option<PathBuf>,
 
-    /// Send a header from an environment variable, to the URLs with the same CATALOG or with none
-    #[arg(long, value_name = "[CATALOG:]HEADER=VAR", help_heading = "Servers")]
+    /// Send a header from an environment variable
+    #[arg(long, value_name = "[CATALOG:]HEADER=VAR", help_heading = "Credentials and consent")]
     header_env: Vec<String>,
 
-    /// Give a security scheme its credential from an environment variable: a token, USER:PASSWORD, or
-    /// an OAuth client's ID:SECRET
-    #[arg(long, value_name = "[CATALOG:]SCHEME=VAR", help_heading = "Servers")]
+    /// A scheme's token, USER:PASSWORD or ID:SECRET
+    #[arg(long, value_name = "[CATALOG:]SCHEME=VAR", help_heading = "Credentials and consent")]
     credential_env: Vec<String>,
 
-    /// Send the operations that name SERVER as their own to URL, with the credentials of the base URL
+    /// Where the operations that name SERVER go
     #[arg(long, value_name = "[CATALOG=]SERVER=URL", help_heading = "Servers")]
     server_url: Vec<String>,
 
-    /// Give a tool its REST route, as in 'quote=GET /quote/{symbol}'
+    /// Give a tool a route: 'quote=GET /quote/{symbol}'
     #[arg(long, value_name = "TOOL=ROUTE", help_heading = "Servers")]
     route: Vec<String>,
 
-    /// Send this tool over MCP, also in steps that say `rest`
+    /// Send this tool over MCP, whatever its steps say
     #[arg(long, value_name = "TOOL", help_heading = "Servers")]
     over_mcp: Vec<String>,
 
-    /// Call an MCP tool although its server does not list it
+    /// Call MCP tools that their server does not list
     #[arg(long, help_heading = "Servers")]
     assume_tools: bool,
 
-    /// Accept each form that an MCP server presents, with its defaults
+    /// Accept an MCP server's forms with their defaults
     #[arg(long, help_heading = "Servers")]
     accept_defaults: bool,
 
-    /// The model for agents, in place of their `modelId`
+    /// Your plan: free, api_pro or api_max
+    #[arg(long, help_heading = "Credentials and consent")]
+    tier: Option<Tier>,
+
+    /// Hide the values of this parameter, field or header
+    #[arg(long, value_name = "NAME", help_heading = "Credentials and consent")]
+    pub secret: Vec<String>,
+
+    /// The model, in place of each agent's `modelId`
     #[arg(long, value_name = "NAME", help_heading = "Models")]
     model: Option<String>,
 
-    /// An OpenAI-compatible server for agents, such as http://localhost:8080/v1. It gets no provider's key
+    /// An OpenAI-compatible server, which gets no provider's key
     #[arg(long, value_name = "URL", help_heading = "Models")]
     model_url: Option<String>,
 
@@ -120,15 +126,19 @@ pub struct Flags {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Models")]
     max_tokens: Option<u32>,
 
-    /// How often a reply that its schema refuses goes back to the model [default: 2]
+    /// How often a reply that misfits goes back to the model [default: 2]
     #[arg(long, value_name = "N", help_heading = "Models")]
     corrections: Option<u32>,
 
-    /// How long one attempt at a call may take [default: 60, and 600 for a model]
+    /// Write each call and its result here
+    #[arg(long, value_name = "FILE", help_heading = "Recordings")]
+    record: Option<PathBuf>,
+
+    /// For one attempt at a call [default: 60, and 600 for a model]
     #[arg(long, value_name = "SECONDS", value_parser = timeout, help_heading = "Limits")]
     timeout: Option<Duration>,
 
-    /// How often a failed call is made again, where that is safe [default: 3]
+    /// How often a failed call is repeated, if safe [default: 3]
     #[arg(long, value_name = "N", help_heading = "Limits")]
     retries: Option<u32>,
 
@@ -140,19 +150,19 @@ pub struct Flags {
     #[arg(long, value_name = "CALLS/SECONDS", value_parser = rate, help_heading = "Limits")]
     rate_limit: Option<(usize, Duration)>,
 
-    /// How many read-only calls may be in flight at once [default: 8]
+    /// How many reads may be in flight at once [default: 8]
     #[arg(long, value_name = "N", help_heading = "Limits")]
     overlap: Option<usize>,
 
-    /// How many calls the run may make, apart from retries and polls [default: 20000]
+    /// The most calls, without retries and polls [default: 20000]
     #[arg(long, value_name = "N", help_heading = "Limits")]
     max_calls: Option<usize>,
 
-    /// The size of the largest response in memory [default: 64 MiB]
+    /// The largest response in memory [default: 64 MiB]
     #[arg(long, value_name = "N", help_heading = "Limits")]
     max_response_bytes: Option<usize>,
 
-    /// The size of all larger downloads of a run [default: 2 GiB, or 0 with `--max-response-bytes`]
+    /// The size of all larger downloads of a run [default: 2 GiB]
     #[arg(long, value_name = "N", help_heading = "Limits")]
     max_download_bytes: Option<u64>,
 
@@ -160,7 +170,7 @@ pub struct Flags {
     #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Polling")]
     poll_every: Option<Duration>,
 
-    /// How long a step is polled before the run fails [default: 600]
+    /// How long a step is polled [default: 600]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Polling")]
     deadline: Option<Duration>,
 }
@@ -169,16 +179,11 @@ impl Flags {
     /// A dry run sends nothing, so it needs no credentials.
     pub fn build(&self, project: &Project, recipes: &[Recipe], dry_run: bool) -> Outcome<Client> {
         let steps: Vec<_> = recipes.iter().flat_map(Recipe::calls).collect();
-        let mut client = self.with_servers(project, dry_run)?;
-        // They come last, so a flag for the same catalog takes their place.
-        if let Some(file) = &self.servers {
-            let servers = servers::of_file(file)?.map(|server| self.configured(server));
-            self.note_missing(&servers, &steps);
-            client = client.servers(servers);
-        }
-        if steps.iter().any(|step| step.agent().is_some()) {
-            client = client.transport(self.model(dry_run)?);
-        }
+        let mut client = match &self.replay {
+            // It spends nothing.
+            Some(replay) => Client::new(replay.clone()).allow_byo_key(),
+            None => self.with_transports(project, &steps, dry_run)?,
+        };
         for flag in &self.route {
             let wrong = || Failure::usage("`--route` takes TOOL=ROUTE, as in 'quote=GET /quote'");
             let (tool, route) = flag.split_once('=').ok_or_else(wrong)?;
@@ -218,11 +223,61 @@ impl Flags {
         client = self.max_download_bytes.into_iter().fold(client, Client::max_download_bytes);
         client = self.poll_every.into_iter().fold(client, Client::poll_every);
         client = self.deadline.into_iter().fold(client, Client::poll_deadline);
+        if self.is_replay() {
+            // A recording has each call's last outcome, so a retry could only take another call's.
+            return Ok(client.retries(0));
+        }
         Ok(self.rate_limit.into_iter().fold(client, |it, (calls, per)| it.rate_limit(calls, per)))
+    }
+
+    /// The same for a Pi workflow, which needs a model, and whose tools are not all known yet.
+    pub fn build_for_workflow(
+        &mut self,
+        project: &Project,
+        calls: &[Recipe],
+        dry_run: bool,
+    ) -> Outcome<Client> {
+        let secrets = std::mem::take(&mut self.secret);
+        let client = secrets.iter().fold(self.build(project, calls, dry_run)?, Client::secret);
+        Ok(if self.is_replay() { client } else { client.transport(self.model(dry_run)?) })
+    }
+
+    /// The flags that only a recipe has a use for, each with whether it is given.
+    pub fn of_recipes(&self) -> [(&'static str, bool); 5] {
+        [
+            ("--tier", self.tier.is_some()),
+            ("--overlap", self.overlap.is_some()),
+            ("--max-calls", self.max_calls.is_some()),
+            ("--poll-every", self.poll_every.is_some()),
+            ("--deadline", self.deadline.is_some()),
+        ]
+    }
+
+    pub fn servers_file(&self) -> Option<&std::path::Path> {
+        self.servers.as_deref()
+    }
+
+    /// Whether a recording answers, so that no server may be reached or started.
+    pub fn is_replay(&self) -> bool {
+        self.replay.is_some()
     }
 
     pub fn times_polling(&self) -> bool {
         self.poll_every.or(self.deadline).is_some()
+    }
+
+    fn with_transports(&self, project: &Project, steps: &[Step], dry_run: bool) -> Outcome<Client> {
+        let mut client = self.with_servers(project, dry_run)?;
+        // They come last, so a flag for the same catalog takes their place.
+        if let Some(file) = &self.servers {
+            let servers = servers::of_file(file)?.map(|server| self.configured(server));
+            self.note_missing(&servers, steps);
+            client = client.servers(servers);
+        }
+        if steps.iter().any(|step| step.agent().is_some()) {
+            client = client.transport(self.model(dry_run)?);
+        }
+        Ok(client)
     }
 
     fn model(&self, dry_run: bool) -> Outcome<Model> {

@@ -42,16 +42,28 @@ pub struct Arguments {
     /// The manifests after it
     new: PathBuf,
 
-    /// Also fail on changes of this kind (may be repeated)
-    #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',')]
+    /// Also fail on these: cost, permissions or compatible
+    #[arg(
+        long,
+        value_enum,
+        value_name = "KIND",
+        value_delimiter = ',',
+        hide_possible_values = true
+    )]
     deny: Vec<Impact>,
 
-    /// List changes of this kind without failing on them (may be repeated)
-    #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',')]
+    /// Do not fail on these: breaking, cost or permissions
+    #[arg(
+        long,
+        value_enum,
+        value_name = "KIND",
+        value_delimiter = ',',
+        hide_possible_values = true
+    )]
     accept: Vec<Impact>,
 
-    /// The format to print
-    #[arg(long, value_enum, default_value_t = Format::Human)]
+    /// human, or json for an object on each line
+    #[arg(long, value_enum, default_value_t = Format::Human, hide_possible_values = true)]
     format: Format,
 
     #[command(flatten)]

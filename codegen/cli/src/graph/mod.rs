@@ -21,11 +21,11 @@ pub struct Arguments {
     /// A recipes, workflow or Arazzo file, or a folder of manifests
     path: PathBuf,
 
-    /// The format to print
-    #[arg(long, value_enum, default_value_t = Format::Mermaid)]
+    /// mermaid, dot or svg
+    #[arg(long, value_enum, default_value_t = Format::Mermaid, hide_possible_values = true)]
     format: Format,
 
-    /// Draw only the recipe or workflow with this id (may be repeated)
+    /// Draw only this recipe or workflow (may be repeated)
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     only: Vec<String>,
 

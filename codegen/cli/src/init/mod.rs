@@ -24,7 +24,7 @@ pub struct Arguments {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 
-    /// Depend on this checkout of agentbind [default: the one that built this program]
+    /// Depend on this checkout [default: the one that built this program]
     #[arg(long, value_name = "CHECKOUT")]
     path: Option<PathBuf>,
 
@@ -32,7 +32,7 @@ pub struct Arguments {
     #[arg(long, value_name = "URL", conflicts_with = "path")]
     git: Option<String>,
 
-    /// The folder of manifests, from DIR. If there is none, it is made with an example in it
+    /// The folder of manifests, from DIR
     #[arg(long, value_name = "FOLDER", default_value = "manifests")]
     manifests: String,
 

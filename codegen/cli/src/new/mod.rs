@@ -16,18 +16,18 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// What to write
-    #[arg(value_enum)]
+    /// recipe, workflow or agent
+    #[arg(value_enum, hide_possible_values = true)]
     kind: Kind,
 
     /// Its id or name, which the file is named after
     name: String,
 
-    /// The folder to write it in [default: `manifests` if there is one, and else the current folder]
+    /// Where to write it [default: `manifests` if there is one, or else here]
     #[arg(long = "in", value_name = "FOLDER")]
     folder: Option<PathBuf>,
 
-    /// The tool of a recipe's first step [default: one from the catalogs in the folder]
+    /// The tool of a recipe's first step [default: one from the catalogs]
     #[arg(long, value_name = "NAME")]
     tool: Option<String>,
 }

@@ -20,7 +20,7 @@ pub struct Condition {
 
 impl Condition {
     pub fn parse(flag: &str, recipe: &Recipe) -> Result<Self, String> {
-        if !recipe.model.manifest.r#async {
+        if !recipe.model.manifest.r#async && !recipe.is_tool {
             return Err(format!("recipe `{}` is not `async`", recipe.id));
         }
         // What comes before an `=` inside a quoted key or a filter is no path.

@@ -26,7 +26,10 @@ pub fn preview(
 ) -> Outcome<String> {
     let preview = __private::preview(client, runnable).map_err(Failure::usage)?;
     let mut lines = vec![format!("{}: {}", recipe.id, recipe.model.manifest.title)];
-    lines.extend((!recipe.model.is_workflow()).then(|| format!("  Tier: {}", recipe.tier())));
+    lines.extend(
+        (!recipe.model.is_workflow() && !recipe.is_tool)
+            .then(|| format!("  Tier: {}", recipe.tier())),
+    );
     lines.extend(progress::terms(recipe).map(|(label, text)| format!("  {label}: {text}")));
     lines.push(format!("  Calls: {}", recipe.cost()));
     if recipe.calls().any(|step| step.agent().is_some()) {

@@ -11,13 +11,18 @@ use agentbind_build::internal::model::Outline;
 use agentbind_build::internal::plan::{Recipe, Step};
 use agentbind_core::credential::names_credential;
 use agentbind_core::pointer;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::failure::{Failure, Outcome};
 
 /// The recipe's own inputs, and the parameters by step id. `opened` gets the files that they name.
 pub fn read(path: Option<&Path>, recipe: &Recipe, opened: &mut Vec<File>) -> Outcome<Value> {
-    let Some(path) = path else { return Ok(Value::Null) };
+    let Some(path) = path else {
+        return match recipe.is_tool && recipe.step(0).agent().is_some() {
+            true => Err(Failure::usage("an agent needs a message; pass `--text TEXT`")),
+            false => Ok(Value::Null),
+        };
+    };
     let refuse = |reason: String| Failure::cannot("use the input", path, reason);
     let text = match path.to_str() {
         Some("-") => std::io::read_to_string(std::io::stdin()),
@@ -37,11 +42,19 @@ pub fn read(path: Option<&Path>, recipe: &Recipe, opened: &mut Vec<File>) -> Out
     }
     let Value::Object(steps) = document.value() else {
         let of = match recipe.model.is_workflow() {
+            _ if recipe.is_tool => "the arguments by their names",
             true => "the workflow's inputs",
             false => "step id -> parameters, beside any inputs of the recipe",
         };
         return Err(refuse(format!("it must be an object of {of}")));
     };
+    if recipe.is_tool {
+        let written =
+            Written { document: &document, pointer: String::new(), value: document.value() };
+        return Ok(
+            json!({ &recipe.id: arguments(&recipe.step(0), &written, opened).map_err(refuse)? }),
+        );
+    }
     let entry = |(id, parameters): (&String, &Value)| {
         let written =
             Written { document: &document, pointer: pointer::join("", id), value: parameters };
@@ -72,18 +85,49 @@ pub fn read(path: Option<&Path>, recipe: &Recipe, opened: &mut Vec<File>) -> Out
                     )
                 }
             })?;
-        check_names(&recipe.step(index), parameters)?;
-        check_parameters(&recipe.step(index), &written)?;
-        let mut parameters = parameters.clone();
-        recipe
-            .step(index)
-            .model
-            .tool
-            .iter()
-            .try_for_each(|tool| super::files::read(tool, &mut parameters, opened))?;
-        Ok((id.clone(), parameters))
+        Ok((id.clone(), arguments(&recipe.step(index), &written, opened)?))
     };
     steps.iter().map(entry).collect::<Result<_, _>>().map_err(refuse)
+}
+
+/// The input of an agent that is called alone. `-` reads standard input.
+pub fn message(text: &str, recipe: &Recipe) -> Outcome<Value> {
+    if !recipe.is_tool || recipe.step(0).agent().is_none() {
+        return Err(Failure::usage(
+            "`--text` is for an agent or a Pi workflow; pass `--input FILE`",
+        ));
+    }
+    Ok(json!({ &recipe.id: { "input": self::text(text)? } }))
+}
+
+/// The value of `--text`.
+pub fn text(flag: &str) -> Outcome<String> {
+    match flag {
+        "-" => std::io::read_to_string(std::io::stdin())
+            .map_err(|error| Failure::cannot("read", flag.as_ref(), error)),
+        _ => Ok(flag.to_owned()),
+    }
+}
+
+/// The step of an `--assume-done`, and the result in its file.
+pub fn assumption(flag: &str) -> Outcome<(&str, Option<agentbind::Json>)> {
+    let Some((step, path)) = flag.split_once('=') else { return Ok((flag, None)) };
+    let cannot = |cause: String| Failure::cannot("read a result from", path.as_ref(), cause);
+    let text = std::fs::read_to_string(path).map_err(|it| cannot(it.to_string()))?;
+    let result = text.trim_start_matches('\u{feff}').parse::<agentbind::Json>();
+    Ok((step, Some(result.map_err(|it| cannot(it.to_string()))?)))
+}
+
+/// The parameters of one step, with their files.
+fn arguments(step: &Step, written: &Written<'_>, opened: &mut Vec<File>) -> Result<Value, String> {
+    check_names(step, written.value)?;
+    check_parameters(step, written)?;
+    let mut parameters = written.value.clone();
+    step.model
+        .tool
+        .iter()
+        .try_for_each(|tool| super::files::read(tool, &mut parameters, opened))?;
+    Ok(parameters)
 }
 
 /// A schema that lists its parameters is taken as complete, as it is for a manifest.
@@ -96,7 +140,8 @@ fn check_names(step: &Step, parameters: &Value) -> Result<(), String> {
     match names.find(|name| outline.field(name).is_none()) {
         Some(name) => {
             let hint = did_you_mean(name, outline.fields());
-            Err(format!("step `{}` has no parameter {}{hint}", step.id, quoted(name)))
+            let noun = if step.id == step.tool.name { "tool" } else { "step" };
+            Err(format!("{noun} `{}` has no parameter {}{hint}", step.id, quoted(name)))
         }
         None => Ok(()),
     }

@@ -1,125 +1,88 @@
 //! `agentbind run`: runs a recipe on the machine that generated code uses.
 
+mod arguments;
 mod condition;
 mod dry_run;
 mod files;
 mod input;
 mod polling;
+mod powers;
 mod progress;
+mod result;
 mod saving;
 mod step_id;
+mod workflow;
 
-use std::fmt::Display;
-use std::path::PathBuf;
-
-use agentbind::__private::{refuse_stand_ins, run_for_printing};
+use agentbind::__private::{refuse_stand_ins, run_for_printing, saving_files, with_items};
 use agentbind::exact::Map;
 use agentbind::history::{History, UndoStatus};
 use agentbind::transport::Reply;
 use agentbind::{Cause, Json, Run};
 use agentbind_build::internal::Options;
 use agentbind_build::internal::diagnostic::quoted;
-use agentbind_build::internal::model::Outline;
+use agentbind_build::internal::model::{self, Outline, Project};
 use agentbind_build::internal::plan::{Recipe, lower, schemas};
 
+pub use self::arguments::Arguments;
 use self::saving::Saver;
-use crate::client::{self, Consent};
 use crate::failure::{Failure, Outcome};
-use crate::project::Refs;
-use crate::{approve, hooks, inspect, interrupt, output, project};
+use crate::{approve, client, hooks, inspect, interrupt, lookup, output, project};
 
 const HIDDEN: &str =
     "what is known to be secret is hidden in the output; `--show-secrets` prints it";
 const NOT_SAVED: &str =
     "the output lacks a secret that only an earlier run had, since none is saved";
 
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// The recipes file, whose catalogs are beside it, or the Arazzo file
-    file: PathBuf,
-
-    /// The id of the recipe or of the workflow
-    recipe: String,
-
-    /// A JSON object of the inputs, and for a recipe of step id -> parameters; `-` reads standard input
-    #[arg(long, value_name = "FILE")]
-    input: Option<PathBuf>,
-
-    #[command(flatten)]
-    consent: Consent,
-
-    /// Save the run's state here after each call, and resume from it if it exists
-    #[arg(long, value_name = "FILE")]
-    state: Option<PathBuf>,
-
-    /// Send this step again although the state file says that it may have taken effect
-    #[arg(long, value_name = "STEP", requires = "state")]
-    repeat: Vec<String>,
-
-    /// Say that this step's write in doubt took effect. FILE holds its result, as JSON
-    #[arg(long, value_name = "STEP[=FILE]", requires = "state")]
-    assume_done: Vec<String>,
-
-    /// Start a new run if the state file holds one that has finished
-    #[arg(long, requires = "state")]
-    again: bool,
-
-    /// In place of running, take back each write in the state file that has an `x-undo`, latest first
-    #[arg(long, requires = "state", conflicts_with_all = ["again", "full"])]
-    undo: bool,
-
-    /// Say that the servers are those of the state file, although they look different
-    #[arg(long, requires = "state")]
-    same_server: bool,
-
-    /// Save the files of the output in this folder, and print their paths in their place
-    #[arg(long, value_name = "DIR", conflicts_with = "undo")]
-    save_to: Option<PathBuf>,
-
-    /// Print each step's whole reply: value, status, headers and content
-    #[arg(long)]
-    full: bool,
-
-    /// Print the secrets in the output, for a job that makes one. Files never hold them
-    #[arg(long)]
-    show_secrets: bool,
-
-    /// Print the plan, and with `--state` what is left of it. Nothing is called
-    #[arg(long)]
-    dry_run: bool,
-
-    /// How to write progress to standard error
-    #[arg(long, value_name = "FORM", default_value = "text")]
-    progress: output::Progress,
-
-    #[command(flatten)]
-    refs: Refs,
-
-    #[command(flatten)]
-    client: client::Flags,
-
-    #[command(flatten)]
-    polling: polling::Flags,
+pub fn run(arguments: Arguments) -> Outcome {
+    with_replay(arguments, start)
 }
 
-pub fn run(arguments: Arguments) -> Outcome {
+/// Does `work`, which a recording answers if the flags name one.
+pub fn with_replay(mut arguments: Arguments, work: impl FnOnce(Arguments) -> Outcome) -> Outcome {
+    let (state, is_dry) = (arguments.state.as_deref(), arguments.dry_run);
+    match arguments.replay.open(&mut arguments.client, state, is_dry)? {
+        Some(session) => session.conclude(work(arguments)),
+        None => work(arguments),
+    }
+}
+
+fn start(arguments: Arguments) -> Outcome {
+    if let Some(paths) = workflow::paths(&arguments.file, &arguments.recipe) {
+        return workflow::run(paths, arguments);
+    }
     let allowed = arguments.consent.allowed_codes();
     let options =
         Options { recipes: vec![arguments.recipe.clone()], allowed, ..arguments.refs.options() };
-    let project = project::load(&arguments.file, &options)?.project;
+    let redirected = |failure| match failure {
+        Failure::Usage(_) => {
+            lookup::instead_of_run(&arguments.file, &arguments.recipe, arguments.refs.options())
+                .unwrap_or(failure)
+        }
+        _ => failure,
+    };
+    let project = project::load(&arguments.file, &options).map_err(redirected)?.project;
     let model = project.recipes.iter().find(|recipe| recipe.id() == arguments.recipe);
     let model = model.ok_or_else(|| {
         Failure::usage(format!("there is no recipe {}", quoted(&arguments.recipe)))
     })?;
+    execute(&project, model, arguments)
+}
+
+/// Runs a recipe, which may be made up for the call of one tool.
+pub fn execute(project: &Project, model: &model::Recipe, arguments: Arguments) -> Outcome {
+    arguments.workflow.refuse()?;
     let plan = &lower(model);
     let recipe = &hooks::runnable(plan, &project.type_settings);
     let mut opened = Vec::new();
-    let inputs = input::read(arguments.input.as_deref(), plan, &mut opened)?;
+    let inputs = match &arguments.text {
+        Some(text) => input::message(text, plan)?,
+        None => input::read(arguments.input.as_deref(), plan, &mut opened)?,
+    };
     let conditions =
         arguments.polling.conditions(plan, recipe, arguments.client.times_polling())?;
     let is_unpolled = plan.lacks_polling() && conditions.is_empty();
     let client = arguments.consent.given(arguments.client.build(
-        &project,
+        project,
         std::slice::from_ref(plan),
         arguments.dry_run,
     )?);
@@ -127,7 +90,12 @@ pub fn run(arguments: Arguments) -> Outcome {
         let mut run = run_for_printing(&client, recipe, inputs.clone(), arguments.show_secrets);
         run = conditions.into_iter().fold(run, |run, until| run.polling(until));
         run = resuming(run, &arguments)?;
-        if arguments.state.is_none() && approve::has_terminal() {
+        if folder_for_files(plan, &arguments).is_some() {
+            run = saving_files(run);
+        }
+        if arguments.state.is_none() && arguments.client.is_replay() {
+            run = run.approve_with(client::replay::approve);
+        } else if arguments.state.is_none() && approve::has_terminal() {
             run = run.approve_with(approve::ask);
         }
         if arguments.dry_run && arguments.undo {
@@ -149,22 +117,27 @@ pub fn run(arguments: Arguments) -> Outcome {
         refuse_stand_ins(recipe, &inputs).map_err(Failure::input)?;
         if let Some(name) = plan
             .made_secret(&arguments.client.secret)
-            .filter(|_| !arguments.show_secrets && !arguments.undo)
+            .filter(|_| !arguments.show_secrets && !arguments.undo && !arguments.client.is_replay())
         {
             return Err(Failure::usage(format!(
-                "the output {} holds a secret that a write makes, and it would be hidden and lost; pass \
+                "the {} {} holds a secret that a write makes, and it would be hidden and lost; pass \
              `--show-secrets` to print it",
+                if plan.is_tool { "result of" } else { "output" },
                 quoted(name),
             )));
         }
         arguments.save_to.as_deref().map_or(Ok(()), saving::check)?;
         output::begin_run(arguments.progress);
-        let run = run.stop_on(interrupt::signal()).observe(progress::show);
+        let show = if plan.is_tool { progress::show_call } else { progress::show };
+        let mut run = run.stop_on(interrupt::signal()).observe(show);
+        if result::tool(plan).is_some_and(result::is_stream) && !arguments.full {
+            run = with_items(run, result::print_item);
+        }
         let outcome = if arguments.undo {
             undo(run, plan).await
         } else {
             progress::announce(plan, is_unpolled);
-            finish(run, plan, &arguments).await
+            result::while_read(finish(run, plan, &arguments)).await
         };
         progress::tokens(client.usage());
         if !interrupt::has_come() {
@@ -219,7 +192,7 @@ fn print(
     progress::omissions(replies);
     // A run that can be resumed saves its files when it finishes.
     let folder =
-        arguments.save_to.as_deref().filter(|_| output.is_some() || arguments.state.is_none());
+        folder_for_files(plan, arguments).filter(|_| output.is_some() || arguments.state.is_none());
     let mut saver = Saver::new(folder, arguments.state.as_deref());
     let is_full = arguments.full && !replies.is_empty();
     let fields = match output.filter(|_| !is_full) {
@@ -255,9 +228,13 @@ fn print(
             replies.iter().map(show).collect()
         }
     };
-    output::print_fields(&fields)?;
+    match result::tool(plan).zip(fields.values().next()) {
+        Some((tool, only)) => result::print(tool, &only.json())?,
+        None => output::print_fields(&fields)?,
+    }
     saver.finish()?;
-    let has_stand_in = fields.values().flat_map(Reply::pieces).any(|it| it.contains("[secret "));
+    let has_stand_in = result::has_hidden()
+        || fields.values().flat_map(Reply::pieces).any(|it| it.contains("[secret "));
     match (has_stand_in, arguments.show_secrets) {
         (true, false) => output::status("Note", HIDDEN),
         (true, true) if arguments.state.is_some() => return Err(Failure::input(NOT_SAVED)),
@@ -288,18 +265,20 @@ fn resuming<'a, T: 'a>(mut run: Run<'a, T>, arguments: &Arguments) -> Outcome<Ru
     let Some(path) = &arguments.state else { return Ok(run) };
     run = arguments.repeat.iter().fold(run.state_file(path), |run, step| run.repeat(step));
     for flag in &arguments.assume_done {
-        let (step, file) =
-            flag.split_once('=').map_or((&**flag, None), |(step, it)| (step, Some(it)));
-        let read = |path: &str| {
-            let cannot =
-                |cause: &dyn Display| Failure::cannot("read a result from", path.as_ref(), cause);
-            let text = std::fs::read_to_string(path).map_err(|it| cannot(&it))?;
-            text.trim_start_matches('\u{feff}').parse().map_err(|it| cannot(&it))
-        };
-        run = run.assume_done(step, file.map(read).transpose()?);
+        let (step, result) = input::assumption(flag)?;
+        run = run.assume_done(step, result);
     }
     if arguments.same_server {
         run = run.same_server();
     }
     Ok(if arguments.again { run.again() } else { run })
+}
+
+/// Where every file of the output is saved, if all are.
+fn folder_for_files<'a>(
+    plan: &Recipe<'_>,
+    arguments: &'a Arguments,
+) -> Option<&'a std::path::Path> {
+    let is_download = result::tool(plan).is_some_and(result::may_be_file);
+    arguments.save_to.as_deref().or(is_download.then_some(saving::DEFAULT_FOLDER.as_ref()))
 }

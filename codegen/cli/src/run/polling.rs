@@ -14,12 +14,16 @@ use crate::failure::{Failure, Outcome};
 #[group(id = "polling")]
 #[command(next_help_heading = "Polling")]
 pub struct Flags {
-    /// Poll a step until a path has this value, as in status.state=done (if repeated, all must hold)
+    /// Poll until a path has this value, as in status.state=done
     #[arg(long, value_name = "PATH=VALUE")]
     until: Vec<String>,
 }
 
 impl Flags {
+    pub fn is_given(&self) -> bool {
+        !self.until.is_empty()
+    }
+
     /// One for each step that is polled.
     pub fn conditions(
         &self,

@@ -1,4 +1,4 @@
-//! Prints the progress and the failure of a run. No argument and no result is shown here.
+//! Prints the progress and the failure of a run. No argument and no accepted result is shown here.
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -9,7 +9,7 @@ use agentbind::recipe::{Status, ToleratedFailure};
 use agentbind::transport::ErrorKind;
 use agentbind::transport::{Direction, Reply, Usage};
 use agentbind::{Cause, Error, Event};
-use agentbind_build::internal::diagnostic::listed;
+use agentbind_build::internal::diagnostic::{listed, printable};
 use agentbind_build::internal::plan::Recipe;
 use agentbind_core::plan::Action;
 use serde_json::json;
@@ -39,7 +39,9 @@ pub fn terms<'a>(recipe: &'a Recipe) -> impl Iterator<Item = (&'static str, &'a 
 }
 
 pub fn announce(recipe: &Recipe, is_unpolled: bool) {
-    status("Running", &format!("{}: {}", recipe.id, recipe.model.manifest.title));
+    if !recipe.is_tool {
+        status("Running", &format!("{}: {}", recipe.id, recipe.model.manifest.title));
+    }
     terms(recipe).for_each(|(label, text)| status(label, text));
     if is_unpolled {
         status("Async", UNPOLLED);
@@ -119,6 +121,28 @@ pub fn show(event: Event<'_>) {
     }
 }
 
+/// The same for a lone call. Whoever tries an agent is shown each reply that was sent back.
+pub fn show_call(event: Event<'_>) {
+    match event {
+        Event::Started { step, .. } => {
+            output::event("Calling", &step.id, json!({ "step": step.id, "tool": step.tool.name }));
+        }
+        Event::Corrected { step, reply, mistakes, .. } => {
+            let quote = |label: &str, text: &str| {
+                let labels = [label].into_iter().chain(std::iter::repeat(""));
+                Vec::from_iter(
+                    labels.zip(text.lines()).map(|(it, line)| format!("{it:9}{}", printable(line))),
+                )
+            };
+            let lines = [quote("it said", reply), quote("is told", mistakes)].concat();
+            let fields = json!({ "reply": reply, "mistakes": mistakes });
+            output::block("Correcting", &step.id, &lines, ("correction", fields.into()));
+        }
+        Event::Retrying { error: ErrorKind::InvalidResponse, .. } => {}
+        _ => show(event),
+    }
+}
+
 /// Whether a second has passed since the last line about a transfer that goes on.
 fn is_due() -> bool {
     static LAST: Mutex<Option<Instant>> = Mutex::new(None);
@@ -155,7 +179,14 @@ pub fn tokens(usage: Usage) {
 }
 
 pub fn conclude(recipe: &Recipe) {
-    status("Finished", &format!("{}: {}", recipe.id, recipe.model.manifest.output_contract));
+    if !recipe.is_tool {
+        status("Finished", &format!("{}: {}", recipe.id, recipe.model.manifest.output_contract));
+    } else if recipe.steps().any(|step| step.tool.paging.is_some()) {
+        status(
+            "Note",
+            "this is one page, and there may be more; a step with `x-pages` gets them all",
+        );
+    }
 }
 
 pub fn failure(error: &Error) -> Failure {

@@ -15,8 +15,8 @@ use serde_json::json;
 use crate::failure::{Failure, Outcome};
 use crate::{interrupt, output};
 
-/// Where a file goes that is too large to print, if nobody has said.
-const DEFAULT_FOLDER: &str = "agentbind-downloads";
+/// Where a file goes that is too large to print, or is the result of a lone call, if nobody has said.
+pub const DEFAULT_FOLDER: &str = "agentbind-downloads";
 
 /// How long a signal waits for a file that is being saved, so that no part of it stays behind.
 const GRACE: Duration = Duration::from_secs(60);

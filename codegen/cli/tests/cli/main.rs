@@ -45,3 +45,4 @@ mod run;
 mod steps;
 mod stored;
 mod types;
+mod upgrade;

@@ -29,6 +29,10 @@ pub trait Exact: AsView + Sized {
     #[doc(hidden)]
     const CONSTANTS: Constants = &[];
 
+    /// Whether it is known to refuse `null`, which then need not be tried.
+    #[doc(hidden)]
+    const REFUSES_NULL: bool = false;
+
     #[doc(hidden)]
     fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error>;
 

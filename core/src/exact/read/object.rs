@@ -69,6 +69,7 @@ pub mod store {
         name: &str,
     ) -> Result<(), A::Error> {
         *field = match value::<Option<T>, A>(object, at, name)? {
+            None if T::REFUSES_NULL && at.is_open() => None,
             None => super::null(at, name)?,
             some => some,
         };

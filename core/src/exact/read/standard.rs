@@ -69,6 +69,8 @@ fn element<'de, T: Exact, A: SeqAccess<'de>>(
 }
 
 impl<T: Exact> Exact for Vec<T> {
+    const REFUSES_NULL: bool = true;
+
     fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
         content(source, at)
     }
@@ -179,6 +181,8 @@ macro_rules! read_scalars {
         }
 
         impl Exact for $type {
+            const REFUSES_NULL: bool = !matches!(Kinds::$kinds, Kinds::NULL);
+
             #[inline]
             fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
                 content(source, at)

@@ -151,7 +151,8 @@ impl LoginFile {
     }
 }
 
-fn home() -> Option<PathBuf> {
+/// The folder in which agentbind keeps the files of its user.
+pub fn home() -> Option<PathBuf> {
     let variable = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
     let configuration = || match env::consts::OS {
         "windows" => variable("APPDATA"),

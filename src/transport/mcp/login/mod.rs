@@ -1,7 +1,7 @@
 //! OAuth for MCP servers, on rmcp's `auth`.
 
 mod authority;
-mod file;
+pub(crate) mod file;
 mod redirect;
 mod tokens;
 

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use agentbind_core::exact::{Value, json};
+use agentbind_core::exact::json;
 use agentbind_core::plan::{Flow, Then};
-use agentbind_core::recipe::RECIPE_PREFIX;
 use agentbind_core::recipe::expression::Expression;
 use agentbind_core::recipe::path::Facet;
+use agentbind_core::recipe::{Protocol, RECIPE_PREFIX};
 use agentbind_schema::{Schema, names};
 
 use super::actions::{self, Flows, LISTS};
@@ -25,9 +25,9 @@ use crate::check::written::Written;
 use crate::check::{Context, Unique, types};
 use crate::diagnostic::codes::{arazzo, recipe};
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::manifest::recipes::defs;
 use crate::model::{
     self, Action, Caller, Catalog, Control, FileHeader, Input, Kinds, Outline, OutputPath, Recipe,
+    made_up,
 };
 
 /// Checks a workflow, given those that it names.
@@ -219,22 +219,17 @@ impl<'a> Scope<'a> {
         }
         let text = |key| workflow.value[key].as_str();
         let id = text("workflowId").unwrap_or_default();
-        let manifest = json!({
-            "id": "workflow", "title": text("summary").unwrap_or(id), "description": text("description").unwrap_or_default(),
-            "market": null, "required_tier": "free", "async": false, "llm_required": false, "status": "complete",
-            "steps": [step_manifest("", "")], "output_contract": "",
-        });
+        let (title, description) =
+            (text("summary").unwrap_or(id), text("description").unwrap_or_default());
         let version = document.value()["info"]["version"].as_str().unwrap_or_default().to_owned();
         Recipe {
             id: id.to_owned(),
             file: document.path().to_owned(),
             pointer: workflow.pointer.clone(),
             header: Arc::new(FileHeader { version, generated_at: String::new(), note: None }),
-            manifest: defs::Recipe {
-                steps: Vec::new(),
-                ..serde_json::from_value(manifest).expect(MADE_UP)
-            },
+            manifest: made_up::recipe(title, description),
             max_symbols: None,
+            is_tool: false,
             start: Some(sequence.first().copied().unwrap_or_default()),
             order: sequence.iter().copied().chain(sequence.len()..steps.len()).collect(),
             steps,
@@ -488,11 +483,7 @@ impl<'a> Scope<'a> {
         };
         model::Step {
             id: id.clone(),
-            manifest: serde_json::from_value(step_manifest(
-                &tool,
-                written.get("description").text(),
-            ))
-            .expect(MADE_UP),
+            manifest: made_up::step(&tool, written.get("description").text(), Protocol::Rest),
             tool: callee.tool().cloned(),
             action,
             depends_on: Vec::new(),
@@ -509,13 +500,4 @@ impl<'a> Scope<'a> {
             flow: Some(flow.into()),
         }
     }
-}
-
-const MADE_UP: &str = "what is made up fits the schema of recipes";
-
-fn step_manifest(tool: &str, description: &str) -> Value {
-    json!({
-        "id": "step", "tool": tool, "description": description, "depends_on": [], "input_map": {},
-        "transport": "rest", "external_call": "none",
-    })
 }

@@ -24,6 +24,8 @@ pub enum ToolUse {
 pub struct Demand<'a> {
     selection: &'a Map<Vec<String>>,
     called: BTreeSet<&'a str>,
+    /// The tool that is called alone, perhaps after its catalog's name and a `/`.
+    alone: Option<String>,
     renames: HashMap<&'a str, &'a str>,
     /// For each source description, the operations that workflows may call.
     sources: HashMap<String, BTreeSet<String>>,
@@ -47,7 +49,8 @@ impl<'a> Demand<'a> {
         let renames = tools.filter_map(|(name, it)| Some((name.as_str(), it["rename"].as_str()?)));
         let sources = catalogs.iter().filter(|it| it.is_source);
         let sources = sources.map(|it| (it.name.clone(), operations(cx, inputs, &it.name)));
-        Self { selection, called, renames: renames.collect(), sources: sources.collect() }
+        let alone = cx.options.tool.clone();
+        Self { selection, called, alone, renames: renames.collect(), sources: sources.collect() }
     }
 
     /// Whether this catalog is that of a source description.
@@ -70,6 +73,9 @@ impl<'a> Demand<'a> {
             |name| self.called.contains(name) || source.is_some_and(|it| it.contains(name));
         match self.selection.get(&tool.catalog) {
             _ if names().any(is_called) => ToolUse::Used,
+            _ if self.alone.iter().any(|it| names().any(|name| tool.is_written(name, it))) => {
+                ToolUse::Used
+            }
             None if source.is_some() => ToolUse::None,
             Some(patterns) if any(patterns, |pattern, name| pattern == name) => ToolUse::Used,
             Some(patterns) if !any(patterns, fits) => ToolUse::None,

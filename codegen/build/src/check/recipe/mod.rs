@@ -280,6 +280,7 @@ impl<'a> Scope<'a> {
         }
         Recipe {
             id: self.manifest.id.to_string(),
+            is_tool: false,
             start: None,
             file: self.document.path().to_owned(),
             header: header.clone(),

@@ -22,12 +22,8 @@ pub fn workflows(cx: &mut Context<'_>, inputs: &Inputs, catalogs: &[Catalog]) ->
     let mut ids = Unique::new("workflow id", &codes::DUPLICATE_NAME, &codes::NAME_CLASH);
     let mut commands = Unique::new("command", &codes::DUPLICATE_NAME, &codes::NAME_CLASH);
     let mut workflows = Vec::new();
-    for document in inputs.of(Kind::Workflow) {
-        let changes = dialect::changes(cx, document);
-        if !changes.is_empty() {
-            changes.into_iter().for_each(|change| cx.report(change));
-            continue;
-        }
+    let documents: Vec<_> = inputs.of(Kind::Workflow).collect();
+    for document in &dialect::upgraded(cx, &documents) {
         for key in document.merge_keys() {
             let warning = Diagnostic::new(
                 &codes::MERGE_KEY,

@@ -1,14 +1,16 @@
 //! Prompt files: where they may be, and the variables that they may use.
 
 use std::io::ErrorKind;
+use std::ops::Range;
 use std::path::{self, Path, PathBuf};
 
 use agentbind_core::workflow::prompt::{Placeholder, placeholders, variable_names};
 
 use super::checker::Checker;
+use crate::check::Context;
 use crate::diagnostic::codes::workflow as codes;
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::load::{ReadError, Source, tidy};
+use crate::load::{Location, ReadError, Source, tidy};
 
 impl Checker<'_, '_> {
     /// The text of the prompt file that `at` names. It is empty if there is none to be had.
@@ -18,7 +20,7 @@ impl Checker<'_, '_> {
         }
         match self.read(file, at) {
             Ok(source) => {
-                self.variables(&source);
+                variables(self.cx, source.text(), |range| source.at(range));
                 source.text().to_owned()
             }
             Err(diagnostic) => {
@@ -50,18 +52,19 @@ impl Checker<'_, '_> {
                 .with_suggestion(file, neighbours(folder, file))
         })
     }
+}
 
-    fn variables(&mut self, prompt: &Source) {
-        let known = variable_names();
-        for Placeholder { name, range } in placeholders(prompt.text()) {
-            if !known.contains(&name) {
-                let message = format!("there is no prompt variable {}", quoted(name));
-                self.cx.report(
-                    Diagnostic::new(&codes::UNKNOWN_VARIABLE, prompt.at(range), message)
-                        .with_help(format!("the variables are `{}`", known.join("`, `")))
-                        .with_suggestion(name, known),
-                );
-            }
+/// Reports the unknown variables of a prompt. `at` gives the place of some of its bytes.
+pub(super) fn variables(cx: &mut Context<'_>, prompt: &str, at: impl Fn(Range<usize>) -> Location) {
+    let known = variable_names();
+    for Placeholder { name, range } in placeholders(prompt) {
+        if !known.contains(&name) {
+            let message = format!("there is no prompt variable {}", quoted(name));
+            cx.report(
+                Diagnostic::new(&codes::UNKNOWN_VARIABLE, at(range), message)
+                    .with_help(format!("the variables are `{}`", known.join("`, `")))
+                    .with_suggestion(name, known),
+            );
         }
     }
 }

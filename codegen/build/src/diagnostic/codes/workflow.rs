@@ -43,9 +43,9 @@ codes! {
         summary: "a workflow is in the older Pi dialect",
         explanation: "Earlier releases of Pi workflows had inline prompts, outcomes of any name, \
             `requires`, `subagent` and `gate.provider`, under the same `version: 1`. Each change \
-            that the file needs has a diagnostic, as has each old outcome that a prompt names. \
-            `agentbind check --fix` makes those that leave no choice: it moves inline prompts to \
-            files, and names an outcome by where it leads. The other checks run once all are made.",
+            that the file needs has a diagnostic, and the other checks see the file as it will be \
+            once you have followed them. `agentbind check --fix` makes the changes that leave no \
+            choice, such as moving an inline prompt to a file, or naming an outcome by where it leads.",
         right: FOLDER,
         wrong: &[Replace(FILE, "prompt: { file: step.md }", "prompt: Write a plan.")],
     }

@@ -55,7 +55,7 @@ fn step_info(workflow: &Workflow, step: &WorkflowStep) -> TokenStream {
     let permissions = permissions(&step.grants);
     Fields::of(quote!(StepInfo))
         .set("id", &step.id)
-        .set("title", manifest.title.as_ref().map_or(&*step.id, |title| title.trim()))
+        .set("title", step.title())
         .set("prompt", quote!(#module::PROMPT))
         .some("agent", manifest.agent.as_ref().map(|agent| agent.as_str()))
         .some("max_tool_calls", manifest.max_tool_calls.as_ref().map(|calls| number(**calls)))

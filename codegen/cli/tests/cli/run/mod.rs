@@ -3,6 +3,7 @@
 mod agents;
 mod approving;
 mod arazzo;
+mod calling;
 #[cfg(unix)]
 mod child;
 mod conditions;
@@ -23,6 +24,7 @@ mod missing;
 mod openapi;
 mod outages;
 mod paging;
+mod replaying;
 mod requests;
 mod resuming;
 mod scene;
@@ -31,5 +33,7 @@ pub mod shop;
 mod undisturbed;
 mod until;
 mod wire;
+#[cfg(unix)]
+mod workflow;
 mod written;
 mod wrong;
