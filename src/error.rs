@@ -201,7 +201,7 @@ impl fmt::Display for Error {
                 format!("{noun} `{recipe}` did not finish")
             }
             (Some(recipe), None) => format!("{noun} `{recipe}` cannot run"),
-            (None, Some(tool)) => format!("tool `{tool}` failed{at}"),
+            (None, Some(_)) => format!("tool `{}` failed{at}", self.0.recipe.plan.id),
             (None, None) => "the call cannot be made".to_owned(),
         };
         let fallback = self

@@ -39,6 +39,10 @@ const PAGING: &str = "after backward before change delta forward last marker pag
 const SETTINGS: &str = "accept account agent date encoding id ids language limit locale model org \
     organization port project region size team tenant timeout type version workspace";
 
+/// What code calls the objects from which it reads a setting.
+const HOLDERS: &str = "args argv cfg conf config ctx env options opts os params process props req \
+    request self settings this";
+
 /// How much a name says.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Likelihood {
@@ -234,9 +238,44 @@ pub fn in_text(text: &str) -> impl Iterator<Item = (&str, &str)> {
         let has_digit = value.contains(|c: char| c.is_ascii_digit());
         let is_found =
             is_literal && has_digit && !is_in_a_query && name.contains(char::is_alphabetic);
-        (is_found && (token.is_some() || is_secret(name, value))).then_some((name, value))
+        let sign = &text[before.len()..text.len() - after.len()];
+        (is_found
+            && (token.is_some() || is_secret(name, value) && !is_expression(name, sign, value)))
+        .then_some((name, value))
     });
     pairs.chain(in_urls(text))
+}
+
+/// Whether code reads the value from elsewhere. `sign` is all that lies between it and the name.
+///
+/// A password may have dots too, as `john.doe1` has, so the words of the path must say that it is code.
+fn is_expression(name: &str, sign: &str, value: &str) -> bool {
+    let path = value.trim_end_matches(['?', '!']);
+    let is_identifier = |part: &str| {
+        part.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && part.chars().all(|c| c.is_alphanumeric() || c == '_')
+            && part.matches(|c: char| c.is_ascii_digit()).count() <= 3
+            && words(part).iter().all(|it| it.len() <= 15)
+    };
+    let is_quoted = sign.ends_with(['"', '\'']);
+    if is_quoted || !path.split('.').all(is_identifier) {
+        return false;
+    }
+    // A file of variables has capitals and no spaces.
+    let is_assignment = sign == " = " || sign == "=" && name.contains(char::is_lowercase);
+    match path.split_once('.') {
+        Some((first, _)) => is_among(first, HOLDERS) || is_assignment && names_credential(path),
+        None => {
+            let is_name = path.contains('_') && path.ends_with(char::is_alphabetic);
+            sign == " = " && is_name && names_credential(path)
+        }
+    }
+}
+
+/// Whether a field of a write's result is the credential that the write is named after, as `sha1` is
+/// of `createToken`.
+pub fn is_made_by(write: &str, field: &str) -> bool {
+    is_among(&field.to_ascii_lowercase(), "plain_text plaintext sha1 value") && names_secret(write)
 }
 
 /// The words of a name, in lower case and without digits.
@@ -385,6 +424,28 @@ mod tests {
             in_text("password: required at 12:30, key: PROJ-1, token = read(arg1)").count(),
             0
         );
+    }
+
+    #[test]
+    fn an_expression_is_no_secret_and_a_password_with_dots_is() {
+        for line in [
+            "api_key = args.key2",
+            "client_secret=config.oauth2.secret",
+            "{ password: req.body.pass1 }",
+            "token = login.oauth2Token;",
+            "token = oauth2_token",
+        ] {
+            assert_eq!(in_text(line).next(), None, "{line}");
+        }
+        for (line, secret) in [
+            ("api_key = 'args.key2'", "args.key2"),
+            ("password = john.doe1", "john.doe1"),
+            ("password = password1", "password1"),
+            ("DB_PASSWORD=my.secret1", "my.secret1"),
+            ("token = env.a81b72c63d54", "env.a81b72c63d54"),
+        ] {
+            assert_eq!(in_text(line).next().map(|it| it.1), Some(secret));
+        }
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::time::UNIX_EPOCH;
 use super::record::{Kind, milliseconds};
 use super::state_file::Journal;
 use crate::approval::{Approval, Decision, ProposedCall};
-use crate::secret::Hidden;
+use crate::secret::{Hidden, Secrets};
 use crate::timestamp::timestamp;
 
 impl ProposedCall {
@@ -72,7 +72,11 @@ impl Decision {
     pub(crate) fn record(&self) -> Hidden {
         let at = milliseconds(self.at.duration_since(UNIX_EPOCH).unwrap_or_default());
         let record = Kind::Decided.record().with("at", at).with("approved", self.is_approved);
-        record.with("by", &self.by).with("comment", &self.comment)
+        let mut record = record.with("by", &self.by).with("comment", &self.comment);
+        let mut secrets = Secrets::default();
+        secrets.add_named("comment", &self.comment.clone().into());
+        record.hide(&["/comment"], &secrets);
+        record
     }
 
     pub(crate) fn of(record: &Hidden) -> Self {

@@ -35,6 +35,7 @@ pub(crate) const DATA: &[&str] = &[
     "/error/request_url",
     "/output",
     "/message",
+    "/comment",
     "/causes",
 ];
 

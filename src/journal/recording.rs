@@ -28,6 +28,9 @@ static LAYOUT: Layout = Layout {
 /// The key of a call's [`instructions`]. Recordings of earlier releases lack it.
 pub(crate) const AGENT: &str = "agent";
 
+/// The tool whose calls are the turns of a workflow's model.
+pub(crate) const TURN: &str = "model";
+
 /// All that decides an agent's reply beside its input. `None` for a tool.
 pub(crate) fn instructions(tool: &ToolInfo) -> Option<Json> {
     let agent = tool.agent.as_ref()?;
@@ -67,6 +70,10 @@ impl RecordedCall {
         let step = text("step");
         let place = step.as_ref().map(|id| record.position().name(id));
         Some(Self { catalog, tool, outcome, step, place, record })
+    }
+
+    pub(crate) fn is_turn(&self) -> bool {
+        self.catalog.is_none() && self.tool == TURN
     }
 
     /// A value with the same structure as the result, if there is one. A field with a secret name is left out.
@@ -136,8 +143,9 @@ impl Recorder {
         lock(&self.opened).as_ref().map_or(0, |it| it.log.records().len())
     }
 
-    /// Goes on after the first `count` calls of the older file, unless a run has opened that.
-    pub fn resume(&self, count: usize) -> Result<(), Cause> {
+    /// Goes on after the first `count` calls of the older file, unless a run has opened that. `salt`
+    /// is that of the workflow's journal.
+    pub fn resume(&self, salt: &str, count: usize) -> Result<(), Cause> {
         let mut slot = lock(&self.opened);
         if slot.is_none() {
             let mut log = Log::open(&self.path, &LAYOUT, version1::recording)?;
@@ -147,7 +155,20 @@ impl Recorder {
             let (secrets, inherited, journals) = Default::default();
             *slot = Some(Opened { log, secrets, runs: 0, inherited, journals });
         }
+        slot.iter_mut().for_each(|it| _ = it.journals.insert(salt.to_owned()));
         Ok(())
+    }
+
+    /// Keeps only its first `count` calls, unless later ones may be those of another run.
+    pub fn rewind(&self, count: usize) -> Result<(), Cause> {
+        let mut slot = lock(&self.opened);
+        let is_alone = |it: &&mut Opened| it.runs == 0 && it.journals.len() == 1;
+        let Some(Opened { log, .. }) = slot.as_mut().filter(is_alone) else { return Ok(()) };
+        log.lock()?;
+        log.replace(|calls| calls.into_iter().take(count).collect());
+        let saved = log.save();
+        log.unlock();
+        saved
     }
 
     /// The first run starts the file afresh, unless it is resumed. A file that is not a recording

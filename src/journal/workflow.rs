@@ -29,7 +29,7 @@ const HISTORY: &str = "history";
 pub(crate) type Fields = Map<String, Value>;
 
 /// The fields that these `state` records add up to.
-pub(super) fn fold(records: impl Iterator<Item = Hidden>) -> Fields {
+pub(crate) fn fold(records: impl Iterator<Item = Hidden>) -> Fields {
     let (mut fields, mut history) = (Fields::new(), Vec::new());
     for record in records {
         let mut changed: Fields = record.read("state").unwrap_or_default();
@@ -43,17 +43,19 @@ pub(super) fn fold(records: impl Iterator<Item = Hidden>) -> Fields {
     fields
 }
 
-/// The record that makes `new` of `old`.
-pub(crate) fn change(old: &Fields, new: &Fields) -> Hidden {
+/// The record that makes `new` of `old`. It takes its values from `plain`, which is `new` with its
+/// secrets, so that hiding them in the record marks where they were.
+pub(crate) fn change(old: &Fields, new: &Fields, plain: &Fields) -> Hidden {
     let changed = new.iter().filter(|(key, it)| *key != HISTORY && old.get(*key) != Some(it));
-    let mut state: Fields = changed.map(|(key, it)| (key.clone(), it.clone())).collect();
+    let mut state: Fields =
+        changed.map(|(key, it)| (key.clone(), plain.get(key).unwrap_or(it).clone())).collect();
     if !new.contains_key(DATA) && old.get(DATA).is_some_and(|it| !it.is_null()) {
         state.insert(DATA.to_owned(), Value::Null);
     }
     let (before, after) = (events(old), events(new));
     let kept = before.iter().zip(after).take_while(|(one, other)| one == other).count();
     if before != after {
-        state.insert(HISTORY.to_owned(), after[kept..].into());
+        state.insert(HISTORY.to_owned(), events(plain)[kept..].into());
     }
     Kind::State.record().with("kept", kept).with("state", state)
 }

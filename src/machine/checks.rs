@@ -93,9 +93,11 @@ impl<'a> Checks<'a> {
             check_symbols(arguments, limit)?;
         }
         if let Some(route) = self.route {
-            let mut names = route.parameters().map(|it| self.step.tool.wire.path_parameter(it));
-            if let Some(name) = names.find(|name| arguments.get(name).is_none()) {
-                return Err(wrong("", format!("the route `{}` needs `{name}`", route.path)));
+            let names = route.parameters().map(|it| self.step.tool.wire.path_parameter(it));
+            let missing = Vec::from_iter(names.filter(|name| arguments.get(name).is_none()));
+            if !missing.is_empty() {
+                let names = missing.join("`, `");
+                return Err(wrong("", format!("the route `{}` needs `{names}`", route.path)));
             }
         }
         let left_out = self.layout(exact, pending);

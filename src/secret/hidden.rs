@@ -8,6 +8,7 @@ use std::mem::take;
 use agentbind_core::{Kinds, pointer};
 use serde_json::Value;
 
+use super::mark::stand_ins;
 use super::{Mark, Piece, Secrets, Spelling};
 use crate::exact::Map;
 use crate::json::{Json, Part, Shape};
@@ -113,6 +114,18 @@ impl Hidden {
             self.edit(&[""], &mut |piece| vec![secrets.reveal(piece)]);
         }
         self
+    }
+
+    /// Takes all text under `part` that is written like a stand-in for one.
+    pub fn mark_stand_ins(&mut self, part: &str) {
+        if !self.pointer(part).is_some_and(|it| it.as_str().contains("[secret ")) {
+            return;
+        }
+        self.edit(&[part], &mut |piece| {
+            let Piece::Text(text) = &piece else { return vec![piece] };
+            let mark = |(range, name)| Mark { range, ..Mark::new(name, Spelling::Other) };
+            Piece::split(text, stand_ins(text).map(mark).collect())
+        });
     }
 
     /// A copy with other text for each stand-in. What differs between the two depends on a secret.

@@ -105,19 +105,21 @@ impl Piece {
     }
 }
 
+/// Where a text has something that is written like a stand-in, and the name in that.
+pub(super) fn stand_ins(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
+    text.match_indices("[secret ").filter_map(|(at, start)| {
+        let end = at + text[at..].bytes().take(200).position(|it| it == b']')?;
+        Some((at..end + 1, &text[at + start.len()..end]))
+    })
+}
+
 /// The first text in a value that is written like a stand-in, and that `is_one` confirms.
 pub(crate) fn find_stand_in<'a>(
     value: &'a Value,
     is_one: &dyn Fn(&str) -> bool,
 ) -> Option<&'a str> {
     match value {
-        Value::String(text) => {
-            let mut all = text.match_indices("[secret ").filter_map(|(at, _)| {
-                let end = text[at..].bytes().take(200).position(|it| it == b']')?;
-                Some(&text[at..=at + end])
-            });
-            all.find(|it| is_one(it))
-        }
+        Value::String(text) => stand_ins(text).map(|it| &text[it.0]).find(|it| is_one(it)),
         Value::Array(items) => items.iter().find_map(|it| find_stand_in(it, is_one)),
         Value::Object(fields) => fields.values().find_map(|it| find_stand_in(it, is_one)),
         _ => None,

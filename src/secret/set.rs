@@ -29,7 +29,7 @@ pub struct Secrets {
     numbers: HashSet<String>,
     /// Those that are known only because a child process would inherit them.
     inherited: HashSet<String>,
-    /// Those that only a result gave away and that are plain words, as in `postgres:postgres@db`.
+    /// Those that only a result gave away and that are plain, as in `postgres:postgres@db`.
     words: HashSet<String>,
     /// What a transport sends and is no secret. An earlier release may have hidden it in a file.
     settings: Vec<String>,
@@ -107,7 +107,7 @@ impl Secrets {
         });
     }
 
-    /// Adds what is secret in a result. A plain word is then not hidden in other text.
+    /// Adds what is secret in a result. A plain value is then not hidden where it is there by chance.
     pub(crate) fn add_result(
         &mut self,
         owner: &str,
@@ -118,7 +118,7 @@ impl Secrets {
         found.add_fields(owner, ("", value), is_marked);
         self.numbers.extend(found.numbers);
         for (text, name) in found.names {
-            let is_word = text.chars().all(char::is_alphabetic) && credential::is_ordinary(&text);
+            let is_word = is_plain(&text);
             if !is_word || !self.names.contains_key(&text) {
                 self.add(&name, &text);
                 self.words.extend(is_word.then_some(text));
@@ -192,7 +192,9 @@ impl Secrets {
         let mut texts = HashSet::new();
         gather_texts(value, &mut texts);
         let is_gap = |c: char| c.is_whitespace() || "\"'&=,;<>()".contains(c);
-        for text in texts.iter().flat_map(|text| text.split(is_gap).chain([text.as_str()])) {
+        let named = texts.iter().flat_map(|text| credential::in_text(text).map(|it| it.1));
+        let words = texts.iter().flat_map(|text| text.split(is_gap).chain([text.as_str()]));
+        for text in words.chain(named) {
             if let Some(name) = self.digest(text).and_then(|digest| lost.get(digest.as_str())) {
                 self.add(name, text);
             }
@@ -266,13 +268,13 @@ impl Secrets {
         });
         let (mut pieces, mut done) = (Vec::new(), 0);
         for (range, index) in search.find(text) {
-            let (before, after) = (&text[..range.start], &text[range.end..]);
-            let stands_alone = before.ends_with(['"', '\'', '=', ':'])
-                && (after.is_empty() || after.starts_with(['"', '\'', '\\', '@', '&']));
-            if !stands_alone && self.words.contains(&self.names.keys()[index]) {
+            let secret = &self.names.keys()[index];
+            if self.words.contains(secret)
+                && is_by_chance(&text[..range.start], secret, &text[range.end..])
+            {
                 continue;
             }
-            let spelling = Spelling::of(&text[range.clone()], &self.names.keys()[index]);
+            let spelling = Spelling::of(&text[range.clone()], secret);
             pieces.extend([
                 Piece::Text(text[done..range.start].to_owned()),
                 self.mark(index, spelling),
@@ -298,6 +300,28 @@ impl Secrets {
         let digest = self.digest(&self.names.keys()[index]);
         Piece::Secret(Mark { digest, ..Mark::new(&self.names[index], spelling) })
     }
+}
+
+/// Whether it is a word, or a short one with a number after it, as `sha256` is.
+fn is_plain(text: &str) -> bool {
+    let word = text.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_word = word.chars().all(char::is_alphabetic) && credential::is_ordinary(word);
+    is_word && (word == text || !word.is_empty() && text.len() <= 8)
+}
+
+/// Whether a plain value means something else between these texts. A word does unless it is given as
+/// a value, and one with a number does inside a longer identifier.
+fn is_by_chance(before: &str, value: &str, after: &str) -> bool {
+    if value.chars().all(char::is_alphabetic) {
+        return !(before.ends_with(['"', '\'', '=', ':'])
+            && (after.is_empty() || after.starts_with(['"', '\'', '\\', '@', '&'])));
+    }
+    // The bound keeps a text that repeats the value from taking quadratic time.
+    let mut earlier = before.chars().rev().take(64).skip_while(|&c| c == '_').peekable();
+    // An escape or a flag is no part of an identifier: `\n`, `%3D`, `-p`.
+    let goes_back = earlier.peek().is_some_and(|c| c.is_alphanumeric())
+        && !earlier.find(|c| !c.is_alphanumeric()).is_some_and(|c| "\\%-".contains(c));
+    goes_back || after.trim_start_matches('_').starts_with(char::is_alphanumeric)
 }
 
 /// A name from a server goes into stand-ins, so it is kept short and plain.

@@ -12,7 +12,7 @@ use super::difference::{Comparison, Difference, each_path, is_pattern_of};
 use agentbind_core::plan::ToolInfo;
 
 use crate::journal::record::without_uploads;
-use crate::journal::recording::{AGENT, RecordedCall, instructions, read_recording};
+use crate::journal::recording::{AGENT, RecordedCall, TURN, instructions, read_recording};
 use crate::json::Json;
 use crate::lock::lock;
 use crate::transport::{Backend, Call, Error, ErrorKind, Reply, Server, Transport};
@@ -54,9 +54,15 @@ impl Replay {
     /// If the file cannot be read, or is not a recording of a version that is known.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         let path = path.as_ref();
-        let calls = read_recording(path).map_err(|reason| {
+        let mut calls = read_recording(path).map_err(|reason| {
             io::Error::other(format!("cannot replay `{}`: {reason}", path.display()))
         })?;
+        for turn in calls.iter_mut().filter(|it| it.is_turn()) {
+            // A resumed workflow had a stand-in where a replay has the secret, or another name for it.
+            turn.record.mark_stand_ins("/arguments");
+            // Earlier releases did not record the step.
+            turn.place.take_if(|it| it == TURN);
+        }
         let progress = Progress { unused: (0..calls.len()).collect(), mismatch: None };
         Ok(Self { calls: calls.into(), ignored: Vec::new(), progress: Arc::new(progress.into()) })
     }
@@ -64,13 +70,22 @@ impl Replay {
     /// Lets any value match at `STEP.PARAMETER`, such as a date that differs in each run.
     ///
     /// STEP is the id of a step or the name of a tool. PARAMETER may lead inside an argument, as in
-    /// `filter.since` or `rows[*].id`. An agent also has `prompt`, `schema` and `model`.
+    /// `filter.since` or `rows[*].id`. An agent also has `prompt`, `schema` and `model`, and a step of
+    /// a Pi workflow has `prompt`.
     ///
     /// # Errors
     ///
     /// No recorded call has such a value.
     pub fn ignore(mut self, argument: impl Into<String>) -> io::Result<Self> {
-        let argument = argument.into();
+        let mut argument = argument.into();
+        let has_turns = |step: &&str| {
+            self.calls
+                .iter()
+                .any(|it| it.is_turn() && (*step == TURN || it.step.as_deref() == Some(step)))
+        };
+        if let Some(step) = argument.strip_suffix(".prompt").filter(has_turns) {
+            argument = format!("{step}.messages[0].text");
+        }
         let (mut known, mut seen) = (Vec::new(), HashSet::new());
         for call in self.calls.iter() {
             let mut is_found = false;

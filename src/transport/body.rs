@@ -83,7 +83,7 @@ pub(super) async fn text(response: &mut Response, limit: usize) -> Result<String
             Err(invalid(format!("it is compressed as `{name}`, not as gzip, deflate or br")))
         }
         None => Err(invalid(format!(
-            "it is neither JSON nor {} text; the override `outputSchema: {{ format: binary }}` reads it as a file",
+            "it is neither JSON nor {} text; to read it as a file, put `tools: {{ TOOL: {{ outputSchema: {{ format: binary }} }} }}` in `CATALOG.overrides.yaml` beside its catalog",
             encoding.name()
         ))),
     }

@@ -7,6 +7,17 @@ use agentbind_core::workflow::shell::runs_other_commands;
 
 use super::{Denied, DeniedKind};
 
+/// How the line starts that the ready tool `bash` adds to a command's output.
+pub(super) const ENDED: &str = "It ended with";
+pub(super) const STOPPED: &str = "It was stopped after";
+
+/// That line of a tool's result, if it tells of a failure. Recordings and state files have only the text.
+pub(super) fn failed_ending<'a>(tool: &str, result: &'a str) -> Option<&'a str> {
+    let line = result.lines().next_back().filter(|_| tool == "bash")?;
+    let line = line.strip_prefix('[')?.strip_suffix(".]")?;
+    (line.starts_with(STOPPED) || line.starts_with(ENDED) && !line.ends_with(": 0")).then_some(line)
+}
+
 /// A step's `permissions.bash`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bash {

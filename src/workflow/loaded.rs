@@ -17,6 +17,7 @@ use crate::journal::history::RunStatus;
 use crate::journal::record::Kind;
 use crate::journal::workflow::question;
 use crate::lock::lock;
+use crate::secret::Piece;
 use crate::{Client, recipe};
 
 /// A step by its place in the file.
@@ -43,10 +44,11 @@ impl LoadedRun {
     }
 
     /// Locks a file, and gives its run. That is a new one, which is not saved yet, if `input` gives
-    /// the input of one. It is asked with the run that the file holds.
+    /// the input of one. It is asked with the run that the file holds, which gets back the secrets
+    /// that `text` has.
     pub fn open<E: From<Error>>(
         workflow: &'static WorkflowInfo,
-        path: &Path,
+        (path, text): (&Path, Option<&str>),
         input: impl FnOnce(Option<&Self>) -> Result<Option<String>, E>,
     ) -> Result<Self, E> {
         let secrets = Arc::default();
@@ -57,6 +59,7 @@ impl LoadedRun {
             *lock(&run.machine.store) = Store::holding(path, file, 0);
             run
         } else {
+            text.inspect(|it| file.recognize(it));
             let mut run = Self::from_file(workflow, (file, Arc::clone(&secrets)), Some(path))?;
             if let Some(input) = input(Some(&run))? {
                 run.machine.state = RunState::new(workflow, input);
@@ -74,6 +77,21 @@ impl LoadedRun {
     /// The request that it was started with, if no secret was taken out of that.
     pub fn input(&self) -> Option<&str> {
         Some(self.machine.state.input.as_str()).filter(|it| !it.contains("[secret "))
+    }
+
+    /// Whether its request lacks a secret that the same request would have given back.
+    pub fn lacks_part_of_input(&self) -> bool {
+        let Some(file) = lock(&self.machine.store).held() else { return false };
+        let file = lock(&file);
+        let mut marks = file.journal.marks().filter(|it| it.is_under("/state/input"));
+        marks.any(|it| {
+            it.name.starts_with("input.")
+                && self.machine.state.input.contains(&*Piece::Secret(it.clone()).shown())
+        })
+    }
+
+    pub fn start_folder(&self) -> &Path {
+        &self.machine.state.start_folder
     }
 
     /// Learns the client's credentials, and has its recording go on from what the file knows of.
@@ -98,8 +116,8 @@ impl LoadedRun {
 
     /// What it asks a person, if it waits for one.
     pub fn question(&self) -> Option<Approval> {
-        let (_, fields) = self.machine.state.fields(&(), &lock(&self.machine.secrets)).ok()?;
-        Some(Approval::of(&question(&fields)?, std::iter::empty()))
+        let saved = self.machine.state.saved(&(), &mut lock(&self.machine.secrets)).ok()?;
+        Some(Approval::of(&question(&saved.fields)?, std::iter::empty()))
     }
 
     /// Notes in its file why it has stopped.

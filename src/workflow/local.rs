@@ -22,7 +22,12 @@ pub(super) fn tool(name: &str, read_only: bool) -> ToolInfo {
 }
 
 pub(super) fn entry(tool: ToolInfo) -> Entry {
-    let (plan, hooks) = (Plan::of_tool(tool.into()), vec![Hooks::default()]);
+    entry_of(Plan::of_tool(tool.into()))
+}
+
+/// That of a plan with one step, whose values are not checked.
+pub(super) fn entry_of(plan: Plan) -> Entry {
+    let hooks = vec![Hooks::default()];
     let (title, description, terms, schemas) = Default::default();
     let about = About { title, description, terms, schemas };
     Entry::loaded(Recipe { plan, hooks, read_outputs: Vec::new() }.into(), about)

@@ -75,7 +75,7 @@ impl Machine {
 
     /// The workspace, for any step but the one that binds it: that one's roots start where the run
     /// began, also when it comes round again.
-    fn confinement(&self) -> Option<&Path> {
+    pub fn confinement(&self) -> Option<&Path> {
         self.state.workspace.as_deref().filter(|_| !self.step().permissions.binds_workspace())
     }
 

@@ -245,8 +245,8 @@ impl<S: Steps, D> Run<S, D> {
     {
         let (path, machine) = (path.as_ref(), &self.machine);
         let fields = |writes: &[String]| {
-            let fields = self.after(writes).fields(&*lock(&self.data), &lock(&machine.secrets));
-            fields.map(|it| it.1).map_err(|reason| Cause::File { path: path.to_owned(), reason })
+            let saved = self.after(writes).saved(&*lock(&self.data), &mut lock(&machine.secrets));
+            saved.map_err(|reason| Cause::File { path: path.to_owned(), reason })
         };
         lock(&machine.store).save(path, &machine.secrets, &fields).map_err(Error::of_file)
     }
@@ -287,8 +287,7 @@ impl<S: Steps, D> Run<S, D> {
         if file.journal.states.is_empty() {
             return Err(Error::of_file(file.journal.refusal("it is missing or empty".to_owned())));
         }
-        let fields = file.journal.state();
-        let decision = file.decision(&fields);
+        let (decision, fields) = (file.decision(&file.journal.state()), file.revealed_state());
         let mut run = Self::of(workflow, RunState::with_data(workflow, fields)?);
         let machine = &mut run.machine;
         machine.secrets = secrets;
@@ -330,7 +329,7 @@ impl<S, D: Serialize> Serialize for Run<S, D> {
     fn serialize<T: Serializer>(&self, serializer: T) -> Result<T::Ok, T::Error> {
         let writes = lock(&self.machine.store).open_writes.clone();
         self.after(&writes)
-            .labelled(&*lock(&self.data), &lock(&self.machine.secrets))
+            .labelled(&*lock(&self.data), &mut lock(&self.machine.secrets))
             .map_err(ser::Error::custom)?
             .serialize(serializer)
     }

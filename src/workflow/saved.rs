@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::command::failed_ending;
 use super::state::RunState;
 use super::store::RunFile;
 use super::{Error, Event, Status};
@@ -21,6 +22,8 @@ pub struct SavedRun {
     pub status: Status,
     /// The id of the step that it is at, or ended with.
     pub step: String,
+    /// The folder that it began in.
+    pub folder: PathBuf,
     /// Its workspace, once a step has bound one.
     pub workspace: Option<PathBuf>,
     /// All that has happened, oldest first, each with the id of its step.
@@ -41,9 +44,15 @@ impl SavedRun {
         let file = RunFile::peek(path.as_ref(), &Arc::default()).map_err(Error::of_file)?;
         let fields = file.journal.state();
         let (decision, state) = (file.decision(&fields), RunState::unchecked(fields)?);
-        let RunState { workflow, id, status, step, workspace, history, .. } = state;
+        let RunState {
+            workflow, id, status, step, start_folder: folder, workspace, history, ..
+        } = state;
         let events = history.into_iter().map(|it| (it.step, it.event)).collect();
-        let history = History::of(&file.journal);
-        Ok(Self { workflow, id, status, step, workspace, events, decision, history })
+        let mut history = History::of(&file.journal);
+        for call in history.calls.iter_mut().filter(|it| it.error.is_none()) {
+            let result = call.result.as_ref().and_then(|it| it.text());
+            call.error = result.and_then(|it| failed_ending(&call.tool, &it).map(str::to_owned));
+        }
+        Ok(Self { workflow, id, status, step, folder, workspace, events, decision, history })
     }
 }

@@ -63,6 +63,15 @@ pub(super) struct Record {
     pub event: Event,
 }
 
+/// A run as it is saved.
+pub(super) struct Saved {
+    /// The earliest that holds it.
+    format: Format,
+    /// Its fields without its secrets, and with them.
+    pub fields: Fields,
+    pub plain: Fields,
+}
+
 impl RunState {
     pub fn new(workflow: &WorkflowInfo, input: String) -> Self {
         let start = workflow.steps[workflow.start].id;
@@ -104,12 +113,8 @@ impl RunState {
         serde_json::from_value(fields.into()).map_err(Error::malformed)
     }
 
-    /// The earliest format that holds it with this data, and its fields without these secrets.
-    pub fn fields(
-        &self,
-        data: &impl Serialize,
-        secrets: &Secrets,
-    ) -> Result<(Format, Fields), String> {
+    /// Its saved form with this data. The secrets in its texts are added to `secrets`.
+    pub fn saved(&self, data: &impl Serialize, secrets: &mut Secrets) -> Result<Saved, String> {
         let mut saved = serde_json::to_value(self).map_err(|error| error.to_string())?;
         let data =
             serde_json::to_value(data).map_err(|error| format!("its data is not JSON: {error}"))?;
@@ -117,6 +122,7 @@ impl RunState {
         if !data.is_null() {
             (saved[DATA], version) = (data, 2);
         }
+        let plain = saved.as_object().cloned().unwrap_or_default();
         let (mut saved, mut stand_ins) = hide(saved, secrets);
         stand_ins.extend(self.stand_ins.iter().cloned());
         if !stand_ins.is_empty() {
@@ -126,16 +132,16 @@ impl RunState {
             version = 3;
         }
         let Value::Object(fields) = saved else { unreachable!("a struct is an object") };
-        Ok((Format { version, ..SNAPSHOT }, fields))
+        Ok(Saved { format: Format { version, ..SNAPSHOT }, fields, plain })
     }
 
     /// A snapshot, for a caller who keeps the run elsewhere.
     pub fn labelled(
         &self,
         data: &impl Serialize,
-        secrets: &Secrets,
+        secrets: &mut Secrets,
     ) -> Result<Map<String, Value>, String> {
-        let (Format { name, version }, fields) = self.fields(data, secrets)?;
+        let Saved { format: Format { name, version }, fields, .. } = self.saved(data, secrets)?;
         Ok([("format".to_owned(), name.into()), ("version".to_owned(), version.into())]
             .into_iter()
             .chain(fields)
@@ -236,14 +242,12 @@ const EVENT_TEXTS: [&str; 4] = ["summary", "reason", "feedback", "input"];
 /// The saved form of a run without the secrets that its steps met, and the stand-ins that it now has.
 ///
 /// Only strings change. With another key, or text for a number, the data would no longer load.
-fn hide(saved: Value, met: &Secrets) -> (Value, BTreeSet<String>) {
-    let mut secrets = Secrets::default();
-    secrets.add_from(met, 0);
+fn hide(saved: Value, secrets: &mut Secrets) -> (Value, BTreeSet<String>) {
     for (at, value) in TEXTS.iter().filter_map(|at| Some((at, saved.pointer(at)?))) {
         secrets.add_named(&at[1..], value);
     }
     let (places, mut hidden) = (texts(&saved), Hidden::of(saved));
-    hidden.hide(&places.iter().map(String::as_str).collect::<Vec<_>>(), &secrets);
+    hidden.hide(&places.iter().map(String::as_str).collect::<Vec<_>>(), secrets);
     let saved = hidden.to_value();
     let stand_ins = hidden.marks.into_iter().map(|mark| Piece::Secret(mark).shown().into_owned());
     (saved, stand_ins.collect())

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use super::state::texts;
+use super::state::{Saved, texts};
 use crate::approval::Decision;
 use crate::cause::Cause;
 use crate::journal::Journal;
@@ -80,32 +80,58 @@ impl RunFile {
         self.journal.record(index).reveal(secrets)
     }
 
+    /// The same of the run's fields.
+    pub fn revealed_state(&self) -> Fields {
+        workflow::fold(self.journal.states.iter().map(|&it| self.revealed(it)))
+    }
+
+    /// Learns each secret in a text that was taken out of the file.
+    pub fn recognize(&self, text: &str) {
+        let secrets = &mut *lock(&self.secrets);
+        secrets.set_salt(self.journal.salt());
+        secrets.recognize(&text.into(), self.journal.marks());
+    }
+
     /// Has a recording go on after the last call that this file knows of.
     pub fn record_with(&mut self, recorder: &Arc<Recorder>) -> Result<(), Cause> {
         if self.recorder.as_ref().is_none_or(|it| !Arc::ptr_eq(it, recorder)) {
             let count = self.journal.records().rev().find_map(|it| it.read("recorded"));
-            recorder.resume(count.unwrap_or_default())?;
+            recorder.resume(self.journal.salt(), count.unwrap_or_default())?;
             self.recorder = Some(Arc::clone(recorder));
         }
         Ok(())
+    }
+
+    /// Gives up these calls, which are its last, and takes them out of the recording.
+    pub fn supersede(&mut self, numbers: &[usize]) -> Result<(), Cause> {
+        let Some(&first) = numbers.first() else { return Ok(()) };
+        let mut before = (0..self.journal.calls[first].request).rev();
+        let count = before.find_map(|it| self.journal.record(it).read("recorded")).unwrap_or(0);
+        self.append(
+            Kind::Superseded.record().with("calls", numbers).with("recorded", count),
+            true,
+        )?;
+        self.recorder.iter().try_for_each(|it| it.rewind(count))
     }
 
     pub fn is_missing_from_recording(&self) -> bool {
         let Some(recorder) = &self.recorder else { return false };
         let is_missing =
             |it: Hidden| it.read("recorded").is_none_or(|count: usize| count > recorder.len());
-        let mut results = self.journal.calls.iter().filter_map(|it| it.result);
+        let mut results =
+            self.journal.calls.iter().filter(|it| !it.is_superseded).filter_map(|it| it.result);
         results.any(|it| is_missing(self.journal.record(it)))
     }
 
     /// Saves the run, whose state follows from the first `settled` calls.
-    pub fn save(&mut self, fields: &Fields, settled: usize) -> Result<(), Cause> {
+    pub fn save(&mut self, saved: &Saved, settled: usize) -> Result<(), Cause> {
+        let fields = &saved.fields;
         if self.journal.recipe().is_none() {
             let id = fields["workflow"].as_str().unwrap_or_default();
             let run = Kind::Run.record().with("recipe", format!("{PREFIX}{id}"));
             self.journal.begin(run.with("salt", self.journal.salt()));
         }
-        let record = workflow::change(&self.journal.state(), fields);
+        let record = workflow::change(&self.journal.state(), fields, &saved.plain);
         let is_same = record.get("state").is_some_and(|it| it.as_str() == "{}")
             && settled == self.settled()
             && self.unsaved_notes().is_empty();
@@ -254,7 +280,7 @@ impl Store {
         &mut self,
         path: &Path,
         secrets: &Arc<Mutex<Secrets>>,
-        fields: &dyn Fn(&[String]) -> Result<Fields, Cause>,
+        fields: &dyn Fn(&[String]) -> Result<Saved, Cause>,
     ) -> Result<(), Cause> {
         let is_own = self.path == Some(resolved(path));
         if let Some(file) = if is_own { self.open(secrets)? } else { None } {

@@ -9,6 +9,7 @@ use agentbind::history::History;
 use agentbind::recipe::{Approval, Decision, ProposedCall};
 use agentbind::workflow::{SavedRun, Status};
 use agentbind_build::internal::diagnostic::printable;
+use agentbind_core::credential;
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
@@ -61,6 +62,9 @@ pub fn run(Arguments { state, reject, id, by, comment }: Arguments) -> Outcome {
     decision.comment = comment;
     approval.decide(&state, &decision).map_err(Failure::input)?;
     show(if reject { "Rejected" } else { "Approved" });
+    if decision.comment.is_some_and(|it| credential::in_text(&it).next().is_some()) {
+        output::status("Note", "the comment has a secret, so the run gets a stand-in in its place");
+    }
     if !reject || of_workflow.is_some() {
         let noun = if of_workflow.is_some() { "workflow" } else { "recipe" };
         output::status(

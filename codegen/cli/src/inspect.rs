@@ -1,12 +1,13 @@
 //! `agentbind inspect`: tells what a saved run did.
 
-use std::path::PathBuf;
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
 
 use agentbind::__private::timestamp;
 use agentbind::Json;
 use agentbind::history::{Effect, History, PastCall, RunStatus, UndoStatus};
 use agentbind::recipe::{Approval, ToleratedFailure};
-use agentbind::workflow::{Event, SavedRun};
+use agentbind::workflow::{Event, SavedRun, Status};
 use agentbind_build::internal::diagnostic::printable;
 use serde_json::json;
 
@@ -44,7 +45,8 @@ pub fn run(Arguments { state, format }: Arguments) -> Outcome {
             ))
         }
         Format::Text => {
-            output::print(&run.as_ref().map_or_else(|| as_text(history), workflow_as_text))?;
+            let of_workflow = run.as_ref().map(|it| workflow_as_text(it, &state));
+            output::print(&of_workflow.unwrap_or_else(|| as_text(history)))?;
             history.output.as_ref().map_or(Ok(()), output::print_pretty)
         }
     }
@@ -146,12 +148,22 @@ fn workflow_as_json(run: &SavedRun) -> Json {
     }))
 }
 
-fn workflow_as_text(run: &SavedRun) -> String {
+/// Where a run stands that nothing is driving. Its status says only that a step is due.
+pub fn standing(run: &SavedRun) -> String {
+    if run.status == Status::Running { "stopped".to_owned() } else { run.status.to_string() }
+}
+
+/// A run locks its file, and loses the lock when it is killed.
+fn is_in_use(state: &Path) -> bool {
+    File::open(state).is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+fn workflow_as_text(run: &SavedRun, state: &Path) -> String {
     let history = &run.history;
-    let head = format!(
-        "`{}` is {} at step `{}`, in the run {}",
-        run.workflow, run.status, run.step, run.id
-    );
+    let standing = if is_in_use(state) { run.status.to_string() } else { standing(run) };
+    let head =
+        format!("`{}` is {standing} at step `{}`, in the run {}", run.workflow, run.step, run.id);
+    let folder = format!("  folder {}", run.workspace.as_ref().unwrap_or(&run.folder).display());
     let ended = history.ended.map(|at| format!("  {} at {}", history.status, timestamp(at)));
     let error = history.error.iter().flat_map(|it| it.lines()).map(|it| format!("  {it}"));
     let event = |(step, event): &(String, Event)| {
@@ -164,9 +176,19 @@ fn workflow_as_text(run: &SavedRun) -> String {
     };
     let open =
         history.approvals.last().filter(|_| history.waiting().is_some() || run.decision.is_some());
-    let others = history.calls.iter().filter(|it| it.effect == Effect::None).map(line);
+    let with_prose = |call: &PastCall| {
+        let turn = call.result.as_ref().filter(|_| call.tool == "model").map(Json::to_value);
+        let text = turn.as_ref().and_then(|it| it["text"].as_str()).unwrap_or_default();
+        Vec::from_iter([line(call)].into_iter().chain(text.lines().map(|it| format!("    > {it}"))))
+    };
+    let others = history.calls.iter().filter(|it| it.effect == Effect::None).flat_map(with_prose);
     joined([
-        [head].into_iter().chain(ended).chain(error).map(|it| printable(&it) + "\n").collect(),
+        [head, folder]
+            .into_iter()
+            .chain(ended)
+            .chain(error)
+            .map(|it| printable(&it) + "\n")
+            .collect(),
         section("History:", run.events.iter().map(event)),
         writes(history),
         section("Turns, reads, and calls that had no effect:", others),

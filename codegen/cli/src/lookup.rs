@@ -29,13 +29,14 @@ pub fn tool(path: &Path, name: &str, options: Options) -> Outcome<(Project, Arc<
     Ok((analysis.project, tool))
 }
 
-/// What to tell someone who has given `run` the name of a tool or an agent.
+/// What to tell someone who has given `run` the name of a tool or an agent, or a name that is close
+/// to no recipe's.
 pub fn instead_of_run(path: &Path, name: &str, options: Options) -> Option<Failure> {
     let options = Options { tool: Some(name.to_owned()), ..options };
     // A recipes file brings only the agents that it calls.
     let beside = path.is_file().then(|| folder_of(path));
-    [path].into_iter().chain(beside).find_map(|path| {
-        let analysis = read(path, &options);
+    let all = Vec::from_iter([path].into_iter().chain(beside).map(|it| (it, read(it, &options))));
+    let exact = all.iter().find_map(|(path, analysis)| {
         let names = [name.to_owned(), format!("{AGENT_PREFIX}{name}")];
         let meant = names.iter().find(|it| !matching(&analysis.project, path, it).is_empty())?;
         let (noun, flag) = match meant.starts_with(AGENT_PREFIX) {
@@ -44,7 +45,37 @@ pub fn instead_of_run(path: &Path, name: &str, options: Options) -> Option<Failu
         };
         let line = line("call", path, meant);
         Some(Failure::usage(format!("{} is {noun}\n  help: use `{line} {flag}`", quoted(name))))
-    })
+    });
+    let (_, analysis) = &all[0];
+    let (project, recipes) = (&analysis.project, analysis.inputs.recipe_ids());
+    if exact.is_some() || recipes.contains(&name) || closest(name, &recipes).is_some() {
+        return exact;
+    }
+    let workflows = || project.workflows.iter().map(|it| it.id());
+    let tools = project.catalogs.iter().flat_map(|it| it.all_tools());
+    let tools = tools.chain(project.agent_tools.iter().map(|it| &**it)).map(|it| it.name.clone());
+    let help = match (closest(name, workflows()), nearest(name, tools)) {
+        (Some(id), _) => format!("did you mean the workflow {}?", quoted(id)),
+        (_, Some(tool)) => format!("did you mean `{}`?", line("call", path, &tool)),
+        _ => match listed(recipes.iter().copied().chain(workflows())) {
+            none if none.is_empty() => {
+                "`agentbind new recipe NAME` makes one, and `agentbind call` needs none".to_owned()
+            }
+            known => format!("`{}` has {known}", path.display()),
+        },
+    };
+    Some(Failure::usage(format!("there is no recipe {}\n  help: {help}", quoted(name))))
+}
+
+/// The name that is misspelt, or else written in another order, as `repoGet` is in `getRepo`.
+fn nearest(name: &str, known: impl Iterator<Item = String>) -> Option<String> {
+    let letters = |text: &str| {
+        let mut all = Vec::from_iter(text.to_lowercase().chars().filter(|c| c.is_alphanumeric()));
+        all.sort_unstable();
+        all
+    };
+    let known = Vec::from_iter(known.filter(|it| it != name));
+    closest(name, &known).or_else(|| known.iter().find(|it| letters(it) == letters(name))).cloned()
 }
 
 /// A catalog that is named alone still has its overrides, which say what is secret and what writes.
@@ -96,7 +127,7 @@ fn unknown(analysis: &Analysis, path: &Path, name: &str) -> String {
         .or(project.agents.iter().map(|it| it.name()).find(|it| *it == name))
         .map(|it| format!("{AGENT_PREFIX}{it}"));
     let names = tools().flat_map(Tool::names).map(str::to_owned).chain(in_catalog);
-    let meant = closest(name, names).filter(|_| agent.is_none()).or(meant);
+    let meant = nearest(name, names).filter(|_| agent.is_none()).or(meant);
     let known = tools().filter(|it| agent.is_none() || it.agent.is_some()).map(|it| &it.name);
     let help = match (meant, listed(known)) {
         (Some(meant), _) => format!("; did you mean {}?", quoted(&meant)),

@@ -1,5 +1,7 @@
 //! The turns of a model in one visit of a step.
 
+use agentbind_core::plan::{Plan, ToolInfo};
+use agentbind_core::recipe::Protocol;
 use agentbind_core::workflow::prompt::placeholders;
 use serde_json::{Value, json};
 
@@ -10,16 +12,13 @@ use super::tools::{Toolbox, denial};
 use super::transcript::{Saved, Told, Transcript};
 use crate::cause::Cause;
 use crate::client::Guard;
+use crate::journal::recording::TURN;
 use crate::json::repeated_key;
 use crate::lock::lock;
 use crate::secret::Hidden;
-use crate::tool::Tool;
+use crate::workflow::command::failed_ending;
 use crate::workflow::{Context, Outcome, Report, local};
-use crate::{Client, recipe};
-
-/// A turn takes `system`, `tools` and `messages`, and gives `text` and `calls`.
-static MODEL: Tool<Value, Value> =
-    Tool::new(r#"{"name": "model", "protocol": "model", "read_only": true}"#);
+use crate::{Client, Entry, recipe};
 
 /// How many turns in a row may bring nothing but a refused report, broken arguments, or no call.
 const MAX_IDLE_TURNS: u32 = 4;
@@ -41,6 +40,14 @@ pub(super) async fn run(
     cx: Context<'_>,
     max_turns: u32,
 ) -> Result<Report<Outcome>, ModelError> {
+    // A write would make the folder again, without the work that earlier steps left in it.
+    if let Some(gone) =
+        cx.machine.confinement().filter(|it| client.replay().is_none() && !it.is_dir())
+    {
+        let reason =
+            "it is the run's workspace, and is gone; put it back, or start a new run".to_owned();
+        return Err(ModelError::of(Cause::File { path: gone.to_owned(), reason }));
+    }
     let transcript = Transcript::begin(cx, client).map_err(ModelError::of)?;
     let this = Conversation { client, toolbox, watch, cx, transcript };
     let mut tools = toolbox.offered(cx);
@@ -48,10 +55,9 @@ pub(super) async fn run(
     let mut request = json!({ "system": briefing::system(cx), "tools": tools });
     let mut messages = vec![json!({ "role": "user", "text": cx.prompt() })];
     let mut idle_turns = 0;
-    let no_report = |reason: String| {
-        this.transcript.give_up();
+    let no_report = |reason: String, is_out_of_turns| {
         let reason = lock(&cx.allowance.secrets).hide_text(&reason);
-        ModelError::NoReport { step: cx.step().id, reason }
+        ModelError::NoReport { step: cx.step().id, reason, is_out_of_turns }
     };
     for number in 1..=max_turns {
         let turn = this.turn(number, &mut request, &mut messages).await?;
@@ -78,9 +84,9 @@ pub(super) async fn run(
         }
         idle_turns = if fault.is_some() { idle_turns + 1 } else { 0 };
         if let Some(reason) = fault.filter(|_| idle_turns == MAX_IDLE_TURNS) {
-            return Err(no_report(format!(
-                "{idle_turns} turns in a row failed, the last because {reason}"
-            )));
+            this.transcript.give_up();
+            let reason = format!("{idle_turns} turns in a row failed, the last because {reason}");
+            return Err(no_report(reason, false));
         }
         // Providers refuse a message with nothing in it.
         if let Some(fields) = turn
@@ -99,7 +105,8 @@ pub(super) async fn run(
             false => json!({ "role": "tool", "results": results }),
         });
     }
-    Err(no_report(format!("it used all {max_turns} turns")))
+    // The turns stay in the journal, so that a higher limit pays only for new ones.
+    Err(no_report(format!("it used all {max_turns} turns"), true))
 }
 
 impl Conversation<'_> {
@@ -110,7 +117,7 @@ impl Conversation<'_> {
         request: &mut Value,
         messages: &mut [Value],
     ) -> Result<Value, ModelError> {
-        let (cx, name) = (self.cx, &MODEL.info().name);
+        let (cx, name) = (self.cx, TURN);
         let arguments = match number {
             1 => json!({ "prompt": messages[0]["text"] }),
             _ => json!({ "turn": number }),
@@ -127,13 +134,19 @@ impl Conversation<'_> {
         }
         request["messages"] = (&*messages).into();
         let pending = self.transcript.start(name, &arguments, None);
-        let turn = self.watch.over(cx.step().id, MODEL.call(self.client, &*request)).await;
-        let turn = turn.map_err(ModelError::Call)?;
+        let call = model(cx.step().id).call(self.client, request.clone());
+        let turn = self.watch.over(cx.step().id, call).await.map_err(ModelError::Call)?;
+        self.toolbox.learn(self.client, cx, name, &turn["text"]);
         for call in turn["calls"].as_array().into_iter().flatten() {
             let name = call["name"].as_str().unwrap_or_default();
             self.toolbox.learn(self.client, cx, name, &call["arguments"]);
         }
-        pending.finish(&Ok(turn.clone()), false).map(|()| turn).map_err(ModelError::of)
+        pending.finish(&Ok(turn.clone()), false).map_err(ModelError::of)?;
+        if let Some(text) = turn["text"].as_str().map(str::trim).filter(|it| !it.is_empty()) {
+            let text = &lock(&cx.allowance.secrets).hide_text(text);
+            self.tell(Progress::Said { text });
+        }
+        Ok(turn)
     }
 
     /// The step's prompt. A replay gets the id of the run that was recorded, since that is random.
@@ -241,6 +254,8 @@ impl Conversation<'_> {
                 Some(reason) => Progress::Denied { tool, reason },
                 None => Progress::Failed { tool, reason: words.trim_start_matches("Error: ") },
             });
+        } else if let Some(reason) = told.iter().find_map(|it| failed_ending(tool, it.as_str()?)) {
+            self.tell(Progress::Failed { tool, reason });
         }
         Ok(told)
     }
@@ -305,6 +320,16 @@ impl Conversation<'_> {
         }
         text
     }
+}
+
+/// A turn takes `system`, `tools` and `messages`, and gives `text` and `calls`. It has the id of its
+/// step, so that a replay can tell one step's turns from another's.
+fn model(step: &str) -> Entry {
+    let (name, protocol) = (TURN.to_owned(), Protocol::Model);
+    let tool = ToolInfo { name, protocol, read_only: true, ..ToolInfo::default() };
+    let mut plan = Plan::of_tool(tool.into());
+    plan.steps[0].id = step.to_owned();
+    local::entry_of(plan)
 }
 
 fn broken(arguments: &Value) -> String {

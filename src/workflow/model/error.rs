@@ -23,6 +23,9 @@ pub enum ModelError {
         step: &'static str,
         /// What went wrong last.
         reason: String,
+        /// Whether it has reached [`max_turns`](super::ModelHandler::max_turns). With a higher
+        /// limit, a run that has a file goes on from there.
+        is_out_of_turns: bool,
     },
     /// A write was sent, and the run's file has no outcome of it. Look at what it would have changed,
     /// and then call [`Run::repeat`](crate::workflow::Run::repeat) or
@@ -64,7 +67,7 @@ impl fmt::Display for ModelError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Call(error) => error.fmt(f),
-            Self::NoReport { step, reason } => {
+            Self::NoReport { step, reason, .. } => {
                 write!(
                     f,
                     "the model gave no report for step `{step}`: {}",

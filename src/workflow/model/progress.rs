@@ -24,6 +24,12 @@ pub enum Progress<'a> {
         /// Whether the run's file had the reply, so that the model is not asked.
         is_restored: bool,
     },
+    /// The model has written prose, beside its calls or in their place.
+    #[non_exhaustive]
+    Said {
+        /// Its words.
+        text: &'a str,
+    },
     /// The model calls a tool.
     #[non_exhaustive]
     Call {
@@ -42,7 +48,7 @@ pub enum Progress<'a> {
         /// What the model is told.
         reason: &'a str,
     },
-    /// That call has failed, or a report was refused.
+    /// That call or its command has failed, or a report was refused.
     #[non_exhaustive]
     Failed {
         /// Its tool, which may be `report`.

@@ -13,7 +13,7 @@ use super::tools::{ReadyTool, Terms, ToolCall, denial};
 use super::transcript::Told;
 use crate::lock::lock;
 use crate::transport::mcp::child::run_to_end;
-use crate::workflow::command::plain_words;
+use crate::workflow::command::{ENDED, STOPPED, plain_words};
 
 /// How many bytes are kept of the start of its output, and of the end.
 const KEPT: usize = 25_000;
@@ -57,8 +57,8 @@ async fn run(call: ToolCall, Terms { has_shell, limit, secrets }: Terms) -> Told
     });
     let ending = match ended.await {
         Err(error) => return Err(format!("Error: cannot start `{}`: {error}", words[0])),
-        Ok(None) => format!("[It was stopped after {limit:?}, and may have done a part.]"),
-        Ok(Some(status)) => format!("[It ended with {status}.]"),
+        Ok(None) => format!("[{STOPPED} {limit:?}, and may have done a part.]"),
+        Ok(Some(status)) => format!("[{ENDED} {status}.]"),
     };
     let text = lock(&output).text();
     let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };

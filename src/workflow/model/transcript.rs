@@ -273,5 +273,5 @@ fn supersede(store: &mut Store, file: &mut RunFile, first: usize) -> Result<(), 
             return Err(ModelError::Outdated { step: step.clone(), tool: file.tool(number) });
         }
     }
-    file.append(Kind::Superseded.record().with("calls", numbers), true).map_err(ModelError::of)
+    file.supersede(&numbers).map_err(ModelError::of)
 }

@@ -16,10 +16,11 @@ mod workflow;
 use agentbind::__private::{refuse_stand_ins, run_for_printing, saving_files, with_items};
 use agentbind::exact::Map;
 use agentbind::history::{History, UndoStatus};
+use agentbind::tool::Protocol;
 use agentbind::transport::Reply;
 use agentbind::{Cause, Json, Run};
 use agentbind_build::internal::Options;
-use agentbind_build::internal::diagnostic::quoted;
+use agentbind_build::internal::diagnostic::{listed, quoted};
 use agentbind_build::internal::model::{self, Outline, Project};
 use agentbind_build::internal::plan::{Recipe, lower, schemas};
 
@@ -137,7 +138,7 @@ pub fn execute(project: &Project, model: &model::Recipe, arguments: Arguments) -
             undo(run, plan).await
         } else {
             progress::announce(plan, is_unpolled);
-            result::while_read(finish(run, plan, &arguments)).await
+            result::while_read(finish(run, (project, plan), &arguments)).await
         };
         progress::tokens(client.usage());
         if !interrupt::has_come() {
@@ -148,7 +149,11 @@ pub fn execute(project: &Project, model: &model::Recipe, arguments: Arguments) -
 }
 
 /// Runs the recipe, and prints its output or as much as there is.
-async fn finish(run: Run<'_, Map<Reply>>, plan: &Recipe<'_>, arguments: &Arguments) -> Outcome {
+async fn finish(
+    run: Run<'_, Map<Reply>>,
+    (project, plan): (&Project, &Recipe<'_>),
+    arguments: &Arguments,
+) -> Outcome {
     let error = match run.with_replies().with_tolerated().await {
         Ok(((results, replies), tolerated)) => {
             progress::tolerated(&tolerated);
@@ -178,8 +183,43 @@ async fn finish(run: Run<'_, Map<Reply>>, plan: &Recipe<'_>, arguments: &Argumen
     }
     Err(match (error.cause(), &arguments.state) {
         (Cause::Waiting(approval), Some(state)) => approve::waiting(approval, state),
-        _ => progress::failure(&error),
+        _ => match (progress::failure(&error), advice(&error, (project, plan), arguments)) {
+            (Failure::Input(message), Some(it)) => {
+                Failure::Input(format!("{message}\n  help: {it}"))
+            }
+            (failure, _) => failure,
+        },
     })
+}
+
+/// The remedy for a failure, where that depends on the flags or the catalog.
+fn advice(
+    error: &agentbind::Error,
+    (project, plan): (&Project, &Recipe<'_>),
+    arguments: &Arguments,
+) -> Option<String> {
+    let step = plan.steps().find(|it| Some(&*it.id) == error.step())?;
+    match error.cause() {
+        Cause::Arguments { .. }
+            if plan.is_tool && arguments.input.is_none() && arguments.text.is_none() =>
+        {
+            Some(
+                "pass its arguments with `--input FILE`; `--dry-run` lists those that it needs"
+                    .into(),
+            )
+        }
+        Cause::Call(call) if call.status() == Some(401) && step.protocol == Protocol::Rest => {
+            let catalogs =
+                project.catalogs.iter().filter(|it| Some(&it.name) == step.tool.catalog.as_ref());
+            let schemes = catalogs.flat_map(|it| &it.api).flat_map(|it| &it.schemes);
+            let flag = match listed(schemes.map(|it| &it.name)) {
+                none if none.is_empty() => "`--header-env NAME=VAR`".to_owned(),
+                names => format!("`--credential-env SCHEME=VAR`; its schemes are {names}"),
+            };
+            Some(format!("pass a credential that the server accepts with {flag}"))
+        }
+        _ => None,
+    }
 }
 
 /// Prints the output, or without one the results so far.

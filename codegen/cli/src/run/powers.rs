@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use agentbind::tool::Protocol;
+use agentbind::workflow::Permissions;
 use agentbind_build::internal::diagnostic::{did_you_mean, listed, quoted};
 use agentbind_build::internal::model::{Grants, Project, Tool, Workflow};
 use agentbind_core::workflow::shell::runs_other_commands;
@@ -15,6 +16,10 @@ const MCP: &str = "mcp";
 
 /// The tools that the handler has without a catalog.
 const READY: [&str; 7] = ["read", "ls", "grep", "find", "write", "edit", BASH];
+
+pub fn uses_a_folder(permissions: &Permissions) -> bool {
+    READY.iter().any(|it| permissions.check_tool(it).is_ok())
+}
 
 #[derive(clap::Args, Default, PartialEq)]
 #[group(id = "workflow")]

@@ -417,3 +417,12 @@ fn if_one_file_cannot_be_written_none_is_changed() {
     assert_eq!([sandbox.read(FILE), sandbox.read("m/a.md")], [&*old, "Use `ok`."]);
     assert!(!sandbox.path("m/steps/w").exists());
 }
+
+#[test]
+fn a_quoted_outcome_far_from_that_word_is_left_to_a_person() {
+    let sandbox = folder(&workflow(&["a: ready: $done, stuck: $pause"]));
+    sandbox.file("m/a.md", "Report outcome ready when all of the work is done, or 'stuck'.\n");
+    let printed = fix(&sandbox);
+    assert!(printed.contains("may also use this word for something else"), "{printed}");
+    assert!(sandbox.read(FILE).contains("stuck: $pause"));
+}

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use agentbind_core::credential::is_made_by;
+
 use super::located::Located;
 use crate::check::Context;
 use crate::diagnostic::codes::catalog;
@@ -39,6 +41,15 @@ pub fn require(cx: &mut Context<'_>, tool: &Tool, name: &str, at: Location) -> O
 pub fn mark_passwords(tool: &mut Tool) {
     let output = tool.output.as_ref().filter(|it| it.has_password());
     tool.secret_fields = output.map(|it| it.password_fields()).unwrap_or_default();
+    if let Some(result) = tool.output.as_ref().filter(|_| !tool.read_only).map(Outline::of) {
+        let is_given = |name| tool.input.as_ref().is_some_and(|it| Outline::of(it).lists(name));
+        for name in result.fields().into_iter().filter(|it| is_made_by(&tool.name, it)) {
+            let is_text = result.field(name).is_some_and(|it| it.kinds().contains(Kinds::STRING));
+            if is_text && !is_given(name) && tool.secret_fields.iter().all(|it| it != name) {
+                tool.secret_fields.push(name.to_owned());
+            }
+        }
+    }
     if let Some(parameters) =
         tool.input.as_ref().filter(|input| input.has_password()).map(Outline::of)
     {

@@ -24,6 +24,8 @@ pub struct Manifests {
     paths: Vec<PathBuf>,
     options: Options,
     pub analysis: Analysis,
+    /// Every file that the check looked for, which includes prompts, schemas and settings.
+    pub sources: Vec<PathBuf>,
     /// The servers that steps list, and whose tools no file does.
     pub unlisted: Vec<String>,
 }
@@ -58,7 +60,8 @@ impl Manifests {
     pub fn read(paths: Vec<PathBuf>, id: &str, mut options: Options) -> Outcome<(Self, Workflow)> {
         // The run says that itself, unless a flag names the server.
         options.allowed.push("workflow/no-mcp-server".to_owned());
-        let mut analysis = analyze(&paths, &Files::default(), &options);
+        let files = Files::default();
+        let mut analysis = analyze(&paths, &files, &options);
         if analysis.has_errors() {
             analysis = project::accept(analysis, &options)?;
         }
@@ -72,7 +75,9 @@ impl Manifests {
                 format!("there is no workflow {}{}", quoted(id), hint.unwrap_or_default());
             return Err(Failure::usage(message));
         };
-        Ok((Self { paths, options, analysis, unlisted: Vec::new() }, workflow))
+        let sources =
+            files.asked_for().into_iter().filter(|it| !Path::new(".").join(it).is_dir()).collect();
+        Ok((Self { paths, options, analysis, sources, unlisted: Vec::new() }, workflow))
     }
 
     /// Gives each server without a catalog an empty one, so that a flag can name it.

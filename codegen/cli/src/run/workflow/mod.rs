@@ -10,7 +10,9 @@ use std::time::UNIX_EPOCH;
 
 use agentbind::__private::{LoadedRun, StepAt, recall, remember, timestamp};
 use agentbind::history::{History, RunStatus};
-use agentbind::workflow::{Decision, ModelError, ModelHandler, SavedRun, Status, WorkflowInfo};
+use agentbind::workflow::{
+    Decision, ModelError, ModelHandler, SavedRun, Status, StepInfo, WorkflowInfo,
+};
 use agentbind::{Cause, Client};
 use agentbind_build::internal::Options;
 use agentbind_build::internal::diagnostic::{did_you_mean, quoted};
@@ -183,7 +185,7 @@ impl Job<'_> {
             return Ok((LoadedRun::start(self.info, text.ok_or_else(lacks_text)?), None));
         };
         let mut resumed = None;
-        let run = LoadedRun::open(self.info, path, |run| {
+        let run = LoadedRun::open(self.info, (path, text.clone().as_deref()), |run| {
             let Some(run) = run else { return text.ok_or_else(lacks_text).map(Some) };
             let saved = SavedRun::open(path)?;
             if saved.status == Status::Done && self.arguments.again {
@@ -196,6 +198,9 @@ impl Job<'_> {
                      `--again` to start a new run in that file",
                     at.unwrap_or_default()
                 )));
+            } else if run.lacks_part_of_input() {
+                let reason = "its request has a secret, which is not saved; pass the `--text` that it was started with";
+                return Err(Failure::cannot("resume", path, reason));
             } else if text.as_deref().zip(run.input()).is_some_and(|(now, then)| now != then) {
                 let reason = "its run was started with another `--text`; leave that flag out, or name another file";
                 return Err(Failure::cannot("resume", path, reason));
@@ -224,7 +229,7 @@ impl Job<'_> {
     ) -> Outcome<ModelHandler> {
         let Arguments { workflow: flags, client: servers, .. } = self.arguments;
         // The next run reads these again, so a step that could change them could widen its own powers.
-        let steering = manifests.analysis.inputs.paths().chain(servers.servers_file());
+        let steering = manifests.sources.iter().map(PathBuf::as_path).chain(servers.servers_file());
         let mut handler = steering.fold(handler, ModelHandler::protect).file_tools().command_tool();
         let project = manifests.accept(workflow, lists)?;
         powers::check(workflow, &project, &[])?;
@@ -254,11 +259,19 @@ impl Job<'_> {
                     return Ok(());
                 }
                 Status::Running => {
+                    self.check_folder(run, step)?;
                     let message = format!("{}: {}", step.id, step.title);
                     output::event("Step", &message, json!({ "step": step.id }));
-                    if let Err(error) = run.advance(handler).await {
-                        self.state.inspect(|_| progress::events(run, self.info, known));
-                        return Err(self.stop(run, step.id, &error));
+                    match run.advance(handler).await {
+                        Ok(_) => {}
+                        // The recording has what a person said when the run paused here.
+                        Err(ModelError::NoReport { is_out_of_turns: false, .. })
+                            if self.arguments.client.is_replay()
+                                && run.status() != Status::Running => {}
+                        Err(error) => {
+                            self.state.inspect(|_| progress::events(run, self.info, known));
+                            return Err(self.stop(run, step.id, &error));
+                        }
                     }
                 }
                 waiting => {
@@ -269,6 +282,27 @@ impl Job<'_> {
             }
             progress::events(run, self.info, known);
         }
+    }
+
+    /// A copy of a project has a copy of its run, which would go on to change the original.
+    fn check_folder(&self, run: &LoadedRun, step: &StepInfo) -> Outcome {
+        let (folder, real) = (run.start_folder(), |it: &Path| it.canonicalize().ok());
+        if self.arguments.client.is_replay()
+            || !powers::uses_a_folder(&step.permissions)
+            || real(folder) == real(".".as_ref())
+        {
+            return Ok(());
+        }
+        let (which, help) = match folder.is_dir() {
+            true => ("not the current one", "run the command in that folder"),
+            false => ("gone", "put that folder back and run the command there"),
+        };
+        Err(Failure::input(format!(
+            "step `{}` was not started, since the run began in the folder {}, which is {which}\n  \
+             help: {help}, or start a new run with another `--state`",
+            step.id,
+            quoted(&folder.to_string_lossy()),
+        )))
     }
 
     /// What the recording says or a person at the terminal decides. Otherwise the run waits.
@@ -317,6 +351,9 @@ impl Job<'_> {
             ModelError::UnknownOutcome { tool, arguments, .. } => {
                 message += &format!("\n  note: the call was {} {arguments}", tool.escape_debug());
                 remedy(&Cause::UnknownOutcome, step)
+            }
+            ModelError::NoReport { is_out_of_turns: true, .. } => {
+                Some("pass a higher `--max-turns`, and it goes on with its next turn".to_owned())
             }
             ModelError::Outdated { step, .. } => {
                 Some(format!("pass `--repeat {step}` to start it afresh"))

@@ -6,6 +6,7 @@ use agentbind_build::internal::diagnostic::printable;
 use agentbind_build::internal::model::Workflow;
 use serde_json::json;
 
+use crate::inspect::standing;
 use crate::output::{self, counted};
 use crate::run::progress::show_call;
 
@@ -25,6 +26,7 @@ pub fn show(step: &str, progress: Progress<'_>) {
         Progress::Turn { number, is_restored, .. } => {
             (restored(is_restored, "Asking"), format!("turn {number}"), json!({ "turn": number }))
         }
+        Progress::Said { text, .. } => ("Said", short(text), json!({ "text": text })),
         Progress::Call { tool, arguments, is_restored, .. } => (
             restored(is_restored, "Calling"),
             short(&format!("{tool} {arguments}")),
@@ -101,7 +103,10 @@ pub fn plan(workflow: &Workflow, notes: &[String], saved: Option<&SavedRun>) -> 
     lines.extend(notes.iter().flat_map(|it| [String::new(), format!("Note: {it}")]));
     lines.extend(saved.iter().flat_map(|it| {
         let calls = counted(it.history.calls.len(), "saved call");
-        [String::new(), format!("The saved run is {} at `{}`, with {calls}.", it.status, it.step)]
+        [
+            String::new(),
+            format!("The saved run is {} at `{}`, with {calls}.", standing(it), it.step),
+        ]
     }));
     lines.iter().map(|it| printable(it) + "\n").collect()
 }

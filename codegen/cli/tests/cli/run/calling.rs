@@ -136,6 +136,10 @@ fn a_wrong_name_is_answered_with_the_right_name_or_command() {
             "call m agent:clrek",
             "there is no agent `agent:clrek` in `m`; did you mean `agent:clerk`?",
         ),
+        ("call m nkra", "did you mean `rank`?"),
+        ("run m rnak", "did you mean `agentbind call m rank`?"),
+        ("run m reveiw", "did you mean the workflow `review`?"),
+        ("run m zebra", "`m` has `order`"),
         ("call m clerk", "did you mean `agent:clerk`?"),
         ("call m depto/search", "did you mean `depot/search`?"),
         ("call m agent:porter", "which has `agent:clerk`"),
@@ -345,4 +349,42 @@ fn a_new_user_asks_a_small_model_and_tests_an_edit_of_the_prompt_without_it() {
     assert_eq!(ask("--replay calls.json").exits(0).stdout, live.stdout);
     sandbox.edit("m/clerk.agent.json", "briefly", "at length");
     ask("--replay calls.json").exits(1).says("`agent:clerk.prompt` differs from the recording");
+}
+
+const FORGE: &str = "openapi: 3.1.0
+components: { securitySchemes: { Basic: { type: http, scheme: basic } } }
+paths:
+  /tokens:
+    post:
+      operationId: createToken
+      responses: &sha { '200': { content: { application/json: { schema: { properties: { sha1: { type: string } } } } } } }
+  /commits: { post: { operationId: createCommit, responses: *sha } }
+  /repos/{owner}/{repo}:
+    get:
+      operationId: repoGet
+      parameters:
+        - { name: owner, in: path, required: true, schema: { type: string } }
+        - { name: repo, in: path, required: true, schema: { type: string } }
+";
+
+#[test]
+fn a_write_that_is_named_after_a_token_makes_a_secret() {
+    let (sandbox, server) =
+        (Sandbox::new(), Server::start(|_| Reply::json(json!({ "sha1": "9944b091" }))));
+    sandbox.file("m/forge.openapi.yaml", FORGE);
+    let call = |words: &str| sandbox.run(&format!("call m {words} --base-url {}", server.url));
+    call("createToken").exits(2).says("`--show-secrets`");
+    let made = call("createToken --show-secrets --state s --record r").exits(0);
+    assert_eq!(json_of(&made)["sha1"], "9944b091");
+    assert!(!(sandbox.read("s") + &sandbox.read("r")).contains("9944b091"));
+    assert_eq!(json_of(&call("createCommit").exits(0))["sha1"], "9944b091");
+}
+
+#[test]
+fn missing_arguments_and_credentials_are_answered_with_their_flags() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(|_| Reply::text(401, "Who?")));
+    sandbox.file("m/forge.openapi.yaml", FORGE);
+    let call = |tool: &str| sandbox.run(&format!("call m {tool} --base-url {}", server.url));
+    call("repoGet").exits(1).says("needs `owner`, `repo`").says("`--input FILE`");
+    call("createCommit").exits(1).says("`--credential-env SCHEME=VAR`; its schemes are `Basic`");
 }

@@ -11,7 +11,7 @@ pub struct Mention {
     pub is_certain: bool,
 }
 
-/// Where `name` stands alone as code or in bold, or where the words before it speak of an outcome.
+/// Where `name` stands alone as code, in bold or in quotes, or where the words before it speak of an outcome.
 /// Elsewhere it may be plain English, or part of a command.
 pub fn mentions(text: &str, name: &str) -> Vec<Mention> {
     const OTHER_THINGS: [&str; 7] =
@@ -41,9 +41,12 @@ pub fn mentions(text: &str, name: &str) -> Vec<Mention> {
             .split(' ')
             .nth(1)
             .filter(|_| after.trim_start_matches(['`', '*']).starts_with(' '));
-        let is_certain =
-            is_announced || !clause.any(|word| is_other(word)) && !next.is_some_and(is_other);
-        (is_code || is_announced || words.iter().any(is_about_one))
+        let is_likely = is_code || words.iter().any(is_about_one);
+        let is_certain = is_announced
+            || is_likely && !clause.any(|word| is_other(word)) && !next.is_some_and(is_other);
+        let line = before.chars().rev().take(200).take_while(|&c| c != '\n');
+        let is_in_a_command = line.filter(|&c| c == '`').count() % 2 == 1;
+        (is_announced || is_likely || !is_in_a_command)
             .then_some(Mention { range: start..start + name.len(), is_certain })
     };
     text.match_indices(name).filter(|_| !name.is_empty()).filter_map(mention).collect()

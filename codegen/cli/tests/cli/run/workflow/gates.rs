@@ -132,7 +132,8 @@ fn a_terminal_is_asked() {
 #[test]
 fn a_run_of_an_earlier_release_is_inspected_decided_and_goes_on() {
     let (sandbox, stored) = (Sandbox::new(), checkout().join("tests/stored"));
-    sandbox.file("s", std::fs::read(stored.join("stored/in-review.run.json")).unwrap());
+    let saved = std::fs::read_to_string(stored.join("stored/in-review.run.json")).unwrap();
+    sandbox.file("s", saved.replace("/project", sandbox.path("").to_str().unwrap()));
     assert_eq!(inspect(&sandbox, "s")["status"], "waiting");
     sandbox.run("approve s --by Ann").exits(0).says("> ## Goal");
     let (model, flags) =

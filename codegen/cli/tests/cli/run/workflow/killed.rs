@@ -36,6 +36,7 @@ fn kill_in_a_write(sandbox: &Sandbox, model: &Server) {
         (&saved["status"], &saved["calls"][5]["effect"]),
         (&json!("interrupted"), &json!("unknown"))
     );
+    assert!(sandbox.run("inspect s").stdout.starts_with("`job` is stopped at step `work`"));
     let stopped =
         run(sandbox, model, FLAGS).exits(1).says("step `work` has sent a write of `bash`");
     stopped.says("./note b").says("`--repeat work`").says("`--assume-done work`");
@@ -73,6 +74,7 @@ fn an_edited_prompt_does_not_repeat_a_write_unasked() {
     assert_eq!(model.requests().len(), 3);
     run(&sandbox, &model, &format!("{FLAGS} --repeat work")).exits(0);
     assert_eq!(sandbox.read("log"), "a\nb\na\nb\n");
+    sandbox.run(REPLAY).exits(0);
 }
 
 #[test]
@@ -87,6 +89,7 @@ fn a_signal_stops_the_run_and_the_budget_counts_the_restored_calls() {
     let child = command(&sandbox, &model, FLAGS).stderr(Stdio::piped()).spawn().unwrap();
     eventually("the second turn is asked for", || model.requests().len() == 2);
     run(&sandbox, &model, FLAGS).exits(1).says("another run is using it");
+    assert!(sandbox.run("inspect s").stdout.starts_with("`job` is running at step `work`"));
     Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())]).status().unwrap();
     Finished::from(child.wait_with_output().unwrap()).exits(1).says("interrupted");
     assert_eq!(inspect(&sandbox, "s")["status"], "interrupted");

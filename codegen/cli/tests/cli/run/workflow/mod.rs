@@ -3,6 +3,7 @@
 mod gates;
 mod killed;
 mod powers;
+mod resumed;
 mod sample;
 
 use std::process::Command;

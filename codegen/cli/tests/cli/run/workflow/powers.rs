@@ -76,8 +76,16 @@ fn a_step_reaches_neither_outside_its_folder_nor_what_steers_the_run() {
         ("read", path("alias")),
         bash("ls"),
     ];
-    let protected =
-        ["s", "calls", "other", "job.workflow.json", "mcp.json", ".git/config", "out/new"];
+    let protected = [
+        "s",
+        "calls",
+        "other",
+        "job.workflow.json",
+        "work.md",
+        "mcp.json",
+        ".git/config",
+        "out/new",
+    ];
     denied.extend(protected.map(|it| ("write", written(it))));
     let count = denied.len();
     denied.push(("grep", json!({ "pattern": "text$|agentbind recording" })));
@@ -102,7 +110,11 @@ fn a_command_has_no_shell_no_secret_a_time_limit_and_bounded_output() {
     let mut command = command(&sandbox, &model, "--text it --state s --model-key-env PLAIN");
     let variables =
         [("PLAIN", "invented-1"), ("GITHUB_TOKEN", "invented-2"), ("OPENAI_API_KEY", "invented-3")];
-    Finished::from(command.envs(variables).env("COLOUR", "red").output().unwrap()).exits(0);
+    let finished = Finished::from(command.envs(variables).env("COLOUR", "red").output().unwrap());
+    let log = finished.exits(0).says("Failed work: bash: It ended with exit status: 3\n").stderr;
+    let saved = sandbox.run("inspect s").stdout;
+    assert!(saved.contains("(It ended with exit status: 3)"), "{saved}");
+    assert!(!(log + &saved).contains("status: 0"));
     let told = last_messages(&model);
     assert!(
         told[1].contains("COLOUR=red") && variables.iter().all(|it| !told[1].contains(it.0)),
@@ -117,7 +129,9 @@ fn a_command_has_no_shell_no_secret_a_time_limit_and_bounded_output() {
     );
 
     let model = calling(vec![bash("./tool wait")]);
-    run(&sandbox, &model, "--text it --timeout 3").exits(0);
+    run(&sandbox, &model, "--text it --timeout 3")
+        .exits(0)
+        .says("Failed work: bash: It was stopped");
     assert!(last_messages(&model).pop().unwrap().starts_with("[It was stopped after 3s"));
 }
 
@@ -209,4 +223,16 @@ fn no_secret_is_shown_or_saved_and_a_resumed_run_writes_no_stand_in() {
         [SECRETS[2]]
     );
     sandbox.run("run job.workflow.json job --text it --replay calls").exits(0);
+}
+
+#[test]
+fn code_is_read_as_it_is_and_a_password_beside_it_is_not() {
+    let sandbox = one_step(json!({ "permissions": { "tools": ["read"] } }));
+    let code = "api_key = args.key2\nh = hash_sha256(x) + sha256sum\n";
+    let rest = "PASSWORD=sha256\nmysql -psha256 a%3Dsha256 _sha256_\n";
+    sandbox.file("c.py", format!("{code}{rest}"));
+    let model = calling(vec![("read", path("c.py"))]);
+    run(&sandbox, &model, "--text it").exits(0);
+    let rest = rest.replace("sha256", "[secret read.PASSWORD]");
+    assert_eq!(last_messages(&model)[1], format!("{code}{rest}"));
 }
