@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use agentbind_core::plan::{Callee, Plan, ToolInfo};
 use serde_json::Value;
 
+use crate::exact::__support::{Validator, Violation};
 use crate::exact::{self, Exact};
 use crate::json::Json;
 
@@ -47,6 +48,40 @@ pub struct Hooks {
     pub inner: Option<Arc<Recipe>>,
     /// Checks all the arguments of the call that takes one back.
     pub check_undo: Option<Check>,
+}
+
+impl Hooks {
+    /// For a step that has schemas and no types. Of the caller's share, only its own parameters are
+    /// checked if the recipe `sets` others.
+    #[doc(hidden)]
+    pub fn of_schemas(
+        [input, arguments, result, undo]: [Option<Validator>; 4],
+        sets: Vec<String>,
+    ) -> Self {
+        fn check(
+            validator: Validator,
+            counts: impl Fn(&exact::Error) -> bool + Send + Sync + 'static,
+        ) -> Check {
+            Arc::new(move |value| {
+                validator.errors(value).into_iter().find(&counts).map_or(Ok(()), Err)
+            })
+        }
+        let whole = |validator| check(validator, |_| true);
+        let is_callers = move |error: &exact::Error| match (error.pointer(), error.violation()) {
+            _ if sets.is_empty() => true,
+            ("", Violation::MissingProperty { name }) => !sets.contains(name),
+            (pointer, _) => !pointer.is_empty(),
+        };
+        let read =
+            |check: Check| -> Read { Arc::new(move |it, _| check(&it.to_value()).map(|()| None)) };
+        Self {
+            check_input: input.map(|it| check(it, is_callers)),
+            check_arguments: arguments.map(whole),
+            read_result: result.map(whole).map(read),
+            inner: None,
+            check_undo: undo.map(whole),
+        }
+    }
 }
 
 /// Refuses a value that breaks a schema.

@@ -47,6 +47,7 @@
 //! | `model` | The transport `Model`, for language models |
 //! | `oauth` | `Login`, to log in to MCP servers with OAuth. It turns on `mcp`. |
 //! | `serve` | The module `serve`, which offers recipes as MCP tools. It turns on `mcp`. |
+//! | `durable` | What a durable engine needs to host runs. `agentbind-temporal` turns it on. |
 //! | `rustls` | HTTPS for the transports that are on, through rustls and aws-lc |
 //! | `brotli` | Replies in brotli for the transports that are on |
 //! | `tracing` | Spans and events for runs, steps, calls and requests. `mcp`, `rest` and `model` turn it on. |
@@ -58,6 +59,7 @@
 // The features share their helpers, so only a build with all of them can tell what is dead.
 #![cfg_attr(
     not(all(
+        feature = "durable",
         feature = "model",
         feature = "oauth",
         feature = "rest",
@@ -85,9 +87,14 @@ mod checked;
 #[cfg(feature = "client")]
 mod client;
 #[cfg(feature = "client")]
+mod clock;
+#[cfg(feature = "client")]
 mod denied;
 #[cfg(feature = "client")]
 mod driver;
+#[cfg(feature = "durable")]
+#[doc(hidden)]
+pub mod durable;
 #[cfg(feature = "client")]
 mod error;
 #[cfg(feature = "client")]

@@ -66,16 +66,9 @@ pub use crate::manifest::yaml::document as to_yaml;
 pub use crate::transport::mcp::login::file::home;
 #[cfg(feature = "mcp")]
 pub use crate::transport::mcp::{child::kill_servers, list_tools, stray_line};
-pub use crate::{__require_feature as require_feature, __require_version as require_version};
-#[cfg(feature = "workflow")]
-pub use crate::{
-    __step_outcome as step_outcome,
-    workflow::command::{Bash, BashRule},
-    workflow::dispatch::{Dispatch, Steps},
-    workflow::loaded::{LoadedRun, StepAt, recall, remember, server_tools},
-};
 #[cfg(feature = "client")]
 pub use crate::{
+    __recipe_input as recipe_input,
     agent::reply::{json_constant, parse_reply},
     checked::Checked,
     driver::preflight::{Preview, StepPreview, preview},
@@ -89,10 +82,18 @@ pub use crate::{
     machine::{Outputs, Sending},
     recipe::entry::{About, call_by_name},
     recipe::run::{
-        given, refuse_stand_ins, run_for_display, run_for_json, run_for_printing, run_recipe,
-        run_step, saving_files, with_items,
+        given, input_of, refuse_stand_ins, run_for_display, run_for_json, run_for_printing,
+        run_recipe, run_step, saving_files, with_items,
     },
     timestamp::timestamp,
+};
+pub use crate::{__require_feature as require_feature, __require_version as require_version};
+#[cfg(feature = "workflow")]
+pub use crate::{
+    __step_outcome as step_outcome,
+    workflow::command::{Bash, BashRule},
+    workflow::dispatch::{Dispatch, Steps},
+    workflow::loaded::{LoadedRun, StepAt, recall, remember, server_tools},
 };
 pub use agentbind_core::unknown_word;
 pub use {serde, serde_json};

@@ -2,13 +2,14 @@
 
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
 use futures_timer::Delay;
 
 use crate::lock::lock;
+use crate::transport::Boxed;
 
 /// Longer than any run, yet safe to add to the present.
 const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
@@ -21,7 +22,11 @@ const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
 pub(crate) struct Alarm<'a> {
     timer: Mutex<Option<Timer>>,
     spare: &'a Spare,
+    sleep: Option<Sleep>,
 }
+
+/// Starts a timer of a durable engine. To drop it cancels it.
+pub(crate) type Sleep = Arc<dyn Fn(Duration) -> Boxed<'static, ()> + Send + Sync>;
 
 type Timer = (Instant, Delay);
 
@@ -29,17 +34,21 @@ type Timer = (Instant, Delay);
 pub(super) type Spare = Mutex<Option<Timer>>;
 
 impl<'a> Alarm<'a> {
-    pub(super) fn new(spare: &'a Spare) -> Self {
-        Self { timer: Mutex::new(lock(spare).take()), spare }
+    pub(super) fn new(spare: &'a Spare, sleep: Option<Sleep>) -> Self {
+        Self { timer: Mutex::new(lock(spare).take()), spare, sleep }
     }
 
     /// The output of `future`, or `None` if it takes longer than `limit`.
     pub async fn within<T>(&self, limit: Duration, future: impl Future<Output = T>) -> Option<T> {
         let deadline = Instant::now() + limit.min(FOREVER);
-        let mut future = pin!(future);
-        poll_fn(|context| match future.as_mut().poll(context) {
-            Poll::Ready(output) => Poll::Ready(Some(output)),
-            Poll::Pending => self.poll_until(deadline, context).map(|()| None),
+        let (mut future, mut timer) = (pin!(future), None);
+        poll_fn(|context| match (future.as_mut().poll(context), &self.sleep) {
+            (Poll::Ready(output), _) => Poll::Ready(Some(output)),
+            (Poll::Pending, None) => self.poll_until(deadline, context).map(|()| None),
+            (Poll::Pending, Some(sleep)) => {
+                let timer = timer.get_or_insert_with(|| sleep(limit.min(FOREVER)));
+                timer.as_mut().poll(context).map(|()| None)
+            }
         })
         .await
     }

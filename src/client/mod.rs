@@ -13,8 +13,8 @@ use std::time::Duration;
 use agentbind_core::plan::ToolInfo;
 use agentbind_core::recipe::{Protocol, Tier};
 
-pub(crate) use self::alarm::Alarm;
 use self::alarm::Spare;
+pub(crate) use self::alarm::{Alarm, Sleep};
 pub(crate) use self::guard::Guard;
 use self::rate_limit::RateLimit;
 use crate::cause::Cause;
@@ -45,8 +45,8 @@ use crate::transport::{AnyTransport, Limits, Transport, Usage};
 pub struct Client {
     /// Each with the catalog that it is reserved for.
     transports: Vec<(Option<String>, Arc<AnyTransport>)>,
-    routes: BTreeMap<String, String>,
-    over_mcp: BTreeSet<String>,
+    pub(crate) routes: BTreeMap<String, String>,
+    pub(crate) over_mcp: BTreeSet<String>,
     pub(crate) secret_parameters: Vec<String>,
     /// Secrets that no transport knows of, and that any result may repeat.
     pub(crate) held_secrets: Vec<Credential>,
@@ -303,8 +303,8 @@ impl Client {
         self.recorder.is_some()
     }
 
-    pub(crate) fn alarm(&self) -> Alarm<'_> {
-        Alarm::new(&self.spare_timer)
+    pub(crate) fn alarm(&self, sleep: Option<Sleep>) -> Alarm<'_> {
+        Alarm::new(&self.spare_timer, sleep)
     }
 
     pub(crate) fn is_secret(&self, tool: &ToolInfo, parameter: &str) -> bool {

@@ -8,8 +8,8 @@ use crate::lock::lock;
 
 /// A sliding window: no span of `period` holds more than `calls` calls.
 pub(crate) struct RateLimit {
-    calls: usize,
-    period: Duration,
+    pub calls: usize,
+    pub period: Duration,
     recent: Mutex<VecDeque<Instant>>,
 }
 

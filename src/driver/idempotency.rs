@@ -11,8 +11,9 @@ use agentbind_core::recipe::Tolerated;
 
 use super::job::Job;
 use crate::cause::Cause;
+use crate::clock::Clock;
 use crate::journal::history::Effect;
-use crate::journal::record::{SavedKey, new_salt, sha256};
+use crate::journal::record::{SavedKey, sha256};
 use crate::journal::{Journal, SavedCall};
 use crate::json::Json;
 use crate::machine::{Call, Outcome, Setup, Within};
@@ -35,6 +36,7 @@ pub(super) struct Key {
     pub is_in_doubt: bool,
     /// Whether nothing else allows the next attempt.
     pub is_needed: bool,
+    clock: Clock,
 }
 
 impl Key {
@@ -57,6 +59,7 @@ impl Key {
             let transport = job.client.transport_for(tool, own.sending.protocol)?;
             transport.server.backend.header(tool, &header)
         };
+        let clock = job.options.clock();
         let (value, is_given) = match argument.or_else(of_run).or_else(of_client) {
             // Servers read that as no key.
             Some(given) if given.trim().is_empty() => return None,
@@ -64,18 +67,19 @@ impl Key {
                 let salt = setup.salt.as_deref().unwrap_or_default();
                 (sha256(format!("{salt}{given}").as_bytes()), true)
             }
-            None => (new_uuid(), false),
+            None => (uuid(&clock.random()), false),
         };
         let saved = SavedKey { header, value, is_given };
         let sent = journal.and_then(|it| it.times_of(&saved));
-        Some(Self { saved, sent, is_in_doubt: false, is_needed: false })
+        Some(Self { saved, sent, is_in_doubt: false, is_needed: false, clock })
     }
 
     /// The one with which a saved call was last sent.
     pub fn of_saved(call: &SavedCall, journal: &Journal) -> Option<Self> {
         let saved = SavedKey::clone(call.key.as_ref()?);
         let is_in_doubt = !call.read_only && call.effect() == Effect::Unknown;
-        Some(Self { sent: journal.times_of(&saved), saved, is_in_doubt, is_needed: false })
+        let (sent, clock) = (journal.times_of(&saved), journal.clock.clone());
+        Some(Self { sent, saved, is_in_doubt, is_needed: false, clock })
     }
 
     /// The key for another attempt at `past`, if that is a write in doubt. It `is_repeated` if the
@@ -100,12 +104,15 @@ impl Key {
         old == new || !old.is_given && !new.is_given && old.header == new.header
     }
 
-    /// Whether the server still knows it. A clock that has gone back tells nothing of its age.
+    /// For how long the server still knows it. A clock that has gone back tells nothing of its age.
+    pub fn life_left(&self) -> Option<Duration> {
+        let now = self.clock.now();
+        let (first, _) = self.sent.filter(|&(_, last)| now >= last)?;
+        LIFETIME.checked_sub(now.duration_since(first).ok()?).filter(|it| !it.is_zero())
+    }
+
     pub fn is_live(&self) -> bool {
-        let now = SystemTime::now();
-        self.sent.is_some_and(|(first, last)| {
-            now >= last && now.duration_since(first).is_ok_and(|age| age < LIFETIME)
-        })
+        self.life_left().is_some()
     }
 
     /// Whether another attempt cannot add to the effect of one in doubt.
@@ -114,7 +121,7 @@ impl Key {
     }
 
     pub fn note_sent(&mut self) {
-        let now = SystemTime::now();
+        let now = self.clock.now();
         self.sent = Some(self.sent.map_or((now, now), |(first, last)| (first, last.max(now))));
     }
 
@@ -150,9 +157,8 @@ fn expects_a_conflict(step: &Step) -> bool {
         })
 }
 
-/// A random UUID, which is the form that servers ask for.
-fn new_uuid() -> String {
-    let hex = new_salt();
+/// Random digits as a UUID, which is the form that servers ask for.
+fn uuid(hex: &str) -> String {
     let parts = [&hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..]];
     format!("{}-{}-4{}-8{}-{}", parts[0], parts[1], parts[2], parts[3], parts[4])
 }

@@ -13,10 +13,12 @@ use agentbind_core::recipe::path::Facet;
 use serde_json::{Map, Value};
 
 use super::event::Event;
+use super::host::Host;
 use super::until::Until;
 use crate::Client;
 use crate::approval::{Approval, Decision};
 use crate::cause::Cause;
+use crate::clock::Clock;
 use crate::file::target::Target;
 use crate::hooks::Recipe;
 use crate::json::Json;
@@ -71,6 +73,7 @@ pub(crate) enum Destination<'a> {
 #[derive(Default)]
 pub(crate) struct Options<'a> {
     pub state_file: Option<PathBuf>,
+    pub host: Option<Arc<Host>>,
     pub repeat: Vec<String>,
     /// The steps whose writes in doubt did take effect, each with its result if that is known.
     pub assumed: Vec<(String, Option<Json>)>,
@@ -84,6 +87,8 @@ pub(crate) struct Options<'a> {
     pub is_same_server: bool,
     pub wants_replies: bool,
     pub approver: Option<Box<dyn Approver + 'a>>,
+    /// Whether the run is only checked here, and will be able to wait where it is run.
+    pub has_approver_elsewhere: bool,
     pub is_undoing: bool,
     pub destination: Option<Destination<'a>>,
     /// Where the items of a lone tool's stream go as they come.
@@ -93,6 +98,14 @@ pub(crate) struct Options<'a> {
 }
 
 impl Options<'_> {
+    pub fn has_journal(&self) -> bool {
+        self.state_file.is_some() || self.host.is_some()
+    }
+
+    pub fn clock(&self) -> Clock {
+        self.host.as_ref().map(|it| it.clock.clone()).unwrap_or_default()
+    }
+
     pub fn add_header(&mut self, name: &str, value: &str, may_be_secret: bool) {
         self.headers.push(Credential {
             is_secret: may_be_secret && is_credential(name, value),
@@ -140,7 +153,7 @@ impl<'a> Job<'a> {
     }
 
     /// `input` has the recipe's own inputs beside the ids of its steps.
-    pub fn from_json(client: &'a Client, recipe: &Arc<Recipe>, input: Value) -> Self {
+    pub fn from_json(client: &'a Client, recipe: &Arc<Recipe>, input: impl Into<Json>) -> Self {
         let given = Given { is_untyped: true, ..Given::whole(&recipe.plan, input.into()) };
         Self { given, ..Self::idle(client, recipe) }
     }

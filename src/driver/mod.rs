@@ -1,12 +1,15 @@
-//! The local driver, behind generated functions and `agentbind run`. It does what the machine asks.
+//! The driver, behind generated functions, `agentbind run` and durable engines. It does what the machine asks.
 //!
 //! All that can be checked is checked before the first call. Each call is then answered from the
 //! journal or sent, and its outcome is saved before the next one is asked for.
 
 mod approve;
+#[cfg(feature = "durable")]
+pub(crate) mod deliver;
 mod dialogue;
 pub(crate) mod event;
 mod files;
+pub(crate) mod host;
 mod idempotency;
 mod job;
 mod origins;
@@ -333,7 +336,7 @@ impl<'a> Driver<'a, '_> {
             (_, Outcome::Assumed) => unreachable!("only a replay assumes"),
         };
         let saved =
-            lock(sender.log).ended(&attempts.of(sender.setup, index, position, &arguments), ending);
+            lock(sender.log).ended(&attempts.of(sender, index, position, &arguments), ending);
         // A failed call matters more to the caller than a failure to save it.
         if let (Err(cause), true) = (saved, is_taken) {
             self.machine.stop(Stop::in_call(index, position)(cause));

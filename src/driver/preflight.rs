@@ -85,11 +85,31 @@ pub(super) fn prepare<'a>(
 ) -> Result<(Vec<Option<Target<'a>>>, Setup<'a>), Error> {
     readers.note_given_secrets(log);
     let (sendings, targets) = targets(job).map_err(|stop| log.not_started(stop))?;
+    Ok((targets, setup(job, sendings)))
+}
+
+/// The same for one step, whatever would become of the others.
+pub(super) fn prepare_step<'a>(
+    job: &'a Job<'_>,
+    index: usize,
+) -> Result<(ByStep<Target<'a>>, Setup<'a>), Cause> {
+    let sendings = Sending::of_all(job).map_err(|stop| *stop.cause)?;
+    let mut targets: ByStep<_> = sendings.iter().map(|_| None).collect();
+    targets[index] = sendings[index].map(|it| target(job, index, it)).transpose()?;
+    Ok((targets, setup(job, sendings)))
+}
+
+/// How a step that makes calls is sent.
+pub(crate) fn sending<'a>(job: &'a Job<'_>, index: usize) -> Option<Sending<'a>> {
+    Sending::of(job, &job.steps[index]).ok()
+}
+
+fn setup<'a>(job: &'a Job<'_>, sendings: ByStep<Sending<'a>>) -> Setup<'a> {
     let step = |(index, sending): (usize, Option<Sending<'a>>)| {
         let until = job.until(index).map(|it| &*it.done);
         Some(StepSetup { sending: sending?, until, has_stand_ins: false })
     };
-    let setup = Setup {
+    Setup {
         all: &job.steps,
         given: &job.given,
         steps: sendings.into_iter().enumerate().map(step).collect(),
@@ -99,8 +119,7 @@ pub(super) fn prepare<'a>(
         is_ordered: true,
         is_undoing: job.options.is_undoing,
         salt: None,
-    };
-    Ok((targets, setup))
+    }
 }
 
 type ByStep<T> = Vec<Option<T>>;
@@ -111,8 +130,10 @@ fn targets<'a>(job: &'a Job<'_>) -> Result<(ByStep<Sending<'a>>, ByStep<Target<'
     let (steps, options) = (&job.steps, &job.options);
     let sendings = Sending::of_all(job)?;
     let target = |(index, sending): (usize, &Option<Sending<'a>>)| {
-        let (step, has_approver) =
-            (&steps[index], options.approver.is_some() || options.state_file.is_some());
+        let (step, has_approver) = (
+            &steps[index],
+            options.approver.is_some() || options.has_journal() || options.has_approver_elsewhere,
+        );
         // An undo needs no other server. That of its own step must be the one that was written to.
         let is_needed = match options.is_undoing {
             true => steps.is_undo(index) || step.undo.is_some(),

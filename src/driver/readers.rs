@@ -307,7 +307,7 @@ fn unread_json(reply: &Reply) -> impl Iterator<Item = Value> {
 }
 
 /// A header that hands out a credential is hidden in files, so what it feeds must be too.
-fn reads_a_credential(path: &Path) -> bool {
+pub(super) fn reads_a_credential(path: &Path) -> bool {
     path.facet == Facet::Headers
         && path.parts.iter().any(
             |part| matches!(&part.selector, Selector::Key(name) if hands_out_a_credential(name)),

@@ -41,7 +41,7 @@ pub(super) fn resume(
     is_real: bool,
 ) -> Result<Vec<Remaining>, Error> {
     let path = job.options.state_file.as_deref();
-    if path.is_none() && is_real {
+    if !job.options.has_journal() && is_real {
         return Ok(Vec::new());
     }
     let untouched = Machine::new(setup);
@@ -115,9 +115,12 @@ pub(super) fn reopen(
     is_real: bool,
 ) -> Result<(), Stop> {
     let message = "only a run with a state file can be undone".to_owned();
-    let path = job.options.state_file.as_deref().ok_or(Stop::of_run(Cause::Options { message }))?;
-    Journal::existing(path).map_err(Stop::of_run)?;
-    open(job, setup, path, is_real, log)?;
+    let path = job.options.state_file.as_deref();
+    if job.options.host.is_none() {
+        let path = path.ok_or(Stop::of_run(Cause::Options { message }))?;
+        Journal::existing(path).map_err(Stop::of_run)?;
+    }
+    open(job, setup, path.unwrap_or(Path::new("")), is_real, log)?;
     let lost = saved.with_stand_ins(setup, log);
     mark_stand_ins(setup, lost.iter().flat_map(|(_, readers, _)| readers));
     let servers = servers(job, setup, targets, log.secrets());
@@ -145,8 +148,12 @@ fn open(
     let is_read = |id: &str| {
         job.index_of(id).and_then(|it| setup.steps[it]).is_some_and(|it| it.sending.read_only)
     };
-    let open = if is_real { Journal::open } else { Journal::peek };
-    let mut journal = open(path, &is_read).map_err(Stop::of_run)?;
+    let journal = match &job.options.host {
+        Some(host) => Journal::in_memory(&host.records, host.clock.clone()),
+        None if is_real => Journal::open(path, &is_read),
+        None => Journal::peek(path, &is_read),
+    };
+    let mut journal = journal.map_err(Stop::of_run)?;
     let id = &job.id;
     if let Some(saved) = journal.recipe().filter(|saved| saved != id) {
         return Err(Stop::of_run(journal.refusal(format!(

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use agentbind_core::credential::{self, hands_out_a_credential, is_credential};
-use agentbind_core::plan::{Action, Step};
+use agentbind_core::plan::{Action, Paging, Step};
 use agentbind_core::pointer;
 use serde_json::{Value, json};
 
@@ -18,7 +18,7 @@ use crate::error::Error as RunError;
 use crate::exact::Map;
 use crate::journal::Journal;
 use crate::journal::history::{Effect, History, PastCall, RunStatus};
-use crate::journal::record::{DATA, Kind, milliseconds, new_salt, sha256, without_uploads};
+use crate::journal::record::{DATA, Kind, milliseconds, sha256, without_uploads};
 use crate::journal::recording::{AGENT, Recording, instructions};
 use crate::json::Json;
 use crate::left_out::ToleratedFailure;
@@ -117,7 +117,8 @@ impl<'a> Ending<'a> {
 impl<'a> RunLog<'a> {
     pub fn new(job: &'a Job<'a>) -> Self {
         let (client, headers) = (job.client, &job.options.headers);
-        let mut secrets = Secrets::default();
+        let known = job.options.host.as_ref().map(|it| std::mem::take(&mut *lock(&it.secrets)));
+        let mut secrets = known.unwrap_or_default();
         secrets
             .add_credentials(&Vec::from_iter(headers.iter().map(|it| client.marked(it.clone()))));
         Self {
@@ -200,9 +201,7 @@ impl<'a> RunLog<'a> {
         if reply.has_parts() {
             return reply.parts().iter().for_each(|part| self.note_reply(step, part));
         }
-        let next =
-            step.tool.paging.as_ref().and_then(|it| it.next.as_ref()?.rsplit(['.', '[']).next());
-        let cursor = next.map(|it| it.trim_matches(['"', ']']));
+        let cursor = step.tool.paging.as_ref().and_then(Paging::cursor_field);
         let is_marked = |name: &str| {
             let is_marked = step.tool.secret_fields.iter().any(|it| it == name)
                 || self.client.has_secret_named(name);
@@ -467,7 +466,7 @@ impl<'a> RunLog<'a> {
         }
         let place = Position { within: proposal.within, ..Position::default() };
         let asked = Kind::Asked.record().with_place(&step.id, place).with("calls", calls.len());
-        let asked = asked.with("id", &new_salt()[..8]);
+        let asked = asked.with("id", &self.job.options.clock().random()[..8]);
         let asked = self.hidden(asked.with("message", &proposal.text), None);
         let approval = Approval::of(&asked, calls.iter().cloned());
         if self.journal.is_none() {
@@ -804,6 +803,13 @@ impl<'a> RunLog<'a> {
         });
     }
 
+    /// The name and the text of each secret in a value.
+    pub fn secrets_in(&mut self, value: &Json) -> Vec<(String, String)> {
+        let mut record = Hidden::default().with_json("arguments", value.clone());
+        record.hide(DATA, self.secrets());
+        self.secrets.behind(&record.marks)
+    }
+
     /// Makes a cause fit for a log.
     pub fn hide_cause(&mut self, cause: &mut Cause) {
         match cause {
@@ -852,7 +858,11 @@ impl<'a> RunLog<'a> {
     }
 
     /// Adds the outcome to a record, and hides all secrets in it.
-    fn hidden(&mut self, mut record: Hidden, outcome: Option<Result<&Reply, &Error>>) -> Hidden {
+    pub fn hidden(
+        &mut self,
+        mut record: Hidden,
+        outcome: Option<Result<&Reply, &Error>>,
+    ) -> Hidden {
         outcome.into_iter().for_each(|outcome| add_outcome(&mut record.fields, outcome));
         if let Some(Err(error)) = outcome {
             self.secrets.add_from_text(error.message());
@@ -918,6 +928,9 @@ impl Drop for RunLog<'_> {
     fn drop(&mut self) {
         let _ = self.clear_files();
         self.client.guards.iter().for_each(|guard| guard.learn(self.secrets()));
+        if let Some(host) = &self.job.options.host {
+            *lock(&host.secrets) = std::mem::take(&mut self.secrets);
+        }
     }
 }
 

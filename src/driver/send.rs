@@ -7,13 +7,14 @@ use std::ptr;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use agentbind_core::recipe::Protocol;
 
 use super::dialogue::{Dialogue, was_too_slow};
 use super::event::Event;
 use super::files::Files;
+use super::host::{self, Care, Host, Withheld};
 use super::idempotency::{Key, UsedKeys};
 use super::job::Job;
 use super::preflight::Target;
@@ -23,11 +24,13 @@ use super::run_log::{Attempt, Ending, RunLog};
 use super::trace::{self, OpenSteps};
 use crate::cause::Cause;
 use crate::client::Alarm;
+use crate::clock::{Clock, since_epoch};
 use crate::journal::history::Effect;
 use crate::json::Json;
 use crate::lock::lock;
 use crate::machine::{Call, Delay, Outcome, Position, Sending, Setup, Stop, expects};
 use crate::paging::LOST_PAGE;
+use crate::secret::Credential;
 use crate::transport::stream::{Receiver, Taker};
 use crate::transport::transfer::Transfer;
 use crate::transport::{self, Activity, Boxed, ErrorKind, Redactor, Reply};
@@ -48,8 +51,9 @@ pub(super) struct Sender<'a, 'l> {
     pub log: &'a Mutex<RunLog<'l>>,
     pub spans: OpenSteps,
     pub keys: Mutex<UsedKeys>,
-    alarm: Alarm<'a>,
-    files: Files<'a>,
+    clock: Clock,
+    pub alarm: Alarm<'a>,
+    pub files: Files<'a>,
     /// Set when the run has stopped. Calls in flight may end, but nothing more is sent.
     pub halted: AtomicBool,
     /// Set when it is told to stop, after which only a write is waited for.
@@ -70,7 +74,10 @@ pub(super) struct Attempts {
     /// How many this run has made.
     count: u32,
     /// When the first and the latest were sent.
-    sent: Option<(Instant, Instant)>,
+    sent: Option<(Duration, Duration)>,
+    /// When its polling began and how often it had failed, before its host resumed the run unasked.
+    polled_since: Option<Duration>,
+    retries: u32,
     /// Whether an earlier one asked for this page, and may have been given it.
     was_lost: bool,
     /// Whether it is a write of which an earlier one may have taken effect.
@@ -80,6 +87,23 @@ pub(super) struct Attempts {
     dialogue: Dialogue,
     /// If the step is polled and has answered, why that reply could not be judged.
     pending: Option<Option<String>>,
+}
+
+/// What an attempt sends beside the arguments of its call.
+#[derive(Clone, Copy)]
+pub(super) struct Extras<'a> {
+    pub headers: &'a [Credential],
+    pub links: &'a [String],
+    pub corrections: &'a [(String, String)],
+}
+
+/// What an attempt needs where it is made.
+#[derive(Clone, Copy)]
+pub(super) struct Local<'a> {
+    pub request: &'a transport::CurrentRequest,
+    pub items: &'a Receiver<'a>,
+    pub has_turn: bool,
+    pub transfer: &'a Transfer<'a>,
 }
 
 /// How the attempts at a call ended.
@@ -104,8 +128,23 @@ impl Outgoing {
         let dialogue = Dialogue::resumed(sender.job.client, tool, failures.unwrap_or_default());
         let saved = number.map(|it| &log.journal().calls[it]);
         let is_in_doubt = saved.is_some_and(|it| !it.read_only && it.effect() != Effect::None);
-        let attempts =
-            Attempts { number, was_lost, is_in_doubt, key, dialogue, ..Attempts::default() };
+        let (mut polled_since, mut retries) = (None, 0);
+        if let Some((host, saved)) = sender.job.options.host.as_ref().zip(saved) {
+            let (began, time) = (*lock(&host.began), |it: usize| log.journal().record(it).time());
+            polled_since = time(saved.request).map(|first| since_epoch(first.max(began)));
+            let failures = saved.failures.iter().filter(|&&it| time(it) > Some(began));
+            retries = failures.count().saturating_sub(dialogue.corrections.len()) as u32;
+        }
+        let attempts = Attempts {
+            number,
+            was_lost,
+            is_in_doubt,
+            key,
+            dialogue,
+            polled_since,
+            retries,
+            ..Attempts::default()
+        };
         Self { call, attempts }
     }
 }
@@ -124,13 +163,14 @@ impl Attempts {
     /// The latest, as the run's log takes it.
     pub fn of<'a>(
         &self,
-        setup: &'a Setup<'_>,
+        Sender { setup, clock, .. }: &Sender<'a, '_>,
         step: usize,
         position: Position,
         arguments: &'a Json,
     ) -> Attempt<'a> {
         let (is_polled, (step, own)) = (setup.is_polled(step), setup.step(step));
-        let (number, duration) = (self.number, self.sent.map(|(_, latest)| latest.elapsed()));
+        let duration = self.sent.map(|(_, latest)| clock.ticks().saturating_sub(latest));
+        let number = self.number;
         Attempt { step, position, arguments, sending: own.sending, is_polled, number, duration }
     }
 }
@@ -143,7 +183,8 @@ impl<'a, 'l> Sender<'a, 'l> {
         readers: &'a Readers<'a>,
         log: &'a Mutex<RunLog<'l>>,
     ) -> Self {
-        let (alarm, halted, interrupted) = (job.client.alarm(), false.into(), false.into());
+        let alarm = job.client.alarm(job.options.host.as_ref().map(|it| it.sleep.clone()));
+        let (halted, interrupted) = (false.into(), false.into());
         Self {
             job,
             setup,
@@ -152,6 +193,7 @@ impl<'a, 'l> Sender<'a, 'l> {
             log,
             keys: Mutex::default(),
             spans: OpenSteps::default(),
+            clock: job.options.clock(),
             alarm,
             files: Files::new(job),
             halted,
@@ -253,6 +295,8 @@ impl<'a, 'l> Sender<'a, 'l> {
             let mut work = pin!(span.around(self.until_deadline(&mut outgoing)));
             match self.unless_interrupted(work.as_mut()).await {
                 Some(ended) => ended,
+                // The host ends each attempt, as early as that is safe.
+                None if self.job.options.host.is_some() => work.await,
                 None if is_write(setup.sending) => {
                     self.job.report(|| Event::Stopping { step, wait: GRACE });
                     let unknown = Ended::Failed(Cause::Interrupted { is_unknown: true });
@@ -315,7 +359,8 @@ impl<'a, 'l> Sender<'a, 'l> {
         }
         let until = self.job.until(step);
         let deadline = until.and_then(|it| it.deadline).unwrap_or(client.poll_deadline);
-        let spent = outgoing.attempts.sent.map_or(Duration::ZERO, |(first, _)| first.elapsed());
+        let first = outgoing.attempts.polled_since.or(outgoing.attempts.sent.map(|it| it.0));
+        let spent = first.map_or(Duration::ZERO, |it| self.clock.ticks().saturating_sub(it));
         let work = Box::pin(async {
             let every = until.and_then(|it| it.every).unwrap_or(client.poll_every);
             match pending.is_none() || self.pause(every).await {
@@ -349,10 +394,9 @@ impl<'a, 'l> Sender<'a, 'l> {
             return Ended::Failed(Cause::Paging { reason: LOST_PAGE.to_owned() });
         }
         let call = &*call;
-        let latest = |attempts: &Attempts| {
-            attempts.of(self.setup, call.step, call.position(), &call.arguments)
-        };
-        let (mut retries, mut is_in_doubt) = (0, false);
+        let latest =
+            |attempts: &Attempts| attempts.of(self, call.step, call.position(), &call.arguments);
+        let (mut retries, mut is_in_doubt) = (std::mem::take(&mut attempts.retries), false);
         let mut request = transport::CurrentRequest::default();
         loop {
             if self.halted.load(Ordering::Relaxed) {
@@ -370,12 +414,7 @@ impl<'a, 'l> Sender<'a, 'l> {
                 self.pause(wait).await;
                 continue;
             }
-            // The wait for a turn is no part of the time-out.
-            let backend = &self.target(call.step).transport.server.backend;
-            let turn = match client.has_many_callers {
-                true => backend.turn(&step.tool, client.limits).await,
-                false => None,
-            };
+            let turn = self.turn(call.step).await;
             match self
                 .choose_key(call, &mut attempts.key)
                 .and_then(|()| self.announce(call))
@@ -385,7 +424,7 @@ impl<'a, 'l> Sender<'a, 'l> {
                 Ok(number) => attempts.number = Some(number),
                 Err(cause) => return Ended::Failed(cause),
             }
-            let now = Instant::now();
+            let now = self.clock.ticks();
             attempts.sent = Some((attempts.sent.map_or(now, |(first, _)| first), now));
             let (options, pass_on) = (&self.job.options, |item| self.pass_on(call.step, item));
             let each = options.on_item.as_ref().map(|_| Taker::Each(&pass_on));
@@ -394,9 +433,16 @@ impl<'a, 'l> Sender<'a, 'l> {
             attempts.count += 1;
             let span = trace::attempt(sending.protocol, attempts.count);
             let transfer = self.files.transfer(step);
-            let outcome = span
-                .around(self.send(call, attempts, &request, &items, turn.is_some(), &transfer))
-                .await;
+            let local = Local {
+                request: &request,
+                items: &items,
+                has_turn: turn.is_some(),
+                transfer: &transfer,
+            };
+            let outcome = match span.around(self.send(call, attempts, local)).await {
+                Ok(outcome) => outcome,
+                Err(cause) => return Ended::Failed(cause),
+            };
             span.end_as(outcome.as_ref().err().map(transport::Error::traced));
             if let Some(reason) = transfer.meter.fault() {
                 return Ended::Failed(Cause::Transfer { reason });
@@ -442,8 +488,13 @@ impl<'a, 'l> Sender<'a, 'l> {
                     || branches.any(|it| !needs_key || it.statuses.contains(&status))
             });
             let sending = Sending { repeatable: sending.repeatable || has_key, ..sending };
-            let wait =
-                wait.or_else(|| self.retry_wait(sending, &error, retries).filter(|_| !is_planned));
+            // A call that a stopping run has taken back is no failure to tolerate.
+            let is_withdrawn = options.host.is_some()
+                && self.is_interrupted()
+                && error.kind() == ErrorKind::Unreachable;
+            let wait = wait
+                .or(is_withdrawn.then_some(Duration::ZERO))
+                .or_else(|| self.retry_wait(sending, &error, retries).filter(|_| !is_planned));
             let is_begun = items.has_begun() || transfer.meter.is_spent();
             let Some(wait) = wait.filter(|_| !is_lost && !is_begun) else {
                 return Ended::With(Outcome::Error(error));
@@ -463,6 +514,15 @@ impl<'a, 'l> Sender<'a, 'l> {
             }
             retries += u32::from(!is_corrected);
             request = request.next(!is_corrected);
+        }
+    }
+
+    /// The wait for a turn is no part of the time-out.
+    pub async fn turn(&self, step: usize) -> Option<Box<dyn Send>> {
+        let (client, backend) = (self.job.client, &self.target(step).transport.server.backend);
+        match client.has_many_callers {
+            true => backend.turn(&self.setup.all[step].tool, client.limits).await,
+            false => None,
         }
     }
 
@@ -516,38 +576,98 @@ impl<'a, 'l> Sender<'a, 'l> {
         })
     }
 
+    /// Makes one attempt. It fails if the run must stop without that one's outcome.
     async fn send(
         &self,
         call: &Call,
-        Attempts { dialogue, key, .. }: &mut Attempts,
-        request: &transport::CurrentRequest,
-        items: &Receiver<'_>,
-        has_turn: bool,
-        transfer: &Transfer<'_>,
+        attempts: &mut Attempts,
+        local: Local<'_>,
+    ) -> Result<Result<Reply, transport::Error>, Cause> {
+        let (client, (step, setup)) = (self.job.client, self.setup.step(call.step));
+        let page = self.setup.page_of(call);
+        let headers = self.job.options.headers.iter().cloned();
+        let headers: Vec<_> = headers.chain(attempts.key.as_ref().and_then(Key::header)).collect();
+        let extras = Extras {
+            headers: &headers,
+            links: &page.links,
+            corrections: &attempts.dialogue.corrections,
+        };
+        let mut reply = match &self.job.options.host {
+            Some(host) => Box::pin(self.hand_out(host, (call, attempts), extras, local)).await?,
+            None => self.transmit(call, extras, local).await,
+        };
+        if setup.sending.protocol == Protocol::Model {
+            reply = attempts.dialogue.judge(client, &step.tool, reply);
+        }
+        let reply = reply.and_then(|reply| {
+            if !reply.status.is_some_and(|status| page.end_statuses.contains(&status)) {
+                client
+                    .limits
+                    .check_response(&reply.json)
+                    .map_err(|it| it.under_status(reply.status))?;
+            }
+            Ok(reply)
+        });
+        Ok(reply.map_err(|error| local.request.name(error, self.log)))
+    }
+
+    /// Has the host make an attempt.
+    async fn hand_out(
+        &self,
+        host: &Host,
+        (call, attempts): (&Call, &Attempts),
+        Extras { headers, links, corrections }: Extras<'_>,
+        local: Local<'_>,
+    ) -> Result<Result<Reply, transport::Error>, Cause> {
+        let (step, setup) = self.setup.step(call.step);
+        let mut attempt = host::Attempt::at(&step.id, call.position());
+        attempt.arguments = call.arguments.clone();
+        attempt.headers = headers.iter().map(|it| (it.name.clone(), it.value.clone())).collect();
+        (attempt.links, attempt.corrections) = (links.to_vec(), corrections.to_vec());
+        attempt.secrets = lock(self.log).secrets_in(&call.arguments);
+        let care = Care {
+            // A server may keep the place among its pages.
+            is_harmless: setup.sending.read_only && step.tool.paging.is_none(),
+            start_within: attempts.key.as_ref().filter(|it| it.is_needed).and_then(Key::life_left),
+        };
+        let delivery = (host.send)(attempt, care).await;
+        self.log.hide(&delivery.secrets);
+        if delivery.has_begun {
+            local.items.note_begun();
+        }
+        delivery.outcome.map_err(|Withheld { reason, has_succeeded }| {
+            let done = attempts.number.filter(|_| has_succeeded && is_write(setup.sending));
+            let noted = done.map_or(Ok(()), |number| lock(self.log).assume(number, None));
+            noted.err().unwrap_or(Cause::Transfer { reason })
+        })
+    }
+
+    /// Makes an attempt through the step's transport.
+    pub async fn transmit(
+        &self,
+        call: &Call,
+        Extras { headers, links, corrections }: Extras<'_>,
+        Local { request, items, has_turn, transfer }: Local<'_>,
     ) -> Result<Reply, transport::Error> {
         let (client, (step, setup)) = (self.job.client, self.setup.step(call.step));
-        let (mut limits, is_model) = (client.limits, setup.sending.protocol == Protocol::Model);
-        if is_model {
+        let mut limits = client.limits;
+        if setup.sending.protocol == Protocol::Model {
             limits.timeout = client.model_timeout;
         } else if let Some(own) = step.flow.as_ref().and_then(|it| it.timeout_ms) {
             limits.timeout = Duration::from_millis(own);
         }
-        let (tool, page) = (&*step.tool, self.setup.page_of(call));
         let activity = Activity::default();
         let place = || call.position().name(&step.id);
-        let named = |error| request.name(error, self.log);
-        let headers = self.job.options.headers.iter().cloned();
-        let headers: Vec<_> = headers.chain(key.as_ref().and_then(Key::header)).collect();
         let sent = self.target(call.step).transport.sender.send(transport::Call {
-            tool,
+            tool: &step.tool,
             step: &step.id,
             place: &place,
             reader: self.setup.all.hooks(call.step).read_result.as_ref(),
             arguments: &call.arguments,
             route: setup.sending.route,
-            headers: &headers,
-            links: &page.links,
-            corrections: &dialogue.corrections,
+            headers,
+            links,
+            corrections,
             limits,
             has_many_callers: client.has_many_callers,
             has_turn,
@@ -561,14 +681,7 @@ impl<'a, 'l> Sender<'a, 'l> {
         let reply = self.in_time(limits.timeout, &activity, sent).await;
         let reply = items.conclude(reply).await;
         lock(self.log).credentials_may_have_changed();
-        let reply =
-            if is_model { dialogue.judge(client, tool, reply) } else { reply }.map_err(named)?;
-        if !reply.status.is_some_and(|status| page.end_statuses.contains(&status)) {
-            limits
-                .check_response(&reply.json)
-                .map_err(|it| named(it.under_status(reply.status)))?;
-        }
-        Ok(reply)
+        reply
     }
 
     /// The time-out starts again whenever the work notes some activity.

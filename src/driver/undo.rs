@@ -286,7 +286,7 @@ async fn take_back(
         Ended::Halted => return Err(Stop::of_run(Cause::Interrupted { is_unknown: false })),
     };
     let (log, attempt) =
-        (&mut lock(sender.log), attempts.of(sender.setup, index, position, &call.arguments));
+        (&mut lock(sender.log), attempts.of(sender, index, position, &call.arguments));
     sender.readers.note_secrets_of(index, &outcome, &[], log);
     match &outcome {
         Outcome::Reply(reply) => {

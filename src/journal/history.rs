@@ -158,10 +158,6 @@ impl History {
                 },
             }
         });
-        let notes = journal.records().filter(|it| it.kind() == Some(Kind::Skipped));
-        let mut skipped: Map<_> =
-            notes.filter_map(|it| Some((it.text("step")?, it.text("reason")?))).collect();
-        skipped.retain(|_, reason| !reason.is_empty());
         let end = journal.end();
         let end = end.as_ref();
         let approvals: Vec<_> =
@@ -193,7 +189,7 @@ impl History {
             approvals,
             is_undone: journal.is_undone(),
             calls: calls.collect(),
-            skipped,
+            skipped: journal.left_out(),
             output: journal.output(&Secrets::default()).map(Json::object),
         }
     }
@@ -217,6 +213,15 @@ impl Hidden {
 }
 
 impl Journal {
+    /// For each step that was skipped or left something out, what and why.
+    pub(crate) fn left_out(&self) -> Map<String> {
+        let notes = self.records().filter(|it| it.kind() == Some(Kind::Skipped));
+        let mut skipped: Map<_> =
+            notes.filter_map(|it| Some((it.text("step")?, it.text("reason")?))).collect();
+        skipped.retain(|_, reason| !reason.is_empty());
+        skipped
+    }
+
     /// The fields of a finished run's output, with those of its secrets that are known.
     ///
     /// A field that is the results of calls names them, so that the file holds each result once.

@@ -14,6 +14,7 @@ use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -22,6 +23,7 @@ use serde_json::{Map, Value};
 use super::record::Packed;
 use crate::cause::Cause;
 use crate::file::kept::Kept;
+use crate::lock::lock;
 use crate::saved::{self, Format};
 use crate::secret::Hidden;
 
@@ -61,6 +63,25 @@ pub(super) struct Log<F: Storage = File> {
     file: Option<F>,
     /// `None` if the file must be rewritten.
     written: Option<OnDisk>,
+    /// Where it is written in place of a file.
+    memory: Option<InMemory>,
+}
+
+/// The records of a log that has no file. Others may read them while it is open.
+#[derive(Clone, Default)]
+pub(crate) struct InMemory(pub(super) Arc<Mutex<Vec<Packed>>>);
+
+impl InMemory {
+    pub fn of(records: impl IntoIterator<Item = Hidden>) -> Self {
+        Self(Arc::new(Mutex::new(records.into_iter().map(Packed::of).collect())))
+    }
+
+    /// A record as a file has it.
+    pub fn line(&self, index: usize) -> Option<String> {
+        let mut line = Vec::new();
+        lock(&self.0).get(index)?.unpack().write_line(&mut line).ok()?;
+        String::from_utf8(line).ok()
+    }
 }
 
 /// A file of `length` bytes that holds exactly the first `count` records.
@@ -270,7 +291,21 @@ impl Log {
             .map_err(|reason| Cause::File { path: path.to_owned(), reason })?;
         let (version, records) =
             read.map_or((layout.format.version, Vec::new()), |it| (it.version, it.records));
-        Ok(Self { path: path.to_owned(), layout, version, records, file: None, written: None })
+        let (path, file, written, memory) = (path.to_owned(), None, None, None);
+        Ok(Self { path, layout, version, records, file, written, memory })
+    }
+
+    pub fn in_memory(memory: &InMemory, layout: &'static Layout) -> Self {
+        let records = lock(&memory.0).clone();
+        Self {
+            path: "the journal".into(),
+            layout,
+            version: layout.format.version,
+            file: None,
+            written: Some(OnDisk { count: records.len(), length: 0 }),
+            records,
+            memory: Some(memory.clone()),
+        }
     }
 
     /// Takes the lock, unless it is held already.
@@ -299,6 +334,7 @@ impl<F: Storage> Log<F> {
             records: Vec::new(),
             file: Some(file),
             written: None,
+            memory: None,
         };
         let file = locked(&mut log.file);
         let read = layout
@@ -376,6 +412,14 @@ impl<F: Storage> Log<F> {
     }
 
     fn write(&mut self, durable: bool) -> io::Result<()> {
+        if let Some(memory) = &self.memory {
+            let (mut kept, count) = (lock(&memory.0), self.records.len());
+            let unchanged =
+                self.written.replace(OnDisk { count, length: 0 }).map_or(0, |it| it.count);
+            kept.truncate(unchanged);
+            kept.extend_from_slice(&self.records[unchanged..]);
+            return Ok(());
+        }
         let (file, records) = (locked(&mut self.file), &self.records);
         let length = match self.written.take() {
             None => {

@@ -4,6 +4,7 @@
 
 pub(crate) mod approvals;
 pub(crate) mod history;
+mod inspect;
 mod log;
 pub(crate) mod record;
 pub(crate) mod recording;
@@ -12,4 +13,5 @@ mod version1;
 mod version2;
 pub(crate) mod workflow;
 
+pub(crate) use self::log::InMemory;
 pub(crate) use self::state_file::{Journal, SavedCall};

@@ -198,6 +198,7 @@ impl Hidden {
 }
 
 /// A record as a log keeps it: as one text, since a map of its fields takes ten times the memory.
+#[derive(Clone)]
 pub(super) struct Packed {
     /// Its fields, with `null` for the result.
     fields: Json,

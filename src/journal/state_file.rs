@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::log::{Layout, Log};
-use super::record::{self, Effect, Kind, Packed, SavedKey, UndoStatus, new_salt};
+use super::log::{InMemory, Layout, Log};
+use super::record::{self, Effect, Kind, Packed, SavedKey, UndoStatus, milliseconds};
 use super::{version1, version2, workflow};
 use crate::cause::Cause;
+use crate::clock::{Clock, since_epoch};
 use crate::machine::{Outcome, Position};
 use crate::saved::Format;
 use crate::secret::{Hidden, Mark, Secrets, Spelling};
@@ -22,6 +23,7 @@ static LAYOUT: Layout = Layout {
 /// A state file. One that is open for a run stays locked for as long as this lives.
 pub(crate) struct Journal {
     log: Log,
+    pub clock: Clock,
     salt: String,
     /// By their number, which is the order in which they were first sent.
     pub calls: Vec<SavedCall>,
@@ -117,12 +119,12 @@ impl Journal {
     ///
     /// `is_read` says which steps only read, since version 2 did not.
     pub fn open(path: &Path, is_read: &dyn Fn(&str) -> bool) -> Result<Self, Cause> {
-        Self::of(Log::open(path, &LAYOUT, version1::journal)?, is_read)
+        Self::of(Log::open(path, &LAYOUT, version1::journal)?, is_read, Clock::default())
     }
 
     /// Reads the file, whether or not a run holds it. It cannot be written.
     pub fn peek(path: &Path, is_read: &dyn Fn(&str) -> bool) -> Result<Self, Cause> {
-        Self::of(Log::peek(path, &LAYOUT, version1::journal)?, is_read)
+        Self::of(Log::peek(path, &LAYOUT, version1::journal)?, is_read, Clock::default())
     }
 
     /// The same for a file that must hold a run.
@@ -134,7 +136,12 @@ impl Journal {
         }
     }
 
-    fn of(mut log: Log, is_read: &dyn Fn(&str) -> bool) -> Result<Self, Cause> {
+    /// The journal of a run that a durable engine hosts.
+    pub fn in_memory(records: &InMemory, clock: Clock) -> Result<Self, Cause> {
+        Self::of(Log::in_memory(records, &LAYOUT), &|_| false, clock)
+    }
+
+    fn of(mut log: Log, is_read: &dyn Fn(&str) -> bool, clock: Clock) -> Result<Self, Cause> {
         let lacks_its_end = log.version() < 3 && !log.records().is_empty();
         if lacks_its_end {
             let old: Vec<_> = log.records().iter().map(Packed::unpack).collect();
@@ -146,11 +153,12 @@ impl Journal {
             .records()
             .first()
             .and_then(|run| run.unpack().text("salt"))
-            .unwrap_or_else(new_salt);
+            .unwrap_or_else(|| clock.random());
         let (calls, servers, skipped, approvals, is_waiting, end, undo, last_undos) =
             Default::default();
         let mut journal = Self {
             log,
+            clock,
             salt,
             calls,
             servers,
@@ -174,7 +182,7 @@ impl Journal {
     pub fn clear(&mut self) {
         self.log.replace(|_| Vec::new());
         self.states.clear();
-        (self.salt, self.lacks_its_end) = (new_salt(), false);
+        (self.salt, self.lacks_its_end) = (self.clock.random(), false);
         (self.calls, self.servers, self.skipped, self.keys) = Default::default();
         (self.approvals, self.is_waiting, self.end, self.undo, self.last_undos) =
             Default::default();
@@ -228,9 +236,13 @@ impl Journal {
         Some(self.record(self.end.filter(|_| !self.is_undone())?))
     }
 
+    pub fn was_to_be_undone(&self) -> bool {
+        self.undo.is_some()
+    }
+
     /// Whether any write has been taken back, or may have been.
     pub fn is_undone(&self) -> bool {
-        self.undo.is_some()
+        self.was_to_be_undone()
             && self
                 .calls
                 .iter()
@@ -319,7 +331,8 @@ impl Journal {
 
     /// Adds a record. A `durable` one is on the disk when this returns.
     pub fn append(&mut self, record: Hidden, durable: bool) -> Result<(), Cause> {
-        let written = self.log.append(record, durable);
+        let at = self.clock.given_time().map(|it| milliseconds(since_epoch(it)));
+        let written = self.log.append(record.with("at", at), durable);
         self.take_in(self.log.records().len() - 1).expect("the driver writes sound records");
         written
     }

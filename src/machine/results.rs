@@ -405,6 +405,22 @@ impl Checked {
 }
 
 impl Outputs {
+    /// The fields of a recipe's output: the name of each, the step whose whole result it is, and else what reads it.
+    pub(crate) fn layout(recipe: &Recipe) -> Vec<(&str, Option<usize>, Option<&Read>)> {
+        let plan = &recipe.plan;
+        if plan.outputs.is_empty() && plan.start.is_none() {
+            return plan
+                .steps
+                .iter()
+                .enumerate()
+                .map(|(index, it)| (&*it.id, Some(index), None))
+                .collect();
+        }
+        let step = |it| whole(it).filter(|_| plan.start.is_none()).and_then(|id| plan.index_of(id));
+        let fields = plan.outputs.iter().zip(&recipe.read_outputs);
+        fields.map(|(output, read)| (&*output.name, step(output), read.as_ref())).collect()
+    }
+
     /// Moves out the result of the step at `index`, whose tool's output type is `T`.
     pub fn take<T: Exact + 'static>(&mut self, index: usize) -> T {
         self.whole(index).take()

@@ -20,6 +20,8 @@ pub struct Entry {
     subject: Subject,
     /// The definitions that its schemas may refer to, as a schema. The tools of a catalog share them.
     definitions: [&'static &'static str; 2],
+    /// A recipe as JSON that needs nothing else, if the settings ask for that.
+    snapshot: Option<&'static str>,
 }
 
 #[derive(Clone)]
@@ -44,7 +46,7 @@ pub struct About<Text> {
 impl Entry {
     #[doc(hidden)]
     pub const fn of_recipe(recipe: &'static Embedded, about: About<&'static str>) -> Self {
-        Self { subject: Subject::Embedded(recipe, about), definitions: [&""; 2] }
+        Self { subject: Subject::Embedded(recipe, about), definitions: [&""; 2], snapshot: None }
     }
 
     #[doc(hidden)]
@@ -55,13 +57,25 @@ impl Entry {
         definitions: [&'static &'static str; 2],
     ) -> Self {
         let about = About { title: "", description, terms: "", schemas };
-        Self { subject: Subject::Embedded(tool, about), definitions }
+        Self { subject: Subject::Embedded(tool, about), definitions, snapshot: None }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub const fn with_snapshot(mut self, snapshot: &'static str) -> Self {
+        self.snapshot = Some(snapshot);
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn snapshot(&self) -> Option<&'static str> {
+        self.snapshot
     }
 
     /// For a recipe that was read from its file while the program runs.
     #[doc(hidden)]
     pub fn loaded(recipe: Arc<Recipe>, about: About<Arc<str>>) -> Self {
-        Self { subject: Subject::Loaded(recipe, about), definitions: [&""; 2] }
+        Self { subject: Subject::Loaded(recipe, about), definitions: [&""; 2], snapshot: None }
     }
 
     /// The recipe's id, or the tool's name.

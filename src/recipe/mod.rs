@@ -7,6 +7,7 @@
 mod download;
 pub(crate) mod entry;
 mod info;
+mod input;
 pub(crate) mod items;
 pub(crate) mod pages;
 pub(crate) mod run;
@@ -16,6 +17,7 @@ pub use agentbind_core::plan::Step;
 pub use agentbind_core::recipe::{ExternalCall, Market, Status, Tier, Tolerated};
 pub use download::Saved;
 pub use info::{Mapping, OutputInfo, RecipeInfo, StepInfo, UndoInfo};
+pub use input::RecipeInput;
 
 pub use crate::approval::{Approval, Decision, Outcome, ProposedCall};
 pub use crate::cause::Cause;

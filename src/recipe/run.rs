@@ -343,6 +343,14 @@ pub fn run_recipe<'a, T: 'a, Step>(
     Run::new(Job::recipe(client, recipe, inputs), finish)
 }
 
+/// The input of a whole recipe's run as one object, as a run by name takes it.
+pub fn input_of<T, Step>(Run { job, .. }: &Run<'_, T, Step>) -> Json {
+    let steps = job.recipe.plan.steps.iter().zip(&job.given.parameters);
+    let steps = steps
+        .filter_map(|(step, it)| Some((step.id.clone(), it.clone().filter(|it| !it.is_null())?)));
+    Json::object(job.given.input.fields().into_iter().flatten().chain(steps))
+}
+
 /// Runs the step at `index`. `parents` holds the replies that it reads, by step index.
 /// `inputs` are the step's parameters and the recipe's own input.
 pub fn run_step<'a, T: 'a, Step>(

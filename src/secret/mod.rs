@@ -13,6 +13,7 @@ mod spelling;
 pub(crate) use self::credential::Credential;
 pub(crate) use self::hidden::Hidden;
 pub(crate) use self::mark::{Mark, Piece, find_stand_in};
-pub(crate) use self::set::Secrets;
-pub(crate) use self::set::hex;
+#[cfg(feature = "durable")]
+pub(crate) use self::set::SavedSecret;
+pub(crate) use self::set::{Secrets, hex};
 pub(crate) use self::spelling::Spelling;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Mutex, OnceLock};
 
 use agentbind_core::credential;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::search::Search;
@@ -19,6 +19,9 @@ const LONGEST_IN_TEXT: usize = 1 << 20;
 
 /// What may stand before a token, which a server may repeat without it.
 const SCHEMES: [&str; 4] = ["bearer", "basic", "token", "apikey"];
+
+/// A name, a text, and whether that is a number and a plain word.
+pub(crate) type SavedSecret = (String, String, bool, bool);
 
 /// A set of secrets. It only grows.
 #[derive(Default)]
@@ -210,6 +213,33 @@ impl Secrets {
     pub(crate) fn digest(&self, text: &str) -> Option<String> {
         let mac = hmac_sha256::HMAC::mac(text, self.salt.as_ref()?);
         Some(hex(&mac[..8]))
+    }
+
+    /// The name and the text of the secret behind each mark, once. The set must have a salt.
+    pub(crate) fn behind(&self, marks: &[Mark]) -> Vec<(String, String)> {
+        let texts = marks.iter().filter_map(|it| self.with_digest(it.digest.as_deref()?));
+        let texts: IndexSet<_> = texts.collect();
+        // A plain word is secret only where it was found, and is found there again.
+        let texts = texts.into_iter().filter(|it| !self.words.contains(*it));
+        texts.filter_map(|it| Some((self.names.get(it)?.clone(), it.to_owned()))).collect()
+    }
+
+    /// All that must be kept of it for a later [`Self::restore`].
+    pub(crate) fn saved(&self) -> Vec<SavedSecret> {
+        let save = |(text, name): (&String, &String)| {
+            (name.clone(), text.clone(), self.numbers.contains(text), self.words.contains(text))
+        };
+        self.names.iter().map(save).collect()
+    }
+
+    pub(crate) fn restore(saved: Vec<SavedSecret>) -> Self {
+        let mut all = Self::default();
+        for (name, text, is_number, is_word) in saved {
+            all.add(&name, &text);
+            all.numbers.extend(is_number.then(|| text.clone()));
+            all.words.extend(is_word.then_some(text));
+        }
+        all
     }
 
     pub(crate) fn named(&self, name: &str) -> Option<&str> {

@@ -127,6 +127,10 @@ impl<'a> Receiver<'a> {
         self.has_begun.load(Ordering::Relaxed)
     }
 
+    pub fn note_begun(&self) {
+        self.has_begun.store(true, Ordering::Relaxed);
+    }
+
     /// The items so far as an array, or `null` if they are not kept.
     pub fn array(&self) -> Json {
         lock(&self.kept).as_ref().map_or_else(Json::null, |(all, _)| Json::array(all.clone()))
@@ -134,7 +138,7 @@ impl<'a> Receiver<'a> {
 
     /// An empty batch says that the stream has begun, or is still alive.
     pub async fn take(&self, batch: Batch, limit: usize, activity: &Activity) -> Result<(), Error> {
-        self.has_begun.store(true, Ordering::Relaxed);
+        self.note_begun();
         activity.note();
         // The caller gets the items before a fault, whether or not they are recorded.
         let kept = self.keep(&batch, limit);
@@ -178,7 +182,7 @@ impl<'a> Receiver<'a> {
         } else if let Some(taker) = self.taker {
             let reply = outcome.as_ref().map_or_else(Error::items_so_far, Some);
             if let Some(items) = reply.and_then(|it| it.json.elements()) {
-                self.has_begun.store(true, Ordering::Relaxed);
+                self.note_begun();
                 self.hand_over(taker, Batch::of(&items)).await?;
             }
         }

@@ -8,6 +8,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -37,6 +38,8 @@ pub enum Reply {
     Stall,
     /// Sends a body of this media type that has no stated length and no end.
     Endless(&'static str),
+    /// Sends this after a pause, which holds up no other request.
+    Late(Duration, Box<Reply>),
 }
 
 impl Reply {
@@ -167,7 +170,12 @@ fn serve(
 ) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
     loop {
-        match answer(read_request(&mut reader, connection)?) {
+        let mut reply = answer(read_request(&mut reader, connection)?);
+        while let Reply::Late(pause, later) = reply {
+            thread::sleep(pause);
+            reply = *later;
+        }
+        match reply {
             Reply::Whole { status, headers, body } => {
                 let headers: String =
                     headers.iter().map(|(k, v)| format!("{k}: {v}\r\n")).collect();
@@ -175,7 +183,7 @@ fn serve(
                     format!("HTTP/1.1 {status} X\r\n{headers}Content-Length: {}", body.len());
                 stream.write_all(&[head.as_bytes(), b"\r\n\r\n", &body].concat())?;
             }
-            Reply::Drop => return Ok(()),
+            Reply::Drop | Reply::Late(..) => return Ok(()),
             Reply::Stall => return io::copy(&mut reader, &mut io::sink()).map(drop),
             Reply::Endless(media_type) => {
                 write!(stream, "HTTP/1.1 200 OK\r\nContent-Type: {media_type}\r\n\r\ndata: ")?;

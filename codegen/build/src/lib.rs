@@ -90,8 +90,9 @@ pub mod internal {
     }
     pub mod plan {
         pub use crate::plan::{
-            Action, Caller, Control, Cost, Input, Layer, Output, Recipe, Role, Step, Tool,
-            branch_in_words, criteria_in_words, flow_in_words, lower, schemas, successors,
+            Action, Caller, Checks, Control, Cost, Input, Layer, Output, Recipe, Role, Step, Tool,
+            branch_in_words, criteria_in_words, flow_in_words, lower, schemas, snapshot,
+            successors,
         };
     }
 }

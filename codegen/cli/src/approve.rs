@@ -3,14 +3,11 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use agentbind::__private::timestamp;
-use agentbind::Json;
 use agentbind::history::History;
 use agentbind::recipe::{Approval, Decision, ProposedCall};
 use agentbind::workflow::{SavedRun, Status};
 use agentbind_build::internal::diagnostic::printable;
 use agentbind_core::credential;
-use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, counted};
@@ -109,7 +106,7 @@ pub fn show_question(verb: &str, question: &Approval, status: Status) {
         Status::InReview => format!("{}: the artifact at its gate", question.step),
         _ => format!("{}: the run is {status}", question.step),
     };
-    output::block(verb, &message, &lines(question), ("approval", as_json(question)));
+    output::block(verb, &message, &lines(question), ("approval", question.to_json()));
 }
 
 /// Says how to decide that.
@@ -165,7 +162,7 @@ pub async fn ask(approval: Approval) -> Option<Decision> {
 
 fn show(verb: &str, approval: &Approval) {
     let message = format!("{}: {}", approval.place, counted(approval.calls.len(), "call"));
-    output::block(verb, &message, &lines(approval), ("approval", as_json(approval)));
+    output::block(verb, &message, &lines(approval), ("approval", approval.to_json()));
 }
 
 /// Its text and every call in full. The text holds other people's words, so each line of it is marked.
@@ -177,28 +174,4 @@ pub fn lines(approval: &Approval) -> Vec<String> {
 pub fn line(call: &ProposedCall) -> String {
     let sent = if call.is_sent { "(sent already) " } else { "" };
     printable(&format!("{sent}{} {}", call.tool, call.arguments))
-}
-
-pub fn as_json(approval: &Approval) -> Json {
-    let call = |call: &ProposedCall| {
-        let (tool, element) = (Json::string(&call.tool), json!(call.element).into());
-        Json::object([
-            ("tool", tool),
-            ("element", element),
-            ("sent", json!(call.is_sent).into()),
-            ("arguments", call.arguments.clone()),
-        ])
-    };
-    let decision = approval.decision.as_ref().map(|it| {
-        json!({ "approved": it.is_approved, "by": it.by, "at": timestamp(it.at), "comment": it.comment })
-    });
-    Json::object([
-        ("id", Json::string(&approval.id)),
-        ("step", Json::string(&approval.step)),
-        ("place", Json::string(&approval.place)),
-        ("text", Json::string(&approval.text)),
-        ("calls", Json::array(approval.calls.iter().map(call))),
-        ("asked", Json::string(&timestamp(approval.asked))),
-        ("decision", json!(decision).into()),
-    ])
 }

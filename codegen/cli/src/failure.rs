@@ -6,6 +6,7 @@ use std::path::Path;
 /// What every command returns.
 pub type Outcome<T = ()> = Result<T, Failure>;
 
+/// Why a command fails, by its exit status.
 #[derive(Clone, Debug)]
 pub enum Failure {
     /// Status 1. The command has already said why.
@@ -19,10 +20,12 @@ pub enum Failure {
 }
 
 impl Failure {
+    /// A [`Self::Input`].
     pub fn input(message: impl Display) -> Self {
         Self::Input(message.to_string())
     }
 
+    /// A [`Self::Usage`].
     pub fn usage(message: impl Display) -> Self {
         Self::Usage(message.to_string())
     }

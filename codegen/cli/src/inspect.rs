@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use agentbind::__private::timestamp;
 use agentbind::Json;
 use agentbind::history::{Effect, History, PastCall, RunStatus, UndoStatus};
-use agentbind::recipe::{Approval, ToleratedFailure};
+use agentbind::recipe::Approval;
 use agentbind::workflow::{Event, SavedRun, Status};
 use agentbind_build::internal::diagnostic::printable;
 use serde_json::json;
@@ -41,7 +41,7 @@ pub fn run(Arguments { state, format }: Arguments) -> Outcome {
         Format::Json => {
             let own = run.as_ref().map(|it| ("workflow".to_owned(), workflow_as_json(it)));
             output::print_pretty(&Json::object(
-                as_json(history).fields().into_iter().flatten().chain(own),
+                history.to_json().fields().into_iter().flatten().chain(own),
             ))
         }
         Format::Text => {
@@ -50,44 +50,6 @@ pub fn run(Arguments { state, format }: Arguments) -> Outcome {
             history.output.as_ref().map_or(Ok(()), output::print_pretty)
         }
     }
-}
-
-fn as_json(history: &History) -> Json {
-    let call = |call: &PastCall| {
-        let plain = Json::from(json!({
-            "step": call.step,
-            "place": call.place(),
-            "element": call.element,
-            "page": call.page,
-            "tool": call.tool,
-            "started": call.started.map(timestamp),
-            "duration_ms": call.duration.map(|it| it.as_millis() as u64),
-            "effect": call.effect.as_str(),
-            "repeated": call.is_repeated,
-            "idempotency_key": call.idempotency_key,
-            "undo": call.undo.map(UndoStatus::as_str),
-            "error": call.error,
-        }));
-        let exact = [("arguments", Some(&call.arguments)), ("result", call.result.as_ref())];
-        let exact = exact.map(|(key, it)| (key.to_owned(), it.cloned().unwrap_or_default()));
-        Json::object(plain.fields().into_iter().flatten().chain(exact))
-    };
-    let tolerated = |it: &ToleratedFailure| {
-        json!({ "step": it.step, "place": it.place, "element": it.element, "cause": it.cause })
-            .into()
-    };
-    Json::object([
-        ("recipe", Json::string(&history.recipe)),
-        ("status", Json::string(history.status.as_str())),
-        ("ended", json!(history.ended.map(timestamp)).into()),
-        ("error", json!(history.error).into()),
-        ("calls", Json::array(history.calls.iter().map(call))),
-        ("skipped", json!(history.skipped).into()),
-        ("tolerated", Json::array(history.tolerated.iter().map(tolerated))),
-        ("approvals", Json::array(history.approvals.iter().map(approve::as_json))),
-        ("undone", json!(history.is_undone).into()),
-        ("output", history.output.clone().unwrap_or_default()),
-    ])
 }
 
 fn as_text(history: &History) -> String {

@@ -8,6 +8,7 @@ use tracing_subscriber::prelude::*;
 
 use crate::output;
 
+/// Does nothing unless the variable is set.
 pub fn start() {
     let Some(text) = std::env::var("RUST_LOG").ok().filter(|it| !it.trim().is_empty()) else {
         return;

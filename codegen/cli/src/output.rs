@@ -24,6 +24,7 @@ const GREEN: Style = AnsiColor::BrightGreen.on_default().bold();
 const CYAN: Style = AnsiColor::BrightCyan.on_default().bold();
 const RED: Style = AnsiColor::BrightRed.on_default().bold();
 
+/// The colours of cargo's own help.
 pub const HELP_STYLES: Styles = Styles::styled()
     .header(GREEN)
     .usage(GREEN)

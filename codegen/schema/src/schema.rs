@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use agentbind_core::exact::__support::Validator;
-use agentbind_core::schema::{Canonical, Keyword, Named, Node, One};
+use agentbind_core::schema::{Canonical, Keyword, Named, Node, Note, One};
 use serde_json::Value;
 
 use crate::table::{Label, Table};
@@ -90,6 +90,10 @@ pub struct Condition {
 impl Schema {
     pub fn validator(&self) -> Validator {
         Validator::of(&self.canonical())
+    }
+
+    pub fn without_descriptions(self) -> Self {
+        self.retain(|it| !matches!(it, Keyword::Note(Note::Description, _)))
     }
 
     /// Whether any value in it has `format: password`.

@@ -421,6 +421,14 @@ pub struct Paging {
     pub fields: Vec<String>,
 }
 
+impl Paging {
+    /// The name of the field at which [`Self::next`] ends.
+    #[doc(hidden)]
+    pub fn cursor_field(&self) -> Option<&str> {
+        Some(self.next.as_ref()?.rsplit(['.', '[']).next()?.trim_matches(['"', ']']))
+    }
+}
+
 as_object!(Paging {
     turn,
     parameter,

@@ -67,7 +67,11 @@ pub fn read(cx: &mut Context<'_>, inputs: &Inputs) -> Settings {
     let formats = document.value()["formats"].as_object().into_iter().flatten();
     let formats = formats.filter_map(|(format, library)| Formatted::of(format, library.as_str()?));
     Settings {
-        type_settings: TypeSettings { derives, formats: formats.collect() },
+        type_settings: TypeSettings {
+            derives,
+            formats: formats.collect(),
+            is_durable: file.temporal == Some(true),
+        },
         tools: file.tools.unwrap_or_default(),
         lenient: file.lenient.unwrap_or_default(),
         models: models(cx, document),

@@ -7,7 +7,7 @@ use proc_macro2::Literal;
 
 use super::Generator;
 use crate::model::Catalog;
-use crate::plan::{Recipe, schemas};
+use crate::plan::{Recipe, schemas, snapshot};
 
 // These are written as text, a line each: the printer would spend seconds on a large catalog.
 
@@ -16,9 +16,13 @@ pub fn of_recipe(recipe: &Recipe, generator: &Generator) -> String {
     let [input, output] =
         schemas::of_entry(recipe, generator.type_settings).map(|it| json_literal(it.as_value()));
     let (module, terms) = (names::snake(&recipe.id), Literal::string(&recipe.terms_in_words()));
+    let snapshot = generator.type_settings.is_durable.then(|| {
+        format!(".with_snapshot({})", json_literal(&snapshot(recipe, generator.type_settings)))
+    });
     format!(
         "    Entry::of_recipe(&recipes::{module}::PLAN, __private::About {{ title: recipes::{module}::TITLE, \
-         description: recipes::{module}::DESCRIPTION, terms: {terms}, schemas: [{input}, {output}] }}),\n"
+         description: recipes::{module}::DESCRIPTION, terms: {terms}, schemas: [{input}, {output}] }}){},\n",
+        snapshot.unwrap_or_default()
     )
 }
 

@@ -27,6 +27,8 @@ pub struct Settings {
     pub refs: Option<exact::Map<String>>,
     /// For an agent's `modelId`, `auto` included, the model that really answers.
     pub models: Option<exact::Map<String>>,
+    /// Whether to generate what `agentbind-temporal` needs to start and to run each recipe.
+    pub temporal: Option<bool>,
     /// For a pattern of paths such as `tools::shop::*`, the derives to add to those types.
     pub derives: Option<exact::Map<Vec<String>>>,
     /// The crates whose types stand for strings of these formats in tools. Each needs the feature
@@ -37,7 +39,7 @@ exact::object!(
     Settings(schema = optional("$schema"), edition = optional("edition"), tools = optional("tools"),
         lenient = optional("lenient"), recipes = optional("recipes"), allow = optional("allow"),
         deny = optional("deny"), refs = optional("refs"), models = optional("models"),
-        derives = optional("derives"), formats = optional("formats"))
+        temporal = optional("temporal"), derives = optional("derives"), formats = optional("formats"))
     where r#"{"properties":{"recipes":{"minItems":1}}}"#
 );
 

@@ -61,6 +61,10 @@ pub fn module(recipe: &Recipe, generator: &Generator) -> TokenStream {
         (!recipe.model.is_workflow()).then(|| records::finished(&steps, &path, generator));
     let inputs = inputs.as_ref().map(Inputs::module);
     let step_enum = steps_as_enum(recipe);
+    let durable = generator
+        .type_settings
+        .is_durable
+        .then(|| quote!(__private::recipe_input!(Input, Output);));
     let modules = steps.iter().map(|step| &step.tokens);
     let reads_deprecated = taken.iter().any(|it| it.parameter.is_deprecated);
     let allow = reads_deprecated.then(|| quote!(#[allow(deprecated)]));
@@ -74,6 +78,7 @@ pub fn module(recipe: &Recipe, generator: &Generator) -> TokenStream {
             #run
             #input
             #output
+            #durable
             #finished
             #constants
             #step_enum
