@@ -11,6 +11,8 @@ mod manual {
     mod catalogs {}
     #[doc = include_str!("../../docs/recipes.md")]
     mod recipes {}
+    #[doc = include_str!("../../docs/recipes-in-rust.md")]
+    mod recipes_in_rust {}
     #[doc = include_str!("../../docs/missing-values.md")]
     mod missing_values {}
     #[doc = include_str!("../../docs/streams.md")]
@@ -19,8 +21,14 @@ mod manual {
     mod paging {}
     #[doc = include_str!("../../docs/running.md")]
     mod running {}
+    #[doc = include_str!("../../docs/failures.md")]
+    mod failures {}
+    #[doc = include_str!("../../docs/replies.md")]
+    mod replies {}
     #[doc = include_str!("../../docs/resuming.md")]
     mod resuming {}
+    #[doc = include_str!("../../docs/secrets.md")]
+    mod secrets {}
     #[doc = include_str!("../../docs/jobs.md")]
     mod jobs {}
     #[doc = include_str!("../../docs/testing.md")]
@@ -31,12 +39,14 @@ mod manual {
     mod services {}
     #[doc = include_str!("../../docs/agents.md")]
     mod agents {}
-    #[doc = include_str!("../../docs/workflows.md")]
-    mod workflows {}
+    #[doc = include_str!("../../docs/workflow-handlers.md")]
+    mod workflow_handlers {}
     #[doc = include_str!("../../docs/arazzo.md")]
     mod arazzo {}
     #[doc = include_str!("../../docs/openapi.md")]
     mod openapi {}
+    #[doc = include_str!("../../docs/rest.md")]
+    mod rest {}
     #[doc = include_str!("../../docs/files.md")]
     mod files {}
     #[doc = include_str!("../../docs/mcp.md")]

@@ -68,7 +68,7 @@ fn the_validator_answers_every_case() {
         }
     }
     assert_eq!(cases, 4942);
-    let manual = fs::read_to_string(checkout().join("docs/exact-types.md")).unwrap();
+    let manual = fs::read_to_string(checkout().join("docs/conformance.md")).unwrap();
     assert!(manual.contains("| agentbind | 4,942 (100%) | 0 | 0 |"));
 }
 

@@ -36,7 +36,7 @@ fn the_manual_gives_the_share_of_untyped_fields() {
     let variants = source.lines().filter(|line| line.ends_with("(exact::Map),")).count();
 
     let manual =
-        fs::read_to_string(checkout().join("docs/exact-types.md")).unwrap().replace(",0", "0");
+        fs::read_to_string(checkout().join("docs/conformance.md")).unwrap().replace(",0", "0");
     let figures = [
         format!("have {} fields", fields.len()),
         format!("| `Value` | {} fields", holding("exact::Value")),

@@ -9,7 +9,7 @@ use crate::sandbox::Finished;
 #[test]
 #[ignore = "needs Neovim 0.11 or later on PATH"]
 fn neovim_shows_a_mistake_fixes_it_and_renames_a_step() {
-    let setup = manual::block("cli.md", "lua");
+    let setup = manual::block("editors.md", "lua");
     let sandbox = &start().sandbox;
     sandbox.file("init.lua", setup).file("session.lua", include_str!("session.lua"));
     sandbox.file("Cargo.toml", "").file(JSON, changed(JSON, "[0].title", "[0].titel"));

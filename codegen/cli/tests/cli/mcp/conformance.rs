@@ -43,7 +43,7 @@ fn failed(side: &[&str]) -> BTreeSet<String> {
 
 /// The names in the first column of the table under a heading.
 fn listed(heading: &str) -> BTreeSet<String> {
-    let page = std::fs::read_to_string(checkout().join("docs/mcp.md")).unwrap();
+    let page = std::fs::read_to_string(checkout().join("docs/conformance.md")).unwrap();
     let section = page.split_once(heading).unwrap().1.split("\n## ").next().unwrap();
     let cells = section.lines().filter_map(|line| line.strip_prefix('|')?.split('|').next());
     cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).map(str::to_owned).collect()
@@ -56,7 +56,7 @@ fn as_a_client() {
     let side = ["client", "--timeout", "300000", "--command", &client];
     let mut failed = failed(&side);
     failed.remove(TIMED);
-    assert_eq!(failed, listed("## Conformance as a client"));
+    assert_eq!(failed, listed("## MCP as a client"));
 
     let alone = conformance(SUITES[0].0, &[&side[..], &["--scenario", TIMED]].concat());
     assert!(alone.stderr.contains("Passed: 3/3, 0 failed, 0 warnings"), "{}", alone.stderr);
@@ -78,5 +78,5 @@ fn as_a_server() {
         &sandbox,
         "serve . --mcp-command mcp-server-everything --no-token --http",
     ));
-    assert_eq!(failed(&["server", "--url", &url]), listed("## Conformance as a server"));
+    assert_eq!(failed(&["server", "--url", &url]), listed("## MCP as a server"));
 }

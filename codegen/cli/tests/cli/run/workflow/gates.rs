@@ -174,7 +174,7 @@ fn flags_that_mean_nothing_are_refused_and_a_dry_run_calls_nothing() {
 fn the_manual_leads_through_a_gate() {
     const PAGE: &str = "running-workflows.md";
     let sandbox = Sandbox::new();
-    sandbox.file("notes.workflow.yaml", block(PAGE, "yaml"));
+    sandbox.file("notes.workflow.yaml", block("workflows.md", "yaml"));
     sandbox
         .file("plan.md", "Plan {{workflow.input}}")
         .file("write.md", "Write {{reviewed.artifact}}");
