@@ -50,7 +50,7 @@ enum Command {
     },
     /// Decide the approval at which a run waits
     #[command(
-        after_help = "Example:\n  agentbind-temporal approve order-17 --by ann --comment 'We are out of it.'"
+        after_help = "Example:\n  agentbind-temporal approve order-17 --by on-call --comment 'We are out of it.'"
     )]
     Approve {
         #[command(flatten)]

@@ -27,10 +27,15 @@ async fn no_write_is_made_twice_whatever_is_killed() {
     let mut scene = Scene::of(Server::with(Kind::Durable).await, Shop::open(slow)).await;
     let (mut dice, mut runs) = (Dice(2), Vec::new());
     let mut workers = [scene.worker(&demo()), scene.worker(&demo())];
+    scene.shop.answers("POST /orders 0", Reply::Stall);
     for number in 0..RUNS {
         let name = number.to_string();
         runs.push(scene.keyed().start(&name, order::Input::new(&*name)).await.unwrap());
-        if number % 20 == 19 {
+        // So that at least one write is in doubt, whatever the dice say.
+        if number == 10 {
+            scene.shop.gets("POST /orders 0").await;
+            workers = [scene.worker(&demo()), scene.worker(&demo())];
+        } else if number % 20 == 19 {
             scene.shop.gets(&format!("GET /items/{}", number - dice.roll(20) as usize)).await;
             tokio::time::sleep(Duration::from_millis(dice.roll(1000))).await;
             workers[dice.roll(2) as usize] = scene.worker(&demo());
