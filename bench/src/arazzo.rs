@@ -6,15 +6,16 @@ use std::process::Command;
 
 use crate::commands::agentbind;
 use crate::measure::{Unit, pairs, report, seconds};
-use crate::scratch::{Scratch, shared, succeed};
+use crate::scratch::{Scratch, npm, shared, succeed};
+
+pub const SAMPLES: &str = "samples/arazzo";
 
 pub fn beside_redocly() {
-    let (npm, folder) = (Scratch::new("redocly"), Scratch::new("arazzo"));
-    succeed(Command::new("npm").args(["install", "@redocly/cli@2.83.0", "--prefix"]).arg(&npm.0));
+    let (redocly, folder) = (npm(".bin/redocly"), Scratch::new("arazzo"));
     let documents = samples(&folder);
     let check = |document: &PathBuf| judge(agentbind().arg("check").arg(document));
     let lint = |documents: &[PathBuf]| {
-        let mut lint = Command::new(npm.0.join("node_modules/.bin/redocly"));
+        let mut lint = Command::new(&redocly);
         lint.env("REDOCLY_TELEMETRY", "off").env("REDOCLY_SUPPRESS_UPDATE_NOTICE", "true");
         judge(lint.arg("lint").args(documents).current_dir(&folder.0));
     };
@@ -31,7 +32,7 @@ pub fn beside_redocly() {
 /// Copies the samples, each to where it finds its sources. The linter would fetch a source or a
 /// reference that is not local, so no sample may have one.
 fn samples(folder: &Scratch) -> Vec<PathBuf> {
-    succeed(Command::new("cp").arg("-R").arg(shared("samples/arazzo/.")).arg(&folder.0));
+    succeed(Command::new("cp").arg("-R").arg(shared(SAMPLES).join(".")).arg(&folder.0));
     let remote = r#"\$ref['"]?: *['"]?https?:"#;
     let found = Command::new("grep").args(["-rqE", remote]).arg(&folder.0).status().unwrap();
     assert_eq!(found.code(), Some(1), "a sample has a reference that is not local");

@@ -1,15 +1,11 @@
 //! Builds from an empty target folder.
 
 use std::fs;
-use std::process::Command;
 
 use crate::commands::{agentbind, timed};
 use crate::measure::{Unit, long_pairs, report};
-use crate::scratch::{SERDE, Scratch, catalog, checkout, memory_recipes, succeed};
+use crate::scratch::{BASELINE, SERDE, Scratch, catalog, checkout, memory_recipes, succeed};
 use crate::typify_alone;
-
-/// The first release, whose installation stands beside ours.
-const RELEASED: &str = "c31e04f";
 
 const TYPIFY: &str = r#"prettyplease = "0.3"
 serde_json = "1"
@@ -77,23 +73,16 @@ pub fn starter() {
 }
 
 pub fn install() {
-    let install = |commit: &str| {
-        let copy = Scratch::new(&format!("install-{commit}"));
-        let archive = copy.0.join("source.tar");
-        succeed(
-            Command::new("git")
-                .args(["archive", commit, "-o"])
-                .arg(&archive)
-                .current_dir(checkout()),
-        );
-        succeed(Command::new("tar").arg("-xf").arg(archive).current_dir(&copy.0));
-        succeed(&mut copy.cargo("fetch"));
-        timed(
-            &copy.cargo("install --locked --offline --timings --path codegen/cli --root installed"),
-            0,
-        )
-        .processor
-    };
-    let times = long_pairs(|| install("HEAD"), || install(RELEASED));
-    report("Processor time of `cargo install`, beside the first release's", Unit::Seconds, &times);
+    let arguments = "install --locked --offline --timings --path codegen/cli --root installed";
+    beside_the_baseline("install", arguments, "`cargo install`");
+}
+
+pub fn tests() {
+    beside_the_baseline("tests", "test --workspace --all-features", "the README's test command");
+}
+
+fn beside_the_baseline(name: &str, arguments: &str, what: &str) {
+    let time = |commit| timed(&Scratch::commit(name, commit).cargo(arguments), 0).processor;
+    let times = long_pairs(|| time("HEAD"), || time(BASELINE));
+    report(&format!("Processor time of {what}, beside `{BASELINE}`"), Unit::Seconds, &times);
 }

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use crate::scratch::{FORMATS, SERDE, Scratch, read_json, shared, succeed, try_typify};
 
+pub const SUITE: &str = "cases/json-schema-test-suite";
+
 /// Prints a document as a type writes it back, or nothing. One process reads one document, because
 /// some of typify's types overflow the stack.
 const MAIN: &str = r#"
@@ -26,9 +28,7 @@ fn main() {
 "#;
 
 fn groups() -> Vec<Value> {
-    let folder = |draft| {
-        fs::read_dir(shared(&format!("cases/json-schema-test-suite/tests/{draft}"))).unwrap()
-    };
+    let folder = |draft| fs::read_dir(shared(SUITE).join("tests").join(draft)).unwrap();
     let files =
         ["draft4", "draft6", "draft7", "draft2019-09", "draft2020-12"].into_iter().flat_map(folder);
     files.flat_map(|file| read_json(&file.unwrap().path()).as_array().unwrap().clone()).collect()

@@ -1,6 +1,6 @@
 //! Measures each row of `docs/performance.md` side by side, and prints the table.
 //!
-//! Arguments choose groups of rows by name. With `--once`, a cold build is measured once.
+//! Arguments choose groups of rows by name. With `--once`, a build that takes minutes is measured once.
 
 mod arazzo;
 mod builds;
@@ -29,6 +29,8 @@ const GROUPS: &[(&str, fn())] = &[
     ("committed", cold::committed),
     ("starter", cold::starter),
     ("install", cold::install),
+    ("tests", cold::tests),
+    ("large", large::beside_the_baseline),
     ("progenitor", progenitor::row),
     ("rebuild", builds::rebuild),
     ("size", builds::size),
@@ -42,10 +44,13 @@ const GROUPS: &[(&str, fn())] = &[
     ("loopback", loopback::rows),
     ("files", files::rows),
     ("streams", streams::rows),
-    ("large", large::table),
+    ("sizes", large::sizes),
     ("sweep", sweep::tables),
     ("conformance", conformance::of_plain_typify),
 ];
+
+/// The groups whose inputs are in no package.
+const NEEDS: [(&str, &str); 2] = [("arazzo", arazzo::SAMPLES), ("conformance", conformance::SUITE)];
 
 fn main() {
     let chosen: Vec<String> = std::env::args().skip(1).filter(|it| it != "--once").collect();
@@ -61,8 +66,19 @@ fn main() {
     }
     println!("| What | Ours | Beside | Ratio (spread) |\n|---|---|---|---|");
     for (name, run) in GROUPS {
-        if chosen.is_empty() || chosen.iter().any(|wanted| wanted == name) {
-            run();
+        let is_named = chosen.iter().any(|wanted| wanted == name);
+        if !is_named && !chosen.is_empty() {
+            continue;
+        }
+        let needed = NEEDS.iter().find(|it| it.0 == *name).map(|it| scratch::shared(it.1));
+        match needed.filter(|folder| !folder.exists()) {
+            None => run(),
+            Some(folder) => {
+                eprintln!("`{name}` is left out: it needs {}", folder.display());
+                if is_named {
+                    std::process::exit(1);
+                }
+            }
         }
     }
 }

@@ -194,7 +194,7 @@ fn any_one_change_that_the_schema_refuses_gives_one_diagnostic() {
 }
 
 #[test]
-#[ignore = "needs the labelled documents in ../shared"]
+#[ignore = "needs the labelled documents in ../shared/cases/oracle"]
 fn there_is_a_schema_error_exactly_where_ajv_finds_one() {
     let mut rows = 0;
     for (cases, name) in [

@@ -44,7 +44,7 @@ async fn a_query_is_what_url_search_params_writes() {
 }
 
 #[tokio::test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs ../shared/cases/query-vectors.json"]
 async fn every_query_vector_holds() {
     let vectors = std::fs::read(shared("cases/query-vectors.json")).unwrap();
     assert_queries(&serde_json::from_slice(&vectors).unwrap()).await;

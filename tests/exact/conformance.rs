@@ -57,7 +57,7 @@ fn groups() -> Vec<Group> {
 }
 
 #[test]
-#[ignore = "needs the JSON Schema Test Suite in ../shared"]
+#[ignore = "needs ../shared/cases/json-schema-test-suite"]
 fn the_validator_answers_every_case() {
     let mut cases = 0;
     for group in groups() {
@@ -73,7 +73,7 @@ fn the_validator_answers_every_case() {
 }
 
 #[test]
-#[ignore = "needs the JSON Schema Test Suite in ../shared"]
+#[ignore = "needs ../shared/cases/json-schema-test-suite"]
 fn generated_types_answer_every_case() {
     assert_exact("conformance", &groups());
 }

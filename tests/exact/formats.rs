@@ -33,7 +33,7 @@ fn assert_agrees_with_ajv<T: Exact + DeserializeOwned + Serialize>(
 }
 
 #[test]
-#[ignore = "needs the documents that Ajv labelled, in ../shared"]
+#[ignore = "needs the documents that Ajv labelled, in ../shared/cases/oracle"]
 fn a_document_is_read_if_and_only_if_it_is_valid() {
     let rows = assert_agrees_with_ajv::<Agent>("twenty-agent", schemas::AGENT)
         + assert_agrees_with_ajv::<Recipes>("finmagine-recipes", schemas::RECIPES)
@@ -52,7 +52,7 @@ fn constraints(mut schema: Value) -> Value {
 }
 
 #[test]
-#[ignore = "needs the published schemas in ../shared"]
+#[ignore = "needs the published schemas in ../shared/schemas"]
 fn our_schemas_have_the_published_constraints() {
     for format in ["twenty-agent", "finmagine-recipes", "pi-workflow"] {
         let file = format!("schemas/{format}.schema.json");

@@ -5,16 +5,14 @@ use std::fs;
 use agentbind::exact::Value;
 use agentbind_schema::{Choices, Resolver, TYPES, ToolSchemas, TypeTree};
 
-use crate::downstream::{checkout, shared};
+use crate::downstream::{REAL_CATALOGS, checkout, real_catalog};
 
 #[test]
-#[ignore = "needs the sample catalogs in ../shared"]
+#[ignore = "needs the catalogs in target/catalogs"]
 fn the_manual_gives_the_share_of_untyped_fields() {
     let mut source = String::new();
-    for file in fs::read_dir(shared("samples/catalogs")).unwrap() {
-        let Ok(catalog) = fs::read_to_string(file.unwrap().path()).unwrap().parse::<Value>() else {
-            continue;
-        };
+    for name in REAL_CATALOGS {
+        let catalog: Value = fs::read_to_string(real_catalog(name)).unwrap().parse().unwrap();
         for tool in catalog["tools"].as_array().unwrap() {
             let [input, output] = ["inputSchema", "outputSchema"]
                 .map(|key| Some(Resolver::new(tool.get(key)?).schema("").unwrap()));

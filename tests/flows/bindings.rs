@@ -142,7 +142,7 @@ fn an_edit_to_a_workflow_reaches_its_handler() {
 }
 
 #[test]
-#[ignore = "reads ../shared"]
+#[ignore = "needs ../shared/samples/workflows"]
 fn the_real_workflow_runs_to_done_in_two_processes() {
     let user = Downstream::offline("flows-real").with_build_script();
     user.copy(shared("samples/workflows"), "manifests");

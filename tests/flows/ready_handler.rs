@@ -17,7 +17,7 @@ fn stdout(command: &mut Command) -> String {
 }
 
 #[test]
-#[ignore = "reads ../shared"]
+#[ignore = "needs ../shared/samples/workflows"]
 fn thirty_lines_drive_the_real_workflow_to_done() {
     let source = include_str!("fixtures/ready.rs");
     assert!(source.lines().count() <= 30);

@@ -177,7 +177,7 @@ fn a_long_chain_of_steps_is_checked_without_recursion() {
 }
 
 #[test]
-#[ignore = "reads ../shared"]
+#[ignore = "needs ../shared/cases/workflow-rules.json"]
 fn every_labelled_case_gets_its_verdict() {
     let rows = fs::read_to_string(shared("cases/workflow-rules.json")).unwrap();
     let rows: Vec<Value> = serde_json::from_str(&rows).unwrap();

@@ -113,7 +113,7 @@ fn a_manifest_that_breaks_its_schema_is_not_written() {
 }
 
 #[test]
-#[ignore = "reads ../shared"]
+#[ignore = "needs ../shared/cases/oracle"]
 fn every_valid_oracle_document_comes_back_from_yaml() {
     type Write = fn(&Value) -> Result<String, exact::Error>;
     let formats: [(&str, Write); 3] = [

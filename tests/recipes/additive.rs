@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::bindings::{market_tools, screen_then_rate};
 use crate::dice::Dice;
-use crate::downstream::{Downstream, installed};
+use crate::downstream::{Downstream, REAL_CATALOGS, installed, real_catalog, sample};
 use crate::folder::{Folder, array, object, of, recipe, recipes, step, with};
 use crate::shared_types::ZOO;
 use crate::{caller, real};
@@ -158,16 +158,13 @@ fn invented_catalogs_and_recipes() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the catalogs in target/catalogs"]
 fn the_catalogs_of_real_servers() {
-    let catalog = |name| {
-        (format!("{name}/{name}.tools.json"), real::read(&format!("samples/catalogs/{name}.json")))
-    };
+    let catalog = |name| (format!("{name}/{name}.tools.json"), real::read(real_catalog(name)));
     let recipes = |name| {
-        (format!("{name}/x.recipes.json"), real::read(&format!("samples/live/{name}.recipes.json")))
+        (format!("{name}/x.recipes.json"), real::read(sample(&format!("{name}.recipes.json"))))
     };
-    let files =
-        real::CATALOGS.map(catalog).into_iter().chain(["memory", "filesystem"].map(recipes));
+    let files = REAL_CATALOGS.map(catalog).into_iter().chain(["memory", "filesystem"].map(recipes));
     same_caller_compiles("additive-real", &files.collect(), 3);
 }
 

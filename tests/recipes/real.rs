@@ -1,45 +1,33 @@
 //! The catalogs of real servers, and two of those servers at work.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use agentbind::exact::equal;
 use serde_json::{Value, json};
 
-use crate::downstream::{Downstream, Printed, checkout, shared};
+use crate::downstream::{
+    Downstream, Printed, REAL_CATALOGS, checkout, real_catalog, sample, shared,
+};
 use crate::folder::Folder;
 
-pub const CATALOGS: [&str; 9] = [
-    "everything",
-    "excel",
-    "filesystem",
-    "git",
-    "memory",
-    "notion",
-    "playwright",
-    "sequential-thinking",
-    "time",
-];
-
-pub fn read(path: &str) -> Value {
-    serde_json::from_str(&fs::read_to_string(shared(path)).unwrap()).unwrap()
+pub fn read(path: PathBuf) -> Value {
+    serde_json::from_str(&fs::read_to_string(path).unwrap()).unwrap()
 }
 
 fn add_catalog(user: &Downstream, name: &str) {
-    user.copy(
-        shared(&format!("samples/catalogs/{name}.json")),
-        &format!("manifests/{name}.tools.json"),
-    );
+    user.copy(real_catalog(name), &format!("manifests/{name}.tools.json"));
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the catalogs in target/catalogs"]
 fn every_real_tool_has_a_call_and_is_clean() {
     let user = Downstream::offline("real-catalogs").with_build_script();
     let mut calls = Vec::new();
-    for catalog in CATALOGS {
+    for catalog in REAL_CATALOGS {
         add_catalog(&user, catalog);
-        for tool in read(&format!("samples/catalogs/{catalog}.json"))["tools"].as_array().unwrap() {
+        for tool in read(real_catalog(catalog))["tools"].as_array().unwrap() {
             let path = format!("{catalog}::{}", tool["name"].as_str().unwrap());
             calls.push(format!(
                 "    let _ = tools::{}::call;\n",
@@ -62,12 +50,12 @@ fn every_real_tool_has_a_call_and_is_clean() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the catalogs in target/catalogs"]
 fn the_bindings_of_real_catalogs_are_tidy() {
     let mut folder = Folder::default();
     folder.options.json_schema = true;
-    for name in CATALOGS {
-        let catalog = read(&format!("samples/catalogs/{name}.json"));
+    for name in REAL_CATALOGS {
+        let catalog = read(real_catalog(name));
         folder = folder.json(&format!("{name}.tools.json"), catalog);
     }
     let bindings = folder.bindings();
@@ -90,7 +78,7 @@ fn the_bindings_of_real_catalogs_are_tidy() {
 }
 
 #[test]
-#[ignore = "needs ../shared, and the servers that .ci/run installs with npm"]
+#[ignore = "needs ../shared/samples/live, and the MCP servers in target/npm"]
 fn generated_functions_make_the_recorded_calls_on_real_servers() {
     let user = Downstream::online("live-servers");
     user.copy(checkout().join("tests/recipes/crates/live"), ".");
@@ -98,13 +86,13 @@ fn generated_functions_make_the_recorded_calls_on_real_servers() {
     for server in ["memory", "filesystem"] {
         add_catalog(&user, server);
         let recipes = format!("{server}.recipes.json");
-        user.copy(shared(&format!("samples/live/{recipes}")), &format!("manifests/{recipes}"));
+        user.copy(sample(&recipes), &format!("manifests/{recipes}"));
     }
     user.passes("build");
 
     let modules = checkout().join("target/npm/node_modules");
     for server in ["memory", "filesystem"] {
-        let expected = read(&format!("samples/live/{server}.expected.json"));
+        let expected = read(shared(&format!("samples/live/{server}.expected.json")));
         let package = modules.join(expected["package"].as_str().unwrap()).join("package.json");
         let package: Value = serde_json::from_slice(&fs::read(package).unwrap()).unwrap();
         assert_eq!(package["version"], expected["version"]);

@@ -19,7 +19,7 @@ fn reading(id: &str, parents: &[&str], path: &str) -> Value {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs ../shared/cases/recipe-rules.json"]
 fn every_shared_case_gets_its_verdict_at_its_line() {
     let cases = std::fs::read_to_string(shared("cases/recipe-rules.json")).unwrap();
     let cases: Vec<Value> = serde_json::from_str(&cases).unwrap();

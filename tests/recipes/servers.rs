@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::process::Command;
 
-use crate::downstream::{Downstream, Printed, checkout, installed, shared};
+use crate::downstream::{Downstream, Printed, checkout, installed, real_catalog};
 use crate::folder::Folder;
 use crate::gitea::Gitea;
 use crate::jobs::{MANIFESTS, Zoo, classifier, hook, listing};
@@ -74,7 +74,7 @@ fn gitea_from_its_swagger_document() {
 }
 
 #[test]
-#[ignore = "needs gitea and git in target/servers, the MCP filesystem server in target/npm, and ../shared"]
+#[ignore = "needs gitea and git in target/servers, and the MCP filesystem server in target/npm"]
 fn release_notes_are_one_recipe_that_is_killed_and_resumed() {
     let notes = tempfile::tempdir().unwrap();
     let gitea = Gitea::start();
@@ -87,7 +87,7 @@ fn release_notes_are_one_recipe_that_is_killed_and_resumed() {
     )
     .file("manifests/gitea.swagger.json", document)
     .file("manifests/gitea.overrides.yaml", "tools: { issueListIssues: { pages: link, required: ['[*].number'] }, 'repo*Release': { required: [tag_name] } }")
-    .copy(shared("samples/catalogs/filesystem.json"), "manifests/filesystem.tools.json")
+    .copy(real_catalog("filesystem"), "manifests/filesystem.tools.json")
     .file("manifests/release.recipes.yaml", include_str!("fixtures/release.recipes.yaml"))
     .file("src/main.rs", include_str!("fixtures/release.rs"));
     let built = user.passes("build");
@@ -121,7 +121,7 @@ fn release_notes_are_one_recipe_that_is_killed_and_resumed() {
 }
 
 #[test]
-#[ignore = "needs gitea and git in target/servers, the MCP memory server in target/npm, and ../shared"]
+#[ignore = "needs gitea and git in target/servers, and the MCP memory server in target/npm"]
 fn two_jobs_that_write_run_from_rust() {
     let (gitea, model, folder) = (Gitea::start(), classifier(), tempfile::tempdir().unwrap());
     let user = Downstream::online("jobs-user").with_build_script();
@@ -129,7 +129,7 @@ fn two_jobs_that_write_run_from_rust() {
         user.file(&format!("manifests/{name}"), text);
     }
     user.file("manifests/gitea.swagger.json", gitea.document())
-        .copy(shared("samples/catalogs/memory.json"), "manifests/memory.tools.json")
+        .copy(real_catalog("memory"), "manifests/memory.tools.json")
         .file("src/main.rs", include_str!("fixtures/jobs.rs"));
     let built = user.passes("build");
     assert!(!built.stderr.contains("warning"), "{}", built.stderr);

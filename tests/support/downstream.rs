@@ -23,10 +23,37 @@ pub fn shared(path: &str) -> PathBuf {
         .unwrap_or_else(|error| panic!("this test needs {}: {error}", path.display()))
 }
 
-/// A file of a package that `.ci/run` installs from npm. Panics if it is not there.
+/// A file of the samples that are in the repository.
+pub fn sample(name: &str) -> PathBuf {
+    checkout().join("tests/samples").join(name)
+}
+
+/// A file of a package from npm. Panics if it is not there.
 pub fn installed(path: &str) -> PathBuf {
-    let path = checkout().join("target/npm/node_modules").join(path);
-    assert!(path.exists(), "this test needs {}", path.display());
+    fetched(&format!("npm/node_modules/{path}"))
+}
+
+/// What a real MCP server answers to `tools/list`. Panics if it is not there.
+pub fn real_catalog(name: &str) -> PathBuf {
+    fetched(&format!("catalogs/{name}.json"))
+}
+
+/// The names that [`real_catalog`] knows.
+pub const REAL_CATALOGS: [&str; 9] = [
+    "everything",
+    "excel",
+    "filesystem",
+    "git",
+    "memory",
+    "notion",
+    "playwright",
+    "sequential-thinking",
+    "time",
+];
+
+fn fetched(path: &str) -> PathBuf {
+    let path = checkout().join("target").join(path);
+    assert!(path.exists(), "this test needs {}, which .ci/inputs.py fetches", path.display());
     path
 }
 

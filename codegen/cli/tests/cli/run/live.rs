@@ -6,13 +6,12 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::shop::{recipes, step};
-use crate::downstream::{checkout, shared};
+use crate::downstream::{installed, real_catalog, sample, shared};
 use crate::sandbox::{Finished, Sandbox};
 
 /// The command line of a server whose data is in the sandbox.
 fn server(sandbox: &Sandbox, name: &str) -> String {
-    let program = checkout().join(format!("target/npm/node_modules/.bin/mcp-server-{name}"));
-    assert!(program.exists(), "this test needs {}, which .ci/run installs", program.display());
+    let program = installed(&format!(".bin/mcp-server-{name}"));
     match name {
         "memory" => format!("MEMORY_FILE_PATH={:?} {program:?}", sandbox.path("memory.jsonl")),
         _ => format!("{program:?} {:?}", sandbox.path("root")),
@@ -22,7 +21,7 @@ fn server(sandbox: &Sandbox, name: &str) -> String {
 fn with_catalogs(names: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
     for name in names {
-        let catalog = fs::read(shared(&format!("samples/catalogs/{name}.json"))).unwrap();
+        let catalog = fs::read(real_catalog(name)).unwrap();
         sandbox.file(&format!("m/{name}.tools.json"), catalog);
     }
     copy(&shared("samples/live/filesystem-root"), &sandbox, "root");
@@ -48,7 +47,7 @@ fn assert_runs_as_recorded(name: &str) {
     let expected: Value = serde_json::from_slice(&expected).unwrap();
     for case in expected["runs"].as_array().unwrap() {
         let sandbox = with_catalogs(&[name]);
-        copy(&shared(&format!("samples/live/{name}.recipes.json")), &sandbox, "m/a.recipes.json");
+        copy(&sample(&format!("{name}.recipes.json")), &sandbox, "m/a.recipes.json");
         sandbox.file("input.json", case["inputs"].to_string());
         let recipe = case["recipe"].as_str().unwrap();
         let arguments =
@@ -85,19 +84,19 @@ fn assert_runs_as_recorded(name: &str) {
 }
 
 #[test]
-#[ignore = "needs ../shared and the servers from npm"]
+#[ignore = "needs ../shared/samples/live, and the MCP servers in target/npm"]
 fn the_memory_recipes_run_as_recorded() {
     assert_runs_as_recorded("memory");
 }
 
 #[test]
-#[ignore = "needs ../shared and the servers from npm"]
+#[ignore = "needs ../shared/samples/live, and the MCP servers in target/npm"]
 fn the_filesystem_recipes_run_as_recorded() {
     assert_runs_as_recorded("filesystem");
 }
 
 #[test]
-#[ignore = "needs ../shared and the servers from npm"]
+#[ignore = "needs ../shared/samples/live, and the MCP servers in target/npm"]
 fn one_recipe_uses_both_servers() {
     let sandbox = with_catalogs(&["memory", "filesystem"]);
     let entity =
@@ -127,18 +126,14 @@ fn one_recipe_uses_both_servers() {
 }
 
 #[test]
-#[ignore = "needs ../shared and the servers from npm"]
+#[ignore = "needs ../shared/samples/live, and the MCP servers in target/npm"]
 fn a_pulled_catalog_says_what_the_servers_own_list_says() {
     for name in ["memory", "filesystem"] {
         let sandbox = with_catalogs(&[name]);
         let server = [server(&sandbox, name)];
         run(&sandbox, &format!("catalog pull --check --out m/{name}.tools.json"), &server).exits(0);
         run(&sandbox, &format!("catalog pull --out pulled/{name}.tools.json"), &server).exits(0);
-        copy(
-            &shared(&format!("samples/live/{name}.recipes.json")),
-            &sandbox,
-            "pulled/a.recipes.json",
-        );
+        copy(&sample(&format!("{name}.recipes.json")), &sandbox, "pulled/a.recipes.json");
         sandbox.run("check pulled").exits(0);
     }
 }

@@ -25,7 +25,7 @@ const HEADINGS: [&str; 7] = [
 ];
 
 #[test]
-#[ignore = "reads ../shared, and needs node and @modelcontextprotocol/server-memory in target/npm"]
+#[ignore = "needs ../shared/samples/workflows, and the MCP memory server in target/npm"]
 fn it_is_rejected_approved_killed_resumed_and_replayed() {
     let (sandbox, home) = (Sandbox::new(), Sandbox::new());
     let server = checkout().join("target/npm/node_modules/.bin/mcp-server-memory");
