@@ -1,9 +1,10 @@
 //! The time and the randomness that a run goes by.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use crate::journal::record::{new_salt, sha256};
+use crate::digest::sha256;
 use crate::lock::lock;
 
 /// The system's by default. A durable engine gives its own, so that its replay of a run does the same.
@@ -52,4 +53,10 @@ impl Clock {
 
 pub(crate) fn since_epoch(time: SystemTime) -> Duration {
     time.duration_since(UNIX_EPOCH).unwrap_or_default()
+}
+
+/// The standard library seeds its hashers from the system's source of randomness.
+pub(crate) fn new_salt() -> String {
+    let hasher = RandomState::new();
+    format!("{:016x}{:016x}", hasher.hash_one(0), hasher.hash_one(1))
 }

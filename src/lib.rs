@@ -91,6 +91,8 @@ mod clock;
 #[cfg(feature = "client")]
 mod denied;
 #[cfg(feature = "client")]
+mod digest;
+#[cfg(feature = "client")]
 mod driver;
 #[cfg(feature = "durable")]
 #[doc(hidden)]

@@ -10,13 +10,13 @@ use super::delivery::Delivered;
 use super::settings::Settings;
 use super::snapshot;
 use crate::Client;
+use crate::digest::sha256;
 use crate::driver::deliver::{admit, carries_a_secret, deliver, find_secret};
 use crate::driver::host::Attempt;
 use crate::driver::preflight::sending;
 use crate::driver::{Destination, Job};
 use crate::error::Error;
 use crate::hooks::Recipe;
-use crate::journal::record::sha256;
 use crate::json::Json;
 use crate::transport::{self, Call, ErrorKind, Reply, Server, Transport};
 

@@ -1,16 +1,16 @@
 //! The records of a journal and of a recording: their kinds, and the fields that they share.
 
-use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use agentbind_core::words;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::digest::hex;
 use crate::exact::Map;
 use crate::json::Json;
 use crate::machine::{Outcome, Position, Within};
-use crate::secret::{Hidden, Mark, hex};
+use crate::secret::{Hidden, Mark};
 use crate::transport::record::{error, reply};
 
 /// The parts of a record that come from a caller or a server, and so may hold a secret.
@@ -250,14 +250,4 @@ pub(crate) fn without_uploads(arguments: &Json) -> Json {
         None => fields.values_mut().for_each(|it| *it = without_uploads(it)),
     }
     Json::object(fields)
-}
-
-pub(crate) fn sha256(bytes: &[u8]) -> String {
-    hex(&hmac_sha256::Hash::hash(bytes))
-}
-
-/// The standard library seeds its hashers from the system's source of randomness.
-pub(crate) fn new_salt() -> String {
-    let hasher = RandomState::new();
-    format!("{:016x}{:016x}", hasher.hash_one(0), hasher.hash_one(1))
 }

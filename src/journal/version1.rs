@@ -6,7 +6,8 @@ use agentbind_core::recipe::path::Path;
 use agentbind_core::remove_key;
 use serde_json::{Map, Value, json};
 
-use super::record::{self, Kind, new_salt};
+use super::record::{self, Kind};
+use crate::clock::new_salt;
 use crate::secret::{Hidden, Mark, Piece, Spelling};
 use crate::select::{Gather, Lacking, Reach, select};
 

@@ -5,7 +5,8 @@
 
 use std::collections::HashMap;
 
-use super::record::{Kind, sha256};
+use super::record::Kind;
+use crate::digest::sha256;
 use crate::exact::Map;
 use crate::json::Json;
 use crate::machine::Position;

@@ -9,7 +9,9 @@ use std::time::UNIX_EPOCH;
 
 use serde_json::{Map, Value};
 
-use super::record::{Kind, sha256};
+use super::record::Kind;
+use crate::clock::new_salt;
+use crate::digest::sha256;
 use crate::json::Json;
 use crate::saved::Format;
 use crate::secret::Hidden;
@@ -94,7 +96,7 @@ pub(super) fn of_snapshot(bytes: &[u8], path: &Path) -> Option<Result<Vec<Hidden
     Some(SNAPSHOT.open(document).map(|fields| {
         let text = |key: &str| fields.get(key).and_then(Value::as_str).unwrap_or_default();
         let run = Kind::Run.record().with("recipe", format!("{PREFIX}{}", text("workflow")));
-        let mut records = vec![run.with("salt", super::record::new_salt())];
+        let mut records = vec![run.with("salt", new_salt())];
         records
             .push(Kind::State.record().with_json("state", Json::from(Value::from(fields.clone()))));
         records.extend(question(&fields));

@@ -11,10 +11,10 @@ use agentbind_core::recipe::{DEEPEST_RECIPE, Protocol};
 use super::steps::Steps;
 use crate::cause::Cause;
 use crate::checked::Checked;
+use crate::digest::hex;
 use crate::exact::Map;
 use crate::json::Json;
 use crate::paging::{PageRequest, Pager};
-use crate::secret::hex;
 use crate::transport::Reply;
 
 /// All that is fixed for a run.

@@ -15,5 +15,5 @@ pub(crate) use self::hidden::Hidden;
 pub(crate) use self::mark::{Mark, Piece, find_stand_in};
 #[cfg(feature = "durable")]
 pub(crate) use self::set::SavedSecret;
-pub(crate) use self::set::{Secrets, hex};
+pub(crate) use self::set::Secrets;
 pub(crate) use self::spelling::Spelling;

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::search::Search;
 use super::{Credential, Mark, Piece, Spelling};
+use crate::digest::hex;
 use crate::lock::lock;
 
 /// A shorter secret is hidden only where it is a whole value. Inside text it would match by chance.
@@ -367,9 +368,4 @@ fn gather_texts(value: &Value, texts: &mut HashSet<String>) {
         Value::Object(fields) => fields.values().for_each(|field| gather_texts(field, texts)),
         Value::Null | Value::Bool(_) => {}
     }
-}
-
-/// A digest as saved files write it.
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -88,7 +88,7 @@ impl LoginFile {
         let server = endpoint.server().trim_end_matches('?').to_owned();
         let host = endpoint.url.host_str()?.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let digest = hmac_sha256::Hash::hash(server.as_bytes());
-        let digest = crate::secret::hex(&digest[..8]);
+        let digest = crate::digest::hex(&digest[..8]);
         let path = folder.or_else(home)?.join("logins").join(format!("{host:.64}-{digest}.json"));
         Some(Self { path, server })
     }
