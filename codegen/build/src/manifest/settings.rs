@@ -39,7 +39,8 @@ exact::object!(
     Settings(schema = optional("$schema"), edition = optional("edition"), tools = optional("tools"),
         lenient = optional("lenient"), recipes = optional("recipes"), allow = optional("allow"),
         deny = optional("deny"), refs = optional("refs"), models = optional("models"),
-        temporal = optional("temporal"), derives = optional("derives"), formats = optional("formats"))
+        temporal = optional("temporal"), derives = optional("derives"),
+        formats = optional("formats"))
     where r#"{"properties":{"recipes":{"minItems":1}}}"#
 );
 
