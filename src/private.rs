@@ -7,7 +7,7 @@
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __require_version {
-    (6) => {};
+    (7) => {};
     ($other:literal) => {
         compile_error!(
             "these bindings are of another version of agentbind; generate them again, with the \

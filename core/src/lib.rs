@@ -48,3 +48,6 @@ pub mod workflow;
 pub use kinds::Kinds;
 pub use types::remove_key;
 pub use word::{UnknownWord, unknown_word};
+// For the macros, whose every path the compiler must resolve and keep for each generated type.
+#[doc(hidden)]
+pub use exact::__support::*;

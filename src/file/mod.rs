@@ -312,13 +312,11 @@ impl Object for File {
     }
 }
 
-impl AsView for File {
-    fn view(&self) -> View<'_> {
-        View::Object(self)
-    }
-}
-
 impl Exact for File {
+    fn view_of(value: &Self) -> View<'_> {
+        View::Object(value)
+    }
+
     fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
         Self::of(Value::read(source, at)?).map_err(|fault| refuse(at, fault))
     }

@@ -46,6 +46,52 @@ impl<T, Inner: Holds<T, Position>, Position> Holds<T, After<Position>> for Box<I
     }
 }
 
+/// What a builder keeps of each kind of parameter.
+#[allow(non_camel_case_types)]
+pub mod kept {
+    pub type value<T> = T;
+    pub type into<T> = T;
+    pub type all<T> = Vec<T>;
+    pub type each<T> = Vec<T>;
+}
+
+/// Turns each kind of parameter into the value of a field.
+pub mod take {
+    use super::Holds;
+
+    #[inline]
+    pub fn value<T, F: Holds<T, P>, P>(value: T) -> F {
+        F::holding(value)
+    }
+
+    #[inline]
+    pub fn into<T, F: Holds<T, P>, P>(value: impl Into<T>) -> F {
+        F::holding(value.into())
+    }
+
+    #[inline]
+    pub fn all<T, F: Holds<Vec<T>, P>, P>(values: impl IntoIterator<Item = T>) -> F {
+        F::holding(Vec::from_iter(values))
+    }
+
+    #[inline]
+    pub fn each<T, F: Holds<Vec<T>, P>, P>(values: impl IntoIterator<Item: Into<T>>) -> F {
+        all(values.into_iter().map(Into::<T>::into))
+    }
+}
+
+/// A required field, from what a builder kept.
+#[inline]
+pub fn needed<T, F: Holds<T, P>, P>(kept: Option<T>) -> F {
+    F::holding(kept.expect("the builder's type has it"))
+}
+
+/// An optional field, from what a builder kept.
+#[inline]
+pub fn given<T, F: Holds<T, P> + Default, P>(kept: Option<T>) -> F {
+    kept.map_or_else(F::default, F::holding)
+}
+
 /// The constructor and the setters of a struct. After `with` come its required fields: `new` takes
 /// one, and a builder takes several. A parameter is a `value` of the type, or what turns `into` it,
 /// or an iterator of `all` such values or of what `each` turns into one. `as` renames a setter,
@@ -64,33 +110,23 @@ macro_rules! __exact_build {
     (@parameter into $ty:ty) => { impl ::core::convert::Into<$ty> };
     (@parameter all $ty:ty) => { impl ::core::iter::IntoIterator<Item = $ty> };
     (@parameter each $ty:ty) => { impl ::core::iter::IntoIterator<Item = impl ::core::convert::Into<$ty>> };
-    (@kept value $ty:ty) => { $ty };
-    (@kept into $ty:ty) => { $ty };
-    (@kept $list:ident $ty:ty) => { ::std::vec::Vec<$ty> };
-    (@keep value $ty:ty, $value:ident) => { $value };
-    (@keep into $ty:ty, $value:ident) => { ::core::convert::Into::<$ty>::into($value) };
-    (@keep all $ty:ty, $value:ident) => { ::std::vec::Vec::<$ty>::from_iter($value) };
-    (@keep each $ty:ty, $value:ident) => {
-        ::std::vec::Vec::<$ty>::from_iter($value.into_iter().map(::core::convert::Into::<$ty>::into))
-    };
     (@optional [$setter:ident $($same:ident)?] [$($mark:ident)?] $field:ident $kind:ident $ty:ty) => {
         #[doc = ::core::concat!("Sets `", ::core::stringify!($field), "`.")]
         $(#[$mark])?
         #[inline]
         #[must_use]
         pub fn $setter(mut self, value: $crate::__exact_build!(@parameter $kind $ty)) -> Self {
-            self.$field = $crate::exact::__support::Holds::holding($crate::__exact_build!(@keep $kind $ty, value));
+            self.$field = $crate::take::$kind::<$ty, _, _>(value);
             self
         }
     };
     (@required $builder:ident $given:ident [$setter:ident $($same:ident)?] $field:ident $kind:ident $ty:ty) => {
         #[doc = ::core::concat!("Gives `", ::core::stringify!($field), "`, which is required.")]
-        #[inline]
         pub fn $setter(
             mut self,
             value: $crate::__exact_build!(@parameter $kind $ty),
         ) -> $builder<(__name::$field, $given)> {
-            self.$field = ::core::option::Option::Some($crate::__exact_build!(@keep $kind $ty, value));
+            self.$field = $crate::take::$kind::<$ty, _, _>(value);
             self.__given()
         }
     };
@@ -105,9 +141,7 @@ macro_rules! __exact_build {
             #[inline]
             pub fn new($($only: $crate::__exact_build!(@parameter $only_kind $only_ty))?) -> Self {
                 Self {
-                    $($only: $crate::exact::__support::Holds::holding(
-                        $crate::__exact_build!(@keep $only_kind $only_ty, $only)
-                    ),)?
+                    $($only: $crate::take::$only_kind::<$only_ty, _, _>($only),)?
                     $($field: ::core::default::Default::default(),)*
                     $($extra: ::core::default::Default::default(),)?
                 }
@@ -124,9 +158,9 @@ macro_rules! __exact_build {
         /// `build` compiles once each required value is given.
         #[must_use]
         pub struct $builder<__Given = ()> {
-            $($needed: ::core::option::Option<$crate::__exact_build!(@kept $needed_kind $needed_ty)>,)*
-            $($field: ::core::option::Option<$crate::__exact_build!(@kept $kind $ty)>,)*
-            __given: ::core::marker::PhantomData<__Given>,
+            $($needed: $crate::Option<$crate::kept::$needed_kind<$needed_ty>>,)*
+            $($field: $crate::Option<$crate::kept::$kind<$ty>>,)*
+            __given: $crate::PhantomData<__Given>,
         }
 
         #[allow(deprecated, non_camel_case_types, clippy::builtin_type_shadow, clippy::self_named_constructors)]
@@ -144,9 +178,9 @@ macro_rules! __exact_build {
                 #[inline]
                 pub fn builder() -> $builder {
                     $builder {
-                        $($needed: ::core::option::Option::None,)*
-                        $($field: ::core::option::Option::None,)*
-                        __given: ::core::marker::PhantomData,
+                        $($needed: $crate::None,)*
+                        $($field: $crate::None,)*
+                        __given: $crate::PhantomData,
                     }
                 }
 
@@ -160,25 +194,22 @@ macro_rules! __exact_build {
                 $($crate::__exact_build!(@optional [$($setter)? $field] [$($mark)?] $field $kind $ty);)*
 
                 /// The value.
-                #[inline]
                 pub fn build<$($needed),*>(self) -> $name
                 where
-                    $(__Given: $crate::exact::__support::Has<__name::$needed, $needed>,)*
+                    $(__Given: $crate::Has<__name::$needed, $needed>,)*
                 {
-                    use $crate::exact::__support::Holds as __Holds;
                     $name {
-                        $($needed: __Holds::holding(self.$needed.expect("the builder's type has it")),)*
-                        $($field: self.$field.map_or_else(::core::default::Default::default, __Holds::holding),)*
+                        $($needed: $crate::needed(self.$needed),)*
+                        $($field: $crate::given(self.$field),)*
                         $($extra: ::core::default::Default::default(),)?
                     }
                 }
 
-                #[inline]
                 fn __given<__More>(self) -> $builder<__More> {
                     $builder {
                         $($needed: self.$needed,)*
                         $($field: self.$field,)*
-                        __given: ::core::marker::PhantomData,
+                        __given: $crate::PhantomData,
                     }
                 }
             }

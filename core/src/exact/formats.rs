@@ -9,13 +9,11 @@ macro_rules! formatted {
             }
         }
 
-        impl super::view::AsView for $type {
-            fn view(&self) -> super::view::View<'_> {
-                super::view::View::Text(self)
-            }
-        }
-
         impl super::Exact for $type {
+            fn view_of(value: &Self) -> super::view::View<'_> {
+                super::view::View::Text(value)
+            }
+
             fn read<'de, D: serde::Deserializer<'de>>(
                 source: D,
                 at: &super::error::At<'_>,

@@ -8,7 +8,7 @@ use serde::Deserializer;
 use super::error::{At, Violation};
 use super::number::Number;
 use super::read::{Content, Exact, content, parse_number};
-use super::view::{AsView, View};
+use super::view::View;
 use crate::Kinds;
 
 /// Any JSON integer. No Rust integer holds them all: `1e20` is one.
@@ -107,12 +107,6 @@ impl std::str::FromStr for Integer {
     }
 }
 
-impl AsView for Integer {
-    fn view(&self) -> View<'_> {
-        View::Number(self.0, None)
-    }
-}
-
 impl Content<'_> for Integer {
     const KINDS: Kinds = Kinds::INTEGER;
 
@@ -127,14 +121,24 @@ impl Content<'_> for Integer {
 
 impl Exact for Integer {
     #[inline]
+    fn view_of(value: &Self) -> View<'_> {
+        View::Number(value.0, None)
+    }
+
+    #[inline]
     fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
         content(source, at)
     }
 }
 
 macro_rules! read_primitives {
-    ($($primitive:ty: $narrow:ident;)*) => {$(
+    ($($primitive:ty: $narrow:ident, $number:expr;)*) => {$(
         impl Exact for $primitive {
+            #[inline]
+            fn view_of(value: &Self) -> View<'_> {
+                View::Number($number(*value), None)
+            }
+
             fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
                 let outside = || at.fail(Violation::rule("type", "is outside the allowed range"));
                 Integer::read(source, at)?.$narrow().ok_or_else(outside)
@@ -143,8 +147,8 @@ macro_rules! read_primitives {
     )*};
 }
 read_primitives! {
-    i64: as_i64;
-    u64: as_u64;
+    i64: as_i64, Number::Signed;
+    u64: as_u64, Number::from;
 }
 
 crate::__exact_serde!(Integer);

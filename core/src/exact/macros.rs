@@ -4,6 +4,9 @@
 //! by the rules that the type does not carry, as a canonical schema. `in Open` and `in Lenient` mark
 //! a type for what a server sends. `#[inline]` keeps a method, and the reader that it calls, from being
 //! compiled for types that never use it.
+//!
+//! A large API has thousands of types, and checking its bindings takes as long as these expansions
+//! are large. So each has as few impls and bodies as it can, and a body is one call where it can be.
 
 /// `Serialize` and `Deserialize` for a type that is `Exact`.
 ///
@@ -14,50 +17,59 @@
 #[macro_export]
 macro_rules! __exact_serde {
     ($name:ident) => {
-        impl $crate::exact::__support::serde::Serialize for $name {
-            fn serialize<__S: $crate::exact::__support::serde::Serializer>(
+        impl $crate::Serialize for $name {
+            fn serialize<__S: $crate::Serializer>(
                 &self,
                 serializer: __S,
-            ) -> ::core::result::Result<__S::Ok, __S::Error> {
-                let view = $crate::exact::__support::AsView::view(self);
-                $crate::exact::__support::serde::Serialize::serialize(&view, serializer)
+            ) -> $crate::Result<__S::Ok, __S::Error> {
+                $crate::serialize(self, serializer)
             }
         }
 
-        impl<'de> $crate::exact::__support::serde::Deserialize<'de> for $name {
-            fn deserialize<__D: $crate::exact::__support::serde::Deserializer<'de>>(
+        impl<'de> $crate::Deserialize<'de> for $name {
+            fn deserialize<__D: $crate::Deserializer<'de>>(
                 source: __D,
-            ) -> ::core::result::Result<Self, __D::Error> {
-                let top = $crate::exact::__support::At::Top(::core::option::Option::None);
-                <Self as $crate::exact::Exact>::read(source, &top)
+            ) -> $crate::Result<Self, __D::Error> {
+                $crate::deserialize(source)
             }
         }
     };
 }
 
-/// `Exact` and serde, given how to read the type before its rules are checked.
+/// `Exact` and serde, given its view, and how to read it before its rules are checked.
 ///
 /// ```text
-/// __exact_read!(Name, |source, at| String::read(source, at).map(Self), [r#"{"minLength":1}"#]);
+/// __exact_read!(
+///     Name,
+///     |name| View::String(&name.0),
+///     |source, at| String::read(source, at).map(Self),
+///     [r#"{"minLength":1}"#]
+/// );
 /// ```
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_read {
-    ($name:ident, |$source:ident, $at:ident| $read:expr, [$($rules:literal)? $(in $mode:ident)?] $($more:item)*) => {
-        impl $crate::exact::Exact for $name {
+    (
+        $name:ident, |$value:ident| $view:expr, |$source:ident, $at:ident| $read:expr,
+        [$($rules:literal)? $(in $mode:ident)?] $($more:tt)*
+    ) => {
+        impl $crate::Exact for $name {
             $($more)*
 
-            fn read<'de, __D: $crate::exact::__support::serde::Deserializer<'de>>(
+            fn view_of($value: &Self) -> $crate::View<'_> {
+                $view
+            }
+
+            fn read<'de, __D: $crate::Deserializer<'de>>(
                 $source: __D,
-                $at: &$crate::exact::__support::At<'_>,
-            ) -> ::core::result::Result<Self, __D::Error> {
-                $(let $at = &$crate::exact::__support::At::$mode($at);)?
-                let read: ::core::result::Result<Self, __D::Error> = $read;
+                $at: &$crate::At<'_>,
+            ) -> $crate::Result<Self, __D::Error> {
+                $(let $at = &$crate::At::$mode($at);)?
+                let read = $read;
                 $(
-                    static RULES: $crate::exact::__support::Rules =
-                        $crate::exact::__support::Rules::new($rules);
-                    if let ::core::result::Result::Ok(value) = &read {
-                        RULES.enforce::<__D::Error>($crate::exact::__support::AsView::view(value), $at)?;
+                    static RULES: $crate::Rules = $crate::Rules::new($rules);
+                    if let $crate::Some(error) = RULES.refusal::<Self, _>(&read, $at) {
+                        return $crate::Err(error);
                     }
                 )?
                 read
@@ -78,14 +90,11 @@ macro_rules! __exact_read {
 macro_rules! __exact_validate {
     ($name:ident) => {
         impl $name {
-            /// Checks a value that was built or changed in code against every rule of its schema.
-            ///
-            /// # Errors
-            ///
-            /// The first rule that it breaks.
+            #[doc = "Checks a value that was built or changed in code against every rule of its \
+                schema.\n\n# Errors\n\nThe first rule that it breaks."]
             #[inline]
-            pub fn validate(&self) -> ::core::result::Result<(), $crate::exact::Error> {
-                $crate::exact::Exact::validate(self)
+            pub fn validate(&self) -> $crate::Result<(), $crate::Error> {
+                <Self as $crate::Exact>::validate(self)
             }
         }
     };
@@ -93,7 +102,7 @@ macro_rules! __exact_validate {
 
 /// The impls of a struct. After `with` come the properties that have one value and no field, and
 /// after `tagged` the values of fields by which a union tells it from its other variants. A field that is
-/// `lenient("name", extra)` leaves a value that does not fit to that map.
+/// `lenient` leaves a value that does not fit to the map after `..`.
 ///
 /// ```text
 /// exact::object!(
@@ -105,96 +114,50 @@ macro_rules! __exact_validate {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_object {
-    (@other $object:ident $at:ident $key:ident $known:tt) => {
-        $crate::exact::__support::unknown::<__A::Error>($at, &$key, &$known)
-    };
-    (@other $object:ident $at:ident $key:ident $known:tt $extra:ident) => {
-        $crate::exact::__support::keep(&mut $extra, &mut $object, $at, &$key)
-    };
     (@mode Lenient) => { const IS_LENIENT: bool = true; };
     (@mode Open) => {};
-    (@field optional $read:ident $at:ident $property:literal) => { $read };
-    (@field lenient $read:ident $at:ident $property:literal) => { $read };
-    (@field required $read:ident $at:ident $property:literal) => {
-        match $read {
-            Some(value) => value,
-            None => return $crate::exact::__support::missing($at, $property),
-        }
-    };
+    (@value optional $slot:ident) => { $slot };
+    (@value $presence:ident $slot:ident) => { $slot.value() };
     (
-        $name:ident($($field:ident = $presence:ident($property:literal $(, $unfit:ident)?)),* $(,)? $(..$extra:ident)?)
+        $name:ident($($field:ident = $presence:ident($property:literal)),* $(,)? $(..$extra:ident)?)
         $(with($($constant:literal = $kind:ident($value:literal)),*))?
         $(tagged($($tag:literal = $tag_kind:ident($tag_value:literal)),*))?
         $(where $rules:literal)? $(in $mode:ident)?
     ) => {
-        #[allow(deprecated, clippy::disallowed_names)]
-        const _: () = {
-            use $crate::exact::__support as support;
+        #[allow(deprecated, unused_parens, clippy::disallowed_names)]
+        impl $crate::Struct for $name {
+            $($crate::__exact_object!(@mode $mode);)?
 
-            const CONSTANTS: support::Constants = &[$($(($constant, support::Constant::$kind($value))),*)?];
-
-            impl support::AsView for $name {
-                fn view(&self) -> support::View<'_> {
-                    support::View::Object(self)
-                }
+            fn show<'a>(&'a self, to: $crate::Viewer<'a, '_>) {
+                $crate::Viewer::visit(to, &[$(&self.$field,)* $(&self.$extra)?]);
             }
 
-            impl support::Object for $name {
-                fn each<'a>(&'a self, visit: &mut dyn ::core::ops::FnMut(&'a str, &'a dyn support::AsView)) {
-                    support::Constant::show(CONSTANTS, visit);
-                    $(support::show::$presence($property, &self.$field, visit);)*
-                    $(support::Object::each(&self.$extra, visit);)?
-                }
-            }
-
-            impl<'de> support::Content<'de> for $name {
-                const KINDS: support::Kinds = support::Kinds::OBJECT;
-                $($crate::__exact_object!(@mode $mode);)?
-
-                fn object<__A: support::serde::de::MapAccess<'de>>(
-                    mut object: __A,
-                    at: &support::At<'_>,
-                ) -> ::core::result::Result<Self, __A::Error> {
-                    use ::core::option::Option::{None, Some};
-                    $(let mut $field = None;)*
-                    $(let mut $extra = $crate::exact::Map::new();)?
-                    #[allow(unused)]
-                    let mut seen = 0_u64;
-                    while let Some(key) = support::key(&mut object, at)? {
-                        // One `?` for all arms: each costs the compiler more than the rest of its arm.
-                        match &*key {
-                            $($property => support::store::$presence(&mut $field, &mut object, at, $property $(, &mut $unfit)?),)*
-                            $($($constant => support::Constant::read(CONSTANTS, &mut seen, &mut object, at, $constant),)*)?
-                            _ => $crate::__exact_object!(
-                                @other object at key [$($($constant,)*)? $($property),*] $($extra)?
-                            ),
-                        }?;
-                    }
-                    if let Some((name, _)) = CONSTANTS.get(seen.trailing_ones() as usize) {
-                        return support::missing(at, name);
-                    }
-                    ::core::result::Result::Ok(Self {
-                        $($field: $crate::__exact_object!(@field $presence $field at $property),)*
+            fn build<'de, __A: $crate::MapAccess<'de>>(
+                from: $crate::Reader<'_, __A>,
+            ) -> $crate::Result<Self, __A::Error> {
+                $(let mut $field = $crate::slot::$presence;)*
+                // A `?` would cost the compiler more than the rest of a small struct.
+                match $crate::Reader::fill(from, &mut [$(&mut $field),*]) {
+                    $crate::Ok(($($extra)?)) => $crate::Ok(Self {
+                        $($field: $crate::__exact_object!(@value $presence $field),)*
                         $($extra)?
-                    })
+                    }),
+                    $crate::Err(error) => $crate::Err(error),
                 }
             }
+        }
 
-            $crate::__exact_read!(
-                $name,
-                |source, at| support::content(source, at),
-                [$($rules)? $(in $mode)?]
-                const CONSTANTS: support::Constants = &[
-                    $($(($constant, support::Constant::$kind($value)),)*)?
-                    $($(($tag, support::Constant::$tag_kind($tag_value)),)*)?
-                ];
-                #[inline]
-                fn untyped(value: &$crate::exact::Value) -> usize {
-                    support::unlisted(value, &[$($($constant,)*)? $($property),*])
-                }
-            );
-        };
-
+        $crate::__exact_read!(
+            $name,
+            |value| $crate::View::Object(value),
+            |source, at| $crate::content(source, at),
+            [$($rules)? $(in $mode)?]
+            const FIELDS: $crate::Fields = &[$($crate::field::$presence($property)),*];
+            $(const CONSTANTS: $crate::Constants =
+                &[$(($constant, $crate::Constant::$kind($value))),*];)?
+            $(const TAGS: $crate::Constants =
+                &[$(($tag, $crate::Constant::$tag_kind($tag_value))),*];)?
+        );
         $crate::__exact_validate!($name);
     };
 }
@@ -209,12 +172,12 @@ macro_rules! __exact_object {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_union {
-    (@by) => { $crate::exact::__support::By::Nothing };
-    (@by $($by:tt)+) => { $crate::exact::__support::By::$($by)+ };
-    (@status $name:ident [$($variant:ident $picks:tt)*] Status) => {
+    (@by) => { $crate::By::Nothing };
+    (@by $($by:tt)+) => { $crate::By::$($by)+ };
+    (@status [$($variant:ident [$($first:literal $(, $rest:literal)*)?])*] Status) => {
         #[inline]
-        fn status_of(value: &Self) -> ::core::option::Option<u16> {
-            $crate::exact::__support::status_for(match value { $($name::$variant(_) => &$picks,)* })
+        fn status_of(value: &Self) -> $crate::Option<u16> {
+            $crate::status_for(match value { $(Self::$variant(_) => ::core::concat!($($first)?),)* })
         }
     };
     (@status $($other:tt)*) => {};
@@ -222,28 +185,18 @@ macro_rules! __exact_union {
         $name:ident($($variant:ident $(= [$($pick:literal),*])?),*)
         $(by $by:ident $(($property:literal))?)? $(where $rules:literal)? $(in $mode:ident)?
     ) => {
-        impl $crate::exact::__support::AsView for $name {
-            fn view(&self) -> $crate::exact::__support::View<'_> {
-                match self {
-                    $($name::$variant(value) => $crate::exact::__support::AsView::view(value),)*
-                }
-            }
-        }
-
         $crate::__exact_read!(
             $name,
-            |source, at| $crate::exact::__support::choose::<Self, _>(
+            |value| match value { $(Self::$variant(inner) => $crate::Exact::view_of(inner),)* },
+            |source, at| $crate::choose(
                 source,
                 at,
-                ($crate::__exact_union!(@by $($by $(($property))?)?), &[$(&[$($($pick),*)?]),*]),
-                &[$(&($name::$variant as fn(_) -> Self)),*],
+                $crate::__exact_union!(@by $($by $(($property))?)?),
+                &[$(&[$($($pick),*)?]),*],
             ),
             [$($rules)? $(in $mode)?]
-            $crate::__exact_union!(@status $name [$($variant [$($($pick),*)?])*] $($by)?);
-            #[inline]
-            fn untyped(value: &$crate::exact::Value) -> usize {
-                $crate::exact::__support::fewest::<Self>(value, &[$(&($name::$variant as fn(_) -> Self)),*])
-            }
+            const VARIANTS: $crate::Variants<Self> = &[$(&(Self::$variant as fn(_) -> Self)),*];
+            $crate::__exact_union!(@status [$($variant [$($($pick),*)?])*] $($by)?);
         );
         $crate::__exact_validate!($name);
     };
@@ -265,7 +218,7 @@ macro_rules! __exact_from {
         impl ::core::convert::From<$source> for $name {
             #[inline]
             fn from(value: $source) -> Self {
-                $name::$variant(value.into())
+                Self::$variant(::core::convert::Into::into(value))
             }
         }
     )*};
@@ -299,10 +252,10 @@ macro_rules! __exact_default {
 macro_rules! __exact_try_from {
     ($name:ident($source:ty)) => {
         impl ::core::convert::TryFrom<$source> for $name {
-            type Error = $crate::exact::Error;
+            type Error = $crate::Error;
 
             #[inline]
-            fn try_from(value: $source) -> ::core::result::Result<Self, $crate::exact::Error> {
+            fn try_from(value: $source) -> $crate::Result<Self, $crate::Error> {
                 $crate::exact::convert(&value)
             }
         }
@@ -341,32 +294,32 @@ macro_rules! __exact_text {
         impl ::core::fmt::Display for $name {
             #[inline]
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                f.pad(self.as_str())
+                ::core::fmt::Formatter::pad(f, Self::as_str(self))
             }
         }
 
         impl ::core::str::FromStr for $name {
-            type Err = $crate::exact::Error;
+            type Err = $crate::Error;
 
             #[inline]
-            fn from_str(text: &str) -> ::core::result::Result<Self, $crate::exact::Error> {
-                $crate::exact::from_value(&text.into())
+            fn from_str(text: &str) -> $crate::Result<Self, $crate::Error> {
+                $crate::parse_text(text)
             }
         }
 
         impl ::core::convert::TryFrom<&str> for $name {
-            type Error = $crate::exact::Error;
+            type Error = $crate::Error;
 
             #[inline]
-            fn try_from(text: &str) -> ::core::result::Result<Self, $crate::exact::Error> {
-                text.parse()
+            fn try_from(text: &str) -> $crate::Result<Self, $crate::Error> {
+                $crate::parse_text(text)
             }
         }
 
         impl ::core::cmp::PartialEq<&str> for $name {
             #[inline]
             fn eq(&self, other: &&str) -> bool {
-                self.as_str() == *other
+                <str as ::core::cmp::PartialEq>::eq(Self::as_str(self), other)
             }
         }
     };
@@ -380,10 +333,8 @@ macro_rules! __exact_text {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __exact_strings {
-    (@unlisted $name:ident $text:ident) => { ::core::option::Option::None };
-    (@unlisted $name:ident $text:ident $other:ident) => {
-        ::core::option::Option::Some($name::$other($text.into()))
-    };
+    (@other) => { $crate::None };
+    (@other $other:ident) => { $crate::Some(Self::$other) };
     (@as_str $life:lifetime $self:ident $arms:tt $($const:ident)?) => {
         /// The value as the schema writes it.
         pub $($const)? fn as_str(&$self) -> &$life str {
@@ -404,18 +355,10 @@ macro_rules! __exact_strings {
             $crate::__exact_strings!(@text $name [$($variant = $text),*] $($other)?);
         }
 
-        impl $crate::exact::__support::AsView for $name {
-            fn view(&self) -> $crate::exact::__support::View<'_> {
-                $crate::exact::__support::View::String(self.as_str())
-            }
-        }
-
         $crate::__exact_read!(
             $name,
-            |source, at| $crate::exact::__support::string(source, at, &[$($text),*], |text| match text {
-                $($text => ::core::option::Option::Some($name::$variant),)*
-                _ => $crate::__exact_strings!(@unlisted $name text $($other)?),
-            }),
+            |value| $crate::View::String(Self::as_str(value)),
+            |source, at| $crate::string(source, at, Self::ALL, $crate::__exact_strings!(@other $($other)?)),
             [$($rules)?]
         );
         $crate::__exact_text!($name);
@@ -441,12 +384,12 @@ macro_rules! __exact_newtype {
     };
     (@from $name:ident($inner:ty) $rules:literal) => {
         impl ::core::convert::TryFrom<$inner> for $name {
-            type Error = $crate::exact::Error;
+            type Error = $crate::Error;
 
             #[inline]
-            fn try_from(value: $inner) -> ::core::result::Result<Self, $crate::exact::Error> {
+            fn try_from(value: $inner) -> $crate::Result<Self, $crate::Error> {
                 let value = Self(value);
-                $crate::exact::Exact::validate(&value).map(|()| value)
+                $crate::Exact::validate(&value).map(|()| value)
             }
         }
     };
@@ -462,10 +405,10 @@ macro_rules! __exact_newtype {
     };
     (@as $name:ident integer) => {
         impl ::core::convert::TryFrom<i64> for $name {
-            type Error = $crate::exact::Error;
+            type Error = $crate::Error;
 
             #[inline]
-            fn try_from(value: i64) -> ::core::result::Result<Self, $crate::exact::Error> {
+            fn try_from(value: i64) -> $crate::Result<Self, $crate::Error> {
                 $crate::exact::from_value(&value.into())
             }
         }
@@ -481,11 +424,11 @@ macro_rules! __exact_newtype {
         }
 
         impl ::core::str::FromStr for $name {
-            type Err = $crate::exact::Error;
+            type Err = $crate::Error;
 
             #[inline]
-            fn from_str(text: &str) -> ::core::result::Result<Self, $crate::exact::Error> {
-                $crate::exact::__support::parse_number(text)
+            fn from_str(text: &str) -> $crate::Result<Self, $crate::Error> {
+                $crate::parse_number(text)
             }
         }
 
@@ -498,7 +441,7 @@ macro_rules! __exact_newtype {
 
         impl ::core::cmp::PartialOrd<$primitive> for $name {
             #[inline]
-            fn partial_cmp(&self, other: &$primitive) -> ::core::option::Option<::core::cmp::Ordering> {
+            fn partial_cmp(&self, other: &$primitive) -> $crate::Option<::core::cmp::Ordering> {
                 self.0.partial_cmp(other)
             }
         }
@@ -521,23 +464,18 @@ macro_rules! __exact_newtype {
             }
         }
 
-        impl $crate::exact::__support::AsView for $name {
-            fn view(&self) -> $crate::exact::__support::View<'_> {
-                $crate::exact::__support::AsView::view(&self.0)
-            }
-        }
-
         $crate::__exact_read!(
             $name,
-            |source, at| <$inner as $crate::exact::Exact>::read(source, at).map(Self),
+            |value| <$inner as $crate::Exact>::view_of(&value.0),
+            |source, at| <$inner as $crate::Exact>::read(source, at).map(Self),
             [$($rules)? $(in $mode)?]
             #[inline]
             fn untyped(value: &$crate::exact::Value) -> usize {
-                <$inner as $crate::exact::Exact>::untyped(value)
+                <$inner as $crate::Exact>::untyped(value)
             }
             #[inline]
-            fn status_of(value: &Self) -> ::core::option::Option<u16> {
-                <$inner as $crate::exact::Exact>::status_of(&value.0)
+            fn status_of(value: &Self) -> $crate::Option<u16> {
+                <$inner as $crate::Exact>::status_of(&value.0)
             }
         );
         $crate::__exact_validate!($name);

@@ -48,24 +48,30 @@ pub use crate::{
 /// What the macros expand to.
 #[doc(hidden)]
 pub mod __support {
+    pub use std::marker::PhantomData;
+    pub use std::option::Option::{self, None, Some};
+    pub use std::result::Result::{self, Err, Ok};
+
     #[cfg(feature = "schemars")]
     pub use schemars;
-    pub use serde;
+    pub use serde::de::MapAccess;
+    pub use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    pub use super::build::{Has, Holds};
+    pub use super::build::{Has, given, kept, needed, take};
     pub use super::error::{At, Violation};
     #[cfg(feature = "schemars")]
     pub use super::json_schema::json_schema;
     pub use super::read::constant::{Constant, Constants};
-    pub use super::read::object::{keep, key, missing, show, store, unknown};
+    pub use super::read::object::{Fields, Reader, Struct, Viewer, field, slot};
     pub use super::read::standard::string;
-    pub use super::read::union::{By, choose, fewest, status_for};
+    pub use super::read::union::{By, Variants, choose, status_for};
     pub use super::read::{
-        Content, Origin, content, parse_number, read_str, read_value, refuse, unlisted,
+        Origin, content, deserialize, parse_number, parse_text, read_str, read_value, refuse,
+        serialize,
     };
     pub use super::validator::{Rules, Validator, format};
     pub use super::view::{AsView, Object, Text, View};
-    pub use crate::Kinds;
+    pub use super::{Error, Exact};
 }
 
 /// Whether two values are equal as JSON Schema sees them: `1.0` equals `1`.

@@ -8,13 +8,34 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
+use super::Exact;
 use super::number::{Number, is_huge, is_long};
 use crate::Kinds;
-use crate::types::{Map, Never};
+use crate::types::Map;
 
 pub trait AsView {
     fn view(&self) -> View<'_>;
+
+    /// Whether it is `None`, which in an optional field is absent and not `null`.
+    fn is_none(&self) -> bool {
+        false
+    }
 }
+
+impl<T: Exact> AsView for T {
+    #[inline]
+    fn view(&self) -> View<'_> {
+        T::view_of(self)
+    }
+
+    #[inline]
+    fn is_none(&self) -> bool {
+        T::is_absent(self)
+    }
+}
+
+/// Takes the properties of an object.
+pub type Visit<'a, 'v> = &'v mut dyn FnMut(&'a str, &'a dyn AsView);
 
 #[derive(Clone, Copy)]
 pub enum View<'a> {
@@ -39,7 +60,7 @@ pub trait Array {
 }
 
 pub trait Object {
-    fn each<'a>(&'a self, visit: &mut dyn FnMut(&'a str, &'a dyn AsView));
+    fn each<'a>(&'a self, visit: Visit<'a, '_>);
 
     fn count(&self) -> usize {
         let mut count = 0;
@@ -174,54 +195,6 @@ impl Serialize for View<'_> {
     }
 }
 
-macro_rules! views {
-    ($([$($generic:ident)?] $type:ty => |$this:pat_param| $view:expr;)*) => {$(
-        impl$(<$generic: AsView>)? AsView for $type {
-            #[inline]
-            fn view(&self) -> View<'_> {
-                let $this = self;
-                $view
-            }
-        }
-    )*};
-}
-views! {
-    [] () => |_| View::Null;
-    [] bool => |flag| View::Bool(*flag);
-    [] i64 => |signed| View::Number(Number::Signed(*signed), None);
-    [] u64 => |unsigned| View::Number(Number::from(*unsigned), None);
-    [] f64 => |float| View::Number(Number::from(*float), None);
-    [] String => |text| View::String(text);
-    [] Never => |never| match *never {};
-    [T] Vec<T> => |array| View::Array(array);
-    [T] Option<T> => |option| option.as_ref().map_or(View::Null, AsView::view);
-}
-
-impl<T: AsView> AsView for Box<T> {
-    fn view(&self) -> View<'_> {
-        T::view(self)
-    }
-}
-
-impl<T: AsView> AsView for Map<T> {
-    fn view(&self) -> View<'_> {
-        View::Object(self)
-    }
-}
-
-impl AsView for Value {
-    fn view(&self) -> View<'_> {
-        match self {
-            Self::Null => View::Null,
-            Self::Bool(flag) => View::Bool(*flag),
-            Self::Number(number) => View::Number(number.into(), Some(number)),
-            Self::String(text) => View::String(text),
-            Self::Array(array) => View::Array(array),
-            Self::Object(object) => View::Object(object),
-        }
-    }
-}
-
 impl<T: AsView> Array for Vec<T> {
     fn count(&self) -> usize {
         self.len()
@@ -235,7 +208,7 @@ impl<T: AsView> Array for Vec<T> {
 macro_rules! maps {
     ($([$($generic:ident)?] $type:ty;)*) => {$(
         impl$(<$generic: AsView>)? Object for $type {
-            fn each<'a>(&'a self, visit: &mut dyn FnMut(&'a str, &'a dyn AsView)) {
+            fn each<'a>(&'a self, visit: Visit<'a, '_>) {
                 for (key, value) in self {
                     visit(key, value);
                 }

@@ -29,7 +29,7 @@ const RUN_TIME: &str = "
 #[allow(unused_imports)]
 pub use ::agentbind;
 
-::agentbind::__private::require_version!(6);
+::agentbind::__private::require_version!(7);
 ";
 
 /// The source of all bindings, for a project that has no errors.

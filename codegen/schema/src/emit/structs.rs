@@ -33,8 +33,8 @@ impl Emitter<'_> {
             let name = ident(name);
             if *required {
                 quote!(#name = required(#property))
-            } else if let Some(extra) = named.extra.as_ref().filter(|_| body.is_lenient) {
-                quote!(#name = lenient(#property, #extra))
+            } else if body.is_lenient && named.extra.is_some() {
+                quote!(#name = lenient(#property))
             } else {
                 quote!(#name = optional(#property))
             }

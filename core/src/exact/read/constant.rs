@@ -36,22 +36,13 @@ impl Constant {
         })
     }
 
-    /// Reads the constant called `name`, and marks it in `seen`.
-    pub fn read<'de, A: MapAccess<'de>>(
-        constants: Constants,
-        seen: &mut u64,
+    /// Reads the value of the property `name`, which must be this.
+    pub(super) fn read<'de, A: MapAccess<'de>>(
+        &self,
         object: &mut A,
         at: &At<'_>,
         name: &str,
     ) -> Result<(), A::Error> {
-        let index = constants.iter().take_while(|constant| constant.0 != name).count();
-        *seen |= 1 << index;
-        let mismatch = constants[index].1.mismatch(name, &object.next_value()?);
-        mismatch.map_or(Ok(()), |error| Err(at.raise(error)))
-    }
-
-    #[inline]
-    pub fn show<'a>(constants: Constants, visit: &mut dyn FnMut(&'a str, &'a dyn AsView)) {
-        constants.iter().for_each(|(name, constant)| visit(name, constant));
+        self.mismatch(name, &object.next_value()?).map_or(Ok(()), |error| Err(at.raise(error)))
     }
 }

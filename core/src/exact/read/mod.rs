@@ -14,24 +14,47 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use self::constant::Constants;
+use self::object::Fields;
+use self::union::Variants;
 use super::error::{At, Error, Violation};
 use super::number::{self, Number, in_range};
-use super::view::AsView;
+use super::view::{AsView, View};
 use crate::Kinds;
 
 /// A type that is generated from a JSON Schema, or one that such types are made of.
 ///
 /// It is not for implementing by hand.
-pub trait Exact: AsView + Sized {
+pub trait Exact: Sized + 'static {
+    /// The fields of a struct.
+    #[doc(hidden)]
+    const FIELDS: Fields = &[];
+
     #[doc(hidden)]
     const CONSTANTS: Constants = &[];
+
+    /// The values of fields by which a union tells a struct from its other variants.
+    #[doc(hidden)]
+    const TAGS: Constants = &[];
+
+    /// The variants of a union.
+    #[doc(hidden)]
+    const VARIANTS: Variants<Self> = &[];
 
     /// Whether it is known to refuse `null`, which then need not be tried.
     #[doc(hidden)]
     const REFUSES_NULL: bool = false;
+
+    #[doc(hidden)]
+    fn view_of(value: &Self) -> View<'_>;
+
+    #[doc(hidden)]
+    fn is_absent(_: &Self) -> bool {
+        false
+    }
 
     #[doc(hidden)]
     fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error>;
@@ -39,7 +62,8 @@ pub trait Exact: AsView + Sized {
     /// How many properties of `value` the type has no field for. A union prefers the fewest.
     #[doc(hidden)]
     fn untyped(value: &Value) -> usize {
-        unlisted(value, &[])
+        let fewest = Self::VARIANTS.iter().map(|variant| variant.untyped(value)).min();
+        fewest.unwrap_or_else(|| unlisted(value, Self::FIELDS, Self::CONSTANTS))
     }
 
     /// The status of a reply that is read as this value, if it takes one to pick its variant.
@@ -130,6 +154,23 @@ pub fn to_value<T: Exact>(value: &T) -> Value {
     value.view().to_value()
 }
 
+/// `Serialize` for an exact type.
+#[inline]
+pub fn serialize<T: Exact, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
+    value.view().serialize(serializer)
+}
+
+/// `Deserialize` for an exact type.
+#[inline]
+pub fn deserialize<'de, T: Exact, D: Deserializer<'de>>(source: D) -> Result<T, D::Error> {
+    T::read(source, &At::Top(None))
+}
+
+/// `FromStr` for a string.
+pub fn parse_text<T: Exact>(text: &str) -> Result<T, Error> {
+    from_value(&text.into())
+}
+
 /// `FromStr` for a number.
 pub fn parse_number<T: Exact>(text: &str) -> Result<T, Error> {
     from_value(&text.parse().map_or_else(|_| text.into(), Value::Number))
@@ -140,11 +181,24 @@ pub fn refuse<E: de::Error>(at: &At<'_>, fault: &str) -> E {
     at.fail(Violation::rule("type", fault))
 }
 
-/// How many properties of `value` are not among `listed`.
-pub fn unlisted(value: &Value, listed: &[&str]) -> usize {
-    value
-        .as_object()
-        .map_or(0, |object| object.keys().filter(|key| !listed.contains(&key.as_str())).count())
+/// How many properties of `value` a struct does not list.
+fn unlisted(value: &Value, fields: Fields, constants: Constants) -> usize {
+    let is_unlisted = |key: &&String| !object::listed(fields, constants).any(|name| name == *key);
+    value.as_object().map_or(0, |object| object.keys().filter(is_unlisted).count())
+}
+
+/// `==` for names. Most are so short that a call of `memcmp` costs more than comparing their ends.
+#[inline]
+pub(super) fn is_same(left: &str, right: &str) -> bool {
+    fn ends<const N: usize>(text: &str) -> [Option<&[u8; N]>; 2] {
+        [text.as_bytes().first_chunk(), text.as_bytes().last_chunk()]
+    }
+    left.len() == right.len()
+        && match left.len() {
+            4..8 => ends::<4>(left) == ends(right),
+            8..=16 => ends::<8>(left) == ends(right),
+            _ => left == right,
+        }
 }
 
 /// Runs `read`, and gives its error as an [`Error`] and not as serde's text.
@@ -177,6 +231,17 @@ impl<'de, T: Exact> DeserializeSeed<'de> for Seed<'_, T> {
 }
 
 impl Exact for Value {
+    fn view_of(value: &Self) -> View<'_> {
+        match value {
+            Self::Null => View::Null,
+            Self::Bool(flag) => View::Bool(*flag),
+            Self::Number(number) => View::Number(number.into(), Some(number)),
+            Self::String(text) => View::String(text),
+            Self::Array(array) => View::Array(array),
+            Self::Object(object) => View::Object(object),
+        }
+    }
+
     fn untyped(_: &Value) -> usize {
         usize::MAX
     }
@@ -302,5 +367,21 @@ impl<'de, T: Content<'de>> Visitor<'de> for ContentVisitor<'_, T> {
     #[inline]
     fn visit_map<A: MapAccess<'de>>(self, object: A) -> Result<T, A::Error> {
         T::object(object, self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_same;
+
+    #[test]
+    fn names_differ_by_any_byte_at_any_length() {
+        for length in 0..20 {
+            let name = "a".repeat(length);
+            assert!(is_same(&name, &name.clone()) && !is_same(&name, &format!("{name}a")));
+            for at in 0..length {
+                assert!(!is_same(&name, &format!("{}b{}", &name[..at], &name[at + 1..])));
+            }
+        }
     }
 }

@@ -7,7 +7,7 @@ use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess,
 
 use super::constant::Constants;
 use super::object::{keep, key};
-use super::{Content, Exact, Seed, content};
+use super::{Content, Exact, Seed, content, is_same};
 use crate::Kinds;
 use crate::exact::error::{At, Violation};
 use crate::exact::number::Number;
@@ -16,6 +16,12 @@ use crate::types::{Map, Never};
 
 impl<T: Exact> Exact for Box<T> {
     const CONSTANTS: Constants = T::CONSTANTS;
+    const TAGS: Constants = T::TAGS;
+
+    #[inline]
+    fn view_of(value: &Self) -> View<'_> {
+        T::view_of(value)
+    }
 
     fn untyped(value: &serde_json::Value) -> usize {
         T::untyped(value)
@@ -27,6 +33,16 @@ impl<T: Exact> Exact for Box<T> {
 }
 
 impl<T: Exact> Exact for Option<T> {
+    #[inline]
+    fn view_of(value: &Self) -> View<'_> {
+        value.as_ref().map_or(View::Null, T::view_of)
+    }
+
+    #[inline]
+    fn is_absent(value: &Self) -> bool {
+        value.is_none()
+    }
+
     fn status_of(value: &Self) -> Option<u16> {
         T::status_of(value.as_ref()?)
     }
@@ -71,6 +87,11 @@ fn element<'de, T: Exact, A: SeqAccess<'de>>(
 impl<T: Exact> Exact for Vec<T> {
     const REFUSES_NULL: bool = true;
 
+    #[inline]
+    fn view_of(value: &Self) -> View<'_> {
+        View::Array(value)
+    }
+
     fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
         content(source, at)
     }
@@ -100,6 +121,11 @@ impl<'de, T: Exact> DeserializeSeed<'de> for Append<'_, T> {
 }
 
 impl<T: Exact> Exact for Map<T> {
+    #[inline]
+    fn view_of(value: &Self) -> View<'_> {
+        View::Object(value)
+    }
+
     fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
         content(source, at)
     }
@@ -123,12 +149,6 @@ fn wrong_length(keyword: &'static str, length: usize) -> Violation {
 
 macro_rules! tuples {
     ($($length:literal: ($($index:tt $name:ident),*);)*) => {$(
-        impl<$($name: AsView),*> AsView for ($($name,)*) {
-            fn view(&self) -> View<'_> {
-                View::Array(self)
-            }
-        }
-
         impl<$($name: AsView),*> Array for ($($name,)*) {
             fn count(&self) -> usize {
                 $length
@@ -140,6 +160,10 @@ macro_rules! tuples {
         }
 
         impl<$($name: Exact),*> Exact for ($($name,)*) {
+            fn view_of(value: &Self) -> View<'_> {
+                View::Array(value)
+            }
+
             fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
                 content(source, at)
             }
@@ -168,7 +192,7 @@ tuples! {
 }
 
 macro_rules! read_scalars {
-    ($($type:ty: $kinds:ident $(, $method:ident($($value:ident: $given:ty)?) => $take:expr)?;)*) => {$(
+    ($($type:ty: $kinds:ident, |$this:pat_param| $view:expr $(, $method:ident($($value:ident: $given:ty)?) => $take:expr)?;)*) => {$(
         impl<'de> Content<'de> for $type {
             const KINDS: Kinds = Kinds::$kinds;
 
@@ -184,6 +208,11 @@ macro_rules! read_scalars {
             const REFUSES_NULL: bool = !matches!(Kinds::$kinds, Kinds::NULL);
 
             #[inline]
+            fn view_of($this: &Self) -> View<'_> {
+                $view
+            }
+
+            #[inline]
             fn read<'de, D: Deserializer<'de>>(source: D, at: &At<'_>) -> Result<Self, D::Error> {
                 content(source, at)
             }
@@ -191,11 +220,12 @@ macro_rules! read_scalars {
     )*};
 }
 read_scalars! {
-    (): NULL, null() => Some(());
-    bool: BOOLEAN, boolean(flag: bool) => Some(flag);
-    f64: NUMBER, number(number: Number) => Some(number.to_f64()).filter(|it| it.is_finite());
-    String: STRING, string(text: Cow<'de, str>) => Some(text.into_owned());
-    Never: NONE;
+    (): NULL, |_| View::Null, null() => Some(());
+    bool: BOOLEAN, |flag| View::Bool(*flag), boolean(flag: bool) => Some(flag);
+    f64: NUMBER, |float| View::Number(Number::from(*float), None),
+        number(number: Number) => Some(number.to_f64()).filter(|it| it.is_finite());
+    String: STRING, |text| View::String(text), string(text: Cow<'de, str>) => Some(text.into_owned());
+    Never: NONE, |never| match *never {};
 }
 
 crate::__exact_serde!(Never);
@@ -209,21 +239,23 @@ impl<'de> Content<'de> for Cow<'de, str> {
     }
 }
 
-/// Reads one of the `allowed` strings.
+/// Reads an enum of strings: one of `all`, or else its variant for `other` values.
 #[inline]
-pub fn string<'de, T, D: Deserializer<'de>>(
+pub fn string<'de, T: Exact + Clone, D: Deserializer<'de>>(
     source: D,
     at: &At<'_>,
-    allowed: &[&str],
-    take: fn(&str) -> Option<T>,
+    all: &[T],
+    other: Option<fn(String) -> T>,
 ) -> Result<T, D::Error> {
     let text: Cow<'de, str> = content(source, at)?;
-    take(&text).ok_or_else(|| at.fail(not_among(&text, allowed)))
+    match (all.iter().find(|it| matches!(it.view(), View::String(it) if is_same(it, &text))), other)
+    {
+        (Some(listed), _) => Ok(listed.clone()),
+        (None, Some(other)) => Ok(other(text.into_owned())),
+        (None, None) => Err(at.fail(not_among(&text, &mut all.iter().map(T::view_of)))),
+    }
 }
 
-fn not_among(text: &str, allowed: &[&str]) -> Violation {
-    Violation::NotAllowed {
-        found: text.into(),
-        allowed: allowed.iter().map(|&text| text.into()).collect(),
-    }
+fn not_among(text: &str, allowed: &mut dyn Iterator<Item = View<'_>>) -> Violation {
+    Violation::NotAllowed { found: text.into(), allowed: allowed.map(View::to_value).collect() }
 }

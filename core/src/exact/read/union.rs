@@ -26,10 +26,12 @@ pub enum By {
 /// The values that pick each variant.
 type Picks = &'static [&'static [&'static str]];
 
-/// A status that picks the variant with these values.
-pub fn status_for(values: &[&str]) -> Option<u16> {
-    values.first()?.replace('X', "0").parse().ok()
+/// A status that picks the variant with this value.
+pub fn status_for(pick: &str) -> Option<u16> {
+    pick.replace('X', "0").parse().ok()
 }
+
+pub type Variants<U> = &'static [&'static dyn Variant<U>];
 
 /// A variant of the union `U`, given by its constructor.
 pub trait Variant<U> {
@@ -44,30 +46,27 @@ impl<T: Exact, U> Variant<U> for fn(T) -> U {
 
     /// Looks at the tag first: that is quicker, and tells a wrong variant from a wrong value.
     fn read(&self, value: &Value, origin: Origin) -> Result<U, Error> {
-        match T::CONSTANTS.iter().find_map(|(name, tag)| tag.mismatch(name, value.get(name)?)) {
+        let mut tags = T::CONSTANTS.iter().chain(T::TAGS);
+        match tags.find_map(|(name, tag)| tag.mismatch(name, value.get(name)?)) {
             Some(error) => Err(error),
             None => read_value(value, origin).map(self),
         }
     }
 }
 
-pub fn fewest<U>(value: &Value, variants: &[&dyn Variant<U>]) -> usize {
-    variants.iter().map(|variant| variant.untyped(value)).min().unwrap_or(0)
-}
-
 /// Of the variants that are picked and accept the value, the first with a field for most of its
 /// properties.
-pub fn choose<'de, U: 'static, D: Deserializer<'de>>(
+pub fn choose<'de, U: Exact, D: Deserializer<'de>>(
     source: D,
     at: &At<'_>,
-    (by, picks): (By, Picks),
-    variants: &[&dyn Variant<U>],
+    by: By,
+    picks: Picks,
 ) -> Result<U, D::Error> {
     let value = Value::read(source, at)?;
     let mut chosen = None;
-    let untyped = |index: usize, value: &Value| variants[index].untyped(value);
+    let untyped = |index: usize, value: &Value| U::VARIANTS[index].untyped(value);
     let mut read = |index: usize, value: &Value| {
-        variants[index].read(value, Origin::of(at)).map(|variant| chosen = Some(variant))
+        U::VARIANTS[index].read(value, Origin::of(at)).map(|variant| chosen = Some(variant))
     };
     let failure = try_each(TypeId::of::<U>(), (by, picks), value, at, &untyped, &mut read);
     chosen.ok_or_else(|| match failure {

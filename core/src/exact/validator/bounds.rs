@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 
 use super::compile::{Limit, Node, Properties, Rule};
 use crate::Kinds;
+use crate::exact::read::is_same;
 use crate::exact::view::{Object, View};
 use crate::schema::Bound;
 
@@ -81,7 +82,7 @@ impl Bounds {
     fn surely_hold_in(&self, object: &dyn Object) -> bool {
         let mut hold = true;
         object.each(&mut |name, value| {
-            if let Some((_, bounds)) = self.properties.iter().find(|it| it.0 == name) {
+            if let Some((_, bounds)) = self.properties.iter().find(|it| is_same(&it.0, name)) {
                 hold &= bounds.surely_hold(value.view());
             }
         });

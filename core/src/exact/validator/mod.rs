@@ -12,6 +12,7 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
+use super::Exact;
 use super::error::{At, Error};
 use super::view::{AsView, View};
 use crate::schema::Canonical;
@@ -76,13 +77,20 @@ impl Rules {
         Self { canonical, validator: OnceLock::new() }
     }
 
+    /// The error for a value that was read but breaks a rule.
+    ///
     /// It borrows the value, since moving a large struct in and out costs more than most rules.
     #[inline]
-    pub fn enforce<E: serde::de::Error>(&self, value: View<'_>, at: &At<'_>) -> Result<(), E> {
+    pub fn refusal<T: Exact, E: serde::de::Error>(
+        &self,
+        read: &Result<T, E>,
+        at: &At<'_>,
+    ) -> Option<E> {
+        let value = read.as_ref().ok()?.view();
         if self.validator.get().is_some_and(|validator| validator.surely_accepts(value)) {
-            return Ok(());
+            return None;
         }
-        self.first_error(value).map_or(Ok(()), |error| Err(at.raise(error)))
+        self.first_error(value).map(|error| at.raise(error))
     }
 
     fn first_error(&self, value: View<'_>) -> Option<Error> {
