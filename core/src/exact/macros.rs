@@ -5,8 +5,8 @@
 //! a type for what a server sends. `#[inline]` keeps a method, and the reader that it calls, from being
 //! compiled for types that never use it.
 //!
-//! A large API has thousands of types, and checking its bindings takes as long as these expansions
-//! are large. So each has as few impls and bodies as it can, and a body is one call where it can be.
+//! A large API has thousands of types, and each impl and body here is checked once for each of them.
+//! So there are few, and what they call in `read` and `view` does the work.
 
 /// `Serialize` and `Deserialize` for a type that is `Exact`.
 ///
@@ -90,8 +90,11 @@ macro_rules! __exact_read {
 macro_rules! __exact_validate {
     ($name:ident) => {
         impl $name {
-            #[doc = "Checks a value that was built or changed in code against every rule of its \
-                schema.\n\n# Errors\n\nThe first rule that it breaks."]
+            /// Checks a value that was built or changed in code against every rule of its schema.
+            ///
+            /// # Errors
+            ///
+            /// The first rule that it breaks.
             #[inline]
             pub fn validate(&self) -> $crate::Result<(), $crate::Error> {
                 <Self as $crate::Exact>::validate(self)

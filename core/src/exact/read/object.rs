@@ -45,7 +45,7 @@ pub mod field {
 
 impl Field {
     #[inline]
-    fn name(self) -> &'static str {
+    const fn name(self) -> &'static str {
         let (Self::Required(name) | Self::Optional(name)) = self;
         name
     }
@@ -88,7 +88,9 @@ impl<'de, T: Struct> Content<'de> for T {
 
     #[inline]
     fn object<A: MapAccess<'de>>(object: A, at: &At<'_>) -> Result<Self, A::Error> {
-        T::build(Reader { object, at, fields: T::FIELDS, constants: T::CONSTANTS })
+        // Worked out only for a struct that is read, and not in a check.
+        let lookup = const { &Lookup::of(T::FIELDS) };
+        T::build(Reader { object, at, fields: T::FIELDS, lookup, constants: T::CONSTANTS })
     }
 }
 
@@ -96,6 +98,7 @@ pub struct Reader<'a, A> {
     object: A,
     at: &'a At<'a>,
     fields: Fields,
+    lookup: &'static Lookup,
     constants: Constants,
 }
 
@@ -103,12 +106,11 @@ impl<'de, A: MapAccess<'de>> Reader<'_, A> {
     /// Reads the object to its end, and gives its other properties. No required slot is left empty.
     #[inline]
     pub fn fill<X: Extra>(self, slots: &mut [&mut dyn Slot<'de, A, X>]) -> Result<X, A::Error> {
-        let Self { mut object, at, fields, constants } = self;
-        let (mut extra, mut seen, mut next) = (X::default(), 0_u64, 0);
+        let Self { mut object, at, fields, lookup, constants } = self;
+        let (mut extra, mut seen) = (X::default(), 0_u64);
         while let Some(name) = key(&mut object, at)? {
-            if let Some(index) = position(fields, next, &name) {
+            if let Some(index) = lookup.find(fields, &name) {
                 slots[index].read(&mut object, at, &name, &mut extra)?;
-                next = index + 1;
             } else if let Some(index) = constants.iter().position(|it| it.0 == name) {
                 constants[index].1.read(&mut object, at, &name)?;
                 seen |= 1 << index;
@@ -126,13 +128,42 @@ impl<'de, A: MapAccess<'de>> Reader<'_, A> {
     }
 }
 
-/// Where a property's field is. Most come in the schema's order, so the search starts at `next`.
-#[inline]
-fn position(fields: Fields, next: usize, name: &str) -> Option<usize> {
-    let is_it = |field: &Field| is_same(field.name(), name);
-    match fields[next..].iter().position(is_it) {
-        Some(offset) => Some(next + offset),
-        None => fields[..next].iter().position(is_it),
+/// A hash table of a struct's fields. Those from `LAST` on are searched in turn.
+struct Lookup {
+    /// For each hash, a field that has it.
+    first: [u8; 256],
+    /// For each field, another with its hash, or else `LAST`.
+    next: [u8; Self::LAST],
+}
+
+impl Lookup {
+    const LAST: usize = u8::MAX as usize;
+
+    const fn of(fields: Fields) -> Self {
+        let mut this = Self { first: [u8::MAX; 256], next: [u8::MAX; Self::LAST] };
+        let mut index = 0;
+        while index < fields.len() && index < Self::LAST {
+            let first = &mut this.first[Self::hash(fields[index].name())];
+            (this.next[index], *first) = (*first, index as u8);
+            index += 1;
+        }
+        this
+    }
+
+    #[inline]
+    const fn hash(name: &str) -> usize {
+        let bytes @ &[first, .., last] = name.as_bytes() else { return 0 };
+        let middle = bytes[bytes.len() / 2];
+        (bytes.len() % 256 * 37 + first as usize * 11 + middle as usize * 5 + last as usize) % 256
+    }
+
+    #[inline]
+    fn find(&self, fields: Fields, name: &str) -> Option<usize> {
+        let mut index = usize::from(self.first[Self::hash(name)]);
+        while !is_same(fields.get(index)?.name(), name) {
+            index = self.next.get(index).map_or(index + 1, |&next| next.into());
+        }
+        Some(index)
     }
 }
 
@@ -316,4 +347,22 @@ pub(super) fn keep<'de, T: Exact, A: MapAccess<'de>>(
 #[cold]
 fn missing<E: de::Error>(at: &At<'_>, name: &str) -> E {
     at.fail(Violation::MissingProperty { name: name.to_owned() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Field, Fields, Lookup};
+
+    #[test]
+    fn each_of_more_fields_than_hashes_is_found() {
+        let names = ["", "a", "b"].map(String::from).into_iter();
+        let names = names.chain((0..600).map(|number| format!("é{number}")));
+        let all: Fields = Vec::from_iter(names.map(|name| Field::Optional(name.leak()))).leak();
+        for count in [0, 3, 255, 256, all.len()] {
+            let (fields, lookup) = (&all[..count], Lookup::of(&all[..count]));
+            for (index, field) in all.iter().enumerate() {
+                assert_eq!(lookup.find(fields, field.name()), (index < count).then_some(index));
+            }
+        }
+    }
 }
