@@ -5,8 +5,8 @@
 //! a type for what a server sends. `#[inline]` keeps a method, and the reader that it calls, from being
 //! compiled for types that never use it.
 //!
-//! A large API has thousands of types, and each impl and body here is checked once for each of them.
-//! So there are few, and what they call in `read` and `view` does the work.
+//! A large API has thousands of types, and each impl and body here is checked once for each of
+//! them. So there are few, and what they call in `read` and `view` does the work.
 
 /// `Serialize` and `Deserialize` for a type that is `Exact`.
 ///
@@ -104,8 +104,8 @@ macro_rules! __exact_validate {
 }
 
 /// The impls of a struct. After `with` come the properties that have one value and no field, and
-/// after `tagged` the values of fields by which a union tells it from its other variants. A field that is
-/// `lenient` leaves a value that does not fit to the map after `..`.
+/// after `tagged` the values of fields by which a union tells it from its other variants. A field
+/// that is `lenient` leaves a value that does not fit to the map after `..`.
 ///
 /// ```text
 /// exact::object!(

@@ -62,12 +62,13 @@ pub mod __support {
     #[cfg(feature = "schemars")]
     pub use super::json_schema::json_schema;
     pub use super::read::constant::{Constant, Constants};
-    pub use super::read::object::{Fields, Reader, Struct, Viewer, field, slot};
+    pub use super::read::fields::{Fields, field};
+    pub use super::read::object::{Reader, Struct, Viewer, slot};
     pub use super::read::standard::string;
-    pub use super::read::union::{By, Variants, choose, status_for};
+    pub use super::read::union::{By, choose, status_for};
     pub use super::read::{
-        Origin, content, deserialize, parse_number, parse_text, read_str, read_value, refuse,
-        serialize,
+        Origin, Variants, content, deserialize, parse_number, parse_text, read_str, read_value,
+        refuse, serialize,
     };
     pub use super::validator::{Rules, Validator, format};
     pub use super::view::{AsView, Object, Text, View};

@@ -8,7 +8,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
-use super::Exact;
 use super::number::{Number, is_huge, is_long};
 use crate::Kinds;
 use crate::types::Map;
@@ -19,18 +18,6 @@ pub trait AsView {
     /// Whether it is `None`, which in an optional field is absent and not `null`.
     fn is_none(&self) -> bool {
         false
-    }
-}
-
-impl<T: Exact> AsView for T {
-    #[inline]
-    fn view(&self) -> View<'_> {
-        T::view_of(self)
-    }
-
-    #[inline]
-    fn is_none(&self) -> bool {
-        T::is_absent(self)
     }
 }
 

@@ -5,6 +5,7 @@
 //! do not know where they are in the document.
 
 pub(super) mod constant;
+pub(super) mod fields;
 pub(super) mod object;
 pub(super) mod standard;
 pub(super) mod union;
@@ -18,8 +19,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use self::constant::Constants;
-use self::object::Fields;
-use self::union::Variants;
+use self::fields::{Fields, unlisted};
 use super::error::{At, Error, Violation};
 use super::number::{self, Number, in_range};
 use super::view::{AsView, View};
@@ -80,6 +80,26 @@ pub trait Exact: Sized + 'static {
     fn validate(&self) -> Result<(), Error> {
         from_value::<Self>(&to_value(self)).map(drop)
     }
+}
+
+impl<T: Exact> AsView for T {
+    #[inline]
+    fn view(&self) -> View<'_> {
+        T::view_of(self)
+    }
+
+    #[inline]
+    fn is_none(&self) -> bool {
+        T::is_absent(self)
+    }
+}
+
+pub type Variants<U> = &'static [&'static dyn Variant<U>];
+
+/// A variant of the union `U`, given by its constructor.
+pub trait Variant<U> {
+    fn untyped(&self, value: &Value) -> usize;
+    fn read(&self, value: &Value, origin: Origin) -> Result<U, Error>;
 }
 
 /// Reads an exact type from a JSON value.
@@ -179,26 +199,6 @@ pub fn parse_number<T: Exact>(text: &str) -> Result<T, Error> {
 /// The error for a value that is not of a type which another crate declares.
 pub fn refuse<E: de::Error>(at: &At<'_>, fault: &str) -> E {
     at.fail(Violation::rule("type", fault))
-}
-
-/// How many properties of `value` a struct does not list.
-fn unlisted(value: &Value, fields: Fields, constants: Constants) -> usize {
-    let is_unlisted = |key: &&String| !object::listed(fields, constants).any(|name| name == *key);
-    value.as_object().map_or(0, |object| object.keys().filter(is_unlisted).count())
-}
-
-/// `==` for names. Most are so short that a call of `memcmp` costs more than comparing their ends.
-#[inline]
-pub(super) fn is_same(left: &str, right: &str) -> bool {
-    fn ends<const N: usize>(text: &str) -> [Option<&[u8; N]>; 2] {
-        [text.as_bytes().first_chunk(), text.as_bytes().last_chunk()]
-    }
-    left.len() == right.len()
-        && match left.len() {
-            4..8 => ends::<4>(left) == ends(right),
-            8..=16 => ends::<8>(left) == ends(right),
-            _ => left == right,
-        }
 }
 
 /// Runs `read`, and gives its error as an [`Error`] and not as serde's text.
@@ -367,21 +367,5 @@ impl<'de, T: Content<'de>> Visitor<'de> for ContentVisitor<'_, T> {
     #[inline]
     fn visit_map<A: MapAccess<'de>>(self, object: A) -> Result<T, A::Error> {
         T::object(object, self.0)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_same;
-
-    #[test]
-    fn names_differ_by_any_byte_at_any_length() {
-        for length in 0..20 {
-            let name = "a".repeat(length);
-            assert!(is_same(&name, &name.clone()) && !is_same(&name, &format!("{name}a")));
-            for at in 0..length {
-                assert!(!is_same(&name, &format!("{}b{}", &name[..at], &name[at + 1..])));
-            }
-        }
     }
 }

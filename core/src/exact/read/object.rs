@@ -10,7 +10,8 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess};
 use serde_json::Value;
 
 use super::constant::Constants;
-use super::{Content, Exact, Origin, Seed, content, is_same, read_value, wrong_type};
+use super::fields::{Field, Fields, Lookup, listed};
+use super::{Content, Exact, Origin, Seed, content, read_value, wrong_type};
 use crate::Kinds;
 use crate::exact::error::{At, Violation};
 use crate::exact::number;
@@ -27,33 +28,6 @@ pub trait Struct: Exact {
 
     /// Has a slot filled for each field, and makes the struct of them.
     fn build<'de, A: MapAccess<'de>>(from: Reader<'_, A>) -> Result<Self, A::Error>;
-}
-
-pub type Fields = &'static [Field];
-
-/// A field, by the name of its property.
-#[derive(Clone, Copy)]
-pub enum Field {
-    Required(&'static str),
-    Optional(&'static str),
-}
-
-/// The kinds of [`Field`], as `object!` spells them.
-pub mod field {
-    pub use super::Field::{Optional as lenient, Optional as optional, Required as required};
-}
-
-impl Field {
-    #[inline]
-    const fn name(self) -> &'static str {
-        let (Self::Required(name) | Self::Optional(name)) = self;
-        name
-    }
-}
-
-/// The properties that a struct lists.
-pub(super) fn listed(fields: Fields, constants: Constants) -> impl Iterator<Item = &'static str> {
-    constants.iter().map(|it| it.0).chain(fields.iter().map(|it| it.name()))
 }
 
 impl<T: Struct> Object for T {
@@ -125,45 +99,6 @@ impl<'de, A: MapAccess<'de>> Reader<'_, A> {
             Some(index) => Err(missing(at, fields[index].name())),
             None => Ok(extra),
         }
-    }
-}
-
-/// A hash table of a struct's fields. Those from `LAST` on are searched in turn.
-struct Lookup {
-    /// For each hash, a field that has it.
-    first: [u8; 256],
-    /// For each field, another with its hash, or else `LAST`.
-    next: [u8; Self::LAST],
-}
-
-impl Lookup {
-    const LAST: usize = u8::MAX as usize;
-
-    const fn of(fields: Fields) -> Self {
-        let mut this = Self { first: [u8::MAX; 256], next: [u8::MAX; Self::LAST] };
-        let mut index = 0;
-        while index < fields.len() && index < Self::LAST {
-            let first = &mut this.first[Self::hash(fields[index].name())];
-            (this.next[index], *first) = (*first, index as u8);
-            index += 1;
-        }
-        this
-    }
-
-    #[inline]
-    const fn hash(name: &str) -> usize {
-        let bytes @ &[first, .., last] = name.as_bytes() else { return 0 };
-        let middle = bytes[bytes.len() / 2];
-        (bytes.len() % 256 * 37 + first as usize * 11 + middle as usize * 5 + last as usize) % 256
-    }
-
-    #[inline]
-    fn find(&self, fields: Fields, name: &str) -> Option<usize> {
-        let mut index = usize::from(self.first[Self::hash(name)]);
-        while !is_same(fields.get(index)?.name(), name) {
-            index = self.next.get(index).map_or(index + 1, |&next| next.into());
-        }
-        Some(index)
     }
 }
 
@@ -347,22 +282,4 @@ pub(super) fn keep<'de, T: Exact, A: MapAccess<'de>>(
 #[cold]
 fn missing<E: de::Error>(at: &At<'_>, name: &str) -> E {
     at.fail(Violation::MissingProperty { name: name.to_owned() })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Field, Fields, Lookup};
-
-    #[test]
-    fn each_of_more_fields_than_hashes_is_found() {
-        let names = ["", "a", "b"].map(String::from).into_iter();
-        let names = names.chain((0..600).map(|number| format!("é{number}")));
-        let all: Fields = Vec::from_iter(names.map(|name| Field::Optional(name.leak()))).leak();
-        for count in [0, 3, 255, 256, all.len()] {
-            let (fields, lookup) = (&all[..count], Lookup::of(&all[..count]));
-            for (index, field) in all.iter().enumerate() {
-                assert_eq!(lookup.find(fields, field.name()), (index < count).then_some(index));
-            }
-        }
-    }
 }

@@ -6,8 +6,9 @@ use std::marker::PhantomData;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::constant::Constants;
+use super::fields::is_same;
 use super::object::{keep, key};
-use super::{Content, Exact, Seed, content, is_same};
+use super::{Content, Exact, Seed, content};
 use crate::Kinds;
 use crate::exact::error::{At, Violation};
 use crate::exact::number::Number;

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use serde::Deserializer;
 use serde_json::Value;
 
-use super::{Exact, Origin, read_value};
+use super::{Exact, Origin, Variant, read_value};
 use crate::exact::error::{At, Error, Violation, likeliest};
 use crate::schema::node;
 
@@ -29,14 +29,6 @@ type Picks = &'static [&'static [&'static str]];
 /// A status that picks the variant with this value.
 pub fn status_for(pick: &str) -> Option<u16> {
     pick.replace('X', "0").parse().ok()
-}
-
-pub type Variants<U> = &'static [&'static dyn Variant<U>];
-
-/// A variant of the union `U`, given by its constructor.
-pub trait Variant<U> {
-    fn untyped(&self, value: &Value) -> usize;
-    fn read(&self, value: &Value, origin: Origin) -> Result<U, Error>;
 }
 
 impl<T: Exact, U> Variant<U> for fn(T) -> U {

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use super::compile::{Limit, Node, Properties, Rule};
 use crate::Kinds;
-use crate::exact::read::is_same;
+use crate::exact::read::fields::is_same;
 use crate::exact::view::{Object, View};
 use crate::schema::Bound;
 
