@@ -4,12 +4,17 @@ use std::borrow::Cow;
 
 /// The pointer of an object's property. The key may hold `/` and `~`.
 pub fn join(parent: &str, key: &str) -> String {
-    [parent, "/", &escape(key)].concat()
+    let mut pointer = String::with_capacity(parent.len() + 1 + key.len());
+    pointer.push_str(parent);
+    pointer.push('/');
+    pointer.push_str(&escape(key));
+    pointer
 }
 
 /// A key as a pointer writes it.
 pub fn escape(key: &str) -> Cow<'_, str> {
-    if key.contains(['~', '/']) {
+    // Build scripts are not optimized, and there a search by characters is much slower.
+    if key.as_bytes().contains(&b'~') || key.as_bytes().contains(&b'/') {
         key.replace('~', "~0").replace('/', "~1").into()
     } else {
         key.into()

@@ -20,12 +20,7 @@ pub(super) struct DocumentPointer {
 
 impl DocumentPointer {
     pub fn child(&self, key: &str) -> Self {
-        let mut pointer = format!("{}/", self.pointer);
-        if key.contains(['~', '/']) {
-            pointer += &agentbind_core::pointer::escape(key);
-        } else {
-            pointer += key;
-        }
+        let pointer = agentbind_core::pointer::join(&self.pointer, key);
         Self { document: self.document, pointer }
     }
 }

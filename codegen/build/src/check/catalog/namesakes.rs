@@ -13,18 +13,17 @@ pub fn number<'a>(drafts: &mut [ToolDraft<'_>], rename: impl Fn(&str) -> Option<
     let module = |name: &str| names::snake(name).to_string();
     let renames: HashSet<_> =
         drafts.iter().filter_map(|it| rename(&it.tool.name)).map(module).collect();
-    let mut others: Vec<_> =
-        drafts.iter_mut().filter(|it| rename(&it.tool.name).is_none()).collect();
-    others.sort_by_cached_key(|it| {
-        (it.gives_way, module(&it.tool.rust_name) != it.tool.rust_name, it.tool.name.clone())
+    let others = drafts.iter_mut().filter(|it| rename(&it.tool.name).is_none());
+    let mut others = Vec::from_iter(others.map(|it| (module(&it.tool.rust_name), it)));
+    others.sort_by_cached_key(|(wanted, it)| {
+        (it.gives_way, *wanted != it.tool.rust_name, it.tool.name.clone())
     });
     let mut taken = HashSet::new();
-    others.retain(|it| {
-        let wanted = module(&it.tool.rust_name);
-        it.gives_way && renames.contains(&wanted) || !taken.insert(wanted)
+    others.retain(|(wanted, it)| {
+        it.gives_way && renames.contains(wanted) || !taken.insert(wanted.clone())
     });
     taken.extend(renames);
-    for (position, ToolDraft { tool, .. }) in others.into_iter().enumerate() {
+    for (position, (_, ToolDraft { tool, .. })) in others.into_iter().enumerate() {
         // Past a few namesakes, counting from the position keeps this linear.
         let mut numbered =
             (2..10).chain(position + 10..).map(|number| format!("{} {number}", tool.rust_name));
