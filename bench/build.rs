@@ -13,6 +13,7 @@ use std::{env, fs};
 use serde_json::{Value, json};
 
 fn main() {
+    println!("cargo::rustc-env=OPT_LEVEL={}", env::var("OPT_LEVEL").unwrap());
     let out = PathBuf::from(env::var("OUT_DIR").unwrap());
     // An unchanged file is left alone, because cargo watches the manifests.
     let write = |name: &str, text: String| {

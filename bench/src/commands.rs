@@ -8,13 +8,13 @@ use crate::invented::{catalog, recipe, recipes_file};
 use crate::measure::{Unit, pairs, report, seconds};
 use crate::scratch::{Scratch, checkout, succeed};
 
-/// The command, in a release build.
+/// The command, as `cargo install` builds it.
 pub fn agentbind() -> Command {
     static BUILD: Once = Once::new();
     BUILD.call_once(|| {
         succeed(
             Command::new(env!("CARGO"))
-                .args(["build", "--release", "-p", "agentbind-cli", "-p", "agentbind-bench"])
+                .args(["build", "--release", "-p", "agentbind-cli"])
                 .current_dir(checkout()),
         );
     });

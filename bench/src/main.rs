@@ -55,11 +55,11 @@ const NEEDS: [(&str, &str); 2] = [("arazzo", arazzo::SAMPLES), ("conformance", c
 fn main() {
     let chosen: Vec<String> = std::env::args().skip(1).filter(|it| it != "--once").collect();
     let is_timed = chosen != ["conformance"] && chosen != ["sweep"];
-    if (cfg!(debug_assertions) && is_timed)
+    if (env!("OPT_LEVEL") != "3" && is_timed)
         || chosen.iter().any(|name| GROUPS.iter().all(|group| group.0 != name))
     {
         eprintln!(
-            "usage: cargo run --release -p agentbind-bench [{}]...",
+            "usage: cargo run --profile bench -p agentbind-bench [{}]...",
             Vec::from_iter(GROUPS.iter().map(|group| group.0)).join("|")
         );
         std::process::exit(2);
