@@ -76,7 +76,7 @@ fn main() {
 
 #[test]
 fn cargo_runs_the_script_again_exactly_when_its_input_changes() {
-    let app = Downstream::offline("rebuilt");
+    let app = Downstream::new("rebuilt");
     app.file("build.rs", SCRIPT).file("src/main.rs", MAIN);
     app.file("manifests/deep/a.recipes.yaml", recipes())
         .file("second/answer.schema.yaml", "$ref: urn:answer")
@@ -123,7 +123,7 @@ fn cargo_runs_the_script_again_exactly_when_its_input_changes() {
 
 #[test]
 fn paths_in_a_build_start_at_the_root_of_the_workspace() {
-    let top = Downstream::offline("member");
+    let top = Downstream::new("member");
     let package = fs::read_to_string(top.root.join("Cargo.toml")).unwrap();
     let (package, profile) = package.split_at(package.find("[profile").unwrap());
     top.file(

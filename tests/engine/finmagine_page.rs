@@ -26,7 +26,7 @@ fn the_page_leads_to_a_typed_call() {
     assert!(!page.contains("https:"), "the crate can reach only the stand-in");
 
     // A code block whose first line is a comment with a path is a file.
-    let user = Downstream::online("finmagine-page").with_build_script();
+    let user = Downstream::new("finmagine-page").with_build_script();
     for block in page.split("```").skip(1).step_by(2) {
         let (_language, code) = block.split_once('\n').unwrap();
         let first = code.lines().next().unwrap();

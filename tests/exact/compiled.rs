@@ -60,7 +60,7 @@ pub fn as_a_result(root: &str, schema: &Schema) -> String {
 
 /// What the type of each group makes of each of its documents: `written` or `error`.
 pub fn read(name: &str, groups: &[Group], mode: Mode) -> (Downstream, Vec<Vec<Value>>) {
-    let krate = Downstream::offline(name);
+    let krate = Downstream::new(name);
     let mut main = "#![allow(dead_code)]".to_owned() + MAIN;
     let mut readers = String::new();
     for (index, group) in groups.iter().enumerate() {

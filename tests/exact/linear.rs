@@ -31,7 +31,7 @@ fn the_validator_judges_a_deep_union_once_for_each_value() {
 
 #[test]
 fn generated_types_read_a_deep_union_without_doubling() {
-    let krate = Downstream::offline("deep_unions");
+    let krate = Downstream::new("deep_unions");
     krate.file("src/any.rs", source("Chain", &chain("anyOf")));
     krate.file("src/one.rs", source("Chain", &chain("oneOf")));
     krate.file("src/right.json", nested(json!(true)).to_string());

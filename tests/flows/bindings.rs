@@ -91,7 +91,7 @@ fn add_awkward_manifests(user: &Downstream) {
 
 #[test]
 fn every_id_and_any_text_compiles_cleanly() {
-    let user = Downstream::offline("flows-awkward").with_build_script();
+    let user = Downstream::new("flows-awkward").with_build_script();
     add_awkward_manifests(&user);
     user.file(
         "src/lib.rs",
@@ -117,7 +117,7 @@ steps:
 
 #[test]
 fn an_edit_to_a_workflow_reaches_its_handler() {
-    let user = Downstream::offline("flows-edits").with_build_script();
+    let user = Downstream::new("flows-edits").with_build_script();
     user.file("src/main.rs", include_str!("fixtures/small.rs"));
     user.file("manifests/small.workflow.yaml", SMALL);
     for verb in ["Plan", "Think about"] {
@@ -144,7 +144,7 @@ fn an_edit_to_a_workflow_reaches_its_handler() {
 #[test]
 #[ignore = "needs ../shared/samples/workflows"]
 fn the_real_workflow_runs_to_done_in_two_processes() {
-    let user = Downstream::offline("flows-real").with_build_script();
+    let user = Downstream::new("flows-real").with_build_script();
     user.copy(shared("samples/workflows"), "manifests");
     user.file("src/main.rs", include_str!("fixtures/real.rs"));
     let built = user.passes("build").stderr;

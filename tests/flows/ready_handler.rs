@@ -21,7 +21,7 @@ fn stdout(command: &mut Command) -> String {
 fn thirty_lines_drive_the_real_workflow_to_done() {
     let source = include_str!("fixtures/ready.rs");
     assert!(source.lines().count() <= 30);
-    let user = Downstream::online("flows-ready").with_build_script();
+    let user = Downstream::new("flows-ready").with_build_script();
     user.copy(shared("samples/workflows"), "manifests").file("src/main.rs", source).passes("build");
 
     let home = tempfile::tempdir().unwrap();
@@ -68,7 +68,7 @@ tools:
 #[test]
 #[ignore = "needs the reference memory server"]
 fn a_model_calls_a_real_server_and_is_denied_once_and_it_all_replays_offline() {
-    let user = Downstream::online("flows-remember").with_build_script();
+    let user = Downstream::new("flows-remember").with_build_script();
     user.file("manifests/remember.workflow.yaml", REMEMBER)
         .file("manifests/memory.tools.yaml", MEMORY);
     user.file("manifests/note.md", "Note that {{workflow.input}}");

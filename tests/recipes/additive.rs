@@ -114,7 +114,7 @@ fn folder(files: &Files) -> Folder {
 
 /// Compiles a caller of the bindings of `files` against those of `seeds` later versions.
 fn same_caller_compiles(name: &str, files: &Files, seeds: u64) {
-    let (user, project) = (Downstream::offline(name), folder(files).valid().project);
+    let (user, project) = (Downstream::new(name), folder(files).valid().project);
     let mut root = "#![allow(warnings)]\nfn any<T>() -> T { loop {} }\n".to_owned();
     for seed in 0..seeds {
         let (mut vendor, mut changed) = (Vendor { dice: Dice(seed), additions: 0 }, files.clone());

@@ -104,7 +104,7 @@ fn documented_example() -> String {
 
 #[test]
 fn a_users_crate() {
-    let user = Downstream::offline("recipe-user").with_build_script();
+    let user = Downstream::new("recipe-user").with_build_script();
     let sources = checkout().join("tests/recipes");
     user.copy(sources.join("crates/user"), ".");
     user.copy(sources.join("fixtures/shop.openapi.yaml"), "manifests/shop.openapi.yaml");
@@ -116,18 +116,26 @@ fn a_users_crate() {
 
     user.file("examples/documented.rs", documented_example());
 
-    let printed = user.passes("test");
+    let printed = user.passes("test --test run");
     assert!(printed.stdout.contains("7 passed"), "{}", printed.stdout);
-    user.passes("clippy --lib --bins -- -D warnings");
+    user.passes("build --example documented");
+    user.passes("test --doc");
     user.passes("doc --no-deps --lib");
-
     wrong_calls_do_not_compile(&user);
+
+    // These take long to compile, and the pedantic test has clippy read them.
+    for file in ["awkward.tools.json", "awkward.recipes.json"] {
+        std::fs::remove_file(user.root.join("manifests").join(file)).unwrap();
+    }
+    user.copy(sources.join("fixtures/unused_bindings.rs"), "src/main.rs");
+    user.passes("clippy --lib --bins -- -D warnings");
+    std::fs::remove_file(user.root.join("src/main.rs")).unwrap();
     a_renamed_step_breaks_its_callers(&user);
 }
 
 #[test]
 fn a_users_crate_with_formats_and_derives() {
-    let user = Downstream::online("zoo-user").with_build_script();
+    let user = Downstream::new("zoo-user").with_build_script();
     let sources = checkout().join("tests/recipes");
     user.copy(sources.join("crates/zoo"), ".");
     user.copy(sources.join("fixtures/zoo.openapi.yaml"), "manifests/zoo.openapi.yaml");
@@ -160,7 +168,7 @@ fn a_users_crate_with_formats_and_derives() {
 
 #[test]
 fn data_flow_with_json_schema() {
-    let user = Downstream::online("flow-user");
+    let user = Downstream::new("flow-user");
     let fixtures = checkout().join("tests/recipes/fixtures");
     user.copy(checkout().join("generated/manifests/tracker"), "manifests");
     user.copy(fixtures.join("awkward_flow.recipes.yaml"), "manifests/awkward.recipes.yaml");
@@ -174,7 +182,7 @@ fn data_flow_with_json_schema() {
 /// Clippy has some lints only for what a crate exports, and others only for what it does not.
 #[test]
 fn bindings_are_clean_under_pedantic_lints() {
-    let user = Downstream::offline("pedantic");
+    let user = Downstream::new("pedantic");
     let fixtures = checkout().join("tests/recipes/fixtures");
     user.copy(checkout().join("generated/manifests"), "manifests/demo");
     for file in ["shop.openapi.yaml", "zoo.openapi.yaml"] {
@@ -209,7 +217,7 @@ fn bindings_are_clean_under_pedantic_lints() {
 #[test]
 fn bindings_of_another_version_say_so() {
     let bindings = Folder::default().json("market.tools.json", market_tools()).bindings();
-    let user = Downstream::offline("other-version");
+    let user = Downstream::new("other-version");
     user.file("src/lib.rs", &bindings).passes("build");
 
     let (before, rest) = bindings.split_once("require_version!(").unwrap();
@@ -254,7 +262,7 @@ fn types_alone_compile_no_engine_and_other_bindings_name_the_feature_that_they_n
 
 #[test]
 fn https_without_tls_is_not_sent_and_names_the_feature() {
-    let user = Downstream::with_only("no-tls", &["rest"]);
+    let user = Downstream::new("no-tls");
     let api =
         json!({ "openapi": "3.1.0", "paths": { "/pets": { "get": { "operationId": "pets" } } } });
     user.file("src/bindings.rs", Folder::default().json("zoo.openapi.json", api).bindings());
@@ -313,9 +321,12 @@ fn a_renamed_step_breaks_its_callers(user: &Downstream) {
     let mut renamed = screen_then_rate();
     renamed["steps"][1]["id"] = "score".into();
     write(user, "market.recipes.json", recipes([renamed]));
-    let errors = user.fails("test --test run --message-format short").stderr;
-    assert!(errors.contains("could not find `rate` in `recipe`"), "{errors}");
-    assert!(errors.contains("no field `rate`"), "{errors}");
+    let imports = "use recipe_user::recipes::screen_then_rate as recipe;";
+    let mistakes = [
+        ("recipe::rate::Input::new()", "could not find `rate` in `recipe`"),
+        ("output.rate", "no field `rate`"),
+    ];
+    do_not_compile(user, (imports, "output: recipe::Output"), &mistakes);
 }
 
 const REPLIES: &str = r#"
@@ -368,7 +379,7 @@ fn results_follow_tags_and_statuses_and_can_be_lenient() {
     let row = object(json!({ "id": of("number"), "owner": owner, "tags": array(of("string")) }));
     let rows = json!([{ "name": "get", "inputSchema": of("object"), "outputSchema": row }]);
 
-    let user = Downstream::offline("picked").with_build_script();
+    let user = Downstream::new("picked").with_build_script();
     user.file("manifests/pay.openapi.json", pay.to_string())
         .file("manifests/rows.tools.json", rows.to_string());
     user.file("manifests/agentbind.yaml", "lenient: [rows]")

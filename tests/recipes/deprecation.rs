@@ -101,7 +101,7 @@ fn only_a_caller_who_uses_one_is_warned_by_the_compiler() {
     let document = json!({ "type": "object", "properties": properties, "required": ["name"] });
     let schema = Resolver::new(&document).schema("").unwrap();
 
-    let user = Downstream::offline("aging-user").with_build_script();
+    let user = Downstream::new("aging-user").with_build_script();
     user.file("manifests/aging.openapi.yaml", API)
         .file("manifests/aging.overrides.yaml", "tools: { findPets: { pages: { number: page } } }")
         .file("manifests/agentbind.yaml", "allow: [recipe/deprecated]")

@@ -73,7 +73,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
 #[test]
 #[ignore = "needs @octokit/openapi in target/npm"]
 fn a_result_of_one_github_operation_is_an_argument_of_another() {
-    let user = Downstream::online("github-user").with_build_script();
+    let user = Downstream::new("github-user").with_build_script();
     let tools = "['actions/*-github-actions-permissions-repository', 'repos/*-repo-ruleset']";
     user.file("manifests/agentbind.yaml", format!("tools: {{ github: {tools} }}"));
     user.copy(installed(GITHUB), "manifests/github.openapi.json").file("src/main.rs", MAIN);

@@ -23,7 +23,7 @@ fn add_catalog(user: &Downstream, name: &str) {
 #[test]
 #[ignore = "needs the catalogs in target/catalogs"]
 fn every_real_tool_has_a_call_and_is_clean() {
-    let user = Downstream::offline("real-catalogs").with_build_script();
+    let user = Downstream::new("real-catalogs").with_build_script();
     let mut calls = Vec::new();
     for catalog in REAL_CATALOGS {
         add_catalog(&user, catalog);
@@ -80,7 +80,7 @@ fn the_bindings_of_real_catalogs_are_tidy() {
 #[test]
 #[ignore = "needs ../shared/samples/live, and the MCP servers in target/npm"]
 fn generated_functions_make_the_recorded_calls_on_real_servers() {
-    let user = Downstream::online("live-servers");
+    let user = Downstream::new("live-servers");
     user.copy(checkout().join("tests/recipes/crates/live"), ".");
     user.copy(shared("samples/live/filesystem-root"), "root");
     for server in ["memory", "filesystem"] {

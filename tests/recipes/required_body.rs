@@ -55,7 +55,7 @@ fn an_issue_with_no_title_fails_the_check_and_the_builder() {
         assert_eq!(found.contains("also needs `title`"), is_required, "{overrides}: {found}");
     }
 
-    let user = Downstream::offline("untitled-user").with_build_script();
+    let user = Downstream::new("untitled-user").with_build_script();
     user.file("manifests/gitea.swagger.json", &document)
         .file("manifests/agentbind.yaml", SETTINGS)
         .file("manifests/gitea.overrides.yaml", required("*"))

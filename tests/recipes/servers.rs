@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::process::Command;
 
-use crate::downstream::{Downstream, Printed, checkout, installed, real_catalog};
+use crate::downstream::{Downstream, FEATURES, Printed, checkout, installed, real_catalog};
 use crate::folder::Folder;
 use crate::gitea::Gitea;
 use crate::jobs::{MANIFESTS, Zoo, classifier, hook, listing};
@@ -29,7 +29,8 @@ fn fastapi_over_https_with_a_login_a_filter_a_typed_422_and_a_client_token() {
         .arg(port.to_string());
     let _server = Running::start(&mut python, port);
 
-    let user = Downstream::online("library-user").with_build_script();
+    let user = Downstream::with_features("library-user", &[&FEATURES[..], &["rustls"]].concat())
+        .with_build_script();
     user.copy(folder.path().join("library.openapi.json"), "manifests/library.openapi.json");
     user.file("src/main.rs", include_str!("fixtures/library.rs"));
     let expected = r#"true
@@ -64,7 +65,7 @@ fn gitea_from_its_swagger_document() {
     );
 
     let (user, photo) =
-        (Downstream::online("gitea-user").with_build_script(), folder.path().join("leak.png"));
+        (Downstream::new("gitea-user").with_build_script(), folder.path().join("leak.png"));
     user.file("manifests/gitea.swagger.json", document)
         .file("manifests/agentbind.yaml", GITEA_SETTINGS);
     user.file("src/main.rs", include_str!("fixtures/gitea.rs"));
@@ -79,7 +80,7 @@ fn release_notes_are_one_recipe_that_is_killed_and_resumed() {
     let notes = tempfile::tempdir().unwrap();
     let gitea = Gitea::start();
     let (url, document) = (gitea.url(), gitea.document());
-    let user = Downstream::online("release-user").with_build_script();
+    let user = Downstream::new("release-user").with_build_script();
     let tools = "createCurrentUserRepo, issueCreateIssue, issueDelete, repoListReleases";
     user.file(
         "manifests/agentbind.yaml",
@@ -124,7 +125,7 @@ fn release_notes_are_one_recipe_that_is_killed_and_resumed() {
 #[ignore = "needs gitea and git in target/servers, and the MCP memory server in target/npm"]
 fn two_jobs_that_write_run_from_rust() {
     let (gitea, model, folder) = (Gitea::start(), classifier(), tempfile::tempdir().unwrap());
-    let user = Downstream::online("jobs-user").with_build_script();
+    let user = Downstream::new("jobs-user").with_build_script();
     for (name, text) in MANIFESTS {
         user.file(&format!("manifests/{name}"), text);
     }

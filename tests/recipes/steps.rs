@@ -423,7 +423,7 @@ fn awkward() -> Value {
 
 #[test]
 fn a_users_crate_runs_them() {
-    let user = Downstream::online("steps-user");
+    let user = Downstream::new("steps-user");
     let build = r#"agentbind_build::Builder::new("manifests").name("steps").json_schema(true).build().unwrap();"#;
     user.copy(checkout().join(FIXTURES), "manifests");
     user.file("manifests/awkward.recipes.json", awkward().to_string());

@@ -152,7 +152,7 @@ fn fastapi_streams_events_and_lines_as_they_are_made() {
         .arg(port.to_string());
     let _server = Running::start(&mut python, port);
 
-    let user = Downstream::online("ticker-user").with_build_script();
+    let user = Downstream::new("ticker-user").with_build_script();
     user.copy(folder.path().join("ticker.openapi.json"), "manifests/ticker.openapi.json")
         .file("manifests/ticker.recipes.yaml", include_str!("fixtures/ticker.recipes.yaml"))
         .file("src/main.rs", include_str!("fixtures/ticker.rs"));

@@ -64,12 +64,19 @@ pub struct Downstream {
     name: String,
 }
 
+/// The features of `agentbind` in most of these crates. Each other set is a build of its own.
+pub const FEATURES: [&str; 10] = [
+    "arazzo", "chrono", "jiff", "manifest", "mcp", "model", "rest", "schemars", "uuid", "workflow",
+];
+
 impl Downstream {
-    /// An empty crate with these features of `agentbind`, and with `serde_json` and `tokio`.
-    ///
-    /// Each set of features is a build of its own, so tests keep to [`Self::offline`] and
-    /// [`Self::online`].
-    fn new(name: &str, features: &[&str]) -> Self {
+    /// An empty crate with the usual [`FEATURES`], and with `serde_json` and `tokio`.
+    pub fn new(name: &str) -> Self {
+        Self::with_features(name, &FEATURES)
+    }
+
+    /// The same with other features of `agentbind`, and none by default.
+    pub fn with_features(name: &str, features: &[&str]) -> Self {
         let root = Self::home().join("crates").join(name);
         if root.exists() {
             fs::remove_dir_all(&root).unwrap();
@@ -89,7 +96,7 @@ edition = "2024"
 [workspace]
 
 [dependencies]
-agentbind = {{ path = {checkout:?}, features = {features:?} }}
+agentbind = {{ path = {checkout:?}, default-features = false, features = {features:?} }}
 serde_json = "1"
 tokio = {{ version = "1", features = ["macros", "rt"] }}
 
@@ -106,33 +113,18 @@ incremental = false
         this
     }
 
-    /// A crate with no transport.
-    pub fn offline(name: &str) -> Self {
-        Self::new(name, &["arazzo", "manifest"])
-    }
-
-    /// A crate for committed bindings, without the default features.
+    /// A crate for committed bindings, which has no generator.
     pub fn with_only(name: &str, features: &[&str]) -> Self {
-        let this = Self::new(name, features);
+        let this = Self::with_features(name, features);
         let manifest = fs::read_to_string(this.root.join("Cargo.toml")).unwrap();
         let lines = manifest.lines().filter(|line| !line.starts_with("agentbind-build"));
-        let manifest = lines.collect::<Vec<_>>().join("\n");
-        let bare = "agentbind = { default-features = false,";
-        this.file("Cargo.toml", manifest.replace("agentbind = {", bare));
+        this.file("Cargo.toml", lines.collect::<Vec<_>>().join("\n"));
         this
-    }
-
-    /// A crate with every feature.
-    pub fn online(name: &str) -> Self {
-        Self::new(
-            name,
-            &["arazzo", "manifest", "mcp", "model", "rest", "schemars", "chrono", "jiff", "uuid"],
-        )
     }
 
     /// A crate with `schemars`, and with rmcp to write an MCP server and its client.
     pub fn server(name: &str) -> Self {
-        let this = Self::new(name, &["schemars"]);
+        let this = Self::with_only(name, &["schemars"]);
         let rmcp = r#"rmcp = { version = "3", default-features = false, features = ["client", "macros", "server"] }"#;
         let manifest = fs::read_to_string(this.root.join("Cargo.toml")).unwrap();
         this.file(
@@ -145,11 +137,10 @@ incremental = false
     /// A client for MCP and REST, whose serde_json lacks `preserve_order` and has the other features
     /// that change how JSON is read. Its build script has those too.
     pub fn with_other_json(name: &str) -> Self {
-        let this = Self::new(name, &["mcp", "rest", "workflow"]);
+        let this = Self::with_features(name, &["mcp", "rest", "workflow"]);
         let json = r#"serde_json = { version = "1", features = ["arbitrary_precision", "raw_value", "unbounded_depth"] }"#;
         let manifest = fs::read_to_string(this.root.join("Cargo.toml"))
             .unwrap()
-            .replace(r#"features = ["mcp""#, r#"default-features = false, features = ["mcp""#)
             .replace(r#"serde_json = "1""#, &format!("serde = \"1\"\n{json}"))
             .replace("[build-dependencies]", &format!("[build-dependencies]\n{json}"));
         this.file("Cargo.toml", manifest);

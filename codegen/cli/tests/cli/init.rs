@@ -1,17 +1,14 @@
 use std::fs;
 use std::process::Command;
 
-use crate::downstream::{Downstream, checkout};
+use crate::downstream::{Downstream, FEATURES, checkout};
 use crate::manual::block;
 use crate::sandbox::Sandbox;
-
-const MORE_FEATURES: &str =
-    r#"features = ["manifest", "mcp", "model", "rest", "schemars", "chrono", "jiff", "uuid"]"#;
 
 /// A crate that `init` has made.
 pub fn started(name: &str) -> Downstream {
     // Its folder is borrowed for the shared target folder and the lock file.
-    let app = Downstream::online(name);
+    let app = Downstream::new(name);
     let settings = fs::read_to_string(app.root.join("Cargo.toml")).unwrap();
     fs::remove_file(app.root.join("Cargo.toml")).unwrap();
     Sandbox::new().run(&format!("init {}", app.root.display())).exits(0);
@@ -19,8 +16,10 @@ pub fn started(name: &str) -> Downstream {
     // With the other test crates' features and profile, no dependency is compiled a second time.
     let written = fs::read_to_string(app.root.join("Cargo.toml")).unwrap();
     let profile = &settings[settings.find("[profile.dev]").unwrap()..];
-    let more = format!("agentbind = {{ {MORE_FEATURES},");
-    app.file("Cargo.toml", written.replace("agentbind = {", &more) + profile);
+    let more = format!("agentbind = {{ default-features = false, features = {FEATURES:?},");
+    let written = written.replace("agentbind = {", &more);
+    let more = "agentbind-build = { features = ['arazzo'],";
+    app.file("Cargo.toml", written.replace("agentbind-build = {", more) + profile);
     app
 }
 
@@ -33,7 +32,7 @@ fn a_new_crate_builds_and_runs() {
 
 #[test]
 fn an_application_needs_only_the_library_and_compiles_no_generator() {
-    let app = Downstream::online("library-user");
+    let app = Downstream::new("library-user");
     let settings = fs::read_to_string(app.root.join("Cargo.toml")).unwrap();
     let lines = settings.lines().filter(|line| !line.starts_with("agentbind"));
     let settings = lines.collect::<Vec<_>>().join("\n");

@@ -35,7 +35,7 @@ fn parse(text: &str) -> Value {
 
 #[test]
 fn a_program_opens_stored_states_recordings_and_workflow_runs() {
-    let user = Downstream::online("stored").with_build_script();
+    let user = Downstream::new("stored").with_build_script();
     user.copy(checkout().join("tests/stored"), ".").passes("test --test program");
 }
 
