@@ -18,9 +18,8 @@ codes! {
     }
     INVALID = Error("settings/invalid") {
         summary: "a setting cannot be followed",
-        explanation: "Only a warning can be allowed. A key of `refs` is a whole URL. `edition: 1` is \
-            no longer generated. `derives` maps patterns of types' paths to the paths of \
-            derive macros.",
+        explanation: "Only a warning can be allowed. A key of `refs` is a whole URL. `derives` maps \
+            patterns of types' paths to the paths of derive macros.",
         right: FOLDER,
         wrong: &[Replace(SETTINGS, "recipe/no-route", "recipe/cycle")],
     }
