@@ -13,7 +13,7 @@ pub enum Field {
     Optional(&'static str),
 }
 
-/// The kinds of [`Field`], as `object!` spells them.
+/// The kinds of `Field`, as `object!` spells them.
 pub mod field {
     pub use crate::exact::read::fields::Field::{
         Optional as lenient, Optional as optional, Required as required,

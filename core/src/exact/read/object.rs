@@ -155,7 +155,7 @@ pub trait Slot<'de, A: MapAccess<'de>, X> {
     }
 }
 
-/// Each kind of [`Slot`] while it is empty, as `object!` spells it.
+/// Each kind of `Slot` while it is empty, as `object!` spells it.
 pub mod slot {
     pub use super::Lenient::Empty as lenient;
     pub use super::Required::Empty as required;
