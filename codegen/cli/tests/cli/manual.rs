@@ -10,10 +10,12 @@ use crate::notes::{self, RECIPES};
 use crate::sandbox::Finished;
 use crate::{init, sandbox::Sandbox};
 
-/// The first code block in this language on a page.
+/// The first code block in this language on a page, or after a heading of it, as in `page.md#Heading`.
 pub fn block(page: &str, language: &str) -> String {
+    let (page, heading) = page.split_once('#').unwrap_or((page, ""));
     let page = fs::read_to_string(checkout().join("docs").join(page)).unwrap();
-    let (_, rest) = page.split_once(&format!("```{language}\n")).unwrap();
+    let (_, section) = page.split_once(&format!("# {heading}")).unwrap();
+    let (_, rest) = section.split_once(&format!("```{language}\n")).unwrap();
     rest.split("```").next().unwrap().to_owned()
 }
 
@@ -57,7 +59,7 @@ fn the_pre_commit_hook_checks_what_is_staged() {
         shell.args(["-c", script]).current_dir(sandbox.path("")).env("PATH", search_path());
         Finished::from(shell.output().unwrap())
     };
-    let hook = block("review.md", "sh");
+    let hook = block("review.md#A pre-commit hook", "sh");
     sandbox.file("manifests/notes.tools.yaml", notes::TOOLS);
     sandbox.file("manifests/notes.recipes.yaml", notes::misspelt());
     shell("git init --quiet && git add .").exits(0);
