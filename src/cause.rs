@@ -398,7 +398,7 @@ impl fmt::Display for Cause {
                     Some(name) => write!(f, "with another `{name}`")?,
                     None => f.write_str("and it no longer holds")?,
                 }
-                f.write_str("; undo the change, have the step repeated, or name another state file")
+                f.write_str("; have the step repeated to send its new call, undo the change, or name another state file")
             }
             Self::Finished { at } => {
                 f.write_str("the state file holds a run that has finished")?;

@@ -69,25 +69,27 @@ pub fn read(path: Option<&Path>, recipe: &Recipe, opened: &mut Vec<File>) -> Out
                 quoted(id)
             ));
         }
-        let index =
-            super::step_id::index(recipe, id).map_err(|no_step| match recipe.input_names() {
-                [] => no_step,
-                own => {
-                    let known = own
-                        .iter()
-                        .chain(recipe.steps.iter().map(|step| &step.id))
-                        .map(String::as_str);
-                    format!(
-                        "recipe `{}` has no input or step {}{}",
-                        recipe.id,
-                        quoted(id),
-                        did_you_mean(id, known)
-                    )
-                }
-            })?;
+        let index = recipe.index_of(id).ok_or_else(|| unknown_key(recipe, id))?;
         Ok((id.clone(), arguments(&recipe.step(index), &written, opened)?))
     };
     steps.iter().map(entry).collect::<Result<_, _>>().map_err(refuse)
+}
+
+/// Why `key` cannot stand at the top of the input.
+fn unknown_key(recipe: &Recipe, key: &str) -> String {
+    let has_parameter = |step: &Step| {
+        let schema = step.model.tool.as_ref().and_then(|tool| tool.input.as_ref());
+        step.is_open(key) && schema.is_some_and(|it| Outline::of(it).fields().contains(&key))
+    };
+    let (own, ids) = (recipe.input_names(), recipe.steps.iter().map(|step| &step.id));
+    let hint = match recipe.steps().find(has_parameter) {
+        Some(step) => {
+            format!("; it is a parameter, so put it under its step, such as `{}`", step.id)
+        }
+        None => did_you_mean(key, own.iter().chain(ids).map(String::as_str)),
+    };
+    let noun = if own.is_empty() { "step" } else { "input or step" };
+    format!("recipe `{}` has no {noun} {}{hint}", recipe.id, quoted(key))
 }
 
 /// The input of an agent that is called alone. `-` reads standard input.

@@ -73,6 +73,13 @@ pub fn show(event: Event<'_>) {
         }
         Event::Pending { step, .. } => ("Pending", step, None, String::new()),
         Event::Restored { step, .. } => ("Restored", step, None, String::new()),
+        Event::Finished { step, reply, .. }
+            if step.each.is_some() && step.action != Action::Data =>
+        {
+            // Otherwise the line of its last element has said so.
+            let [] = reply.parts() else { return };
+            ("Done", step, None, ": no elements".to_owned())
+        }
         Event::Finished { step, .. } => ("Done", step, None, String::new()),
         Event::Skipped { step, reason, .. } => ("Skipped", step, None, format!(": {reason}")),
         Event::Tolerated { step, element, status, .. } => {
@@ -111,14 +118,8 @@ pub fn show(event: Event<'_>) {
         }
         _ => return,
     };
-    // The line of a fan-out's last element has said that.
-    if !(matches!(event, Event::Finished { .. })
-        && step.each.is_some()
-        && step.action != Action::Data)
-    {
-        let fields = json!({ "step": step.id, "tool": step.tool.name, "element": element });
-        output::event(verb, &(call(&step.id, element) + &message), fields);
-    }
+    let fields = json!({ "step": step.id, "tool": step.tool.name, "element": element });
+    output::event(verb, &(call(&step.id, element) + &message), fields);
 }
 
 /// The same for a lone call. Whoever tries an agent is shown each reply that was sent back.

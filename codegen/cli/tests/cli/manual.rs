@@ -50,15 +50,38 @@ fn getting_started_leads_to_a_typed_call_on_a_real_server() {
 }
 
 #[cfg(unix)]
+fn shell(sandbox: &Sandbox, script: &str) -> Finished {
+    let mut shell = Command::new("sh");
+    shell.args(["-ec", script]).current_dir(sandbox.path("")).env("PATH", search_path());
+    shell.env("MEMORY_FILE_PATH", sandbox.path("memory")).output().unwrap().into()
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs node, and @modelcontextprotocol/server-memory in target/npm"]
+fn the_pages_that_go_on_from_getting_started_work_on_a_real_server() {
+    let sandbox = Sandbox::new();
+    let follow = |page: &str| shell(&sandbox, &block(page, "sh")).exits(0);
+    let recipe = block("getting-started.md", "yaml") + &block("recipes.md#Fan-out", "yaml");
+    sandbox.file("manifests/memory.recipes.yaml", recipe);
+    let pull = "catalog pull --mcp-command mcp-server-memory --out manifests/memory.tools.json";
+    shell(&sandbox, &format!("agentbind {pull}")).exits(0);
+
+    let printed = follow("getting-started.md#Run it without Rust").stdout;
+    let output: serde_json::Value = printed.parse().unwrap();
+    assert_eq!(output["related"][0]["entities"][0]["name"], "Mint");
+    assert!(follow("calling.md").stdout.contains("Mint"));
+    // The server has the plant by now, so it returns no new entity.
+    let again = follow("resuming.md").says("Done related: no elements");
+    assert!(again.stdout.contains("create_entities"), "{}", again.stdout);
+}
+
+#[cfg(unix)]
 #[test]
 #[ignore = "needs git"]
 fn the_pre_commit_hook_checks_what_is_staged() {
     let sandbox = Sandbox::new();
-    let shell = |script: &str| {
-        let mut shell = Command::new("sh");
-        shell.args(["-c", script]).current_dir(sandbox.path("")).env("PATH", search_path());
-        Finished::from(shell.output().unwrap())
-    };
+    let shell = |script: &str| shell(&sandbox, script);
     let hook = block("review.md#A pre-commit hook", "sh");
     sandbox.file("manifests/notes.tools.yaml", notes::TOOLS);
     sandbox.file("manifests/notes.recipes.yaml", notes::misspelt());

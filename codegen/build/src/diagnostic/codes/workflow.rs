@@ -41,7 +41,7 @@ steps:
 codes! {
     OLDER_DIALECT = Error("schema/older-dialect") {
         summary: "a workflow is in the older Pi dialect",
-        explanation: "Earlier releases of Pi workflows had inline prompts, outcomes of any name, \
+        explanation: "The older dialect of Pi workflows has inline prompts, outcomes of any name, \
             `requires`, `subagent` and `gate.provider`, under the same `version: 1`. Each change \
             that the file needs has a diagnostic, and the other checks see the file as it will be \
             once you have followed them. `agentbind check --fix` makes the changes that leave no \

@@ -94,6 +94,7 @@ fn a_run_that_could_not_finish_makes_no_call() {
         ),
         (r#"{ "find": { "shlef": "a" } }"#, "did you mean `shelf`"),
         (r#"{ "fnid": {} }"#, "did you mean `find`"),
+        (r#"{ "card": "123456" }"#, "put it under its step, such as `buy`"),
         (r#"{ "buy": { "card": "123456" "#, "line 1"),
         (r#"{ "buy": { "card" "123456" } }"#, "line 1, column 19: a file is not valid JSON"),
         (r#"{ "buy": { "card": x123456 } }"#, "line 1, column 20"),
