@@ -29,7 +29,11 @@ impl Condition {
             splits().find(|(text, _)| Expression::parse(text).is_ok()).or(splits().next_back());
         let (text, written) = split.ok_or("it takes PATH=VALUE")?;
         let operand = polled(text)?;
-        let step = super::step_id::index(recipe, &operand.path.step)?;
+        let id = &operand.path.step;
+        let step = recipe.index_of(id).ok_or_else(|| {
+            let hint = did_you_mean(id, recipe.steps.iter().map(|step| step.id.as_str()));
+            format!("recipe `{}` has no step {}{hint}", recipe.id, quoted(id))
+        })?;
         let wanted = [Json::string(written)].into_iter().chain(written.parse()).collect();
         let condition = Self { step, operand, written: written.to_owned(), wanted };
 

@@ -78,8 +78,7 @@ pub fn read(path: Option<&Path>, recipe: &Recipe, opened: &mut Vec<File>) -> Out
 /// Why `key` cannot stand at the top of the input.
 fn unknown_key(recipe: &Recipe, key: &str) -> String {
     let has_parameter = |step: &Step| {
-        let schema = step.model.tool.as_ref().and_then(|tool| tool.input.as_ref());
-        step.is_open(key) && schema.is_some_and(|it| Outline::of(it).fields().contains(&key))
+        step.is_open(key) && input_outline(step).is_some_and(|it| it.fields().contains(&key))
     };
     let (own, ids) = (recipe.input_names(), recipe.steps.iter().map(|step| &step.id));
     let hint = match recipe.steps().find(has_parameter) {
@@ -132,12 +131,13 @@ fn arguments(step: &Step, written: &Written<'_>, opened: &mut Vec<File>) -> Resu
     Ok(parameters)
 }
 
+fn input_outline<'a>(step: &'a Step) -> Option<Outline<'a>> {
+    Some(Outline::of(step.model.tool.as_ref()?.input.as_ref()?))
+}
+
 /// A schema that lists its parameters is taken as complete, as it is for a manifest.
 fn check_names(step: &Step, parameters: &Value) -> Result<(), String> {
-    let Some(schema) = step.model.tool.as_ref().and_then(|tool| tool.input.as_ref()) else {
-        return Ok(());
-    };
-    let outline = Outline::of(schema);
+    let Some(outline) = input_outline(step) else { return Ok(()) };
     let mut names = parameters.as_object().into_iter().flat_map(|it| it.keys());
     match names.find(|name| outline.field(name).is_none()) {
         Some(name) => {
@@ -165,8 +165,7 @@ fn check_input(recipe: &Recipe, name: &str, written: &Written<'_>) -> Result<(),
 
 fn check_parameters(step: &Step, all: &Written<'_>) -> Result<(), String> {
     let tool = step.model.tool.as_deref();
-    let parameters =
-        tool.and_then(|tool| tool.input.as_ref()).map_or_else(Outline::any, Outline::of);
+    let parameters = input_outline(step).unwrap_or_else(Outline::any);
     for (name, written) in all.parts() {
         let form = Form::of(tool, step.protocol == Protocol::Rest, &name);
         let mistakes = parameters.field(&name).map(|it| written.mistakes(&it, form));

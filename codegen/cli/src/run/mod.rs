@@ -10,7 +10,6 @@ mod powers;
 mod progress;
 mod result;
 mod saving;
-mod step_id;
 mod workflow;
 
 use agentbind::__private::{refuse_stand_ins, run_for_printing, saving_files, with_items};
